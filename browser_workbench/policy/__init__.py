@@ -1,0 +1,1 @@
+"""The rules: permissions, domains, credentials and redaction."""

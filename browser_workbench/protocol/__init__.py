@@ -1,0 +1,1 @@
+"""The words that every layer shares: events, actions, refusals, messages and options."""

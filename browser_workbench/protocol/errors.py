@@ -1,0 +1,13 @@
+"""Errors meant for a person. The message names the cause and the cure."""
+
+
+class WorkbenchError(Exception):
+    """The work could not be done."""
+
+    exit_status = 1
+
+
+class UsageError(WorkbenchError):
+    """The request was wrong, or something has to be set up first."""
+
+    exit_status = 2

@@ -1,0 +1,16 @@
+"""Everything that happens is one of these events. Each module holds the payloads of one area."""
+
+from . import browser, model, permission, session, tool
+from .base import Event, Payload, UnknownPayload, parse_payload
+
+__all__ = [
+    "Event",
+    "Payload",
+    "UnknownPayload",
+    "browser",
+    "model",
+    "parse_payload",
+    "permission",
+    "session",
+    "tool",
+]

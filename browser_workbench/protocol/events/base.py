@@ -1,0 +1,50 @@
+"""The envelope of an event, and the registry of payload types."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import ConfigDict
+
+from ..base import Record
+
+_PAYLOADS: dict[str, type["Payload"]] = {}
+
+
+class Payload(Record):
+    """Subclasses name their event with `type`, which registers them."""
+
+    type: ClassVar[str]
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "type" in vars(cls):
+            _PAYLOADS[cls.type] = cls
+
+
+class UnknownPayload(Payload):
+    """An event of a type that this program does not know, kept whole."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+def parse_payload(event_type: str, json_text: str) -> Payload:
+    return _PAYLOADS.get(event_type, UnknownPayload).model_validate_json(json_text)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    session_id: str
+    seq: int
+    """Counts from 1 within the session, without gaps."""
+    ts_ms: int
+    type: str
+    payload: Payload
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "session_id": self.session_id,
+            "seq": self.seq,
+            "ts_ms": self.ts_ms,
+            "type": self.type,
+            "payload": self.payload.model_dump(mode="json"),
+        }

@@ -1,0 +1,38 @@
+"""What the user was asked, and what they answered."""
+
+from typing import Literal
+
+from .base import Payload
+
+Answer = Literal["once", "session", "always", "no"]
+
+
+class PermissionRequested(Payload):
+    type = "permission.requested"
+    request_id: str
+    kind: str
+    subject: str = ""
+    """What a lasting grant would cover within the kind, such as one site. Empty for the whole kind."""
+    detail: str
+    """Exactly what would run."""
+
+
+class PermissionAnswered(Payload):
+    type = "permission.answered"
+    request_id: str
+    kind: str
+    answer: Answer
+    reason: str = ""
+
+
+class QuestionAsked(Payload):
+    type = "question.asked"
+    request_id: str
+    question: str
+    choices: tuple[str, ...] = ()
+
+
+class QuestionAnswered(Payload):
+    type = "question.answered"
+    request_id: str
+    answer: str

@@ -1,0 +1,53 @@
+"""What the user said, and how each run began and ended."""
+
+from typing import Any, Literal
+
+from .base import Payload
+
+Status = Literal["created", "running", "done", "failed", "cancelled"]
+
+
+class SessionInput(Payload):
+    type = "session.input"
+    text: str
+
+
+class SessionFollowup(Payload):
+    """A steer or a follow-up, recorded when the model is given it."""
+
+    type = "session.followup"
+    text: str
+
+
+class SessionStarted(Payload):
+    """A run begins: the first, a resume or a follow-up."""
+
+    type = "session.started"
+    options: dict[str, Any]
+    """Those that stay with the session. Never a grant or a key."""
+
+
+class SessionDone(Payload):
+    type = "session.done"
+    result: str = ""
+    result_file: str | None = None
+
+
+class SessionFailed(Payload):
+    type = "session.failed"
+    error: str
+    reason: Literal["error", "setup", "limit", "gave_up", "interrupted"] = "error"
+
+
+class SessionCancelled(Payload):
+    type = "session.cancelled"
+
+
+Ending = SessionDone | SessionFailed | SessionCancelled
+
+STATUS_AFTER: dict[str, Status] = {
+    SessionStarted.type: "running",
+    SessionDone.type: "done",
+    SessionFailed.type: "failed",
+    SessionCancelled.type: "cancelled",
+}

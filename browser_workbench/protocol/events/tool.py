@@ -1,0 +1,59 @@
+"""What tools did."""
+
+from typing import Any, Literal
+
+from ..actions import Target
+from ..base import Record
+from .base import Payload
+
+
+class ToolStarted(Payload):
+    """Committed before the tool acts."""
+
+    type = "tool.started"
+    call_id: str
+    name: str
+    arguments: dict[str, Any] | str
+
+
+class ToolOutput(Payload):
+    """Output of a script or command that is still running."""
+
+    type = "tool.output"
+    call_id: str
+    text: str
+
+
+class ToolFinished(Payload):
+    type = "tool.finished"
+    call_id: str
+    name: str
+    text: str
+    """The reply, exactly as the caller got it."""
+    summary: str = ""
+    """The step in people's words, such as `Clicked Save`."""
+    images: tuple[str, ...] = ()
+    """Names of artifacts."""
+    files: tuple[str, ...] = ()
+    """Full paths of what it saved in the output folder."""
+    targets: tuple[Target, ...] = ()
+    """The elements that its refs stood for, in the order of the arguments."""
+    new_document: bool = False
+
+
+class ToolFailed(Payload):
+    type = "tool.failed"
+    call_id: str
+    name: str
+    code: str
+    text: str
+
+
+class PlanStep(Record):
+    step: str
+    status: Literal["pending", "in_progress", "done"] = "pending"
+
+
+class PlanUpdated(Payload):
+    type = "plan.updated"
+    steps: tuple[PlanStep, ...]

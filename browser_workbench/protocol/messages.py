@@ -1,0 +1,86 @@
+"""A conversation with a model, in our own format, so that stored logs outlive any library."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from .base import Record
+
+
+class Image(Record):
+    data: bytes
+    media_type: str = "image/jpeg"
+
+
+class Text(Record):
+    kind: Literal["text"] = "text"
+    text: str
+
+
+class Thinking(Record):
+    kind: Literal["thinking"] = "thinking"
+    text: str
+    id: str | None = None
+    signature: str | None = None
+    provider: str | None = None
+
+
+class ToolCall(Record):
+    kind: Literal["tool_call"] = "tool_call"
+    id: str
+    name: str
+    arguments: dict[str, Any] | str
+    """A string holds what the model sent when that was not a JSON object."""
+
+
+Part = Annotated[Text | Thinking | ToolCall, Field(discriminator="kind")]
+
+
+class UserMessage(Record):
+    text: str
+
+
+class AssistantMessage(Record):
+    parts: tuple[Part, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+
+class ToolResult(Record):
+    call_id: str
+    name: str
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+Message = UserMessage | AssistantMessage | ToolResult
+
+
+class ToolDefinition(Record):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    """Includes the cached ones."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float | None = None
+    """US dollars; None when the model's price is unknown."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost, other.cost) if cost is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            cost=sum(costs) if costs else None,
+        )

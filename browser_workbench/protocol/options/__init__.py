@@ -1,0 +1,18 @@
+"""The options of a run. A field here is a flag, an environment variable and a stored setting."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from .agent import AgentOptions
+from .base import Kept
+from .browser import BrowserOptions
+from .rules import RuleOptions
+
+
+class RunOptions(RuleOptions, BrowserOptions, AgentOptions):
+    output_dir: Annotated[Path | None, Kept.FALLBACK] = Field(
+        None, description="Where each session's output folder is made."
+    )
+    cwd: Annotated[Path, Kept.RESTORED] = Field(default_factory=Path.cwd, description="The working folder.")

@@ -1,0 +1,20 @@
+"""How an option behaves when its session goes on later."""
+
+from enum import Enum, auto
+
+from pydantic import ConfigDict
+
+from ..base import Record
+
+
+class Kept(Enum):
+    """Marks an option that is stored in the session's log. Grants and keys never are."""
+
+    RESTORED = auto()
+    """Only a flag overrides it."""
+    FALLBACK = auto()
+    """The environment overrides it too."""
+
+
+class Options(Record):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)

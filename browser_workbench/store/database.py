@@ -1,0 +1,105 @@
+"""One SQLite connection: transactions that a cancellation cannot tear, and news of commits."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import URL, Connection, StaticPool
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from ..protocol.errors import WorkbenchError
+
+T = TypeVar("T")
+POLL_S = 0.2
+"""How soon a commit by another process is noticed."""
+
+
+class StoreError(WorkbenchError):
+    """The database could not be read or written."""
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Database:
+    def __init__(self, path: Path | None) -> None:
+        """Without a path, the database lives in memory."""
+        self.path = path
+        # Transactions are begun by hand, as IMMEDIATE: a deferred one fails instead of waiting its turn.
+        self._engine = create_async_engine(
+            URL.create("sqlite+aiosqlite", database=str(path) if path else None),
+            poolclass=StaticPool,
+            isolation_level="AUTOCOMMIT",
+            connect_args={"timeout": 30},
+            hide_parameters=True,
+        )
+        self._connection: AsyncConnection | None = None
+        self._turn = asyncio.Lock()
+        self._changes: dict[str, asyncio.Event] = {}
+        self._watcher: asyncio.Task[None] | None = None
+
+    async def read(self, query: Callable[[Connection], T]) -> T:
+        return await asyncio.shield(self._run(query))
+
+    async def write(self, change: Callable[[Connection], T], topic: str = "") -> T:
+        def transaction(connection: Connection) -> T:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            try:
+                result = change(connection)
+                connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                with suppress(DBAPIError):  # after a full disk, SQLite has rolled back by itself
+                    connection.exec_driver_sql("ROLLBACK")
+                raise
+            self._announce("", topic)
+            return result
+
+        return await self.read(transaction)
+
+    def next_change(self, topic: str = "") -> asyncio.Event:
+        """Set by the next commit of any process. Take it before reading, so that none is missed.
+
+        With a topic, our own commits count only if they name it.
+        """
+        if self._watcher is None and self.path:
+            self._watcher = asyncio.create_task(self._watch_other_processes())
+        return self._changes.setdefault(topic, asyncio.Event())
+
+    async def close(self) -> None:
+        if self._watcher:
+            self._watcher.cancel()
+        async with self._turn:
+            if self._connection:
+                await self._connection.close()
+            await self._engine.dispose()
+
+    async def _run(self, work: Callable[[Connection], T]) -> T:
+        async with self._turn:
+            try:
+                self._connection = self._connection or await self._engine.connect()
+                return await self._connection.run_sync(work)
+            except DBAPIError as error:
+                raise StoreError(
+                    f"Cannot use {self.path or 'the database'}: {error.orig}. Check the disk's free space "
+                    "and the file, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
+                ) from error
+
+    def _announce(self, *topics: str) -> None:
+        for topic in topics:
+            if change := self._changes.pop(topic, None):
+                change.set()
+
+    async def _watch_other_processes(self) -> None:
+        seen = None
+        while True:
+            with suppress(StoreError):
+                version = await self.read(lambda sql: sql.exec_driver_sql("PRAGMA data_version").scalar())
+                if version != seen:
+                    seen = version
+                    self._announce(*self._changes)
+            await asyncio.sleep(POLL_S)

@@ -1,0 +1,74 @@
+"""Steers and stop requests, left for whichever process runs the session."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, bindparam, select
+
+from ..protocol.events import Event
+from ..protocol.events.session import SessionFollowup
+from ..protocol.text import well_formed
+from .database import Database
+from .events import append_in
+from .tables import mailbox, sessions
+
+Kind = Literal["steer", "cancel"]
+
+_WAITING = (
+    select(mailbox.c.kind, mailbox.c.text)
+    .where(mailbox.c.session_id == bindparam("session"))
+    .order_by(mailbox.c.id)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    kind: Kind
+    text: str
+
+
+def _letters_in(sql: Connection, session_id: str) -> list[Letter]:
+    return [Letter(*row) for row in sql.execute(_WAITING, {"session": session_id})]
+
+
+def has_steers_in(sql: Connection, session_id: str) -> bool:
+    return any(letter.kind == "steer" for letter in _letters_in(sql, session_id))
+
+
+def deliver_in(sql: Connection, session_id: str, newest: str | None = None) -> list[Event]:
+    """Move waiting steers into the log."""
+    texts = [letter.text for letter in _letters_in(sql, session_id) if letter.kind == "steer"]
+    sql.execute(mailbox.delete().where(mailbox.c.session_id == session_id, mailbox.c.kind == "steer"))
+    followups = [SessionFollowup(text=text) for text in [*texts, newest] if text]
+    return append_in(sql, session_id, followups) if followups else []
+
+
+class Mailbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def post(self, session_id: str, kind: Kind, text: str = "") -> bool:
+        """False, with nothing stored, if the session is not running."""
+
+        def post_in(sql: Connection) -> bool:
+            running = sql.scalar(select(sessions.c.status).where(sessions.c.id == session_id)) == "running"
+            if running:
+                sql.execute(
+                    mailbox.insert(), {"session_id": session_id, "kind": kind, "text": well_formed(text)}
+                )
+            return bool(running)
+
+        return await self._database.write(post_in, "mailbox")
+
+    def next_letter(self) -> asyncio.Event:
+        """Set when one may have come. Take it before looking."""
+        return self._database.next_change("mailbox")
+
+    async def waiting(self, session_id: str) -> list[Letter]:
+        return await self._database.read(lambda sql: _letters_in(sql, session_id))
+
+    async def deliver(self, session_id: str) -> list[Event]:
+        if not await self._database.read(lambda sql: has_steers_in(sql, session_id)):
+            return []
+        return await self._database.write(lambda sql: deliver_in(sql, session_id))

@@ -1,0 +1,57 @@
+"""Bringing a database to the current revision, or refusing one from the future."""
+
+import asyncio
+
+from filelock import AsyncFileLock
+from sqlalchemy import Connection
+
+from ..protocol.bundled import bundled
+from ..protocol.errors import UsageError
+from .database import Database
+
+
+def known_revisions() -> list[str]:
+    """Read from the file names, because importing Alembic takes longer than most commands."""
+    return sorted(path.name[:4] for path in (bundled("migrations") / "versions").glob("[0-9]*.py"))
+
+
+async def prepare(database: Database) -> None:
+    known = known_revisions()
+    stored = await database.read(_stored_revision)
+    if stored is not None and stored not in known:
+        raise UsageError(
+            f"{database.path} was written by a newer version of Browser Workbench, and is left untouched. "
+            "Run `browser update`, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
+        )
+    if stored != known[-1]:
+        await _migrate(database)
+    await database.read(_configure)
+
+
+async def _migrate(database: Database) -> None:
+    # Two first starts at once would fight over the journal mode, for which SQLite does not wait.
+    lock = AsyncFileLock(f"{database.path}.migration") if database.path else asyncio.Lock()
+    async with lock:
+        await database.read(lambda sql: sql.exec_driver_sql("PRAGMA journal_mode=WAL").scalar())
+        await database.write(_upgrade)
+
+
+def _stored_revision(sql: Connection) -> str | None:
+    if not sql.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").scalar():
+        return None
+    return sql.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _configure(sql: Connection) -> None:
+    sql.exec_driver_sql("PRAGMA foreign_keys=ON")
+    # With WAL this survives the death of the process; only a power cut can lose the last commits.
+    sql.exec_driver_sql("PRAGMA synchronous=NORMAL")
+
+
+def _upgrade(sql: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": sql})
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,73 @@
+"""The store's face."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..protocol.events import Event, Payload
+from . import schema
+from .artifacts import Artifacts
+from .database import Database
+from .events import Events
+from .folder import make_private
+from .mailbox import Mailbox
+from .runs import Runs
+from .sessions import Sessions
+from .settings import Settings
+
+
+class Store:
+    def __init__(self, folder: Path, database: Database) -> None:
+        self.folder, self.database = folder, database
+        self.sessions = Sessions(database)
+        self.events = Events(database)
+        self.runs = Runs(database, folder / "locks")
+        self.mailbox = Mailbox(database)
+        self.settings = Settings(database)
+        self.artifacts = Artifacts(database, folder / "artifacts")
+
+    @classmethod
+    async def open(cls, folder: Path | None) -> "Store":
+        """Without a folder, the log lives in memory and its artifacts go when it closes."""
+        if folder:
+            make_private(folder)
+            store = cls(folder, Database(folder / "state.db"))
+        else:
+            store = cls(Path(tempfile.mkdtemp(prefix="browser-workbench-state-")), Database(None))
+            store.artifacts.folder.mkdir()
+        try:
+            await schema.prepare(store.database)
+            await store.runs.reap()
+        except BaseException:
+            await store.close()
+            raise
+        return store
+
+    def journal(self, session_id: str) -> "SessionJournal":
+        return SessionJournal(self, session_id)
+
+    async def close(self) -> None:
+        await self.database.close()
+        if self.database.path is None:
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@dataclass
+class SessionJournal:
+    """The store as one session's work sees it."""
+
+    store: Store
+    session_id: str
+
+    async def record(self, *payloads: Payload) -> list[Event]:
+        return await self.store.events.append(self.session_id, *payloads)
+
+    async def read(self, after: int = 0, *, types: tuple[type[Payload], ...] = ()) -> list[Event]:
+        return await self.store.events.read(self.session_id, after, types=types)
+
+    async def keep(self, data: bytes, suffix: str, *, kind: str = "file") -> str:
+        return await self.store.artifacts.keep(self.session_id, data, suffix, kind)
+
+    def artifact(self, name: str) -> Path:
+        return self.store.artifacts.path(self.session_id, name)
