@@ -1,0 +1,1 @@
+"""Where a browser comes from, and who owns it and its tabs."""

@@ -1,0 +1,1 @@
+"""The page driver: observe, aim, input, settle, frames and downloads."""

@@ -1,0 +1,116 @@
+"""`navigate`, and `dialog`, which lets a blocked page go on."""
+
+import re
+from contextlib import suppress
+
+from ...cdp import CdpError, CdpTimeout, Disconnected
+from ...protocol.actions import Dialog, Navigate
+from ...protocol.addresses import HISTORY_MOVES, full_url
+from ...protocol.refusals import Refusal
+from ...protocol.text import one_line
+from ..settle import NAVIGATION_S, navigation_fault
+from ..step import Step
+from .registry import handles
+
+_PROBE_S = 1.0
+
+
+@handles(Navigate, needs_page=False)
+async def navigate(step: Step, action: Navigate) -> None:
+    url = full_url(action.url)
+    lost_url = await _get_a_working_tab(step)
+    step.wants_snapshot = True
+    await step.begin()
+    if url == "reload" and lost_url:
+        await go_to(step, lost_url)
+    elif url in HISTORY_MOVES:
+        step.summary = "Reloaded the page" if url == "reload" else f"Went {url}"
+        await _move_in_history(step, url)
+    else:
+        await go_to(step, url)
+
+
+async def go_to(step: Step, url: str) -> None:
+    tab = step.tab
+    step.summary = f"Opened {one_line(re.sub('^https?://', '', url), 80)}"
+    step.wants_snapshot = True
+    documents = tab.main.documents
+    try:
+        answer = await tab.race(tab.session.send("Page.navigate", {"url": url}, deadline=NAVIGATION_S))
+    except CdpTimeout:
+        await tab.session.send("Page.stopLoading")
+        tab.main.stop_navigating()
+        raise navigation_fault(url, f"TIMED_OUT after {NAVIGATION_S:g} s") from None
+    except Disconnected:
+        raise
+    except CdpError:
+        raise Refusal("invalid_arguments", f"{one_line(url)!r} is not an address. Give a full URL.") from None
+    if answer.get("isDownload"):
+        await tab.until(lambda: step.page.downloads.has_new, 5)
+        tab.main.stop_navigating()
+        step.lines = []
+    elif answer.get("errorText") == "net::ERR_ABORTED":
+        step.notes.append("that address gave no page, so the tab stayed where it was")
+    elif "loaderId" in answer:
+        await tab.until(lambda: tab.main.documents != documents, NAVIGATION_S)
+
+
+async def _get_a_working_tab(step: Step) -> str | None:
+    """Replaces a tab that is closed, crashed or stuck for good, and returns the address that it was at."""
+    tab, page = step.tab, step.page
+    if not tab.closed:
+        await page.tenancy.use(tab.target_id)
+    if not (tab.closed or tab.crashed):
+        tab.check()
+        if tab.main.loader:
+            await tab.session.send("Page.stopLoading")
+            tab.main.stop_navigating()
+        for _ in range(2):
+            with suppress(CdpTimeout):
+                await tab.race(tab.session.send("Runtime.evaluate", {"expression": "0"}, deadline=_PROBE_S))
+                return None
+            await tab.unstick()
+    step.tab = await page.open_tab()
+    if not tab.closed:
+        await page.tenancy.close_tab(tab.target_id)
+    step.notes.append(
+        f"the earlier tab was lost, so this is a new one [tab={page.name_of(step.tab.target_id)}]"
+    )
+    return tab.main.url
+
+
+async def _move_in_history(step: Step, move: str) -> None:
+    tab = step.tab
+    before = (tab.main.documents, tab.main.url)
+    if move == "reload":
+        sent = tab.session.send("Page.reload")
+    else:
+        history = await tab.session.send("Page.getNavigationHistory")
+        index = history["currentIndex"] + (1 if move == "forward" else -1)
+        if not 0 <= index < len(history["entries"]) or history["entries"][index]["url"] == "about:blank":
+            raise Refusal("no_history", f"this tab has no page to go {move} to. Give a URL.")
+        sent = tab.session.send("Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]})
+    await tab.race(sent)
+    await tab.until(lambda: tab.main.navigating or (tab.main.documents, tab.main.url) != before, 1)
+
+
+@handles(Dialog, needs_page=False)
+async def dialog(step: Step, action: Dialog) -> None:
+    tab = await step.page.tab()
+    shown = tab.dialog
+    if shown is None:
+        raise Refusal("no_dialog", "no dialog is open. One that the page draws itself has refs: use `click`.")
+    step.summary = (
+        f"{'Accepted' if action.accept else 'Dismissed'} “{one_line(shown['message'], 60) or 'Leave?'}”"
+    )
+    step.acted = True
+    text = shown.get("defaultPrompt", "") if action.text is None else action.text
+    await tab.session.send("Page.handleJavaScriptDialog", {"accept": action.accept, "promptText": text})
+    if tab.dialog is shown:
+        tab.dialog = None
+    if shown["type"] == "beforeunload":
+        if action.accept:
+            documents = tab.main.documents
+            await tab.until(lambda: tab.main.loader or tab.main.documents != documents, 1)
+        else:
+            tab.main.stop_navigating()

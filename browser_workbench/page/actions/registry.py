@@ -1,0 +1,49 @@
+"""Which handler does which action."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ...cdp import CdpError
+from ...protocol.actions import Arguments
+from ...protocol.refusals import Refusal
+from ...protocol.replies import Reply
+from ..driver import PageDriver
+from ..step import Reveal, Step, browser_fault
+
+A = TypeVar("A", bound=Arguments)
+Act = Callable[[Step, A], Awaitable[None]]
+
+
+@dataclass(frozen=True, slots=True)
+class Handler:
+    act: Act[Any]
+    needs_page: bool
+    """False for an action that can get away from a closed, crashed or blocked tab."""
+
+
+HANDLERS: dict[type[Arguments], Handler] = {}
+
+
+def handles(action: type[A], *, needs_page: bool = True) -> Callable[[Act[A]], Act[A]]:
+    def register(act: Act[A]) -> Act[A]:
+        HANDLERS[action] = Handler(act, needs_page)
+        return act
+
+    return register
+
+
+async def perform(page: PageDriver, action: Arguments, reveal: Reveal | None = None) -> Reply:
+    handler = HANDLERS[type(action)]
+    try:
+        try:
+            tab = await page.tab()
+        except Refusal:
+            if handler.needs_page or page.current is None:
+                raise
+            tab = page.current  # the handler decides whether it needs this tab
+        return await Step(page, tab, reveal).run(
+            lambda step: handler.act(step, action), needs_page=handler.needs_page
+        )
+    except CdpError as error:
+        raise browser_fault(error) from error

@@ -1,0 +1,64 @@
+"""`tabs`."""
+
+from urllib.parse import urlsplit
+
+from ...browsers.tenancy import TabInfo
+from ...protocol.actions import Tabs
+from ...protocol.addresses import full_url
+from ...protocol.text import one_line, quoted
+from ..driver import PageDriver
+from ..step import Step
+from .navigation import go_to
+from .registry import handles
+
+_MOST_LISTED = 100
+
+
+@handles(Tabs, needs_page=False)
+async def tabs(step: Step, action: Tabs) -> None:
+    """The permission to claim has been checked."""
+    page = step.page
+    target_id = page.target_named(action.tab) if action.tab else step.tab.target_id
+    if action.action == "new":
+        step.tab, step.acted, step.summary = await page.open_tab(), True, "Opened a new tab"
+        if action.url:
+            await go_to(step, full_url(action.url))
+    elif action.action in ("switch", "claim"):
+        if action.action == "claim":
+            await page.tenancy.claim(target_id)
+        step.tab, step.acted, step.wants_snapshot = await page.switch_to(target_id), True, True
+        step.summary = "Took over a tab" if action.action == "claim" else "Switched to another tab"
+    else:
+        if action.action == "close":
+            await page.tenancy.close_tab(target_id)
+        elif action.action == "release":
+            await page.tenancy.release(target_id)
+        if action.action != "list":
+            await page.detach(target_id)
+        step.summary = {"list": "Listed the tabs", "close": "Closed a tab", "release": "Gave a tab back"}[
+            action.action
+        ]
+        step.lines = await _listing(page, without=target_id if action.action == "close" else None)
+
+
+async def _listing(page: PageDriver, without: str | None) -> list[str]:
+    found = sorted(
+        (tab for tab in await page.tenancy.survey() if tab.target_id != without),
+        key=lambda t: t.owner != "task",
+    )
+    lines = [_line(page, tab) for tab in found[:_MOST_LISTED]]
+    if len(found) > _MOST_LISTED:
+        lines.append(f"({len(found) - _MOST_LISTED} more tabs that are not this task's)")
+    if page.current and page.current.target_id not in page.tabs:
+        lines.append("(no tab is current; use `tabs switch` or `navigate`)")
+    return lines
+
+
+def _line(page: PageDriver, tab: TabInfo) -> str:
+    title, url = tab.title, tab.url
+    if tab.owner != "task":
+        parts = urlsplit(url)
+        title, url = "", f"{parts.scheme}://{parts.hostname}" if parts.hostname else f"{parts.scheme}:"
+    current = " [current]" * (page.current is not None and page.current.target_id == tab.target_id)
+    title, url = quoted(title, 80).replace("[tab=", "[tab ="), one_line(url, 200).replace("[tab=", "%5Btab=")
+    return f"- {title} {url} [tab={page.name_of(tab.target_id)}] [owner={tab.owner}]{current}"

@@ -1,0 +1,84 @@
+"""Reading rather than operating: Markdown from a page, and the text of a PDF."""
+
+import asyncio
+import base64
+import io
+import re
+import textwrap
+from collections.abc import AsyncIterator
+
+from ..protocol.refusals import Refusal
+from ..protocol.text import printable
+from .snapshot import Reading
+from .tab import Tab
+
+MAX_PDF_BYTES = 100 * 1024 * 1024
+_LONGEST_LINE = 2000
+
+
+def _quoted_lines(text: str) -> list[str]:
+    """A leading `>` keeps page text from starting a line."""
+    lines = re.sub(r"\n\s*\n", "\n\n", re.sub(r"\[(ref|tab|more cursor)=", r"[\1 =", printable(text)))
+    return [
+        f"> {part}".rstrip()
+        for line in lines.strip().splitlines()
+        for part in (textwrap.wrap(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else [line])
+    ]
+
+
+def markdown_lines(html: str, _depth: int) -> list[str]:
+    from markdownify import markdownify
+
+    options = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
+    return _quoted_lines(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
+
+
+def shows_pdf(tab: Tab) -> bool:
+    request = tab.traffic.document(tab.main.id)
+    return bool(
+        request and request.media_type == "application/pdf" and request.url == tab.main.url.partition("#")[0]
+    )
+
+
+async def read_pdf(tab: Tab, query: str | None) -> Reading:
+    return Reading(tab, _pdf_lines(await _fetch(tab), query))
+
+
+async def _fetch(tab: Tab) -> bytes:
+    """Through the browser, so with the user's cookies."""
+    options = {"disableCache": False, "includeCredentials": True}
+    params = {"frameId": tab.main.id, "url": tab.main.url, "options": options}
+    resource = (await tab.race(tab.session.send("Network.loadNetworkResource", params, deadline=60)))[
+        "resource"
+    ]
+    if not resource["success"]:
+        raise Refusal("unreadable", "the site would not send this PDF again. Take a `screenshot` to read it.")
+    data = bytearray()
+    try:
+        while len(data) <= MAX_PDF_BYTES:
+            piece = await tab.session.send("IO.read", {"handle": resource["stream"], "size": 1 << 20})
+            data += base64.b64decode(piece["data"]) if piece.get("base64Encoded") else piece["data"].encode()
+            if piece["eof"]:
+                return bytes(data)
+    finally:
+        tab.session.send("IO.close", {"handle": resource["stream"]})
+    raise Refusal("too_large", f"this PDF is over {MAX_PDF_BYTES >> 20} MB. Take a `screenshot` to read it.")
+
+
+async def _pdf_lines(data: bytes, query: str | None) -> AsyncIterator[str]:
+    from pypdf import PdfReader
+
+    try:
+        pages = (await asyncio.to_thread(PdfReader, io.BytesIO(data))).pages
+        for number, page in enumerate(pages, 1):
+            lines = _quoted_lines(await asyncio.to_thread(page.extract_text))
+            if query:
+                lines = [line for line in lines if query.casefold() in line.casefold()]
+            if lines or not query:
+                yield f"(PDF page {number} of {len(pages)}{'' if lines else ' holds no text; try `screenshot`'})"
+            for line in lines:
+                yield line
+    except Exception as error:  # a damaged file can fail in any way inside the library
+        raise Refusal(
+            "unreadable", "this PDF is damaged or locked. Take a `screenshot` to read it."
+        ) from error

@@ -1,0 +1,112 @@
+"""A task's tabs, and what it has yet to be told about them."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..browsers.tenancy import Tenancy
+from ..cdp import CdpError
+from ..protocol.actions import Target
+from ..protocol.refusals import Refusal
+from ..store.output import OutputFolder
+from .downloads import Downloads
+from .refs import RefSeries
+from .tab import Tab
+
+if TYPE_CHECKING:
+    from .pictures import Framing
+    from .snapshot import Reading
+
+
+class PageDriver:
+    def __init__(self, tenancy: Tenancy, output: OutputFolder, *, epoch: int = 0) -> None:
+        """`epoch` counts the session's earlier connections, whose refs must not mean anything here."""
+        self.tenancy, self.output = tenancy, output
+        self.refs = RefSeries(epoch)
+        self.tabs: dict[str, Tab] = {}
+        self.current: Tab | None = None
+        self.downloads = Downloads(tenancy, output, self.owns_frame)
+        self.popups: dict[str, asyncio.Task[Tab]] = {}
+        """Those not yet announced, by target id."""
+        self.cursors: dict[str, Reading] = {}
+        self.framing: Framing | None = None
+        """How the last screenshot's pixels lie on the page."""
+        self._names: dict[str, str] = {}
+        tenancy.on_popup = self._adopt
+
+    def owns_frame(self, frame_id: str) -> bool:
+        return frame_id in self._names or any(frame_id in tab.frames for tab in self.tabs.values())
+
+    def name_of(self, target_id: str) -> str:
+        """The short name by which the model knows a tab."""
+        return self._names.setdefault(target_id, f"t{len(self._names) + 1}")
+
+    def target_named(self, name: str) -> str:
+        for target_id, known in self._names.items():
+            if known == name:
+                return target_id
+        raise Refusal("tab_closed", f"there is no tab {name!r}. `tabs list` shows the open ones.")
+
+    async def tab(self) -> Tab:
+        """The current tab, once it is proven to be the task's. The first use opens one."""
+        if self.current is None:
+            return await self.open_tab()
+        if not self.current.closed:
+            await self.tenancy.use(self.current.target_id)
+        self.current.intercept_choosers(True)
+        return self.current
+
+    async def open_tab(self) -> Tab:
+        self.current = await self._attach(await self.tenancy.open_tab(), late=False)
+        return self.current
+
+    async def switch_to(self, target_id: str) -> Tab:
+        await self.tenancy.use(target_id)
+        self.current = self.tabs.get(target_id) or await self._attach(target_id, late=True)
+        return self.current
+
+    async def describe(self, ref: str) -> Target:
+        """What a ref stands for, without acting on it."""
+        from .aim import describe
+        from .step import refusing
+
+        tab = await self.tab()
+        async with refusing(tab):
+            return await describe(tab, ref)
+
+    def rest(self) -> None:
+        """Give the tabs back their file choosers while a person may be using them."""
+        for tab in self.tabs.values():
+            tab.intercept_choosers(False)
+
+    async def detach(self, target_id: str) -> None:
+        """Detaching undoes all that we set in a tab."""
+        if tab := self.tabs.pop(target_id, None):
+            with suppress(CdpError):
+                await tab.session.connection.browser.send(
+                    "Target.detachFromTarget", {"sessionId": tab.session.id}
+                )
+
+    async def close(self) -> None:
+        """Let go of the tabs. Whether they stay open is the tenancy's to say."""
+        self.downloads.stop()
+        for attaching in self.popups.values():
+            attaching.cancel()
+        await asyncio.gather(*map(self.detach, list(self.tabs)))
+
+    async def _attach(self, target_id: str, *, late: bool) -> Tab:
+        browser = self.tenancy.browser
+        self.name_of(target_id)
+        tab = Tab(target_id, await browser.connection.attach(target_id), self.refs, is_mac=browser.is_mac)
+        tab.attached_late = late
+        self.tabs[target_id] = tab
+        tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
+        await tab.prepare(self.tenancy.viewport)
+        return tab
+
+    def _adopt(self, target_id: str) -> None:
+        self.name_of(target_id)
+        attaching = self.popups[target_id] = asyncio.create_task(self._attach(target_id, late=True))
+        attaching.add_done_callback(lambda _: attaching.cancelled() or attaching.exception())
+        if self.current:
+            self.current.announce()

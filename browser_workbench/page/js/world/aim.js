@@ -1,0 +1,181 @@
+// Finding a point at which a real click reaches the element, and proving that it did.
+
+const MOTION_PATIENCE_MS = 2000;
+const COVER_PATIENCE_MS = 500;
+const ALIGNMENTS = ["center", "end", "start"];
+const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04, 0.5], [0.96, 0.5], [0.1, 0.1], [0.9, 0.9]];
+
+/** What a person clicks to work this element: a label stands in for its hidden control. */
+function surfaceOf(element) {
+  const box = boxOf(element);
+  const isTucked = box.width < 3 || box.height < 3 || box.right + scrollX < 0 || !isShown(element);
+  return (isTucked && labelsOf(element).find(isShown)) || element;
+}
+
+function* boxesOf(element) {
+  const own = [...element.getClientRects()].filter(hasArea);
+  if (own.length) return yield* own;
+  const range = new Range();
+  range.selectNodeContents(element);
+  yield* [...range.getClientRects()].filter(hasArea).slice(0, 8);
+  for (const child of childrenOf(element)) if (isElement(child)) yield* boxesOf(child);
+}
+
+function* spotsOn(element) {
+  let area = viewport();
+  const scroller = parentOf(element) && closest(parentOf(element), isScroller);
+  if (scroller && hasArea(overlap(boxOf(scroller), boxOf(element)))) area = overlap(area, boxOf(scroller));
+  const boxes = [...boxesOf(element)].map((box) => overlap(box, area)).filter(hasArea).slice(0, 4);
+  for (const [across, down] of SPOTS) {
+    for (const { left, top, right, bottom } of boxes) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+  }
+}
+
+/** Whether a press on `hit` works `element`. */
+function reaches(element, hit, purpose) {
+  if (holds(element, hit)) return true;
+  const label = closest(hit, (each) => each.localName === "label");
+  if (label?.control === element) return !closest(hit, (each) => each !== label && holds(label, each) && isControl(each));
+  // Text slotted straight into a component's control is hit as the component itself.
+  if (rootOf(hit) && holds(hit, element) && element.querySelector("slot")) return true;
+  // A drawn placeholder or box lies over many a field, inside the same small wrapper.
+  const wrapper = holdsValue(element) && closest(element, (each) => holds(each, hit));
+  const isSnug = wrapper && boxOf(wrapper).height < Math.max(boxOf(element).height * 2, 64) && wrapper !== document.body;
+  return purpose === "type" && isSnug && styleOf(hit).position !== "fixed" && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
+}
+
+/** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
+function findSpot(element, purpose) {
+  let [fallback, cover] = [null, null];
+  for (const spot of spotsOn(surfaceOf(element))) {
+    const hit = elementAt(spot.x, spot.y);
+    if (!hit) continue;
+    if (purpose === "drop" && holds(element, hit)) return { spot };
+    if (!reaches(element, hit, purpose)) cover ??= hit;
+    else if (closest(hit, (each) => each !== element && holds(element, each) && isActionable(each))) fallback ??= spot;
+    else return { spot };
+  }
+  return { spot: fallback, cover };
+}
+
+async function untilStill(element) {
+  const deadline = performance.now() + MOTION_PATIENCE_MS;
+  const moves = (animation) => isWorthAwaiting(animation) && animation.effect.target && holds(animation.effect.target, element);
+  await until(() => !document.getAnimations().some(moves), deadline);
+  if (!workStatus().ticking && performance.now() - scrolledAt > 60) return;
+  // A script may be moving it. Two equal readings can straddle a slow timer, so ask for three.
+  for (let last = "", same = 0; same < 2 && performance.now() < deadline; await nextFrame()) {
+    const now = JSON.stringify(boxOf(element));
+    same = now === last ? same + 1 : 0;
+    last = now;
+  }
+}
+
+function obstacle(element, purpose, cover) {
+  const name = called(element);
+  if (!isShown(surfaceOf(element))) {
+    return new Refusal("not_visible", `${name} is hidden. Open whatever holds it first, or call \`observe\`.`);
+  }
+  if (!cover) return new Refusal("not_visible", `${name} cannot be scrolled into view. Open whatever holds it first.`);
+  if (styleOf(element).pointerEvents === "none") return new Refusal("disabled", `${name} takes no clicks at present.`);
+  const layer = closest(cover, (each) => isModal(each) || styleOf(each).position === "fixed") ?? cover;
+  return new Refusal("covered", `${name} is behind ${called(layer)}. Deal with that first; \`observe\` shows it.`);
+}
+
+function requireEnabled(element) {
+  if (isDisabled(element)) {
+    throw new Refusal("disabled", `${called(element)} is disabled. Something else on the page must be done first.`);
+  }
+}
+
+/** `purpose` is click, type, hover or drop. */
+async function aim(ref, purpose) {
+  await untilStill(resolve(ref));
+  const deadline = performance.now() + COVER_PATIENCE_MS;
+  for (let scrolled = false, round = 0; ; round++) {
+    refresh();
+    const element = resolve(ref);
+    if (purpose === "click" || purpose === "type") requireEnabled(element);
+    if (purpose === "type") requireEditable(element);
+    let { spot, cover } = findSpot(element, purpose);
+    const wasInReach = !!spot;
+    const surface = surfaceOf(element);
+    const [left, top] = [scrollX, scrollY];
+    for (const block of !spot && round < 3 && isShown(surface) ? ALIGNMENTS : []) {
+      surface.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
+      const found = findSpot(element, purpose);
+      [spot, cover] = [found.spot, found.cover ?? cover];
+      if (spot) break;
+    }
+    if (spot && !wasInReach) {
+      // Scrolling can load, move or recycle things, so look again once the page has seen it.
+      scrolled = true;
+      await nextFrame();
+      await nextFrame();
+      await untilStill(element);
+      continue;
+    }
+    if (spot) {
+      if (scrolled) rebaseIfPartial();
+      return { ...spot, scrolled, target: targetOf(element), checked: checkedState(element) };
+    }
+    scrollTo({ left, top, behavior: "instant" });
+    if (performance.now() > deadline) throw obstacle(element, purpose, cover);
+    await sleep(50);
+  }
+}
+
+// --- The guard checks the first real event, and swallows the whole press if it is not on target.
+
+const GUARDED_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const GUARD_LIFE_MS = 3000;
+let guard = null;
+
+function checkPress(event) {
+  if (!guard || !event.isTrusted || performance.now() > guard.until) return;
+  if (!guard.verdict) {
+    refresh();
+    const hit = elementAt(event.clientX, event.clientY);
+    guard.verdict = hit && guard.accepts(hit) ? "hit" : "missed";
+  }
+  if (guard.verdict === "missed") {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+function arm(accepts) {
+  // Added on each use, because document.open() drops a window's listeners.
+  for (const type of GUARDED_EVENTS) addEventListener(type, checkPress, true);
+  guard = { accepts, until: performance.now() + GUARD_LIFE_MS, verdict: null };
+}
+
+function stillMeans(ref) {
+  try {
+    return !!resolve(ref);
+  } catch {
+    return false;
+  }
+}
+
+expose({
+  async aim(ref, purpose, begins) {
+    const aimed = await aim(ref, purpose);
+    const element = elementOf(ref);
+    if (purpose === "click" || purpose === "type") arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
+    if (begins) beginAction();
+    focusedBeforeClick = focusedElement();
+    return aimed;
+  },
+  /** In the frames around the target, any press is a stray one. */
+  armAgainstAll: () => arm(() => false),
+  missed() {
+    const verdict = guard?.verdict;
+    guard = null;
+    return verdict === "missed";
+  },
+  checked(ref) {
+    const element = byRef.get(ref)?.element.deref();
+    return element?.isConnected && isShown(surfaceOf(element)) ? checkedState(element) : null;
+  },
+});

@@ -1,0 +1,140 @@
+// What is different since the model last saw the page.
+
+const MESSAGE_LIMIT = 300;
+const MOST_WATCHED = 300;
+const LIVE_REGION = "[role=alert], [role=status], [aria-live], output";
+
+let baseline = null;
+/** Elements that gained words or came into sight, with the words that they were seen to hold. */
+let touched = new Map();
+const watchedRoots = new WeakSet();
+const watcher = new MutationObserver(noteMutations);
+
+function watchRoot(root) {
+  if (watchedRoots.has(root)) return;
+  watchedRoots.add(root);
+  const attributes = { attributeFilter: ["hidden", "style", "class", "open"], attributeOldValue: true };
+  watcher.observe(root, { subtree: true, childList: true, characterData: true, ...attributes });
+}
+
+function cameIntoSight({ target, attributeName, oldValue }) {
+  if (attributeName === "style") return /display:\s*none|visibility:\s*hidden/.test(oldValue ?? "");
+  if (attributeName !== "class") return true;
+  const gained = (pattern) => pattern.test(target.getAttribute("class")) && !pattern.test(oldValue ?? "");
+  const lost = /\b(hidden|d-none|hide)\b/;
+  return gained(/\b(show|shown|visible|error|invalid)\b/) || (lost.test(oldValue ?? "") && !target.matches(".hidden, .d-none, .hide"));
+}
+
+function noteMutations(records) {
+  const elements = new Set();
+  for (const record of records.slice(0, MOST_WATCHED)) {
+    if (record.type === "attributes" && !cameIntoSight(record)) continue;
+    const nodes = record.type === "childList" ? [...record.addedNodes].slice(0, 50) : [record.target];
+    for (const node of nodes) if (node.isConnected) elements.add(isElement(node) ? node : node.parentElement);
+  }
+  for (const element of elements) {
+    if (!element || (!touched.has(element) && touched.size >= MOST_WATCHED)) continue;
+    const said = touched.get(element) ?? [];
+    touched.set(element, said);
+    if (said.length > 8 || element.isContentEditable || element.textContent.length > MESSAGE_LIMIT * 2) continue;
+    const text = element.checkVisibility({ visibilityProperty: true }) ? tidy(element.innerText ?? "") : "";
+    if (text && !said.includes(text)) said.push(text);
+  }
+}
+
+function forgetBaseline() {
+  baseline = null;
+}
+
+function baselineOf({ first, whole, front }) {
+  const lines = first.filter((line) => line.node);
+  for (const line of lines) line.holder = isText(line.node) ? line.node.parentNode : null;
+  return { lines, whole, front };
+}
+
+function setBaseline(seen) {
+  watchRoot(document);
+  watcher.takeRecords();
+  baseline = baselineOf(seen);
+  touched = new Map();
+}
+
+/** After we scrolled to aim, a large page has other lines in view, which are not the action's doing. */
+function rebaseIfPartial() {
+  if (baseline && !baseline.whole) baseline = baselineOf(look());
+}
+
+function vanishedMessages(present) {
+  const messages = [];
+  for (const [element, said] of touched) {
+    const isTicker = said.length > 3 && !element.closest(LIVE_REGION);
+    const now = isShown(element) ? tidy(element.innerText ?? "") : "";
+    if (!isTicker) messages.push(...said.filter((text) => !now.includes(text) && !present.includes(text)));
+  }
+  return [...new Set(messages)].slice(-5).map((text) => quote(clip(text, MESSAGE_LIMIT)));
+}
+
+/** Changed lines with the containers around them; a row is shown whole. */
+function withContext(lines, changed) {
+  const rowAround = (line) => line && (line.role === "row" ? line : rowAround(line.parent));
+  const rows = new Set([...changed].map(rowAround));
+  const kept = new Set();
+  for (const line of lines) {
+    const row = rowAround(line);
+    if (changed.has(line) || (row && rows.has(row))) for (let each = line; each; each = each.parent) kept.add(each);
+  }
+  return lines.filter((line) => kept.has(line));
+}
+
+function* changedOutOfView(lines) {
+  const shown = new WeakSet(lines.map((line) => line.node).filter(Boolean));
+  for (const [element, said] of touched) {
+    if (said.length <= 3 && isShown(element) && isOutside(element, viewport())) yield* new Walk({ shown }).lines(element);
+  }
+}
+
+function compare() {
+  noteMutations(watcher.takeRecords());
+  const { first, whole, front } = look();
+  const before = baseline?.lines ?? [];
+  const unmatched = Map.groupBy(before, (line) => line.text);
+  const changed = new Set();
+  // The same node is the best match; failing that, a page that drew the same words again changed nothing.
+  const matched = (line, test) => {
+    const candidates = unmatched.get(line.text) ?? [];
+    const index = candidates.findIndex(test);
+    return index >= 0 && candidates.splice(index, 1);
+  };
+  const present = new Set(first.map((line) => line.node));
+  const unsure = first.filter((line) => line.node && !matched(line, (old) => old.node === line.node));
+  for (const line of unsure) if (!matched(line, (old) => !present.has(old.node))) changed.add(line);
+  const replaced = new Set([...changed].map((line) => isText(line.node) && line.node.parentNode));
+  const isLost = (old) => !present.has(old.node) && !replaced.has(old.holder) && (whole || !isShown(old.node));
+  const gone = [...unmatched.values()].flat().filter(isLost);
+
+  const lines = withContext(first, changed);
+  if (front && changed.size && !baseline?.front) lines.unshift(first[0]);
+  if (!whole && !front) lines.push(...take(headed(remark("(out of view)"), changedOutOfView(first)), 1500).taken);
+  if (isReordered(before, first)) lines.splice(0, Infinity, remark("(the order has changed)"), ...first);
+  const vanished = vanishedMessages(first.map((line) => line.text).join("\n"));
+  setBaseline({ first, whole, front });
+  return { lines: lines.map(portable), gone: describeGone(gone), vanished };
+}
+
+/** Sorting a table or dragging a card moves lines without changing any. */
+function isReordered(before, now) {
+  const unique = (lines) => new Set([...Map.groupBy(lines, (line) => line.text)].filter(([, same]) => same.length === 1).map(([text]) => text));
+  const [old, fresh] = [unique(before), unique(now)];
+  const order = (lines) => lines.map((line) => line.text).filter((text) => old.has(text) && fresh.has(text)).join("\n");
+  return !!baseline?.whole && before.length > 0 && now[0]?.node && order(before) !== order(now);
+}
+
+function describeGone(lines) {
+  const telling = lines.map((line) => line.text.slice(2).replace(/ \[[^\]]*\]/g, "")).filter((text) => /[":]/.test(text));
+  const rest = telling.length > 6 ? ` and ${telling.length - 6} more` : "";
+  return telling.slice(0, 6).map((text) => quote(clip(text.replace(/"/g, "'"), 70))).join(", ") + rest;
+}
+
+expose({
+  changes: () => ({ ...compare(), suspects: suspectedHosts.length, title: document.title, url: location.href }),
+});

@@ -1,0 +1,198 @@
+// Fields that take text, dates, choices and files.
+
+const PICKED_TYPES = {
+  __proto__: null,
+  date: "YYYY-MM-DD", time: "HH:MM", "datetime-local": "YYYY-MM-DDTHH:MM", month: "YYYY-MM", week: "YYYY-Www",
+  color: "#rrggbb", range: "a number in its range",
+};
+const UNTYPED = /^(checkbox|radio|button|submit|reset|image|file)$/;
+
+let typingInto = null;
+let focusedBeforeClick = null;
+
+function takesText(element) {
+  if (element.localName === "input") return !UNTYPED.test(element.type);
+  return element.localName === "textarea" || element.isContentEditable || !!element.editContext;
+}
+
+const innerField = (element) =>
+  [element, rootOf(element)].flatMap((root) => [...(root?.querySelectorAll("input, textarea, [contenteditable]") ?? [])]).find(takesText);
+
+function requireEditable(element) {
+  const name = called(element);
+  if (element.readOnly || element.ariaReadOnly === "true") {
+    throw new Refusal("not_editable", `${name} is read-only. Click it: it may open a picker.`);
+  }
+  if (takesText(element) || innerField(element) || /^(textbox|searchbox|spinbutton)$/.test(roleOf(element))) return;
+  if (roleOf(element) === "combobox" && element.localName !== "select") return;
+  const tool = element.localName === "select" ? "select" : element.type === "file" ? "upload" : "click";
+  throw new Refusal("not_editable", `${name} takes no text. Use \`${tool}\`, or choose a text field.`);
+}
+
+function announceChange(element) {
+  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** Short boxes in a row, as for a code or a card number, from this one on. */
+function boxesFrom(field) {
+  if (field.localName !== "input") return [field];
+  for (const wrapper of [...lineage(field)].slice(1, 4)) {
+    const boxes = [...wrapper.querySelectorAll("input")].filter((each) => takesText(each) && isShown(each));
+    const following = boxes.slice(boxes.indexOf(field));
+    const isShort = (box) => (box.maxLength > 0 ? box.maxLength <= 4 : boxOf(box).width < 70);
+    const end = following.findIndex((box) => !isShort(box));
+    if (following.length > 1) return following.slice(0, Math.max(1, end < 0 ? following.length : end));
+  }
+  return [field];
+}
+
+function fieldFacts(field) {
+  return {
+    origin: self.origin,
+    password: field.type === "password",
+    oneTimeCode: field.autocomplete?.includes("one-time-code") ?? false,
+    multiline: field.localName !== "input",
+    picked: field.localName === "input" && field.type in PICKED_TYPES,
+    maxLength: field.maxLength > 0 ? field.maxLength : null,
+    boxes: boxesFrom(field).length,
+    value: rawValue(field) ?? "",
+  };
+}
+
+function chooseOptions(select, wanted) {
+  const options = [...select.options];
+  const fold = (text) => tidy(text).toLowerCase();
+  const chosen = wanted.map((value) => {
+    const option =
+      options.find((each) => tidy(each.label) === tidy(value)) ??
+      options.find((each) => fold(each.label) === fold(value)) ??
+      options.find((each) => each.value === value);
+    if (!option) throw noSuchOption(value, options.map((each) => tidy(each.label)));
+    if (option.matches(":disabled")) throw new Refusal("disabled", `the option ${quote(value)} is disabled. Choose another.`);
+    return option;
+  });
+  if (!select.multiple && chosen.length !== 1) throw new Refusal("invalid_arguments", "this list takes exactly one value.");
+  select.focus({ preventScroll: true });
+  if (select.multiple) for (const option of options) option.selected = chosen.includes(option);
+  else chosen[0].selected = true;
+  announceChange(select);
+  return options.filter((option) => chosen.includes(option)).map((option) => option.label).join(", ");
+}
+
+function noSuchOption(value, labels) {
+  const near = labels.filter((label) => label.toLowerCase().includes(value.toLowerCase()));
+  const offered = (near.length ? near : labels).slice(0, 20).map((label) => quote(clip(label, 60)));
+  return new Refusal("no_such_option", `the list has no ${quote(value)}. It offers ${offered.join(", ") || "nothing yet"}.`);
+}
+
+let seenBeforeOpening = new WeakSet();
+
+/** The choices that a scripted list shows now: those that it declares, else whatever appeared when it opened. */
+function offeredOptions(list) {
+  const OPTION = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem|radio)$/;
+  const owned = [list, ...(list.ariaControlsElements ?? []), document.getElementById(list.getAttribute("aria-owns"))];
+  const within = (root) => (root ? [...allRoots(root)].flatMap((each) => [...each.querySelectorAll("[role]")]) : []);
+  const declared = owned.flatMap(within).filter((each) => OPTION.test(roleOf(each)) && isShown(each));
+  if (declared.length) return declared;
+  const appeared = look().first.map((line) => line.node).filter((node) => node && isElement(node) && !seenBeforeOpening.has(node));
+  const options = appeared.filter((each) => OPTION.test(roleOf(each)));
+  return options.length ? options : appeared.filter((each) => isActionable(each) && !holdsValue(each) && !isScroller(each));
+}
+
+const optionLabel = (option) => nameOf(option) || tidy(option.innerText ?? "");
+
+expose({
+  fieldFacts: (ref) => fieldFacts((typingInto = elementOf(ref))),
+
+  /** After the click: the field that will get the keys, which a page may have swapped for another. */
+  focusField(ref) {
+    const element = byRef.get(ref)?.element.deref();
+    const own = element?.isConnected && (takesText(element) ? element : innerField(element));
+    const active = focusedElement();
+    const tookOver = active && takesText(active) && active !== focusedBeforeClick && !(own && boxesFrom(active).includes(own));
+    if (own && !tookOver) own.focus({ preventScroll: true });
+    typingInto = focusedElement();
+    if (!typingInto || !(takesText(typingInto) || (element && holds(element, typingInto)))) {
+      throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
+    }
+    return fieldFacts(typingInto);
+  },
+  concealField() {
+    for (const box of boxesFrom(typingInto)) concealed.add(box);
+  },
+  /** A row of boxes that does not move the focus by itself. */
+  focusBox(index) {
+    const box = boxesFrom(typingInto)[index];
+    box?.focus({ preventScroll: true });
+    return box ? Math.max(box.maxLength, 1) : null;
+  },
+  typedValue(boxes) {
+    if (!typingInto.isConnected) return null;
+    const value = boxesFrom(typingInto).slice(0, boxes).map((box) => rawValue(box) ?? box.textContent).join("");
+    return { value, concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
+  },
+
+  /** Keys would go by the browser's locale here, so the value is set as the picker would set it. */
+  pick(text) {
+    const field = typingInto;
+    const probe = field.cloneNode();
+    probe.value = field.type === "datetime-local" ? text.trim().replace(" ", "T") : text.trim();
+    const fits = field.type === "range" ? text.trim() && !isNaN(text) : field.type === "color" ? /^#[\da-f]{6}$/i.test(text) : probe.value || !text;
+    if (!fits) throw new Refusal("invalid_arguments", `this ${field.type} field takes ${PICKED_TYPES[field.type]}.`);
+    field.focus({ preventScroll: true });
+    field.value = probe.value;
+    announceChange(field);
+  },
+
+  listKind(ref) {
+    const list = resolve(ref);
+    if (list.localName === "select") return "native";
+    if (takesText(list) && list.list) return "suggested";
+    if (!isActionable(list) && !/^(radiogroup|menu|tree)$/.test(roleOf(list))) {
+      throw new Refusal("not_editable", `${called(list)} is not a list of choices. Use \`click\`.`);
+    }
+    seenBeforeOpening = new WeakSet(look().first.map((line) => line.node).filter(Boolean));
+    return takesText(list) && !list.readOnly ? "searchable" : "scripted";
+  },
+  choose: (ref, wanted) => chooseOptions(elementOf(ref), wanted),
+  chosen(ref) {
+    const list = byRef.get(ref)?.element.deref();
+    return list?.isConnected ? shownValue(list) : null;
+  },
+  findOption(ref, value) {
+    const options = offeredOptions(byRef.get(ref).element.deref());
+    const fold = (text) => tidy(text).toLowerCase();
+    const starting = options.filter((each) => fold(textsOf(each, 1)[0] ?? "") === fold(value));
+    const option =
+      options.find((each) => optionLabel(each) === tidy(value)) ??
+      options.find((each) => fold(optionLabel(each)) === fold(value)) ??
+      options.find((each) => (each.dataset?.value ?? each.getAttribute("value")) === value) ??
+      (starting.length === 1 ? starting[0] : null);
+    const selected = option?.ariaSelected === "true" && !!option.closest("[aria-multiselectable=true]");
+    const complaint = noSuchOption(value, options.map(optionLabel)).message;
+    return { ref: option && refOf(option), selected, offered: options.length, complaint };
+  },
+  /** A list that shows its choice as its name has a new ref after each one. */
+  freshRef: (ref) => refOf(elementOf(ref)),
+  /** Some lists open with a search box of their own. */
+  searchBoxOf() {
+    const active = focusedElement();
+    return active && takesText(active) && !active.readOnly && active !== focusedBeforeClick ? refOf(active) : null;
+  },
+  /** Long lists draw only the options in view. */
+  scrollOptions(ref) {
+    const [first] = offeredOptions(byRef.get(ref).element.deref());
+    const scroller = first && closest(first, isScroller);
+    const before = scroller?.scrollTop;
+    scroller?.scrollBy({ top: scroller.clientHeight, behavior: "instant" });
+    return scroller?.scrollTop !== before;
+  },
+
+  isFileInput(ref) {
+    const element = resolve(ref);
+    if (element.type === "file") requireEnabled(element);
+    return element.localName === "input" && element.type === "file" ? { multiple: element.multiple } : null;
+  },
+  takesDrops: (ref) => !!closest(elementOf(ref), (each) => listeners.get(each)?.has("drop") || each.hasAttribute("ondrop")),
+});

@@ -1,0 +1,108 @@
+// One element as one line of a snapshot.
+
+const MASK = "••••••";
+const VALUE_LIMIT = 1000;
+const SHOWN_OPTIONS = 25;
+const concealed = new WeakSet();
+
+// Page text cannot start a line; this keeps it from imitating a marker inside one as well.
+const defused = (text) => text.replace(/\[(ref|tab|more cursor)=/g, "[$1 =");
+const quote = (text) => JSON.stringify(defused(text));
+
+/** A password stays hidden after the page's "show password" switch has made its field plain. */
+function isConcealed(element) {
+  if (element.type === "password") concealed.add(element);
+  return concealed.has(element);
+}
+
+function rawValue(element) {
+  return isEditingHost(element) ? element.innerText.replace(/\n+$/, "") : element.value;
+}
+
+function shownValue(element) {
+  const tag = element.localName;
+  if (tag === "select") return [...element.selectedOptions].map((option) => option.label).join(", ");
+  if (tag === "progress" || tag === "meter") return String(element.value);
+  if (tag === "input" && element.type === "file") return [...element.files].map((file) => file.name).join(", ");
+  if (tag === "input" && /^(checkbox|radio|button|submit|reset|image)$/.test(element.type)) return "";
+  if (!holdsValue(element)) return element.ariaValueText ?? element.ariaValueNow ?? "";
+  const value = rawValue(element);
+  return isConcealed(element) && value ? MASK : value.slice(0, VALUE_LIMIT + 1).replace(/\n+/g, "\\n");
+}
+
+function checkedState(element) {
+  if (element.localName !== "input" || !/^(checkbox|radio)$/.test(element.type)) return element.ariaChecked;
+  return element.indeterminate ? "mixed" : String(element.checked);
+}
+
+function destination(link) {
+  const url = URL.parse(link.getAttribute("href") ?? "", document.baseURI);
+  if (!link.hasAttribute("href") || !url || url.protocol === "javascript:" || link.getAttribute("href") === "#") return "";
+  const sameSite = url.origin === location.origin && url.protocol.startsWith("http");
+  const samePage = sameSite && url.pathname === location.pathname && url.search === location.search && url.hash;
+  const shown = samePage ? url.hash : sameSite ? url.pathname + url.search + url.hash : url.href;
+  return clip(shown.replace(/[[\]\s]/g, encodeURIComponent), 150);
+}
+
+function scrollState(element) {
+  const { scrollTop, scrollHeight, clientHeight } = element;
+  if (scrollHeight <= clientHeight + 4) return "scrolls=sideways";
+  const [above, below] = [Math.abs(scrollTop) > 1, Math.abs(scrollTop) + clientHeight < scrollHeight - 1];
+  return `scrolls=${above && below ? "both" : above ? "up" : "down"}`;
+}
+
+function* statesOf(element, role) {
+  if (role === "heading") yield `level=${parseInt(element.ariaLevel ?? element.localName[1]) || 2}`;
+  if (element.localName === "input" && /^(password|file|date|time|datetime-local|month|week|color)$/.test(element.type)) {
+    yield `type=${element.type}`;
+  }
+  if (element.type === "range") yield `range=${+element.min || 0}..${element.max ? +element.max : 100}`;
+  for (const [state, value] of [["checked", checkedState(element)], ["pressed", element.ariaPressed]]) {
+    if (value === "true" || value === "mixed") yield value === "true" ? state : `${state}=mixed`;
+  }
+  const expanded = element.localName === "summary" ? String(element.parentElement?.open) : element.ariaExpanded;
+  if (expanded === "true" || expanded === "false") yield expanded === "true" ? "expanded" : "collapsed";
+  if (element.ariaSelected === "true") yield "selected";
+  if (element.ariaCurrent && element.ariaCurrent !== "false") yield "current";
+  if (/^(ascending|descending)$/.test(element.ariaSort)) yield element.ariaSort;
+  if (element.ariaDisabled === "true" || element.matches(":disabled")) yield "disabled";
+  if (holdsValue(element)) {
+    if (element.readOnly || element.ariaReadOnly === "true") yield "readonly";
+    if (element.required || element.ariaRequired === "true") yield "required";
+    if (element.ariaInvalid === "true" || element.matches(":user-invalid")) yield "invalid";
+    if (element.multiple) yield "multiple";
+  }
+  if (element.colSpan > 1) yield `colspan=${element.colSpan}`;
+  if (element.rowSpan > 1) yield `rowspan=${element.rowSpan}`;
+  if (element.ariaBusy === "true") yield "busy";
+  if (role.endsWith("dialog") && isModal(element)) yield "modal";
+  if (element.getAttribute("draggable") === "true") yield "draggable";
+  if (isScroller(element)) yield scrollState(element);
+}
+
+function lineOf(element, { name = nameOf(element), text = "" } = {}) {
+  const role = roleOf(element);
+  const marks = [...statesOf(element, role)];
+  if (takesRef(element)) {
+    const saysLittle = !/[\p{L}\d]/u.test(name + text) && (isControl(element) || !rowTexts(element).length);
+    const hint = saysLittle && hintOf(element);
+    if (hint) marks.push(`hint=${hint}`);
+    marks.push(`ref=${refOf(element)}`);
+    const url = role === "link" && destination(element);
+    if (url) marks.push(`url=${url}`);
+  }
+  const value = tidy(shownValue(element));
+  const tail = value ? clip(value, VALUE_LIMIT) : text;
+  return `- ${role}${name && ` ${quote(name)}`}${marks.map((mark) => ` [${mark}]`).join("")}${tail && `: ${defused(tail)}`}`;
+}
+
+function* optionLines(select, all) {
+  const options = [...select.options].filter((option) => !option.hidden);
+  const shown = all ? options : options.slice(0, SHOWN_OPTIONS);
+  for (const option of shown) {
+    const state = (option.selected ? " [selected]" : "") + (option.matches(":disabled") ? " [disabled]" : "");
+    yield [option, `- option ${quote(clip(tidy(option.label), NAME_LIMIT))}${state}`];
+  }
+  const left = options.length - shown.length;
+  if (left) yield [options.at(-1), `(${left} more options; \`observe\` with this list's ref as scope shows all)`];
+}

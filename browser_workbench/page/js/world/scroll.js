@@ -1,0 +1,62 @@
+// Which element scrolls, and how far it has.
+
+const PAGE_OVERLAP = 0.9;
+const isSideways = (direction) => direction === "left" || direction === "right";
+
+function hasRange(element, direction) {
+  if (element === document.scrollingElement) {
+    const locked = [document.documentElement, document.body].some((each) => each && /hidden|clip/.test(styleOf(each).overflowY));
+    if (locked && !isSideways(direction)) return false;
+  } else if (!isScroller(element)) return false;
+  return isSideways(direction) ? element.scrollWidth > element.clientWidth + 4 : element.scrollHeight > element.clientHeight + 4;
+}
+
+/** The scroller that fills most of the view; a frame where the document has none of its own. */
+function mainScroller(direction) {
+  const { right, bottom } = viewport();
+  const page = document.scrollingElement;
+  const votes = new Map();
+  for (const [x, y] of [[0.5, 0.5], [0.3, 0.3], [0.7, 0.3], [0.3, 0.7], [0.7, 0.7], [0.1, 0.1], [0.9, 0.5]]) {
+    const hit = elementAt(x * right, y * bottom);
+    const inner = hit && closest(hit, (each) => isFrame(each) || (each !== page && hasRange(each, direction)));
+    if (inner) votes.set(inner, (votes.get(inner) ?? 0) + 1);
+  }
+  const [inner, count] = [...votes].sort((a, b) => b[1] - a[1])[0] ?? [null, 0];
+  const pageScrolls = page && hasRange(page, direction);
+  const barelyScrolls = pageScrolls && !isSideways(direction) && page.scrollHeight < page.clientHeight * 1.25;
+  if (inner && (!pageScrolls || (!isFrame(inner) && (count >= 4 || barelyScrolls || frontElement())))) return inner;
+  if (pageScrolls) return page;
+  const candidates = [...document.querySelectorAll("body *")].slice(0, 3000).filter((each) => hasRange(each, direction));
+  return candidates.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0] ?? null;
+}
+
+function positionOf(scroller, direction = "down") {
+  const [offset, size, whole] = isSideways(direction)
+    ? [scroller.scrollLeft, scroller.clientWidth, scroller.scrollWidth]
+    : [scroller.scrollTop, scroller.clientHeight, scroller.scrollHeight];
+  const screens = (pixels) => Math.round((10 * pixels) / size) / 10;
+  return `${screens(Math.abs(offset))} screens before and ${screens(Math.max(0, whole - size - Math.abs(offset)))} after`;
+}
+
+let scrolling = null;
+
+expose({
+  /** Chooses the scroller. Answers with a frame's ref if the choice is that frame's to make. */
+  chooseScroller(ref, direction) {
+    const start = ref && resolve(ref);
+    const around = start && closest(start, (each) => isFrame(each) || hasRange(each, direction));
+    scrolling = around ?? mainScroller(direction);
+    if (scrolling && isFrame(scrolling)) return { frame: refOf(scrolling) };
+    const { right, bottom } = viewport();
+    return { found: !!scrolling, x: right / 2, y: bottom / 2, page: isSideways(direction) ? right : bottom };
+  },
+  /** Scrolls up to `pages`, and answers with how many of them there was room for. */
+  scroll(direction, pages) {
+    const [side, offset, size] = isSideways(direction) ? ["left", "scrollLeft", "clientWidth"] : ["top", "scrollTop", "clientHeight"];
+    const page = scrolling[size] * PAGE_OVERLAP * (direction === "up" || direction === "left" ? -1 : 1);
+    const before = scrolling[offset];
+    scrolling.scrollBy({ [side]: page * pages, behavior: "instant" });
+    return (scrolling[offset] - before) / page;
+  },
+  scrollPosition: (direction) => positionOf(scrolling, direction),
+});

@@ -1,0 +1,70 @@
+// Waiting for what the action caused, and for nothing else.
+
+const POLL_MS = 4;
+const LOAD_PATIENCE_MS = 2000;
+const LONGEST_AWAITED_ANIMATION_MS = 1500;
+
+let olderAnimations = new WeakSet();
+let scrolledAt = -Infinity;
+addEventListener("scroll", () => (scrolledAt = performance.now()), { capture: true, passive: true });
+
+function beginAction() {
+  tellEarlyScript("begin");
+  olderAnimations = new WeakSet(document.getAnimations());
+}
+
+const MOVES_NOTHING = /color|shadow|outline|fill|stroke|filter|background|decoration|radius/i;
+
+/** A hover colour fading in is not worth waiting for. */
+function isWorthAwaiting(animation) {
+  if (animation.playState !== "running" || animation.timeline !== document.timeline) return false;
+  if (animation.transitionProperty && MOVES_NOTHING.test(animation.transitionProperty)) return false;
+  const { endTime, localTime } = animation.effect.getComputedTiming();
+  return endTime - localTime <= LONGEST_AWAITED_ANIMATION_MS;
+}
+
+function isBusy() {
+  if (workStatus().pending || performance.now() - scrolledAt < 40) return true;
+  return document.getAnimations().some((animation) => !olderAnimations.has(animation) && isWorthAwaiting(animation));
+}
+
+async function until(condition, deadline) {
+  while (!condition() && performance.now() < deadline) await sleep(POLL_MS);
+}
+
+function untilState(reached, deadline) {
+  return new Promise((resolve) => {
+    const check = () => reached() && resolve();
+    // The page's own load handlers run after the state changes.
+    document.addEventListener("readystatechange", () => setTimeout(check));
+    setTimeout(resolve, deadline - performance.now());
+    check();
+  });
+}
+
+/** Resolves with what was still unfinished at the cap, or with "". */
+async function settle(capMs, isNewDocument) {
+  const deadline = performance.now() + capMs;
+  if (isNewDocument) {
+    await untilState(() => document.readyState !== "loading", deadline);
+    await untilState(() => document.readyState === "complete", Math.min(deadline, performance.now() + LOAD_PATIENCE_MS));
+  }
+  const workDeadline = isNewDocument ? Math.min(deadline, performance.now() + 2 * LOAD_PATIENCE_MS) : deadline;
+  do {
+    await until(() => !isBusy(), workDeadline);
+    // Observers report after the next paint, and events such as hashchange in a task of their own.
+    if (lastStatus.watchesLayout) await nextFrame();
+    await nextTask();
+    await nextTask();
+  } while (isBusy() && performance.now() < workDeadline);
+  if (document.readyState === "loading") return "the page is still loading";
+  return lastStatus.requests ? "a request is still unanswered" : "";
+}
+
+expose({
+  begin: beginAction,
+  settle,
+  async paint(frames) {
+    while (frames--) await nextFrame();
+  },
+});

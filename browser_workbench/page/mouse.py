@@ -1,0 +1,38 @@
+"""Real mouse events. Those of one gesture leave together, which spares a frame's wait for each."""
+
+from collections.abc import Iterable
+
+from ..cdp import Json
+from .tab import HANG_S, Tab
+
+_BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
+
+
+async def dispatch(tab: Tab, calls: Iterable[tuple[str, Json]]) -> None:
+    sent = [tab.session.send(method, params, deadline=HANG_S) for method, params in calls]
+    for answer in sent:
+        await tab.race(answer)
+
+
+def event(kind: str, x: float, y: float, **details: object) -> tuple[str, Json]:
+    return "Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, **details}
+
+
+async def move(tab: Tab, x: float, y: float, *, held: bool = False) -> None:
+    await dispatch(tab, [event("mouseMoved", x, y, **({"button": "left", "buttons": 1} if held else {}))])
+
+
+async def click(
+    tab: Tab, x: float, y: float, button: str = "left", count: int = 1, modifiers: int = 0
+) -> None:
+    events = [event("mouseMoved", x, y, modifiers=modifiers)]
+    for number in range(1, count + 1):
+        details = {"button": button, "clickCount": number, "modifiers": modifiers}
+        events.append(event("mousePressed", x, y, buttons=_BUTTON_BITS[button], force=0.5, **details))
+        events.append(event("mouseReleased", x, y, buttons=0, **details))
+    await dispatch(tab, events)
+
+
+async def drop(tab: Tab, x: float, y: float, data: Json) -> None:
+    for kind in ("dragEnter", "dragOver", "drop"):
+        await dispatch(tab, [("Input.dispatchDragEvent", {"type": kind, "x": x, "y": y, "data": data})])

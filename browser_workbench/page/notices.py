@@ -1,0 +1,55 @@
+"""What a reply tells besides the page: dialogs, popups, downloads and HTTP errors."""
+
+import asyncio
+from contextlib import suppress
+
+from ..cdp import CdpError
+from ..protocol.refusals import Refusal
+from ..protocol.text import one_line, quoted
+from .driver import PageDriver
+from .signals import DialogOpened
+from .tab import Tab
+
+_POPUP_PATIENCE_S = 3.0
+_PROMISE_PATIENCE_S = 1.0
+_MOST_HTTP_ERRORS = 3
+
+
+def dialog_notice(tab: Tab) -> str:
+    assert tab.dialog
+    text = quoted(tab.dialog["message"] or "Leave this page? Changes may not be saved.", 1000)
+    return f"dialog: {tab.dialog['type']} {text} is open; answer it with `dialog`"
+
+
+def http_errors(tab: Tab, since: float) -> list[str]:
+    failed = [
+        each for each in tab.traffic.since(since, "Document", "XHR", "Fetch") if (each.status or 0) >= 400
+    ]
+    return [
+        f"http error: {each.status} for {one_line(each.method, 12)} {one_line(each.url, 120)}"
+        for each in failed[:_MOST_HTTP_ERRORS]
+    ]
+
+
+async def popups(page: PageDriver, tab: Tab) -> list[str]:
+    if tab.popups_promised:
+        with suppress(Refusal, DialogOpened):
+            await tab.until(lambda: page.popups, _PROMISE_PATIENCE_S)
+        tab.popups_promised = 0
+    opened, page.popups = page.popups, {}
+    return [line for line in await asyncio.gather(*(_popup(page, each) for each in opened.values())) if line]
+
+
+async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> str:
+    with suppress(Refusal, CdpError):
+        await asyncio.wait([attaching], timeout=_POPUP_PATIENCE_S)
+        if not attaching.done():
+            return "popup: a new tab is loading; `tabs list` shows it"
+        popup = attaching.result()
+        with suppress(DialogOpened):
+            loaded = lambda: popup.main.url not in ("", ":", "about:blank") or page.downloads.has_new  # noqa: E731
+            await popup.until(loaded, _POPUP_PATIENCE_S if popup.main.navigating else _PROMISE_PATIENCE_S / 2)
+        name = page.name_of(popup.target_id)
+        if not page.downloads.has_new:
+            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] opened; `tabs switch` goes there"
+    return ""  # it closed again, as one that only starts a download does

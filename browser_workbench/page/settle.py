@@ -1,0 +1,103 @@
+"""Waiting for what an action caused: its navigations, its requests and its timers."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from ..cdp import CdpTimeout
+from ..protocol.refusals import Refusal
+from ..protocol.text import one_line
+from .frames import Frame
+from .signals import DocumentChanged
+from .snapshot import FRAME_DEADLINE_S
+from .tab import HANG_S, Tab
+from .world import World
+
+NAVIGATION_S = 25.0
+ACTION_CAP_S = 5.0
+LOAD_CAP_S = 10.0
+FRAME_CAP_S = 1.5
+_MOST_FRAMES = 12
+_MOST_ROUNDS = 12
+
+_NETWORK_FAULTS = {
+    "CONNECTION_REFUSED": ("connection_refused", "refused the connection. Check the address, or try later"),
+    "NAME_NOT_RESOLVED": ("name_not_resolved", "has no such host. Check the address"),
+    "CERT": (
+        "certificate_error",
+        "has a certificate that cannot be trusted. Tell the user; do not go round it",
+    ),
+    "SSL": ("certificate_error", "could not set up a secure connection. Tell the user"),
+    "BLOCKED_BY_CLIENT": ("domain_blocked", "is outside what the user allows. Stay on the allowed sites"),
+    "TIMED_OUT": ("timeout", "did not answer. Try later, or go elsewhere"),
+}
+
+
+def navigation_fault(url: str, error: str) -> Refusal:
+    unknown = ("navigation_failed", "could not be loaded. Check the address, or go elsewhere")
+    code, what = next((fault for mark, fault in _NETWORK_FAULTS.items() if mark in error), unknown)
+    return Refusal(code, f"{one_line(url)} {what} ({error or 'no reason given'}).")
+
+
+async def await_navigation(tab: Tab) -> None:
+    if not await tab.until(lambda: not tab.main.navigating, NAVIGATION_S):
+        request = tab.traffic.document(tab.main.id)
+        await tab.session.send("Page.stopLoading")
+        tab.main.stop_navigating()
+        raise navigation_fault(request.url if request else "the page", f"TIMED_OUT after {NAVIGATION_S:g} s")
+
+
+async def settle(tab: Tab, since: float, acted_in: World | None = None) -> str:
+    """Returns what was still unfinished at the cap, if anything."""
+    unfinished = ""
+    for _ in range(_MOST_ROUNDS):
+        await await_navigation(tab)
+        with suppress(DocumentChanged):
+            unfinished = await _settle_frame(tab, tab.main, ACTION_CAP_S)
+            frames = [frame for frame in tab.frames.values() if frame is not tab.main][:_MOST_FRAMES]
+            if frames:
+                caps = [
+                    ACTION_CAP_S if acted_in and frame is acted_in.frame else FRAME_CAP_S for frame in frames
+                ]
+                left = await asyncio.gather(*map(_settle_child, [tab] * len(frames), frames, caps))
+                # A frame may have answered its parent with a message, and so begun more work there.
+                unfinished = unfinished or await _settle_frame(tab, tab.main, FRAME_CAP_S)
+                if acted_in and acted_in.frame in frames:
+                    unfinished = unfinished or left[frames.index(acted_in.frame)]
+            if not tab.main.navigating and not await _await_scripts(tab, since):
+                break
+    return unfinished
+
+
+async def _settle_frame(tab: Tab, frame: Frame, cap: float) -> str:
+    patience = HANG_S if frame is tab.main else FRAME_DEADLINE_S
+    world = await World.of(tab, frame, deadline=patience + LOAD_CAP_S * (frame is tab.main))
+    if frame is tab.main and not world.has_been_read:
+        cap, patience = LOAD_CAP_S, patience * 2
+    unfinished: str = await world.call("settle", cap * 1000, not world.has_been_read, deadline=cap + patience)
+    return unfinished
+
+
+async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:
+    deadline = time.monotonic() + cap
+    while await tab.until(lambda: not frame.navigating, deadline - time.monotonic()):
+        try:
+            unfinished = await _settle_frame(tab, frame, max(0, deadline - time.monotonic()))
+            if not frame.navigating:
+                return unfinished
+        except CdpTimeout:
+            return "a frame does not answer"
+        except DocumentChanged:
+            if tab.main.navigating or frame.id not in tab.frames or time.monotonic() > deadline:
+                return ""
+            await asyncio.sleep(0.01)  # the events that tell of its new process are on their way
+    return "a frame is still loading"
+
+
+async def _await_scripts(tab: Tab, since: float) -> bool:
+    """Code that loads on demand is invisible to the page's own count. True if there was some."""
+    loading = [
+        request for request in tab.traffic.since(since, "Script", "Stylesheet") if not request.finished
+    ]
+    patience = since + ACTION_CAP_S - time.monotonic()
+    return bool(loading) and await tab.until(lambda: all(request.finished for request in loading), patience)

@@ -1,0 +1,206 @@
+"""One action on one tab: aim, act, settle, and tell what changed."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from ..cdp import CdpError, CdpTimeout, Disconnected
+from ..protocol.actions import Target
+from ..protocol.messages import Image
+from ..protocol.refusals import Refusal
+from ..protocol.replies import Reply
+from ..protocol.text import one_line
+from . import mouse, notices
+from .aim import Aim, Purpose, aim, guard_frames_around, press_missed
+from .driver import PageDriver
+from .settle import await_navigation, navigation_fault, settle
+from .signals import DialogOpened, DocumentChanged
+from .snapshot import BUDGET, FRAME_DEADLINE_S, page_line
+from .tab import HANG_S, Tab
+from .telling import changes, snapshot
+from .world import World, worlds_read
+
+_PRESS_ATTEMPTS = 3
+_TELLING_ATTEMPTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """The field that is about to get the keys."""
+
+    origin: str
+    password: bool
+    one_time_code: bool
+
+
+Reveal = Callable[[str, Field], Awaitable[str]]
+"""Fills in the secrets that typed text names, or refuses."""
+
+
+@asynccontextmanager
+async def refusing(tab: Tab) -> AsyncIterator[None]:
+    """Turns whatever stops the page from being worked into a named refusal."""
+    try:
+        yield
+    except DialogOpened:
+        raise Refusal("dialog_open", f"nothing was done. A {notices.dialog_notice(tab)}.") from None
+    except DocumentChanged:
+        raise Refusal("stale_ref", "the page changed just then. Call `observe` and choose again.") from None
+    except CdpTimeout:
+        await tab.unstick()
+        raise Refusal(
+            "page_unresponsive",
+            f"the page did not answer for {HANG_S:g} s, so its script was stopped. The action may have "
+            "taken effect. Call `observe`, or `navigate` to reload or leave.",
+        ) from None
+
+
+@dataclass
+class Step:
+    page: PageDriver
+    tab: Tab
+    reveal: Reveal | None = None
+    summary: str = ""
+    notes: list[str] = field(default_factory=list)
+    """Where the effect differs from the request."""
+    remarks: list[str] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
+    images: list[Image] = field(default_factory=list)
+    lines: list[str] | None = None
+    """Set by an action that says itself what to show."""
+    acted: bool = False
+    acted_in: World | None = None
+    is_settled: bool = False
+    wants_snapshot: bool = False
+    started: float = field(default_factory=time.monotonic)
+
+    async def begin(self, *, skip: World | None = None) -> None:
+        """From here on, work that the pages start is this action's doing."""
+        if not self.acted:
+            worlds = [world for world in worlds_read(self.tab) if world is not skip]
+            calls = [world.call("begin", deadline=FRAME_DEADLINE_S) for world in worlds]
+            await asyncio.gather(*calls, return_exceptions=True)
+        self.acted, self.is_settled = True, False
+
+    async def aim(self, ref: str, purpose: Purpose) -> Aim:
+        aimed = await aim(self.tab, ref, purpose, begins=not self.acted)
+        self.acted_in = aimed.world
+        await self.begin(skip=aimed.world)
+        return aimed
+
+    async def click(
+        self, ref: str, purpose: Purpose = "click", button: str = "left", count: int = 1, modifiers: int = 0
+    ) -> Aim:
+        """Click exactly this element, or refuse."""
+        for _ in range(_PRESS_ATTEMPTS):
+            aimed = await self.aim(ref, purpose)
+            if not self.targets:
+                self.name_target(aimed.target)
+            await guard_frames_around(aimed)
+            await mouse.click(self.tab, aimed.x, aimed.y, button, count, modifiers)
+            if not await press_missed(aimed):
+                return aimed
+            await aimed.world.call("paint", 2)
+        raise Refusal(
+            "covered", f"something moves over {ref} as the pointer comes. Call `observe` to see what."
+        )
+
+    def name_target(self, target: Target) -> None:
+        """Record an element that the action is about, and put its name where the summary says `{}`."""
+        self.targets.append(target)
+        called = (
+            one_line(target.name or target.hint, 60)
+            or f"a {target.role.replace('generic', 'part of the page')}"
+        )
+        self.summary = called.join(self.summary.rsplit("{}", 1))
+
+    async def settle(self) -> None:
+        if not self.is_settled:
+            unfinished = await settle(self.tab, self.started, self.acted_in)
+            self.is_settled = True
+            self.remarks = [remark for remark in self.remarks if not remark.startswith("pending:")]
+            if unfinished:
+                self.remarks.append(f"pending: {unfinished}; `wait` for what you expect")
+
+    async def run(self, act: Callable[["Step"], Awaitable[None]], *, needs_page: bool) -> Reply:
+        first_tab, url, documents = self.tab, self.tab.main.url, self.tab.shown_documents
+        async with refusing(self.tab):
+            if needs_page:
+                self.tab.check()
+                await await_navigation(self.tab)
+            try:
+                await self._act_and_tell(act, url)
+            except DialogOpened:
+                if not self.acted:
+                    raise
+            except Refusal as refusal:
+                if not (refusal.code == "tab_closed" and self.acted):
+                    raise
+                self.remarks.append("the tab closed itself; use `tabs list`, then `tabs switch`")
+        return await self._reply(self.tab is not first_tab or self.tab.shown_documents != documents)
+
+    async def _act_and_tell(self, act: Callable[["Step"], Awaitable[None]], url: str) -> None:
+        try:
+            await act(self)
+        except DocumentChanged:
+            if not self.acted:
+                raise
+            self.is_settled = False
+        for _ in range(_TELLING_ATTEMPTS):
+            if self.lines is not None:
+                return
+            await self.settle()
+            with suppress(DocumentChanged):
+                self.lines = await self._tell(url)
+            self.is_settled = False
+        if self.lines is None:
+            self.remarks.append("pending: the page keeps reloading; `wait`, then `observe`")
+
+    async def _tell(self, earlier_url: str) -> list[str]:
+        tab = self.tab
+        is_new = tab.main.documents != tab.shown_documents
+        if is_new and tab.main.unreachable:
+            tab.shown_documents = tab.main.documents
+            request = tab.traffic.document(tab.main.id)
+            if not (request and request.status and request.status >= 400):
+                raise navigation_fault(tab.main.unreachable, request.error if request else "")
+            return [page_line(tab)]
+        budget = BUDGET - sum(map(len, self.notes + self.remarks))
+        if is_new or self.wants_snapshot or not (await World.of(tab)).has_been_read:
+            return await snapshot(self.page, tab, budget)
+        told = await changes(self.page, tab, budget)
+        if tab.main.url != earlier_url:
+            return [page_line(tab), *told]
+        return told or (["nothing on the page changed"] if not self.notes + self.remarks else [])
+
+    async def _reply(self, new_document: bool) -> Reply:
+        tab = self.tab
+        news = [*notices.http_errors(tab, self.started), *await notices.popups(self.page, tab)]
+        aborted = [each for each in tab.traffic.since(self.started, "Document") if "ABORTED" in each.error]
+        if any(each.status == 200 for each in aborted):  # a download, which the browser has yet to announce
+            with suppress(Refusal, DialogOpened, Disconnected):
+                await tab.until(lambda: self.page.downloads.has_new, 1)
+        downloads, files = await self.page.downloads.news()
+        if tab.dialog:
+            news.append(notices.dialog_notice(tab))
+        if tab.chooser:
+            tab.chooser = None
+            news.append("file chooser: this control asks for a file; call `upload` with its ref")
+        lines = [
+            line for line in self.lines or () if not (news + downloads and line.startswith("nothing on"))
+        ]
+        text = "\n".join(
+            [*(f"note: {note}" for note in self.notes), *news, *downloads, *self.remarks, *lines]
+        )
+        summary = self.summary.replace("{}", "the page")
+        return Reply(text, summary, tuple(self.images), tuple(files), tuple(self.targets), new_document)
+
+
+def browser_fault(error: CdpError) -> Refusal:
+    if isinstance(error, Disconnected):
+        return Refusal("browser_disconnected", "the browser has gone. `navigate` connects again.")
+    return Refusal(
+        "browser_error", f"the browser could not do that ({one_line(str(error), 400)}). Call `observe`."
+    )

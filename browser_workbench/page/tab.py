@@ -1,0 +1,215 @@
+"""One attached tab: its frames and sessions, kept current from the browser's events."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from ..cdp import CdpError, Disconnected, Json, Session
+from ..protocol.refusals import Refusal
+from .frames import Frame
+from .refs import RefSeries
+from .scripts import early_script
+from .signals import DialogOpened, DocumentChanged
+from .traffic import Traffic
+
+T = TypeVar("T")
+HANG_S = 8.0
+"""A page that has not answered for this long is taken to be stuck."""
+_TICK_S = 0.05
+
+
+class Tab:
+    def __init__(self, target_id: str, session: Session, refs: RefSeries, *, is_mac: bool) -> None:
+        self.target_id, self.session, self.refs, self.is_mac = target_id, session, refs, is_mac
+        self.main = Frame(target_id, session)
+        self.frames = {target_id: self.main}
+        self.traffic = Traffic()
+        self.title = ""
+        self.dialog: Json | None = None
+        self.chooser: tuple[Session, Json] | None = None
+        self.popups_promised = 0
+        self.crashed = False
+        self.closed = False
+        self.shown_documents = 0
+        """`main.documents` when the model last got a snapshot."""
+        self.attached_late = False
+        """Its first document ran before our early script could."""
+        self.intercepts_choosers = True
+        self._news: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    async def prepare(self, viewport: tuple[int, int] | None) -> None:
+        self.session.on("Inspector.targetCrashed", lambda _: self._note(crashed=True))
+        self.session.on("detached", lambda _: self._note(closed=True))
+        self.session.on("Page.javascriptDialogOpening", lambda event: self._note(dialog=event))
+        self.session.on("Page.javascriptDialogClosed", lambda _: self._note(dialog=None))
+        if viewport:
+            metrics = {"width": viewport[0], "height": viewport[1], "deviceScaleFactor": 0, "mobile": False}
+            self.session.send("Emulation.setDeviceMetricsOverride", metrics)
+        # A background tab would otherwise throttle its timers and frames.
+        self.session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+        with suppress(DialogOpened):
+            await self.race(self._watch(self.session))
+
+    @property
+    def sessions(self) -> set[Session]:
+        return {frame.session for frame in self.frames.values()}
+
+    def intercept_choosers(self, enabled: bool) -> None:
+        if enabled != self.intercepts_choosers:
+            self.intercepts_choosers = enabled
+            for session in self.sessions:
+                session.send("Page.setInterceptFileChooserDialog", {"enabled": enabled})
+
+    def check(self) -> None:
+        """Raises if the page cannot be worked at all."""
+        if self.session.connection.closed.is_set():
+            raise Disconnected("the browser is gone")
+        if self.closed:
+            raise Refusal(
+                "tab_closed", "the tab has been closed. Use `tabs list`, or `navigate` for a new one."
+            )
+        if self.crashed:
+            raise Refusal("page_crashed", "the page has crashed. Use `navigate` to load it or another again.")
+        if self.dialog:
+            raise DialogOpened
+
+    async def race(self, answer: "asyncio.Future[T]", frame: Frame | None = None) -> T:
+        """Await a call, unless something blocks it first. A navigation holds back calls to its frame."""
+        documents = frame.documents if frame else 0
+        while not answer.done():
+            self.check()
+            if frame and (frame.loader or self.main.loader or frame.documents != documents):
+                raise DocumentChanged
+            await asyncio.wait((answer, self._news), return_when=asyncio.FIRST_COMPLETED)
+        if answer.exception():
+            self.check()
+        return answer.result()
+
+    async def until(self, condition: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not condition():
+            self.check()
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.wait((self._news,), timeout=_TICK_S)
+        return True
+
+    def announce(self) -> None:
+        """Wake whatever waits on this tab."""
+        self._news.set_result(None)
+        self._news = asyncio.get_running_loop().create_future()
+
+    async def unstick(self) -> None:
+        """End the script that keeps the page from answering."""
+        sessions = list(self.sessions)
+        probes = [session.send("Runtime.evaluate", {"expression": "0"}, deadline=0.5) for session in sessions]
+        for session, probe in zip(
+            sessions, await asyncio.gather(*probes, return_exceptions=True), strict=True
+        ):
+            if isinstance(probe, CdpError):
+                with suppress(CdpError):
+                    await session.send("Runtime.terminateExecution", deadline=2)
+
+    def _note(self, **state: object) -> None:
+        vars(self).update(state)
+        self.announce()
+
+    def _watch(self, session: Session) -> "asyncio.Future[Json]":
+        def on(event: str, handler: Callable[[Session, Json], None]) -> None:
+            session.on(event, partial(handler, session))
+            session.on(event, lambda _: self.announce())
+
+        self.traffic.watch(session)
+        on("Target.attachedToTarget", self._child_attached)
+        on("Page.frameAttached", lambda s, e: setattr(self._frame(s, e["frameId"]), "session", s))
+        on("Page.frameDetached", self._frame_detached)
+        on("Page.frameRequestedNavigation", self._navigation_requested)
+        on("Page.frameStartedNavigating", self._navigation_started)
+        on("Page.frameNavigated", self._committed)
+        on("Page.navigatedWithinDocument", self._moved_within)
+        on("Page.frameStoppedLoading", lambda s, e: self._frame(s, e["frameId"]).stop_navigating())
+        on("Network.loadingFailed", self._request_failed)
+        on("Network.loadingFinished", lambda s, e: None)
+        on("Page.fileChooserOpened", lambda s, e: setattr(self, "chooser", (s, e)))
+        on("Page.windowOpen", lambda s, e: setattr(self, "popups_promised", self.popups_promised + 1))
+        session.send("Page.enable")
+        session.send(
+            "Page.addScriptToEvaluateOnNewDocument", {"source": early_script(), "runImmediately": True}
+        )
+        session.send(
+            "Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0}
+        )
+        session.send("Page.setInterceptFileChooserDialog", {"enabled": self.intercepts_choosers})
+        session.send(
+            "Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+        )
+        return self._learn_frames(session)
+
+    def _learn_frames(self, session: Session) -> "asyncio.Future[Json]":
+        def learn(tree: "asyncio.Future[Json]") -> None:
+            if not (tree.cancelled() or tree.exception()):
+                self._learn(session, tree.result())
+
+        tree = session.send("Page.getFrameTree", deadline=HANG_S)
+        tree.add_done_callback(learn)
+        return tree
+
+    def _learn(self, session: Session, answer: Json) -> None:
+        tree = answer.get("frameTree", answer)
+        frame = self._frame(session, tree["frame"]["id"])
+        if not frame.documents:
+            frame.url = tree["frame"]["url"] + tree["frame"].get("urlFragment", "")
+        for child in tree.get("childFrames", ()):
+            self._learn(session, child)
+
+    def _frame(self, session: Session, frame_id: str) -> Frame:
+        return self.frames.setdefault(frame_id, Frame(frame_id, session))
+
+    def _child_attached(self, parent: Session, event: Json) -> None:
+        child = parent.connection.session(event["sessionId"])
+        is_frame = event["targetInfo"]["type"] == "iframe"
+        if is_frame:
+            frame = self._frame(child, event["targetInfo"]["targetId"])
+            frame.session, frame.world = child, None
+            self._watch(child)
+        resumed = child.send("Runtime.runIfWaitingForDebugger")
+        if not is_frame:
+            resumed.add_done_callback(
+                lambda _: parent.send("Target.detachFromTarget", {"sessionId": child.id})
+            )
+
+    def _frame_detached(self, _: Session, event: Json) -> None:
+        # A frame that swaps to another process is still there.
+        if event.get("reason") != "swap" and (frame := self.frames.pop(event["frameId"], None)):
+            frame.world = None
+            frame.stop_navigating()
+
+    def _navigation_requested(self, session: Session, event: Json) -> None:
+        if event["disposition"] == "currentTab":
+            self._frame(session, event["frameId"]).requested_at = time.monotonic()
+
+    def _navigation_started(self, session: Session, event: Json) -> None:
+        if "samedocument" not in event["navigationType"].lower():
+            self._frame(session, event["frameId"]).loader = event["loaderId"]
+
+    def _committed(self, session: Session, event: Json) -> None:
+        told = event["frame"]
+        frame = self._frame(session, told["id"])
+        frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
+        if frame is self.main:
+            self.frames, self.chooser, self.title = {frame.id: frame}, None, ""
+            if event.get("type") == "BackForwardCacheRestore":
+                self._learn_frames(session)
+
+    def _moved_within(self, session: Session, event: Json) -> None:
+        frame = self._frame(session, event["frameId"])
+        frame.url, frame.requested_at = event["url"], 0
+
+    def _request_failed(self, _: Session, event: Json) -> None:
+        # A download or an empty answer aborts a navigation; any other failure commits an error page.
+        for frame in self.frames.values():
+            if frame.loader == event["requestId"] and event["errorText"] == "net::ERR_ABORTED":
+                frame.stop_navigating()
