@@ -1,0 +1,58 @@
+"""Reading past sessions."""
+
+import json
+import sys
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from ...protocol.text import one_line
+from ..shared import AsJson, SessionId, command, open_store
+
+app = typer.Typer()
+
+
+@app.command()
+@command
+async def history(
+    as_json: AsJson = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="At most this many.")] = None,
+) -> None:
+    """List sessions, newest first."""
+    async with open_store() as store:
+        sessions = await store.sessions.newest(limit=limit)
+    if as_json:
+        print(json.dumps([asdict(session) for session in sessions]))
+        return
+    if not sessions:
+        print("No sessions yet. Try `browser demo`.", file=sys.stderr)
+    for session in sessions:
+        when = datetime.fromtimestamp(session.created_ms / 1000)
+        print(f"{session.id}  {when:%Y-%m-%d %H:%M}  {session.status:9}  {one_line(session.task, 70)}")
+
+
+@app.command()
+@command
+async def show(reference: SessionId) -> None:
+    """Print a session for reading."""
+    from ...views.plain import plain_line
+
+    async with open_store() as store:
+        session = await store.sessions.find(reference)
+        print(f"Session {session.id}, {session.status}\n")
+        for line in filter(None, map(plain_line, await store.events.read(session.id))):
+            print(line)
+
+
+@app.command()
+@command
+async def events(reference: SessionId) -> None:
+    """Print a session's events as JSON Lines."""
+    async with open_store() as store:
+        session = await store.sessions.find(reference)
+        after = 0
+        while batch := await store.events.read(session.id, after, first=1000):
+            after = batch[-1].seq
+            print(*(json.dumps(event.as_json()) for event in batch), sep="\n")

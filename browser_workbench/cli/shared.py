@@ -1,0 +1,68 @@
+"""What commands have in common: the run options, and ways into the store and the runtime."""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
+
+import typer
+
+from ..protocol.options import RunOptions
+
+if TYPE_CHECKING:
+    from ..store import Store
+
+SessionId = Annotated[
+    str, typer.Argument(metavar="ID", help="A session's id, a unique prefix of it, or `last`.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Given = dict[str, Any]
+
+
+def _flag(name: str) -> inspect.Parameter:
+    field = RunOptions.model_fields[name]
+    is_list = get_origin(field.annotation) is tuple
+    kind: Any = bool | None if field.annotation is bool else list[str] | None if is_list else str | None
+    dashed = name.replace("_", "-")
+    flag = f"--{dashed}/--no-{dashed}" if field.default is True else f"--{dashed}"
+    metavar = None if field.annotation is bool else (field.title or name.rpartition("_")[2]).upper()
+    option = typer.Option(flag, help=field.description, metavar=metavar, show_default=False)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+    )
+
+
+def command(function: Callable[..., Coroutine[Any, Any, None] | None]) -> Callable[..., None]:
+    """Lets a command be async, and turns a parameter named `given` into the flags of `RunOptions`."""
+    own = inspect.signature(function).parameters
+    flags = [name for name in RunOptions.model_fields if name not in own] if "given" in own else []
+
+    @functools.wraps(function)
+    def run(**arguments: Any) -> None:
+        if flags:
+            chosen = {name: arguments.pop(name) for name in flags}
+            arguments["given"] = {name: value for name, value in chosen.items() if value not in (None, [])}
+        if work := function(**arguments):
+            asyncio.run(work)
+
+    kept = [
+        each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for name, each in own.items() if name != "given"
+    ]
+    parameters = [*kept, *map(_flag, flags)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@asynccontextmanager
+async def open_store() -> AsyncIterator["Store"]:
+    from ..store import Store
+    from ..store.folder import default_state_folder
+
+    store = await Store.open(default_state_folder())
+    try:
+        yield store
+    finally:
+        await store.close()

@@ -1,0 +1,1 @@
+"""Models. Only this package imports the model library, and only when a model is first needed."""

@@ -1,0 +1,88 @@
+"""One run of one session, from its start to its single ending."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
+from ..protocol.text import one_line
+from ..tools.dispatcher import Dispatcher
+
+log = logging.getLogger(__name__)
+
+Work = Callable[["Run"], Awaitable[Ending]]
+"""What drives a run: the agent, a routine, or an outside client."""
+
+
+class Run:
+    def __init__(self, dispatcher: Dispatcher, work: Work, *, steerable: bool) -> None:
+        """The store must already hold this run as begun."""
+        self.dispatcher, self.context = dispatcher, dispatcher.context
+        self.session_id = self.context.journal.session_id
+        self.unpaused = asyncio.Event()
+        """Clear it to hold the work before its next turn."""
+        self.unpaused.set()
+        self._store, self._steerable = self.context.store, steerable
+        self._working: asyncio.Future[Ending] | None = None
+        self._cancelled = False
+        self.finished = asyncio.create_task(self._supervise(work))
+
+    def cancel(self) -> None:
+        if not self._cancelled and self._working:
+            self._working.cancel()
+        self._cancelled = True
+
+    async def wait(self) -> Ending:
+        return await asyncio.shield(self.finished)
+
+    async def before_turn(self) -> None:
+        await self.unpaused.wait()
+        await self._store.mailbox.deliver(self.session_id)
+        self.context.steered.clear()
+
+    async def _supervise(self, work: Work) -> Ending:
+        watcher = asyncio.create_task(self._watch_mailbox())
+        try:
+            while True:
+                ending = await self._attempt(work)
+                # A steer that raced the end becomes a follow-up.
+                reconsider = self._steerable and isinstance(ending, SessionDone)
+                if await self._store.runs.end(self.session_id, ending, unless_steered=reconsider):
+                    return ending
+        finally:
+            watcher.cancel()
+            while self.context.closers:
+                with suppress(Exception):
+                    await self.context.closers.pop()()
+
+    async def _attempt(self, work: Work) -> Ending:
+        if self._cancelled:
+            return SessionCancelled()
+        self._working = asyncio.ensure_future(work(self))
+        try:
+            return await self._working
+        except asyncio.CancelledError:
+            return SessionCancelled()
+        except Exception as error:
+            # Whatever breaks while work is being torn down, the user asked for a stop.
+            return SessionCancelled() if self._cancelled else _failure(error)
+
+    async def _watch_mailbox(self) -> None:
+        while True:
+            change = self._store.mailbox.next_letter()
+            with suppress(WorkbenchError):
+                kinds = {letter.kind for letter in await self._store.mailbox.waiting(self.session_id)}
+                if "cancel" in kinds:
+                    self.cancel()
+                elif kinds:
+                    self.context.steered.set()
+            await change.wait()
+
+
+def _failure(error: Exception) -> SessionFailed:
+    if isinstance(error, WorkbenchError):
+        return SessionFailed(error=str(error), reason="setup" if isinstance(error, UsageError) else "error")
+    log.exception("A run failed")
+    return SessionFailed(error=one_line(f"Unexpected {type(error).__name__}: {error}. Resume to go on.", 500))

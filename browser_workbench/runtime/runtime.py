@@ -1,0 +1,140 @@
+"""The runtime's face."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from ..models.providers import check_choice
+from ..protocol.errors import UsageError
+from ..protocol.events.session import SessionStarted
+from ..protocol.options import RunOptions
+from ..store import Store
+from ..store.output import OutputFolder
+from ..tools.dispatcher import Dispatcher
+from ..tools.groups import built_in_tools
+from ..tools.tool import AnyTool, ToolContext
+from .agent_work import AgentWork
+from .approvals import Approvals, Asker
+from .options import kept_options, resolve_options
+from .pool import BrowserPool
+from .run import Run, Work
+from .tools import runtime_tools
+
+Given = Mapping[str, Any]
+"""Options that the user chose for this run, by the names of `RunOptions`."""
+MAX_TASK_CHARACTERS = 500_000
+
+
+class Runtime:
+    def __init__(self, store: Store, asker: Asker | None = None) -> None:
+        self.store = store
+        self.browsers = BrowserPool(store)
+        self.approvals = Approvals(store, asker)
+        self.live: dict[str, Run] = {}
+        """The runs of this process, by session id."""
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, state: Path | None, asker: Asker | None = None) -> AsyncIterator["Runtime"]:
+        runtime = cls(await Store.open(state), asker)
+        try:
+            yield runtime
+        finally:
+            await runtime.close()
+
+    async def options(self, given: Given, session_id: str | None = None) -> RunOptions:
+        starts = (
+            await self.store.events.read(session_id, types=(SessionStarted,), last=1) if session_id else []
+        )
+        kept = next((e.payload.options for e in starts if isinstance(e.payload, SessionStarted)), {})
+        return resolve_options(given, await self.store.settings.all(), kept)
+
+    async def start(
+        self,
+        task: str,
+        given: Given,
+        *,
+        work: Work | None = None,
+        kind: str = "agent",
+        parent_id: str | None = None,
+        tools: Sequence[AnyTool] = (),
+    ) -> Run:
+        """Begin a session. Without `work`, the agent does the task on the chosen model."""
+        options = await self._checked(given, None, work)
+        started = SessionStarted(options=kept_options(options))
+        session_id = await self.store.runs.begin_new(
+            _worded(task, "task"), started, kind=kind, parent_id=parent_id
+        )
+        return await self._launch(session_id, options, work, tools)
+
+    async def resume(
+        self,
+        session_id: str,
+        given: Given,
+        followup: str | None = None,
+        *,
+        work: Work | None = None,
+        tools: Sequence[AnyTool] = (),
+    ) -> Run:
+        options = await self._checked(given, session_id, work)
+        await self.store.runs.begin(session_id, SessionStarted(options=kept_options(options)), followup)
+        return await self._launch(session_id, options, work, tools)
+
+    async def followup(self, session_id: str, text: str, given: Given) -> Run | None:
+        """Steers a live session, in any process, and returns None. Goes on with an ended one."""
+        text = _worded(text, "follow-up")
+        await self.store.runs.reap()
+        if await self.store.mailbox.post(session_id, "steer", text):
+            return None
+        return await self.resume(session_id, given, text)
+
+    async def cancel(self, session_id: str) -> bool:
+        """False if the session was not running."""
+        return await self.store.mailbox.post(session_id, "cancel")
+
+    async def close(self) -> None:
+        """Stops what is live, leaving it resumable."""
+        runs = list(self.live.values())
+        for run in runs:
+            run.cancel()
+        await asyncio.gather(*(run.finished for run in runs), return_exceptions=True)
+        try:
+            await self.browsers.close()
+        finally:
+            await self.store.close()
+
+    async def _checked(self, given: Given, session_id: str | None, work: Work | None) -> RunOptions:
+        options = await self.options(given, session_id)
+        if work is None:
+            check_choice(options)
+        self.browsers.check(options)
+        return options
+
+    async def _launch(
+        self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
+    ) -> Run:
+        session = await self.store.sessions.find(session_id)
+        journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
+        pages = self.browsers.pages(journal, options, output)
+        person = self.approvals.person(journal, options, session.parent_id)
+        context = ToolContext(self.store, journal, options, output, pages, person, closers=[pages.rest])
+        self.browsers.warm(options)
+        work = work or AgentWork()
+        dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
+        run = self.live[session_id] = Run(dispatcher, work, steerable=isinstance(work, AgentWork))
+        run.finished.add_done_callback(
+            lambda _: self.live.get(session_id) is run and self.live.pop(session_id)
+        )
+        return run
+
+
+def _worded(text: str, what: str) -> str:
+    if not text.strip():
+        raise UsageError(f"The {what} is empty. Say what the browser should do.")
+    if len(text) > MAX_TASK_CHARACTERS:
+        raise UsageError(
+            f"The {what} is over {MAX_TASK_CHARACTERS:,} characters. Put it in a file, and name that."
+        )
+    return text.strip()

@@ -1,0 +1,42 @@
+"""An event as a line of plain text, for progress and for `browser show`."""
+
+from ..protocol.events import Event
+from ..protocol.events.browser import BrowserLiveUrl
+from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry
+from ..protocol.events.session import (
+    SessionCancelled,
+    SessionDone,
+    SessionFailed,
+    SessionFollowup,
+    SessionInput,
+)
+from ..protocol.events.tool import ToolFailed, ToolFinished
+from ..protocol.messages import AssistantMessage
+from ..protocol.text import one_line, printable
+
+
+def plain_line(event: Event) -> str | None:
+    match event.payload:
+        case SessionInput(text=text) | SessionFollowup(text=text):
+            return f"> {printable(text)}"
+        case ModelMessage(parts=parts) if (
+            message := AssistantMessage(parts=parts)
+        ).calls and message.text.strip():
+            return printable(message.text.strip())
+        case ToolFinished(summary=summary, files=files) if summary:
+            return "\n".join([f"  {one_line(summary)}", *(f"  Saved {printable(file)}" for file in files)])
+        case ToolFailed(name=name, text=text, code=code) if code != "skipped":
+            return f"  {one_line(name)} {one_line(text, 300)}"
+        case ModelRetry(error=error, delay_s=delay):
+            return f"  {one_line(error)} Trying again in {delay:.0f} s."
+        case ContextCompacted(summary=str()):
+            return "  Summarised the earlier work to make room"
+        case BrowserLiveUrl(live_url=url):
+            return f"  Watch live: {one_line(url, 500)}"
+        case SessionDone(result=result):
+            return printable(result) or "Done."
+        case SessionFailed(error=error):
+            return f"Failed: {printable(error)}"
+        case SessionCancelled():
+            return "Stopped."
+    return None

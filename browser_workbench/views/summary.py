@@ -1,0 +1,64 @@
+"""How a session stands, as `--json` prints it."""
+
+from collections.abc import Iterable
+
+from ..protocol.base import Record
+from ..protocol.events import Event, Payload
+from ..protocol.events.model import ModelUsage
+from ..protocol.events.session import (
+    STATUS_AFTER,
+    SessionCancelled,
+    SessionDone,
+    SessionFailed,
+    SessionStarted,
+    Status,
+)
+from ..protocol.events.tool import ToolFinished
+from ..protocol.messages import Usage
+
+SUMMARISED: tuple[type[Payload], ...] = (
+    SessionStarted,
+    SessionDone,
+    SessionFailed,
+    SessionCancelled,
+    ModelUsage,
+    ToolFinished,
+)
+
+
+class Summary(Record):
+    session_id: str
+    status: Status
+    result: str | None
+    error: str | None
+    files: list[str]
+    usage: Usage
+
+
+def summarise(session_id: str, events: Iterable[Event]) -> Summary:
+    status: Status = "created"
+    result: str | None = None
+    error: str | None = None
+    files: list[str] = []
+    usage = Usage()
+    for event in events:
+        status = STATUS_AFTER.get(event.type, status)
+        match event.payload:
+            case SessionStarted():
+                result = error = None
+            case SessionDone(result=result, result_file=file):
+                files += [file] if file else []
+            case SessionFailed(error=error):
+                pass
+            case ToolFinished(files=saved):
+                files += saved
+            case ModelUsage(usage=used):
+                usage += used
+    return Summary(
+        session_id=session_id,
+        status=status,
+        result=result,
+        error=error,
+        files=[*dict.fromkeys(files)],
+        usage=usage,
+    )

@@ -1,0 +1,94 @@
+import os
+
+import pytest
+
+from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.store import Store
+from tests.support.chat import ChatServer
+from tests.support.chromium import loopback_launcher
+from tests.support.cli import Cli
+from tests.support.hands import Hands
+from tests.support.site import Site
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    return loopback_launcher(tmp_path_factory.mktemp("chromium"))
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path, chromium):
+    """No test sees the developer's state, keys or keyring."""
+    for name in list(os.environ):
+        if name.startswith(("BROWSER_WORKBENCH_", "LEXMOUNT_")) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("BROWSER_WORKBENCH_STATE_DIR", str(tmp_path / "state"))
+    monkeypatch.setenv("BROWSER_WORKBENCH_OUTPUT_DIR", str(tmp_path / "output"))
+    monkeypatch.setenv("BROWSER_WORKBENCH_CHROMIUM", chromium)
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+
+
+@pytest.fixture
+def site():
+    with Site() as server:
+        yield server
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    """A scripted model, chosen through the environment."""
+    with ChatServer() as server:
+        monkeypatch.setenv("BROWSER_WORKBENCH_MODEL", "compatible:scripted")
+        monkeypatch.setenv("BROWSER_WORKBENCH_BASE_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def cli(tmp_path):
+    command = Cli(tmp_path / "work")
+    yield command
+    command.close()
+
+
+@pytest.fixture
+async def store(tmp_path):
+    opened = await Store.open(tmp_path / "state")
+    yield opened
+    await opened.close()
+
+
+@pytest.fixture
+async def runtime(tmp_path):
+    """On the same state folder as `cli`."""
+    async with Runtime.open(tmp_path / "state") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+async def shared_runtime(tmp_path_factory):
+    """One Chromium for many tests, each in a context of its own."""
+    async with Runtime.open(tmp_path_factory.mktemp("state")) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def open_hands(shared_runtime, site):
+    """Call it with run options."""
+    sessions = []
+
+    async def opened(**given):
+        sessions.append(await HostedSession.start(shared_runtime, "A test", given, kind="test"))
+        return Hands(sessions[-1], site)
+
+    yield opened
+    for session in sessions:
+        await session.close()
+        await shared_runtime.browsers.release(session.run.session_id)
+
+
+@pytest.fixture
+async def hands(open_hands):
+    return await open_hands()

@@ -1,0 +1,15 @@
+"""The installed Chromium, able to reach this machine and nothing else."""
+
+import shlex
+
+from browser_workbench.browsers.executable import find_chromium
+
+
+def loopback_launcher(folder, *flags):
+    """Every process that it starts names `folder` on its command line."""
+    fence = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
+    command = shlex.join([find_chromium(None), fence, "--disable-gpu", f"--started-by={folder}", *flags])
+    launcher = folder / "loopback-chromium"
+    launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    launcher.chmod(0o755)
+    return str(launcher)

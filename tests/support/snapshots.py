@@ -1,0 +1,19 @@
+"""Reading replies as a model would."""
+
+import re
+
+
+def ref_in(reply, words, nth=0):
+    """The ref on the nth line that holds `words`, such as `button "Save"`."""
+    refs = [
+        found[1]
+        for line in reply.splitlines()
+        if words in line and (found := re.search(r"\[ref=(\w+)\]", line))
+    ]
+    assert len(refs) > nth, f"no ref for {words} in:\n{reply}"
+    return refs[nth]
+
+
+def cursor_in(reply):
+    found = re.search(r"^\[more cursor=(\w+)\]", reply, re.MULTILINE)
+    return found and found[1]
