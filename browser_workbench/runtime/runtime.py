@@ -8,6 +8,7 @@ from typing import Any
 
 from ..models.providers import check_choice
 from ..protocol.errors import UsageError
+from ..protocol.events.imports import SessionImported
 from ..protocol.events.session import SessionStarted
 from ..protocol.options import RunOptions
 from ..store import Store
@@ -45,10 +46,9 @@ class Runtime:
             await runtime.close()
 
     async def options(self, given: Given, session_id: str | None = None) -> RunOptions:
-        starts = (
-            await self.store.events.read(session_id, types=(SessionStarted,), last=1) if session_id else []
-        )
-        kept = next((e.payload.options for e in starts if isinstance(e.payload, SessionStarted)), {})
+        keepers = (SessionStarted, SessionImported)
+        latest = await self.store.events.read(session_id, types=keepers, last=1) if session_id else []
+        kept = next((e.payload.options for e in latest if isinstance(e.payload, keepers)), {})
         return resolve_options(given, await self.store.settings.all(), kept)
 
     async def start(

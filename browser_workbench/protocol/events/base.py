@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, ValidationError
 
 from ..base import Record
 
@@ -28,7 +28,14 @@ class UnknownPayload(Payload):
 
 
 def parse_payload(event_type: str, json_text: str) -> Payload:
-    return _PAYLOADS.get(event_type, UnknownPayload).model_validate_json(json_text)
+    try:
+        return _PAYLOADS.get(event_type, UnknownPayload).model_validate_json(json_text)
+    except ValidationError:  # an import may have used this type before we gave it a meaning
+        return UnknownPayload.model_validate_json(json_text)
+
+
+def is_known(event_type: str) -> bool:
+    return event_type in _PAYLOADS
 
 
 @dataclass(frozen=True, slots=True)
