@@ -1,43 +1,174 @@
-"""The model's context, as a fold over the session's events."""
+"""The model's context, as a fold over the session's events.
 
-from ..protocol.events.model import ModelMessage
+Nothing but the log decides what a request holds, so any past request can be rebuilt, and between
+compactions each request begins with the one before it.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+
+from ..models.model import Request
+from ..protocol.events import Event, Payload
+from ..protocol.events.model import ContextCompacted, ContextNote, ModelConfig, ModelMessage
 from ..protocol.events.session import SessionFollowup, SessionInput
-from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ..protocol.events.tool import PlanStep, PlanUpdated, ToolFailed, ToolFinished, ToolStarted
 from ..protocol.journal import Journal
-from ..protocol.messages import AssistantMessage, Image, Message, ToolCall, ToolResult, UserMessage
+from ..protocol.messages import AssistantMessage, Text, ToolCall, ToolDefinition, ToolResult, UserMessage
+from .blocks import Artifacts, Block, message_tokens, text_tokens
 
-_FOLDED = (SessionInput, SessionFollowup, ModelMessage, ToolStarted, ToolFinished, ToolFailed)
+FOLDED: tuple[type[Payload], ...] = (
+    SessionInput,
+    SessionFollowup,
+    ModelConfig,
+    ModelMessage,
+    ToolStarted,
+    ToolFinished,
+    ToolFailed,
+    PlanUpdated,
+    ContextNote,
+    ContextCompacted,
+)
+_PAGE_LINE = re.compile(r'^page "', re.MULTILINE)
+_UNSEEN = "(you cannot see pictures: use `observe`)"
 
 
 class Context:
-    def __init__(self, journal: Journal) -> None:
-        self.messages: list[Message] = []
+    def __init__(self, artifacts: Artifacts) -> None:
+        self.config = ModelConfig(model="", prompt_version="")
+        self.blocks: list[Block] = []
         self.unanswered: dict[str, ToolCall] = {}
         self.started: set[str] = set()
-        """The unanswered calls that had begun."""
-        self._journal = journal
-        self._seq = 0
-        self._held: list[UserMessage] = []
+        """The last turn's calls that had begun."""
+        self.call_ids: set[str] = set()
+        self.notes: dict[str, str] = {}
+        """The standing notes, by topic."""
+        self.page: tuple[Block, str] | None = None
+        """The turn and the call that last showed the whole page."""
+        self._plan: tuple[PlanStep, ...] = ()
+        self._turn: Block | None = None
+        self._artifacts = artifacts
 
-    async def catch_up(self) -> None:
-        for event in await self._journal.read(self._seq, types=_FOLDED):
-            self._seq = event.seq
-            match event.payload:
-                case SessionInput(text=text) | SessionFollowup(text=text):
-                    self._held.append(UserMessage(text=text))
-                case ModelMessage(parts=parts):
-                    message = AssistantMessage(parts=parts)
-                    self.messages.append(message)
-                    self.unanswered, self.started = {call.id: call for call in message.calls}, set()
-                case ToolStarted(call_id=call_id):
-                    self.started.add(call_id)
-                case ToolFinished() | ToolFailed() as answer if self.unanswered.pop(answer.call_id, None):
-                    names = answer.images if isinstance(answer, ToolFinished) else ()
-                    images = tuple(Image(data=self._journal.artifact(name).read_bytes()) for name in names)
-                    self.messages.append(
-                        ToolResult(call_id=answer.call_id, name=answer.name, text=answer.text, images=images)
-                    )
-            # Providers want a call's answer directly after it, so the user's words wait for that.
-            if not self.unanswered:
-                self.messages += self._held
-                self._held = []
+    def request(self) -> Request:
+        messages = [message for block in self.blocks for message in block.shown(self._artifacts)]
+        return Request(self.config.system, messages, self.config.tools)
+
+    def page_call_in(self, block: Block) -> str | None:
+        return self.page[1] if self.page and self.page[0] is block else None
+
+    def outlives_summary(self, block: Block) -> bool:
+        if block.topic:
+            return block.messages == [_note(self.notes[block.topic])]
+        return block.kind == "user" or self.page_call_in(block) is not None
+
+    def apply(self, event: Event) -> None:
+        match event.payload:
+            case SessionInput(text=text) | SessionFollowup(text=text):
+                self.blocks.append(Block("user", event.seq, [UserMessage(text=text)]))
+            case ContextNote(text=text, topic=topic) if self.notes.get(topic) != text:
+                self.notes |= {topic: text} if topic else {}
+                self.blocks.append(Block("note", event.seq, [_note(text)], topic))
+            case ModelConfig() as config:
+                self._configure(config)
+            case ModelMessage(parts=parts):
+                self._begin_turn(event.seq, AssistantMessage(parts=parts))
+            case ToolStarted(call_id=call_id) if call_id in self.unanswered:
+                self.started.add(call_id)
+            case ToolFinished() | ToolFailed() as answer if answer.call_id in self.unanswered:
+                self._answer(self.unanswered.pop(answer.call_id), answer)
+            case PlanUpdated(steps=steps):
+                self._plan = steps
+            case ContextCompacted() as compaction:
+                self._compact(compaction)
+
+    def _configure(self, config: ModelConfig) -> None:
+        for block in self.blocks:
+            if config.model != self.config.model:
+                block.forget_provider()
+            if not config.vision:
+                block.drop_pictures(_UNSEEN)
+        self.config = config
+
+    def _begin_turn(self, seq: int, message: AssistantMessage) -> None:
+        self.unanswered, self.started = {call.id: call for call in message.calls}, set()
+        self.call_ids.update(self.unanswered)
+        if message.calls or message.text.strip():  # providers reject an empty message, and blank text
+            parts = tuple(p for p in message.parts if not isinstance(p, Text) or p.text.strip() or p.details)
+            self._turn = Block("turn", seq, [AssistantMessage(parts=parts)])
+            self.blocks.append(self._turn)
+
+    def _answer(self, call: ToolCall, answer: ToolFinished | ToolFailed) -> None:
+        """Providers want the answers directly after their calls and in that order, whatever came between."""
+        turn = self._turn
+        assert turn and isinstance(said := turn.messages[0], AssistantMessage)
+        order = [each.id for each in said.calls]
+        results = [each for each in turn.messages if isinstance(each, ToolResult)]
+        results.append(ToolResult(call_id=call.id, name=call.name, text=answer.text))
+        turn.rewrite([said, *sorted(results, key=lambda result: order.index(result.call_id))])
+        if isinstance(answer, ToolFinished):
+            turn.pictures |= {call.id: answer.images} if answer.images else {}
+            if not self.config.vision:
+                turn.drop_pictures(_UNSEEN)
+            if answer.new_document or _shows_whole_page(call, answer.text):
+                self.page = (turn, call.id)
+
+    def _compact(self, compaction: ContextCompacted) -> None:
+        old = [block for block in self.blocks if block.seq <= compaction.through_seq]
+        recent = self.blocks[len(old) :]
+        for block in old:
+            block.drop_pictures("(the picture was dropped to make room)")
+            block.rewrite(block.trimmed(sparing=self.page_call_in(block)))
+        if compaction.summary is not None:
+            kept = [block for block in old if self.outlives_summary(block)]
+            summary = Block("summary", compaction.through_seq, [self._summary(compaction.summary)])
+            page = [block for block in kept if block.kind == "turn"]
+            self.blocks = [*(block for block in kept if block.kind != "turn"), summary, *page, *recent]
+            self.call_ids = {m.call_id for b in self.blocks for m in b.messages if isinstance(m, ToolResult)}
+        if compaction.clip is not None:
+            for block in self.blocks:
+                block.clip(compaction.clip)
+
+    def _summary(self, text: str) -> UserMessage:
+        plan = "".join(f"\n- [{step.status}] {step.step}" for step in self._plan)
+        return _note(
+            "Earlier turns were dropped to make room. This is your own summary of them, not the user's words.\n"
+            + text
+            + (f"\n\nYour plan:{plan}" if plan else "")
+        )
+
+
+def _note(text: str) -> UserMessage:
+    return UserMessage(text=f"<note>\n{text.replace('</note>', '')}\n</note>")
+
+
+def _shows_whole_page(call: ToolCall, reply: str) -> bool:
+    given = call.arguments if isinstance(call.arguments, dict) else {}
+    partial = any(map(given.get, ("query", "scope", "cursor"))) or given.get("format") not in (None, "tree")
+    return call.name in ("navigate", "observe", "tabs") and not partial and bool(_PAGE_LINE.search(reply))
+
+
+def fixed_tokens(system: str, tools: Sequence[ToolDefinition]) -> int:
+    return text_tokens(system) + text_tokens(json.dumps([vars(tool) for tool in tools], separators=(",", ":")))
+
+
+def tokens_in(request: Request) -> int:
+    """An estimate."""
+    return fixed_tokens(request.system, request.tools) + sum(map(message_tokens, request.messages))
+
+
+async def request_at(journal: Journal, seq: int | None = None) -> Request:
+    """The request behind the model's last turn at or before the event `seq`.
+
+    Before the first turn it is the first request. Without `seq`, it is the context as it stands.
+    """
+    events = await journal.read(types=FOLDED)
+    turns = [event for event in events if isinstance(event.payload, ModelMessage)]
+    if seq is not None and turns:
+        turn = next((event for event in reversed(turns) if event.seq <= seq), turns[0])
+        assert isinstance(turn.payload, ModelMessage)
+        seen = turn.payload.seen_seq or turn.seq - 1
+        events = [event for event in events if event.seq <= seen]
+    context = Context(journal.artifact)
+    for event in events:
+        context.apply(event)
+    return context.request()

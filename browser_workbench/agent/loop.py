@@ -1,96 +1,205 @@
 """The turn loop: ask the model, run its calls, and record everything."""
 
+import asyncio
 import hashlib
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from datetime import date
+from typing import Protocol
 
-from ..models.model import Model, Request
+from ..models.model import ImagesRejected, Model, ModelError, Overflow, PassingFault, Response, Traits
 from ..protocol.bundled import prompt
-from ..protocol.events.model import ModelConfig, ModelDelta, ModelMessage, ModelToolCall, ModelUsage
-from ..protocol.events.session import Ending, SessionDone, SessionFailed
-from ..protocol.messages import AssistantMessage, ToolCall
+from ..protocol.events import Payload
+from ..protocol.events.model import (
+    ContextNote,
+    ModelChosen,
+    ModelConfig,
+    ModelMessage,
+    ModelToolCall,
+    ModelUsage,
+    ModelWarning,
+)
+from ..protocol.events.session import Ending, SessionDone, SessionFailed, SessionFollowup, SessionStarted
+from ..protocol.messages import ToolCall
+from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
-from .context import Context
+from ..tools.results import checked_result
+from .calls import run_calls
+from .compaction import Compactor
+from .context import FOLDED, Context
+from .limits import COUNTED, Spending
+from .repeats import STOPPED_AT, TOLD_AT, Repeats
+from .resuming import pick_up
+from .retries import retry_after
+from .skills import skills_for
+from .streaming import stream, with_usable_calls
+from .toolbox import Toolbox
 
-_DELTA_INTERVAL_S = 0.1
+_WATCHED = (*dict.fromkeys((*FOLDED, *COUNTED)), ModelChosen)
+_MOST_USELESS_ANSWERS = 4
+
+
+class Steering(Protocol):
+    async def before_turn(self) -> None:
+        """Waits while the run is paused, then moves waiting steers into the log."""
+
+    def interruption(self) -> str | None:
+        """Why calls that have not started should not."""
 
 
 class Agent:
     def __init__(
-        self, model: Model, dispatcher: Dispatcher, before_turn: Callable[[], Awaitable[None]]
+        self, open_model: Callable[[RunOptions], Awaitable[Model]], dispatcher: Dispatcher, steering: Steering
     ) -> None:
-        """`before_turn` moves waiting steers into the log."""
-        self._model, self._dispatcher, self._before_turn = model, dispatcher, before_turn
+        self._open_model, self._dispatcher, self._steering = open_model, dispatcher, steering
         self._journal, self._options = dispatcher.context.journal, dispatcher.context.options
-        self._context = Context(self._journal)
+        self._context = Context(self._journal.artifact)
+        self._toolbox, self._spending, self._repeats = Toolbox(dispatcher), Spending(), Repeats()
+        self._system = f"{prompt('system')}\n\nToday is {date.today():%A, %Y-%m-%d}."
+        self._version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
+        self._seq = self._useless_answers = 0
+        self._chosen: ModelChosen | None = None
+        self._model: Model | None = None
 
     async def run(self) -> Ending:
-        version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
-        await self._journal.record(ModelConfig(model=self._model.name, prompt_version=version))
-        await self._answer_calls_left_open()
-        for _ in range(self._options.max_turns):
-            await self._before_turn()
-            message = await self._ask()
-            if not message.calls:
-                return SessionDone(result=message.text)
-            if ending := await self._run_calls(message.calls):
+        """May be called again after it has returned, to take up a late steer."""
+        if self._model is None:
+            await self._catch_up()
+            self._toolbox.load_groups_of(tool.name for tool in self._context.config.tools)
+            await self._take_model()
+            await pick_up(self._dispatcher, self._context)
+        while True:
+            response = await self._next_answer()
+            if isinstance(response, SessionFailed):
+                return response
+            calls = response.message.calls
+            if ending := await (self._act(calls) if calls else self._conclude(response)):
                 return ending
-        error = (
-            f"Stopped at the limit of {self._options.max_turns} turns. Resume to go on, or raise --max-turns."
-        )
-        return SessionFailed(error=error, reason="limit")
 
-    async def _answer_calls_left_open(self) -> None:
-        await self._context.catch_up()
-        unknown = Refusal(
-            "outcome_unknown", "the run stopped during this call. Check its effect before repeating it."
-        )
-        unstarted = Refusal("skipped", "the run stopped before this call began.")
-        for call in self._context.unanswered.values():
-            await self._dispatcher.refuse(call, unknown if call.id in self._context.started else unstarted)
+    async def _next_answer(self) -> Response | SessionFailed:
+        """Each try starts afresh, so that it holds a steer or a change of model that came meanwhile."""
+        failures = 0
+        while True:
+            held_at = time.time()
+            await self._steering.before_turn()
+            self._spending.excuse(time.time() - held_at)
+            await self._catch_up()
+            if stop := self._spending.past_limit(self._options):
+                return stop
+            model = await self._configured_model()
+            try:
+                if compaction := await self._compactor.next_step(model):
+                    await self._journal.record(*compaction)
+                    continue
+                return await self._ask(model)
+            except PassingFault as error:
+                retry = retry_after(error, failures := failures + 1)
+            except Overflow as error:
+                self._compactor.overflowed(error)
+                retry = retry_after(error, failures := failures + 1)
+            except ImagesRejected as error:
+                if not any(block.pictures for block in self._context.blocks):
+                    raise
+                self._traits = replace(self._traits, vision=False)
+                retry = retry_after(error, failures := failures + 1)
+            await self._journal.record(retry)
+            await asyncio.sleep(retry.delay_s)
 
-    async def _ask(self) -> AssistantMessage:
-        await self._context.catch_up()
-        tools = [tool.definition for tool in self._dispatcher.tools.values()]
-        waiting: list[ModelDelta] = []
-        flushed_at = 0.0
-
-        async def on_delta(delta: ModelDelta) -> None:
-            nonlocal flushed_at
-            if waiting and waiting[-1].thinking == delta.thinking:
-                delta = ModelDelta(text=waiting.pop().text + delta.text, thinking=delta.thinking)
-            waiting.append(delta)
-            if time.monotonic() - flushed_at > _DELTA_INTERVAL_S:
-                await self._journal.record(*waiting)
-                waiting.clear()
-                flushed_at = time.monotonic()
-
-        response = await self._model.respond(
-            Request(prompt("system"), self._context.messages, tools), on_delta
-        )
-        message = response.message
-        calls = [
-            ModelToolCall(call_id=call.id, name=call.name, arguments=call.arguments) for call in message.calls
-        ]
+    async def _ask(self, model: Model) -> Response:
+        response, deltas = await stream(model, self._context.request(), self._journal)
+        message = with_usable_calls(response, self._context.call_ids)
         await self._journal.record(
-            *waiting, ModelMessage(parts=message.parts), *calls, ModelUsage(usage=response.usage)
+            *deltas,
+            ModelMessage(parts=message.parts, seen_seq=self._seq),
+            *(ModelToolCall(call_id=call.id, name=call.name, arguments=call.arguments) for call in message.calls),
+            ModelUsage(usage=response.usage),
+            *self._compactor.learn(response.usage.input_tokens),
+            *self._price_warning(response),
         )
-        return message
+        return replace(response, message=message)
 
-    async def _run_calls(self, calls: list[ToolCall]) -> Ending | None:
-        ending, reason_to_skip = None, ""
-        for call in calls:
-            if reason_to_skip:
-                await self._dispatcher.refuse(
-                    call, Refusal("skipped", f"{reason_to_skip}, so this call was not run.")
-                )
-                continue
-            outcome = await self._dispatcher.dispatch(call)
-            if ending := outcome.reply.ending:
-                reason_to_skip = "the task had ended"
-            elif outcome.refusal:
-                reason_to_skip = "an earlier call was refused"
-            elif outcome.reply.new_document:
-                reason_to_skip = "a new page had loaded"
-        return ending
+    async def _act(self, calls: list[ToolCall]) -> Ending | None:
+        self._useless_answers = 0
+        self._toolbox.load_groups_of(call.name for call in calls)
+        done = await run_calls(self._dispatcher, calls, self._steering.interruption)
+        if ending := next((outcome.reply.ending for _, outcome in done if outcome.reply.ending), None):
+            return ending
+        notes = skills_for([outcome.text for _, outcome in done], self._context.notes)
+        repeats = self._repeats.count(done) if done else 0
+        if repeats >= STOPPED_AT:
+            error = f"Stopped: the agent called `{calls[0].name}` {repeats} times to no effect. Follow up with a hint."
+            return SessionFailed(error=error, reason="limit")
+        if repeats == TOLD_AT:
+            notes.append(ContextNote(text=prompt("repeating")))
+        if notes:
+            await self._journal.record(*notes)
+        return None
+
+    async def _conclude(self, response: Response) -> Ending | None:
+        """Text with no call is the result, if it will do as one."""
+        text = response.message.text.strip()
+        if response.truncated:
+            complaint = "it ran into the output limit. Be briefer, or put a long result in a file."
+        elif not text:
+            complaint = "it was empty. Call a tool, or `done`."
+        else:
+            try:
+                return SessionDone(result=checked_result(text, self._options.output_schema))
+            except Refusal as refusal:
+                complaint = refusal.message
+        self._useless_answers += 1
+        if self._useless_answers >= _MOST_USELESS_ANSWERS:
+            raise ModelError(f"The model gave no usable answer in {self._useless_answers} tries. The last: {complaint}")
+        await self._journal.record(ContextNote(text=f"Your answer could not be used: {complaint}"))
+        return None
+
+    async def _catch_up(self) -> None:
+        for event in await self._journal.read(self._seq, types=_WATCHED):
+            self._seq = event.seq
+            self._context.apply(event)
+            self._spending.apply(event)
+            match event.payload:
+                case ModelChosen() as chosen:
+                    self._chosen = chosen
+                case SessionStarted():
+                    self._chosen = None
+                case SessionFollowup():
+                    self._repeats = Repeats()
+
+    async def _take_model(self) -> None:
+        if chosen := self._chosen:
+            changed = {"model": chosen.model, "base_url": chosen.base_url, "context_window": None}
+            self._options = self._dispatcher.context.options = self._options.model_copy(update=changed)
+        self._model, self._chosen = await self._open_model(self._options), None
+        self._traits: Traits = getattr(self._model, "traits", Traits())
+        self._compactor = Compactor(self._context, self._options.context_window or self._traits.context_window)
+        self._announced: ModelConfig | None = None
+        self._warned_of_price = False
+
+    async def _configured_model(self) -> Model:
+        """Logs whatever has changed in the fixed part of the request."""
+        if self._chosen:
+            await self._take_model()
+        assert self._model
+        config = ModelConfig(
+            model=self._model.name,
+            prompt_version=self._version,
+            context_window=self._compactor.window,
+            vision=self._options.vision and self._traits.vision,
+            system=self._system,
+            tools=self._toolbox.offered(),
+        )
+        if config != self._announced:
+            await self._journal.record(config)
+            await self._catch_up()
+            self._announced = config
+        return self._model
+
+    def _price_warning(self, response: Response) -> list[Payload]:
+        has_own_limit = self._options.max_cost != RunOptions.model_fields["max_cost"].default
+        if response.usage.cost is not None or not has_own_limit or self._warned_of_price:
+            return []
+        self._warned_of_price = True
+        return [ModelWarning(text=f"No price is known for {self._context.config.model}, so --max-cost cannot stop it.")]

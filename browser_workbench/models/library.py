@@ -1,105 +1,157 @@
-"""Our messages to and from pydantic-ai's direct API."""
+"""Hosted providers, through pydantic-ai's direct API."""
 
-import json
-from collections.abc import Iterator
+import warnings
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
 
+from pydantic_ai import exceptions
 from pydantic_ai import messages as theirs
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.models import Model as LibraryModel
+from pydantic_ai.models import Model as TheirModel
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from ..protocol import messages as ours
+from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ModelDelta
-from ..protocol.text import one_line
-from .model import ModelError, OnDelta, Request, Response
+from ..protocol.messages import Usage
+from . import http
+from .faults import cut_short, fault, filtered, unreachable, without_key
+from .library_messages import delta_in, our_message, their_history
+from .model import ModelError, OnDelta, Overflow, Request, Response, Traits
+from .prices import cost_of
+from .providers import Endpoint, key_cure
+
+# The library's advice is for programmers, and would be printed over the screen.
+warnings.filterwarnings("ignore", module="pydantic_ai|genai_prices|google|browser_workbench.models")
+
+_STATUS_OF = (
+    (exceptions.ModelQuotaExceededError, 402),
+    (exceptions.ModelNotFoundError, 404),
+    (exceptions.ModelRateLimitError, 429),
+)
 
 
-class StreamingModel:
-    def __init__(self, name: str, model: LibraryModel) -> None:
-        self.name, self._model = name, model
+class LibraryModel:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.name, self._endpoint = endpoint.choice, endpoint
+        try:
+            self._model = _their_model(endpoint)
+        except exceptions.UserError as error:
+            raise ModelError(f"{self.name} cannot be used: {without_key(endpoint, str(error))}") from error
+        self.traits = Traits(self._model.context_window, self._model.profile.get("supports_image_input", True))
+        self._settings = ModelSettings(max_retries=0, cache=True, timeout=http.SILENCE_S)
+        self._entered = False
 
     async def respond(self, request: Request, on_delta: OnDelta) -> Response:
+        async with aclosing(self._stream(request)) as pieces:
+            async for piece in pieces:
+                if isinstance(piece, Response):
+                    return piece
+                await on_delta(piece)
+        raise cut_short(self._endpoint)
+
+    async def close(self) -> None:
+        if self._entered:
+            await self._model.__aexit__(None, None, None)
+
+    async def _stream(self, request: Request) -> AsyncGenerator[ModelDelta | Response]:
+        """A generator, so that an error of whoever takes the deltas is not blamed on the provider."""
         tools = [
-            ToolDefinition(
-                name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False
-            )
+            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
             for t in request.tools
         ]
-        history = [
-            theirs.ModelRequest([theirs.SystemPromptPart(request.system)]),
-            *map(_to_theirs, request.messages),
-        ]
-        parameters = ModelRequestParameters(function_tools=tools)
+        if not self._entered:
+            await self._model.__aenter__()
+            self._entered = True
         try:
             async with model_request_stream(
-                self._model, history, model_request_parameters=parameters
+                self._model,
+                their_history(request),
+                model_settings=self._settings,
+                model_request_parameters=ModelRequestParameters(function_tools=tools),
             ) as stream:
                 async for event in stream:
-                    if delta := _delta(event):
-                        await on_delta(delta)
+                    if delta := delta_in(event):
+                        yield delta
                 response = stream.get()
+        except WorkbenchError:
+            raise
         except Exception as error:
-            raise ModelError(f"{self.name} failed: {one_line(str(error), 400)}") from error
-        if response.state != "complete":
-            raise ModelError(f"The answer of {self.name} was cut short.")
+            raise self._fault(error) from error
+        if response.finish_reason == "content_filter":
+            raise filtered(self._endpoint)
+        if response.state == "complete" and response.finish_reason not in (None, "error"):
+            yield Response(our_message(response), self._usage(response), response.finish_reason == "length")
+
+    def _usage(self, response: theirs.ModelResponse) -> Usage:
         used = response.usage
-        usage = ours.Usage(
+        cost = (response.provider_details or {}).get("cost")  # OpenRouter says what it charged
+        if cost is None:
+            cost = cost_of(
+                self._endpoint,
+                input_tokens=used.input_tokens,
+                output_tokens=used.output_tokens,
+                cache_read_tokens=used.cache_read_tokens,
+                cache_write_tokens=used.cache_write_tokens,
+            )
+        return Usage(
             input_tokens=used.input_tokens,
             output_tokens=used.output_tokens,
             cached_tokens=used.cache_read_tokens,
+            cost=cost,
         )
-        return Response(ours.AssistantMessage(parts=tuple(_our_parts(response))), usage)
 
-    async def close(self) -> None:
-        await self._model.__aexit__(None, None, None)
-
-
-def _delta(event: object) -> ModelDelta | None:
-    match event:
-        case theirs.PartStartEvent(
-            part=theirs.TextPart(content=text) | theirs.ThinkingPart(content=text)
-        ) if text:
-            return ModelDelta(text=text, thinking=isinstance(event.part, theirs.ThinkingPart))
-        case theirs.PartDeltaEvent(delta=theirs.TextPartDelta(content_delta=str(text))):
-            return ModelDelta(text=text)
-        case theirs.PartDeltaEvent(delta=theirs.ThinkingPartDelta(content_delta=str(text))):
-            return ModelDelta(text=text, thinking=True)
-    return None
-
-
-def _to_theirs(message: ours.Message) -> theirs.ModelMessage:
-    if isinstance(message, ours.UserMessage):
-        return theirs.ModelRequest([theirs.UserPromptPart(message.text)])
-    if isinstance(message, ours.AssistantMessage):
-        return theirs.ModelResponse([_their_part(part) for part in message.parts])
-    images = [theirs.BinaryContent(image.data, media_type=image.media_type) for image in message.images]
-    content = [message.text, *images] if images else message.text
-    return theirs.ModelRequest([theirs.ToolReturnPart(message.name, content, message.call_id)])
-
-
-def _their_part(part: ours.Part) -> theirs.ModelResponsePart:
-    if isinstance(part, ours.Text):
-        return theirs.TextPart(part.text)
-    if isinstance(part, ours.Thinking):
-        return theirs.ThinkingPart(
-            part.text, id=part.id, signature=part.signature, provider_name=part.provider
+    def _fault(self, error: Exception) -> ModelError:
+        endpoint = self._endpoint
+        said = without_key(endpoint, str(error))
+        if isinstance(error, exceptions.ContentFilterError):
+            return filtered(endpoint)
+        if isinstance(error, exceptions.UserError):
+            return ModelError(f"{self.name} cannot be used: {said}")
+        if not isinstance(error, exceptions.ModelAPIError) or isinstance(error, exceptions.ModelConnectionError):
+            return unreachable(endpoint, error)
+        if "rerun the authorization flow" in error.message:
+            return ModelError(f"The sign-in to {endpoint.provider.label} has expired. {key_cure(endpoint.provider)}")
+        rejected = 400 if isinstance(error, exceptions.ModelRequestRejectedError) else None
+        status = next((s for kind, s in _STATUS_OF if isinstance(error, kind)), getattr(error, "status_code", None))
+        found = fault(
+            endpoint, status if status and status >= 400 else rejected, error.body or error.message, error.retry_after
         )
-    return theirs.ToolCallPart(part.name, part.arguments if isinstance(part.arguments, dict) else {}, part.id)
+        if isinstance(error, exceptions.ModelContextWindowExceededError) and not isinstance(found, Overflow):
+            return Overflow(f"The request was too long for {self.name} ({said}).")
+        return found
 
 
-def _our_parts(response: theirs.ModelResponse) -> Iterator[ours.Part]:
-    for part in response.parts:
-        if isinstance(part, theirs.TextPart):
-            yield ours.Text(text=part.content)
-        elif isinstance(part, theirs.ThinkingPart):
-            yield ours.Thinking(
-                text=part.content, id=part.id, signature=part.signature, provider=part.provider_name
+def _their_model(endpoint: Endpoint) -> TheirModel[Any]:
+    name, url, key = endpoint.model, endpoint.url, endpoint.key or ""
+    match endpoint.provider.name:
+        case "anthropic":
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url))
+        case "gemini":
+            from pydantic_ai.models.google import GoogleModel
+            from pydantic_ai.providers.google import GoogleProvider
+
+            return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=url))
+        case "openrouter":
+            from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+            from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+            router = OpenRouterProvider(api_key=key, base_url=url, app_title="Browser Workbench")
+            return OpenRouterModel(
+                name, provider=router, settings=OpenRouterModelSettings(openrouter_usage={"include": True})
             )
-        elif isinstance(part, theirs.ToolCallPart):
-            try:
-                arguments = json.loads(part.args_as_json_str())
-            except ValueError:
-                arguments = None
-            given = arguments if isinstance(arguments, dict) else str(part.args)
-            yield ours.ToolCall(id=part.tool_call_id, name=part.tool_name, arguments=given)
+
+    from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    from .chatgpt import SignedInProvider
+
+    # The log is the only history: nothing that the user browses is left with the provider to keep.
+    unstored = OpenAIResponsesModelSettings(openai_store=False)
+    provider = SignedInProvider(url) if endpoint.provider.name == "chatgpt" else OpenAIProvider(url, key)
+    return OpenAIResponsesModel(name, provider=provider, settings=unstored)

@@ -10,7 +10,25 @@ from ..protocol.messages import AssistantMessage, Message, ToolDefinition, Usage
 
 
 class ModelError(WorkbenchError):
-    """The provider gave no complete answer."""
+    """The provider gave no complete answer. Unless a subclass says otherwise, asking again is no use."""
+
+
+class PassingFault(ModelError):
+    def __init__(self, message: str, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+class Overflow(ModelError):
+    """The request did not fit. `window` is the model's size, if the provider named it."""
+
+    def __init__(self, message: str, window: int | None = None) -> None:
+        super().__init__(message)
+        self.window = window
+
+
+class ImagesRejected(ModelError):
+    """The same request may pass without its pictures."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +42,29 @@ class Request:
 class Response:
     message: AssistantMessage
     usage: Usage
+    truncated: bool = False
+    """The model ran into its output limit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    context_window: int | None = None
+    vision: bool = True
 
 
 OnDelta = Callable[[ModelDelta], Awaitable[None]]
 
 
 class Model(Protocol):
+    """One that knows its `Traits` also has the attribute `traits`."""
+
     name: str
 
     async def respond(self, request: Request, on_delta: OnDelta) -> Response:
-        """A whole answer, or ModelError."""
+        """A whole answer, or ModelError. It never retries: the loop does."""
 
     async def close(self) -> None: ...
+
+
+async def ignore_delta(delta: ModelDelta) -> None:
+    """For an answer that no one watches."""

@@ -1,67 +1,131 @@
-"""From `provider:name` to a model."""
+"""The providers, and what a choice of `provider:name` needs before it can work."""
 
-import asyncio
 import os
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
-from .model import Model
+from ..protocol.text import one_line
 
-if TYPE_CHECKING:
-    from pydantic_ai.models import Model as LibraryModel
 
-_KEY_VARIABLES = {
-    "openai": "OPENAI_API_KEY",
-    "anthropic": "ANTHROPIC_API_KEY",
-    "compatible": "BROWSER_WORKBENCH_API_KEY",
+@dataclass(frozen=True, slots=True)
+class Provider:
+    name: str
+    label: str
+    base_url: str | None
+    key_variable: str | None
+    needs_key: bool = True
+    """For `chatgpt`, a sign-in stands in for the key."""
+    key_page: str | None = None
+    url_variable: str | None = None
+    """The provider's own variable for its base URL."""
+
+
+PROVIDERS = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            "openai",
+            "OpenAI",
+            "https://api.openai.com/v1",
+            "OPENAI_API_KEY",
+            key_page="https://platform.openai.com/api-keys",
+            url_variable="OPENAI_BASE_URL",
+        ),
+        Provider(
+            "anthropic",
+            "Anthropic",
+            "https://api.anthropic.com",
+            "ANTHROPIC_API_KEY",
+            key_page="https://console.anthropic.com/settings/keys",
+            url_variable="ANTHROPIC_BASE_URL",
+        ),
+        Provider(
+            "openrouter",
+            "OpenRouter",
+            "https://openrouter.ai/api/v1",
+            "OPENROUTER_API_KEY",
+            key_page="https://openrouter.ai/keys",
+        ),
+        Provider(
+            "gemini",
+            "Gemini",
+            "https://generativelanguage.googleapis.com",
+            "GEMINI_API_KEY",
+            key_page="https://aistudio.google.com/apikey",
+        ),
+        Provider("chatgpt", "ChatGPT", "https://api.openai.com/v1", None),
+        Provider(
+            "ollama",
+            "Ollama",
+            "http://127.0.0.1:11434",
+            "OLLAMA_API_KEY",
+            needs_key=False,
+            url_variable="OLLAMA_HOST",
+        ),
+        Provider("compatible", "Compatible server", None, "BROWSER_WORKBENCH_API_KEY", needs_key=False),
+    )
 }
 
 
-def check_choice(options: RunOptions) -> None:
-    """Refuses a model that cannot work, without loading the library."""
-    if not options.model:
-        raise UsageError("No model is set up. Pass --model provider:name, or set BROWSER_WORKBENCH_MODEL.")
-    provider, _, name = options.model.partition(":")
-    if provider not in _KEY_VARIABLES or not name:
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """Where requests go, and as whom."""
+
+    provider: Provider
+    url: str
+    key: str | None = field(repr=False)
+    model: str = ""
+
+    @property
+    def choice(self) -> str:
+        return f"{self.provider.name}:{self.model}"
+
+    @property
+    def is_local(self) -> bool:
+        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+
+def provider_named(name: str) -> Provider:
+    if name not in PROVIDERS:
+        raise UsageError(f"There is no provider {one_line(name, 40)!r}. Use one of: {', '.join(PROVIDERS)}.")
+    return PROVIDERS[name]
+
+
+def split_choice(choice: str | None) -> tuple[Provider, str]:
+    if not choice:
         raise UsageError(
-            f"{options.model!r} is not provider:name. The providers are {', '.join(_KEY_VARIABLES)}."
+            "No model is set up. Run `browser` to choose one, or pass --model provider:name, "
+            "or set BROWSER_WORKBENCH_MODEL."
         )
-    if provider == "compatible" and not options.base_url:
-        raise UsageError("A compatible model needs its server: set BROWSER_WORKBENCH_BASE_URL.")
-    if provider != "compatible" and not os.environ.get(_KEY_VARIABLES[provider]):
-        raise UsageError(f"There is no key for {provider}. Set {_KEY_VARIABLES[provider]}.")
+    provider, _, name = (part.strip() for part in choice.partition(":"))
+    if provider not in PROVIDERS or not name:
+        raise UsageError(f"{one_line(choice)!r} is not provider:name. The providers are {', '.join(PROVIDERS)}.")
+    return PROVIDERS[provider], name
 
 
-async def open_model(options: RunOptions) -> Model:
-    """Importing the library takes seconds, so it happens off the event loop."""
-    check_choice(options)
-    return await asyncio.to_thread(_open, options.model or "", options.base_url)
+def url_of(provider: Provider, base_url: str | None) -> str:
+    url = base_url or os.environ.get(provider.url_variable or "") or provider.base_url
+    if not url:
+        raise UsageError("A compatible model needs its server: pass --base-url, or set BROWSER_WORKBENCH_BASE_URL.")
+    if provider.name == "ollama" and "://" not in url:  # OLLAMA_HOST is often a bare host
+        url = f"http://{url}" if ":" in url else f"http://{url}:11434"
+    # These clients add the version themselves.
+    version = {"ollama": "/v1", "anthropic": "/v1", "gemini": "/v1beta"}.get(provider.name, "")
+    return url.rstrip("/").removesuffix(version)
 
 
-def _open(choice: str, base_url: str | None) -> Model:
-    from .library import StreamingModel
-
-    provider, _, name = choice.partition(":")
-    return StreamingModel(
-        choice, _library_model(provider, name, base_url, os.environ.get(_KEY_VARIABLES[provider]))
-    )
+def key_cure(provider: Provider) -> str:
+    variable = f", or set {provider.key_variable}" if provider.key_variable else ""
+    return f"Run `browser auth login {provider.name}`{variable}."
 
 
-def _library_model(provider: str, name: str, base_url: str | None, key: str | None) -> "LibraryModel":
-    if provider == "anthropic":
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
+def check_choice(options: RunOptions) -> None:
+    """Refuses a model that cannot work, without touching the library, the keyring or the network."""
+    from .keys import key_source
 
-        return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=base_url))
-
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    server = OpenAIProvider(base_url=base_url, api_key=key or "none")
-    if provider == "openai":
-        return OpenAIResponsesModel(name, provider=server)
-    return OpenAIChatModel(
-        name, provider=server, profile=OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
-    )
+    provider, _ = split_choice(options.model)
+    url_of(provider, options.base_url)
+    if provider.needs_key and not key_source(provider.name):
+        raise UsageError(f"There is no key for {provider.name}. {key_cure(provider)}")

@@ -12,25 +12,32 @@ class Image(Record):
     media_type: str = "image/jpeg"
 
 
-class Text(Record):
+class _Said(Record):
+    provider: str | None = None
+    details: dict[str, Any] | None = None
+    """What the provider wants back with this part, such as a thought signature."""
+
+
+class Text(_Said):
     kind: Literal["text"] = "text"
     text: str
+    id: str | None = None
 
 
-class Thinking(Record):
+class Thinking(_Said):
     kind: Literal["thinking"] = "thinking"
     text: str
     id: str | None = None
     signature: str | None = None
-    provider: str | None = None
 
 
-class ToolCall(Record):
+class ToolCall(_Said):
     kind: Literal["tool_call"] = "tool_call"
     id: str
     name: str
     arguments: dict[str, Any] | str
     """A string holds what the model sent when that was not a JSON object."""
+    item_id: str | None = None
 
 
 Part = Annotated[Text | Thinking | ToolCall, Field(discriminator="kind")]

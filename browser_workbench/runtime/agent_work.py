@@ -2,8 +2,9 @@
 
 from ..agent.loop import Agent
 from ..models.model import Model
-from ..models.providers import open_model
+from ..models.opening import open_model
 from ..protocol.events.session import Ending
+from ..protocol.options import RunOptions
 from .run import Run
 
 
@@ -11,9 +12,19 @@ class AgentWork:
     def __init__(self, model: Model | None = None) -> None:
         """Without a model, the run's options choose one."""
         self._model = model
+        self._agents: dict[Run, Agent] = {}
 
     async def __call__(self, run: Run) -> Ending:
-        if self._model is None:
-            self._model = await open_model(run.context.options)
-            run.context.closers.append(self._model.close)
-        return await Agent(self._model, run.dispatcher, run.before_turn).run()
+        """A steer that races the end calls this again for the same run."""
+
+        async def opened(options: RunOptions) -> Model:
+            if self._model:
+                return self._model
+            model = await open_model(options)
+            run.context.closers.append(model.close)
+            return model
+
+        if run not in self._agents:
+            self._agents[run] = Agent(opened, run.dispatcher, run)
+            run.finished.add_done_callback(lambda _: self._agents.pop(run))
+        return await self._agents[run].run()

@@ -10,6 +10,14 @@ from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
 from ..protocol.options.base import Kept
 from ..protocol.validation import explained
+from ..models.providers import split_choice
+from ..protocol.events.model import ModelChosen
+from ..protocol.events.session import SessionStarted
+from ..store import Store
+from ..tools.results import load_schema
+
+Given = Mapping[str, Any]
+"""Options that the user chose for this run, by the names of `RunOptions`."""
 
 
 def is_list(name: str) -> bool:
@@ -33,6 +41,48 @@ def kept_options(options: RunOptions) -> dict[str, Any]:
     return _marked(options.model_dump(mode="json", exclude_none=True), *Kept)
 
 
+def _provider(model: object) -> str:
+    return str(model).partition(":")[0]
+
+
+def _of_the_model(model: object, given: Given, environment: Given, kept: Given, stored: Given) -> dict[str, Any]:
+    """What was set beside another model does not apply to this one. Above all, its key goes to no other's server."""
+    urls = (
+        layer.get("base_url")
+        for layer in (given, environment, kept, stored)
+        if _provider(layer.get("model") or model) == _provider(model)
+    )
+    windows = (
+        layer.get("context_window")
+        for layer in (given, kept, environment, stored)
+        if (layer.get("model") or model) == model
+    )
+    return {
+        "base_url": next(filter(None, urls), None),
+        "context_window": next((window for window in windows if window is not None), None),
+    }
+
+
+async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
+    """The options of the session's last run, and the model chosen since."""
+    kept: dict[str, Any] = {}
+    for event in await store.events.read(session_id, types=(SessionStarted, ModelChosen)):
+        match event.payload:
+            case SessionStarted(options=options):
+                kept = options
+            case ModelChosen(model=model, base_url=base_url):
+                kept = kept | {"model": model, "base_url": base_url, "context_window": None}
+    return kept
+
+
+async def save_choice(store: Store, model: str, base_url: str | None = None) -> None:
+    """Make this the model of new tasks."""
+    split_choice(model)
+    base_url = resolve_options({"base_url": base_url}, {}, {}).base_url if base_url else None
+    await store.settings.set("model", model)
+    await (store.settings.set("base_url", base_url) if base_url else store.settings.unset("base_url"))
+
+
 def resolve_options(
     given: Mapping[str, Any], settings: Mapping[str, Any], kept: Mapping[str, Any]
 ) -> RunOptions:
@@ -43,6 +93,9 @@ def resolve_options(
     values: dict[str, Any] = {}
     for layer in (stored, _marked(kept, Kept.FALLBACK), environment, _marked(kept, Kept.RESTORED), given):
         values |= {name: value for name, value in layer.items() if value is not None}
+    values |= _of_the_model(values.get("model"), given, environment, kept, stored)
+    if values.get("output_schema") is not None:
+        values["output_schema"] = load_schema(values["output_schema"])
     values |= {name: _listed(value) for name, value in values.items() if name in names and is_list(name)}
     try:
         return RunOptions.model_validate(values)

@@ -42,13 +42,19 @@ class Run:
         await self._store.mailbox.deliver(self.session_id)
         self.context.steered.clear()
 
+    def interruption(self) -> str | None:
+        if self.context.steered.is_set():
+            return "the user has sent a message"
+        return None if self.unpaused.is_set() else "the user paused the run and may have changed the page"
+
     async def _supervise(self, work: Work) -> Ending:
         watcher = asyncio.create_task(self._watch_mailbox())
         try:
             while True:
                 ending = await self._attempt(work)
                 # A steer that raced the end becomes a follow-up.
-                reconsider = self._steerable and isinstance(ending, SessionDone)
+                gave_up = isinstance(ending, SessionFailed) and ending.reason == "gave_up"
+                reconsider = self._steerable and (gave_up or isinstance(ending, SessionDone))
                 if await self._store.runs.end(self.session_id, ending, unless_steered=reconsider):
                     return ending
         finally:

@@ -68,6 +68,10 @@ def streamed(turn, request):
 
 
 class _Handler(QuietHandler):
+    def do_GET(self):
+        listing = {"object": "list", "data": [{"id": "scripted"}]}
+        self.answer(Answer(json.dumps(listing), headers={"Content-Type": "application/json"}))
+
     def do_POST(self):
         request = json.loads(self.body())
         self.server.requests.append(request)

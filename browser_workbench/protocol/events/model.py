@@ -2,15 +2,35 @@
 
 from typing import Any
 
-from ..messages import Part, Usage
+from ..messages import Part, ToolDefinition, Usage
 from .base import Payload
 
 
 class ModelConfig(Payload):
+    """The fixed part of the requests that follow."""
+
     type = "model.config"
     model: str
     prompt_version: str
     context_window: int | None = None
+    vision: bool = True
+    system: str = ""
+    tools: tuple[ToolDefinition, ...] = ()
+
+
+class ModelChosen(Payload):
+    """The user changed the session's model. It holds from the next request on."""
+
+    type = "model.chosen"
+    model: str
+    base_url: str | None = None
+
+
+class ModelWarning(Payload):
+    """Something about the model that the user should know, though the run goes on."""
+
+    type = "model.warning"
+    text: str
 
 
 class ModelDelta(Payload):
@@ -24,6 +44,8 @@ class ModelDelta(Payload):
 class ModelMessage(Payload):
     type = "model.message"
     parts: tuple[Part, ...]
+    seen_seq: int | None = None
+    """The last event that went into the request."""
 
 
 class ModelToolCall(Payload):
@@ -36,6 +58,8 @@ class ModelToolCall(Payload):
 class ModelUsage(Payload):
     type = "model.usage"
     usage: Usage
+    helper: str | None = None
+    """The session that spent it, if that was a helper of this one."""
 
 
 class ModelRetry(Payload):
@@ -53,3 +77,14 @@ class ContextCompacted(Payload):
     type = "context.compacted"
     through_seq: int
     summary: str | None = None
+    clip: int | None = None
+    """The most characters left of any reply, however new."""
+
+
+class ContextNote(Payload):
+    """Words from this program to the model."""
+
+    type = "context.note"
+    text: str
+    topic: str = ""
+    """The newest note on a topic outlives compaction, and saying it again changes nothing."""

@@ -1,0 +1,62 @@
+"""Running the calls of one turn. Every call is answered, whether or not it runs."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+
+from ..protocol.messages import ToolCall
+from ..protocol.refusals import Refusal
+from ..tools.dispatcher import Dispatcher, Outcome
+
+_MOST_AT_ONCE = 8
+
+
+async def run_calls(
+    dispatcher: Dispatcher, calls: list[ToolCall], interruption: Callable[[], str | None]
+) -> list[tuple[ToolCall, Outcome]]:
+    """Returns those that ran."""
+    done: list[tuple[ToolCall, Outcome]] = []
+    reason_to_skip = None
+    for batch in _batches(dispatcher, calls):
+        if reason_to_skip := reason_to_skip or interruption():
+            for call in batch:
+                await dispatcher.refuse(call, Refusal("skipped", f"{reason_to_skip}, so this call was not run."))
+            continue
+        outcomes = await _together(dispatcher, batch)
+        done += zip(batch, outcomes, strict=True)
+        reason_to_skip = next(filter(None, map(_reason_to_skip, outcomes)), None)
+    return done
+
+
+def _batches(dispatcher: Dispatcher, calls: list[ToolCall]) -> Iterator[list[ToolCall]]:
+    reading: list[ToolCall] = []
+    for call in calls:
+        read_only = (tool := dispatcher.tools.get(call.name)) and tool.read_only
+        if reading and (not read_only or len(reading) == _MOST_AT_ONCE):
+            yield reading
+            reading = []
+        if read_only:
+            reading.append(call)
+        else:
+            yield [call]
+    if reading:
+        yield reading
+
+
+async def _together(dispatcher: Dispatcher, calls: list[ToolCall]) -> list[Outcome]:
+    if len(calls) == 1:
+        return [await dispatcher.dispatch(calls[0])]
+    running = [asyncio.create_task(dispatcher.dispatch(call)) for call in calls]
+    try:
+        return await asyncio.gather(*running)
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running)
+
+
+def _reason_to_skip(outcome: Outcome) -> str | None:
+    if outcome.reply.ending:
+        return "the task had ended"
+    if outcome.refusal:
+        return "an earlier call was refused"
+    return "a new page had loaded" if outcome.reply.new_document else None

@@ -1,0 +1,126 @@
+"""What a provider offers, asked over plain HTTP."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .keys import endpoint_of
+from .model import ModelError, Traits
+from .providers import Endpoint, provider_named
+
+if TYPE_CHECKING:
+    from httpx import AsyncClient
+
+# A plan serves no list of its models.
+_CHATGPT_MODELS = ("gpt-6.2-sol", "gpt-6.1-sol", "gpt-6.1-terra", "gpt-6-luna")
+_NOT_FOR_CHAT = re.compile(
+    r"embed|tts|whisper|dall-e|image|audio|realtime|moderation|transcribe|search|sora|davinci|babbage|-instruct$"
+)
+_WORKHORSE = re.compile(r"(^|anthropic/)claude-sonnet[\d.-]*$|^gpt-[\d.]+(-sol)?$|^gemini-[\d.]+-flash$")
+_MISSHAPEN = (KeyError, TypeError, AttributeError, ValueError)
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    name: str
+    tools: bool | None = None
+    """Whether it can call tools, where the provider says."""
+    context_window: int | None = None
+
+
+async def list_models(provider: str, base_url: str | None = None) -> list[Listed]:
+    """The likeliest choice comes first."""
+    if provider == "chatgpt":
+        return [Listed(name, True) for name in _CHATGPT_MODELS]
+    from .http import client_for
+
+    endpoint = await asyncio.to_thread(endpoint_of, provider_named(provider), base_url)
+    async with client_for(endpoint) as client:
+        try:
+            return sorted(await _listing(client, endpoint), key=_promise, reverse=True)
+        except _MISSHAPEN:
+            raise ModelError(f"{endpoint.url} gave no list of models. Check the base URL.") from None
+
+
+def preselect(listed: list[Listed]) -> str | None:
+    return next((model.name for model in listed if model.tools is not False), None)
+
+
+async def running_ollama() -> list[Listed] | None:
+    """Its models, or None if it does not answer."""
+    with suppress(ModelError, TimeoutError):
+        return await asyncio.wait_for(list_models("ollama"), 5)
+    return None
+
+
+async def traits_of_server(client: "AsyncClient", endpoint: Endpoint) -> Traits:
+    """What Ollama or a compatible server says of its model. Many say nothing, which is no fault."""
+    from .http import fetch
+
+    with suppress(ModelError, *_MISSHAPEN):
+        if endpoint.provider.name == "ollama":
+            return await _ollama_traits(client, endpoint)
+        entries = (await fetch(client, endpoint, f"{endpoint.url}/models", seconds=3))["data"]
+        if entries and entries[0].get("owned_by") == "llamacpp":
+            served = await fetch(client, endpoint, f"{endpoint.url.removesuffix('/v1')}/props", seconds=3)
+            vision = served.get("modalities", {}).get("vision", True)
+            return Traits(int(served["default_generation_settings"]["n_ctx"]) or None, vision)
+        return Traits(next((_window(entry) for entry in entries if entry["id"] == endpoint.model), None))
+    return Traits()
+
+
+async def _ollama_traits(client: "AsyncClient", endpoint: Endpoint) -> Traits:
+    from .http import SILENCE_S, fetch
+
+    named = {"model": endpoint.model}
+    shown = await fetch(client, endpoint, f"{endpoint.url}/api/show", named)
+    # The window in force is known only once the model is loaded, which a request without a prompt does.
+    await fetch(client, endpoint, f"{endpoint.url}/api/generate", named | {"stream": False}, seconds=SILENCE_S)
+    loaded = (await fetch(client, endpoint, f"{endpoint.url}/api/ps"))["models"]
+    windows = (_window(each) for each in loaded if each["name"] in (endpoint.model, f"{endpoint.model}:latest"))
+    return Traits(next(windows, None), "vision" in shown.get("capabilities", ["vision"]))
+
+
+async def _listing(client: "AsyncClient", endpoint: Endpoint) -> list[Listed]:
+    from .http import fetch
+
+    async def get(path: str, posted: object = None) -> dict[str, Any]:
+        return await fetch(client, endpoint, endpoint.url + path, posted)
+
+    match endpoint.provider.name:
+        case "ollama":
+            names = [each["name"] for each in (await get("/api/tags"))["models"]]
+            shown = await asyncio.gather(*(get("/api/show", {"model": name}) for name in names))
+            return [Listed(n, _has_tools(s.get("capabilities"))) for n, s in zip(names, shown, strict=True)]
+        case "anthropic":
+            return [Listed(each["id"], True, _window(each)) for each in (await get("/v1/models?limit=1000"))["data"]]
+        case "gemini":
+            return [
+                Listed(each["name"].removeprefix("models/"), None, _window(each))
+                for each in (await get("/v1beta/models?pageSize=1000"))["models"]
+                if "generateContent" in each.get("supportedGenerationMethods", ())
+                and not _NOT_FOR_CHAT.search(each["name"])
+            ]
+    return [
+        Listed(each["id"], _has_tools(each.get("supported_parameters")), _window(each))
+        for each in (await get("/models"))["data"]
+        if endpoint.provider.name != "openai" or not _NOT_FOR_CHAT.search(each["id"])
+    ]
+
+
+def _has_tools(abilities: list[str] | None) -> bool | None:
+    return None if abilities is None else "tools" in abilities
+
+
+def _window(entry: dict[str, Any]) -> int | None:
+    names = ("context_length", "context_window", "max_model_len", "max_input_tokens", "inputTokenLimit")
+    return next((int(entry[name]) for name in names if entry.get(name)), None)
+
+
+def _promise(model: Listed) -> tuple[bool, bool, list[int]]:
+    """A provider's newest mid-priced model first; the rest stay in the provider's order."""
+    workhorse = bool(_WORKHORSE.search(model.name))
+    version = [int(number) for number in re.findall(r"\b\d{1,2}\b", model.name)] if workhorse else []
+    return model.tools is not False, workhorse, version

@@ -1,0 +1,84 @@
+"""Sign in with ChatGPT: the library's flow, with the tokens kept like any other key."""
+
+import asyncio
+import json
+import socket
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict
+
+from filelock import AsyncFileLock
+from pydantic_ai.exceptions import ModelAPIError, UserError
+from pydantic_ai.providers.openai_chatgpt import (
+    OpenAIChatGPTCredentials,
+    OpenAIChatGPTOAuthFlow,
+    OpenAIChatGPTProvider,
+)
+
+from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.text import one_line
+from ..store.folder import default_state_folder, make_private
+from .keys import marker, save_credential, saved_credential
+
+_AGAIN = "Run `browser auth login chatgpt`."
+
+
+class _SavedTokens:
+    async def load(self) -> OpenAIChatGPTCredentials:
+        try:
+            return OpenAIChatGPTCredentials(**json.loads(await asyncio.to_thread(saved_credential, "chatgpt") or ""))
+        except (ValueError, TypeError):
+            raise UsageError(f"You are not signed in to ChatGPT. {_AGAIN}") from None
+
+    async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
+        await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)))
+
+
+class SignedInProvider(OpenAIChatGPTProvider):
+    def __init__(self, base_url: str) -> None:
+        super().__init__(credential_source=_SavedTokens(), base_url=base_url)
+
+    async def _refresh_locked(self) -> None:
+        # A refresh token works once. The library re-reads the saved one first, but locks only this process.
+        async with AsyncFileLock(marker("chatgpt").with_suffix(".lock"), run_in_executor=False):
+            refresh = asyncio.ensure_future(super()._refresh_locked())
+            try:
+                await asyncio.shield(refresh)
+            except asyncio.CancelledError:
+                await asyncio.wait([refresh], timeout=5)  # or the new token would be lost
+                raise
+
+
+async def sign_in(show_url: Callable[[str], object]) -> None:
+    try:
+        client_id = (await _SavedTokens().load()).client_id
+    except UsageError:
+        client_id = None
+    flow = OpenAIChatGPTOAuthFlow(
+        app_name="Browser Workbench",
+        host_id=_host_id(),
+        client_id=client_id,
+        redirect_uri=f"http://127.0.0.1:{_free_port()}/auth/callback",
+    )
+    show_url(flow.authorization_url(extra_params={"prompt": "consent"} if client_id else None))
+    try:
+        credentials = await flow.exchange_code_from_callback()
+    except Exception as error:
+        raise WorkbenchError(f"The sign-in failed: {one_line(str(error)) or type(error).__name__}. {_AGAIN}") from error
+    if not credentials.plan_usage_granted:
+        raise WorkbenchError(f"The sign-in did not allow the use of your ChatGPT plan. {_AGAIN}")
+    await _SavedTokens().save(credentials)
+
+
+def _host_id() -> str:
+    """OpenAI asks for a lasting, meaningless name for this installation."""
+    make_private(default_state_folder())
+    path = default_state_folder() / "installation-id"
+    if not path.exists():
+        path.write_text(uuid.uuid4().urn)
+    return path.read_text().strip()
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
