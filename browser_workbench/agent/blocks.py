@@ -70,8 +70,12 @@ class Block:
     def trimmed(self, sparing: str | None) -> list[Message]:
         """Long replies cut to their first lines, bar the one to the call `sparing`."""
         return [
-            _cut(message, "\n".join(message.text[:300].split("\n")[:3]), "(the rest was dropped to make room)")
-            if isinstance(message, ToolResult) and message.call_id != sparing and len(message.text) > _WORTH_TRIMMING
+            _cut(
+                message, "\n".join(message.text[:300].split("\n")[:3]), "(the rest was dropped to make room)"
+            )
+            if isinstance(message, ToolResult)
+            and message.call_id != sparing
+            and len(message.text) > _WORTH_TRIMMING
             else message
             for message in self.messages
         ]
@@ -89,7 +93,9 @@ class Block:
         pictured, self.pictures = self.pictures, {}
         if pictured:
             self.rewrite(
-                _cut(each, each.text, why) if isinstance(each, ToolResult) and each.call_id in pictured else each
+                _cut(each, each.text, why)
+                if isinstance(each, ToolResult) and each.call_id in pictured
+                else each
                 for each in self.messages
             )
 
@@ -98,7 +104,9 @@ class Block:
         said = self.messages[0]
         if isinstance(said, AssistantMessage):
             parts = tuple(
-                Text(text=p.text) if isinstance(p, Text) else ToolCall(id=p.id, name=p.name, arguments=p.arguments)
+                Text(text=p.text)
+                if isinstance(p, Text)
+                else ToolCall(id=p.id, name=p.name, arguments=p.arguments)
                 for p in said.parts
                 if not isinstance(p, Thinking)
             )
@@ -122,7 +130,11 @@ def _acceptable_image(path: Path) -> Image | None:
     try:
         data = path.read_bytes()
         picture = Pictures.open(io.BytesIO(data))
-        if picture.format in ("JPEG", "PNG") and max(picture.size) <= _LONGEST_SIDE and len(data) <= _MOST_IMAGE_BYTES:
+        if (
+            picture.format in ("JPEG", "PNG")
+            and max(picture.size) <= _LONGEST_SIDE
+            and len(data) <= _MOST_IMAGE_BYTES
+        ):
             picture.load()
             return Image(data=data, media_type=f"image/{picture.format.lower()}")
         picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))

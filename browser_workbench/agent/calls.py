@@ -19,7 +19,9 @@ async def run_calls(
     for batch in _batches(dispatcher, calls):
         if reason_to_skip := reason_to_skip or interruption():
             for call in batch:
-                await dispatcher.refuse(call, Refusal("skipped", f"{reason_to_skip}, so this call was not run."))
+                await dispatcher.refuse(
+                    call, Refusal("skipped", f"{reason_to_skip}, so this call was not run.")
+                )
             continue
         outcomes = await _together(dispatcher, batch)
         done += zip(batch, outcomes, strict=True)

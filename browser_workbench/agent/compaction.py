@@ -89,7 +89,9 @@ class Compactor:
     async def _summarise(self, model: Model, old: list[Block], through: int, room: int) -> list[Payload]:
         longest = min(int(room * BYTES_PER_TOKEN) // 5, 12_000)
         transcript = _transcript([message for block in old for message in block.messages], room)
-        ask = f"<transcript>\n{transcript}\n</transcript>\nWrite the summary, in at most {longest // 7} words."
+        ask = (
+            f"<transcript>\n{transcript}\n</transcript>\nWrite the summary, in at most {longest // 7} words."
+        )
         response = await model.respond(Request(prompt("summary"), [UserMessage(text=ask)], ()), ignore_delta)
         if not (summary := response.message.text.strip()):
             raise PassingFault(f"{model.name} gave an empty summary of the earlier work.")

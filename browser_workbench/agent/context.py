@@ -99,8 +99,9 @@ class Context:
 
     def _answer(self, call: ToolCall, answer: ToolFinished | ToolFailed) -> None:
         """Providers want the answers directly after their calls and in that order, whatever came between."""
-        turn = self._turn
-        assert turn and isinstance(said := turn.messages[0], AssistantMessage)
+        assert self._turn
+        turn, said = self._turn, self._turn.messages[0]
+        assert isinstance(said, AssistantMessage)
         order = [each.id for each in said.calls]
         results = [each for each in turn.messages if isinstance(each, ToolResult)]
         results.append(ToolResult(call_id=call.id, name=call.name, text=answer.text))
@@ -148,7 +149,9 @@ def _shows_whole_page(call: ToolCall, reply: str) -> bool:
 
 
 def fixed_tokens(system: str, tools: Sequence[ToolDefinition]) -> int:
-    return text_tokens(system) + text_tokens(json.dumps([vars(tool) for tool in tools], separators=(",", ":")))
+    return text_tokens(system) + text_tokens(
+        json.dumps([vars(tool) for tool in tools], separators=(",", ":"))
+    )
 
 
 def tokens_in(request: Request) -> int:

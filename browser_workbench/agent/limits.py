@@ -4,7 +4,12 @@ import time
 
 from ..protocol.events import Event, Payload
 from ..protocol.events.model import ModelMessage, ModelUsage
-from ..protocol.events.permission import PermissionAnswered, PermissionRequested, QuestionAnswered, QuestionAsked
+from ..protocol.events.permission import (
+    PermissionAnswered,
+    PermissionRequested,
+    QuestionAnswered,
+    QuestionAsked,
+)
 from ..protocol.events.session import SessionFailed, SessionFollowup, SessionStarted
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
@@ -54,7 +59,9 @@ class Spending:
             limit, flag = f"{options.max_minutes:g} minutes", "--max-minutes"
         else:
             return None
-        return SessionFailed(error=f"Stopped at the limit of {limit}. Resume to go on, or raise {flag}.", reason="limit")
+        return SessionFailed(
+            error=f"Stopped at the limit of {limit}. Resume to go on, or raise {flag}.", reason="limit"
+        )
 
 
 async def cost_left(journal: Journal, options: RunOptions) -> float:

@@ -37,7 +37,7 @@ from .skills import skills_for
 from .streaming import stream, with_usable_calls
 from .toolbox import Toolbox
 
-_WATCHED = (*dict.fromkeys((*FOLDED, *COUNTED)), ModelChosen)
+_WATCHED: tuple[type[Payload], ...] = (*FOLDED, *COUNTED, ModelChosen)
 _MOST_USELESS_ANSWERS = 4
 
 
@@ -62,6 +62,9 @@ class Agent:
         self._seq = self._useless_answers = 0
         self._chosen: ModelChosen | None = None
         self._model: Model | None = None
+        self._traits, self._compactor = Traits(), Compactor(self._context, None)
+        self._announced: ModelConfig | None = None
+        self._warned_of_price = False
 
     async def run(self) -> Ending:
         """May be called again after it has returned, to take up a late steer."""
@@ -113,7 +116,10 @@ class Agent:
         await self._journal.record(
             *deltas,
             ModelMessage(parts=message.parts, seen_seq=self._seq),
-            *(ModelToolCall(call_id=call.id, name=call.name, arguments=call.arguments) for call in message.calls),
+            *(
+                ModelToolCall(call_id=call.id, name=call.name, arguments=call.arguments)
+                for call in message.calls
+            ),
             ModelUsage(usage=response.usage),
             *self._compactor.learn(response.usage.input_tokens),
             *self._price_warning(response),
@@ -151,7 +157,9 @@ class Agent:
                 complaint = refusal.message
         self._useless_answers += 1
         if self._useless_answers >= _MOST_USELESS_ANSWERS:
-            raise ModelError(f"The model gave no usable answer in {self._useless_answers} tries. The last: {complaint}")
+            raise ModelError(
+                f"The model gave no usable answer in {self._useless_answers} tries. The last: {complaint}"
+            )
         await self._journal.record(ContextNote(text=f"Your answer could not be used: {complaint}"))
         return None
 
@@ -173,10 +181,10 @@ class Agent:
             changed = {"model": chosen.model, "base_url": chosen.base_url, "context_window": None}
             self._options = self._dispatcher.context.options = self._options.model_copy(update=changed)
         self._model, self._chosen = await self._open_model(self._options), None
-        self._traits: Traits = getattr(self._model, "traits", Traits())
-        self._compactor = Compactor(self._context, self._options.context_window or self._traits.context_window)
-        self._announced: ModelConfig | None = None
-        self._warned_of_price = False
+        self._traits = getattr(self._model, "traits", Traits())
+        self._compactor = Compactor(
+            self._context, self._options.context_window or self._traits.context_window
+        )
 
     async def _configured_model(self) -> Model:
         """Logs whatever has changed in the fixed part of the request."""
@@ -202,4 +210,8 @@ class Agent:
         if response.usage.cost is not None or not has_own_limit or self._warned_of_price:
             return []
         self._warned_of_price = True
-        return [ModelWarning(text=f"No price is known for {self._context.config.model}, so --max-cost cannot stop it.")]
+        return [
+            ModelWarning(
+                text=f"No price is known for {self._context.config.model}, so --max-cost cannot stop it."
+            )
+        ]

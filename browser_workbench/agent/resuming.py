@@ -8,12 +8,15 @@ from ..protocol.events.model import ContextNote, ModelMessage
 from ..protocol.events.session import SessionFollowup
 from ..protocol.events.tool import ToolFinished
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line, quoted
+from ..protocol.text import quoted
 from ..tools.dispatcher import Dispatcher
+from ..tools.tool import Pages
 from .context import Context
 
 _WORTH_TELLING_S = 300
-_UNKNOWN = Refusal("outcome_unknown", "the run stopped during this call. Check its effect before repeating it.")
+_UNKNOWN = Refusal(
+    "outcome_unknown", "the run stopped during this call. Check its effect before repeating it."
+)
 _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 
 
@@ -26,7 +29,7 @@ async def pick_up(dispatcher: Dispatcher, context: Context) -> None:
     for call in context.unanswered.values():
         await dispatcher.refuse(call, _UNKNOWN if call.id in context.started else _UNSTARTED)
     states = await events.read(journal.session_id, types=(BrowserState,), last=1)
-    news = [_time_since(last[0]), await _reopen(dispatcher, states)]
+    news = [_time_since(last[0]), _lost_tabs(dispatcher.context.pages, states)]
     has_spoken = any(block.kind == "turn" for block in context.blocks)
     if has_spoken and not await journal.read(last[0].seq, types=(SessionFollowup,)):
         news.append("The run had stopped, and the user has resumed it. Go on with the task.")
@@ -38,20 +41,18 @@ def _time_since(event: Event) -> str:
     seconds = time.time() - event.ts_ms / 1000
     if seconds < _WORTH_TELLING_S:
         return ""
-    unit, length = next((u, s) for u, s in (("days", 86_400), ("hours", 3600), ("minutes", 60)) if seconds >= 2 * s)
+    unit, length = next(
+        (u, s) for u, s in (("days", 86_400), ("hours", 3600), ("minutes", 60)) if seconds >= 2 * s
+    )
     return f"{seconds / length:.0f} {unit} have passed since your last step, so what you read may be out of date."
 
 
-async def _reopen(dispatcher: Dispatcher, states: list[Event]) -> str:
-    """A plain GET of the address: no form is posted again."""
-    driver = dispatcher.context.pages.connected
+def _lost_tabs(pages: Pages, states: list[Event]) -> str:
+    """The browser reopens the last page when it is next used."""
     url = next((event.payload.url for event in states if isinstance(event.payload, BrowserState)), None)
-    if url is None or (driver and driver.current):
+    if url is None or pages.connected:
         return ""
-    lost = "The earlier tabs are gone, with their refs and anything typed but not sent."
-    if not url.startswith(("http://", "https://")):
-        return lost
-    outcome = await dispatcher.call("navigate", {"url": url})
-    if outcome.refusal:
-        return f"{lost} The last page could not be opened again ({one_line(outcome.refusal.code)})."
-    return f"{lost} The last page, {quoted(url, 300)}, was opened again: `observe` it before acting."
+    return (
+        f"The browser was left at {quoted(url, 300)} and has to be connected again. Earlier refs are stale, and "
+        "anything typed but not sent may be gone: `observe` before acting."
+    )

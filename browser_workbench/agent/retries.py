@@ -21,5 +21,7 @@ def retry_after(error: ModelError, attempt: int) -> ModelRetry:
         if asked_s > _LONGEST_RETRY_AFTER_S:
             raise ModelError(f"{error} It asks for a wait of {asked_s / 60:.0f} minutes. Resume after that.")
         # The jitter keeps the tasks of a batch from all coming back at once.
-        delay_s = max(asked_s, min(FIRST_DELAY_S * 2 ** (attempt - 1), _LONGEST_DELAY_S) * random.uniform(0.75, 1))
+        delay_s = max(
+            asked_s, min(FIRST_DELAY_S * 2 ** (attempt - 1), _LONGEST_DELAY_S) * random.uniform(0.75, 1)
+        )
     return ModelRetry(error=str(error), attempt=attempt, delay_s=round(delay_s, 3))

@@ -10,7 +10,9 @@ _SIGNS = {
     "frames": re.compile(r"\n *- iframe\b|\n\(in the frame "),
     "dialogs": re.compile(r"\ndialog: |\Arefused: dialog_open"),
     "downloads": re.compile(r"\ndownload\w*:"),
-    "logins": re.compile(r'\n *- textbox (?:"[^"\n]*(?:[Pp]assword|[Pp]asscode)|[^\n:]*\[(?:type=)?password\])'),
+    "logins": re.compile(
+        r'\n *- textbox (?:"[^"\n]*(?:[Pp]assword|[Pp]asscode)|[^\n:]*\[(?:type=)?password\])'
+    ),
     "popups": re.compile(r"\npopup: "),
     "overlays": re.compile(r"\Arefused: covered"),
 }

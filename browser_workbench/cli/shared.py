@@ -25,7 +25,7 @@ def _flag(name: str) -> inspect.Parameter:
     field = RunOptions.model_fields[name]
     is_list = get_origin(field.annotation) is tuple
     kind: Any = bool | None if field.annotation is bool else list[str] | None if is_list else str | None
-    dashed = name.replace("_", "-")
+    dashed = (field.serialization_alias or name).replace("_", "-")
     flag = f"--{dashed}/--no-{dashed}" if field.default is True else f"--{dashed}"
     metavar = None if field.annotation is bool else (field.title or name.rpartition("_")[2]).upper()
     option = typer.Option(flag, help=field.description, metavar=metavar, show_default=False)

@@ -77,9 +77,13 @@ async def _ollama_traits(client: "AsyncClient", endpoint: Endpoint) -> Traits:
     named = {"model": endpoint.model}
     shown = await fetch(client, endpoint, f"{endpoint.url}/api/show", named)
     # The window in force is known only once the model is loaded, which a request without a prompt does.
-    await fetch(client, endpoint, f"{endpoint.url}/api/generate", named | {"stream": False}, seconds=SILENCE_S)
+    await fetch(
+        client, endpoint, f"{endpoint.url}/api/generate", named | {"stream": False}, seconds=SILENCE_S
+    )
     loaded = (await fetch(client, endpoint, f"{endpoint.url}/api/ps"))["models"]
-    windows = (_window(each) for each in loaded if each["name"] in (endpoint.model, f"{endpoint.model}:latest"))
+    windows = (
+        _window(each) for each in loaded if each["name"] in (endpoint.model, f"{endpoint.model}:latest")
+    )
     return Traits(next(windows, None), "vision" in shown.get("capabilities", ["vision"]))
 
 
@@ -95,7 +99,10 @@ async def _listing(client: "AsyncClient", endpoint: Endpoint) -> list[Listed]:
             shown = await asyncio.gather(*(get("/api/show", {"model": name}) for name in names))
             return [Listed(n, _has_tools(s.get("capabilities"))) for n, s in zip(names, shown, strict=True)]
         case "anthropic":
-            return [Listed(each["id"], True, _window(each)) for each in (await get("/v1/models?limit=1000"))["data"]]
+            return [
+                Listed(each["id"], True, _window(each))
+                for each in (await get("/v1/models?limit=1000"))["data"]
+            ]
         case "gemini":
             return [
                 Listed(each["name"].removeprefix("models/"), None, _window(each))

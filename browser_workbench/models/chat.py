@@ -31,7 +31,9 @@ class ChatModel:
         answer = Answer(self._endpoint)
         headers = {"Content-Type": "application/json"}
         try:
-            async with self._client.stream("POST", self._url, content=self._body(request), headers=headers) as response:
+            async with self._client.stream(
+                "POST", self._url, content=self._body(request), headers=headers
+            ) as response:
                 await check(self._endpoint, response)
                 async for chunk in self._chunks(response):
                     for delta in answer.take(chunk):
@@ -49,7 +51,9 @@ class ChatModel:
     async def _chunks(self, response: httpx.Response) -> AsyncIterator[dict[str, Any]]:
         kind = response.headers.get("content-type", "")
         if "text/html" in kind:
-            raise ModelError(f"{self._url} is a web page, not a model server. The base URL often ends in /v1.")
+            raise ModelError(
+                f"{self._url} is a web page, not a model server. The base URL often ends in /v1."
+            )
         if "application/json" in kind:  # a server that does not stream
             yield json.loads(await response.aread())
             return
@@ -82,7 +86,10 @@ class ChatModel:
                 if isinstance(message, UserMessage):
                     texts.append(message.text)
                     continue
-                entry = self._encoded[id(message)] = known.get(id(message)) or (message, _json(_wire(message)))
+                entry = self._encoded[id(message)] = known.get(id(message)) or (
+                    message,
+                    _json(_wire(message)),
+                )
                 yield entry[1]
                 if not is_models and isinstance(message, ToolResult) and message.images:
                     pictured.append(message)

@@ -69,7 +69,9 @@ class Answer:
         index, call_id, function = piece.get("index"), piece.get("id"), piece.get("function") or {}
         call = self._open_calls.get(index)
         # Some servers give every call the index 0, or none.
-        if call is None or (function.get("name") and call.name and (index is None or call_id not in (None, "", call.id))):
+        if call is None or (
+            function.get("name") and call.name and (index is None or call_id not in (None, "", call.id))
+        ):
             call = self._open_calls[index] = _Call(str(call_id or ""))
             self._calls.append(call)
         call.name = call.name or function.get("name") or ""

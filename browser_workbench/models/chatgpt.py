@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from filelock import AsyncFileLock
-from pydantic_ai.exceptions import ModelAPIError, UserError
 from pydantic_ai.providers.openai_chatgpt import (
     OpenAIChatGPTCredentials,
     OpenAIChatGPTOAuthFlow,
@@ -25,8 +24,9 @@ _AGAIN = "Run `browser auth login chatgpt`."
 
 class _SavedTokens:
     async def load(self) -> OpenAIChatGPTCredentials:
+        saved = await asyncio.to_thread(saved_credential, "chatgpt")
         try:
-            return OpenAIChatGPTCredentials(**json.loads(await asyncio.to_thread(saved_credential, "chatgpt") or ""))
+            return OpenAIChatGPTCredentials(**json.loads(saved or ""))
         except (ValueError, TypeError):
             raise UsageError(f"You are not signed in to ChatGPT. {_AGAIN}") from None
 
@@ -64,7 +64,9 @@ async def sign_in(show_url: Callable[[str], object]) -> None:
     try:
         credentials = await flow.exchange_code_from_callback()
     except Exception as error:
-        raise WorkbenchError(f"The sign-in failed: {one_line(str(error)) or type(error).__name__}. {_AGAIN}") from error
+        raise WorkbenchError(
+            f"The sign-in failed: {one_line(str(error)) or type(error).__name__}. {_AGAIN}"
+        ) from error
     if not credentials.plan_usage_granted:
         raise WorkbenchError(f"The sign-in did not allow the use of your ChatGPT plan. {_AGAIN}")
     await _SavedTokens().save(credentials)

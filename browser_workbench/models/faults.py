@@ -18,14 +18,17 @@ _WINDOW = re.compile(
     r"(?:maximum context length is|tokens >|available context size \(|tokens allowed \(?|n_ctx\W+) ?(\d{3,})"
 )
 _NO_CREDIT = re.compile(
-    r"insufficient[ _](quota|credits|balance)|credit balance|billing_|usage_limit|quota_exceeded", re.IGNORECASE
+    r"insufficient[ _](quota|credits|balance)|credit balance|billing_|usage_limit|quota_exceeded",
+    re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
 _NO_IMAGES = re.compile(r"image|vision|multi-?modal", re.IGNORECASE)
 _NO_TOOLS = re.compile(r"not support tool|support tool use|--jinja|enable-auto-tool-choice", re.IGNORECASE)
 
 
-def fault(endpoint: Endpoint, status: int | None, body: object, retry_after_s: float | None = None) -> ModelError:
+def fault(
+    endpoint: Endpoint, status: int | None, body: object, retry_after_s: float | None = None
+) -> ModelError:
     """`status` is None for an error inside a stream that names none."""
     whole, provider = str(body)[:10_000], endpoint.provider
     said = without_key(endpoint, _message_in(body)).rstrip(".") or "no reason given"
@@ -35,7 +38,9 @@ def fault(endpoint: Endpoint, status: int | None, body: object, retry_after_s: f
         cure = f"Correct {provider.key_variable}." if in_environment else key_cure(provider)
         return ModelError(f"{provider.label} rejected the key ({said}). {cure}")
     if status == 402 or _NO_CREDIT.search(whole):
-        return ModelError(f"{provider.label} has no credit left ({said}). Add some, or choose another --model.")
+        return ModelError(
+            f"{provider.label} has no credit left ({said}). Add some, or choose another --model."
+        )
     if status == 413 or (status != 429 and _OVERFLOW.search(whole)):
         window = _WINDOW.search(whole)
         return Overflow(f"The request was too long for {who} ({said}).", int(window[1]) if window else None)
@@ -44,13 +49,21 @@ def fault(endpoint: Endpoint, status: int | None, body: object, retry_after_s: f
     if status in (400, 404, 415, 422, 500) and _NO_IMAGES.search(said.replace(endpoint.model or "\0", "")):
         return ImagesRejected(f"{who} takes no pictures ({said}).")
     if status == 404 or re.search("model_not_found|not a valid model", whole):
-        pull = f"Run `ollama pull {endpoint.model}`" if provider.name == "ollama" else "Check the name and the base URL"
+        pull = (
+            f"Run `ollama pull {endpoint.model}`"
+            if provider.name == "ollama"
+            else "Check the name and the base URL"
+        )
         return ModelError(
             f"{who} was not found at {endpoint.url} ({said}). {pull}; `browser models {provider.name}` lists the models."
         )
     if status is None or status in (408, 409, 429) or status >= 500:
         return PassingFault(f"{who} answered {status or 'with an error'}: {said}.", retry_after_s)
-    cure = f"Check what the key may use. {key_cure(provider)}" if status == 403 else "Check --model and --base-url."
+    cure = (
+        f"Check what the key may use. {key_cure(provider)}"
+        if status == 403
+        else "Check --model and --base-url."
+    )
     return ModelError(f"{who} refused the request with {status} ({said}). {cure}")
 
 

@@ -13,6 +13,8 @@ from .faults import fault, retry_after, unreachable  # noqa: E402
 from .model import ModelError  # noqa: E402
 from .providers import Endpoint  # noqa: E402
 
+__all__ = ["SILENCE_S", "check", "client_for", "fetch", "httpx"]
+
 SILENCE_S = 600.0
 """How long a model may say nothing. A local one can take minutes to read a long prompt."""
 

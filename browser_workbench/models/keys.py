@@ -51,8 +51,8 @@ def forget_key(name: str) -> bool:
 
 def endpoint_of(provider: Provider, base_url: str | None, model: str = "") -> Endpoint:
     """May ask the keyring, so call it off the event loop."""
-    url, key = url_of(provider, base_url), _from_environment(provider)
-    key = _cleaned(key, str(provider.key_variable)) if key else saved_credential(provider.name)
+    url, given = url_of(provider, base_url), _from_environment(provider)
+    key = _cleaned(given, str(provider.key_variable)) if given else saved_credential(provider.name)
     if provider.needs_key and not key:
         raise UsageError(f"There is no key for {provider.name}. {key_cure(provider)}")
     return Endpoint(provider, url, key, model)

@@ -40,7 +40,9 @@ class LibraryModel:
             self._model = _their_model(endpoint)
         except exceptions.UserError as error:
             raise ModelError(f"{self.name} cannot be used: {without_key(endpoint, str(error))}") from error
-        self.traits = Traits(self._model.context_window, self._model.profile.get("supports_image_input", True))
+        self.traits = Traits(
+            self._model.context_window, self._model.profile.get("supports_image_input", True)
+        )
         self._settings = ModelSettings(max_retries=0, cache=True, timeout=http.SILENCE_S)
         self._entered = False
 
@@ -59,7 +61,9 @@ class LibraryModel:
     async def _stream(self, request: Request) -> AsyncGenerator[ModelDelta | Response]:
         """A generator, so that an error of whoever takes the deltas is not blamed on the provider."""
         tools = [
-            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
+            ToolDefinition(
+                name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False
+            )
             for t in request.tools
         ]
         if not self._entered:
@@ -110,14 +114,23 @@ class LibraryModel:
             return filtered(endpoint)
         if isinstance(error, exceptions.UserError):
             return ModelError(f"{self.name} cannot be used: {said}")
-        if not isinstance(error, exceptions.ModelAPIError) or isinstance(error, exceptions.ModelConnectionError):
+        if not isinstance(error, exceptions.ModelAPIError) or isinstance(
+            error, exceptions.ModelConnectionError
+        ):
             return unreachable(endpoint, error)
         if "rerun the authorization flow" in error.message:
-            return ModelError(f"The sign-in to {endpoint.provider.label} has expired. {key_cure(endpoint.provider)}")
+            return ModelError(
+                f"The sign-in to {endpoint.provider.label} has expired. {key_cure(endpoint.provider)}"
+            )
         rejected = 400 if isinstance(error, exceptions.ModelRequestRejectedError) else None
-        status = next((s for kind, s in _STATUS_OF if isinstance(error, kind)), getattr(error, "status_code", None))
+        status = next(
+            (s for kind, s in _STATUS_OF if isinstance(error, kind)), getattr(error, "status_code", None)
+        )
         found = fault(
-            endpoint, status if status and status >= 400 else rejected, error.body or error.message, error.retry_after
+            endpoint,
+            status if status and status >= 400 else rejected,
+            error.body or error.message,
+            error.retry_after,
         )
         if isinstance(error, exceptions.ModelContextWindowExceededError) and not isinstance(found, Overflow):
             return Overflow(f"The request was too long for {self.name} ({said}).")

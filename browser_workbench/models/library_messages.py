@@ -18,12 +18,16 @@ def their_history(request: Request) -> list[theirs.ModelMessage]:
         if isinstance(message, ours.AssistantMessage):
             provider = next((part.provider for part in message.parts if part.provider), None)
             history += [theirs.ModelRequest(asking)] if asking else []
-            history.append(theirs.ModelResponse(list(map(_their_part, message.parts)), provider_name=provider))
+            history.append(
+                theirs.ModelResponse(list(map(_their_part, message.parts)), provider_name=provider)
+            )
             asking = []
         elif isinstance(message, ours.UserMessage):
             asking.append(theirs.UserPromptPart(message.text))
         else:
-            images = [theirs.BinaryContent(image.data, media_type=image.media_type) for image in message.images]
+            images = [
+                theirs.BinaryContent(image.data, media_type=image.media_type) for image in message.images
+            ]
             content = [message.text, *images] if images else message.text
             asking.append(theirs.ToolReturnPart(message.name, content, message.call_id))
     return [*history, theirs.ModelRequest(asking)]
@@ -35,7 +39,9 @@ def our_message(response: theirs.ModelResponse) -> ours.AssistantMessage:
 
 def delta_in(event: object) -> ModelDelta | None:
     match event:
-        case theirs.PartStartEvent(part=theirs.TextPart(content=text) | theirs.ThinkingPart(content=text)) if text:
+        case theirs.PartStartEvent(
+            part=theirs.TextPart(content=text) | theirs.ThinkingPart(content=text)
+        ) if text:
             return ModelDelta(text=text, thinking=isinstance(event.part, theirs.ThinkingPart))
         case theirs.PartDeltaEvent(delta=theirs.TextPartDelta(content_delta=str(text))) if text:
             return ModelDelta(text=text)
@@ -71,7 +77,9 @@ def _our_parts(response: theirs.ModelResponse) -> Iterator[ours.Part]:
             yield ours.ToolCall(
                 id=part.tool_call_id,
                 name=tool_name(part.tool_name),
-                arguments=arguments_in(part.args if isinstance(part.args, str) else json.dumps(part.args or {})),
+                arguments=arguments_in(
+                    part.args if isinstance(part.args, str) else json.dumps(part.args or {})
+                ),
                 item_id=part.id,
                 provider=provider,
                 details=details,

@@ -5,7 +5,7 @@ import gc
 import importlib
 import threading
 from collections.abc import Callable
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import suppress
 
 from ..protocol.errors import UsageError
 from ..protocol.messages import ToolDefinition, UserMessage
@@ -44,10 +44,14 @@ async def open_model(options: RunOptions) -> Model:
 
 async def try_choice(options: RunOptions) -> None:
     """One small request that offers a tool. Raises what a task would have run into."""
-    tool = ToolDefinition(name="done", description="End the task.", parameters={"type": "object", "properties": {}})
+    tool = ToolDefinition(
+        name="done", description="End the task.", parameters={"type": "object", "properties": {}}
+    )
     model = await open_model(options)
     try:
-        await model.respond(Request("Answer in one word.", [UserMessage(text="Say ok.")], [tool]), ignore_delta)
+        await model.respond(
+            Request("Answer in one word.", [UserMessage(text="Say ok.")], [tool]), ignore_delta
+        )
     finally:
         await model.close()
 

@@ -101,14 +101,18 @@ def split_choice(choice: str | None) -> tuple[Provider, str]:
         )
     provider, _, name = (part.strip() for part in choice.partition(":"))
     if provider not in PROVIDERS or not name:
-        raise UsageError(f"{one_line(choice)!r} is not provider:name. The providers are {', '.join(PROVIDERS)}.")
+        raise UsageError(
+            f"{one_line(choice)!r} is not provider:name. The providers are {', '.join(PROVIDERS)}."
+        )
     return PROVIDERS[provider], name
 
 
 def url_of(provider: Provider, base_url: str | None) -> str:
     url = base_url or os.environ.get(provider.url_variable or "") or provider.base_url
     if not url:
-        raise UsageError("A compatible model needs its server: pass --base-url, or set BROWSER_WORKBENCH_BASE_URL.")
+        raise UsageError(
+            "A compatible model needs its server: pass --base-url, or set BROWSER_WORKBENCH_BASE_URL."
+        )
     if provider.name == "ollama" and "://" not in url:  # OLLAMA_HOST is often a bare host
         url = f"http://{url}" if ":" in url else f"http://{url}:11434"
     # These clients add the version themselves.

@@ -6,13 +6,14 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
+from ..models.providers import split_choice
 from ..protocol.errors import UsageError
+from ..protocol.events.imports import SessionImported
+from ..protocol.events.model import ModelChosen
+from ..protocol.events.session import SessionStarted
 from ..protocol.options import RunOptions
 from ..protocol.options.base import Kept
 from ..protocol.validation import explained
-from ..models.providers import split_choice
-from ..protocol.events.model import ModelChosen
-from ..protocol.events.session import SessionStarted
 from ..store import Store
 from ..tools.results import load_schema
 
@@ -45,7 +46,9 @@ def _provider(model: object) -> str:
     return str(model).partition(":")[0]
 
 
-def _of_the_model(model: object, given: Given, environment: Given, kept: Given, stored: Given) -> dict[str, Any]:
+def _of_the_model(
+    model: object, given: Given, environment: Given, kept: Given, stored: Given
+) -> dict[str, Any]:
     """What was set beside another model does not apply to this one. Above all, its key goes to no other's server."""
     urls = (
         layer.get("base_url")
@@ -66,9 +69,9 @@ def _of_the_model(model: object, given: Given, environment: Given, kept: Given, 
 async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
     """The options of the session's last run, and the model chosen since."""
     kept: dict[str, Any] = {}
-    for event in await store.events.read(session_id, types=(SessionStarted, ModelChosen)):
+    for event in await store.events.read(session_id, types=(SessionStarted, SessionImported, ModelChosen)):
         match event.payload:
-            case SessionStarted(options=options):
+            case SessionStarted(options=options) | SessionImported(options=options):
                 kept = options
             case ModelChosen(model=model, base_url=base_url):
                 kept = kept | {"model": model, "base_url": base_url, "context_window": None}
@@ -78,7 +81,7 @@ async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
 async def save_choice(store: Store, model: str, base_url: str | None = None) -> None:
     """Make this the model of new tasks."""
     split_choice(model)
-    base_url = resolve_options({"base_url": base_url}, {}, {}).base_url if base_url else None
+    base_url = validated({"base_url": base_url or None}).base_url
     await store.settings.set("model", model)
     await (store.settings.set("base_url", base_url) if base_url else store.settings.unset("base_url"))
 
@@ -88,12 +91,22 @@ def resolve_options(
 ) -> RunOptions:
     """`kept` is from the session's last run, if it had one."""
     names = RunOptions.model_fields
-    environment = {name: os.environ.get(f"BROWSER_WORKBENCH_{name.upper()}") or None for name in names}
+    environment = from_environment()
     stored = {name: value for name, value in settings.items() if name in names}
     values: dict[str, Any] = {}
     for layer in (stored, _marked(kept, Kept.FALLBACK), environment, _marked(kept, Kept.RESTORED), given):
         values |= {name: value for name, value in layer.items() if value is not None}
     values |= _of_the_model(values.get("model"), given, environment, kept, stored)
+    return validated(values)
+
+
+def from_environment() -> dict[str, str]:
+    found = {name: os.environ.get(f"BROWSER_WORKBENCH_{name.upper()}") for name in RunOptions.model_fields}
+    return {name: value for name, value in found.items() if value}
+
+
+def validated(values: dict[str, Any]) -> RunOptions:
+    names = RunOptions.model_fields
     if values.get("output_schema") is not None:
         values["output_schema"] = load_schema(values["output_schema"])
     values |= {name: _listed(value) for name, value in values.items() if name in names and is_list(name)}

@@ -35,9 +35,13 @@ def load_schema(given: Schema | str | Path) -> Schema:
         if outside := next((ref for ref in _references(schema) if not _resolves(schema, ref)), None):
             raise ValueError(f"its $ref {outside!r} leads nowhere inside it, and other files are not fetched")
     except OSError as error:
-        raise UsageError(f"{name} cannot be read: {error.strerror}. Give the path of a JSON Schema file.") from None
+        raise UsageError(
+            f"{name} cannot be read: {error.strerror}. Give the path of a JSON Schema file."
+        ) from None
     except SchemaError as error:
-        raise UsageError(f"{name} is wrong at {error.json_path}: {one_line(error.message)}. Mend it.") from None
+        raise UsageError(
+            f"{name} is wrong at {error.json_path}: {one_line(error.message)}. Mend it."
+        ) from None
     except RecursionError:
         raise UsageError(f"{name} is nested too deeply. Flatten it.") from None
     except (ValueError, TypeError) as error:
@@ -61,7 +65,8 @@ def checked_result(result: Any, schema: Schema | None) -> str:
         findings = [f"it is not JSON ({one_line(str(error))})"]
     if findings:
         raise Refusal(
-            "invalid_arguments", f"the result must match the schema: {'; '.join(findings)}. Mend it, and call `done`."
+            "invalid_arguments",
+            f"the result must match the schema: {'; '.join(findings)}. Mend it, and call `done`.",
         )
     return text
 

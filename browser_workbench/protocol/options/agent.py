@@ -25,7 +25,10 @@ class AgentOptions(Options):
     )
     vision: Annotated[bool, Kept.RESTORED] = Field(True, description="Show screenshots to the model.")
     output_schema: Annotated[dict[str, Any] | None, Kept.RESTORED] = Field(
-        None, title="FILE", serialization_alias="schema", description="A JSON Schema that the result must match."
+        None,
+        title="FILE",
+        serialization_alias="schema",
+        description="A JSON Schema that the result must match.",
     )
 
     @field_validator("base_url")
@@ -37,5 +40,7 @@ class AgentOptions(Options):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("give a full address, such as http://localhost:8080/v1")
         if parts.username or parts.password or parts.query:
-            raise ValueError("it is logged, so it may hold no password or query; `browser auth login` keeps keys")
+            raise ValueError(
+                "it is logged, so it may hold no password or query; `browser auth login` keeps keys"
+            )
         return url.rstrip("/").removesuffix("/chat/completions")

@@ -35,7 +35,9 @@ def tools(context: ToolContext) -> list[AnyTool]:
     done = Tool(Done, _done)
     if (schema := context.options.output_schema) is not None:
         wanted = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
-        description = f"{done.definition.description} On success, `result` must be JSON that matches: {wanted}"
+        description = (
+            f"{done.definition.description} On success, `result` must be JSON that matches: {wanted}"
+        )
         done = replace(done, described=done.definition.model_copy(update={"description": description}))
     return [done, Tool(UpdatePlan, _update_plan)]
 
@@ -58,7 +60,9 @@ def _readable(context: ToolContext, written: str) -> Path:
     for path in (context.output.path / written, context.path(written)):
         if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 - pathlib's raises on a long name
             return path.resolve()
-    raise Refusal("invalid_arguments", f"there is no readable file {quoted(written)}. Save it first, or use `result`.")
+    raise Refusal(
+        "invalid_arguments", f"there is no readable file {quoted(written)}. Save it first, or use `result`."
+    )
 
 
 async def _update_plan(context: ToolContext, plan: UpdatePlan) -> Reply:

@@ -1,0 +1,111 @@
+"""Providers' keys, and their models."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from ...protocol.errors import UsageError
+from ..shared import AsJson, command, open_store
+
+app = typer.Typer()
+auth = typer.Typer(help="Keep the keys of model providers.", no_args_is_help=True)
+app.add_typer(auth, name="auth")
+
+ProviderName = Annotated[
+    str,
+    typer.Argument(
+        metavar="PROVIDER", help="openai, anthropic, openrouter, gemini, chatgpt, ollama or compatible."
+    ),
+]
+
+
+@auth.command()
+@command
+def login(name: ProviderName) -> None:
+    """Save a provider's key, from a hidden prompt or standard input. For chatgpt, sign in."""
+    from ...models.keys import key_source, save_key
+    from ...models.providers import provider_named
+
+    provider = provider_named(name)
+    if provider.key_variable is None:
+        import asyncio
+
+        from ...models.opening import sign_in_to_chatgpt
+
+        asyncio.run(sign_in_to_chatgpt(_open_sign_in))
+    elif sys.stdin.isatty():
+        where = f" (from {provider.key_page})" if provider.key_page else ""
+        save_key(name, typer.prompt(f"{provider.label} key{where}", hide_input=True, err=True))
+    else:
+        save_key(name, sys.stdin.buffer.read(100_000).decode(errors="replace"))
+    print(f"Saved. `browser models {name}` lists the models, and `browser config set model` chooses one.")
+    if key_source(name) == "environment":
+        print(f"{provider.key_variable} is set, and is used instead for as long as it is.", file=sys.stderr)
+
+
+def _open_sign_in(url: str) -> None:
+    import threading
+    import webbrowser
+
+    print(f"Sign in at this address, in a browser on this machine. Ctrl+C gives up.\n{url}", file=sys.stderr)
+    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+
+@auth.command()
+@command
+def status(as_json: AsJson = False) -> None:
+    """Show which providers have a key, and from where. Keys are never printed."""
+    from ...models.keys import key_source
+    from ...models.providers import PROVIDERS
+
+    sources = {name: key_source(name) for name in PROVIDERS}
+    if as_json:
+        print(json.dumps(sources))
+        return
+    for name, provider in PROVIDERS.items():
+        lacking = "none" if provider.needs_key else "none, and may need none"
+        words = {"environment": f"from {provider.key_variable}", "saved": "saved", None: lacking}
+        print(f"{name:11} {words[sources[name]]}")
+
+
+@auth.command()
+@command
+def logout(name: ProviderName) -> None:
+    """Forget a provider's saved key or sign-in."""
+    from ...models.keys import forget_key, key_source
+    from ...models.providers import PROVIDERS
+
+    print(f"Forgot the key for {name}." if forget_key(name) else f"No key was saved for {name}.")
+    if key_source(name):
+        print(f"{PROVIDERS[name].key_variable} is still set in the environment.", file=sys.stderr)
+
+
+@app.command()
+@command
+async def models(
+    name: Annotated[str | None, typer.Argument(metavar="PROVIDER", help="Default: the chosen one.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The provider's base URL.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a provider's models, the likeliest choice first."""
+    from ...models.catalog import list_models
+    from ...protocol.text import one_line
+    from ...runtime.options import resolve_options
+
+    async with open_store() as store:
+        given = {"model": f"{name}:" if name else None, "base_url": base_url}
+        options = resolve_options(given, await store.settings.all(), {})
+    if not options.model:
+        raise UsageError("No model is set up. Name a provider, as in `browser models openai`.")
+    provider = options.model.partition(":")[0]
+    listed = await list_models(provider, options.base_url)
+    if as_json:
+        print(json.dumps([asdict(model) for model in listed]))
+        return
+    if not listed:
+        print(f"{provider} lists no models.", file=sys.stderr)
+    for model in listed:
+        print(f"{provider}:{one_line(model.name)}{'  (cannot call tools)' if model.tools is False else ''}")
