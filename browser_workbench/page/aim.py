@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ..cdp import Json
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from .frames import Frame
 from .tab import Tab
 from .world import World
 
-Purpose = Literal["click", "type", "hover", "drop"]
+Purpose = Literal["click", "type", "choose", "hover", "drop"]
 _ROUNDS = 4
 
 
@@ -22,6 +23,8 @@ class Aim:
     y: float
     target: Target
     checked: str | None
+    field: Json | None
+    needs_press: bool
 
 
 def owners(frame: Frame) -> Iterator[tuple[World, str]]:
@@ -49,7 +52,9 @@ async def aim(tab: Tab, ref: str, purpose: Purpose, *, begins: bool) -> Aim:
             names.append(point["name"])
         if not (names and scrolled):
             target = Target(**found["target"], frames=tuple(reversed(names)))
-            return Aim(world, point["x"], point["y"], target, found["checked"])
+            return Aim(
+                world, point["x"], point["y"], target, found["checked"], found["field"], found["needsPress"]
+            )
         # The browser routes input by where frames were last painted.
         await (await World.of(tab)).call("paint", 3)
     raise Refusal("not_visible", f"{ref} keeps moving out of view. Call `wait`, then try again.")

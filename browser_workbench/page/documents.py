@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import AsyncIterator
 
 from ..protocol.refusals import Refusal
-from ..protocol.text import printable
+from ..protocol.text import defused, printable
 from .snapshot import Reading
 from .tab import Tab
 
@@ -18,7 +18,7 @@ _LONGEST_LINE = 2000
 
 def _quoted_lines(text: str) -> list[str]:
     """A leading `>` keeps page text from starting a line."""
-    lines = re.sub(r"\n\s*\n", "\n\n", re.sub(r"\[(ref|tab|more cursor)=", r"[\1 =", printable(text)))
+    lines = re.sub(r"\n\s*\n", "\n\n", defused(printable(text)))
     return [
         f"> {part}".rstrip()
         for line in lines.strip().splitlines()

@@ -1,10 +1,11 @@
 """A tab's frames, and how far each has come in navigating."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..cdp import Session
+from ..cdp import Json, Session
 
 if TYPE_CHECKING:
     from .world import World
@@ -29,6 +30,9 @@ class Frame:
     unreachable: str | None = None
     """The address that its error page stands for."""
 
+    probe: "asyncio.Future[Json] | None" = None
+    """Sent when it missed a deadline. Until this is answered, nothing waits for the frame again."""
+
     @property
     def navigating(self) -> bool:
         return self.loader is not None or time.monotonic() - self.requested_at < REQUEST_GRACE_S
@@ -39,5 +43,5 @@ class Frame:
     def commit(self, session: Session, url: str, unreachable: str | None) -> None:
         self.session, self.url, self.unreachable = session, unreachable or url, unreachable
         self.documents += 1
-        self.world = None
+        self.world = self.probe = None
         self.stop_navigating()

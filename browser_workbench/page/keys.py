@@ -103,7 +103,9 @@ def _key_named(name: str, is_mac: bool) -> Key:
 
 def chords(keys: str, *, is_mac: bool) -> list[list[Call]]:
     """The events of each chord in, for instance, `Control+a Delete`."""
-    written = re.sub(r"(?<=\w) *\+ *(?=\S)", "+", keys).split() or ["Space"]
+    written = re.sub(r"(?i)\b(control|ctrl|shift|alt|meta|cmd) *\+ *(?=\S)", r"\1+", keys).split() or [
+        "Space"
+    ]
     return [_chord(re.split(r"(?<=[^+])\+(?=.)", chord), is_mac) for chord in written]
 
 

@@ -12,6 +12,7 @@ from .tab import Tab
 
 _POPUP_PATIENCE_S = 3.0
 _PROMISE_PATIENCE_S = 1.0
+_DOWNLOAD_PATIENCE_S = 8.0
 _MOST_HTTP_ERRORS = 3
 
 
@@ -29,6 +30,19 @@ def http_errors(tab: Tab, since: float) -> list[str]:
         f"http error: {each.status} for {one_line(each.method, 12)} {one_line(each.url, 120)}"
         for each in failed[:_MOST_HTTP_ERRORS]
     ]
+
+
+async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
+    """The page knows of a download before the browser announces it."""
+    turned = any(
+        each.status == 200 and "ABORTED" in each.error for each in tab.traffic.since(since, "Document")
+    )
+    promised, tab.download_promised = tab.download_promised, False
+    if promised or turned:
+        with suppress(Refusal, DialogOpened, CdpError):
+            await tab.until(
+                lambda: page.downloads.has_new, _DOWNLOAD_PATIENCE_S if promised else _PROMISE_PATIENCE_S
+            )
 
 
 async def popups(page: PageDriver, tab: Tab) -> list[str]:

@@ -74,8 +74,9 @@ async def _settle_frame(tab: Tab, frame: Frame, cap: float) -> str:
     world = await World.of(tab, frame, deadline=patience + LOAD_CAP_S * (frame is tab.main))
     if frame is tab.main and not world.has_been_read:
         cap, patience = LOAD_CAP_S, patience * 2
-    unfinished: str = await world.call("settle", cap * 1000, not world.has_been_read, deadline=cap + patience)
-    return unfinished
+    settled = await world.call("settle", cap * 1000, not world.has_been_read, deadline=cap + patience)
+    tab.download_promised |= settled["expectsDownload"]
+    return str(settled["unfinished"])
 
 
 async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:

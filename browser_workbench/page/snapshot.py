@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..cdp import CdpError, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT
-from ..protocol.text import one_line, quoted
+from ..protocol.text import defused, one_line, quoted
 from .driver import PageDriver
 from .signals import DocumentChanged
 from .tab import HANG_S, Tab
@@ -24,7 +24,7 @@ _cursor_numbers = itertools.count(2)
 
 
 def page_line(tab: Tab) -> str:
-    return f"page {quoted(tab.title, 120)} {one_line(tab.main.url, 300)}"
+    return f"page {quoted(tab.title, 120)} {defused(one_line(tab.main.url, 300))}"
 
 
 async def ask(world: World, name: str, *args: object) -> Json:

@@ -22,6 +22,7 @@ from .tab import HANG_S, Tab
 from .telling import changes, snapshot
 from .world import World, worlds_read
 
+_NO_CHANGE = "no change in the page's text or controls"
 _PRESS_ATTEMPTS = 3
 _TELLING_ATTEMPTS = 5
 
@@ -98,6 +99,8 @@ class Step:
             aimed = await self.aim(ref, purpose)
             if not self.targets:
                 self.name_target(aimed.target)
+            if not aimed.needs_press:
+                return aimed
             await guard_frames_around(aimed)
             await mouse.click(self.tab, aimed.x, aimed.y, button, count, modifiers)
             if not await press_missed(aimed):
@@ -173,24 +176,19 @@ class Step:
         told = await changes(self.page, tab, budget)
         if tab.main.url != earlier_url:
             return [page_line(tab), *told]
-        return told or (["nothing on the page changed"] if not self.notes + self.remarks else [])
+        return told or ([_NO_CHANGE] if not self.notes + self.remarks else [])
 
     async def _reply(self, new_document: bool) -> Reply:
         tab = self.tab
         news = [*notices.http_errors(tab, self.started), *await notices.popups(self.page, tab)]
-        aborted = [each for each in tab.traffic.since(self.started, "Document") if "ABORTED" in each.error]
-        if any(each.status == 200 for each in aborted):  # a download, which the browser has yet to announce
-            with suppress(Refusal, DialogOpened, Disconnected):
-                await tab.until(lambda: self.page.downloads.has_new, 1)
+        await notices.await_download(self.page, tab, self.started)
         downloads, files = await self.page.downloads.news()
         if tab.dialog:
             news.append(notices.dialog_notice(tab))
         if tab.chooser:
             tab.chooser = None
             news.append("file chooser: this control asks for a file; call `upload` with its ref")
-        lines = [
-            line for line in self.lines or () if not (news + downloads and line.startswith("nothing on"))
-        ]
+        lines = [line for line in self.lines or () if not (news + downloads and line == _NO_CHANGE)]
         text = "\n".join(
             [*(f"note: {note}" for note in self.notes), *news, *downloads, *self.remarks, *lines]
         )

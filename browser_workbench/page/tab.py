@@ -31,6 +31,7 @@ class Tab:
         self.dialog: Json | None = None
         self.chooser: tuple[Session, Json] | None = None
         self.popups_promised = 0
+        self.download_promised = False
         self.crashed = False
         self.closed = False
         self.shown_documents = 0

@@ -59,4 +59,4 @@ class Traffic:
 
     def _ended(self, event: Json) -> None:
         if request := self.requests.get(event["requestId"]):
-            request.finished, request.error = True, event.get("errorText", "")
+            request.finished, request.error = True, event.get("errorText", request.error)

@@ -14,6 +14,7 @@ from .tab import HANG_S, Tab
 
 _CALL = "function (name, args, firstFreeRef) { return workbench.call(name, args, firstFreeRef); }"
 _MOST_LATE_LISTENERS = 2000
+_PROBE_S = 600
 
 
 class World:
@@ -137,9 +138,15 @@ class World:
 
 
 async def _send(tab: Tab, frame: Frame, method: str, params: Json, deadline: float) -> Json:
+    if frame.probe and not frame.probe.done():
+        raise CdpTimeout(f"{method}: the frame is still stuck")
     try:
         return await tab.race(frame.session.send(method, params, deadline=deadline), frame)
-    except (CdpTimeout, Disconnected):
+    except CdpTimeout:
+        if frame is not tab.main:
+            frame.probe = frame.session.send("Runtime.evaluate", {"expression": "0"}, deadline=_PROBE_S)
+        raise
+    except Disconnected:
         raise
     except CdpError as error:  # the context, the node or the frame is no more
         if "context" in str(error).lower():

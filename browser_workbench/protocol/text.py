@@ -5,6 +5,7 @@ import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+_MARKER = re.compile(r"\[(ref|tab|more cursor)=")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -28,4 +29,9 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def quoted(text: str, limit: int = 200) -> str:
     """Page text inside a reply, where it must not be able to start a line."""
-    return json.dumps(one_line(text, limit), ensure_ascii=False)
+    return json.dumps(defused(one_line(text, limit)), ensure_ascii=False)
+
+
+def defused(text: str) -> str:
+    """Page text that cannot pass for one of a reply's markers."""
+    return _MARKER.sub(r"[\1 =", text)

@@ -19,8 +19,7 @@ async def select(step: Step, action: Select) -> None:
     world = await World.holding(step.tab, action.ref)
     kind = await world.call("listKind", action.ref)
     if kind == "native":
-        step.name_target((await step.aim(action.ref, "click")).target)
-        await world.call("missed")
+        step.name_target((await step.aim(action.ref, "choose")).target)
         wanted = await world.call("choose", action.ref, action.values)
         await step.settle()
         if (now := await world.call("chosen", action.ref)) not in (None, wanted):

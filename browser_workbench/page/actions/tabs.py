@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from ...browsers.tenancy import TabInfo
 from ...protocol.actions import Tabs
 from ...protocol.addresses import full_url
-from ...protocol.text import one_line, quoted
+from ...protocol.text import defused, one_line, quoted
 from ..driver import PageDriver
 from ..step import Step
 from .navigation import go_to
@@ -60,5 +60,5 @@ def _line(page: PageDriver, tab: TabInfo) -> str:
         parts = urlsplit(url)
         title, url = "", f"{parts.scheme}://{parts.hostname}" if parts.hostname else f"{parts.scheme}:"
     current = " [current]" * (page.current is not None and page.current.target_id == tab.target_id)
-    title, url = quoted(title, 80).replace("[tab=", "[tab ="), one_line(url, 200).replace("[tab=", "%5Btab=")
+    title, url = quoted(title, 80), defused(one_line(url, 200))
     return f"- {title} {url} [tab={page.name_of(tab.target_id)}] [owner={tab.owner}]{current}"

@@ -19,30 +19,47 @@ LONGEST_KEYED = 64
 
 @handles(Type)
 async def type_text(step: Step, action: Type) -> None:
-    world = await World.holding(step.tab, action.ref)
-    field: Json = await world.call("fieldFacts", action.ref)
-    shown = "a password" if field["password"] else f"“{one_line(action.text, 40)}”"
-    step.summary = f"Typed {shown} into {{}}" if action.text else "Cleared {}"
-    if field["picked"]:
-        step.name_target((await step.aim(action.ref, "type")).target)
-        await world.call("missed")
-        await world.call("pick", action.text)
-        await step.settle()
-        _note_difference(step, field, action.text, await world.call("typedValue", 1))
-    else:
-        await enter_text(step, action.ref, action.text, append=action.append)
+    step.summary = f"Typed “{one_line(action.text, 40)}” into {{}}" if action.text else "Cleared {}"
+    await enter_text(step, action.ref, action.text, append=action.append)
     if action.submit:
         await step.begin()
         await _press(step, "Enter")
 
 
 async def enter_text(step: Step, ref: str, written: str, *, append: bool = False) -> None:
-    world = (await step.click(ref, "type")).world
+    aimed = await step.click(ref, "type")
+    world = aimed.world
+    if aimed.field and aimed.field["picked"]:
+        await world.call("pick", written)
+        await step.settle()
+        _note_difference(
+            step, re.sub(r"(?<=\d) (?=\d)", "T", written.strip()), await world.call("typedValue")
+        )
+        return
     try:
-        field: Json = await world.call("focusField", ref)
+        field: Json = await world.call("focusField", ref, not append)
     except Refusal:
         await step.settle()  # the click may be opening the real field
-        field = await world.call("focusField", ref)
+        field = await world.call("focusField", ref, not append)
+    if field["password"]:
+        step.summary = step.summary.replace(f"“{one_line(written, 40)}”", "a password")
+    text = await _text_for(step, world, field, written)
+    wanted = field["value"] * append + text
+    if field["boxes"] > 1 and len(text) > (field["maxLength"] or len(text)) and not append:
+        await _key_into_boxes(step, world, text)
+        _note_difference(step, wanted, await world.call("typedValue"))
+        return
+    await _make_room(step, field, text, append)
+    await dispatch(step.tab, _keystrokes(text) if field["hearsKeys"] or not text else [keys.inserted(text)])
+    await step.settle()
+    typed = await world.call("typedValue")
+    if typed and not append and not _holds(typed, wanted):
+        await _try_another_way(step, world, field | {"selected": False}, typed["value"], text)
+        typed = await world.call("typedValue")
+    _note_difference(step, wanted, typed)
+
+
+async def _text_for(step: Step, world: World, field: Json, written: str) -> str:
     text = written.replace("\r\n", "\n")
     if step.reveal:
         revealed = await step.reveal(text, Field(field["origin"], field["password"], field["oneTimeCode"]))
@@ -52,31 +69,21 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
     if not field["multiline"] and "\n" in text:
         text = " ".join(text.split("\n")).strip()
         step.notes.append("this field holds one line, so line breaks were left out; `submit` presses Enter")
-    wanted = field["value"] * append + text
-    is_split = field["boxes"] > 1 and len(text) > (field["maxLength"] or len(text)) and not append
+    return text
 
-    await _make_room(step, field, text, append)
-    if is_split:
-        await _key_into_boxes(step, world, text)
-    else:
-        await dispatch(step.tab, _keystrokes(text))
-    await step.settle()
-    typed = await world.call("typedValue", field["boxes"])
-    if (
-        typed
-        and _is_scrambled(typed["value"], wanted)
-        and not (is_split or append)
-        and len(text) <= LONGEST_KEYED
-    ):
+
+async def _try_another_way(step: Step, world: World, field: Json, value: str, text: str) -> None:
+    if field["counts"] and value == field["value"] and re.fullmatch(r"-?\d+(\.\d+)?", text):
+        # A spinner that ignores keys still takes a pasted number.
+        await step.begin()
+        await _make_room(step, field, text, append=False)
+        await dispatch(step.tab, [keys.inserted(text)])
+        await step.settle()
+    elif _is_scrambled(value, text) and len(text) <= LONGEST_KEYED:
         # A mask that moves the caret from a timer needs a person's pace.
         await world.call("focusBox", 0)
-        await _make_room(step, field | {"value": typed["value"]}, "", append=False)
+        await _make_room(step, field | {"value": value}, "", append=False)
         await _key_slowly(step, text)
-        typed = await world.call("typedValue", field["boxes"])
-    if typed and not is_split and not _same(typed["value"], wanted):
-        alone = await world.call("typedValue", 1)
-        typed = alone if _same(alone["value"], wanted) or field["maxLength"] else typed
-    _note_difference(step, field, wanted, typed)
 
 
 def _keystrokes(text: str) -> list[keys.Call]:
@@ -91,8 +98,11 @@ async def _make_room(step: Step, field: Json, text: str, append: bool) -> None:
         return
     if append:
         await _press(step, "Meta+ArrowDown" if step.tab.is_mac else "Control+End")
-    else:
-        await _press(step, "ControlOrMeta+a" if text else "ControlOrMeta+a Backspace")
+        return
+    if not field["selected"]:
+        await _press(step, "ControlOrMeta+a")
+    if not text:
+        await _press(step, "Backspace")
 
 
 async def _key_slowly(step: Step, text: str) -> None:
@@ -116,8 +126,10 @@ def _essence(text: str) -> str:
     return re.sub(r"[\W_]", "", text).casefold()
 
 
-def _same(value: str, wanted: str) -> bool:
-    return value.split() == wanted.split()
+def _holds(typed: Json, wanted: str) -> bool:
+    """In the field itself or, where the page moves the focus along, in the row of boxes that it starts."""
+    in_boxes = typed["across"] != typed["value"] and _essence(typed["across"]) == _essence(wanted)
+    return bool(typed["value"].split() == wanted.split() or in_boxes)
 
 
 def _is_scrambled(value: str, wanted: str) -> bool:
@@ -126,14 +138,11 @@ def _is_scrambled(value: str, wanted: str) -> bool:
     return bool(got) and asked not in got and not asked.startswith(got) and len(got) <= len(asked)
 
 
-def _note_difference(step: Step, field: Json, wanted: str, typed: Json | None) -> None:
+def _note_difference(step: Step, wanted: str, typed: Json | None) -> None:
     if typed is None:
         return
-    value = typed["value"]
-    in_boxes = field["boxes"] > 1 and _essence(value) == _essence(wanted)
-    if not (
-        _same(value, wanted) or in_boxes or (field["picked"] and value == wanted.strip().replace(" ", "T"))
-    ):
+    value = typed["across"] if wanted.startswith(typed["across"]) else typed["value"]
+    if not _holds(typed, wanted):
         cut = value and wanted.startswith(value)
         what = f"cut the text after {len(value)} characters" if cut else "does not hold the text as typed"
         step.notes.append(f"the field {what}" + ("" if typed["concealed"] else f"; it reads {quoted(value)}"))

@@ -37,14 +37,28 @@ wrap(Function.prototype, "toString", (original, self, args) => apply(original, o
 
 const MAX_NOTES = 200000;
 const NOTED = /^(click|dblclick|contextmenu|(mouse|pointer)(down|up|enter|over)|touchstart|dragstart|dragover|drop)$/;
+const KEY_EVENTS = ["keydown", "keypress", "keyup", "beforeinput", "input"];
+let listensToKeys = document.readyState !== "loading"; // we came too late to know
 let notes = [];
 function note(kind, node) {
   if (notes.length < MAX_NOTES) notes[notes.length] = { kind, node: new WeakRef(node) };
 }
 after(EventTarget.prototype, "addEventListener", (self, args) => {
-  if (self instanceof Element && typeof args[0] === "string" && NOTED.test(args[0])) note(args[0], self);
+  if (typeof args[0] !== "string") return;
+  if (self instanceof Element && NOTED.test(args[0])) note(args[0], self);
+  listensToKeys ||= KEY_EVENTS.includes(args[0]);
 });
 after(Element.prototype, "attachShadow", (self, args, root) => note("root", root));
+
+/** Whether the page could tell single keys from one insertion. */
+function hearsKeys() {
+  let node = document.activeElement;
+  if (listensToKeys || node?.localName !== "input") return true;
+  for (; node; node = node.parentNode ?? node.defaultView) {
+    for (let i = 0; i < KEY_EVENTS.length; i++) if (node[`on${KEY_EVENTS[i]}`]) return true;
+  }
+  return false;
+}
 for (const owner of [HTMLElement.prototype, SVGElement.prototype]) {
   for (const name of Object.getOwnPropertyNames(owner)) {
     if (!name.startsWith("on") || !NOTED.test(name.slice(2))) continue;
@@ -218,7 +232,8 @@ listen(performance, CHANNEL, (event) => {
   } else if (event.detail === "status") {
     let requests = 0;
     pending.forEach((work) => (requests += work.kind === "requests"));
-    const status = { pending: pending.size, requests, watchesLayout, ticking: performance.now() - lastTick < 60 };
+    const ticking = performance.now() - lastTick < 60;
+    const status = { pending: pending.size, requests, watchesLayout, ticking, hearsKeys: hearsKeys() };
     send(new CustomEvent(`${CHANNEL}:status`, { detail: stringify(status) }));
   }
 });

@@ -88,14 +88,14 @@ function requireEnabled(element) {
   }
 }
 
-/** `purpose` is click, type, hover or drop. */
+/** `purpose` is click, type, choose, hover or drop. */
 async function aim(ref, purpose) {
   await untilStill(resolve(ref));
   const deadline = performance.now() + COVER_PATIENCE_MS;
   for (let scrolled = false, round = 0; ; round++) {
     refresh();
     const element = resolve(ref);
-    if (purpose === "click" || purpose === "type") requireEnabled(element);
+    if (purpose !== "hover" && purpose !== "drop") requireEnabled(element);
     if (purpose === "type") requireEditable(element);
     let { spot, cover } = findSpot(element, purpose);
     const wasInReach = !!spot;
@@ -162,10 +162,13 @@ expose({
   async aim(ref, purpose, begins) {
     const aimed = await aim(ref, purpose);
     const element = elementOf(ref);
-    if (purpose === "click" || purpose === "type") arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
-    if (begins) beginAction();
     focusedBeforeClick = focusedElement();
-    return aimed;
+    const field = purpose === "type" ? fieldFacts((typingInto = element)) : null;
+    // A field that has the focus needs no click, and neither does one that a picker sets.
+    const needsPress = field ? !field.picked && focusedBeforeClick !== element : purpose === "click";
+    if (needsPress) arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
+    if (begins) beginAction();
+    return { ...aimed, field, needsPress };
   },
   /** In the frames around the target, any press is a stray one. */
   armAgainstAll: () => arm(() => false),

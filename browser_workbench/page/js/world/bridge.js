@@ -7,7 +7,7 @@ const listeners = new WeakMap();
 const closedRoots = new WeakMap();
 const probedHosts = new WeakSet();
 let suspectedHosts = [];
-let lastStatus = { pending: 0, requests: 0, watchesLayout: false, ticking: false };
+let lastStatus = { pending: 0, requests: 0, watchesLayout: false, ticking: false, hearsKeys: true };
 
 const tellEarlyScript = (detail) => performance.dispatchEvent(new CustomEvent(CHANNEL, { detail }));
 

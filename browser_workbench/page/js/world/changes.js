@@ -2,10 +2,11 @@
 
 const MESSAGE_LIMIT = 300;
 const MOST_WATCHED = 300;
+const MOST_LOOKS = 12;
 const LIVE_REGION = "[role=alert], [role=status], [aria-live], output";
 
 let baseline = null;
-/** Elements that gained words or came into sight, with the words that they were seen to hold. */
+/** Elements that changed, with the words that they were seen to hold. */
 let touched = new Map();
 const watchedRoots = new WeakSet();
 const watcher = new MutationObserver(noteMutations);
@@ -26,19 +27,26 @@ function cameIntoSight({ target, attributeName, oldValue }) {
 }
 
 function noteMutations(records) {
-  const elements = new Set();
+  const elements = new Map();
   for (const record of records.slice(0, MOST_WATCHED)) {
-    if (record.type === "attributes" && !cameIntoSight(record)) continue;
+    const appeared = record.type !== "attributes" || cameIntoSight(record);
     const nodes = record.type === "childList" ? [...record.addedNodes].slice(0, 50) : [record.target];
-    for (const node of nodes) if (node.isConnected) elements.add(isElement(node) ? node : node.parentElement);
+    for (const node of nodes) {
+      const element = node.isConnected && (isElement(node) ? node : node.parentElement);
+      if (element) elements.set(element, elements.get(element) || appeared);
+    }
   }
-  for (const element of elements) {
-    if (!element || (!touched.has(element) && touched.size >= MOST_WATCHED)) continue;
-    const said = touched.get(element) ?? [];
-    touched.set(element, said);
-    if (said.length > 8 || element.isContentEditable || element.textContent.length > MESSAGE_LIMIT * 2) continue;
-    const text = element.checkVisibility({ visibilityProperty: true }) ? tidy(element.innerText ?? "") : "";
-    if (text && !said.includes(text)) said.push(text);
+  for (const [element, appeared] of elements) {
+    if (!touched.has(element) && touched.size >= MOST_WATCHED / (appeared ? 1 : 2)) continue;
+    const seen = touched.get(element) ?? { said: [], looks: 0 };
+    touched.set(element, seen);
+    seen.appeared ||= appeared;
+    if (++seen.looks > MOST_LOOKS || element.isContentEditable) continue;
+    if (element.textContent.length > MESSAGE_LIMIT * 2) seen.looks = Infinity;
+    else if (element.checkVisibility({ visibilityProperty: true })) {
+      const text = tidy(element.innerText ?? "");
+      if (text && !seen.said.includes(text)) seen.said.push(text);
+    }
   }
 }
 
@@ -64,9 +72,12 @@ function rebaseIfPartial() {
   if (baseline && !baseline.whole) baseline = baselineOf(look());
 }
 
-function vanishedMessages(present) {
+function vanishedMessages(before, after) {
   const messages = [];
-  for (const [element, said] of touched) {
+  const [earlier, present] = [before, after].map((lines) => lines.map((line) => line.text).join("\n"));
+  const wasThere = (element) => before.some((line) => element.contains(line.node));
+  for (const [element, { said, appeared }] of touched) {
+    if (!said.length || (!appeared && (wasThere(element) || said.some((text) => earlier.includes(text))))) continue;
     const isTicker = said.length > 3 && !element.closest(LIVE_REGION);
     const now = isShown(element) ? tidy(element.innerText ?? "") : "";
     if (!isTicker) messages.push(...said.filter((text) => !now.includes(text) && !present.includes(text)));
@@ -88,8 +99,8 @@ function withContext(lines, changed) {
 
 function* changedOutOfView(lines) {
   const shown = new WeakSet(lines.map((line) => line.node).filter(Boolean));
-  for (const [element, said] of touched) {
-    if (said.length <= 3 && isShown(element) && isOutside(element, viewport())) yield* new Walk({ shown }).lines(element);
+  for (const [element, { said, appeared }] of touched) {
+    if (appeared && said.length <= 3 && isShown(element) && isOutside(element, viewport())) yield* new Walk({ shown }).lines(element);
   }
 }
 
@@ -116,7 +127,7 @@ function compare() {
   if (front && changed.size && !baseline?.front) lines.unshift(first[0]);
   if (!whole && !front) lines.push(...take(headed(remark("(out of view)"), changedOutOfView(first)), 1500).taken);
   if (isReordered(before, first)) lines.splice(0, Infinity, remark("(the order has changed)"), ...first);
-  const vanished = vanishedMessages(first.map((line) => line.text).join("\n"));
+  const vanished = vanishedMessages(before, first);
   setBaseline({ first, whole, front });
   return { lines: lines.map(portable), gone: describeGone(gone), vanished };
 }

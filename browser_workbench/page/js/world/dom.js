@@ -2,6 +2,8 @@
 
 const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "link", "meta", "defs", "title", "desc"]);
 
+const RUN_LIMIT = 120;
+
 let facts = new Map();
 
 /** Forget what was measured: the page may have changed. */
@@ -126,13 +128,13 @@ const tidy = (text) => text.replace(/[\u00ad\u200b\ue000-\uf8ff]/g, "").replace(
 const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
 /** The first few visible runs of text in an element, leaving out what is typed into it. */
-function textsOf(element, limit, found = []) {
+function textsOf(element, limit, skips = holdsValue, found = []) {
   for (const child of childrenOf(element)) {
     if (found.length >= limit) break;
     if (isText(child)) {
       const text = tidy(child.data);
-      if (text && isPainted(element)) found.push(clip(text, 120));
-    } else if (isElement(child) && !isGone(child) && !holdsValue(child)) textsOf(child, limit, found);
+      if (text && isPainted(element)) found.push(clip(text, RUN_LIMIT));
+    } else if (isElement(child) && !isGone(child) && !skips(child)) textsOf(child, limit, skips, found);
   }
   return found;
 }

@@ -54,6 +54,7 @@ function fieldFacts(field) {
     oneTimeCode: field.autocomplete?.includes("one-time-code") ?? false,
     multiline: field.localName !== "input",
     picked: field.localName === "input" && field.type in PICKED_TYPES,
+    counts: roleOf(field) === "spinbutton",
     maxLength: field.maxLength > 0 ? field.maxLength : null,
     boxes: boxesFrom(field).length,
     value: rawValue(field) ?? "",
@@ -103,10 +104,8 @@ function offeredOptions(list) {
 const optionLabel = (option) => nameOf(option) || tidy(option.innerText ?? "");
 
 expose({
-  fieldFacts: (ref) => fieldFacts((typingInto = elementOf(ref))),
-
   /** After the click: the field that will get the keys, which a page may have swapped for another. */
-  focusField(ref) {
+  focusField(ref, replaces) {
     const element = byRef.get(ref)?.element.deref();
     const own = element?.isConnected && (takesText(element) ? element : innerField(element));
     const active = focusedElement();
@@ -116,7 +115,9 @@ expose({
     if (!typingInto || !(takesText(typingInto) || (element && holds(element, typingInto)))) {
       throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
     }
-    return fieldFacts(typingInto);
+    const selected = replaces && !!typingInto.select;
+    if (selected) typingInto.select();
+    return { ...fieldFacts(typingInto), selected, hearsKeys: workStatus().hearsKeys };
   },
   concealField() {
     for (const box of boxesFrom(typingInto)) concealed.add(box);
@@ -127,10 +128,10 @@ expose({
     box?.focus({ preventScroll: true });
     return box ? Math.max(box.maxLength, 1) : null;
   },
-  typedValue(boxes) {
+  typedValue() {
     if (!typingInto.isConnected) return null;
-    const value = boxesFrom(typingInto).slice(0, boxes).map((box) => rawValue(box) ?? box.textContent).join("");
-    return { value, concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
+    const values = boxesFrom(typingInto).map((box) => rawValue(box) ?? box.textContent);
+    return { value: values[0], across: values.join(""), concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
   },
 
   /** Keys would go by the browser's locale here, so the value is set as the picker would set it. */

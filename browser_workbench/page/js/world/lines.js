@@ -3,6 +3,9 @@
 const MASK = "••••••";
 const VALUE_LIMIT = 1000;
 const SHOWN_OPTIONS = 25;
+const CHOICE_STATE = /^(checked|pressed|selected|current|expanded|collapsed)/;
+// Many a page shows a choice by a class alone.
+const CHOSEN_CLASS = /(^|\s|is-|--)(active|selected|checked|current)(\s|$)/;
 const concealed = new WeakSet();
 
 // Page text cannot start a line; this keeps it from imitating a marker inside one as well.
@@ -87,6 +90,9 @@ function lineOf(element, { name = nameOf(element), text = "" } = {}) {
     const saysLittle = !/[\p{L}\d]/u.test(name + text) && (isControl(element) || !rowTexts(element).length);
     const hint = saysLittle && hintOf(element);
     if (hint) marks.push(`hint=${hint}`);
+    const color = saysLittle && colorOf(element);
+    if (color) marks.push(`color=${color}`);
+    if (!marks.some((mark) => CHOICE_STATE.test(mark)) && CHOSEN_CLASS.test(element.getAttribute("class"))) marks.push("active");
     marks.push(`ref=${refOf(element)}`);
     const url = role === "link" && destination(element);
     if (url) marks.push(`url=${url}`);

@@ -59,14 +59,22 @@ const nameOf = measured((element) => {
 });
 
 const HINT_NOISE = words(
-  "a action active bi btn button col container control div el fa fab far fas flex form glyphicon ico icon icons img " +
+  "a action active all bi btn button col container control corner default div el fa fab far fas flex form glyphicon ico icon icons img " +
     "inner input item js lg light link lucide material md mdi outline outlined png primary regular secondary sm " +
-    "solid span svg symbols text ui wrapper xl xs",
+    "solid span svg symbols text ui widget wrapper xl xs",
 );
+
+/** The colour of a plain swatch or shape, which is all that tells it from the next. */
+function colorOf(element) {
+  if (element.firstElementChild || isControl(element)) return "";
+  const { fill, backgroundColor } = styleOf(element);
+  const parts = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(element instanceof SVGGeometryElement ? fill : backgroundColor);
+  return parts ? `#${parts.slice(1).map((part) => (+part).toString(16).padStart(2, "0")).join("")}` : "";
+}
 
 /** A few words from the title, the classes, the id and the icon. */
 function hintOf(element) {
-  const sources = [];
+  const sources = element instanceof SVGGeometryElement && element.localName !== "path" ? [element.localName] : [];
   for (const part of [element, ...[...element.querySelectorAll("*")].slice(0, 4)]) {
     const picture = part.getAttribute("src") ?? (part.localName === "use" ? part.href.baseVal : null);
     const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].split(/[/#]/).pop();

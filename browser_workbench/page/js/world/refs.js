@@ -12,7 +12,7 @@ let sweepAt = REFS_BEFORE_SWEEP;
 const rowTexts = measured((row) => textsOf(row, ROW_TEXTS));
 
 /** The table row, list item or card around an element, if it has words besides the element's own. */
-function rowOf(element) {
+const rowOf = measured((element) => {
   const own = rowTexts(element).length;
   const isField = holdsValue(element) && !/^(checkbox|radio|button|submit|image)$/.test(element.type);
   let steps = 0;
@@ -26,7 +26,7 @@ function rowOf(element) {
     if (REGION_ROLES.has(role) && !/^(group|toolbar)$/.test(role)) break;
   }
   return null;
-}
+});
 
 // In a cluster of buttons, the other buttons' words do not tell one row from the next.
 function hasOtherWords(row, ownCount) {
@@ -44,18 +44,34 @@ function meaningOf(element) {
   const name = nameOf(element);
   const isHolder = name || isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
   const row = isScroller(element) ? null : rowOf(element);
-  return { name: name || (isHolder ? "" : (rowTexts(element)[0] ?? "")), row: row ? rowTexts(row) : [] };
+  return { name: name || (isHolder ? "" : (textsOf(element, 1, isActionable)[0] ?? "")), row: row ? rowTexts(row) : [] };
 }
 
-// A row that only gained words, such as an error under its field, is still the same row.
-const sameRow = (before, now) => before.every((text) => now.includes(text)) || (now.length === ROW_TEXTS && gainedOnly(before, now));
-const gainedOnly = (before, now) => before.slice(0, ROW_TEXTS - 3).every((text) => now.includes(text));
+function everyText(element, found = new Set()) {
+  for (const child of childrenOf(element)) {
+    if (found.size > ROW_TEXTS * 8) break;
+    if (isText(child)) found.add(clip(tidy(child.data), RUN_LIMIT));
+    else if (isElement(child)) everyText(child, found);
+  }
+  return found;
+}
+
+/** A row that gained words, or hid some as the pointer left it, is still the same row. */
+function standsInSameRow(element, entry) {
+  if (!entry.row.length) return true;
+  const known = entry.rowElement.deref();
+  const row = known && holds(known, element) ? known : rowOf(element);
+  const now = row && everyText(row);
+  return !!now && (entry.row.every((text) => now.has(text)) || String(entry.row) === String(rowTexts(row)));
+}
 
 function refOf(element) {
   const meaning = meaningOf(element);
   const known = byElement.get(element);
-  if (known?.name === meaning.name && sameRow(known.row, meaning.row)) return known.ref;
-  const entry = { ...meaning, ref: refPrefix + nextRef++, element: new WeakRef(element) };
+  const isSame = known?.name === meaning.name && (String(known.row) === String(meaning.row) || standsInSameRow(element, known));
+  if (isSame) return known.ref;
+  const rowElement = meaning.row.length ? new WeakRef(rowOf(element)) : null;
+  const entry = { ...meaning, ref: refPrefix + nextRef++, element: new WeakRef(element), rowElement };
   byElement.set(element, entry);
   byRef.set(entry.ref, entry);
   if (byRef.size > sweepAt) {
@@ -80,7 +96,7 @@ function resolve(ref) {
   const element = elementOf(ref);
   const [before, now] = [byRef.get(ref), meaningOf(element)];
   if (before.name !== now.name) throw stale(ref, `was ${quote(before.name)} and is now ${quote(now.name)}`);
-  if (!sameRow(before.row, now.row)) throw stale(ref, `stands in a row that now reads ${quote(now.row.join(" | "))}`);
+  if (!standsInSameRow(element, before)) throw stale(ref, `stands in a row that now reads ${quote(now.row.join(" | "))}`);
   return element;
 }
 

@@ -105,11 +105,20 @@ function isInnerIcon(element) {
   return !!owner && !isControl(owner) && owner.localName !== "label" && !!tidy(owner.textContent) && !!hintOf(element);
 }
 
+/** It holds one control and no other words, so a line of its own would say nothing new. */
+const onlyWrapsControl = measured((element) => {
+  const child = element.firstElementChild;
+  if (!child || element.childElementCount > 1 || element.getAttribute("draggable") === "true" || rootOf(element)) return false;
+  if (element.textContent.trim().length !== child.textContent.trim().length || isGone(child)) return false;
+  return isControl(child) || (child.localName === "label" && !!child.control) || onlyWrapsControl(child);
+});
+
 /** Clicking it does something. */
 const isActionable = measured((element) => {
   if (isControl(element)) return true;
   if (element.isContentEditable) return false;
-  if (respondsItself(element) || isDelegatedItem(element) || isInnerIcon(element)) return true;
+  if (respondsItself(element) || isDelegatedItem(element)) return !onlyWrapsControl(element);
+  if (isInnerIcon(element)) return true;
   return element.getAttribute("tabindex") === "0" || element.hasAttribute("aria-haspopup") || element.hasAttribute("aria-sort");
 });
 

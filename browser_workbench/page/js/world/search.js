@@ -17,7 +17,7 @@ function* textMatches(parent, pattern) {
     else if (!UNDRAWN.has(child.localName) && !isGone(child)) yield* textMatches(child, pattern);
   }
   const own = () => [...parent.childNodes].some((node) => isText(node) && pattern.test(node.data));
-  if (parent !== document && (deeper ? own() : pattern.test(parent.textContent))) yield parent.host ?? parent;
+  if (parent !== document && (deeper ? own() : pattern.test(parent.textContent))) yield parent instanceof ShadowRoot ? parent.host : parent;
 }
 
 function* matches(scope, pattern) {

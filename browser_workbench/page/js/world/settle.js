@@ -8,6 +8,10 @@ let olderAnimations = new WeakSet();
 let scrolledAt = -Infinity;
 addEventListener("scroll", () => (scrolledAt = performance.now()), { capture: true, passive: true });
 
+// The browser announces a download link only once its server has answered.
+let expectsDownload = false;
+window.navigation?.addEventListener("navigate", (event) => (expectsDownload ||= event.downloadRequest !== null));
+
 function beginAction() {
   tellEarlyScript("begin");
   olderAnimations = new WeakSet(document.getAnimations());
@@ -63,7 +67,11 @@ async function settle(capMs, isNewDocument) {
 
 expose({
   begin: beginAction,
-  settle,
+  async settle(capMs, isNewDocument) {
+    const settled = { unfinished: await settle(capMs, isNewDocument), expectsDownload };
+    expectsDownload = false;
+    return settled;
+  },
   async paint(frames) {
     while (frames--) await nextFrame();
   },

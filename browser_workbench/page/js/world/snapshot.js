@@ -2,6 +2,7 @@
 
 const WHOLE_PAGE_CHARS = 10800;
 const CHUNK_CHARS = 12000;
+const SHALLOW_ELEMENTS = 400;
 
 const remark = (text, extra) => ({ depth: 0, text, ...extra });
 const sizeOf = (line) => line.depth * 2 + line.text.length + 1;
@@ -44,14 +45,29 @@ function isReachable(node) {
   return !!hit && holds(element, hit);
 }
 
+const isFixed = (element) => styleOf(element).position === "fixed";
+
+/** Bars and widgets are nearly always close to the body, at either end of their parent. */
+function shallowElements() {
+  const queue = document.body ? [document.body] : [];
+  for (let i = 0; i < queue.length && queue.length < SHALLOW_ELEMENTS; i++) {
+    const ends = new Set();
+    let [first, last] = [queue[i].firstElementChild, queue[i].lastElementChild];
+    for (let n = 0; first && n < 12; n++, first = first.nextElementSibling, last = last.previousElementSibling) ends.add(last).add(first);
+    queue.push(...ends);
+  }
+  return queue;
+}
+
 /** Fixed and floating things can be in view while their ancestors are not. */
 function floatingElements() {
-  const found = [focusedElement(), ...document.querySelectorAll("dialog[open], [role=dialog], [role=alert], [role=status], [popover]")];
+  const declared = document.querySelectorAll("dialog[open], [role=dialog], [role=alert], [popover], [style*=fixed]");
+  const found = [focusedElement(), ...[...declared].slice(0, 100), ...shallowElements().filter(isFixed)];
   const { right, bottom } = viewport();
   for (const [x, y] of [[0.5, 0.5], [0.5, 0.02], [0.5, 0.96], [0.04, 0.96], [0.96, 0.96], [0.96, 0.04]]) {
     found.push(elementAt(x * right, y * bottom));
   }
-  return new Set(found.slice(0, 200).flatMap((element) => (element ? [...lineage(element)] : [])));
+  return new Set(found.flatMap((element) => (element ? [...lineage(element)] : [])));
 }
 
 function inView(options) {

@@ -8,6 +8,7 @@ const LONG_CHILD_LIST = 100;
 const isNotable = measured((element) => {
   const role = roleOf(element);
   if (role === "img" || role === "separator") return takesRef(element) || (role === "img" && !!nameOf(element));
+  if ((role === "listitem" || role === "paragraph") && !takesRef(element) && onlyWrapsControl(element)) return false;
   return role !== "generic" || takesRef(element) || hasOwnLabel(element);
 });
 

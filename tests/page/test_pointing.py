@@ -1,0 +1,154 @@
+import io
+
+import pytest
+from PIL import Image
+
+from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.runtime.runtime import Runtime
+from tests.support.chromium import loopback_launcher
+from tests.support.hands import Hands
+from tests.support.snapshots import ref_in
+
+GO = '<button onclick="tell(event.isTrusted)">Go</button>'
+FAR = '<div style="height:3000px"></div>'
+
+REACHABLE = {
+    "under a sticky footer and header": f"""<div style="position:fixed;inset:0 0 65% 0;background:red"></div>
+        <div style="position:fixed;inset:45% 0 8% 0;background:red"></div>{FAR}{GO}{FAR}""",
+    "in nested scrollers": f"""{FAR}<div style="height:200px;overflow:auto">{FAR}
+        <div style="width:200px;overflow:auto"><div style="margin-left:900px">{GO}</div></div></div>""",
+    "with smooth scrolling": f"<style>html {{ scroll-behavior: smooth }}</style>{FAR}{GO}",
+    "half covered": f'{GO}<div style="position:absolute;top:0;left:20px;width:99px;height:99px"></div>',
+    "rotated": f'<div style="rotate:35deg;margin:99px;width:50px">{GO}</div>',
+    "pulsing for ever": f"<style>@keyframes p {{ to {{ scale: 1.1 }} }} button {{ animation: p 1s infinite }}</style>{GO}",
+    "a link around a float": '<a href=# onclick="tell(true)"><span style="float:left">Go</span></a>',
+    "a card with a button in its middle": """<div onclick="tell(true)" style="width:200px;position:relative">Go
+        <button style="position:absolute;left:70px;width:60px" onclick="event.stopPropagation(); tell(0)">x</button></div>""",
+    "text slotted into a component": """<x-b onclick="tell(true)">Go</x-b>
+        <script>$('x-b').attachShadow({mode: 'closed'}).innerHTML = '<button><slot></button>'</script>""",
+    "a label with a link in it": """<label><input type=checkbox hidden onchange="tell(true)">Go
+        <a href=# onclick="tell(0)">to the terms</a> now</label>""",
+    "in a scaled cross-site frame": f"""{FAR}<iframe src="{{other}}/go"
+        style="transform:scale(.6) rotate(8deg);border:30px solid;padding:20px"></iframe>{FAR}""",
+    "deep in a tall frame": '<iframe src="{other}/far" style="height:3500px"></iframe>',
+    "in frames within frames": f'{FAR}<iframe src="{{other}}/nest" style="margin:40px"></iframe>',
+    "in a sandboxed inline frame": """<script>onmessage = (e) => tell(e.data)</script>
+        <iframe sandbox=allow-scripts srcdoc="<button onclick=parent.postMessage(true,'*')>Go</button>"></iframe>""",
+}
+
+
+@pytest.mark.parametrize("kind", REACHABLE)
+async def test_a_click_reaches_its_element(hands, site, kind):
+    await hands.open(REACHABLE[kind], go=GO, far=FAR + GO, nest=f'{FAR}<iframe src="{{home}}/far"></iframe>')
+    reply = await hands.on("Go")
+    assert reply.startswith("ok"), reply
+    site.wait_until_told()
+    assert site.told == [True]
+
+
+CHANGES = {
+    "stale_ref: removed": "$('button').remove()",
+    "stale_ref: replaced by its twin": "$('button').outerHTML += ''",
+    "stale_ref: renamed": "$('button').textContent = 'Delete all'",
+    "stale_ref: in a recycled card": "$('b').textContent = 'Invoice 12'",
+    "disabled": "$('button').disabled = true",
+    "disabled: by aria": "$('button').ariaDisabled = 'true'",
+    "not_visible": "$('button').hidden = true",
+    "covered": "document.body.insertAdjacentHTML('beforeend', '<p style=position:fixed;inset:0;margin:0>Offer')",
+    "covered: on hover": """const b = $('button'); b.onpointerover = () =>
+        document.body.insertAdjacentHTML('beforeend', '<p onclick=tell(0) style=position:fixed;inset:0;margin:0>Ad')""",
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+async def test_a_click_is_refused_rather_than_wrong(hands, site, change):
+    cards = "".join(
+        f"<div class=card><b>Invoice {n}</b><button onclick=tell({n})>Delete</button></div>" for n in (1, 2)
+    )
+    page = await hands.open(f'{cards}<a href=# onclick="{CHANGES[change]}">Change</a>')
+    await hands("click", ref=ref_in(page, "Change"))
+    assert (await hands("click", ref=ref_in(page, "Delete"))).startswith(
+        f"refused: {change.partition(':')[0]}"
+    )
+    assert site.told == []
+
+
+async def test_a_frame_under_a_veil_is_refused(hands, site):
+    page = await hands.open(
+        '<iframe src="{other}/go"></iframe><p style="position:absolute;inset:0" onclick="tell(0)"></p>', go=GO
+    )
+    assert (await hands("click", ref=ref_in(page, "Go"))).startswith("refused: covered")
+    assert site.told == []
+
+
+async def test_refs_last_while_their_elements_do_and_are_never_reused(hands):
+    first = await hands.open(GO + "<p></p>")
+    assert ref_in(await hands("observe"), "Go") == ref_in(first, "Go")
+    assert ref_in(await hands("navigate", url="reload"), "Go") != ref_in(first, "Go")
+    assert (await hands("click", ref=ref_in(first, "Go"))).startswith("refused: stale_ref")
+
+
+async def test_buttons_counts_and_modifiers(hands, site):
+    await hands.open(
+        """<p ondblclick="tell(['double', event.shiftKey])" oncontextmenu="tell('menu'); return false">Cell"""
+    )
+    await hands.on("Cell", count=2, modifiers=["Shift"])
+    await hands.on("Cell", button="right")
+    assert site.told == [["double", True], "menu"]
+
+
+async def test_a_checkbox_that_does_not_turn_is_noted(hands):
+    await hands.open(
+        "<label><input type=checkbox onclick='return false'>Locked</label><label><input type=checkbox>Free"
+    )
+    assert "note: the checkbox is still unchecked" in await hands.on("Locked")
+    assert 'checkbox "Free" [checked]' in await hands.on("Free")
+
+
+async def test_a_menu_that_opens_late_on_hover(hands, site):
+    await hands.open(f"""<div onmouseenter="setTimeout(() => $('p').hidden = false, 200)"
+        onmouseleave="$('p').hidden = true">File<p hidden>{GO}</p></div>""")
+    await hands("click", ref=ref_in(await hands.on("File", "hover"), "Go"))
+    assert site.told == [True]
+
+
+async def test_a_native_drag_to_a_far_target(hands, site):
+    await hands.open(f"""<p draggable=true ondragstart="event.dataTransfer.setData('text', 'ticket')">Ticket</p>{FAR}
+        <p ondragover="return false" ondrop="tell(event.dataTransfer.getData('text'))">Archive</p>""")
+    await hands.on("Ticket", "drag", to=await hands.ref("Archive"))
+    assert site.told == ["ticket"]
+
+
+async def test_a_pointer_drag_by_a_distance(hands, site):
+    await hands.open("""<p style="width:40px">Knob</p><script>let from; $('p').onpointerdown = (e) => from = e;
+        onpointermove = (e) => window.held = e.buttons; onpointerup = (e) => tell([e.x - from.x, e.y - from.y, held])</script>""")
+    await hands.on("Knob", "drag", dx=120, dy=30)
+    assert site.told == [[120, 30, 1]]
+
+
+def middle_of_red(hands):
+    picture = Image.open(io.BytesIO(hands.last.reply.images[0].data))
+    left, top, right, bottom = picture.getchannel("G").point(lambda value: 255 * (value < 90)).getbbox()
+    return {"x": (left + right) / 2, "y": (top + bottom) / 2}
+
+
+@pytest.mark.parametrize("scale", [1, 2.5])
+async def test_coordinates_match_the_screenshot(site, tmp_path, scale):
+    given = {"chromium": loopback_launcher(tmp_path, f"--force-device-scale-factor={scale}")}
+    async with Runtime.open(None) as runtime:
+        hands = Hands(await HostedSession.start(runtime, "A test", given, kind="test"), site)
+        await hands.open(f"""{FAR}<section aria-label=Map style="padding:60px 0 9px 700px">
+            <div style="width:14px;height:14px;background:red" onclick="tell(1)"></div></section>{FAR}""")
+        for arguments in ({"full_page": True}, {"ref": await hands.ref("Map")}, {}):
+            await hands("screenshot", **arguments)
+            await hands("click", **middle_of_red(hands))
+    assert site.told == [1, 1, 1]
+
+
+async def test_marks_are_drawn_on_the_picture_and_not_in_the_page(hands):
+    await hands.open(GO)
+    pictures = []
+    for marks in (False, True, False):
+        await hands("screenshot", marks=marks)
+        pictures.append(hands.last.reply.images[0].data)
+    assert pictures[0] == pictures[2] != pictures[1]

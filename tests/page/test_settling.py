@@ -1,0 +1,145 @@
+import pytest
+
+from tests.support.site import Answer
+from tests.support.snapshots import ref_in
+
+SAY = "<p></p><script>const say = (text) => $('p').textContent = text</script>"
+SLOW = "'/echo?delay=250&text=Arrived'"
+
+CAUSED = {
+    "chained requests": f"fetch('/echo?delay=99').then(() => fetch({SLOW})).then((r) => r.text()).then(say)",
+    "XHR": f"const x = new XMLHttpRequest(); x.onload = () => say(x.response); x.open('GET', {SLOW}); x.send()",
+    "a debounce": f"setTimeout(async () => say(await (await fetch({SLOW})).text()), 400)",
+    "a scheduler": """const c = new MessageChannel(); let n = 40;
+        c.port1.onmessage = () => n-- ? c.port2.postMessage(0) : setTimeout(say, 99, 'Arrived'); c.port2.postMessage(0)""",
+    "animation frames": "let n = 8; const next = () => n-- ? requestAnimationFrame(next) : say('Arrived'); next()",
+    "an animation": "this.animate({translate: '50px'}, 300).onfinish = () => say('Arrived')",
+    "a short job on an interval": "let n = 4; const t = setInterval(() => n-- || (clearInterval(t), say('Arrived')), 50)",
+    "a module loaded on demand": "import('/module?delay=250').then((m) => say(m.word))",
+    "a hash route": "onhashchange = () => setTimeout(say, 50, 'Arrived'); location.hash = 'next'",
+    "a database": "indexedDB.open('d').onsuccess = () => say('Arrived')",
+    "a worker": """const w = new Worker(window.URL.createObjectURL(new Blob(['onmessage = () => postMessage(`Arrived`)'])));
+        w.onmessage = (e) => say(e.data); w.postMessage(0)""",
+    "a late navigation": f"setTimeout(() => location = {SLOW}, 200)",
+    "a page that redirects by script": "location = '/hop'",
+    "a page that loads its own content": "location = '/app'",
+    "a new frame": "$('p').innerHTML = `<iframe src='{other}/app?delay=150'></iframe>`",
+}
+
+
+@pytest.mark.parametrize("kind", CAUSED)
+async def test_the_reply_holds_what_the_action_caused(hands, kind):
+    await hands.open(
+        f'<button onclick="{CAUSED[kind]}">Go</button>{SAY}',
+        module=Answer("export const word = 'Arrived'", headers={"Content-Type": "text/javascript"}),
+        hop=f"<script>location.replace({SLOW})</script>",
+        app=f"{SAY}<script>fetch({SLOW}).then((r) => r.text()).then(say)</script>",
+    )
+    assert ": Arrived" in await hands.on("Go")
+
+
+async def test_older_work_is_not_waited_for(hands):
+    """Each tick begins a request that never ends. Waiting for one would end at the cap, which a reply owns up to."""
+    await hands.open(f"""<button onclick="setTimeout(say, 300, 'Saved'); armed = true">Go</button>{SAY}<script>
+        let armed, n = 0; const hang = () => armed && n++ < 3 && fetch('/echo?delay=600000');
+        setInterval(async () => {{ await 0; await 0; hang() }}, 40);
+        setTimeout(async () => {{ for (;;) {{ await (await fetch('/echo?delay=20')).text(); hang() }} }}, 600)</script>""")
+    reply = await hands.on("Go")
+    assert "Saved" in reply
+    assert "pending" not in reply
+
+
+async def test_a_request_that_outlasts_the_cap_is_owned_up_to(hands, monkeypatch):
+    monkeypatch.setattr("browser_workbench.page.settle.ACTION_CAP_S", 0.3)
+    await hands.open("""<button onclick="fetch('/echo?delay=600000')">Go</button>""")
+    assert "pending: a request is still unanswered" in await hands.on("Go")
+
+
+async def test_a_reply_holds_only_what_changed(hands):
+    await hands.open("""<h1>Cart</h1><table><tr><td>Pen<td id=q>1<tr><td>Ink<td>5</table><p id=t>Tip of the day</p>
+        <button onclick="q.textContent = 2; t.remove()">Go</button>""")
+    assert (await hands.on("Go")).splitlines() == [
+        "ok",
+        'gone: "paragraph: Tip of the day"',
+        "- table",
+        "  - row",
+        '    - cell "Pen"',
+        '    - cell "2"',
+    ]
+    assert "no change" in await hands.on("Go", "hover")
+
+
+async def test_a_new_order_is_a_change(hands):
+    await hands.open("""<ol><li>b<li>a</ol><button onclick="$('ol').append($('li'))">Sort</button>""")
+    assert "listitem: a\n  - listitem: b" in await hands.on("Sort")
+
+
+@pytest.mark.parametrize(
+    "flash",
+    [
+        "const d = document.createElement('div'); d.textContent = 'Denied';"
+        "document.body.append(d); setTimeout(() => d.remove(), 80)",
+        "$('b').hidden = false; setTimeout(() => $('b').hidden = true, 80)",
+        "$('i').className = 'on'; setTimeout(() => $('i').className = '', 80)",
+    ],
+)
+async def test_a_message_that_came_and_went(hands, flash):
+    style = "<style>i:not(.on) { display: none }</style>"
+    await hands.open(f'{style}<b hidden>Denied</b><i>Denied</i><button onclick="{flash}">Go</button>')
+    assert 'came and went: "Denied"' in await hands.on("Go")
+
+
+async def test_a_change_far_out_of_view_on_a_large_page(hands):
+    await hands.open(
+        f"""<button onclick="say('Name is missing')">Go</button>{"<div>filler text</div>" * 2000}{SAY}"""
+    )
+    reply = await hands("click", ref=ref_in(await hands("observe"), "Go"))
+    assert reply == "ok\n(out of view)\n- paragraph: Name is missing"
+
+
+async def test_a_frame_tells_its_parent_and_the_reply_has_both(hands):
+    await hands.open(
+        f"""<iframe src="{{other}}/inner"></iframe>{SAY}
+        <script>onmessage = async () => say(await (await fetch({SLOW})).text())</script>""",
+        inner=f"""<button onclick="say('Paid'); parent.postMessage(1, '*')">Go</button>{SAY}""",
+    )
+    reply = await hands.on("Go")
+    assert "Arrived" in reply
+    assert "Paid" in reply
+
+
+async def test_http_errors_are_told(hands):
+    assert "http error: 503" in await hands.open(Answer(status=503))
+    await hands.open("""<button onclick="fetch('/absent', {method: 'POST'})">Go</button>""")
+    assert "http error: 404 for POST" in await hands.on("Go")
+
+
+async def test_waiting_for_text(hands):
+    await hands.open(f"{SAY}<script>say('Working'); setTimeout(say, 900, 'Report ready')</script>")
+    await hands("wait", text="report READY", gone="Working", seconds=60)
+    assert "Report ready" in await hands("observe")
+    assert (await hands("wait", gone="ready", seconds=0.1)).startswith("refused: timeout")
+
+
+async def test_an_endless_feed_grows_as_it_is_scrolled(hands):
+    await hands.open("""<main style="height:90vh;overflow:auto"><footer>.</footer></main><script>let n = 0;
+        new IntersectionObserver(async ([end]) => { if (!end.isIntersecting) return; await fetch('/echo?delay=30');
+          $('footer').insertAdjacentHTML('beforebegin', `<div style="height:900px">Post ${++n}</div>`) }).observe($('footer'))
+        </script>""")
+    assert "Post 3" in await hands("scroll", direction="down", pages=3)
+    await hands("scroll", direction="up", pages=99)
+    assert "already at the top" in await hands("scroll", direction="up")
+
+
+async def test_scrolling_a_named_list_and_a_frame(hands, site):
+    tall = '<div style="height:9000px;width:9000px">x</div>'
+    await hands.open(
+        f"<section aria-label=Side style='height:99px;overflow:auto' onscroll=tell(1)>{tall}</section>{tall}"
+    )
+    await hands.on("Side", "scroll", direction="right")
+    await hands.open(
+        '<iframe src="{other}/inner" style="width:95vw;height:90vh"></iframe>',
+        inner=f"<body onscroll=tell(2)>{tall}",
+    )
+    await hands("scroll", direction="down")
+    assert site.told == [1, 2]
