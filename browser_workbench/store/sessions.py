@@ -3,14 +3,16 @@
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, literal_column, select
+from sqlalchemy import Connection, func, literal_column, select
 
 from ..protocol.errors import UsageError
+from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import SessionInput, Status
+from ..protocol.messages import Usage
 from ..protocol.text import one_line, well_formed
 from .database import Database, now_ms
 from .events import append_in
-from .tables import sessions
+from .tables import events, sessions
 
 _NEWEST_FIRST = (sessions.c.created_ms.desc(), literal_column("rowid").desc())  # type: ignore[var-annotated]
 
@@ -59,6 +61,16 @@ class Sessions:
             ids = ", ".join(session.id for session in found)
             raise UsageError(f"{reference!r} matches several sessions ({ids}). Give more of the id.")
         return found[0]
+
+    async def usage(self, session_id: str, *, through: int) -> Usage:
+        """The sum of a session's usage up to an event, without reading the events out."""
+        names = list(Usage.model_fields)
+        sums = (func.sum(func.json_extract(events.c.payload, f"$.usage.{name}")) for name in names)
+        query = select(*sums).where(
+            events.c.session_id == session_id, events.c.type == ModelUsage.type, events.c.seq <= through
+        )
+        row = await self._database.read(lambda sql: sql.execute(query).one())
+        return Usage(**{name: total for name, total in zip(names, row, strict=True) if total is not None})
 
     async def newest(self, *, parent_id: str | None = None, limit: int | None = None) -> list[Session]:
         """The sessions that a person started or, given a parent, its children."""

@@ -1,0 +1,1 @@
+"""The workbench: one main screen, and temporary surfaces over it."""

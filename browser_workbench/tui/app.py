@@ -1,0 +1,303 @@
+"""The workbench. It paints first, and opens the runtime behind that."""
+
+import asyncio
+import importlib
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.timer import Timer
+
+from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.events.session import SessionCancelled, SessionDone
+from ..protocol.options import RunOptions
+from ..protocol.text import one_line, printable
+from ..views.wording import counted
+from ..views.workbench import Phase, SessionState
+from .asking import WorkbenchAsker
+from .look import DARK, LIGHT
+from .main import MainScreen
+from .menu import Row
+from .table import Command, discover
+
+if TYPE_CHECKING:
+    from ..runtime.run import Run
+    from ..runtime.runtime import Runtime
+    from ..store.sessions import Session
+    from .watching import Watch
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Opening = Callable[["Workbench"], Awaitable[object]]
+_NO_SESSION = SessionState()
+_TWICE_S = 2.0
+
+
+class Workbench(App[WorkbenchError]):
+    """Exits with the error that kept it from starting, if one did."""
+
+    TITLE = "Browser Workbench"
+    CSS_PATH = "workbench.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True)]
+
+    runtime: "Runtime"
+
+    def __init__(
+        self, state: Path | None = None, given: Mapping[str, Any] = {}, opening: Opening | None = None
+    ) -> None:
+        """`opening` is what to do first. Without `state`, the usual state folder is used."""
+        super().__init__()
+        self.given = dict(given)
+        self.options: RunOptions | None = None
+        """Those that a new task would get."""
+        self.needs_setup = False
+        self.commands: dict[str, Command] = {}
+        self.watching: Watch | None = None
+        self.attended: dict[str, Run] = {}
+        """The live tasks that were started here."""
+        self.asker = WorkbenchAsker(self)
+        self.flashed = ""
+        self.loaded = asyncio.Event()
+        self.closers = AsyncExitStack()
+        self._state_folder, self._opening = state, opening
+        self._sending = asyncio.Lock()
+        self._unflash: Timer | None = None
+        self._leaving = False
+        for theme in (DARK, LIGHT):
+            self.register_theme(theme)
+        self.theme = DARK.name
+
+    def get_default_screen(self) -> MainScreen:
+        self.main = MainScreen(self)
+        return self.main
+
+    @property
+    def session(self) -> "Session | None":
+        return self.watching.session if self.watching else None
+
+    @property
+    def state(self) -> SessionState:
+        return self.watching.state if self.watching else _NO_SESSION
+
+    @property
+    def phase(self) -> Phase:
+        if self.session is None:
+            return Phase.SETUP if self.needs_setup else Phase.READY
+        return Phase.WAITING if self.asker.of(self.session.id) else self.state.phase
+
+    def on_ready(self) -> None:
+        self.run_worker(self._load())
+
+    async def on_unmount(self) -> None:
+        self._leaving = True
+        await self.closers.aclose()
+
+    async def _load(self) -> None:
+        await asyncio.to_thread(importlib.import_module, "..runtime.runtime", __package__)
+        self.commands = await asyncio.to_thread(discover)
+        from ..runtime.runtime import Runtime
+        from ..store.folder import default_state_folder
+
+        try:
+            opened = Runtime.open(self._state_folder or default_state_folder(), self.asker)
+            self.runtime = await self.closers.enter_async_context(opened)
+            if (theme := (await self.runtime.store.settings.all()).get("theme")) in self.available_themes:
+                self.theme = str(theme)
+            recent = await self.runtime.store.sessions.newest(limit=100)
+            self.main.composer.past[:0] = [each.task for each in reversed(recent) if each.kind == "agent"]
+            await self.choose()
+            if self._opening:
+                await self._opening(self)
+        except WorkbenchError as error:
+            return self.exit(error)
+        self.loaded.set()
+        self.main.suggest(again=True)
+        await asyncio.to_thread(importlib.import_module, ".markdown", __package__)
+        return None
+
+    def redraw(self) -> None:
+        if self.is_running and self.main.is_attached:
+            self.main.redraw()
+
+    def attempt(self, work: Awaitable[object]) -> None:
+        """Does something in the background. Whatever goes wrong is told, and the workbench stays up."""
+
+        async def guarded() -> None:
+            await self.loaded.wait()
+            try:
+                await work
+            except WorkbenchError as error:
+                self.notify(str(error), severity="error", timeout=10)
+            except Exception as error:
+                log.exception("A command failed")
+                self.notify(one_line(f"Unexpected {type(error).__name__}: {error}", 400), severity="error")
+
+        self.run_worker(guarded())
+
+    def notify(self, message: str, *, markup: bool = False, **keywords: Any) -> None:
+        super().notify(printable(message), markup=False, **keywords)
+
+    async def show(self, surface: Screen[T]) -> T:
+        return await self.push_screen_wait(surface)
+
+    async def confirm(self, title: str, text: str, *, yes: str = "Yes", no: str = "Cancel") -> bool:
+        from .surfaces import Picker
+
+        picked = await self.show(Picker(title, [Row(True, yes), Row(False, no)], intro=text))
+        return bool(picked and picked.value)
+
+    async def choose(self, **options: Any) -> None:
+        """Stores the options, and uses them from now on even if the environment says otherwise."""
+        from ..models.providers import check_choice
+
+        await self.runtime.options(self.given | options)
+        for name, value in options.items():
+            settings = self.runtime.store.settings
+            await (settings.unset(name) if value is None else settings.set(name, value))
+        self.given = {name: value for name, value in (self.given | options).items() if value is not None}
+        self.options = await self.runtime.options(self.given)
+        try:
+            check_choice(self.options)
+            self.needs_setup = False
+        except UsageError:
+            self.needs_setup = True
+        self.redraw()
+
+    async def ensure_model(self, session_id: str | None = None) -> bool:
+        return True
+
+    async def run_command(self, name: str, argument: str = "") -> None:
+        if (command := self.commands.get(name.lower())) is None:
+            self.main.composer.restore(f"/{name} {argument}".strip())
+            raise UsageError(f"There is no command /{name}. Type / to list them.")
+        if not command.applies(self):
+            raise UsageError(f"/{command.name} does not apply just now.")
+        await command.run(self, argument)
+
+    def press_command_key(self, key: str) -> bool:
+        async def run() -> None:
+            if command := next((c for c in self.commands.values() if c.key == key and c.applies(self)), None):
+                await command.run(self, "")
+
+        if not self.loaded.is_set() or any(command.key == key for command in self.commands.values()):
+            self.attempt(run())
+        return key == "tab" or any(command.key == key for command in self.commands.values())
+
+    async def send(self, text: str) -> None:
+        """Starts, steers or follows up. Text that could not be sent goes back to the composer."""
+        sent = False
+        try:
+            async with self._sending:
+                session = self.session
+                if self.state.status != "running" and not await self.ensure_model(
+                    session.id if session else None
+                ):
+                    return
+                if session is None:
+                    run: Run | None = await self.runtime.start(text, self.given)
+                else:
+                    run = await self.runtime.followup(session.id, text, self.given)
+                sent = True
+                if run:
+                    await self.open_session(run.session_id)
+        finally:
+            if not sent and self.is_running:
+                self.main.composer.restore(text)
+
+    async def open_session(self, reference: str) -> None:
+        from .watching import Watch
+
+        session = await self.runtime.store.sessions.find(reference)
+        if (
+            (run := self.runtime.live.get(session.id))
+            and not session.parent_id
+            and self.attended.get(session.id) is not run
+        ):
+            self.attended[session.id] = run
+            self.attempt(self._attend(session, run))
+        if not self.session or self.session.id != session.id:
+            watch = Watch(self.runtime.store, session)
+            await watch.load()
+            self.watching = watch
+            self.main.transcript.reset()
+            self.run_worker(self._follow(watch), group="watch", exclusive=True)
+        self.redraw()
+
+    def close_session(self) -> None:
+        self.workers.cancel_group(self, "watch")
+        self.watching = None
+        self.redraw()
+
+    async def _follow(self, watch: "Watch") -> None:
+        try:
+            await watch.follow(self.redraw)
+        except Exception as error:
+            self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
+            self.close_session()
+
+    async def _attend(self, session: "Session", run: "Run") -> None:
+        try:
+            ending = await run.wait()
+        finally:
+            if self.attended.get(session.id) is run:
+                del self.attended[session.id]
+        if not isinstance(ending, SessionCancelled):
+            self.call_attention(session, "Done" if isinstance(ending, SessionDone) else "Failed")
+        self.redraw()
+
+    def call_attention(self, session: "Session", what: str) -> None:
+        """A notice if the task is out of sight, and the bell if the terminal is."""
+        if not self.session or self.session.id != session.id:
+            self.notify(f"{one_line(session.task, 80)}\nTab opens history.", title=what, timeout=10)
+        if not self.app_focus:
+            self.bell()
+        self.redraw()
+
+    def pressed_twice(self, warning: str) -> bool:
+        """False the first time, when the warning shows for a moment."""
+
+        def flash(text: str = "") -> None:
+            self.flashed = text
+            self.main.status.refresh()
+
+        again = self.flashed == warning
+        if self._unflash:
+            self._unflash.stop()
+        flash("" if again else warning)
+        self._unflash = self.set_timer(_TWICE_S, flash)
+        return again
+
+    def action_interrupt(self) -> None:
+        if selected := self.screen.get_selected_text() or self.main.composer.selected_text:
+            self.copy_to_clipboard(selected)
+            self.screen.clear_selection()
+            self.notify("Copied.", timeout=2)
+        elif self.screen is not self.main:
+            self.screen.dismiss(None)
+        elif self.main.composer.text:
+            self.main.composer.take()
+        elif self.state.status == "running":
+            self.attempt(self.run_command("stop"))
+        elif self.pressed_twice("Press Ctrl+C again to quit"):
+            self.run_worker(self.leave())
+
+    async def action_quit(self) -> None:
+        self.run_worker(self.leave())
+
+    async def leave(self) -> None:
+        """Asks first if tasks are live. Asked to leave again meanwhile, it does."""
+        if self.attended and not self._leaving:
+            self._leaving = True
+            live = counted(len(self.attended), "live task")
+            text = f"Quitting stops {live}. You can resume from history."
+            with suppress(asyncio.CancelledError):
+                self._leaving = await self.confirm("Quit?", text, yes="Stop and quit", no="Keep working")
+            if not self._leaving:
+                return
+        self.exit()

@@ -1,0 +1,125 @@
+"""Approvals and questions. They wait above the composer, and never take a key that was meant for it."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from ..protocol.events.permission import PermissionRequested, QuestionAsked
+from ..protocol.text import one_line
+from .look import literal
+from .menu import Menu, Row
+
+if TYPE_CHECKING:
+    from ..runtime.approvals import Decision
+    from .app import Workbench
+
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass
+class Ask:
+    lineage: list[str]
+    """The session that asks, then those that started it."""
+    title: str
+    text: str
+    choices: list[Row]
+    placeholder: str
+    reply: "asyncio.Future[Row | str]" = field(default_factory=asyncio.Future)
+    """A choice, or what was typed."""
+
+
+class WorkbenchAsker:
+    def __init__(self, app: "Workbench") -> None:
+        self._app = app
+        self.open: list[Ask] = []
+
+    def of(self, session_id: str) -> Ask | None:
+        return next((ask for ask in self.open if session_id in ask.lineage and not ask.reply.done()), None)
+
+    async def permission(self, session_id: str, request: PermissionRequested) -> "Decision":
+        from ..runtime.approvals import Decision
+
+        covered = " ".join(filter(None, (request.kind, request.subject)))
+        choices = [
+            Row("once", "Allow once"),
+            Row("session", "Allow for this session", f"any {covered} request, helpers included"),
+            Row("always", "Always allow", "until revoked in /permissions"),
+            Row("no", "No"),
+        ]
+        # What is approved must be seen whole, so hidden characters are spelled out.
+        exact = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], request.detail)
+        async with self._asking(
+            session_id, f"Allow {covered}?", exact, choices, "Or refuse, and say why..."
+        ) as ask:
+            reply = await ask.reply
+        return Decision("no", reply) if isinstance(reply, str) else Decision(reply.value)
+
+    async def question(self, session_id: str, question: QuestionAsked) -> str | None:
+        choices = [Row(choice, choice) for choice in question.choices]
+        placeholder = "Or type your own answer..." if choices else "Type your answer..."
+        async with self._asking(session_id, "The agent asks", question.question, choices, placeholder) as ask:
+            reply = await ask.reply
+        return reply if isinstance(reply, str) else str(reply.value)
+
+    @asynccontextmanager
+    async def _asking(
+        self, session_id: str, title: str, text: str, choices: list[Row], placeholder: str
+    ) -> AsyncIterator[Ask]:
+        sessions = [await self._app.runtime.store.sessions.find(session_id)]
+        while parent_id := sessions[-1].parent_id:
+            sessions.append(await self._app.runtime.store.sessions.find(parent_id))
+        if len(sessions) > 1:
+            title += f" · for “{one_line(sessions[0].task, 40)}”"
+        ask = Ask([session.id for session in sessions], title, text, choices, placeholder)
+        self.open.append(ask)
+        self._app.call_attention(sessions[-1], "Needs you")
+        try:
+            yield ask
+        finally:
+            self.open.remove(ask)
+            self._app.redraw()
+
+
+class AskCard(Vertical):
+    def __init__(self) -> None:
+        super().__init__()
+        self.ask: Ask | None = None
+        self.menu, self.scroller, self._text = Menu(), VerticalScroll(can_focus=False), Static()
+        self.display = False
+
+    def compose(self) -> ComposeResult:
+        with self.scroller:
+            yield self._text
+        yield self.menu
+
+    def show(self, ask: Ask | None) -> None:
+        if ask is self.ask:
+            return
+        self.ask, self.display = ask, ask is not None
+        if ask:
+            self.border_title = literal(one_line(ask.title))
+            self._text.update(literal(ask.text))
+            self.menu.fill(ask.choices)
+            self.menu.display = bool(ask.choices)
+            self.scroller.scroll_home(animate=False)
+            self.call_after_refresh(self.on_resize)
+
+    def on_resize(self) -> None:
+        self.border_subtitle = Content("more: PgDn") if self.scroller.max_scroll_y else ""
+
+    def answer(self, typed: str = "") -> None:
+        if self.ask and not self.ask.reply.done() and (reply := typed or self.menu.chosen):
+            self.ask.reply.set_result(reply)
+            self.show(None)
+
+    def on_menu_clicked(self, event: Menu.Clicked) -> None:
+        event.stop()
+        self.answer()

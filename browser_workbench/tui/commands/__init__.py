@@ -1,0 +1,1 @@
+"""The workbench's commands. Each module here lists its own in `COMMANDS`."""

@@ -1,0 +1,78 @@
+"""Starting afresh, stopping, going on, and taking the result away."""
+
+import asyncio
+from pathlib import Path
+
+from ...protocol.errors import UsageError
+from ...views.workbench import Phase
+from ..app import Workbench
+from ..opening import open_outside
+from ..surfaces import Picker, Row
+from ..table import Command
+
+
+async def task(app: Workbench, argument: str) -> None:
+    app.close_session()
+    if argument:
+        await app.send(argument)
+
+
+async def stop(app: Workbench, argument: str) -> None:
+    if app.session:
+        await app.runtime.cancel(app.session.id)
+
+
+async def go_on(app: Workbench, argument: str) -> None:
+    if app.session and await app.ensure_model(app.session.id):
+        await app.runtime.resume(app.session.id, app.given)
+        await app.open_session(app.session.id)
+
+
+async def copy(app: Workbench, argument: str) -> None:
+    app.copy_to_clipboard(app.state.result)
+    app.notify("Copied the result.")
+
+
+async def files(app: Workbench, argument: str) -> None:
+    paths = [Path(file) for file in app.state.files]
+    rows = [Row(path, path.name, str(path.parent)) for path in paths]
+    rows += [Row(folder, "Open the folder", str(folder)) for folder in {path.parent: None for path in paths}]
+    if picked := await app.show(Picker("Files", rows, enter="open")):
+        await asyncio.to_thread(open_outside, picked.value)
+
+
+async def fold(app: Workbench, argument: str) -> None:
+    app.main.transcript.toggle_all()
+
+
+async def parent(app: Workbench, argument: str) -> None:
+    if not app.session or not app.session.parent_id:
+        raise UsageError("This session has no parent.")
+    await app.open_session(app.session.parent_id)
+
+
+async def leave(app: Workbench, argument: str) -> None:
+    await app.leave()
+
+
+def _stuck(app: Workbench) -> bool:
+    return app.phase in (Phase.FAILED, Phase.CANCELLED)
+
+
+COMMANDS = [
+    Command("task", "Start a new task; a live one keeps going", task, "ctrl+n", rank=10),
+    Command("continue", "Retry, or go on from where it stopped", go_on, "ctrl+r", _stuck, rank=5),
+    Command("stop", "Stop this task", stop, applies=lambda app: app.state.status == "running", rank=15),
+    Command("copy", "Copy the result", copy, "ctrl+y", lambda app: app.state.result, rank=20),
+    Command("files", "Open a file that this task saved", files, applies=lambda app: app.state.files, rank=20),
+    Command("fold", "Unfold or fold every step", fold, "ctrl+o", lambda app: app.session, rank=60),
+    Command(
+        "parent",
+        "Back to the session that started this one",
+        parent,
+        None,
+        lambda app: app.session and app.session.parent_id,
+        5,
+    ),
+    Command("quit", "Leave the workbench", leave, "ctrl+q", rank=99),
+]

@@ -1,0 +1,94 @@
+"""Where the user types."""
+
+import re
+from collections.abc import Callable
+
+from textual import events
+from textual.widgets import TextArea
+
+from ..protocol.text import printable
+from ..views.wording import counted
+
+_FOLDED_FROM_LINES, _FOLDED_FROM_CHARACTERS = 8, 1000
+_TOKEN = re.compile(r"\[Paste \d+: [\d,]+ \w+\]")
+
+
+class Composer(TextArea):
+    def __init__(self, intercept: Callable[[str], bool]) -> None:
+        """`intercept` sees each key first, in the order typed, and says whether it used it."""
+        super().__init__(highlight_cursor_line=False)
+        self.cursor_blink = False
+        self.past: list[str] = []
+        """What was sent before, oldest first."""
+        self._intercept = intercept
+        self._pastes: dict[str, str] = {}
+        self._recalled = 0
+        self._draft = ""
+
+    def put(self, text: str) -> None:
+        self.text = printable(text)
+        self.move_cursor(self.document.end)
+
+    def take(self) -> str:
+        """Empties the composer, and gives its text with the pastes unfolded."""
+        typed, self._recalled = self.text.strip(), 0
+        if typed and typed not in self.past[-1:]:
+            self.past.append(typed)
+        self.put("")
+        return _TOKEN.sub(lambda token: self._pastes.get(token[0], token[0]), typed)
+
+    def restore(self, text: str) -> None:
+        """Gives back what could not be sent, ahead of anything typed since."""
+        self.put("\n".join(filter(None, (self._folded(text), self.text))))
+
+    @property
+    def recalling(self) -> bool:
+        return 0 < self._recalled <= len(self.past) and self.text == self.past[-self._recalled]
+
+    async def _on_key(self, event: events.Key) -> None:
+        if event.key in ("ctrl+j", "shift+enter", "alt+enter"):
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
+        elif event.key == "backspace":
+            self._rub_out()
+        elif not self._intercept(event.key) and not self._recall(event.key):
+            return
+        event.stop()
+        event.prevent_default()
+
+    async def _on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        event.prevent_default()
+        text = printable(re.sub(r"\r\n?", "\n", event.text))
+        self.replace(self._folded(text), *self.selection, maintain_selection_offset=False)
+
+    def _folded(self, text: str) -> str:
+        lines = len(text.splitlines())
+        if lines < _FOLDED_FROM_LINES and len(text) < _FOLDED_FROM_CHARACTERS:
+            return text
+        size = counted(lines, "line") if lines > 1 else counted(len(text), "character")
+        token = f"[Paste {len(self._pastes) + 1}: {size}]"
+        self._pastes[token] = text
+        return token
+
+    def _rub_out(self) -> None:
+        """A folded paste goes whole."""
+        row, column = self.cursor_location
+        token = next((t for t in self._pastes if self.document[row][:column].endswith(t)), None)
+        if token and self.selection.is_empty:
+            self.delete((row, column - len(token)), (row, column))
+        else:
+            self.action_delete_left()
+
+    def _recall(self, key: str) -> bool:
+        if not self.recalling:
+            self._recalled = 0
+        at_top = self.navigator.is_first_wrapped_line(self.cursor_location)
+        if key == "up" and (at_top or self._recalled) and self._recalled < len(self.past):
+            self._draft = self._draft if self._recalled else self.text
+            self._recalled += 1
+        elif key == "down" and self._recalled:
+            self._recalled -= 1
+        else:
+            return False
+        self.put(self.past[-self._recalled] if self._recalled else self._draft)
+        return True

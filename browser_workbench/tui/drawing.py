@@ -1,0 +1,144 @@
+"""How each block of the transcript looks."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rich.text import Text
+from textual.strip import Strip
+
+from ..protocol.text import one_line, shortened
+from ..views import blocks
+from ..views.wording import counted, duration
+from .look import STATUS_MARKS
+from .pen import Pen, plain
+
+Target = blocks.Block | Path | None
+"""What a click on a line is about: a block to fold or to open, or a file."""
+Line = tuple[Strip, Target]
+
+BLANK: Line = (Strip([]), None)
+_STEPS_SHOWN = 8
+_LINES_SHOWN = 8
+_LONGEST = 60_000
+_PLAN_MARKS = {
+    "done": ("✓", "success", "muted"),
+    "in_progress": ("▸", "primary", "bold"),
+    "pending": ("○", "muted", ""),
+}
+_FAILURES = {
+    "limit": ("Limit reached", "warning", "continue"),
+    "setup": ("Set-up needed", "warning", "retry"),
+    "gave_up": ("Could not finish", "error", "try again"),
+    "interrupted": ("Interrupted", "warning", "resume"),
+}
+
+
+def draw(block: blocks.Block, pen: Pen, *, unfolded: bool, last: bool) -> list[Line]:
+    """Only the last block offers what to do next."""
+    return list(_lines(block, pen, unfolded, last))
+
+
+def _about(strips: Iterable[Strip], target: Target = None) -> list[Line]:
+    return [(strip, target) for strip in strips]
+
+
+def _lines(block: blocks.Block, pen: Pen, unfolded: bool, last: bool) -> Iterator[Line]:
+    match block:
+        case blocks.Said(text):
+            strips = pen.hang(
+                "❯", "key", plain(shortened(text, _LONGEST if unfolded else 4000), "bold"), fill="band"
+            )
+            yield from _folded(strips, block, pen, unfolded)
+        case blocks.Prose(text):
+            yield from _about(pen.markdown(shortened(text, _LONGEST), "•"))
+        case blocks.Thought(text):
+            yield from _about(pen.hang("", "", plain(" ".join(text[-1200:].split()), "thought"))[-3:])
+        case blocks.Steps():
+            yield from _steps(block, pen, unfolded)
+        case blocks.Plan(steps):
+            done = sum(step.status == "done" for step in steps)
+            yield from _about(
+                pen.line(
+                    "≡", "primary", Text.assemble(("Plan", "bold"), (f"  {done} of {len(steps)}", "muted"))
+                )
+            )
+            for step in steps:
+                mark, tone, style = _PLAN_MARKS[step.status]
+                yield from _about(pen.hang(mark, tone, plain(step.step, style), indent=2))
+        case blocks.Note(text, warning):
+            tone = "warning" if warning else "muted"
+            yield from _about(pen.hang("!" if warning else "·", tone, plain(text, tone)))
+        case blocks.Exchange(asked, answer):
+            yield from _folded(
+                pen.hang("◆", "warning", plain(shortened(asked, _LONGEST), "soft")), block, pen, unfolded
+            )
+            yield from _about(pen.hang("↳", "muted", plain(answer), indent=2))
+        case blocks.Child(task=task, status=status, latest=latest):
+            yield from _about(pen.line(*STATUS_MARKS[status], plain(one_line(task)), indent=2), block)
+            if latest:
+                yield from _about(pen.line("└", "faint", plain(one_line(latest), "muted"), indent=4), block)
+        case blocks.Result(text, files, took_ms):
+            took = f"  in {duration(took_ms)}" if took_ms >= 1000 else ""
+            yield from _about(pen.line("✓", "success", Text.assemble(("Done", "success"), (took, "muted"))))
+            yield from _about(pen.markdown(shortened(text, _LONGEST)))
+            if len(text) > _LONGEST:
+                yield from _offer(pen, ("Ctrl+Y", "copies the whole of it"))
+            yield from _files(files, pen)
+        case blocks.Failure(error, reason, files):
+            title, tone, verb = _FAILURES.get(reason, ("Failed", "error", "retry"))
+            yield from _about(pen.line("✗" if tone == "error" else "!", tone, Text(title, tone)))
+            yield from _about(pen.hang("", "", plain(shortened(error, _LONGEST))))
+            yield from _files(files, pen)
+            if last:
+                other = (
+                    ("/model", "mend the set-up") if reason == "setup" else ("", "or type what to do instead")
+                )
+                yield from _offer(pen, ("Ctrl+R", verb), other)
+        case blocks.Stopped(files):
+            yield from _about(pen.line("■", "muted", Text("Stopped")))
+            yield from _files(files, pen)
+            if last:
+                yield from _offer(pen, ("Ctrl+R", "go on"), ("", "or type what to do instead"))
+
+
+def _folded(strips: list[Strip], block: blocks.Block, pen: Pen, unfolded: bool) -> list[Line]:
+    if unfolded or len(strips) <= _LINES_SHOWN + 1:
+        return _about(strips, block if unfolded else None)
+    return _about([*strips[:_LINES_SHOWN], *pen.line("▸", "muted", Text("the rest  Ctrl+O", "muted"))], block)
+
+
+def _steps(group: blocks.Steps, pen: Pen, unfolded: bool) -> Iterator[Line]:
+    shown = group.steps
+    if len(shown) > _STEPS_SHOWN:
+        if not unfolded:
+            failures = [step for step in shown[:-5] if step.status == "failed"]
+            shown = [*failures[-2:], *shown[-5:]]
+        hidden = len(group.steps) - len(shown)
+        words = counted(hidden, "earlier step") if hidden else counted(len(shown), "step")
+        yield from _about(
+            pen.line("▸" if hidden else "▾", "muted", Text(f"{words}  Ctrl+O", "muted"), indent=2), group
+        )
+    for step in shown:
+        style = {"done": "muted", "running": "", "failed": "soft"}[step.status]
+        yield from _about(
+            pen.line(*STATUS_MARKS[step.status], plain(one_line(step.words), style), indent=2), group
+        )
+        if step.detail and (unfolded or step.status != "done"):
+            strips = pen.hang("", "", plain(shortened(step.detail.strip(), 4000), "muted"), indent=2)
+            yield from _about(
+                strips if unfolded else strips[:4] if step.status == "failed" else strips[-4:], group
+            )
+
+
+def _files(files: tuple[str, ...], pen: Pen) -> Iterator[Line]:
+    if files:
+        yield BLANK
+    for file in files[:20]:
+        yield from _about(pen.hang("↓", "primary", plain(file, "file"), indent=2), Path(file))
+    if len(files) > 20:
+        yield from _offer(pen, ("/files", f"lists all {len(files):,}"))
+
+
+def _offer(pen: Pen, *choices: tuple[str, str]) -> list[Line]:
+    words = Text("  ").join(Text.assemble((key, "key"), (f" {does}", "muted")) for key, does in choices)
+    return [BLANK, *_about(pen.hang("", "", words))]

@@ -1,0 +1,30 @@
+"""Running the workbench in this terminal."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ..protocol.errors import UsageError, WorkbenchError
+from .app import Opening, Workbench
+
+
+def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError(
+            "The workbench needs a terminal. Use `browser run TASK` here, or see `browser --help`."
+        )
+    app = Workbench(given=given, opening=opening)
+    if error := asyncio.run(_run(app)):
+        raise error
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+async def _run(app: Workbench) -> WorkbenchError | None:
+    for name in ("SIGTERM", "SIGHUP", "SIGINT"):
+        with suppress(AttributeError, NotImplementedError):  # Windows
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), app.exit)
+    return await app.run_async()

@@ -1,0 +1,51 @@
+"""Handing a file or a link to the desktop."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ..policy.environment import child_environment
+from ..protocol.errors import WorkbenchError
+
+_DOCUMENTS = {
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".json",
+    ".jsonl",
+    ".txt",
+    ".md",
+    ".pdf",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".webp",
+}
+
+
+def open_outside(target: Path | str) -> None:
+    """A download may be a program, so anything but a plain document is shown in its folder."""
+    if isinstance(target, Path):
+        if not target.exists():
+            raise WorkbenchError(f"{target} is no longer there.")
+        if target.suffix.lower() not in _DOCUMENTS and (target.is_file() or target.suffix):
+            target = target.parent
+    elif not target.startswith(("https://", "http://")):
+        raise WorkbenchError(f"{target} is not a web address, so it was not opened.")
+    if sys.platform == "win32":
+        os.startfile(target)
+    elif opener := shutil.which("open" if sys.platform == "darwin" else "xdg-open"):
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(
+            [opener, target],
+            stdin=quiet,
+            stdout=quiet,
+            stderr=quiet,
+            env=child_environment(),
+            start_new_session=True,
+        )
+    else:
+        raise WorkbenchError(f"There is no desktop to open it with (xdg-open). It is at {target}")

@@ -1,0 +1,175 @@
+"""The rows around the transcript, and what stands in its place before there is a task."""
+
+import time
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+from textual.timer import Timer
+from textual.widget import Widget
+
+from ..protocol.text import one_line
+from ..views.blocks import Thought
+from ..views.wording import dollars, duration, tokens
+from ..views.workbench import Phase
+from .look import MUTED, hints, spread
+
+if TYPE_CHECKING:
+    from .app import Workbench
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_DOT = Content.styled("  ·  ", "$foreground 30%")
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class _Part(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, bench: "Workbench") -> None:
+        super().__init__()
+        self.bench = bench
+
+
+class TitleRow(_Part):
+    def render(self) -> Content:
+        bench = self.bench
+        parts = [Content.assemble(("◉ ", "$primary"), ("Browser Workbench", "bold"))]
+        if bench.session:
+            parts.append(Content.styled(one_line(bench.session.task), MUTED))
+        elsewhere = [each for each in bench.attended if not bench.session or each != bench.session.id]
+        waiting = sum(bench.asker.of(each) is not None for each in elsewhere)
+        counts = (
+            (f"◆ {waiting} waiting for you", "$warning", waiting),
+            (f"● {len(elsewhere) - waiting} running", "$primary", len(elsewhere) - waiting),
+        )
+        others = Content("  ").join(Content.styled(words, style) for words, style, count in counts if count)
+        return spread(_DOT.join(parts), others, self.size.width)
+
+
+class ActivityRow(_Part):
+    """What is happening now, and the steers that wait. Nothing ticks unless a task runs."""
+
+    _ticker: Timer | None = None
+
+    def update(self) -> None:
+        steers = self.bench.watching.steers if self.bench.watching else []
+        busy = self.bench.phase is Phase.RUNNING
+        self.display = busy or bool(steers)
+        self.styles.height = busy + len(steers[-3:])
+        if busy and not self._ticker:
+            self._ticker = self.set_interval(0.125, self._tick)
+        elif self._ticker and not busy:
+            self._ticker.stop()
+            self._ticker = None
+        self.refresh()
+
+    def _tick(self) -> None:
+        self.refresh()
+        if now_ms() % 1000 < 250:
+            self.bench.main.status.refresh()
+
+    def render(self) -> Content:
+        bench, state, width = self.bench, self.bench.state, self.size.width
+        lines = [
+            spread(
+                Content.assemble(("↳ ", "$primary"), one_line(steer)), Content.styled("pending", MUTED), width
+            )
+            for steer in (bench.watching.steers[-3:] if bench.watching else ())
+        ]
+        if bench.phase is Phase.RUNNING:
+            thinking = state.blocks and isinstance(state.blocks[-1], Thought)
+            doing = "Thinking" if thinking or (state.model and not state.acting) else "Working"
+            frame = _SPINNER[now_ms() // 125 % len(_SPINNER)]
+            lines.append(Content.assemble((f"{frame} ", "$primary"), (f"{doing}…", MUTED)))
+        return Content("\n").join(lines)
+
+
+class StatusRow(_Part):
+    def render(self) -> Content:
+        bench, state = self.bench, self.bench.state
+        if bench.flashed:
+            return Content.styled(bench.flashed, "$warning")
+        facts = []
+        if state.context_used:
+            window = state.context_window
+            facts.append(
+                f"{state.context_used / window:.0%} context"
+                if window
+                else f"{tokens(state.context_used)} tokens"
+            )
+        if state.usage.cost is not None:
+            facts.append(dollars(state.usage.cost))
+        if state.started_ms:
+            facts.append(duration(state.elapsed_ms(now_ms())))
+        model = one_line(
+            state.model or (bench.options and bench.options.model) or "", max(16, self.size.width // 3)
+        )
+        left = Content.styled(" · ".join(filter(None, (model, *facts))), MUTED)
+        keys = self._keys()
+        while keys and left.cell_length + hints(*keys).cell_length + 3 > self.size.width:
+            keys.pop()
+        return spread(left, hints(*keys), self.size.width)
+
+    def _keys(self) -> list[tuple[str, str]]:
+        always = [("/", "commands"), ("Tab", "history")]
+        match self.bench.phase:
+            case Phase.RUNNING:
+                return [("Esc Esc", "stop"), ("F3", "page"), *always]
+            case Phase.WAITING:
+                return [("Enter", "answer"), ("Esc Esc", "stop"), ("F3", "page")]
+            case Phase.RESULT:
+                return [("Ctrl+Y", "copy"), ("Ctrl+N", "new task"), ("F4", "replay"), *always]
+            case Phase.FAILED | Phase.CANCELLED:
+                return [("Ctrl+N", "new task"), ("F4", "replay"), *always]
+        return [*always, ("F1", "help")]
+
+
+class Welcome(_Part):
+    def render(self) -> Content:
+        frame = "$foreground 35%"
+        window = [
+            Content.styled("╭───────────────────╮", frame),
+            Content.assemble(
+                ("│ ", frame),
+                ("● ", "$error"),
+                ("● ", "$warning"),
+                ("● ", "$success"),
+                ("─────────── │", frame),
+            ),
+            Content.assemble(("│ ", frame), ("━━━━━━━━━━", MUTED), ("        │", frame)),
+            Content.assemble(
+                ("│ ────── ", frame),
+                (" Go ", "bold $background on $primary"),
+                (" ◀", "$primary"),
+                ("     │", frame),
+            ),
+            Content.styled("╰───────────────────╯", frame),
+        ]
+        words = [
+            Content(),
+            Content.styled("Browser Workbench", "bold"),
+            Content.styled("Say what you need done on the web.", MUTED),
+            Content.styled("An agent does it in a real browser.", MUTED),
+            Content(),
+        ]
+        lines = [Content.assemble(left, "   ", right) for left, right in zip(window, words, strict=True)]
+        if self.size.width < 62 or self.size.height < 11:
+            return Content("\n").join(words[1:4])
+        if self.bench.phase is Phase.SETUP:
+            tips = [
+                ("Enter", "choose a model: it takes a minute"),
+                ("/demo", "watch a task first, with no key"),
+            ]
+        else:
+            tips = [
+                ("Try", "Find the three top stories on news.ycombinator.com"),
+                ("", "Fill in the form at … from @people.csv"),
+                ("", "Download last month's invoices from …"),
+            ]
+        lines += [
+            Content(),
+            *(Content.assemble((f" {key:7}", "$primary"), (tip, "$foreground 80%")) for key, tip in tips),
+        ]
+        return Content("\n").join(lines)

@@ -1,0 +1,81 @@
+"""Steps, times and amounts in people's words."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ..protocol.text import one_line
+
+_VERBS = {
+    "navigate": ("Opening {}", "open {}"),
+    "observe": ("Reading the page", "read the page"),
+    "screenshot": ("Taking a picture", "take a picture"),
+    "click": ("Clicking {}", "click {}"),
+    "type": ("Typing into {}", "type into {}"),
+    "select": ("Choosing in {}", "choose in {}"),
+    "press": ("Pressing {}", "press {}"),
+    "hover": ("Pointing at {}", "point at {}"),
+    "drag": ("Dragging {}", "drag {}"),
+    "scroll": ("Scrolling", "scroll"),
+    "upload": ("Attaching a file", "attach a file"),
+    "dialog": ("Answering the dialog", "answer the dialog"),
+    "tabs": ("Arranging tabs", "arrange the tabs"),
+    "wait": ("Waiting", "wait any longer"),
+    "done": ("Finishing", "finish"),
+    "ask_user": ("Asking you", "ask you"),
+    "browser_script": ("Running a script", "run the script"),
+    "exec_command": ("Running {}", "run {}"),
+    "wait_agent": ("Waiting for helpers", "wait for helpers"),
+}
+
+
+def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[str]) -> tuple[str, str]:
+    """For a step under way, and for its failure. `replies` are searched for what a ref is called."""
+    given = arguments if isinstance(arguments, dict) else {}
+    tool = one_line(name.replace("_", " "), 60)
+    doing, do = _VERBS.get(name, (f"Using {tool}", f"use {tool}"))
+    if "ref" in given:
+        what = _called(str(given["ref"]), replies)
+    else:
+        what = without_scheme(str(given.get("url") or given.get("keys") or given.get("cmd") or "the page"))
+    return doing.replace("{}", one_line(what, 80)), "Could not " + do.replace("{}", one_line(what, 80))
+
+
+def _called(ref: str, replies: Iterable[str]) -> str:
+    for reply in replies:
+        if (end := reply.find(f"[ref={ref}]")) >= 0:
+            name = re.search(r'"(.+)"', reply[reply.rfind("\n", 0, end) + 1 : end])
+            return name[1] if name else "an element"
+    return "an element"
+
+
+def without_scheme(url: str) -> str:
+    return re.sub("^https?://", "", url).removesuffix("/")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(ms: int) -> str:
+    minutes, seconds = divmod(max(0, ms) // 1000, 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
+
+
+def ago(ms: int) -> str:
+    for unit, length in (("y", 31_536_000), ("d", 86_400), ("h", 3600), ("m", 60)):
+        if ms >= length * 1000:
+            return f"{ms // (length * 1000)}{unit} ago"
+    return "just now"
+
+
+def tokens(count: int) -> str:
+    if count >= 999_950:
+        return f"{count / 1_000_000:.1f}M"
+    return f"{count / 1000:.1f}k" if count >= 1000 else str(count)
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:.3f}" if 0 < cost < 0.1 else f"${cost:.2f}"

@@ -1,0 +1,243 @@
+"""A session as the workbench shows it: a fold over its events."""
+
+from collections import deque
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TypeVar
+
+from ..protocol.events import Event
+from ..protocol.events.browser import BrowserConnected, BrowserLiveUrl, BrowserReconnected, BrowserState
+from ..protocol.events.model import ModelConfig, ModelDelta, ModelMessage, ModelRetry, ModelUsage
+from ..protocol.events.permission import (
+    PermissionAnswered,
+    PermissionRequested,
+    QuestionAnswered,
+    QuestionAsked,
+)
+from ..protocol.events.session import (
+    STATUS_AFTER,
+    Ending,
+    SessionCancelled,
+    SessionDone,
+    SessionFailed,
+    SessionFollowup,
+    SessionInput,
+    SessionStarted,
+    Status,
+)
+from ..protocol.events.tool import PlanUpdated, ToolFailed, ToolFinished, ToolOutput, ToolStarted
+from ..protocol.messages import AssistantMessage, Usage
+from .blocks import (
+    Block,
+    Child,
+    Exchange,
+    Failure,
+    Note,
+    Plan,
+    Prose,
+    Result,
+    Said,
+    Step,
+    Steps,
+    Stopped,
+    Thought,
+)
+from .plain import plain_line
+from .wording import step_words
+
+B = TypeVar("B", bound=Block)
+STANDING = (SessionStarted, ModelConfig, BrowserConnected, BrowserState, BrowserLiveUrl, PlanUpdated)
+"""The latest of each still holds, however old. A fold that starts mid-session needs them."""
+
+_SHOWN_OTHERWISE = ("done", "ask_user", "update_plan")
+_ANSWERS = {
+    "once": "Allowed once",
+    "session": "Allowed for this session",
+    "always": "Always allowed",
+    "no": "Refused",
+}
+_OUTPUT_KEPT = 4000
+
+
+class Phase(StrEnum):
+    SETUP = "set-up needed"
+    READY = "ready"
+    RUNNING = "running"
+    WAITING = "waiting for you"
+    RESULT = "result"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class SessionState:
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.blocks: list[Block] = []
+        self.status: Status = "created"
+        self.ending: Ending | None = None
+        self.model = self.browser = self.live_url = ""
+        self.page: BrowserState | None = None
+        self.context_window: int | None = None
+        self.context_used = 0
+        self.usage = Usage()
+        self.files: list[str] = []
+        self.started_ms = self.ended_ms = 0
+        self.asking: dict[str, str] = {}
+        """What the user has yet to answer, by request id."""
+        self._event: Event | None = None
+        self._streaming: list[Block] = []
+        self._running: dict[str, tuple[Steps | None, Step]] = {}
+        self._replies: deque[str] = deque(maxlen=8)
+        self._files_before = 0
+        self._plan: Plan | None = None
+        for event in events:
+            self.apply(event)
+
+    @property
+    def phase(self) -> Phase:
+        if self.status == "running":
+            return Phase.WAITING if self.asking else Phase.RUNNING
+        ended = {"done": Phase.RESULT, "failed": Phase.FAILED, "cancelled": Phase.CANCELLED}
+        return ended.get(self.status, Phase.READY)
+
+    @property
+    def acting(self) -> bool:
+        """Whether a tool is at work, rather than the model."""
+        return bool(self._running)
+
+    @property
+    def result(self) -> str:
+        return next((block.text for block in reversed(self.blocks) if isinstance(block, Result)), "")
+
+    def elapsed_ms(self, now_ms: int) -> int:
+        """Of the latest run."""
+        return (now_ms if self.status == "running" else self.ended_ms) - self.started_ms
+
+    def place_child(self, child: Child) -> None:
+        """Children are sessions of their own, so they take their place by time."""
+        at = len(self.blocks)
+        while at and self.blocks[at - 1].ts_ms > child.ts_ms:
+            at -= 1
+        self.blocks.insert(at, child)
+
+    def apply(self, event: Event) -> None:
+        self._event, self.status = event, STATUS_AFTER.get(event.type, self.status)
+        match payload := event.payload:
+            case SessionInput(text=text) | SessionFollowup(text=text):
+                self._add(Said(text))
+            case SessionStarted():
+                self.ending, self.started_ms, self._files_before = None, event.ts_ms, len(self.files)
+            case SessionDone() | SessionFailed() | SessionCancelled():
+                self._end(payload, event.ts_ms)
+            case ModelConfig():
+                self.model, self.context_window = payload.model, payload.context_window
+            case ModelDelta():
+                self._stream(payload)
+            case ModelMessage(parts=parts):
+                self._drop_streamed()
+                if text := AssistantMessage(parts=parts).text.strip():
+                    self._add(Prose(text))
+            case ModelUsage(usage=usage):
+                self.usage += usage
+                self.context_used = usage.input_tokens + usage.output_tokens
+            case ToolStarted():
+                self._begin_step(payload)
+            case ToolOutput() | ToolFinished() | ToolFailed():
+                self._advance_step(payload)
+            case PlanUpdated(steps=steps):
+                self.blocks = [block for block in self.blocks if block is not self._plan]
+                self._plan = self._add(Plan(steps))
+            case BrowserConnected(browser=label):
+                self.browser = label
+            case BrowserReconnected(browser=label):
+                self.browser = label
+                self._add(Note(f"Connected to {label} again"))
+            case BrowserState():
+                self.page = payload
+            case PermissionRequested(detail=asked) | QuestionAsked(question=asked):
+                self.asking[payload.request_id] = asked
+            case PermissionAnswered():
+                answer = ": ".join(filter(None, (_ANSWERS.get(payload.answer, "Allowed"), payload.reason)))
+                self._add(Exchange(self.asking.pop(payload.request_id, payload.kind), answer))
+            case QuestionAnswered():
+                self._add(Exchange(self.asking.pop(payload.request_id, ""), payload.answer or "No answer"))
+            case _:
+                if isinstance(payload, BrowserLiveUrl):
+                    self.live_url = payload.live_url
+                if isinstance(payload, ModelRetry):
+                    self._drop_streamed()
+                if line := plain_line(event):
+                    self._add(Note(line.strip(), warning=isinstance(payload, ModelRetry)))
+
+    def _add(self, block: B) -> B:
+        if self._event:
+            block.seq, block.ts_ms = self._event.seq, self._event.ts_ms
+        self.blocks.append(block)
+        return block
+
+    def _stream(self, delta: ModelDelta) -> None:
+        kind = Thought if delta.thinking else Prose
+        last = self._streaming[-1] if self._streaming else None
+        if isinstance(last, Thought | Prose) and isinstance(last, kind):
+            last.text += delta.text
+            last.version += 1
+        else:
+            self._drop_streamed(Thought)
+            self._streaming.append(self._add(kind(delta.text)))
+
+    def _drop_streamed(self, kind: type[Block] = Block) -> None:
+        for block in [each for each in self._streaming if isinstance(each, kind)]:
+            self._streaming.remove(block)
+            del self.blocks[next(at for at in reversed(range(len(self.blocks))) if self.blocks[at] is block)]
+
+    def _begin_step(self, call: ToolStarted) -> None:
+        words, failure = step_words(call.name, call.arguments, reversed(self._replies))
+        step = Step(call.call_id, words, failure=failure)
+        self._running[call.call_id] = (None if call.name in _SHOWN_OTHERWISE else self._grouped(step), step)
+
+    def _grouped(self, step: Step) -> Steps:
+        last = self.blocks[-1] if self.blocks else None
+        group = last if isinstance(last, Steps) else self._add(Steps([]))
+        group.steps.append(step)
+        group.version += 1
+        return group
+
+    def _advance_step(self, news: ToolOutput | ToolFinished | ToolFailed) -> None:
+        if isinstance(news, ToolFinished):
+            self._replies.append(news.text)
+            self.files += [file for file in news.files if file not in self.files]
+        if news.call_id not in self._running:
+            return
+        group, step = self._running[news.call_id]
+        if isinstance(news, ToolOutput):
+            step.detail = (step.detail + news.text)[-_OUTPUT_KEPT:]
+        elif isinstance(news, ToolFinished):
+            step.status, step.words = "done", news.summary or f"Used {news.name.replace('_', ' ')}"
+        else:
+            why = news.text.removeprefix(f"refused: {news.code}: ")
+            step.status, step.words, step.detail = "failed", step.failure, why[:1].upper() + why[1:]
+            group = group or self._grouped(step)
+        if step.status != "running":
+            del self._running[news.call_id]
+        if group:
+            group.version += 1
+
+    def _end(self, ending: Ending, ts_ms: int) -> None:
+        self.ending, self.ended_ms = ending, ts_ms
+        self._drop_streamed(Thought)
+        for group, step in self._running.values():
+            step.status, step.detail = "failed", "Cut short. Its effect is unknown."
+            if group:
+                group.version += 1
+        self._streaming, self._running, self.asking = [], {}, {}
+        if isinstance(ending, SessionDone) and ending.result_file and ending.result_file not in self.files:
+            self.files.append(ending.result_file)
+        files = tuple(self.files[self._files_before :])
+        if isinstance(ending, SessionDone):
+            # A final answer arrives twice: as the model's message, and as the result.
+            if self.blocks and self.blocks[-1] == Prose(ending.result.strip()):
+                self.blocks.pop()
+            self._add(Result(ending.result, files, ts_ms - self.started_ms))
+        elif isinstance(ending, SessionFailed):
+            self._add(Failure(ending.error, ending.reason, files))
+        else:
+            self._add(Stopped(files))
