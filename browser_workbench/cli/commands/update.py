@@ -1,0 +1,16 @@
+"""`browser update`."""
+
+import sys
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def update() -> None:
+    """Upgrade from where this copy was installed."""
+    from ...runtime import updating
+
+    print("Looking for a newer version...", file=sys.stderr)
+    print(updating.update())
