@@ -17,7 +17,7 @@ def arguments_in(text: str) -> dict[str, Any] | str:
         arguments = from_json(well_formed(text).strip() or "{}", allow_inf_nan=False)
     except ValueError:
         return text
-    return arguments if isinstance(arguments, dict) and _is_storable(arguments, 0) else text
+    return arguments if isinstance(arguments, dict) and is_storable(arguments) else text
 
 
 def tool_name(written: str) -> str:
@@ -25,8 +25,9 @@ def tool_name(written: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", written.strip())[:64] or "unnamed"
 
 
-def _is_storable(value: object, depth: int) -> bool:
+def is_storable(value: object, depth: int = 0) -> bool:
+    """An event that nests too deeply, or holds an infinity, could be written but not read back."""
     if isinstance(value, dict | list):
         inner = value.values() if isinstance(value, dict) else value
-        return depth < _DEEPEST and all(_is_storable(each, depth + 1) for each in inner)
+        return depth < _DEEPEST and all(is_storable(each, depth + 1) for each in inner)
     return not isinstance(value, float) or math.isfinite(value)

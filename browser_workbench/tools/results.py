@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..models.calls import is_storable
 from ..protocol.errors import UsageError
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
@@ -31,7 +32,12 @@ def load_schema(given: Schema | str | Path) -> Schema:
             raise ValueError("it must be a JSON object")
         if len(json.dumps(schema, allow_nan=False)) > MOST_SCHEMA_BYTES:
             raise ValueError(f"it is over {MOST_SCHEMA_BYTES:,} bytes")
-        _validator(schema).check_schema(schema)
+        if not is_storable(schema):
+            raise RecursionError
+        validator = _validator(schema)
+        validator.check_schema(schema)
+        if schema and not schema.keys() & type(validator).VALIDATORS.keys():
+            raise ValueError("it asks for nothing, and looks like an example of a result, not a JSON Schema")
         if outside := next((ref for ref in _references(schema) if not _resolves(schema, ref)), None):
             raise ValueError(f"its $ref {outside!r} leads nowhere inside it, and other files are not fetched")
     except OSError as error:

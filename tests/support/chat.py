@@ -1,10 +1,14 @@
-"""A loopback Chat Completions server that plays a script."""
+"""A loopback Chat Completions server that plays a script, and rejects what a real one would."""
 
 import itertools
 import json
 import queue
+from urllib.parse import urlsplit
+
+from browser_workbench.protocol.bundled import prompt
 
 from .site import Answer, QuietHandler, QuietServer
+from .wire_rules import chat_rules
 
 _call_ids = itertools.count(1)
 
@@ -13,17 +17,29 @@ def call(tool, /, **arguments):
     return {"name": tool, "arguments": json.dumps(arguments)}
 
 
+def json_answer(body, status=200, **headers):
+    return Answer(json.dumps(body), status, {"Content-Type": "application/json"} | headers)
+
+
+def error_answer(status, message, **headers):
+    return json_answer({"error": {"message": message}}, status, **headers)
+
+
 class ChatServer(QuietServer):
     """Each request takes the next turn, waiting for one if need be.
 
     A turn is text, a `call`, a list of calls, an Answer, or a function from the request to any of those.
+    A request for a summary takes no turn, and is kept in `summarised`. `routes` holds other paths' JSON.
     """
 
     def __init__(self):
         super().__init__(_Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
+        self.summarised = []
         self.arrivals = queue.Queue()
+        self.routes = {"/v1/models": {"object": "list", "data": [{"id": "scripted"}]}}
+        self.rules = chat_rules
         self._turns = queue.Queue()
 
     def script(self, *turns):
@@ -37,14 +53,38 @@ class ChatServer(QuietServer):
         turn = self._turns.get()
         return turn(request) if callable(turn) else turn
 
+    def turned_away(self, path, headers):
+        return None
+
+    def stream(self, turn, request):
+        return streamed(turn, request)
+
+    def reply_to(self, request):
+        try:
+            self.rules(request)
+        except (AssertionError, KeyError, ValueError) as broken:
+            return error_answer(400, f"Invalid request: {broken!r}")
+        if "tools" not in request and json.dumps(prompt("summary")) in json.dumps(request):
+            self.summarised.append(request)
+            return self.stream(f"Summary number {len(self.summarised)}.", request)
+        self.requests.append(request)
+        self.arrivals.put(request)
+        turn = self.next_turn(request)
+        return turn if isinstance(turn, Answer) else self.stream(turn, request)
+
 
 def tool_replies(request):
     return [message["content"] for message in request["messages"] if message["role"] == "tool"]
 
 
-def streamed(turn, request):
+def chunk(delta, finish_reason=None, **rest):
+    envelope = {"id": "chat", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    return envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]} | rest
+
+
+def chat_events(turn, request):
     if isinstance(turn, str):
-        deltas, reason = [{"content": word} for word in turn.splitlines(keepends=True)], "stop"
+        deltas, reason = [{"content": line} for line in turn.splitlines(keepends=True)], "stop"
     else:
         calls = enumerate(turn if isinstance(turn, list) else [turn])
         deltas = [
@@ -58,23 +98,31 @@ def streamed(turn, request):
         reason = "tool_calls"
     tokens = len(json.dumps(request)) // 4
     usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
-    chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
-    chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage})
-    envelope = {"id": "chat", "object": "chat.completion.chunk", "created": 1, "model": request["model"]}
-    events = [*(json.dumps(envelope | chunk) for chunk in chunks), "[DONE]"]
+    return [*map(chunk, deltas), chunk({}, reason, usage=usage)]
+
+
+def event_stream(events, done=True):
+    named = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+    lines = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True)]
     return Answer(
-        "".join(f"data: {event}\n\n" for event in events), headers={"Content-Type": "text/event-stream"}
+        "".join(lines) + ("data: [DONE]\n\n" if done else ""), headers={"Content-Type": "text/event-stream"}
     )
 
 
-class _Handler(QuietHandler):
-    def do_GET(self):
-        listing = {"object": "list", "data": [{"id": "scripted"}]}
-        self.answer(Answer(json.dumps(listing), headers={"Content-Type": "application/json"}))
+def streamed(turn, request):
+    return event_stream(chat_events(turn, request))
 
+
+class _Handler(QuietHandler):
     def do_POST(self):
-        request = json.loads(self.body())
-        self.server.requests.append(request)
-        self.server.arrivals.put(request)
-        turn = self.server.next_turn(request)
-        self.answer(turn if isinstance(turn, Answer) else streamed(turn, request))
+        server, path, body = self.server, urlsplit(self.path).path, self.body()
+        if refusal := server.turned_away(path, self.headers):
+            self.answer(refusal)
+        elif path in server.routes:
+            route = server.routes[path]
+            route = route(body) if callable(route) else route
+            self.answer(route if isinstance(route, Answer) else json_answer(route))
+        else:
+            self.answer(server.reply_to(json.loads(body)) if body else Answer("no such path", 404))
+
+    do_GET = do_POST

@@ -1,0 +1,121 @@
+"""Listing models, and trying a choice."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from browser_workbench.models.catalog import Listed, list_models, preselect, running_ollama
+from browser_workbench.models.keys import save_key
+from browser_workbench.models.model import ModelError, Traits
+from browser_workbench.models.opening import open_model, try_choice
+from browser_workbench.protocol.options import RunOptions
+from tests.support.providers import KEY, ProviderServer
+
+GENERATES = {"supportedGenerationMethods": ["generateContent"]}
+
+
+@pytest.mark.parametrize(
+    ("provider", "path", "listing", "expected"),
+    [
+        (
+            "openai",
+            "/v1/models",
+            {
+                "data": [
+                    {"id": name} for name in ("whisper-1", "o3", "gpt-5.9", "gpt-5.10", "text-embedding-3")
+                ]
+            },
+            ["gpt-5.10", "gpt-5.9", "o3"],
+        ),
+        (
+            "anthropic",
+            "/v1/models",
+            {"data": [{"id": f"claude-{name}"} for name in ("opus-5", "sonnet-4-20250514", "sonnet-4-6")]},
+            ["claude-sonnet-4-6", "claude-sonnet-4-20250514", "claude-opus-5"],
+        ),
+        (
+            "gemini",
+            "/v1beta/models",
+            {"models": [{"name": "models/aqa"}, {"name": "models/gemini-3-flash"} | GENERATES]},
+            ["gemini-3-flash"],
+        ),
+        (
+            "openrouter",
+            "/v1/models",
+            {
+                "data": [
+                    {"id": "a/poet", "supported_parameters": []},
+                    {"id": "b/doer", "supported_parameters": ["tools"]},
+                ]
+            },
+            ["b/doer", "a/poet"],
+        ),
+    ],
+)
+async def test_a_saved_key_lists_models_likeliest_first(provider, path, listing, expected):
+    save_key(provider, f" {KEY}\n")
+    with ProviderServer(provider) as server:
+        server.routes = {path: listing}
+        assert [model.name for model in await list_models(provider, server.url)] == expected
+
+
+async def test_a_running_ollama_is_noticed_and_a_tool_caller_preselected(monkeypatch):
+    with ProviderServer("ollama") as server:
+        server.key = ""
+        server.routes = {
+            "/api/tags": {"models": [{"name": "poet:2b"}, {"name": "doer:8b"}]},
+            "/api/show": lambda body: {"capabilities": ["tools"] if b"doer" in body else ["completion"]},
+        }
+        monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
+        assert preselect(await running_ollama()) == "doer:8b"
+        server.routes = {}
+        assert await running_ollama() is None
+    assert preselect([Listed("poet:2b", tools=False)]) is None
+
+
+@pytest.mark.parametrize(
+    ("routes", "traits"),
+    [
+        ({"/v1/models": {"data": [{"id": "scripted", "max_model_len": 40_960}]}}, Traits(40_960)),
+        (
+            {
+                "/v1/models": {"data": [{"id": "file.gguf", "owned_by": "llamacpp"}]},
+                "/props": {"default_generation_settings": {"n_ctx": 8192}, "modalities": {"vision": False}},
+            },
+            Traits(8192, vision=False),
+        ),
+        ({"/v1/models": ["not", "a", "listing"]}, Traits()),
+        ({}, Traits()),
+    ],
+)
+async def test_a_server_says_what_its_model_can_take(chat, routes, traits):
+    chat.routes = routes
+    model = await open_model(RunOptions(model="compatible:scripted", base_url=chat.url))
+    await model.close()
+    assert model.traits == traits
+
+
+async def test_a_choice_is_tried_with_one_small_request():
+    with ProviderServer("compatible") as server:
+        with pytest.raises(ModelError, match="browser auth login compatible"):
+            await try_choice(RunOptions(**server.given))
+        save_key("compatible", KEY)
+        server.script("ok")
+        await try_choice(RunOptions(**server.given))
+    assert [len(json.dumps(request)) < 500 for request in server.requests] == [True]
+
+
+def test_set_up_and_a_local_model_load_neither_the_library_nor_the_keyring(chat):
+    code = f"""
+import asyncio, sys
+from browser_workbench.models import catalog, keys, opening, providers
+from browser_workbench.protocol.options import RunOptions
+[keys.key_source(name) for name in providers.PROVIDERS]
+asyncio.run(catalog.list_models("compatible", "{chat.url}"))
+asyncio.run(opening.try_choice(RunOptions(model="compatible:scripted", base_url="{chat.url}")))
+print(sorted({{"pydantic_ai", "openai", "keyring", "genai_prices", "rich"}} & set(sys.modules)))
+"""
+    chat.script("ok")
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

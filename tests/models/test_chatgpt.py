@@ -1,0 +1,101 @@
+"""Sign in with ChatGPT, against loopback stand-ins for its token and model servers."""
+
+import asyncio
+import json
+import ssl
+import time
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx
+import jwt
+import pytest
+import trustme
+from pydantic_ai.providers import openai_chatgpt
+
+from browser_workbench.models.keys import forget_key, key_source, saved_credential
+from browser_workbench.models.model import ModelError, PassingFault
+from browser_workbench.models.opening import sign_in_to_chatgpt, try_choice
+from browser_workbench.protocol.errors import UsageError, WorkbenchError
+from browser_workbench.protocol.options import RunOptions
+from tests.support.agents import without_proxies
+from tests.support.chat import json_answer
+from tests.support.providers import ProviderServer
+
+
+def token(seconds, **claims):
+    return jwt.encode({"exp": int(time.time() + seconds)} | claims, None, "none")
+
+
+class Issuer:
+    """Each refresh token works once. The first access token has already expired."""
+
+    def __init__(self, server):
+        self.server, self.asked, self.grants = server, {}, []
+        self.refresh_token = None
+
+    def __call__(self, visit):
+        form = dict(parse_qsl(visit.body.decode()))
+        self.grants.append(form["grant_type"])
+        refreshing = form["grant_type"] == "refresh_token"
+        if refreshing and form["refresh_token"] != self.refresh_token:
+            return json_answer({"error": "refresh_token_reused"}, 400)
+        self.refresh_token = f"refresh-{len(self.grants)}"
+        access = token(3600 if refreshing else -1)
+        self.server.key = access if refreshing else "none yet"
+        identity = token(
+            3600, iss="https://auth.openai.com", aud="issued", sub="ada", nonce=self.asked["nonce"]
+        )
+        tokens = {"access_token": access, "refresh_token": self.refresh_token, "id_token": identity}
+        return json_answer(tokens | {"scope": self.asked["scope"]})
+
+    async def sign_in(self, **callback):
+        shown = asyncio.get_running_loop().create_future()
+        signing_in = asyncio.create_task(sign_in_to_chatgpt(shown.set_result))
+        self.asked = dict(parse_qsl(urlsplit(await shown).query))
+        async with httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(retries=8)) as browser:
+            await browser.get(self.asked["redirect_uri"], params={"state": self.asked["state"]} | callback)
+        await signing_in
+
+
+@pytest.fixture
+def issuer(site, monkeypatch, tmp_path):
+    without_proxies(monkeypatch)
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    server = ProviderServer("chatgpt")
+    server.socket, server.url = (
+        tls.wrap_socket(server.socket, server_side=True),
+        server.url.replace("http", "https"),
+    )
+    monkeypatch.setattr(openai_chatgpt, "_TOKEN_URL", site.page(Issuer(server), "/token") + "?delay=100")
+    with server:
+        yield site.routes["/token"]
+
+
+async def test_rivals_share_one_refresh_and_the_new_token_is_kept(issuer):
+    await issuer.sign_in(code="granted", client_id="issued")
+    assert key_source("chatgpt") == "saved"
+    issuer.server.script(*["ok"] * 3)
+    await asyncio.gather(*(try_choice(RunOptions(**issuer.server.given)) for _ in range(3)))
+    assert issuer.grants == ["authorization_code", "refresh_token"] and len(issuer.server.requests) == 3
+    assert json.loads(saved_credential("chatgpt"))["refresh_token"] == issuer.refresh_token
+
+    forget_key("chatgpt")
+    with pytest.raises(UsageError, match="browser auth login chatgpt"):
+        await try_choice(RunOptions(**issuer.server.given))
+
+
+async def test_a_revoked_sign_in_fails_at_once(issuer):
+    await issuer.sign_in(code="granted", client_id="issued")
+    issuer.refresh_token = "another"
+    with pytest.raises(ModelError, match="browser auth login chatgpt") as raised:
+        await try_choice(RunOptions(**issuer.server.given))
+    assert not isinstance(raised.value, PassingFault)
+
+
+async def test_a_declined_sign_in_saves_nothing(issuer):
+    with pytest.raises(WorkbenchError, match="access_denied"):
+        await issuer.sign_in(error="access_denied")
+    assert key_source("chatgpt") is None
