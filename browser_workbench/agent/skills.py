@@ -14,7 +14,7 @@ _SIGNS = {
         r'\n *- textbox (?:"[^"\n]*(?:[Pp]assword|[Pp]asscode)|[^\n:]*\[(?:type=)?password\])'
     ),
     "popups": re.compile(r"\npopup: "),
-    "overlays": re.compile(r"\Arefused: covered"),
+    "overlays": re.compile(r"\Arefused: covered|\n\(in front; "),
 }
 
 

@@ -22,7 +22,7 @@ SILENCE_S = 600.0
 def client_for(endpoint: Endpoint) -> httpx.AsyncClient:
     key = endpoint.key or ""
     headers = {
-        "anthropic": {"x-api-key": key, "anthropic-version": "2023-06-01"},
+        "anthropic": {"Authorization": f"Bearer {key}", "anthropic-version": "2023-06-01"},
         "gemini": {"x-goog-api-key": key},
     }.get(endpoint.provider.name, {"Authorization": f"Bearer {key}"} if key else {})
     plain_and_local = endpoint.is_local and endpoint.url.startswith("http:")

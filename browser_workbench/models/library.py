@@ -17,7 +17,7 @@ from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ModelDelta
 from ..protocol.messages import Usage
 from . import http
-from .faults import cut_short, fault, filtered, unreachable, without_key
+from .faults import cut_short, fault, filtered, retry_after, unreachable, without_key
 from .library_messages import delta_in, our_message, their_history
 from .model import ModelError, OnDelta, Overflow, Request, Response, Traits
 from .prices import cost_of
@@ -126,11 +126,12 @@ class LibraryModel:
         status = next(
             (s for kind, s in _STATUS_OF if isinstance(error, kind)), getattr(error, "status_code", None)
         )
+        wait_s = retry_after((getattr(error, "headers", None) or {}).get("retry-after")) or error.retry_after
         found = fault(
             endpoint,
             status if status and status >= 400 else rejected,
             error.body or error.message,
-            error.retry_after,
+            wait_s,
         )
         if isinstance(error, exceptions.ModelContextWindowExceededError) and not isinstance(found, Overflow):
             return Overflow(f"The request was too long for {self.name} ({said}).")
@@ -152,11 +153,16 @@ def _their_model(endpoint: Endpoint) -> TheirModel[Any]:
             return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=url))
         case "openrouter":
             from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+            from pydantic_ai.profiles.openai import OpenAIModelProfile
             from pydantic_ai.providers.openrouter import OpenRouterProvider
 
             router = OpenRouterProvider(api_key=key, base_url=url, app_title="Browser Workbench")
             return OpenRouterModel(
-                name, provider=router, settings=OpenRouterModelSettings(openrouter_usage={"include": True})
+                name,
+                provider=router,
+                # Or else a stream that was cut would pass for a whole one.
+                profile=OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True),
+                settings=OpenRouterModelSettings(openrouter_usage={"include": True}),
             )
 
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings

@@ -254,7 +254,10 @@ async def test_adjacent_reads_run_together_and_are_answered_in_order(agents, cha
         ("dialogs", "<button onclick='confirm(`Sure?`)'>Go</button>"),
         ("downloads", "<a href=/echo download=a.txt>Go</a>"),
         ("popups", "<a href=/echo target=_blank>Go</a>"),
-        ("overlays", "<button>Go</button><div style='position:fixed;inset:0;background:#0003'>Cookies</div>"),
+        (
+            "overlays",
+            "<button>Go</button><div style='position:fixed;top:0;left:0;width:200px;height:80px'>Cookies</div>",
+        ),
     ],
 )
 async def test_a_note_on_a_tricky_interaction_comes_once_and_only_when_it_applies(

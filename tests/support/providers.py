@@ -151,15 +151,14 @@ _RESPONSES_ERROR = {
     "sequence_number": 99,
 }
 WIRES = {
-    "openai": Wire("gpt-5", "/v1/responses", wire_rules.responses_rules, _responses, _RESPONSES_ERROR),
-    "chatgpt": Wire("gpt-5", "/v1/responses", wire_rules.plan_rules, _responses, _RESPONSES_ERROR),
+    "openai": Wire("gpt-6.1-sol", "/v1/responses", wire_rules.responses_rules, _responses, _RESPONSES_ERROR),
+    "chatgpt": Wire("gpt-6.1-sol", "/v1/responses", wire_rules.plan_rules, _responses, _RESPONSES_ERROR),
     "anthropic": Wire(
         "claude-sonnet-4-6",
         "/v1/messages",
         wire_rules.anthropic_rules,
         _anthropic,
         {"type": "error", "error": {"type": "overloaded_error", "message": "Upstream overloaded"}},
-        key_header="x-api-key",
         base="",
         closing_events=2,
     ),
