@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..protocol.errors import UsageError
+from ..protocol.redaction import conceal
 
 _SERVICE = "browser-workbench"
 
@@ -25,13 +26,15 @@ class Credentials:
 
         if (value := self._read().get(name)) is None:
             with suppress(KeyringError):
-                return keyring.get_password(_SERVICE, name)
+                value = keyring.get_password(_SERVICE, name)
+        conceal(value or "")
         return value
 
     def set(self, name: str, value: str) -> None:
         import keyring
         from keyring.errors import KeyringError
 
+        conceal(value)
         with self._editing() as filed:
             try:
                 keyring.set_password(_SERVICE, name, value)

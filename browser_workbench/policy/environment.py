@@ -1,10 +1,20 @@
-"""The environment of the processes that we start."""
+"""Keys in our own environment: hidden from the processes that we start, and from whatever they print."""
 
 import os
 import re
 
+from ..protocol.redaction import conceal
+
 _SENSITIVE = re.compile(r"API_?KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^BROWSER_WORKBENCH_CDP", re.IGNORECASE)
+_KEY = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|_SECRET)$", re.IGNORECASE)
+_SHORTEST_KEY = 16
 
 
 def child_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _SENSITIVE.search(name)}
+
+
+def conceal_environment() -> None:
+    for name, value in os.environ.items():
+        if len(value) >= _SHORTEST_KEY and _KEY.search(name):
+            conceal(value)

@@ -1,10 +1,15 @@
 """Errors meant for a person. The message names the cause and the cure."""
 
+from .redaction import redact
+
 
 class WorkbenchError(Exception):
     """The work could not be done."""
 
     exit_status = 1
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
 
 
 class UsageError(WorkbenchError):

@@ -1,20 +1,37 @@
-"""Asking the person, through whichever door they are at."""
+"""Asking the person, through whichever door they are at, and remembering what they granted."""
 
+import asyncio
 import secrets
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..policy.environment import conceal_environment
+from ..policy.grants import grant_always, lasting_grants, revoke_always
+from ..policy.guard import Guard, Memory
+from ..policy.places import Places
+from ..policy.restrictions import Restrictions, domains_in
+from ..policy.secrets import Vault
+from ..protocol.events.imports import SessionImported
 from ..protocol.events.permission import (
     Answer,
+    GrantSource,
     PermissionAnswered,
+    PermissionGranted,
+    PermissionRefused,
     PermissionRequested,
     QuestionAnswered,
     QuestionAsked,
 )
+from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
+from ..protocol.redaction import conceal_url, redact
 from ..protocol.refusals import Refusal
+from ..protocol.text import one_line
 from ..store import Store
+from ..store.output import OutputFolder
+from ..store.sessions import Session
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,47 +51,164 @@ class Asker(Protocol):
 class Approvals:
     def __init__(self, store: Store, asker: Asker | None) -> None:
         self.store, self.asker = store, asker
-        self.granted: set[tuple[str, str, str]] = set()
-        """Session, kind and subject. Held in memory only: a grant is never restored from a log."""
+        self.vault = Vault(store)
+        self.always: set[tuple[str, str]] = set()
+        self.memories: defaultdict[str, Memory] = defaultdict(Memory)
+        """By the id of the session that the user started. A grant is never restored from a log."""
+        self.people: dict[str, SessionPerson] = {}
+        """Those of live runs."""
 
-    def person(self, journal: Journal, options: RunOptions, parent_id: str | None) -> "SessionPerson":
-        return SessionPerson(self, journal, options)
+    async def prepare(self) -> None:
+        """Learn what must be concealed, before anything is recorded."""
+        conceal_environment()
+        await self.vault.load()
+        Restrictions().tighten(await self.store.settings.all())  # a bad rule is refused before a run begins
+
+    async def person(self, session: Session, options: RunOptions, output: OutputFolder) -> "SessionPerson":
+        """A run's person, with its guard. Call its `leave` when the run ends."""
+        lineage = [session]
+        while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
+            lineage.append(await self.store.sessions.find(parent_id))
+        root_id, parent = lineage[-1].id, self.people.get(session.parent_id or "")
+        restrictions = Restrictions()
+        for each in lineage:
+            for event in await self.store.events.read(each.id, types=(SessionStarted, SessionImported)):
+                if isinstance(event.payload, SessionStarted | SessionImported):
+                    restrictions.tighten(event.payload.options)
+
+        async def users_words() -> str:
+            # A helper's task was written by a model, so only the first session's words count.
+            imports = await self.store.events.read(root_id, types=(SessionImported,), last=1)
+            after = imports[0].seq if imports else 0
+            said = await self.store.events.read(root_id, after, types=(SessionInput, SessionFollowup))
+            return "\n".join(
+                e.payload.text for e in said if isinstance(e.payload, SessionInput | SessionFollowup)
+            )
+
+        granting = parent.granting if parent else options
+        memory = self.memories[root_id]
+        person = SessionPerson(self, self.store.journal(session.id), granting, memory, restrictions)
+        if parent:
+            person.asking = parent.asking
+        artifacts = self.store.artifacts.folder / session.id
+        places = Places(working=options.cwd, output=output.path, state=self.store.folder, artifacts=artifacts)
+        if parent:
+            places.working = parent.guard.places.working
+        person.guard = guard = Guard(restrictions, places, self.vault, person, users_words, memory)
+        guard.named_domains = set(granting.allow_domain)
+        if address := getattr(options, "cdp", None):
+            conceal_url(address)
+            guard.add_endpoint(address)
+        guard.in_users_browser = str(options.browser) == "local" and not address
+        await self._follow_settings([guard])
+        self.people[session.id] = person
+        return person
+
+    async def refresh(self) -> None:
+        """Bring live runs up to date with the settings. A rule that was removed still binds them."""
+        await self._follow_settings([person.guard for person in self.people.values()])
+
+    async def revoke(self, kind: str, subject: str) -> None:
+        await revoke_always(self.store, kind, subject)
+        self.always.discard((kind, subject))
+        for memory in self.memories.values():
+            memory.grants.discard((kind, subject))
+            if kind == "site":
+                memory.sites.discard(subject)
+
+    async def _follow_settings(self, guards: list[Guard]) -> None:
+        self.always = await lasting_grants(self.store)
+        settings = await self.store.settings.all()
+        # An option replaces the stored allow list, but adds to the other stored lists.
+        lists = {
+            name: domains_in(settings, name) for name in ("block_domain", "read_only_domain", "ask_domain")
+        }
+        for guard in guards:
+            guard.restrictions.tighten(lists)
+            guard.on_change()
 
 
 @dataclass
 class SessionPerson:
     approvals: Approvals
     journal: Journal
-    options: RunOptions
+    granting: RunOptions
+    """A helper has its parent's, whatever it was given."""
+    memory: Memory
+    restrictions: Restrictions
+    asking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    guard: Guard = field(init=False)
+    _recorded: set[PermissionGranted] = field(default_factory=set)
+
+    async def leave(self) -> None:
+        if self.approvals.people.get(self.journal.session_id) is self:
+            del self.approvals.people[self.journal.session_id]
+
+    def holds(self, kind: str, subject: str = "") -> bool:
+        return self._source(kind, subject) is not None
 
     async def approve(self, kind: str, detail: str, subject: str = "") -> None:
-        session_id, asker = self.journal.session_id, self.approvals.asker
-        if kind in self.options.allow or (session_id, kind, subject) in self.approvals.granted:
-            return
-        if asker is None:
-            raise Refusal(
-                "approval_required", f"this needs the `{kind}` permission. The user can pass --allow {kind}."
+        if (kind, subject) in self.approvals.always:  # another process may have revoked it
+            self.approvals.always = await lasting_grants(self.approvals.store)
+        if not self.holds(kind, subject):
+            async with self.asking:
+                if not self.holds(kind, subject):
+                    return await self._ask_for(kind, detail, subject)
+        granted = PermissionGranted(
+            kind=kind, subject=subject, source=self._source(kind, subject) or "session"
+        )
+        if granted not in self._recorded:
+            self._recorded.add(granted)
+            await self.journal.record(granted)
+        return None
+
+    async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
+        if self.approvals.asker is None:
+            return None
+        asked = QuestionAsked(request_id=secrets.token_hex(6), question=redact(question), choices=choices)
+        await self.journal.record(asked)
+        answer = await self.approvals.asker.question(self.journal.session_id, asked)
+        await self.journal.record(QuestionAnswered(request_id=asked.request_id, answer=answer or ""))
+        return answer
+
+    def _is_out_of_bounds(self, kind: str) -> bool:
+        return self.restrictions.bounded and (kind in ("script", "shell") or kind.startswith("mcp:"))
+
+    def _source(self, kind: str, subject: str) -> GrantSource | None:
+        if self._is_out_of_bounds(kind):
+            return None
+        if kind in self.granting.allow:
+            return "option"
+        if self.granting.dangerously_unrestricted and kind != "act":
+            return "unrestricted"
+        if (kind, subject) in self.approvals.always:
+            return "always"
+        return "session" if (kind, subject) in self.memory.grants else None
+
+    async def _ask_for(self, kind: str, detail: str, subject: str) -> None:
+        asker, bounded = self.approvals.asker, self._is_out_of_bounds(kind)
+        if asker is None or bounded:
+            await self.journal.record(PermissionRefused(kind=kind, subject=subject, detail=detail))
+            needs = f"this needs the `{kind}` permission" + (f" ({one_line(subject)})" if subject else "")
+            cure = (
+                "which bounded mode never gives" if bounded else f"and the user has not passed --allow {kind}"
             )
+            raise Refusal("approval_required", f"{needs}, {cure}. Do without it, or tell the user.")
         request = PermissionRequested(
-            request_id=secrets.token_hex(6), kind=kind, subject=subject, detail=detail
+            request_id=secrets.token_hex(6), kind=kind, subject=redact(subject), detail=redact(detail)
         )
         await self.journal.record(request)
-        decision = await asker.permission(session_id, request)
+        decision = await asker.permission(self.journal.session_id, request)
         await self.journal.record(
             PermissionAnswered(
                 request_id=request.request_id, kind=kind, answer=decision.answer, reason=decision.reason
             )
         )
-        if decision.answer == "no":
-            raise Refusal("approval_denied", f"the user said no. {decision.reason}".strip())
-        if decision.answer != "once":
-            self.approvals.granted.add((session_id, kind, subject))
-
-    async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
-        if self.approvals.asker is None:
-            return None
-        asked = QuestionAsked(request_id=secrets.token_hex(6), question=question, choices=choices)
-        await self.journal.record(asked)
-        answer = await self.approvals.asker.question(self.journal.session_id, asked)
-        await self.journal.record(QuestionAnswered(request_id=asked.request_id, answer=answer or ""))
-        return answer
+        if decision.answer == "session":
+            self.memory.grants.add((kind, subject))
+        elif decision.answer == "always":
+            await grant_always(self.approvals.store, kind, subject)
+            self.approvals.always.add((kind, subject))
+        elif decision.answer != "once":
+            reason = f" They said: {one_line(decision.reason, 2000)}" if decision.reason else ""
+            raise Refusal("approval_denied", f"the user said no. Do not try another way.{reason}")

@@ -11,6 +11,7 @@ from ..protocol.errors import UsageError
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.session import SessionStarted
 from ..protocol.options import RunOptions
+from ..protocol.redaction import redact
 from ..store import Store
 from ..store.output import OutputFolder
 from ..tools.dispatcher import Dispatcher
@@ -84,6 +85,7 @@ class Runtime:
 
     async def followup(self, session_id: str, text: str, given: Given) -> Run | None:
         """Steers a live session, in any process, and returns None. Goes on with an ended one."""
+        await self.approvals.prepare()
         text = _worded(text, "follow-up")
         await self.store.runs.reap()
         if await self.store.mailbox.post(session_id, "steer", text):
@@ -106,6 +108,7 @@ class Runtime:
             await self.store.close()
 
     async def _checked(self, given: Given, session_id: str | None, work: Work | None) -> RunOptions:
+        await self.approvals.prepare()
         options = await self.options(given, session_id)
         if work is None:
             check_choice(options)
@@ -118,8 +121,10 @@ class Runtime:
         session = await self.store.sessions.find(session_id)
         journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
         pages = self.browsers.pages(journal, options, output)
-        person = self.approvals.person(journal, options, session.parent_id)
-        context = ToolContext(self.store, journal, options, output, pages, person, closers=[pages.rest])
+        person = await self.approvals.person(session, options, output)
+        context = ToolContext(
+            self.store, journal, options, output, pages, person, closers=[pages.rest, person.leave]
+        )
         self.browsers.warm(options)
         work = work or AgentWork()
         dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
@@ -137,4 +142,4 @@ def _worded(text: str, what: str) -> str:
         raise UsageError(
             f"The {what} is over {MAX_TASK_CHARACTERS:,} characters. Put it in a file, and name that."
         )
-    return text.strip()
+    return redact(text.strip())

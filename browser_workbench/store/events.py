@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from ..protocol.errors import UsageError
 from ..protocol.events import Event, Payload, parse_payload
 from ..protocol.events.session import STATUS_AFTER
+from ..protocol.redaction import redacted
 from ..protocol.text import well_formed
 from .database import Database, now_ms
 from .tables import events, sessions
@@ -36,7 +37,8 @@ def append_in(sql: Connection, session_id: str, payloads: Sequence[Payload]) -> 
     if last is None:
         raise UsageError(f"The session {session_id} was deleted. `browser history` lists the others.")
     added = [
-        Event(session_id, seq, now, p.type, p) for seq, p in enumerate(payloads, last - len(payloads) + 1)
+        Event(session_id, seq, now, p.type, redacted(p))
+        for seq, p in enumerate(payloads, last - len(payloads) + 1)
     ]
     sql.execute(_INSERT, [row_of(event) for event in added])
     return added

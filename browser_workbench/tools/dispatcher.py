@@ -4,7 +4,8 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,7 +13,9 @@ from pydantic import ValidationError
 from ..protocol.actions import Arguments
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ..protocol.hosts import host_of
 from ..protocol.messages import ToolCall
+from ..protocol.redaction import redact, redacted
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT, Reply
 from ..protocol.text import one_line, well_formed
@@ -20,6 +23,10 @@ from ..protocol.validation import explained
 from .tool import AnyTool, ToolContext
 
 log = logging.getLogger(__name__)
+_BOUNDED_GROUPS = ("page", "core")
+
+running_call: ContextVar[tuple[str, str]] = ContextVar("running_call", default=("", ""))
+"""The session and the id of the call on whose behalf this code runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +40,15 @@ class Outcome:
 class Dispatcher:
     def __init__(self, context: ToolContext, tools: Iterable[AnyTool]) -> None:
         self.context = context
-        self.tools = {tool.name: tool for tool in tools}
+        self.tools: dict[str, AnyTool] = {}
+        self._reached: set[str] = set()
+        self._notes: list[str] = []
+        context.dispatcher = self
+        self.add(tools)
+
+    def add(self, tools: Iterable[AnyTool]) -> None:
+        bounded = self.context.guard.restrictions.bounded
+        self.tools |= {tool.name: tool for tool in tools if not bounded or tool.group in _BOUNDED_GROUPS}
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         """For callers other than a model, whose calls have no id of their own."""
@@ -44,7 +59,14 @@ class Dispatcher:
     async def dispatch(self, call: ToolCall) -> Outcome:
         """Refusals are answered, not raised. An error that no caller could mend is recorded and raised."""
         journal = self.context.journal
-        await journal.record(ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments))
+        for gate in self.context.gates:
+            await gate(call)
+        session_id, outer = running_call.get()
+        parent = outer if session_id == journal.session_id else None
+        await journal.record(
+            ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments, parent_call_id=parent)
+        )
+        running = running_call.set((journal.session_id, call.id))
         try:
             reply = await self._run(*self._parse(call))
         except Refusal as refusal:
@@ -58,7 +80,17 @@ class Dispatcher:
             return await self.refuse(
                 call, Refusal("tool_error", f"{what}. Check its effect before trying again.")
             )
-        text = _bounded(f"ok\n{reply.text}".rstrip())
+        finally:
+            running_call.reset(running)
+        reply = replace(
+            reply,
+            text=redact(reply.text),
+            summary=redact(reply.summary),
+            targets=redacted(reply.targets),
+            ending=redacted(reply.ending),
+        )
+        notes = await self._site_notes(REPLY_LIMIT - len(reply.text)) if parent is None else ""
+        text = _bounded(f"ok\n{notes}{reply.text}".rstrip())
         images = [await journal.keep(image.data, ".jpg", kind="image") for image in reply.images]
         await self.context.pages.record_state()
         await journal.record(
@@ -76,11 +108,24 @@ class Dispatcher:
         return Outcome(text, reply)
 
     async def refuse(self, call: ToolCall, refusal: Refusal) -> Outcome:
-        text = _bounded(str(refusal))
+        refusal.message = redact(refusal.message)
+        text = _bounded(redact(str(refusal)))
         await self.context.journal.record(
             ToolFailed(call_id=call.id, name=call.name, code=refusal.code, text=text)
         )
         return Outcome(text, refusal=refusal)
+
+    async def _site_notes(self, room: int) -> str:
+        """A note that does not fit waits for a shorter reply."""
+        page = self.context.pages.connected if self.context.site_notes else None
+        url = page.current.main.url if page and page.current else ""
+        if url.startswith("http") and (host := host_of(url)) not in self._reached:
+            self._reached.add(host)
+            self._notes = [redact(note) for say in self.context.site_notes if (note := await say(url))]
+        said = ""
+        while self._notes and len(said) + len(self._notes[0]) + len("ok\n\n") <= room:
+            said += self._notes.pop(0) + "\n"
+        return said
 
     def _parse(self, call: ToolCall) -> tuple[AnyTool, Arguments]:
         tool = self.tools.get(call.name)

@@ -5,18 +5,25 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
+from ..cdp import CdpError
 from ..page.driver import PageDriver
+from ..page.step import browser_fault
+from ..policy.guard import Approver, Guard
 from ..protocol.actions import Arguments
 from ..protocol.bundled import prompt
 from ..protocol.journal import Journal
-from ..protocol.messages import ToolDefinition
+from ..protocol.messages import ToolCall, ToolDefinition
 from ..protocol.options import RunOptions
 from ..protocol.replies import Reply
 from ..store import Store
 from ..store.output import OutputFolder
+from .fence import Fence
 from .schemas import compact_schema
+
+if TYPE_CHECKING:
+    from .dispatcher import Dispatcher
 
 A = TypeVar("A", bound=Arguments)
 
@@ -34,11 +41,10 @@ class Pages(Protocol):
         """Log where the current tab is, if that has changed."""
 
 
-class Person(Protocol):
+class Person(Approver, Protocol):
     """Whoever can be asked. Each method records the question and its answer."""
 
-    async def approve(self, kind: str, detail: str, subject: str = "") -> None:
-        """Returns if the permission is held or granted, and refuses otherwise."""
+    guard: Guard
 
     async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
         """None where no one can be asked."""
@@ -58,8 +64,34 @@ class ToolContext:
     """Set while a steer waits for the model."""
     closers: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     """Awaited when the run ends, last first."""
+    gates: list[Callable[[ToolCall], Awaitable[None]]] = field(default_factory=list)
+    """Awaited before each call is recorded as started. What they raise is not caught."""
+    site_notes: list[Callable[[str], Awaitable[str]]] = field(default_factory=list)
+    """Given the URL on first reaching each host. What they say, if anything, joins the reply."""
+    dispatcher: "Dispatcher" = field(init=False)
+    """For a tool that calls or adds others."""
+
+    @property
+    def guard(self) -> Guard:
+        return self.person.guard
+
+    @cached_property
+    def fence(self) -> Fence:
+        fence = Fence(self.guard)
+        self.closers.append(fence.lift)
+        return fence
+
+    async def driver(self) -> PageDriver:
+        """The page driver with the domain rules in force. Connects on first use."""
+        page = await self.pages.driver()
+        try:
+            await self.fence.enclose(page)
+        except CdpError as error:
+            raise browser_fault(error) from error
+        return page
 
     def path(self, written: str) -> Path:
+        """Unchecked: a path from a model or a page goes through `guard.check_path`."""
         return (self.options.cwd / Path(written).expanduser()).resolve()
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from .base import Payload
 
 Answer = Literal["once", "session", "always", "no"]
+GrantSource = Literal["option", "unrestricted", "always", "session"]
 
 
 class PermissionRequested(Payload):
@@ -23,6 +24,32 @@ class PermissionAnswered(Payload):
     kind: str
     answer: Answer
     reason: str = ""
+
+
+class PermissionGranted(Payload):
+    """A run's first use of a permission that it held without asking."""
+
+    type = "permission.granted"
+    kind: str
+    subject: str = ""
+    source: GrantSource
+
+
+class PermissionRefused(Payload):
+    """No one could be asked, or the mode forbids it."""
+
+    type = "permission.refused"
+    kind: str
+    subject: str = ""
+    detail: str
+
+
+class RequestBlocked(Payload):
+    """A page tried to load a document that the rules forbid."""
+
+    type = "request.blocked"
+    url: str
+    reason: str
 
 
 class QuestionAsked(Payload):

@@ -14,6 +14,8 @@ class ToolStarted(Payload):
     call_id: str
     name: str
     arguments: dict[str, Any] | str
+    parent_call_id: str | None = None
+    """Set for a call that another call made, as a script's helpers do."""
 
 
 class ToolOutput(Payload):

@@ -14,6 +14,8 @@ class Kept(Enum):
     """Only a flag overrides it."""
     FALLBACK = auto()
     """The environment overrides it too."""
+    BINDING = auto()
+    """A restriction: it holds in every later run, beside whatever that run is given."""
 
 
 class Options(Record):

@@ -1,9 +1,65 @@
 """Options that grant or restrict."""
 
-from pydantic import Field
+from typing import Annotated, Literal
 
-from .base import Options
+from pydantic import AfterValidator, Field, field_validator
+
+from ..hosts import domain_named
+from .base import Kept, Options
+
+KINDS = {
+    "script": "run Python, and JavaScript in the page",
+    "shell": "run commands",
+    "files": "use files outside the task's folders",
+    "claim": "take over your tabs",
+    "site": "visit sites that you did not name",
+    "act": "act on sites that are set to ask first",
+    "irreversible": "pay, send or delete in your browser",
+}
+"""Each kind of permission, and what it lets the agent do. `mcp:SERVER` is one more for each server."""
+
+
+def _kind(written: str) -> str:
+    if written.lower() in KINDS:
+        return written.lower()
+    if written.startswith("mcp:") and written != "mcp:":
+        return written
+    raise ValueError(f"{written!r} is not a permission; choose from {', '.join(KINDS)} and mcp:SERVER")
+
+
+Domains = tuple[Annotated[str, AfterValidator(domain_named)], ...]
 
 
 class RuleOptions(Options):
-    allow: tuple[str, ...] = Field((), description="Kinds of permission to grant without asking.")
+    allow: tuple[Annotated[str, AfterValidator(_kind)], ...] = Field(
+        (), title="kind", description=f"Grant without asking: {', '.join(KINDS)}, mcp:SERVER."
+    )
+    allow_domain: Annotated[Domains, Kept.BINDING] = Field(
+        (), description="Visit only this domain and its subdomains. Repeatable."
+    )
+    block_domain: Annotated[Domains, Kept.BINDING] = Field(
+        (), description="Never contact this domain or its subdomains. Repeatable."
+    )
+    read_only_domain: Annotated[Domains, Kept.BINDING] = Field(
+        (), description="Read this domain, but never click or type there. Repeatable."
+    )
+    ask_domain: Annotated[Domains, Kept.BINDING] = Field(
+        (), description="Ask before each action on this domain. Repeatable."
+    )
+    mode: Annotated[Literal["bounded", "standard"], Kept.BINDING] = Field(
+        "standard",
+        description="`bounded` offers the page tools only; `standard` offers all, behind approval.",
+    )
+    dangerously_unrestricted: bool = Field(
+        False, description="Grant every permission. A hostile page may then do whatever you can."
+    )
+    mcp_config: str | None = Field(
+        None, title="file", description="A JSON file of `mcpServers`. Default: mcp.json in the state folder."
+    )
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _names_the_danger(cls, mode: object) -> object:
+        if mode == "unrestricted":
+            raise ValueError("that mode has a flag of its own, --dangerously-unrestricted")
+        return mode

@@ -1,0 +1,193 @@
+"""The user's secrets: named, bound to a domain, and filled in at the last moment."""
+
+import asyncio
+import os
+import re
+import time
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from ..protocol.errors import UsageError
+from ..protocol.hosts import domain_named, host_of, is_loopback, scheme_of, within
+from ..protocol.redaction import conceal
+from ..protocol.refusals import Refusal
+from ..protocol.text import one_line
+from ..store import Store
+from .credentials import Credentials
+
+Kind = Literal["password", "any-field", "totp"]
+PLACEHOLDER = re.compile(r"<secret>\s*([^<>]*?)\s*</secret>")
+LONGEST_VALUE = 4096
+_SHORTEST_VALUE = 3
+_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
+_KEY = "secret:"
+_VARIABLE = "BROWSER_WORKBENCH_SECRET_"
+_LAST_SECONDS = 3
+"""A one-time code this close to its end would expire on the way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    name: str
+    domains: tuple[str, ...]
+    kind: Kind = "password"
+    from_environment: bool = False
+
+    @property
+    def placeholder(self) -> str:
+        return f"<secret>{self.name}</secret>"
+
+    @property
+    def use(self) -> str:
+        return {"password": "password fields", "any-field": "any field", "totp": "one-time code"}[self.kind]
+
+
+def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
+    if not _NAME.fullmatch(name := name.strip().lower()):
+        raise UsageError(
+            f"{one_line(name)!r} cannot name a secret. Use up to 64 letters, digits, `_`, `-` and `.`."
+        )
+    try:
+        bound = tuple(domain_named(each) for part in domains for each in part.split(",") if each.strip())
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+    if not bound:
+        raise UsageError(f"The secret {name} needs the domain that it belongs to, such as example.com.")
+    return Secret(name, bound, kind)
+
+
+class Vault:
+    """Names and domains are settings. Values are credentials, and never touch the database."""
+
+    def __init__(self, store: Store) -> None:
+        self.secrets: dict[str, Secret] = {}
+        """As of the last `load`."""
+        self._settings, self._credentials = store.settings, Credentials(store.folder)
+        self._values: dict[str, str] = {}
+        self._stamps: dict[str, int] = {}
+
+    async def list(self) -> list[Secret]:
+        """Opens no keyring."""
+        return sorted((await self._survey())[0].values(), key=lambda secret: secret.name)
+
+    async def set(self, secret: Secret, value: str) -> None:
+        value = _checked(secret, value)
+        await asyncio.to_thread(self._credentials.set, _KEY + secret.name, value)
+        stored = {"domains": secret.domains, "kind": secret.kind, "set_ns": time.time_ns()}
+        await self._settings.set(_KEY + secret.name, stored)
+        await self.load()
+
+    async def remove(self, name: str) -> None:
+        key = _KEY + name.strip().lower()
+        if key not in await self._settings.all():
+            raise UsageError(
+                f"No stored secret is named {one_line(name)!r}. `browser secrets list` shows them."
+            )
+        await asyncio.to_thread(self._credentials.delete, key)
+        await self._settings.unset(key)
+        self.secrets.pop(key.removeprefix(_KEY), None)
+
+    async def load(self) -> None:
+        """Conceals every value, since a page may show one that this session never typed."""
+        secrets, stamps, values = await self._survey()
+        for name, secret in secrets.items():
+            if name in values:
+                self._values[name] = _checked(secret, values[name])
+                self._stamps.pop(name, None)
+            elif self._stamps.get(name) != stamps[name]:
+                stored = await asyncio.to_thread(self._credentials.get, _KEY + name)
+                self._values[name] = stored or ""
+                self._stamps[name] = stamps[name] if self._values[name] else 0
+            conceal(self._values[name], secret.placeholder)
+        self.secrets = secrets
+
+    async def fill(self, text: str, origin: str, *, password: bool) -> str:
+        """`text` with its placeholders filled in for a field at `origin`."""
+        names = {name.lower() for name in PLACEHOLDER.findall(text)}
+        if names:
+            await self.load()
+        values = {name: await self._value(name, origin, password) for name in names}
+        return PLACEHOLDER.sub(lambda found: values[found[1].lower()], text)
+
+    async def _value(self, name: str, origin: str, password: bool) -> str:
+        secret, host = self.secrets.get(name), host_of(origin)
+        if secret is None or not self._values[name]:
+            known = ", ".join(each for each in self.secrets if self._values[each]) or "none"
+            raise Refusal(
+                "unknown_secret",
+                f"no value is set for {one_line(name, 64)!r} (set: {known}). The user can run `browser secrets set`.",
+            )
+        if not any(within(host, domain) for domain in secret.domains):
+            where = f"{name} belongs to {', '.join(secret.domains)}, and this field to {host or 'no site'}"
+            raise Refusal(
+                "secret_domain", f"{where}. Nothing was typed. Tell the user if a page asked for it."
+            )
+        if scheme_of(origin) != "https" and not is_loopback(host):
+            raise Refusal("secret_domain", f"{name} is typed only over HTTPS. Open the page with https://.")
+        if secret.kind == "password" and not password:
+            raise Refusal(
+                "secret_field",
+                f"{name} goes only into a password field, unless the user sets it with --any-field.",
+            )
+        if secret.kind != "totp":
+            return self._values[name]
+        code, seconds_left = _one_time_code(self._values[name])
+        if seconds_left < _LAST_SECONDS:
+            await asyncio.sleep(seconds_left + 0.05)
+            code, _ = _one_time_code(self._values[name])
+        conceal(code, secret.placeholder)
+        return code
+
+    async def _survey(self) -> tuple[dict[str, Secret], dict[str, int], dict[str, str]]:
+        """The secrets, when each stored one was set, and the values that the environment gives."""
+        stored = {
+            k.removeprefix(_KEY): v for k, v in (await self._settings.all()).items() if k.startswith(_KEY)
+        }
+        secrets = {name: Secret(name, tuple(each["domains"]), each["kind"]) for name, each in stored.items()}
+        values = {}
+        for variable, value in os.environ.items():
+            if variable.startswith(_VARIABLE) and value and not variable.endswith(("_DOMAIN", "_KIND")):
+                secret = _from_environment(variable, secrets)
+                secrets[secret.name], values[secret.name] = secret, value
+        return secrets, {name: each["set_ns"] for name, each in stored.items()}, values
+
+
+def _from_environment(variable: str, stored: dict[str, Secret]) -> Secret:
+    name = variable.removeprefix(_VARIABLE).lower()
+    known = stored.get(name, Secret(name, ()))
+    domains = os.environ.get(f"{variable}_DOMAIN") or ",".join(known.domains)
+    written = os.environ.get(f"{variable}_KIND", "").lower() or known.kind
+    kind: Kind | None = next((each for each in get_args(Kind) if each == written), None)
+    if not domains:
+        raise UsageError(f"{variable} needs its domain. Set {variable}_DOMAIN too.")
+    if kind is None:
+        raise UsageError(f"{variable}_KIND must be one of: {', '.join(get_args(Kind))}.")
+    return Secret(name, new_secret(name, [domains], kind).domains, kind, from_environment=True)
+
+
+def _checked(secret: Secret, value: str) -> str:
+    value = value.removeprefix("\ufeff").strip("\r\n")
+    if "\n" in value or not _SHORTEST_VALUE <= len(value.strip()) <= LONGEST_VALUE:
+        raise UsageError(
+            f"The value of {secret.name} must be one line of {_SHORTEST_VALUE} to {LONGEST_VALUE:,} characters."
+        )
+    if secret.kind == "totp":
+        try:
+            _one_time_code(value)
+        except (ValueError, TypeError):
+            raise UsageError(
+                f"The value of {secret.name} is not a TOTP key. Give the set-up key that the site shows "
+                "beside its QR code, or the otpauth://totp/ address inside it."
+            ) from None
+    return value
+
+
+def _one_time_code(key: str) -> tuple[str, float]:
+    """The current code, and the seconds for which it holds."""
+    import pyotp
+
+    key = key.strip()
+    generator = pyotp.parse_uri(key) if key.startswith("otpauth:") else pyotp.TOTP(re.sub(r"[\s-]", "", key))
+    if not isinstance(generator, pyotp.TOTP) or len(generator.secret) < 16:
+        raise ValueError("not a time-based key")
+    return generator.now(), generator.interval - time.time() % generator.interval
