@@ -1,3 +1,41 @@
-"""Browser Workbench: an agent that does tasks in a real browser."""
+"""Browser Workbench: an agent that does tasks in a real browser. docs/sdk.md describes these names."""
 
 __version__ = "0.1.0"
+__all__ = [
+    "Agent",
+    "Browser",
+    "BrowserBusy",
+    "PageReply",
+    "Refusal",
+    "Result",
+    "TaskFailed",
+    "UsageError",
+    "WorkbenchError",
+    "events",
+]
+
+TYPE_CHECKING = False  # every command loads this module, and `typing` takes longer than some of them
+if TYPE_CHECKING:
+    from .sdk import (
+        Agent,
+        Browser,
+        BrowserBusy,
+        PageReply,
+        Refusal,
+        Result,
+        TaskFailed,
+        UsageError,
+        WorkbenchError,
+        events,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"{__name__}.sdk"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,22 @@
+"""The door for Python programs. Its public names are imported from `browser_workbench`."""
+
+from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.refusals import Refusal
+from ..runtime.hosted import BrowserBusy
+from . import events
+from .agent import Agent
+from .browser import Browser
+from .results import PageReply, Result, TaskFailed
+
+__all__ = [
+    "Agent",
+    "Browser",
+    "BrowserBusy",
+    "PageReply",
+    "Refusal",
+    "Result",
+    "TaskFailed",
+    "UsageError",
+    "WorkbenchError",
+    "events",
+]

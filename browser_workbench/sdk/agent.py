@@ -1,0 +1,195 @@
+"""A task, and its follow-ups."""
+
+import asyncio
+import io
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, Self
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..protocol.errors import UsageError
+from ..protocol.events import Event
+from ..protocol.events.session import SessionFailed
+from ..protocol.validation import explained
+from ..runtime.clients import begin_task, events_of, stop, summary_of, uninterrupted
+from ..runtime.run import Run
+from ..store.copies import SessionCopy, copy_in, copy_out
+from .browser import Browser
+from .callables import Approve, CallbackAsker, function_tools
+from .host import Folder, Host, checked_options
+from .results import Output, Result, TaskFailed
+
+
+class Agent(Generic[Output]):
+    """`options` are those of `browser run`, such as `max_turns` or `allow_domain`.
+
+    Without a `Browser`, it starts its own for each run or, inside `async with`, one for all of them.
+    """
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        model: str | None = None,
+        browser: Browser | str | None = None,
+        output_model: type[Output] | None = None,
+        tools: Iterable[Callable[..., Any]] = (),
+        approve: Approve | None = None,
+        state_dir: Folder | None = None,
+        **options: Any,
+    ) -> None:
+        self.task = task
+        self.result: Result[Output] | None = None
+        """Of the last run, however it ended."""
+        self._browser = browser if isinstance(browser, Browser) else None
+        if self._browser and state_dir:
+            raise UsageError(
+                "An agent keeps its state where its Browser does. Give state_dir to the Browser."
+            )
+        self._given = checked_options(
+            {"model": model, "browser": None if self._browser else browser, **options}
+        )
+        self._output = TypeAdapter(output_model) if output_model else None
+        if self._output:
+            self._given["output_schema"] = self._output.json_schema()
+        self._tools, self._approve, self._host = function_tools(tools), approve, Host(state_dir)
+        self._session_id: str | None = None
+        self._memory: list[SessionCopy] = []
+        """The session, while no store in memory holds it."""
+        self._run: Run | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        """Set while it works."""
+        self._entered = self._stopping = False
+
+    async def __aenter__(self) -> Self:
+        self._entered = True
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def run(self, follow_up: str = "") -> Result[Output]:
+        """Do the task. Called again, it goes on with the same session, and with `follow_up` if given."""
+        async with self._working(follow_up) as run:
+            return await self._conclude(run)
+
+    def run_sync(self, follow_up: str = "") -> Result[Output]:
+        """`run`, for a program with no event loop. It closes the browser afterwards."""
+        with suppress(RuntimeError):
+            asyncio.get_running_loop()
+            raise UsageError("run_sync() would block the running event loop. Use `await agent.run()`.")
+        if self._browser and self._browser._host.runtime:
+            raise UsageError("That Browser is open in an event loop. Use `await agent.run()` there.")
+
+        async def run_and_close() -> Result[Output]:
+            async with self._browser or self:
+                return await self.run(follow_up)
+
+        return asyncio.run(run_and_close())
+
+    async def stream(self, follow_up: str = "") -> AsyncGenerator[Event]:
+        """`run`, giving each event as it happens. Closing the generator early stops the task."""
+        async with self._working(follow_up) as run, aclosing(events_of(run)) as events:
+            async for event in events:
+                yield event
+            await self._conclude(run)
+
+    async def steer(self, text: str) -> None:
+        """The running agent reads `text` before its next step."""
+        if not text.strip():
+            raise UsageError("The steer is empty. Say what the agent should do.")
+        run = self._run
+        if not (run and await run.context.store.mailbox.post(run.session_id, "steer", text)):
+            raise UsageError("The agent is not running. Pass a follow-up to run() instead.")
+
+    def stop(self) -> None:
+        """From any thread. The run returns with the status `cancelled`, and can go on later."""
+        if loop := self._loop:
+            self._stopping = True
+            loop.call_soon_threadsafe(lambda: self._run.cancel() if self._run else None)
+
+    async def close(self) -> None:
+        """Stops the task and the agent's own browser. If this raises, call it again."""
+        self._entered = False
+        self.stop()
+        if self._loop is None:
+            await uninterrupted(self._shut())
+        elif run := self._run:
+            await stop(run)  # whoever awaits the run closes the rest
+
+    @asynccontextmanager
+    async def _working(self, follow_up: str) -> AsyncIterator[Run]:
+        if self._loop:
+            raise UsageError("This agent is already running. Steer it, or wait for it to end.")
+        if follow_up and self._session_id is None:
+            raise UsageError("There is nothing to follow up yet. Call run() with no text first.")
+        self._loop, self._stopping = asyncio.get_running_loop(), False
+        try:
+            if self._browser:
+                await self._browser._opened()
+            yield await uninterrupted(self._begin(follow_up if self._session_id else self.task))
+        finally:
+            await uninterrupted(self._end())
+
+    async def _begin(self, text: str) -> Run:
+        asker = CallbackAsker(self._approve) if self._approve else None
+        if self._browser:
+            session = await self._browser._opened()
+            run = await session.lend(
+                text, self._given, going_on=self._session_id, tools=self._tools, asker=asker
+            )
+        else:
+            if (runtime := self._host.runtime) is None:
+                runtime = await self._host.open()
+                await copy_in(runtime.store, self._memory)
+            runtime.approvals.asker = asker
+            run = await begin_task(runtime, text, self._given, going_on=self._session_id, tools=self._tools)
+        self._run, self._session_id = run, run.session_id
+        if self._stopping:
+            run.cancel()
+        return run
+
+    async def _conclude(self, run: Run) -> Result[Output]:
+        summary, ending = await summary_of(run), await run.wait()
+        files = tuple(map(Path, summary.files))
+        result: Result[Output] = Result(
+            run.session_id, summary.status, summary.result or "", None, files, summary.usage
+        )
+        self.result = result
+        if isinstance(ending, SessionFailed):
+            raise TaskFailed(ending.error, ending.reason, result)
+        if self._output and result.status == "done":
+            try:
+                self.result = replace(result, output=self._output.validate_json(result.text))
+            except ValidationError as error:
+                raise TaskFailed(
+                    f"The result does not fit output_model: {explained(error)}", "output", result
+                ) from error
+        return self.result
+
+    async def _end(self) -> None:
+        try:
+            if self._run:
+                await stop(self._run)
+            if not self._entered:
+                await self._shut()
+        finally:
+            self._run = self._loop = None
+
+    async def _shut(self) -> None:
+        try:
+            if (runtime := self._host.runtime) and self._host.state is None and self._session_id:
+                self._memory = [_in_memory(copy) for copy in await copy_out(runtime.store, self._session_id)]
+        finally:
+            await self._host.close()
+
+
+def _in_memory(copy: SessionCopy) -> SessionCopy:
+    for index, artifact in enumerate(copy.artifacts):
+        with artifact.open() as file:
+            copy.artifacts[index] = replace(artifact, open=partial(io.BytesIO, file.read()))
+    return copy

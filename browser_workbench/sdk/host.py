@@ -1,0 +1,41 @@
+"""The runtime behind a `Browser`, or behind an `Agent` that has none."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..protocol.errors import UsageError
+from ..protocol.options import RunOptions
+from ..runtime.clients import stop
+from ..runtime.runtime import Runtime
+
+Folder = str | PathLike[str]
+
+
+def checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(options.keys() - RunOptions.model_fields.keys()):
+        raise UsageError(
+            f"There is no option {unknown[0]!r}. There are: {', '.join(RunOptions.model_fields)}."
+        )
+    return {name: value for name, value in options.items() if value is not None}
+
+
+class Host:
+    def __init__(self, state_dir: Folder | None) -> None:
+        self.state = None if state_dir is None else Path(state_dir).expanduser().absolute()
+        self.runtime: Runtime | None = None
+        self._exits = AsyncExitStack()
+
+    async def open(self) -> Runtime:
+        self.runtime = self.runtime or await self._exits.enter_async_context(Runtime.open(self.state))
+        return self.runtime
+
+    async def close(self) -> None:
+        """If a browser will not stop, the store stays open, so that closing can be tried again."""
+        if runtime := self.runtime:
+            await asyncio.gather(*map(stop, runtime.live.values()))
+            await runtime.browsers.close()
+            self.runtime = None
+            await self._exits.aclose()

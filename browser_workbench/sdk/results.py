@@ -1,0 +1,69 @@
+"""What the SDK gives back."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ..protocol.errors import WorkbenchError
+from ..protocol.events.session import Status
+from ..protocol.messages import Usage
+
+Output = TypeVar("Output")
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_NODE = re.compile(
+    rf"^[ +~]*(?:- )?(?P<role>[\w-]+)(?: (?P<name>{_STRING}))?(?: \[[^\]\n]*\])*? \[ref=(?P<ref>\w+)\](?:: (?P<text>.*))?$",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Generic[Output]):
+    session_id: str
+    status: Status
+    text: str
+    output: Output | None
+    """An instance of the agent's `output_model`, if it has one and the task is done."""
+    files: tuple[Path, ...]
+    usage: Usage
+    """Of the whole session, follow-ups included."""
+
+
+class TaskFailed(WorkbenchError):
+    """The agent gave up, met a limit, or lost its model or browser."""
+
+    def __init__(self, message: str, reason: str, result: Result[Any]) -> None:
+        super().__init__(message)
+        self.reason, self.result = reason, result
+
+
+@dataclass(frozen=True, slots=True)
+class PageReply:
+    text: str
+    """A snapshot, or what the action changed, as a model would read it."""
+    image: bytes | None = field(default=None, repr=False)
+    """A JPEG."""
+    files: tuple[Path, ...] = ()
+
+    def __str__(self) -> str:
+        return self.text
+
+    def ref(self, name: str, *, role: str | None = None) -> str:
+        """The ref of the one element in this reply with that name or, lacking a name, that text."""
+        nodes = {
+            node["ref"]: (node["role"], json.loads(node["name"]) if node["name"] else node["text"] or "")
+            for node in _NODE.finditer(self.text)
+            if role in (None, node["role"])
+        }
+        refs = [ref for ref, (_, its_name) in nodes.items() if its_name == name]
+        if len(refs) == 1:
+            return refs[0]
+        listed = ", ".join(f"{nodes[ref][0]} {nodes[ref][1]!r} ({ref})" for ref in (refs or list(nodes))[:20])
+        if refs:
+            raise WorkbenchError(f"Several elements are named {name!r}: {listed}. Give a role, or use a ref.")
+        raise WorkbenchError(
+            f"No {role or 'element'} in this reply is named {name!r}. It has: {listed or 'none'}. "
+            "`observe(query=...)` searches the whole page."
+        )
