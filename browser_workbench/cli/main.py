@@ -1,7 +1,17 @@
 """The entry point. It imports next to nothing, so that each command pays only for what it uses."""
 
+import gc
+import sys
+
 
 def main() -> None:
+    # Imports make many objects and next to no garbage, so collecting among them is wasted time.
+    gc.set_threshold(100_000, 20, 100)
+    words = sys.argv[1:]
+    if words[:1] == ["action"] and words[1:] and not {"-h", "--help"} & set(words[:3]):
+        from .action import act
+
+        sys.exit(act(words[1:]))
     from .app import run_command_line
 
     run_command_line()

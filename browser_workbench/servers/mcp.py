@@ -1,59 +1,104 @@
-"""The page tools over MCP."""
+"""The Model Context Protocol, as far as a server of tools needs it.
 
-import asyncio
-import base64
-import importlib
+The official library would take longer to import than the browser takes to start.
+"""
+
 from typing import Any
 
+from pydantic import Field
+
 from .. import __version__
+from ..protocol.base import Record
 from ..protocol.bundled import prompt
-from ..protocol.errors import WorkbenchError
 from ..runtime.hosted import HostedSession
 from ..runtime.runtime import Given, Runtime
+from .mcp_tools import McpTools
+from .rpc import Json, Method, Peer, RpcError, taking
+
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_VERSIONS = ("2026-07-28",)
+"""These have no `initialize`: each request names its version."""
+_UNSUPPORTED_VERSION = -32022
+_META = "io.modelcontextprotocol/"
+_SERVER = {"name": "browser-workbench", "version": __version__}
+_UNCACHED = {"cacheScope": "private", "ttlMs": 0}
+_LAST_ANSWERS_S = 1
 
 
-async def serve(runtime: Runtime, given: Given) -> None:
+class Call(Record):
+    name: str
+    arguments: Json | None = None
+    meta: Json | None = Field(None, alias="_meta")
+
+
+async def serve(runtime: Runtime, given: Given, peer: Peer) -> None:
     session = await HostedSession.start(runtime, "Browser tools for an MCP client", given, kind="mcp")
-    # The library takes a second to import, which the browser uses to start.
-    await asyncio.to_thread(importlib.import_module, "mcp.server.lowlevel")
-    from mcp import types
-    from mcp.server.lowlevel import Server
-    from mcp.server.stdio import stdio_server
+    tools = McpTools(runtime, session, given)
+    about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": prompt("pages")}
 
-    tools = {name: tool for name, tool in session.run.dispatcher.tools.items() if tool.group == "page"}
+    async def initialize(params: Json) -> Json:
+        wanted = params.get("protocolVersion")
+        version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+        return about | {"protocolVersion": version, "serverInfo": _SERVER}
 
-    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        definitions = (tool.definition for tool in tools.values())
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=d.name, description=d.description, input_schema=d.parameters)
+    async def discover(_: Json) -> Json:
+        return about | {"supportedVersions": STATELESS_VERSIONS}
+
+    async def ping(_: Json) -> Json:
+        return {}
+
+    async def list_tools(_: Json) -> Json:
+        definitions = await tools.definitions()
+        return {
+            "tools": [
+                {"name": d.name, "description": d.description, "inputSchema": d.parameters}
                 for d in definitions
             ]
-        )
+        }
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        try:
-            outcome = await session.call(params.name, params.arguments or {})
-        except WorkbenchError as error:
-            return types.CallToolResult(
-                content=[types.TextContent(text=f"refused: unavailable: {error}")], is_error=True
-            )
-        images = [
-            types.ImageContent(data=base64.b64encode(image.data).decode(), mime_type=image.media_type)
-            for image in outcome.reply.images
-        ]
-        return types.CallToolResult(
-            content=[types.TextContent(text=outcome.text), *images], is_error=bool(outcome.refusal)
-        )
+    async def call_tool(call: Call) -> Json:
+        token, steps = (call.meta or {}).get("progressToken"), 0
 
-    session.run.dispatcher.tools = tools
-    server: Server[Any] = Server(
-        "browser-workbench",
-        version=__version__,
-        instructions=prompt("pages"),
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        def progress(message: str) -> None:
+            nonlocal steps
+            steps += 1
+            if token is not None:
+                peer.notify(
+                    "notifications/progress", {"progressToken": token, "progress": steps, "message": message}
+                )
+
+        return await tools.call(call.name, call.arguments or {}, progress)
+
+    async def cancelled(params: Json) -> None:
+        peer.cancel(params.get("requestId"))
+
+    await peer.listen(
+        {
+            "initialize": initialize,
+            "server/discover": _versioned(discover, _UNCACHED),
+            "ping": _versioned(ping, {}),
+            "tools/list": _versioned(list_tools, _UNCACHED),
+            "tools/call": _versioned(taking(Call, call_tool), {}),
+            "notifications/cancelled": cancelled,
+        }
     )
-    async with stdio_server() as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
+    await peer.finish(_LAST_ANSWERS_S)
     await session.close()
+
+
+def _versioned(method: Method, extra: Json) -> Method:
+    async def answer(params: Json) -> Any:
+        meta = params.get("_meta")
+        version = meta.get(f"{_META}protocolVersion") if isinstance(meta, dict) else None
+        if version is None:
+            return await method(params)
+        if version not in STATELESS_VERSIONS:
+            versions = {"supported": STATELESS_VERSIONS, "requested": version}
+            raise RpcError(_UNSUPPORTED_VERSION, "Unsupported protocol version", versions)
+        return (
+            await method(params)
+            | extra
+            | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
+        )
+
+    return answer

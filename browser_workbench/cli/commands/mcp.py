@@ -1,8 +1,16 @@
-"""`browser mcp`."""
+"""The servers on standard input and output."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 import typer
 
 from ..shared import Given, command
+
+if TYPE_CHECKING:
+    from ...runtime.runtime import Runtime
+    from ...servers.rpc import Peer
 
 app = typer.Typer()
 
@@ -12,7 +20,32 @@ app = typer.Typer()
 async def mcp(given: Given) -> None:
     """Serve the page tools over MCP, on standard input and output."""
     from ...servers.mcp import serve
-    from ..following import open_runtime
 
-    async with open_runtime() as runtime:
-        await serve(runtime, given)
+    async with _serving() as (runtime, peer):
+        await serve(runtime, given, peer)
+
+
+@app.command()
+@command
+async def sdk_server(given: Given) -> None:
+    """Serve agents and browsers over JSON-RPC, on standard input and output."""
+    from ...servers.sdk_server import SdkServer
+
+    async with _serving() as (runtime, peer):
+        await SdkServer(runtime, given, peer).serve()
+
+
+@asynccontextmanager
+async def _serving() -> AsyncIterator[tuple["Runtime", "Peer"]]:
+    from ...runtime.runtime import Runtime
+    from ...servers.stdio import Stdio
+    from ...store.folder import default_state_folder
+    from ..following import on_interrupt
+
+    wire = Stdio()
+    on_interrupt(wire.hang_up)
+    try:
+        async with Runtime.open(default_state_folder()) as runtime:
+            yield runtime, wire.peer
+    finally:
+        wire.flush()

@@ -1,0 +1,52 @@
+"""`browser action`. The held session reads the arguments, so that this side imports next to nothing."""
+
+import json
+import os
+import sys
+
+from ..protocol.errors import UsageError, WorkbenchError
+from ..servers import sockets
+
+
+def act(words: list[str]) -> int:
+    """Returns the exit status."""
+    plain, reference, rest = False, None, []
+    remaining = iter(words)
+    for word in remaining:
+        if word == "--":
+            rest += [word, *remaining]
+        elif word == "--plain":
+            plain = True
+        elif word.partition("=")[0] == "--session-id":
+            reference = word.partition("=")[2] or next(remaining, None)
+        else:
+            rest.append(word)
+    command = f"action.{rest[0]}" if rest else "action"
+    try:
+        if not reference or not rest:
+            raise UsageError("Give an action and --session-id ID. `browser session create` makes a session.")
+        answer = sockets.ask(sockets.find(reference), "action", {"words": rest, "cwd": os.getcwd()})  # noqa: PTH109
+    except WorkbenchError as error:
+        return failed(command, error, plain=plain)
+    except KeyboardInterrupt:
+        return 130
+    result = answer["result"]
+    if plain:
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+        print(result["text"], *(f"file: {path}" for path in result["files"]), sep="\n")
+    else:
+        succeeded(command, answer)
+    return 0
+
+
+def succeeded(command: str, fields: dict[str, object]) -> None:
+    print(json.dumps({"ok": True, "command": command, **fields}))
+
+
+def failed(command: str, error: WorkbenchError, *, plain: bool = False) -> int:
+    code = getattr(error, "code", "usage" if isinstance(error, UsageError) else "failed")
+    if plain:
+        print(f"refused: {code}: {error}")
+    else:
+        print(json.dumps({"ok": False, "command": command, "error": code, "message": str(error)}))
+    return error.exit_status

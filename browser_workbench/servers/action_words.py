@@ -1,0 +1,57 @@
+"""A tool's arguments as the words of a command line."""
+
+import argparse
+from typing import Any, NoReturn
+
+from ..protocol.messages import ToolDefinition
+from ..protocol.refusals import Refusal
+
+ALIASES = {"open-url": "navigate", "snapshot": "observe"}
+
+
+class ActionParser(argparse.ArgumentParser):
+    """Each argument is a flag. The required ones, or else the first, may also stand alone, in order."""
+
+    def __init__(self, tool: ToolDefinition) -> None:
+        super().__init__(
+            f"browser action {tool.name}", description=tool.description, add_help=False, allow_abbrev=False
+        )
+        self._properties: dict[str, Any] = tool.parameters.get("properties", {})
+        required = [name for name in tool.parameters.get("required", ()) if self._type(name) != "boolean"]
+        self._positional: list[str] = (
+            required or [name for name in self._properties if self._type(name) == "string"][:1]
+        )
+        shown = " ".join(name.upper() if required else f"[{name.upper()}]" for name in self._positional)
+        self.usage = f"%(prog)s --session-id ID [--plain] {shown} [options]"
+        self.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+        for name, schema in self._properties.items():
+            flag = "--" + name.replace("_", "-")
+            if self._type(name) == "boolean":
+                self.add_argument(flag, action=argparse.BooleanOptionalAction)
+            else:
+                choices = schema.get("items", schema).get("enum")
+                action = "append" if self._type(name) == "array" else "store"
+                self.add_argument(flag, action=action, metavar="|".join(choices) if choices else None)
+        if tool.name == "screenshot":
+            self.add_argument("--output", metavar="FILE", help="Default: a new JPEG in the output folder.")
+
+    def arguments(self, words: list[str]) -> dict[str, Any]:
+        cut = words.index("--") if "--" in words else len(words)
+        given = {
+            name: value
+            for name, value in vars(self.parse_intermixed_args(words[:cut])).items()
+            if value is not None
+        }
+        alone = [*given.pop("words", ()), *words[cut + 1 :]]
+        for name in self._positional:
+            if alone and name not in given:
+                given[name], alone = (alone, []) if self._type(name) == "array" else (alone[0], alone[1:])
+        if alone:
+            self.error(f"{alone[0]!r} is one word too many; quote text that has spaces")
+        return given
+
+    def error(self, message: str) -> NoReturn:
+        raise Refusal("invalid_arguments", f"{message}. See `{self.prog} --help`.")
+
+    def _type(self, name: str) -> Any:
+        return self._properties[name].get("type")

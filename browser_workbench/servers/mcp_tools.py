@@ -1,0 +1,79 @@
+"""What an MCP client can call: the page tools, the saved routines, and the agent."""
+
+import base64
+from collections.abc import Callable, Sequence
+
+from ..models.providers import check_choice
+from ..protocol.bundled import prompt
+from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.events.session import SessionDone
+from ..protocol.messages import Image, ToolDefinition
+from ..protocol.refusals import Refusal
+from ..runtime.clients import events_of, stop, summary_of
+from ..runtime.hosted import HostedSession
+from ..runtime.run import Run
+from ..runtime.runtime import Given, Runtime
+from ..views.plain import plain_line
+from .offered import call_offered, offered
+from .rpc import Json
+
+Progress = Callable[[str], None]
+_TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]}
+
+
+class McpTools:
+    def __init__(self, runtime: Runtime, session: HostedSession, given: Given) -> None:
+        self._runtime, self._session, self._given = runtime, session, given
+
+    async def definitions(self) -> list[ToolDefinition]:
+        definitions = [tool.definition for tool in offered(self._session).values()]
+        if self._has_model():
+            definitions.append(
+                ToolDefinition(name="run_task", description=prompt("run-task"), parameters=_TASK)
+            )
+        return definitions
+
+    async def call(self, name: str, arguments: Json, progress: Progress) -> Json:
+        try:
+            if name == "run_task":
+                return await self._run_task(arguments, progress)
+            outcome = await call_offered(self._session, name, arguments)
+        except WorkbenchError as error:
+            return _result(
+                str(error if isinstance(error, Refusal) else Refusal("unavailable", str(error))), failed=True
+            )
+        return _result(outcome.text, outcome.reply.images, failed=bool(outcome.refusal))
+
+    def _has_model(self) -> bool:
+        try:
+            check_choice(self._session.run.context.options)
+        except UsageError:
+            return False
+        return True
+
+    async def _run_task(self, arguments: Json, progress: Progress) -> Json:
+        if not isinstance(task := arguments.get("task"), str) or not task.strip():
+            raise Refusal("invalid_arguments", "`run_task` takes: task, the text of what to do.")
+        return await _outcome(await self._session.lend(task, {}), progress)
+
+
+async def _outcome(run: Run, progress: Progress) -> Json:
+    """A client that cancels the call stops the run."""
+    try:
+        async for event in events_of(run):
+            if (line := plain_line(event)) and not isinstance(event.payload, SessionDone):
+                progress(line.strip())
+        summary = await summary_of(run)
+    finally:
+        await stop(run)
+    if summary.status != "done":
+        return _result(str(Refusal(summary.status, summary.error or "the user stopped it.")), failed=True)
+    return _result("\n".join(["ok", summary.result or "", *(f"file: {path}" for path in summary.files)]))
+
+
+def _result(text: str, images: Sequence[Image] = (), *, failed: bool = False) -> Json:
+    pictures = [
+        {"type": "image", "data": base64.b64encode(image.data).decode(), "mimeType": image.media_type}
+        for image in images
+    ]
+    return {"content": [{"type": "text", "text": text}, *pictures], "isError": failed}
