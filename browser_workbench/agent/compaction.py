@@ -46,9 +46,11 @@ class Compactor:
         return [ModelWarning(text=text)]
 
     def overflowed(self, error: Overflow) -> None:
-        self.window = min(self.window, error.window or self.window)
+        before, self.window = self.window, min(self.window, error.window or self.window)
         if self._used() <= self._room():
             self.window = int((self._fixed_tokens() + self._used()) * self._scale)
+        elif self.window == before:  # the request for a summary was itself too long
+            self.window = int(before * 0.75)
 
     async def next_step(self, model: Model) -> list[Payload]:
         """The events of the mildest compaction that helps, or none once the context fits."""

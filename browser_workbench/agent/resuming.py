@@ -8,14 +8,16 @@ from ..protocol.events.model import ContextNote, ModelMessage
 from ..protocol.events.session import SessionFollowup
 from ..protocol.events.tool import ToolFinished
 from ..protocol.refusals import Refusal
-from ..protocol.text import quoted
 from ..tools.dispatcher import Dispatcher
-from ..tools.tool import Pages
 from .context import Context
 
 _WORTH_TELLING_S = 300
 _UNKNOWN = Refusal(
     "outcome_unknown", "the run stopped during this call. Check its effect before repeating it."
+)
+_RECONNECTING = (
+    "The browser will connect again, at the last page. Earlier refs are stale, and anything typed "
+    "but not sent may be gone: `observe` before acting."
 )
 _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 
@@ -28,8 +30,11 @@ async def pick_up(dispatcher: Dispatcher, context: Context) -> None:
         return
     for call in context.unanswered.values():
         await dispatcher.refuse(call, _UNKNOWN if call.id in context.started else _UNSTARTED)
-    states = await events.read(journal.session_id, types=(BrowserState,), last=1)
-    news = [_time_since(last[0]), _lost_tabs(dispatcher.context.pages, states)]
+    news = [_time_since(last[0])]
+    if not dispatcher.context.pages.connected and await events.read(
+        journal.session_id, types=(BrowserState,), last=1
+    ):
+        news.append(_RECONNECTING)
     has_spoken = any(block.kind == "turn" for block in context.blocks)
     if has_spoken and not await journal.read(last[0].seq, types=(SessionFollowup,)):
         news.append("The run had stopped, and the user has resumed it. Go on with the task.")
@@ -45,14 +50,3 @@ def _time_since(event: Event) -> str:
         (u, s) for u, s in (("days", 86_400), ("hours", 3600), ("minutes", 60)) if seconds >= 2 * s
     )
     return f"{seconds / length:.0f} {unit} have passed since your last step, so what you read may be out of date."
-
-
-def _lost_tabs(pages: Pages, states: list[Event]) -> str:
-    """The browser reopens the last page when it is next used."""
-    url = next((event.payload.url for event in states if isinstance(event.payload, BrowserState)), None)
-    if url is None or pages.connected:
-        return ""
-    return (
-        f"The browser was left at {quoted(url, 300)} and has to be connected again. Earlier refs are stale, and "
-        "anything typed but not sent may be gone: `observe` before acting."
-    )

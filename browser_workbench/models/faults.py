@@ -22,7 +22,7 @@ _NO_CREDIT = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
-_NO_IMAGES = re.compile(r"image|vision|multi-?modal", re.IGNORECASE)
+_NO_IMAGES = re.compile(r"\b(image|vision|multi-?modal)", re.IGNORECASE)
 _NO_TOOLS = re.compile(r"not support tool|support tool use|--jinja|enable-auto-tool-choice", re.IGNORECASE)
 
 
@@ -69,7 +69,8 @@ def fault(
 
 def unreachable(endpoint: Endpoint, error: BaseException) -> PassingFault:
     why = without_key(endpoint, str(error)).rstrip(".") or type(error).__name__
-    return PassingFault(f"The connection to {endpoint.url} failed: {why}.")
+    cure = " Is the server running?" if endpoint.is_local else ""
+    return PassingFault(f"The connection to {endpoint.url} failed: {why}.{cure}")
 
 
 def cut_short(endpoint: Endpoint) -> PassingFault:

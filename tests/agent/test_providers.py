@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack
 
+import psutil
 import pytest
 
 from browser_workbench.models.providers import PROVIDERS
@@ -226,3 +227,12 @@ async def test_a_server_that_rejects_images_is_asked_again_without(agents, chat)
     )
     assert await agents.finish() == SessionDone(result="Blind.")
     assert ["image_url" in str(request) for request in chat.requests] == [False, True, False, False]
+
+
+async def test_no_key_reaches_a_child_process(runtime, serve, site):
+    servers = [serve(provider) for provider in KEYED]
+    servers[-1].script(call("navigate", url=site.page("<p>Hello")), "Seen.")
+    before = set(psutil.Process().children(recursive=True))
+    await (await runtime.start("Look", servers[-1].given)).wait()
+    children = [child for child in psutil.Process().children() if child not in before]
+    assert children and not any(KEY in child.environ().values() for child in children)

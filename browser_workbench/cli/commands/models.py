@@ -47,11 +47,14 @@ def login(name: ProviderName) -> None:
 
 
 def _open_sign_in(url: str) -> None:
-    import threading
-    import webbrowser
+    from subprocess import DEVNULL, Popen
+
+    from ...policy.environment import child_environment
 
     print(f"Sign in at this address, in a browser on this machine. Ctrl+C gives up.\n{url}", file=sys.stderr)
-    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    # The webbrowser module would hand our environment, keys and all, to the browser.
+    opener = [sys.executable, "-I", "-m", "webbrowser", url]
+    Popen(opener, env=child_environment(), stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
 
 
 @auth.command()
