@@ -17,8 +17,7 @@ from ..protocol.validation import explained
 from ..store import Store
 from ..tools.results import load_schema
 
-Given = Mapping[str, Any]
-"""Options that the user chose for this run, by the names of `RunOptions`."""
+Layer = Mapping[str, Any]
 
 
 def is_list(name: str) -> bool:
@@ -47,7 +46,7 @@ def _provider(model: object) -> str:
 
 
 def _of_the_model(
-    model: object, given: Given, environment: Given, kept: Given, stored: Given
+    model: object, given: Layer, environment: Layer, kept: Layer, stored: Layer
 ) -> dict[str, Any]:
     """What was set beside another model does not apply to this one. Above all, its key goes to no other's server."""
     urls = (
@@ -71,8 +70,10 @@ async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
     kept: dict[str, Any] = {}
     for event in await store.events.read(session_id, types=(SessionStarted, SessionImported, ModelChosen)):
         match event.payload:
-            case SessionStarted(options=options) | SessionImported(options=options):
+            case SessionStarted(options=options):
                 kept = options
+            case SessionImported():
+                kept = {}
             case ModelChosen(model=model, base_url=base_url):
                 kept = kept | {"model": model, "base_url": base_url, "context_window": None}
     return kept

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..models.providers import check_choice
 from ..protocol.errors import UsageError
-from ..protocol.events.imports import SessionImported
+from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionStarted
 from ..protocol.options import RunOptions
 from ..protocol.redaction import redact
@@ -19,7 +19,7 @@ from ..tools.groups import built_in_tools
 from ..tools.tool import AnyTool, ToolContext
 from .agent_work import AgentWork
 from .approvals import Approvals, Asker
-from .options import kept_options, resolve_options
+from .options import kept_by, kept_options, resolve_options
 from .pool import BrowserPool
 from .run import Run, Work
 from .tools import runtime_tools
@@ -47,9 +47,7 @@ class Runtime:
             await runtime.close()
 
     async def options(self, given: Given, session_id: str | None = None) -> RunOptions:
-        keepers = (SessionStarted, SessionImported)
-        latest = await self.store.events.read(session_id, types=keepers, last=1) if session_id else []
-        kept = next((e.payload.options for e in latest if isinstance(e.payload, keepers)), {})
+        kept = await kept_by(self.store, session_id) if session_id else {}
         return resolve_options(given, await self.store.settings.all(), kept)
 
     async def start(
@@ -91,6 +89,12 @@ class Runtime:
         if await self.store.mailbox.post(session_id, "steer", text):
             return None
         return await self.resume(session_id, given, text)
+
+    async def change_model(self, session_id: str, model: str, base_url: str | None = None) -> None:
+        """Holds from the session's next request on, in whichever process it runs or goes on."""
+        options = await self.options({"model": model, "base_url": base_url}, session_id)
+        check_choice(options)
+        await self.store.events.append(session_id, ModelChosen(model=model, base_url=options.base_url))
 
     async def cancel(self, session_id: str) -> bool:
         """False if the session was not running."""

@@ -27,6 +27,17 @@ async def test_done_needs_a_result_or_a_readable_file(agents, chat, tmp_path):
     )
 
 
+async def test_a_result_file_is_held_to_the_rules_on_files(agents, chat, tmp_path):
+    (tmp_path / "private.txt").write_text("not for the task")
+    database = agents.runtime.store.folder / "state.db"
+    chat.script(*(call("done", result_file=str(each)) for each in ("../private.txt", database)), "No file.")
+    await agents.finish()
+    assert [reply.split(": ")[1] for reply in tool_replies(chat.requests[-1])] == [
+        "approval_required",
+        "protected",
+    ]
+
+
 async def test_giving_up_fails_with_the_explanation_whatever_the_schema(agents, chat):
     chat.script(call("done", result="Sold out", success=False))
     assert await agents.finish(output_schema=SCHEMA) == SessionFailed(error="Sold out", reason="gave_up")

@@ -48,7 +48,7 @@ async def _done(context: ToolContext, done: Done) -> Reply:
         if not text:
             raise Refusal("invalid_arguments", "say in `result` why the task could not be done.")
         return Reply(ending=SessionFailed(error=text, reason="gave_up"))
-    file = _readable(context, done.result_file) if done.result_file else None
+    file = await _readable(context, done.result_file) if done.result_file else None
     if not text and not file:
         raise Refusal("invalid_arguments", "give the answer in `result`, or name a `result_file`.")
     if context.options.output_schema is not None:
@@ -56,13 +56,20 @@ async def _done(context: ToolContext, done: Done) -> Reply:
     return Reply(ending=SessionDone(result=text, result_file=str(file) if file else None))
 
 
-def _readable(context: ToolContext, written: str) -> Path:
-    for path in (context.output.path / written, context.path(written)):
-        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113 - pathlib's raises on a long name
-            return path.resolve()
-    raise Refusal(
-        "invalid_arguments", f"there is no readable file {quoted(written)}. Save it first, or use `result`."
-    )
+async def _readable(context: ToolContext, written: str) -> Path:
+    """A relative path is looked for in the output folder, then in the working folder."""
+    saved = context.output.path / written
+    path = await context.guard.check_path(saved if _can_read(saved) else written)
+    if not _can_read(path):
+        raise Refusal(
+            "invalid_arguments",
+            f"there is no readable file {quoted(written)}. Save it first, or use `result`.",
+        )
+    return path
+
+
+def _can_read(path: Path) -> bool:
+    return "\0" not in str(path) and os.access(path, os.R_OK) and path.is_file()
 
 
 async def _update_plan(context: ToolContext, plan: UpdatePlan) -> Reply:
