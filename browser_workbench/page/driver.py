@@ -98,7 +98,7 @@ class PageDriver:
         browser = self.tenancy.browser
         self.name_of(target_id)
         tab = Tab(target_id, await browser.connection.attach(target_id), self.refs, is_mac=browser.is_mac)
-        tab.attached_late = late
+        tab.attached_late, tab.neighbours = late, self.tabs
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
         await tab.prepare(self.tenancy.viewport)

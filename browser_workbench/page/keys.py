@@ -82,6 +82,11 @@ def inserted(text: str) -> Call:
     return "Input.insertText", {"text": text}
 
 
+def new_paragraph() -> list[Call]:
+    """What Enter does in an editor, without the key, which in a chat box would send the text."""
+    return list(_stroke(Key("Unidentified"), command="insertParagraph"))
+
+
 def character(text: str) -> list[Call]:
     """One character, as a keystroke where a key could give it."""
     if text in "\n\t" or ord(text) > 0xFFFF:

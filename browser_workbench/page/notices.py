@@ -17,9 +17,11 @@ _MOST_HTTP_ERRORS = 3
 
 
 def dialog_notice(tab: Tab) -> str:
-    assert tab.dialog
-    text = quoted(tab.dialog["message"] or "Leave this page? Changes may not be saved.", 1000)
-    return f"dialog: {tab.dialog['type']} {text} is open; answer it with `dialog`"
+    dialog = (tab.blocker or tab).dialog
+    if dialog is None:
+        return "dialog came and was answered by someone else"
+    text = quoted(dialog["message"] or "Leave this page? Changes may not be saved.", 1000)
+    return f"dialog: {dialog['type']} {text} is open; answer it with `dialog`"
 
 
 def http_errors(tab: Tab, since: float) -> list[str]:

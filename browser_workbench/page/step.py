@@ -183,7 +183,7 @@ class Step:
         news = [*notices.http_errors(tab, self.started), *await notices.popups(self.page, tab)]
         await notices.await_download(self.page, tab, self.started)
         downloads, files = await self.page.downloads.news()
-        if tab.dialog:
+        if tab.blocker:
             news.append(notices.dialog_notice(tab))
         if tab.chooser:
             tab.chooser = None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 from ..cdp import CdpError, Disconnected, Json, Session
 from ..protocol.refusals import Refusal
@@ -27,6 +28,7 @@ class Tab:
         self.main = Frame(target_id, session)
         self.frames = {target_id: self.main}
         self.traffic = Traffic()
+        self.neighbours: dict[str, Tab] = {}
         self.title = ""
         self.dialog: Json | None = None
         self.chooser: tuple[Session, Json] | None = None
@@ -74,8 +76,17 @@ class Tab:
             )
         if self.crashed:
             raise Refusal("page_crashed", "the page has crashed. Use `navigate` to load it or another again.")
-        if self.dialog:
+        if self.blocker:
             raise DialogOpened
+
+    @property
+    def blocker(self) -> "Tab | None":
+        """The tab whose dialog holds up this one. A popup of the same site shares its opener's thread."""
+        if self.dialog:
+            return self
+        site = ("", urlsplit(self.main.url).hostname)
+        asking = (tab for tab in self.neighbours.values() if tab.dialog)
+        return next((tab for tab in asking if tab.dialog and (urlsplit(tab.dialog["url"]).hostname or "") in site), None)
 
     async def race(self, answer: "asyncio.Future[T]", frame: Frame | None = None) -> T:
         """Await a call, unless something blocks it first. A navigation holds back calls to its frame."""
@@ -116,7 +127,8 @@ class Tab:
 
     def _note(self, **state: object) -> None:
         vars(self).update(state)
-        self.announce()
+        for tab in {self, *self.neighbours.values()}:
+            tab.announce()
 
     def _watch(self, session: Session) -> "asyncio.Future[Json]":
         def on(event: str, handler: Callable[[Session, Json], None]) -> None:

@@ -52,6 +52,11 @@ FIELDS = {
         None,
     ),
     "editor": ("<div contenteditable aria-label=Field><p>old <b>words</b></p></div>", "new", None),
+    "chat box that sends on Enter": (
+        "<div contenteditable aria-label=Field onkeydown='if (event.key == `Enter`) tell(0)'>old</div>",
+        "one\ntwo",
+        None,
+    ),
     "under a drawn placeholder": (
         '<div style="position:relative"><input aria-label=Field><i style="position:absolute;inset:0">Hint</i></div>',
         "x",
@@ -72,7 +77,7 @@ async def test_typing_leaves_the_right_value(hands, site, kind):
     reply = await hands.on("Field", "type", text=text)
     await hands.on("Send")
     assert site.told == [text if value is None else value], reply
-    assert "note:" not in reply or kind.startswith("masked"), reply
+    assert "note:" not in reply or kind == "masked by keys", reply
 
 
 async def test_a_page_that_listens_gets_every_key_once(hands, site):
@@ -99,6 +104,7 @@ async def test_append_and_submit(hands):
             "yes",
             'it reads "no"',
         ),
+        ("<input aria-label=Field oninput='this.value = Math.abs(this.value) || ``'>", "-4", 'it reads "4"'),
         ("<input aria-label=Field type=email>", "ada", "note: the field finds this invalid"),
         (
             "<input aria-label=Field type=date>",
@@ -143,6 +149,8 @@ LISTS = {
     "opened by a click": f"""<div role=combobox aria-label=City onclick="show(['Oslo City', 'Oslo'])">Pick</div>{SHOW}""",
     "searched on a server": f"""<input role=combobox aria-label=City oninput="clearTimeout(this.t); this.t = setTimeout(
         async () => show([await (await fetch('/echo?delay=90&text=' + this.value)).text(), 'Osaka']), 150)">{SHOW}""",
+    "under its own choice": f"""<div style="position:relative" onmousedown="show(['Bern', 'Oslo'])">
+        <input role=combobox aria-label=City readonly><b style="position:absolute;inset:0">Bern</b></div>{SHOW}""",
     "with no roles": """<button aria-label=City onclick="$('div').hidden = false">Pick</button>
         <div hidden onclick="tell(event.target.textContent)"><div>Bern</div><div>Oslo</div></div>""",
     "drawn only where it is seen": f"""<button aria-label=City onclick="draw(0)">Pick</button>{SHOW}<script>

@@ -76,6 +76,13 @@ async def test_a_popup_that_closes_itself_never_hands_over_to_another_tab(hands)
     assert "Open" in await hands("tabs", action="switch", tab="t1")
 
 
+async def test_a_dialog_in_a_popup_does_not_hang_its_opener(hands, site):
+    await hands.open("""<button onclick="const w = window.open(); setTimeout(() => tell(w.confirm('Sure?')), 900)">Open""")
+    assert 'dialog: confirm "Sure?"' in await hands.on("Open")
+    await hands("dialog", accept=True)
+    assert site.told == [True]
+
+
 async def test_a_ref_means_nothing_in_another_tab(hands, site):
     ref = ref_in(await hands.open("<button onclick=tell(1)>Go</button>"), "Go")
     await hands("tabs", action="new", url=site.url)

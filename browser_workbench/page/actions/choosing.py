@@ -40,7 +40,7 @@ async def select(step: Step, action: Select) -> None:
 async def _find_option(step: Step, world: World, ref: str, value: str, *, searchable: bool) -> Json:
     """Open the list if it is closed, then search it or scroll through it."""
     option: Json = await world.call("findOption", ref, value)
-    if not option["offered"]:
+    if not (option["ref"] or option["isOpen"]):
         await step.click(await world.call("freshRef", ref))
         await step.settle()
         option = await world.call("findOption", ref, value)

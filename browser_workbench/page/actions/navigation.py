@@ -96,7 +96,8 @@ async def _move_in_history(step: Step, move: str) -> None:
 
 @handles(Dialog, needs_page=False)
 async def dialog(step: Step, action: Dialog) -> None:
-    tab = await step.page.tab()
+    current = await step.page.tab()
+    tab = current.blocker or current
     shown = tab.dialog
     if shown is None:
         raise Refusal("no_dialog", "no dialog is open. One that the page draws itself has refs: use `click`.")

@@ -13,6 +13,7 @@ from ..step import Field, Step
 from ..world import World
 from .registry import handles
 
+_SPACING = re.compile(r"[\s\u200b\ufeff()/]|(?<=[\w) ])-")
 LONGEST_KEYED = 64
 """Longer text goes in as one insertion, followed by its last key."""
 
@@ -47,10 +48,14 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
     wanted = field["value"] * append + text
     if field["boxes"] > 1 and len(text) > (field["maxLength"] or len(text)) and not append:
         await _key_into_boxes(step, world, text)
+        await step.settle()
         _note_difference(step, wanted, await world.call("typedValue"))
         return
     await _make_room(step, field, text, append)
-    await dispatch(step.tab, _keystrokes(text) if field["hearsKeys"] or not text else [keys.inserted(text)])
+    if field["rich"]:
+        await _key_into_editor(step, world, text)
+    else:
+        await dispatch(step.tab, _keystrokes(text) if field["hearsKeys"] or not text else [keys.inserted(text)])
     await step.settle()
     typed = await world.call("typedValue")
     if typed and not append and not _holds(typed, wanted):
@@ -79,11 +84,13 @@ async def _try_another_way(step: Step, world: World, field: Json, value: str, te
         await _make_room(step, field, text, append=False)
         await dispatch(step.tab, [keys.inserted(text)])
         await step.settle()
-    elif _is_scrambled(value, text) and len(text) <= LONGEST_KEYED:
+    elif _is_scrambled(value, text) and not field["multiline"] and len(text) <= LONGEST_KEYED:
         # A mask that moves the caret from a timer needs a person's pace.
+        await step.begin()
         await world.call("focusBox", 0)
         await _make_room(step, field | {"value": value}, "", append=False)
-        await _key_slowly(step, text)
+        await _key_slowly(step, world, text)
+        await step.settle()
 
 
 def _keystrokes(text: str) -> list[keys.Call]:
@@ -94,7 +101,7 @@ def _keystrokes(text: str) -> list[keys.Call]:
 
 async def _make_room(step: Step, field: Json, text: str, append: bool) -> None:
     """Select what is there, so that the first key replaces it; or go to its end."""
-    if not field["value"]:
+    if not (field["value"] or field["relay"]):
         return
     if append:
         await _press(step, "Meta+ArrowDown" if step.tab.is_mac else "Control+End")
@@ -105,12 +112,22 @@ async def _make_room(step: Step, field: Json, text: str, append: bool) -> None:
         await _press(step, "Backspace")
 
 
-async def _key_slowly(step: Step, text: str) -> None:
+async def _key_slowly(step: Step, world: World, text: str) -> None:
     for character in text:
-        await step.settle()
-        await step.begin()
+        await world.call("breathe")
         await dispatch(step.tab, keys.character(character))
-    await step.settle()
+    await world.call("breathe")
+
+
+async def _key_into_editor(step: Step, world: World, text: str) -> None:
+    """Editors keep a model of their own, which follows the selection and the text a moment later."""
+    lines = text.split("\n")
+    pieces = [piece for line in lines for piece in (keys.new_paragraph(), [keys.inserted(line)] * bool(line))][1:]
+    if lines[-1]:
+        pieces[-1:] = [[keys.inserted(lines[-1][:-1])] * (len(lines[-1]) > 1), keys.character(text[-1])]
+    for piece in filter(None, pieces):
+        await world.call("paint", 1)
+        await dispatch(step.tab, piece)
 
 
 async def _key_into_boxes(step: Step, world: World, text: str) -> None:
@@ -118,7 +135,7 @@ async def _key_into_boxes(step: Step, world: World, text: str) -> None:
     index = 0
     while rest and (room := await world.call("focusBox", index)):
         await _press(step, "ControlOrMeta+a")
-        await _key_slowly(step, rest[:room])
+        await _key_slowly(step, world, rest[:room])
         rest, index = rest[room:], index + 1
 
 
@@ -129,7 +146,9 @@ def _essence(text: str) -> str:
 def _holds(typed: Json, wanted: str) -> bool:
     """In the field itself or, where the page moves the focus along, in the row of boxes that it starts."""
     in_boxes = typed["across"] != typed["value"] and _essence(typed["across"]) == _essence(wanted)
-    return bool(typed["value"].split() == wanted.split() or in_boxes)
+    # A mask's spacing changes nothing, but a point or a sign that it adds or drops may.
+    spaced = [_SPACING.sub("", text) for text in (typed["value"], wanted)]
+    return bool(spaced[0] == spaced[1] or in_boxes)
 
 
 def _is_scrambled(value: str, wanted: str) -> bool:

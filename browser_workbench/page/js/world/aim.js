@@ -41,7 +41,8 @@ function reaches(element, hit, purpose) {
   // A drawn placeholder or box lies over many a field, inside the same small wrapper.
   const wrapper = holdsValue(element) && closest(element, (each) => holds(each, hit));
   const isSnug = wrapper && boxOf(wrapper).height < Math.max(boxOf(element).height * 2, 64) && wrapper !== document.body;
-  return purpose === "type" && isSnug && styleOf(hit).position !== "fixed" && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
+  const isDressed = purpose !== "click" || roleOf(element) === "combobox" || styleOf(element).opacity === "0";
+  return isDressed && isSnug && styleOf(hit).position !== "fixed" && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
 }
 
 /** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
@@ -97,6 +98,10 @@ async function aim(ref, purpose) {
     const element = resolve(ref);
     if (purpose !== "hover" && purpose !== "drop") requireEnabled(element);
     if (purpose === "type") requireEditable(element);
+    // A native list that a widget has tucked away is still what the widget listens to.
+    if (purpose === "choose" && boxOf(element).width < 3 && isShown(element) && !frontElement()) {
+      return { x: boxOf(element).x, y: boxOf(element).y, scrolled, target: targetOf(element), checked: null };
+    }
     let { spot, cover } = findSpot(element, purpose);
     const wasInReach = !!spot;
     const surface = surfaceOf(element);
@@ -163,7 +168,7 @@ expose({
     const aimed = await aim(ref, purpose);
     const element = elementOf(ref);
     focusedBeforeClick = focusedElement();
-    const field = purpose === "type" ? fieldFacts((typingInto = element)) : null;
+    const field = purpose === "type" ? fieldFacts((typingInto = fieldIn(element) ?? element)) : null;
     // A field that has the focus needs no click, and neither does one that a picker sets.
     const needsPress = field ? !field.picked && focusedBeforeClick !== element : purpose === "click";
     if (needsPress) arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));

@@ -26,6 +26,13 @@ function cameIntoSight({ target, attributeName, oldValue }) {
   return gained(/\b(show|shown|visible|error|invalid)\b/) || (lost.test(oldValue ?? "") && !target.matches(".hidden, .d-none, .hide"));
 }
 
+/** Lists and calendars come and go too, and change their classes as the pointer passes. */
+function couldBeMessage(element, appeared) {
+  if (element.textContent.length > MESSAGE_LIMIT * 2 || element.querySelector("td, [role=option], [role=menuitem]")) return false;
+  if (appeared || element.closest(LIVE_REGION)) return true;
+  return element.querySelectorAll("*").length < 6 && getComputedStyle(element).cursor !== "pointer";
+}
+
 function noteMutations(records) {
   const elements = new Map();
   for (const record of records.slice(0, MOST_WATCHED)) {
@@ -42,7 +49,7 @@ function noteMutations(records) {
     touched.set(element, seen);
     seen.appeared ||= appeared;
     if (++seen.looks > MOST_LOOKS || element.isContentEditable) continue;
-    if (element.textContent.length > MESSAGE_LIMIT * 2) seen.looks = Infinity;
+    if (!couldBeMessage(element, seen.appeared)) seen.looks = Infinity;
     else if (element.checkVisibility({ visibilityProperty: true })) {
       const text = tidy(element.innerText ?? "");
       if (text && !seen.said.includes(text)) seen.said.push(text);
@@ -80,7 +87,7 @@ function vanishedMessages(before, after) {
     if (!said.length || (!appeared && (wasThere(element) || said.some((text) => earlier.includes(text))))) continue;
     const isTicker = said.length > 3 && !element.closest(LIVE_REGION);
     const now = isShown(element) ? tidy(element.innerText ?? "") : "";
-    if (!isTicker) messages.push(...said.filter((text) => !now.includes(text) && !present.includes(text)));
+    if (!isTicker) messages.push(...said.filter((text) => /\p{L}/u.test(text) && !now.includes(text) && !present.includes(text)));
   }
   return [...new Set(messages)].slice(-5).map((text) => quote(clip(text, MESSAGE_LIMIT)));
 }

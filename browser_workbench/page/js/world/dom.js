@@ -68,7 +68,8 @@ const isGone = measured((element) => {
   const style = styleOf(element);
   if (style.display === "contents") return false;
   if (!element.checkVisibility() || element.inert) return true;
-  if (element.localName === "input" || element.localName === "select") return false;
+  if (element.localName === "input") return element.ariaHidden === "true" && element.tabIndex < 0 && style.opacity === "0";
+  if (element.localName === "select") return false;
   if (style.opacity === "0" && style.pointerEvents === "none") return true;
   if (style.overflow === "visible" || element === document.body || element === document.documentElement) return false;
   const box = boxOf(element);

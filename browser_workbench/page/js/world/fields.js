@@ -23,7 +23,7 @@ function requireEditable(element) {
   if (element.readOnly || element.ariaReadOnly === "true") {
     throw new Refusal("not_editable", `${name} is read-only. Click it: it may open a picker.`);
   }
-  if (takesText(element) || innerField(element) || /^(textbox|searchbox|spinbutton)$/.test(roleOf(element))) return;
+  if (fieldIn(element) || /^(textbox|searchbox|spinbutton)$/.test(roleOf(element))) return;
   if (roleOf(element) === "combobox" && element.localName !== "select") return;
   const tool = element.localName === "select" ? "select" : element.type === "file" ? "upload" : "click";
   throw new Refusal("not_editable", `${name} takes no text. Use \`${tool}\`, or choose a text field.`);
@@ -47,6 +47,16 @@ function boxesFrom(field) {
   return [field];
 }
 
+/** An unseen text area that passes keys on to an editor, and holds none of its text. */
+const isRelay = (field) => field.localName === "textarea" && (!isShown(field) || boxOf(field).width < 4);
+
+function relayFor(element) {
+  const area = element.parentElement !== document.body && element.parentElement?.querySelector(":scope > * > textarea");
+  return area && isRelay(area) && isBlock(element) && area.checkVisibility() ? area : undefined;
+}
+
+const fieldIn = (element) => (takesText(element) ? element : (innerField(element) ?? relayFor(element)));
+
 function fieldFacts(field) {
   return {
     origin: self.origin,
@@ -54,6 +64,8 @@ function fieldFacts(field) {
     oneTimeCode: field.autocomplete?.includes("one-time-code") ?? false,
     multiline: field.localName !== "input",
     picked: field.localName === "input" && field.type in PICKED_TYPES,
+    rich: field.isContentEditable,
+    relay: isRelay(field),
     counts: roleOf(field) === "spinbutton",
     maxLength: field.maxLength > 0 ? field.maxLength : null,
     boxes: boxesFrom(field).length,
@@ -95,10 +107,12 @@ function offeredOptions(list) {
   const owned = [list, ...(list.ariaControlsElements ?? []), document.getElementById(list.getAttribute("aria-owns"))];
   const within = (root) => (root ? [...allRoots(root)].flatMap((each) => [...each.querySelectorAll("[role]")]) : []);
   const declared = owned.flatMap(within).filter((each) => OPTION.test(roleOf(each)) && isShown(each));
-  if (declared.length) return declared;
+  if (declared.length > 1 || (declared.length && !holds(list, declared[0]))) return declared;
   const appeared = look().first.map((line) => line.node).filter((node) => node && isElement(node) && !seenBeforeOpening.has(node));
   const options = appeared.filter((each) => OPTION.test(roleOf(each)));
-  return options.length ? options : appeared.filter((each) => isActionable(each) && !holdsValue(each) && !isScroller(each));
+  const innermost = (each) => !appeared.some((other) => other !== each && each.contains(other) && isActionable(other));
+  const unnamed = () => appeared.filter((each) => isActionable(each) && !holdsValue(each) && innermost(each));
+  return options.length ? options : [...declared, ...unnamed()];
 }
 
 const optionLabel = (option) => nameOf(option) || tidy(option.innerText ?? "");
@@ -107,7 +121,7 @@ expose({
   /** After the click: the field that will get the keys, which a page may have swapped for another. */
   focusField(ref, replaces) {
     const element = byRef.get(ref)?.element.deref();
-    const own = element?.isConnected && (takesText(element) ? element : innerField(element));
+    const own = element?.isConnected && fieldIn(element);
     const active = focusedElement();
     const tookOver = active && takesText(active) && active !== focusedBeforeClick && !(own && boxesFrom(active).includes(own));
     if (own && !tookOver) own.focus({ preventScroll: true });
@@ -115,7 +129,7 @@ expose({
     if (!typingInto || !(takesText(typingInto) || (element && holds(element, typingInto)))) {
       throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
     }
-    const selected = replaces && !!typingInto.select;
+    const selected = replaces && !!typingInto.select && !isRelay(typingInto);
     if (selected) typingInto.select();
     return { ...fieldFacts(typingInto), selected, hearsKeys: workStatus().hearsKeys };
   },
@@ -129,7 +143,7 @@ expose({
     return box ? Math.max(box.maxLength, 1) : null;
   },
   typedValue() {
-    if (!typingInto.isConnected) return null;
+    if (!typingInto.isConnected || isRelay(typingInto)) return null;
     const values = boxesFrom(typingInto).map((box) => rawValue(box) ?? box.textContent);
     return { value: values[0], across: values.join(""), concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
   },
@@ -171,8 +185,11 @@ expose({
       options.find((each) => (each.dataset?.value ?? each.getAttribute("value")) === value) ??
       (starting.length === 1 ? starting[0] : null);
     const selected = option?.ariaSelected === "true" && !!option.closest("[aria-multiselectable=true]");
+    const list = byRef.get(ref).element.deref();
+    const isOpen = list?.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0;
+    touched = new Map(); // the list that we opened is no message
     const complaint = noSuchOption(value, options.map(optionLabel)).message;
-    return { ref: option && refOf(option), selected, offered: options.length, complaint };
+    return { ref: option && refOf(option), selected, isOpen, complaint };
   },
   /** A list that shows its choice as its name has a new ref after each one. */
   freshRef: (ref) => refOf(elementOf(ref)),
@@ -184,7 +201,9 @@ expose({
   /** Long lists draw only the options in view. */
   scrollOptions(ref) {
     const [first] = offeredOptions(byRef.get(ref).element.deref());
-    const scroller = first && closest(first, isScroller);
+    // Such a list often hides its overflow and draws its own scroll bar.
+    const overflows = (each) => styleOf(each).overflowY !== "visible" && each.scrollHeight > each.clientHeight + 4;
+    const scroller = first && closest(first, (each) => each !== document.body && overflows(each));
     const before = scroller?.scrollTop;
     scroller?.scrollBy({ top: scroller.clientHeight, behavior: "instant" });
     return scroller?.scrollTop !== before;

@@ -75,6 +75,7 @@ function* statesOf(element, role) {
     if (element.ariaInvalid === "true" || element.matches(":user-invalid")) yield "invalid";
     if (element.multiple) yield "multiple";
   }
+  if (role === "generic" && relayFor(element)) yield "editable";
   if (element.colSpan > 1) yield `colspan=${element.colSpan}`;
   if (element.rowSpan > 1) yield `rowspan=${element.rowSpan}`;
   if (element.ariaBusy === "true") yield "busy";

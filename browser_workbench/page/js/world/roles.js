@@ -113,11 +113,19 @@ const onlyWrapsControl = measured((element) => {
   return isControl(child) || (child.localName === "label" && !!child.control) || onlyWrapsControl(child);
 });
 
+/** The frame that a component draws around its input, which listens only to pass the focus on. */
+function onlyDressesField(element) {
+  if (element.childElementCount > 6 || hasOwnCursor(element) || element.draggable || listeners.get(element)?.has("drop")) return false;
+  const field = (rootOf(element) ?? element).querySelector("input:not([type=checkbox], [type=radio], [type=file], [type=hidden])");
+  if (!field || roleOf(element) !== "generic" || isGone(field) || boxOf(element).height > 80) return false;
+  return textsOf(element, 3, isControl).every((text) => nameOf(field).includes(text));
+}
+
 /** Clicking it does something. */
 const isActionable = measured((element) => {
   if (isControl(element)) return true;
   if (element.isContentEditable) return false;
-  if (respondsItself(element) || isDelegatedItem(element)) return !onlyWrapsControl(element);
+  if (respondsItself(element) || isDelegatedItem(element)) return !onlyWrapsControl(element) && !onlyDressesField(element);
   if (isInnerIcon(element)) return true;
   return element.getAttribute("tabindex") === "0" || element.hasAttribute("aria-haspopup") || element.hasAttribute("aria-sort");
 });

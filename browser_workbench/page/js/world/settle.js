@@ -72,6 +72,8 @@ expose({
     expectsDownload = false;
     return settled;
   },
+  /** A person's pause between keys: long enough for a short timer, not for a search. */
+  breathe: () => until(() => !workStatus().pending, performance.now() + 120).then(nextTask),
   async paint(frames) {
     while (frames--) await nextFrame();
   },
