@@ -35,7 +35,8 @@ class PageDriver:
         tenancy.on_popup = self._adopt
 
     def owns_frame(self, frame_id: str) -> bool:
-        return frame_id in self._names or any(frame_id in tab.frames for tab in self.tabs.values())
+        """A popup counts before it is attached, and after a download has closed it."""
+        return frame_id in self.popups or any(frame_id in tab.frames for tab in self.tabs.values())
 
     def name_of(self, target_id: str) -> str:
         """The short name by which the model knows a tab."""

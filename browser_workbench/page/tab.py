@@ -86,7 +86,10 @@ class Tab:
             return self
         site = ("", urlsplit(self.main.url).hostname)
         asking = (tab for tab in self.neighbours.values() if tab.dialog)
-        return next((tab for tab in asking if tab.dialog and (urlsplit(tab.dialog["url"]).hostname or "") in site), None)
+        return next(
+            (tab for tab in asking if tab.dialog and (urlsplit(tab.dialog["url"]).hostname or "") in site),
+            None,
+        )
 
     async def race(self, answer: "asyncio.Future[T]", frame: Frame | None = None) -> T:
         """Await a call, unless something blocks it first. A navigation holds back calls to its frame."""

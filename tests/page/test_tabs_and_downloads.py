@@ -77,10 +77,20 @@ async def test_a_popup_that_closes_itself_never_hands_over_to_another_tab(hands)
 
 
 async def test_a_dialog_in_a_popup_does_not_hang_its_opener(hands, site):
-    await hands.open("""<button onclick="const w = window.open(); setTimeout(() => tell(w.confirm('Sure?')), 900)">Open""")
+    await hands.open(
+        """<button onclick="const w = window.open(); setTimeout(() => tell(w.confirm('Sure?')), 900)">Open"""
+    )
     assert 'dialog: confirm "Sure?"' in await hands.on("Open")
     await hands("dialog", accept=True)
     assert site.told == [True]
+
+
+async def test_listing_a_tab_does_not_make_its_frames_ours(hands, site):
+    await hands.open("One")
+    await hands("tabs", action="new", url=site.url)
+    await hands("tabs", action="release", tab="t1")
+    page = hands.session.run.context.pages.connected
+    assert [page.owns_frame(page.target_named(name)) for name in ("t1", "t2")] == [False, True]
 
 
 async def test_a_ref_means_nothing_in_another_tab(hands, site):

@@ -55,7 +55,9 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
     if field["rich"]:
         await _key_into_editor(step, world, text)
     else:
-        await dispatch(step.tab, _keystrokes(text) if field["hearsKeys"] or not text else [keys.inserted(text)])
+        await dispatch(
+            step.tab, _keystrokes(text) if field["hearsKeys"] or not text else [keys.inserted(text)]
+        )
     await step.settle()
     typed = await world.call("typedValue")
     if typed and not append and not _holds(typed, wanted):
@@ -122,7 +124,9 @@ async def _key_slowly(step: Step, world: World, text: str) -> None:
 async def _key_into_editor(step: Step, world: World, text: str) -> None:
     """Editors keep a model of their own, which follows the selection and the text a moment later."""
     lines = text.split("\n")
-    pieces = [piece for line in lines for piece in (keys.new_paragraph(), [keys.inserted(line)] * bool(line))][1:]
+    pieces = [
+        piece for line in lines for piece in (keys.new_paragraph(), [keys.inserted(line)] * bool(line))
+    ][1:]
     if lines[-1]:
         pieces[-1:] = [[keys.inserted(lines[-1][:-1])] * (len(lines[-1]) > 1), keys.character(text[-1])]
     for piece in filter(None, pieces):

@@ -29,8 +29,8 @@ function cameIntoSight({ target, attributeName, oldValue }) {
 /** Lists and calendars come and go too, and change their classes as the pointer passes. */
 function couldBeMessage(element, appeared) {
   if (element.textContent.length > MESSAGE_LIMIT * 2 || element.querySelector("td, [role=option], [role=menuitem]")) return false;
-  if (appeared || element.closest(LIVE_REGION)) return true;
-  return element.querySelectorAll("*").length < 6 && getComputedStyle(element).cursor !== "pointer";
+  if (element.closest(LIVE_REGION)) return true;
+  return getComputedStyle(element).cursor !== "pointer" && (appeared || element.querySelectorAll("*").length < 6);
 }
 
 function noteMutations(records) {
