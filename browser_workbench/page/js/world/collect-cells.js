@@ -1,0 +1,159 @@
+// A row as cells. A cell is [key, name, value]: its key says which column it belongs to on every page.
+
+const LIST_CELL_LIMIT = 30000;
+const LIST_CELL_ROLES = /^(cell|gridcell|rowheader|columnheader)$/;
+const LIST_STYLE_WORDS = words(
+  "align base block bold border center color css font gray grey grid hidden items justify large leading left medium mb ml " +
+    "mr mt muted mx my normal pb pl pr pt px py right rounded row sc semibold small truncate white",
+);
+
+const tableCellsOf = measured((row) =>
+  drawnChildren(row).flatMap((each) => (LIST_CELL_ROLES.test(roleOf(each)) ? [each] : isGone(each) ? [] : tableCellsOf(each))),
+);
+const shownCellsOf = (row) => tableCellsOf(row).filter((cell) => styleOf(cell).display !== "none");
+const isHeadingRow = (row) => !!row.closest("thead") || (tableCellsOf(row).length > 0 && tableCellsOf(row).every((cell) => roleOf(cell) === "columnheader"));
+
+/** Not a heading, a total, or one message across the table. */
+function isDataRow(row) {
+  const cells = tableCellsOf(row);
+  return cells.length > 0 && !isHeadingRow(row) && !row.closest("tfoot") && !(cells.length === 1 && cells[0].colSpan > 1);
+}
+
+/** Each row's cells by column, with a spanning cell in every place that it covers. */
+function spannedGrid(rows) {
+  const grid = rows.map(() => []);
+  rows.forEach((row, y) => {
+    let x = 0;
+    for (const cell of shownCellsOf(row)) {
+      while (grid[y][x]) x++;
+      for (const line of grid.slice(y, y + (cell.rowSpan || 1))) for (let dx = 0; dx < (cell.colSpan || 1); dx++) line[x + dx] = cell;
+    }
+  });
+  return grid;
+}
+
+const spannedRows = measured((holder) => {
+  const rows = holder.querySelector(":scope > tr > [rowspan]") ? [...holder.children] : [];
+  return new Map(spannedGrid(rows).map((cells, index) => [rows[index], cells]));
+});
+
+const headingsInside = measured((table) => {
+  const first = [...table.querySelectorAll("tr, [role=row]")].slice(0, 6);
+  const rows = first.filter((row) => isHeadingRow(row) && !isGone(row));
+  const grid = spannedGrid(rows);
+  const said = (cell) => (cell && !cell.querySelector("select, input:not([type=checkbox])") ? drawnText(cell).replace(/[▲▼△▽↑↓↕⇅]/g, "").trim() : "");
+  return Array.from(grid.at(-1) ?? [], (_, x) => [...new Set(grid.map((line) => said(line[x])))].join(" ").trim());
+});
+
+function headingsOver(row) {
+  const table = closest(row, (each) => /^(table|grid|treegrid)$/.test(roleOf(each)));
+  const own = table ? headingsInside(table) : [];
+  if (own.length || !table) return own;
+  // A table whose body scrolls often keeps its headings in a second table.
+  const outer = [...lineage(table)].slice(1, 4).map(headingsInside).find((names) => names.length);
+  return outer?.length === shownCellsOf(row).length ? outer : [];
+}
+
+function drawnText(element, skip = () => false) {
+  const gather = (parent) => {
+    let text = "";
+    for (const child of childrenOf(parent)) {
+      if (isText(child)) text += isPainted(parent) ? child.data : "";
+      if (!isElement(child) || isGone(child) || isDecoration(child) || skip(child)) continue;
+      const part = holdsValue(child) ? ` ${shownValue(child)} ` : gather(child);
+      text += isBlock(child) ? ` ${part} ` : part;
+    }
+    return text;
+  };
+  const text = tidy(gather(element));
+  const cut = /^(.+?)\s*(…|\.\.\.)$/.exec(text)?.[1];
+  const titles = cut ? [element, ...element.querySelectorAll("[title]")].map((each) => tidy(each.getAttribute("title") ?? "")) : [];
+  return clip(titles.find((title) => title.startsWith(cut)) ?? text, LIST_CELL_LIMIT);
+}
+
+function linkedAddress(link) {
+  return link && destination(link) ? clip(new URL(link.getAttribute("href"), document.baseURI).href, LIST_CELL_LIMIT) : "";
+}
+
+/** What a cell without words shows. */
+function wordlessValue(cell) {
+  const part = cell.querySelector("input[type=checkbox], [role=checkbox], img[alt], [aria-label]:not(button, a), [title]:not(button, a)");
+  return part ? (checkedState(part) ?? (nameOf(part) || tidy(part.getAttribute("title") ?? ""))) : "";
+}
+
+function* tableCells(row, headings, prefix) {
+  const cells = spannedRows(parentOf(row)).get(row) ?? spannedGrid([row])[0];
+  for (const [x, cell] of cells.entries()) {
+    if (!cell || cell === cells[x - 1]) continue;
+    const name = headings[x] || `column_${x + 1}`;
+    const value = drawnText(cell) || wordlessValue(cell);
+    if (headings[x] || (value && !/^(true|false)$/.test(value))) yield [`${prefix}${x}`, name, value];
+    const url = linkedAddress(cell.querySelector("a[href]"));
+    if (url) yield [`${prefix}${x} url`, `${name}_url`, url];
+  }
+}
+
+const cardStepOf = (element) => `${element.localName}.${element.getAttribute("itemprop") ?? steadyClasses(element)[0] ?? ""}`;
+
+/** Parts of which some rows have more than others, such as tags. They share one cell. */
+function varyingSteps(rows) {
+  const counts = new Map();
+  const count = (element, key) => {
+    for (const [step, group] of Map.groupBy(drawnChildren(element), cardStepOf)) {
+      const inner = `${key}/${step}`;
+      counts.set(inner, (counts.get(inner) ?? new Set()).add(group.length));
+      // Plain boxes are more often different fields, of which one is optional.
+      if (/^(div|p)\.$/.test(step) || group.some((each) => textsOf(each, 2).length > 1)) counts.get(inner).add(0);
+      for (const each of group) count(each, inner);
+    }
+  };
+  for (const row of rows) if (!isTableRow(row)) count(row, "");
+  return [...counts].filter(([, sizes]) => sizes.size > 1 && !sizes.has(0)).map(([key]) => key);
+}
+
+function cardFieldName(element, row) {
+  for (const each of lineage(element)) {
+    if (each === row) break;
+    const declared = ["itemprop", "data-label", "data-field"].map((name) => each.getAttribute(name)).find(Boolean);
+    if (declared) return clip(tidy(declared), 40);
+    if (roleOf(each) === "heading") return "title";
+    if (each.localName === "time") return "date";
+    const own = steadyClasses(each)[0]?.split("__").pop().replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase() ?? "";
+    const telling = own.split(/[^a-z\d]+/).filter((word) => /^[a-z]{3,20}$/.test(word) && !HINT_NOISE.has(word) && !LIST_STYLE_WORDS.has(word));
+    if (telling.length && !/\d/.test(own)) return telling.join("_");
+  }
+  return "text";
+}
+
+/** `steps` is the way from the row to the element, and `key` is the same with positions. */
+function* cardCells(element, row, joined, steps, key) {
+  const name = () => cardFieldName(element, row);
+  if (element.localName === "img") {
+    const source = URL.parse(element.dataset.src ?? element.getAttribute("src") ?? "data:", document.baseURI);
+    if (source?.protocol.startsWith("http")) yield [key, "image", source.href];
+    return;
+  }
+  if (holdsValue(element)) return yield [key, name(), shownValue(element)];
+  const children = drawnChildren(element).filter((each) => !isGone(each) && !isDecoration(each) && !/^(button|svg)$/.test(each.localName));
+  const hasWords = [...childrenOf(element)].some((each) => isText(each) && /[\p{L}\p{N}\p{Sc}]/u.test(each.data));
+  const isPhrase = hasWords || roleOf(element) === "heading" || children.every((each) => /^(b|i|em|mark|br)$/.test(each.localName));
+  const standsApart = (each) => !isPhrase || each.localName === "img" || (isBlock(each) && each.localName !== "br" && roleOf(element) !== "heading");
+  const text = isPhrase ? drawnText(element, (each) => each.localName === "button" || (children.includes(each) && standsApart(each))) : "";
+  if (text) yield [key, name(), text];
+  const url = linkedAddress(element.localName === "a" ? element : text && element.querySelector("a[href]"));
+  if (url) yield [`${key} url`, text && name() !== "text" ? `${name()}_url` : "url", url];
+  for (const [step, group] of Map.groupBy(children.filter(standsApart), cardStepOf)) {
+    const inner = `${steps}/${step}`;
+    if (step.startsWith("li.") || joined.includes(inner)) {
+      yield [`${key}/${step}`, cardFieldName(group[0], row), group.map((each) => drawnText(each)).filter(Boolean).join("; ")];
+    } else for (const [index, each] of group.entries()) yield* cardCells(each, row, joined, inner, `${key}/${step}${index}`);
+  }
+}
+
+function cellsOfRow(row, pattern) {
+  const cells = [row, ...tailOf(row, pattern.tail)].flatMap((part, index) =>
+    isTableRow(part) ? [...tableCells(part, index ? [] : pattern.headings ?? [], `${index}:`)] : [...cardCells(part, index ? parentOf(part) : part, pattern.joined, "", `${index}`)],
+  );
+  if (!cells.some(([, , value]) => value)) return [];
+  return pattern.grouped ? [["group", "group", titleAbove(parentOf(row))], ...cells] : cells;
+}

@@ -1,0 +1,148 @@
+"""`collect`: every row of a list, straight into a file."""
+
+import json
+import time
+from pathlib import PurePath
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from ...cdp import CdpError
+from ...page.collecting import Collector, Row, Stop
+from ...page.lists import PageList
+from ...page.snapshot import page_line
+from ...page.step import browser_fault, refusing
+from ...page.world import World
+from ...protocol.actions import Arguments, Click, Ref
+from ...protocol.refusals import Refusal
+from ...protocol.replies import Reply
+from ...protocol.text import defused, one_line, quoted
+from ...store.output import OutputFolder
+from ...store.rows import SUFFIXES, RowWriter
+from ..acting import act, check_shown
+from ..tool import AnyTool, Tool, ToolContext
+
+MOST_MINUTES = 60
+_SAMPLE_ROWS = 3
+
+
+class Collect(Arguments):
+    tool = "collect"
+    ref: Ref | None = None
+    text: str | None = Field(default=None, min_length=1, max_length=500)
+    next: Ref | None = None
+    file: str = "rows.csv"
+    columns: dict[str, str] | None = None
+    limit: int = Field(default=100_000, ge=1, le=1_000_000)
+    pages: int = Field(default=1000, ge=1, le=100_000)
+
+    @model_validator(mode="after")
+    def _is_clear(self) -> Self:
+        if self.ref and self.text:
+            raise ValueError("give ref or text, not both")
+        if PurePath(self.file).suffix.lower() not in SUFFIXES:
+            raise ValueError("file must end in .csv or .jsonl")
+        if self.columns and len(set(self.columns.values())) < len(self.columns):
+            raise ValueError("columns gives two columns the same name")
+        return self
+
+
+def tools(context: ToolContext) -> list[AnyTool]:
+    return [Tool(Collect, _collect, group="collect")]
+
+
+class _Sheet:
+    """The file, made when the first rows come, and a sample of what went into it."""
+
+    def __init__(self, output: OutputFolder, action: Collect) -> None:
+        self.writer: RowWriter | None = None
+        self.sample: list[Row] = []
+        self._output, self._action = output, action
+
+    def keep(self, rows: list[Row]) -> None:
+        if wanted := self._action.columns:
+            found = {name: value for row in reversed(rows) for name, value in row.items()}
+            if self.writer is None and (unknown := [name for name in wanted if name not in found]):
+                raise Refusal(
+                    "invalid_arguments",
+                    f"the list has no column {quoted(unknown[0])}. It has: {_shown(found)}",
+                )
+            rows = [{new: row.get(old, "") for old, new in wanted.items()} for row in rows]
+        self.writer = self.writer or RowWriter(self._output.reserve(self._action.file))
+        self.writer.write(rows)
+        both = self.sample + rows
+        self.sample = both[:_SAMPLE_ROWS] + both[_SAMPLE_ROWS:][-1:]
+
+
+async def _collect(context: ToolContext, action: Collect) -> Reply:
+    page = await context.driver()
+    sheet = _Sheet(context.output, action)
+    deadline = time.monotonic() + MOST_MINUTES * 60
+
+    async def click(ref: str) -> str:
+        return (await act(context, Click(ref=ref))).text
+
+    async def go_on() -> None:
+        await page.tab()  # renews the lease, and refuses if the tab is no longer ours
+        await check_shown(context, page)
+        if context.steered.is_set():
+            raise Stop("the user sent a message")
+        if time.monotonic() > deadline:
+            raise Stop(f"{MOST_MINUTES} minutes had passed")
+
+    try:
+        tab = await page.tab()
+        await check_shown(context, page)
+        documents, shown = tab.main.documents, tab.shown_documents
+        async with refusing(tab):
+            tab.check()
+            rows = await PageList.find(tab, action.ref, action.text)
+            collector = Collector(rows, sheet.keep, click, go_on, action.limit, action.pages)
+            named = [await page.describe(action.next)] if action.next else []
+            if action.next:
+                collector.pager = await (await World.holding(tab, action.next)).call(
+                    "pagerSignature", action.next
+                )
+            stop = await collector.run()
+    except (Refusal, CdpError) as error:
+        refusal = error if isinstance(error, Refusal) else browser_fault(error)
+        if sheet.writer is None:
+            raise refusal from None
+        stop = Stop(f"{refusal.code}: {refusal.message}")
+    finally:
+        if sheet.writer:
+            sheet.writer.close()
+    if sheet.writer is None:
+        raise Refusal("no_list", f"no rows were read: {stop.why}. Call `observe` to see the page.")
+    moved = tab.main.documents != documents
+    if moved:
+        tab.shown_documents = shown  # the caller has seen none of the pages that were turned
+    return Reply(
+        "\n".join([*_report(collector, stop, sheet.writer, sheet.sample), page_line(tab)]),
+        f"Collected {collector.count:,} rows into {sheet.writer.path.name}",
+        files=(sheet.writer.path,),
+        targets=(rows.target.model_copy(update={"row": tuple(sheet.writer.columns)}), *named),
+        new_document=moved or rows.turns > 0,
+    )
+
+
+def _report(collector: Collector, stop: Stop, writer: RowWriter, sample: list[Row]) -> list[str]:
+    pages = f" from {collector.pages:,} pages" if collector.pages > 1 else ""
+    lines = [f"collected {collector.count:,} row{'s' * (collector.count != 1)}{pages} into {writer.path}"]
+    lines.append(
+        f"stopped at the end: {stop.why}" if stop.complete else f"note: there may be more: {stop.why}"
+    )
+    # A grid's own count includes its heading rows.
+    if stop.complete and collector.rows.declared_total > collector.count + collector.repeats + 2:
+        lines.append(f"note: the page says that the list has {collector.rows.declared_total:,} rows")
+    if collector.repeats:
+        lines.append(f"repeats left out: {collector.repeats:,}")
+    last = len(sample) - 1 if len(sample) > _SAMPLE_ROWS else None
+    return lines + [
+        f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}" for n, row in enumerate(sample)
+    ]
+
+
+def _shown(row: Row) -> str:
+    cells = {one_line(name, 60): one_line(value, 100) for name, value in row.items()}
+    return defused(one_line(json.dumps(cells, ensure_ascii=False), 2000))
