@@ -1,0 +1,171 @@
+import csv
+import io
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from browser_workbench.batch.tables import read_table
+from browser_workbench.batch.template import fill, placeholders
+from browser_workbench.protocol.errors import UsageError
+
+CLEAN = "name,zip\nZoë Müller,00501\n€ Ltd,10115\n"
+FILLED = ["Zoë Müller|00501", "€ Ltd|10115"]
+
+
+def read(content, name="rows.csv", columns=("name", "zip"), **options):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(Path(name), columns, **options)
+
+
+def filled(table):
+    return [fill("{name}|{zip}", row) for n, row in enumerate(table.rows, 1) if n not in table.faults]
+
+
+def workbook(**sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append([each[0] if isinstance(each, tuple) else each for each in row])
+            for cell, each in zip(sheet[sheet.max_row], row, strict=False):
+                if isinstance(each, tuple):
+                    cell.number_format = each[1]
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Customers, by town, in May\n\nName\n" + CLEAN,
+        CLEAN.replace("\n", "\n,\n\n"),
+        CLEAN.replace("name,zip", " NAME\u00a0, Zip "),
+        CLEAN.replace("00501", '="00501"'),
+        CLEAN.replace("€", "name,zip\n€"),
+        "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
+    table = read(content)
+    assert (filled(table), len(table.columns), table.faults) == (FILLED, 2, {})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"name": "Zoë Müller", "zip": "00501"}\r\n\r\n{"ZIP": 10115, " Name": "€ Ltd"}',
+        '[\n {"name": "Zoë Müller",\n  "zip": "00501"},\n {"name": "€ Ltd", "zip": 10115}\n]',
+    ],
+)
+def test_json_lines(content):
+    assert filled(read(content, "rows.jsonl")) == FILLED
+
+
+def test_json_values_keep_their_spelling():
+    table = read('{"name": 19.90, "zip": [true, "é"], "note": null}', "rows.jsonl")
+    assert table.rows == [{"name": "19.90", "zip": '[true, "é"]', "note": ""}]
+
+
+def test_a_workbook_gives_what_its_cells_show():
+    rows = [["Report"], [], ["Name", "ZIP", "Note"], ["Zoë Müller", (501, "00000")], [], ["€ Ltd", 10115.0]]
+    assert filled(read(workbook(Cover=[["Hello"]], Data=rows), "rows.xlsx")) == FILLED
+    cells = [datetime(2026, 3, 4), 0.1 + 0.2, (0.15, "0%"), True, 4111111111111, (1234567, r"000\-00\-0000")]
+    table = read(workbook(Data=[["name"], *([cell] for cell in cells)]), "rows.xlsx", ["name"])
+    expected = ["2026-03-04", "0.3", "15%", "TRUE", "4111111111111", "001-23-4567"]
+    assert [row["name"] for row in table.rows] == expected
+
+
+def test_two_sheets_that_fit_need_a_choice():
+    book = workbook(May=[["name", "zip"], ["a", "1"]], June=[["name", "zip"], ["b", "2"]])
+    with pytest.raises(UsageError, match="--sheet"):
+        read(book, "rows.xlsx")
+    assert filled(read(book, "rows.xlsx", sheet="june")) == ["b|2"]
+
+
+def test_a_formula_without_a_value_is_not_an_empty_cell():
+    table = read(workbook(Data=[["name", "zip"], ["a", "=1+1"], ["b", 2]]), "rows.xlsx")
+    assert "formula with no stored value" in table.faults[1]
+
+
+def test_a_line_of_units_is_no_task():
+    table = read("name,zip\n,(digits)\nAda,1\nBo,15\nCy,2\n")
+    assert filled(table) == ["Ada|1", "Bo|15", "Cy|2"] and "units" in table.faults[1]
+
+
+def test_one_column_may_hold_commas():
+    assert read("name\nSmith, John\n1,5\n", columns=["name"]).rows == [
+        {"name": "Smith, John"},
+        {"name": "1,5"},
+    ]
+
+
+def test_another_code_page_can_be_named():
+    assert filled(read("name;zip\nЖанна;1".encode("cp1251"), encoding="cp1251")) == ["Жанна|1"]
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("Smith, John,1,x", "more cells"),
+        ("Exported on Monday", "ends before"),
+        ("Total,12,", "totals"),
+        (",,a note", "no value"),
+        ("Ann,4.11111E+15,", "rounded"),
+        ("Ann,#N/A,", "spreadsheet's error"),
+    ],
+)
+def test_a_spoiled_row_is_set_aside_with_its_line(line, fault):
+    table = read(f'name,zip,note\nAda,1,"two\nlines"\n{line}\nBo,2,#N/A\n')
+    assert filled(table) == ["Ada|1", "Bo|2"]
+    assert table.faults[2].startswith("line 4 ") and fault in table.faults[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "name;postcode\nAda;1", 'no column "zip". The columns seem to be "name", "postcode"'),
+        ("a.csv", "name,zip,Name\na,1,b", "two columns"),
+        ("a.csv", 'name,zip\n"Ada,1\nBo,2', "line 2 has a quote"),
+        ("a.csv", "name,zip\n", "no row"),
+        ("a.csv", "", "empty"),
+        ("a.csv", workbook(Data=[["name"]]), "not text"),
+        ("a.xlsx", CLEAN, "not a readable xlsx"),
+        ("a.xls", CLEAN, "Save it as .xlsx"),
+        ("a.jsonl", '{"name": 1}\n{"name": ', "line 2 is not JSON"),
+        ("a.jsonl", '{"name":' * 100_000, "nested too deeply"),
+        ("a.jsonl", '"Ada"', "not an object"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_read_says_why(name, content, message):
+    with pytest.raises(UsageError, match=message):
+        read(content, name)
+
+
+_cells = st.text('ab,;\t|"\n é', min_size=1).map(lambda text: f"x{text}x")
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.tuples(_cells, _cells), min_size=1, max_size=4), st.sampled_from(",;\t|"))
+def test_whatever_a_csv_writer_writes_is_read_back(rows, delimiter):
+    csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([("name", "zip"), *rows])
+    assert [tuple(row.values()) for row in read(text.getvalue()).rows] == rows
+
+
+def test_a_cell_stays_text_in_a_template():
+    template = 'Greet {first_name} at ${ URL }, as {"to": 1} and {{literally}}'
+    assert placeholders(template) == ["first_name", "URL"]
+    cells = {"First Name": r"{url} \1", "url": "x"}
+    assert fill(template, cells) == r'Greet {url} \1 at x, as {"to": 1} and {literally}'
