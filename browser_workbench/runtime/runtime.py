@@ -27,6 +27,10 @@ from .tools import runtime_tools
 Given = Mapping[str, Any]
 """Options that the user chose for this run, by the names of `RunOptions`."""
 MAX_TASK_CHARACTERS = 500_000
+_NOT_FOR_THE_AGENT = {
+    "batch": "`browser batch resume {id}` goes on with it.",
+    "worker": "`browser worker` starts another.",
+}
 
 
 class Runtime:
@@ -61,7 +65,7 @@ class Runtime:
         tools: Sequence[AnyTool] = (),
     ) -> Run:
         """Begin a session. Without `work`, the agent does the task on the chosen model."""
-        options = await self._checked(given, None, work)
+        options = await self._checked(given, None, work, kind)
         started = SessionStarted(options=kept_options(options))
         session_id = await self.store.runs.begin_new(
             _worded(task, "task"), started, kind=kind, parent_id=parent_id
@@ -77,7 +81,10 @@ class Runtime:
         work: Work | None = None,
         tools: Sequence[AnyTool] = (),
     ) -> Run:
-        options = await self._checked(given, session_id, work)
+        kind = (await self.store.sessions.find(session_id)).kind
+        if work is None and kind in _NOT_FOR_THE_AGENT:
+            raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
+        options = await self._checked(given, session_id, work, kind)
         await self.store.runs.begin(session_id, SessionStarted(options=kept_options(options)), followup)
         return await self._launch(session_id, options, work, tools)
 
@@ -111,12 +118,15 @@ class Runtime:
         finally:
             await self.store.close()
 
-    async def _checked(self, given: Given, session_id: str | None, work: Work | None) -> RunOptions:
+    async def _checked(
+        self, given: Given, session_id: str | None, work: Work | None, kind: str
+    ) -> RunOptions:
         await self.approvals.prepare()
         options = await self.options(given, session_id)
         if work is None:
             check_choice(options)
-        self.browsers.check(options)
+        if kind != "batch":  # its rows may run on other machines
+            self.browsers.check(options)
         return options
 
     async def _launch(
@@ -129,7 +139,8 @@ class Runtime:
         context = ToolContext(
             self.store, journal, options, output, pages, person, closers=[pages.rest, person.leave]
         )
-        self.browsers.warm(options)
+        if session.kind not in _NOT_FOR_THE_AGENT:
+            self.browsers.warm(options)
         work = work or AgentWork()
         dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
         run = self.live[session_id] = Run(dispatcher, work, steerable=isinstance(work, AgentWork))
