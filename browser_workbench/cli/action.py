@@ -24,7 +24,9 @@ def act(words: list[str]) -> int:
     command = f"action.{rest[0]}" if rest else "action"
     try:
         if not reference or not rest:
-            raise UsageError("Give an action and --session-id ID. `browser session create` makes a session.")
+            raise sockets.HeldError(
+                "usage", "Give an action and --session-id ID. `browser session create` makes a session."
+            )
         answer = sockets.ask(sockets.find(reference), "action", {"words": rest, "cwd": os.getcwd()})  # noqa: PTH109
     except WorkbenchError as error:
         return failed(command, error, plain=plain)
@@ -44,9 +46,13 @@ def succeeded(command: str, fields: dict[str, object]) -> None:
 
 
 def failed(command: str, error: WorkbenchError, *, plain: bool = False) -> int:
-    code = getattr(error, "code", "usage" if isinstance(error, UsageError) else "failed")
+    code = getattr(error, "code", None)
+    if not isinstance(code, str):
+        code = "usage" if error.exit_status == UsageError.exit_status else "failed"
+    # A held session's words are redacted already, and loading the redactor takes longer than an action.
+    message = error.args[0] if isinstance(error, sockets.HeldError) else str(error)
     if plain:
-        print(f"refused: {code}: {error}")
+        print(f"refused: {code}: {message}")
     else:
-        print(json.dumps({"ok": False, "command": command, "error": code, "message": str(error)}))
+        print(json.dumps({"ok": False, "command": command, "error": code, "message": message}))
     return error.exit_status

@@ -26,8 +26,6 @@ def envelope(name: str) -> Iterator[dict[str, Any]]:
     try:
         yield fields
     except WorkbenchError as error:
-        if not isinstance(getattr(error, "code", ""), str):
-            error = sockets.HeldError("usage" if error.exit_status == 2 else "failed", str(error))
         raise typer.Exit(failed(name, error)) from None
     succeeded(name, fields)
 
