@@ -30,6 +30,14 @@ def act(words: list[str]) -> int:
         answer = sockets.ask(sockets.find(reference), "action", {"words": rest, "cwd": os.getcwd()})  # noqa: PTH109
     except WorkbenchError as error:
         return failed(command, error, plain=plain)
+    except OSError as error:
+        return failed(
+            command,
+            sockets.HeldError(
+                "usage", f"Cannot use the working folder: {error.strerror}. Change to another."
+            ),
+            plain=plain,
+        )
     except KeyboardInterrupt:
         return 130
     result = answer["result"]

@@ -1,6 +1,7 @@
 """A tool's arguments as the words of a command line."""
 
 import argparse
+import json
 from typing import Any, NoReturn
 
 from ..protocol.messages import ToolDefinition
@@ -28,6 +29,8 @@ class ActionParser(argparse.ArgumentParser):
             flag = "--" + name.replace("_", "-")
             if self._type(name) == "boolean":
                 self.add_argument(flag, action=argparse.BooleanOptionalAction)
+            elif self._type(name) == "object":
+                self.add_argument(flag, type=json.loads, metavar="JSON")
             else:
                 choices = schema.get("items", schema).get("enum")
                 action = "append" if self._type(name) == "array" else "store"
