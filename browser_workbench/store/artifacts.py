@@ -1,12 +1,24 @@
 """Pictures and long output: files beside the database, named in events."""
 
+import asyncio
 import hashlib
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
+from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from .database import Database, StoreError, now_ms
 from .tables import artifacts
+
+REPLAY_BUDGET = 200_000_000
+"""Bytes of replay pictures, over all sessions."""
+_REPLAY = "replay"
+
+
+def _step_name(seq: int) -> str:
+    return f"step-{seq:09}.jpg"
 
 
 class Artifacts:
@@ -18,7 +30,48 @@ class Artifacts:
 
     async def keep(self, session_id: str, data: bytes, suffix: str, kind: str) -> str:
         """Named by content, so that the same picture is stored once."""
-        name = hashlib.sha256(data).hexdigest()[:16] + suffix
+        return await self._write(session_id, hashlib.sha256(data).hexdigest()[:16] + suffix, data, kind)
+
+    async def keep_step_picture(self, session_id: str, seq: int, data: bytes) -> None:
+        """The page as it stood after the event `seq`. No event names it, so it can be pruned."""
+        await self._write(session_id, _step_name(seq), data, _REPLAY)
+
+    async def step_picture(self, session_id: str, seq: int | None = None) -> tuple[int, bytes] | None:
+        """The last picture up to that event, and the event that it was taken after."""
+        query = select(func.max(artifacts.c.name)).where(
+            artifacts.c.session_id == session_id, artifacts.c.kind == _REPLAY
+        )
+        if seq is not None:
+            query = query.where(artifacts.c.name <= _step_name(seq))
+        name = await self._database.read(lambda sql: sql.scalar(query))
+        if name is None or not (path := self.path(session_id, name)).exists():
+            return None
+        return int(path.stem.removeprefix("step-")), path.read_bytes()
+
+    async def prune_step_pictures(self, keep_bytes: int = REPLAY_BUDGET) -> tuple[int, int]:
+        """Removes the oldest until the rest fit. Gives how many went, and their bytes."""
+        newer = func.sum(artifacts.c.size).over(
+            order_by=(artifacts.c.created_ms.desc(), artifacts.c.name.desc())
+        )
+        pictures = select(artifacts, newer.label("total")).where(artifacts.c.kind == _REPLAY).subquery()
+        query = select(pictures).where(pictures.c.total > keep_bytes)
+
+        def prune_in(sql: Connection) -> tuple[int, int]:
+            rows = sql.execute(query).all()
+            for row in rows:
+                sql.execute(artifacts.delete().filter_by(session_id=row.session_id, name=row.name))
+                self.path(row.session_id, row.name).unlink(missing_ok=True)
+            return len(rows), sum(row.size for row in rows)
+
+        return await self._database.write(prune_in)
+
+    async def discard(self, session_ids: Iterable[str]) -> None:
+        """The files of deleted sessions."""
+        await asyncio.to_thread(
+            lambda: [shutil.rmtree(self.folder / each, ignore_errors=True) for each in session_ids]
+        )
+
+    async def _write(self, session_id: str, name: str, data: bytes, kind: str) -> str:
         path = self.path(session_id, name)
         try:
             path.parent.mkdir(exist_ok=True)

@@ -3,18 +3,21 @@
 import secrets
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, literal_column, select
+from sqlalchemy import Connection, column, func, literal_column, select, table
 
 from ..protocol.errors import UsageError
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import SessionInput, Status
 from ..protocol.messages import Usage
-from ..protocol.text import one_line, well_formed
+from ..protocol.text import one_line, printable, well_formed
 from .database import Database, now_ms
 from .events import append_in
 from .tables import events, sessions
 
-_NEWEST_FIRST = (sessions.c.created_ms.desc(), literal_column("rowid").desc())  # type: ignore[var-annotated]
+_NEWEST_FIRST = (sessions.c.created_ms.desc(), literal_column("sessions.rowid").desc())  # type: ignore[var-annotated]
+_TEXTS = table("search_texts", column("id"), column("session_id"), column("text"))
+_INDEX = table("search_index", column("rowid"), column("text"))
+_SHORTEST_INDEXED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,3 +81,46 @@ class Sessions:
             select(sessions).where(sessions.c.parent_id == parent_id).order_by(*_NEWEST_FIRST).limit(limit)
         )
         return await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
+
+    async def search(
+        self, words: str = "", *, status: Status | None = None, parent_id: str | None = None, limit: int = 100
+    ) -> list[Session]:
+        """Those whose tasks, results and sites hold every word, newest first."""
+        query = select(sessions).where(sessions.c.parent_id == parent_id).limit(limit)
+        if status:
+            query = query.where(sessions.c.status == status)
+        terms = printable(words).split()[:20]
+        if terms:
+            query = query.join(_TEXTS, _TEXTS.c.session_id == sessions.c.id)
+        for term in terms:
+            if len(term) < _SHORTEST_INDEXED:
+                query = query.where(_TEXTS.c.text.icontains(term, autoescape=True))
+        if phrases := [
+            '"' + term.replace('"', '""') + '"' for term in terms if len(term) >= _SHORTEST_INDEXED
+        ]:
+            query = query.join(_INDEX, _INDEX.c.rowid == _TEXTS.c.id).where(
+                _INDEX.c.text.match(" ".join(phrases))
+            )
+            # In the index's own order, the search stops at the limit instead of sorting every match.
+            query = query.order_by(_INDEX.c.rowid.desc())
+        else:
+            query = query.order_by(*_NEWEST_FIRST)
+        return await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
+
+    async def delete(self, session_id: str) -> list[str]:
+        """Gives the ids of the session and its descendants, which went with it."""
+        family = (
+            select(sessions.c.id, sessions.c.status).where(sessions.c.id == session_id).cte(recursive=True)
+        )
+        family = family.union_all(
+            select(sessions.c.id, sessions.c.status).where(sessions.c.parent_id == family.c.id)
+        )
+
+        def delete_in(sql: Connection) -> list[str]:
+            members = sql.execute(select(family)).all()
+            if any(member.status == "running" for member in members):
+                raise UsageError(f"The session {session_id} is running. Stop it first.")
+            sql.execute(sessions.delete().where(sessions.c.id == session_id))
+            return [member.id for member in members]
+
+        return await self._database.write(delete_in)

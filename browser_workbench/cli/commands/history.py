@@ -56,3 +56,18 @@ async def events(reference: SessionId) -> None:
         while batch := await store.events.read(session.id, after, first=1000):
             after = batch[-1].seq
             print(*(json.dumps(event.as_json()) for event in batch), sep="\n")
+
+
+@app.command()
+@command
+async def prune(
+    keep: Annotated[
+        int, typer.Option(min=0, max=10**9, metavar="MB", help="Keep this much of the newest.")
+    ] = 0,
+) -> None:
+    """Free the disk space of replay pictures. Sessions and their files stay."""
+    from ...views.wording import counted
+
+    async with open_store() as store:
+        count, size = await store.artifacts.prune_step_pictures(keep * 1_000_000)
+    print(f"Removed {counted(count, 'replay picture')}, {size / 1_000_000:.1f} MB.")
