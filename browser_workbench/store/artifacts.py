@@ -67,9 +67,12 @@ class Artifacts:
 
     async def discard(self, session_ids: Iterable[str]) -> None:
         """The files of deleted sessions."""
-        await asyncio.to_thread(
-            lambda: [shutil.rmtree(self.folder / each, ignore_errors=True) for each in session_ids]
-        )
+
+        def remove() -> None:
+            for session_id in session_ids:
+                shutil.rmtree(self.folder / session_id, ignore_errors=True)
+
+        await asyncio.to_thread(remove)
 
     async def _write(self, session_id: str, name: str, data: bytes, kind: str) -> str:
         path = self.path(session_id, name)

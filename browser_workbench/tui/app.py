@@ -23,6 +23,7 @@ from .asking import WorkbenchAsker
 from .look import DARK, LIGHT
 from .main import MainScreen
 from .menu import Row
+from .page import LivePage
 from .table import Command, discover
 
 if TYPE_CHECKING:
@@ -89,7 +90,8 @@ class Workbench(App[WorkbenchError]):
     def phase(self) -> Phase:
         if self.session is None:
             return Phase.SETUP if self.needs_setup else Phase.READY
-        return Phase.WAITING if self.asker.of(self.session.id) else self.state.phase
+        ask = self.asker.of(self.session.id)
+        return Phase.WAITING if ask and not ask.offer else self.state.phase
 
     def on_ready(self) -> None:
         self.run_worker(self._load())
@@ -101,14 +103,17 @@ class Workbench(App[WorkbenchError]):
     async def _load(self) -> None:
         await asyncio.to_thread(importlib.import_module, "..runtime.runtime", __package__)
         self.commands = await asyncio.to_thread(discover)
+        from ..models.opening import preload
         from ..runtime.runtime import Runtime
         from ..store.folder import default_state_folder
 
         try:
             opened = Runtime.open(self._state_folder or default_state_folder(), self.asker)
             self.runtime = await self.closers.enter_async_context(opened)
-            if (theme := (await self.runtime.store.settings.all()).get("theme")) in self.available_themes:
-                self.theme = str(theme)
+            settings = await self.runtime.store.settings.all()
+            if settings.get("theme") in self.available_themes:
+                self.theme = settings["theme"]
+            self.main.pane_wanted = settings.get("pane", True)
             recent = await self.runtime.store.sessions.newest(limit=100)
             self.main.composer.past[:0] = [each.task for each in reversed(recent) if each.kind == "agent"]
             await self.choose()
@@ -119,11 +124,15 @@ class Workbench(App[WorkbenchError]):
         self.loaded.set()
         self.main.suggest(again=True)
         await asyncio.to_thread(importlib.import_module, ".markdown", __package__)
+        await preload(self.options.model if self.options else None)
         return None
 
     def redraw(self) -> None:
         if self.is_running and self.main.is_attached:
             self.main.redraw()
+            if self.screen is not self.main:
+                for page in self.screen.query(LivePage):
+                    page.update()
 
     def attempt(self, work: Awaitable[object]) -> None:
         """Does something in the background. Whatever goes wrong is told, and the workbench stays up."""
@@ -169,7 +178,18 @@ class Workbench(App[WorkbenchError]):
             self.needs_setup = True
         self.redraw()
 
-    async def ensure_model(self, session_id: str | None = None) -> bool:
+    async def ensure_model(self, session: "Session | None" = None) -> bool:
+        """Whether the agent can take up this session, or a new one. Opens set-up if that is what is missing."""
+        from ..models.providers import check_choice
+
+        if session and session.kind in ("batch", "worker"):
+            raise UsageError(f"This is a {session.kind}. `browser batch resume ID` goes on with a batch.")
+        try:
+            check_choice(await self.runtime.options(self.given, session.id if session else None))
+        except UsageError:
+            before = self.given.get("model")
+            await self.run_command("setup")
+            return not self.needs_setup and (session is None or self.given.get("model") != before)
         return True
 
     async def run_command(self, name: str, argument: str = "") -> None:
@@ -194,10 +214,10 @@ class Workbench(App[WorkbenchError]):
         sent = False
         try:
             async with self._sending:
-                session = self.session
-                if self.state.status != "running" and not await self.ensure_model(
-                    session.id if session else None
-                ):
+                session, live = self.session, self.state.status == "running"
+                if session and session.kind == "demo" and not live:
+                    session = None
+                if not live and not await self.ensure_model(session):
                     return
                 if session is None:
                     run: Run | None = await self.runtime.start(text, self.given)
@@ -225,6 +245,7 @@ class Workbench(App[WorkbenchError]):
             watch = Watch(self.runtime.store, session)
             await watch.load()
             self.watching = watch
+            self.asker.withdraw_offers()
             self.main.transcript.reset()
             self.run_worker(self._follow(watch), group="watch", exclusive=True)
         self.redraw()
@@ -232,6 +253,7 @@ class Workbench(App[WorkbenchError]):
     def close_session(self) -> None:
         self.workers.cancel_group(self, "watch")
         self.watching = None
+        self.asker.withdraw_offers()
         self.redraw()
 
     async def _follow(self, watch: "Watch") -> None:
@@ -242,6 +264,9 @@ class Workbench(App[WorkbenchError]):
             self.close_session()
 
     async def _attend(self, session: "Session", run: "Run") -> None:
+        from ..runtime.camera import film
+
+        self.attempt(film(self.runtime, session.id, self._show_picture))
         try:
             ending = await run.wait()
         finally:
@@ -250,6 +275,10 @@ class Workbench(App[WorkbenchError]):
         if not isinstance(ending, SessionCancelled):
             self.call_attention(session, "Done" if isinstance(ending, SessionDone) else "Failed")
         self.redraw()
+
+    def _show_picture(self, session_id: str, data: bytes) -> None:
+        for page in self.screen.query(LivePage):
+            page.offer(session_id, data)
 
     def call_attention(self, session: "Session", what: str) -> None:
         """A notice if the task is out of sight, and the bell if the terminal is."""

@@ -2,8 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from ..runtime.approvals import Decision
     from .app import Workbench
 
+_ARMED_AFTER_S = 0.4
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -32,7 +32,8 @@ class Ask:
     text: str
     choices: list[Row]
     placeholder: str
-    reply: "asyncio.Future[Row | str]" = field(default_factory=asyncio.Future)
+    offer: bool
+    reply: "asyncio.Future[Row | str | None]" = field(default_factory=asyncio.Future)
     """A choice, or what was typed."""
 
 
@@ -42,7 +43,9 @@ class WorkbenchAsker:
         self.open: list[Ask] = []
 
     def of(self, session_id: str) -> Ask | None:
-        return next((ask for ask in self.open if session_id in ask.lineage and not ask.reply.done()), None)
+        return next(
+            (ask for ask in reversed(self.open) if session_id in ask.lineage and not ask.reply.done()), None
+        )
 
     async def permission(self, session_id: str, request: PermissionRequested) -> "Decision":
         from ..runtime.approvals import Decision
@@ -56,36 +59,44 @@ class WorkbenchAsker:
         ]
         # What is approved must be seen whole, so hidden characters are spelled out.
         exact = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], request.detail)
-        async with self._asking(
-            session_id, f"Allow {covered}?", exact, choices, "Or refuse, and say why..."
-        ) as ask:
-            reply = await ask.reply
-        return Decision("no", reply) if isinstance(reply, str) else Decision(reply.value)
+        reply = await self.ask(session_id, f"Allow {covered}?", exact, choices, "Or refuse, and say why...")
+        return Decision(reply.value) if isinstance(reply, Row) else Decision("no", reply or "")
 
     async def question(self, session_id: str, question: QuestionAsked) -> str | None:
         choices = [Row(choice, choice) for choice in question.choices]
         placeholder = "Or type your own answer..." if choices else "Type your answer..."
-        async with self._asking(session_id, "The agent asks", question.question, choices, placeholder) as ask:
-            reply = await ask.reply
-        return reply if isinstance(reply, str) else str(reply.value)
+        reply = await self.ask(session_id, "The agent asks", question.question, choices, placeholder)
+        return str(reply.value) if isinstance(reply, Row) else reply
 
-    @asynccontextmanager
-    async def _asking(
-        self, session_id: str, title: str, text: str, choices: list[Row], placeholder: str
-    ) -> AsyncIterator[Ask]:
+    async def ask(
+        self,
+        session_id: str,
+        title: str,
+        text: str,
+        choices: list[Row],
+        placeholder: str,
+        *,
+        offer: bool = False,
+    ) -> Row | str | None:
+        """The choice, or what was typed. An `offer` holds nothing up, and gives None if it is passed over."""
         sessions = [await self._app.runtime.store.sessions.find(session_id)]
         while parent_id := sessions[-1].parent_id:
             sessions.append(await self._app.runtime.store.sessions.find(parent_id))
         if len(sessions) > 1:
             title += f" · for “{one_line(sessions[0].task, 40)}”"
-        ask = Ask([session.id for session in sessions], title, text, choices, placeholder)
+        ask = Ask([session.id for session in sessions], title, text, choices, placeholder, offer)
         self.open.append(ask)
         self._app.call_attention(sessions[-1], "Needs you")
         try:
-            yield ask
+            return await ask.reply
         finally:
             self.open.remove(ask)
             self._app.redraw()
+
+    def withdraw_offers(self) -> None:
+        for ask in self.open:
+            if ask.offer and not ask.reply.done():
+                ask.reply.set_result(None)
 
 
 class AskCard(Vertical):
@@ -94,6 +105,7 @@ class AskCard(Vertical):
         self.ask: Ask | None = None
         self.menu, self.scroller, self._text = Menu(), VerticalScroll(can_focus=False), Static()
         self.display = False
+        self._shown_at = 0.0
 
     def compose(self) -> ComposeResult:
         with self.scroller:
@@ -107,6 +119,9 @@ class AskCard(Vertical):
         if ask:
             self.border_title = literal(one_line(ask.title))
             self._text.update(literal(ask.text))
+            self.set_class(ask.offer, "offer")
+            self.scroller.display = bool(ask.text)
+            self._shown_at = time.monotonic()
             self.menu.fill(ask.choices)
             self.menu.display = bool(ask.choices)
             self.scroller.scroll_home(animate=False)
@@ -115,8 +130,13 @@ class AskCard(Vertical):
     def on_resize(self) -> None:
         self.border_subtitle = Content("more: PgDn") if self.scroller.max_scroll_y else ""
 
+    @property
+    def armed(self) -> bool:
+        """An Enter that was already on its way must not approve what has only just appeared."""
+        return time.monotonic() - self._shown_at > _ARMED_AFTER_S
+
     def answer(self, typed: str = "") -> None:
-        if self.ask and not self.ask.reply.done() and (reply := typed or self.menu.chosen):
+        if self.ask and not self.ask.reply.done() and (reply := typed or (self.armed and self.menu.chosen)):
             self.ask.reply.set_result(reply)
             self.show(None)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..protocol.errors import UsageError, WorkbenchError
 from .app import Opening, Workbench
+from .picture import probe_terminal
 
 
 def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
@@ -16,6 +17,7 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
         raise UsageError(
             "The workbench needs a terminal. Use `browser run TASK` here, or see `browser --help`."
         )
+    probe_terminal()
     app = Workbench(given=given, opening=opening)
     if error := asyncio.run(_run(app)):
         raise error

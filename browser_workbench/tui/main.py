@@ -15,11 +15,14 @@ from .composer import Composer
 from .look import key_name, literal
 from .mentions import MENTION, files_for
 from .menu import Menu, Row, matching
+from .page import LivePage
 from .rows import ActivityRow, StatusRow, TitleRow, Welcome
 from .transcript import Transcript
 
 if TYPE_CHECKING:
     from .app import Workbench
+
+_PANE_FROM_COLUMNS = 110
 
 
 class MainScreen(Screen[None]):
@@ -30,7 +33,8 @@ class MainScreen(Screen[None]):
         self.activity, self.card, self.status = ActivityRow(bench), AskCard(), StatusRow(bench)
         self.suggestions, self.entry = Menu(id="suggestions"), Horizontal(id="entry")
         self.composer = Composer(self._use_key)
-        self.stage = Horizontal(self.welcome, self.transcript, id="stage")
+        self.pane, self.pane_wanted = LivePage(bench), True
+        self.stage = Horizontal(self.welcome, self.transcript, self.pane, id="stage")
         self.suggestions.display = False
         self._suggested_for = ""
 
@@ -44,11 +48,24 @@ class MainScreen(Screen[None]):
     def on_mount(self) -> None:
         self.redraw()
 
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def on_screen_suspend(self) -> None:
+        self.pane.update()
+
     def redraw(self) -> None:
         bench, session = self.bench, self.bench.session
         ask = bench.asker.of(session.id) if session else None
         self.welcome.display, self.transcript.display = not session, bool(session)
         self.transcript.show(bench.state.blocks)
+        self.pane.display = bool(
+            self.pane_wanted and bench.state.page and bench.size.width >= _PANE_FROM_COLUMNS
+        )
+        self.pane.update()
         self.card.show(ask)
         self.activity.update()
         if ask:
@@ -154,6 +171,7 @@ class MainScreen(Screen[None]):
         ):
             self.bench.attempt(self.bench.run_command("stop"))
         else:
+            self.bench.asker.withdraw_offers()
             self.clear_selection()
             self.transcript.follow()
 

@@ -42,6 +42,7 @@ class Step:
     status: Literal["running", "done", "failed"] = "running"
     detail: str = ""
     """A script's latest output, or why the step failed."""
+    tool: str = field(default="", compare=False, repr=False)
     failure: str = field(default="", compare=False, repr=False)
     """Its words, should it fail."""
 

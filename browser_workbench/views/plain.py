@@ -2,7 +2,10 @@
 
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserLiveUrl
-from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry
+from ..protocol.events.fanout import HelperEnded, HelperSpawned
+from ..protocol.events.imports import SessionImported
+from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
+from ..protocol.events.permission import RequestBlocked
 from ..protocol.events.session import (
     SessionCancelled,
     SessionDone,
@@ -33,6 +36,16 @@ def plain_line(event: Event) -> str | None:
             return "  Summarised the earlier work to make room"
         case BrowserLiveUrl(live_url=url):
             return f"  Watch live: {one_line(url, 500)}"
+        case ModelWarning(text=text):
+            return f"  {one_line(text, 600)}"
+        case HelperSpawned(name=name, task=task):
+            return f"  Helper {one_line(name)}: {one_line(task)}"
+        case HelperEnded(name=name, status=status, result=result):
+            return f"  Helper {one_line(name)} {status}: {one_line(result)}"
+        case SessionImported(source=source):
+            return f"  Imported from {one_line(source)}"
+        case RequestBlocked(url=url):
+            return f"  Blocked {one_line(url)}"
         case SessionDone(result=result):
             return printable(result) or "Done."
         case SessionFailed(error=error):

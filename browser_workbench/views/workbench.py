@@ -7,7 +7,16 @@ from typing import TypeVar
 
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserConnected, BrowserLiveUrl, BrowserReconnected, BrowserState
-from ..protocol.events.model import ModelConfig, ModelDelta, ModelMessage, ModelRetry, ModelUsage
+from ..protocol.events.fanout import BatchProgress, HelperEnded, HelperSpawned
+from ..protocol.events.model import (
+    ModelChosen,
+    ModelConfig,
+    ModelDelta,
+    ModelMessage,
+    ModelRetry,
+    ModelUsage,
+    ModelWarning,
+)
 from ..protocol.events.permission import (
     PermissionAnswered,
     PermissionRequested,
@@ -56,6 +65,7 @@ _ANSWERS = {
     "always": "Always allowed",
     "no": "Refused",
 }
+_IDLE_TOOLS = ("wait", "ask_user", "wait_agent", "exec_command")
 _OUTPUT_KEPT = 4000
 
 
@@ -88,7 +98,7 @@ class SessionState:
         self._running: dict[str, tuple[Steps | None, Step]] = {}
         self._replies: deque[str] = deque(maxlen=8)
         self._files_before = 0
-        self._plan: Plan | None = None
+        self._latest: dict[type[Block], Block] = {}
         for event in events:
             self.apply(event)
 
@@ -103,6 +113,11 @@ class SessionState:
     def acting(self) -> bool:
         """Whether a tool is at work, rather than the model."""
         return bool(self._running)
+
+    @property
+    def on_page(self) -> bool:
+        """Whether a step is under way that a picture of the page could hold up."""
+        return any(step.tool not in _IDLE_TOOLS for _, step in self._running.values())
 
     @property
     def result(self) -> str:
@@ -130,6 +145,11 @@ class SessionState:
                 self._end(payload, event.ts_ms)
             case ModelConfig():
                 self.model, self.context_window = payload.model, payload.context_window
+            case ModelChosen(model=model):
+                self.model = model
+                self._add(Note(f"Switched to {model}"))
+            case BatchProgress(words=words):
+                self._replace(Note(words))
             case ModelDelta():
                 self._stream(payload)
             case ModelMessage(parts=parts):
@@ -138,14 +158,14 @@ class SessionState:
                     self._add(Prose(text))
             case ModelUsage(usage=usage):
                 self.usage += usage
-                self.context_used = usage.input_tokens + usage.output_tokens
+                if not payload.helper:
+                    self.context_used = usage.input_tokens + usage.output_tokens
             case ToolStarted():
                 self._begin_step(payload)
             case ToolOutput() | ToolFinished() | ToolFailed():
                 self._advance_step(payload)
             case PlanUpdated(steps=steps):
-                self.blocks = [block for block in self.blocks if block is not self._plan]
-                self._plan = self._add(Plan(steps))
+                self._replace(Plan(steps))
             case BrowserConnected(browser=label):
                 self.browser = label
             case BrowserReconnected(browser=label):
@@ -165,14 +185,20 @@ class SessionState:
                     self.live_url = payload.live_url
                 if isinstance(payload, ModelRetry):
                     self._drop_streamed()
-                if line := plain_line(event):
-                    self._add(Note(line.strip(), warning=isinstance(payload, ModelRetry)))
+                if not isinstance(payload, HelperSpawned | HelperEnded) and (line := plain_line(event)):
+                    self._add(Note(line.strip(), warning=isinstance(payload, ModelRetry | ModelWarning)))
 
     def _add(self, block: B) -> B:
         if self._event:
             block.seq, block.ts_ms = self._event.seq, self._event.ts_ms
         self.blocks.append(block)
         return block
+
+    def _replace(self, block: Block) -> None:
+        """For what matters only in its latest form."""
+        earlier = self._latest.get(type(block))
+        self.blocks = [each for each in self.blocks if each is not earlier]
+        self._latest[type(block)] = self._add(block)
 
     def _stream(self, delta: ModelDelta) -> None:
         kind = Thought if delta.thinking else Prose
@@ -191,7 +217,7 @@ class SessionState:
 
     def _begin_step(self, call: ToolStarted) -> None:
         words, failure = step_words(call.name, call.arguments, reversed(self._replies))
-        step = Step(call.call_id, words, failure=failure)
+        step = Step(call.call_id, words, failure=failure, tool=call.name)
         self._running[call.call_id] = (None if call.name in _SHOWN_OTHERWISE else self._grouped(step), step)
 
     def _grouped(self, step: Step) -> Steps:

@@ -19,8 +19,8 @@ _KEYS = (
 
 
 class _ThemePicker(Picker):
-    def action_move(self, by: int) -> None:
-        super().action_move(by)
+    async def action_move(self, by: int) -> None:
+        await super().action_move(by)
         if self.menu.chosen:
             self.app.theme = self.menu.chosen.value
 

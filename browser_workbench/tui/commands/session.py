@@ -23,7 +23,9 @@ async def stop(app: Workbench, argument: str) -> None:
 
 
 async def go_on(app: Workbench, argument: str) -> None:
-    if app.session and await app.ensure_model(app.session.id):
+    if app.session and app.session.kind == "demo":
+        await app.run_command("demo")
+    elif app.session and await app.ensure_model(app.session):
         await app.runtime.resume(app.session.id, app.given)
         await app.open_session(app.session.id)
 

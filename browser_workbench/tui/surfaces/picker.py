@@ -16,7 +16,7 @@ from .surface import Surface
 
 Search = Callable[[str], Awaitable[Sequence[Row]]]
 _MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
-_FILTERED_FROM = 7
+_FILTERED_FROM = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +108,7 @@ class Picker(Surface[Picked]):
         if event.key == "enter" and not self.filter.is_attached:
             await self.action_pick("")
 
-    def action_move(self, by: int) -> None:
+    async def action_move(self, by: int) -> None:
         self.menu.move(by)
 
     async def action_pick(self, action: str) -> None:

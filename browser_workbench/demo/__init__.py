@@ -1,0 +1,1 @@
+"""A real task in a real browser, with a script in place of the model."""

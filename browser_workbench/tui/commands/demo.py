@@ -1,0 +1,42 @@
+"""`/demo`."""
+
+from typing import TYPE_CHECKING
+
+from ...protocol.events.session import SessionDone
+from ..app import Workbench
+from ..surfaces import Row
+from ..table import Command
+
+if TYPE_CHECKING:
+    from ...runtime.run import Run
+
+PACE_S = 0.7
+
+
+async def demo(app: Workbench, argument: str) -> None:
+    from ...demo.shop import open_shop
+    from ...demo.start import start_demo
+
+    run = await start_demo(app.runtime, app.closers.enter_context(open_shop()), app.given, pace_s=PACE_S)
+    await app.open_session(run.session_id)
+    app.attempt(_offer_more(app, run))
+
+
+async def _offer_more(app: Workbench, run: "Run") -> None:
+    if not isinstance(await run.wait(), SessionDone) or not app.session or app.session.id != run.session_id:
+        return
+    first = Row("setup", "Set up a model", "an API key, a ChatGPT plan, or Ollama")
+    choices = [
+        first if app.needs_setup else Row("task", "Start a task"),
+        Row("replay", "Replay it step by step"),
+    ]
+    reply = await app.asker.ask(
+        run.session_id, "Your turn", "", choices, "Or tell the browser what to do...", offer=True
+    )
+    if isinstance(reply, str):
+        await app.run_command("task", reply)
+    elif reply:
+        await app.run_command(reply.value)
+
+
+COMMANDS = [Command("demo", "Watch a task on a bundled site, with no model", demo, rank=85)]

@@ -1,0 +1,136 @@
+"""`/history`."""
+
+from typing import TYPE_CHECKING
+
+from ...protocol.errors import UsageError, WorkbenchError
+from ...protocol.events.session import Status
+from ...protocol.text import one_line
+from ...views.wording import ago
+from ..app import Workbench
+from ..look import STATUS_MARKS, literal
+from ..rows import now_ms
+from ..surfaces import Action, Picked, Picker, Row
+from ..table import Command
+
+if TYPE_CHECKING:
+    from ...store.sessions import Session
+
+_FILTERS: tuple[Status | None, ...] = (None, "running", "done", "failed", "cancelled")
+_ACTIONS = (
+    Action("ctrl+f", "status"),
+    Action("ctrl+r", "resume"),
+    Action("ctrl+n", "run again"),
+    Action("f4", "replay"),
+    Action("ctrl+d", "delete"),
+)
+_PAGE = 100
+
+
+class History(Picker):
+    """The user's sessions or, given a batch, its rows. Scrolling to the end reads more."""
+
+    def __init__(self, bench: Workbench, batch: "Session | None", words: str) -> None:
+        super().__init__(
+            f"Rows of {batch.task}" if batch else "History",
+            self._search,
+            empty="No sessions here yet.",
+            actions=_ACTIONS,
+            enter="open",
+            placeholder="Search tasks, results and sites",
+        )
+        self._bench, self._batch, self._words = bench, batch, words
+        self._status: Status | None = None
+        self._limit = _PAGE
+
+    def on_mount(self) -> None:  # type: ignore[override]
+        self.filter.insert_text_at_cursor(self._words)
+
+    async def _search(self, words: str) -> list[Row]:
+        found = await self._bench.runtime.store.sessions.search(
+            words, status=self._status, parent_id=self._batch.id if self._batch else None, limit=self._limit
+        )
+        whole = [self._row(self._batch, "The batch as a whole")] if self._batch and not words else []
+        return [*whole, *(self._row(session, session.task[:300]) for session in found)]
+
+    def _row(self, session: "Session", label: str) -> Row:
+        waiting = session.status == "running" and self._bench.asker.of(session.id)
+        kind = "" if session.kind in ("agent", "row") else session.kind
+        when = (
+            "needs you"
+            if waiting
+            else "running"
+            if session.status == "running"
+            else ago(now_ms() - session.created_ms)
+        )
+        mark, tone = STATUS_MARKS["waiting" if waiting else session.status]
+        return Row(session, label, note=" · ".join(filter(None, (kind, when))), mark=mark, tone=tone)
+
+    async def action_move(self, by: int) -> None:
+        at = self.menu.index
+        if at + by >= len(self.menu.rows) >= self._limit:
+            self._limit *= 2
+            await self.relist()
+            self.menu.index = at
+        await super().action_move(by)
+
+    async def action_pick(self, action: str) -> None:
+        if action != "status":
+            return await super().action_pick(action)
+        self._status = _FILTERS[(_FILTERS.index(self._status) + 1) % len(_FILTERS)]
+        title = " · ".join(filter(None, (one_line(self.heading, 50), self._status)))
+        self.query_one("#card").border_title = literal(title)
+        return await self.relist()
+
+
+async def history(app: Workbench, argument: str) -> None:
+    await app.runtime.store.runs.reap()
+    await _browse(app, None, argument)
+
+
+async def _browse(app: Workbench, batch: "Session | None", words: str = "") -> bool:
+    """True once something was opened."""
+    while picked := await app.show(surface := History(app, batch, words)):
+        words = surface.filter.value
+        try:
+            if picked.value and await _act(app, picked, batch):
+                return True
+        except WorkbenchError as error:
+            app.notify(str(error), severity="error")
+    return False
+
+
+async def _act(app: Workbench, picked: Picked, batch: "Session | None") -> bool:
+    session: Session = picked.value
+    match picked.action:
+        case "delete":
+            await _delete(app, session)
+            return False
+        case "run again":
+            if session.kind == "demo":
+                await app.run_command("demo")
+            elif session.kind == "agent":
+                await app.run_command("task", session.task)
+            else:
+                raise UsageError(
+                    f"Only a task that you typed can be run again here; this is a {session.kind}."
+                )
+        case "" if session.kind in ("batch", "worker") and session != batch:
+            return await _browse(app, session)
+        case action:
+            await app.open_session(session.id)
+            if action == "replay" or (action == "resume" and session.status in ("failed", "cancelled")):
+                await app.run_command("replay" if action == "replay" else "continue")
+    return True
+
+
+async def _delete(app: Workbench, session: "Session") -> None:
+    text = f"“{one_line(session.task, 150)}”\n\nIts steps and pictures go for good. Files that it saved stay."
+    if await app.confirm("Delete this session?", text, yes="Delete"):
+        gone = await app.runtime.store.sessions.delete(session.id)
+        if app.session and app.session.id in gone:
+            app.close_session()
+        await app.runtime.browsers.release(session.id)
+        await app.runtime.store.artifacts.discard(gone)
+
+
+COMMANDS = [Command("history", "Find, resume or delete a session", history, "tab", rank=11)]

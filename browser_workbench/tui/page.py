@@ -1,0 +1,113 @@
+"""The task's page, in a frame like a browser's window."""
+
+import asyncio
+import io
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from ..protocol.events.browser import BrowserState
+from ..protocol.text import one_line
+from ..views.wording import counted, without_scheme
+from . import picture
+from .look import MUTED, literal
+
+if TYPE_CHECKING:
+    from .app import Workbench
+
+_LIVE_EVERY_S = 1.0
+
+
+class PageView(Vertical):
+    """Shows whatever it is given, as large as fits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frame, self.canvas = Vertical(classes="frame"), picture.canvas()
+        self._address, self._absent = Static(classes="address"), Static("No picture", classes="absent")
+        self.caption = Static(classes="caption")
+        self.canvas.display = False
+        self.data: bytes | None = None
+        self._page: BrowserState | None = None
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield from (self._address, self.canvas, self._absent)
+        yield self.caption
+
+    def label(self, page: BrowserState | None) -> None:
+        if page and page != self._page:
+            self.frame.border_title = literal(one_line(page.title or "Untitled"))
+            self.frame.border_subtitle = counted(page.tabs, "tab") if page.tabs > 1 else ""
+            site, slash, path = one_line(without_scheme(page.url), 300).partition("/")
+            self._address.update(Content.assemble(site, (slash + path, MUTED)))
+        self._page = page
+
+    def show(self, data: bytes | None) -> None:
+        if data != self.data:
+            self.data = data
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        self.run_worker(self._paint(), group="paint", exclusive=True, exit_on_error=False)
+
+    async def _paint(self) -> None:
+        data, (width, height) = self.data, self.size
+        if data and width > 4 and height > 5:
+            columns, rows = await asyncio.to_thread(picture.fitted, data, width - 2, height - 4)
+            if isinstance(self.canvas, picture.HalfBlocks):
+                self.canvas.paint(await asyncio.to_thread(picture.half_blocks, data, columns, rows))
+            else:
+                self.canvas.image = io.BytesIO(data)
+            self.canvas.styles.width, self.canvas.styles.height = columns, rows
+            self.frame.styles.width = self.caption.styles.width = columns + 2
+        self.canvas.display, self._absent.display = bool(data), not data
+
+
+class LivePage(PageView):
+    """Follows the session on show. It takes no pictures while hidden."""
+
+    def __init__(self, bench: "Workbench") -> None:
+        super().__init__()
+        self.bench = bench
+        self._following: tuple[str | None, bool] = (None, False)
+        self._link: str | None = None
+
+    def on_mount(self) -> None:
+        self.update()
+
+    def update(self) -> None:
+        bench, state = self.bench, self.bench.state
+        session_id = bench.session.id if bench.session and self.display and self.screen.is_active else None
+        if session_id:
+            self.label(state.page)
+        if state.live_url != self._link:
+            self._link = state.live_url
+            self.caption.update(
+                literal(f"Live: {one_line(self._link, 500)}" if self._link else "", "$primary")
+            )
+        if (following := (session_id, state.status == "running")) != self._following:
+            self._following = following
+            self.workers.cancel_group(self, "follow")
+            if session_id:
+                self.run_worker(self._follow(session_id), group="follow", exit_on_error=False)
+
+    def offer(self, session_id: str, data: bytes) -> None:
+        if session_id == self._following[0]:
+            self.show(data)
+
+    async def _follow(self, session_id: str) -> None:
+        from ..runtime.camera import picture_of
+
+        runtime = self.bench.runtime
+        kept = await runtime.store.artifacts.step_picture(session_id)
+        self.show(kept[1] if kept else None)
+        while True:
+            if not self.bench.state.on_page and (data := await picture_of(runtime, session_id)):
+                self.show(data)
+            if not self._following[1]:
+                return
+            await asyncio.sleep(_LIVE_EVERY_S)

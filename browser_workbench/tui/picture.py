@@ -1,0 +1,74 @@
+"""A picture in the terminal: with its graphics where it has some, and in half blocks elsewhere."""
+
+import io
+import itertools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from rich.color import Color
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+from textual.widget import Widget
+
+
+class HalfBlocks(Widget):
+    """Each cell shows two pixels."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._strips: list[Strip] = []
+
+    def paint(self, strips: list[Strip]) -> None:
+        self._strips = strips
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        strip = self._strips[y] if y < len(self._strips) else Strip([])
+        return strip.crop_extend(0, self.size.width, self.rich_style)
+
+
+canvas: Callable[[], Any] = HalfBlocks
+
+
+def probe_terminal() -> None:
+    """Asks the terminal what it can draw, which works only before the app reads the keyboard."""
+    global canvas
+    if os.environ.keys() & {"TMUX", "STY", "NO_COLOR"}:
+        return
+    from textual_image import renderable, widget
+
+    if renderable.Image in (renderable.SixelImage, renderable.TGPImage):
+        canvas = widget.Image
+
+
+def fitted(data: bytes, columns: int, rows: int) -> tuple[int, int]:
+    """The cells that a picture takes at its largest, where a cell is twice as tall as wide."""
+    from PIL import Image
+
+    width, height = Image.open(io.BytesIO(data)).size
+    scale = min(columns / width, 2 * rows / height)
+    return max(1, round(width * scale)), max(1, round(height * scale / 2))
+
+
+def half_blocks(data: bytes, columns: int, rows: int) -> list[Strip]:
+    from PIL import Image
+
+    pixels = Image.open(io.BytesIO(data)).convert("RGB").resize((columns, 2 * rows), Image.Resampling.HAMMING)
+    # Fewer shades turn a JPEG's noise into runs of one colour, which are far cheaper to draw.
+    raw = pixels.point(lambda value: min(255, (value + 4) // 8 * 8)).tobytes()
+    colours = [raw[at : at + 3] for at in range(0, len(raw), 3)]
+    lines = [colours[at : at + columns] for at in range(0, len(colours), columns)]
+    return [
+        Strip(
+            Segment(
+                (" " if upper == lower else "▀") * len(list(run)),
+                Style.from_color(Color.from_rgb(*upper), Color.from_rgb(*lower)),
+            )
+            for (upper, lower), run in itertools.groupby(zip(above, below, strict=True))
+        )
+        for above, below in zip(lines[::2], lines[1::2], strict=True)
+    ]
