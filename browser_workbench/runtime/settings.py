@@ -45,7 +45,7 @@ async def in_force(store: Store) -> list[Setting]:
     values = resolve_options({}, stored, {}).model_dump(mode="json")
     return [
         Setting(
-            name,
+            RunOptions.model_fields[name].serialization_alias or name,
             _masked(name, value),
             "default"
             if value is None

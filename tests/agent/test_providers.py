@@ -1,5 +1,6 @@
 """Whole tasks over each provider's wire format, against servers that reject what the real ones do."""
 
+import asyncio
 import json
 from contextlib import ExitStack
 
@@ -11,7 +12,7 @@ from browser_workbench.protocol.events.model import ModelConfig, ModelRetry, Mod
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.events.tool import ToolFinished
 from tests.support.agents import without_proxies
-from tests.support.chat import call, error_answer, json_answer
+from tests.support.chat import call, error_answer, event_stream, json_answer
 from tests.support.providers import KEY, THOUGHT, ProviderServer, Unfinished
 from tests.support.wire_rules import SIGNATURE
 
@@ -56,6 +57,25 @@ async def test_cache_marks_are_set(agents, serve, provider):
     server.script("Hello.")
     await agents.finish(**server.given)
     assert json.dumps(server.requests[0]).count('"cache_control"') >= 2
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [
+        ("server_error", "Through."),
+        ("insufficient_quota", "no credit"),
+        ("context_length_exceeded", "context window"),
+    ],
+)
+async def test_a_response_that_fails_inside_its_stream_is_told_apart(agents, serve, code, outcome):
+    def failing(request):
+        created, *_ = server.wire.events("Never", request)
+        failed = created["response"] | {"status": "failed", "error": {"code": code, "message": "It failed"}}
+        return event_stream([created, {"type": "response.failed", "sequence_number": 1, "response": failed}])
+
+    server = serve("openai")
+    server.script(failing, "Through.")
+    assert outcome in str(await agents.finish(**server.given))
 
 
 async def test_cached_tokens_cost_less(agents, serve):
@@ -184,7 +204,7 @@ async def test_a_session_moves_through_every_provider(agents, serve):
 async def test_the_model_changes_in_the_middle_of_a_run_and_stays_changed(agents, serve):
     first, second = serve("compatible"), serve("anthropic")
     run = await agents.start(**first.given)
-    await agents.until_logged(ModelConfig)
+    await asyncio.to_thread(first.next_request)
     await agents.runtime.change_model(run.session_id, second.model, second.url)
     first.script(call("echo", text="carried over"))
     second.script("From the second.", "And again.")

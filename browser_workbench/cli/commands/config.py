@@ -27,10 +27,11 @@ async def show(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps({each.name: {"value": each.value, "source": each.source} for each in settings}))
         return
+    width = max(len(each.name) for each in settings)
     for each in settings:
         text = ",".join(map(str, each.value)) if isinstance(each.value, list) else each.value
         shown = one_line(text if isinstance(text, str) else "" if text is None else json.dumps(text))
-        print(f"{each.name.replace('_', '-'):18} {each.source:12} {shown}".rstrip())
+        print(f"{each.name.replace('_', '-'):{width}} {each.source:12} {shown}".rstrip())
 
 
 @config.command("set")
