@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from .base import Record
+from .places import Place
 
 Ref = Annotated[str, Field(min_length=1, max_length=40)]
 
@@ -151,3 +152,4 @@ class Target(Record):
     """The names of the frames around it, outermost first."""
     url: str = ""
     """The address of its own document."""
+    place: Place | None = None

@@ -104,7 +104,7 @@ function targetOf(element) {
   const { name, row } = meaningOf(element);
   const section = closest(element, (each) => each !== element && REGION_ROLES.has(roleOf(each)) && nameOf(each));
   const hint = name ? "" : hintOf(element);
-  return { role: roleOf(element), name, hint, row, section: section ? nameOf(section) : "", url: location.href };
+  return { role: roleOf(element), name, hint, row, section: section ? nameOf(section) : "", url: location.href, place: placeOf(element) };
 }
 
 function called(element) {

@@ -1,0 +1,127 @@
+"""`browser routine`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...protocol.errors import UsageError
+from ...protocol.text import one_line, printable
+from ..shared import AsJson, Given, SessionId, command, open_store
+
+if TYPE_CHECKING:
+    from ...routines.library import Library
+
+app = typer.Typer()
+routine = typer.Typer(no_args_is_help=True, help="Save a session, and replay it with no model.")
+app.add_typer(routine, name="routine")
+
+Reference = Annotated[
+    str, typer.Argument(metavar="NAME", help="A routine's name, or the path of a .yaml file.")
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A parameter's value.")
+]
+
+
+def pairs(written: list[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for each in written or ():
+        key, equals, value = each.partition("=")
+        if not equals or key.strip() in found:
+            raise UsageError(f"Cannot use {one_line(each)!r}. Give each parameter once, as KEY=VALUE.")
+        found[key.strip()] = value
+    return found
+
+
+def _library() -> "Library":
+    from ...routines.library import Library
+    from ...store.folder import default_state_folder
+
+    return Library(default_state_folder())
+
+
+@routine.command()
+@command
+async def save(
+    session: SessionId,
+    name: Reference,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Make a value that the session used a parameter."),
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
+) -> None:
+    """Make a routine from a session."""
+    from ...runtime.routines import save_routine
+
+    async with open_store() as store:
+        saved = await save_routine(
+            store, (await store.sessions.find(session)).id, name, pairs(param), replace=replace
+        )
+    for warning in saved.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    print(saved.path)
+
+
+@routine.command("list")
+def list_routines(as_json: AsJson = False) -> None:
+    """List the saved routines."""
+    library, rows = _library(), []
+    for name in library.names():
+        try:
+            found = library.load(name)
+        except UsageError as error:
+            print(f"warning: {printable(str(error))}", file=sys.stderr)
+            continue
+        parameters = {key: each.written() for key, each in found.parameters.items()}
+        rows.append({"name": name, "description": found.description, "parameters": parameters})
+        if not as_json:
+            print(f"{name}({', '.join(parameters)})  {one_line(found.description, 80)}")
+    if as_json:
+        print(json.dumps(rows))
+    elif not rows:
+        print("No routines yet. `browser routine save last NAME` makes one.", file=sys.stderr)
+
+
+@routine.command()
+def show(name: Reference) -> None:
+    """Print a routine's file."""
+    library = _library()
+    print(f"# {library.existing(name)}", file=sys.stderr)
+    print(printable(library.load(name).text), end="")
+
+
+@routine.command()
+def remove(name: Reference) -> None:
+    """Delete a routine."""
+    _library().remove(name)
+
+
+@routine.command()
+@command
+async def run(
+    name: Reference,
+    given: Given,
+    settings: Settings = None,
+    heal: Annotated[
+        bool, typer.Option("--heal", help="Let the model take over from a step that fails.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Replay a routine."""
+    from ...protocol.events.routine import RoutineMended
+    from ...runtime.routines import start_routine
+    from ..following import follow, open_runtime
+
+    chosen = _library().load(name)
+    async with open_runtime() as runtime:
+        started = await start_routine(runtime, chosen, pairs(settings), given, heal=heal)
+        try:
+            await follow(runtime, started, as_json=as_json)
+        finally:
+            for event in await runtime.store.events.read(started.session_id, types=(RoutineMended,)):
+                assert isinstance(event.payload, RoutineMended)
+                accept = f"To keep this repair: browser routine save {started.session_id} {name}"
+                print(f"\n{printable(event.payload.diff)}\n{accept}", file=sys.stderr)

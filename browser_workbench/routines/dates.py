@@ -1,0 +1,61 @@
+"""Dates as a crontab line would give them: `yesterday`, `30 days ago`, `end of last month`."""
+
+import calendar
+import re
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+EXAMPLES = "2026-01-31, today, yesterday, 30 days ago, in 2 weeks, last month, start of last month"
+_FORMATS = (
+    "%Y-%m-%d",
+    "%Y-%m",
+    "%B %Y",
+    "%b %Y",
+    "%d %B %Y",
+    "%d %b %Y",
+    "%B %d, %Y",
+    "%b %d, %Y",
+    "%d.%m.%Y",
+)
+_RELATIVE = re.compile(
+    r"(?:(start|end) of )?(?:(last|this|next)|(in )?(\d{1,4})) (day|week|month|year)s?( ago)?"
+)
+_DAYS = {"yesterday": "last day", "today": "this day", "tomorrow": "next day"}
+
+
+def format_of(text: str) -> str | None:
+    """Only formats that cannot be misread: 01/02/2026 has none."""
+    for each in _FORMATS:
+        with suppress(ValueError):
+            if datetime.strptime(text, each).strftime(each) == text:
+                return each
+    return None
+
+
+def written_date(text: str, wanted: str, today: date) -> str | None:
+    """`text` in the `strftime` format `wanted`, or None if it is no date."""
+    with suppress(ValueError, OverflowError):
+        if day := _relative(" ".join(text.lower().split()), today):
+            return day.strftime(wanted)
+    for each in (wanted, "%Y-%m-%d"):
+        with suppress(ValueError):
+            return datetime.strptime(text.strip(), each).strftime(wanted)
+    return None
+
+
+def _relative(text: str, today: date) -> date | None:
+    match = _RELATIVE.fullmatch(_DAYS.get(text, text))
+    if not match:
+        return None
+    edge, word, ahead, number, unit, ago = match.groups()
+    if bool(word) + bool(ahead) + bool(ago) != 1:
+        return None
+    count = {"last": -1, "this": 0, "next": 1}[word] if word else int(number) * (-1 if ago else 1)
+    if unit in ("day", "week"):
+        day = today + timedelta(days=count * (7 if unit == "week" else 1))
+        return day + timedelta(days=6 * (edge == "end") - day.weekday()) if edge and unit == "week" else day
+    year, month = divmod(today.year * 12 + today.month - 1 + count * (12 if unit == "year" else 1), 12)
+    if edge and unit == "year":
+        month = 11 * (edge == "end")
+    last = calendar.monthrange(year, month + 1)[1]
+    return date(year, month + 1, {"start": 1, "end": last}.get(edge, min(today.day, last)))

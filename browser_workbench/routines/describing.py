@@ -1,0 +1,131 @@
+"""A recorded target and a recorded effect, in a routine's words."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from ..protocol.actions import Target
+from ..protocol.places import Place
+from .calls import Call
+from .checks import UNCHANGED, passing_messages
+from .templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
+
+Data = dict[str, Any]
+_MESSAGE = re.compile(
+    r'^\s*- (text|paragraph|status|alert|heading)(?: ("(?:[^"\\]|\\.)*"))?(?: \[[^\]]*\])*(?:: (.*))?$'
+)
+_DIALOG = re.compile(r'^dialog: (?:alert|confirm|prompt) ("(?:[^"\\]|\\.)*") is open', re.MULTILINE)
+_IN_PROGRESS = re.compile(r"(…|\.\.\.|ing)$|please wait", re.IGNORECASE)
+_LONGEST_MESSAGE = 80
+
+
+def locator_of(target: Target, values: Values) -> Data:
+    place = target.place or Place(row=target.row, section=target.section)
+
+    def worded(text: str) -> str:
+        return templated(text, values, any_case=True)
+
+    locator: Data = {"role": target.role} if target.role else {}
+    if target.name:
+        # The count in `Inbox (3)` is no part of what it is.
+        locator["name"] = re.sub(r"(?<=\D \()\d{1,3}(?=\)$)", ANY, _loosened(worded(target.name)))
+    elif target.hint and not (
+        place.after or (target.role not in ("button", "link", "generic", "img") and place.row)
+    ):
+        locator["hint"] = target.hint
+    elif target.role and not place.text:
+        locator["name"] = ""
+    chosen = [_loosened(text) for text in map(worded, place.unique) if names_in(text)]
+    # A parameter says which row is meant, so the recorded row's other words must not.
+    if row := chosen or (
+        [] if names_in(locator.get("name", "")) and _was_alone(place) else [*map(worded, place.row)]
+    ):
+        locator["row"] = row
+    shared = [text for text in map(worded, target.row) if names_in(text) and text not in row]
+    if row and not chosen and shared and not names_in(locator.get("name", "")):
+        locator["row"] = [*shared, *row]
+    for key in ("column", "section", "heading", "after"):
+        if text := getattr(place, key):
+            locator[key] = worded(text)
+    if target.frames:
+        name = target.frames[-1]
+        is_lasting = name and not re.search(r"\d{3}", name)
+        locator["frame"] = worded(name) if is_lasting else _path(target.url, values).partition("#")[0]
+    return locator | ({"nth": place.nth} if place.nth else {})
+
+
+def reading_of(target: Target, name: str, value: str, values: Values) -> Data:
+    locator = locator_of(target, values)
+    said = target.place.text if target.place else ""
+    if said and said != value and value in said:
+        before, _, after = said.partition(value)
+        around = [without_numbers(templated(part, values)) for part in (before, after)]
+        locator["text"] = f"${{{name}}}".join(around)
+    return locator if locator.keys() & {"role", "text", "after", "column"} else {"text": ANY, **locator}
+
+
+def effect_of(call: Call, values: Values, later_values: list[str]) -> Data:
+    """What to check next time. `later_values` were read from pages afterwards, and so will differ."""
+    reply = call.answer.text
+    if dialog := _DIALOG.search(reply):
+        return {"dialog": without_numbers(templated(json.loads(dialog[1]), values)).replace("…", ANY)}
+    if call.downloads:
+        return {"download": True}
+    is_typing = call.name == "type" and not call.arguments.get("submit")
+    if is_typing or call.name not in ("click", "type", "press", "select", "drag", "dialog"):
+        return {}
+    if call.url != call.url_before and call.url.startswith("http"):
+        return {"url": _path(call.url, values)}
+    if call.answer.new_document or UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
+        return {}
+    for message in _messages(reply):
+        text = without_numbers(templated(message, values))
+        is_data = any(value in message for value in later_values) or not re.search(
+            r"[^\W\d]{2}", re.sub(r"\$\{.*?\}", "", text)
+        )
+        if len(message) <= _LONGEST_MESSAGE and not is_data and not _IN_PROGRESS.search(message):
+            return {"text": text}
+    return {"changed": True} if call.name != "press" and reply.count("\n") else {}
+
+
+def _messages(reply: str) -> list[str]:
+    """What the page announced. Among many changes, plain text is more likely data than a message."""
+    lines = [line for line in reply.splitlines() if line.lstrip().startswith("- ")]
+    found = [match for line in lines if (match := _MESSAGE.match(line))]
+    announced = [match for match in found if match[1] in ("status", "alert") or len(lines) == 1]
+    texts = [match[3] or json.loads(match[2] or '""') for match in announced]
+    return [*texts, *reversed(passing_messages(reply))]
+
+
+def _was_alone(place: Place) -> bool:
+    return set(place.row) <= set(place.unique)
+
+
+def _loosened(template: str) -> str:
+    """Beside a parameter, words with numbers in them belong to the recorded value and change with it."""
+
+    def loose(text: str) -> str:
+        match = re.fullmatch(r"(\W*)(.*\d.*?)(\W*)", text)
+        return re.sub(r"(?<=\s)\S+$", "", match[1]) + ANY + match[3] if match else text
+
+    return rewritten(template, loose, lambda match: match[0]) if names_in(template) else template
+
+
+def _path(url: str, values: Values) -> str:
+    """An address without its site, its query or anything that looks like an id."""
+    parts = urlsplit(url)
+    if parts.scheme == "about":
+        return url
+    route = parts.path + (
+        f"#{parts.fragment.partition('?')[0]}" if parts.fragment.startswith(("/", "!")) else ""
+    )
+    segments = templated_url("x" + route, values)[1:].split("/")
+    # A site may spell a value its own way in an address, as it does in a slug.
+    slugs = {re.sub(r"[\W_]", "", value).lower() for value in values.values()} - {""}
+
+    def varies(segment: str) -> bool:
+        plain = re.sub(r"[\W_]", "", unquote(re.sub(r"\$\{.*?\}", "", segment))).lower()
+        return plain in slugs or bool(re.search(r"\d", plain))
+
+    return "/".join(ANY if varies(each) else each for each in segments) or "/"

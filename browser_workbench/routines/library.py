@@ -1,0 +1,84 @@
+"""The saved routines, and the files that they have fetched."""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from ..protocol.errors import UsageError
+from ..protocol.text import one_line
+from ..protocol.yaml_files import did_you_mean
+from .files import read_routine
+from .routine import Routine
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_NAME = re.compile(r"\w[\w-]{0,63}")
+
+
+class Library:
+    """A reference is a name, for a routine in the state folder, or the path of a file anywhere."""
+
+    def __init__(self, state_folder: Path) -> None:
+        self.folder = state_folder / "routines"
+
+    def path(self, reference: str) -> Path:
+        if reference.lower().endswith(_SUFFIXES):
+            return Path(reference).expanduser().absolute()
+        if not _NAME.fullmatch(reference):
+            raise UsageError(
+                f"{one_line(reference)!r} cannot name a routine. Use letters, digits, - and _, "
+                "or a path that ends in .yaml."
+            )
+        return self.folder / f"{reference}.yaml"
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.yaml") if _NAME.fullmatch(path.stem))
+
+    def existing(self, reference: str) -> Path:
+        if not (path := self.path(reference)).is_file():
+            cure = did_you_mean(reference, self.names()) or " `browser routine list` shows the saved ones."
+            raise UsageError(f"There is no routine {one_line(reference)}.{cure}")
+        return path
+
+    def load(self, reference: str) -> Routine:
+        return read_routine(self.existing(reference))
+
+    def all(self) -> list[Routine]:
+        """Leaves out a file with a mistake in it; `load` says what the mistake is."""
+        routines = []
+        for name in self.names():
+            with suppress(UsageError):
+                routines.append(self.load(name))
+        return routines
+
+    def save(self, reference: str, text: str, *, replace: bool) -> Path:
+        path = self.path(reference)
+        if path.exists() and not replace:
+            raise UsageError(f"The routine {reference} exists. Choose another name, or pass --replace.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{path.name}.new")
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(path)
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        return path
+
+    def remove(self, reference: str) -> None:
+        self.existing(reference).unlink()
+
+    def fetched(self, identity: object) -> Path | None:
+        """The file that an earlier run saved for this, while it is still there."""
+        with suppress(FileNotFoundError):
+            if (path := Path(self._receipt(identity).read_text(encoding="utf-8"))).is_file():
+                return path
+        return None
+
+    def note_fetched(self, identity: object, path: Path) -> None:
+        receipt = self._receipt(identity)
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.write_text(str(path), encoding="utf-8")
+
+    def _receipt(self, identity: object) -> Path:
+        return self.folder / "fetched" / hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]

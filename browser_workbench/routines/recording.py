@@ -1,0 +1,305 @@
+"""From a session's calls to a routine's steps."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..protocol.actions import Target
+from ..protocol.text import quoted
+from .calls import Call
+from .checks import departure
+from .describing import Data, effect_of, locator_of, reading_of
+from .steps import VERBS
+from .templates import names_in, secrets_in, templated, templated_url
+
+_NO_EFFECT = {
+    "observe",
+    "screenshot",
+    "done",
+    "update_plan",
+    "load_tools",
+    "read_file",
+    "list_files",
+    "list_agents",
+    "wait_agent",
+    "close_agent",
+}
+_NEEDS_A_MIND = {
+    "ask_user",
+    "write_file",
+    "edit_file",
+    "spawn_agent",
+    "followup_task",
+    "send_input",
+    "send_message",
+    "write_stdin",
+}
+PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
+_SIGNING_IN = re.compile(
+    r"(sign|log) ?[io]n|user ?name|^user$|e-?mail|remember me|^next$|^continue$|^verify$|^submit$", re.I
+)
+_CONSENT = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.IGNORECASE)
+
+
+@dataclass
+class Recorder:
+    values: dict[str, str]
+    """The parameters and, as the session reads them, the named values."""
+    user_words: str = ""
+    warnings: list[str] = field(default_factory=list)
+    permissions: list[str] = field(default_factory=list)
+    _seen: str = ""
+    _foreign_tabs: set[int] = field(default_factory=set)
+
+    def steps(self, calls: list[Call]) -> list[Data]:
+        made: list[tuple[Call, Data]] = []
+        for index, call in enumerate(calls):
+            if step := self._step(call):
+                later = [str(each.arguments["text"]) for each in calls[index:] if each.name == "read_value"]
+                if "expect" not in step and (effect := effect_of(call, self.values, later)):
+                    step["expect"] = effect
+                if (
+                    call.downloads
+                    and "click" in step
+                    and re.search(r"\d|\$\{", str(step["click"].get("row", "")))
+                ):
+                    step["once"] = True
+                if departure(call.answer.text, call.url):
+                    step["exact"] = False
+                made.append((call, step))
+            if call.name not in ("type", "select"):
+                self._seen += call.answer.text
+            self._foreign_tabs |= {
+                *map(int, re.findall(r"\[tab=t(\d+)\] \[owner=(?!task)", call.answer.text))
+            }
+        while made and made[-1][0].name == "scroll":
+            made.pop()
+        return _with_conditions(made)
+
+    def _warn(self, call: Call, what: str) -> None:
+        self.warnings.append(f"{call.answer.summary or call.name}: {what}")
+
+    def _locator(self, call: Call, target: Target) -> Data:
+        locator = locator_of(target, self.values)
+        if "nth" in locator:
+            self._warn(
+                call, "only its position tells it from its lookalikes, so a change of order would mislead it."
+            )
+        if "hint" in locator:
+            self._warn(call, "it has no name, so it is found by its icon or class; a redesign may hide it.")
+        return locator
+
+    def _step(self, call: Call) -> Data | None:
+        name, given, targets = call.name, call.arguments, call.answer.targets
+        rest = {
+            key: self._templated(given[key])
+            for key in VERBS.get(name, ())
+            if given.get(key) not in (None, False)
+        }
+        rest = {
+            key: value
+            for key, value in rest.items()
+            if (key, value) not in (("button", "left"), ("count", 1))
+        }
+        match name:
+            case _ if name in _NO_EFFECT:
+                return None
+            case _ if name in _NEEDS_A_MIND:
+                self._warn(call, "left out, since it would repeat what was true when it was recorded.")
+                return None
+            case "navigate":
+                return {"navigate": self._url(call, given["url"])}
+            case "click" if "ref" not in given and not (targets and targets[0].name):
+                self._warn(
+                    call, "it clicks a point, not an element, so any change of layout will mislead it."
+                )
+                return {"call": "click", "with": given}
+            case "click" if call.place.checked is not None and not rest:
+                is_unchecking = call.place.checked and "radio" not in targets[0].role
+                return {"uncheck" if is_unchecking else "check": self._locator(call, targets[0])}
+            case "type" if targets:
+                return {"type": self._locator(call, targets[0]), **rest, "text": self._typed(call)}
+            case "drag" if len(targets) == 2:
+                return {"drag": self._locator(call, targets[0]), "to": self._locator(call, targets[1])}
+            case "click" | "select" | "hover" | "drag" | "upload" if targets:
+                return {name: self._locator(call, targets[0]), **rest}
+            case "press":
+                has_focus = (
+                    targets and targets[0].name and targets[0].role != "generic" and given["keys"] != "Escape"
+                )
+                return {"press": given["keys"]} | (
+                    {"focus": self._locator(call, targets[0])} if has_focus else {}
+                )
+            case "scroll":
+                return {"scroll": given["direction"], **rest} | (
+                    {"within": self._locator(call, targets[0])} if targets else {}
+                )
+            case "dialog":
+                return {
+                    "dialog": "accept" if call.answer.summary.startswith("Accepted") else "dismiss",
+                    **rest,
+                }
+            case "wait":
+                expect = {
+                    key: self._templated(given[was])
+                    for key, was in (("text", "text"), ("no_text", "gone"))
+                    if was in given
+                }
+                patience = {"timeout": given["seconds"]} if float(given.get("seconds", 0)) > 10 else {}
+                return (
+                    {"expect": expect, **patience}
+                    if expect
+                    else {"wait": given["seconds"]}
+                    if patience
+                    else None
+                )
+            case "tabs":
+                return self._tabs(call)
+            case "read_value":
+                value = " ".join(str(given["text"]).split())
+                others = {key: each for key, each in self.values.items() if key != given["name"]}
+                step = {"read": reading_of(targets[0], given["name"], value, others), "as": given["name"]}
+                if "nth" in step["read"]:
+                    self._warn(
+                        call,
+                        "only its position tells it from other text, so a change of order would mislead it.",
+                    )
+                if value not in others.values():
+                    self.values[given["name"]] = value
+                return step
+        return self._other(call)
+
+    def _other(self, call: Call) -> Data | None:
+        given, step = dict(call.arguments), Data(call=call.name)
+        if call.name == "collect" and call.target:
+            given = {key: value for key, value in given.items() if key not in ("ref", "text", "next")}
+            given |= {"text": call.target.name} if call.target.name else {}
+            if len(call.answer.targets) > 1:
+                step["targets"] = {"next": self._locator(call, call.answer.targets[1])}
+            if call.target.hint:
+                self._warn(call, "the list is known only by one of its rows, which may be gone next time.")
+        if "ref" in given:
+            self._warn(call, "left out, since its element could not be described.")
+            return None
+        if kind := PERMISSIONS.get(call.name):
+            self.permissions.append(kind)
+            self._warn(call, "it runs again as written, with no parameters, and its output is not checked.")
+            # A value pasted into code would be run as code.
+            return step | {
+                "with": {k: templated(v, {}) if isinstance(v, str) else v for k, v in given.items()}
+            }
+        arguments = self._templated(given) | (
+            {"url": self._url(call, given["url"])} if "url" in given else {}
+        )
+        return step | ({"with": arguments} if arguments else {})
+
+    def _tabs(self, call: Call) -> Data | None:
+        action, given = call.arguments["action"], call.arguments
+        if action == "claim":
+            self._warn(
+                call, "left out: a routine cannot count on your tab. Add a `navigate` step in its place."
+            )
+        if action not in ("new", "switch", "close"):
+            return None
+        step: Data = {"tabs": action}
+        if tab := re.fullmatch(r"t(\d+)", str(given.get("tab", ""))):
+            step["tab"] = int(tab[1]) - sum(other < int(tab[1]) for other in self._foreign_tabs)
+        return step | ({"url": self._url(call, given["url"])} if action == "new" and "url" in given else {})
+
+    def _typed(self, call: Call) -> str:
+        text = str(call.arguments["text"])
+        template = templated(text, self.values)
+        if call.place.password and text and not secrets_in(text):
+            self._warn(
+                call,
+                "the password is not saved. Store it with `browser secrets set password --domain DOMAIN`.",
+            )
+            return "<secret>password</secret>"
+        if template == text and len(text) > 2 and text in self._seen and text not in self.user_words:
+            self._warn(
+                call,
+                f"{quoted(text, 60)} seems to come from a page, but will be typed as it is. Add a `read` step.",
+            )
+        return template
+
+    def _url(self, call: Call, url: str) -> str:
+        template = templated_url(str(url), self.values)
+        if not names_in(template) and re.search(
+            r"[?&](\w*token|session\w*|sid|sig\w*|code)=", template, re.IGNORECASE
+        ):
+            self._warn(call, "the address holds a token, which may expire and should not be shared.")
+        return template
+
+    def _templated(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._templated(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._templated(each) for each in value]
+        return templated(value, self.values) if isinstance(value, str) else value
+
+
+def _with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
+    """Signing in and answering a cookie banner are done only when the page asks."""
+    steps: list[Data] = []
+    taken = 0
+    for index, (call, step) in enumerate(made):
+        if index < taken:
+            continue
+        if span := _sign_in_around(made, index, taken):
+            start, taken = span
+            del steps[len(steps) - (index - start) :]
+            if steps and "url" in steps[-1].get("expect", {}):
+                del steps[-1]["expect"]  # it led to the sign-in page only for want of a session
+            block = [each for _, each in made[start:taken]]
+            steps.append({"if": next(iter(block[0].values())), "then": block})
+        elif (
+            "click" in step
+            and call.target
+            and any(map(_CONSENT.search, (call.target.name, call.target.section)))
+            and call.target.role == "button"
+        ):
+            steps.append({"if": step["click"], "then": [step]})
+            taken = index + 1
+        else:
+            steps.append(step)
+    return steps
+
+
+def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tuple[int, int] | None:
+    def is_part(call: Call) -> bool:
+        is_input = call.name in ("click", "type") and call.target is not None
+        is_secret = call.name == "type" and (
+            call.place.password or bool(secrets_in(str(call.arguments["text"])))
+        )
+        return is_secret or (is_input and bool(call.target and _SIGNING_IN.search(call.target.name)))
+
+    def submits(call: Call) -> bool:
+        return (
+            call.name == "press"
+            or bool(call.arguments.get("submit"))
+            or (call.name == "click" and call.place.checked is None)
+        )
+
+    first = made[index][0]
+    if (
+        first.name != "type"
+        or not first.place.password
+        or re.search(r"new|confirm|current", first.target.name if first.target else "", re.I)
+    ):
+        return None
+    start, end = index, index
+    while start > floor and (is_part(call := made[start - 1][0]) or (start == index and call.name == "type")):
+        start -= 1
+    while end < len(made) and not submits(made[end][0]):
+        end += 1
+    # A one-time code may follow on a page of its own.
+    if (
+        end + 1 < len(made)
+        and made[end + 1][0].name == "type"
+        and secrets_in(str(made[end + 1][0].arguments["text"]))
+    ):
+        end += 1
+        while end < len(made) and not submits(made[end][0]):
+            end += 1
+    is_one_form = sum(call.place.password for call, _ in made[index : end + 1] if call.name == "type") <= 2
+    return (start, end + 1) if end < len(made) and end - index <= 5 and is_one_form else None

@@ -1,0 +1,99 @@
+"""A routine: its steps, its parameters, and what it needs in order to run."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from ..protocol.errors import UsageError
+from ..protocol.text import one_line
+from ..protocol.yaml_files import YamlFile, did_you_mean
+from .dates import EXAMPLES, written_date
+from .steps import Name, Step, Texts, Written, walk
+from .templates import secrets_in
+
+
+class Parameter(Written):
+    description: str = ""
+    default: str | None = None
+    example: str | None = None
+    """The value when it was recorded. It is never used unasked."""
+    date: str | None = None
+    """A `strftime` format, which makes this a date."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_its_default(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"default": value}
+
+    @property
+    def required(self) -> bool:
+        return self.default is None
+
+
+class Routine(Written):
+    description: str = ""
+    browser: str | None = None
+    profile: str | None = None
+    permissions: Texts = ()
+    """Those that it needs. Naming one does not grant it."""
+    parameters: Annotated[dict[Name, Parameter], BeforeValidator(lambda value: value or {})] = Field(
+        default_factory=dict
+    )
+    timeout: float = Field(10, gt=0, le=600)
+    steps: tuple[Step, ...] = Field(min_length=1)
+    result: str | None = None
+
+    _name: str = PrivateAttr("")
+    _text: str = PrivateAttr("")
+    _file: YamlFile = PrivateAttr()
+
+    @classmethod
+    def of(cls, file: YamlFile, name: str, text: str) -> "Routine":
+        routine = file.checked(cls)
+        routine._name, routine._text, routine._file = name, text, file
+        return routine
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @property
+    def file(self) -> YamlFile:
+        return self._file
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The run options that it asks for. A flag overrides them."""
+        return self.model_dump(include={"browser", "profile"}, exclude_none=True)
+
+    @property
+    def secrets(self) -> list[str]:
+        return [*dict.fromkeys(name for _, step in walk(self.steps) for name in secrets_in(step.text or ""))]
+
+    def bind(self, given: Mapping[str, str], today: date | None = None) -> dict[str, str]:
+        """A value for every parameter."""
+        for name in given.keys() - self.parameters.keys():
+            cure = (
+                did_you_mean(name, [*self.parameters])
+                or f" It takes: {', '.join(self.parameters) or 'none'}."
+            )
+            raise UsageError(f"The routine {self.name} has no parameter `{one_line(name)}`.{cure}")
+        if missing := [name for name, each in self.parameters.items() if each.required and name not in given]:
+            flags = " ".join(f"--set {name}={self.parameters[name].example or 'VALUE'!r}" for name in missing)
+            raise UsageError(f"The routine {self.name} needs {', '.join(missing)}. For example: {flags}")
+        values = {}
+        for name, parameter in self.parameters.items():
+            value = given.get(name, parameter.default or "")
+            written = written_date(value, parameter.date, today or date.today()) if parameter.date else value
+            if written is None:
+                raise UsageError(
+                    f"`{name}` is a date, and {one_line(value)!r} is none. Try one of: {EXAMPLES}."
+                )
+            values[name] = written
+        return values

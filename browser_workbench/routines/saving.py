@@ -1,0 +1,78 @@
+"""A whole routine file from a session's events."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..protocol.errors import UsageError
+from ..protocol.events import Event
+from ..protocol.events.permission import PermissionAnswered, PermissionGranted
+from ..protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
+from ..protocol.text import one_line
+from .calls import calls_in
+from .dates import format_of
+from .describing import Data
+from .files import dumped, styled
+from .recording import Recorder
+from .routine import Routine
+from .templates import Values, templated
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    routine: Routine
+    path: Path
+    warnings: list[str]
+
+
+def recorded(events: list[Event], parameters: Values) -> tuple[str, list[str]]:
+    """The file's text, and warnings about what will not replay faithfully."""
+    payloads = [event.payload for event in events]
+    said = [each.text for each in payloads if isinstance(each, SessionInput | SessionFollowup)]
+    for name, value in parameters.items():
+        if not name.isidentifier() or name == "row":
+            raise UsageError(
+                f"{one_line(name)!r} cannot name a parameter. Use letters, digits and _, but not `row`."
+            )
+        if not value.strip() or [*parameters.values()].count(value) > 1:
+            raise UsageError(
+                f"The value of `{name}` is empty or shared, so it cannot be told where it was used."
+            )
+    recorder, calls = Recorder(dict(parameters), "\n".join(said)), calls_in(events)
+    steps = recorder.steps(calls)
+    if not steps:
+        raise UsageError(
+            "That session did nothing that could be replayed. `browser history` lists the others."
+        )
+    for name, value in parameters.items():
+        if f"${{{name}}}" not in json.dumps(steps, ensure_ascii=False):
+            raise UsageError(
+                f"No step used {one_line(value)!r}, so it cannot become `{name}`. `browser show ID` lists the steps."
+            )
+    warnings = recorder.warnings
+    if not any(isinstance(each, SessionDone) for each in payloads):
+        warnings.append("The session did not finish, so the routine stops where it stopped.")
+    elif not any(call.name == "read_value" or call.answer.files for call in calls):
+        warnings.append(
+            "The session named no value, so a replay reports only that it ran. Add a `read` step for an answer."
+        )
+    options = next((each.options for each in reversed(payloads) if isinstance(each, SessionStarted)), {})
+    granted = [each.kind for each in payloads if isinstance(each, PermissionAnswered) and each.answer != "no"]
+    granted += [each.kind for each in payloads if isinstance(each, PermissionGranted)]
+    passwords = [str(call.arguments["text"]) for call in calls if call.name == "type" and call.place.password]
+    task = said[0] if said else ""
+    for password in filter(None, passwords):
+        task = task.replace(password, "…")
+    data: Data = {
+        "description": one_line(templated(task, parameters), 200),
+        "browser": options.get("browser"),
+        "profile": options.get("profile"),
+        "permissions": sorted({*recorder.permissions, *granted} - {"claim", "site"}),
+        "parameters": {name: _parameter(value) for name, value in parameters.items()},
+        "steps": steps,
+    }
+    return dumped(styled({key: value for key, value in data.items() if value})), [*dict.fromkeys(warnings)]
+
+
+def _parameter(value: str) -> Data:
+    return {"example": value} | ({"date": written} if (written := format_of(value)) else {})

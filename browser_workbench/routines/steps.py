@@ -1,0 +1,227 @@
+"""The steps of a routine, as its file spells them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from ..protocol.base import Record
+from ..protocol.yaml_files import did_you_mean
+
+Texts = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+Name = Annotated[str, Field(pattern=r"^\w+$")]
+_SHORT_LOCATOR = re.compile(r'([a-z]+)(?: "(.*)")?', re.DOTALL)
+
+VERBS: dict[str, tuple[str, ...]] = {
+    "navigate": (),
+    "click": ("button", "count", "modifiers", "once"),
+    "check": (),
+    "uncheck": (),
+    "type": ("text", "append", "submit"),
+    "select": ("values",),
+    "press": ("focus",),
+    "hover": (),
+    "drag": ("to", "dx", "dy"),
+    "scroll": ("within", "pages"),
+    "upload": ("paths",),
+    "dialog": ("text",),
+    "tabs": ("tab", "url"),
+    "wait": (),
+    "read": ("as",),
+    "call": ("with", "targets"),
+    "if": ("then", "else"),
+    "for_each": ("do", "next"),
+    "expect": (),
+}
+"""Each verb, and the keys that may stand beside it."""
+_COMMON = ("expect", "timeout", "exact")
+_REQUIRED = {
+    "type": "text",
+    "select": "values",
+    "upload": "paths",
+    "read": "as",
+    "if": "then",
+    "for_each": "do",
+}
+
+
+class Written(Record):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    def written(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
+
+
+class Locator(Written):
+    """An element as a person would describe it. Every part that is given must hold."""
+
+    role: str | None = None
+    name: str | None = None
+    hint: str | None = None
+    text: str | None = None
+    css: str | None = None
+    row: Texts = ()
+    column: str | None = None
+    section: str | None = None
+    heading: str | None = None
+    after: str | None = None
+    frame: str | None = None
+    nth: int | None = Field(None, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_form(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if not (match := _SHORT_LOCATOR.fullmatch(value.strip())):
+            raise ValueError(
+                'a target is a role and a quoted name, such as: button "Save". Or use {css: ...}.'
+            )
+        return {"role": match[1]} | ({} if match[2] is None else {"name": match[2]})
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not any((self.role, self.name, self.hint, self.text, self.css, self.after, self.column)):
+            raise ValueError("a target needs `role`, `name`, `text`, `after`, `column` or `css`.")
+        return self
+
+
+class Expectation(Written):
+    text: str | None = None
+    no_text: str | None = None
+    url: str | None = None
+    title: str | None = None
+    dialog: str | None = None
+    download: bool = False
+    changed: bool = False
+    target: Locator | None = None
+    value: str | None = None
+    count: int | None = Field(None, ge=0)
+    checked: bool | None = None
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.target is None and (self.value, self.count, self.checked) != (None, None, None):
+            raise ValueError("`value`, `count` and `checked` need a `target` beside them.")
+        if not any(self.written().values()):
+            raise ValueError("this expects nothing. Give `text`, `url` or `target`, for example.")
+        return self
+
+
+class Step(Written):
+    navigate: str | None = None
+    click: Locator | None = None
+    check: Locator | None = None
+    uncheck: Locator | None = None
+    type: Locator | None = None
+    select: Locator | None = None
+    press: str | None = None
+    hover: Locator | None = None
+    drag: Locator | None = None
+    scroll: Literal["up", "down", "left", "right"] | None = None
+    upload: Locator | None = None
+    dialog: Literal["accept", "dismiss"] | None = None
+    tabs: Literal["new", "switch", "close"] | None = None
+    wait: float | None = Field(None, ge=0, le=600)
+    read: Locator | None = None
+    call: str | None = None
+    if_: Locator | None = Field(None, alias="if")
+    for_each: Locator | None = None
+
+    text: str | None = None
+    append: bool | None = None
+    submit: bool | None = None
+    values: Texts | None = None
+    button: Literal["left", "right", "middle"] | None = None
+    count: int | None = Field(None, ge=1, le=3)
+    modifiers: tuple[Literal["Alt", "Control", "Meta", "Shift"], ...] | None = None
+    focus: Locator | None = None
+    to: Locator | None = None
+    dx: float | None = None
+    dy: float | None = None
+    within: Locator | None = None
+    pages: float | None = Field(None, gt=0, le=1000)
+    paths: Texts | None = None
+    tab: int | None = Field(None, ge=1)
+    url: str | None = None
+    as_: Name | None = Field(None, alias="as")
+    with_: dict[str, Any] | None = Field(None, alias="with")
+    targets: dict[str, Locator] | None = None
+    then: "tuple[Step, ...] | None" = None
+    else_: "tuple[Step, ...] | None" = Field(None, alias="else")
+    do: "tuple[Step, ...] | None" = None
+    next: Locator | None = None
+    once: bool = False
+    exact: bool = True
+    timeout: float | None = Field(None, gt=0, le=600)
+    expect: Expectation | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_one_verb(cls, value: Any) -> Any:
+        if not isinstance(value, dict) or not value:
+            raise ValueError('a step is a verb with its subject, such as: - click: button "Save"')
+        verbs = [key for key in value if key in VERBS and key != "expect"]
+        if len(verbs) > 1:
+            raise ValueError(f"`{verbs[0]}` and `{verbs[1]}` are two steps. Put `- ` before each.")
+        if not verbs and (first := next(iter(value))) not in _COMMON:
+            cure = did_you_mean(first, [*VERBS]) or f" Use one of: {', '.join(VERBS)}."
+            raise ValueError(f"`{first}` is not a step.{cure}")
+        verb = verbs[0] if verbs else "expect"
+        takes = [*VERBS[verb], *_COMMON]
+        for key in value.keys() - {verb, *takes}:
+            cure = did_you_mean(key, takes) or f" It takes: {', '.join(takes)}."
+            raise ValueError(f"`{verb}` takes no `{key}`.{cure}")
+        for key in (verb, _REQUIRED.get(verb, verb)):
+            if value.get(key) is None:
+                raise ValueError(f"`{key}` needs a value here. Quote text that is empty or starts with #.")
+        if verb == "drag" and ("to" in value) == ("dx" in value or "dy" in value):
+            raise ValueError("`drag` needs either `to`, or `dx` and `dy`.")
+        return value
+
+    @property
+    def verb(self) -> str:
+        return next(verb for verb in VERBS if self.part(verb) is not None)
+
+    @property
+    def locator(self) -> Locator | None:
+        subject = self.part(self.verb)
+        return subject if isinstance(subject, Locator) else None
+
+    def part(self, key: str) -> Any:
+        return getattr(self, f"{key}_" if key in ("if", "else", "as", "with") else key)
+
+    def blocks(self) -> Iterator[tuple[str, "tuple[Step, ...]"]]:
+        return ((key, self.part(key)) for key in ("then", "else", "do") if self.part(key))
+
+    def __str__(self) -> str:
+        return f"{self.verb} {described(self.part(self.verb))}"
+
+
+Position = tuple[str | int, ...]
+"""The way to a step within the file, such as `("steps", 1, "then", 0)`."""
+
+
+def walk(steps: tuple[Step, ...], within: Position = ("steps",)) -> Iterator[tuple[Position, Step]]:
+    for index, step in enumerate(steps):
+        yield (*within, index), step
+        for key, block in step.blocks():
+            yield from walk(block, (*within, index, key))
+
+
+def number_of(position: Position) -> str:
+    return ".".join(str(part + 1) for part in position if isinstance(part, int))
+
+
+def described(subject: object) -> str:
+    if not isinstance(subject, Written):
+        return str(subject)
+    parts = subject.written()
+    lead = [parts.pop("role")] if "role" in parts else []
+    lead += [json.dumps(parts.pop("name"), ensure_ascii=False)] if "name" in parts else []
+    rest = ", ".join(f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in parts.items())
+    return f"{' '.join(lead)} ({rest})" if lead and rest else " ".join(lead) or rest

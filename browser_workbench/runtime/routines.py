@@ -1,0 +1,132 @@
+"""Routines as sessions: saving one, starting one, and handing a stopped one to the agent."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..models.providers import check_choice
+from ..policy.grants import lasting_grants
+from ..protocol.errors import UsageError
+from ..protocol.events.model import ContextNote
+from ..protocol.events.routine import RoutineMended
+from ..protocol.events.session import Ending, SessionDone, SessionFailed
+from ..protocol.text import one_line
+from ..routines.files import parse_routine
+from ..routines.library import Library
+from ..routines.mending import handover, mended
+from ..routines.replay import Replay, Stopped
+from ..routines.routine import Routine
+from ..routines.saving import Saved, recorded
+from ..routines.steps import walk
+from ..routines.templates import filled, names_in
+from ..store import Store
+from .agent_work import AgentWork
+from .run import Run, Work
+
+if TYPE_CHECKING:
+    from .runtime import Given, Runtime
+
+
+async def save_routine(
+    store: Store, session_id: str, reference: str, parameters: Mapping[str, str], *, replace: bool = False
+) -> Saved:
+    """Saving a healed replay under its routine's name accepts the mended routine."""
+    library = Library(store.folder)
+    name, events = library.path(reference).stem, await store.events.read(session_id)
+    offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
+    text, warnings = (offer.text, []) if offer else recorded(events, parameters)
+    routine = parse_routine(text, name)
+    path = library.save(reference, text, replace=replace or bool(offer and offer.name == name))
+    return Saved(routine, path, warnings)
+
+
+async def start_routine(
+    runtime: "Runtime",
+    routine: Routine,
+    values: Mapping[str, str],
+    given: "Given",
+    *,
+    heal: bool | Work = False,
+    parent_id: str | None = None,
+) -> Run:
+    """`heal` may be the work that takes over, in place of the agent on the chosen model."""
+    bound = routine.bind(values)
+    await check_ready(runtime, routine, given, bound)
+    given = options_for(routine, given)
+    if heal is True:
+        check_choice(await runtime.options(given))
+    work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
+    title = ", ".join([f"Routine {routine.name}", *(f"{k}={one_line(v, 60)}" for k, v in bound.items())])
+    return await runtime.start(title, given, work=work, kind="routine", parent_id=parent_id)
+
+
+def options_for(routine: Routine, given: "Given") -> "Given":
+    """A profile belongs to its browser, so choosing another browser leaves both behind."""
+    is_elsewhere = "cdp" in given or given.get("browser", routine.browser) != routine.browser
+    return given if is_elsewhere and routine.browser else {**routine.options, **given}
+
+
+async def check_ready(
+    runtime: "Runtime", routine: Routine, given: "Given", values: Mapping[str, str] | None = None
+) -> None:
+    """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
+    options = await runtime.options(options_for(routine, given))
+    if routine.secrets:
+        stored = {secret.name for secret in await runtime.approvals.vault.list()}
+        for name in (name for name in routine.secrets if name not in stored):
+            raise UsageError(
+                f"The routine {routine.name} needs the secret {name}. "
+                f"Store it with `browser secrets set {name} --domain DOMAIN`."
+            )
+    missing = [kind for kind in routine.permissions if kind not in options.allow]
+    if missing:
+        lasting = {kind for kind, _ in await lasting_grants(runtime.store)}
+        missing = [kind for kind in missing if kind not in lasting]
+    if missing and runtime.approvals.asker is None and not options.dangerously_unrestricted:
+        raise UsageError(
+            f"The routine {routine.name} needs permission, and no one is here to ask. "
+            f"Read it, then pass --allow {','.join(missing)}."
+        )
+    for _, step in walk(routine.steps):
+        for path in (filled(each, values or {}) for each in step.paths or ()):
+            if not names_in(path) and not path.startswith("~") and not (options.cwd / path).is_file():
+                raise UsageError(
+                    f"The routine {routine.name} uploads {path}, which is not there. Check the path."
+                )
+
+
+class RoutineWork:
+    def __init__(self, routine: Routine, values: Mapping[str, str], healer: Work | None = None) -> None:
+        """`values` come from `Routine.bind`."""
+        self._routine, self._bound, self._healer = routine, values, healer
+        self.values: dict[str, str] = {}
+        """What it read from pages, by name."""
+
+    async def __call__(self, run: Run) -> Ending:
+        replay = Replay(self._routine, self._bound, run.dispatcher, run.unpaused.wait)
+        try:
+            return SessionDone(result=await replay.run())
+        except Stopped as stopped:
+            # Whether it takes over now or on `resume`, the model must know what is already done.
+            (note,) = await run.context.journal.record(
+                ContextNote(text=handover(replay, stopped), topic="routine")
+            )
+            if stopped.needs_setup:
+                return SessionFailed(error=str(stopped), reason="setup")
+            if stopped.refusal.code in ("approval_denied", "domain_blocked"):
+                return SessionFailed(error=str(stopped))
+            if self._healer is None:
+                return SessionFailed(error=f"{stopped} Edit that step, or run with --heal.")
+            return await self._heal(run, replay, stopped, self._healer, note.seq)
+        finally:
+            self.values = dict(replay.actor.readings)
+
+    async def _heal(self, run: Run, replay: Replay, stopped: Stopped, healer: Work, after: int) -> Ending:
+        journal = run.context.journal
+        ending = await healer(run)
+        if isinstance(ending, SessionDone):
+            # The task is done even if what the model did makes no valid routine.
+            with suppress(UsageError):
+                if offer := mended(replay, stopped, await journal.read(after), replay.actor.acted):
+                    await journal.record(offer)
+        return ending
