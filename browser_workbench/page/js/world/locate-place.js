@@ -45,7 +45,7 @@ function toldApart(element, kind, base, place, qualifiers) {
 }
 
 const sectionName = (element) => sectionsAround(element).map(nameOf)[0] ?? "";
-const QUALIFIERS = [["section", sectionName], ["column", columnOf], ["heading", headingAbove], ["after", textBefore]];
+const placeQualifiers = () => [["section", sectionName], ["column", columnOf], ["heading", headingAbove], ["after", textBefore]];
 
 function placeOf(element) {
   if (element === document.documentElement || element === document.body) return null;
@@ -67,7 +67,7 @@ function placeOf(element) {
   const isLasting = section && !place.row?.length && !/\d/.test(nameOf(section));
   if (section && (isLasting || roleOf(section).endsWith("dialog"))) place.section = nameOf(section);
   if (!name && holdsValue(element) && !place.row?.length) place.after = textBefore(element);
-  return toldApart(element, [element, ...others].sort((a, b) => kind.indexOf(a) - kind.indexOf(b)), base, place, QUALIFIERS);
+  return toldApart(element, [element, ...others].sort((a, b) => kind.indexOf(a) - kind.indexOf(b)), base, place, placeQualifiers());
 }
 
 /** Describes where a value stands without using the value. A `role` of "" is any text. */
@@ -92,7 +92,7 @@ function readingOf(start, value) {
     const { key, unique } = rowKey(element, others);
     Object.assign(place, { row: key.filter((each) => !each.includes(value)), unique });
   }
-  const qualifiers = QUALIFIERS.filter(([, measure]) => !measure(element).includes(value));
+  const qualifiers = placeQualifiers().filter(([, measure]) => !measure(element).includes(value));
   return { role, url: location.href, place: toldApart(element, kind, base, place, qualifiers) };
 }
 
