@@ -10,7 +10,10 @@ from typing import Any
 
 from ..protocol.events import UnknownPayload, parse_payload
 from ..protocol.events.base import is_known
+from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.imports import SessionImported
+from ..protocol.events.model import ModelChosen
+from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionInput, SessionStarted
 from ..protocol.text import one_line
 from ..store import Store
@@ -25,7 +28,8 @@ from .terminal import translated
 
 _SESSION_ID = re.compile(r"\b[0-9a-f]{12}\b")
 _RESUMABLE_KINDS = ("agent", "helper")
-"""Any other kind of work would take its plan, with the paths in it, from the imported log."""
+_INERT = (UnknownPayload, BatchPlanned, ModelChosen, RoutineMended)
+"""Kept under another type: payloads that are not ours, and those that a later command would act on."""
 _UNFINISHED = SessionFailed(
     error="The session had not ended when it was exported. `browser resume` goes on with it.",
     reason="interrupted",
@@ -158,7 +162,7 @@ def _entry(
 
     if not is_known(line.type):
         return Entry(ts_ms, line.type, text(line.fields))
-    if isinstance(parse_payload(line.type, text(line.fields)), UnknownPayload):
+    if isinstance(parse_payload(line.type, text(line.fields)), _INERT):
         return Entry(ts_ms, f"foreign.{line.type}", text(line.fields))
     fields = {
         name: renamed.get(value, value) if name.endswith("_id") and isinstance(value, str) else value

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -23,6 +24,7 @@ from ..views.plain import plain_line
 from ..views.summary import summarise
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_STEP_PICTURE = re.compile(r"step-(\d+)\.jpg")
 _PICTURES = {".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png", ".webp": "image/webp"}
 
 
@@ -74,6 +76,8 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
     calls: dict[str, ToolStarted] = {}
     pictures = {each.name: each for each in copy.artifacts if Path(each.name).suffix in _PICTURES}
 
+    after_event = {int(found[1]): name for name in pictures if (found := _STEP_PICTURE.fullmatch(name))}
+
     def show(name: str, box: Element) -> None:
         if picture := pictures.pop(name, None):
             with picture.open() as file:
@@ -106,12 +110,10 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
                     line,
                     "ending done" if isinstance(event.payload, SessionDone) else "ending failed",
                 )
-            case payload:
-                if line:
-                    _add(parent, "p", line, "" if isinstance(payload, ModelMessage) else "note")
-                for value in vars(payload).values():
-                    if isinstance(value, str):
-                        show(value, parent)
+            case payload if line:
+                _add(parent, "p", line, "" if isinstance(payload, ModelMessage) else "note")
+        if not (isinstance(event.payload, ToolFinished) and event.payload.images):
+            show(after_event.get(event.seq, ""), parent)
 
 
 def _add(parent: Element, tag: str, text: str = "", style: str = "") -> Element:

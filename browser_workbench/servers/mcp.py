@@ -10,6 +10,7 @@ from pydantic import Field
 from .. import __version__
 from ..protocol.base import Record
 from ..protocol.bundled import prompt
+from ..protocol.events.tool import ToolStarted
 from ..runtime.hosted import HostedSession
 from ..runtime.runtime import Given, Runtime
 from .mcp_tools import McpTools
@@ -84,6 +85,10 @@ async def serve(runtime: Runtime, given: Given, peer: Peer) -> None:
     )
     await peer.finish(_LAST_ANSWERS_S)
     await session.close()
+    # An editor starts its servers whether or not it will use them.
+    if not await session.run.context.journal.read(types=(ToolStarted,)):
+        await runtime.browsers.release(session.run.session_id)
+        await runtime.store.sessions.delete(session.run.session_id)
 
 
 def _versioned(method: Method, extra: Json) -> Method:

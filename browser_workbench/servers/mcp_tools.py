@@ -1,7 +1,10 @@
 """What an MCP client can call: the page tools, the saved routines, and the agent."""
 
 import base64
+import json
+import re
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ..models.providers import check_choice
 from ..protocol.bundled import prompt
@@ -17,7 +20,11 @@ from ..views.plain import plain_line
 from .offered import call_offered, offered
 from .rpc import Json
 
+if TYPE_CHECKING:
+    from ..routines.routine import Routine
+
 Progress = Callable[[str], None]
+_ROUTINE = "routine_"
 _TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]}
 
 
@@ -27,6 +34,7 @@ class McpTools:
 
     async def definitions(self) -> list[ToolDefinition]:
         definitions = [tool.definition for tool in offered(self._session).values()]
+        definitions += [_described(name, routine) for name, routine in self._routines().items()]
         if self._has_model():
             definitions.append(
                 ToolDefinition(name="run_task", description=prompt("run-task"), parameters=_TASK)
@@ -37,12 +45,41 @@ class McpTools:
         try:
             if name == "run_task":
                 return await self._run_task(arguments, progress)
+            if name.startswith(_ROUTINE) and (routine := self._routines().get(name)):
+                return await self._run_routine(routine, arguments, progress)
             outcome = await call_offered(self._session, name, arguments)
         except WorkbenchError as error:
             return _result(
                 str(error if isinstance(error, Refusal) else Refusal("unavailable", str(error))), failed=True
             )
         return _result(outcome.text, outcome.reply.images, failed=bool(outcome.refusal))
+
+    def _routines(self) -> dict[str, "Routine"]:
+        """By tool name, which providers allow to be 64 ASCII characters."""
+        if not (self._runtime.store.folder / "routines").exists():
+            return {}  # spares most start-ups the import
+        from ..routines.library import Library
+
+        routines = Library(self._runtime.store.folder).all()
+        return {re.sub(r"[^\w-]", "_", _ROUTINE + each.name, flags=re.ASCII)[:64]: each for each in routines}
+
+    async def _run_routine(self, routine: "Routine", arguments: Json, progress: Progress) -> Json:
+        from ..runtime.routines import start_routine
+
+        values = {
+            name: each if isinstance(each, str) else json.dumps(each)
+            for name, each in arguments.items()
+            if each is not None
+        }
+        try:
+            routine.bind(values)
+        except UsageError as error:
+            raise Refusal("invalid_arguments", str(error)) from None
+        run = await start_routine(self._runtime, routine, values, self._given)
+        try:
+            return await _outcome(run, progress)
+        finally:
+            await self._runtime.browsers.release(run.session_id)
 
     def _has_model(self) -> bool:
         try:
@@ -55,6 +92,23 @@ class McpTools:
         if not isinstance(task := arguments.get("task"), str) or not task.strip():
             raise Refusal("invalid_arguments", "`run_task` takes: task, the text of what to do.")
         return await _outcome(await self._session.lend(task, {}), progress)
+
+
+def _described(name: str, routine: "Routine") -> ToolDefinition:
+    properties = {}
+    for key, parameter in routine.parameters.items():
+        notes = {
+            "description": parameter.description,
+            "default": parameter.default,
+            "examples": parameter.example and [parameter.example],
+        }
+        properties[key] = {"type": "string"} | {word: note for word, note in notes.items() if note}
+    required = [key for key, parameter in routine.parameters.items() if parameter.required]
+    return ToolDefinition(
+        name=name,
+        description=f"Replay the user's saved routine {routine.name}, in tabs of its own. {routine.description}".strip(),
+        parameters={"type": "object", "properties": properties, "required": required},
+    )
 
 
 async def _outcome(run: Run, progress: Progress) -> Json:

@@ -43,6 +43,7 @@ async def session(store, tmp_path):
             **step, text=HOSTILE, summary=f"Saw {HOSTILE}", images=(picture,), files=(str(files[0]),)
         ),
     )
+    await store.artifacts.keep_step_picture(main, 3, jpeg.getvalue())
     for each in (deeper, helper):
         await store.runs.end(each, SessionDone(result="Helped"))
     await store.runs.end(main, SessionDone(result=HOSTILE, result_file=str(files[1])))
@@ -68,6 +69,7 @@ async def test_everything_comes_back(store, other, session, name):
     assert [Path(path).read_text() for path in (*step.files, done.result_file)] == ["a", "b"]
     assert Path(done.result_file).is_relative_to(other.folder)
     assert len({each.artifacts.path(session.id, step.images[0]).read_bytes() for each in (store, other)}) == 1
+    assert await other.artifacts.step_picture(session.id) == await store.artifacts.step_picture(session.id)
     (helper,) = await other.sessions.newest(parent_id=session.id)
     assert [each.task for each in await other.sessions.newest(parent_id=helper.id)] == ["Help more"]
 
@@ -174,7 +176,7 @@ async def test_in_the_report_page_text_stays_text(store, session, hands, site):
     await hands("navigate", url=site.page(Answer(html)))
     page = "\n".join(await hands.read_all())
     assert page.count("<script>tell('ran')</script>") >= 4
-    assert 'img "The page"' in page
+    assert page.count('img "The page"') == 2
     assert "Help more (done)" in page
     assert ("<script" in html, "/stolen" in [visit.path for visit in site.visits]) == (False, False)
 
