@@ -15,10 +15,12 @@ from ..runtime.runtime import Runtime
 from ..store.folder import default_state_folder
 from ..views.plain import plain_line
 from ..views.summary import SUMMARISED, summarise
+from .asking import TerminalAsker, has_a_person
 
 
-def open_runtime() -> AbstractAsyncContextManager[Runtime]:
-    return Runtime.open(default_state_folder())
+def open_runtime(*, asking: bool = True) -> AbstractAsyncContextManager[Runtime]:
+    """On a terminal, the person at it is asked for approvals."""
+    return Runtime.open(default_state_folder(), TerminalAsker() if asking and has_a_person() else None)
 
 
 def on_interrupt(stop: Callable[[], None]) -> None:
@@ -59,10 +61,13 @@ async def follow(runtime: Runtime, run: Run, *, as_json: bool) -> None:
 
 async def _print_progress(runtime: Runtime, session_id: str) -> None:
     (start,) = await runtime.store.events.read(session_id, types=(SessionStarted,), last=1)
+    asker = runtime.approvals.asker
+    screen = asker.turn if isinstance(asker, TerminalAsker) else asyncio.Lock()
     async with aclosing(runtime.store.events.subscribe(session_id, start.seq)) as batches:
         async for batch in batches:
             for event in batch:
                 if isinstance(event.payload, Ending):
                     return
                 if line := plain_line(event):
-                    print(line, file=sys.stderr, flush=True)
+                    async with screen:
+                        print(line, file=sys.stderr, flush=True)

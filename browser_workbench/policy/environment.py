@@ -10,8 +10,12 @@ _KEY = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|_SECRET)$", re.IGNORECASE)
 _SHORTEST_KEY = 16
 
 
+def is_sensitive(variable: str) -> bool:
+    return bool(_SENSITIVE.search(variable))
+
+
 def child_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not _SENSITIVE.search(name)}
+    return {name: value for name, value in os.environ.items() if not is_sensitive(name)}
 
 
 def conceal_environment() -> None:

@@ -156,7 +156,7 @@ class Guard:
 
     def _unprotected(self, written: str | Path, *, write: bool = False) -> Path:
         try:
-            path = (self.places.working / Path(written).expanduser()).resolve()
+            path = self.places.locate(str(written), write=write)
             protected = self.places.is_protected(path, write=write)
         except (OSError, ValueError, RuntimeError):
             raise Refusal("invalid_arguments", f"{one_line(str(written))!r} is not a usable path.") from None

@@ -20,6 +20,13 @@ class Places:
         self.working, self.output, self.artifacts = working.resolve(), output.resolve(), artifacts.resolve()
         self.state_folders = {state.resolve(), default_state_folder().resolve()}
 
+    def locate(self, written: str, *, write: bool = False) -> Path:
+        """A bare name is the working folder's if it is there, and otherwise the output folder's."""
+        path = Path(written).expanduser()
+        here, among_results = self.working / path, self.output / path
+        is_bare = not (written.startswith(("./", "../", ".\\")) or here.exists())
+        return (among_results if is_bare and (write or among_results.exists()) else here).resolve()
+
     def is_protected(self, path: Path, *, write: bool = False) -> bool:
         """By identity, not by name: neither a hard link nor another letter case gets round it."""
         if not write and path.is_relative_to(self.artifacts):

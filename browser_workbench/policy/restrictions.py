@@ -21,6 +21,13 @@ def domains_in(options: Mapping[str, Any], name: str) -> list[str]:
         raise UsageError(f"{name}: {error}. Correct that setting.") from None
 
 
+def parse_domains(written: str) -> tuple[str, ...]:
+    try:
+        return tuple(map(domain_named, written.replace(",", " ").split()))
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+
+
 @dataclass
 class Restrictions:
     allow_lists: set[frozenset[str]] = field(default_factory=set)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ..protocol.errors import UsageError
-from ..protocol.hosts import domain_named, host_of, is_loopback, scheme_of, within
+from ..protocol.hosts import host_of, is_loopback, scheme_of, within
 from ..protocol.redaction import conceal
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from ..store import Store
 from .credentials import Credentials
+from .restrictions import parse_domains
 
 Kind = Literal["password", "any-field", "totp"]
 PLACEHOLDER = re.compile(r"<secret>\s*([^<>]*?)\s*</secret>")
@@ -42,16 +43,20 @@ class Secret:
         return {"password": "password fields", "any-field": "any field", "totp": "one-time code"}[self.kind]
 
 
+def kind_named(written: str) -> Kind:
+    kinds: tuple[Kind, ...] = get_args(Kind)
+    for kind in kinds:
+        if kind == written.strip().lower():
+            return kind
+    raise UsageError(f"{one_line(written)!r} is not a kind of secret. Use one of: {', '.join(kinds)}.")
+
+
 def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
     if not _NAME.fullmatch(name := name.strip().lower()):
         raise UsageError(
             f"{one_line(name)!r} cannot name a secret. Use up to 64 letters, digits, `_`, `-` and `.`."
         )
-    try:
-        bound = tuple(domain_named(each) for part in domains for each in part.split(",") if each.strip())
-    except ValueError as error:
-        raise UsageError(f"{error}.") from None
-    if not bound:
+    if not (bound := parse_domains(",".join(domains))):
         raise UsageError(f"The secret {name} needs the domain that it belongs to, such as example.com.")
     return Secret(name, bound, kind)
 
@@ -156,12 +161,9 @@ def _from_environment(variable: str, stored: dict[str, Secret]) -> Secret:
     name = variable.removeprefix(_VARIABLE).lower()
     known = stored.get(name, Secret(name, ()))
     domains = os.environ.get(f"{variable}_DOMAIN") or ",".join(known.domains)
-    written = os.environ.get(f"{variable}_KIND", "").lower() or known.kind
-    kind: Kind | None = next((each for each in get_args(Kind) if each == written), None)
+    kind = kind_named(os.environ.get(f"{variable}_KIND") or known.kind)
     if not domains:
         raise UsageError(f"{variable} needs its domain. Set {variable}_DOMAIN too.")
-    if kind is None:
-        raise UsageError(f"{variable}_KIND must be one of: {', '.join(get_args(Kind))}.")
     return Secret(name, new_secret(name, [domains], kind).domains, kind, from_environment=True)
 
 

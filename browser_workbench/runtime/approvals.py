@@ -1,6 +1,7 @@
 """Asking the person, through whichever door they are at, and remembering what they granted."""
 
 import asyncio
+import re
 import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -32,6 +33,13 @@ from ..protocol.text import one_line
 from ..store import Store
 from ..store.output import OutputFolder
 from ..store.sessions import Session
+
+_INVISIBLE = re.compile(r"[^\n\t -~]")
+
+
+def _spelled_out(text: str) -> str:
+    """What is approved must be seen whole, so characters that hide or rewrite others are shown as escapes."""
+    return _INVISIBLE.sub(lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], redact(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,7 +203,10 @@ class SessionPerson:
             )
             raise Refusal("approval_required", f"{needs}, {cure}. Do without it, or tell the user.")
         request = PermissionRequested(
-            request_id=secrets.token_hex(6), kind=kind, subject=redact(subject), detail=redact(detail)
+            request_id=secrets.token_hex(6),
+            kind=kind,
+            subject=_spelled_out(subject),
+            detail=_spelled_out(detail),
         )
         await self.journal.record(request)
         decision = await asker.permission(self.journal.session_id, request)

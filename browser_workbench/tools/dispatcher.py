@@ -50,13 +50,13 @@ class Dispatcher:
         bounded = self.context.guard.restrictions.bounded
         self.tools |= {tool.name: tool for tool in tools if not bounded or tool.group in _BOUNDED_GROUPS}
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
+    async def call(self, name: str, arguments: dict[str, Any], unlisted: AnyTool | None = None) -> Outcome:
         """For callers other than a model, whose calls have no id of their own."""
         return await self.dispatch(
-            ToolCall(id=f"call_{secrets.token_hex(6)}", name=name, arguments=arguments)
+            ToolCall(id=f"call_{secrets.token_hex(6)}", name=name, arguments=arguments), unlisted
         )
 
-    async def dispatch(self, call: ToolCall) -> Outcome:
+    async def dispatch(self, call: ToolCall, unlisted: AnyTool | None = None) -> Outcome:
         """Refusals are answered, not raised. An error that no caller could mend is recorded and raised."""
         journal = self.context.journal
         for gate in self.context.gates:
@@ -68,7 +68,7 @@ class Dispatcher:
         )
         running = running_call.set((journal.session_id, call.id))
         try:
-            reply = await self._run(*self._parse(call))
+            reply = await self._run(*self._parse(call, unlisted or self.tools.get(call.name)))
         except Refusal as refusal:
             return await self.refuse(call, refusal)
         except WorkbenchError as error:
@@ -127,8 +127,7 @@ class Dispatcher:
             said += self._notes.pop(0) + "\n"
         return said
 
-    def _parse(self, call: ToolCall) -> tuple[AnyTool, Arguments]:
-        tool = self.tools.get(call.name)
+    def _parse(self, call: ToolCall, tool: AnyTool | None) -> tuple[AnyTool, Arguments]:
         if tool is None:
             raise Refusal(
                 "unknown_tool", f"there is no {one_line(call.name)!r}. Use one of: {', '.join(self.tools)}."

@@ -1,0 +1,116 @@
+"""Child processes whose output is streamed, redacted and bounded, and which end with their whole group."""
+
+import asyncio
+import codecs
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..policy.environment import child_environment
+from ..protocol.events.tool import ToolOutput
+from ..protocol.journal import Journal
+from ..protocol.redaction import redact
+from ..protocol.text import printable
+from .dispatcher import running_call
+
+Process = asyncio.subprocess.Process
+SHOWN = 9_000
+MOST_KEPT = 20_000_000
+LONGEST_MESSAGE = 256 * 1024 * 1024
+_MOST_STREAMED = 100_000
+_STREAM_INTERVAL_S = 0.2
+_EXIT_POLL_S = 0.05
+
+
+async def spawn(*command: str, cwd: Path | None = None, merged: bool = True) -> Process:
+    """In a group of its own, and without our keys. `merged` sends its errors to its standard output."""
+    return await asyncio.create_subprocess_exec(
+        *command,
+        cwd=cwd,
+        env=child_environment()
+        | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONUNBUFFERED": "1"},
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT if merged else asyncio.subprocess.PIPE,
+        limit=LONGEST_MESSAGE,
+        start_new_session=True,
+    )
+
+
+def kill_group(process: Process) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+async def exited(process: Process) -> int:
+    """`Process.wait` also waits for the pipes, which a background child can hold open for ever."""
+    waiting = asyncio.ensure_future(process.wait())
+    try:
+        while process.returncode is None:
+            await asyncio.wait([waiting], timeout=_EXIT_POLL_S)
+    finally:
+        waiting.cancel()
+    return process.returncode
+
+
+async def bounded(journal: Journal, text: str) -> str:
+    """The text or, if it is long, its two ends and the path of an artifact that holds all of it."""
+    text = redact(printable(text)).rstrip()
+    if len(text) > SHOWN:
+        whole = journal.artifact(await journal.keep(text.encode(), ".txt", kind="output"))
+        gap = f"\n({len(text) - SHOWN:,} characters left out; `read_file` shows all of {whole})\n"
+        return text[: SHOWN * 2 // 3] + gap + text[-(SHOWN // 3) :]
+    return text
+
+
+class Output:
+    """Drains a stream, so that the process never blocks on it."""
+
+    def __init__(self, stream: asyncio.StreamReader | None, journal: Journal) -> None:
+        assert stream
+        self._journal = journal
+        self._chunks: list[str] = []
+        self._size, self._tail, self._unstreamed = 0, "", ""
+        self.reading = asyncio.create_task(self._read(stream))
+
+    async def stream_until(self, end: "asyncio.Future[Any]", seconds: float) -> None:
+        """Record whole lines as they come: a secret is never split between two events."""
+        deadline, room = asyncio.get_running_loop().time() + seconds, _MOST_STREAMED
+        while not end.done() and (left := deadline - asyncio.get_running_loop().time()) > 0:
+            await asyncio.wait([end], timeout=min(left, _STREAM_INTERVAL_S))
+            lines, newline, self._unstreamed = self._unstreamed.rpartition("\n")
+            if newline and room > 0 and not end.done():
+                text = redact(printable(lines + newline))[:room]
+                room -= len(text)
+                await self._journal.record(ToolOutput(call_id=running_call.get()[1], text=text))
+
+    async def finish(self) -> None:
+        """A process that left the group may still hold the pipe, so the wait is short."""
+        await asyncio.wait([self.reading], timeout=2)
+        self.reading.cancel()
+
+    async def take(self) -> str:
+        """What has come since the last time."""
+        text = "".join(self._chunks)
+        if self._tail:
+            text += f"…\n(output past {MOST_KEPT:,} characters was dropped, except its end)\n…{self._tail}"
+        self._chunks, self._size, self._tail, self._unstreamed = [], 0, "", ""
+        return await bounded(self._journal, text)
+
+    async def _read(self, stream: asyncio.StreamReader) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        while data := await stream.read(1 << 16):
+            text = decoder.decode(data)
+            if self._size < MOST_KEPT:
+                self._chunks.append(text)
+            else:
+                self._tail = (self._tail + text)[-SHOWN:]
+            if self._size < _MOST_STREAMED:
+                self._unstreamed += text
+            self._size += len(text)

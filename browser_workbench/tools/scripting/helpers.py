@@ -1,0 +1,248 @@
+"""What a script can call. Whatever touches the browser is a call of its own, through the dispatcher."""
+
+import asyncio
+import hashlib
+import inspect
+import io
+import json
+import re
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...cdp import CdpError, Json
+from ...page.actions import HANDLERS
+from ...page.signals import DocumentChanged
+from ...page.step import browser_fault, refusing
+from ...page.world import World
+from ...protocol.actions import Arguments
+from ...protocol.messages import Image, ToolDefinition
+from ...protocol.redaction import redacted
+from ...protocol.refusals import Refusal
+from ...protocol.replies import Reply
+from ...protocol.text import one_line, shortened
+from ..dispatcher import Outcome
+from ..tool import Tool, ToolContext
+from . import raw
+
+ACTIONS = {action.tool: action for action in HANDLERS}
+_MOST_IMAGES = 4
+_POLL_S = 0.1
+_PAGE_INFO = """({url: location.href, title: document.title, w: innerWidth, h: innerHeight, sx: scrollX, sy: scrollY,
+    pw: document.documentElement.scrollWidth, ph: document.documentElement.scrollHeight})"""
+
+
+class _Raw(Arguments):
+    method: str | None = None
+    params: Json | None = None
+    expression: str | None = None
+
+
+class Helpers:
+    """Each public coroutine but `call` is a function of the script."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self.images: list[Image] = []
+        self.reported: set[Path] = set()
+        """Files that a call has already announced."""
+        self.moved = False
+
+    async def call(self, name: str, args: list[Any], keywords: Json) -> Any:
+        if action := ACTIONS.get(name.removeprefix("page.") if name.startswith("page.") else ""):
+            if len(args) > len(action.model_fields):
+                raise Refusal("invalid_arguments", f"{name} takes: {', '.join(action.model_fields)}.")
+            return await self._text(
+                action.tool, **dict(zip(action.model_fields, args, strict=False)) | keywords
+            )
+        helper = getattr(self, name)
+        try:
+            return await helper(*args, **keywords)
+        except (TypeError, ValueError, KeyError, AttributeError, OSError) as error:
+            takes = ", ".join(inspect.signature(helper).parameters)
+            raise Refusal("invalid_arguments", f"{name}({takes}): {error}") from None
+        except CdpError as error:
+            raise browser_fault(error) from error
+
+    async def js(self, expression: str) -> Any:
+        return await self._raw(
+            "js", {"expression": expression}, lambda: raw.evaluate(self._context, expression)
+        )
+
+    async def cdp(self, method: str, /, **params: Any) -> Any:
+        arguments = {"method": method, "params": params}
+        return await self._raw("cdp", arguments, lambda: raw.send(self._context, method, params))
+
+    async def cdp_batch(self, calls: list[Any]) -> list[Any]:
+        """Each is `(method, params)`, or a dict with `method` and its parameters."""
+        named = [
+            each if isinstance(each, dict) else dict(zip(("method", "params"), each, strict=False))
+            for each in calls
+        ]
+        return [await self.cdp(each.pop("method"), **each.pop("params", {}), **each) for each in named]
+
+    async def goto_url(self, url: str) -> str:
+        return await self._text("navigate", url=url)
+
+    async def page_info(self) -> Any:
+        return await self.js(_PAGE_INFO)
+
+    async def new_tab(self, url: str | None = None) -> str:
+        await self._text("tabs", action="new", url=url)
+        return await self.ensure_real_tab()
+
+    async def list_tabs(self) -> list[Json]:
+        line = r'^- (".*") (\S*) \[tab=(\w+)\] \[owner=(\w+)\]( \[current\])?'
+        return [
+            {"tab": tab, "title": json.loads(title), "url": url, "owner": owner, "current": bool(current)}
+            for title, url, tab, owner, current in re.findall(
+                line, await self._text("tabs", action="list"), re.M
+            )
+        ]
+
+    async def switch_tab(self, tab: str | Json) -> str:
+        return await self._text("tabs", action="switch", tab=tab["tab"] if isinstance(tab, dict) else tab)
+
+    async def ensure_real_tab(self) -> str:
+        page = await self._context.driver()
+        if page.current is None or page.current.closed:
+            await self._text("tabs", action="new")
+        return page.name_of((await page.tab()).target_id)
+
+    async def click_at_xy(self, x: float, y: float, button: str = "left", clicks: int = 1) -> str:
+        """In CSS pixels of the view, whatever the last screenshot showed."""
+        page = await self._context.driver()
+        framing, page.framing = page.framing, None
+        try:
+            return await self._text("click", x=x, y=y, button=button, count=clicks)
+        finally:
+            page.framing = framing
+
+    async def type_text(self, text: str) -> str:
+        return await self._text("type", ref=await self.ref_of(":focus"), text=text, append=True)
+
+    async def press_key(self, key: str) -> str:
+        return await self._text("press", keys=key)
+
+    async def fill_input(self, selector: str, text: str) -> str:
+        return await self._text("type", ref=await self.ref_of(selector), text=text)
+
+    async def upload_file(self, selector: str, path: str | list[str]) -> str:
+        paths = [str(self._local(each)) for each in ([path] if isinstance(path, str) else path)]
+        return await self._text("upload", ref=await self.ref_of(selector), paths=paths)
+
+    async def scroll(self, direction: str = "down", pages: float = 1) -> str:
+        return await self._text("scroll", direction=direction, pages=pages)
+
+    async def ref_of(self, selector: str) -> str:
+        refs = await self._matches(selector)
+        if len(refs) != 1:
+            count = "more than one element" if refs else "nothing"
+            raise Refusal("no_match", f"{one_line(selector)!r} matches {count}. It must match one.")
+        return refs[0]
+
+    async def wait_for_load(self, timeout: float = 15) -> bool:
+        return await _until(lambda: self._world_call("hasLoaded"), timeout)
+
+    async def wait_for_element(self, selector: str, timeout: float = 10) -> bool:
+        return await _until(lambda: self._matches(selector), timeout)
+
+    async def screenshot(self, name: str = "screenshot", full_page: bool = False) -> str:
+        (image,) = (await self._outcome("screenshot", full_page=full_page)).reply.images
+        return self._save(name, image)
+
+    async def screenshot_clip(self, name: str, x: float, y: float, width: float, height: float) -> str:
+        from PIL import Image as Pillow
+
+        (image,) = (await self._outcome("screenshot")).reply.images
+        framing = (await self._context.driver()).framing
+        left, top, right, bottom = (
+            edge * (framing.scale if framing else 1) for edge in (x, y, x + width, y + height)
+        )
+        Pillow.open(io.BytesIO(image.data)).crop((left, top, right, bottom)).save(
+            clip := io.BytesIO(), "JPEG"
+        )
+        self.images[-1] = Image(data=clip.getvalue())
+        return self._save(name, self.images[-1])
+
+    async def copy_artifact(self, path: str) -> str:
+        source = await self._context.guard.check_path(self._local(path))
+        source.stat()  # before a name is reserved for it
+        return str(
+            await asyncio.to_thread(shutil.copyfile, source, self._context.output.reserve(source.name))
+        )
+
+    async def audit_artifact(self, path: str) -> Json:
+        source = await self._context.guard.check_path(self._local(path))
+        data = await asyncio.to_thread(source.read_bytes)
+        return {
+            "path": str(source),
+            "bytes": len(data),
+            "lines": len(data.splitlines()),
+            "sha256": hashlib.sha256(data).hexdigest(),
+        }
+
+    async def outputs_dir(self) -> str:
+        return str(self._context.output.path)
+
+    async def working_dir(self) -> str:
+        return str(self._context.guard.places.working)
+
+    def _local(self, written: str) -> Path:
+        """As the script itself would read it."""
+        return self._context.output.path / Path(written).expanduser()
+
+    def _save(self, name: str, image: Image) -> str:
+        path = self._context.output.reserve(f"{Path(name).stem}.jpg")
+        path.write_bytes(image.data)
+        return str(path)
+
+    async def _matches(self, selector: str) -> list[str]:
+        return list(await self._world_call("refsMatching", selector))
+
+    async def _world_call(self, name: str, *args: object) -> Any:
+        tab = await raw.usable_tab(self._context)
+        async with refusing(tab):
+            with suppress(DocumentChanged):
+                return await (await World.of(tab)).call(name, *args)
+        return []
+
+    async def _text(self, tool: str, /, **arguments: Any) -> str:
+        return (await self._outcome(tool, **arguments)).reply.text
+
+    async def _outcome(self, tool: str, /, **arguments: Any) -> Outcome:
+        outcome = await self._context.dispatcher.call(tool, arguments)
+        if outcome.refusal:
+            raise outcome.refusal
+        self.images = [*self.images, *outcome.reply.images][-_MOST_IMAGES:]
+        self.reported.update(outcome.reply.files)
+        self.moved |= outcome.reply.new_document
+        return outcome
+
+    async def _raw(self, name: str, arguments: Json, work: Callable[[], Awaitable[Any]]) -> Any:
+        """The log gets the start of the value, and the script all of it."""
+        values = []
+
+        async def run(_context: ToolContext, _arguments: _Raw) -> Reply:
+            values.append(redacted(await work()))
+            return Reply(shortened(json.dumps(values[0], ensure_ascii=False), 500))
+
+        unlisted = Tool(_Raw, run, described=ToolDefinition(name=name, description="", parameters={}))
+        if refusal := (await self._context.dispatcher.call(name, arguments, unlisted)).refusal:
+            raise refusal
+        return values[0]
+
+
+HELPERS = [name for name in vars(Helpers) if not name.startswith("_") and name != "call"]
+
+
+async def _until(condition: Callable[[], Awaitable[object]], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not await condition():
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(_POLL_S)
+    return True

@@ -1,0 +1,125 @@
+"""Runs each script in a fresh process, and answers its helpers."""
+
+import asyncio
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ...protocol.refusals import Refusal
+from ...protocol.replies import Reply
+from ..processes import Output, Process, exited, kill_group, spawn
+from ..tool import ToolContext
+from .helpers import ACTIONS, HELPERS, Helpers
+
+_RUNNER = str(Path(__file__).with_name("runner.py"))
+_MOST_FILES = 20
+_LARGEST_ARTIFACT = 10_000_000
+
+
+class ScriptHost:
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._spare: asyncio.Task[Process] | None = None
+        context.closers.append(self._close)
+
+    def warm(self) -> "asyncio.Task[Process]":
+        self._spare = self._spare or asyncio.create_task(
+            spawn(sys.executable, "-I", "-u", "-X", "utf8", _RUNNER, merged=False)
+        )
+        return self._spare
+
+    async def run(self, code: str, seconds: float) -> Reply:
+        context, folder = self._context, self._context.output.path
+        self.warm()
+        await context.person.approve("script", code)
+        process = await self._take_spare()
+        was_there = folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        before, helpers = _files_in(folder), Helpers(context)
+        output = Output(process.stderr, context.journal)
+        _send(
+            process, {"code": code, "folder": str(folder), "helpers": list(HELPERS), "actions": list(ACTIONS)}
+        )
+        serving, ended = asyncio.create_task(_serve(process, helpers)), asyncio.create_task(exited(process))
+        try:
+            await output.stream_until(ended, seconds)
+            timed_out = not ended.done()
+        finally:
+            kill_group(process)
+            serving.cancel()
+            await asyncio.wait([serving, ended])
+            await output.finish()
+            _hang_up(process)
+            if not was_there:
+                with suppress(OSError):
+                    folder.rmdir()  # only if it is still empty
+        if not serving.cancelled():
+            serving.result()
+        made = [path for path, stamp in _files_in(folder).items() if before.get(path) != stamp]
+        text = "\n".join([*await self._keep(made), await output.take()]).strip()
+        if timed_out:
+            raise Refusal(
+                "timeout", f"the script was stopped after {seconds:g} s. What it did stays done.\n{text}"
+            )
+        if ended.result():
+            raise Refusal(
+                "script_error", f"it ended with status {ended.result()}. What it did stays done.\n{text}"
+            )
+        files = tuple(path for path in made if path not in helpers.reported)
+        return Reply(
+            text or "(it printed nothing)", "Ran a script", tuple(helpers.images), files, (), helpers.moved
+        )
+
+    async def _take_spare(self) -> Process:
+        for _ in range(2):  # the first may have died while it waited
+            process = await asyncio.shield(self.warm())
+            self._spare = None
+            self.warm()
+            if process.returncode is None:
+                break
+        return process
+
+    async def _keep(self, made: list[Path]) -> list[str]:
+        for path in made[:_MOST_FILES]:
+            with suppress(OSError):
+                if path.stat().st_size <= _LARGEST_ARTIFACT:
+                    await self._context.journal.keep(path.read_bytes(), path.suffix)
+        more = [f"({len(made) - _MOST_FILES} more files)"] if len(made) > _MOST_FILES else []
+        return [*(f"saved: {path}" for path in made[:_MOST_FILES]), *more]
+
+    async def _close(self) -> None:
+        if self._spare:
+            process = await self._spare
+            kill_group(process)
+            _hang_up(process)
+            await process.wait()
+
+
+async def _serve(process: Process, helpers: Helpers) -> None:
+    assert process.stdout
+    while (line := await process.stdout.readline()).endswith(b"\n"):
+        try:
+            _send(process, {"value": await helpers.call(*json.loads(line))})
+        except Refusal as refusal:
+            _send(process, {"refusal": [refusal.code, refusal.message]})
+        except Exception:
+            kill_group(process)  # or it would wait for an answer until its time is up
+            raise
+
+
+def _send(process: Process, message: dict[str, object]) -> None:
+    assert process.stdin
+    process.stdin.write(json.dumps(message).encode() + b"\n")
+
+
+def _hang_up(process: Process) -> None:
+    assert process.stdin
+    process.stdin.close()
+
+
+def _files_in(folder: Path) -> dict[Path, tuple[int, int]]:
+    paths = sorted(Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    stats = ((path, path.lstat()) for path in paths if path.is_file() and not path.is_symlink())
+    return {path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats}

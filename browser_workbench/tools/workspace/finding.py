@@ -1,0 +1,67 @@
+"""Listing and searching a folder, in a process that can be stopped however slow the pattern is."""
+
+import asyncio
+import shutil
+import sys
+from pathlib import Path
+
+from ...policy.places import Places
+from ...protocol.redaction import redact
+from ...protocol.refusals import Refusal
+from ...protocol.text import one_line
+from ..processes import kill_group, spawn
+
+MOST_FOUND = 10_000
+PATIENCE_S = 30
+_RIPGREP = (
+    *("--no-config", "--no-require-git", "--no-ignore-global", "--no-ignore-exclude", "--no-messages"),
+    *("--null", "--line-number", "--with-filename", "--max-filesize=10M"),
+)
+
+
+async def find(places: Places, root: Path, glob: str | None, pattern: str | None = None) -> list[str]:
+    """Paths, or `path:line: text` for each match of `pattern`, in order."""
+    from pathspec import GitIgnoreSpec
+
+    if not (root.is_dir() or root.is_file()):
+        raise Refusal("no_such_file", f"{one_line(str(root), 400)} does not exist. Check the path.")
+    try:
+        wanted = GitIgnoreSpec.from_lines([glob]) if glob else None
+        process = await spawn(*_command(root, pattern), merged=False)
+    except ValueError as error:
+        raise Refusal("invalid_arguments", f"{one_line(str(error))}. Correct the pattern.") from None
+    assert process.stdout and process.stderr
+    base = root if root.is_dir() else root.parent
+    found: list[tuple[str, int, str]] = []
+    notes = []
+    try:
+        async with asyncio.timeout(PATIENCE_S):
+            while len(found) < MOST_FOUND:
+                path = Path((await process.stdout.readuntil(b"\0"))[:-1].decode(errors="surrogateescape"))
+                match = (await process.stdout.readline()).decode(errors="replace") if pattern else "0:"
+                name, (number, _, text) = path.relative_to(base).as_posix(), match.partition(":")
+                if (not wanted or wanted.match_file(name)) and not places.is_protected(path):
+                    found.append((one_line(name, 400), int(number), one_line(redact(text), 300)))
+                await asyncio.sleep(0)
+            notes.append(f"(stopped at {MOST_FOUND:,}; narrow it)")
+    except TimeoutError:
+        notes.append(f"(stopped after {PATIENCE_S} s; narrow it)")
+    except asyncio.IncompleteReadError:
+        if problem := (await process.stderr.read()).decode(errors="replace") if pattern and not found else "":
+            raise Refusal("invalid_arguments", f"{one_line(problem, 400)}. Correct the pattern.") from None
+    finally:
+        kill_group(process)
+        await process.communicate()
+    return [
+        *(f"{name}:{number}: {text}" if pattern else name for name, number, text in sorted(found)),
+        *notes,
+    ]
+
+
+def _command(root: Path, pattern: str | None) -> list[str]:
+    if ripgrep := shutil.which("rg"):
+        if pattern:
+            return [ripgrep, *_RIPGREP, "--smart-case", f"--regexp={pattern}", str(root)]
+        return [ripgrep, *_RIPGREP[:-1], "--files", str(root)]
+    walker = str(Path(__file__).with_name("walker.py"))
+    return [sys.executable, "-I", walker, str(root), *([pattern] if pattern else [])]

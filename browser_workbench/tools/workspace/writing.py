@@ -1,0 +1,64 @@
+"""Changing files: all of them, or none."""
+
+import secrets
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from ...protocol.text import quoted, well_formed
+from .patches import Change, added, failure, patched
+from .reading import bytes_of
+
+
+def plan(changes: list[Change], paths: dict[str, Path]) -> dict[Path, bytes | None]:
+    """What each file will hold. None removes it."""
+    contents: dict[Path, bytes | None] = {}
+
+    def exists(path: Path) -> bool:
+        return contents[path] is not None if path in contents else path.exists()
+
+    for change in changes:
+        path = paths[change.path]
+        if exists(path) == (change.action == "Add"):
+            raise failure(
+                f"{quoted(str(path))} {'exists already' if change.action == 'Add' else 'does not exist'}"
+            )
+        if change.action == "Add":
+            contents[path] = well_formed(added(change)).encode()
+            continue
+        before = (contents[path] or b"") if path in contents else bytes_of(path)
+        contents[path] = None
+        if change.action == "Update":
+            destination = paths[change.moved_to or change.path]
+            if exists(destination):
+                raise failure(f"{quoted(str(destination))} exists already")
+            try:
+                contents[destination] = patched(before.decode(), change).encode() if change.hunks else before
+            except UnicodeError:
+                raise failure(f"{quoted(str(path))} is not UTF-8 text. Use `write_file`") from None
+    return contents
+
+
+def commit(contents: dict[Path, bytes | None], modes: dict[Path, Path] | None = None) -> None:
+    """Everything is written beside its place first. `modes` names the file whose mode a moved one takes."""
+    stamp = secrets.token_hex(4)
+    drafts = {path: path.with_name(f".{stamp}-{n}.new") for n, path in enumerate(contents)}
+    with ExitStack() as undo:
+        for path, data in contents.items():
+            if data is not None:
+                for folder in [each for each in path.parents if not each.exists()][::-1]:
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
+                drafts[path].touch()
+                undo.callback(drafts[path].unlink, missing_ok=True)
+                with suppress(FileNotFoundError):
+                    shutil.copymode((modes or {}).get(path, path), drafts[path])
+                drafts[path].write_bytes(data)
+        for path, data in contents.items():
+            if path.exists():
+                undo.callback(path.replace(drafts[path].with_suffix(".old")).replace, path)
+            if data is not None:
+                undo.callback(drafts[path].replace(path).unlink)
+        undo.pop_all()
+    for draft in drafts.values():
+        draft.with_suffix(".old").unlink(missing_ok=True)

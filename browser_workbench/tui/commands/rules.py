@@ -1,0 +1,130 @@
+"""/permissions, /secrets and /domains."""
+
+from ...policy.grants import lasting_grants
+from ...policy.restrictions import DOMAIN_OPTIONS, domains_in, parse_domains
+from ...policy.secrets import kind_named, new_secret
+from ...protocol.errors import UsageError
+from ...protocol.options.rules import KINDS
+from ..app import Workbench
+from ..surfaces import Action, Field, Form, Picker, Row
+from ..table import Command
+
+_LISTS = dict(zip(("allow", "block", "read-only", "ask"), DOMAIN_OPTIONS, strict=True))
+_MEANINGS = {
+    "allow": "visit only these sites",
+    "block": "never contact",
+    "read-only": "never click or type",
+    "ask": "ask before each action",
+}
+
+
+async def permissions(app: Workbench, argument: str) -> None:
+    approvals = app.runtime.approvals
+    while True:
+        options = await app.runtime.options(app.given)
+        for_now = {grant for memory in approvals.memories.values() for grant in memory.grants}
+        grants = dict.fromkeys(for_now, "for a session") | dict.fromkeys(
+            await lasting_grants(approvals.store), "always"
+        )
+        rows = [
+            Row(grant, " ".join(filter(None, grant)), KINDS.get(grant[0], "use that server's tools"), lasts)
+            for grant, lasts in sorted(grants.items())
+        ]
+        mode = "unrestricted: nothing is asked" if options.dangerously_unrestricted else options.mode
+        by_option = f" Granted by option or setting: {', '.join(options.allow)}." if options.allow else ""
+        empty = "Nothing lasting has been granted. The agent asks each time."
+        picked = await app.show(
+            Picker("Permissions", rows, intro=f"Mode: {mode}.{by_option}", empty=empty, enter="revoke")
+        )
+        if not picked or picked.value is None:
+            return
+        await approvals.revoke(*picked.value)
+
+
+async def secrets(app: Workbench, argument: str) -> None:
+    vault = app.runtime.approvals.vault
+
+    async def store(values: dict[str, str]) -> None:
+        await vault.set(
+            new_secret(values["name"], [values["domain"]], kind_named(values["kind"])), values["value"]
+        )
+
+    while True:
+        rows = [Row(each, each.name, ", ".join(each.domains), each.use) for each in await vault.list()]
+        intro = "The agent types these by name, on their own domain only, and never sees them."
+        picker = Picker(
+            "Secrets",
+            [*rows, Row(None, "Add a secret...")],
+            intro=intro,
+            actions=[Action("ctrl+d", "remove")],
+        )
+        if not (picked := await app.show(picker)):
+            return
+        secret = picked.value
+        if not picked.action:
+            fields = [
+                Field("name", "Name", secret.name if secret else "", "github"),
+                Field("domain", "Domain", ", ".join(secret.domains) if secret else "", "github.com"),
+                Field("value", "Value", masked=True),
+                Field("kind", "Kind: password, any-field or totp", secret.kind if secret else "password"),
+            ]
+            await app.show(Form("Set a secret", fields, check=store))
+        elif secret and await app.confirm("Remove this secret?", secret.name, yes="Remove"):
+            await vault.remove(secret.name)
+
+
+async def domains(app: Workbench, argument: str) -> None:
+    """`/domains block ads.example` does it at once."""
+    if argument:
+        rule, _, written = argument.partition(" ")
+        if rule.lower() not in _LISTS or not written.strip():
+            raise UsageError(f"Write /domains {'|'.join(_LISTS)} DOMAIN, or /domains alone.")
+        await _change(app, rule.lower(), add=parse_domains(written))
+        app.notify(f"{written.strip()}: {_MEANINGS[rule.lower()]}.")
+        return
+    while picked := await app.show(await _domain_picker(app)):
+        if picked.value is None:
+            continue
+        rule, domain = picked.value
+        if domain and picked.action:
+            await _change(app, rule, remove=domain)
+        elif not picked.action:
+
+            async def add(values: dict[str, str], rule: str = rule) -> None:
+                await _change(app, rule, add=parse_domains(values["domain"]))
+
+            field = Field("domain", "Domain or address", placeholder="example.com")
+            await app.show(Form(f"{rule.capitalize()}: {_MEANINGS[rule]}", [field], check=add))
+
+
+async def _domain_picker(app: Workbench) -> Picker:
+    options, stored = await app.runtime.options(app.given), await app.runtime.store.settings.all()
+    rows = [
+        Row((rule, domain), domain, _MEANINGS[rule], rule)
+        for rule, name in _LISTS.items()
+        for domain in sorted({*getattr(options, name), *domains_in(stored, name)})
+    ]
+    rows += [Row((rule, None), f"Add to {rule}...", meaning) for rule, meaning in _MEANINGS.items()]
+    intro = "Subdomains count, and a block wins. A session keeps its rules: after loosening one, start a new task."
+    return Picker("Domains", rows, intro=intro, enter="add", actions=[Action("ctrl+d", "remove")])
+
+
+async def _change(app: Workbench, rule: str, *, add: tuple[str, ...] = (), remove: str | None = None) -> None:
+    name = _LISTS[rule]
+    stored = domains_in(await app.runtime.store.settings.all(), name)
+    if remove and remove not in stored:
+        raise UsageError(f"{remove} comes from an option or a variable. Start the workbench without that.")
+    # What an option gave holds for this workbench, and is not stored with the rest.
+    by_option = {*getattr(await app.runtime.options(app.given), name)} - {*stored}
+    kept = sorted({*stored, *add} - {remove})
+    await app.runtime.store.settings.set(name, kept)
+    if by_option or name in app.given:
+        app.given[name] = sorted({*domains_in(app.given, name), *by_option, *add} - {remove})
+    await app.runtime.approvals.refresh()
+
+
+COMMANDS = [
+    Command("permissions", "See and revoke what the agent may do", permissions),
+    Command("secrets", "Passwords that the agent can type but not see", secrets),
+    Command("domains", "Allow or block sites", domains),
+]
