@@ -1,11 +1,12 @@
 """One SQLite connection: transactions that a cancellation cannot tear, and news of commits."""
 
 import asyncio
+import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, StaticPool
 from sqlalchemy.exc import DBAPIError
@@ -44,7 +45,7 @@ class Database:
         self._watcher: asyncio.Task[None] | None = None
 
     async def read(self, query: Callable[[Connection], T]) -> T:
-        return await asyncio.shield(self._run(query))
+        return await asyncio.shield(self._run(lambda connection: connection.run_sync(query)))
 
     async def write(self, change: Callable[[Connection], T], topic: str = "") -> T:
         def transaction(connection: Connection) -> T:
@@ -60,6 +61,19 @@ class Database:
             return result
 
         return await self.read(transaction)
+
+    async def rows(self, statement: str, values: Mapping[str, Any], *, writes: bool = False) -> list[Any]:
+        """For what every step runs: one statement is one trip to SQLite's thread, where `write` takes a dozen."""
+
+        async def fetch(connection: AsyncConnection) -> list[Any]:
+            driver = (await connection.get_raw_connection()).driver_connection
+            assert driver
+            found = list(await driver.execute_fetchall(statement, values))
+            if writes:
+                self._announce("")
+            return found
+
+        return await asyncio.shield(self._run(fetch))
 
     def next_change(self, topic: str = "") -> asyncio.Event:
         """Set by the next commit of any process. Take it before reading, so that none is missed.
@@ -78,14 +92,15 @@ class Database:
                 await self._connection.close()
             await self._engine.dispose()
 
-    async def _run(self, work: Callable[[Connection], T]) -> T:
+    async def _run(self, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:
         async with self._turn:
             try:
                 self._connection = self._connection or await self._engine.connect()
-                return await self._connection.run_sync(work)
-            except DBAPIError as error:
+                return await work(self._connection)
+            except (DBAPIError, sqlite3.Error) as error:
+                cause = getattr(error, "orig", error)
                 raise StoreError(
-                    f"Cannot use {self.path or 'the database'}: {error.orig}. Check the disk's free space "
+                    f"Cannot use {self.path or 'the database'}: {cause}. Check the disk's free space "
                     "and the file, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
                 ) from error
 
@@ -98,7 +113,7 @@ class Database:
         seen = None
         while True:
             with suppress(StoreError):
-                version = await self.read(lambda sql: sql.exec_driver_sql("PRAGMA data_version").scalar())
+                version = await self.rows("PRAGMA data_version", {})
                 if version != seen:
                     seen = version
                     self._announce(*self._changes)

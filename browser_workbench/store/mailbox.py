@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from ..protocol.events import Event
 from ..protocol.events.session import SessionFollowup
@@ -15,11 +15,7 @@ from .tables import mailbox, sessions
 
 Kind = Literal["steer", "cancel"]
 
-_WAITING = (
-    select(mailbox.c.kind, mailbox.c.text)
-    .where(mailbox.c.session_id == bindparam("session"))
-    .order_by(mailbox.c.id)
-)
+_WAITING = "SELECT kind, text FROM mailbox WHERE session_id = :session ORDER BY id"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +25,7 @@ class Letter:
 
 
 def _letters_in(sql: Connection, session_id: str) -> list[Letter]:
-    return [Letter(*row) for row in sql.execute(_WAITING, {"session": session_id})]
+    return [Letter(*row) for row in sql.exec_driver_sql(_WAITING, {"session": session_id})]
 
 
 def has_steers_in(sql: Connection, session_id: str) -> bool:
@@ -66,9 +62,9 @@ class Mailbox:
         return self._database.next_change("mailbox")
 
     async def waiting(self, session_id: str) -> list[Letter]:
-        return await self._database.read(lambda sql: _letters_in(sql, session_id))
+        return [Letter(*row) for row in await self._database.rows(_WAITING, {"session": session_id})]
 
     async def deliver(self, session_id: str) -> list[Event]:
-        if not await self._database.read(lambda sql: has_steers_in(sql, session_id)):
+        if not any(letter.kind == "steer" for letter in await self.waiting(session_id)):
             return []
         return await self._database.write(lambda sql: deliver_in(sql, session_id))

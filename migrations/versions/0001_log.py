@@ -34,6 +34,11 @@ def upgrade() -> None:
         sa.Column("payload", sa.Text, nullable=False),
     )
     op.create_index("events_by_type", "events", ["session_id", "type", "seq"])
+    op.execute(
+        """CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
+            UPDATE sessions SET last_seq = new.seq, updated_ms = new.ts_ms
+            WHERE id = new.session_id AND last_seq < new.seq; END"""
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.Integer, primary_key=True),
