@@ -6,18 +6,27 @@ from typing import Literal
 from .base import Record
 from .messages import Usage
 
-RowState = Literal["pending", "running", "done", "failed", "unknown"]
+RowState = Literal["pending", "running", "done", "failed", "unknown", "invalid"]
+"""`invalid` is a row that the file spoiled, and that never runs."""
 
 
 class RowOutcome(Record):
     state: RowState
     """`pending` if the row was stopped before it acted, and `unknown` if after."""
+    session_id: str | None = None
     result: str = ""
     error: str = ""
     files: tuple[str, ...] = ()
     steps: int = 0
     seconds: float = 0
     usage: Usage = Usage()
+    needs_setup: bool = False
+    """Every other row would fail in the same way."""
+
+    @property
+    def is_false_start(self) -> bool:
+        """It failed with no action taken and no answer from a model."""
+        return self.state == "failed" and not (self.steps or self.result or self.usage.input_tokens)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,5 +36,6 @@ class Row:
     cells: dict[str, str]
     state: RowState = "pending"
     session_id: str | None = None
+    """Set before the row may act."""
     started_ms: int | None = None
     outcome: RowOutcome | None = None

@@ -1,15 +1,18 @@
 """The ledger of a batch. A row is marked here before it acts, so that no crash can run it twice."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, bindparam, func, select
 
+from ..protocol.events import Event
 from ..protocol.events.fanout import BatchPlanned, BatchProgress
+from ..protocol.events.session import STATUS_AFTER, SessionInput
 from ..protocol.rows import Row, RowOutcome, RowState
 from .database import Database, now_ms
-from .events import append_in
-from .tables import metadata
+from .events import append_in, row_of
+from .tables import events, metadata, sessions
 
 PAGE = 200
 
@@ -29,19 +32,26 @@ _UPDATE = _rows.update().where(_rows.c.batch_id == bindparam("batch"), _rows.c.n
 _SETTLE = _UPDATE.values(spent=_rows.c.spent + bindparam("cost"))
 
 
+def _kept(outcome: RowOutcome | None) -> dict[str, Any] | None:
+    return outcome.model_dump(mode="json") if outcome and outcome.state != "pending" else None
+
+
 class Ledger:
     def __init__(self, database: Database, batch_id: str) -> None:
         self._database, self.batch_id = database, batch_id
         self._ours = _rows.c.batch_id == batch_id
 
-    async def fill(self, planned: BatchPlanned, cells: Sequence[dict[str, str]]) -> None:
+    async def fill(self, planned: BatchPlanned, rows: Iterable[Row]) -> None:
         """The plan and every row, or nothing."""
 
         def fill_in(sql: Connection) -> None:
-            insert = _rows.insert().values(batch_id=self.batch_id, state="pending")
-            for start in range(0, len(cells), PAGE):
-                page = enumerate(cells[start : start + PAGE], start + 1)
-                sql.execute(insert, [{"number": number, "cells": each} for number, each in page])
+            insert = _rows.insert().values(batch_id=self.batch_id)
+            values = (
+                {"number": row.number, "cells": row.cells, "state": row.state, "outcome": _kept(row.outcome)}
+                for row in rows
+            )
+            while page := list(islice(values, PAGE)):
+                sql.execute(insert, page)
             append_in(sql, self.batch_id, [planned])
 
         await self._database.write(fill_in)
@@ -59,23 +69,44 @@ class Ledger:
                 yield Row(row.number, row.cells, row.state, row.session_id, row.started_ms, outcome)
             place["after"] = page[-1].number
 
-    async def begin(self, number: int, session_id: str) -> None:
+    async def begin(self, number: int, session_id: str | None) -> None:
         await self._change(_UPDATE, number, state="running", session_id=session_id, started_ms=now_ms())
 
     async def settle(self, number: int, outcome: RowOutcome) -> None:
-        kept = None if outcome.state == "pending" else outcome.model_dump(mode="json")
-        await self._change(_SETTLE, number, state=outcome.state, outcome=kept, cost=outcome.usage.cost or 0)
+        cost = outcome.usage.cost or 0
+        await self._change(_SETTLE, number, state=outcome.state, outcome=_kept(outcome), cost=cost)
 
-    async def reopen(self, *states: RowState) -> None:
+    async def reopen(self, *states: str) -> None:
         """Make these rows run again. What they have cost stays on the bill."""
         change = _rows.update().where(self._ours, _rows.c.state.in_(states))
         blank = {"state": "pending", "outcome": None, "session_id": None}
         await self._database.write(lambda sql: sql.execute(change, blank))
 
+    async def adopt(self, log: Sequence[Event]) -> None:
+        """Make the log of a row that ran elsewhere a child of the batch. A second time changes nothing."""
+        first = log[0]
+        session = {
+            "id": first.session_id,
+            "parent_id": self.batch_id,
+            "kind": "row",
+            "task": first.payload.text if isinstance(first.payload, SessionInput) else "",
+            "status": next((STATUS_AFTER[e.type] for e in reversed(log) if e.type in STATUS_AFTER), "failed"),
+            "last_seq": log[-1].seq,
+            "created_ms": first.ts_ms,
+            "updated_ms": log[-1].ts_ms,
+        }
+
+        def adopt_in(sql: Connection) -> None:
+            if sql.execute(sessions.insert().prefix_with("OR IGNORE"), session).rowcount:
+                sql.execute(events.insert(), [row_of(event) for event in log])
+
+        await self._database.write(adopt_in)
+
     async def tally(self) -> BatchProgress:
         query = select(_rows.c.state, func.count(), func.sum(_rows.c.spent)).where(self._ours)
         found = await self._database.read(lambda sql: sql.execute(query.group_by(_rows.c.state)).all())
         counts = {state: count for state, count, _ in found}
+        counts["failed"] = counts.get("failed", 0) + counts.pop("invalid", 0)
         totals = {"total": sum(counts.values()), "cost": sum(spent for _, _, spent in found)}
         return BatchProgress.model_validate(counts | totals)
 

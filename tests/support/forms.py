@@ -11,6 +11,20 @@ from .chat import call, tool_replies
 FORM = """<form method="post" action="/submit"><label>Name <input name="name"></label>
 <button>Send</button></form>"""
 
+ROUTINE = """parameters:
+  name:
+  times: "1"
+steps:
+  - navigate: {url}
+  - type: {{role: textbox, name: Name}}
+    text: ${{name}}
+  - click: {{role: button, name: Send}}
+    expect: {{text: Thanks}}
+  - read: {{role: heading}}
+    as: answer
+result: ${{answer}} x${{times}}
+"""
+
 
 class Forms:
     """The answer to a submission of a name in `held` waits for `release`."""
@@ -20,6 +34,10 @@ class Forms:
         self.task = f"Send <{{name}}> at {self.url}"
         self.submitted, self.held, self.release = [], set(), threading.Event()
         site.routes["/submit"] = self._submit
+
+    def save_routine(self, folder):
+        (path := Path(folder, "send.yaml")).write_text(ROUTINE.format(url=self.url))
+        return str(path)
 
     def _submit(self, visit):
         name = visit.body.decode().removeprefix("name=")

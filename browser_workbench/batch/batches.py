@@ -1,0 +1,169 @@
+"""Starting, resuming, stopping and reading batches."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..models.providers import check_choice
+from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.events.fanout import BatchStopping
+from ..protocol.events.session import Ending
+from ..protocol.rows import Row
+from ..runtime.options import kept_options
+from ..runtime.run import Run
+from ..runtime.runtime import Given, Runtime
+from ..store import Store
+from ..store.ledger import Ledger
+from ..store.sessions import Session
+from .engine import Engine, LocalEngine, left_behind
+from .jobs import Jobs, parsed_routine
+from .plan import Plan, stored_plan
+from .planning import Draft
+from .results import Results, check_new_output
+from .rows import outlast
+from .runner import Runner
+
+KIND = "batch"
+EngineFor = Callable[[Ledger, asyncio.Event], Engine]
+
+
+async def start_batch(runtime: Runtime, draft: Draft, given: Given) -> Run:
+    plan, unfilled = await _with_options(runtime, draft.plan, given), [draft]
+    if plan.output:
+        check_new_output(plan.output)
+
+    async def fill(run: Run, ledger: Ledger) -> Plan:
+        filled = plan.changed(output=plan.output or run.context.output.reserve("results.csv"))
+        rows = unfilled.pop()  # so that the file's contents do not stay in memory
+        await ledger.fill(filled.as_event(len(rows.table.rows)), rows.rows())
+        return filled
+
+    work = await _work(runtime, plan, given, fill)
+    return await runtime.start(draft.title, given, work=work, kind=KIND)
+
+
+async def resume_batch(
+    runtime: Runtime, batch_id: str, given: Given, rerun: Sequence[str] = (), **changes: Any
+) -> Run:
+    """`changes` are to fields of the plan."""
+    if unheard_of := set(rerun) - {"failed", "unknown"}:
+        raise UsageError(f"--rerun takes failed, unknown or both, not {', '.join(unheard_of)}.")
+    if changes.get("output"):
+        check_new_output(changes["output"])
+    plan = await _with_options(
+        runtime, (await stored_plan(runtime.store, batch_id)).changed(**changes), given
+    )
+
+    async def reopen(run: Run, ledger: Ledger) -> Plan:
+        if plan.cluster is None:
+            async for row in ledger.rows("running"):
+                await ledger.settle(row.number, await left_behind(runtime.store, row))
+        await ledger.reopen(*rerun)
+        await run.context.journal.record(plan.as_event((await ledger.tally()).total))
+        return plan
+
+    return await runtime.resume(batch_id, given, work=await _work(runtime, plan, given, reopen))
+
+
+async def stop_batch(store: Store, batch: Session, *, now: bool) -> None:
+    """Rows that have acted may finish, unless `now`."""
+    plan = await stored_plan(store, batch.id)
+    if batch.status == "running":
+        await store.events.append(batch.id, BatchStopping())
+        if now:
+            await store.mailbox.post(batch.id, "cancel")
+    elif plan.cluster and (await Ledger(store.database, batch.id).tally()).running:
+        from .temporal.engine import recall_rows
+
+        await recall_rows(plan.cluster, Ledger(store.database, batch.id), now=now)
+    else:
+        raise WorkbenchError(f"The batch {batch.id} is not running, so there is nothing to stop.")
+
+
+async def find_batch(store: Store, reference: str) -> Session:
+    """Here `last` is the newest batch, whatever has run since."""
+    if reference != "last":
+        return await store.sessions.find(reference)
+    for session in await store.sessions.newest():
+        if session.kind == KIND:
+            return session
+    raise UsageError("There is no batch yet. `browser batch run` starts one.")
+
+
+async def rows_of(store: Store, batch: Session, plan: Plan) -> AsyncIterator[Row]:
+    """The rows as they stand. Those of a process that died read as a resume would find them."""
+    async for row in Ledger(store.database, batch.id).rows():
+        if row.state == "running" and batch.status != "running" and plan.cluster is None:
+            outcome = await left_behind(store, row)
+            yield replace(row, state=outcome.state, outcome=outcome)
+        else:
+            yield row
+
+
+async def export_results(store: Store, batch: Session, path: Path) -> None:
+    check_new_output(path)
+    plan = await stored_plan(store, batch.id)
+    await Results(path, plan.columns).rewrite(rows_of(store, batch, plan))
+
+
+async def _with_options(runtime: Runtime, plan: Plan, given: Given) -> Plan:
+    """Only what the user chose is kept, so that a routine's own choices still count."""
+    chosen = {**plan.options, **given}
+    kept = kept_options(await runtime.options(chosen))
+    return plan.changed(options={name: kept[name] for name in (*chosen, "cwd", "model") if name in kept})
+
+
+async def _work(
+    runtime: Runtime, plan: Plan, given: Given, prepare: Callable[[Run, Ledger], Awaitable[Plan]]
+) -> Callable[[Run], Awaitable[Ending]]:
+    chosen = {**plan.options, **given}
+    engine_for = await _engine(runtime, plan, chosen, given)
+
+    async def work(run: Run) -> Ending:
+        ledger, stopping = Ledger(runtime.store.database, run.session_id), asyncio.Event()
+        ready = await prepare(run, ledger)
+        assert ready.output
+        results = Results(ready.output, ready.columns)
+        await results.begin(ledger.rows("done", "failed", "unknown", "invalid"))
+        options = chosen | {"output_dir": run.context.output.path}
+        try:
+            async with aclosing(_jobs(ready)) as jobs:
+                engine = engine_for(ledger, stopping)
+                return await Runner(run, ledger, engine, jobs, results, options, stopping).run()
+        finally:
+            await outlast(writing := asyncio.ensure_future(results.rewrite(ledger.rows())))
+            writing.result()
+
+    return work
+
+
+async def _engine(runtime: Runtime, plan: Plan, chosen: Given, given: Given) -> EngineFor:
+    if plan.cluster:
+        from .temporal.client import connect
+        from .temporal.engine import TemporalEngine, check_travelling
+
+        check_travelling(given)
+        client, options = await connect(plan.cluster), await runtime.options(chosen)
+        return lambda ledger, stopping: TemporalEngine(client, plan, options, runtime.store, ledger, stopping)
+    if plan.task or plan.heal:
+        check_choice(await runtime.options(chosen))
+    if plan.routine:
+        from ..runtime.routines import check_ready
+
+        await check_ready(runtime, parsed_routine(plan.routine), chosen)
+    return lambda ledger, stopping: LocalEngine(runtime, ledger, plan.rate, stopping)
+
+
+def _jobs(plan: Plan) -> Jobs:
+    if plan.judge == "miniwob":
+        from .evaluation.miniwob import MiniWobJobs
+
+        return MiniWobJobs(plan)
+    if plan.judge == "answers":
+        from .evaluation.answers import AnswerJobs
+
+        return AnswerJobs(plan)
+    return Jobs(plan)

@@ -1,0 +1,63 @@
+"""From a task set and some models to a batch."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from ...models.providers import check_choice
+from ...protocol.errors import UsageError
+from ...protocol.text import quoted
+from ...runtime.run import Run
+from ...runtime.runtime import Given, Runtime
+from ..batches import start_batch
+from ..plan import Plan
+from ..planning import Draft
+from ..tables import Table
+from ..tables.table import MAX_ROWS
+from .answers import read_tasks
+from .miniwob import miniwob_tasks
+
+MINIWOB = "miniwob"
+
+
+def load_tasks(
+    source: str, only: Sequence[str] = (), sheet: str | None = None, encoding: str | None = None
+) -> list[dict[str, str]]:
+    tasks = miniwob_tasks() if source == MINIWOB else read_tasks(Path(source), sheet, encoding)
+    for pattern in only:
+        if not any(fnmatch(task["task"], pattern) for task in tasks):
+            raise UsageError(f"No task matches {quoted(pattern)}. --dry-run without --only lists them.")
+    return [task for task in tasks if any(fnmatch(task["task"], each) for each in only or ["*"])]
+
+
+async def start_evaluation(
+    runtime: Runtime,
+    source: str,
+    tasks: Sequence[dict[str, str]],
+    models: Sequence[str],
+    repeats: int,
+    given: Given,
+    **changes: Any,
+) -> Run:
+    """`changes` are to fields of the plan."""
+    plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
+    if plan.cluster and source == MINIWOB:
+        raise UsageError("MiniWoB++ is served to this machine alone. Leave out --engine temporal.")
+    chosen = [await runtime.options({**given, "model": name}) for name in dict.fromkeys(models) or [None]]
+    for options in chosen:
+        if not (plan.cluster and options.model):  # workers hold their own keys
+            check_choice(options)
+    names = [str(options.model) for options in chosen]
+    if len(tasks) * len(names) * repeats > MAX_ROWS:
+        raise UsageError(f"That is over {MAX_ROWS:,} runs. Lower --repeat.")
+    # Models take turns, so that an evaluation cut short has still compared them on the same tasks.
+    rows = [
+        task | {"repeat": str(repeat), "model": name}
+        for repeat in range(1, repeats + 1)
+        for task in tasks
+        for name in names
+    ]
+    table = Table(tuple(rows[0]), rows)
+    title = f"Evaluate {', '.join(names)} on {Path(source).name}"
+    return await start_batch(runtime, Draft(title, plan.changed(columns=table.columns), table), given)

@@ -1,0 +1,66 @@
+"""From a file and a task or routine to a plan. Every mistake that can be found now is found here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..protocol.errors import UsageError
+from ..protocol.rows import Row, RowOutcome
+from .jobs import parameter_values
+from .plan import Plan, RoutineCopy
+from .tables import Table, read_table
+from .template import placeholders
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A batch that has not begun."""
+
+    title: str
+    plan: Plan
+    table: Table
+
+    def changed(self, **changes: Any) -> "Draft":
+        return replace(self, plan=self.plan.changed(**changes))
+
+    def rows(self) -> Iterator[Row]:
+        for number, cells in enumerate(self.table.rows, 1):
+            if fault := self.table.faults.get(number):
+                yield Row(number, cells, "invalid", outcome=RowOutcome(state="invalid", error=fault))
+            else:
+                yield Row(number, cells)
+
+
+def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding: str | None = None) -> Draft:
+    if not (names := placeholders(template)):
+        raise UsageError(
+            "The task names no column, so every row would do the same. "
+            "Write a column's name in braces, as in 'Look up {company}'."
+        )
+    table = read_table(file, names, sheet=sheet, encoding=encoding)
+    return Draft(f"{file.name}: {template}", Plan(columns=table.columns, task=template), table)
+
+
+def draft_routine(
+    file: Path, state: Path, name: str, *, sheet: str | None = None, encoding: str | None = None
+) -> Draft:
+    from ..routines.library import Library
+
+    routine = Library(state).load(name)
+    required = [key for key, parameter in routine.parameters.items() if parameter.required]
+    optional = [key for key in routine.parameters if key not in required]
+    table = read_table(file, required, optional, sheet=sheet, encoding=encoding)
+    for number, cells in enumerate(table.rows, 1):
+        try:
+            routine.bind(parameter_values(routine, cells))
+        except UsageError as error:
+            table.faults.setdefault(number, f"row {number}: {error}")
+    if not any(parameter_values(routine, cells) for cells in table.rows):
+        takes = ", ".join(routine.parameters) or "none"
+        raise UsageError(
+            f"No column of {file} is a parameter of the routine (it takes {takes}), so every row would do "
+            "the same. Rename the columns, or save the routine with --param."
+        )
+    plan = Plan(columns=table.columns, routine=RoutineCopy(name=routine.name, text=routine.text))
+    return Draft(f"{file.name}: routine {routine.name}", plan, table)

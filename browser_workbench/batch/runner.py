@@ -1,0 +1,165 @@
+"""The work of a batch's session: rows out to an engine, and their outcomes into the ledger and the file."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from ..protocol.events.fanout import BatchProgress
+from ..protocol.events.model import ModelUsage, ModelWarning
+from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
+from ..protocol.rows import Row, RowOutcome
+from ..runtime.run import Run
+from ..store.ledger import Ledger
+from .engine import Engine, is_stopping
+from .jobs import Job, Jobs
+from .results import Results
+from .rows import outlast
+
+PROGRESS_EVERY_S = 1.0
+MAX_FALSE_STARTS = 5
+_NO_PRICE = "No price is known for the model, so --max-total-cost cannot stop this batch."
+
+
+class Runner:
+    def __init__(
+        self,
+        run: Run,
+        ledger: Ledger,
+        engine: Engine,
+        jobs: Jobs,
+        results: Results,
+        options: Mapping[str, Any],
+        stopping: asyncio.Event,
+    ) -> None:
+        """`options` are those of every row. Once `stopping` is set, only rows that have acted go on."""
+        self._run, self._ledger, self._engine, self._jobs = run, ledger, engine, jobs
+        self._plan, self._results, self._options, self._stopping = jobs.plan, results, options, stopping
+        self._lanes: set[asyncio.Task[None]] = set()
+        self._counts: Counter[str] = Counter()
+        self._spent, self._warned_of_price = 0.0, False
+        self._false_starts: Counter[str] = Counter()
+        self._halt: SessionFailed | None = None
+        self._crash: BaseException | None = None
+
+    async def run(self) -> Ending:
+        tally = await self._ledger.tally()
+        self._counts.update(tally.model_dump(exclude={"cost"}))
+        self._spent = tally.cost
+        watcher = asyncio.create_task(self._report_and_listen())
+        try:
+            await self._feed()
+        finally:
+            self._stop_now()
+            await outlast(asyncio.gather(*self._lanes, return_exceptions=True))
+            watcher.cancel()
+            tally = await self._ledger.tally()
+            await self._run.context.journal.record(tally)
+        if self._crash:
+            raise self._crash
+        return self._ending(tally)
+
+    async def _feed(self) -> None:
+        async for row in self._ledger.rows("running", "pending"):
+            while len(self._lanes) >= self._plan.concurrency:
+                await asyncio.wait(self._lanes, return_when=asyncio.FIRST_COMPLETED)
+            if self._stopping.is_set() or self._halt or (row.state == "pending" and self._is_over_budget()):
+                break
+            lane = asyncio.create_task(self._see_through(row))
+            self._lanes.add(lane)
+            lane.add_done_callback(self._lane_ended)
+        if self._lanes:
+            await asyncio.wait(self._lanes)
+
+    async def _see_through(self, row: Row) -> None:
+        if row.state == "running":
+            outcome = await self._engine.recover(row)
+            await self._settle(row, outcome)
+            if outcome.state != "pending" or self._stopping.is_set() or self._halt:
+                return
+        if self._is_over_budget():  # another row may have been settled since this one was let in
+            return
+        self._counts["running"] += 1
+        await self._settle(row, await self._engine.run(row, self._job(row)))
+
+    def _job(self, row: Row) -> Job:
+        job = self._jobs.job(row)
+        options = {**self._options, **job.options}
+        if self._plan.max_total_cost is not None:
+            options["max_cost"] = min(
+                self._run.context.options.max_cost, self._plan.max_total_cost - self._spent
+            )
+        return job.model_copy(update={"options": options})
+
+    async def _settle(self, row: Row, outcome: RowOutcome) -> None:
+        outcome = self._jobs.judged(row, outcome)
+        if outcome.needs_setup:
+            self._halt = SessionFailed(error=outcome.error, reason="setup")
+        elif self._is_hopeless(row, outcome):
+            error = f"{MAX_FALSE_STARTS} rows in a row could not begin: {outcome.error}"
+            self._halt = SessionFailed(error=error)
+        self._spent += outcome.usage.cost or 0
+        self._counts.update({"running": -1})
+        self._counts["failed" if outcome.state == "invalid" else outcome.state] += 1
+        await outlast(settling := asyncio.ensure_future(self._record(row, outcome)))
+        settling.result()
+        if outcome.state not in ("pending", "running"):
+            self._results.add(row, outcome)
+
+    def _is_hopeless(self, row: Row, outcome: RowOutcome) -> bool:
+        """A rejected key or a provider that is down must not fail ten thousand rows one by one."""
+        model = row.cells["model"] if self._plan.judge else ""
+        self._false_starts[model] = self._false_starts[model] + 1 if outcome.is_false_start else 0
+        return self._false_starts[model] >= MAX_FALSE_STARTS
+
+    async def _record(self, row: Row, outcome: RowOutcome) -> None:
+        await self._ledger.settle(row.number, outcome)
+        if outcome.usage.input_tokens:
+            journal = self._run.context.journal
+            await journal.record(ModelUsage(usage=outcome.usage, helper=outcome.session_id))
+            if outcome.usage.cost is None and self._plan.max_total_cost and not self._warned_of_price:
+                self._warned_of_price = True
+                await journal.record(ModelWarning(text=_NO_PRICE))
+
+    def _lane_ended(self, lane: "asyncio.Task[None]") -> None:
+        self._lanes.discard(lane)
+        if not lane.cancelled() and (error := lane.exception()):
+            # Not a row's fault, but a full disk's or a lost cluster's.
+            self._crash = self._crash or error
+            self._stopping.set()
+
+    def _stop_now(self) -> None:
+        self._stopping.set()
+        for lane in self._lanes:
+            lane.cancel()
+
+    def _is_over_budget(self) -> bool:
+        return self._plan.max_total_cost is not None and self._spent >= self._plan.max_total_cost
+
+    async def _report_and_listen(self) -> None:
+        context, reported = self._run.context, None
+        while True:
+            progress = BatchProgress.model_validate({**self._counts, "cost": self._spent})
+            if progress != reported:
+                await context.journal.record(reported := progress)
+            if await is_stopping(context.store, self._run.session_id):
+                self._stopping.set()
+            await asyncio.sleep(PROGRESS_EVERY_S)
+
+    def _ending(self, tally: BatchProgress) -> Ending:
+        resume = f"`browser batch resume {self._run.session_id}"
+        if self._halt:
+            rerun = " --rerun failed" if self._halt.reason == "error" else ""
+            error = f"{self._halt.error} Once that is mended, {resume}{rerun}` goes on."
+            return SessionFailed(error=error, reason=self._halt.reason)
+        if tally.finished < tally.total and self._is_over_budget():
+            error = f"Stopped at the cost limit: {tally.words}. {resume} --max-total-cost USD` goes on."
+            return SessionFailed(error=error, reason="limit")
+        if tally.finished < tally.total:
+            return SessionCancelled()
+        # A wrong answer is a finding of an evaluation, not its failure.
+        is_judged = self._plan.judge and not (tally.unknown or any(self._false_starts.values()))
+        if tally.done == tally.total or is_judged:
+            return SessionDone(result=f"{tally.words}.", result_file=str(self._results.path))
+        states = ",".join(state for state in ("failed", "unknown") if getattr(tally, state))
+        return SessionFailed(error=f"{tally.words}. {resume} --rerun {states}` runs those again.")

@@ -1,0 +1,136 @@
+"""`browser worker`: a session whose children are the rows that it serves."""
+
+import asyncio
+import socket
+from collections.abc import Callable
+from datetime import timedelta
+
+from temporalio import activity
+from temporalio.client import Client, WithStartWorkflowOperation
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.worker import Worker
+
+from ...protocol.events.session import Ending, SessionDone
+from ...protocol.rows import RowOutcome
+from ...protocol.text import shortened
+from ...runtime.run import Run
+from ...runtime.runtime import Given, Runtime
+from ..plan import Cluster
+from ..rows import Gate, outlast, run_row
+from .client import connect
+from .engine import LIMITS, TRAVELLING
+from .parcels import pack
+from .workflows import ROW_ACTIVITY, Delivery, Order, PaceState, PaceWorkflow, RowWorkflow
+
+MAX_RESULT_CHARACTERS = 100_000
+MAX_FILES = 200
+_BEAT_EVERY_S = 1
+
+
+class RowWorker:
+    def __init__(self, runtime: Runtime, given: Given, on_row: Callable[[RowOutcome], None]) -> None:
+        self._runtime, self._given, self._on_row = runtime, given, on_row
+        self.stopping = asyncio.Event()
+        """Set it to take no more rows, and to end when those in hand have."""
+        self._rows: set[asyncio.Task[RowOutcome]] = set()
+        self._served = 0
+
+    async def start(self, cluster: Cluster, concurrency: int) -> Run:
+        self._client: Client = await connect(cluster)
+        self._queue, self._concurrency = cluster.task_queue, concurrency
+        title = f"Worker on the task queue {cluster.task_queue}"
+        return await self._runtime.start(title, self._given, work=self._serve, kind="worker")
+
+    async def _serve(self, run: Run) -> Ending:
+        self._run = run
+        worker = Worker(
+            self._client,
+            task_queue=self._queue,
+            workflows=[RowWorkflow, PaceWorkflow],
+            activities=[self.serve_row],
+            max_concurrent_activities=self._concurrency,
+            # Histories are a few events long, and with no cache none of them waits for a worker that died.
+            max_cached_workflows=0,
+            max_heartbeat_throttle_interval=timedelta(seconds=_BEAT_EVERY_S),
+            graceful_shutdown_timeout=timedelta(days=1),
+        )
+        serving = asyncio.create_task(worker.run())
+        stopping = asyncio.ensure_future(self.stopping.wait())
+        try:
+            await asyncio.wait((serving, stopping), return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            self._stop_rows()
+            raise
+        finally:
+            self.stopping.set()
+            await outlast(asyncio.ensure_future(worker.shutdown()), on_cancel=self._stop_rows)
+        await serving
+        return SessionDone(result=f"Served {self._served:,} rows.")
+
+    def _stop_rows(self) -> None:
+        for row in self._rows:
+            row.cancel()
+
+    @activity.defn(name=ROW_ACTIVITY)
+    async def serve_row(self, order: Order) -> Delivery:
+        handle = self._client.get_workflow_handle_for(RowWorkflow.run, activity.info().workflow_id or "")
+
+        async def claim(session_id: str) -> bool:
+            return await handle.execute_update(RowWorkflow.claim, order.attempt)
+
+        async def delay(site: str) -> float:
+            return await take_turn(self._client, self._queue, order.batch_id, order.rate or 0, site)
+
+        job = order.job.model_copy(update={"options": self._options_for(order.job.options)})
+        gate = Gate(claim, self.stopping, delay if order.rate else None)
+        row = asyncio.create_task(run_row(self._runtime, job, self._run.session_id, gate))
+        self._rows.add(row)
+        row.add_done_callback(self._rows.discard)
+        beating = asyncio.create_task(_beat())
+        try:
+            await outlast(row, on_cancel=row.cancel)
+            return await self._delivery(row.result())
+        finally:
+            beating.cancel()
+
+    def _options_for(self, asked: Given) -> Given:
+        """A row may lower our limits. Its domain rules add to ours, because it is our child."""
+        ours = self._run.context.options
+        taken = {name: value for name, value in asked.items() if name in TRAVELLING}
+        taken |= {name: min(float(taken[name]), getattr(ours, name)) for name in LIMITS if name in taken}
+        if not isinstance(taken.get("output_schema"), dict):  # text would name one of our files
+            taken.pop("output_schema", None)
+        browser = ours.model_dump(include={"browser", "profile"})  # whichever a routine names
+        return {**self._given, **taken, **browser, "output_dir": self._run.context.output.path}
+
+    async def _delivery(self, outcome: RowOutcome) -> Delivery:
+        self._served += outcome.state != "pending"
+        self._on_row(outcome)
+        host = socket.gethostname()
+        error = f"On the worker {host}: {outcome.error}" if outcome.needs_setup else outcome.error
+        told = {
+            "result": shortened(outcome.result, MAX_RESULT_CHARACTERS),
+            "error": shortened(error, 4000),
+            "files": tuple(f"{host}:{path}" for path in outcome.files[:MAX_FILES]),
+        }
+        log = pack(await self._runtime.store.events.read(outcome.session_id)) if outcome.session_id else ""
+        return Delivery(outcome=outcome.model_copy(update=told), log=log)
+
+
+async def take_turn(client: Client, queue: str, batch_id: str, rate: float, site: str) -> float:
+    start = WithStartWorkflowOperation(
+        PaceWorkflow.run,
+        PaceState(rate=rate),
+        id=f"browser-pace-{batch_id}-{rate:g}-{site}",
+        task_queue=queue,
+        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+    )
+    return await client.execute_update_with_start_workflow(
+        PaceWorkflow.take_turn, start_workflow_operation=start
+    )
+
+
+async def _beat() -> None:
+    while True:
+        activity.heartbeat()
+        await asyncio.sleep(_BEAT_EVERY_S)

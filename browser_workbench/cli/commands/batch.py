@@ -1,0 +1,224 @@
+"""`browser batch`, `browser worker` and `browser eval`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ...protocol.errors import UsageError
+from ..shared import AsJson, Given, command, open_store
+
+if TYPE_CHECKING:
+    from ...batch.plan import Cluster
+
+app = typer.Typer()
+batch = typer.Typer(help="Run a task or a routine for each row of a file.", no_args_is_help=True)
+app.add_typer(batch, name="batch")
+
+BatchId = Annotated[
+    str, typer.Argument(metavar="[ID]", help="A batch's id, a unique prefix of it, or `last`.")
+]
+Output = Annotated[Path | None, typer.Option(help="A new .csv, .jsonl or .xlsx file for the results.")]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Rows at once.  [default: 4]")]
+Rate = Annotated[float | None, typer.Option(metavar="N", help="At most N rows a minute open any one site.")]
+TotalCost = Annotated[float | None, typer.Option(metavar="USD", help="The limit for all rows together.")]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of an xlsx file.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="If not Unicode or Windows-1252.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print what would run, and run nothing.")]
+Engine = Annotated[Literal["local", "temporal"], typer.Option(help="Where the rows run.")]
+Address = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Default: TEMPORAL_ADDRESS.")]
+Namespace = Annotated[str | None, typer.Option(metavar="NAME", help="Default: TEMPORAL_NAMESPACE.")]
+Queue = Annotated[str | None, typer.Option(metavar="NAME", help="Temporal's.  [default: browser-workbench]")]
+
+
+@batch.command()
+@command
+async def run(
+    file: Annotated[Path, typer.Argument(help="A CSV, xlsx or JSON Lines file.")],
+    given: Given,
+    task: Annotated[str | None, typer.Option(metavar="TEMPLATE", help="A task with {column} in it.")] = None,
+    routine: Annotated[str | None, typer.Option(metavar="NAME", help="Columns are its parameters.")] = None,
+    heal: Annotated[
+        bool, typer.Option("--heal", help="Let the model finish where the routine stops.")
+    ] = False,
+    output: Output = None,
+    concurrency: Concurrency = None,
+    rate: Rate = None,
+    max_total_cost: TotalCost = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    dry_run: DryRun = False,
+    engine: Engine = "local",
+    temporal_address: Address = None,
+    temporal_namespace: Namespace = None,
+    task_queue: Queue = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a task or a routine once for each row."""
+    from ...batch.batches import start_batch
+    from ...batch.planning import draft_routine, draft_tasks
+    from ...store.folder import default_state_folder
+    from ..batches import follow_batch, print_jobs, warn_of_faults
+    from ..following import open_runtime
+
+    if task is not None and routine is None and not heal:
+        draft = draft_tasks(file, task, sheet=sheet, encoding=encoding)
+    elif routine is not None and task is None:
+        draft = draft_routine(file, default_state_folder(), routine, sheet=sheet, encoding=encoding)
+    else:
+        raise UsageError("Give either --task TEMPLATE, or --routine NAME with or without --heal.")
+    cluster = _cluster(engine, temporal_address, temporal_namespace, task_queue)
+    draft = draft.changed(
+        heal=heal,
+        output=output,
+        concurrency=concurrency,
+        rate=rate,
+        max_total_cost=max_total_cost,
+        cluster=cluster,
+    )
+    warn_of_faults(draft)
+    if dry_run:
+        return print_jobs(draft)
+    async with open_runtime() as runtime:
+        started = await start_batch(runtime, draft, given)
+        del draft  # the ledger holds the rows from here on
+        return await follow_batch(started, as_json=as_json)
+
+
+@batch.command()
+@command
+async def status(reference: BatchId = "last", output: Output = None, as_json: AsJson = False) -> None:
+    """Show how a batch stands. With --output, write its results so far."""
+    from ...batch.batches import export_results, find_batch
+    from ...batch.status import batch_status
+    from ..batches import print_status
+
+    async with open_store() as store:
+        session = await find_batch(store, reference)
+        found = await batch_status(store, session.id)
+        if output:
+            await export_results(store, session, output)
+            found = found.model_copy(update={"output": str(output.absolute())})
+        print_status(found, as_json=as_json)
+
+
+@batch.command()
+@command
+async def resume(
+    given: Given,
+    reference: BatchId = "last",
+    rerun: Annotated[str, typer.Option(metavar="failed,unknown", help="Run these rows again too.")] = "",
+    output: Output = None,
+    concurrency: Concurrency = None,
+    rate: Rate = None,
+    max_total_cost: TotalCost = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the rows that have not begun."""
+    from ...batch.batches import find_batch, resume_batch
+    from ..batches import follow_batch
+    from ..following import open_runtime
+
+    states = rerun.replace(",", " ").lower().split()
+    async with open_runtime() as runtime:
+        session = await find_batch(runtime.store, reference)
+        changes = {
+            "output": output,
+            "concurrency": concurrency,
+            "rate": rate,
+            "max_total_cost": max_total_cost,
+        }
+        await follow_batch(await resume_batch(runtime, session.id, given, states, **changes), as_json=as_json)
+
+
+@batch.command()
+@command
+async def cancel(
+    reference: BatchId = "last",
+    now: Annotated[bool, typer.Option("--now", help="Cut off the rows that have begun, too.")] = False,
+) -> None:
+    """Stop a batch, in any process, once the rows that have begun are finished."""
+    from ...batch.batches import find_batch, stop_batch
+
+    async with open_store() as store:
+        await stop_batch(store, await find_batch(store, reference), now=now)
+
+
+@app.command()
+@command
+async def worker(
+    given: Given,
+    concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="Rows at once.")] = 4,
+    temporal_address: Address = None,
+    temporal_namespace: Namespace = None,
+    task_queue: Queue = None,
+) -> None:
+    """Serve batch rows from Temporal, with this machine's browser, keys and permissions."""
+    from ...batch.temporal.worker import RowWorker
+    from ...protocol.events.session import SessionFailed
+    from ...protocol.text import one_line
+    from ..batches import on_two_interrupts, say
+    from ..following import exit_status, open_runtime
+
+    cluster = _cluster("temporal", temporal_address, temporal_namespace, task_queue)
+    assert cluster
+    async with open_runtime() as runtime:
+        server = RowWorker(
+            runtime, given, lambda row: say(f"{row.session_id or '-'} {row.state} {one_line(row.error)}")
+        )
+        serving = await server.start(cluster, concurrency)
+        on_two_interrupts(server.stopping.set, serving)
+        say(f"Serving the task queue {cluster.task_queue} as session {serving.session_id}.")
+        if isinstance(ending := await serving.wait(), SessionFailed):
+            say(f"browser: {ending.error}")
+        raise typer.Exit(exit_status(ending))
+
+
+@app.command("eval")
+@command
+async def evaluate(
+    tasks: Annotated[str, typer.Argument(help="`miniwob`, or a file with the columns task and expected.")],
+    given: Given,
+    model: Annotated[list[str] | None, typer.Option(help="As provider:name. Repeat it to compare.")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Such as 'click-*'.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, metavar="N", help="Runs of each task for each model.")] = 1,
+    output: Output = None,
+    concurrency: Concurrency = None,
+    rate: Rate = None,
+    max_total_cost: TotalCost = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    dry_run: DryRun = False,
+    engine: Engine = "local",
+    temporal_address: Address = None,
+    temporal_namespace: Namespace = None,
+    task_queue: Queue = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score models on a set of tasks."""
+    from ...batch.evaluation.starting import load_tasks, start_evaluation
+    from ...protocol.text import one_line
+    from ..batches import follow_batch
+    from ..following import open_runtime
+
+    chosen = load_tasks(tasks, only or (), sheet, encoding)
+    if dry_run:
+        return print(*(one_line(each["task"], 1000) for each in chosen), sep="\n")
+    cluster = _cluster(engine, temporal_address, temporal_namespace, task_queue)
+    changes = {"output": output, "concurrency": concurrency, "rate": rate, "max_total_cost": max_total_cost}
+    async with open_runtime() as runtime:
+        started = await start_evaluation(
+            runtime, tasks, chosen, model or (), repeat, given, cluster=cluster, **changes
+        )
+        return await follow_batch(started, as_json=as_json)
+
+
+def _cluster(engine: str, address: str | None, namespace: str | None, queue: str | None) -> "Cluster | None":
+    from ...batch.plan import Cluster
+
+    chosen = {"address": address, "namespace": namespace, "task_queue": queue}
+    if engine == "temporal":
+        return Cluster.model_validate({name: value for name, value in chosen.items() if value})
+    if any(chosen.values()):
+        raise UsageError("Those options are for Temporal. Add --engine temporal.")
+    return None

@@ -1,0 +1,228 @@
+"""Against a real Temporal server, with real worker processes."""
+
+import asyncio
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from browser_workbench.batch.batches import resume_batch, start_batch, stop_batch
+from browser_workbench.batch.plan import Cluster
+from browser_workbench.batch.planning import draft_routine, draft_tasks
+from browser_workbench.batch.temporal import engine, workflows
+from browser_workbench.batch.temporal.client import connect
+from browser_workbench.batch.temporal.worker import RowWorker, take_turn
+from browser_workbench.protocol.errors import UsageError
+from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
+from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
+from tests.support.cli import eventually
+from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of, until
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture(scope="module")
+def address():
+    assert shutil.which("temporal"), "`scripts/test --cluster` installs Temporal"
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    start = ["temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
+    start += ["--dynamic-config-value", "frontend.enableServerVersionCheck=false"]
+    probe = ["temporal", "workflow", "count", "--address", f"127.0.0.1:{port}"]
+    with subprocess.Popen(start, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            eventually(lambda: subprocess.run(probe, capture_output=True).returncode == 0, 120)
+            yield f"127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def cluster(address, monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith("TEMPORAL_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TEMPORAL_CONFIG_FILE", str(tmp_path / "no-profiles.toml"))
+    return Cluster(address=address, task_queue=secrets.token_hex(4))
+
+
+@pytest.fixture
+async def serve(shared_runtime, cluster):
+    """Call it to start a worker in this process, on another state folder than the submitter's."""
+    runs = []
+
+    async def started(**given):
+        runs.append(await RowWorker(shared_runtime, given, lambda row: None).start(cluster, 4))
+        return runs[-1]
+
+    yield started
+    for run in runs:
+        run.cancel()
+        await run.wait()
+
+
+async def submit(runtime, cluster, forms, *names, given=None, **plan):
+    draft = draft_tasks(names_file(*names), forms.task).changed(
+        output=Path("out.csv"), cluster=cluster, **plan
+    )
+    return await start_batch(runtime, draft, given or {})
+
+
+async def test_killing_one_of_two_workers_submits_no_form_twice_and_loses_no_row(
+    runtime, cluster, forms, chat, cli, monkeypatch, tmp_path
+):
+    def worker(name):
+        monkeypatch.setenv("BROWSER_WORKBENCH_STATE_DIR", str(tmp_path / name))
+        where = ["--temporal-address", cluster.address, "--task-queue", cluster.task_queue]
+        return cli.start("worker", "--concurrency", "2", *where)
+
+    def model(request):
+        if "<thinking>" in task_of(request) and not asked:
+            asked.append(request)
+            forms.release.wait(200)
+        return fill_in_the_form(request)
+
+    monkeypatch.setattr(engine, "HEARTBEAT_S", 15)
+    names, asked = ["held", "thinking", "a", "b", "c"], []
+    forms.held, chat.next_turn = {"held"}, model
+    doomed = worker("doomed")
+    run = await submit(runtime, cluster, forms, *names, concurrency=2)
+    await until(lambda: "held" in forms.submitted and asked)
+    survivor = worker("survivor")
+    doomed.kill()
+    await run.wait()
+
+    assert sorted(forms.submitted) == sorted(names)
+    assert statuses("out.csv") == dict.fromkeys(names, "done") | {"held": "unknown"}
+    survivor.terminate()
+    assert await asyncio.to_thread(survivor.wait, 100) == 0
+
+
+async def test_events_come_back_and_no_key_goes_out(runtime, cluster, forms, serve, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", key := "sk-or-never-in-a-payload")
+    await serve(base_url=forms.chat_url)
+    run = await submit(runtime, cluster, forms, "a", "b", given={"model": "openrouter:openai/gpt-4o"})
+    assert isinstance(await run.wait(), SessionDone)
+
+    client = await connect(cluster)
+    for row in read_results("out.csv"):
+        session = await runtime.store.sessions.find(row["session"])
+        assert (session.parent_id, session.status, row["result"]) == (
+            run.session_id,
+            "done",
+            f"Sent {row['Name']}",
+        )
+        steps = await runtime.store.events.read(session.id, types=(ToolFinished,))
+        assert [step.payload.name for step in steps] == ["navigate", "type", "done"] and float(
+            row["cost"]
+        ) > 0
+        history = await client.get_workflow_handle(engine.workflow_id(session.id)).fetch_history()
+        raw = b"".join(event.SerializeToString() for event in history.events)
+        assert len(history.events) < 25 and b"gpt-4o" in raw
+        assert key.encode() not in raw and forms.chat_url.encode() not in raw
+
+
+async def test_a_routine_travels_but_does_not_choose_the_workers_browser(
+    runtime, cluster, forms, serve, tmp_path
+):
+    path = Path(forms.save_routine(tmp_path))
+    path.write_text(f"browser: lexmount\n{path.read_text()}")
+    draft = draft_routine(names_file("a"), tmp_path, str(path)).changed(cluster=cluster)
+    path.unlink()
+    await serve()
+    ending = await (await start_batch(runtime, draft, {})).wait()
+    assert read_results(ending.result_file)[0]["result"] == "Thanks, a x1"
+
+
+async def test_a_row_that_holds_a_key_is_not_sent(runtime, cluster, forms, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-pasted-into-a-spreadsheet")
+    await (await submit(runtime, cluster, forms, key)).wait()
+    assert "holds a key" in read_results("out.csv")[0]["error"]
+    assert (await (await connect(cluster)).count_workflows(f"TaskQueue = '{cluster.task_queue}'")).count == 0
+
+
+async def test_a_submitter_cannot_loosen_a_workers_rules(runtime, cluster, forms, chat, serve):
+    with pytest.raises(UsageError, match="--allow to `browser worker`"):
+        await submit(runtime, cluster, forms, "a", given={"allow": ["shell"]})
+    await serve(allow_domain=["localhost"])
+    await (await submit(runtime, cluster, forms, "a", given={"allow_domain": ["127.0.0.1"]})).wait()
+    (row,) = read_results("out.csv")
+    (refusal,) = await runtime.store.events.read(row["session"], types=(ToolFailed,))
+    assert refusal.payload.code == "domain_blocked" and forms.site.visits == []
+
+
+async def test_rows_are_cancelled_and_collected_later(runtime, shared_runtime, cluster, forms, serve):
+    forms.held = {"a"}
+    worker = await serve()
+    run = await submit(runtime, cluster, forms, "a", "b", concurrency=1)
+    await until(lambda: forms.submitted)
+    await stop_batch(runtime.store, await runtime.store.sessions.find(run.session_id), now=True)
+    assert await run.wait() == SessionCancelled()
+    (row,) = await shared_runtime.store.sessions.newest(parent_id=worker.session_id)
+    await until(lambda: row.id not in shared_runtime.live)
+    assert (await shared_runtime.store.sessions.find(row.id)).status == "cancelled"
+
+    await (await resume_batch(runtime, run.session_id, {})).wait()
+    assert statuses("out.csv") == {"a": "unknown", "b": "done"} and forms.submitted == ["a", "b"]
+
+
+async def test_a_killed_submitter_collects_its_rows_on_resume(runtime, cluster, forms, serve, cli):
+    forms.held = {"a"}
+    await serve()
+    where = [
+        "--engine",
+        "temporal",
+        "--temporal-address",
+        cluster.address,
+        "--task-queue",
+        cluster.task_queue,
+    ]
+    words = ["--task", forms.task, "--output", "out.csv", "--concurrency", "1", *where]
+    submitter = cli.start("batch", "run", str(names_file("a", "b")), *words)
+    await until(lambda: forms.submitted)
+    submitter.kill()
+    submitter.wait()
+    forms.release.set()
+    batch = await runtime.store.sessions.find("last")
+    assert isinstance(await (await resume_batch(runtime, batch.id, {})).wait(), SessionDone)
+    assert forms.submitted == ["a", "b"]
+
+
+async def test_workers_share_one_pace(runtime, cluster, forms, serve):
+    await serve()
+    await serve()
+    run = await submit(runtime, cluster, forms, "a", "b", "c", rate=0.01)
+    await until(lambda: Path("out.csv").exists() and "done" in statuses("out.csv").values())
+    await stop_batch(runtime.store, await runtime.store.sessions.find(run.session_id), now=False)
+    await run.wait()
+    assert (
+        sorted(statuses("out.csv").values()) == ["done", "pending", "pending"] and len(forms.submitted) == 1
+    )
+
+
+async def test_a_sites_pace_outlives_its_short_histories(cluster, serve, monkeypatch):
+    monkeypatch.setattr(workflows, "TURNS_IN_A_HISTORY", 2)
+    await serve()
+    client = await connect(cluster)
+    delays = [await take_turn(client, cluster.task_queue, cluster.task_queue, 0.01, "site") for _ in range(7)]
+    assert [round(delay / 6000) for delay in delays] == list(range(7))
+    described = await client.get_workflow_handle(f"browser-pace-{cluster.task_queue}-0.01-site").describe()
+    assert described.history_length < 20
+
+
+async def test_a_wrong_namespace_is_named(cluster):
+    with pytest.raises(UsageError, match=r"nowhere.*--temporal-namespace"):
+        await connect(cluster.model_copy(update={"namespace": "nowhere"}))
+
+
+async def test_the_address_and_tls_come_from_the_environment(cluster, monkeypatch):
+    monkeypatch.setenv("TEMPORAL_ADDRESS", cluster.address)
+    monkeypatch.setenv("TEMPORAL_API_KEY", "a-key")
+    with pytest.raises(UsageError, match=cluster.address):  # a key turns TLS on, which this server lacks
+        await connect(Cluster())
+    monkeypatch.setenv("TEMPORAL_TLS", "false")
+    assert (await connect(Cluster())).api_key == "a-key"
