@@ -19,13 +19,19 @@ def chromium(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path, chromium):
-    """No test sees the developer's state, keys or keyring."""
+    """No test sees the developer's state, keys, keyring or Chrome."""
     for name in list(os.environ):
-        if name.startswith(("BROWSER_WORKBENCH_", "LEXMOUNT_")) or name.endswith("_API_KEY"):
+        if name.startswith(("BROWSER_WORKBENCH_", "BROWSER_USE_", "LEXMOUNT_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BROWSER_WORKBENCH_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("BROWSER_WORKBENCH_OUTPUT_DIR", str(tmp_path / "output"))
     monkeypatch.setenv("BROWSER_WORKBENCH_CHROMIUM", chromium)
+    for name in (
+        "HOME",
+        "XDG_CONFIG_HOME",
+        "LOCALAPPDATA",
+    ):  # where the developer's own Chrome would be found
+        monkeypatch.setenv(name, str(tmp_path / "home" / ("" if name == "HOME" else ".config")))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")

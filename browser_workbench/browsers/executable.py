@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..protocol.errors import UsageError
@@ -14,6 +15,7 @@ _COMMANDS = (
     "microsoft-edge",
     "chrome",
 )
+_LINUX_PLACES = ("/opt/google/chrome/chrome", "/snap/bin/chromium")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser")
 _WINDOWS_PROGRAMS = (
     "Google/Chrome/Application/chrome.exe",
@@ -30,7 +32,7 @@ def find_chromium(chosen: str | None) -> str:
             f"The chosen Chromium, {chosen}, is not an executable file. "
             "Correct BROWSER_WORKBENCH_CHROMIUM or the `chromium` setting."
         )
-    for candidate in (*_COMMANDS, *_usual_places()):
+    for candidate in (*_COMMANDS, *_LINUX_PLACES, *installed_places(_MAC_APPS, _WINDOWS_PROGRAMS)):
         if found := shutil.which(candidate):
             return found
     raise UsageError(
@@ -38,12 +40,10 @@ def find_chromium(chosen: str | None) -> str:
     )
 
 
-def _usual_places() -> list[str]:
+def installed_places(mac_apps: Sequence[str], windows_programs: Sequence[str]) -> list[str]:
     mac_roots = (Path("/Applications"), Path.home() / "Applications")
     windows_roots = filter(None, map(os.environ.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
     return [
-        "/opt/google/chrome/chrome",
-        "/snap/bin/chromium",
-        *(f"{root}/{app}.app/Contents/MacOS/{app}" for root in mac_roots for app in _MAC_APPS),
-        *(f"{root}/{program}" for root in windows_roots for program in _WINDOWS_PROGRAMS),
+        *(f"{root}/{app}.app/Contents/MacOS/{app}" for root in mac_roots for app in mac_apps),
+        *(f"{root}/{program}" for root in windows_roots for program in windows_programs),
     ]

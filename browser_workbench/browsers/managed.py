@@ -1,22 +1,25 @@
-"""A Chromium that we start. It talks over a pipe, so it opens no port and exits when we die."""
+"""A Chromium that we start, with a throwaway profile or a lasting one."""
 
 import asyncio
 import os
-import signal
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ..cdp import CdpError, Connection
-from ..cdp.transports import MAX_MESSAGE_BYTES, PipeTransport
-from ..policy.environment import child_environment
+from ..cdp import CdpError, Connection, Json, Session
 from ..protocol.errors import UsageError
+from ..protocol.options.browser import BrowserOptions
 from ..protocol.text import one_line
-from .browser import Browser
+from . import launchers, proxy
+from .addresses import endpoint_of, is_web, origin_of
+from .browser import PAGES_ONLY, Browser
+from .leftovers import Scratch
+from .profiles import occupying
+from .source import Source
+from .storage_state import StorageState, read_cookies
 
 _FLAGS = (
-    "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
     "--no-default-browser-check",
@@ -32,66 +35,152 @@ _FLAGS = (
     "--disable-field-trial-config",
     "--disable-search-engine-choice-screen",
     "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,"
-    "NetworkTimeServiceQuerying,BackForwardCache",
+    "NetworkTimeServiceQuerying,BackForwardCache,RenderDocument,DeferRendererTasksAfterInput,"
+    # Each window would start a hidden renderer for its address bar.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI",
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-ipc-flooding-protection",
     "--disable-hang-monitor",
+    "--hide-crash-restore-bubble",
     "--password-store=basic",
     "--use-mock-keychain",
 )
-# Chromium wants the pipe on descriptors 3 and 4. The shell also removes the scratch folder when
-# Chromium exits, which it does even if we were killed.
-_LAUNCHER = 'scratch=$1; shift; "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$scratch"'
 _EXIT_PATIENCE_S = 5
+_CARRIED = "carried-over.json"
 
 
 class ManagedBrowser(Browser):
-    def __init__(self, process: asyncio.subprocess.Process, scratch: Path, label: str) -> None:
-        assert process.stdout and process.stdin
-        connection = Connection(PipeTransport(process.stdout, process.stdin))
-        super().__init__(connection, label, downloads=scratch / "downloads", is_mac=sys.platform == "darwin")
-        self.process = process
+    is_ours = True
+
+    def __init__(
+        self, connection: Connection, launcher: launchers.PipeLauncher, held: ExitStack, *, headless: bool
+    ) -> None:
+        label = "headless Chromium" if headless else "Chromium"
+        super().__init__(connection, label, is_mac=sys.platform == "darwin", headless=headless)
+        self.process = launcher.process
+        self.downloads = launcher.scratch / "downloads"
+        """Where it leaves our downloads until they move to an output folder."""
+        self.shares_profile = False
+        self.proxy: str | None = None
+        self.origins: set[str] = set()
+        """Those that a lasting profile has visited. Chromium cannot list the ones with storage."""
+        self._launcher, self._held = launcher, held
+        if launcher.address:
+            self.direct_url = launcher.address
+            self.endpoints.add(endpoint_of(launcher.address))
 
     @classmethod
     async def launch(
-        cls, executable: str, *, headless: bool, flags: tuple[str, ...] = ()
+        cls, executable: str, *, headless: bool, flags: tuple[str, ...] = (), profile: Path | None = None
     ) -> "ManagedBrowser":
-        scratch = Path(tempfile.mkdtemp(prefix="browser-workbench-"))
-        command = [executable, *_FLAGS, f"--user-data-dir={scratch / 'profile'}", *flags]
-        if headless:
-            command += ["--headless", "--hide-scrollbars", "--mute-audio"]
-        if hasattr(os, "geteuid") and os.geteuid() == 0:
-            command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox on
-        with tempfile.TemporaryFile() as errors:
-            process = await asyncio.create_subprocess_exec(
-                *("/bin/sh", "-c", _LAUNCHER, "sh", str(scratch), *command),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=errors,
-                env=child_environment(),
-                limit=MAX_MESSAGE_BYTES,
-                start_new_session=True,
-            )
-            browser = cls(process, scratch, "headless Chromium" if headless else "Chromium")
+        with ExitStack() as held, tempfile.TemporaryFile() as errors:
+            if profile:
+                held.enter_context(occupying(profile))
+            scratch = Scratch()
+            held.callback(scratch.remove)
+            launcher = launchers.LAUNCHER(scratch.path, profile or scratch.path / "profile")
+            command = [executable, *_FLAGS, f"--user-data-dir={launcher.data_folder}", *flags]
+            if headless:
+                command += ["--headless", "--hide-scrollbars", "--mute-audio"]
+            if hasattr(os, "geteuid") and os.geteuid() == 0:
+                command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox on
+            connection = None
             try:
-                await browser.connection.browser.send("Browser.getVersion", deadline=60)
+                await launcher.start(command, errors)
+                connection = Connection(await launcher.transport())
+                await connection.browser.send("Browser.getVersion", deadline=launchers.START_PATIENCE_S)
             except BaseException as error:
-                await browser.close()
-                if not isinstance(error, CdpError):
+                if connection:
+                    await connection.close()
+                if hasattr(launcher, "process"):
+                    launcher.kill()
+                    await launcher.process.wait()
+                if not isinstance(error, CdpError | OSError):
                     raise
                 errors.seek(0)
                 said = one_line(errors.read()[-400:].decode(errors="replace"), 400) or "nothing"
                 cure = "Check that it runs" if headless else "Without a display, use --browser headless"
                 raise UsageError(f"{executable} did not start. It said: {said}. {cure}.") from error
-        return browser
+            return cls(connection, launcher, held.pop_all(), headless=headless)
+
+    async def open_profile(self) -> None:
+        """Chromium forgets session cookies when it exits, and many logins are nothing else."""
+        folder = self._launcher.data_folder
+        self.label += f", profile {folder.name}"
+        with suppress(UsageError):
+            carried = StorageState.read(folder / _CARRIED)
+            self.origins = {each.origin for each in carried.origins}
+            await carried.load(self, await self.profile_context(""))
+        (folder / _CARRIED).touch(mode=0o600)
+        self.shares_profile = True
+        self.root.on("Target.targetInfoChanged", self._visited)
+        await self.root.send("Target.setDiscoverTargets", PAGES_ONLY)
+
+    def speak(self, locale: str) -> None:
+        """The launch flag sets the header and `navigator.language`, but not how numbers and dates look."""
+
+        def attached(event: Json) -> None:
+            session: Session = self.connection.session(event["sessionId"])
+            session.send("Emulation.setLocaleOverride", {"locale": locale})
+
+        self.root.on("Target.attachedToTarget", attached)
+
+    async def prepare_context(self, context_id: str, *, private: bool) -> None:
+        behavior = {"behavior": "allowAndName", "downloadPath": str(self.downloads), "eventsEnabled": True}
+        await self.root.send(
+            "Browser.setDownloadBehavior", behavior | ({"browserContextId": context_id} if private else {})
+        )
+        if self.proxy:
+            await proxy.sign_in(self, context_id, self.proxy)
+
+    async def downloaded_file(self, progress: Json, name: str) -> Path:
+        return self.downloads / Path(progress["guid"]).name
 
     async def close(self) -> None:
+        if self.shares_profile:
+            with suppress(CdpError, UsageError):
+                cookies = [each for each in await read_cookies(self.root) if each.expires < 0]
+                StorageState.of(cookies, self.origins).write(self._launcher.data_folder / _CARRIED)
+        if self._launcher.address:  # a pipe's end is enough to end its browser
+            with suppress(CdpError):
+                await self.root.send("Browser.close", deadline=_EXIT_PATIENCE_S)
         await super().close()
         try:
-            await asyncio.wait_for(self.process.wait(), _EXIT_PATIENCE_S)
+            # A lasting profile is still being written.
+            await asyncio.wait_for(self.process.wait(), _EXIT_PATIENCE_S * (4 if self.shares_profile else 1))
         except TimeoutError:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+            self._launcher.kill()
             await self.process.wait()
+        self._held.close()
+
+    def _visited(self, event: Json) -> None:
+        if is_web(url := event["targetInfo"]["url"]):
+            self.origins.add(origin_of(url))
+
+
+class ManagedSource(Source):
+    def __init__(self, executable: str, options: BrowserOptions, profile: Path | None) -> None:
+        super().__init__()
+        self.executable, self.options, self.profile = executable, options, profile
+
+    async def _open(self) -> Browser:
+        options, flags = self.options, []
+        if options.proxy:
+            flags.append(f"--proxy-server={origin_of(options.proxy)}")
+        if options.locale:
+            flags += [f"--lang={options.locale}", f"--accept-lang={options.locale}"]
+        browser = await ManagedBrowser.launch(
+            self.executable, headless=options.browser == "headless", flags=tuple(flags), profile=self.profile
+        )
+        browser.proxy = options.proxy
+        if options.locale:
+            browser.speak(options.locale)
+        try:
+            if self.profile:
+                await browser.open_profile()
+        except BaseException:
+            await browser.close()
+            raise
+        return browser

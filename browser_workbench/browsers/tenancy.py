@@ -1,6 +1,6 @@
 """One task's place in a browser: its context, and the tabs that it may touch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +8,9 @@ from typing import Literal
 
 from ..cdp import CdpError, Json
 from ..protocol.refusals import Refusal
-from .browser import Browser
+from .browser import PAGES_ONLY, VIEWPORT, Browser
 
-VIEWPORT = (1280, 720)
+Owner = Literal["task", "user", "other"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,41 +18,52 @@ class TabInfo:
     target_id: str
     url: str
     title: str
-    owner: Literal["task", "user", "other"]
+    owner: Owner
 
 
 class Tenancy:
+    """A context that is the task's alone. No one else can reach its tabs, so they need no lease."""
+
+    private = True
+
     def __init__(self, browser: Browser, context_id: str) -> None:
         self.browser = browser
         self.context_id = context_id
-        self.viewport: tuple[int, int] | None = VIEWPORT
+        self.viewport: tuple[int, int] | None = VIEWPORT if browser.headless else None
         """None leaves the window's own size."""
         self.on_popup: Callable[[str], None] = lambda target_id: None
         """Told of each tab that one of the task's pages opens."""
-        self._root = browser.connection.browser
+        self._root = browser.root
         self._held: set[str] = set()
+        self._spare: str | None = None
         self._stop_listening = [
             self._root.on("Target.targetCreated", self._created),
             self._root.on("Target.targetDestroyed", lambda event: self._held.discard(event["targetId"])),
         ]
 
-    @classmethod
-    async def begin(cls, browser: Browser) -> "Tenancy":
-        root = browser.connection.browser
-        context = await root.send("Target.createBrowserContext", {"disposeOnDetach": True})
-        downloads = {
-            "behavior": "allowAndName",
-            "downloadPath": str(browser.downloads),
-            "eventsEnabled": True,
-        }
-        root.send("Target.setDiscoverTargets", {"discover": True, "filter": [{"type": "page"}]})
-        await root.send("Browser.setDownloadBehavior", context | downloads)
-        return cls(browser, context["browserContextId"])
+    @staticmethod
+    async def begin(browser: Browser) -> "Tenancy":
+        browser.root.send("Target.setDiscoverTargets", PAGES_ONLY)
+        context = await browser.root.send("Target.createBrowserContext", {"disposeOnDetach": True})
+        tenancy = Tenancy(browser, context["browserContextId"])
+        try:
+            await browser.prepare_context(tenancy.context_id, private=True)
+        except BaseException:
+            await tenancy.end()
+            raise
+        return tenancy
+
+    def holds(self, target_id: str) -> bool:
+        return target_id in self._held
+
+    async def open_ahead(self) -> None:
+        """Make the first tab while other things load."""
+        self._spare = await self.browser.create_tab(self.context_id)
 
     async def open_tab(self) -> str:
         """A blank tab, by its target id."""
-        params = {"url": "about:blank", "browserContextId": self.context_id}
-        target_id: str = (await self._root.send("Target.createTarget", params))["targetId"]
+        spare, self._spare = self._spare, None
+        target_id = spare or await self.browser.create_tab(self.context_id)
         self._held.add(target_id)
         return target_id
 
@@ -63,8 +74,7 @@ class Tenancy:
 
     async def claim(self, target_id: str) -> None:
         """Take over a tab, once the user has approved."""
-        if target_id not in {tab.target_id for tab in await self.survey()}:
-            raise Refusal("tab_closed", "that tab is gone. `tabs list` shows the open ones.")
+        await self._find(target_id)
         self._held.add(target_id)
 
     async def release(self, target_id: str) -> None:
@@ -76,30 +86,45 @@ class Tenancy:
         await self._root.send("Target.closeTarget", {"targetId": target_id})
 
     async def survey(self) -> list[TabInfo]:
-        targets = (await self._root.send("Target.getTargets"))["targetInfos"]
         return [
             TabInfo(t["targetId"], t["url"], t["title"], "task" if t["targetId"] in self._held else "user")
-            for t in targets
-            if self._is_in_context(t)
+            for t in await self.browser.pages(self.context_id)
+            if t["targetId"] != self._spare
         ]
 
     async def downloaded_file(self, progress: Json, name: str) -> Path:
         """A local file that the caller may move, given a finished `Browser.downloadProgress` of ours."""
-        return self.browser.downloads / str(progress["guid"])
+        return await self.browser.downloaded_file(progress, name)
 
-    async def end(self) -> None:
-        while self._stop_listening:
-            self._stop_listening.pop()()
+    async def reachable(self, paths: Sequence[str]) -> list[str]:
+        """Paths at which the browser can read these files. They are copied if it is on another machine."""
+        return await self.browser.reachable(paths)
+
+    async def end(self, *, keep_page: bool = False) -> None:
+        self._stop()
         with suppress(CdpError):
             await self._root.send("Target.disposeBrowserContext", {"browserContextId": self.context_id})
 
-    def _is_in_context(self, target: Json) -> bool:
-        return bool(target["type"] == "page" and target.get("browserContextId") == self.context_id)
+    def _stop(self) -> None:
+        while self._stop_listening:
+            self._stop_listening.pop()()
+
+    async def _find(self, target_id: str) -> TabInfo:
+        for tab in await self.survey():
+            if tab.target_id == target_id:
+                return tab
+        raise Refusal("tab_closed", "that tab is gone. `tabs list` shows the open ones.")
+
+    def _is_popup(self, target: Json) -> bool:
+        # A tab from a Ctrl+click names no opener, and unlike ours it does not start on about:blank.
+        return target.get("openerId") in self._held or target["url"] != "about:blank"
 
     def _created(self, event: Json) -> None:
         target = event["targetInfo"]
-        # A tab from a Ctrl+click names no opener, and unlike ours it does not start on about:blank.
-        from_a_page = target.get("openerId") in self._held or target["url"] != "about:blank"
-        if self._is_in_context(target) and from_a_page and target["targetId"] not in self._held:
-            self._held.add(target["targetId"])
-            self.on_popup(target["targetId"])
+        is_here = target["type"] == "page" and target.get("browserContextId") == self.context_id
+        if is_here and target["targetId"] not in self._held and self._is_popup(target):
+            self._adopt(target)
+
+    def _adopt(self, target: Json) -> None:
+        self._held.add(target["targetId"])
+        self.on_popup(target["targetId"])

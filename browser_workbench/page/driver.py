@@ -1,21 +1,25 @@
 """A task's tabs, and what it has yet to be told about them."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..browsers.tenancy import Tenancy
-from ..cdp import CdpError
+from ..cdp import CdpError, Session
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from .downloads import Downloads
 from .refs import RefSeries
+from .signals import DialogOpened
 from .tab import Tab
 
 if TYPE_CHECKING:
     from .pictures import Framing
     from .snapshot import Reading
+
+_REOPENING_PATIENCE_S = 15
 
 
 class PageDriver:
@@ -31,6 +35,10 @@ class PageDriver:
         self.cursors: dict[str, Reading] = {}
         self.framing: Framing | None = None
         """How the last screenshot's pixels lie on the page."""
+        self.left_at: str | None = None
+        """The page that the session was on in an earlier browser, until `reopen` goes back to it."""
+        self.with_person = False
+        """A person has been handed the page."""
         self._names: dict[str, str] = {}
         tenancy.on_popup = self._adopt
 
@@ -65,6 +73,23 @@ class PageDriver:
         await self.tenancy.use(target_id)
         self.current = self.tabs.get(target_id) or await self._attach(target_id, late=True)
         return self.current
+
+    async def reopen(self, objection: Callable[[str], str | None]) -> None:
+        """A plain GET of the address: a form's body is never sent again."""
+        url, self.left_at = self.left_at, None
+        if url and self.current is None and not objection(url):
+            tab = await self.open_tab()
+            with suppress(CdpError, Refusal, DialogOpened):
+                await tab.race(
+                    tab.session.send("Page.navigate", {"url": url}, deadline=_REOPENING_PATIENCE_S)
+                )
+                await tab.until(lambda: not tab.main.navigating, _REOPENING_PATIENCE_S)
+
+    def lose_tab(self, url: str) -> None:
+        """The current tab is gone: actions on it are refused, and `navigate` replaces it."""
+        browser = self.tenancy.browser
+        self.current = Tab("", Session(browser.connection, "gone"), self.refs, is_mac=browser.is_mac)
+        self.current.closed, self.current.main.url = True, url
 
     async def describe(self, ref: str) -> Target:
         """What a ref stands for, without acting on it."""

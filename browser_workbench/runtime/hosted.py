@@ -35,6 +35,7 @@ class HostedSession:
     async def start(cls, runtime: Runtime, title: str, given: Given, *, kind: str) -> "HostedSession":
         session = cls(runtime, given)
         session.run = await runtime.start(title, given, work=session._hold, kind=kind)
+        runtime.browsers.of(session.run.session_id).idleness.is_busy = lambda: session.busy
         return session
 
     @property
@@ -85,6 +86,7 @@ class HostedSession:
             approvals.asker, self._guest = usual_asker, None
 
         guest.context.closers.insert(0, take_back)
+        await self._runtime.browsers.release(guest.session_id)
         return guest
 
     async def close(self) -> None:

@@ -13,6 +13,7 @@ from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionStarted
 from ..protocol.options import RunOptions
 from ..protocol.options.base import Kept
+from ..protocol.options.browser import kept_address, overlaid
 from ..protocol.validation import explained
 from ..store import Store
 from ..tools.results import load_schema
@@ -38,7 +39,7 @@ def _marked(values: Mapping[str, Any], *marks: Kept) -> dict[str, Any]:
 
 def kept_options(options: RunOptions) -> dict[str, Any]:
     """The part that goes into the session's log."""
-    return _marked(options.model_dump(mode="json", exclude_none=True), *Kept)
+    return _marked(options.model_dump(mode="json", exclude_none=True), *Kept) | kept_address(options)
 
 
 def _provider(model: object) -> str:
@@ -95,8 +96,9 @@ def resolve_options(
     environment = from_environment()
     stored = {name: value for name, value in settings.items() if name in names}
     values: dict[str, Any] = {}
-    for layer in (stored, _marked(kept, Kept.FALLBACK), environment, _marked(kept, Kept.RESTORED), given):
-        values |= {name: value for name, value in layer.items() if value is not None}
+    restored = _marked(kept, Kept.RESTORED) | {"cdp": kept.get("cdp")}
+    for layer in (stored, _marked(kept, Kept.FALLBACK), environment, restored, given):
+        values = overlaid(values, {name: value for name, value in layer.items() if value is not None})
     values |= _of_the_model(values.get("model"), given, environment, kept, stored)
     return validated(values)
 

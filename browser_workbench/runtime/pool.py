@@ -1,107 +1,136 @@
 """The browsers of this process, and each session's place in one."""
 
 import asyncio
+from collections.abc import Hashable
 from contextlib import suppress
 
 from ..browsers.browser import Browser
-from ..browsers.executable import find_chromium
-from ..browsers.managed import ManagedBrowser
-from ..browsers.tenancy import Tenancy
+from ..browsers.choice import choose
+from ..browsers.leftovers import sweep_scratches
+from ..browsers.managed import ManagedSource
+from ..browsers.source import Source, Tell
 from ..page.driver import PageDriver
-from ..protocol.events import Payload
-from ..protocol.events.browser import BrowserConnected, BrowserReconnected, BrowserState, BrowserTargetChanged
+from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
+from ..protocol.options.browser import MANAGED
 from ..store import Store
+from ..store.leases import Leases
 from ..store.output import OutputFolder
+from ..store.rentals import Rentals
+from .session_pages import SessionPages
+
+_SWEEP_PATIENCE_S = 20
 
 
 class BrowserPool:
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._browsers: dict[str, asyncio.Task[Browser]] = {}
-        self._sessions: dict[str, SessionPages] = {}
+        self.store = store
+        self.sources: dict[Hashable, Source] = {}
+        self.sessions: dict[str, SessionPages] = {}
+        self._sweeping: asyncio.Task[list[str]] | None = None
 
     def check(self, options: RunOptions) -> None:
         """Refuses a choice that cannot work, before anything starts."""
-        find_chromium(options.chromium)
+        choose(options, self.store)
 
-    def warm(self, options: RunOptions) -> "asyncio.Task[Browser]":
-        """Start the browser while other things load."""
-        launch = self._browsers.get(options.browser)
-        if launch is None or (launch.done() and (launch.exception() or not launch.result().connected)):
-            starting = ManagedBrowser.launch(
-                find_chromium(options.chromium), headless=options.browser == "headless"
-            )
-            launch = self._browsers[options.browser] = asyncio.create_task(starting)
-        return launch
+    def warm(self, options: RunOptions) -> None:
+        """Start a throwaway headless browser while other things load. Any other would show, prompt or bill."""
+        self._sweeping = self._sweeping or asyncio.create_task(self.sweep())
+        if options.browser == "headless" and not options.profile:
+            self.source(options).start()
 
-    def pages(self, journal: Journal, options: RunOptions, output: OutputFolder) -> "SessionPages":
+    def source(self, options: RunOptions, session_id: str = "") -> Source:
+        choice = choose(options, self.store, session_id)
+        if choice.key not in self.sources:
+            self.sources[choice.key] = choice.make()
+        return self.sources[choice.key]
+
+    async def browser(self, options: RunOptions, session_id: str = "", tell: Tell | None = None) -> Browser:
+        source = self.source(options, session_id)
+        if options.browser in MANAGED and options.profile:
+            await self._vacate_profile(source)
+        return await source.browser(tell)
+
+    async def let_go(self, source: Source, session_id: str) -> bool:
+        """True if that stopped a browser that costs money. One that would not stop stays, to be tried again."""
+        source.users.discard(session_id)
+        if source.users or not source.billed:
+            return False
+        await self._close(source)
+        return True
+
+    def pages(self, journal: Journal, options: RunOptions, output: OutputFolder) -> SessionPages:
         """A session keeps its tabs between runs, so that a follow-up goes on where it was."""
-        pages = self._sessions.setdefault(journal.session_id, SessionPages(self, journal, options, output))
-        pages.options = options
+        pages = self.sessions.get(journal.session_id) or SessionPages(self, journal, options, output)
+        self.sessions[journal.session_id] = pages
+        pages.begin_run(options, output)
         return pages
+
+    def of(self, session_id: str) -> SessionPages:
+        if session_id not in self.sessions:
+            raise UsageError("That session has no browser in this process. Resume it here first.")
+        return self.sessions[session_id]
 
     def driver_of(self, session_id: str) -> PageDriver | None:
         """For watching. Never connects."""
-        pages = self._sessions.get(session_id)
+        pages = self.sessions.get(session_id)
         return pages.connected if pages else None
 
-    async def release(self, session_id: str) -> None:
-        if pages := self._sessions.pop(session_id, None):
-            await pages.close()
+    async def release(self, session_id: str, *, keep_page: bool = False) -> None:
+        """Give back all that a session has: its context or tabs, and its cloud browser."""
+        if pages := self.sessions.get(session_id):
+            await pages.close(keep_page=keep_page)
+            self.sessions.pop(session_id, None)
+
+    async def sweep(self) -> list[str]:
+        """Clear up after processes that died, and say what was done."""
+        told = []
+        with suppress(WorkbenchError):
+            if await Rentals(self.store.database).all():
+                from ..browsers.cloud.rented import sweep_rentals
+
+                told += await sweep_rentals(self.store)
+            await Leases(self.store.database).forget_old()
+        if count := await asyncio.to_thread(sweep_scratches):
+            told.append(f"Removed what {count} managed browser(s) had left behind.")
+        return told
 
     async def close(self) -> None:
-        await asyncio.gather(*map(self.release, list(self._sessions)))
-        while self._browsers:
-            _, launch = self._browsers.popitem()
-            launch.cancel()
-            with suppress(Exception, asyncio.CancelledError):
-                await (await launch).close()
+        """Raises if a cloud browser could not be stopped, once everything else is closed."""
+        if self._sweeping:
+            await asyncio.wait([self._sweeping], timeout=_SWEEP_PATIENCE_S)
+            self._sweeping.cancel()
+        leaving = [self.release(session_id, keep_page=True) for session_id in self.sessions]
+        await asyncio.gather(*leaving, return_exceptions=True)
+        for outcome in await asyncio.gather(
+            *map(self._close, list(self.sources.values())), return_exceptions=True
+        ):
+            if isinstance(outcome, WorkbenchError):
+                raise outcome
 
+    async def _close(self, source: Source) -> None:
+        # It leaves the pool first, so that no task joins a browser that is stopping.
+        keys = [key for key, each in self.sources.items() if each is source]
+        for key in keys:
+            del self.sources[key]
+        try:
+            await source.close()
+        except BaseException:
+            self.sources[source] = source
+            raise
 
-class SessionPages:
-    def __init__(
-        self, pool: BrowserPool, journal: Journal, options: RunOptions, output: OutputFolder
-    ) -> None:
-        self.options = options
-        self._pool, self._journal, self._output = pool, journal, output
-        self._driver: PageDriver | None = None
-        self._connecting = asyncio.Lock()
-        self._recorded: dict[type[Payload], Payload] = {}
-
-    @property
-    def connected(self) -> PageDriver | None:
-        return self._driver if self._driver and self._driver.tenancy.browser.connected else None
-
-    async def driver(self) -> PageDriver:
-        async with self._connecting:
-            if driver := self.connected:
-                return driver
-            await self.close()
-            browser = await asyncio.shield(self._pool.warm(self.options))
-            epoch = len(await self._journal.read(types=(BrowserConnected, BrowserReconnected)))
-            await self._journal.record(
-                (BrowserReconnected if epoch else BrowserConnected)(browser=browser.label)
-            )
-            self._driver = PageDriver(await Tenancy.begin(browser), self._output, epoch=epoch)
-            return self._driver
-
-    async def record_state(self) -> None:
-        if (driver := self.connected) and (tab := driver.current):
-            state = BrowserState(url=tab.main.url, title=tab.title, tabs=len(driver.tabs))
-            now = (BrowserTargetChanged(target_id=tab.target_id), state)
-            if changed := [payload for payload in now if self._recorded.get(type(payload)) != payload]:
-                self._recorded |= {type(payload): payload for payload in changed}
-                await self._journal.record(*changed)
-
-    async def rest(self) -> None:
-        """The run has ended, or a person has taken over. The tabs stay."""
-        if driver := self.connected:
-            driver.rest()
-
-    async def close(self) -> None:
-        driver, self._driver = self._driver, None
-        if driver:
-            await driver.close()
-            await driver.tenancy.end()
+    async def _vacate_profile(self, wanted: Source) -> None:
+        """Our own idle browser gives way when its profile is wanted with a window, or with other settings."""
+        assert isinstance(wanted, ManagedSource)
+        for source in list(self.sources.values()):
+            if (
+                source is not wanted
+                and isinstance(source, ManagedSource)
+                and source.profile == wanted.profile
+            ):
+                users = [self.sessions[user] for user in source.users if user in self.sessions]
+                if not any(user.running for user in users):
+                    for user in users:
+                        await user.close()
+                    await self._close(source)

@@ -139,8 +139,9 @@ class Runtime:
         context = ToolContext(
             self.store, journal, options, output, pages, person, closers=[pages.rest, person.leave]
         )
+        pages.under_rules = context.driver
         if session.kind not in _NOT_FOR_THE_AGENT:
-            self.browsers.warm(options)
+            pages.warm()
         work = work or AgentWork()
         dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
         run = self.live[session_id] = Run(dispatcher, work, steerable=isinstance(work, AgentWork))

@@ -52,7 +52,9 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
         case Upload(paths=paths):
             real = await guard.check_paths(paths, detail="and upload it to the page")
             action = action.model_copy(update={"paths": tuple(map(str, real))})
-    page = await context.driver()
+    page = await context.driver(
+        leaving=isinstance(action, Navigate) and full_url(action.url) not in HISTORY_MOVES
+    )
     if isinstance(action, Tabs):
         if action.action == "claim" and action.tab:
             await _approve_claim(context, page, action.tab)

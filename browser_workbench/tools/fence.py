@@ -38,9 +38,9 @@ class Fence:
         """Sends nothing while the rules have not changed."""
         browser = page.tenancy.browser
         gate = _Gate.of(browser.connection)
-        for host, port in getattr(browser, "endpoints", ()):
+        for host, port in browser.endpoints:
             self.guard.add_endpoint(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-        self.guard.in_users_browser |= getattr(browser, "is_personal", False)
+        self.guard.in_users_browser |= browser.is_personal
         self._stopped.setdefault(page, [])
         self._gates.add(gate)
         gate.fences.add(self)
@@ -86,7 +86,7 @@ class Fence:
         if not (objection or is_new) or not (page := await self._owner(frame_id, connection)):
             return None
         is_inner = any(frame_id in tab.frames and frame_id != tab.target_id for tab in page.tabs.values())
-        if is_new and (is_inner or guard.approver.holds("site", site_of(host_of(url)))):
+        if is_new and (is_inner or page.with_person or guard.approver.holds("site", site_of(host_of(url)))):
             return None
         stopped = Stopped(url, paused["request"]["method"], frame_id, objection)
         self._stopped[page] = [*self._stopped[page], stopped][-_MOST_REMEMBERED:]

@@ -81,11 +81,16 @@ class ToolContext:
         self.closers.append(fence.lift)
         return fence
 
-    async def driver(self) -> PageDriver:
-        """The page driver with the domain rules in force. Connects on first use."""
+    async def driver(self, *, leaving: bool = False) -> PageDriver:
+        """The page driver with the domain rules in force. Connects on first use.
+
+        A resumed session's last page is reopened, unless the caller is `leaving` for another.
+        """
         page = await self.pages.driver()
         try:
             await self.fence.enclose(page)
+            if page.left_at and not leaving:
+                await page.reopen(self.guard.objection)
         except CdpError as error:
             raise browser_fault(error) from error
         return page

@@ -1,7 +1,7 @@
 """An event as a line of plain text, for progress and for `browser show`."""
 
 from ..protocol.events import Event
-from ..protocol.events.browser import BrowserLiveUrl
+from ..protocol.events.browser import BrowserLiveUrl, BrowserNotice
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
@@ -36,7 +36,7 @@ def plain_line(event: Event) -> str | None:
             return "  Summarised the earlier work to make room"
         case BrowserLiveUrl(live_url=url):
             return f"  Watch live: {one_line(url, 500)}"
-        case ModelWarning(text=text):
+        case ModelWarning(text=text) | BrowserNotice(text=text):
             return f"  {one_line(text, 600)}"
         case HelperSpawned(name=name, task=task):
             return f"  Helper {one_line(name)}: {one_line(task)}"

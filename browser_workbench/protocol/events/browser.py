@@ -1,6 +1,23 @@
 """Changes in the browser. None of these is a heartbeat."""
 
+from typing import Literal
+
 from .base import Payload
+
+Condition = Literal[
+    "not_configured",
+    "not_connected",
+    "starting",
+    "awaiting_approval",
+    "connected",
+    "handed_over",
+    "stale_port",
+    "browser_closed",
+    "socket_dropped",
+    "target_gone",
+    "lease_expired",
+    "stopped",
+]
 
 
 class BrowserConnected(Payload):
@@ -13,6 +30,14 @@ class BrowserReconnected(Payload):
 
     type = "browser.reconnected"
     browser: str
+
+
+class BrowserNotice(Payload):
+    """Something that the user should see: a wait for their approval, a lost connection, a stop."""
+
+    type = "browser.notice"
+    state: Condition
+    text: str
 
 
 class BrowserLiveUrl(Payload):

@@ -1,0 +1,57 @@
+"""Browsers rented from Browser Use or Lexmount."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from ...policy.credentials import Credentials
+from ..faults import MissingKey
+from ..profiles import Profile, profile_named
+from .browser_use import BrowserUse
+from .lexmount import Lexmount
+from .provider import Cloud, CloudSession
+
+__all__ = ["PROVIDERS", "Cloud", "CloudProfiles", "CloudSession", "cloud_keys", "open_cloud"]
+
+PROVIDERS: dict[str, type[Cloud]] = {"cloud": BrowserUse, "lexmount": Lexmount}
+
+
+def cloud_keys(kind: str, state_folder: Path) -> dict[str, str]:
+    """By the name of its variable, which also names it in the keyring."""
+    provider, credentials = PROVIDERS[kind], Credentials(state_folder)
+    keys = {
+        name: (os.environ.get(name) or credentials.get(name) or "").strip() for name in provider.variables
+    }
+    if missing := tuple(
+        name for name, key in keys.items() if not (key and key.isascii() and key.isprintable())
+    ):
+        raise MissingKey(kind, provider.name, missing)
+    return keys
+
+
+@asynccontextmanager
+async def open_cloud(kind: str, state_folder: Path) -> AsyncIterator[Cloud]:
+    cloud = PROVIDERS[kind](await asyncio.to_thread(cloud_keys, kind, state_folder))
+    try:
+        yield cloud
+    finally:
+        await cloud.close()
+
+
+class CloudProfiles:
+    def __init__(self, kind: str, state_folder: Path) -> None:
+        self._kind, self._state_folder = kind, state_folder
+
+    async def list(self) -> list[Profile]:
+        async with open_cloud(self._kind, self._state_folder) as cloud:
+            return await cloud.profiles()
+
+    async def create(self, name: str) -> Profile:
+        async with open_cloud(self._kind, self._state_folder) as cloud:
+            return await cloud.create_profile(name)
+
+    async def delete(self, name: str) -> None:
+        async with open_cloud(self._kind, self._state_folder) as cloud:
+            await cloud.delete_profile(profile_named(name, await cloud.profiles(), self._kind).id)

@@ -1,0 +1,139 @@
+"""Finding the user's own Chrome, Chromium, Edge or Brave, by reading its data folder."""
+
+import json
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..protocol.text import one_line
+from .executable import installed_places
+from .faults import BrowserFault
+from .launchers import active_address
+from .profiles import Profile, profile_named
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    name: str
+    scheme: str
+    commands: tuple[str, ...]
+    linux: str
+    flatpak: str
+    mac: str
+    mac_app: str
+    windows: str
+    windows_program: str
+
+
+_BRAVE = "BraveSoftware/Brave-Browser"
+# fmt: off
+_PRODUCTS = (
+    Product("Chrome", "chrome", ("google-chrome", "google-chrome-stable"), "google-chrome", "com.google.Chrome",
+            "Google/Chrome", "Google Chrome", "Google/Chrome", "chrome.exe"),
+    Product("Chromium", "chrome", ("chromium", "chromium-browser"), "chromium", "org.chromium.Chromium",
+            "Chromium", "Chromium", "Chromium", "chrome.exe"),
+    Product("Edge", "edge", ("microsoft-edge", "microsoft-edge-stable"), "microsoft-edge", "com.microsoft.Edge",
+            "Microsoft Edge", "Microsoft Edge", "Microsoft/Edge", "msedge.exe"),
+    Product("Brave", "brave", ("brave-browser", "brave"), _BRAVE, "com.brave.Browser",
+            _BRAVE, "Brave Browser", _BRAVE, "brave.exe"),
+)
+# fmt: on
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    product: Product
+    packaging: str
+    """`snap`, `flatpak`, or empty."""
+    folder: Path
+    profiles: tuple[Profile, ...]
+    debugging_enabled: bool
+    """The user has ticked the box."""
+
+    @property
+    def name(self) -> str:
+        return self.product.name + (f" ({self.packaging})" if self.packaging else "")
+
+    @property
+    def is_running(self) -> bool:
+        return any(os.path.lexists(self.folder / lock) for lock in ("SingletonLock", "lockfile"))
+
+    @property
+    def guide(self) -> str:
+        return (
+            f"In {self.name} (144 or later), open {self.product.scheme}://inspect/#remote-debugging, "
+            "tick the box that allows remote debugging, and try again."
+        )
+
+    def command(self) -> list[str] | None:
+        """What hands an address to the running browser."""
+        product = self.product
+        if self.packaging == "flatpak":
+            return ["flatpak", "run", product.flatpak]
+        program = f"{product.windows}/Application/{product.windows_program}"
+        places = (*product.commands, *installed_places([product.mac_app], [program]))
+        found = next(filter(None, map(shutil.which, places)), None)
+        return [found, f"--user-data-dir={self.folder}"] if found else None
+
+
+def installations(platform: str = sys.platform) -> list[Installation]:
+    found = (
+        _read(product, packaging, folder)
+        for product in _PRODUCTS
+        for packaging, folder in _data_folders(product, platform).items()
+    )
+    return [installation for installation in found if installation]
+
+
+def chosen_profile(name: str) -> tuple[Installation, Profile]:
+    """With no name there must be no doubt, for a profile is a set of logins."""
+    found = installations()
+    if not found:
+        raise BrowserFault(
+            "not_configured", "No Chrome, Chromium, Edge or Brave of yours was found. Use --browser headless."
+        )
+    if not name:
+        found = [each for each in found if each.debugging_enabled or active_address(each.folder)] or found
+    owners = {profile: each for each in found for profile in each.profiles}
+    if not name and len(owners) > 1:
+        listed = ", ".join(f"{profile.id} ({profile.name})" for profile in owners)
+        raise BrowserFault(
+            "not_configured",
+            f"Choose a profile with --profile, or for good with `browser connect`: {one_line(listed, 600)}.",
+        )
+    profile = profile_named(name, list(owners), "local") if name else next(iter(owners))
+    return owners[profile], profile
+
+
+def _data_folders(product: Product, platform: str) -> dict[str, Path]:
+    home = Path.home()
+    if platform == "darwin":
+        return {"": home / "Library/Application Support" / product.mac}
+    if platform == "win32":
+        local = Path(os.environ.get("LOCALAPPDATA") or home / "AppData/Local")
+        return {"": local / product.windows / "User Data"}
+    snaps = {"Chromium": "chromium/common/chromium", "Brave": f"brave/current/.config/{_BRAVE}"}
+    return {
+        "": Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / product.linux,
+        "flatpak": home / ".var/app" / product.flatpak / "config" / product.linux,
+    } | ({"snap": home / "snap" / snaps[product.name]} if product.name in snaps else {})
+
+
+def _read(product: Product, packaging: str, folder: Path) -> Installation | None:
+    try:
+        state = json.loads((folder / "Local State").read_bytes())
+        known = state.get("profile", {}).get("info_cache", {})
+        names = {directory: str(about.get("name") or directory) for directory, about in known.items()}
+        enabled = state.get("devtools", {}).get("remote_debugging", {}).get("user-enabled") is True
+    except (OSError, ValueError, AttributeError):
+        if not active_address(folder):  # a browser on its first run has yet to write its state
+            return None
+        names, enabled = {}, False
+    prefix = "-".join(filter(None, (product.name.lower(), packaging)))
+    profiles = tuple(
+        Profile(f"{prefix}/{directory}", one_line(name))
+        for directory, name in sorted((names or {"Default": "Default"}).items())
+    )
+    return Installation(product, packaging, folder, profiles, enabled)

@@ -1,0 +1,55 @@
+"""Scratch folders of managed browsers, and clearing those whose process died without doing so."""
+
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+_PREFIX = "browser-workbench-chromium-"
+
+
+class Scratch:
+    """In use for as long as its lock is held, which the system drops when our process dies."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        self._lock = FileLock(self.path / "owner.lock", thread_local=False)
+        self._lock.acquire()
+        (self.path / "owned").touch()
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self._lock.release()
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+def abandoned_scratches() -> list[Path]:
+    found = []
+    for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/owned"):
+        with suppress(Timeout, OSError), FileLock(mark.with_name("owner.lock"), timeout=0):
+            if not mark.parent.is_symlink():
+                found.append(mark.parent)
+    return found
+
+
+def sweep_scratches() -> int:
+    found = abandoned_scratches()
+    for scratch in found:
+        end_processes_of(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
+    return len(found)
+
+
+def end_processes_of(scratch: Path) -> None:
+    """Only a browser that we started carries this flag."""
+    import psutil
+
+    for process in psutil.process_iter(["cmdline"]):
+        if f"--workbench-scratch={scratch}" in " ".join(process.info["cmdline"] or ()):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                for member in family:
+                    with suppress(psutil.Error):
+                        member.kill()

@@ -1,0 +1,181 @@
+"""The user's own Chrome: one connection, and so one prompt, for all its profiles."""
+
+import asyncio
+import json
+import secrets
+import subprocess
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cached_property
+
+from ..cdp import CdpError, Json
+from ..policy.environment import child_environment
+from ..protocol.events.browser import BrowserNotice
+from .addresses import endpoint_of
+from .browser import PAGES_ONLY, Browser, evaluate
+from .discovery import Installation, chosen_profile
+from .faults import BrowserFault
+from .launchers import active_address
+from .remote import AttachedBrowser
+from .source import Source
+
+_MARKER_PATIENCE_S = 30
+_ANCHOR_PAGE = (
+    "<title>Browser Workbench</title><a style='position:fixed;inset:0;padding:3em;font:16px sans-serif'>"
+    "Browser Workbench opens its background tabs in this profile from here. This tab closes when it quits.</a>"
+)
+
+
+class LocalChrome(AttachedBrowser):
+    is_personal = True
+    installation: Installation
+
+    @cached_property
+    def _anchors(self) -> dict[str, str]:
+        """For each profile's directory, a tab of ours that is known to be in it."""
+        return {}
+
+    @cached_property
+    def _contexts(self) -> dict[str, str]:
+        return {}
+
+    @cached_property
+    def _turn(self) -> asyncio.Lock:
+        return asyncio.Lock()
+
+    async def shares_our_disk(self) -> bool:
+        return True
+
+    async def profile_context(self, profile: str) -> str:
+        installation, chosen = chosen_profile(profile)
+        if len(installation.profiles) == 1:
+            return await super().profile_context(profile)
+        async with self._turn:
+            return await self.context_of(await self._anchor(chosen.id.partition("/")[2]))
+
+    async def _create_unnamed(self, context_id: str, params: Json) -> str:
+        """A middle click opens a tab in the clicked page's profile and, unlike `window.open`, takes no focus."""
+        if context_id not in self._contexts:
+            return await super()._create_unnamed(context_id, params)
+        async with self._turn:
+            anchor = await self.connection.attach(await self._anchor(self._contexts[context_id]))
+            url = f"about:blank#{secrets.token_hex(8)}"
+
+            async def click() -> None:
+                anchor.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+                await evaluate(anchor, f"document.querySelector('a').href = {json.dumps(url)}")
+                press = {"x": 5, "y": 5, "button": "middle", "clickCount": 1}
+                for kind in ("mousePressed", "mouseReleased"):
+                    anchor.send("Input.dispatchMouseEvent", press | {"type": kind})
+
+            try:
+                return await self._tab_opened_by(click, url)
+            finally:
+                self.root.send("Target.detachFromTarget", {"sessionId": anchor.id})
+
+    async def _anchor(self, directory: str) -> str:
+        """CDP does not say which context is which profile, so Chrome itself opens a marker in the profile."""
+        if known := self._anchors.get(directory):
+            with suppress(CdpError):
+                described = await self.root.send("Target.getTargetInfo", {"targetId": known})
+                if described["targetInfo"]["url"] == "about:blank":
+                    return known
+            self.own_tabs.discard(known)  # the user closed it, or has made it theirs
+        command = self.installation.command()
+        if command is None:
+            raise BrowserFault(
+                "not_configured", f"Cannot find {self.installation.name}'s program. Put it on the PATH."
+            )
+        marker = self.scratch.path / f"{secrets.token_hex(8)}.html"
+        marker.write_text(_ANCHOR_PAGE, encoding="utf-8")
+
+        async def ask_chrome() -> None:
+            await asyncio.create_subprocess_exec(
+                *(*command, f"--profile-directory={directory}", marker.as_uri()),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env=child_environment(),
+            )
+
+        target_id = self._anchors[directory] = await self._tab_opened_by(ask_chrome, marker.name)
+        self.own_tabs.add(target_id)
+        self._contexts[await self.context_of(target_id)] = directory
+        # A sandboxed Chrome cannot read the marker, so the page is written into the tab.
+        session = await self.connection.attach(target_id)
+        await session.send("Page.navigate", {"url": "about:blank"})
+        await session.send("Page.setDocumentContent", {"frameId": target_id, "html": _ANCHOR_PAGE})
+        await self.root.send("Target.detachFromTarget", {"sessionId": session.id})
+        return target_id
+
+    async def _tab_opened_by(self, cause: Callable[[], Awaitable[None]], url_end: str) -> str:
+        opened: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+        def seen(event: Json) -> None:
+            if event["targetInfo"]["url"].endswith(url_end) and not opened.done():
+                opened.set_result(event["targetInfo"]["targetId"])
+
+        stops = [self.root.on(event, seen) for event in ("Target.targetCreated", "Target.targetInfoChanged")]
+        try:
+            await self.root.send("Target.setDiscoverTargets", PAGES_ONLY)
+            await cause()
+            return await asyncio.wait_for(opened, _MARKER_PATIENCE_S)
+        except TimeoutError:
+            raise BrowserFault(
+                "not_connected",
+                f"{self.installation.name} opened no tab in the chosen profile. Open a window of it, and try again.",
+            ) from None
+        finally:
+            for stop in stops:
+                stop()
+
+    async def close(self) -> None:
+        with suppress(CdpError):
+            anchors, self.own_tabs = self.own_tabs, set()
+            for page in await self.pages() if anchors else ():
+                if page["targetId"] in anchors and page["url"] == "about:blank":
+                    await self.root.send("Target.closeTarget", {"targetId": page["targetId"]})
+        await super().close()
+
+
+async def listening_address(installation: Installation) -> str:
+    """Where it can be debugged right now. A bare TCP connection does not make Chrome prompt."""
+    name, address = installation.name, active_address(installation.folder)
+    if address:
+        with suppress(OSError):
+            _, writer = await asyncio.wait_for(asyncio.open_connection(*endpoint_of(address)), 5)
+            writer.close()
+            return address
+    elif not installation.debugging_enabled:
+        raise BrowserFault(
+            "not_configured", f"{name} does not allow remote debugging yet. {installation.guide}"
+        )
+    if installation.is_running:
+        raise BrowserFault("stale_port", f"{name}'s debugging port no longer answers. {installation.guide}")
+    raise BrowserFault("browser_closed", f"{name} is not running. Open it, and try again.")
+
+
+class LocalSource(Source):
+    def __init__(self, installation: Installation) -> None:
+        super().__init__()
+        self._installation = installation
+
+    async def _open(self) -> Browser:
+        installation, name = self._installation, self._installation.name
+        address = await listening_address(installation)
+        self.waiting = BrowserNotice(
+            state="awaiting_approval",
+            text=f"{name} is asking whether to allow remote debugging. Click Allow.",
+        )
+        try:
+            browser = await LocalChrome.connect(address, f"your {name}", timeout=None)
+        except OSError as error:
+            if "403" in str(error):
+                raise BrowserFault(
+                    "not_connected", f"Remote debugging was declined in {name}. Try again, and click Allow."
+                ) from None
+            raise BrowserFault(
+                "stale_port", f"{name}'s debugging port did not accept the connection. {installation.guide}"
+            ) from None
+        browser.installation = installation
+        return browser

@@ -1,0 +1,142 @@
+"""A browser that was already running, reached over a WebSocket."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+from ..cdp import CdpError, CdpTimeout, Connection, Json
+from ..cdp.transports import WebSocketTransport
+from ..protocol.errors import WorkbenchError
+from ..protocol.text import one_line
+from . import transfer
+from .addresses import endpoint_of, origin_of
+from .browser import Browser
+from .faults import BrowserFault
+from .leftovers import Scratch
+from .source import Source
+
+PULSE_S = 2.0
+SILENCE_S = 20.0
+"""A socket on which the browser itself says nothing for this long is taken to be dead."""
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class AttachedBrowser(Browser):
+    def __init__(self, connection: Connection, label: str, version: Json) -> None:
+        agent = version.get("userAgent", "")
+        super().__init__(connection, label, is_mac="Macintosh" in agent, headless="Headless" in agent)
+        self.is_windows = "Windows" in agent
+        self._pulse = asyncio.create_task(self._watch_for_silence())
+
+    @classmethod
+    async def connect(
+        cls, url: str, label: str, *, headers: Mapping[str, str] | None = None, timeout: float | None = 30
+    ) -> Self:
+        """Raises OSError if the browser cannot be reached."""
+        connection = Connection(await WebSocketTransport.connect(url, headers=headers, timeout=timeout))
+        try:
+            version = await connection.browser.send("Browser.getVersion", deadline=SILENCE_S)
+        except BaseException as error:
+            await connection.close()
+            raise ConnectionError(str(error)) if isinstance(error, CdpError) else error from None
+        browser = cls(connection, label, version)
+        browser.direct_url = url
+        browser.endpoints.add(endpoint_of(url))
+        return browser
+
+    @cached_property
+    def scratch(self) -> Scratch:
+        return Scratch()
+
+    async def shares_our_disk(self) -> bool:
+        """A loopback address may be a tunnel or a container, so its listener must be the browser itself."""
+        import psutil
+
+        host, port = endpoint_of(self.direct_url or "")
+        if host not in _LOOPBACK:
+            return False
+        try:
+            processes = (await self.root.send("SystemInfo.getProcessInfo"))["processInfo"]
+            (pid,) = (each["id"] for each in processes if each["type"] == "browser")
+            sockets = psutil.Process(pid).net_connections("tcp")
+        except (CdpError, ValueError, psutil.Error):
+            return False
+        return any(each.status == psutil.CONN_LISTEN and each.laddr.port == port for each in sockets)
+
+    async def downloaded_file(self, progress: Json, name: str) -> Path:
+        if not (path := progress.get("filePath")):
+            raise WorkbenchError("this browser does not say where it saves; look in its downloads folder")
+        if await self.shares_our_disk():
+            return Path(path)
+        return await transfer.fetch(self, path, self.scratch.path)
+
+    async def reachable(self, paths: Sequence[str]) -> list[str]:
+        if await self.shares_our_disk():
+            return list(paths)
+        return await transfer.send(self, paths, is_windows=self.is_windows)
+
+    async def close(self) -> None:
+        self._pulse.cancel()
+        await super().close()
+        if "scratch" in vars(self):
+            self.scratch.remove()
+
+    async def _watch_for_silence(self) -> None:
+        """A socket can die without closing. Then every later call would wait out its own deadline."""
+        while self.connected:
+            await asyncio.sleep(PULSE_S)
+            try:
+                await self.root.send("Browser.getVersion", deadline=SILENCE_S)
+            except CdpTimeout:
+                await self.connection.close()
+            except CdpError:
+                continue
+
+
+async def socket_address(address: str, headers: Mapping[str, str]) -> str:
+    """An HTTP endpoint names its WebSocket, often by a host that only it knows itself by."""
+    parts = urlsplit(address)
+    if parts.scheme in ("ws", "wss"):
+        return address
+    import httpx
+
+    path = parts.path.rstrip("/").removesuffix("/json/version") + "/json/version"
+    try:
+        async with httpx.AsyncClient(trust_env=False, timeout=30, verify=parts.scheme == "https") as client:
+            response = await client.get(parts._replace(path=path).geturl(), headers=headers)
+        if response.status_code != 200:
+            raise ConnectionError(f"it answered HTTP {response.status_code}")
+        named = urlsplit(str(response.json()["webSocketDebuggerUrl"]))
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise ConnectionError(str(error) or "it did not answer") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ConnectionError("what answers there is not a browser's debugging server") from None
+    # Headers and tokens go to the host that the user named, and to no other.
+    scheme = "wss" if parts.scheme == "https" else "ws"
+    return named._replace(scheme=scheme, netloc=parts.netloc, query=named.query or parts.query).geturl()
+
+
+class RemoteSource(Source):
+    def __init__(self, address: str, headers: Sequence[str]) -> None:
+        super().__init__()
+        self._address = address
+        self._headers = {
+            name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)
+        }
+
+    async def _open(self) -> Browser:
+        where = origin_of(self._address)
+        try:
+            url = await socket_address(self._address, self._headers)
+            return await AttachedBrowser.connect(url, f"the browser at {where}", headers=self._headers)
+        except OSError as error:
+            why = one_line(str(error).replace(self._address, where)) or "it did not answer"
+            is_denied = "401" in why or "403" in why
+            cure = "Check its token or --cdp-header" if is_denied else "Start it, or correct --cdp"
+            raise BrowserFault(
+                "not_configured" if is_denied else "browser_closed",
+                f"Cannot reach the browser at {where}: {why}. {cure}.",
+            ) from None

@@ -1,0 +1,165 @@
+"""Playwright's storage state: cookies, and each origin's local storage."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic.alias_generators import to_camel
+
+from ..cdp import CdpError, Disconnected, Session
+from ..protocol.base import Record
+from ..protocol.errors import UsageError
+from ..protocol.text import one_line
+from ..protocol.validation import explained
+from .addresses import is_web, origin_of
+from .browser import Browser, evaluate
+
+MAX_BYTES = 64 * 1024 * 1024
+
+
+class _Part(Record):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, allow_inf_nan=False)
+
+
+class Cookie(_Part):
+    name: str
+    value: str = Field(repr=False)
+    domain: str = Field(min_length=1)
+    path: str = "/"
+    expires: float = -1
+    http_only: bool = False
+    secure: bool = False
+    same_site: Literal["Strict", "Lax", "None"] = "Lax"
+    partition_key: str | None = None
+    """The top-level site of a partitioned cookie."""
+
+
+class Item(_Part):
+    name: str
+    value: str = Field(repr=False)
+
+
+class Origin(_Part):
+    origin: str
+    local_storage: tuple[Item, ...] = ()
+
+    @field_validator("origin")
+    @classmethod
+    def _is_on_the_web(cls, origin: str) -> str:
+        if not is_web(origin_of(origin)):
+            raise ValueError("an origin begins http:// or https://")
+        return origin_of(origin)
+
+
+class StorageState(_Part):
+    cookies: tuple[Cookie, ...]
+    origins: tuple[Origin, ...] = ()
+
+    @classmethod
+    def of(cls, cookies: Iterable[Cookie], origins: Iterable[str]) -> Self:
+        return cls(cookies=tuple(cookies), origins=tuple(Origin(origin=each) for each in sorted(origins)))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+            if len(data) > MAX_BYTES:
+                raise ValueError(f"it is over {MAX_BYTES >> 20} MiB")
+            return cls.model_validate(json.loads(data))
+        except OSError as error:
+            raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        except (ValueError, RecursionError) as error:
+            why = one_line(explained(error) if isinstance(error, ValidationError) else str(error), 300)
+            raise UsageError(
+                f"{path} is not a storage state: {why}. Give the JSON file that Playwright's "
+                "`storage_state()` or `browser profile export` writes."
+            ) from None
+
+    def write(self, path: Path) -> None:
+        """It holds logins, so only the user may read it."""
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            with open(draft, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
+                json.dump(self.model_dump(by_alias=True, exclude_none=True), file, indent=2)
+            draft.replace(path)
+        except OSError as error:
+            draft.unlink(missing_ok=True)
+            raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+
+    @classmethod
+    async def capture(cls, browser: Browser, context_id: str, origins: Iterable[str]) -> Self:
+        stored = []
+        async with _offline_tab(browser, context_id) as tab:
+            cookies = await read_cookies(tab)
+            for origin in sorted(set(origins)):
+                await tab.send("Page.navigate", {"url": origin})
+                pairs = (await evaluate(tab, "origin === 'null' ? [] : Object.entries(localStorage)"))[
+                    "value"
+                ]
+                if items := tuple(Item(name=name, value=value) for name, value in sorted(pairs)):
+                    stored.append(Origin(origin=origin, local_storage=items))
+        return cls(cookies=tuple(cookies), origins=tuple(stored))
+
+    async def load(self, browser: Browser, context_id: str) -> None:
+        filled = [each for each in self.origins if each.local_storage]
+        if not (self.cookies or filled):
+            return
+        try:
+            async with _offline_tab(browser, context_id) as tab:
+                await tab.send("Storage.setCookies", {"cookies": [_for_chromium(c) for c in self.cookies]})
+                for each in filled:
+                    await tab.send("Page.navigate", {"url": each.origin})
+                    pairs = json.dumps([(item.name, item.value) for item in each.local_storage])
+                    await evaluate(
+                        tab, f"for (const [name, value] of {pairs}) localStorage.setItem(name, value)"
+                    )
+        except Disconnected:
+            raise
+        except CdpError as error:
+            raise UsageError(f"Chromium refused the storage state ({error}). Export it again.") from None
+
+
+async def read_cookies(session: Session) -> list[Cookie]:
+    """Those of the session's context."""
+    found = (await session.send("Storage.getCookies"))["cookies"]
+    return [
+        Cookie.model_validate(each | {"partitionKey": (each.get("partitionKey") or {}).get("topLevelSite")})
+        for each in found
+    ]
+
+
+async def cookie_summary(browser: Browser, context_id: str) -> dict[str, int]:
+    """How many cookies each domain has. No name or value leaves this function."""
+    async with browser.helper_tab(context_id) as tab:
+        return dict(Counter(cookie.domain.lstrip(".") for cookie in await read_cookies(tab)).most_common())
+
+
+def _for_chromium(cookie: Cookie) -> dict[str, object]:
+    params = cookie.model_dump(by_alias=True, exclude={"partition_key"})
+    if cookie.expires < 0:
+        del params["expires"]
+    if cookie.partition_key:
+        params["partitionKey"] = {"topLevelSite": cookie.partition_key, "hasCrossSiteAncestor": True}
+    return params
+
+
+@asynccontextmanager
+async def _offline_tab(browser: Browser, context_id: str) -> AsyncIterator[Session]:
+    """Every address gives it an empty page, so an origin's storage is reached without a request."""
+    async with browser.helper_tab(context_id) as tab:
+        headers = [{"name": "Content-Type", "value": "text/html"}]
+        empty = {"responseCode": 200, "responseHeaders": headers, "body": "PGh0bWw+"}
+        tab.on(
+            "Fetch.requestPaused",
+            lambda e: tab.send("Fetch.fulfillRequest", {"requestId": e["requestId"]} | empty),
+        )
+        tab.send("Network.enable")
+        tab.send("Network.setBypassServiceWorker", {"bypass": True})
+        await tab.send("Fetch.enable")
+        yield tab

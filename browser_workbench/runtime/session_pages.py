@@ -1,0 +1,313 @@
+"""One session's way to its browser: connecting, coming back to the same tab, and letting go."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..browsers.addresses import is_web
+from ..browsers.browser import Browser
+from ..browsers.faults import BrowserFault
+from ..browsers.leased import LeasedTenancy
+from ..browsers.source import Source
+from ..browsers.storage_state import StorageState
+from ..browsers.tenancy import Tenancy
+from ..cdp import CdpError
+from ..page.driver import PageDriver
+from ..protocol.errors import WorkbenchError
+from ..protocol.events import Payload
+from ..protocol.events.browser import (
+    BrowserConnected,
+    BrowserLiveUrl,
+    BrowserNotice,
+    BrowserReconnected,
+    BrowserState,
+    BrowserTargetChanged,
+    Condition,
+)
+from ..protocol.events.imports import SessionImported
+from ..protocol.journal import Journal
+from ..protocol.options import RunOptions
+from ..protocol.refusals import Refusal
+from ..store.leases import Leases
+from ..store.output import OutputFolder
+from .idleness import Idleness
+
+if TYPE_CHECKING:
+    from .pool import BrowserPool
+
+_CHOICE = {"browser", "profile", "cdp", "cdp_header", "proxy", "locale"}
+
+
+class SessionPages:
+    def __init__(
+        self, pool: "BrowserPool", journal: Journal, options: RunOptions, output: OutputFolder
+    ) -> None:
+        self.pool, self.journal, self.options, self.output = pool, journal, options, output
+        self.under_rules: Callable[[], Awaitable[PageDriver]] | None = None
+        """The live run's way to the driver, which puts its domain rules in force."""
+        self.idleness = Idleness()
+        self.running = False
+        self.handed_over = False
+        self.windowed = False
+        """A person needed the headless browser, so the session goes on in one with a window."""
+        self.source: Source | None = None
+        self.turn = asyncio.Lock()
+        self._driver: PageDriver | None = None
+        self._ahead: asyncio.Task[Tenancy] | None = None
+        self._watching: asyncio.Task[None] | None = None
+        self._must_wake = False
+        self._choice_changed = False
+        self._expired = False
+        self._recorded: dict[type[Payload], Payload] = {}
+
+    @property
+    def connected(self) -> PageDriver | None:
+        return self._driver if self._driver and self._driver.tenancy.browser.connected else None
+
+    @property
+    def chosen(self) -> RunOptions:
+        wants_window = self.windowed and self.options.browser == "headless"
+        return self.options.model_copy(update={"browser": "headed"}) if wants_window else self.options
+
+    def begin_run(self, options: RunOptions, output: OutputFolder) -> None:
+        self._choice_changed |= any(getattr(options, name) != getattr(self.options, name) for name in _CHOICE)
+        self.options, self.output, self.idleness.is_busy = options, output, lambda: True
+        self.running, self._must_wake, self._expired = True, True, False
+
+    def warm(self) -> None:
+        """Start the browser and, where that costs nothing else, this session's context and first tab."""
+        self.pool.warm(self.options)
+        if self.chosen.browser == "headless" and not (
+            self.options.profile or self._driver or self._ahead or self._choice_changed
+        ):
+            self._ahead = asyncio.create_task(self._enter_ahead())
+
+    async def driver(self) -> PageDriver:
+        """Connects on first use, and again after a loss."""
+        self.idleness.touch()
+        async with self.turn:
+            if self._choice_changed:
+                self._choice_changed = self.windowed = False
+                await self.close(keep_page=True)
+            if self._expired:
+                self._expired = False
+                raise Refusal(
+                    "lease_expired",
+                    "the task was idle for so long that it let go of its browser, and nothing was done. "
+                    "Call `observe` to go back to the page; earlier refs are stale.",
+                )
+            try:
+                driver = self.connected or await self._connect()
+                if self._must_wake:
+                    await self._wake(driver)
+                return driver
+            except CdpError as error:
+                raise Refusal("browser_disconnected", f"the browser failed ({error}). Try again.") from error
+
+    async def record_state(self) -> None:
+        if (driver := self.connected) and (tab := driver.current) and not tab.closed:
+            self.idleness.touch()
+            self._note_tabs(driver)
+            state = BrowserState(url=tab.main.url, title=tab.title, tabs=len(driver.tabs))
+            now = (BrowserTargetChanged(target_id=tab.target_id), state)
+            if changed := [payload for payload in now if self._recorded.get(type(payload)) != payload]:
+                self._recorded |= {type(payload): payload for payload in changed}
+                await self.journal.record(*changed)
+
+    async def tell(self, state: Condition, text: str) -> None:
+        with suppress(WorkbenchError):  # the session may have been deleted
+            await self.journal.record(BrowserNotice(state=state, text=text))
+
+    async def hand_over(self) -> str:
+        """Put the page before the user, and say where it is. The next action takes it back."""
+        from .hand_over import hand_over
+
+        said = await hand_over(self)
+        self.handed_over = self._must_wake = True
+        await self.tell("handed_over", said)
+        return said
+
+    async def rest(self) -> None:
+        """The run has ended. The tabs stay."""
+        self.running, self.idleness.is_busy, self.under_rules = False, lambda: False, None
+        self.idleness.touch()
+        await self._drop_ahead()
+        if driver := self._driver:
+            driver.rest()
+            if isinstance(driver.tenancy, LeasedTenancy):
+                await driver.tenancy.rest()
+
+    async def close(self, *, keep_page: bool = False) -> None:
+        self._stop_watching()
+        await self._drop_ahead()
+        await self._drop_driver(keep_page=keep_page)
+        if source := self.source:
+            was_started = source.current is not None
+            if await self.pool.let_go(source, self.journal.session_id) and was_started:
+                await self.tell("stopped", "Stopped the cloud browser.")
+            self.source = None
+
+    async def enter(self, state: StorageState | None = None) -> Tenancy:
+        """A place in the chosen browser."""
+        browser, options = await self._browser(), self.options
+        if browser.shares_profile:
+            leases = Leases(self.pool.store.database)
+            tenancy: Tenancy = await LeasedTenancy.enter(
+                browser, options.profile, leases, self.journal.session_id, options.idle_timeout
+            )
+        else:
+            tenancy = await Tenancy.begin(browser)
+        try:
+            if state := state or (
+                StorageState.read(options.storage_state) if options.storage_state else None
+            ):
+                await state.load(browser, tenancy.context_id)
+        except BaseException:
+            await tenancy.end()
+            raise
+        return tenancy
+
+    async def move_into(self, tenancy: Tenancy, url: str) -> PageDriver:
+        """Go on in a new place. The page is reopened by the first action, under that run's rules."""
+        driver = await self._settle_in(tenancy)
+        driver.left_at = url if is_web(url) else None
+        return driver
+
+    async def _browser(self) -> Browser:
+        session_id = self.journal.session_id
+        self.source = self.pool.source(self.chosen, session_id)
+        self.source.users.add(session_id)
+        return await self.pool.browser(self.chosen, session_id, self.journal.record)
+
+    async def _enter_ahead(self) -> Tenancy:
+        tenancy = await self.enter()
+        await tenancy.open_ahead()
+        return tenancy
+
+    async def _drop_ahead(self) -> None:
+        ahead, self._ahead = self._ahead, None
+        if ahead:
+            if self.source is None or self.source.is_opening:
+                ahead.cancel()
+            await asyncio.wait([ahead])
+            if not (ahead.cancelled() or ahead.exception()):
+                await ahead.result().end()
+
+    async def _connect(self) -> PageDriver:
+        """Goes back to the same tab. Within a run it never passes another off as that one."""
+        lost = self._driver if not self._must_wake or self.handed_over else None
+        if self._driver:
+            self._stop_watching()
+            await self._drop_driver(keep_page=True)
+        try:
+            tenancy = await self._entered()
+        except BrowserFault as fault:
+            await self.tell(fault.state, str(fault))
+            if (
+                lost and fault.state != "not_connected"
+            ):  # a declined prompt ends the run, or it would come again
+                self._driver = lost
+                raise Refusal(fault.state, f"{fault} Tell the user if that is theirs to do.") from fault
+            raise
+        self._must_wake = self.handed_over = False
+        shown = await tenancy.retake(interrupted=bool(lost)) if isinstance(tenancy, LeasedTenancy) else None
+        if shown:
+            driver = await self._settle_in(tenancy)
+            await driver.switch_to(shown)
+            return driver
+        # In the user's own Chrome a log's word is not enough to open a site with their logins.
+        url = "" if tenancy.browser.is_personal else await self._last_url()
+        if not lost:
+            return await self.move_into(tenancy, url)
+        driver = await self._settle_in(tenancy)
+        driver.lose_tab(url)
+        await self.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
+        if not tenancy.browser.is_ours and tenancy.context_id != lost.tenancy.context_id:
+            raise Refusal(
+                "browser_closed",
+                "the browser was restarted, so the task's tabs are gone, and nothing was done. "
+                "`navigate` opens a tab in the new one.",
+            )
+        return driver
+
+    async def _entered(self) -> Tenancy:
+        if ahead := self._ahead:
+            with suppress(CdpError):
+                try:
+                    tenancy = await asyncio.shield(ahead)
+                finally:
+                    self._ahead = None if ahead.done() else ahead
+                if tenancy.browser.connected:
+                    return tenancy
+        return await self.enter()
+
+    async def _settle_in(self, tenancy: Tenancy) -> PageDriver:
+        browser = tenancy.browser
+        epoch = len(await self.journal.read(types=(BrowserConnected, BrowserReconnected)))
+        if self.options.viewport:
+            width, height = map(int, self.options.viewport.split("x"))
+            tenancy.viewport = (width, height)
+        self._driver = PageDriver(tenancy, self.output, epoch=epoch)
+        self._recorded.clear()
+        await self.journal.record(
+            (BrowserReconnected if epoch else BrowserConnected)(browser=browser.label),
+            *([BrowserLiveUrl(live_url=browser.live_url)] if browser.live_url else []),
+        )
+        if not tenancy.private:
+            self._watching = asyncio.create_task(self._watch(browser))
+        return self._driver
+
+    async def _wake(self, driver: PageDriver) -> None:
+        if isinstance(tenancy := driver.tenancy, LeasedTenancy):
+            if not self.handed_over:
+                await tenancy.drop_taken_over()
+            await tenancy.work()
+            for target_id in [each for each in driver.tabs if not tenancy.holds(each)]:
+                await driver.detach(target_id)
+            if driver.current and not tenancy.holds(driver.current.target_id):
+                driver.lose_tab("")
+        self._must_wake = self.handed_over = driver.with_person = False
+
+    async def _watch(self, browser: Browser) -> None:
+        """Tells of a lost connection, and lets go of a shared or billed browser once the session is idle."""
+        idle = asyncio.create_task(self.idleness.reach(lambda: self.options.idle_timeout))
+        dropped = asyncio.create_task(browser.connection.closed.wait())
+        try:
+            await asyncio.wait((idle, dropped), return_when=asyncio.FIRST_COMPLETED)
+            if dropped.done():
+                await self.tell("socket_dropped", f"Lost the connection to {browser.label}.")
+            await idle
+        finally:
+            idle.cancel()
+            dropped.cancel()
+        async with self.turn:
+            self._watching, self._expired = None, self.running
+            if self.running:
+                await self.tell("lease_expired", "The task was idle, so it let go of its tabs.")
+            try:
+                await self.close(keep_page=True)
+            except WorkbenchError as error:
+                await self.tell("not_connected", str(error))
+
+    def _stop_watching(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+            self._watching = None
+
+    def _note_tabs(self, driver: PageDriver) -> None:
+        if isinstance(driver.tenancy, LeasedTenancy) and driver.current and not self.handed_over:
+            urls = {name: tab.main.unreachable or tab.main.url for name, tab in driver.tabs.items()}
+            driver.tenancy.note(driver.current.target_id, urls)
+
+    async def _last_url(self) -> str:
+        """An imported log's last page is not ours to open."""
+        types = (BrowserState, SessionImported)
+        events = await self.pool.store.events.read(self.journal.session_id, types=types, last=1)
+        return next((e.payload.url for e in events if isinstance(e.payload, BrowserState)), "")
+
+    async def _drop_driver(self, *, keep_page: bool) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            await driver.close()
+            await driver.tenancy.end(keep_page=keep_page)
