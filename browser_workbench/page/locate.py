@@ -1,5 +1,6 @@
 """From a description back to refs, in whichever frame it names. Nothing here acts on the page."""
 
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -70,10 +71,22 @@ async def locate(tab: Tab, description: Json, in_frame: FrameTest | None, limit:
     return search
 
 
+def whole_words(pattern: str) -> str:
+    """So that `Saved` is not found in `Unsaved`, `2 items` in `12 items`, or `Total 5` in `Total 5.99`."""
+    before = r"(?<![a-z0-9])(?<!\d[.,](?=\d))" * bool(re.match(r"[a-zA-Z0-9]", pattern))
+    after = r"(?![a-z0-9])(?!(?<=\d)[.,]\d)" * bool(re.search(r"[a-zA-Z0-9]$", pattern))
+    return before + _bare(pattern) + after
+
+
+def _bare(pattern: str) -> str:
+    return pattern.removeprefix(".*?").removesuffix(".*?")
+
+
 async def says(tab: Tab, pattern: str) -> bool:
+    """Whether any frame shows this, as whole words."""
     for world in await every_world(tab):
         with suppress(CdpTimeout):
-            if await world.call("saysText", {"pattern": pattern}):
+            if await world.call("saysText", whole_words(pattern), _bare(pattern)):
                 return True
     return False
 

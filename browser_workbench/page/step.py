@@ -22,7 +22,7 @@ from .tab import HANG_S, Tab
 from .telling import changes, snapshot
 from .world import World, worlds_read
 
-_NO_CHANGE = "no change in the page's text or controls"
+NO_CHANGE = "no change in the page's text or controls"
 _PRESS_ATTEMPTS = 3
 _TELLING_ATTEMPTS = 5
 
@@ -176,7 +176,7 @@ class Step:
         told = await changes(self.page, tab, budget)
         if tab.main.url != earlier_url:
             return [page_line(tab), *told]
-        return told or ([_NO_CHANGE] if not self.notes + self.remarks else [])
+        return told or ([NO_CHANGE] if not self.notes + self.remarks else [])
 
     async def _reply(self, new_document: bool) -> Reply:
         tab = self.tab
@@ -188,7 +188,7 @@ class Step:
         if tab.chooser:
             tab.chooser = None
             news.append("file chooser: this control asks for a file; call `upload` with its ref")
-        lines = [line for line in self.lines or () if not (news + downloads and line == _NO_CHANGE)]
+        lines = [line for line in self.lines or () if not (news + downloads and line == NO_CHANGE)]
         text = "\n".join(
             [*(f"note: {note}" for note in self.notes), *news, *downloads, *self.remarks, *lines]
         )

@@ -5,7 +5,8 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-from ..page.locate import says
+from ..page.locate import says, whole_words
+from ..page.step import NO_CHANGE
 from ..page.tab import Tab
 from ..page.world import World
 from ..protocol.text import one_line, quoted
@@ -13,7 +14,7 @@ from .finding import Finder, Unmet
 from .steps import Expectation, described
 from .templates import Values, filled, matches, pattern
 
-UNCHANGED = "\nnothing on the page changed"
+UNCHANGED = f"\n{NO_CHANGE}"
 _PASSING_MESSAGE = re.compile(r'^came and went: (".*")$', re.MULTILINE)
 _HTTP_ERROR = re.compile(r"^http error: (\d+) for (\w+) (\S+)", re.MULTILINE)
 
@@ -71,11 +72,13 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
         if not matches(expect.title, values, title):
             raise unmet(expect.title, f"the title is {quoted(title)}")
     if expect.text is not None:
-        wanted = _whole_words(pattern(expect.text, values))
-        passed = any(re.search(wanted, message, re.IGNORECASE) for message in passing_messages(reply))
+        wanted = pattern(expect.text, values)
+        passed = any(
+            re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(reply)
+        )
         if not (passed or await says(tab, wanted)):
             raise unmet(expect.text, "the page does not say that")
-    if expect.no_text is not None and await says(tab, _whole_words(pattern(expect.no_text, values))):
+    if expect.no_text is not None and await says(tab, pattern(expect.no_text, values)):
         raise Unmet("unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not.")
     if expect.target is None:
         return
@@ -91,9 +94,3 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
             raise unmet(expect.value, f"{what} holds {quoted(found.value)}")
         if expect.checked is not None and found.checked != expect.checked:
             raise Unmet("unexpected", f"{what} is {'' if found.checked else 'not '}checked.")
-
-
-def _whole_words(wanted: str) -> str:
-    """So that `Saved` is not found in `Unsaved`, nor `2 items` in `12 items`."""
-    wanted = wanted.removeprefix(".*?").removesuffix(".*?")
-    return r"\b" * bool(re.match(r"\w", wanted, re.ASCII)) + wanted

@@ -62,6 +62,7 @@ function ofKind({ css, role, name, hint, text, hidden }, pool) {
   let found = (pool ?? (css ? selected(css) : everyElement())).filter((element) => {
     if (role ? roleOf(element) !== role : !css && isWorded && !isControl(element)) return false;
     if (!css && !isWorded && (!role || role === "generic") && !holdsText(element)) return false;
+    if (!css && !isWorded && !role && text == null && closest(element, (each) => isButton(each) || !!each.control)) return false;
     if (name != null && !fits(name, labelOf(element))) return false;
     if (hint != null && (nameOf(element) || !fits(hint, hintOf(element)))) return false;
     if (role === "generic" && isWorded && !takesRef(element)) return false;
@@ -115,13 +116,16 @@ expose({
 
   frameElements: () => shownFrames(document).map((frame) => ({ ref: refOf(frame), name: nameOf(frame) })),
 
-  /** Whether the page has said this, now or in a message that has gone again. */
-  saysText: ({ pattern }) =>
-    [...allRoots()].some((root) =>
-      [...(root === document ? [document.body ?? document.documentElement] : root.children)].some(
-        (top) => top && !isGone(top) && new RegExp(pattern, "i").test(saidBy(top)),
-      ),
-    ),
+  /** `bare` is the pattern without its word boundaries, which neighbours on one line run over: "SaveSaved". */
+  saysText(pattern, bare) {
+    const [wanted, loosely] = [new RegExp(pattern, "i"), new RegExp(bare, "i")];
+    function says(node) {
+      if (isText(node)) return isShown(node) && wanted.test(tidy(node.data));
+      if (!isElement(node) || !loosely.test(saidBy(node)) || isGone(node)) return false;
+      return wanted.test(saidBy(node)) || [...node.childNodes].some(says);
+    }
+    return [...allRoots()].some((root) => [...(root === document ? [document.body ?? document.documentElement] : root.childNodes)].some(says));
+  },
 
   source: () => ({ title: document.title, html: document.documentElement.outerHTML, text: document.body?.innerText ?? "" }),
   pageTitle: () => document.title,
