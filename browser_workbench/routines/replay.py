@@ -44,7 +44,10 @@ class Replay:
         values: Values,
         dispatcher: Dispatcher,
         before_step: Callable[[], Awaitable[object]],
+        *,
+        fetches_again: bool = False,
     ) -> None:
+        self._fetches_again = fetches_again
         self.routine, self.context, self._before_step = routine, dispatcher.context, before_step
         self.finder = Finder(self.context, dict(values))
         self.actor = Actor(dispatcher, self.finder)
@@ -107,7 +110,8 @@ class Replay:
 
     async def _act(self, step: Step, seconds: float) -> str:
         """Returns the reason, if the step was not needed."""
-        identity = await self._identity(step.click, seconds) if step.once and step.click else None
+        is_once = step.once and not self._fetches_again
+        identity = await self._identity(step.click, seconds) if is_once and step.click else None
         if identity and (path := self._library.fetched(identity)):
             self.already_fetched.append(f"Already fetched {path}")
             return f"already fetched as {path}"

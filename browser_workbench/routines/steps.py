@@ -39,6 +39,14 @@ VERBS: dict[str, tuple[str, ...]] = {
 }
 """Each verb, and the keys that may stand beside it."""
 _COMMON = ("expect", "timeout", "exact")
+_ROLES = (
+    "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox "
+    "columnheader combobox complementary contentinfo dialog feed form generic grid gridcell group heading iframe "
+    "img link list listbox listitem log main menu menubar menuitem menuitemcheckbox menuitemradio meter "
+    "navigation option paragraph progressbar radio radiogroup region row rowheader search searchbox separator "
+    "slider spinbutton status switch tab table tablist tabpanel textbox timer toolbar tooltip tree treegrid "
+    "treeitem video"
+)
 _REQUIRED = {
     "type": "text",
     "select": "values",
@@ -85,6 +93,9 @@ class Locator(Written):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
+        if self.role and self.role not in (roles := _ROLES.split()):
+            cure = did_you_mean(self.role, roles) or " Use one such as button, link, textbox or row."
+            raise ValueError(f"`{self.role}` is not a role.{cure}")
         if not any((self.role, self.name, self.hint, self.text, self.css, self.after, self.column)):
             raise ValueError("a target needs `role`, `name`, `text`, `after`, `column` or `css`.")
         return self
