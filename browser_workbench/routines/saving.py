@@ -15,7 +15,7 @@ from .describing import Data
 from .files import dumped, styled
 from .recording import Recorder
 from .routine import Routine
-from .templates import Values, templated
+from .templates import Values, secrets_in, templated
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +72,24 @@ def recorded(events: list[Event], parameters: Values) -> tuple[str, list[str]]:
         "steps": steps,
     }
     return dumped(styled({key: value for key, value in data.items() if value})), [*dict.fromkeys(warnings)]
+
+
+def typed_values(events: list[Event]) -> list[str]:
+    """A few values that the session typed or chose, which could become parameters."""
+    calls = calls_in(events)
+    read = {call.arguments["text"] for call in calls if call.name == "read_value"}
+    given = [
+        str(value)
+        for call in calls
+        if call.name in ("type", "select") and not call.place.password
+        for value in call.arguments.get("values", [call.arguments.get("text", "")])
+    ]
+    usable = (
+        value
+        for value in given
+        if 0 < len(value.strip()) <= 60 and value not in read and not secrets_in(value)
+    )
+    return [*dict.fromkeys(usable)][:6]
 
 
 def _parameter(value: str) -> Data:

@@ -1,0 +1,104 @@
+"""`/routine`: save this session, and run, read or delete saved ones."""
+
+from typing import TYPE_CHECKING
+
+from ...protocol.errors import UsageError
+from ...protocol.events.routine import RoutineMended
+from ..app import Workbench
+from ..surfaces import Action, Field, Form, Panel, Picker, Row
+from ..table import Command
+
+if TYPE_CHECKING:
+    from ...routines.routine import Routine
+
+_ACTIONS = [Action("ctrl+r", "run and heal"), Action("ctrl+o", "show"), Action("ctrl+d", "delete")]
+
+
+async def routine(app: Workbench, argument: str) -> None:
+    from ...routines.library import Library
+
+    library = Library(app.runtime.store.folder)
+    verb, _, rest = argument.strip().partition(" ")
+    if verb == "save":
+        return await _save(app, rest.strip())
+    if verb:
+        return await _run(app, library.load(rest.strip() if verb == "run" and rest else argument.strip()))
+    while True:
+        rows = [Row("", "Save this session", "to replay it with no model")] if app.session else []
+        rows += [Row(each, each.name, each.description) for each in library.all()]
+        empty = "No routines yet. Finish a task, then type /routine save."
+        picked = await app.show(Picker("Routines", rows, empty=empty, actions=_ACTIONS, enter="run"))
+        if picked is None or picked.value is None:
+            return None
+        if picked.value == "":
+            return await _save(app, "")
+        if picked.action == "show":
+            await app.show(Panel(picked.value.name, picked.value.text))
+        elif picked.action != "delete":
+            return await _run(app, picked.value, heal=bool(picked.action))
+        elif await app.confirm("Delete this routine?", picked.value.name, yes="Delete"):
+            library.remove(picked.value.name)
+
+
+async def _save(app: Workbench, name: str) -> None:
+    from ...routines.saving import typed_values
+    from ...runtime.routines import save_routine
+
+    if app.session is None:
+        raise UsageError("There is no session to save. Finish a task first, or open one from history.")
+    store, session_id, saves = app.runtime.store, app.session.id, []
+    events = await store.events.read(session_id)
+    if offer := next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None):
+        if await app.confirm(f"Keep this repair of {offer.name}?", offer.diff, yes="Keep"):
+            app.notify(f"Saved {(await save_routine(store, session_id, name or offer.name, {})).path}")
+        return
+    typed = typed_values(events)
+
+    async def save(answers: dict[str, str]) -> None:
+        names = [answers[f"value{index}"].strip() for index in range(len(typed))]
+        parameters = {key: value for key, value in zip(names, typed, strict=True) if key}
+        if len(parameters) < sum(map(bool, names)):
+            raise UsageError("Give each parameter a name of its own.")
+        saves.append(await save_routine(store, session_id, answers["name"].strip(), parameters))
+
+    fields = [
+        Field(f"value{index}", f"“{value}”", placeholder="always the same", required=False)
+        for index, value in enumerate(typed)
+    ]
+    intro = "Name a value to make it a parameter." if typed else ""
+    if await app.show(
+        Form("Save as a routine", [Field("name", "Name", name), *fields], intro=intro, check=save)
+    ):
+        notes = [f"Note: {warning}" for warning in saves[-1].warnings]
+        await app.show(Panel("Saved", "\n\n".join([*notes, saves[-1].routine.text, str(saves[-1].path)])))
+
+
+async def _run(app: Workbench, chosen: "Routine", *, heal: bool = False) -> None:
+    from ...runtime.routines import start_routine
+
+    async def check(answers: dict[str, str]) -> None:
+        chosen.bind(answers)
+
+    fields = [
+        Field(name, name, each.default or each.example or "", required=each.required)
+        for name, each in chosen.parameters.items()
+    ]
+    values = (
+        await app.show(Form(chosen.name, fields, intro=chosen.description, check=check)) if fields else {}
+    )
+    if values is not None:
+        # The workbench's browser is a preference, and the routine's is a need.
+        given = {**app.given, **chosen.options}
+        run = await start_routine(app.runtime, chosen, values, given, heal=heal)
+        await app.open_session(run.session_id)
+        await run.wait()
+        if (
+            heal
+            and app.session
+            and app.session.id == run.session_id
+            and await run.context.journal.read(types=(RoutineMended,))
+        ):
+            await _save(app, "")
+
+
+COMMANDS = [Command("routine", "Save this session, or replay one with no model", routine)]

@@ -1,0 +1,90 @@
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from browser_workbench.protocol.errors import UsageError
+from browser_workbench.routines.dates import written_date
+from browser_workbench.routines.files import parse_routine
+from browser_workbench.routines.library import Library
+from browser_workbench.routines.templates import filled, matches, templated, templated_url
+
+
+@pytest.mark.parametrize(
+    ("step", "told"),
+    [
+        ('clik: button "Go"', "line 3: `clik` is not a step. Did you mean `click`?"),
+        ("click: Go", 'line 3: a target is a role and a quoted name, such as: button "Save"'),
+        ("click: {role: link,\n      nmae: Go}", "line 4: `nmae` means nothing here. Did you mean `name`?"),
+        ('click: buton "Go"', "line 3: `buton` is not a role. Did you mean `button`?"),
+        ('type: textbox "A"', "line 3: `text` needs a value"),
+        ('type: textbox "A"\n    text: ${nam}', "line 4: ${nam} has no value here. Did you mean `name`?"),
+        ('press: Tab\n    click: button "Go"', "`press` and `click` are two steps"),
+        ("expect: {count: 2}", "need a `target`"),
+        ("expect: {}", "this expects nothing"),
+        ("click: {role: link, row: '${row}'}", "${row} has no value here"),
+        ("if: link\n    then:\n      - wait: soon", "line 5: `wait`"),
+    ],
+)
+def test_a_mistake_names_its_line_and_cure(step, told):
+    with pytest.raises(UsageError) as raised:
+        parse_routine(f"parameters: {{name: Ada}}\nsteps:\n  - {step}", "r")
+    assert told in str(raised.value)
+
+
+def test_parameters_are_checked_and_an_example_is_no_default():
+    text = (
+        "parameters:\n  who: {example: Ada}\n  month: {default: last month, date: '%B %Y'}\nsteps: [wait: 1]"
+    )
+    routine = parse_routine(text, "r")
+    assert routine.bind({"who": "Bo"}, date(2026, 1, 31)) == {"who": "Bo", "month": "December 2025"}
+    for values, told in [
+        ({}, "--set who='Ada'"),
+        ({"woh": "x"}, "Did you mean `who`"),
+        ({"who": "x", "month": "01/02/26"}, "is a date"),
+    ]:
+        with pytest.raises(UsageError, match=told):
+            routine.bind(values)
+
+
+@pytest.mark.parametrize(
+    ("words", "day"),
+    [
+        ("Yesterday", "2024-03-30"),
+        ("1 month ago", "2024-02-29"),
+        ("in 2 weeks", "2024-04-14"),
+        ("start of this week", "2024-03-25"),
+        ("end of last year", "2023-12-31"),
+        ("start of last month", "2024-02-01"),
+        ("3 days", None),
+        ("9999 years ago", None),
+    ],
+)
+def test_relative_dates(words, day):
+    assert written_date(words, "%Y-%m-%d", date(2024, 3, 31)) == day
+
+
+def test_only_whole_words_become_parameters():
+    assert templated("12, 12.50, 112, INV-12 and 12", {"n": "12"}) == "${n}, 12.50, 112, INV-12 and ${n}"
+    assert (
+        templated_url("http://127.0.0.1/p/1?q=a+b", {"n": "1", "q": "a b"})
+        == "http://127.0.0.1/p/${n}?q=${q}"
+    )
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.text("ab1 .*(\\${}"), st.text("ab1.*(", min_size=1))
+def test_a_template_gives_its_text_back(text, value):
+    template = templated(text, {"v": value})
+    assert filled(template, {"v": value}) == text
+    assert matches(template, {"v": value}, text)
+
+
+def test_a_name_stays_in_the_library_and_is_never_overwritten_unasked(tmp_path):
+    library = Library(tmp_path)
+    library.save("greet", "steps: [wait: 1]", replace=False)
+    for name, told in [("../greet", "cannot name a routine"), ("greet", "--replace")]:
+        with pytest.raises(UsageError, match=told):
+            library.save(name, "", replace=False)
+    assert [routine.name for routine in library.all()] == ["greet"]

@@ -1,0 +1,26 @@
+"""Each flow is recorded, then replayed with every harmless change at once, then with its target gone."""
+
+from pathlib import Path
+
+import pytest
+
+from browser_workbench.protocol.events.session import SessionDone, SessionFailed
+from tests.support.flows import CHANGES, FLOWS, GONE, serve
+
+EVERY_CHANGE = ";".join(CHANGES[name] for name in ("additions", "order", "wrappers", "classes", "ids"))
+
+
+@pytest.mark.parametrize("name", FLOWS)
+async def test_a_replay_survives_a_redesign_and_stops_when_its_target_is_gone(routines, site, name):
+    Path("receipt.txt").write_text("Paid")
+    routine = (await routines.record(FLOWS[name])).routine
+    right = [*site.told]
+    assert right and "hunter" not in routine.text and "nth" not in routine.text, routine.text
+
+    serve(site, FLOWS[name], GONE)
+    assert isinstance(await routines.replay(routine, patience=0.1), SessionFailed), routine.text
+    assert site.told == right[: len(site.told)] != right, routine.text
+
+    serve(site, FLOWS[name], EVERY_CHANGE)
+    ending = await routines.replay(routine, patience=15)
+    assert isinstance(ending, SessionDone) and site.told == right, f"{ending}\n{routine.text}"

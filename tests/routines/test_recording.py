@@ -1,0 +1,107 @@
+"""What a saved routine says, and what it does with other values on other days."""
+
+import pytest
+
+from browser_workbench.protocol.errors import UsageError
+from browser_workbench.protocol.events.session import SessionDone
+from tests.support.flows import FLOWS, Flow, button, sends, serve, table, text_field
+
+
+def invoices(*rows):
+    return table(["Date", "Invoice", "Total", ""], [[*row, button("Pay", row[1])] for row in rows])
+
+
+async def test_the_file_is_short_and_readable(routines, site):
+    saved = await routines.record(FLOWS["form"], who="Ada")
+    assert saved.path.read_text() == (
+        "description: A flow\nbrowser: headless\nparameters:\n  who: {example: Ada}\nsteps:\n"
+        f"  - navigate: {site.url}/\n"
+        '  - type: textbox "Name"\n    text: ${who}\n'
+        '  - type: textbox "Email"\n    text: ada@example.com\n'
+        '  - click: button "Save"\n    expect: {text: Saved}\n'
+    )
+    assert isinstance(await routines.replay(saved.routine, {"who": "Bo ${who} & co"}), SessionDone)
+    assert site.told == [["Bo ${who} & co", "", "ada@example.com"]]
+
+
+async def test_a_parameter_chooses_the_row_and_the_result_is_read_afresh(routines, site):
+    steps = [("read_value", None, {"name": "total", "text": "$20.00"}), ("click", ('"Pay"', 1), {})]
+    page = invoices(("1 May", "No. A-1", "$10.00"), ("2 May", "No. A-2", "$20.00"))
+    routine = (await routines.record(Flow(page, steps), invoice="A-2")).routine
+    serve(site, Flow(invoices(("3 June", "No. A-70", "$1.00"), ("4 June", "No. A-7", "$75.50")), []))
+
+    assert await routines.replay(routine, {"invoice": "A-7"}) == SessionDone(result="$75.50")
+    assert site.told == ["No. A-7"]
+    error = (await routines.replay(routine, {"invoice": "A-2"}, patience=0.1)).error
+    assert "stopped at step 2 (line 7)" in error and "No. A-2" in error and not site.told
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p>Thanks.</p><p>Your code is VALUE, good for 10 days.</p>",
+        "<p>Name: <b>Ada</b></p><p>Code: <b>VALUE</b></p>",
+        "<h1>Welcome</h1><div role=status>VALUE</div>",
+        "<table><tr><th>Name<td>Ada<tr><th>Code<td>VALUE</table>",
+        "<label>Yours <input readonly value='VALUE'></label>",
+        "<iframe title=Codes srcdoc='<p>Code</p><p>VALUE</p>'></iframe>",
+    ],
+)
+async def test_a_named_value_feeds_a_later_step(routines, site, page):
+    def showing(code):
+        return Flow(page.replace("VALUE", code) + text_field("Entry", "entry") + sends("entry"), steps)
+
+    steps = [
+        ("read_value", None, {"name": "code", "text": "K7-221"}),
+        ("type", '"Entry"', {"text": "K7-221"}),
+        ("click", '"Save"', {}),
+    ]
+    routine = (await routines.record(showing("K7-221"))).routine
+    serve(site, showing("Z 9"))
+    assert await routines.replay(routine, patience=10) == SessionDone(result="Z 9"), routine.text
+    assert site.told == [["Z 9"]] and "K7" not in routine.text
+
+
+async def test_read_value_refuses_what_is_absent_or_ambiguous(hands):
+    await hands.open("<p>Net <b>5</b></p><p>Gross <b>5</b></p>")
+    assert (await hands("read_value", name="n", text="6")).startswith("refused: not_found")
+    assert (await hands("read_value", name="n", text="5")).startswith("refused: ambiguous")
+    assert await hands("read_value", name="n", text="5", near="Gross") == "ok"
+    assert hands.last.reply.targets[0].place.after == "Gross"
+
+
+async def test_saving_warns_of_what_will_not_replay_faithfully(routines):
+    page = (
+        "<p>Ticket ZX-81</p>" + text_field("Note", "note") + text_field("Password", "word", kind="password")
+    )
+    steps = [
+        ("type", '"Note"', {"text": "ZX-81"}),
+        ("type", '"Password"', {"text": "plain-words"}),
+        ("click", ('"Go"', 1), {}),
+    ]
+    saved = await routines.record(
+        Flow(page + button("Go", 1) + "<hr>Go" + button("Go", 2) + button("Go", 3), steps)
+    )
+    warnings = "\n".join(saved.warnings)
+    for words in (
+        "seems to come from a page",
+        "password is not saved",
+        "only its position",
+        "named no value",
+    ):
+        assert words in warnings
+    assert "plain-words" not in saved.routine.text and saved.routine.secrets == ["password"]
+    with pytest.raises(UsageError, match="browser secrets set password"):
+        await routines.replay(saved.routine)
+
+
+async def test_a_value_that_no_step_used_is_refused(routines):
+    with pytest.raises(UsageError, match="No step used 'Ad'"):
+        await routines.record(FLOWS["form"], who="Ad")
+
+
+async def test_signing_in_is_skipped_when_the_form_is_not_there(routines, site):
+    routine = (await routines.record(FLOWS["login"])).routine
+    site.routes["/"] = FLOWS["login"].others["/home"]
+    assert isinstance(await routines.replay(routine), SessionDone)
+    assert site.told == ["renew"]

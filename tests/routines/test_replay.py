@@ -1,0 +1,137 @@
+"""Routines as people write them."""
+
+import pytest
+
+from browser_workbench.protocol.errors import UsageError
+from browser_workbench.protocol.events.routine import RoutineMended
+from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.routines.library import Library
+from browser_workbench.runtime.routines import save_routine
+from tests.support.chat import call, tool_replies
+from tests.support.flows import CONTACT, button, table
+from tests.support.site import Answer
+from tests.support.snapshots import ref_in
+
+OPEN = "steps:\n  - navigate: '{home}/'\n"
+
+
+async def test_several_matches_stop_the_replay(routines, site):
+    site.page(table(["Who", ""], [[name, button("Pay", name)] for name in ("Ann", "Bo")]))
+    ending = await routines.replay(routines.written(OPEN + '  - click: button "Pay"'), patience=0.1)
+    assert 'step 2 (line 3), click button "Pay": 2 elements match' in ending.error
+    assert '"Ann | Pay", "Bo | Pay"' in ending.error and site.told == []
+
+
+@pytest.mark.parametrize(
+    ("page", "step", "fault"),
+    [
+        (
+            "<button>Save</button>Unsaved",
+            'click: button "Save"\n    expect: {text: Saved}',
+            "does not say that",
+        ),
+        (
+            "<button>Save</button>",
+            'click: button "Save"\n    expect: {changed: true}',
+            "nothing on the page changed",
+        ),
+        ("Total 5.99", "expect: {text: Total 5}", "does not say that"),
+        ("<button>Save</button>Failed", "expect: {no_text: Failed}", "and should not"),
+        ("<button>Save</button>", 'click: button "Save"\n    expect: {download: true}', "no download began"),
+        ("<a href=/>Save</a>", 'click: link "Save"\n    expect: {url: /done}', "the address is"),
+        ("<a href=/missing>Save</a>", 'click: link "Save"', "the site answered 404"),
+        ("<input title=Zip maxlength=2>", 'type: textbox "Zip"\n    text: 00710', "cut the text"),
+        ("<button>Save</button>", 'press: Enter\n    focus: button "Save"', "another element"),
+        ("<h1>&lt;secret>bank&lt;/secret></h1>", "read: heading\n    as: title", "names a secret"),
+    ],
+)
+async def test_a_step_without_its_effect_stops_the_replay(routines, site, page, step, fault):
+    site.page(page)
+    assert fault in (await routines.replay(routines.written(f"{OPEN}  - {step}"), patience=0.1)).error
+
+
+async def test_it_waits_for_a_late_page_and_leaves_a_ticked_box_ticked(routines, site):
+    late = "<label><input type=checkbox checked onclick=tell(1)>Agree</label>" + button("Go", "go")
+    site.routes["/late"] = Answer(late)
+    site.page(
+        "<script>setTimeout(async () => document.body.innerHTML = await (await fetch('/late')).text(), 2500)</script>"
+    )
+    await routines.replay(routines.written(OPEN + '  - check: checkbox "Agree"\n  - click: button "Go"'))
+    assert site.told == ["go"]
+
+
+async def test_a_value_stays_one_part_of_an_address(routines, site):
+    routine = routines.written("parameters: {q: }\nsteps:\n  - navigate: '{home}/echo?text=${q}'")
+    await routines.replay(routine, {"q": "a&b=c #d"})
+    assert site.visits[0].query == {"text": "a&b=c #d"}
+
+
+def bills(*rows, more=""):
+    pay = "this.closest('tr').remove()"
+    return (
+        table(["Bill", "State", ""], [[name, state, button("Pay", name, extra=pay)] for name, state in rows])
+        + more
+    )
+
+
+EACH_UNPAID = f"""{OPEN}  - for_each: {{role: row, row: Unpaid}}
+    next: link "Next"
+    do:
+      # One at a time.
+      - click: {{role: button, name: Pay, row: '${{row}}'}}
+"""
+
+
+async def test_for_each_goes_through_matching_rows_on_every_page(routines, site):
+    site.page(bills(("B-1", "Unpaid"), ("B-2", "Paid"), ("B-3", "Unpaid"), more="<a href=/2>Next</a>"))
+    site.page(bills(("B-4", "Paid"), ("B-5", "Unpaid")), "/2")
+    assert isinstance(await routines.replay(routines.written(EACH_UNPAID)), SessionDone)
+    assert site.told == ["B-1", "B-3", "B-5"]
+
+
+async def test_naming_a_permission_does_not_grant_it(routines, site):
+    site.page("Hello")
+    routine = routines.written("permissions: [script]\n" + OPEN)
+    with pytest.raises(UsageError, match="--allow script"):
+        await routines.replay(routine)
+    assert isinstance(await routines.replay(routine, allow=["script"]), SessionDone)
+    undeclared = await routines.replay(routines.written("steps:\n  - navigate: data:text/html,hello"))
+    assert undeclared.reason == "setup" and "--allow script" in undeclared.error
+
+
+def clicks(words, nth=0):
+    return lambda request: call("click", ref=ref_in(tool_replies(request)[0], words, nth))
+
+
+async def test_the_model_takes_over_and_its_repair_is_kept(routines, site, chat):
+    site.page(button("Start", "start") + CONTACT.replace(">Save<", ">Store<") + button("Close", "close"))
+    routine = routines.written(
+        f'{OPEN}  - click: button "Start"  # keep me\n  - click: button "Save"\n  - click: button "Close"\n'
+    )
+    chat.script(call("observe"), clicks('"Store"'), clicks('"Close"'), call("done", result="Stored"))
+    assert await routines.replay(routine, patience=0.5, heal=True) == SessionDone(result="Stored")
+    assert site.told == ["start", ["", "", ""], "close"]
+    assert "Do not repeat them" in str(chat.requests[0]["messages"])
+
+    (offer,) = await routines.logged(RoutineMended)
+    assert [line for line in offer.diff.splitlines()[2:] if line[0] in "+-"] == [
+        '-  - click: button "Save"',
+        '+  - click: button "Store"',
+        "+    expect: {text: Saved}",
+    ]
+    await save_routine(routines.runtime.store, routines.run.session_id, routine.name, {})
+    assert isinstance(
+        await routines.replay(Library(routines.runtime.store.folder).load(routine.name)), SessionDone
+    )
+    assert (len(site.told), len(chat.requests)) == (3, 4)
+
+
+async def test_a_repair_inside_a_loop_stays_a_loop(routines, site, chat):
+    site.page(bills(("B-1", "Unpaid"), ("B-2", "Unpaid")).replace(">Pay<", ">Settle<"))
+    routine = routines.written(EACH_UNPAID)
+    chat.script(call("observe"), clicks("Settle"), clicks("Settle", 1), call("done", result="Settled"))
+    await routines.replay(routine, patience=0.5, heal=True)
+    (offer,) = await routines.logged(RoutineMended)
+    assert "# One at a time." in offer.text and offer.text.count("Settle") == 1
+    await routines.replay(routines.written(offer.text))
+    assert site.told == ["B-1", "B-2"]

@@ -1,0 +1,60 @@
+"""Recording and replaying in this process."""
+
+import asyncio
+import itertools
+
+from browser_workbench.policy.secrets import new_secret
+from browser_workbench.routines.files import parse_routine
+from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.runtime.routines import save_routine, start_routine
+
+from .flows import serve
+from .hands import Hands
+
+_numbers = itertools.count()
+
+
+class Routines:
+    def __init__(self, runtime, site):
+        self.runtime, self.site = runtime, site
+        self.run = None
+
+    async def record(self, flow, **parameters):
+        """Do a flow's steps by hand, and save them."""
+        if flow.secret:
+            await self.runtime.approvals.vault.set(
+                new_secret(flow.secret, ["127.0.0.1"], "password"), "hunter-22"
+            )
+        serve(self.site, flow)
+        session = await HostedSession.start(self.runtime, "A flow", {}, kind="test")
+        hands = Hands(session, self.site)
+        try:
+            await hands("navigate", url=self.site.url + "/")
+            for tool, words, arguments in flow.steps:
+                aim = (
+                    {"ref": await hands.ref(*([words] if isinstance(words, str) else words))} if words else {}
+                )
+                reply = await hands(tool, **aim, **arguments)
+                assert reply.startswith("ok"), reply
+        finally:
+            await session.close()
+            await self.runtime.browsers.release(session.run.session_id)
+        return await save_routine(
+            self.runtime.store, session.run.session_id, f"flow{next(_numbers)}", parameters
+        )
+
+    def written(self, text):
+        return parse_routine(text.replace("{home}", self.site.url), f"written{next(_numbers)}")
+
+    async def replay(self, routine, values=None, *, patience=None, heal=False, **given):
+        """`patience` shortens the wait for a step that is expected to stop."""
+        self.site.told.clear()
+        routine = routine.model_copy(update={"timeout": patience or 20})
+        self.run = await start_routine(self.runtime, routine, values or {}, given, heal=heal)
+        try:
+            return await asyncio.wait_for(self.run.wait(), 200)
+        finally:
+            await self.runtime.browsers.release(self.run.session_id)
+
+    async def logged(self, kind):
+        return [event.payload for event in await self.run.context.journal.read(types=(kind,))]
