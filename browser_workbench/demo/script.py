@@ -39,6 +39,7 @@ def _errand(url: str) -> Generator[Turn, str, str]:
     yield "", "select", {"ref": _ref(basket, 'combobox "Delivery"'), "values": ["Express"]}
     receipt = yield "", "click", {"ref": _ref(basket, 'button "Place order"')}
     ordered, total = _found(r"(\d+ × [\w ]+)", receipt), _found(r"Total: (\$\d+)", receipt)
+    yield "", "read_value", {"name": "total", "text": total}
     return f"Ordered {ordered}: **{total}** with express delivery.\n\nA script did this, with no model."
 
 

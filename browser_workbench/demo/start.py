@@ -1,13 +1,30 @@
 """Starting the demo as a session."""
 
+import tempfile
+from pathlib import Path
+
 from ..runtime.agent_work import AgentWork
+from ..runtime.routines import save_routine, start_routine
 from ..runtime.run import Run
 from ..runtime.runtime import Given, Runtime
 from .script import TASK, ScriptedModel
 
 
 async def start_demo(runtime: Runtime, shop_url: str, given: Given, *, pace_s: float = 0) -> Run:
-    """Whatever browser is set up, it takes a managed one: a cloud could not reach the shop."""
-    browser = "headed" if given.get("browser") == "headed" else "headless"
     work = AgentWork(ScriptedModel(shop_url, pace_s))
-    return await runtime.start(TASK, {**given, "browser": browser}, work=work, kind="demo")
+    return await runtime.start(TASK, _managed(given), work=work, kind="demo")
+
+
+async def repeat_as_routine(runtime: Runtime, session_id: str, given: Given) -> Run:
+    """The finished demo, replayed for another customer. The routine is not kept, since the shop will be gone."""
+    with tempfile.TemporaryDirectory() as folder:
+        used = {"customer": "Ada Lovelace", "quantity": "2"}
+        saved = await save_routine(runtime.store, session_id, str(Path(folder) / "order-lamps.yaml"), used)
+    return await start_routine(
+        runtime, saved.routine, {"customer": "Grace Hopper", "quantity": "3"}, _managed(given)
+    )
+
+
+def _managed(given: Given) -> Given:
+    """Whatever browser is set up: a cloud could not reach the shop."""
+    return {**given, "browser": "headed" if given.get("browser") == "headed" else "headless"}

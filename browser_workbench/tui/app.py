@@ -4,22 +4,21 @@ import asyncio
 import importlib
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.timer import Timer
 
 from ..protocol.errors import UsageError, WorkbenchError
-from ..protocol.events.session import SessionCancelled, SessionDone
 from ..protocol.options import RunOptions
 from ..protocol.text import one_line, printable
-from ..views.wording import counted
 from ..views.workbench import Phase, SessionState
 from .asking import WorkbenchAsker
+from .attendant import Attendant
+from .exits import Exits
 from .look import DARK, LIGHT
 from .main import MainScreen
 from .menu import Row
@@ -36,7 +35,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Opening = Callable[["Workbench"], Awaitable[object]]
 _NO_SESSION = SessionState()
-_TWICE_S = 2.0
 
 
 class Workbench(App[WorkbenchError]):
@@ -60,16 +58,12 @@ class Workbench(App[WorkbenchError]):
         self.needs_setup = False
         self.commands: dict[str, Command] = {}
         self.watching: Watch | None = None
-        self.attended: dict[str, Run] = {}
-        """The live tasks that were started here."""
         self.asker = WorkbenchAsker(self)
-        self.flashed = ""
+        self.attendant, self.exits = Attendant(self), Exits(self)
         self.loaded = asyncio.Event()
         self.closers = AsyncExitStack()
         self._state_folder, self._opening = state, opening
         self._sending = asyncio.Lock()
-        self._unflash: Timer | None = None
-        self._leaving = False
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
         self.theme = DARK.name
@@ -97,7 +91,6 @@ class Workbench(App[WorkbenchError]):
         self.run_worker(self._load())
 
     async def on_unmount(self) -> None:
-        self._leaving = True
         await self.closers.aclose()
 
     async def _load(self) -> None:
@@ -234,13 +227,7 @@ class Workbench(App[WorkbenchError]):
         from .watching import Watch
 
         session = await self.runtime.store.sessions.find(reference)
-        if (
-            (run := self.runtime.live.get(session.id))
-            and not session.parent_id
-            and self.attended.get(session.id) is not run
-        ):
-            self.attended[session.id] = run
-            self.attempt(self._attend(session, run))
+        self.attendant.attend(session)
         if not self.session or self.session.id != session.id:
             watch = Watch(self.runtime.store, session)
             await watch.load()
@@ -263,70 +250,8 @@ class Workbench(App[WorkbenchError]):
             self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
             self.close_session()
 
-    async def _attend(self, session: "Session", run: "Run") -> None:
-        from ..runtime.camera import film
-
-        self.attempt(film(self.runtime, session.id, self._show_picture))
-        try:
-            ending = await run.wait()
-        finally:
-            if self.attended.get(session.id) is run:
-                del self.attended[session.id]
-        if not isinstance(ending, SessionCancelled):
-            self.call_attention(session, "Done" if isinstance(ending, SessionDone) else "Failed")
-        self.redraw()
-
-    def _show_picture(self, session_id: str, data: bytes) -> None:
-        for page in self.screen.query(LivePage):
-            page.offer(session_id, data)
-
-    def call_attention(self, session: "Session", what: str) -> None:
-        """A notice if the task is out of sight, and the bell if the terminal is."""
-        if not self.session or self.session.id != session.id:
-            self.notify(f"{one_line(session.task, 80)}\nTab opens history.", title=what, timeout=10)
-        if not self.app_focus:
-            self.bell()
-        self.redraw()
-
-    def pressed_twice(self, warning: str) -> bool:
-        """False the first time, when the warning shows for a moment."""
-
-        def flash(text: str = "") -> None:
-            self.flashed = text
-            self.main.status.refresh()
-
-        again = self.flashed == warning
-        if self._unflash:
-            self._unflash.stop()
-        flash("" if again else warning)
-        self._unflash = self.set_timer(_TWICE_S, flash)
-        return again
-
     def action_interrupt(self) -> None:
-        if selected := self.screen.get_selected_text() or self.main.composer.selected_text:
-            self.copy_to_clipboard(selected)
-            self.screen.clear_selection()
-            self.notify("Copied.", timeout=2)
-        elif self.screen is not self.main:
-            self.screen.dismiss(None)
-        elif self.main.composer.text:
-            self.main.composer.take()
-        elif self.state.status == "running":
-            self.attempt(self.run_command("stop"))
-        elif self.pressed_twice("Press Ctrl+C again to quit"):
-            self.run_worker(self.leave())
+        self.exits.interrupt()
 
     async def action_quit(self) -> None:
-        self.run_worker(self.leave())
-
-    async def leave(self) -> None:
-        """Asks first if tasks are live. Asked to leave again meanwhile, it does."""
-        if self.attended and not self._leaving:
-            self._leaving = True
-            live = counted(len(self.attended), "live task")
-            text = f"Quitting stops {live}. You can resume from history."
-            with suppress(asyncio.CancelledError):
-                self._leaving = await self.confirm("Quit?", text, yes="Stop and quit", no="Keep working")
-            if not self._leaving:
-                return
-        self.exit()
+        self.run_worker(self.exits.leave())

@@ -86,7 +86,7 @@ class WorkbenchAsker:
             title += f" · for “{one_line(sessions[0].task, 40)}”"
         ask = Ask([session.id for session in sessions], title, text, choices, placeholder, offer)
         self.open.append(ask)
-        self._app.call_attention(sessions[-1], "Needs you")
+        self._app.attendant.call(sessions[-1], "Needs you")
         try:
             return await ask.reply
         finally:

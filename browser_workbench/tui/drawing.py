@@ -73,10 +73,19 @@ def _lines(block: blocks.Block, pen: Pen, unfolded: bool, last: bool) -> Iterato
                 pen.hang("◆", "warning", plain(shortened(asked, _LONGEST), "soft")), block, pen, unfolded
             )
             yield from _about(pen.hang("↳", "muted", plain(answer), indent=2))
-        case blocks.Child(task=task, status=status, latest=latest):
-            yield from _about(pen.line(*STATUS_MARKS[status], plain(one_line(task)), indent=2), block)
+        case blocks.Child(kind=kind, task=task, status=status, latest=latest):
+            words = Text.assemble((f"{one_line(kind).capitalize()}  ", "helper"), one_line(task))
+            yield from _about(pen.line(*STATUS_MARKS[status], words, indent=2), block)
             if latest:
-                yield from _about(pen.line("└", "faint", plain(one_line(latest), "muted"), indent=4), block)
+                yield from _about(
+                    pen.line(
+                        "└",
+                        "faint",
+                        plain(one_line(latest.strip().partition("\n")[0].replace("**", "")), "muted"),
+                        indent=4,
+                    ),
+                    block,
+                )
         case blocks.Result(text, files, took_ms):
             took = f"  in {duration(took_ms)}" if took_ms >= 1000 else ""
             yield from _about(pen.line("✓", "success", Text.assemble(("Done", "success"), (took, "muted"))))

@@ -1,6 +1,7 @@
 """Running the workbench in this terminal."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Mapping
@@ -17,6 +18,8 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
         raise UsageError(
             "The workbench needs a terminal. Use `browser run TASK` here, or see `browser --help`."
         )
+    for name in ("COLUMNS", "LINES"):  # exported, they would win over the window's size for good
+        os.environ.pop(name, None)
     probe_terminal()
     app = Workbench(given=given, opening=opening)
     if error := asyncio.run(_run(app)):

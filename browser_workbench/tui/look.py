@@ -63,8 +63,7 @@ def key_name(key: str) -> str:
 def hints(*pairs: tuple[str, str]) -> Content:
     """Keys, each with what it does."""
     return Content("   ").join(
-        Content.assemble((key, "$foreground 90%"), (f" {does}".replace(" ", "\xa0"), MUTED))
-        for key, does in pairs
+        Content.assemble((key, "$foreground 90%"), (f" {does}", MUTED)) for key, does in pairs
     )
 
 

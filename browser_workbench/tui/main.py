@@ -166,7 +166,7 @@ class MainScreen(Screen[None]):
             self.suggestions.display = False
             if self.composer.text.startswith("/"):
                 self.composer.put("")
-        elif self.bench.state.status == "running" and self.bench.pressed_twice(
+        elif self.bench.state.status == "running" and self.bench.exits.pressed_twice(
             "Press Esc again to stop the task"
         ):
             self.bench.attempt(self.bench.run_command("stop"))

@@ -22,13 +22,13 @@ class _Heading(Heading):
 
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Syntax]:
-        code = str(self.text).rstrip()
+        code, band = str(self.text).rstrip(), console.get_style("band").bgcolor
         yield Syntax(
             code,
             self.lexer_name,
             theme=self.theme,
             word_wrap=True,
-            background_color="default",
+            background_color=band.name if band else None,
             padding=(0, 2),
         )
 

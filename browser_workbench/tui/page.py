@@ -4,6 +4,7 @@ import asyncio
 import io
 from typing import TYPE_CHECKING
 
+from textual import work
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -52,8 +53,9 @@ class PageView(Vertical):
             self.on_resize()
 
     def on_resize(self) -> None:
-        self.run_worker(self._paint(), group="paint", exclusive=True, exit_on_error=False)
+        self._paint()
 
+    @work(group="paint", exclusive=True, exit_on_error=False)
     async def _paint(self) -> None:
         data, (width, height) = self.data, self.size
         if data and width > 4 and height > 5:

@@ -26,7 +26,6 @@ class Pen:
         ink, paper = Color.parse(colours["foreground"]), Color.parse(colours["background"])
         muted, faint = paper.blend(ink, 0.6).hex6, paper.blend(ink, 0.28).hex6
         tones = {name: Color.parse(colours[name]).hex6 for name in ("primary", "success", "warning", "error")}
-        self.band = paper.blend(ink, 0.07).hex6
         styles = tones | {
             "muted": muted,
             "faint": faint,
@@ -34,7 +33,8 @@ class Pen:
             "thought": f"italic {muted}",
             "key": f"bold {tones['primary']}",
             "file": f"underline {tones['primary']}",
-            "band": f"on {self.band}",
+            "band": f"on {paper.blend(ink, 0.07).hex6}",
+            "helper": Color.parse(colours["secondary"]).hex6,
             "markdown.code": Color.parse(colours["secondary"]).hex6,
             "markdown.block_quote": muted,
             "markdown.hr": faint,

@@ -38,7 +38,7 @@ class TitleRow(_Part):
         parts = [Content.assemble(("◉ ", "$primary"), ("Browser Workbench", "bold"))]
         if bench.session:
             parts.append(Content.styled(one_line(bench.session.task), MUTED))
-        elsewhere = [each for each in bench.attended if not bench.session or each != bench.session.id]
+        elsewhere = [each for each in bench.attendant.live if not bench.session or each != bench.session.id]
         waiting = sum(bench.asker.of(each) is not None for each in elsewhere)
         counts = (
             (f"◆ {waiting} waiting for you", "$warning", waiting),
@@ -89,8 +89,8 @@ class ActivityRow(_Part):
 class StatusRow(_Part):
     def render(self) -> Content:
         bench, state = self.bench, self.bench.state
-        if bench.flashed:
-            return Content.styled(bench.flashed, "$warning")
+        if bench.exits.warning:
+            return Content.styled(bench.exits.warning, "$warning")
         facts = []
         if state.context_used:
             window = state.context_window
@@ -159,14 +159,14 @@ class Welcome(_Part):
             return Content("\n").join(words[1:4])
         if self.bench.phase is Phase.SETUP:
             tips = [
-                ("Enter", "choose a model: it takes a minute"),
+                ("Enter", "choose a model"),
                 ("/demo", "watch a task first, with no key"),
             ]
         else:
             tips = [
                 ("Try", "Find the three top stories on news.ycombinator.com"),
-                ("", "Fill in the form at … from @people.csv"),
-                ("", "Download last month's invoices from …"),
+                ("", "List the travel books on books.toscrape.com as CSV"),
+                ("", "Look up each company in @leads.csv on Wikipedia"),
             ]
         lines += [
             Content(),

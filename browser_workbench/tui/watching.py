@@ -89,7 +89,7 @@ class Watch:
         for child in reversed(newest):
             seen, block = self._children.get(child.id, (0, None))
             if block is None:
-                block = Child(child.id, child.task, child.status, ts_ms=child.created_ms)
+                block = Child(child.id, child.kind, child.task, child.status, ts_ms=child.created_ms)
                 self.state.place_child(block)
             if seen != child.last_seq:
                 news = await self._store.events.read(

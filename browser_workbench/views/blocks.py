@@ -76,6 +76,7 @@ class Child(Block):
     """A helper's session, or a row of a batch."""
 
     session_id: str
+    kind: str
     task: str
     status: Status
     latest: str = ""

@@ -6,6 +6,7 @@ from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
 from ..protocol.events.permission import RequestBlocked
+from ..protocol.events.routine import RoutineMended, RoutineStep
 from ..protocol.events.session import (
     SessionCancelled,
     SessionDone,
@@ -46,6 +47,10 @@ def plain_line(event: Event) -> str | None:
             return f"  Imported from {one_line(source)}"
         case RequestBlocked(url=url):
             return f"  Blocked {one_line(url)}"
+        case RoutineStep(status="skipped", step=step, message=message):
+            return f"  Skipped {one_line(step)}: {one_line(message)}"
+        case RoutineMended(name=name, diff=diff):
+            return f"  The routine {one_line(name)} was mended. Saving this session under its name accepts:\n{printable(diff)}"
         case SessionDone(result=result):
             return printable(result) or "Done."
         case SessionFailed(error=error):

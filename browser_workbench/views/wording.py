@@ -74,7 +74,7 @@ def ago(ms: int) -> str:
 def tokens(count: int) -> str:
     if count >= 999_950:
         return f"{count / 1_000_000:.1f}M"
-    return f"{count / 1000:.1f}k" if count >= 1000 else str(count)
+    return f"{count / 1000:.1f}k".replace(".0", "") if count >= 1000 else str(count)
 
 
 def dollars(cost: float) -> str:

@@ -9,12 +9,12 @@ from ..table import Command
 
 _KEYS = (
     ("Enter", "Start a task, steer a live one, or follow up"),
-    ("Ctrl+J", "New line (Shift+Enter too, where the terminal sends it)"),
+    ("Ctrl+J", "New line; Shift+Enter too, in some terminals"),
     ("↑ ↓", "Recall what you typed before"),
     ("/  @", "List the commands; name a file"),
     ("PgUp PgDn", "Scroll the transcript"),
     ("Esc", "Close; twice, stop the task"),
-    ("Ctrl+C", "Copy the selection, else clear, else stop; twice, quit"),
+    ("Ctrl+C", "Copy, else clear, else stop; twice, quit"),
 )
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from ...models import catalog, keys
 from ...models.opening import sign_in_to_chatgpt, try_choice
@@ -26,11 +27,8 @@ async def setup(app: Workbench, argument: str = "") -> None:
     from ...runtime.options import from_environment
 
     first_time = "browser" not in from_environment() | app.given | await app.runtime.store.settings.all()
-    if await _choose_provider_and_model(app):
-        if first_time and "browser" in app.commands:
-            await app.run_command("browser")
-        if app.session and app.session.kind == "demo":
-            app.close_session()
+    if await _choose_provider_and_model(app) and first_time and "browser" in app.commands:
+        await app.run_command("browser")
 
 
 async def model(app: Workbench, argument: str) -> None:
@@ -49,7 +47,7 @@ async def auth(app: Workbench, argument: str) -> None:
     intro = "Keys go in the system's keyring or, without one, in a file that only you can read."
     actions = [Action("ctrl+d", "forget")]
     while picked := await app.show(
-        Picker("Accounts", _accounts(), intro=intro, actions=actions, enter="enter a key")
+        Picker("Accounts", _accounts(), intro=intro, actions=actions, enter="add a key, or sign in")
     ):
         if picked.value and not picked.action:
             await _sign_in(app, picked.value)
@@ -171,7 +169,7 @@ async def _choose_model(app: Workbench, provider: Provider, server: str | None) 
             intro = (
                 str(problem)
                 if isinstance(problem, WorkbenchError)
-                else f"Page content will go to {url_of(provider, server)}"
+                else f"Page content will go to {urlsplit(url_of(provider, server)).hostname}."
             )
             picker = Picker(
                 title,

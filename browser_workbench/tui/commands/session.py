@@ -54,7 +54,7 @@ async def parent(app: Workbench, argument: str) -> None:
 
 
 async def leave(app: Workbench, argument: str) -> None:
-    await app.leave()
+    await app.exits.leave()
 
 
 def _stuck(app: Workbench) -> bool:

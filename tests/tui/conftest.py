@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+from tests.support.chat import streamed
+from tests.support.site import Answer, QuietHandler, QuietServer
+
+
+class _Ollama(QuietHandler):
+    def do_GET(self):
+        self._json({"models": [{"name": name} for name in ("gemma", "qwen", "broken")]})
+
+    def do_POST(self):
+        request = json.loads(self.body())
+        if not self.path.endswith("/chat/completions"):
+            return self._json({"capabilities": [] if request["model"] == "gemma" else ["tools"]})
+        self.server.requests.append(request)
+        if request["model"] == "broken":
+            return self.answer(Answer('{"error": {"message": "no such model"}}', status=404))
+        return self.answer(streamed("Hello from qwen", request))
+
+    def _json(self, value):
+        self.answer(Answer(json.dumps(value), headers={"Content-Type": "application/json"}))
+
+
+@pytest.fixture(autouse=True)
+def ollama(monkeypatch, isolated):
+    """Set-up looks for an Ollama, and must never find the developer's."""
+    with QuietServer(_Ollama) as server:
+        server.requests = []
+        monkeypatch.setenv("OLLAMA_HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.delenv("NO_COLOR", raising=False)
+        yield server

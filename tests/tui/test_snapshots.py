@@ -1,0 +1,139 @@
+"""Every state and surface, against snapshots/. UPDATE_SNAPSHOTS=1 writes them."""
+
+import itertools
+import time
+from pathlib import Path
+
+import pytest
+
+from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked
+from tests.support.logs import stored
+from tests.support.workbench import workbench
+
+SHELF = Path(__file__).with_name("shelf.jpg").read_bytes()
+MODEL = {"model": "compatible:scripted", "base_url": "http://model.invalid/v1"}
+
+
+@pytest.fixture(autouse=True)
+def later(monkeypatch):
+    """Stops the clock and the ids. Calling it moves the clock on."""
+    now, ids = [1_800_000_000], itertools.count(0xA00000000001)
+    monkeypatch.setattr(time, "time_ns", lambda: now[0] * 10**9)
+    monkeypatch.setattr("browser_workbench.store.runs.new_session_id", lambda: f"{next(ids):x}")
+    return lambda seconds=42: now.__setitem__(0, now[0] + seconds)
+
+
+async def opened(bench, store, log, later):
+    session_id = await stored(store, log, meanwhile=later)
+    await store.artifacts.keep_step_picture(session_id, 7, SHELF)
+    await bench.app.open_session(session_id)
+    return session_id
+
+
+async def test_states(tmp_path, store, later):
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.snapshot("ready")
+        for log in ("result", "failed", "limit", "cancelled", "scripts", "running", "thinking"):
+            session_id = await opened(bench, store, log, later)
+            await bench.snapshot(log)
+        await bench.enter("Only those under $50")
+        await bench.sees("pending")
+        await bench.snapshot("steering")
+        detail = "csvsort -c price lamps.csv\x1b[2K > sorted.csv"
+        bench.app.attempt(
+            bench.app.asker.permission(
+                session_id, PermissionRequested(request_id="1", kind="shell", detail=detail)
+            )
+        )
+        await bench.sees(r"lamps.csv\x1b[2K")
+        await bench.snapshot("approval")
+        await bench.enter("No")
+        question = QuestionAsked(
+            request_id="2", question="The Heron comes in two colours. Which?", choices=("Teal", "Brass")
+        )
+        bench.app.attempt(bench.app.asker.question(session_id, question))
+        await bench.sees("Brass")
+        await bench.snapshot("question")
+
+
+async def test_surfaces(tmp_path, store, later):
+    for log, task in (
+        ("failed", "Book a table for two on Friday"),
+        ("cancelled", "Download March's invoices"),
+    ):
+        await stored(store, log, task=task)
+        later(7200)
+    (tmp_path / "work" / "people.csv").touch()
+    (tmp_path / "work" / "past orders").mkdir()
+    async with workbench(tmp_path, **MODEL) as bench:
+        await opened(bench, store, "result", later)
+        # A new command should not change these pictures.
+        shown = (
+            "task",
+            "history",
+            "copy",
+            "files",
+            "page",
+            "replay",
+            "model",
+            "auth",
+            "context",
+            "theme",
+            "events",
+            "help",
+        )
+        bench.app.commands = {name: bench.app.commands[name] for name in shown}
+        await bench.type("/")
+        await bench.snapshot("palette")
+        await bench.press("escape")
+        await bench.type("Use @p")
+        await bench.snapshot("mention")
+        await bench.press("ctrl+c")
+        for name in ("history", "help", "theme", "context", "events", "files", "page", "replay", "auth"):
+            await bench.enter(f"/{name}")
+            await bench.sees("Esc close")
+            await bench.snapshot(name)
+            await bench.press("escape")
+            await bench.until(lambda: bench.app.screen is bench.app.main)
+        await bench.press("tab")
+        await bench.sees("Book a table")
+        await bench.press("ctrl+d")
+        await bench.sees("go for good")
+        await bench.snapshot("confirm")
+
+
+async def test_sizes_and_colours(tmp_path, store, later, monkeypatch):
+    async with workbench(tmp_path, size=(200, 60), **MODEL) as bench:
+        parent = await opened(bench, store, "running", later)
+        later()
+        await stored(store, "result", task="Read the reviews of the Heron", kind="helper", parent_id=parent)
+        later()
+        await stored(store, "thinking", task="Read the reviews of the Comet", kind="helper", parent_id=parent)
+        await bench.sees("reviews of the Comet", "▀")
+        await bench.snapshot("wide")
+        await bench.pilot.resize_terminal(120, 32)
+        await bench.enter("/theme light")
+        await bench.snapshot("light")
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with workbench(tmp_path, **MODEL) as bench:
+        await opened(bench, store, "failed", later)
+        await bench.snapshot("no-color")
+
+
+async def test_set_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-made-up-key")
+    async with workbench(tmp_path) as bench:
+        await bench.snapshot("setup-needed")
+        await bench.press("enter")
+        await bench.sees("found ANTHROPIC_API_KEY", "running, with 3 models")
+        await bench.snapshot("setup-account")
+        await bench.press("down", "down", "enter")
+        await bench.sees("OpenAI key")
+        await bench.type("sk-made-up")
+        await bench.snapshot("setup-key")
+        assert "made-up" not in bench.text
+        await bench.press("escape")
+        await bench.sees("Who runs the model?")
+        await bench.press("up", "enter")
+        await bench.sees("cannot call tools")
+        await bench.snapshot("setup-model")

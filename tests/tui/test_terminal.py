@@ -1,0 +1,110 @@
+"""The workbench as a process, in a real terminal."""
+
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+
+import psutil
+import pytest
+
+from tests.support.cli import BROWSER, eventually
+
+
+class Terminal:
+    def __init__(self, socket):
+        self.socket = socket
+
+    def __call__(self, *words, stdin=None):
+        command = ["tmux", "-u", "-f", os.devnull, "-S", self.socket, *words]
+        return subprocess.run(command, input=stdin, text=True, capture_output=True).stdout
+
+    def open(self, *words):
+        check = 'status=$?; [ "$before" = "$(stty -g)" ] && echo "restored $status"'
+        script = f"before=$(stty -g); COLUMNS=80 LINES=24 {shlex.join([BROWSER, *words])}; {check}; cat"
+        self("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
+
+    @property
+    def screen(self):
+        return self("capture-pane", "-p")
+
+    def sees(self, *texts):
+        try:
+            eventually(lambda: all(text in self.screen for text in texts))
+        except AssertionError:
+            pytest.fail(f"never saw {texts}:\n{self.screen}")
+
+    def paste(self, text):
+        self("load-buffer", "-", stdin=text)
+        self("paste-buffer", "-p")
+
+    def is_restored(self, status):
+        self.sees(f"restored {status}")
+        return self("display", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}").strip() == "0 1 0"
+
+
+@pytest.fixture
+def terminal():
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        opened = Terminal(f"{folder}/tmux")
+        yield opened
+        opened("kill-server")
+
+
+def test_keys_paste_resize_and_exit(terminal, chat, tmp_path):
+    (tmp_path / "work" / "my people.csv").touch()
+    terminal.open()
+    terminal.sees("Tell the browser what to do...")
+    terminal("send-keys", "scrap this", "")
+    terminal.sees("scrap this")
+    terminal("send-keys", "C-c")
+    terminal.sees("Tell the browser what to do...")
+    terminal("send-keys", "one", "C-j", "two @my", "Tab")
+    terminal.sees("❯ one", 'two @"my people.csv"')
+    rows = "\n".join(f"row {n}" for n in range(50))
+    terminal.paste(rows)
+    terminal.sees("[Paste 1: 50 lines]")
+    assert not chat.requests
+    terminal("send-keys", "Enter")
+    assert any(
+        f'one\ntwo @"my people.csv" {rows}' in str(each["content"])
+        for each in chat.next_request()["messages"]
+    )
+    terminal.sees("Type to steer the agent...")
+    terminal("resize-window", "-x", "200", "-y", "60")
+    terminal.sees("╭" + "─" * 196 + "╮")
+    assert "Type to steer" in terminal.screen.splitlines()[57]
+    terminal("send-keys", "Escape")
+    terminal.sees("Press Esc again")
+    terminal("send-keys", "Escape")
+    terminal.sees("Stopped", "Ask a follow-up...")
+    terminal("send-keys", "Up")
+    terminal.sees("[Paste 1: 50 lines]")
+    terminal("send-keys", "C-c")
+    terminal.sees("Ask a follow-up...")
+    terminal("send-keys", "C-c", "C-c")
+    assert terminal.is_restored(0)
+
+
+def test_a_signal_restores_the_terminal_and_leaves_the_task_resumable(terminal, chat, cli):
+    terminal.open()
+    terminal.sees("Tell the browser what to do...")
+    terminal("send-keys", "Wait for me", "Enter")
+    chat.next_request()
+    (workbench,) = psutil.Process(int(terminal("display", "-p", "#{pane_pid}"))).children()
+    workbench.send_signal(signal.SIGTERM)
+    assert terminal.is_restored(0)
+    assert cli.json("history")[0]["status"] == "cancelled"
+
+
+def test_an_unknown_session_is_one_clear_line(terminal):
+    terminal.open("--resume", "nope")
+    terminal.sees("No session matches 'nope'")
+    assert terminal.is_restored(2)
+
+
+def test_without_a_terminal_the_workbench_refuses_and_the_demo_still_runs(cli):
+    refused = cli()
+    assert refused.returncode == 2 and "needs a terminal" in refused.stderr
+    assert "2 × Heron desk lamp for Ada Lovelace: **$84**" in cli.json("demo")["result"]
