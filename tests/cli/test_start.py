@@ -1,0 +1,31 @@
+"""What a command loads, and how the shell completes it."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.support.cli import BROWSER
+
+
+def run(*words, **variables):
+    return subprocess.run([BROWSER, *words], env=os.environ | variables, text=True, capture_output=True)
+
+
+@pytest.mark.parametrize("words", [["--help"], ["history"]])
+def test_a_light_command_loads_neither_the_screen_nor_a_model(words):
+    done = run(*words, PYTHONPROFILEIMPORTTIME="1")
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "typer" in loaded
+    assert not loaded & {"textual", "pydantic_ai", "openai", "anthropic", "temporalio", "mcp"}
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("hist", "history"), ("run --max-c", "--max-cost")])
+def test_bash_completes_commands_and_flags(typed, offered):
+    script = run(_BROWSER_COMPLETE="source_bash").stdout
+    function = script.split("complete ")[-1].split("-F ")[1].split()[0]
+    ask = f'COMP_WORDS=(browser {typed}); COMP_CWORD={len(typed.split())}; {function} "{BROWSER}"'
+    done = subprocess.run(
+        ["bash", "-c", f'{script}\n{ask}; echo "${{COMPREPLY[@]}}"'], text=True, capture_output=True
+    )
+    assert done.stdout.split() == [offered]

@@ -1,0 +1,85 @@
+"""The installer and the updater, on a copy of the project. Libraries are borrowed, so nothing is downloaded."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from browser_workbench import __version__
+
+PROJECT = Path(__file__).parent.parent
+PACKAGED = ("browser_workbench", "migrations", "prompts")
+
+
+def run(*command, **keywords):
+    return subprocess.run(command, text=True, capture_output=True, stdin=subprocess.DEVNULL, **keywords)
+
+
+@pytest.fixture
+def source(tmp_path):
+    copy = tmp_path / "a clone"
+    for folder in (*PACKAGED, "scripts"):
+        shutil.copytree(PROJECT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "constraints.txt", "README.md", "install.sh"):
+        shutil.copy(PROJECT / name, copy)
+    return copy
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home folder, on a machine without uv."""
+    home, libraries, programs = tmp_path / "home", tmp_path / "libraries", tmp_path / "programs"
+    for folder in (home, libraries, programs):
+        folder.mkdir()
+    for each in Path(sysconfig.get_path("purelib")).iterdir():
+        if not each.name.startswith(("browser_workbench", "pip")):
+            (libraries / each.name).symlink_to(each)
+    (programs / "python3").symlink_to(Path(sys.executable).resolve())
+    for name in ("XDG_DATA_HOME", "BROWSER_WORKBENCH_STATE_DIR", "VIRTUAL_ENV"):
+        monkeypatch.delenv(name, raising=False)
+    # pip reads this variable the wrong way round.
+    offline = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"}
+    places = {"HOME": home, "PYTHONPATH": libraries, "PATH": f"{programs}:{os.defpath}", "SHELL": "/bin/bash"}
+    for name, value in (offline | places).items():
+        monkeypatch.setenv(name, str(value))
+    return home
+
+
+def test_install_update_and_uninstall(source, home):
+    demo = run(source / "install.sh", "demo", "--json")
+    assert json.loads(demo.stdout)["status"] == "done", demo.stderr
+    again = run(source / "install.sh", "--version")
+    assert (again.stdout, "Installing" in again.stderr) == (f"browser {__version__}\n", False)
+    assert (home / ".profile").read_text().count(".local/bin") == 1
+    assert run("sh", "-c", ". ~/.profile; browser --version").stdout == again.stdout
+
+    browser, root = home / ".local/bin/browser", source / "browser_workbench/__init__.py"
+    root.write_text(root.read_text().replace(__version__, "99.0"))
+    assert "browser 99.0" in run(browser, "update").stdout
+
+    root.write_text(root.read_text().replace("99.0", "99.1") + "raise SystemExit('broken')\n")
+    failed = run(browser, "update")
+    assert failed.returncode == 1 and "still works" in failed.stderr and "Traceback" not in failed.stderr
+    assert run(browser, "--version").stdout == "browser 99.0\n"
+    assert json.loads(run(browser, "history", "--json").stdout)
+
+    assert run(source / "install.sh", "--uninstall").returncode == 0
+    assert not browser.is_symlink() and ".local/bin" not in (home / ".profile").read_text()
+    assert [path.name for path in (home / ".local/share").iterdir()] == ["browser-workbench"]
+    assert (home / ".local/share/browser-workbench/state.db").exists()
+
+
+def test_the_wheel_holds_every_file_that_the_program_reads(source):
+    built = run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=source)
+    assert built.returncode == 0, built.stderr
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        shipped = {name.removeprefix("browser_workbench/") for name in wheel.namelist()}
+    files = [path for folder in PACKAGED for path in (source / folder).rglob("*") if path.is_file()]
+    wanted = {path.relative_to(source).as_posix().removeprefix("browser_workbench/") for path in files}
+    assert "prompts/skill.md" in wanted and wanted <= shipped
