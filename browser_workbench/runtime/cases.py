@@ -67,10 +67,28 @@ async def start_case(
 
 
 async def _browser_named(runtime: "Runtime", case: Case) -> dict[str, str | None]:
+    from ..browsers.cloud import open_cloud
+
     assert case.lexmount
     session, target = case.lexmount.session, case.lexmount.target
+    if session and session.create:
+        profile = session.context_id
+        if profile and session.context_mode != "read_write":
+            raise case.routine.file.mistake(
+                ("session", "context_mode"),
+                "a context is always opened for writing here. Start the session yourself, and give `target.session_id`.",
+            )
+        if session.create_context and not profile:
+            async with open_cloud("lexmount", runtime.store.folder) as cloud:
+                profile = (await cloud.create_profile(case.routine.name)).id
+        return {"browser": "lexmount", "profile": profile}
     if target and target.connect_url:
         return {"cdp": target.connect_url}
-    if session or target:
-        raise case.routine.file.mistake(("target",), "give `target.connect_url`, or pass --browser.")
-    return {}
+    if target and target.session_id and not target.direct_url:
+        async with open_cloud("lexmount", runtime.store.folder) as cloud:
+            if url := (await cloud.describe(target.session_id)).cdp_url:
+                return {"cdp": url}
+        raise case.routine.file.mistake(
+            ("target", "session_id"), "that session is not running. Name one that is."
+        )
+    return {"browser": "lexmount"} if target and target.direct_url else {}
