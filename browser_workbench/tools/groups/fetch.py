@@ -1,0 +1,136 @@
+"""`fetch`, and the notes that tell of a site's hints and endpoints on first reaching it."""
+
+import asyncio
+import json
+import mimetypes
+from functools import partial
+from itertools import accumulate
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from ...page.documents import _quoted_lines, markdown_lines
+from ...policy.restrictions import site_of
+from ...protocol.actions import Arguments
+from ...protocol.hosts import host_of
+from ...protocol.refusals import Refusal
+from ...protocol.replies import Reply
+from ...protocol.text import one_line
+from ..compacting import compact, only_fields
+from ..consent import check_watched
+from ..tool import AnyTool, Tool, ToolContext
+
+if TYPE_CHECKING:
+    from ..fetching import Fetched
+    from ..sites import Knowledge
+
+_BUDGET = 8000
+_FIRST_NOTES = 650
+"""What fits beside the largest snapshot. The rest follows with the first reply that has room."""
+_ALL_NOTES = 4000
+_MOST_HTML = 1_000_000
+
+
+class Fetch(Arguments):
+    tool = "fetch"
+    url: str = Field(min_length=1, max_length=8000)
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "GET"
+    body: str | None = Field(default=None, max_length=1_000_000)
+    fields: tuple[str, ...] = ()
+
+    @field_validator("body", mode="before")
+    @classmethod
+    def _takes_json_as_it_is(cls, body: Any) -> Any:
+        return json.dumps(body) if isinstance(body, dict | list) else body
+
+
+def tools(context: ToolContext) -> list[AnyTool]:
+    if (context.store.folder / "sites").is_dir():
+        context.site_notes += [
+            partial(_notes, context, 0, _FIRST_NOTES),
+            partial(_notes, context, _FIRST_NOTES, _ALL_NOTES),
+        ]
+    return [Tool(Fetch, _fetch, group="fetch")]
+
+
+async def _knowledge(context: ToolContext) -> "Knowledge":
+    from ..sites import Knowledge
+
+    return await asyncio.to_thread(Knowledge.read, context.store.folder)
+
+
+async def _notes(context: ToolContext, start: int, end: int, url: str) -> str:
+    known = await _knowledge(context)
+    lines = [*known.notes(url), *(f"site file skipped: {one_line(fault, 300)}" for fault in known.faults[:1])]
+    ends = accumulate(len(line) + 1 for line in lines)
+    return "\n".join(line for line, at in zip(lines, ends, strict=True) if start < at <= end)
+
+
+async def _fetch(context: ToolContext, call: Fetch) -> Reply:
+    from ..fetching import fetch
+
+    url = await context.guard.check_url(call.url, web_only=True)
+    endpoint = (await _knowledge(context)).endpoint_for(call.method, url)
+    mode = endpoint.fetch_mode if endpoint else "http"
+    signed_in = mode == "browser" or bool(endpoint and mode == "auto" and endpoint.requires_auth)
+    if call.method != "GET":
+        if endpoint is None:
+            raise Refusal(
+                "no_adapter", f"no adapter offers {call.method} at that address. Use the page instead."
+            )
+        detail = f"{call.method} {url}\n{one_line(call.body or '', 1000)}"
+        if not await check_watched(context, [url], detail) and signed_in:
+            await context.driver()  # which tells the guard whose browser it is
+            if context.guard.in_users_browser:
+                await context.person.approve("irreversible", detail, site_of(host_of(url)))
+    elif call.body is not None:
+        raise Refusal(
+            "invalid_arguments", "a GET has no body. Put the values in the address, or give `method`."
+        )
+    fetched = await fetch(context, call.method, url, call.body, signed_in=signed_in)
+    if mode == "auto" and not signed_in and call.method == "GET" and fetched.status in (401, 403):
+        fetched = await fetch(context, "GET", url, None, signed_in=True)
+    contract = endpoint.output_contract if endpoint else ()
+    lines, is_whole = await asyncio.to_thread(_shown, fetched, call.fields, contract)
+    status = f"{'http error' if fetched.status >= 400 else 'http'}: {fetched.status}"
+    head = [f"{status} {one_line(fetched.media_type, 60)} {one_line(fetched.url, 300)}"]
+    files = []
+    if not is_whole:
+        stem = PurePosixPath(urlsplit(fetched.url).path).stem or "answer"
+        files.append(context.output.reserve(stem + (mimetypes.guess_extension(fetched.media_type) or ".bin")))
+        files[0].write_bytes(fetched.content)
+        head.append(
+            f"note: not all is shown; the whole answer ({len(fetched.content):,} bytes) is in {files[0]}"
+        )
+    return Reply(
+        "\n".join(head + lines), f"Fetched {one_line(url.partition('://')[2], 80)}", files=tuple(files)
+    )
+
+
+def _shown(fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...]) -> tuple[list[str], bool]:
+    """The lines for the reply, and whether they hold all that was asked for."""
+    if b"\0" in fetched.content[:1000] or fetched.media_type.startswith(("image/", "application/pdf")):
+        return [], False
+    text = fetched.content.decode(fetched.encoding, errors="replace").removeprefix("\ufeff")
+    try:
+        value = json.loads(text)
+        chosen = only_fields(value, fields)
+        shown, is_whole = compact(chosen or value, _BUDGET)
+        if not (is_whole or chosen) and (promised := only_fields(value, contract)):
+            shown, _ = compact(promised, _BUDGET)
+        missed = ["note: the answer has none of those fields"] if fields and not chosen else []
+        return missed + _quoted_lines(shown), is_whole
+    except (ValueError, RecursionError):
+        lines = (
+            markdown_lines(text[:_MOST_HTML], 0)
+            if "html" in fetched.media_type
+            else _quoted_lines(text[: 2 * _BUDGET])
+        )
+    kept = [
+        line
+        for line, at in zip(lines, accumulate(len(each) + 1 for each in lines), strict=True)
+        if at <= _BUDGET
+    ]
+    return kept, len(kept) == len(lines) and len(text) <= _MOST_HTML
