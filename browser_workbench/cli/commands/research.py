@@ -1,0 +1,95 @@
+"""`browser research`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ...protocol.errors import UsageError
+from ...protocol.text import printable
+from ..shared import AsJson, Given, command
+
+if TYPE_CHECKING:
+    from ...research.routing import Research
+
+app = typer.Typer()
+research = typer.Typer(help="Send one query to several sources, with no model.", no_args_is_help=True)
+app.add_typer(research, name="research")
+
+Query = Annotated[str, typer.Argument(help="What to look for.")]
+Preset = Annotated[str, typer.Option(help="A list of sources; `browser research presets` shows them.")]
+Sites = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sites", help="Only these: source ids with commas, or an address with {query}. Repeatable."
+    ),
+]
+MaxSites = Annotated[int, typer.Option(help="The most sources to open.")]
+
+
+@research.command()
+def presets() -> None:
+    """List the presets and their sources."""
+    from ...research import routing
+    from ...store.folder import default_state_folder
+
+    for name, sources in routing.presets(default_state_folder()).items():
+        print(printable("\n".join([name, *(f"  {each.source_id}  {each.url_template}" for each in sources)])))
+    typer.echo(f"Add or replace presets in {default_state_folder() / routing.OWN_PRESETS}.", err=True)
+
+
+@research.command()
+def route(
+    query: Query,
+    preset: Preset = "web",
+    sites: Sites = None,
+    max_sites: MaxSites = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show the addresses that a query would go to, without opening any."""
+    from ...research import routing
+    from ...store.folder import default_state_folder
+
+    request = _request(query=query, preset=preset, sites=sites or (), max_sites=max_sites)
+    planned = routing.route(default_state_folder(), request)
+    lines = (f"{job.source_id}  {job.url}" for job in planned.jobs)
+    print(planned.model_dump_json() if as_json else printable("\n".join(lines)))
+
+
+@research.command()
+@command
+async def run(
+    query: Query,
+    given: Given,
+    preset: Preset = "web",
+    sites: Sites = None,
+    max_sites: MaxSites = 10,
+    concurrency: Annotated[int, typer.Option(help="How many sources to read at once.")] = 5,
+    timeout: Annotated[float, typer.Option(help="Seconds for each source.")] = 30,
+    as_json: AsJson = False,
+) -> None:
+    """Open the sources and save what each one shows."""
+    from ...runtime.tools.research import start_research
+    from ..following import follow, open_runtime
+
+    request = _request(
+        query=query,
+        preset=preset,
+        sites=sites or (),
+        max_sites=max_sites,
+        concurrency=concurrency,
+        timeout=timeout,
+    )
+    async with open_runtime() as runtime:
+        await follow(runtime, await start_research(runtime, request, given), as_json=as_json)
+
+
+def _request(**arguments: Any) -> "Research":
+    from pydantic import ValidationError
+
+    from ...protocol.validation import explained
+    from ...research.routing import Research
+
+    try:
+        return Research(**arguments)
+    except ValidationError as error:
+        raise UsageError(f"{explained(error)}.") from None

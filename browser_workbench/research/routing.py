@@ -1,0 +1,106 @@
+"""From a query and a preset to the addresses to open."""
+
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from ..protocol.actions import Arguments
+from ..protocol.addresses import full_url
+from ..protocol.base import Record
+from ..protocol.errors import UsageError
+from ..protocol.hosts import host_of, scheme_of
+from ..protocol.text import one_line, well_formed
+from ..protocol.yaml_files import did_you_mean, read_yaml
+
+OWN_PRESETS = "research.yaml"
+
+
+class Research(Arguments):
+    tool = "research"
+    query: str = Field(max_length=2000)
+    preset: str = "web"
+    sites: tuple[str, ...] = ()
+    max_sites: int = Field(default=10, ge=1, le=100)
+    concurrency: int = Field(default=5, ge=1, le=20)
+    timeout: float = Field(default=30, gt=0, le=600)
+
+
+def _template(written: str) -> str:
+    url = full_url(written)
+    if scheme_of(url) not in ("http", "https") or not host_of(url):
+        raise ValueError(f"{one_line(written)!r} is not a web address. Start it with https://.")
+    return url
+
+
+def _has_query(template: str) -> str:
+    if "{query}" not in template:
+        raise ValueError("`url_template` needs {query} where the words go.")
+    return template
+
+
+class Source(Record):
+    model_config = ConfigDict(extra="forbid")
+    source_id: str = Field(min_length=1)
+    url_template: Annotated[str, AfterValidator(_template), AfterValidator(_has_query)]
+    name: str | None = None
+
+
+class Job(Record):
+    rank: int
+    source_id: str
+    source_name: str
+    url: str
+
+
+class Route(Record):
+    query: str
+    preset: str
+    jobs: tuple[Job, ...]
+
+
+def presets(state: Path) -> dict[str, list[Source]]:
+    found: dict[str, list[Source]] = {}
+    for path in (Path(__file__).with_name("presets.yaml"), state / OWN_PRESETS):
+        if path.exists():
+            found |= read_yaml(path).checked(dict[str, list[Source]])
+    return found
+
+
+def route(state: Path, request: Research) -> Route:
+    query, known = well_formed(request.query).strip(), presets(state)
+    if not query:
+        raise UsageError("The query is empty. Say what to look for.")
+    if not known.get(request.preset):
+        raise UsageError(
+            f"There is no preset {one_line(request.preset)!r}.{did_you_mean(request.preset, [*known])} "
+            f"Choose from {', '.join(known)}, or add it to {state / OWN_PRESETS}."
+        )
+    listed = {source.source_id: source for name in (*known, request.preset) for source in known[name]}
+    words = [word.strip() for site in request.sites for word in ([site] if "/" in site else site.split(","))]
+    sources = [_named(word, listed) for word in dict.fromkeys(words) if word] or known[request.preset]
+    jobs = [
+        Job(
+            rank=rank,
+            source_id=source.source_id,
+            source_name=source.name or source.source_id,
+            url=source.url_template.replace("{query}", quote(query, safe="")),
+        )
+        for rank, source in enumerate(sources[: request.max_sites], 1)
+    ]
+    return Route(query=query, preset=request.preset, jobs=tuple(jobs))
+
+
+def _named(word: str, listed: dict[str, Source]) -> Source:
+    if word in listed:
+        return listed[word]
+    if "/" not in word:
+        raise UsageError(
+            f"There is no source {one_line(word)!r}. Choose from {', '.join(listed)}, or give an address."
+        )
+    try:
+        url = _template(word)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    return Source.model_construct(source_id=host_of(url), url_template=url)

@@ -1,0 +1,90 @@
+"""One source, read in a throwaway browser context under the session's rules."""
+
+import asyncio
+import copy
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from ..cdp import CdpError
+from ..page.driver import PageDriver
+from ..page.step import refusing
+from ..page.world import World
+from ..protocol.actions import Navigate
+from ..protocol.base import Record
+from ..protocol.redaction import redacted
+from ..protocol.refusals import Refusal
+from ..tools.acting import act
+from ..tools.tool import ToolContext
+from .routing import Job
+
+Scratch = Callable[[], AbstractAsyncContextManager[PageDriver]]
+
+
+class Link(Record):
+    text: str
+    href: str
+
+
+class Evidence(Record):
+    source_id: str
+    url: str
+    ok: bool
+    duration_ms: int
+    final_url: str | None = None
+    status: int | None = None
+    title: str | None = None
+    text: str | None = None
+    headings: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    error: str | None = None
+
+
+@dataclass
+class _OneDriver:
+    connected: PageDriver
+
+    async def driver(self) -> PageDriver:
+        return self.connected
+
+    async def record_state(self) -> None:
+        """The session's own tab has not moved."""
+
+
+async def visit(context: ToolContext, scratch: Scratch, job: Job, seconds: float) -> Evidence:
+    """A source that fails gives evidence of that. Only a browser that cannot be had at all raises."""
+    started = time.monotonic()
+    try:
+        async with scratch() as page:
+            await context.fence.enclose(page)
+            await context.guard.check_url(job.url, web_only=True)  # a person's answer is not on the clock
+            aside = copy.copy(context)
+            aside.pages = _OneDriver(page)
+            async with asyncio.timeout(seconds):
+                found = await _read(aside, page, job.url)
+    except TimeoutError:
+        found = {"error": f"timeout: no page within {seconds:g} s"}
+    except Refusal as refusal:
+        found = {"error": f"{refusal.code}: {refusal.message}"}
+    except CdpError as error:
+        found = {"error": f"browser_error: {error}"}
+    took = round((time.monotonic() - started) * 1000)
+    return redacted(
+        Evidence(source_id=job.source_id, url=job.url, ok="error" not in found, duration_ms=took, **found)
+    )
+
+
+async def _read(context: ToolContext, page: PageDriver, url: str) -> dict[str, Any]:
+    await act(context, Navigate(url=url))
+    tab = await page.tab()
+    async with refusing(tab):
+        found: dict[str, Any] = await (await World.of(tab)).call("evidence")
+    request = tab.traffic.document(tab.main.id)
+    found |= {"final_url": tab.main.url, "status": request.status if request else None}
+    if (found["status"] or 0) >= 400:
+        found["error"] = f"http_error: the site answered {found['status']}"
+    elif not found["text"]:
+        found["error"] = "empty_page: the page shows no text"
+    return found
