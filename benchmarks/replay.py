@@ -56,35 +56,36 @@ async def measure(folder: Path, names: list[str], rounds: int) -> bool:
             for name in names:
                 site.told.clear()
                 saved, right = await routines.record(FLOWS[name]), [*site.told]
-                for change, script in {**CHANGES, "gone": GONE}.items():
+                for change, script in (CHANGES | GONE).items():
                     serve(site, FLOWS[name], script)
                     for fetched in folder.glob("output/*/*.txt"):
                         fetched.unlink()
-                    ending = await routines.replay(saved.routine, patience=0.2 if script is GONE else 5)
+                    ending = await routines.replay(saved.routine, patience=0.2 if change in GONE else 5)
                     is_done, is_wrong = isinstance(ending, SessionDone), site.told != right[: len(site.told)]
-                    is_right = not is_done if script is GONE else is_done and site.told == right
+                    is_right = not is_done if change in GONE else is_done and site.told == right
                     wrong += is_wrong
-                    stopped += is_right and script is GONE
-                    finished += is_right and script is not GONE
+                    stopped += is_right and change in GONE
+                    finished += is_right and change not in GONE
                     if is_wrong or not is_right:
                         print(
                             f"{name}, {change}: {ending!r}; the site heard {site.told}\n{saved.routine.text}",
                             flush=True,
                         )
-            replays = len(names) * len(CHANGES)
+            replays, losses = len(names) * len(CHANGES), len(names) * len(GONE)
             print(f"{len(names)} flows, {len(CHANGES)} kinds of change")
             print(f"finished with no model: {finished} of {replays}, {finished / replays:.1%} (bar: 95%)")
             print(f"acted on a wrong element: {wrong} (bar: 0)")
-            print(f"stopped when the target was gone: {stopped} of {len(names)} (bar: all)", flush=True)
+            print(f"stopped when the target was gone: {stopped} of {losses} (bar: all)", flush=True)
             ratio = await _speed(routines, rounds) if rounds else 0
             print(f"replay over loop: {ratio:.2f} (bar: 1.00)" if rounds else "not timed")
-    return finished >= 0.95 * replays and not wrong and stopped == len(names) and ratio <= 1
+    return finished >= 0.95 * replays and not wrong and stopped == losses and ratio <= 1
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("flows", nargs="*", help="Only these, and untimed.")
+    parser.add_argument("--untimed", action="store_true", help="Only the counts, which load does not change.")
+    parser.add_argument("flows", nargs="*", help="Only these.")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -95,7 +96,7 @@ def main() -> None:
         (folder / "work" / "receipt.txt").write_text("Paid")
         os.chdir(folder / "work")
         names = chosen.flows or [*FLOWS][:: 13 if chosen.quick else 1]
-        sys.exit(not asyncio.run(measure(folder, names, 0 if chosen.flows else 1 if chosen.quick else 4)))
+        sys.exit(not asyncio.run(measure(folder, names, 0 if chosen.untimed else 1 if chosen.quick else 4)))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ MAX_PDF_BYTES = 100 * 1024 * 1024
 _LONGEST_LINE = 2000
 
 
-def _quoted_lines(text: str) -> list[str]:
+def quoted_lines(text: str) -> list[str]:
     """A leading `>` keeps page text from starting a line."""
     lines = re.sub(r"\n\s*\n", "\n\n", defused(printable(text)))
     return [
@@ -30,7 +30,7 @@ def markdown_lines(html: str, _depth: int) -> list[str]:
     from markdownify import markdownify
 
     options = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
-    return _quoted_lines(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
+    return quoted_lines(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
 
 
 def shows_pdf(tab: Tab) -> bool:
@@ -71,7 +71,7 @@ async def _pdf_lines(data: bytes, query: str | None) -> AsyncIterator[str]:
     try:
         pages = (await asyncio.to_thread(PdfReader, io.BytesIO(data))).pages
         for number, page in enumerate(pages, 1):
-            lines = _quoted_lines(await asyncio.to_thread(page.extract_text))
+            lines = quoted_lines(await asyncio.to_thread(page.extract_text))
             if query:
                 lines = [line for line in lines if query.casefold() in line.casefold()]
             if lines or not query:

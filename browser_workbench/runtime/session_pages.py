@@ -1,8 +1,8 @@
 """One session's way to its browser: connecting, coming back to the same tab, and letting go."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ..browsers.addresses import is_web
@@ -168,6 +168,21 @@ class SessionPages:
             raise
         return tenancy
 
+    @asynccontextmanager
+    async def scratch(self) -> AsyncIterator[PageDriver]:
+        """A throwaway context in the chosen browser, signed out and apart from the session's tabs."""
+        self.idleness.touch()
+        browser = await self._browser()
+        if browser.shares_profile and not self._watching:  # or a billed one would never be let go
+            self._watching = asyncio.create_task(self._watch(browser))
+        tenancy = await Tenancy.begin(browser)
+        driver = PageDriver(tenancy, self.output)
+        try:
+            yield driver
+        finally:
+            await driver.close()
+            await tenancy.end()
+
     async def move_into(self, tenancy: Tenancy, url: str) -> PageDriver:
         """Go on in a new place. The page is reopened by the first action, under that run's rules."""
         driver = await self._settle_in(tenancy)
@@ -255,6 +270,7 @@ class SessionPages:
             *([BrowserLiveUrl(live_url=browser.live_url)] if browser.live_url else []),
         )
         if not tenancy.private:
+            self._stop_watching()
             self._watching = asyncio.create_task(self._watch(browser))
         return self._driver
 

@@ -17,7 +17,7 @@ async def test_a_replay_survives_a_redesign_and_stops_when_its_target_is_gone(ro
     right = [*site.told]
     assert right and "hunter" not in routine.text and "nth" not in routine.text, routine.text
 
-    serve(site, FLOWS[name], GONE)
+    serve(site, FLOWS[name], GONE["row gone"])
     assert isinstance(await routines.replay(routine, patience=0.1), SessionFailed), routine.text
     assert site.told == right[: len(site.told)] != right, routine.text
 

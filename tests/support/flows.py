@@ -304,7 +304,10 @@ CHANGES = {
           list.prepend(copy) });
         document.body.insertAdjacentHTML('afterbegin', '<nav><button>Help</button> <a href=/news>News</a></nav><p style="height:120px">We have a new look.</p>')""",
 }
-GONE = "each('[data-aim]', (node) => node.remove())"
+GONE = {
+    "target gone": "each('[data-aim]', (node) => node.remove())",
+    "row gone": "each('[data-aim]', (node) => (node.closest('[data-order] > *') ?? node).remove())",
+}
 
 
 def serve(site, flow, change=""):

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from ...page.documents import _quoted_lines, markdown_lines
+from ...page.documents import markdown_lines, quoted_lines
 from ...policy.restrictions import site_of
 from ...protocol.actions import Arguments
 from ...protocol.hosts import host_of
@@ -121,12 +121,12 @@ def _shown(fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...
         if not (is_whole or chosen) and (promised := only_fields(value, contract)):
             shown, _ = compact(promised, _BUDGET)
         missed = ["note: the answer has none of those fields"] if fields and not chosen else []
-        return missed + _quoted_lines(shown), is_whole
+        return missed + quoted_lines(shown), is_whole
     except (ValueError, RecursionError):
         lines = (
             markdown_lines(text[:_MOST_HTML], 0)
             if "html" in fetched.media_type
-            else _quoted_lines(text[: 2 * _BUDGET])
+            else quoted_lines(text[: 2 * _BUDGET])
         )
     kept = [
         line
