@@ -5,7 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from ..protocol.bundled import prompt
 from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.events.model import ContextNote
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
 from ..protocol.text import one_line
 from ..tools.dispatcher import Dispatcher
@@ -22,11 +24,11 @@ class Run:
         self.dispatcher, self.context = dispatcher, dispatcher.context
         self.session_id = self.context.journal.session_id
         self.unpaused = asyncio.Event()
-        """Clear it to hold the work before its next turn."""
+        """Set it to go on after `pause`."""
         self.unpaused.set()
         self._store, self._steerable = self.context.store, steerable
         self._working: asyncio.Future[Ending] | None = None
-        self._cancelled = False
+        self._cancelled = self._was_paused = False
         self.finished = asyncio.create_task(self._supervise(work))
 
     def cancel(self) -> None:
@@ -34,18 +36,26 @@ class Run:
             self._working.cancel()
         self._cancelled = True
 
+    def pause(self) -> None:
+        """Holds the work before its next step. Calls that were planned before the pause are never made."""
+        self._was_paused = True
+        self.unpaused.clear()
+
     async def wait(self) -> Ending:
         return await asyncio.shield(self.finished)
 
     async def before_turn(self) -> None:
         await self.unpaused.wait()
+        if self._was_paused:
+            self._was_paused = False
+            await self.context.journal.record(ContextNote(text=prompt("handed-back")))
         await self._store.mailbox.deliver(self.session_id)
         self.context.steered.clear()
 
     def interruption(self) -> str | None:
         if self.context.steered.is_set():
             return "the user has sent a message"
-        return None if self.unpaused.is_set() else "the user paused the run and may have changed the page"
+        return "the user paused the run and may have changed the page" if self._was_paused else None
 
     async def _supervise(self, work: Work) -> Ending:
         watcher = asyncio.create_task(self._watch_mailbox())

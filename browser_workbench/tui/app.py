@@ -3,13 +3,14 @@
 import asyncio
 import importlib
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from ..protocol.errors import UsageError, WorkbenchError
@@ -18,6 +19,7 @@ from ..protocol.text import one_line, printable
 from ..views.workbench import Phase, SessionState
 from .asking import WorkbenchAsker
 from .attendant import Attendant
+from .desktop import copy_outside
 from .exits import Exits
 from .look import DARK, LIGHT
 from .main import MainScreen
@@ -87,6 +89,10 @@ class Workbench(App[WorkbenchError]):
         ask = self.asker.of(self.session.id)
         return Phase.WAITING if ask and not ask.offer else self.state.phase
 
+    @property
+    def steerable(self) -> bool:
+        return bool(self.state.model or (self.session and self.session.kind in ("agent", "helper", "demo")))
+
     def on_ready(self) -> None:
         self.run_worker(self._load())
 
@@ -144,6 +150,15 @@ class Workbench(App[WorkbenchError]):
 
     def notify(self, message: str, *, markup: bool = False, **keywords: Any) -> None:
         super().notify(printable(message), markup=False, **keywords)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Textual takes NO_COLOR to mean greys, which would still paint over the terminal's own colours."""
+        return [NoColor()] if self.no_color else super().get_line_filters()
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text := printable(text))
+        if not self.is_headless:
+            self.attempt(asyncio.to_thread(copy_outside, text))
 
     async def show(self, surface: Screen[T]) -> T:
         return await self.push_screen_wait(surface)
@@ -210,6 +225,10 @@ class Workbench(App[WorkbenchError]):
                 session, live = self.session, self.state.status == "running"
                 if session and session.kind == "demo" and not live:
                     session = None
+                if session and live and not self.steerable:
+                    raise UsageError(
+                        f"No model reads a {session.kind}'s messages. Ctrl+N starts a task beside it."
+                    )
                 if not live and not await self.ensure_model(session):
                     return
                 if session is None:

@@ -1,7 +1,6 @@
 """Approvals and questions. They wait above the composer, and never take a key that was meant for it."""
 
 import asyncio
-import re
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -15,13 +14,14 @@ from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.text import one_line
 from .look import literal
 from .menu import Menu, Row
+from .taking_over import TAKE_OVER, take_over
 
 if TYPE_CHECKING:
     from ..runtime.approvals import Decision
     from .app import Workbench
 
 _ARMED_AFTER_S = 0.4
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069]")
+_YES, _NO = ("y", "yes", "ok"), ("n", "no")
 
 
 @dataclass
@@ -57,15 +57,30 @@ class WorkbenchAsker:
             Row("always", "Always allow", "until revoked in /permissions"),
             Row("no", "No"),
         ]
-        # What is approved must be seen whole, so hidden characters are spelled out.
-        exact = _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], request.detail)
-        reply = await self.ask(session_id, f"Allow {covered}?", exact, choices, "Or refuse, and say why...")
-        return Decision(reply.value) if isinstance(reply, Row) else Decision("no", reply or "")
+        match await self.ask(
+            session_id, f"Allow {covered}?", request.detail, choices, "Or refuse, and say why..."
+        ):
+            case Row(value=answer):
+                return Decision(answer)
+            case str(typed) if typed.lower() in _YES:
+                return Decision("once")
+            case str(typed) if typed.lower() not in _NO:
+                return Decision("no", typed)
+        return Decision("no")
 
     async def question(self, session_id: str, question: QuestionAsked) -> str | None:
         choices = [Row(choice, choice) for choice in question.choices]
         placeholder = "Or type your own answer..." if choices else "Type your answer..."
+        runtime = self._app.runtime
+        run = runtime.live.get(session_id)
+        if run and runtime.browsers.driver_of(session_id):
+            choices.append(TAKE_OVER)
         reply = await self.ask(session_id, "The agent asks", question.question, choices, placeholder)
+        if run and reply is TAKE_OVER:
+            try:
+                return await take_over(self._app, run, question.question) or "I have used the browser. Go on."
+            finally:
+                run.unpaused.set()
         return str(reply.value) if isinstance(reply, Row) else reply
 
     async def ask(

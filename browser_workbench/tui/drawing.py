@@ -20,6 +20,7 @@ BLANK: Line = (Strip([]), None)
 _STEPS_SHOWN = 8
 _LINES_SHOWN = 8
 _LONGEST = 60_000
+_TRACK = 48
 _PLAN_MARKS = {
     "done": ("✓", "success", "muted"),
     "in_progress": ("▸", "primary", "bold"),
@@ -73,19 +74,14 @@ def _lines(block: blocks.Block, pen: Pen, unfolded: bool, last: bool) -> Iterato
                 pen.hang("◆", "warning", plain(shortened(asked, _LONGEST), "soft")), block, pen, unfolded
             )
             yield from _about(pen.hang("↳", "muted", plain(answer), indent=2))
-        case blocks.Child(kind=kind, task=task, status=status, latest=latest):
-            words = Text.assemble((f"{one_line(kind).capitalize()}  ", "helper"), one_line(task))
-            yield from _about(pen.line(*STATUS_MARKS[status], words, indent=2), block)
-            if latest:
-                yield from _about(
-                    pen.line(
-                        "└",
-                        "faint",
-                        plain(one_line(latest.strip().partition("\n")[0].replace("**", "")), "muted"),
-                        indent=4,
-                    ),
-                    block,
-                )
+        case blocks.Child():
+            yield from _about(_child(block, pen, unfolded), block)
+        case blocks.Progress(rows):
+            track = min(_TRACK, pen.width - 4)
+            done, ended = (track * count // max(1, rows.total) for count in (rows.done, rows.finished))
+            parts = ((done, "success"), (ended - done, "error"), (track - ended, "faint"))
+            bar = Text.assemble(*(("─━"[tone != "faint"] * length, tone) for length, tone in parts))
+            yield from _about([*pen.hang("", "", bar), *pen.hang("", "", plain(rows.words, "soft"))])
         case blocks.Result(text, files, took_ms):
             took = f"  in {duration(took_ms)}" if took_ms >= 1000 else ""
             yield from _about(pen.line("✓", "success", Text.assemble(("Done", "success"), (took, "muted"))))
@@ -137,6 +133,17 @@ def _steps(group: blocks.Steps, pen: Pen, unfolded: bool) -> Iterator[Line]:
             yield from _about(
                 strips if unfolded else strips[:4] if step.status == "failed" else strips[-4:], group
             )
+
+
+def _child(child: blocks.Child, pen: Pen, unfolded: bool) -> Iterator[Strip]:
+    kind = "" if child.kind == "row" else f"{one_line(child.kind).capitalize()}  "
+    yield from pen.line(
+        *STATUS_MARKS[child.status], Text.assemble((kind, "helper"), one_line(child.task)), indent=2
+    )
+    shown = child.recent if unfolded else child.recent[-1:]
+    for at, line in enumerate(shown, 1):
+        words = one_line(line.strip().partition("\n")[0].replace("**", ""))
+        yield from pen.line("└" if at == len(shown) else "├", "faint", plain(words, "muted"), indent=4)
 
 
 def _files(files: tuple[str, ...], pen: Pen) -> Iterator[Line]:

@@ -26,6 +26,9 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
         raise error
     if app.return_code:
         sys.exit(app.return_code)
+    if app.session and app.session.kind != "demo":
+        with suppress(OSError):  # the terminal may be gone
+            print(f"Come back with: browser --resume {app.session.id}", flush=True)
 
 
 async def _run(app: Workbench) -> WorkbenchError | None:

@@ -12,6 +12,7 @@ from textual.widgets import Static
 from ..views.workbench import Phase
 from .asking import AskCard
 from .composer import Composer
+from .desktop import open_outside
 from .look import key_name, literal
 from .mentions import MENTION, files_for
 from .menu import Menu, Row, matching
@@ -72,6 +73,8 @@ class MainScreen(Screen[None]):
             self.composer.placeholder = ask.placeholder
         elif bench.phase in (Phase.SETUP, Phase.READY):
             self.composer.placeholder = "Tell the browser what to do..."
+        elif bench.state.status == "running" and not bench.steerable:
+            self.composer.placeholder = "This runs by itself. Type / for commands..."
         else:
             live = bench.state.status == "running"
             self.composer.placeholder = "Type to steer the agent..." if live else "Ask a follow-up..."
@@ -176,8 +179,6 @@ class MainScreen(Screen[None]):
             self.transcript.follow()
 
     def on_transcript_opened(self, event: Transcript.Opened) -> None:
-        from .opening import open_outside
-
         if isinstance(event.target, Path):
             self.bench.attempt(asyncio.to_thread(open_outside, event.target))
         else:

@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..protocol.events.browser import BrowserState
+from ..protocol.redaction import redact
 from ..protocol.text import one_line
 from ..views.wording import counted, without_scheme
 from . import picture
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .app import Workbench
 
 _LIVE_EVERY_S = 1.0
+_TABS_LISTED = 6
 
 
 class PageView(Vertical):
@@ -61,7 +63,8 @@ class PageView(Vertical):
         if data and width > 4 and height > 5:
             columns, rows = await asyncio.to_thread(picture.fitted, data, width - 2, height - 4)
             if isinstance(self.canvas, picture.HalfBlocks):
-                self.canvas.paint(await asyncio.to_thread(picture.half_blocks, data, columns, rows))
+                draw = picture.shades if self.app.no_color else picture.half_blocks
+                self.canvas.paint(await asyncio.to_thread(draw, data, columns, rows))
             else:
                 self.canvas.image = io.BytesIO(data)
             self.canvas.styles.width, self.canvas.styles.height = columns, rows
@@ -76,7 +79,7 @@ class LivePage(PageView):
         super().__init__()
         self.bench = bench
         self._following: tuple[str | None, bool] = (None, False)
-        self._link: str | None = None
+        self._captioned = Content()
 
     def on_mount(self) -> None:
         self.update()
@@ -86,16 +89,24 @@ class LivePage(PageView):
         session_id = bench.session.id if bench.session and self.display and self.screen.is_active else None
         if session_id:
             self.label(state.page)
-        if state.live_url != self._link:
-            self._link = state.live_url
-            self.caption.update(
-                literal(f"Live: {one_line(self._link, 500)}" if self._link else "", "$primary")
-            )
+            if (caption := self._caption(session_id)) != self._captioned:
+                self._captioned = caption
+                self.caption.update(caption)
         if (following := (session_id, state.status == "running")) != self._following:
             self._following = following
             self.workers.cancel_group(self, "follow")
             if session_id:
                 self.run_worker(self._follow(session_id), group="follow", exit_on_error=False)
+
+    def _caption(self, session_id: str) -> Content:
+        """The task's tabs, if it has several, and the cloud's live link."""
+        driver, link = self.bench.runtime.browsers.driver_of(session_id), self.bench.state.live_url
+        lines = [literal(f"Live: {one_line(link, 500)}", "$primary")] if link else []
+        if driver and len(tabs := [tab for tab in driver.tabs.values() if not tab.closed]) > 1:
+            for tab in tabs[-_TABS_LISTED:]:
+                mark, style = ("▸", "") if tab is driver.current else (" ", MUTED)
+                lines.append(literal(f"{mark} {one_line(redact(tab.title or tab.main.url), 40)}", style))
+        return Content("\n").join(lines)
 
     def offer(self, session_id: str, data: bytes) -> None:
         if session_id == self._following[0]:

@@ -54,6 +54,15 @@ def fitted(data: bytes, columns: int, rows: int) -> tuple[int, int]:
     return max(1, round(width * scale)), max(1, round(height * scale / 2))
 
 
+def shades(data: bytes, columns: int, rows: int) -> list[Strip]:
+    """For a terminal with no colour. The darker the page, the more ink."""
+    from PIL import Image
+
+    greys = Image.open(io.BytesIO(data)).convert("L").resize((columns, rows), Image.Resampling.BOX).tobytes()
+    text = "".join("█▓▒░ "[grey * 5 // 256] for grey in greys)
+    return [Strip([Segment(text[at : at + columns], Style())]) for at in range(0, len(text), columns)]
+
+
 def half_blocks(data: bytes, columns: int, rows: int) -> list[Strip]:
     from PIL import Image
 

@@ -11,12 +11,14 @@ from ..protocol.text import one_line
 from ..views.blocks import Thought
 from ..views.wording import dollars, duration, tokens
 from ..views.workbench import Phase
-from .look import MUTED, hints, spread
+from .look import MUTED, hints, key_name, spread
 
 if TYPE_CHECKING:
     from .app import Workbench
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_ROOMY = 100
+_HINTS = {"task": "new task", "parent": "back"}
 _DOT = Content.styled("  ·  ", "$foreground 30%")
 
 
@@ -81,6 +83,12 @@ class ActivityRow(_Part):
         if bench.phase is Phase.RUNNING:
             thinking = state.blocks and isinstance(state.blocks[-1], Thought)
             doing = "Thinking" if thinking or (state.model and not state.acting) else "Working"
+            if (
+                bench.session
+                and (run := bench.attendant.live.get(bench.session.id))
+                and not run.unpaused.is_set()
+            ):
+                doing = "Pausing"
             frame = _SPINNER[now_ms() // 125 % len(_SPINNER)]
             lines.append(Content.assemble((f"{frame} ", "$primary"), (f"{doing}…", MUTED)))
         return Content("\n").join(lines)
@@ -103,26 +111,40 @@ class StatusRow(_Part):
             facts.append(dollars(state.usage.cost))
         if state.started_ms:
             facts.append(duration(state.elapsed_ms(now_ms())))
-        model = one_line(
-            state.model or (bench.options and bench.options.model) or "", max(16, self.size.width // 3)
+        model = (
+            state.model
+            or ((bench.steerable or not bench.session) and bench.options and bench.options.model)
+            or ""
         )
+        if self.size.width < _ROOMY:
+            model = model.partition(":")[2] or model
+        model = one_line(model, max(16, self.size.width // 3))
         left = Content.styled(" · ".join(filter(None, (model, *facts))), MUTED)
-        keys = self._keys()
-        while keys and left.cell_length + hints(*keys).cell_length + 3 > self.size.width:
-            keys.pop()
+        keys: list[tuple[str, str]] = []
+        for key in self._keys():
+            if left.cell_length + hints(*keys, key).cell_length + 3 <= self.size.width:
+                keys.append(key)
         return spread(left, hints(*keys), self.size.width)
 
     def _keys(self) -> list[tuple[str, str]]:
-        always = [("/", "commands"), ("Tab", "history")]
+        """The most useful first."""
+
+        def applying(*names: str) -> list[tuple[str, str]]:
+            commands = (self.bench.commands.get(name) for name in names)
+            return [
+                (key_name(c.key), _HINTS.get(c.name, c.name))
+                for c in commands
+                if c and c.key and c.applies(self.bench)
+            ]
+
+        family, always = applying("parent", "rows", "helpers"), [("/", "commands"), ("Tab", "history")]
         match self.bench.phase:
             case Phase.RUNNING:
-                return [("Esc Esc", "stop"), ("F3", "page"), *always]
+                return [("Esc Esc", "stop"), *family, *applying("page"), *always]
             case Phase.WAITING:
-                return [("Enter", "answer"), ("Esc Esc", "stop"), ("F3", "page")]
-            case Phase.RESULT:
-                return [("Ctrl+Y", "copy"), ("Ctrl+N", "new task"), ("F4", "replay"), *always]
-            case Phase.FAILED | Phase.CANCELLED:
-                return [("Ctrl+N", "new task"), ("F4", "replay"), *always]
+                return [("Enter", "answer"), ("Esc Esc", "stop"), *applying("page")]
+            case Phase.RESULT | Phase.FAILED | Phase.CANCELLED:
+                return [*family, *applying("copy", "task", "replay"), *always]
         return [*always, ("F1", "help")]
 
 

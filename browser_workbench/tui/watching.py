@@ -15,7 +15,7 @@ from ..views.workbench import STANDING, SessionState
 
 TAIL = 500
 """Events read on opening. Older ones come when the user scrolls to them."""
-_CHILDREN = 30
+_CHILDREN, _CHILD_STEPS = 30, 8
 _FRAME_S = 0.04
 _REAP_S = 2
 
@@ -33,6 +33,10 @@ class Watch:
     @property
     def has_earlier(self) -> bool:
         return self._after > 0
+
+    @property
+    def has_children(self) -> bool:
+        return bool(self._children)
 
     async def load(self) -> None:
         async with self._turn:
@@ -93,9 +97,9 @@ class Watch:
                 self.state.place_child(block)
             if seen != child.last_seq:
                 news = await self._store.events.read(
-                    child.id, types=(ToolFinished, SessionDone, SessionFailed), last=1
+                    child.id, types=(ToolFinished, SessionDone, SessionFailed), last=_CHILD_STEPS
                 )
-                block.latest = (news and plain_line(news[0])) or block.latest
+                block.recent = tuple(filter(None, map(plain_line, news)))
                 block.status, block.version, changed = child.status, block.version + 1, True
             self._children[child.id] = (child.last_seq, block)
         return changed

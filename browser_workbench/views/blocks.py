@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..protocol.events.fanout import BatchProgress
 from ..protocol.events.session import Status
 from ..protocol.events.tool import PlanStep
 
@@ -79,7 +80,15 @@ class Child(Block):
     kind: str
     task: str
     status: Status
-    latest: str = ""
+    recent: tuple[str, ...] = ()
+    """Its last few steps, and how it ended."""
+
+
+@dataclass
+class Progress(Block):
+    """Of a batch."""
+
+    rows: BatchProgress
 
 
 @dataclass

@@ -6,7 +6,13 @@ from enum import StrEnum
 from typing import TypeVar
 
 from ..protocol.events import Event
-from ..protocol.events.browser import BrowserConnected, BrowserLiveUrl, BrowserReconnected, BrowserState
+from ..protocol.events.browser import (
+    BrowserConnected,
+    BrowserLiveUrl,
+    BrowserNotice,
+    BrowserReconnected,
+    BrowserState,
+)
 from ..protocol.events.fanout import BatchProgress, HelperEnded, HelperSpawned
 from ..protocol.events.model import (
     ModelChosen,
@@ -43,6 +49,7 @@ from .blocks import (
     Failure,
     Note,
     Plan,
+    Progress,
     Prose,
     Result,
     Said,
@@ -148,8 +155,8 @@ class SessionState:
             case ModelChosen(model=model):
                 self.model = model
                 self._add(Note(f"Switched to {model}"))
-            case BatchProgress(words=words):
-                self._replace(Note(words))
+            case BatchProgress():
+                self._replace(Progress(payload))
             case ModelDelta():
                 self._stream(payload)
             case ModelMessage(parts=parts):
@@ -171,6 +178,9 @@ class SessionState:
             case BrowserReconnected(browser=label):
                 self.browser = label
                 self._add(Note(f"Connected to {label} again"))
+            case BrowserNotice(state=condition, text=text):
+                self.live_url = "" if condition == "stopped" else self.live_url
+                self._add(Note(text, warning=condition not in ("handed_over", "stopped", "starting")))
             case BrowserState():
                 self.page = payload
             case PermissionRequested(detail=asked) | QuestionAsked(question=asked):

@@ -161,7 +161,7 @@ async def test_a_steer_that_races_the_end_is_taken_up(agents, chat, last):
 async def test_a_pause_holds_calls_back_until_the_model_has_looked_again(agents, chat):
     run = await agents.start()
     await asyncio.to_thread(chat.next_request)
-    run.unpaused.clear()
+    run.pause()
     chat.script(call("echo"), "Looked.")
     await agents.until_logged(ToolFailed)
     assert len(chat.requests) == 1

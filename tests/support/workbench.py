@@ -1,15 +1,10 @@
 """The workbench in this process, used as a person would use it."""
 
 import asyncio
-import os
-import re
 import time
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from browser_workbench.tui.app import Workbench
-
-SNAPSHOTS = Path(__file__).parents[2] / "snapshots"
 
 
 class Bench:
@@ -45,21 +40,6 @@ class Bench:
     async def told(self, words):
         """Waits for a toast."""
         await self.until(lambda: any(words in f"{n.title} {n.message}" for n in self.app._notifications))
-
-    def _picture(self):
-        svg = self.app.export_screenshot(title="browser", simplify=True)
-        svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)  # it would fetch a font
-        return re.sub(r"terminal-\d+", "terminal", svg)
-
-    async def snapshot(self, name):
-        """Waits for the screen to match snapshots/NAME.svg. UPDATE_SNAPSHOTS=1 writes that instead."""
-        path = SNAPSHOTS / f"{name}.svg"
-        if os.environ.get("UPDATE_SNAPSHOTS"):
-            await self.pilot.pause(0.5)
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(self._picture(), encoding="utf-8")
-        expected = path.read_text(encoding="utf-8")
-        await self.until(lambda: self._picture() == expected, seconds=20)
 
 
 @asynccontextmanager

@@ -50,7 +50,7 @@ async def test_a_long_session_opens_at_its_end_and_scrolls_to_its_start(tmp_path
     )
     async with workbench(tmp_path) as bench:
         await bench.app.open_session(session_id)
-        await bench.sees("Note 69.", "$6.34", "compatible:scripted")
+        await bench.sees("Note 69.", "$6.34", "scripted")
         assert bench.app.watching.has_earlier
         await bench.press("pageup")
         await store.events.append(session_id, SessionFollowup(text="The newest."))

@@ -107,4 +107,6 @@ def test_an_unknown_session_is_one_clear_line(terminal):
 def test_without_a_terminal_the_workbench_refuses_and_the_demo_still_runs(cli):
     refused = cli()
     assert refused.returncode == 2 and "needs a terminal" in refused.stderr
-    assert "2 × Heron desk lamp for Ada Lovelace: **$84**" in cli.json("demo")["result"]
+    shown = cli("demo")
+    assert shown.returncode == 0 and "2 × Heron desk lamp for Ada Lovelace: **$84**" in shown.stdout
+    assert "Grace Hopper" in shown.stderr and "$123" in shown.stdout

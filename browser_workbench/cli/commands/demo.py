@@ -24,9 +24,18 @@ def demo(given: Given, as_json: AsJson = False) -> None:
 
 async def _without_screen(given: Given, as_json: bool) -> None:
     from ...demo.shop import open_shop
-    from ...demo.start import start_demo
+    from ...demo.start import repeat_as_routine, start_demo
     from ..following import follow, open_runtime
 
     with open_shop() as url:
         async with open_runtime() as runtime:
-            await follow(runtime, await start_demo(runtime, url, given), as_json=as_json)
+            run = await start_demo(runtime, url, given)
+            try:
+                await follow(runtime, run, as_json=as_json)
+            except typer.Exit as ended:
+                if ended.exit_code or as_json:
+                    raise
+            print(
+                "\nNow the same steps, saved as a routine and replayed for another customer.", file=sys.stderr
+            )
+            await follow(runtime, await repeat_as_routine(runtime, run.session_id, given), as_json=False)

@@ -19,10 +19,9 @@ _KEYS = (
 
 
 class _ThemePicker(Picker):
-    async def action_move(self, by: int) -> None:
-        await super().action_move(by)
-        if self.menu.chosen:
-            self.app.theme = self.menu.chosen.value
+    async def highlighted(self, row: Row | None) -> None:
+        if row:
+            self.app.theme = row.value
 
 
 async def theme(app: Workbench, argument: str) -> None:
@@ -40,13 +39,13 @@ async def theme(app: Workbench, argument: str) -> None:
 
 async def show_help(app: Workbench, argument: str) -> None:
     lines = [Content.styled("Keys", "bold")]
-    lines += [Content.assemble((f"{key:14}", "$primary"), does) for key, does in _KEYS]
+    lines += [Content.assemble((f"{key:22}", "$primary"), does) for key, does in _KEYS]
     lines += [Content(), Content.styled("Commands", "bold")]
     lines += [
         Content.assemble(
             (f"/{command.name:13}", "$primary"),
+            (f"{key_name(command.key or ''):8}", MUTED),
             command.summary,
-            (f"  {key_name(command.key)}" if command.key else "", MUTED),
         )
         for command in app.commands.values()
     ]

@@ -1,13 +1,19 @@
-"""`/history`."""
+"""`/history`, and the same list for a session's children: `/rows` and `/helpers`."""
 
 from typing import TYPE_CHECKING
 
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Static
+
 from ...protocol.errors import UsageError, WorkbenchError
-from ...protocol.events.session import Status
+from ...protocol.events.browser import BrowserState
+from ...protocol.events.fanout import BatchProgress
+from ...protocol.events.session import SessionDone, SessionFailed, Status
 from ...protocol.text import one_line
-from ...views.wording import ago
+from ...views.wording import ago, without_scheme
 from ..app import Workbench
-from ..look import STATUS_MARKS, literal
+from ..look import MUTED, STATUS_MARKS, literal
 from ..rows import now_ms
 from ..surfaces import Action, Picked, Picker, Row
 from ..table import Command
@@ -27,34 +33,44 @@ _PAGE = 100
 
 
 class History(Picker):
-    """The user's sessions or, given a batch, its rows. Scrolling to the end reads more."""
+    """The user's sessions or, given a parent, its children. Scrolling to the end reads more."""
 
-    def __init__(self, bench: Workbench, batch: "Session | None", words: str) -> None:
+    OTHER_LINES = Picker.OTHER_LINES + 3
+
+    def __init__(self, bench: Workbench, parent: "Session | None", words: str) -> None:
         super().__init__(
-            f"Rows of {batch.task}" if batch else "History",
+            f"{'Rows' if _has_rows(parent) else 'Helpers'} · {parent.task}" if parent else "History",
             self._search,
             empty="No sessions here yet.",
             actions=_ACTIONS,
             enter="open",
             placeholder="Search tasks, results and sites",
         )
-        self._bench, self._batch, self._words = bench, batch, words
+        self._bench, self._owner, self._words = bench, parent, words
+        self._preview = Static(classes="preview")
         self._status: Status | None = None
         self._limit = _PAGE
+
+    def body(self) -> ComposeResult:
+        yield from super().body()
+        yield self._preview
 
     def on_mount(self) -> None:  # type: ignore[override]
         self.filter.insert_text_at_cursor(self._words)
 
     async def _search(self, words: str) -> list[Row]:
         found = await self._bench.runtime.store.sessions.search(
-            words, status=self._status, parent_id=self._batch.id if self._batch else None, limit=self._limit
+            words, status=self._status, parent_id=self._owner.id if self._owner else None, limit=self._limit
         )
-        whole = [self._row(self._batch, "The batch as a whole")] if self._batch and not words else []
+        is_apart = self._owner and not (self._bench.session and self._bench.session.id == self._owner.id)
+        whole = (
+            [self._row(self._owner, "The batch as a whole")] if self._owner and is_apart and not words else []
+        )
         return [*whole, *(self._row(session, session.task[:300]) for session in found)]
 
     def _row(self, session: "Session", label: str) -> Row:
         waiting = session.status == "running" and self._bench.asker.of(session.id)
-        kind = "" if session.kind in ("agent", "row") else session.kind
+        kind = "" if session.kind in ("agent", "row", "helper") else session.kind
         when = (
             "needs you"
             if waiting
@@ -64,6 +80,21 @@ class History(Picker):
         )
         mark, tone = STATUS_MARKS["waiting" if waiting else session.status]
         return Row(session, label, note=" · ".join(filter(None, (kind, when))), mark=mark, tone=tone)
+
+    async def highlighted(self, row: Row | None) -> None:
+        """How the session ended and where, since a search may have matched either."""
+        if row is None:
+            return self._preview.update("")
+        outcome = site = ""
+        for types in ((BrowserState,), (SessionDone, SessionFailed, BatchProgress)):
+            for event in await self._bench.runtime.store.events.read(row.value.id, types=types, last=1):
+                match event.payload:
+                    case BrowserState(url=url):
+                        site = one_line(without_scheme(url).partition("/")[0], 40)
+                    case SessionDone(result=text) | SessionFailed(error=text) | BatchProgress(words=text):
+                        outcome = one_line(text.strip().partition("\n")[0].replace("**", ""))
+        facts = " · ".join(filter(None, (row.value.status, site, row.value.id)))
+        return self._preview.update(Content.assemble(outcome and f"{outcome}\n", (facts, MUTED)))
 
     async def action_move(self, by: int) -> None:
         at = self.menu.index
@@ -87,19 +118,31 @@ async def history(app: Workbench, argument: str) -> None:
     await _browse(app, None, argument)
 
 
-async def _browse(app: Workbench, batch: "Session | None", words: str = "") -> bool:
+async def children(app: Workbench, argument: str) -> None:
+    await _browse(app, app.session, argument)
+
+
+def _has_rows(session: "Session | None") -> bool:
+    return session is not None and session.kind in ("batch", "worker")
+
+
+def _has_helpers(app: Workbench) -> bool:
+    return app.watching is not None and app.watching.has_children and not _has_rows(app.session)
+
+
+async def _browse(app: Workbench, parent: "Session | None", words: str = "") -> bool:
     """True once something was opened."""
-    while picked := await app.show(surface := History(app, batch, words)):
+    while picked := await app.show(surface := History(app, parent, words)):
         words = surface.filter.value
         try:
-            if picked.value and await _act(app, picked, batch):
+            if picked.value and await _act(app, picked, parent):
                 return True
         except WorkbenchError as error:
             app.notify(str(error), severity="error")
     return False
 
 
-async def _act(app: Workbench, picked: Picked, batch: "Session | None") -> bool:
+async def _act(app: Workbench, picked: Picked, parent: "Session | None") -> bool:
     session: Session = picked.value
     match picked.action:
         case "delete":
@@ -114,7 +157,7 @@ async def _act(app: Workbench, picked: Picked, batch: "Session | None") -> bool:
                 raise UsageError(
                     f"Only a task that you typed can be run again here; this is a {session.kind}."
                 )
-        case "" if session.kind in ("batch", "worker") and session != batch:
+        case "" if _has_rows(session) and session != parent:
             return await _browse(app, session)
         case action:
             await app.open_session(session.id)
@@ -133,4 +176,8 @@ async def _delete(app: Workbench, session: "Session") -> None:
         await app.runtime.store.artifacts.discard(gone)
 
 
-COMMANDS = [Command("history", "Find, resume or delete a session", history, "tab", rank=11)]
+COMMANDS = [
+    Command("history", "Find, resume or delete a session", history, "tab", rank=11),
+    Command("rows", "Find a row of this batch", children, "f5", lambda app: _has_rows(app.session), 12),
+    Command("helpers", "Open one of this task's helpers", children, "f5", _has_helpers, 12),
+]

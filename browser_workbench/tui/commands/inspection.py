@@ -51,7 +51,7 @@ async def events(app: Workbench, argument: str) -> None:
         return
     log = await app.runtime.store.events.read(app.session.id, last=_EVENTS)
     rows = [
-        Row(event, event.type, event.payload.model_dump_json()[:300], str(event.seq))
+        Row(event, event.type, event.payload.model_dump_json(exclude_defaults=True)[:300], str(event.seq))
         for event in reversed(log)
     ]
     event = None

@@ -11,7 +11,7 @@ from ...models.providers import PROVIDERS, Provider, split_choice, url_of
 from ...protocol.errors import WorkbenchError
 from ...views.wording import counted, tokens
 from ..app import Workbench
-from ..opening import open_outside
+from ..desktop import open_outside
 from ..surfaces import Action, Field, Form, Picked, Picker, Row
 from ..surfaces.waiting import Waiting
 from ..table import Command
@@ -169,7 +169,7 @@ async def _choose_model(app: Workbench, provider: Provider, server: str | None) 
             intro = (
                 str(problem)
                 if isinstance(problem, WorkbenchError)
-                else f"Page content will go to {urlsplit(url_of(provider, server)).hostname}."
+                else f"Page content will go to {provider.label}, at {urlsplit(url_of(provider, server)).hostname}."
             )
             picker = Picker(
                 title,

@@ -127,4 +127,8 @@ async def replay(app: Workbench, argument: str) -> None:
         await app.show(Replay(app, session.task[:200], calls))
 
 
-COMMANDS = [Command("replay", "Step through this session", replay, "f4", lambda app: app.session, 25)]
+def _has_steps(app: Workbench) -> object:
+    return app.session and app.session.kind not in ("batch", "worker")
+
+
+COMMANDS = [Command("replay", "Step through this session", replay, "f4", _has_steps, 25)]

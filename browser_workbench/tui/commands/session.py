@@ -6,7 +6,7 @@ from pathlib import Path
 from ...protocol.errors import UsageError
 from ...views.workbench import Phase
 from ..app import Workbench
-from ..opening import open_outside
+from ..desktop import open_outside
 from ..surfaces import Picker, Row
 from ..table import Command
 
@@ -25,6 +25,11 @@ async def stop(app: Workbench, argument: str) -> None:
 async def go_on(app: Workbench, argument: str) -> None:
     if app.session and app.session.kind == "demo":
         await app.run_command("demo")
+    elif app.session and app.session.kind == "batch":
+        from ...batch.batches import resume_batch
+
+        await resume_batch(app.runtime, app.session.id, app.given)
+        await app.open_session(app.session.id)
     elif app.session and await app.ensure_model(app.session):
         await app.runtime.resume(app.session.id, app.given)
         await app.open_session(app.session.id)
@@ -72,7 +77,7 @@ COMMANDS = [
         "parent",
         "Back to the session that started this one",
         parent,
-        None,
+        "f6",
         lambda app: app.session and app.session.parent_id,
         5,
     ),

@@ -34,6 +34,9 @@ class Picked:
 
 
 class Picker(Surface[Picked]):
+    OTHER_LINES = 10
+    """What the screen needs besides the rows and the intro."""
+
     def __init__(
         self,
         title: str,
@@ -88,11 +91,15 @@ class Picker(Surface[Picked]):
         at = next((at for at, row in enumerate(rows) if not query and row.value == self._current), 0)
         self._fit()
         self.menu.fill(rows, at, shrink=False)
+        await self.highlighted(self.menu.chosen)
+
+    async def highlighted(self, row: Row | None) -> None:
+        """The cursor has come to this row."""
 
     def _fit(self) -> None:
         width, height = self.app.size
         intro = sum(len(line) // max(20, min(width, 92) - 12) + 1 for line in self.intro.splitlines())
-        self.menu.tallest = max(3, min(20, height - 10 - intro))
+        self.menu.tallest = max(3, min(20, height - self.OTHER_LINES - intro))
 
     async def on_input_changed(self) -> None:
         if self._listed != self.filter.value:
@@ -110,6 +117,7 @@ class Picker(Surface[Picked]):
 
     async def action_move(self, by: int) -> None:
         self.menu.move(by)
+        await self.highlighted(self.menu.chosen)
 
     async def action_pick(self, action: str) -> None:
         await self.on_input_changed()

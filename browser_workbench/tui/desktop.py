@@ -1,29 +1,24 @@
-"""Handing a file or a link to the desktop."""
+"""Handing a file, a link or some text to the desktop."""
 
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ..policy.environment import child_environment
 from ..protocol.errors import WorkbenchError
 
-_DOCUMENTS = {
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".json",
-    ".jsonl",
-    ".txt",
-    ".md",
-    ".pdf",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".webp",
-}
+_DOCUMENTS = {".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt", ".md", ".pdf"}
+_PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
+_COPIERS = (
+    ("TMUX", ("tmux", "load-buffer", "-w", "-")),
+    ("WAYLAND_DISPLAY", ("wl-copy",)),
+    ("DISPLAY", ("xclip", "-selection", "clipboard")),
+    ("TERM_PROGRAM", ("pbcopy",)),
+)
+"""Each with the variable that says that it can work here."""
 
 
 def open_outside(target: Path | str) -> None:
@@ -31,7 +26,7 @@ def open_outside(target: Path | str) -> None:
     if isinstance(target, Path):
         if not target.exists():
             raise WorkbenchError(f"{target} is no longer there.")
-        if target.suffix.lower() not in _DOCUMENTS and (target.is_file() or target.suffix):
+        if target.suffix.lower() not in _DOCUMENTS | _PICTURES and (target.is_file() or target.suffix):
             target = target.parent
     elif not target.startswith(("https://", "http://")):
         raise WorkbenchError(f"{target} is not a web address, so it was not opened.")
@@ -49,3 +44,12 @@ def open_outside(target: Path | str) -> None:
         )
     else:
         raise WorkbenchError(f"There is no desktop to open it with (xdg-open). It is at {target}")
+
+
+def copy_outside(text: str) -> None:
+    """For where the escape code that copies is ignored: Apple's and GNOME's terminals, and tmux by default."""
+    for variable, command in _COPIERS:
+        if variable in os.environ:
+            with suppress(OSError, subprocess.TimeoutExpired):
+                quiet = subprocess.DEVNULL
+                subprocess.run(command, input=text.encode(), stdout=quiet, stderr=quiet, timeout=5)
