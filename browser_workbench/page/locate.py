@@ -91,6 +91,14 @@ async def says(tab: Tab, pattern: str) -> bool:
     return False
 
 
+async def complaints(tab: Tab) -> list[str]:
+    return [text for world in await every_world(tab) for text in await world.call("complaints")]
+
+
+async def shown_lines(tab: Tab) -> list[str]:
+    return [line for world in await every_world(tab) for line in await world.call("shownLines")]
+
+
 async def find_value(tab: Tab, value: str, near: str | None, ref: str | None) -> Target:
     """The one place that shows a value, described so that next time's value can be read there."""
     worlds = [await World.holding(tab, ref)] if ref else await every_world(tab)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,8 +47,12 @@ def filled_in(value: Any, values: Values) -> Any:
 class Actor:
     dispatcher: Dispatcher
     finder: Finder
+    uncover: Callable[[], Awaitable[bool]]
+    """Tries to clear away what covers the page. True if it did anything."""
     files: list[Path] = field(default_factory=list)
     readings: list[tuple[str, str]] = field(default_factory=list)
+    output: str = ""
+    """What the latest `call` step answered."""
     acted: bool = False
     """Whether the latest step got as far as acting."""
     _tabs: list[str] = field(default_factory=list)
@@ -66,8 +71,11 @@ class Actor:
         fetched, self.acted = len(self.files), False
         reply = await self._act_patiently(step, seconds)
         self.acted = step.verb != "expect"
+        if step.call:
+            self.output = reply.removeprefix("ok").strip()
         driver = self.finder.context.pages.connected
-        if step.exact and driver and driver.current and (fault := departure(reply, driver.current.main.url)):
+        url = driver.current.main.url if driver and driver.current else ""
+        if step.exact and (fault := departure(reply, url)):
             raise Refusal("unexpected", f"{fault}.")
         if expect := step.expect:
             await self.finder.until(lambda tab: check(self.finder, tab, expect, reply), seconds)
@@ -87,6 +95,9 @@ class Actor:
                 again = step.verb in _RETRIED or (
                     step.verb in ("type", "select") and refusal.code != "stale_ref"
                 )
+                if again and refusal.code == "covered" and await self.uncover():
+                    self.acted, deadline = False, time.monotonic() + seconds
+                    continue
                 if not (again and refusal.code in _UNTOUCHED and time.monotonic() < deadline):
                     raise
                 await self.call("wait", {"seconds": 0.5 * (refusal.code != "stale_ref")})
@@ -167,7 +178,7 @@ class Actor:
         if len(self.files) == had:
             raise Refusal("unexpected", "the download failed.")
 
-    async def _await(self, has_come: Any, seconds: float, otherwise: str) -> str:
+    async def _await(self, has_come: Callable[[str], bool], seconds: float, otherwise: str) -> str:
         deadline, pause = time.monotonic() + seconds, 0.1
         while not has_come(reply := (await self.call("wait", {"seconds": pause})).text):
             if time.monotonic() > deadline:

@@ -19,8 +19,8 @@ class Call:
     name: str
     arguments: dict[str, Any]
     answer: ToolFinished
-    url_before: str
-    url: str
+    before: BrowserState
+    after: BrowserState
     downloads: bool
 
     @property
@@ -35,22 +35,22 @@ class Call:
 def calls_in(events: Iterable[Event]) -> list[Call]:
     """Refused calls are left out, and so are those that a script made: the script makes them again."""
     calls: list[Call] = []
-    begun: dict[str, tuple[ToolStarted, str]] = {}
-    url = ""
+    begun: dict[str, tuple[ToolStarted, BrowserState]] = {}
+    state = BrowserState()
     for event in events:
         match event.payload:
-            case BrowserState(url=url):
+            case BrowserState() as state:
                 pass
             case ToolStarted(parent_call_id=None) as started:
-                begun[started.call_id] = (started, url)
+                begun[started.call_id] = (started, state)
             case ToolFailed(call_id=call_id):
                 begun.pop(call_id, None)
             case ToolFinished() as answer if answer.call_id in begun:
-                started, url_before = begun.pop(answer.call_id)
+                started, before = begun.pop(answer.call_id)
                 given = started.arguments if isinstance(started.arguments, dict) else {}
                 arguments = {key: value for key, value in given.items() if value is not None}
                 downloads = bool(re.search(r"^download: ", answer.text, re.MULTILINE))
-                call = Call(answer.name, arguments, answer, url_before, url, downloads)
+                call = Call(answer.name, arguments, answer, before, state, downloads)
                 if downloads and call.name in (*_LOOKING, "wait"):
                     cause = next(
                         (each for each in reversed(calls) if each.name not in (*_LOOKING, "wait")), call

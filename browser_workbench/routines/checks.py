@@ -16,6 +16,11 @@ from .templates import Values, filled, matches, pattern
 
 UNCHANGED = f"\n{NO_CHANGE}"
 _PASSING_MESSAGE = re.compile(r'^came and went: (".*")$', re.MULTILINE)
+_DEPARTURE = re.compile(
+    r"^note: ((?:the field (?:cut|does not)|the page changed|the \w+ is still|there may be more: (?!the limit)).*)",
+    re.MULTILINE,
+)
+_FAILED_FETCH = re.compile(r"^http error: (\d+) (?!for )", re.MULTILINE)
 _HTTP_ERROR = re.compile(r"^http error: (\d+) for (\w+) (\S+)", re.MULTILINE)
 
 
@@ -29,10 +34,10 @@ def passing_messages(reply: str) -> list[str]:
 
 def departure(reply: str, url: str) -> str | None:
     """How a reply says that the effect was not the one asked for. Other sites' errors are no matter."""
-    if note := re.search(
-        r"^note: ((?:the field (?:cut|does not)|the page changed|the \w+ is still).*)", reply, re.M
-    ):
-        return note[1]
+    if note := _DEPARTURE.search(reply):
+        return note[1].rstrip(".")
+    if failed := _FAILED_FETCH.search(reply):
+        return f"the site answered {failed[1]}"
     for status, method, address in _HTTP_ERROR.findall(reply):
         is_the_page = address.rstrip("…") == url.partition("#")[0][: len(address.rstrip("…"))] and (
             address.endswith("…") or address == url.partition("#")[0]

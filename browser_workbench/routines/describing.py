@@ -13,10 +13,16 @@ from .templates import ANY, Values, names_in, rewritten, templated, templated_ur
 
 Data = dict[str, Any]
 _MESSAGE = re.compile(
-    r'^\s*- (text|paragraph|status|alert|heading)(?: ("(?:[^"\\]|\\.)*"))?(?: \[[^\]]*\])*(?:: (.*))?$'
+    r'^\s*- (text|paragraph|listitem|status|alert|heading)(?: ("(?:[^"\\]|\\.)*"))?(?: \[[^\]]*\])*(?:: (.*))?$'
 )
 _DIALOG = re.compile(r'^dialog: (?:alert|confirm|prompt) ("(?:[^"\\]|\\.)*") is open', re.MULTILINE)
 _IN_PROGRESS = re.compile(r"(…|\.\.\.|ing)$|please wait", re.IGNORECASE)
+_SUCCESS = re.compile(
+    r"\b(success\w*|thank(s| you))\b"
+    r"|\b(was|were|been) (saved|sent|added|created|updated|changed|deleted|removed|submitted|received)\b",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d]{2,}")
 _LONGEST_MESSAGE = 80
 
 
@@ -65,7 +71,7 @@ def reading_of(target: Target, name: str, value: str, values: Values) -> Data:
     return locator if locator.keys() & {"role", "text", "after", "column"} else {"text": ANY, **locator}
 
 
-def effect_of(call: Call, values: Values, later_values: list[str]) -> Data:
+def effect_of(call: Call, values: Values, later_values: list[str], shown_before: str) -> Data:
     """What to check next time. `later_values` were read from pages afterwards, and so will differ."""
     reply = call.answer.text
     if dialog := _DIALOG.search(reply):
@@ -75,27 +81,40 @@ def effect_of(call: Call, values: Values, later_values: list[str]) -> Data:
     is_typing = call.name == "type" and not call.arguments.get("submit")
     if is_typing or call.name not in ("click", "type", "press", "select", "drag", "dialog"):
         return {}
-    if call.url != call.url_before and call.url.startswith("http"):
-        return {"url": _path(call.url, values)}
-    if call.answer.new_document or UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
+    if call.after.url != call.before.url and call.after.url.startswith("http"):
+        return {"url": _path(call.after.url, values)}
+    if UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
         return {}
-    for message in _messages(reply):
-        text = without_numbers(templated(message, values))
-        is_data = any(value in message for value in later_values) or not re.search(
-            r"[^\W\d]{2}", re.sub(r"\$\{.*?\}", "", text)
+    for message in _messages(reply, shown_before if call.answer.new_document else ""):
+        text = _lasting_part(without_numbers(templated(message, values)))
+        is_data = any(value in message for value in later_values) or not _WORD.search(
+            rewritten(text, str, lambda _: "")
         )
-        if len(message) <= _LONGEST_MESSAGE and not is_data and not _IN_PROGRESS.search(message):
+        if len(text) <= _LONGEST_MESSAGE and not is_data and not _IN_PROGRESS.search(message):
             return {"text": text}
+    if call.answer.new_document:
+        title = without_numbers(templated(call.after.title, values))
+        return {"title": title} if title and call.after.title != call.before.title else {}
     return {"changed": True} if call.name != "press" and reply.count("\n") else {}
 
 
-def _messages(reply: str) -> list[str]:
-    """What the page announced. Among many changes, plain text is more likely data than a message."""
+def _messages(reply: str, shown_before: str) -> list[str]:
+    """What the page announced. Among many lines, plain text is more likely data than a message."""
     lines = [line for line in reply.splitlines() if line.lstrip().startswith("- ")]
-    found = [match for line in lines if (match := _MESSAGE.match(line))]
-    announced = [match for match in found if match[1] in ("status", "alert") or len(lines) == 1]
-    texts = [match[3] or json.loads(match[2] or '""') for match in announced]
+    texts = [
+        text
+        for line in lines
+        if (match := _MESSAGE.match(line))
+        and (text := match[3] or json.loads(match[2] or '""')) not in shown_before
+        and (match[1] in ("status", "alert") or len(lines) == 1 or _SUCCESS.search(text))
+    ]
     return [*texts, *reversed(passing_messages(reply))]
+
+
+def _lasting_part(template: str) -> str:
+    """What follows a number changes with it: `Successfully deleted 1 user` may next be `2 users`."""
+    start = template.partition(ANY)[0]
+    return start.rstrip(" #:$(") if len(_WORD.findall(start)) > 1 else template
 
 
 def _was_alone(place: Place) -> bool:

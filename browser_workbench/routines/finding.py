@@ -35,6 +35,9 @@ class Finder:
     row: list[str] = field(default_factory=list)
     """The texts that `${row}` stands for, inside `for_each`."""
 
+    def enter_row(self, row: list[str]) -> None:
+        self.row, self.values["row"] = row, " ".join(row)
+
     async def until(self, look: Callable[[Tab], Awaitable[T]], seconds: float) -> T:
         """Looks again for as long as `look` raises Unmet."""
         deadline, pause = time.monotonic() + seconds, 0.02
@@ -55,8 +58,10 @@ class Finder:
             raise browser_fault(error) from error
 
     async def search(
-        self, tab: Tab, locator: Locator, *, limit: int = 1, capture: str | None = None, hidden: bool = False
+        self, tab: Tab, locator: Locator, *, limit: int = 1, capture: str | None = None, as_list: bool = False
     ) -> Search:
+        """`as_list` leaves out a table's headings and totals."""
+
         def is_its_frame(name: str, url: str) -> bool:
             path = url.partition("?")[0].partition("#")[0]
             wanted = locator.frame or ""
@@ -64,7 +69,7 @@ class Finder:
                 wanted.startswith(("/", "about:")) and matches("${*}" + wanted, self.values, path)
             )
 
-        description: Json = {"role": locator.role, "nth": locator.nth, "hidden": hidden}
+        description: Json = {"role": locator.role, "nth": locator.nth, "asList": as_list}
         description["css"] = locator.css and filled(locator.css, self.values)
         for key in _TEXTS:
             if (template := getattr(locator, key)) is not None:

@@ -10,6 +10,7 @@ from .calls import calls_in
 from .files import dumped, parse_routine, styled, yaml_writer
 from .recording import Recorder
 from .replay import Replay, Stopped
+from .routine import Routine
 from .steps import Position, Step, number_of, walk
 from .templates import filled
 
@@ -55,9 +56,12 @@ def mended(replay: Replay, stopped: Stopped, events: list[Event], acted: bool) -
     text = dumped(document)
     if parse_routine(text, routine.name).steps == routine.steps:
         return None
-    lines = (routine.text.splitlines(keepends=True), text.splitlines(keepends=True))
-    diff = "".join(difflib.unified_diff(*lines, routine.name, f"{routine.name} (mended)"))
-    return RoutineMended(name=routine.name, text=text, diff=diff)
+    return RoutineMended(name=routine.name, text=text, diff=difference(routine, text))
+
+
+def difference(routine: Routine, text: str) -> str:
+    lines = [(each.rstrip("\n") + "\n").splitlines(keepends=True) for each in (routine.text, text)]
+    return "".join(difflib.unified_diff(lines[0], lines[1], routine.name, f"{routine.name} (mended)"))
 
 
 def _signature(step: Step) -> object:

@@ -8,6 +8,7 @@ from ..protocol.actions import Target
 from ..protocol.text import quoted
 from .calls import Call
 from .checks import departure
+from .conditions import with_conditions
 from .describing import Data, effect_of, locator_of, reading_of
 from .steps import VERBS
 from .templates import names_in, secrets_in, templated, templated_url
@@ -34,11 +35,7 @@ _NEEDS_A_MIND = {
     "send_message",
     "write_stdin",
 }
-PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
-_SIGNING_IN = re.compile(
-    r"(sign|log) ?[io]n|user ?name|^user$|e-?mail|remember me|^next$|^continue$|^verify$|^submit$", re.I
-)
-_CONSENT = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.IGNORECASE)
+_PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
 
 
 @dataclass
@@ -56,7 +53,7 @@ class Recorder:
         for index, call in enumerate(calls):
             if step := self._step(call):
                 later = [str(each.arguments["text"]) for each in calls[index:] if each.name == "read_value"]
-                if "expect" not in step and (effect := effect_of(call, self.values, later)):
+                if "expect" not in step and (effect := effect_of(call, self.values, later, self._seen)):
                     step["expect"] = effect
                 if (
                     call.downloads
@@ -64,7 +61,7 @@ class Recorder:
                     and re.search(r"\d|\$\{", str(step["click"].get("row", "")))
                 ):
                     step["once"] = True
-                if departure(call.answer.text, call.url):
+                if departure(call.answer.text, call.after.url):
                     step["exact"] = False
                 made.append((call, step))
             if call.name not in ("type", "select"):
@@ -74,7 +71,7 @@ class Recorder:
             }
         while made and made[-1][0].name == "scroll":
             made.pop()
-        return _with_conditions(made)
+        return with_conditions(made)
 
     def _warn(self, call: Call, what: str) -> None:
         self.warnings.append(f"{call.answer.summary or call.name}: {what}")
@@ -181,7 +178,7 @@ class Recorder:
         if "ref" in given:
             self._warn(call, "left out, since its element could not be described.")
             return None
-        if kind := PERMISSIONS.get(call.name):
+        if kind := _PERMISSIONS.get(call.name):
             self.permissions.append(kind)
             self._warn(call, "it runs again as written, with no parameters, and its output is not checked.")
             # A value pasted into code would be run as code.
@@ -236,70 +233,3 @@ class Recorder:
         if isinstance(value, list):
             return [self._templated(each) for each in value]
         return templated(value, self.values) if isinstance(value, str) else value
-
-
-def _with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
-    """Signing in and answering a cookie banner are done only when the page asks."""
-    steps: list[Data] = []
-    taken = 0
-    for index, (call, step) in enumerate(made):
-        if index < taken:
-            continue
-        if span := _sign_in_around(made, index, taken):
-            start, taken = span
-            del steps[len(steps) - (index - start) :]
-            if steps and "url" in steps[-1].get("expect", {}):
-                del steps[-1]["expect"]  # it led to the sign-in page only for want of a session
-            block = [each for _, each in made[start:taken]]
-            steps.append({"if": next(iter(block[0].values())), "then": block})
-        elif (
-            "click" in step
-            and call.target
-            and any(map(_CONSENT.search, (call.target.name, call.target.section)))
-            and call.target.role == "button"
-        ):
-            steps.append({"if": step["click"], "then": [step]})
-            taken = index + 1
-        else:
-            steps.append(step)
-    return steps
-
-
-def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tuple[int, int] | None:
-    def is_part(call: Call) -> bool:
-        is_input = call.name in ("click", "type") and call.target is not None
-        is_secret = call.name == "type" and (
-            call.place.password or bool(secrets_in(str(call.arguments["text"])))
-        )
-        return is_secret or (is_input and bool(call.target and _SIGNING_IN.search(call.target.name)))
-
-    def submits(call: Call) -> bool:
-        return (
-            call.name == "press"
-            or bool(call.arguments.get("submit"))
-            or (call.name == "click" and call.place.checked is None)
-        )
-
-    first = made[index][0]
-    if (
-        first.name != "type"
-        or not first.place.password
-        or re.search(r"new|confirm|current", first.target.name if first.target else "", re.I)
-    ):
-        return None
-    start, end = index, index
-    while start > floor and (is_part(call := made[start - 1][0]) or (start == index and call.name == "type")):
-        start -= 1
-    while end < len(made) and not submits(made[end][0]):
-        end += 1
-    # A one-time code may follow on a page of its own.
-    if (
-        end + 1 < len(made)
-        and made[end + 1][0].name == "type"
-        and secrets_in(str(made[end + 1][0].arguments["text"]))
-    ):
-        end += 1
-        while end < len(made) and not submits(made[end][0]):
-            end += 1
-    is_one_form = sum(call.place.password for call, _ in made[index : end + 1] if call.name == "type") <= 2
-    return (start, end + 1) if end < len(made) and end - index <= 5 and is_one_form else None

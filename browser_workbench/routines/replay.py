@@ -2,29 +2,26 @@
 
 import re
 import time
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from itertools import islice
+from functools import partial
 from urllib.parse import urlsplit
 
-from ..page.locate import Found
 from ..page.tab import Tab
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.routine import RoutineStep, StepStatus
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from .acting import Actor
+from .explaining import explained
 from .finding import Finder, Unmet
 from .library import Library
+from .loops import each_row, lasting
 from .routine import Routine
 from .steps import Locator, Position, Step, number_of
 from .templates import Values, filled
 
-MOST_ROWS = 5000
-MOST_PAGES = 1000
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
-_PASSING = re.compile(r"\b(ago|today|yesterday)\b", re.IGNORECASE)
 
 
 class Stopped(WorkbenchError):
@@ -50,10 +47,11 @@ class Replay:
         self._fetches_again = fetches_again
         self.routine, self.context, self._before_step = routine, dispatcher.context, before_step
         self.finder = Finder(self.context, dict(values))
-        self.actor = Actor(dispatcher, self.finder)
+        self.actor = Actor(dispatcher, self.finder, self._uncover)
         self.done: list[str] = []
         """The steps that have acted."""
         self.already_fetched: list[str] = []
+        self._passed_over: list[Step] = []
         self._library = Library(self.context.store.folder)
 
     async def run(self) -> str:
@@ -65,7 +63,7 @@ class Replay:
         lines = [value if len(readings) == 1 else f"{name}: {value}" for name, value in readings]
         if files := [f"Saved {path}" for path in self.actor.files] + self.already_fetched:
             lines = lines or files
-        return "\n".join(lines) or f"Ran {self.routine.name}."
+        return "\n".join(lines) or self.actor.output or f"Ran {self.routine.name}."
 
     async def _block(self, steps: tuple[Step, ...], within: Position) -> None:
         for index, step in enumerate(steps):
@@ -87,23 +85,16 @@ class Replay:
         try:
             self.actor.acted, skipped = False, ""
             if step.if_:
-                key = (
-                    "then"
-                    if await self._is_there(step.if_, (*(step.else_ or ()), *following), seconds)
-                    else "else"
-                )
-                await self._block(step.part(key) or (), (*position, key))
-                skipped = "" if step.part(key) else "it is not there"
+                skipped = await self._choose(step, position, following, seconds)
             elif step.for_each:
-                skipped = (
-                    "" if await self._repeat(step, step.for_each, position, seconds) else "nothing matches"
-                )
+                skipped = await self._repeat(step, position, seconds)
             else:
                 skipped = await self._act(step, seconds)
                 self.done += [] if skipped else [words]
             if step.expect and (step.if_ or step.for_each):
                 await self.actor.perform(Step(expect=step.expect), seconds)
-        except Refusal as refusal:
+        except Refusal as error:
+            refusal = await explained(self.finder, step, error)
             await note("failed", refusal.message)
             raise Stopped(self.routine, position, words, refusal) from None
         await note("skipped" if skipped else "passed", skipped)
@@ -124,7 +115,7 @@ class Replay:
     async def _identity(self, locator: Locator, seconds: float) -> object:
         """A document is known by the numbers and dates of its row, since a word such as Unpaid may change."""
         found = await self.finder.one(locator, seconds)
-        texts = [text for text in (*found.row, found.value) if not _PASSING.search(text)]
+        texts = lasting([*found.row, found.value])
         tab = await (await self.context.driver()).tab()
         values = {
             name: self.finder.values[name] for name, each in self.routine.parameters.items() if not each.date
@@ -133,6 +124,17 @@ class Replay:
         known_by = sorted({*(numbered or texts), *texts[:1], *self.finder.row})
         profile = getattr(self.context.options, "profile", None)
         return [self.routine.name, profile, urlsplit(tab.main.url).netloc, values, locator.name, known_by]
+
+    async def _choose(
+        self, step: Step, position: Position, following: tuple[Step, ...], seconds: float
+    ) -> str:
+        assert step.if_
+        is_there = await self._is_there(step.if_, (*(step.else_ or ()), *following), seconds)
+        key = "then" if is_there else "else"
+        if not is_there and [each.verb for each in step.then or ()] == ["click"] and not step.else_:
+            self._passed_over += [] if step in self._passed_over or step.if_.row else [step]
+        await self._block(step.part(key) or (), (*position, key))
+        return "" if step.part(key) else "it is not there"
 
     async def _is_there(self, locator: Locator, otherwise: tuple[Step, ...], seconds: float) -> bool:
         """Waits until the page shows either this or what the other way on needs."""
@@ -149,45 +151,21 @@ class Replay:
             return await self.finder.until(look, seconds)
         return False
 
-    async def _repeat(self, step: Step, locator: Locator, position: Position, seconds: float) -> int:
-        """Each row is found again by its words, so the steps may leave the page or remove the row."""
-        outer, seen, count = self.finder.row, set[tuple[str, ...]](), 0
-        for _ in range(MOST_PAGES):
-            rows, page = await self.finder.until(lambda tab: self._rows(tab, locator), seconds)
-            if page and page in seen:
-                break
-            seen.add(page)
-            for row in rows:
-                self.finder.row, self.finder.values["row"] = row, " ".join(row)
-                await self._block(step.do or (), (*position, "do"))
-                count += 1
-            self.finder.row, self.finder.values["row"] = outer, " ".join(outer)
-            if not (step.next and await self._turn_page(step.next, seconds)):
-                break
-        return count
+    async def _repeat(self, step: Step, position: Position, seconds: float) -> str:
+        outer, skipped = self.finder.row, "nothing matches"
+        async for row in each_row(self.actor, step, seconds):
+            self.finder.enter_row(row)
+            await self._block(step.do or (), (*position, "do"))
+            skipped = ""
+        self.finder.enter_row(outer)
+        return skipped
 
-    async def _rows(self, tab: Tab, locator: Locator) -> tuple[list[list[str]], tuple[str, ...]]:
-        """The words that identify each matching row, and all that the page's rows say."""
-        wanted = await self.finder.search(tab, locator, limit=MOST_ROWS)
-        every = await self.finder.search(tab, locator.model_copy(update={"row": ()}), limit=MOST_ROWS)
-        if every.count > MOST_ROWS:
-            raise Refusal("too_many", f"there are over {MOST_ROWS:,} rows on this page. Narrow the target.")
-        counts = Counter(text for each in every.found for text in set(each.row))
-        return [_key(each, counts) for each in wanted.found], tuple(counts)
-
-    async def _turn_page(self, locator: Locator, seconds: float) -> bool:
-        search = await self.finder.until(lambda tab: self.finder.search(tab, locator), seconds)
-        if not search.count or search.found[0].disabled:
-            return False
-        await self.actor.perform(Step(click=locator), seconds)
-        return True
-
-
-def _key(found: Found, counts: Counter[str]) -> list[str]:
-    lasting = [text for text in found.row if not _PASSING.search(text)]
-    if not lasting:
-        raise Refusal("ambiguous", "a match stands in no row, so `for_each` cannot tell it from the others.")
-    unique = (
-        text for text in lasting if counts[text] == 1 and (len(text) > 3 or not text.strip("#.").isdigit())
-    )
-    return [*islice(unique, 1)] or lasting
+    async def _uncover(self) -> bool:
+        """A banner that a condition looked for may have come too late for it."""
+        for step in self._passed_over:
+            assert step.if_
+            if (await self.finder.until(partial(self.finder.search, locator=step.if_), 0)).count:
+                self._passed_over.remove(step)
+                await self.actor.perform((step.then or ())[0], step.timeout or self.routine.timeout)
+                return True
+        return False

@@ -17,6 +17,8 @@ from .recording import Recorder
 from .routine import Routine
 from .templates import Values, secrets_in, templated
 
+_ANSWERING = ("read_value", "fetch", "browser_script", "exec_command")
+
 
 @dataclass(frozen=True, slots=True)
 class Saved:
@@ -52,7 +54,7 @@ def recorded(events: list[Event], parameters: Values) -> tuple[str, list[str]]:
     warnings = recorder.warnings
     if not any(isinstance(each, SessionDone) for each in payloads):
         warnings.append("The session did not finish, so the routine stops where it stopped.")
-    elif not any(call.name == "read_value" or call.answer.files for call in calls):
+    elif not any(call.name in _ANSWERING or call.answer.files for call in calls):
         warnings.append(
             "The session named no value, so a replay reports only that it ran. Add a `read` step for an answer."
         )

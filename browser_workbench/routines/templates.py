@@ -1,4 +1,4 @@
-"""Text with `${name}` in it. `${*}` stands for any text, and `$${` for a literal `${`."""
+"""Text with `${name}` in it. `${*}` stands for any text, and `${$}` for a dollar sign."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,14 +7,14 @@ from urllib.parse import quote, quote_plus
 from ..policy.secrets import PLACEHOLDER as SECRET
 
 ANY = "${*}"
-_PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^{}]*)\}")
+_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?[^/?#]*", re.IGNORECASE)
 Values = Mapping[str, str]
 
 
 def names_in(template: str) -> list[str]:
-    return [match[1] for match in _PLACEHOLDER.finditer(template) if match[1] not in (None, "*")]
+    return [match[1] for match in _PLACEHOLDER.finditer(template) if match[1] not in ("$", "*")]
 
 
 def secrets_in(text: str) -> list[str]:
@@ -33,9 +33,7 @@ def rewritten(
 
 def filled(template: str, values: Values) -> str:
     """A name with no value stays as it is written."""
-    return rewritten(
-        template, str, lambda match: "${" if match[1] is None else values.get(match[1], match[0])
-    )
+    return rewritten(template, str, lambda match: "$" if match[1] == "$" else values.get(match[1], match[0]))
 
 
 def filled_url(template: str, values: Values) -> str:
@@ -43,7 +41,7 @@ def filled_url(template: str, values: Values) -> str:
 
     def encoded(match: re.Match[str]) -> str:
         value, before = filled(match[0], values), template[: match.start()]
-        if not before or match[1] is None:
+        if not before or match[1] == "$":
             return value
         return quote(value, safe="" if "?" in before or ".." in value.split("/") else "/")
 
@@ -102,7 +100,7 @@ def _replaced(text: str, names: dict[str, str], any_case: bool) -> str:
     def placeholder(match: re.Match[str]) -> str:
         if match.lastindex:
             return f"${{{names[spelt[match.lastindex - 1]]}}}"
-        return "$${" if match[0] == "${" else match[0]
+        return "${$}{" if match[0] == "${" else match[0]
 
     choices = [r"<secret>[^<>]+</secret>", *words, r"\$\{"]
     return re.sub("|".join(choices), placeholder, text, flags=re.IGNORECASE if any_case else 0)

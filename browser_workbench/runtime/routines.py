@@ -13,7 +13,7 @@ from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.text import one_line
 from ..routines.files import parse_routine
 from ..routines.library import Library
-from ..routines.mending import handover, mended
+from ..routines.mending import difference, handover, mended
 from ..routines.replay import Replay, Stopped
 from ..routines.routine import Routine
 from ..routines.saving import Saved, recorded
@@ -36,7 +36,15 @@ async def save_routine(
     offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
     text, warnings = (offer.text, []) if offer else recorded(events, parameters)
     routine = parse_routine(text, name)
-    path = library.save(reference, text, replace=replace or bool(offer and offer.name == name))
+    if offer and parameters:
+        raise UsageError("A repair keeps its routine's parameters. Save it without --param.")
+    if offer and offer.name == name and not replace and library.path(reference).exists():
+        if difference(library.load(reference), text) != offer.diff:
+            raise UsageError(
+                f"The routine {name} has changed since that repair. Save it under another name, or pass --replace."
+            )
+        replace = True
+    path = library.save(reference, text, replace=replace)
     return Saved(routine, path, warnings)
 
 

@@ -65,6 +65,11 @@ def test_relative_dates(words, day):
     assert written_date(words, "%Y-%m-%d", date(2024, 3, 31)) == day
 
 
+def test_a_dollar_sign_may_stand_before_a_placeholder():
+    assert filled("$${price} ${$}{price}", {"price": "5"}) == "$5 ${price}"
+    assert filled(templated("$5", {"price": "5"}), {"price": "7"}) == "$7"
+
+
 def test_only_whole_words_become_parameters():
     assert templated("12, 12.50, 112, INV-12 and 12", {"n": "12"}) == "${n}, 12.50, 112, INV-12 and ${n}"
     assert (

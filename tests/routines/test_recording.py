@@ -1,10 +1,13 @@
 """What a saved routine says, and what it does with other values on other days."""
 
+from pathlib import Path
+
 import pytest
 
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionDone
 from tests.support.flows import FLOWS, Flow, button, sends, serve, table, text_field
+from tests.support.lists import order, order_table, read_csv
 
 
 def invoices(*rows):
@@ -105,3 +108,30 @@ async def test_signing_in_is_skipped_when_the_form_is_not_there(routines, site):
     site.routes["/"] = FLOWS["login"].others["/home"]
     assert isinstance(await routines.replay(routine), SessionDone)
     assert site.told == ["renew"]
+
+
+@pytest.mark.parametrize(
+    ("accepted", "expected"),
+    [
+        ("<ul><li>Successfully deleted 1 user.</ul>", "{text: Successfully deleted}"),
+        ("<script>document.title = 'Step 2'</script>", "{title: 'Step ${*}'}"),
+    ],
+)
+async def test_a_form_that_comes_back_at_the_same_address_is_checked(routines, site, accepted, expected):
+    def answering(answer):
+        form = "<h1>Users</h1><p>Thank you for visiting</p><form method=post><button>Delete</button></form>"
+        return Flow(lambda visit: form + answer * (visit.method == "POST"), [("click", '"Delete"', {})])
+
+    routine = (await routines.record(answering(accepted))).routine
+    assert f"expect: {expected}" in routine.text
+    assert isinstance(await routines.replay(routine), SessionDone)
+    serve(site, answering("<p role=alert>Not allowed</p>"))
+    assert 'The page says "Not allowed"' in (await routines.replay(routine, patience=0.1)).error
+
+
+async def test_a_recorded_collect_finds_its_list_when_the_rows_have_changed(routines, site):
+    steps = [("collect", None, {"text": "A-1", "file": "orders.csv"})]
+    routine = (await routines.record(Flow(order_table([0, 1, 2]), steps))).routine
+    site.page(order_table([7, 8]))
+    path = (await routines.replay(routine)).result.removeprefix("Saved ")
+    assert read_csv(Path(path)) == [order(7), order(8)]

@@ -9,6 +9,7 @@ from browser_workbench.routines.library import Library
 from browser_workbench.runtime.routines import save_routine
 from tests.support.chat import call, tool_replies
 from tests.support.flows import CONTACT, button, table
+from tests.support.lists import order_table
 from tests.support.site import Answer
 from tests.support.snapshots import ref_in
 
@@ -35,7 +36,18 @@ async def test_several_matches_stop_the_replay(routines, site):
             'click: button "Save"\n    expect: {changed: true}',
             "nothing on the page changed",
         ),
-        ("Total 5.99", "expect: {text: Total 5}", "does not say that"),
+        ("<h1>Cart</h1>Total 5.99", "expect: {text: Total 5}", 'The page says "Total 5.99".'),
+        (
+            "<div class=row-errors><ul class=errorlist><li>Name is taken</ul><input></div><p role=alert hidden>No",
+            "expect: {url: /done}",
+            'The page says "Name is taken".',
+        ),
+        (
+            "<form action=/done><input title=Zip required><button>Save</button></form>",
+            'click: button "Save"\n    expect: {url: /done}',
+            'The page says "Zip: Please fill',
+        ),
+        (order_table([1, 2]) + "<a href=/missing?page=2>Next</a>", "call: collect", "there may be more"),
         ("<button>Save</button>Failed", "expect: {no_text: Failed}", "and should not"),
         ("<button>Save</button>", 'click: button "Save"\n    expect: {download: true}', "no download began"),
         ("<a href=/>Save</a>", 'click: link "Save"\n    expect: {url: /done}', "the address is"),
@@ -89,6 +101,38 @@ async def test_for_each_goes_through_matching_rows_on_every_page(routines, site)
     assert site.told == ["B-1", "B-3", "B-5"]
 
 
+async def test_for_each_takes_late_rows_and_those_that_move_up_but_no_heading(routines, site):
+    site.page("""<table><thead><tr><th>Bill<th>Action<tbody></table><script>
+        let left = ["B-1", "B-2", "B-3", "B-4", "B-5"];
+        const draw = () => $("tbody").innerHTML = left.slice(0, 2).map((bill) => `<tr><td>${bill}<td>
+          <button onclick="tell('${bill}'); left = left.filter((each) => each != '${bill}'); draw()">Pay</button>`).join("");
+        setTimeout(draw, 2500)</script>""")
+    ending = await routines.replay(routines.written(EACH_UNPAID.replace(", row: Unpaid", "")))
+    assert isinstance(ending, SessionDone) and site.told == ["B-1", "B-2", "B-3", "B-4", "B-5"]
+
+
+async def test_a_banner_that_comes_after_its_condition_is_still_answered(routines, site):
+    accept = button("Accept", "accept", extra="this.parentNode.remove()")
+    site.page(
+        button("One", "one", extra="$('div').hidden = false")
+        + button("Two", "two")
+        + f"<div hidden style='position:fixed;inset:0'>{accept}</div>"
+    )
+    steps = """  - if: button "Accept"\n    then: [click: button "Accept"]
+  - click: button "One"\n  - click: button "Two\""""
+    assert isinstance(await routines.replay(routines.written(OPEN + steps)), SessionDone)
+    assert site.told == ["one", "accept", "two"]
+
+
+async def test_a_fetch_gives_the_result_or_stops_the_replay(routines, site):
+    routine = routines.written("parameters: {path: }\nsteps: [{call: fetch, with: {url: '{home}/${path}'}}]")
+    site.routes["/rate"] = Answer('{"rate": 7}')
+    assert (
+        '{"rate":7}' in (await routines.replay(routine, {"path": "rate"}, allow_domain=["127.0.0.1"])).result
+    )
+    assert "answered 404" in (await routines.replay(routine, {"path": "x"}, allow_domain=["127.0.0.1"])).error
+
+
 async def test_naming_a_permission_does_not_grant_it(routines, site):
     site.page("Hello")
     routine = routines.written("permissions: [script]\n" + OPEN)
@@ -119,10 +163,14 @@ async def test_the_model_takes_over_and_its_repair_is_kept(routines, site, chat)
         '+  - click: button "Store"',
         "+    expect: {text: Saved}",
     ]
-    await save_routine(routines.runtime.store, routines.run.session_id, routine.name, {})
-    assert isinstance(
-        await routines.replay(Library(routines.runtime.store.folder).load(routine.name)), SessionDone
-    )
+    store = routines.runtime.store
+    library = Library(store.folder)
+    library.save(routine.name, routine.text + "# edited since\n", replace=False)
+    with pytest.raises(UsageError, match="has changed since that repair"):
+        await save_routine(store, routines.run.session_id, routine.name, {})
+    library.save(routine.name, routine.text, replace=True)
+    await save_routine(store, routines.run.session_id, routine.name, {})
+    assert isinstance(await routines.replay(library.load(routine.name)), SessionDone)
     assert (len(site.told), len(chat.requests)) == (3, 4)
 
 

@@ -2,6 +2,7 @@
 
 const SHOWN_LOOKALIKES = 5;
 const MOST_FOUND = 5000;
+const COMPLAINTS = "[role=alert], [class*=error i], [class*=invalid-feedback], [class*=alert-danger]";
 
 function fits(wanted, text) {
   if (typeof wanted === "string") return wanted.toLowerCase() === text.toLowerCase();
@@ -57,12 +58,13 @@ function selected(selector) {
 }
 
 /** The elements of the described kind, wherever they stand. */
-function ofKind({ css, role, name, hint, text, hidden }, pool) {
+function ofKind({ css, role, name, hint, text, hidden, asList }, pool) {
   const isWorded = name != null || hint != null;
   let found = (pool ?? (css ? selected(css) : everyElement())).filter((element) => {
     if (role ? roleOf(element) !== role : !css && isWorded && !isControl(element)) return false;
     if (!css && !isWorded && (!role || role === "generic") && !holdsText(element)) return false;
     if (!css && !isWorded && !role && text == null && closest(element, (each) => isButton(each) || !!each.control)) return false;
+    if (asList && isTableRow(element) && !isDataRow(element)) return false;
     if (name != null && !fits(name, labelOf(element))) return false;
     if (hint != null && (nameOf(element) || !fits(hint, hintOf(element)))) return false;
     if (role === "generic" && isWorded && !takesRef(element)) return false;
@@ -126,6 +128,19 @@ expose({
     }
     return [...allRoots()].some((root) => [...(root === document ? [document.body ?? document.documentElement] : root.childNodes)].some(says));
   },
+
+  /** Alerts, error messages, and what invalid fields say of themselves. */
+  complaints() {
+    const described = (field) => ["aria-errormessage", "aria-describedby"].flatMap((name) => field.getAttribute(name)?.split(/\s+/) ?? []);
+    const invalid = everyElement("[aria-invalid=true]").flatMap((field) => described(field).map((id) => field.getRootNode().getElementById(id)));
+    const marked = everyElement(COMPLAINTS).filter((each) => !isControl(each) && !each.querySelector("input, select, textarea") && isShown(each));
+    // A field's description is as often its help text, so those that are marked as errors come first.
+    const said = innermost(marked.length ? marked : invalid.filter((each) => each && isShown(each))).map(saidBy);
+    const refused = everyElement(":user-invalid").filter(isShown).map((field) => [nameOf(field), field.validationMessage].filter(Boolean).join(": "));
+    return [...said, ...refused].filter((text) => text.length > 1).map((text) => clip(text, 300)).slice(0, 10);
+  },
+
+  shownLines: () => (document.body?.innerText ?? "").split(/[\n\t]/).map(tidy).filter((line) => line && line.length < 200).slice(0, 3000),
 
   source: () => ({ title: document.title, html: document.documentElement.outerHTML, text: document.body?.innerText ?? "" }),
   pageTitle: () => document.title,
