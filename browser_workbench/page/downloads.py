@@ -9,6 +9,7 @@ from pathlib import Path
 from ..browsers.tenancy import Tenancy
 from ..cdp import Json
 from ..protocol.errors import WorkbenchError
+from ..protocol.redaction import redact
 from ..protocol.text import quoted
 from ..store.output import OutputFolder
 
@@ -19,6 +20,7 @@ PATIENCE_S = 5.0
 @dataclass
 class _Download:
     name: str
+    row: str
     ended: asyncio.Future[Json]
     saving: asyncio.Task[Path] = field(init=False)
     announced: bool = False
@@ -28,6 +30,8 @@ class Downloads:
     def __init__(self, tenancy: Tenancy, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
         """`is_ours` is asked about the id of the frame that began a download."""
         self._tenancy, self._output, self._is_ours = tenancy, output, is_ours
+        self.row = ""
+        """The first words of the row that is being acted in, which tell apart files of one name."""
         self._open: dict[str, _Download] = {}
         root = tenancy.browser.connection.browser
         self._stop_listening = [
@@ -68,7 +72,9 @@ class Downloads:
 
     def _began(self, event: Json) -> None:
         if self._is_ours(event["frameId"]):
-            download = _Download(event["suggestedFilename"], asyncio.get_running_loop().create_future())
+            download = _Download(
+                event["suggestedFilename"], self.row, asyncio.get_running_loop().create_future()
+            )
             download.saving = asyncio.create_task(self._save(download))
             self._open[event["guid"]] = download
 
@@ -82,6 +88,6 @@ class Downloads:
         if progress["state"] != "completed":
             raise WorkbenchError("the transfer was cut off")
         source = await self._tenancy.downloaded_file(progress, download.name)
-        path = self._output.reserve(download.name)
+        path = self._output.reserve(download.name, told_apart_by=redact(download.row))
         await asyncio.to_thread(shutil.move, source, path)
         return path

@@ -117,6 +117,11 @@ class Step:
             one_line(target.name or target.hint, 60)
             or f"a {target.role.replace('generic', 'part of the page')}"
         )
+        # "Delete" and "invoice.pdf" say little without the row that they belong to.
+        row = next((one_line(text, 40) for text in target.row if any(map(str.isalnum, text))), "")
+        self.page.downloads.row = row
+        if row and row not in called and target.row[0] != target.name:
+            called += f" ({row})"
         self.summary = called.join(self.summary.rsplit("{}", 1))
 
     async def settle(self) -> None:
@@ -129,6 +134,7 @@ class Step:
 
     async def run(self, act: Callable[["Step"], Awaitable[None]], *, needs_page: bool) -> Reply:
         first_tab, url, documents = self.tab, self.tab.main.url, self.tab.shown_documents
+        self.page.downloads.row = ""
         async with refusing(self.tab):
             if needs_page:
                 self.tab.check()

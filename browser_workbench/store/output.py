@@ -35,10 +35,13 @@ class OutputFolder:
         root = root or user_downloads_path() / "browser-workbench"
         return cls(root.expanduser().absolute() / f"{day}-{words}-{session.id[:6]}")
 
-    def reserve(self, suggested: str) -> Path:
+    def reserve(self, suggested: str, *, told_apart_by: str = "") -> Path:
         """Create an empty file under the first free name like `suggested`."""
         self.path.mkdir(parents=True, exist_ok=True)
         name = PurePosixPath(safe_name(suggested))
+        if told_apart_by and (self.path / name).exists():
+            words = re.sub(r"[/\\]", "-", told_apart_by)
+            name = PurePosixPath(safe_name(f"{name.stem} ({words}){name.suffix}"))
         for number in itertools.count(1):
             path = self.path / (name.name if number == 1 else f"{name.stem} ({number}){name.suffix}")
             try:

@@ -104,6 +104,12 @@ function withContext(lines, changed) {
   return lines.filter((line) => kept.has(line));
 }
 
+/** A new result is shown whole, though its price or its town stood in an earlier one too. */
+function inChangedCards(redrawn, changed) {
+  const cards = new Set([...changed].map(({ node }) => rowOf(isText(node) ? parentOf(node) : node)));
+  return redrawn.filter(({ node }) => closest(node, (each) => cards.has(each)));
+}
+
 function* changedOutOfView(lines) {
   const shown = new WeakSet(lines.map((line) => line.node).filter(Boolean));
   for (const [element, { said, appeared }] of touched) {
@@ -126,6 +132,7 @@ function compare() {
   const present = new Set(first.map((line) => line.node));
   const unsure = first.filter((line) => line.node && !matched(line, (old) => old.node === line.node));
   for (const line of unsure) if (!matched(line, (old) => !present.has(old.node))) changed.add(line);
+  if (changed.size < unsure.length) for (const line of inChangedCards(unsure, changed)) changed.add(line);
   const replaced = new Set([...changed].map((line) => isText(line.node) && line.node.parentNode));
   const isLost = (old) => !present.has(old.node) && !replaced.has(old.holder) && (whole || !isShown(old.node));
   const gone = [...unmatched.values()].flat().filter(isLost);
@@ -136,7 +143,7 @@ function compare() {
   if (isReordered(before, first)) lines.splice(0, Infinity, remark("(the order has changed)"), ...first);
   const vanished = vanishedMessages(before, first);
   setBaseline({ first, whole, front });
-  return { lines: lines.map(portable), gone: describeGone(gone), vanished };
+  return { lines: lines.map(portable), gone: describeGone(gone, changed), vanished };
 }
 
 /** Sorting a table or dragging a card moves lines without changing any. */
@@ -147,8 +154,11 @@ function isReordered(before, now) {
   return !!baseline?.whole && before.length > 0 && now[0]?.node && order(before) !== order(now);
 }
 
-function describeGone(lines) {
-  const telling = lines.map((line) => line.text.slice(2).replace(/ \[[^\]]*\]/g, "")).filter((text) => /[":]/.test(text));
+/** What was only drawn again, under a new ref, has not gone. */
+function describeGone(lines, changed) {
+  const wordsOf = (line) => line.text.slice(2).replace(/ \[[^\]]*\]/g, "");
+  const back = new Set([...changed].map(wordsOf));
+  const telling = [...new Set(lines.map(wordsOf))].filter((text) => /[":]/.test(text) && !back.has(text));
   const rest = telling.length > 6 ? ` and ${telling.length - 6} more` : "";
   return telling.slice(0, 6).map((text) => quote(clip(text.replace(/"/g, "'"), 70))).join(", ") + rest;
 }

@@ -149,7 +149,9 @@ class Walk {
     }
     // A clickable card goes by its first words.
     const name = role === "generic" && isActionable(element) ? meaningOf(element).name : nameOf(element);
-    this.open.push({ element, name });
+    // The title of a result is usually a link, whose line has the same words.
+    const saidBelow = role === "heading" && !hasRef && element.querySelector("a[href]") && onlyWrapsControl(element);
+    this.open.push({ element, name: saidBelow && nameOf(element.querySelector("a[href]")) === name ? "" : name });
     if ((hasRef || named) && !this.shown.has(element) && this.admits(element)) yield* this.emit(element, null);
     const saidAll = named && !hasOwnLabel(element) && name.length < NAME_LIMIT;
     yield* this.children(element, saidAll, role === "row" && area ? { ...area, left: -Infinity, right: Infinity } : area);
