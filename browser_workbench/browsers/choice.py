@@ -45,7 +45,7 @@ def choose(options: BrowserOptions, store: Store, session_id: str = "") -> Choic
         StorageState.read(options.storage_state)
     if kind in MANAGED:
         executable = find_chromium(options.chromium)
-        profile = ManagedProfiles(store.folder).folder_of(options.profile) if options.profile else None
+        profile = ManagedProfiles(store.home).folder_of(options.profile) if options.profile else None
         key = (kind, executable, profile, options.proxy, options.locale)
         return Choice(key, lambda: ManagedSource(executable, options, profile))
     if kind == "local":
@@ -68,6 +68,6 @@ def choose(options: BrowserOptions, store: Store, session_id: str = "") -> Choic
     from .cloud import cloud_keys
     from .cloud.rented import CloudSource
 
-    cloud_keys(kind, store.folder)
+    cloud_keys(kind, store.home)
     owner = ("profile", options.profile) if options.profile else ("session", session_id)
     return Choice((kind, owner, options.proxy, options.proxy_country), lambda: CloudSource(options, store))

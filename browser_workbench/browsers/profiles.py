@@ -65,7 +65,7 @@ def profile_named(name: str, profiles: list[Profile], kind: str) -> Profile:
 @contextmanager
 def occupying(folder: Path) -> Iterator[None]:
     """Makes a managed profile if it is new, and keeps other browsers out of it."""
-    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = FileLock(folder.with_name(f".{folder.name}.lock"), thread_local=False)
     try:
         lock.acquire(timeout=0)

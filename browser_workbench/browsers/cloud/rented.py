@@ -58,7 +58,7 @@ class CloudSource(Source):
 
     async def _open(self) -> Browser:
         try:
-            async with open_cloud(self._options.browser, self._store.folder) as cloud:
+            async with open_cloud(self._options.browser, self._store.home) as cloud:
                 if self._rental and self._rental.browser_id:
                     return await self._reconnect(cloud, self._rental.browser_id)
                 await self._stop()
@@ -128,7 +128,7 @@ class CloudSource(Source):
     async def _fetch_download(self, name: str, size: int, path: Path) -> None:
         """A file reaches the cloud's store a little after the browser has it, and may be renamed on the way."""
         assert self._rental and self._rental.browser_id
-        async with open_cloud(self._options.browser, self._store.folder) as cloud:
+        async with open_cloud(self._options.browser, self._store.home) as cloud:
             for _ in range(_DOWNLOAD_POLLS):
                 for file in reversed(await cloud.downloads(self._rental.browser_id)):
                     if file.size == size and file.name.startswith(name.partition(".")[0]):
@@ -168,7 +168,7 @@ async def sweep_rentals(store: Store) -> list[str]:
 
 async def _stop(rental: Rental, lock: FileLock, store: Store) -> None:
     try:
-        async with open_cloud(rental.cloud, store.folder) as cloud:
+        async with open_cloud(rental.cloud, store.home) as cloud:
             if rental.browser_id:
                 await _stop_if_running(cloud, rental.browser_id)
             elif cloud.keeps_tags:  # the request failed, but may have made a browser
