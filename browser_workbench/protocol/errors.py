@@ -1,7 +1,5 @@
 """Errors meant for a person. The message names the cause and the cure."""
 
-from .redaction import redact
-
 
 class WorkbenchError(Exception):
     """The work could not be done."""
@@ -9,6 +7,8 @@ class WorkbenchError(Exception):
     exit_status = 1
 
     def __str__(self) -> str:
+        from .redaction import redact  # at the top, it would double the start-up of `browser action`
+
         return redact(super().__str__())
 
 

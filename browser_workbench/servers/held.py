@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..runtime.runtime import Given, Runtime
 
 
-async def create(given: "Given", close_after_s: float) -> Json:
+async def create(given: "Given", close_after_s: float, tell: Callable[[str], None]) -> Json:
     """Returns once its browser is connected. The options go by socket, as others can read a command line."""
     ours, theirs = socket.socketpair()
     with theirs:
@@ -31,7 +31,11 @@ async def create(given: "Given", close_after_s: float) -> Json:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-    async with _talking(ours, {}) as holder:
+
+    async def notice(params: Json) -> None:
+        tell(params["text"])
+
+    async with _talking(ours, {"notice": notice}) as holder:
         described: Json = await holder.request(
             "create", {"given": dict(given), "close_after_s": close_after_s}
         )
@@ -78,9 +82,11 @@ async def run_held(runtime: "Runtime", reference: str, task: str, given: "Given"
         return await asker.question(params["session_id"], QuestionAsked.model_validate(params))
 
     options = await runtime.options(given)
+    folders = {"cwd": options.cwd, "output_dir": options.output_dir}
+    anchored = {name: str(path.expanduser().absolute()) for name, path in folders.items() if path}
     params = {
         "task": task,
-        "given": options.model_dump(mode="json", exclude_unset=True) | {"cwd": str(options.cwd.absolute())},
+        "given": options.model_dump(mode="json", exclude_unset=True) | anchored,
         "keys": {name: value for name, value in os.environ.items() if name.endswith("_API_KEY")},
         "can_ask": asker is not None,
     }

@@ -3,19 +3,23 @@
 import asyncio
 import os
 import signal
+import socket
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import chdir, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..policy.environment import conceal_environment
 from ..protocol.errors import UsageError
+from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.refusals import Refusal
 from ..runtime.approvals import Decision
-from ..runtime.clients import stop
+from ..runtime.clients import events_of, stop
 from ..runtime.hosted import BrowserBusy, HostedSession
+from ..runtime.run import Run
 from ..runtime.runtime import Runtime
 from ..store.folder import default_state_folder
 from . import sockets
@@ -40,14 +44,15 @@ class Holder:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.chmod(0o700)
-            os.chdir(folder)
-            draft = Path(f"{self.id}.new")
-            server = await asyncio.start_unix_server(self._serve_client, draft, limit=MAX_LINE_BYTES)
-            draft.chmod(0o600)
-            draft.rename(sockets.name_of(self.id))  # a client removes a socket that does not answer yet
+            listener, draft = socket.socket(socket.AF_UNIX), Path(f"{self.id}.new")
+            with chdir(folder):
+                listener.bind(draft.name)
+                listener.listen()
+                draft.chmod(0o600)
+                draft.rename(sockets.name_of(self.id))  # a client removes a socket that does not answer yet
         except OSError as error:
             raise UsageError(f"Cannot make a socket in {folder}: {error}. Mend its permissions.") from error
-        return server
+        return await asyncio.start_unix_server(self._serve_client, sock=listener, limit=MAX_LINE_BYTES)
 
     async def hold(self, server: asyncio.Server) -> None:
         while not self.ended.is_set() and (left_s := self._close_after_s - self._idle_s()) > 0:
@@ -62,10 +67,13 @@ class Holder:
 
     async def describe(self, _: Json | None = None) -> Json:
         context = self._session.run.context
+        driver = context.pages.connected
         return {
             "session_id": self.id,
             "status": "busy" if self._session.busy else "active",
             "browser": context.options.browser,
+            "profile": context.options.profile or None,
+            "live_url": driver.tenancy.browser.live_url if driver else None,
             **self._place(),
             "output_dir": str(context.output.path),
             "closes_in_s": round(self._close_after_s - self._idle_s()),
@@ -82,7 +90,12 @@ class Holder:
 
     async def _serve_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         peer = self._clients[writer] = Peer(reader, writer.write)
-        uses: dict[str, Method] = {"action": self._act, "run": partial(self._run, peer), "close": self._close}
+        uses: dict[str, Method] = {
+            "action": self._act,
+            "run": partial(self._run, peer),
+            "direct_url": self._direct_url,
+            "close": self._close,
+        }
         try:
             await peer.listen(
                 {"get": self.describe} | {name: partial(self._use, use) for name, use in uses.items()}
@@ -135,6 +148,7 @@ class Holder:
         """The client reads the events and the result from the store."""
         if not self._session.busy:
             os.environ.update(params["keys"])
+            conceal_environment()
         asker = _ClientAsker(peer) if params["can_ask"] else None
         run = await self._session.lend(params["task"], params["given"], asker=asker)
         try:
@@ -142,6 +156,15 @@ class Holder:
             await run.wait()
         finally:
             await stop(run)
+
+    async def _direct_url(self, _: Json) -> str:
+        if not (driver := self._session.run.context.pages.connected):
+            raise UsageError("The session has let go of its browser. Any action connects it again.")
+        if not (url := driver.tenancy.browser.direct_url):
+            raise UsageError(
+                "This session's browser opens no port. Create one with --cdp, or --browser local, cloud or lexmount."
+            )
+        return url
 
     async def _close(self, _: Json) -> Json:
         """If the browser will not stop, the process stays, and can be asked again."""
@@ -173,10 +196,22 @@ async def _main() -> None:
     """`browser session create` asks on standard input. If it goes before the answer, so does this process."""
     wire, ready = Stdio(), list[tuple[Holder, asyncio.Server]]()
 
+    async def pass_on_notices(run: Run) -> None:
+        async for event in events_of(run):
+            if isinstance(event.payload, BrowserNotice) and event.payload.state in (
+                "starting",
+                "awaiting_approval",
+            ):
+                wire.peer.notify("notice", {"text": event.payload.text})
+
     async def create(params: Json) -> Json:
         given = {"cwd": str(Path.cwd()), **params["given"]}
         session = await HostedSession.start(runtime, "A browser held for shell commands", given, kind="shell")
-        await session.connect()
+        telling = asyncio.create_task(pass_on_notices(session.run))
+        try:
+            await session.connect()
+        finally:
+            telling.cancel()
         holder = Holder(runtime, session, params["close_after_s"])
         ready.append((holder, await holder.listen()))
         return await holder.describe()

@@ -3,6 +3,7 @@
 import builtins
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
 from ...protocol.options.browser import BrowserOptions
 from ..addresses import origin_of
@@ -29,6 +30,11 @@ class Lexmount(Cloud):
     def _account(self) -> dict[str, Any]:
         """The routes of contexts want these in the body too."""
         return {"api_key": self.keys["LEXMOUNT_API_KEY"], "project_id": self.keys["LEXMOUNT_PROJECT_ID"]}
+
+    @property
+    def shared_url(self) -> str:
+        """The CDP address of the project's shared browser. It holds the key."""
+        return f"{self.base.replace('http', 'ws', 1)}/connection?{urlencode(self._account)}"
 
     async def start(self, options: BrowserOptions, profile_id: str | None, tag: str) -> str:
         body: dict[str, Any] = {"browser_mode": "normal", "downloads": {"enabled": True}}

@@ -1,8 +1,10 @@
 """Browsers held for scripts and coding agents. These commands print JSON, for failures too."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,13 +13,19 @@ from ...servers import sockets
 from ..action import failed, succeeded
 from ..shared import Given, command
 
+if TYPE_CHECKING:
+    from ...browsers.profiles import Profile, Profiles
+
 app = typer.Typer()
 sessions = typer.Typer(help="Hold a browser for `browser action`.", no_args_is_help=True)
 app.add_typer(sessions, name="session")
+contexts = typer.Typer(help="Lasting profiles, as JSON for scripts.", no_args_is_help=True)
+app.add_typer(contexts, name="context")
 
 HeldId = Annotated[
     str, typer.Option("--session-id", metavar="ID", help="A held session's id, a prefix, or `last`.")
 ]
+Kind = Annotated[str | None, typer.Option("--browser", metavar="KIND", help="Default: the chosen one.")]
 
 
 @contextmanager
@@ -42,7 +50,7 @@ async def create_session(
     from ...servers.held import create
 
     with envelope("session.create") as fields:
-        fields["session"] = await create(given, close_after)
+        fields["session"] = await create(given, close_after, partial(print, file=sys.stderr, flush=True))
 
 
 @sessions.command("list")
@@ -70,17 +78,81 @@ def close_session(reference: HeldId) -> None:
         fields["session"] = sockets.ask(sockets.find(reference), "close", {})
 
 
+@contexts.command("create")
+@command
+async def create_context(
+    name: Annotated[str, typer.Argument(help="Use it with `session create --profile`.")], browser: Kind = None
+) -> None:
+    """Make an empty profile."""
+    with envelope("context.create") as fields:
+        fields["context"] = _as_context(await (await _profiles(browser)).create(name))
+
+
+@contexts.command("list")
+@command
+async def list_contexts(browser: Kind = None) -> None:
+    """List the profiles of a browser."""
+    with envelope("context.list") as fields:
+        found = await (await _profiles(browser)).list()
+        fields |= {"count": len(found), "contexts": [*map(_as_context, found)]}
+
+
+async def _profiles(browser: str | None) -> "Profiles":
+    from ...browsers.profiles import open_profiles
+    from ..following import open_runtime
+
+    async with open_runtime() as runtime:
+        return await open_profiles(
+            (await runtime.options({"browser": browser})).browser, runtime.store.folder
+        )
+
+
+def _as_context(profile: "Profile") -> dict[str, str]:
+    return {
+        "context_id": profile.id,
+        "name": profile.name,
+        "status": "locked" if profile.in_use else "available",
+    }
+
+
+@app.command()
+@command
+async def direct_url(
+    reference: Annotated[
+        str | None, typer.Option("--session-id", metavar="ID", help="Default: Lexmount's shared browser.")
+    ] = None,
+    reveal: Annotated[bool, typer.Option("--reveal-url", help="Print its keys too.")] = False,
+) -> None:
+    """Print a CDP address for another tool."""
+    from ...browsers.addresses import masked
+    from ...browsers.cloud import open_cloud
+    from ...browsers.cloud.lexmount import Lexmount
+    from ...store.folder import default_state_folder
+
+    with envelope("direct-url") as fields:
+        if reference:
+            url = sockets.ask(sockets.find(reference), "direct_url", {})
+        else:
+            async with open_cloud(Lexmount.kind, default_state_folder()) as cloud:
+                assert isinstance(cloud, Lexmount)
+                url = cloud.shared_url
+        fields |= {"connect_url": url if reveal else masked(url), "masked": not reveal}
+
+
 @app.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
 def action(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Do one page action in a held session."""
     # Only requests for help come this far: `main` hands the rest straight to the session.
     from ...page.actions import HANDLERS
+    from ...protocol.actions import Arguments
     from ...protocol.bundled import prompt
     from ...protocol.messages import ToolDefinition
     from ...servers.action_words import ALIASES, ActionParser
+    from ...tools.groups.collect import Collect
     from ...tools.schemas import compact_schema
 
-    actions = {each.tool: each for each in HANDLERS}
+    models: list[type[Arguments]] = [*HANDLERS, Collect]
+    actions = {each.tool: each for each in models}
     name = next((ALIASES.get(word, word) for word in words or () if not word.startswith("-")), None)
     if name is None:
         print("usage: browser action NAME --session-id ID [--plain] [ARGUMENTS]\n")
