@@ -17,6 +17,7 @@ def body(reply):
 
 SHAPES = {
     "<h2>Orders <small>(3)</small></h2>": ['- heading "Orders (3)" [level=2]'],
+    "<p>Now <del><b>$</b><b>10</b> </del>$8</p>": ["- paragraph: Now ~~$10~~ $8"],
     "<p>One <b>bold</b> word</p>": ["- paragraph: One bold word"],
     '<a href="/a?b=1">In</a> <a href="{other}/x"><img alt=Out></a>': ['- link "In" [ref] [url=/a?b=1]', ...],
     "<label>Size <select><option>S<option selected>M</select></label>": [

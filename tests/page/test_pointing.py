@@ -30,6 +30,10 @@ REACHABLE = {
         <a href=# onclick="tell(0)">to the terms</a> now</label>""",
     "in a scaled cross-site frame": f"""{FAR}<iframe src="{{other}}/go"
         style="transform:scale(.6) rotate(8deg);border:30px solid;padding:20px"></iframe>{FAR}""",
+    "in an object": '<object data="{other}/go" type="text/html"></object>',
+    "a corner of an image map": f"""<map name=m><area alt=Go shape=poly coords="3,3 15,3 3,15" href=# onclick=tell(true)></map>
+        {FAR}<img usemap=#m width=300 height=200 src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">""",
+    "a ring": """<svg><circle cx=60 cy=60 r=50 fill=none stroke=red stroke-width=2 onclick=tell(true)><title>Go</title></svg>""",
     "deep in a tall frame": '<iframe src="{other}/far" style="height:3500px"></iframe>',
     "in frames within frames": f'{FAR}<iframe src="{{other}}/nest" style="margin:40px"></iframe>',
     "in a sandboxed inline frame": """<script>onmessage = (e) => tell(e.data)</script>
@@ -152,3 +156,21 @@ async def test_marks_are_drawn_on_the_picture_and_not_in_the_page(hands):
         await hands("screenshot", marks=marks)
         pictures.append(hands.last.reply.images[0].data)
     assert pictures[0] == pictures[2] != pictures[1]
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "li button { visibility: hidden } li:hover button { visibility: visible }",
+        "button { display: none } @media screen { h1, .row:hover > button { display: inline } }",
+        "button { display: none; &:is(:where(.row):hover *) { display: inline } }",
+        "li { button { display: none } &:hover button { display: inline } }",
+    ],
+)
+async def test_a_row_that_shows_its_buttons_on_hover(hands, site, style):
+    rows = "".join(f"<li class=row>Mail {n} <button onclick=tell({n})>Archive</button>" for n in (1, 2))
+    page = await hands.open(f"<style>{style}</style><ul>{rows}</ul>")
+    assert "Archive" not in page and page.count("[more-on-hover]") == 2
+    shown = await hands("hover", ref=ref_in(page, "more-on-hover", 1))
+    await hands("click", ref=ref_in(shown, "Archive"))
+    assert site.told == [2]

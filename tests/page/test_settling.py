@@ -20,6 +20,11 @@ CAUSED = {
     "a database": "indexedDB.open('d').onsuccess = () => say('Arrived')",
     "a worker": """const w = new Worker(window.URL.createObjectURL(new Blob(['onmessage = () => postMessage(`Arrived`)'])));
         w.onmessage = (e) => say(e.data); w.postMessage(0)""",
+    "a view transition": "document.startViewTransition(() => say('Arrived'))",
+    "a new event stream": "new EventSource('/stream?delay=150').onmessage = (e) => (say(e.data), e.target.close())",
+    "a slow hash": """crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits'])
+        .then((key) => crypto.subtle.deriveBits({name: 'PBKDF2', salt: new Uint8Array(8), iterations: 3e5, hash: 'SHA-256'}, key, 8))
+        .then(() => say('Arrived'))""",
     "a late navigation": f"setTimeout(() => location = {SLOW}, 200)",
     "a page that redirects by script": "location = '/hop'",
     "a page that loads its own content": "location = '/app'",
@@ -32,6 +37,7 @@ async def test_the_reply_holds_what_the_action_caused(hands, kind):
     await hands.open(
         f'<button onclick="{CAUSED[kind]}">Go</button>{SAY}',
         module=Answer("export const word = 'Arrived'", headers={"Content-Type": "text/javascript"}),
+        stream=Answer("data: Arrived\n\n", headers={"Content-Type": "text/event-stream"}),
         hop=f"<script>location.replace({SLOW})</script>",
         app=f"{SAY}<script>fetch({SLOW}).then((r) => r.text()).then(say)</script>",
     )
@@ -157,3 +163,10 @@ async def test_scrolling_a_named_list_and_a_frame(hands, site):
     )
     await hands("scroll", direction="down")
     assert site.told == [1, 2]
+
+
+async def test_the_browsers_own_objection_to_a_form_is_told(hands):
+    await hands.open("""<form><label>Mail <input required></label><button>Send</button></form>
+        <button onclick="$('form').checkValidity()">Check quietly</button>""")
+    assert "came and went" not in await hands.on("Check quietly")
+    assert 'came and went: "Mail: Please fill out this field."' in await hands.on("Send")

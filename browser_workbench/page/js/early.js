@@ -178,6 +178,10 @@ for (const name of ["text", "json", "blob", "bytes", "arrayBuffer", "formData"])
   trackPromise(Blob.prototype, name, () => begin("requests", 0));
 }
 trackPromise(ReadableStreamDefaultReader.prototype, "read", () => begin("requests", 0));
+for (const name of ["digest", "deriveBits", "deriveKey", "generateKey", "importKey", "encrypt", "decrypt", "sign", "verify"]) {
+  trackPromise(window.SubtleCrypto?.prototype, name, () => begin("waited", 16));
+}
+trackPromise(window, "createImageBitmap", () => begin("waited", 16));
 trackPromise(window.Scheduler?.prototype, "postTask", (args) => begin("waited", args[1]?.delay ?? 4));
 trackPromise(window.Scheduler?.prototype, "yield", () => begin("waited", 4));
 
@@ -202,6 +206,20 @@ function awaitReply(channel) {
 }
 after(WebSocket.prototype, "send", awaitReply);
 after(Worker.prototype, "postMessage", awaitReply);
+for (const original of [EventSource, WebSocket]) {
+  const open = (target, args, newTarget) => {
+    const stream = construct(target, args, newTarget);
+    if (limits === ON_ACTION) awaitReply(stream);
+    return stream;
+  };
+  window[original.name] = original.prototype.constructor = disguised(original, { construct: open });
+}
+
+// The page changes some frames later, and takes no clicks until the transition is over.
+after(Document.prototype, "startViewTransition", (self, args, transition) => {
+  const work = begin("frames", 1);
+  apply(then, transition.finished, [() => finish(work), () => finish(work)]);
+});
 
 // React and others schedule their rendering through a MessageChannel.
 after(MessagePort.prototype, "postMessage", () => {

@@ -7,6 +7,7 @@ const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04
 
 /** What a person clicks to work this element: a label stands in for its hidden control. */
 function surfaceOf(element) {
+  if (element.localName === "area") return imageOf(element) ?? element;
   const box = boxOf(element);
   const isTucked = box.width < 3 || box.height < 3 || box.right + scrollX < 0 || !isShown(element);
   return (isTucked && labelsOf(element).find(isShown)) || element;
@@ -31,6 +32,22 @@ function* spotsOn(element) {
   }
 }
 
+/** A part of an image map, a ring or a curve may be nowhere near the middle of its box. */
+function* spotsOnShape(element) {
+  if (element.localName === "area") {
+    const { left, top } = boxOf(surfaceOf(element));
+    const numbers = element.coords.split(/[\s,]+/).map(Number).slice(0, /^circ/i.test(element.shape) ? 2 : 200);
+    const corners = numbers.flatMap((x, i) => (i % 2 ? [] : { x: left + x, y: top + numbers[i + 1] })).filter(({ y }) => !isNaN(y));
+    const middle = (points) => ({ x: mean(points.map(({ x }) => x)), y: mean(points.map(({ y }) => y)) });
+    if (corners.length) yield* [corners, ...corners.map((_, i) => corners.slice(i, i + 3))].map(middle);
+  } else if (element instanceof SVGGeometryElement) {
+    const along = (share) => element.getPointAtLength(element.getTotalLength() * share).matrixTransform(element.getScreenCTM());
+    for (const { x, y } of element.getTotalLength() ? [0.5, 0.25, 0.75, 0.1, 0.9].map(along) : []) yield { x, y };
+  }
+}
+
+const mean = (numbers) => numbers.reduce((sum, each) => sum + each) / numbers.length;
+
 /** Whether a press on `hit` works `element`. */
 function reaches(element, hit, purpose) {
   if (holds(element, hit)) return true;
@@ -48,7 +65,7 @@ function reaches(element, hit, purpose) {
 /** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
 function findSpot(element, purpose) {
   let [fallback, cover] = [null, null];
-  for (const spot of spotsOn(surfaceOf(element))) {
+  for (const spot of [...spotsOn(surfaceOf(element)), ...spotsOnShape(element)]) {
     const hit = elementAt(spot.x, spot.y);
     if (!hit) continue;
     if (purpose === "drop" && holds(element, hit)) return { spot };

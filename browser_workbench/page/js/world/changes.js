@@ -11,8 +11,18 @@ let touched = new Map();
 const watchedRoots = new WeakSet();
 const watcher = new MutationObserver(noteMutations);
 
+/** The browser's own bubble, which is not in the page, says why a form was not sent. */
+let invalidEvents = [];
+
+function* formComplaints() {
+  for (const { field, event } of invalidEvents.splice(0)) {
+    if (field === focusedElement() && !event.defaultPrevented && !isConcealed(field)) yield `${nameOf(field)}: ${field.validationMessage}`;
+  }
+}
+
 function watchRoot(root) {
   if (watchedRoots.has(root)) return;
+  root.addEventListener("invalid", (event) => invalidEvents.length < 50 && invalidEvents.push({ field: event.target, event }), true);
   watchedRoots.add(root);
   const attributes = { attributeFilter: ["hidden", "style", "class", "open"], attributeOldValue: true };
   watcher.observe(root, { subtree: true, childList: true, characterData: true, ...attributes });
@@ -80,7 +90,7 @@ function rebaseIfPartial() {
 }
 
 function vanishedMessages(before, after) {
-  const messages = [];
+  const messages = [...formComplaints()];
   const [earlier, present] = [before, after].map((lines) => lines.map((line) => line.text).join("\n"));
   const wasThere = (element) => before.some((line) => element.contains(line.node));
   for (const [element, { said, appeared }] of touched) {

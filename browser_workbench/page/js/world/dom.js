@@ -27,7 +27,7 @@ const boxOf = (element) => element.getBoundingClientRect();
 const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
 const isText = (node) => node.nodeType === Node.TEXT_NODE;
-const isFrame = (element) => element.localName === "iframe" || element.localName === "frame";
+const isFrame = (element) => /^i?frame$/.test(element.localName) || (element.localName === "object" && !!element.contentWindow);
 const isBlock = measured((element) => element.localName === "br" || !/^(inline|contents|ruby)/.test(styleOf(element).display));
 
 function childrenOf(element) {
@@ -65,6 +65,7 @@ const holds = (ancestor, node) => closest(node, (element) => element === ancesto
 /** Nothing in this subtree can be seen. */
 const isGone = measured((element) => {
   if (UNDRAWN.has(element.localName)) return true;
+  if (element.localName === "area") return !imageOf(element);
   const style = styleOf(element);
   if (style.display === "contents") return false;
   if (!element.checkVisibility() || element.inert) return true;
@@ -75,6 +76,12 @@ const isGone = measured((element) => {
   const box = boxOf(element);
   return (box.width === 0 || box.height === 0) && !element.querySelector("dialog[open], [aria-modal=true]");
 });
+
+/** The visible picture on which an area of an image map lies. */
+function imageOf(area) {
+  const map = `#${area.closest("map")?.name}`;
+  return [...area.getRootNode().querySelectorAll("img[usemap]")].find((image) => image.useMap === map && isShown(image));
+}
 
 const isPainted = measured((element) => styleOf(element).visibility === "visible");
 

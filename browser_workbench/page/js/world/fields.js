@@ -25,6 +25,7 @@ function requireEditable(element) {
   }
   if (fieldIn(element) || /^(textbox|searchbox|spinbutton)$/.test(roleOf(element))) return;
   if (roleOf(element) === "combobox" && element.localName !== "select") return;
+  if (roleOf(element) === "slider") throw new Refusal("not_editable", `${name} takes no text. \`drag\` it, or click it and \`press\` arrows.`);
   const tool = element.localName === "select" ? "select" : element.type === "file" ? "upload" : "click";
   throw new Refusal("not_editable", `${name} takes no text. Use \`${tool}\`, or choose a text field.`);
 }

@@ -81,6 +81,7 @@ function* statesOf(element, role) {
   if (element.ariaBusy === "true") yield "busy";
   if (role.endsWith("dialog") && isModal(element)) yield "modal";
   if (element.getAttribute("draggable") === "true") yield "draggable";
+  if (revealsOnHover(element)) yield "more-on-hover";
   if (isScroller(element)) yield scrollState(element);
 }
 

@@ -131,7 +131,7 @@ const isActionable = measured((element) => {
 });
 
 const takesRef = (element) =>
-  isActionable(element) || isScroller(element) || (REGION_ROLES.has(roleOf(element)) && !!nameOf(element));
+  isActionable(element) || isScroller(element) || revealsOnHover(element) || (REGION_ROLES.has(roleOf(element)) && !!nameOf(element));
 
 function isDisabled(element) {
   return element.matches(":disabled") || closest(element, (each) => each.getAttribute("aria-disabled") === "true") !== null;

@@ -64,7 +64,7 @@ function* matchLines(scope, query) {
 }
 
 function shownFrames(scope) {
-  return [...allRoots(scope)].flatMap((root) => [...root.querySelectorAll("iframe, frame")]).filter(isShown);
+  return [...allRoots(scope)].flatMap((root) => [...root.querySelectorAll("iframe, frame, object")]).filter(isFrame).filter(isShown);
 }
 
 expose({

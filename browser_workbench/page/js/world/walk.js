@@ -33,12 +33,20 @@ function isDecoration(element) {
   return !!text && (repeats(element.previousElementSibling) || repeats(element.nextElementSibling));
 }
 
+const isStruck = measured(
+  (element) => styleOf(element).textDecorationLine.includes("line-through") || (!isBlock(element) && !!parentOf(element) && isStruck(parentOf(element))),
+);
+
+/** An old price must not read as the present one. */
+const wordsOf = (text, parent) => (text.data.trim() && isStruck(parent) ? text.data.replace(/\S(.*\S)?/s, "~~$&~~") : text.data);
+const joinStruck = (text) => text.replaceAll("~~~~", "");
+
 /** The element's words if it holds nothing else worth a line, otherwise null. Blocks are split by \n. */
 function plainText(element) {
   let text = "";
   if (!rootOf(element)) suspectHost(element);
   for (const child of childrenOf(element)) {
-    if (isText(child)) text += isPainted(element) ? child.data.replace(/\n/g, " ") : "";
+    if (isText(child)) text += isPainted(element) ? wordsOf(child, element).replace(/\n/g, " ") : "";
     else if (isElement(child) && !isGone(child) && !isDecoration(child)) {
       const inner = isNotable(child) || child.localName === "label" ? null : plainText(child);
       if (inner === null) return null;
@@ -46,7 +54,7 @@ function plainText(element) {
     }
     if (text.length > TEXT_LINE_LIMIT) return null;
   }
-  return text;
+  return joinStruck(text);
 }
 
 class Walk {
@@ -90,7 +98,7 @@ class Walk {
   *flush() {
     const run = this.run;
     this.run = null;
-    const text = run && tidy(run.text);
+    const text = run && tidy(joinStruck(run.text));
     if (!text || text === this.open.at(-1)?.name || /^[|·•,.;:()]$/.test(text) || !this.admits(run.node)) return;
     for (let start = 0; start < text.length; ) {
       let end = start + TEXT_LINE_LIMIT;
@@ -108,7 +116,7 @@ class Walk {
       if (isElement(child)) yield* this.element(child, muted, area);
       else if (speaks && isText(child) && !this.shown.has(child) && (this.run || child.data.trim())) {
         this.shown.add(child);
-        (this.run ??= { node: child, text: "" }).text += child.data;
+        (this.run ??= { node: child, text: "" }).text += wordsOf(child, element);
       }
     }
   }
