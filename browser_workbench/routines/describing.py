@@ -85,6 +85,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
         return {"url": _path(call.after.url, values)}
     if UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
         return {}
+    reply = reply.replace("~~", "")  # the page's own text has no marks around struck-out words
     for message in _messages(reply, shown_before if call.answer.new_document else ""):
         text = _lasting_part(without_numbers(templated(message, values)))
         is_data = any(value in message for value in later_values) or not _WORD.search(

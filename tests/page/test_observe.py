@@ -18,6 +18,9 @@ def body(reply):
 SHAPES = {
     "<h2>Orders <small>(3)</small></h2>": ['- heading "Orders (3)" [level=2]'],
     "<p>Now <del><b>$</b><b>10</b> </del>$8</p>": ["- paragraph: Now ~~$10~~ $8"],
+    "<pre><b>a</b>  1\n<b>b</b>  2\n</pre>": ["- text: a 1\\nb 2"],
+    '<i title="Sold out" style="padding:4px"></i>': ['- generic "Sold out"'],
+    "<span data-action=save>Save</span> <a>Next</a>": ["- generic [ref]: Save", "- generic [ref]: Next"],
     "<p>One <b>bold</b> word</p>": ["- paragraph: One bold word"],
     '<a href="/a?b=1">In</a> <a href="{other}/x"><img alt=Out></a>': ['- link "In" [ref] [url=/a?b=1]', ...],
     "<label>Size <select><option>S<option selected>M</select></label>": [
@@ -219,3 +222,11 @@ async def test_the_page_cannot_tell_that_it_is_watched(hands, site):
     </script>""")
     site.wait_until_told(3)
     assert site.told == [[True] * 5, False, "unhandled"]
+
+
+async def test_nesting_past_the_limit_is_owned_up_to(hands):
+    page = await hands.open("""<h1>Top</h1><script>let e = document.body;
+        for (let i = 0; i < 1200; i++) e = e.appendChild(document.createElement("div"));
+        e.innerHTML = "<button>Deep</button>"</script>""")
+    assert "Top" in page and "nested too deeply" in page
+    assert 'button "Deep"' in await hands("observe", query="Deep")

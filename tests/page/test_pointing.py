@@ -11,6 +11,9 @@ from tests.support.snapshots import ref_in
 
 GO = '<button onclick="tell(event.isTrusted)">Go</button>'
 FAR = '<div style="height:3000px"></div>'
+FORM_MEMBERS = (
+    "children contains matches closest id name title role type value length hidden style labels list"
+)
 
 REACHABLE = {
     "under a sticky footer and header": f"""<div style="position:fixed;inset:0 0 65% 0;background:red"></div>
@@ -30,6 +33,11 @@ REACHABLE = {
         <a href=# onclick="tell(0)">to the terms</a> now</label>""",
     "in a scaled cross-site frame": f"""{FAR}<iframe src="{{other}}/go"
         style="transform:scale(.6) rotate(8deg);border:30px solid;padding:20px"></iframe>{FAR}""",
+    "one of the chips that their holder listens for": """<p onclick="tell(event.target.id == 'g')"><b>Stay</b> <b id=g>Go</b>""",
+    "a cell of a grid that listens": """<div role=grid onclick="tell(event.target.id == 'g')">
+        <div role=row><div role=gridcell>Stay</div><div role=gridcell id=g>Go</div></div></div>""",
+    "in a long form whose fields hide its members": f"""<form class=f aria-label=Booking>{"<p>Terms</p>" * 500}
+        {"".join(f"<input name={name}>" for name in FORM_MEMBERS.split())}<button type=button onclick=tell(true)>Go</button>""",
     "in an object": '<object data="{other}/go" type="text/html"></object>',
     "a corner of an image map": f"""<map name=m><area alt=Go shape=poly coords="3,3 15,3 3,15" href=# onclick=tell(true)></map>
         {FAR}<img usemap=#m width=300 height=200 src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">""",
@@ -174,3 +182,9 @@ async def test_a_row_that_shows_its_buttons_on_hover(hands, site, style):
     shown = await hands("hover", ref=ref_in(page, "more-on-hover", 1))
     await hands("click", ref=ref_in(shown, "Archive"))
     assert site.told == [2]
+
+
+async def test_a_day_in_a_calendar_that_listens_as_a_whole(hands, site):
+    await hands.open('<table onclick="tell(event.target.textContent)"><tr><td>1<td>2<tr><td>8<td>9</table>')
+    await hands.on('cell "8"')
+    assert site.told == ["8"]

@@ -23,7 +23,8 @@ CAUSED = {
     "a view transition": "document.startViewTransition(() => say('Arrived'))",
     "a new event stream": "new EventSource('/stream?delay=150').onmessage = (e) => (say(e.data), e.target.close())",
     "a slow hash": """crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits'])
-        .then((key) => crypto.subtle.deriveBits({name: 'PBKDF2', salt: new Uint8Array(8), iterations: 3e5, hash: 'SHA-256'}, key, 8))
+        .then((key) => crypto.subtle.deriveBits(
+            {...key.algorithm, salt: new Uint8Array(8), iterations: 3e5, hash: 'SHA-256'}, key, 8))
         .then(() => say('Arrived'))""",
     "a late navigation": f"setTimeout(() => location = {SLOW}, 200)",
     "a page that redirects by script": "location = '/hop'",

@@ -33,13 +33,13 @@ function cameIntoSight({ target, attributeName, oldValue }) {
   if (attributeName !== "class") return true;
   const gained = (pattern) => pattern.test(target.getAttribute("class")) && !pattern.test(oldValue ?? "");
   const lost = /\b(hidden|d-none|hide)\b/;
-  return gained(/\b(show|shown|visible|error|invalid)\b/) || (lost.test(oldValue ?? "") && !target.matches(".hidden, .d-none, .hide"));
+  return gained(/\b(show|shown|visible|error|invalid)\b/) || (lost.test(oldValue ?? "") && !isA(target, ".hidden, .d-none, .hide"));
 }
 
 /** Lists and calendars come and go too, and change their classes as the pointer passes. */
 function couldBeMessage(element, appeared) {
   if (element.textContent.length > MESSAGE_LIMIT * 2 || element.querySelector("td, [role=option], [role=menuitem]")) return false;
-  if (element.closest(LIVE_REGION)) return true;
+  if (nearest(element, LIVE_REGION)) return true;
   return getComputedStyle(element).cursor !== "pointer" && (appeared || element.querySelectorAll("*").length < 6);
 }
 
@@ -92,10 +92,10 @@ function rebaseIfPartial() {
 function vanishedMessages(before, after) {
   const messages = [...formComplaints()];
   const [earlier, present] = [before, after].map((lines) => lines.map((line) => line.text).join("\n"));
-  const wasThere = (element) => before.some((line) => element.contains(line.node));
+  const wasThere = (element) => before.some((line) => encloses(element, line.node));
   for (const [element, { said, appeared }] of touched) {
     if (!said.length || (!appeared && (wasThere(element) || said.some((text) => earlier.includes(text))))) continue;
-    const isTicker = said.length > 3 && !element.closest(LIVE_REGION);
+    const isTicker = said.length > 3 && !nearest(element, LIVE_REGION);
     const now = isShown(element) ? tidy(element.innerText ?? "") : "";
     if (!isTicker) messages.push(...said.filter((text) => /\p{L}/u.test(text) && !now.includes(text) && !present.includes(text)));
   }

@@ -51,7 +51,7 @@ function pagerOf(rows, wanted) {
   const search = (element) => {
     if (skipped.has(element) || isGone(element)) return;
     const isShort = element.childElementCount < 6 && element.textContent.trim().length < 60;
-    const rank = isShort && element.matches(PAGER_CONTROLS) && isActionable(element) ? pagerRank(element, wanted) : null;
+    const rank = isShort && isA(element, PAGER_CONTROLS) && isActionable(element) ? pagerRank(element, wanted) : null;
     const earlier = found.length;
     for (const child of drawnChildren(element)) search(child);
     if (rank !== null && found.length === earlier) found.push({ element, rank });

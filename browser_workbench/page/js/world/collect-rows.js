@@ -70,7 +70,7 @@ function repeatedAround(start) {
 function listsInside(scope) {
   const found = [];
   const search = (parent) => {
-    const children = drawnChildren(parent).filter((each) => !isGone(each) && !each.matches(LIST_LANDMARKS));
+    const children = drawnChildren(parent).filter((each) => !isGone(each) && !isA(each, LIST_LANDMARKS));
     const middle = children.filter((each) => !isTableRow(each) || isDataRow(each)).at(children.length >> 1) ?? children.at(-1);
     const isLoneRow = middle && isTableRow(middle) && isDataRow(middle);
     if (middle && (children.length > 1 || isLoneRow) && !isTableRow(parent) && middle.localName !== "tbody") {
@@ -127,7 +127,7 @@ function rowForText(text) {
   for (const element of matches(document.documentElement, patternOf(text))) {
     if (isShown(element) && found.push(element) >= LIST_SAMPLE) break;
   }
-  const rank = (each) => 2 * !!closest(each, (outer) => outer.matches(LIST_LANDMARKS)) + (tidy(each.textContent) !== tidy(text));
+  const rank = (each) => 2 * !!closest(each, (outer) => isA(outer, LIST_LANDMARKS)) + (tidy(each.textContent) !== tidy(text));
   for (const example of found.sort((a, b) => rank(a) - rank(b))) {
     const choice = rowForExample(example, false);
     if (choice.row) return choice;
@@ -164,7 +164,7 @@ function holdersFitting({ path, title }) {
   const last = path.at(-1);
   if (!level.length && last) {
     // Another page may wrap the same list differently.
-    const isSame = (each) => steadyClasses(each).join() === last.classes.join() && !each.closest(LIST_LANDMARKS);
+    const isSame = (each) => steadyClasses(each).join() === last.classes.join() && !nearest(each, LIST_LANDMARKS);
     level = [...allRoots()].flatMap((root) => [...root.querySelectorAll(CSS.escape(last.tag))]).filter(isSame);
   }
   const numberless = (text) => text.replace(/[\d,.]+/g, "");

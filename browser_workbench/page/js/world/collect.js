@@ -107,7 +107,7 @@ expose({
     const [row, room] = [boxOf(last), boxOf(holder)];
     const isPlaced = styleOf(last).position === "absolute" && room.bottom - row.bottom > Math.max(2 * row.height, innerHeight);
     const around = [...lineage(holder)].slice(0, 3).at(-1);
-    const spins = (each) => isShown(each) && boxOf(each).height > 0 && boxOf(each).top >= row.top && !last.contains(each);
+    const spins = (each) => isShown(each) && boxOf(each).height > 0 && boxOf(each).top >= row.top && !encloses(last, each);
     return isPlaced || [...around.querySelectorAll(LIST_SPINNERS)].some(spins);
   },
   listPager(wanted) {

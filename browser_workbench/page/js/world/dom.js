@@ -25,6 +25,11 @@ function measured(measure) {
 const styleOf = measured((element) => getComputedStyle(element));
 const boxOf = (element) => element.getBoundingClientRect();
 const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+// A form's fields hide its members of the same name, and real ones are named "children" or "contains".
+const isA = (element, selector) => Element.prototype.matches.call(element, selector);
+const nearest = (element, selector) => Element.prototype.closest.call(element, selector);
+const encloses = (element, node) => Node.prototype.contains.call(element, node);
+const elementsIn = (element) => Reflect.get(Element.prototype, "children", element);
 const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
 const isText = (node) => node.nodeType === Node.TEXT_NODE;
 const isFrame = (element) => /^i?frame$/.test(element.localName) || (element.localName === "object" && !!element.contentWindow);

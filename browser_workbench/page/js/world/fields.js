@@ -111,7 +111,7 @@ function offeredOptions(list) {
   if (declared.length > 1 || (declared.length && !holds(list, declared[0]))) return declared;
   const appeared = look().first.map((line) => line.node).filter((node) => node && isElement(node) && !seenBeforeOpening.has(node));
   const options = appeared.filter((each) => OPTION.test(roleOf(each)));
-  const innermost = (each) => !appeared.some((other) => other !== each && each.contains(other) && isActionable(other));
+  const innermost = (each) => !appeared.some((other) => other !== each && encloses(each, other) && isActionable(other));
   const unnamed = () => appeared.filter((each) => isActionable(each) && !holdsValue(each) && innermost(each));
   return options.length ? options : [...declared, ...unnamed()];
 }

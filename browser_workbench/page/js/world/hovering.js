@@ -33,9 +33,9 @@ const hoverHosts = measured((root) => [...new Set([...root.styleSheets, ...root.
 /** One that a visible control would stand for just as well is left out. */
 const revealsOnHover = measured((element) => {
   const hosts = element.firstElementChild && element.isConnected && hoverHosts(element.getRootNode());
-  if (!hosts || !element.matches(hosts) || element.textContent.length > 2000) return false;
+  if (!hosts || !isA(element, hosts) || element.textContent.length > 2000) return false;
   const controls = [...element.querySelectorAll("*")].filter((each) => isControl(each) || respondsItself(each));
   // A link that leads back to its own heading is no loss.
-  const isWorthShowing = (control) => !/^#./.test(control.getAttribute("href")) && (!isShown(control) || element.matches(":hover"));
+  const isWorthShowing = (control) => !/^#./.test(control.getAttribute("href")) && (!isShown(control) || isA(element, ":hover"));
   return controls.some(isWorthShowing) && textsOf(element, 1, isControl).length > 0;
 });

@@ -68,11 +68,11 @@ function* statesOf(element, role) {
   if (element.ariaSelected === "true") yield "selected";
   if (element.ariaCurrent && element.ariaCurrent !== "false") yield "current";
   if (/^(ascending|descending)$/.test(element.ariaSort)) yield element.ariaSort;
-  if (element.ariaDisabled === "true" || element.matches(":disabled")) yield "disabled";
+  if (element.ariaDisabled === "true" || isA(element, ":disabled")) yield "disabled";
   if (holdsValue(element)) {
     if (element.readOnly || element.ariaReadOnly === "true") yield "readonly";
     if (element.required || element.ariaRequired === "true") yield "required";
-    if (element.ariaInvalid === "true" || element.matches(":user-invalid")) yield "invalid";
+    if (element.ariaInvalid === "true" || isA(element, ":user-invalid")) yield "invalid";
     if (element.multiple) yield "multiple";
   }
   if (role === "generic" && relayFor(element)) yield "editable";

@@ -20,7 +20,7 @@ function possibleLookalikes(element) {
 /** Texts that go on identifying the row when times, amounts and positions have moved on. */
 function rowKey(element, others) {
   const { row } = itemAround(element);
-  const position = String([...(parentOf(row)?.children ?? [])].indexOf(row) + 1);
+  const position = String([...(parentOf(row) ? elementsIn(parentOf(row)) : [])].indexOf(row) + 1);
   const isOwn = (run) => (row !== element && holds(element, run.holder)) || closest(run.holder, isButton) || run.holder.control === element;
   const all = [...new Set(rowRuns(element).filter((run) => !isOwn(run)).map((run) => run.text))];
   const lasting = all.filter((text, index) => /[\p{L}\d]/u.test(text) && !PASSING.test(text) && !AMOUNT.test(text) && (index || text.replace(/\W/g, "") !== position));
@@ -75,7 +75,7 @@ function readingOf(start, value) {
   if (holdsValue(start)) return targetOf(start);
   const cell = closest(start, isCell);
   const telling = closest(start, (each) => /^(heading|status|alert)$/.test(roleOf(each)));
-  const element = (cell && columnOf(cell) ? cell : telling) ?? outermost([...lineage(start)].filter((each) => !each.contains(document.body) && holdsText(each) && textBefore(each) === textBefore(start) && (each === start || !isBlock(start))))[0] ?? start;
+  const element = (cell && columnOf(cell) ? cell : telling) ?? outermost([...lineage(start)].filter((each) => !encloses(each, document.body) && holdsText(each) && textBefore(each) === textBefore(start) && (each === start || !isBlock(start))))[0] ?? start;
   const role = element === cell || element === telling ? roleOf(element) : "";
   const text = saidBy(element);
   const rest = text.split(value);

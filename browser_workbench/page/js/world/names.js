@@ -28,6 +28,10 @@ const svgTitle = (element) => (element instanceof SVGElement && element.querySel
 const labelsByControl = measured((root) => Map.groupBy(root.querySelectorAll("label"), (label) => label.control));
 const labelsOf = (element) => ("labels" in element && labelsByControl(element.getRootNode()).get(element)) || [];
 
+/** A dot or an icon that cannot be clicked, and whose title is all that it says. */
+const isTitledSign = (element) =>
+  element.hasAttribute("title") && !element.firstElementChild && !tidy(element.textContent) && styleOf(element).cursor !== "pointer" && !listens(element);
+
 function* nameSources(element) {
   const labelText = (label) => label.getAttribute("aria-label") || contentText(label, element, isGone(label));
   const tag = element.localName;
@@ -45,7 +49,7 @@ function* nameSources(element) {
     yield /\w/.test(element.textContent) ? textsOf(element, 5).join(" ") : "";
     yield generatedText(element, "::before") + generatedText(element, "::after");
   }
-  if (roleOf(element) !== "generic") yield element.getAttribute("title");
+  if (roleOf(element) !== "generic" || isTitledSign(element)) yield element.getAttribute("title");
   for (const attribute of ["placeholder", "aria-placeholder", "data-placeholder"]) yield element.getAttribute(attribute);
   if (isFrame(element)) yield element.name;
 }

@@ -50,20 +50,22 @@ const roleOf = measured((element) => {
   if (tag === "section") return hasOwnLabel(element) ? "region" : "generic";
   if (tag === "form") return hasOwnLabel(element) ? "form" : "generic";
   if (tag === "svg") return hasOwnLabel(element) || element.querySelector(":scope > title") ? "img" : "generic";
-  if ((tag === "header" || tag === "footer") && !element.closest("article, aside, main, nav, section, dialog")) {
+  if ((tag === "header" || tag === "footer") && !nearest(element, "article, aside, main, nav, section, dialog")) {
     return tag === "header" ? "banner" : "contentinfo";
   }
   return TAG_ROLES[tag] ?? "generic";
 });
 
 const ACTIVE_CURSOR = /^(pointer|grab|grabbing|move|all-scroll|zoom-in|\w+-resize)$/;
-const INLINE_HANDLER = NOTED_EVENTS.map((type) => `[on${type}]`).join();
+// A listener on the whole document knows its elements by such marks.
+const DELEGATED = ["[data-action]", "[data-toggle]", "[data-bs-toggle]", "[phx-click]", "span.btn", "div.btn", "a:not([href], [name], [id])"];
+const INLINE_HANDLER = [...NOTED_EVENTS.map((type) => `[on${type}]`), ...DELEGATED].join();
 // A framework's root listens to every kind of event on behalf of the elements within it.
 const MOST_OWN_LISTENERS = 9;
 
 function listens(element) {
   const kinds = listeners.get(element)?.size ?? 0;
-  return kinds ? kinds <= MOST_OWN_LISTENERS : element.hasAttributes() && element.matches(INLINE_HANDLER);
+  return kinds ? kinds <= MOST_OWN_LISTENERS : isA(element, INLINE_HANDLER);
 }
 
 function hasOwnCursor(element) {
@@ -77,12 +79,24 @@ const isControl = (element) => CONTROL_ROLES.has(roleOf(element)) || holdsValue(
 /** One of several like items whose list listens, or shows the cursor, for all of them. */
 function isDelegatedItem(element) {
   const parent = parentOf(element);
-  const item = element.localName === "li" || element.localName === "tr" || hasTwin(element);
-  if (!parent || !item || !isBlock(element)) return false;
-  const list = parent.localName === "tbody" && !respondsItself(parent) ? parentOf(parent) : parent;
-  if (!respondsItself(list) || isControl(list)) return false;
+  const list = parent && listAround(element, parent);
+  if (!list || !respondsItself(list) || isControl(list)) return false;
   return element.querySelector("a[href], button, input, [role=option], [role=menuitem]") === null;
 }
+
+function listAround(element, parent) {
+  const role = roleOf(element);
+  if (role === "gridcell" || (role === "cell" && /^\s*\d\d?\s*$/.test(element.textContent) && isCalendarRow(parent))) {
+    return nearest(element, "table, [role=grid], [role=treegrid]");
+  }
+  if (element.localName === "tr") return parent.localName === "tbody" && !respondsItself(parent) ? parentOf(parent) : parent;
+  if (isBlock(element)) return element.localName === "li" || hasTwin(element) ? parent : null;
+  // Under a pointer cursor, words side by side are more often the parts of one button.
+  const isChip = listens(parent) && !hasOwnCursor(parent) && hasTwin(element) && !!tidy(element.textContent);
+  return isChip && ![...parent.childNodes].some((node) => isText(node) && node.data.trim()) ? parent : null;
+}
+
+const isCalendarRow = (row) => row.textContent.trim().length < 120 && /^[\s\d]*$/.test(row.textContent);
 
 function hasTwin(element) {
   const like = (other) => other?.localName === element.localName && other.classList[0] === element.classList[0];
@@ -127,6 +141,7 @@ const isActionable = measured((element) => {
   if (element.isContentEditable) return false;
   if (respondsItself(element) || isDelegatedItem(element)) return !onlyWrapsControl(element) && !onlyDressesField(element);
   if (isInnerIcon(element)) return true;
+  if (roleOf(element) === "gridcell" && element.hasAttribute("tabindex")) return !onlyWrapsControl(element);
   return element.getAttribute("tabindex") === "0" || element.hasAttribute("aria-haspopup") || element.hasAttribute("aria-sort");
 });
 
@@ -134,5 +149,5 @@ const takesRef = (element) =>
   isActionable(element) || isScroller(element) || revealsOnHover(element) || (REGION_ROLES.has(roleOf(element)) && !!nameOf(element));
 
 function isDisabled(element) {
-  return element.matches(":disabled") || closest(element, (each) => each.getAttribute("aria-disabled") === "true") !== null;
+  return isA(element, ":disabled") || closest(element, (each) => each.getAttribute("aria-disabled") === "true") !== null;
 }

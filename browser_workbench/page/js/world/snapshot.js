@@ -6,7 +6,7 @@ const SHALLOW_ELEMENTS = 400;
 
 const remark = (text, extra) => ({ depth: 0, text, ...extra });
 const sizeOf = (line) => line.depth * 2 + line.text.length + 1;
-const isModal = (element) => element.ariaModal === "true" || element.matches(":modal");
+const isModal = (element) => element.ariaModal === "true" || isA(element, ":modal");
 
 /** As many lines as fit, and whether they were all. */
 function take(lines, budget) {

@@ -4,12 +4,14 @@
 const TEXT_LINE_LIMIT = 1500;
 const TEXT_AS_NAME = words("cell gridcell columnheader rowheader");
 const LONG_CHILD_LIST = 100;
+// Markup nests 512 deep at most. Only a script can go further, and the stack ends near 1,500.
+const DEEPEST = 800;
 
 const isNotable = measured((element) => {
   const role = roleOf(element);
   if (role === "img" || role === "separator") return takesRef(element) || (role === "img" && !!nameOf(element));
   if ((role === "listitem" || role === "paragraph") && !takesRef(element) && onlyWrapsControl(element)) return false;
-  return role !== "generic" || takesRef(element) || hasOwnLabel(element);
+  return role !== "generic" || takesRef(element) || hasOwnLabel(element) || isTitledSign(element);
 });
 
 /** A checkbox, radio or file input that is not drawn, and that its label stands in for. */
@@ -33,20 +35,28 @@ function isDecoration(element) {
   return !!text && (repeats(element.previousElementSibling) || repeats(element.nextElementSibling));
 }
 
-const isStruck = measured(
-  (element) => styleOf(element).textDecorationLine.includes("line-through") || (!isBlock(element) && !!parentOf(element) && isStruck(parentOf(element))),
-);
+const isStruck = measured((element) => {
+  const outer = !isBlock(element) && parentOf(element);
+  return styleOf(element).textDecorationLine.includes("line-through") || (!!outer && isStruck(outer));
+});
 
-/** An old price must not read as the present one. */
-const wordsOf = (text, parent) => (text.data.trim() && isStruck(parent) ? text.data.replace(/\S(.*\S)?/s, "~~$&~~") : text.data);
-const joinStruck = (text) => text.replaceAll("~~~~", "");
+const KEPT_BREAK = "\0";
+
+/** An old price must not read as the present one, nor two lines of a listing as one. */
+function wordsOf(text, parent) {
+  const keepsBreaks = text.data.includes("\n") && styleOf(parent).whiteSpaceCollapse !== "collapse";
+  const said = text.data.replaceAll("\n", keepsBreaks ? KEPT_BREAK : " ");
+  return text.data.trim() && isStruck(parent) ? said.replace(/[^\s\0](.*[^\s\0])?/s, "~~$&~~") : said;
+}
+
+const asOneLine = (text) => text.replaceAll("~~~~", "").split(KEPT_BREAK).map(tidy).filter(Boolean).join("\\n");
 
 /** The element's words if it holds nothing else worth a line, otherwise null. Blocks are split by \n. */
 function plainText(element) {
   let text = "";
   if (!rootOf(element)) suspectHost(element);
   for (const child of childrenOf(element)) {
-    if (isText(child)) text += isPainted(element) ? wordsOf(child, element).replace(/\n/g, " ") : "";
+    if (isText(child)) text += isPainted(element) ? wordsOf(child, element) : "";
     else if (isElement(child) && !isGone(child) && !isDecoration(child)) {
       const inner = isNotable(child) || child.localName === "label" ? null : plainText(child);
       if (inner === null) return null;
@@ -54,7 +64,7 @@ function plainText(element) {
     }
     if (text.length > TEXT_LINE_LIMIT) return null;
   }
-  return joinStruck(text);
+  return text;
 }
 
 class Walk {
@@ -66,6 +76,7 @@ class Walk {
     Object.assign(this, { area, visit, shown, admits, whole });
     this.open = [];
     this.run = null;
+    this.nesting = 0;
   }
 
   *lines(root) {
@@ -98,7 +109,7 @@ class Walk {
   *flush() {
     const run = this.run;
     this.run = null;
-    const text = run && tidy(joinStruck(run.text));
+    const text = run && asOneLine(run.text);
     if (!text || text === this.open.at(-1)?.name || /^[|·•,.;:()]$/.test(text) || !this.admits(run.node)) return;
     for (let start = 0; start < text.length; ) {
       let end = start + TEXT_LINE_LIMIT;
@@ -112,6 +123,8 @@ class Walk {
   *children(element, muted, area) {
     const speaks = !muted && isPainted(element);
     if (!rootOf(element)) suspectHost(element);
+    if (this.nesting >= DEEPEST) return yield* this.emit(element, "(nested too deeply to show; `observe` with `query` still finds it)");
+    this.nesting++;
     for (const child of childrenNear(element, area, this.visit)) {
       if (isElement(child)) yield* this.element(child, muted, area);
       else if (speaks && isText(child) && !this.shown.has(child) && (this.run || child.data.trim())) {
@@ -119,6 +132,7 @@ class Walk {
         (this.run ??= { node: child, text: "" }).text += wordsOf(child, element);
       }
     }
+    this.nesting--;
   }
 
   *element(element, muted, area) {
@@ -146,7 +160,7 @@ class Walk {
     const named = NAMED_BY_CONTENT.has(role);
     const hasRef = takesRef(element);
     if (muted && !hasRef) return yield* this.children(element, muted, area);
-    const blocks = plainText(element)?.split("\n").map(tidy).filter(Boolean);
+    const blocks = plainText(element)?.split("\n").map(asOneLine).filter(Boolean);
     const isCard = hasRef && !named && blocks?.length > 1;
     if (blocks && !isCard) {
       const text = blocks.join(" ");
@@ -189,7 +203,7 @@ function isOutside(element, area) {
 function childrenNear(element, area, visit) {
   const nodes = childrenOf(element);
   if (!area || nodes.length < LONG_CHILD_LIST || nodes !== element.childNodes) return nodes;
-  const items = element.children;
+  const items = elementsIn(element);
   const sample = (share) => items.length && boxOf(items[Math.floor((items.length - 1) * share)]);
   const samples = [0.02, 0.2, 0.4, 0.6, 0.8, 0.98].map(sample);
   if (!samples.every((box, i) => box.height && (i === 0 || box.top > samples[i - 1].top))) return nodes;
