@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from browser_workbench.protocol import redaction
 from browser_workbench.runtime.hosted import HostedSession
 from browser_workbench.runtime.runtime import Runtime
 from browser_workbench.store import Store
@@ -33,6 +34,7 @@ def isolated(monkeypatch, tmp_path, chromium):
     ):  # where the developer's own Chrome would be found
         monkeypatch.setenv(name, str(tmp_path / "home" / ("" if name == "HOME" else ".config")))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setattr(redaction, "_concealed", dict(redaction._concealed))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
 

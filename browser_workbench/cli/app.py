@@ -9,6 +9,7 @@ import sys
 import typer
 
 from ..protocol.errors import WorkbenchError
+from ..protocol.redaction import RedactingFormatter
 from ..protocol.text import printable
 from . import commands, root
 
@@ -27,7 +28,9 @@ def build() -> typer.Typer:
 
 def run_command_line() -> None:
     debugging = os.environ.get("BROWSER_WORKBENCH_DEBUG")
-    logging.getLogger().addHandler(logging.StreamHandler() if debugging else logging.NullHandler())
+    handler = logging.StreamHandler() if debugging else logging.NullHandler()
+    handler.setFormatter(RedactingFormatter())
+    logging.getLogger().addHandler(handler)
     try:
         build()(prog_name="browser")
     except WorkbenchError as error:

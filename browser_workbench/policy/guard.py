@@ -12,7 +12,7 @@ from ..protocol.hosts import host_and_port, host_of, is_loopback, scheme_of
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from .naming import names_path, sites_named
-from .places import Places, is_hidden, is_too_wide
+from .places import Places, expanded, is_hidden, is_too_wide
 from .restrictions import Restrictions, covering, site_of
 from .secrets import Vault
 
@@ -140,9 +140,9 @@ class Guard:
         self, paths: Iterable[str | Path], *, write: bool = False, detail: str = ""
     ) -> list[Path]:
         """Asks once for each folder."""
-        real = {written: self._unprotected(written, write=write) for written in paths}
+        real = [(written, self._unprotected(written, write=write)) for written in paths]
         wanted: dict[str, list[str]] = {}
-        for written, path in real.items():
+        for written, path in real:
             if not self.places.is_free(path, write=write) and (
                 write or not await self._is_named(written, path)
             ):
@@ -152,7 +152,7 @@ class Guard:
         for subject, names in wanted.items():
             what = f"{'Write' if write else 'Read'} {', '.join(names)}"
             await self.approver.approve("files", f"{what}\n{detail}".strip(), subject)
-        return list(real.values())
+        return [path for _, path in real]
 
     def _unprotected(self, written: str | Path, *, write: bool = False) -> Path:
         try:
@@ -168,7 +168,7 @@ class Guard:
         if is_hidden(path):
             return False
         words = await self.users_words()
-        as_written = Path(written).expanduser()
+        as_written = expanded(written)
         spelled = [as_written] if as_written.is_absolute() or os.pardir in as_written.parts else []
         return any(
             names_path(words, each) and not is_too_wide(each.resolve())

@@ -1,13 +1,20 @@
 """Which files a task may use freely, and which never. Every path given here has its links resolved."""
 
-from contextlib import suppress
+import os
 from pathlib import Path
 
 from ..store.folder import default_state_folder
 
+_STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
+
 
 def is_hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
+
+
+def expanded(written: str | Path) -> Path:
+    """`~$draft.docx` is a file's name, not a user's."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111
 
 
 def is_too_wide(folder: Path) -> bool:
@@ -22,20 +29,23 @@ class Places:
 
     def locate(self, written: str, *, write: bool = False) -> Path:
         """A bare name is the working folder's if it is there, and otherwise the output folder's."""
-        path = Path(written).expanduser()
-        here, among_results = self.working / path, self.output / path
-        is_bare = not (written.startswith(("./", "../", ".\\")) or here.exists())
-        return (among_results if is_bare and (write or among_results.exists()) else here).resolve()
+        path = expanded(written)
+        is_result = not self.means_working(written) and (write or (self.output / path).exists())
+        return ((self.output if is_result else self.working) / path).resolve()
+
+    def means_working(self, written: str) -> bool:
+        return written.startswith(("./", "../", ".\\")) or (self.working / written).exists()
 
     def is_protected(self, path: Path, *, write: bool = False) -> bool:
         """By identity, not by name: neither a hard link nor another letter case gets round it."""
         if not write and path.is_relative_to(self.artifacts):
             return False
+        lineage = [_identity(each) for each in (path, *path.parents)]
         for state in self.state_folders:
-            if any(_same(each, state) for each in (path, *path.parents)):
+            if _identity(state) in lineage:
                 if not (state in self.output.parents and path.is_relative_to(self.output)):
                     return True
-            elif any(_same(path, state / name) for name in ("state.db", "state.db-wal", "credentials.json")):
+            elif any(_identity(state / name) == lineage[0] for name in _STATE_FILES):
                 return True
         return False
 
@@ -46,7 +56,9 @@ class Places:
         return any(path.is_relative_to(each) and not is_hidden(path.relative_to(each)) for each in folders)
 
 
-def _same(one: Path, other: Path) -> bool:
-    with suppress(OSError):
-        return one == other or one.samefile(other)
-    return False
+def _identity(path: Path) -> object:
+    try:
+        stat = path.stat()
+    except OSError:
+        return path
+    return (stat.st_dev, stat.st_ino) if stat.st_ino else path

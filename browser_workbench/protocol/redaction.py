@@ -1,6 +1,7 @@
 """Values that must never be shown or stored. Once concealed, a value is masked for the life of the process."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -116,6 +117,17 @@ def redact(text: str) -> str:
         elif start < done:
             done = max(done, end)
     return "".join([*parts, text[done:]])
+
+
+class RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def redact_piece(text: str, *, cut_before: bool = False, cut_after: bool = False) -> str:
+    """For a part of a stream, whose edge may fall inside a value."""
+    before, after = _CLIP * cut_before, _CLIP * cut_after
+    return redact(before + text + after).removeprefix(before).removesuffix(after)
 
 
 def redacted(value: T) -> T:

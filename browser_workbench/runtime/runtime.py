@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models.providers import check_choice
+from ..policy.servers import read_servers
 from ..protocol.errors import UsageError
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionStarted
@@ -123,6 +124,7 @@ class Runtime:
     ) -> RunOptions:
         await self.approvals.prepare()
         options = await self.options(given, session_id)
+        read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
         if work is None:
             check_choice(options)
         if kind != "batch":  # its rows may run on other machines

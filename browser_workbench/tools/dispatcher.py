@@ -71,6 +71,10 @@ class Dispatcher:
             reply = await self._run(*self._parse(call, unlisted or self.tools.get(call.name)))
         except Refusal as refusal:
             return await self.refuse(call, refusal)
+        except asyncio.CancelledError:
+            if parent:  # only the model's own calls are answered on resume
+                await self.refuse(call, Refusal("outcome_unknown", "its caller was stopped meanwhile."))
+            raise
         except WorkbenchError as error:
             await self.refuse(call, Refusal("unavailable", str(error)))
             raise
@@ -135,8 +139,9 @@ class Dispatcher:
         if isinstance(call.arguments, str):
             raise Refusal("invalid_arguments", "the arguments were not a JSON object. Send the call again.")
         try:
-            # Many models send null for what they mean to leave out.
-            given = {name: value for name, value in call.arguments.items() if value is not None}
+            # Many models send null for what they mean to leave out. An outside tool may mean it.
+            is_open = tool.arguments.model_config.get("extra") == "allow"
+            given = {name: value for name, value in call.arguments.items() if is_open or value is not None}
             return tool, tool.arguments.model_validate(given)
         except ValidationError as error:
             takes = ", ".join(tool.definition.parameters.get("properties", ()))

@@ -3,16 +3,18 @@
 import asyncio
 import codecs
 import os
+import shutil
 import signal
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..policy.environment import child_environment
 from ..protocol.events.tool import ToolOutput
 from ..protocol.journal import Journal
-from ..protocol.redaction import redact
+from ..protocol.redaction import redact, redact_piece
 from ..protocol.text import printable
 from .dispatcher import running_call
 
@@ -25,7 +27,24 @@ _STREAM_INTERVAL_S = 0.2
 _EXIT_POLL_S = 0.05
 
 
-async def spawn(*command: str, cwd: Path | None = None, merged: bool = True) -> Process:
+async def spawn_shell(command: str, cwd: Path) -> Process:
+    """Its group ends with this process, even if that is killed outright."""
+    if sys.platform == "win32":
+        return await spawn("cmd", "/c", command, cwd=cwd)
+    watched = f'(read _ </dev/fd/{_lifeline()}; kill -s KILL 0) >/dev/null 2>&1 & exec "$0" -c "$1"'
+    shell = shutil.which("bash") or "/bin/sh"
+    return await spawn("/bin/sh", "-c", watched, shell, command, cwd=cwd, inherited=(_lifeline(),))
+
+
+@cache
+def _lifeline() -> int:
+    """The reading end of a pipe that nothing writes to, and that closes when this process dies."""
+    return os.pipe()[0]
+
+
+async def spawn(
+    *command: str, cwd: Path | None = None, merged: bool = True, inherited: tuple[int, ...] = ()
+) -> Process:
     """In a group of its own, and without our keys. `merged` sends its errors to its standard output."""
     return await asyncio.create_subprocess_exec(
         *command,
@@ -37,6 +56,7 @@ async def spawn(*command: str, cwd: Path | None = None, merged: bool = True) -> 
         stderr=asyncio.subprocess.STDOUT if merged else asyncio.subprocess.PIPE,
         limit=LONGEST_MESSAGE,
         start_new_session=True,
+        pass_fds=inherited,
     )
 
 
@@ -77,6 +97,7 @@ class Output:
         self._journal = journal
         self._chunks: list[str] = []
         self._size, self._tail, self._unstreamed = 0, "", ""
+        self._is_mid_line = False
         self.reading = asyncio.create_task(self._read(stream))
 
     async def stream_until(self, end: "asyncio.Future[Any]", seconds: float) -> None:
@@ -86,7 +107,7 @@ class Output:
             await asyncio.wait([end], timeout=min(left, _STREAM_INTERVAL_S))
             lines, newline, self._unstreamed = self._unstreamed.rpartition("\n")
             if newline and room > 0 and not end.done():
-                text = redact(printable(lines + newline))[:room]
+                text = redact_piece(printable(lines + newline), cut_before=self._is_mid_line)[:room]
                 room -= len(text)
                 await self._journal.record(ToolOutput(call_id=running_call.get()[1], text=text))
 
@@ -101,6 +122,9 @@ class Output:
         if self._tail:
             text += f"…\n(output past {MOST_KEPT:,} characters was dropped, except its end)\n…{self._tail}"
         self._chunks, self._size, self._tail, self._unstreamed = [], 0, "", ""
+        if text:
+            was_mid_line, self._is_mid_line = self._is_mid_line, not text.endswith("\n")
+            text = redact_piece(printable(text), cut_before=was_mid_line, cut_after=not self.reading.done())
         return await bounded(self._journal, text)
 
     async def _read(self, stream: asyncio.StreamReader) -> None:

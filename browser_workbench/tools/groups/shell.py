@@ -2,8 +2,6 @@
 
 import asyncio
 import itertools
-import shutil
-import sys
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -12,7 +10,7 @@ from ...protocol.actions import Arguments
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.text import one_line
-from ..processes import Output, Process, exited, kill_group, spawn
+from ..processes import Output, Process, exited, kill_group, spawn_shell
 from ..tool import AnyTool, Tool, ToolContext
 
 MOST_RUNNING = 8
@@ -64,9 +62,8 @@ class _Shell:
         try:
             folder = context.path(wanted.cwd)
             await context.person.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
-            shell = ("cmd", "/c") if sys.platform == "win32" else (shutil.which("bash") or "/bin/sh", "-c")
-            process = await spawn(*shell, wanted.cmd, cwd=folder)
-        except (OSError, ValueError) as error:
+            process = await spawn_shell(wanted.cmd, folder)
+        except (OSError, ValueError, RuntimeError) as error:
             raise Refusal("invalid_arguments", f"it could not start: {error}. Check cmd and cwd.") from None
         name = f"p{next(self._numbers)}"
         ended = asyncio.create_task(_supervise(process, wanted.timeout))

@@ -120,10 +120,9 @@ async def _write(context: ToolContext, wanted: WriteFile) -> Reply:
 
 async def _patch(context: ToolContext, wanted: ApplyPatch) -> Reply:
     changes = patches.parse_patch(wanted.patch)
-    names = list({name: None for change in changes for name in (change.path, change.moved_to) if name})
-    paths = dict(
-        zip(names, await context.guard.check_paths(names, write=True, detail=wanted.patch), strict=True)
-    )
+    meant = await _on_disk(writing.paths_meant, changes, context.guard.places)
+    real = await context.guard.check_paths(meant.values(), write=True, detail=wanted.patch)
+    paths = dict(zip(meant, real, strict=True))
     contents = await _on_disk(writing.plan, changes, paths)
     await _on_disk(
         writing.commit, contents, {paths[c.moved_to]: paths[c.path] for c in changes if c.moved_to}

@@ -31,8 +31,6 @@ from . import raw
 ACTIONS = {action.tool: action for action in HANDLERS}
 _MOST_IMAGES = 4
 _POLL_S = 0.1
-_PAGE_INFO = """({url: location.href, title: document.title, w: innerWidth, h: innerHeight, sx: scrollX, sy: scrollY,
-    pw: document.documentElement.scrollWidth, ph: document.documentElement.scrollHeight})"""
 
 
 class _Raw(Arguments):
@@ -88,7 +86,7 @@ class Helpers:
         return await self._text("navigate", url=url)
 
     async def page_info(self) -> Any:
-        return await self.js(_PAGE_INFO)
+        return await self._raw("page_info", {}, lambda: self._world_call("pageInfo"))
 
     async def new_tab(self, url: str | None = None) -> str:
         await self._text("tabs", action="new", url=url)

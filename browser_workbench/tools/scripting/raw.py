@@ -7,7 +7,7 @@ from ...cdp import CdpError, CdpTimeout, Disconnected, Json
 from ...page.step import browser_fault, refusing
 from ...page.tab import Tab
 from ...protocol.refusals import Refusal
-from ...protocol.text import one_line
+from ...protocol.text import one_line, shortened
 from ..acting import check_shown
 from ..consent import check_watched
 from ..tool import ToolContext
@@ -23,7 +23,8 @@ _ALSO = {
     *("Network.setBlockedURLs", "Network.setCacheDisabled", "Network.setExtraHTTPHeaders"),
     "Network.setUserAgentOverride",
 }
-_NEVER = {"Page.disable", "Page.setDownloadBehavior", "Page.deleteCookie"}
+_NEVER = {"Page.disable", "Runtime.disable", "Page.setDownloadBehavior", "Page.deleteCookie"}
+_VALUE_OF = "function () { return typeof this === 'function' && !this.name ? this() : this; }"
 
 
 async def usable_tab(context: ToolContext) -> Tab:
@@ -45,12 +46,19 @@ async def send(context: ToolContext, method: str, params: Json) -> Json:
     for holder in (params, params.get("data")):
         if isinstance(holder, dict) and holder.get("files"):
             holder["files"] = [str(path) for path in await context.guard.check_paths(holder["files"])]
+    tab = await _changeable_tab(context, f"{method} {json.dumps(params, ensure_ascii=False)}")
+    return await _send(tab, method, params)
+
+
+async def _changeable_tab(context: ToolContext, what: str) -> Tab:
+    """What code will do cannot be told, so it counts as an action on every site in the tab."""
+    tab = await usable_tab(context)
+    await check_watched(context, [frame.url for frame in tab.frames.values()], f"{what}\nat {tab.main.url}")
+    return tab
+
+
+async def _send(tab: Tab, method: str, params: Json) -> Json:
     try:
-        tab = await usable_tab(context)
-        urls = [frame.url for frame in tab.frames.values()]
-        await check_watched(
-            context, urls, f"{method} {json.dumps(params, ensure_ascii=False)}\nat {tab.main.url}"
-        )
         async with refusing(tab):
             answer = tab.session.send(method, params, deadline=_DEADLINE_S)
             return await (answer if method == "Page.handleJavaScriptDialog" else tab.race(answer))
@@ -61,21 +69,30 @@ async def send(context: ToolContext, method: str, params: Json) -> Json:
 
 
 async def evaluate(context: ToolContext, source: str) -> Any:
-    """An expression, or statements that `return`. Either may `await`."""
-    problem = ""
-    for expression in (
-        source,
-        f"(async () => ({source.rstrip('; ')}\n))()",
-        f"(async () => {{{source}\n}})()",
-    ):
-        params = {"expression": expression, "awaitPromise": True, "returnByValue": True}
-        answer = await send(context, "Runtime.evaluate", params)
-        details = answer.get("exceptionDetails")
-        if details is None:
-            return answer["result"].get("value", answer["result"].get("unserializableValue"))
-        thrown = details.get("exception", {})
-        problem = str(thrown.get("description", thrown.get("value", details["text"])))
+    """An expression, a nameless function, or statements that end in a value or `return` one. All may `await`."""
+    tab = await _changeable_tab(context, source)
+    forms: tuple[Json, ...] = (
+        {"expression": f"(async () => ({source.rstrip().rstrip(';')}\n))()"},
+        {"expression": f"{{{source}\n}}", "replMode": True},
+        {"expression": f"(async () => {{{source}\n}})()"},
+    )
+    for form in forms:
+        answer = await _send(tab, "Runtime.evaluate", form | {"awaitPromise": True})
         # Only code that never began to run may be tried in another form.
-        if thrown.get("className") != "SyntaxError" or "\n    at " in problem:
+        problem = _problem_in(answer)
+        if not problem.startswith("SyntaxError") or "\n    at " in problem:
             break
-    raise Refusal("js_error", problem[:2000])
+    if not problem and (object_id := answer["result"].get("objectId")):
+        wanted = {"objectId": object_id, "awaitPromise": True, "returnByValue": True}
+        answer = await _send(tab, "Runtime.callFunctionOn", wanted | {"functionDeclaration": _VALUE_OF})
+        tab.session.send("Runtime.releaseObject", {"objectId": object_id})
+    if problem := _problem_in(answer):
+        raise Refusal("js_error", shortened(problem, 2000))
+    return answer["result"].get("value", answer["result"].get("unserializableValue"))
+
+
+def _problem_in(answer: Json) -> str:
+    if (details := answer.get("exceptionDetails")) is None:
+        return ""
+    thrown = details.get("exception", {})
+    return str(thrown.get("description") or thrown.get("value") or details["text"])

@@ -1,11 +1,13 @@
 """Listing and searching a folder, in a process that can be stopped however slow the pattern is."""
 
 import asyncio
+import os
 import shutil
 import sys
+from functools import lru_cache
 from pathlib import Path
 
-from ...policy.places import Places
+from ...policy.places import Places, is_hidden
 from ...protocol.redaction import redact
 from ...protocol.refusals import Refusal
 from ...protocol.text import one_line
@@ -32,16 +34,26 @@ async def find(places: Places, root: Path, glob: str | None, pattern: str | None
         raise Refusal("invalid_arguments", f"{one_line(str(error))}. Correct the pattern.") from None
     assert process.stdout and process.stderr
     base = root if root.is_dir() else root.parent
+
+    @lru_cache(maxsize=1)  # a file's matches come together
+    def shown_name(raw: bytes) -> str | None:
+        path = Path(os.fsdecode(raw))
+        name = path.relative_to(base).as_posix()
+        # An ignore file's `!.env` makes ripgrep take a hidden file.
+        if (wanted and not wanted.match_file(name)) or is_hidden(path.relative_to(root)):
+            return None
+        return None if places.is_protected(path) else one_line(name, 400)
+
     found: list[tuple[str, int, str]] = []
     notes = []
     try:
         async with asyncio.timeout(PATIENCE_S):
             while len(found) < MOST_FOUND:
-                path = Path((await process.stdout.readuntil(b"\0"))[:-1].decode(errors="surrogateescape"))
+                name = shown_name((await process.stdout.readuntil(b"\0"))[:-1])
                 match = (await process.stdout.readline()).decode(errors="replace") if pattern else "0:"
-                name, (number, _, text) = path.relative_to(base).as_posix(), match.partition(":")
-                if (not wanted or wanted.match_file(name)) and not places.is_protected(path):
-                    found.append((one_line(name, 400), int(number), one_line(redact(text), 300)))
+                number, _, text = match.partition(":")
+                if name:
+                    found.append((name, int(number), one_line(redact(text), 300)))
                 await asyncio.sleep(0)
             notes.append(f"(stopped at {MOST_FOUND:,}; narrow it)")
     except TimeoutError:

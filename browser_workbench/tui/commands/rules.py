@@ -80,7 +80,8 @@ async def domains(app: Workbench, argument: str) -> None:
         if rule.lower() not in _LISTS or not written.strip():
             raise UsageError(f"Write /domains {'|'.join(_LISTS)} DOMAIN, or /domains alone.")
         await _change(app, rule.lower(), add=parse_domains(written))
-        app.notify(f"{written.strip()}: {_MEANINGS[rule.lower()]}.")
+        when = ", from the next task on" if rule.lower() == "allow" else ""
+        app.notify(f"{written.strip()}: {_MEANINGS[rule.lower()]}{when}.")
         return
     while picked := await app.show(await _domain_picker(app)):
         if picked.value is None:

@@ -2,6 +2,10 @@
 
 expose({
   hasLoaded: () => document.readyState === "complete",
+  pageInfo() {
+    const { scrollWidth: pw, scrollHeight: ph } = document.documentElement;
+    return { url: location.href, title: document.title, w: innerWidth, h: innerHeight, sx: scrollX, sy: scrollY, pw, ph };
+  },
   /** Two are enough to show that a selector is ambiguous. What is shown wins over what is not. */
   refsMatching(selector) {
     if (selector === ":focus") return focusedElement() ? [refOf(focusedElement())] : [];
