@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from ..cdp import CdpError
@@ -94,10 +93,6 @@ class ToolContext:
         except CdpError as error:
             raise browser_fault(error) from error
         return page
-
-    def path(self, written: str) -> Path:
-        """Unchecked: a path from a model or a page goes through `guard.check_path`."""
-        return (self.options.cwd / Path(written).expanduser()).resolve()
 
 
 @dataclass(frozen=True)

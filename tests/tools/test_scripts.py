@@ -116,13 +116,14 @@ async def test_tabs_pictures_and_files(scripts, site, work):
         f"""
         first = ensure_real_tab()
         goto_url({site.page(FORM)!r})
+        screenshot("whole")
+        clip = screenshot_clip("part", 10, 10, 200, 50)
         new_tab({site.page("<title>Second</title>", "/second")!r})
         tabs = list_tabs()
         switch_tab(first)
-        screenshot("whole")
         title = cdp_batch([("Runtime.evaluate", dict(expression="document.title")), dict(method="DOM.getDocument")])[0]
         copy = copy_artifact(working_dir() + "/notes.txt")
-        result = tabs, title, screenshot_clip("part", 10, 10, 200, 50), audit_artifact(copy)""",
+        result = tabs, title, clip, audit_artifact(copy)""",
     )
     assert [(tab["url"], tab["current"]) for tab in tabs] == [
         (f"{site.url}/", False),

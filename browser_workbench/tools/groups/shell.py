@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from ...policy.places import expanded
 from ...protocol.actions import Arguments
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
@@ -60,7 +61,7 @@ class _Shell:
             running = ", ".join(self._commands)
             raise Refusal("too_many", f"{running} are still open. End one with `write_stdin` and stop.")
         try:
-            folder = context.path(wanted.cwd)
+            folder = (context.guard.places.working / expanded(wanted.cwd)).resolve()
             await context.person.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
             process = await spawn_shell(wanted.cmd, folder)
         except (OSError, ValueError, RuntimeError) as error:
