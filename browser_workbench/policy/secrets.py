@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import time
+import warnings
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -189,7 +190,9 @@ def _one_time_code(key: str) -> tuple[str, float]:
     import pyotp
 
     key = key.strip()
-    generator = pyotp.parse_uri(key) if key.startswith("otpauth:") else pyotp.TOTP(re.sub(r"[\s-]", "", key))
+    with warnings.catch_warnings(action="ignore"):  # of a short key, which the site chose
+        is_address = key.startswith("otpauth:")
+        generator = pyotp.parse_uri(key) if is_address else pyotp.TOTP(re.sub(r"[\s-]", "", key))
     if not isinstance(generator, pyotp.TOTP) or len(generator.secret) < 16:
         raise ValueError("not a time-based key")
     return generator.now(), generator.interval - time.time() % generator.interval

@@ -84,6 +84,15 @@ async def test_a_page_that_takes_the_focus_from_the_secrets_frame_gets_none_of_i
     assert site.told == ["correcthorsestap"]
 
 
+async def test_beside_frames_a_secret_still_replaces_appends_and_wakes_the_page(sessions, keep_secret, site):
+    await keep_secret("bank", VALUE, kind="any-field")
+    hands = await sessions()
+    await hands.open("<input type=email aria-label=Key value=old onkeyup='tell(value)'><iframe></iframe>")
+    assert "note:" not in await hands.on("Key", "type", text=BANK)
+    await hands.on("Key", "type", text=f"-{BANK}", append=True)
+    assert site.told == [VALUE, f"{VALUE}-{VALUE}"]
+
+
 async def test_a_field_that_holds_a_secret_is_not_read_back_and_is_blank_in_pictures(
     sessions, keep_secret, site
 ):
@@ -106,6 +115,7 @@ async def test_a_field_that_holds_a_secret_is_not_read_back_and_is_blank_in_pict
     assert site.told == ["4111 2222 3333 4444"] and "2222 3333" not in await whole_log(hands)
 
 
+@pytest.mark.filterwarnings("ignore:Loaded a 120-bit")
 async def test_a_one_time_code_is_made_at_the_last_moment(sessions, keep_secret, site):
     key = "JBSWY3DPEHPK3PXPJBSWY3DP"
     await keep_secret("otp", "jbsw y3dp ehpk 3pxp jbsw y3dp", kind="totp")

@@ -44,10 +44,16 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
         field = await world.call("focusField", ref, not append)
     if field["password"]:
         step.summary = step.summary.replace(f"“{one_line(written, 40)}”", "a password")
-    text = await _text_for(step, world, field, written)
+    text, is_secret = await _text_for(step, world, field, written)
     wanted = field["value"] * append + text
-    if field["boxes"] > 1 and len(text) > (field["maxLength"] or len(text)) and not append:
-        await _key_into_boxes(step, world, text)
+    in_boxes = field["boxes"] > 1 and len(text) > (field["maxLength"] or len(text)) and not append
+    is_exposed = is_secret and len(step.tab.frames) > 1
+    if in_boxes or is_exposed:
+        if is_exposed:
+            await world.call("insertSecret", text, append, in_boxes)
+            await _press(step, "End")  # for a page that checks its fields when a key comes up
+        else:
+            await _key_into_boxes(step, world, text)
         await step.settle()
         _note_difference(step, wanted, await world.call("typedValue"))
         return
@@ -66,17 +72,18 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
     _note_difference(step, wanted, typed)
 
 
-async def _text_for(step: Step, world: World, field: Json, written: str) -> str:
-    text = written.replace("\r\n", "\n")
+async def _text_for(step: Step, world: World, field: Json, written: str) -> tuple[str, bool]:
+    """With whether it holds a secret."""
+    text, is_secret = written.replace("\r\n", "\n"), False
     if step.reveal:
         revealed = await step.reveal(text, Field(field["origin"], field["password"], field["oneTimeCode"]))
-        if revealed != text:
+        if is_secret := revealed != text:
             await world.call("concealField")
         text = revealed
     if not field["multiline"] and "\n" in text:
         text = " ".join(text.split("\n")).strip()
         step.notes.append("this field holds one line, so line breaks were left out; `submit` presses Enter")
-    return text
+    return text, is_secret
 
 
 async def _try_another_way(step: Step, world: World, field: Json, value: str, text: str) -> None:
