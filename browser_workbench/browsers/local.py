@@ -11,12 +11,11 @@ from functools import cached_property
 from ..cdp import CdpError, Json
 from ..policy.environment import child_environment
 from ..protocol.events.browser import BrowserNotice
-from .addresses import endpoint_of
 from .browser import PAGES_ONLY, Browser, evaluate
 from .discovery import Installation, chosen_profile
 from .faults import BrowserFault
 from .launchers import active_address
-from .remote import AttachedBrowser
+from .remote import AttachedBrowser, is_listening
 from .source import Source
 
 _MARKER_PATIENCE_S = 30
@@ -139,12 +138,10 @@ class LocalChrome(AttachedBrowser):
 
 
 async def listening_address(installation: Installation) -> str:
-    """Where it can be debugged right now. A bare TCP connection does not make Chrome prompt."""
+    """Where it can be debugged right now."""
     name, address = installation.name, active_address(installation.folder)
     if address:
-        with suppress(OSError):
-            _, writer = await asyncio.wait_for(asyncio.open_connection(*endpoint_of(address)), 5)
-            writer.close()
+        if await is_listening(address):
             return address
     elif not installation.debugging_enabled:
         raise BrowserFault(
@@ -159,6 +156,9 @@ class LocalSource(Source):
     def __init__(self, installation: Installation) -> None:
         super().__init__()
         self._installation = installation
+
+    async def probe(self) -> None:
+        await listening_address(self._installation)
 
     async def _open(self) -> Browser:
         installation, name = self._installation, self._installation.name

@@ -64,8 +64,6 @@ class ManagedBrowser(Browser):
         """Where it leaves our downloads until they move to an output folder."""
         self.shares_profile = False
         self.proxy: str | None = None
-        self.origins: set[str] = set()
-        """Those that a lasting profile has visited. Chromium cannot list the ones with storage."""
         self._launcher, self._held = launcher, held
         if launcher.address:
             self.direct_url = launcher.address
@@ -138,11 +136,14 @@ class ManagedBrowser(Browser):
     async def downloaded_file(self, progress: Json, name: str) -> Path:
         return self.downloads / Path(progress["guid"]).name
 
+    async def remember_logins(self) -> None:
+        with suppress(CdpError, UsageError):
+            cookies = [each for each in await read_cookies(self.root) if each.expires < 0]
+            StorageState.of(cookies, self.origins).write(self._launcher.data_folder / _CARRIED)
+
     async def close(self) -> None:
         if self.shares_profile:
-            with suppress(CdpError, UsageError):
-                cookies = [each for each in await read_cookies(self.root) if each.expires < 0]
-                StorageState.of(cookies, self.origins).write(self._launcher.data_folder / _CARRIED)
+            await self.remember_logins()
         if self._launcher.address:  # a pipe's end is enough to end its browser
             with suppress(CdpError):
                 await self.root.send("Browser.close", deadline=_EXIT_PATIENCE_S)
@@ -164,6 +165,11 @@ class ManagedSource(Source):
     def __init__(self, executable: str, options: BrowserOptions, profile: Path | None) -> None:
         super().__init__()
         self.executable, self.options, self.profile = executable, options, profile
+
+    async def probe(self) -> None:
+        if self.profile and self.profile.exists() and not self.current:
+            with occupying(self.profile):
+                pass
 
     async def _open(self) -> Browser:
         options, flags = self.options, []

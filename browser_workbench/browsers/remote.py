@@ -96,6 +96,16 @@ class AttachedBrowser(Browser):
                 continue
 
 
+async def is_listening(address: str) -> bool:
+    """A bare TCP connection, which does not make Chrome prompt."""
+    try:
+        _, writer = await asyncio.wait_for(asyncio.open_connection(*endpoint_of(address)), 5)
+    except (OSError, ValueError):
+        return False
+    writer.close()
+    return True
+
+
 async def socket_address(address: str, headers: Mapping[str, str]) -> str:
     """An HTTP endpoint names its WebSocket, often by a host that only it knows itself by."""
     parts = urlsplit(address)
@@ -126,6 +136,13 @@ class RemoteSource(Source):
         self._headers = {
             name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)
         }
+
+    async def probe(self) -> None:
+        if not await is_listening(self._address):
+            where = origin_of(self._address)
+            raise BrowserFault(
+                "browser_closed", f"Nothing answers at {where}. Start the browser, or correct --cdp."
+            )
 
     async def _open(self) -> Browser:
         where = origin_of(self._address)

@@ -48,6 +48,9 @@ class Source:
                 await tell(told := self.waiting)
         return opening.result()
 
+    async def probe(self) -> None:
+        """Raises if connecting would fail, as far as can be told without connecting."""
+
     async def close(self) -> None:
         if self._opening:
             self._opening.cancel()

@@ -57,7 +57,7 @@ class BrowserPool:
         source.users.discard(session_id)
         if source.users or not source.billed:
             return False
-        await self._close(source)
+        await self.close_source(source)
         return True
 
     def pages(self, journal: Journal, options: RunOptions, output: OutputFolder) -> SessionPages:
@@ -104,12 +104,12 @@ class BrowserPool:
         leaving = [self.release(session_id, keep_page=True) for session_id in self.sessions]
         await asyncio.gather(*leaving, return_exceptions=True)
         for outcome in await asyncio.gather(
-            *map(self._close, list(self.sources.values())), return_exceptions=True
+            *map(self.close_source, list(self.sources.values())), return_exceptions=True
         ):
             if isinstance(outcome, WorkbenchError):
                 raise outcome
 
-    async def _close(self, source: Source) -> None:
+    async def close_source(self, source: Source) -> None:
         # It leaves the pool first, so that no task joins a browser that is stopping.
         keys = [key for key, each in self.sources.items() if each is source]
         for key in keys:
@@ -133,4 +133,4 @@ class BrowserPool:
                 if not any(user.running for user in users):
                     for user in users:
                         await user.close()
-                    await self._close(source)
+                    await self.close_source(source)

@@ -49,6 +49,9 @@ class SessionPages:
         self.idleness = Idleness()
         self.running = False
         self.handed_over = False
+        self.went_idle = False
+        self.gift: str | None = None
+        """A tab that the user has picked for the task."""
         self.windowed = False
         """A person needed the headless browser, so the session goes on in one with a window."""
         self.source: Source | None = None
@@ -98,9 +101,12 @@ class SessionPages:
                     "Call `observe` to go back to the page; earlier refs are stale.",
                 )
             try:
+                was_at_work = self._driver is not None and not self._must_wake
                 driver = self.connected or await self._connect()
                 if self._must_wake:
                     await self._wake(driver)
+                if self.gift:
+                    await self._take_gift(driver, self.gift, was_at_work=was_at_work)
                 return driver
             except CdpError as error:
                 raise Refusal("browser_disconnected", f"the browser failed ({error}). Try again.") from error
@@ -265,6 +271,7 @@ class SessionPages:
             tenancy.viewport = (width, height)
         self._driver = PageDriver(tenancy, self.output, epoch=epoch)
         self._recorded.clear()
+        self.went_idle = False
         await self.journal.record(
             (BrowserReconnected if epoch else BrowserConnected)(browser=browser.label),
             *([BrowserLiveUrl(live_url=browser.live_url)] if browser.live_url else []),
@@ -285,6 +292,15 @@ class SessionPages:
                 driver.lose_tab("")
         self._must_wake = self.handed_over = driver.with_person = False
 
+    async def _take_gift(self, driver: PageDriver, target_id: str, *, was_at_work: bool) -> None:
+        self.gift = None
+        await driver.tenancy.claim(target_id)
+        await driver.switch_to(target_id)
+        if was_at_work:  # the action in hand was meant for another page
+            raise Refusal(
+                "skipped", "the user has just given you another tab, which is now current. `observe` it."
+            )
+
     async def _watch(self, browser: Browser) -> None:
         """Tells of a lost connection, and lets go of a shared or billed browser once the session is idle."""
         idle = asyncio.create_task(self.idleness.reach(lambda: self.options.idle_timeout))
@@ -298,7 +314,7 @@ class SessionPages:
             idle.cancel()
             dropped.cancel()
         async with self.turn:
-            self._watching, self._expired = None, self.running
+            self._watching, self._expired, self.went_idle = None, self.running, True
             if self.running:
                 await self.tell("lease_expired", "The task was idle, so it let go of its tabs.")
             try:

@@ -28,6 +28,14 @@ async def prepare(database: Database) -> None:
     await database.read(_configure)
 
 
+async def check_integrity(database: Database) -> None:
+    ((verdict,),) = await database.rows("PRAGMA quick_check(1)", {})
+    if verdict != "ok":
+        raise UsageError(
+            f"{database.path} is damaged. Export the sessions that still open, and move it aside."
+        )
+
+
 async def _migrate(database: Database) -> None:
     # Two first starts at once would fight over the journal mode, for which SQLite does not wait.
     lock = AsyncFileLock(f"{database.path}.migration") if database.path else asyncio.Lock()

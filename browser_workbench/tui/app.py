@@ -63,6 +63,7 @@ class Workbench(App[WorkbenchError]):
         self.asker = WorkbenchAsker(self)
         self.attendant, self.exits = Attendant(self), Exits(self)
         self.loaded = asyncio.Event()
+        self.on_next_run: Callable[[Run], Awaitable[None]] | None = None
         self.closers = AsyncExitStack()
         self._state_folder, self._opening = state, opening
         self._sending = asyncio.Lock()
@@ -200,6 +201,19 @@ class Workbench(App[WorkbenchError]):
             return not self.needs_setup and (session is None or self.given.get("model") != before)
         return True
 
+    async def ensure_browser(self, session: "Session | None" = None) -> bool:
+        """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
+        from ..browsers.faults import BrowserFault
+
+        options = await self.runtime.options(self.given, session.id if session else None)
+        try:
+            self.runtime.browsers.check(options)
+        except BrowserFault:
+            before = self.given
+            await self.run_command("browser", options.browser)
+            return self.given is not before
+        return True
+
     async def run_command(self, name: str, argument: str = "") -> None:
         if (command := self.commands.get(name.lower())) is None:
             self.main.composer.restore(f"/{name} {argument}".strip())
@@ -229,7 +243,7 @@ class Workbench(App[WorkbenchError]):
                     raise UsageError(
                         f"No model reads a {session.kind}'s messages. Ctrl+N starts a task beside it."
                     )
-                if not live and not await self.ensure_model(session):
+                if not live and not (await self.ensure_model(session) and await self.ensure_browser(session)):
                     return
                 if session is None:
                     run: Run | None = await self.runtime.start(text, self.given)
@@ -237,6 +251,9 @@ class Workbench(App[WorkbenchError]):
                     run = await self.runtime.followup(session.id, text, self.given)
                 sent = True
                 if run:
+                    pending, self.on_next_run = self.on_next_run, None
+                    if pending:
+                        await pending(run)
                     await self.open_session(run.session_id)
         finally:
             if not sent and self.is_running:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -13,7 +13,16 @@ from .browser_use import BrowserUse
 from .lexmount import Lexmount
 from .provider import Cloud, CloudSession
 
-__all__ = ["PROVIDERS", "Cloud", "CloudProfiles", "CloudSession", "cloud_keys", "open_cloud"]
+__all__ = [
+    "PROVIDERS",
+    "Cloud",
+    "CloudProfiles",
+    "CloudSession",
+    "cloud_keys",
+    "missing_keys",
+    "open_cloud",
+    "save_keys",
+]
 
 PROVIDERS: dict[str, type[Cloud]] = {"cloud": BrowserUse, "lexmount": Lexmount}
 
@@ -21,13 +30,30 @@ PROVIDERS: dict[str, type[Cloud]] = {"cloud": BrowserUse, "lexmount": Lexmount}
 def cloud_keys(kind: str, state_folder: Path) -> dict[str, str]:
     """By the name of its variable, which also names it in the keyring."""
     provider, credentials = PROVIDERS[kind], Credentials(state_folder)
-    keys = {
-        name: (os.environ.get(name) or credentials.get(name) or "").strip() for name in provider.variables
-    }
+    return _whole(
+        kind, {name: os.environ.get(name) or credentials.get(name) or "" for name in provider.variables}
+    )
+
+
+def missing_keys(kind: str, state_folder: Path) -> tuple[str, ...]:
+    try:
+        cloud_keys(kind, state_folder)
+    except MissingKey as missing:
+        return missing.variables
+    return ()
+
+
+def save_keys(kind: str, state_folder: Path, typed: Mapping[str, str]) -> None:
+    for name, key in _whole(kind, typed).items():
+        Credentials(state_folder).set(name, key)
+
+
+def _whole(kind: str, written: Mapping[str, str]) -> dict[str, str]:
+    keys = {name: key.strip() for name, key in written.items()}
     if missing := tuple(
         name for name, key in keys.items() if not (key and key.isascii() and key.isprintable())
     ):
-        raise MissingKey(kind, provider.name, missing)
+        raise MissingKey(kind, PROVIDERS[kind].name, missing)
     return keys
 
 

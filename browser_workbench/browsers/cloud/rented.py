@@ -13,6 +13,7 @@ from ...cdp import Json
 from ...protocol.errors import WorkbenchError
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import BrowserOptions
+from ...protocol.redaction import conceal_url
 from ...store import Store
 from ...store.rentals import Rental, Rentals
 from ..browser import Browser
@@ -121,6 +122,7 @@ class CloudSource(Source):
 
     async def _connect(self, session: CloudSession) -> Browser:
         url = await socket_address(session.cdp_url or "", {})
+        conceal_url(url)
         browser = await CloudBrowser.connect(url, f"{self._name} browser {session.id}")
         browser.live_url, browser.fetch_download = session.live_url, self._fetch_download
         return browser

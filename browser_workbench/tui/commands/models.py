@@ -28,7 +28,7 @@ async def setup(app: Workbench, argument: str = "") -> None:
 
     first_time = "browser" not in from_environment() | app.given | await app.runtime.store.settings.all()
     if await _choose_provider_and_model(app) and first_time and "browser" in app.commands:
-        await app.run_command("browser")
+        await app.run_command("browser", "choose")
 
 
 async def model(app: Workbench, argument: str) -> None:

@@ -1,0 +1,164 @@
+"""Lasting profiles, and the logins in them."""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...protocol.errors import UsageError
+from ...protocol.options.browser import CLOUDS, MANAGED
+from ...protocol.text import one_line
+from ..browser_flags import Address, Headers, Kind, open_control, tell
+from ..shared import AsJson, command
+
+if TYPE_CHECKING:
+    from ...browsers.browser import Browser
+    from ...browsers.storage_state import StorageState
+
+app = typer.Typer()
+profiles = typer.Typer(help="Lasting profiles, and the logins in them.", no_args_is_help=True)
+app.add_typer(profiles, name="profile")
+
+Name = Annotated[str, typer.Argument(metavar="PROFILE")]
+StateFile = Annotated[Path, typer.Argument(metavar="FILE", help="In the form of Playwright's storage state.")]
+OurKind = Annotated[str, typer.Option("--browser", metavar="KIND", help="headless, cloud or lexmount.")]
+
+
+@app.command()
+@command
+async def login(
+    name: Name,
+    url: Annotated[str | None, typer.Argument(help="The page to begin on.")] = None,
+    browser: OurKind = "headless",
+) -> None:
+    """Open a window in which to sign in once. Tasks with --profile then have the logins."""
+    from ...runtime.logins import sign_in
+    from ..following import on_interrupt
+
+    async def person(shown: "Browser") -> None:
+        loop, finished = asyncio.get_running_loop(), asyncio.Event()
+
+        def await_enter() -> None:
+            if os.read(0, 1024):
+                with suppress(RuntimeError):  # the window was closed first
+                    loop.call_soon_threadsafe(finished.set)
+
+        where = (
+            f"at {one_line(shown.live_url, 500)}, then"
+            if shown.live_url
+            else "in the window, then close it or"
+        )
+        print(f"Sign in {where} press Enter here.", file=sys.stderr, flush=True)
+        on_interrupt(finished.set)
+        threading.Thread(target=await_enter, daemon=True).start()
+        await finished.wait()
+
+    async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
+        await sign_in(runtime.browsers, control.options, url, person)
+    print(f"Saved. Use it with --browser {browser} --profile {one_line(name)}.")
+
+
+@profiles.command("list")
+@command
+async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
+    """List the profiles of a browser."""
+    from ...browsers.profiles import open_profiles
+
+    async with open_control(browser=browser) as (runtime, control):
+        found = await (await open_profiles(control.options.browser, runtime.store.folder)).list()
+    if as_json:
+        print(json.dumps([asdict(each) for each in found]))
+    elif not found:
+        print(f"The {control.options.browser} browser has no profiles.", file=sys.stderr)
+    else:
+        for each in found:
+            name = each.name if each.name != each.id else ""
+            print(f"{one_line(each.id):28} {one_line(name)}{' (in use)' * each.in_use}".rstrip())
+
+
+@profiles.command()
+@command
+async def create(name: Name, browser: OurKind = "headless") -> None:
+    """Make an empty profile."""
+    from ...browsers.profiles import open_profiles
+
+    async with open_control(browser=browser) as (runtime, control):
+        made = await (await open_profiles(control.options.browser, runtime.store.folder)).create(name)
+    print(one_line(made.id))
+
+
+@profiles.command()
+@command
+async def delete(name: Name, browser: OurKind = "headless") -> None:
+    """Delete a profile, with all its logins."""
+    from ...browsers.profiles import open_profiles
+
+    async with open_control(browser=browser) as (runtime, control):
+        await (await open_profiles(control.options.browser, runtime.store.folder)).delete(name)
+
+
+@profiles.command()
+@command
+async def cookies(
+    name: Annotated[str | None, typer.Argument(metavar="PROFILE")] = None,
+    browser: Kind = None,
+    cdp: Address = None,
+    cdp_header: Headers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count a profile's cookies by domain. Names and values are never shown."""
+    from ...browsers.profiles import ManagedProfiles
+
+    async with open_control(browser=browser, profile=name, cdp=cdp, cdp_header=cdp_header) as (
+        runtime,
+        control,
+    ):
+        options = control.options
+        if options.browser in MANAGED + CLOUDS and not options.profile:
+            raise UsageError("Name the profile. `browser profile list` shows them.")
+        if options.browser in MANAGED:
+            ManagedProfiles(runtime.store.folder).existing(options.profile)
+        counts = await control.cookies(tell)
+    lines = [f"{count:5}  {one_line(domain)}" for domain, count in counts.items()]
+    print(json.dumps(counts) if as_json else "\n".join(lines) or "No cookies.")
+
+
+@profiles.command("import")
+@command
+async def import_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
+    """Add a file's cookies and local storage to a profile."""
+    from ...runtime.logins import import_state
+
+    async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
+        print(
+            f"Imported {_counted(await import_state(runtime.browsers, control.options, path.expanduser()))}."
+        )
+
+
+@profiles.command("export")
+@command
+async def export_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
+    """Write a profile's cookies and local storage to a new file. Whoever has it has the logins."""
+    from ...runtime.logins import export_state
+
+    if (path := path.expanduser()).exists():
+        raise UsageError(f"{path} exists already. Remove it, or choose another path.")
+    async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
+        print(f"Wrote {_counted(await export_state(runtime.browsers, control.options, path))} to {path}.")
+
+
+def _ours(kind: str) -> str:
+    if kind in ("local", "remote"):
+        raise UsageError(f"The logins of a {kind} browser stay in it. Sign in there, or drop --browser.")
+    return kind
+
+
+def _counted(state: "StorageState") -> str:
+    return f"{len(state.cookies)} cookie(s) and the storage of {len(state.origins)} origin(s)"

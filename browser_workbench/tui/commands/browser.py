@@ -1,0 +1,254 @@
+"""`/browser` and F2: the browser's state, and choosing another. `/tab`: giving the task a tab."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from ...browsers.source import Tell
+from ...protocol.errors import UsageError, WorkbenchError
+from ...protocol.events.browser import BrowserNotice
+from ...protocol.options.browser import CLOUDS, MANAGED, kept_address
+from ...protocol.text import one_line
+from ...runtime.control import Control, OwnedTab
+from ..app import Workbench
+from ..menu import matching
+from ..opening import open_outside
+from ..surfaces import Action, Field, Form, Panel, Picker, Row
+from ..surfaces.waiting import Waiting
+from ..table import Command
+
+T = TypeVar("T")
+_KINDS = {
+    "local": ("Your own browser", "with your logins, in background tabs"),
+    "headless": ("Managed, unseen", "a Chromium of its own"),
+    "headed": ("Managed, in a window", "a Chromium of its own"),
+    "remote": ("Remote", "any CDP address"),
+    "cloud": ("Browser Use", "a cloud browser"),
+    "lexmount": ("Lexmount", "a cloud browser"),
+}
+
+
+async def browser(app: Workbench, argument: str) -> None:
+    if argument == "choose" or argument in _KINDS:
+        await _choose(app, argument if argument in _KINDS else None)
+        return
+    if argument:
+        raise UsageError(f"There is no browser {one_line(argument)!r}. Use one of: {', '.join(_KINDS)}.")
+    chosen = None
+    while True:
+        control = await _control(app)
+        status = await control.status()
+        name = ", profile ".join(filter(None, (_KINDS[status.browser][0], status.profile)))
+        intro = f"{status.label or name}: {status.state.replace('_', ' ')}\n{status.next_step}".strip()
+        rows = [
+            *([Row("watch", "Watch live", status.live_url)] if status.live_url else []),
+            *([Row("connect", "Connect")] if status.state == "not_connected" else []),
+            Row("choose", "Choose another browser or profile"),
+            Row("tabs", "Tabs", "whose each is"),
+            Row("recover", "Recover", "reconnect, and clear up after dead tasks"),
+            *([Row("cookies", "Cookies", "counted by domain")] if status.state == "connected" else []),
+            *([Row("logs", "Log")] if app.session else []),
+        ]
+        if not (picked := await app.show(Picker("Browser", rows, intro=intro, current=chosen))):
+            return
+        chosen = picked.value
+        try:
+            if chosen == "watch":
+                open_outside(status.live_url or "")
+            elif await _do(app, control, chosen):
+                return
+        except WorkbenchError as error:
+            app.notify(str(error), severity="error", timeout=15)
+
+
+async def _do(app: Workbench, control: Control, action: str) -> bool:
+    """True once there is no more to do here."""
+    match action:
+        case "choose":
+            return await _choose(app)
+        case "tabs":
+            return await tab(app)
+        case "connect":
+            await _waited(app, control.connect)
+        case "recover":
+            for told in await _waited(app, control.recover):
+                app.notify(" ".join(told) or "There was nothing to mend.")
+        case "cookies":
+            for counts in await _waited(app, control.cookies):
+                lines = (f"{count:5}  {domain}" for domain, count in counts.items())
+                await app.show(Panel("Cookies", "\n".join(lines) or "None."))
+        case "logs":
+            await app.show(Panel("Browser log", "\n".join(await control.logs()) or "Nothing yet."))
+    return False
+
+
+async def tab(app: Workbench, argument: str = "") -> bool:
+    control = await _control(app)
+    for tabs in await _waited(app, control.tabs):
+        notes = {"task": "this task's", "other": "another task's", "user": "yours"}
+        rows = [Row(each, each.title or each.url, each.url, notes[each.owner]) for each in tabs]
+        picker = Picker(
+            "Tabs",
+            matching(rows, argument),
+            enter="give to the task",
+            actions=[Action("ctrl+d", "take back")] if any(each.owner == "task" for each in tabs) else [],
+            empty="No tabs. To work in one of yours, choose your own browser with /browser.",
+        )
+        if (picked := await app.show(picker)) and picked.value:
+            if picked.action:
+                await control.release(picked.value)
+                app.notify("The task has let go of that tab.")
+            else:
+                await _give(app, control, picked.value)
+            return True
+    return False
+
+
+async def _give(app: Workbench, control: Control, given: OwnedTab) -> None:
+    if given.owner == "other":
+        raise UsageError(f"The task {given.session_id} is working in that tab. Stop it first.")
+    title = one_line(given.title or given.url, 60)
+    if app.session and app.session.id in app.runtime.live:
+        await control.give(given)
+        app.notify(f"The task goes on in “{title}”.")
+    elif app.state.status == "running":
+        raise UsageError("This task runs in another process, so it cannot be given a tab from here.")
+    else:
+        app.on_next_run = lambda run: Control(app.runtime, run.context.options, run.session_id).give(given)
+        app.notify(f"What you send next will start in “{title}”.")
+
+
+async def _control(app: Workbench) -> Control:
+    session_id = app.session.id if app.session else ""
+    return Control(app.runtime, await app.runtime.options(app.given, session_id), session_id)
+
+
+async def _waited(app: Workbench, work: Callable[[Tell], Awaitable[T]]) -> list[T]:
+    """Holds the result, unless the user gave up."""
+    results: list[T] = []
+
+    async def tell(notice: BrowserNotice) -> None:
+        waiting.say(notice.text)
+
+    async def do_it() -> None:
+        results.append(await work(tell))
+
+    waiting = Waiting("Browser", "Connecting…", do_it)
+    if isinstance(outcome := await app.show(waiting), WorkbenchError):
+        raise outcome
+    return results
+
+
+async def _choose(app: Workbench, kind: str | None = None) -> bool:
+    from ...browsers.discovery import installations
+    from ...runtime.options import from_environment
+
+    found = ", ".join(each.name for each in await asyncio.to_thread(installations))
+    is_chosen = {"browser", "cdp"} & set(
+        from_environment() | app.given | await app.runtime.store.settings.all()
+    )
+    current: str = app.options.browser if app.options and (is_chosen or not found) else "local"
+    rows = [
+        Row(each, f"Your {found}" if each == "local" else label, about)
+        for each, (label, about) in _KINDS.items()
+        if found or each != "local"
+    ]
+    intro, troubled = "Where should the work happen?", False
+    while True:
+        if kind is None:
+            picker = Picker("Set-up · browser", rows, intro=intro, current=current)
+            if not (picked := await app.show(picker.set_class(troubled, "troubled"))):
+                return False
+            kind = picked.value
+        try:
+            if (choice := await _details(app, kind)) and await _adopt(app, choice):
+                return True
+        except WorkbenchError as error:
+            intro, troubled = str(error), True
+        current, kind = kind, None
+
+
+async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
+    from ...browsers.profiles import open_profiles
+
+    choice: dict[str, Any] = {"browser": kind, "profile": None, "cdp": None, "cdp_header": None}
+    if kind == "remote":
+        fields = [
+            Field("cdp", "CDP address", placeholder="http://127.0.0.1:9222"),
+            Field("cdp_header", "Header, if it needs one (Name: value)", masked=True, required=False),
+        ]
+        values = await app.show(Form("Set-up · remote browser", fields, check=app.runtime.options))
+        return values and choice | {name: value or None for name, value in values.items()}
+    if kind in CLOUDS and not await _has_keys(app, kind):
+        return None
+    profiles = await open_profiles(kind, app.runtime.store.folder)
+    for listed in await _waited(app, lambda _: profiles.list()):
+        rows = [Row(None, "None", "start afresh each time")] * (kind != "local") + [
+            Row(each.id, each.name or each.id, each.id * (each.id != each.name), "in use" * each.in_use)
+            for each in listed
+        ]
+        intro = "Tasks get the logins of this profile, and of no other."
+        picker = Picker(
+            "Set-up · profile",
+            rows,
+            intro=intro + " Type a name for a new one." * (kind in MANAGED),
+            typed=kind in MANAGED,
+            current=app.options and app.options.profile,
+        )
+        if picked := await app.show(picker):
+            return choice | {"profile": picked.value}
+    return None
+
+
+async def _has_keys(app: Workbench, kind: str) -> bool:
+    from ...browsers.cloud import PROVIDERS, missing_keys, open_cloud, save_keys
+    from ...browsers.faults import CloudError
+
+    folder, provider = app.runtime.store.folder, PROVIDERS[kind]
+
+    async def try_keys(_: object) -> None:
+        async with open_cloud(kind, folder) as cloud:
+            await cloud.profiles()
+
+    async def save(values: dict[str, str]) -> None:
+        await asyncio.to_thread(save_keys, kind, folder, values)
+        await try_keys(None)
+
+    intro = "A cloud browser is billed while it runs. It is stopped when the task has been idle a while."
+    if not await asyncio.to_thread(missing_keys, kind, folder):
+        try:
+            return bool(await _waited(app, try_keys))
+        except CloudError as error:
+            if error.code != "unauthorized":
+                raise
+            intro = str(error)
+    fields = [Field(name, name, masked=name.endswith("KEY")) for name in provider.variables]
+    return bool(await app.show(Form(f"Set-up · {provider.name}", fields, intro=intro, check=save)))
+
+
+async def _adopt(app: Workbench, choice: dict[str, Any]) -> bool:
+    """The user's own browser and a remote one are tried first. What may hold a token lasts for this sitting."""
+    others = {name: value for name, value in app.given.items() if name not in choice}
+    options = await app.runtime.options(others | choice | {"profile": choice["profile"] or ""})
+    app.runtime.browsers.check(options)
+    if options.browser in ("local", "remote") and not await _waited(
+        app, Control(app.runtime, options).connect
+    ):
+        return False
+    app.on_next_run = None
+    if options.cdp and (options.cdp_header or not kept_address(options)):
+        app.given = others | {name: value for name, value in choice.items() if value}
+        await app.choose()
+        app.notify("An address with a token is never stored, so this one lasts until you quit.")
+    else:
+        await app.choose(**choice)
+        app.given["profile"] = (
+            options.profile
+        )  # an empty one too, so that a follow-up leaves its earlier profile
+    return True
+
+
+COMMANDS = [
+    Command("browser", "See, choose or mend the browser", browser, "f2", rank=28),
+    Command("tab", "Give the task one of your tabs", tab, rank=29),
+]

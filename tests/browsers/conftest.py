@@ -1,0 +1,85 @@
+import pytest
+
+from browser_workbench.runtime.control import Control
+from browser_workbench.runtime.hosted import HostedSession
+from tests.support.agents import without_proxies
+from tests.support.hands import Hands
+from tests.support.running import Person, RunningChromium, Wire, display
+
+
+class Task(Hands):
+    def __init__(self, runtime, session, site):
+        super().__init__(session, site)
+        self.runtime, self.id = runtime, session.run.session_id
+
+    @property
+    def pages(self):
+        return self.runtime.browsers.of(self.id)
+
+    @property
+    def tab(self):
+        return self.pages.connected.current.target_id
+
+    @property
+    def control(self):
+        return Control(self.runtime, self.session.run.context.options, self.id)
+
+    async def state(self):
+        return (await self.control.status()).state
+
+    async def logged(self, kind):
+        return [
+            event.payload for event in await self.runtime.store.events.read(self.id) if event.type == kind
+        ]
+
+    async def notices(self):
+        return [notice.state for notice in await self.logged("browser.notice")]
+
+    async def go_on(self, runtime=None, **given):
+        """A later run of the same session."""
+        await self.session.close()
+        self.runtime = runtime or self.runtime
+        self.session = HostedSession(self.runtime, given)
+        self.session.run = await self.runtime.resume(self.id, given, work=self.session._hold)
+
+
+@pytest.fixture(autouse=True)
+def direct(monkeypatch):
+    without_proxies(monkeypatch)
+
+
+@pytest.fixture
+def start(runtime, site):
+    async def started(words="A test", *, on=runtime, **given):
+        return Task(on, await HostedSession.start(on, words, given, kind="test"), site)
+
+    return started
+
+
+@pytest.fixture(scope="session")
+def screen():
+    with display() as name:
+        yield name
+
+
+@pytest.fixture(scope="module")
+def running(chromium, tmp_path_factory):
+    with RunningChromium(chromium, tmp_path_factory.mktemp("theirs")) as started:
+        yield started
+
+
+@pytest.fixture
+async def person(running):
+    """Afterwards the browser has only the tabs that it had before."""
+    owner = await Person.at(running)
+    before = await owner.tabs()
+    yield owner
+    for target in (await owner.tabs()).keys() - before.keys():
+        await owner.close(target)
+    await owner.browser.close()
+
+
+@pytest.fixture
+async def wire(running, person):
+    async with Wire(running.address) as opened:
+        yield opened

@@ -1,0 +1,143 @@
+"""What we start in a cloud, we stop."""
+
+import asyncio
+import socket
+
+import pytest
+
+from browser_workbench.browsers.cloud import open_cloud
+from browser_workbench.browsers.faults import CloudError, ContextLocked, MissingKey, OutOfCredit, QuotaReached
+from browser_workbench.browsers.profiles import open_profiles
+from browser_workbench.protocol.errors import WorkbenchError
+from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.store.rentals import Rentals
+from tests.support.chat import call
+from tests.support.clouds import KEY, BrowserUse, Lexmount
+from tests.support.running import until
+from tests.support.site import Answer
+
+
+@pytest.fixture(params=[BrowserUse, Lexmount])
+def cloud(request, chromium, tmp_path, monkeypatch):
+    with request.param(chromium, tmp_path / "cloud") as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+async def owed(runtime):
+    return [rental.browser_id for rental in await Rentals(runtime.store.database).all()]
+
+
+async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
+    cloud, start, runtime, site, tmp_path
+):
+    profiles = await open_profiles(cloud.kind, runtime.store.folder)
+    await profiles.create("other")
+    await profiles.create("Shop")
+    (tmp_path / "work/cv.txt").write_text("my life")
+    site.routes["/file"] = Answer(
+        "figures", headers={"Content-Disposition": "attachment; filename=report.txt"}
+    )
+    task = await start(browser=cloud.kind, profile="shop")
+    assert await task.state() == "not_connected" and not cloud.browsers
+    await task.open(
+        "<a href=/file>Get</a><input type=file aria-label=Pick onchange='files[0].text().then(tell)'>"
+    )
+    assert "'p2'" in str(cloud.browsers["b1"].asked)
+    await task.on("Pick", "upload", paths=["cv.txt"])
+    assert await until(lambda: site.told) == ["my life"]
+    await task.on("Get")
+    assert task.last.reply.files[0].read_text() == "figures"
+    assert f"{cloud.url}/live/b1" in await task.pages.hand_over()
+    async with open_cloud(cloud.kind, runtime.store.folder) as account:
+        assert [each.id for each in await account.list()] == ["b1"]
+
+    await task.pages.connected.tenancy.browser.connection.close()
+    assert "Pick" in await task("observe") and list(cloud.browsers) == ["b1"]
+    await task.pages.connected.tenancy.browser.connection.close()
+    await task.go_on(idle_timeout=0.2)
+    await task("observe")
+    await task.session.close()
+    await until(lambda: task.pages.source is None)
+    assert (cloud.running, await owed(runtime), await task.state()) == ([], [], "stopped")
+    assert (await task.notices())[-1] == "stopped"
+    assert KEY not in str([event.as_json() for event in await runtime.store.events.read(task.id)])
+    await profiles.delete("other")
+    assert [each.name for each in await profiles.list()] == ["Shop"]
+
+
+async def test_refusals_have_names_and_hide_the_key(cloud, start, runtime):
+    named = {402: OutOfCredit, 429: QuotaReached} | ({409: ContextLocked} if cloud.kind == "lexmount" else {})
+    for status, kind in named.items():
+        cloud.faults["start"] = status
+        with pytest.raises(kind) as raised:
+            await (await start(browser=cloud.kind))("observe")
+        assert KEY not in raised.value.args[0]
+    assert await owed(runtime) == []
+
+
+async def test_a_missing_key_starts_no_other_browser(cloud, start, runtime, monkeypatch):
+    monkeypatch.delenv(next(name for name in cloud.environment if name.endswith("KEY")))
+    with pytest.raises(MissingKey, match=f"browser connect --browser {cloud.kind}"):
+        await start(browser=cloud.kind)
+    assert not runtime.browsers.sources and not await runtime.store.sessions.newest()
+
+
+@pytest.mark.parametrize("fault", ["describe", "boot", "socket"])
+async def test_a_start_that_fails_half_way_leaves_none_running(cloud, start, runtime, fault):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        cloud.faults[fault], cloud.cdp_url = 500, f"ws://127.0.0.1:{deaf.getsockname()[1]}/"
+        with pytest.raises(WorkbenchError):
+            await (await start(browser=cloud.kind))("observe")
+    assert (len(cloud.browsers), cloud.running, await owed(runtime)) == (1, [], [])
+
+
+async def test_a_start_whose_answer_is_lost_is_found_again_or_owned_up_to(cloud, start):
+    cloud.faults["start"] = "hang up"
+    with pytest.raises(CloudError) as raised:
+        await (await start(browser=cloud.kind))("observe")
+    if cloud.kind == "cloud":
+        assert (len(cloud.browsers), cloud.running) == (1, [])
+    else:  # Lexmount keeps no name of ours, so the browser cannot be told from someone else's
+        assert "browser cloud list --browser lexmount" in str(raised.value)
+
+
+async def test_quitting_while_the_cloud_has_yet_to_answer_stops_the_browser(cloud, start, runtime):
+    cloud.may_answer.clear()
+    task = await start(browser=cloud.kind)
+    call = asyncio.create_task(task("observe"))
+    await until(lambda: cloud.running)
+    await runtime.cancel(task.id)
+    await asyncio.gather(call, return_exceptions=True)
+    closing = asyncio.create_task(runtime.browsers.close())
+    await until(lambda: not runtime.browsers.sources)
+    cloud.may_answer.set()
+    await closing
+    assert (cloud.running, await owed(runtime)) == ([], [])
+
+
+async def test_a_failed_stop_keeps_its_id_and_the_next_start_tries_again(cloud, start, runtime, tmp_path):
+    cloud.faults = {"describe": 500, "stop": 500}
+    with pytest.raises(CloudError, match="b1 could not be stopped, and may still be billed"):
+        async with Runtime.open(tmp_path / "state") as first:
+            with pytest.raises(CloudError, match="HTTP 500"):
+                await (await start(on=first, browser=cloud.kind))("observe")
+    assert cloud.running == await owed(runtime) == ["b1"]
+    cloud.faults = {}
+    await start(browser=cloud.kind)
+    await runtime.browsers.close()
+    assert cloud.running == await owed(runtime) == []
+
+
+async def test_the_browser_of_a_killed_process_is_stopped_but_not_a_living_ones(cloud, runtime, cli, chat):
+    chat.script(call("observe"))
+    doomed = cli.start("run", "Wait", "--browser", cloud.kind)
+    await until(lambda: len(chat.requests) == 2)
+    await runtime.browsers.sweep()
+    assert cloud.running == ["b1"]
+    doomed.kill()
+    doomed.wait()
+    assert "left running" in " ".join(await runtime.browsers.sweep())
+    assert cloud.running == await owed(runtime) == []
