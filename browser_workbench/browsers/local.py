@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 from ..cdp import CdpError, Json
 from ..policy.environment import child_environment
@@ -19,6 +20,10 @@ from .remote import AttachedBrowser, is_listening
 from .source import Source
 
 _MARKER_PATIENCE_S = 30
+_PROFILE_PATH = """new Promise(function look(found) {
+  const path = document.getElementById("profile_path")?.textContent;
+  path ? found(path) : setTimeout(look, 10, found);
+})"""
 _ANCHOR_PAGE = (
     "<title>Browser Workbench</title><a style='position:fixed;inset:0;padding:3em;font:16px sans-serif'>"
     "Browser Workbench opens its background tabs in this profile from here. This tab closes when it quits.</a>"
@@ -73,13 +78,46 @@ class LocalChrome(AttachedBrowser):
                 self.root.send("Target.detachFromTarget", {"sessionId": anchor.id})
 
     async def _anchor(self, directory: str) -> str:
-        """CDP does not say which context is which profile, so Chrome itself opens a marker in the profile."""
+        """A tab of ours in the profile. CDP does not say which context is which profile."""
         if known := self._anchors.get(directory):
             with suppress(CdpError):
                 described = await self.root.send("Target.getTargetInfo", {"targetId": known})
                 if described["targetInfo"]["url"] == "about:blank":
                     return known
             self.own_tabs.discard(known)  # the user closed it, or has made it theirs
+        context_id = await self._context_if_foremost(directory)
+        if context_id:
+            params = {"url": "about:blank", "background": True, "browserContextId": context_id}
+            target_id = (await self.root.send("Target.createTarget", params))["targetId"]
+        else:
+            target_id = await self._open_marker(directory)
+        self._anchors[directory] = target_id
+        self.own_tabs.add(target_id)
+        self._contexts[await self.context_of(target_id)] = directory
+        # A sandboxed Chrome cannot read the marker, so the page is written into the tab.
+        session = await self.connection.attach(target_id)
+        await session.send("Page.navigate", {"url": "about:blank"})
+        await session.send("Page.setDocumentContent", {"frameId": target_id, "html": _ANCHOR_PAGE})
+        await self.root.send("Target.detachFromTarget", {"sessionId": session.id})
+        return str(target_id)
+
+    async def _context_if_foremost(self, directory: str) -> str | None:
+        """CDP opens tabs in the profile that last had focus, and an unseen one can read which that is."""
+        with suppress(CdpError):
+            params = {"url": "about:blank", "background": True, "hidden": True}
+            probe = await self.root.send("Target.createTarget", params)
+            try:
+                session = await self.connection.attach(probe["targetId"])
+                await session.send("Page.navigate", {"url": f"{self.installation.product.scheme}://version"})
+                path = (await evaluate(session, _PROFILE_PATH, deadline=5))["value"]
+                if Path(path).name == directory:
+                    return await self.context_of(probe["targetId"])
+            finally:
+                await self.root.send("Target.closeTarget", probe)
+        return None
+
+    async def _open_marker(self, directory: str) -> str:
+        """Only Chrome itself can open a tab in any other profile, and it brings that tab to the front."""
         command = self.installation.command()
         if command is None:
             raise BrowserFault(
@@ -97,15 +135,7 @@ class LocalChrome(AttachedBrowser):
                 env=child_environment(),
             )
 
-        target_id = self._anchors[directory] = await self._tab_opened_by(ask_chrome, marker.name)
-        self.own_tabs.add(target_id)
-        self._contexts[await self.context_of(target_id)] = directory
-        # A sandboxed Chrome cannot read the marker, so the page is written into the tab.
-        session = await self.connection.attach(target_id)
-        await session.send("Page.navigate", {"url": "about:blank"})
-        await session.send("Page.setDocumentContent", {"frameId": target_id, "html": _ANCHOR_PAGE})
-        await self.root.send("Target.detachFromTarget", {"sessionId": session.id})
-        return target_id
+        return await self._tab_opened_by(ask_chrome, marker.name)
 
     async def _tab_opened_by(self, cause: Callable[[], Awaitable[None]], url_end: str) -> str:
         opened: asyncio.Future[str] = asyncio.get_running_loop().create_future()
@@ -131,9 +161,10 @@ class LocalChrome(AttachedBrowser):
     async def close(self) -> None:
         with suppress(CdpError):
             anchors, self.own_tabs = self.own_tabs, set()
-            for page in await self.pages() if anchors else ():
-                if page["targetId"] in anchors and page["url"] == "about:blank":
-                    await self.root.send("Target.closeTarget", {"targetId": page["targetId"]})
+            pages = await self.pages() if anchors else []
+            idle = [page for page in pages if page["targetId"] in anchors and page["url"] == "about:blank"]
+            for page in idle[: len(pages) - 1]:  # closing the last tab would end the user's browser
+                await self.root.send("Target.closeTarget", {"targetId": page["targetId"]})
         await super().close()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
@@ -17,7 +18,6 @@ from .browser import PAGES_ONLY, Browser
 from .leftovers import Scratch
 from .profiles import occupying
 from .source import Source
-from .storage_state import StorageState, read_cookies
 
 _FLAGS = (
     "--no-startup-window",
@@ -48,7 +48,7 @@ _FLAGS = (
     "--use-mock-keychain",
 )
 _EXIT_PATIENCE_S = 5
-_CARRIED = "carried-over.json"
+_VISITED = "visited-origins.txt"
 
 
 class ManagedBrowser(Browser):
@@ -76,6 +76,9 @@ class ManagedBrowser(Browser):
         with ExitStack() as held, tempfile.TemporaryFile() as errors:
             if profile:
                 held.enter_context(occupying(profile))
+                # Many logins are session cookies, which Chromium keeps only for a session that it restores.
+                flags += ("--restore-last-session",)
+                shutil.rmtree(profile / "Default/Sessions", ignore_errors=True)
             scratch = Scratch()
             held.callback(scratch.remove)
             launcher = launchers.LAUNCHER(scratch.path, profile or scratch.path / "profile")
@@ -104,14 +107,12 @@ class ManagedBrowser(Browser):
             return cls(connection, launcher, held.pop_all(), headless=headless)
 
     async def open_profile(self) -> None:
-        """Chromium forgets session cookies when it exits, and many logins are nothing else."""
         folder = self._launcher.data_folder
         self.label += f", profile {folder.name}"
-        with suppress(UsageError):
-            carried = StorageState.read(folder / _CARRIED)
-            self.origins = {each.origin for each in carried.origins}
-            await carried.load(self, await self.profile_context(""))
-        (folder / _CARRIED).touch(mode=0o600)
+        with suppress(OSError):
+            self.origins = set((folder / _VISITED).read_text(encoding="utf-8", errors="replace").split())
+        # Without a tab that stays, each first window would bring back the tabs of the one before.
+        self.own_tabs.add((await self.root.send("Target.createTarget", {"url": "about:blank"}))["targetId"])
         self.shares_profile = True
         self.root.on("Target.targetInfoChanged", self._visited)
         await self.root.send("Target.setDiscoverTargets", PAGES_ONLY)
@@ -136,14 +137,10 @@ class ManagedBrowser(Browser):
     async def downloaded_file(self, progress: Json, name: str) -> Path:
         return self.downloads / Path(progress["guid"]).name
 
-    async def remember_logins(self) -> None:
-        with suppress(CdpError, UsageError):
-            cookies = [each for each in await read_cookies(self.root) if each.expires < 0]
-            StorageState.of(cookies, self.origins).write(self._launcher.data_folder / _CARRIED)
-
     async def close(self) -> None:
         if self.shares_profile:
-            await self.remember_logins()
+            with suppress(OSError):
+                (self._launcher.data_folder / _VISITED).write_text("\n".join(self.origins), encoding="utf-8")
         if self._launcher.address:  # a pipe's end is enough to end its browser
             with suppress(CdpError):
                 await self.root.send("Browser.close", deadline=_EXIT_PATIENCE_S)

@@ -61,10 +61,6 @@ class StorageState(_Part):
     origins: tuple[Origin, ...] = ()
 
     @classmethod
-    def of(cls, cookies: Iterable[Cookie], origins: Iterable[str]) -> Self:
-        return cls(cookies=tuple(cookies), origins=tuple(Origin(origin=each) for each in sorted(origins)))
-
-    @classmethod
     def read(cls, path: Path) -> Self:
         try:
             with path.open("rb") as file:
@@ -96,7 +92,7 @@ class StorageState(_Part):
     async def capture(cls, browser: Browser, context_id: str, origins: Iterable[str]) -> Self:
         stored = []
         async with _offline_tab(browser, context_id) as tab:
-            cookies = await read_cookies(tab)
+            cookies = await _read_cookies(tab)
             for origin in sorted(set(origins)):
                 await tab.send("Page.navigate", {"url": origin})
                 pairs = (await evaluate(tab, "origin === 'null' ? [] : Object.entries(localStorage)"))[
@@ -112,7 +108,7 @@ class StorageState(_Part):
             return
         try:
             async with _offline_tab(browser, context_id) as tab:
-                await tab.send("Storage.setCookies", {"cookies": [_for_chromium(c) for c in self.cookies]})
+                await tab.send("Network.setCookies", {"cookies": [_for_chromium(c) for c in self.cookies]})
                 for each in filled:
                     await tab.send("Page.navigate", {"url": each.origin})
                     pairs = json.dumps([(item.name, item.value) for item in each.local_storage])
@@ -125,9 +121,9 @@ class StorageState(_Part):
             raise UsageError(f"Chromium refused the storage state ({error}). Export it again.") from None
 
 
-async def read_cookies(session: Session) -> list[Cookie]:
-    """Those of the session's context."""
-    found = (await session.send("Storage.getCookies"))["cookies"]
+async def _read_cookies(session: Session) -> list[Cookie]:
+    """Those of the tab's context. The Storage domain would give the default context's, whichever tab asks."""
+    found = (await session.send("Network.getAllCookies"))["cookies"]
     return [
         Cookie.model_validate(each | {"partitionKey": (each.get("partitionKey") or {}).get("topLevelSite")})
         for each in found
@@ -137,7 +133,7 @@ async def read_cookies(session: Session) -> list[Cookie]:
 async def cookie_summary(browser: Browser, context_id: str) -> dict[str, int]:
     """How many cookies each domain has. No name or value leaves this function."""
     async with browser.helper_tab(context_id) as tab:
-        return dict(Counter(cookie.domain.lstrip(".") for cookie in await read_cookies(tab)).most_common())
+        return dict(Counter(cookie.domain.lstrip(".") for cookie in await _read_cookies(tab)).most_common())
 
 
 def _for_chromium(cookie: Cookie) -> dict[str, object]:

@@ -60,7 +60,8 @@ async def capture(
         params |= {"clip": clip, "captureBeyondViewport": True}
     labels = await _boxes(tab, "marks", full_page) if marks else []
     blanks = await _boxes(tab, "secretBoxes")
-    shot = await tab.race(tab.session.send("Page.captureScreenshot", params))
+    with tab.painting():
+        shot = await tab.race(tab.session.send("Page.captureScreenshot", params))
     blanks += await _boxes(tab, "secretBoxes") if blanks else []  # in case the page scrolled meanwhile
     shown = _overlap(crop, area) if crop else area
     data, scale, size = await asyncio.to_thread(_develop, shot["data"], area, shown, blanks, labels, longest)

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -41,6 +41,7 @@ class Tab:
         self.attached_late = False
         """Its first document ran before our early script could."""
         self.intercepts_choosers = True
+        self._painters = 0
         self._news: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def prepare(self, viewport: tuple[int, int] | None) -> None:
@@ -65,6 +66,21 @@ class Tab:
             self.intercepts_choosers = enabled
             for session in self.sessions:
                 session.send("Page.setInterceptFileChooserDialog", {"enabled": enabled})
+
+    @contextmanager
+    def painting(self) -> Iterator[None]:
+        """A tab behind another draws no frames, and so gives no picture, unless it is being filmed."""
+        if not self._painters:
+            self.session.send(
+                "Page.startScreencast", {"maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1000}
+            )
+        self._painters += 1
+        try:
+            yield
+        finally:
+            self._painters -= 1
+            if not self._painters:
+                self.session.send("Page.stopScreencast")
 
     def check(self) -> None:
         """Raises if the page cannot be worked at all."""

@@ -113,7 +113,7 @@ class Control:
             from ..browsers.cloud import open_cloud
             from ..browsers.profiles import profile_named
 
-            async with open_cloud(self.options.browser, self._pool.store.folder) as cloud:
+            async with open_cloud(self.options.browser, self._pool.store.home) as cloud:
                 profiles = await cloud.profiles()
             if self.options.profile:
                 profile_named(self.options.profile, profiles, cloud.kind)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ..browsers.addresses import is_web
 from ..browsers.browser import Browser
-from ..browsers.managed import ManagedBrowser
 from ..browsers.profiles import ManagedProfiles
 from ..browsers.storage_state import StorageState
 from ..cdp import CdpError, Disconnected
@@ -33,8 +32,6 @@ async def sign_in(
         try:
             with suppress(Disconnected):
                 while not waiting.done() and await browser.pages():
-                    if isinstance(browser, ManagedBrowser):
-                        await browser.remember_logins()  # a person may quit it at any moment
                     await asyncio.wait([waiting], timeout=_LOOK_EVERY_S)
         finally:
             waiting.cancel()
@@ -51,7 +48,7 @@ async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> St
 
 async def export_state(pool: BrowserPool, options: RunOptions, path: Path) -> StorageState:
     if options.browser not in CLOUDS:
-        ManagedProfiles(pool.store.folder).existing(options.profile)
+        ManagedProfiles(pool.store.home).existing(options.profile)
     async with _opened(pool, options, "headless") as (browser, context_id):
         state = await StorageState.capture(browser, context_id, browser.origins)
     state.write(path)

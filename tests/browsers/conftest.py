@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from browser_workbench.runtime.control import Control
@@ -58,6 +60,8 @@ def start(runtime, site):
 
 @pytest.fixture(scope="session")
 def screen():
+    if sys.platform != "linux":
+        pytest.skip("windows would open on the developer's own screen")
     with display() as name:
         yield name
 

@@ -125,9 +125,7 @@ async def test_two_profiles_share_no_cookie_or_tab_and_work_takes_no_focus(
     )
     with RunningChromium(str(program), folder, screen=screen, profiles=("Default", "Profile 1")) as running:
         person = await Person.at(running)
-        theirs = await person.open(
-            site.page("<body onblur='tell(1)'><h1>Mine</h1>", "/mine").replace(site.url, site.other)
-        )
+        theirs = await person.open(site.page("<h1>Mine</h1>", "/mine").replace(site.url, site.other))
         home = await start(site.url, browser="local", profile="Home")
         await home("navigate", url=f"{site.url}/in?as=home")
         await home("tabs", action="new", url=f"{site.url}/who")
@@ -139,8 +137,13 @@ async def test_two_profiles_share_no_cookie_or_tab_and_work_takes_no_focus(
             assert f"I am who={name}" in await task("tabs", action="new", url=f"{site.url}/who")
             reply = await task.on("Get")
             assert [path.read_text() for path in task.last.reply.files] == ["figures"], (name, reply)
+            for _ in range(2):  # every other picture of a tab behind another is the hard one
+                assert (await task("screenshot")).startswith("ok")
+        assert await person.run(theirs, "document.visibilityState") == "visible"
         assert "localhost" in await home("tabs", action="list") and "[owner=other]" not in home.last.text
         assert "localhost" not in await work("tabs", action="list") and "[owner=other]" not in work.last.text
+        await person.run(theirs, "document.cookie = 'mine=1'")
+        assert await home.control.cookies() == {"127.0.0.1": 1, "localhost": 1}
         assert json.dumps(await work.control.cookies()) == '{"127.0.0.1": 1}'
         await home.runtime.browsers.close()
         assert running.process.poll() is None and theirs in await person.tabs()

@@ -33,7 +33,7 @@ async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
     async with open_control(browser=kind) as (runtime, control):
         if control.options.browser not in CLOUDS:
             raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
-        async with open_cloud(control.options.browser, runtime.store.folder) as cloud:
+        async with open_cloud(control.options.browser, runtime.store.home) as cloud:
             yield cloud
 
 

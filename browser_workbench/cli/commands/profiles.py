@@ -72,7 +72,7 @@ async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
     from ...browsers.profiles import open_profiles
 
     async with open_control(browser=browser) as (runtime, control):
-        found = await (await open_profiles(control.options.browser, runtime.store.folder)).list()
+        found = await (await open_profiles(control.options.browser, runtime.store.home)).list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
     elif not found:
@@ -90,7 +90,7 @@ async def create(name: Name, browser: OurKind = "headless") -> None:
     from ...browsers.profiles import open_profiles
 
     async with open_control(browser=browser) as (runtime, control):
-        made = await (await open_profiles(control.options.browser, runtime.store.folder)).create(name)
+        made = await (await open_profiles(control.options.browser, runtime.store.home)).create(name)
     print(one_line(made.id))
 
 
@@ -101,7 +101,7 @@ async def delete(name: Name, browser: OurKind = "headless") -> None:
     from ...browsers.profiles import open_profiles
 
     async with open_control(browser=browser) as (runtime, control):
-        await (await open_profiles(control.options.browser, runtime.store.folder)).delete(name)
+        await (await open_profiles(control.options.browser, runtime.store.home)).delete(name)
 
 
 @profiles.command()
@@ -124,7 +124,7 @@ async def cookies(
         if options.browser in MANAGED + CLOUDS and not options.profile:
             raise UsageError("Name the profile. `browser profile list` shows them.")
         if options.browser in MANAGED:
-            ManagedProfiles(runtime.store.folder).existing(options.profile)
+            ManagedProfiles(runtime.store.home).existing(options.profile)
         counts = await control.cookies(tell)
     lines = [f"{count:5}  {one_line(domain)}" for domain, count in counts.items()]
     print(json.dumps(counts) if as_json else "\n".join(lines) or "No cookies.")

@@ -20,7 +20,12 @@ async def tabs(step: Step, action: Tabs) -> None:
     page = step.page
     target_id = page.target_named(action.tab) if action.tab else step.tab.target_id
     if action.action == "new":
-        step.tab, step.acted, step.summary = await page.open_tab(), True, "Opened a new tab"
+        is_unused = (
+            step.tab.main.url == "about:blank" and len(page.tabs) == 1 and not step.tab.shown_documents
+        )
+        if not (action.url and is_unused and not step.tab.attached_late and not step.tab.closed):
+            step.tab = await page.open_tab()
+        step.acted, step.summary = True, "Opened a new tab"
         if action.url:
             await go_to(step, full_url(action.url))
     elif action.action in ("switch", "claim"):

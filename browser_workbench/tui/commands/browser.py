@@ -11,8 +11,8 @@ from ...protocol.options.browser import CLOUDS, MANAGED, kept_address
 from ...protocol.text import one_line
 from ...runtime.control import Control, OwnedTab
 from ..app import Workbench
+from ..desktop import open_outside
 from ..menu import matching
-from ..opening import open_outside
 from ..surfaces import Action, Field, Form, Panel, Picker, Row
 from ..surfaces.waiting import Waiting
 from ..table import Command
@@ -181,7 +181,7 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
         return values and choice | {name: value or None for name, value in values.items()}
     if kind in CLOUDS and not await _has_keys(app, kind):
         return None
-    profiles = await open_profiles(kind, app.runtime.store.folder)
+    profiles = await open_profiles(kind, app.runtime.store.home)
     for listed in await _waited(app, lambda _: profiles.list()):
         rows = [Row(None, "None", "start afresh each time")] * (kind != "local") + [
             Row(each.id, each.name or each.id, each.id * (each.id != each.name), "in use" * each.in_use)
@@ -204,7 +204,7 @@ async def _has_keys(app: Workbench, kind: str) -> bool:
     from ...browsers.cloud import PROVIDERS, missing_keys, open_cloud, save_keys
     from ...browsers.faults import CloudError
 
-    folder, provider = app.runtime.store.folder, PROVIDERS[kind]
+    folder, provider = app.runtime.store.home, PROVIDERS[kind]
 
     async def try_keys(_: object) -> None:
         async with open_cloud(kind, folder) as cloud:

@@ -1,0 +1,200 @@
+"""The Chromium that we start: contexts, lasting profiles, logins, and handing the page to a person."""
+
+import asyncio
+import base64
+import json
+import stat
+
+import pytest
+
+from browser_workbench.browsers import launchers
+from browser_workbench.browsers.faults import ProfileInUse
+from browser_workbench.browsers.leftovers import Scratch, abandoned_scratches, sweep_scratches
+from browser_workbench.browsers.storage_state import StorageState
+from browser_workbench.protocol.errors import UsageError
+from browser_workbench.runtime.logins import export_state, import_state, sign_in
+from browser_workbench.runtime.options import resolve_options
+from browser_workbench.runtime.runtime import Runtime
+from tests.support.running import until
+from tests.support.site import Answer
+
+COOKIE = {"name": "who", "value": "ada", "domain": "127.0.0.1", "path": "/", "expires": -1}
+COOKIE |= {"httpOnly": True, "secure": False, "sameSite": "Lax"}
+
+
+@pytest.fixture(autouse=True)
+def accounts(site):
+    site.routes["/in"] = lambda visit: Answer(
+        f"<script>localStorage.token = '{visit.query['as']}'; fetch('/stored')</script>",
+        headers={"Set-Cookie": f"who={visit.query['as']}; HttpOnly"},
+    )
+    site.routes["/who"] = lambda visit: (
+        f"<p>I am {visit.headers.get('Cookie')} <script>document.write(localStorage.token)</script></p>"
+    )
+
+
+def state_of(site):
+    return {
+        "cookies": [COOKIE],
+        "origins": [{"origin": site.url, "localStorage": [{"name": "token", "value": "t0k"}]}],
+    }
+
+
+async def test_parallel_tasks_share_a_chromium_and_nothing_else(start, shared_runtime, site, tmp_path):
+    (path := tmp_path / "state.json").write_text(json.dumps(state_of(site)))
+    first, second = await start(on=shared_runtime, storage_state=path), await start(on=shared_runtime)
+    assert "I am who=ada t0k" in await first("navigate", url=f"{site.url}/who")
+    assert "I am None undefined" in await second("navigate", url=f"{site.url}/who")
+    assert (await second("tabs", action="list")).count("[tab=") == 1
+    assert first.pages.connected.tenancy.browser is second.pages.connected.tenancy.browser
+    for task in (first, second):
+        await task.session.close()
+        await shared_runtime.browsers.release(task.id)
+
+
+async def test_the_first_tab_is_ready_before_the_first_action(start, site):
+    task = await start()
+    browser = await until(lambda: task.pages.source and task.pages.source.current)
+    (ready,) = await until(browser.pages)
+    await task.open("<h1>Hello</h1>")
+    assert task.tab == ready["targetId"]
+
+    await browser.connection.close()
+    assert await task.state() == "browser_closed"
+    assert (await task("observe")).startswith("refused: tab_closed")
+    assert "Hello" in await task("navigate", url="reload")
+
+
+async def test_a_resumed_page_is_reopened_only_if_it_is_wanted_and_allowed(start, shared_runtime, site):
+    async def resumed(**given):
+        await task.session.close()
+        await shared_runtime.browsers.release(task.id)
+        site.visits.clear()
+        await task.go_on(**given)
+
+    task = await start(on=shared_runtime)
+    await task("navigate", url=f"{site.url}/echo?text=first")
+    await resumed()
+    await task("navigate", url=f"{site.url}/who")
+    assert "/echo" not in [visit.path for visit in site.visits]
+    site.routes["/who"] = Answer(status=302, headers={"Location": f"{site.other}/echo"})
+    await resumed(block_domain=["localhost"])
+    await task("observe")
+    assert [visit.path for visit in site.visits if visit.path != "/favicon.ico"] == ["/who"]
+    await task.session.close()
+    await shared_runtime.browsers.release(task.id)
+
+
+async def test_a_named_profile_lasts_is_its_own_and_opens_once(start, runtime, site, tmp_path):
+    work = await start(profile="Work")
+    await work("navigate", url=f"{site.url}/in?as=ada")
+    async with Runtime.open(tmp_path / "state") as other:
+        with pytest.raises(ProfileInUse, match="work is in use"):
+            await (await start(on=other, profile="work"))("observe")
+        home = await start(on=other, profile="home")
+        assert "I am None undefined" in await home("navigate", url=f"{site.url}/who")
+        await runtime.browsers.close()
+        again = await start(on=other, profile="work")
+        assert (await again("tabs", action="list")).count("[tab=") == 1
+        assert "I am who=ada ada" in await again("navigate", url=f"{site.url}/who")
+
+
+async def test_storage_state_goes_in_and_comes_out_the_same(runtime, site, tmp_path):
+    given, taken = tmp_path / "given.json", tmp_path / "taken.json"
+    given.write_text(json.dumps(state_of(site)), encoding="utf-8-sig")
+    options = await runtime.options({"profile": "shop"})
+    await import_state(runtime.browsers, options, given)
+    await export_state(runtime.browsers, options, taken)
+    assert json.loads(taken.read_text()) == state_of(site)
+    assert stat.S_IMODE(taken.stat().st_mode) == 0o600 and site.visits == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "[]", "{}", '{"cookies": [{"name": "a", "value": "hunter2"}]}', "[" * 100_000,
+     '{"cookies": [], "origins": [{"origin": "file:///etc"}]}'],
+    ids=range(6),
+)  # fmt: skip
+def test_a_file_that_is_no_storage_state_is_refused_without_showing_values(text, tmp_path):
+    (path := tmp_path / "state.json").write_text(text)
+    with pytest.raises(UsageError, match="is not a storage state") as raised:
+        StorageState.read(path)
+    assert "hunter2" not in str(raised.value)
+
+
+async def test_login_keeps_what_the_person_did_before_closing_the_window(
+    start, runtime, site, screen, monkeypatch
+):
+    async def person(browser):
+        await until(lambda: "/stored" in [visit.path for visit in site.visits])
+        (page,) = await browser.pages()
+        await browser.root.send("Target.closeTarget", {"targetId": page["targetId"]})
+        await asyncio.Event().wait()
+
+    monkeypatch.setenv("DISPLAY", screen)
+    await sign_in(
+        runtime.browsers, await runtime.options({"profile": "shop"}), f"{site.url}/in?as=ada", person
+    )
+    assert "I am who=ada ada" in await (await start(profile="shop"))("navigate", url=f"{site.url}/who")
+
+
+@pytest.mark.parametrize("profile", ["", "shop"])
+async def test_a_headless_page_is_handed_over_in_a_window_with_its_login(
+    start, site, screen, monkeypatch, profile
+):
+    task = await start(profile=profile)
+    await task("navigate", url=f"{site.url}/in?as=ada")
+    await task("navigate", url=f"{site.url}/who")
+    if not profile:
+        for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+            monkeypatch.delenv(name, raising=False)
+        with pytest.raises(UsageError, match="did not start"):
+            await task.pages.hand_over()
+        assert await task.state() == "connected"
+    monkeypatch.setenv("DISPLAY", screen)
+    assert "open in a window" in await task.pages.hand_over()
+    assert await task.state() == "handed_over" and not task.pages.connected.tenancy.browser.headless
+    assert "I am who=ada ada" in await task("observe")
+    assert await task.state() == "connected"
+
+
+async def test_proxy_viewport_and_locale_over_the_port_that_windows_uses(start, site, monkeypatch):
+    def behind_the_proxy(visit):
+        if visit.headers.get("Proxy-Authorization") != f"Basic {base64.b64encode(b'ada:p@ss').decode()}":
+            return Answer(status=407, headers={"Proxy-Authenticate": 'Basic realm="proxy"'})
+        shown = "`${innerWidth}x${innerHeight} ${navigator.language} ${(1234.5).toLocaleString()}`"
+        return f"<p>{visit.host} <script>document.write({shown})</script></p>"
+
+    monkeypatch.setattr(launchers, "LAUNCHER", launchers.PortLauncher)
+    site.routes["/"] = behind_the_proxy
+    task = await start(
+        proxy=site.url.replace("//", "//ada:p%40ss@"), viewport="800 × 600", locale="de_DE.UTF-8"
+    )
+    assert "shop.test 800x600 de-DE 1.234,5" in await task("navigate", url="http://shop.test/")
+    browser = task.pages.connected.tenancy.browser
+    await task.runtime.browsers.close()
+    assert browser.process.returncode is not None
+
+
+def test_only_the_scratch_folders_of_dead_processes_are_swept(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    living, dead = Scratch(), Scratch()
+    dead._lock.release()
+    assert abandoned_scratches() == [dead.path] and sweep_scratches() == 1
+    assert living.path.exists() and not dead.path.exists()
+
+
+def test_a_profile_or_an_address_stays_with_the_browser_it_was_chosen_for():
+    def chosen(given, stored, kept=None):
+        options = resolve_options(given, stored, kept or {})
+        return options.browser, options.profile, options.cdp
+
+    local = {"browser": "local", "profile": "chrome/Default"}
+    assert chosen({"browser": "headless"}, local) == ("headless", "", None)
+    assert chosen({"browser": "headed"}, {"browser": "headless", "profile": "shop"}) == (
+        "headed",
+        "shop",
+        None,
+    )
+    assert chosen({"cdp": "9222"}, local) == ("remote", "", "http://127.0.0.1:9222")
+    assert chosen({}, {"cdp": "9222"}, local) == ("local", "chrome/Default", None)
