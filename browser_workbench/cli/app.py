@@ -1,28 +1,76 @@
-"""The `browser` command. Each module of `commands/` has a Typer `app`, whose commands join it."""
+"""The `browser` command. Each module of `commands/` has a Typer `app`, and is loaded only when it is needed."""
 
 import importlib
 import logging
 import os
-import pkgutil
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..protocol.errors import WorkbenchError
+from ..protocol.options import RunOptions
 from ..protocol.redaction import RedactingFormatter
 from ..protocol.text import printable
 from . import commands, root
 
+SECTIONS = {
+    "Tasks": {"demo": "demo", "tasks": "run resume followup cancel"},
+    "History": {"history": "history show events prune", "exports": "export import"},
+    "Repeated work": {
+        "routines": "routine",
+        "cases": "case",
+        "batch": "batch worker eval",
+        "research": "research",
+        "sites": "sites",
+    },
+    "Set-up": {"models": "auth models", "config": "config", "secrets": "secrets", "update": "update"},
+    "Browsers": {
+        "browsers": "doctor status connect tabs logs recover",
+        "profiles": "login profile",
+        "cloud": "cloud",
+    },
+    "For other programs": {
+        "mcp": "mcp sdk-server",
+        "shell": "action session context direct-url",
+        "skill": "skill",
+    },
+}
+"""The help's headings, the modules under each, and their commands."""
+HOME_OF = {
+    name: module
+    for modules in SECTIONS.values()
+    for module, names in modules.items()
+    for name in names.split()
+}
 
-def build() -> typer.Typer:
+
+class _Sectioned(TyperGroup):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for heading, modules in SECTIONS.items():
+            names = " ".join(modules.values()).split()
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{name:10}", self.commands[name].get_short_help_str(120)) for name in names]
+                )
+        own = [each for each in self.get_params(ctx) if each.name not in RunOptions.model_fields]
+        with formatter.section("Options"):
+            formatter.write_dl([record for each in own if (record := each.get_help_record(ctx))])
+            formatter.write_text("The workbench also takes the options that `browser run --help` lists.")
+
+
+def build(wanted: str = "") -> typer.Typer:
+    """With a command's name, only that command's module is loaded."""
     app = typer.Typer(
+        cls=_Sectioned,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(root.workbench)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    for module in [HOME_OF[wanted]] if wanted in HOME_OF else dict.fromkeys(HOME_OF.values()):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module}").app)
     return app
 
 
@@ -32,7 +80,7 @@ def run_command_line() -> None:
     handler.setFormatter(RedactingFormatter())
     logging.getLogger().addHandler(handler)
     try:
-        build()(prog_name="browser")
+        build(*sys.argv[1:2])(prog_name="browser")
     except WorkbenchError as error:
         print(f"browser: {printable(str(error))}", file=sys.stderr)
         sys.exit(error.exit_status)

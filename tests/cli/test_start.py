@@ -1,10 +1,15 @@
 """What a command loads, and how the shell completes it."""
 
+import importlib
 import os
+import pkgutil
 import subprocess
 
 import pytest
+import typer
 
+from browser_workbench.cli import commands
+from browser_workbench.cli.app import HOME_OF
 from tests.support.cli import BROWSER
 
 
@@ -29,3 +34,13 @@ def test_bash_completes_commands_and_flags(typed, offered):
         ["bash", "-c", f'{script}\n{ask}; echo "${{COMPREPLY[@]}}"'], text=True, capture_output=True
     )
     assert done.stdout.split() == [offered]
+
+
+def test_every_command_is_in_the_help_and_loads_by_itself():
+    found = {}
+    for module in pkgutil.iter_modules(commands.__path__):
+        app = importlib.import_module(f"{commands.__name__}.{module.name}").app
+        found |= dict.fromkeys(typer.main.get_group(app).commands, module.name)
+    assert found == HOME_OF
+    listed = {line.split()[0] for line in run("--help").stdout.splitlines() if line.strip()}
+    assert set(found) <= listed
