@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..protocol.events import UnknownPayload, parse_payload
-from ..protocol.events.base import is_known
+from ..protocol.events.base import payload_types
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
@@ -160,7 +160,7 @@ def _entry(
     def text(fields: dict[str, Any]) -> str:
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
-    if not is_known(line.type):
+    if line.type not in payload_types():
         return Entry(ts_ms, line.type, text(line.fields))
     if isinstance(parse_payload(line.type, text(line.fields)), _INERT):
         return Entry(ts_ms, f"foreign.{line.type}", text(line.fields))

@@ -1,5 +1,6 @@
 """The envelope of an event, and the registry of payload types."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -34,8 +35,8 @@ def parse_payload(event_type: str, json_text: str) -> Payload:
         return UnknownPayload.model_validate_json(json_text)
 
 
-def is_known(event_type: str) -> bool:
-    return event_type in _PAYLOADS
+def payload_types() -> Mapping[str, type[Payload]]:
+    return _PAYLOADS
 
 
 @dataclass(frozen=True, slots=True)
