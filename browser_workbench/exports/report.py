@@ -68,6 +68,11 @@ def _session(parent: Element, copy: SessionCopy) -> None:
     if outcome := summary.result or summary.error:
         _add(parent, "h2", "Result")
         _add(parent, "p", outcome, f"ending {session.status}")
+    if summary.files:
+        _add(parent, "h2", "Files")
+        files = _add(parent, "ul")
+        for path in summary.files:
+            _add(files, "li", Path(path).name)
     _add(parent, "h2", "Steps")
     _steps(parent, copy, events)
 
@@ -78,10 +83,16 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
 
     after_event = {int(found[1]): name for name in pictures if (found := _STEP_PICTURE.fullmatch(name))}
 
+    last = ""
+
     def show(name: str, box: Element) -> None:
+        nonlocal last
         if picture := pictures.pop(name, None):
             with picture.open() as file:
                 data = base64.b64encode(file.read()).decode()
+            if data == last and box is parent:
+                return  # the step changed nothing that can be seen
+            last = data
             SubElement(box, "img", src=f"data:{_PICTURES[Path(name).suffix]};base64,{data}", alt="The page")
 
     for event in events:
@@ -94,7 +105,7 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
             case ToolFinished() | ToolFailed() as answer if line or answer.name != "done":
                 box = _add(parent, "div", style="step refused" if isinstance(answer, ToolFailed) else "step")
                 details = SubElement(box, "details")
-                title = _add(details, "summary", one_line(line or answer.name, 300))
+                title = _add(details, "summary", one_line(line.partition("\n")[0] or answer.name, 300))
                 _add(title, "time", _elapsed(event.ts_ms - copy.session.created_ms))
                 if started := calls.pop(answer.call_id, None):
                     _add(
@@ -103,6 +114,8 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
                 _add(details, "pre", answer.text)
                 for name in answer.images if isinstance(answer, ToolFinished) else ():
                     show(name, box)
+            case SessionDone() | SessionFailed() if event is events[-1]:
+                pass  # it stands at the top
             case SessionDone() | SessionFailed() | SessionCancelled():
                 _add(
                     parent,

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 from ..page.pictures import capture
@@ -29,6 +29,12 @@ async def picture_of(runtime: Runtime, session_id: str) -> bytes | None:
         log.debug("No picture", exc_info=True)
         return None
     return image.data
+
+
+def start_filming(runtime: Runtime, session_id: str) -> Callable[[], Awaitable[None]]:
+    """For a run that nobody watches. Await what it returns once the run has ended, for the last picture."""
+    filming = asyncio.create_task(film(runtime, session_id, lambda *_: None))
+    return lambda: asyncio.wait_for(filming, _PATIENCE_S)
 
 
 async def film(runtime: Runtime, session_id: str, taken: Callable[[str, bytes], None]) -> None:

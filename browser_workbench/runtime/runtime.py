@@ -144,6 +144,10 @@ class Runtime:
         pages.under_rules = context.driver
         if session.kind not in _NOT_FOR_THE_AGENT:
             pages.warm()
+        if options.pictures:
+            from .camera import start_filming
+
+            context.closers.append(start_filming(self, session_id))
         work = work or AgentWork()
         dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
         run = self.live[session_id] = Run(dispatcher, work, steerable=isinstance(work, AgentWork))

@@ -43,7 +43,8 @@ async def session(store, tmp_path):
             **step, text=HOSTILE, summary=f"Saw {HOSTILE}", images=(picture,), files=(str(files[0]),)
         ),
     )
-    await store.artifacts.keep_step_picture(main, 3, jpeg.getvalue())
+    for seq in (2, 3):
+        await store.artifacts.keep_step_picture(main, seq, jpeg.getvalue())
     for each in (deeper, helper):
         await store.runs.end(each, SessionDone(result="Helped"))
     await store.runs.end(main, SessionDone(result=HOSTILE, result_file=str(files[1])))
@@ -178,14 +179,13 @@ async def test_in_the_report_page_text_stays_text(store, session, hands, site):
     assert page.count("<script>tell('ran')</script>") >= 4
     assert page.count('img "The page"') == 2
     assert "Help more (done)" in page
+    assert page.count("listitem: lamps.csv") == 2
     assert ("<script" in html, "/stolen" in [visit.path for visit in site.visits]) == (False, False)
 
 
 def test_the_example(cli, chat, site):
-    chat.script(
-        call("navigate", url=site.page(SHOP)), call("screenshot"), call("done", result="It costs $40")
-    )
-    original = cli.json("run", "Price the lamp")["session_id"]
+    chat.script(call("navigate", url=site.page(SHOP)), call("done", result="It costs $40"))
+    original = cli.json("run", "Price the lamp", "--pictures")["session_id"]
     printed = run_example(examples("docs/export.md", "sh")[0], "sh")
     assert ("Price the lamp" in printed, "It costs $40" in printed, original in printed) == (
         True,

@@ -15,4 +15,7 @@ class RunOptions(RuleOptions, BrowserOptions, AgentOptions):
     output_dir: Annotated[Path | None, Kept.FALLBACK] = Field(
         None, description="Where each session's output folder is made."
     )
+    pictures: Annotated[bool, Kept.FALLBACK] = Field(
+        False, description="Keep pictures of the steps for replay and reports, as the workbench does."
+    )
     cwd: Annotated[Path, Kept.RESTORED] = Field(default_factory=Path.cwd, description="The working folder.")
