@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from collections import deque
 from pathlib import Path
 
 from browser_workbench.runtime.hosted import HostedSession
@@ -43,6 +44,7 @@ async def main(quick):
     pages, virtual = (10, 200) if quick else (100, 2000)
     met = []
     with tempfile.TemporaryDirectory() as scratch, Site() as site:
+        site.visits = deque(maxlen=0)  # the server is in this process, and its log would count as ours
         folder = Path(scratch)
         given = {
             "browser": "headless",
