@@ -36,13 +36,15 @@ async def _speed(routines: Routines, rounds: int) -> float:
             routine, times = (await routines.record(FLOWS[name])).routine, []
             for _ in range(rounds):
                 chat.script(*_turns(FLOWS[name], routines.site.url + "/"))
+                routines.site.told.clear()
                 start = time.perf_counter()
                 run = await runtime.start(name, {"model": "compatible:instant", "base_url": chat.url})
                 assert isinstance(await run.wait(), SessionDone)
                 await runtime.browsers.release(run.session_id)
-                middle = time.perf_counter()
+                middle, heard = time.perf_counter(), [*routines.site.told]
                 assert isinstance(await routines.replay(routine), SessionDone)
                 times.append((time.perf_counter() - middle, middle - start))
+                assert routines.site.told == heard, "the two did not do the same"
             totals = [total + min(each) for total, each in zip(totals, zip(*times, strict=True), strict=True)]
     print(f"replay {totals[0] * 1000:.0f} ms, loop with an instant model {totals[1] * 1000:.0f} ms")
     return totals[0] / totals[1]

@@ -50,7 +50,9 @@ class YamlFile:
             return adapter.validate_python(self.data)
         except ValidationError as error:
             keys = [*_keys_in(adapter.json_schema())]
-            findings = sorted(error.errors(), key=lambda finding: self.line_of(finding["loc"]))
+            # A list whose only item is wrong is also reported as too short.
+            found = [each for each in error.errors() if not (each["type"] == "too_short" and each["input"])]
+            findings = sorted(found or error.errors(), key=lambda finding: self.line_of(finding["loc"]))
             told = dict.fromkeys(str(self.mistake(each["loc"], _worded(each, keys))) for each in findings)
             raise UsageError("\n".join([*told][:_MOST_FINDINGS])) from None
 
@@ -78,10 +80,22 @@ def parse_yaml(content: bytes | str, source: str) -> YamlFile:
     except MarkedYAMLError as error:
         marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark] or [1]
         begun = f" ({error.context} from line {marks[-1]})" if marks[-1] != marks[0] else ""
+        cure = _cure(content.encode(errors="replace") if isinstance(content, str) else content, marks[0])
         raise UsageError(
-            f"{source}, line {marks[0]}: {one_line(str(error.problem))}{begun}. Indent with spaces, "
-            "and put quotes around text that holds any of : # { } [ ] ,"
+            f"{source}, line {marks[0]}: {one_line(str(error.problem))}{begun}. {cure}"
         ) from None
+
+
+def _cure(content: bytes, line: int) -> str:
+    """The parser often stumbles a line after the cause."""
+    near = [each.strip() for each in content.splitlines()[max(0, line - 2) : line]]
+    if any(each.startswith(b"```") for each in near):
+        return "Remove the ``` lines around the text."
+    if any(each.startswith((b"//", b"/*")) for each in near):
+        return "Remove the comment, or start it with #."
+    if any("\N{NO-BREAK SPACE}".encode() in each for each in near):
+        return "There is a no-break space on or before this line: type it again as a plain space."
+    return "Indent with spaces, and put quotes around text that holds any of : # { } [ ] ,"
 
 
 def did_you_mean(word: str, known: Sequence[str]) -> str:
@@ -182,6 +196,8 @@ def _worded(finding: Any, keys: list[str]) -> str:
             return f"{subject} should hold `key: value` pairs."
         case "tuple_type" | "list_type":
             return f"{subject} should be a list, with `- ` before each item."
+        case "too_short" | "string_too_short" if not finding["input"]:
+            return f"{subject} is empty. Fill it in."
         case "string_type":
             return f"{subject} should be text. Put it in quotes."
     return f"{subject}: {finding['msg']}."

@@ -80,10 +80,11 @@ def route(state: Path, request: Research) -> Route:
     listed = {source.source_id: source for name in (*known, request.preset) for source in known[name]}
     words = [word.strip() for site in request.sites for word in ([site] if "/" in site else site.split(","))]
     sources = [_named(word, listed) for word in dict.fromkeys(words) if word] or known[request.preset]
+    ids = [source.source_id for source in sources]
     jobs = [
         Job(
             rank=rank,
-            source_id=source.source_id,
+            source_id=f"{source.source_id}-{rank}" if ids.count(source.source_id) > 1 else source.source_id,
             source_name=source.name or source.source_id,
             url=source.url_template.replace("{query}", quote(query, safe="")),
         )

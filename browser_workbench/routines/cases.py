@@ -113,7 +113,7 @@ class CaseRun:
         """None where the page cannot be pictured, as behind a dialog."""
         with suppress(Refusal):
             (image,) = (await replay.actor.call("screenshot", {})).reply.images
-            path = (self.folder or replay.context.output.path) / f"step-{index:02d}-failure.jpg"
+            path = (self.folder or replay.context.output.path) / f"step-{index + 1:02d}-failure.jpg"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(image.data)
             return str(path)

@@ -82,7 +82,7 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
             re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(reply)
         )
         if not (passed or await says(tab, wanted)):
-            raise unmet(expect.text, "the page does not say that")
+            raise Unmet("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
     if expect.no_text is not None and await says(tab, pattern(expect.no_text, values)):
         raise Unmet("unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not.")
     if expect.target is None:

@@ -43,6 +43,8 @@ def locator_of(target: Target, values: Values) -> Data:
     elif target.role and not place.text:
         locator["name"] = ""
     chosen = [_loosened(text) for text in map(worded, place.unique) if names_in(text)]
+    if not place.row:  # it had no lookalikes, but next time it may, or may stand beside another value
+        chosen = [text for text in chosen if text == f"${{{names_in(text)[0]}}}" != locator.get("name")]
     # A parameter says which row is meant, so the recorded row's other words must not.
     if row := chosen or (
         [] if names_in(locator.get("name", "")) and _was_alone(place) else [*map(worded, place.row)]

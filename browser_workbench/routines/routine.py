@@ -4,14 +4,22 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from ..protocol.errors import UsageError
+from ..protocol.options.browser import BrowserKind
+from ..protocol.options.rules import permission_named
 from ..protocol.text import one_line
 from ..protocol.yaml_files import YamlFile, did_you_mean
 from .dates import EXAMPLES, written_date
 from .steps import Name, Step, Texts, Written, walk
 from .templates import secrets_in
+
+
+def _without_blanks(value: Any) -> Any:
+    return (
+        {key: each for key, each in value.items() if each is not None} if isinstance(value, dict) else value
+    )
 
 
 class Parameter(Written):
@@ -25,7 +33,7 @@ class Parameter(Written):
     @model_validator(mode="before")
     @classmethod
     def _from_its_default(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {"default": value}
+        return _without_blanks(value) if isinstance(value, dict) else {"default": value}
 
     @property
     def required(self) -> bool:
@@ -34,13 +42,11 @@ class Parameter(Written):
 
 class Routine(Written):
     description: str = ""
-    browser: str | None = None
+    browser: BrowserKind | None = None
     profile: str | None = None
-    permissions: Texts = ()
+    permissions: Annotated[Texts, AfterValidator(lambda kinds: tuple(map(permission_named, kinds)))] = ()
     """Those that it needs. Naming one does not grant it."""
-    parameters: Annotated[dict[Name, Parameter], BeforeValidator(lambda value: value or {})] = Field(
-        default_factory=dict
-    )
+    parameters: dict[Name, Parameter] = Field(default_factory=dict)
     timeout: float = Field(10, gt=0, le=600)
     steps: tuple[Step, ...] = Field(min_length=1)
     result: str | None = None
@@ -48,6 +54,11 @@ class Routine(Written):
     _name: str = PrivateAttr("")
     _text: str = PrivateAttr("")
     _file: YamlFile = PrivateAttr()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leaves_out_blanks(cls, value: Any) -> Any:
+        return _without_blanks(value)
 
     @classmethod
     def of(cls, file: YamlFile, name: str, text: str) -> "Routine":

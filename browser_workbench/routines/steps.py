@@ -14,7 +14,7 @@ Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
 Name = Annotated[str, Field(pattern=r"^\w+$")]
-_SHORT_LOCATOR = re.compile(r'([a-z]+)(?: "(.*)")?', re.DOTALL)
+_SHORT_LOCATOR = re.compile(r"""([A-Za-z]+)(?:\s+["'“‘](.*)["'”’])?""", re.DOTALL)
 
 VERBS: dict[str, tuple[str, ...]] = {
     "navigate": (),
@@ -85,11 +85,12 @@ class Locator(Written):
     def _from_short_form(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        if not (match := _SHORT_LOCATOR.fullmatch(value.strip())):
+        match = _SHORT_LOCATOR.fullmatch(value.strip())
+        if not match or (match[2] is None and not match[1].islower()):
             raise ValueError(
                 'a target is a role and a quoted name, such as: button "Save". Or use {css: ...}.'
             )
-        return {"role": match[1]} | ({} if match[2] is None else {"name": match[2]})
+        return {"role": match[1].lower()} | ({} if match[2] is None else {"name": match[2]})
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

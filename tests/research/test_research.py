@@ -30,6 +30,8 @@ def test_a_route_encodes_the_query_and_own_presets_replace_those_that_ship(tmp_p
         tmp_path, Research(query="x", sites=["b, a", "https://c.example/?q={query}", "a"], max_sites=3)
     )
     assert [job.source_id for job in chosen.jobs] == ["b", "a", "c.example"]
+    twins = route(tmp_path, Research(query="x", sites=["c.example/1", "c.example/2"]))
+    assert [job.source_id for job in twins.jobs] == ["c.example-1", "c.example-2"]
     assert {*presets(tmp_path)} == {"web", "code", "papers"}
 
 

@@ -30,7 +30,29 @@ from browser_workbench.routines.templates import filled, matches, templated, tem
 def test_a_mistake_names_its_line_and_cure(step, told):
     with pytest.raises(UsageError) as raised:
         parse_routine(f"parameters: {{name: Ada}}\nsteps:\n  - {step}", "r")
+    assert told in str(raised.value) and "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("head", "told"),
+    [
+        ("browser: chrome", "line 1: `browser`: Input should be 'local', 'headless'"),
+        ("permissions: scripts", "line 1: 'scripts' is not a permission"),
+        ("```yaml", "Remove the ``` lines"),
+        ("timeout:\xa05", "no-break space"),
+        ("// mine", "Remove the comment"),
+    ],
+)
+def test_a_mistake_above_the_steps(head, told):
+    with pytest.raises(UsageError) as raised:
+        parse_routine(f"{head}\nsteps: [wait: 1]", "r")
     assert told in str(raised.value)
+
+
+@pytest.mark.parametrize("target", ["Button 'Go'", "button\xa0“Go”"])
+def test_a_file_as_people_type_it(target):
+    routine = parse_routine(f"description:\nparameters:\nsteps:\n- click: {target}", "r")
+    assert str(routine.steps[0]) == 'click button "Go"'
 
 
 def test_parameters_are_checked_and_an_example_is_no_default():

@@ -1,4 +1,7 @@
-"""Each flow is recorded, then replayed with every harmless change at once, then with its target gone."""
+"""Recorded flows, replayed with their target gone and with every harmless change at once.
+
+These are one of each kind. `benchmarks/replay.py` goes through them all.
+"""
 
 from pathlib import Path
 
@@ -10,7 +13,21 @@ from tests.support.flows import CHANGES, FLOWS, GONE, serve
 EVERY_CHANGE = ";".join(CHANGES[name] for name in ("additions", "order", "wrappers", "classes", "ids"))
 
 
-@pytest.mark.parametrize("name", FLOWS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "unlabelled fields",
+        "twin headings",
+        "lookalike columns",
+        "rows made of boxes",
+        "twin frames of another site",
+        "login",
+        "upload",
+        "download",
+        "confirm dialog",
+        "popup",
+    ],
+)
 async def test_a_replay_survives_a_redesign_and_stops_when_its_target_is_gone(routines, site, name):
     Path("receipt.txt").write_text("Paid")
     routine = (await routines.record(FLOWS[name])).routine

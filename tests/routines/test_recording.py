@@ -135,3 +135,16 @@ async def test_a_recorded_collect_finds_its_list_when_the_rows_have_changed(rout
     site.page(order_table([7, 8]))
     path = (await routines.replay(routine)).result.removeprefix("Saved ")
     assert read_csv(Path(path)) == [order(7), order(8)]
+
+
+async def test_a_parameter_chooses_a_card_that_was_alone(routines, site):
+    def cart(*goods):
+        cards = "".join(f"<div><b>{name}</b><p>In stock</p>{button('Remove', name)}</div>" for name in goods)
+        return Flow(f"<h1>Cart</h1><div>{cards}</div>", [("click", '"Remove"', {})])
+
+    routine = (await routines.record(cart("Lamp"), item="Lamp")).routine
+    serve(site, cart("Desk", "Chair"))
+    await routines.replay(routine, {"item": "Chair"})
+    assert site.told == ["Chair"]
+    serve(site, cart("Desk"))
+    assert "nothing matches" in (await routines.replay(routine, {"item": "Chair"}, patience=0.1)).error

@@ -29,7 +29,7 @@ async def test_several_matches_stop_the_replay(routines, site):
         (
             "<button>Save</button>Unsaved",
             'click: button "Save"\n    expect: {text: Saved}',
-            "does not say that",
+            '"Saved" is not there',
         ),
         (
             "<button>Save</button>",

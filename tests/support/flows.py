@@ -276,6 +276,108 @@ FLOWS = {
         ],
         {"/next": button("Agree", "agree", True)},
     ),
+    "rows made of boxes": Flow(
+        "<div class=head><div>Invoice</div><div>State</div></div>"
+        + listed(
+            INVOICES,
+            lambda n, aim: (
+                f"<div class=tr><div class=td><span>{n}</span></div><div class=td>Open</div><div class=td><div>{button('Void', n, aim)}</div></div></div>"
+            ),
+            "INV-204",
+        ),
+        [("click", ('"Void"', 1), {})],
+    ),
+    "a row's menu": Flow(
+        table(
+            ["Person", "More"],
+            [
+                [
+                    n,
+                    f"""<button aria-label=Actions {"data-aim" * (n == "Ann")} onclick="who = '{n}'; $('[role=menu]').hidden = false">⋮</button>""",
+                ]
+                for n in PEOPLE
+            ],
+        )
+        + """<div role=menu hidden data-order><button role=menuitem onclick="tell('edit ' + who)">Edit</button><button role=menuitem onclick="tell('drop ' + who)">Delete</button></div>""",
+        [("click", ('"Actions"', 1), {}), ("click", '"Delete"', {})],
+    ),
+    "suggestions": Flow(
+        """<input role=combobox aria-label=Owner oninput="$('ul').hidden = false"><ul role=listbox hidden data-order>"""
+        + "".join(
+            f"""<li role=option {"data-aim" * (n == "Ann")} onclick="tell('{n}')">{n}</li>""" for n in PEOPLE
+        )
+        + "</ul>",
+        [("type", '"Owner"', {"text": "An"}), ("click", 'option "Ann"', {})],
+    ),
+    "quantities in cards": Flow(
+        listed(
+            GOODS,
+            lambda n, aim: (
+                f"""<div class=card><img alt='' width=9 height=9><a href=/p>{n}</a><div><input type=number aria-label=Quantity {"data-aim" * aim} onchange="tell('{n} ' + this.value)"></div></div>"""
+            ),
+            "Desk",
+        ),
+        [("type", ('"Quantity"', 1), {"text": "3", "submit": True})],
+    ),
+    "links in sentences": Flow(
+        listed(
+            ["To keep your plan", "To end your plan"],
+            lambda n, aim: (
+                f"""<p>{n}, click <a href=# {"data-aim" * aim} onclick="tell('{n}')">here</a>.</p>"""
+            ),
+            "To keep your plan",
+        ),
+        [("click", '"here"', {})],
+    ),
+    "the same row in two tables": Flow(
+        listed(
+            ["Staging", "Production"],
+            lambda n, aim: (
+                f"<div><h2>{n}</h2>{table(['Service', 'Action'], [[s, button('Restart', n + s, aim and s == 'api')] for s in ('api', 'web')])}</div>"
+            ),
+            "Staging",
+        ),
+        [("click", '"Restart"', {})],
+    ),
+    "switches": Flow(
+        listed(
+            ["Email me", "Text me", "Call me"],
+            lambda n, aim: (
+                f"""<div class=setting><div><b>{n}</b><p>When a bill is due.</p></div><button role=switch aria-checked=false {"data-aim" * aim} style="width:30px;height:20px" onclick="this.ariaChecked = true; tell('{n}')"></button></div>"""
+            ),
+            "Text me",
+        ),
+        [("click", ("switch", 1), {})],
+    ),
+    "a button before its words": Flow(
+        listed(
+            GOODS, lambda n, aim: f"<div class=line>{button('Pick', n, aim)}<span>{n}</span></div>", "Desk"
+        ),
+        [("click", ('"Pick"', 1), {})],
+    ),
+    "two calendars": Flow(
+        listed(
+            ["March", "April"],
+            lambda n, aim: (
+                f"<table role=grid><caption>{n}</caption>"
+                + "".join(
+                    "<tr>" + "".join(f"<td>{button(d, f'{n} {d}', aim and d == 5)}" for d in week)
+                    for week in ((1, 2, 3), (4, 5, 6))
+                )
+                + "</table>"
+            ),
+            "April",
+        ),
+        [("click", ('button "5"', 1), {})],
+    ),
+    "editor in nested frames": Flow(
+        "<iframe title=Mail src=/outer width=500 height=300></iframe>",
+        [("type", '"Body"', {"text": "Hello"}), ("click", '"Send"', {})],
+        {
+            "/outer": "<iframe title=Compose src={other}/inner></iframe>",
+            "/inner": """<div contenteditable role=textbox aria-label=Body data-aim style="min-height:30px"></div><button onclick="tell($('[role=textbox]').innerText)">Send</button>""",
+        },
+    ),
     "copied value": Flow(
         "<dl><dt>Member</dt><dd>Ada</dd><dt>Code</dt><dd data-aim>K7-221</dd></dl>"
         + text_field("Code", "code", False)

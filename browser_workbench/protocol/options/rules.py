@@ -19,7 +19,7 @@ KINDS = {
 """Each kind of permission, and what it lets the agent do. `mcp:SERVER` is one more for each server."""
 
 
-def _kind(written: str) -> str:
+def permission_named(written: str) -> str:
     if written.lower() in KINDS:
         return written.lower()
     if written.startswith("mcp:") and written != "mcp:":
@@ -31,7 +31,7 @@ Domains = tuple[Annotated[str, AfterValidator(domain_named)], ...]
 
 
 class RuleOptions(Options):
-    allow: tuple[Annotated[str, AfterValidator(_kind)], ...] = Field(
+    allow: tuple[Annotated[str, AfterValidator(permission_named)], ...] = Field(
         (), title="kind", description=f"Grant without asking: {', '.join(KINDS)}, mcp:SERVER."
     )
     allow_domain: Annotated[Domains, Kept.BINDING] = Field(

@@ -62,7 +62,7 @@ function placeOf(element) {
   if (row && (others.length ? rowKind !== "lone" : standsInList && !leadsItsRow)) {
     const { key, unique } = rowKey(element, others);
     Object.assign(place, { row: key, unique });
-  }
+  } else if (row && !others.length && !holdsValue(element)) place.unique = rowKey(element, others).unique;
   const section = sectionsAround(element)[0];
   const isLasting = section && !place.row?.length && !/\d/.test(nameOf(section));
   if (section && (isLasting || roleOf(section).endsWith("dialog"))) place.section = nameOf(section);
