@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from ..agent.limits import cost_left
-from ..protocol.bundled import prompt
+from ..models.providers import check_choice
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import Ending, SessionStarted
@@ -15,6 +15,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.text import quoted
 from ..tools.tool import ToolContext
 from ..views.summary import SUMMARISED, Summary, summarise
+from .helper_work import HelperWork, logins_of
 from .run import Run
 
 if TYPE_CHECKING:
@@ -134,8 +135,11 @@ class Team:
         if helper_id:
             run = await self._runtime.resume(helper_id, given, task)
         else:
-            briefed = f"{task}\n\n{prompt('helper')}"
-            run = await self._runtime.start(briefed, given, kind=KIND, parent_id=self._journal.session_id)
+            check_choice(self._context.options)
+            work = HelperWork(await logins_of(self._context.pages.connected))
+            run = await self._runtime.start(
+                task, given, work=work, kind=KIND, parent_id=self._journal.session_id
+            )
         spawned = HelperSpawned(helper_id=run.session_id, name=name, task=task)
         announced = asyncio.ensure_future(self._journal.record(spawned))
         followed = asyncio.create_task(self._follow(name, run))

@@ -67,6 +67,22 @@ async def test_three_helpers_work_at_once_each_in_its_own_tabs(shared_runtime, c
     assert len(children) == 3 and not any(map(shared_runtime.browsers.driver_of, children))
 
 
+async def test_a_helper_starts_signed_in_and_leaves_its_parent_so(parent, chat, site):
+    site.page("<script>document.cookie = 'user=ada'; localStorage.token = 't1'</script>", "/in")
+    who = site.page("<script>tell([document.cookie, localStorage.token])</script>", "/who")
+    out = site.page("<script>document.cookie = 'user='; localStorage.clear()</script>", "/out")
+    turns = [call("navigate", url=who), call("navigate", url=out), "Seen"]
+    chat.next_turn = lambda request: turns[len(tool_replies(request))]
+    use = await parent()
+    await use("navigate", url=f"{site.url}/in")
+    await use("spawn_agent", task="Look")
+    assert "Seen" in await use("wait_agent")
+    await use("navigate", url=who)
+    assert site.told[0] == site.told[1] == ["user=ada", "t1"]
+    assert (await use("tabs", action="list")).count("[tab=") == 1
+    assert task_of(chat.requests[0]).startswith("Look") and "You are a helper" in str(chat.requests[0])
+
+
 async def test_a_steer_ends_the_wait_and_a_stop_stops_the_helpers(shared_runtime, chat):
     def model(request):
         if task_of(request) != "Lead":
