@@ -1,6 +1,7 @@
 """The `browser` command. Each module of `commands/` has a Typer `app`, and is loaded only when it is needed."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -75,6 +76,8 @@ def build(wanted: str = "") -> typer.Typer:
 
 
 def run_command_line() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe's own code page may lack a result's letters
     debugging = os.environ.get("BROWSER_WORKBENCH_DEBUG")
     handler = logging.StreamHandler() if debugging else logging.NullHandler()
     handler.setFormatter(RedactingFormatter())
