@@ -18,7 +18,8 @@ from ..runtime.runtime import Given, Runtime
 from ..store import Store
 from ..store.ledger import Ledger
 from ..store.sessions import Session
-from .engine import Engine, LocalEngine, left_behind
+from .budget import Budget
+from .engine import Engine, LocalEngine, finished_apart, left_behind
 from .jobs import Jobs, parsed_routine
 from .plan import Plan, stored_plan
 from .planning import Draft
@@ -27,7 +28,7 @@ from .rows import outlast
 from .runner import Runner
 
 KIND = "batch"
-EngineFor = Callable[[Ledger, asyncio.Event], Engine]
+EngineFor = Callable[[Ledger, asyncio.Event, Budget], Engine]
 
 
 async def start_batch(runtime: Runtime, draft: Draft, given: Given) -> Run:
@@ -61,6 +62,9 @@ async def resume_batch(
         if plan.cluster is None:
             async for row in ledger.rows("running"):
                 await ledger.settle(row.number, await left_behind(runtime.store, row))
+        async for row in ledger.rows("failed", "unknown"):
+            if not plan.judge and row.outcome and (outcome := await finished_apart(runtime.store, row)):
+                await ledger.settle(row.number, outcome, billed=row.outcome.usage.cost or 0)
         await ledger.reopen(*rerun)
         await run.context.journal.record(plan.as_event((await ledger.tally()).total))
         return plan
@@ -94,13 +98,12 @@ async def find_batch(store: Store, reference: str) -> Session:
 
 
 async def rows_of(store: Store, batch: Session, plan: Plan) -> AsyncIterator[Row]:
-    """The rows as they stand. Those of a process that died read as a resume would find them."""
+    """The rows as a resume would find them."""
     async for row in Ledger(store.database, batch.id).rows():
+        outcome = None if plan.judge else await finished_apart(store, row)
         if row.state == "running" and batch.status != "running" and plan.cluster is None:
             outcome = await left_behind(store, row)
-            yield replace(row, state=outcome.state, outcome=outcome)
-        else:
-            yield row
+        yield replace(row, state=outcome.state, outcome=outcome) if outcome else row
 
 
 async def export_results(store: Store, batch: Session, path: Path) -> None:
@@ -131,8 +134,9 @@ async def _work(
         options = chosen | {"output_dir": run.context.output.path}
         try:
             async with aclosing(_jobs(ready)) as jobs:
-                engine = engine_for(ledger, stopping)
-                return await Runner(run, ledger, engine, jobs, results, options, stopping).run()
+                budget = Budget(ready.max_total_cost, (await ledger.tally()).cost)
+                engine = engine_for(ledger, stopping, budget)
+                return await Runner(run, ledger, engine, jobs, results, options, stopping, budget).run()
         finally:
             await outlast(writing := asyncio.ensure_future(results.rewrite(ledger.rows())))
             writing.result()
@@ -147,14 +151,16 @@ async def _engine(runtime: Runtime, plan: Plan, chosen: Given, given: Given) -> 
 
         check_travelling(given)
         client, options = await connect(plan.cluster), await runtime.options(chosen)
-        return lambda ledger, stopping: TemporalEngine(client, plan, options, runtime.store, ledger, stopping)
+        return lambda ledger, stopping, _: TemporalEngine(
+            client, plan, options, runtime.store, ledger, stopping
+        )
     if plan.task or plan.heal:
         check_choice(await runtime.options(chosen))
     if plan.routine:
         from ..runtime.routines import check_ready
 
         await check_ready(runtime, parsed_routine(plan.routine), chosen)
-    return lambda ledger, stopping: LocalEngine(runtime, ledger, plan.rate, stopping)
+    return lambda ledger, stopping, budget: LocalEngine(runtime, ledger, plan.rate, stopping, budget)
 
 
 def _jobs(plan: Plan) -> Jobs:

@@ -1,6 +1,6 @@
 """From a file and a task or routine to a plan. Every mistake that can be found now is found here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from ..protocol.errors import UsageError
 from ..protocol.rows import Row, RowOutcome
 from .jobs import parameter_values
 from .plan import Plan, RoutineCopy
-from .tables import Table, read_table
+from .tables import Table, column_key, read_table
 from .template import placeholders
 
 
@@ -20,9 +20,21 @@ class Draft:
     title: str
     plan: Plan
     table: Table
+    needed: Sequence[str] = ()
+    """The columns that have no default."""
 
     def changed(self, **changes: Any) -> "Draft":
         return replace(self, plan=self.plan.changed(**changes))
+
+    def gaps(self) -> dict[str, list[int]]:
+        """By column, the rows that will run with nothing for it. That may be meant, as for a middle name."""
+        keys = set(map(column_key, self.needed))
+        found = {
+            name: [row.number for row in self.rows() if row.state == "pending" and not row.cells[name]]
+            for name in self.table.columns
+            if column_key(name) in keys
+        }
+        return {name: numbers for name, numbers in found.items() if numbers}
 
     def rows(self) -> Iterator[Row]:
         for number, cells in enumerate(self.table.rows, 1):
@@ -39,7 +51,7 @@ def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding
             "Write a column's name in braces, as in 'Look up {company}'."
         )
     table = read_table(file, names, sheet=sheet, encoding=encoding)
-    return Draft(f"{file.name}: {template}", Plan(columns=table.columns, task=template), table)
+    return Draft(f"{file.name}: {template}", Plan(columns=table.columns, task=template), table, names)
 
 
 def draft_routine(
@@ -63,4 +75,4 @@ def draft_routine(
             "the same. Rename the columns, or save the routine with --param."
         )
     plan = Plan(columns=table.columns, routine=RoutineCopy(name=routine.name, text=routine.text))
-    return Draft(f"{file.name}: routine {routine.name}", plan, table)
+    return Draft(f"{file.name}: routine {routine.name}", plan, table, required)

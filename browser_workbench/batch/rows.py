@@ -1,80 +1,28 @@
 """Running one row as a session of its own. Both engines come here."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
-from ..browsers.browser import Browser
-from ..policy.restrictions import site_of
-from ..protocol.addresses import full_url
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.session import SessionCancelled, SessionDone, SessionFailed
 from ..protocol.events.tool import ToolFailed, ToolStarted
-from ..protocol.messages import ToolCall
 from ..protocol.rows import RowOutcome
 from ..runtime.run import Run
 from ..runtime.runtime import Runtime
 from ..store import Store
 from ..views.summary import SUMMARISED, summarise
+from .gate import Gate
 from .jobs import Job, parsed_routine
 
 CUT_OFF = "Cut off after it had begun to act. Check the site before running it again."
+_OUT_OF_MONEY = "Stopped part way, at the batch's cost limit."
 _BROWSER_LOST = ("browser_disconnected", "browser_closed", "page_crashed")
 
 
 class _RowsOwnFault(Exception):
     """Such as a file to upload that is not there."""
-
-
-@dataclass
-class Gate:
-    """Stands before each of a row's calls. Any call counts as acting: even opening a link can."""
-
-    claim: Callable[[str], Awaitable[bool]]
-    """Records for good that this session acts for the row. False if it must not."""
-    stopping: asyncio.Event
-    """Once set, a row that has not acted never will."""
-    delay: Callable[[str], Awaitable[float]] | None = None
-    """Takes the next turn at a site, and says how many seconds away that is."""
-    _claimed: bool = False
-    _browser: Browser | None = None
-    _sites: set[str] = field(default_factory=set)
-    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    @property
-    def has_lost_browser(self) -> bool:
-        return self._browser is not None and not self._browser.connected
-
-    async def admit(self, run: Run, call: ToolCall) -> None:
-        async with self._turn:
-            if driver := run.context.pages.connected:
-                self._browser = self._browser or driver.tenancy.browser
-            # In a new browser the row would begin again, and might repeat what it had done.
-            must_stop = self.has_lost_browser and call.name != "done"
-            if self.delay and (site := _site_opened_by(call)) and site not in self._sites:
-                self._sites.add(site)
-                await self._wait(await self.delay(site))
-            if not (self._claimed or self.stopping.is_set()):
-                self._claimed = await self.claim(run.session_id)
-            if must_stop or not self._claimed:
-                run.cancel()
-                raise asyncio.CancelledError
-
-    async def _wait(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.Event().wait() if self._claimed else self.stopping.wait(), seconds)
-
-
-def _site_opened_by(call: ToolCall) -> str | None:
-    url = call.arguments.get("url") if isinstance(call.arguments, dict) else None
-    try:
-        host = urlsplit(full_url(url)).hostname if isinstance(url, str) else None
-    except ValueError:
-        return None
-    return host and site_of(host)
 
 
 async def run_row(runtime: Runtime, job: Job, parent_id: str, gate: Gate) -> RowOutcome:
@@ -131,6 +79,8 @@ async def _conclude(runtime: Runtime, run: Run, gate: Gate) -> RowOutcome:
     outcome = await outcome_of(runtime.store, run.session_id)
     if outcome.state == "failed" and gate.has_lost_browser:
         outcome = outcome.model_copy(update={"state": "unknown", "error": CUT_OFF})
+    elif outcome.state == "unknown" and gate.ran_out_of_money:  # stopped between two calls
+        outcome = outcome.model_copy(update={"state": "failed", "error": _OUT_OF_MONEY})
     with suppress(WorkbenchError):  # a cloud browser that will not stop is tried again when we close
         await runtime.browsers.release(run.session_id)
     return outcome

@@ -11,6 +11,7 @@ from ..protocol.events.session import Ending, SessionCancelled, SessionDone, Ses
 from ..protocol.rows import Row, RowOutcome
 from ..runtime.run import Run
 from ..store.ledger import Ledger
+from .budget import Budget
 from .engine import Engine, is_stopping
 from .jobs import Job, Jobs
 from .results import Results
@@ -31,13 +32,14 @@ class Runner:
         results: Results,
         options: Mapping[str, Any],
         stopping: asyncio.Event,
+        budget: Budget,
     ) -> None:
         """`options` are those of every row. Once `stopping` is set, only rows that have acted go on."""
         self._run, self._ledger, self._engine, self._jobs = run, ledger, engine, jobs
         self._plan, self._results, self._options, self._stopping = jobs.plan, results, options, stopping
         self._lanes: set[asyncio.Task[None]] = set()
         self._counts: Counter[str] = Counter()
-        self._spent, self._warned_of_price = 0.0, False
+        self._budget, self._warned_of_price = budget, False
         self._false_starts: Counter[str] = Counter()
         self._halt: SessionFailed | None = None
         self._crash: BaseException | None = None
@@ -45,7 +47,6 @@ class Runner:
     async def run(self) -> Ending:
         tally = await self._ledger.tally()
         self._counts.update(tally.model_dump(exclude={"cost"}))
-        self._spent = tally.cost
         watcher = asyncio.create_task(self._report_and_listen())
         try:
             await self._feed()
@@ -57,7 +58,7 @@ class Runner:
             await self._run.context.journal.record(tally)
         if self._crash:
             raise self._crash
-        return self._ending(tally)
+        return await self._ending(tally)
 
     async def _feed(self) -> None:
         async for row in self._ledger.rows("running", "pending"):
@@ -86,9 +87,7 @@ class Runner:
         job = self._jobs.job(row)
         options = {**self._options, **job.options}
         if self._plan.max_total_cost is not None:
-            options["max_cost"] = min(
-                self._run.context.options.max_cost, self._plan.max_total_cost - self._spent
-            )
+            options["max_cost"] = min(self._run.context.options.max_cost, self._budget.left)
         return job.model_copy(update={"options": options})
 
     async def _settle(self, row: Row, outcome: RowOutcome) -> None:
@@ -98,7 +97,7 @@ class Runner:
         elif self._is_hopeless(row, outcome):
             error = f"{MAX_FALSE_STARTS} rows in a row could not begin: {outcome.error}"
             self._halt = SessionFailed(error=error)
-        self._spent += outcome.usage.cost or 0
+        self._budget.settle(row.number, outcome.usage.cost or 0)
         self._counts.update({"running": -1})
         self._counts["failed" if outcome.state == "invalid" else outcome.state] += 1
         await outlast(settling := asyncio.ensure_future(self._record(row, outcome)))
@@ -134,19 +133,19 @@ class Runner:
             lane.cancel()
 
     def _is_over_budget(self) -> bool:
-        return self._plan.max_total_cost is not None and self._spent >= self._plan.max_total_cost
+        return self._budget.left <= 0
 
     async def _report_and_listen(self) -> None:
         context, reported = self._run.context, None
         while True:
-            progress = BatchProgress.model_validate({**self._counts, "cost": self._spent})
+            progress = BatchProgress.model_validate({**self._counts, "cost": self._budget.spent})
             if progress != reported:
                 await context.journal.record(reported := progress)
             if await is_stopping(context.store, self._run.session_id):
                 self._stopping.set()
             await asyncio.sleep(PROGRESS_EVERY_S)
 
-    def _ending(self, tally: BatchProgress) -> Ending:
+    async def _ending(self, tally: BatchProgress) -> Ending:
         resume = f"`browser batch resume {self._run.session_id}"
         if self._halt:
             rerun = " --rerun failed" if self._halt.reason == "error" else ""
@@ -161,5 +160,9 @@ class Runner:
         is_judged = self._plan.judge and not (tally.unknown or any(self._false_starts.values()))
         if tally.done == tally.total or is_judged:
             return SessionDone(result=f"{tally.words}.", result_file=str(self._results.path))
-        states = ",".join(state for state in ("failed", "unknown") if getattr(tally, state))
+        states = ",".join([each for each in ("failed", "unknown") if await self._ledger.has(each)])
+        if not states:
+            return SessionFailed(error=f"{tally.words}. Mend the invalid lines, and run them as a new file.")
+        if self._is_over_budget():
+            states += " --max-total-cost USD"
         return SessionFailed(error=f"{tally.words}. {resume} --rerun {states}` runs those again.")

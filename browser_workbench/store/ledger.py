@@ -69,11 +69,16 @@ class Ledger:
                 yield Row(row.number, row.cells, row.state, row.session_id, row.started_ms, outcome)
             place["after"] = page[-1].number
 
+    async def has(self, state: str) -> bool:
+        query = select(_rows.c.number).where(self._ours, _rows.c.state == state).limit(1)
+        return await self._database.read(lambda sql: sql.execute(query).first()) is not None
+
     async def begin(self, number: int, session_id: str | None) -> None:
         await self._change(_UPDATE, number, state="running", session_id=session_id, started_ms=now_ms())
 
-    async def settle(self, number: int, outcome: RowOutcome) -> None:
-        cost = outcome.usage.cost or 0
+    async def settle(self, number: int, outcome: RowOutcome, *, billed: float = 0) -> None:
+        """`billed` is the part of its cost that an earlier settling counted."""
+        cost = (outcome.usage.cost or 0) - billed
         await self._change(_SETTLE, number, state=outcome.state, outcome=_kept(outcome), cost=cost)
 
     async def reopen(self, *states: str) -> None:

@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import itertools
 import json
 from pathlib import Path
 
@@ -7,17 +8,19 @@ import pytest
 from openpyxl import load_workbook
 
 from browser_workbench.batch.batches import resume_batch, start_batch, stop_batch
+from browser_workbench.batch.gate import Gate
 from browser_workbench.batch.pace import Pace
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.status import batch_status
-from browser_workbench.cli.batches import time_left
+from browser_workbench.cli.batches import time_left, warn_of_faults
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.fanout import BatchProgress, BatchStopping
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
 from browser_workbench.runtime.run import Run
+from tests.support.chat import call
 from tests.support.cli import eventually
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of, until
 from tests.support.site import Answer
@@ -162,14 +165,43 @@ async def test_the_cost_limit_stops_new_rows_until_it_is_raised(shared_runtime, 
     given = {"model": "openrouter:openai/gpt-4o", "base_url": forms.chat_url}
     run = await start(shared_runtime, forms, "a", "b", given=given, concurrency=1, max_total_cost=1e-6)
     ending = await run.wait()
-    assert ending.reason == "limit" and statuses("out.csv") == {"a": "failed", "b": "pending"}
+    assert ending.reason == "limit" and statuses("out.csv") == {"a": "pending", "b": "pending"}
     spent = (await batch_status(shared_runtime.store, run.session_id)).rows.cost
     assert spent > 0 and forms.submitted == []
 
-    await (await resume_batch(shared_runtime, run.session_id, {}, ["failed"], max_total_cost=5)).wait()
+    await (await resume_batch(shared_runtime, run.session_id, {}, max_total_cost=5)).wait()
     costs = [float(row["cost"]) for row in read_results("out.csv")]
     total = (await batch_status(shared_runtime.store, run.session_id)).rows.cost
     assert forms.submitted == ["a", "b"] and total == pytest.approx(spent + sum(costs), abs=1e-5)
+
+
+async def test_rows_that_are_running_share_the_cost_limit(shared_runtime, forms, chat, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "test-key")
+    given = {"model": "openrouter:openai/gpt-4o", "base_url": forms.chat_url}
+    chat.next_turn = lambda request: "Nothing to do"
+    probe = await shared_runtime.start("What does a request cost?", given)
+    await probe.wait()
+    request = (await shared_runtime.store.sessions.usage(probe.session_id, through=1000)).cost
+
+    turns = itertools.count()
+    chat.next_turn = lambda request: call("navigate", url=f"{forms.url}?{next(turns)}")
+    run = await start(shared_runtime, forms, "a", "b", given=given, max_total_cost=request * 4.5)
+    assert "--max-total-cost" in (await run.wait()).error
+    assert next(turns) <= 6  # each row alone could afford five
+    assert "unknown" not in statuses("out.csv").values()
+
+
+async def test_a_row_that_was_finished_by_itself_is_not_run_again(shared_runtime, forms, chat):
+    run = await start(shared_runtime, forms, "bad", "#REF!")
+    await run.wait()
+    chat.next_turn = lambda request: "Sent after all"
+    await (await shared_runtime.followup(read_results("out.csv")[0]["session"], "Try harder", {})).wait()
+    assert (await batch_status(shared_runtime.store, run.session_id)).rows.done == 1
+
+    asked = len(chat.requests)
+    ending = await (await resume_batch(shared_runtime, run.session_id, {}, ["failed"])).wait()
+    assert len(chat.requests) == asked and read_results("out.csv")[0]["result"] == "Sent after all"
+    assert "Mend the invalid lines" in ending.error
 
 
 async def test_a_rejected_key_stops_the_batch(shared_runtime, forms, chat):
@@ -188,6 +220,28 @@ async def test_rows_wait_their_turn_at_a_site(shared_runtime, forms):
     assert sorted(statuses("out.csv").values()) == ["done", "pending"]
     rows = await store.sessions.newest(parent_id=run.session_id)
     assert sorted([len(await store.events.read(row.id, types=(ToolStarted,))) for row in rows]) == [0, 3]
+
+
+async def test_a_site_reached_by_a_redirect_is_paced_too(hands, site):
+    site.routes["/away"] = Answer(status=302, headers={"Location": f"{site.other}/echo"})
+    turns = []
+
+    async def claim(session_id):
+        return True
+
+    async def delay(name):
+        turns.append(name)
+        return 0
+
+    run, gate = hands.session.run, Gate(claim, asyncio.Event(), delay)
+    run.context.gates.append(lambda call: gate.admit(run, call))
+    for tool, arguments in [
+        ("navigate", {"url": f"{site.url}/away"}),
+        ("observe", {}),
+        ("navigate", {"url": "reload"}),
+    ]:
+        await hands.session.call(tool, arguments)
+    assert turns == ["127.0.0.1", "localhost"]
 
 
 def test_each_site_has_its_own_pace():
@@ -239,7 +293,14 @@ async def test_mistakes_are_found_before_anything_runs(runtime, forms):
     assert await runtime.store.sessions.newest() == []
 
 
-def test_a_dry_run_prints_the_tasks(cli):
-    done = cli("batch", "run", str(names_file("Ada", "#REF!", "Bo")), "--task", "Greet {name}", "--dry-run")
-    assert (done.returncode, done.stdout) == (0, "1: Greet Ada\n3: Greet Bo\n")
+def test_an_empty_cell_in_a_needed_column_is_pointed_out(capsys):
+    Path("in.csv").write_text("name,town,note\nAda,,\nBo,Rome,\nCy,,\n")
+    warn_of_faults(draft_tasks(Path("in.csv"), "Find {name} in {Town}"))
+    assert capsys.readouterr().err == 'Will run with an empty "town": row 1, 3.\n'
+
+
+def test_a_dry_run_prints_the_tasks(cli, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = cli("batch", "run", str(names_file("Zoë", "#REF!", "Bo")), "--task", "Greet {name}", "--dry-run")
+    assert (done.returncode, done.stdout) == (0, "1: Greet Zoë\n3: Greet Bo\n")
     assert "Will not run: line 3" in done.stderr

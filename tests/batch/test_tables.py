@@ -48,6 +48,7 @@ def workbook(**sheets):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace("\n", "\r"),
+        f"```csv\n{CLEAN}```\n",
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Customers, by town, in May\n\nName\n" + CLEAN,
         CLEAN.replace("\n", "\n,\n\n"),
@@ -123,6 +124,7 @@ def test_another_code_page_can_be_named():
         ("Total,12,", "totals"),
         (",,a note", "no value"),
         ("Ann,4.11111E+15,", "rounded"),
+        pytest.param(f"{'a' * 60_000},{'1' * 60_000},", "over 100,000 characters", id="long"),
         ("Ann,#N/A,", "spreadsheet's error"),
     ],
 )

@@ -5,16 +5,19 @@ import os
 import secrets
 import shutil
 import socket
+import ssl
 import subprocess
+from contextlib import aclosing, closing, suppress
 from pathlib import Path
 
 import pytest
+import trustme
 
 from browser_workbench.batch.batches import resume_batch, start_batch, stop_batch
 from browser_workbench.batch.plan import Cluster
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.temporal import engine, workflows
-from browser_workbench.batch.temporal.client import connect
+from browser_workbench.batch.temporal.client import connect, is_served
 from browser_workbench.batch.temporal.worker import RowWorker, take_turn
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
@@ -86,7 +89,7 @@ async def test_killing_one_of_two_workers_submits_no_form_twice_and_loses_no_row
             forms.release.wait(200)
         return fill_in_the_form(request)
 
-    monkeypatch.setattr(engine, "HEARTBEAT_S", 15)
+    monkeypatch.setattr(engine, "HEARTBEAT_S", 10)
     names, asked = ["held", "thinking", "a", "b", "c"], []
     forms.held, chat.next_turn = {"held"}, model
     doomed = worker("doomed")
@@ -98,6 +101,7 @@ async def test_killing_one_of_two_workers_submits_no_form_twice_and_loses_no_row
 
     assert sorted(forms.submitted) == sorted(names)
     assert statuses("out.csv") == dict.fromkeys(names, "done") | {"held": "unknown"}
+    assert f"on {socket.gethostname()}" in read_results("out.csv")[0]["error"]
     survivor.terminate()
     assert await asyncio.to_thread(survivor.wait, 100) == 0
 
@@ -126,15 +130,21 @@ async def test_events_come_back_and_no_key_goes_out(runtime, cluster, forms, ser
         assert key.encode() not in raw and forms.chat_url.encode() not in raw
 
 
-async def test_a_routine_travels_but_does_not_choose_the_workers_browser(
+async def test_a_routine_waits_for_a_worker_and_does_not_choose_its_browser(
     runtime, cluster, forms, serve, tmp_path
 ):
     path = Path(forms.save_routine(tmp_path))
     path.write_text(f"browser: lexmount\n{path.read_text()}")
     draft = draft_routine(names_file("a"), tmp_path, str(path)).changed(cluster=cluster)
     path.unlink()
+    run = await start_batch(runtime, draft, {})
+    async with aclosing(runtime.store.events.subscribe(run.session_id, 0)) as batches:
+        while not any(
+            "No worker serves" in getattr(each.payload, "text", "") for each in await anext(batches)
+        ):
+            pass
     await serve()
-    ending = await (await start_batch(runtime, draft, {})).wait()
+    ending = await run.wait()
     assert read_results(ending.result_file)[0]["result"] == "Thanks, a x1"
 
 
@@ -226,3 +236,36 @@ async def test_the_address_and_tls_come_from_the_environment(cluster, monkeypatc
         await connect(Cluster())
     monkeypatch.setenv("TEMPORAL_TLS", "false")
     assert (await connect(Cluster())).api_key == "a-key"
+
+
+async def test_mutual_tls(cluster, monkeypatch):
+    """The development server has no TLS, so a relay in front of it does."""
+
+    async def pour(reader, writer):
+        with suppress(OSError), closing(writer):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    async def relay(reader, writer):
+        answers, requests = await asyncio.open_connection(*cluster.address.split(":"))
+        await asyncio.gather(pour(reader, requests), pour(answers, writer))
+
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    tls.set_alpn_protocols(["h2"])
+    ours = authority.issue_cert("worker.example")
+    with closing(await asyncio.start_server(relay, "127.0.0.1", 0, ssl=tls)) as server:
+        secured = Cluster(address=f"127.0.0.1:{server.sockets[0].getsockname()[1]}")
+        with pytest.raises(UsageError, match="TEMPORAL_TLS"):
+            await connect(secured)
+        files = {
+            "SERVER_CA_CERT": authority.cert_pem,
+            "CLIENT_CERT": ours.cert_chain_pems[0],
+            "CLIENT_KEY": ours.private_key_pem,
+        }
+        for name, pem in files.items():
+            pem.write_to_path(name)
+            monkeypatch.setenv(f"TEMPORAL_TLS_{name}_PATH", name)
+        assert not await is_served(await connect(secured), cluster.task_queue)

@@ -21,7 +21,7 @@ def read_tasks(file: Path, sheet: str | None = None, encoding: str | None = None
     for number, cells in enumerate(table.rows, 1):
         by_key = {column_key(name): value for name, value in cells.items()}
         task = {name: by_key.get(name, "") for name in _COLUMNS}
-        task["match"] = task["match"].lower() or MATCHES[0]
+        task["match"] = column_key(task["match"]).rstrip(".") or MATCHES[0]
         if fault := table.faults.get(number) or _fault(number, task):
             raise UsageError(f"{file}: {fault}")
         tasks.append(task)

@@ -35,10 +35,10 @@ def read_table(
             return read_workbook(data, columns, sheet)
         if sheet:
             raise TableError("only an xlsx file has sheets. Leave out --sheet.")
-        from .text import decoded, read_delimited, read_json_lines
+        from .text import decoded, read_delimited, read_json_lines, unfenced
 
         reader = read_json_lines if suffix in (".jsonl", ".ndjson", ".json") else read_delimited
-        return reader(decoded(data, encoding), columns)
+        return reader(unfenced(decoded(data, encoding)), columns)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except TableError as error:

@@ -9,7 +9,8 @@ from ...protocol.text import one_line, quoted
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1000
-MAX_CELL_CHARACTERS = 100_000
+MAX_ROW_CHARACTERS = 100_000
+"""In the cells that are used, so that any row fits in a task and in a Temporal payload."""
 HEADER_WITHIN = 50
 """How many lines that are not empty may stand above the header."""
 UNCALCULATED = "#UNCALCULATED"
@@ -148,12 +149,12 @@ def _line_fault(cells: Sequence[str], names: Sequence[str], used: Sequence[int])
             return f"ends before {quoted(names[place])}. Add its separators or, if it is a note, delete the line."
         if fault := _cell_fault(cells[place]):
             return f"has {quoted(cells[place], 40)} for {quoted(names[place])}, {fault}"
+    if sum(len(cells[place]) for place in used) > MAX_ROW_CHARACTERS:
+        return f"has over {MAX_ROW_CHARACTERS:,} characters. Put the long text in a file, and name that."
     return None
 
 
 def _cell_fault(cell: str) -> str | None:
-    if len(cell) > MAX_CELL_CHARACTERS:
-        return f"which is over {MAX_CELL_CHARACTERS:,} characters. Put the text in a file, and name that."
     if cell == UNCALCULATED:
         return "a formula with no stored value. Open the file in a spreadsheet, and save it."
     if _SPREADSHEET_ERROR.fullmatch(cell):

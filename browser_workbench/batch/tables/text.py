@@ -29,6 +29,12 @@ _DELIMITERS = ",;\t|"
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How exports keep a spreadsheet from dropping leading zeros."""
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
+_FENCED = re.compile(r"\A(\s*)```\w*(?=\r?\n)|(?<=\n)```\s*\Z")
+
+
+def unfenced(text: str) -> str:
+    """A table copied from a chat comes in a Markdown code block. Lines keep their numbers."""
+    return _FENCED.sub(r"\1", text) if text.lstrip().startswith("```") else text
 
 
 def decoded(data: bytes, encoding: str | None) -> str:

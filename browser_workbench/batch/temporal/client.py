@@ -2,6 +2,8 @@
 
 import asyncio
 
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
@@ -30,3 +32,9 @@ async def connect(cluster: Cluster) -> Client:
             "--temporal-address, --temporal-namespace, TEMPORAL_API_KEY and the TEMPORAL_TLS variables."
         ) from None
     return client
+
+
+async def is_served(client: Client, queue: str) -> bool:
+    """Temporal remembers a worker for some minutes after it has gone."""
+    request = DescribeTaskQueueRequest(namespace=client.namespace, task_queue=TaskQueue(name=queue))
+    return bool((await client.workflow_service.describe_task_queue(request)).pollers)

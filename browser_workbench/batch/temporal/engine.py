@@ -10,6 +10,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from ...policy.restrictions import DOMAIN_OPTIONS
 from ...protocol.errors import UsageError, WorkbenchError
+from ...protocol.events.model import ModelWarning
 from ...protocol.options import RunOptions
 from ...protocol.redaction import redacted
 from ...protocol.rows import Row, RowOutcome
@@ -21,13 +22,14 @@ from ...store.sessions import new_session_id
 from ..jobs import Job
 from ..plan import Cluster, Plan
 from ..rows import CUT_OFF
-from .client import connect
+from .client import connect, is_served
 from .parcels import unpack
 from .workflows import Delivery, Order, RowWorkflow
 
 LIMITS = ("max_turns", "max_cost", "max_minutes")
 TRAVELLING = (*LIMITS, *DOMAIN_OPTIONS, "mode", "model", "context_window", "vision", "output_schema")
 """The options that a submitter may set. The browser, endpoints, keys and grants are the worker's."""
+_BY_ROW = ("model", "max_cost")
 HEARTBEAT_S = 30.0
 SHORTEST_RETENTION_MS = 3_600_000
 _CALL_WITHIN = timedelta(seconds=5)
@@ -60,15 +62,14 @@ class TemporalEngine:
         self._client, self._queue, self._rate = client, plan.cluster.task_queue, plan.rate
         self._options = options.model_dump(mode="json", exclude_defaults=True)
         self._store, self._ledger, self._stopping = store, ledger, stopping
+        self._has_sent = False
 
     async def run(self, row: Row, job: Job) -> RowOutcome:
         if redacted(job) != job:
             error = "The row holds a key or a secret, and was not sent. Write <secret>NAME</secret> for it."
             return RowOutcome(state="invalid", error=error)
         options = {name: value for name, value in self._options.items() if name in TRAVELLING}
-        options |= {
-            name: job.options[name] for name in ("model", "max_cost") if name in job.options
-        }  # by row
+        options |= {name: job.options[name] for name in _BY_ROW if name in job.options}
         order = Order(
             batch_id=self._ledger.batch_id,
             job=job.model_copy(update={"options": options}),
@@ -78,6 +79,7 @@ class TemporalEngine:
         session_id = new_session_id()
         await self._ledger.begin(row.number, session_id)
         try:
+            await self._warn_if_unserved()
             handle = await self._client.start_workflow(
                 RowWorkflow.run,
                 order,
@@ -99,6 +101,12 @@ class TemporalEngine:
         if now_ms() - (row.started_ms or 0) < SHORTEST_RETENTION_MS:
             return RowOutcome(state="pending")
         return RowOutcome(state="unknown", error="Temporal no longer knows this row. Check the site.")
+
+    async def _warn_if_unserved(self) -> None:
+        is_first, self._has_sent = not self._has_sent, True
+        if is_first and not await is_served(self._client, self._queue):
+            text = f"No worker serves the task queue {self._queue}. Rows wait until `browser worker` runs."
+            await self._store.events.append(self._ledger.batch_id, ModelWarning(text=text))
 
     async def _collect(self, handle: Handle, session_id: str) -> RowOutcome:
         result = asyncio.ensure_future(handle.result())

@@ -15,8 +15,9 @@ from ...protocol.rows import RowOutcome
 from ...protocol.text import shortened
 from ...runtime.run import Run
 from ...runtime.runtime import Given, Runtime
+from ..gate import Gate
 from ..plan import Cluster
-from ..rows import Gate, outlast, run_row
+from ..rows import outlast, run_row
 from .client import connect
 from .engine import LIMITS, TRAVELLING
 from .parcels import pack
@@ -76,7 +77,8 @@ class RowWorker:
         handle = self._client.get_workflow_handle_for(RowWorkflow.run, activity.info().workflow_id or "")
 
         async def claim(session_id: str) -> bool:
-            return await handle.execute_update(RowWorkflow.claim, order.attempt)
+            where = f"session {session_id} on {socket.gethostname()}"
+            return await handle.execute_update(RowWorkflow.claim, args=[order.attempt, where])
 
         async def delay(site: str) -> float:
             return await take_turn(self._client, self._queue, order.batch_id, order.rate or 0, site)

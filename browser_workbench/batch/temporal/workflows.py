@@ -39,7 +39,8 @@ class RowWorkflow:
 
     def __init__(self) -> None:
         self._attempt = 0
-        self._acted = self._stopping = False
+        self._acted_in: str | None = None
+        self._stopping = False
         self._activity: workflow.ActivityHandle[Delivery] | None = None
 
     @workflow.run
@@ -58,26 +59,27 @@ class RowWorkflow:
                 delivery = await self._activity
                 if delivery.outcome.state != "pending" or delivery.outcome.needs_setup or self._stopping:
                     return delivery
-                self._acted = False  # the worker was stopped, and its own log shows that it did nothing
+                self._acted_in = None  # the worker was stopped, and its own log shows that it did nothing
             self._attempt += 1
-            if self._acted:
-                return Delivery(outcome=RowOutcome(state="unknown", error=CUT_OFF))
+            if self._acted_in:
+                error = f"{CUT_OFF} Its steps are in {self._acted_in}."
+                return Delivery(outcome=RowOutcome(state="unknown", error=error))
             if self._attempt == MAX_ATTEMPTS:
                 error = f"{MAX_ATTEMPTS} workers in turn were lost before the row began. See their output."
                 return Delivery(outcome=RowOutcome(state="failed", error=error))
         return Delivery(outcome=RowOutcome(state="pending"))
 
     @workflow.update
-    def claim(self, attempt: int) -> bool:
+    def claim(self, attempt: int, where: str) -> bool:
         """False for a worker that was given up for dead and has woken."""
-        granted = attempt == self._attempt and not self._stopping
-        self._acted |= granted
+        if granted := attempt == self._attempt and not self._stopping:
+            self._acted_in = where
         return granted
 
     @workflow.signal
     def stop(self, now: bool) -> None:
         self._stopping = True
-        if self._activity and (now or not self._acted):
+        if self._activity and (now or not self._acted_in):
             self._activity.cancel()
 
 

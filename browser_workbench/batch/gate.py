@@ -1,0 +1,73 @@
+"""What stands before each of a row's calls. Any call counts as acting: even opening a link can."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ..browsers.browser import Browser
+from ..policy.restrictions import site_of
+from ..protocol.addresses import full_url
+from ..protocol.messages import ToolCall
+from ..runtime.run import Run
+
+
+@dataclass
+class Gate:
+    claim: Callable[[str], Awaitable[bool]]
+    """Records for good that this session acts for the row. False if it must not."""
+    stopping: asyncio.Event
+    """Once set, a row that has not acted never will."""
+    delay: Callable[[str], Awaitable[float]] | None = None
+    """Takes the next turn at a site, and says how many seconds away that is."""
+    can_afford: Callable[[str], Awaitable[bool]] | None = None
+    """Whether the batch has money left, with what this session has spent."""
+    ran_out_of_money: bool = False
+    _claimed: bool = False
+    _browser: Browser | None = None
+    _sites: set[str] = field(default_factory=set)
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def has_lost_browser(self) -> bool:
+        return self._browser is not None and not self._browser.connected
+
+    async def admit(self, run: Run, call: ToolCall) -> None:
+        async with self._turn:
+            driver = run.context.pages.connected
+            self._browser = self._browser or (driver.tenancy.browser if driver else None)
+            if self._claimed and call.name == "done":
+                return
+            if self.can_afford and call.name != "done":
+                self.ran_out_of_money = not await self.can_afford(run.session_id)
+            if not self.ran_out_of_money:
+                # A link or a redirect may have led to a site that no call named.
+                shown = driver.current.main.url if driver and driver.current else None
+                await self._wait_turn(
+                    call.arguments.get("url", shown) if isinstance(call.arguments, dict) else shown
+                )
+            # In a new browser the row would begin again, and might repeat what it had done.
+            must_stop = self.has_lost_browser or self.ran_out_of_money
+            if not (self._claimed or must_stop or self.stopping.is_set()):
+                self._claimed = await self.claim(run.session_id)
+            if must_stop or not self._claimed:
+                run.cancel()
+                raise asyncio.CancelledError
+
+    async def _wait_turn(self, url: object) -> None:
+        if self.delay and (site := _site(url)) and site not in self._sites:
+            self._sites.add(site)
+            seconds = await self.delay(site)
+            with suppress(TimeoutError):
+                await asyncio.wait_for((asyncio.Event() if self._claimed else self.stopping).wait(), seconds)
+
+
+def _site(url: object) -> str | None:
+    if not isinstance(url, str) or url in ("back", "forward", "reload"):
+        return None
+    try:
+        address = urlsplit(full_url(url))
+    except ValueError:
+        return None
+    return site_of(address.hostname) if address.hostname and address.scheme in ("http", "https") else None
