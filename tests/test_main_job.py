@@ -40,6 +40,8 @@ def test_plain_text_ends_the_task_and_a_followup_goes_on(cli, chat):
     assert cli("run", "What colour?").stdout == "It is blue.\n"
     assert cli("followup", "last", "What shape?").stdout == "It is round.\n"
     assert "It is blue." in str(chat.requests[-1]["messages"])
+    assert "What colour?" in cli("history", "ROUND", "blue", "--status", "done").stdout
+    assert cli.json("history", "square") == cli.json("history", "--status", "failed") == []
 
 
 def test_another_process_steers_and_then_cancels(cli, chat):

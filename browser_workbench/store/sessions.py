@@ -83,7 +83,12 @@ class Sessions:
         return await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
 
     async def search(
-        self, words: str = "", *, status: Status | None = None, parent_id: str | None = None, limit: int = 100
+        self,
+        words: str = "",
+        *,
+        status: Status | None = None,
+        parent_id: str | None = None,
+        limit: int | None = 100,
     ) -> list[Session]:
         """Those whose tasks, results and sites hold every word, newest first."""
         query = select(sessions).where(sessions.c.parent_id == parent_id).limit(limit)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ...protocol.events.session import Status
 from ...protocol.text import one_line
 from ..shared import AsJson, SessionId, command, open_store
 
@@ -17,17 +18,22 @@ app = typer.Typer()
 @app.command()
 @command
 async def history(
+    words: Annotated[list[str] | None, typer.Argument(help="Find these in tasks, results and sites.")] = None,
+    status: Annotated[Status | None, typer.Option(help="Only those with this status.")] = None,
     as_json: AsJson = False,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many.")] = None,
 ) -> None:
     """List sessions, newest first."""
     async with open_store() as store:
-        sessions = await store.sessions.newest(limit=limit)
+        sessions = await store.sessions.search(" ".join(words or ()), status=status, limit=limit)
     if as_json:
         print(json.dumps([asdict(session) for session in sessions]))
         return
     if not sessions:
-        print("No sessions yet. Try `browser demo`.", file=sys.stderr)
+        print(
+            "No session matches." if words or status else "No sessions yet. Try `browser demo`.",
+            file=sys.stderr,
+        )
     for session in sessions:
         when = datetime.fromtimestamp(session.created_ms / 1000)
         print(f"{session.id}  {when:%Y-%m-%d %H:%M}  {session.status:9}  {one_line(session.task, 70)}")
