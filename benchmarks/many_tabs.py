@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import json
 import os
 import statistics
 import sys
@@ -17,18 +16,6 @@ from tests.support.running import Person, RunningChromium, until
 from tests.support.site import Site
 
 BAR = 2
-DISCARD = """(async () => {
-  const tabs = (await import("chrome://discards/discards.js")).getOrCreateDetailsProvider();
-  const all = async () => (await tabs.getTabDiscardsInfo()).infos;
-  for (const tab of (await all()).filter((tab) => tab.tabUrl.endsWith("=discard"))) await tabs.discardById(tab.id, 0);
-  return (await all()).filter((tab) => tab.discardCount).length;
-})()"""
-
-
-def chrome_in(config, executable):
-    (folder := config / "chromium").mkdir(parents=True)
-    (folder / "Local State").write_text(json.dumps({"internal_only_uis_enabled": True}))
-    return RunningChromium(executable, folder)
 
 
 async def crowd(running, site, count):
@@ -38,9 +25,7 @@ async def crowd(running, site, count):
         url = f"{site.url}/echo?text={'discard' if number % 4 == 0 else number}"
         await person.browser.root.send("Target.createTarget", {"url": url, "background": True}, deadline=120)
     await until(lambda: sum(visit.path == "/echo" for visit in site.visits) >= count - 1, 300)
-    discards = await person.open("chrome://discards")
-    discarded = await person.run(discards, DISCARD)
-    await person.close(discards)
+    discarded = await person.discard("=discard")
     assert discarded and len(await person.tabs()) == count
     await person.browser.close()
     return discarded
@@ -60,7 +45,10 @@ async def connecting_ms(config):
 
 async def measure(folder, site, count, runs):
     executable = loopback_launcher(folder, "--renderer-process-limit=8")
-    with chrome_in(folder / "one", executable) as alone, chrome_in(folder / "many", executable) as crowded:
+    with (
+        RunningChromium(executable, folder / "one/chromium") as alone,
+        RunningChromium(executable, folder / "many/chromium") as crowded,
+    ):
         assert alone.address
         discarded = await crowd(crowded, site, count)
         times = [[await connecting_ms(folder / name) for name in ("one", "many")] for _ in range(runs + 1)]

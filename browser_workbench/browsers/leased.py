@@ -14,6 +14,7 @@ from ..store.database import now_ms
 from ..store.leases import Lease, Leases
 from .addresses import origin_of
 from .browser import PAGES_ONLY, Browser
+from .focus import FocusKeeper
 from .tenancy import TabInfo, Tenancy
 
 
@@ -31,7 +32,8 @@ class LeasedTenancy(Tenancy):
         self._places: dict[str, str] = {}
         self._news = asyncio.Event()
         self._renewing: asyncio.Task[None] | None = None
-        self._adopting: set[asyncio.Task[bool]] = set()
+        self._adopting: set[asyncio.Task[object]] = set()
+        self._focus = None if browser.is_ours or browser.headless else FocusKeeper(browser.root)
 
     @classmethod
     async def enter(
@@ -75,6 +77,8 @@ class LeasedTenancy(Tenancy):
                     "lease_expired", "another task has had that tab since. Open one with `tabs new`."
                 )
         await super().use(target_id)
+        if self._focus:
+            self._focus.look()
 
     async def claim(self, target_id: str) -> None:
         tab = await self._find(target_id)
@@ -140,9 +144,10 @@ class LeasedTenancy(Tenancy):
         return self._renewing is not None and target.get("openerId") in self._held
 
     def _adopt(self, target: Json) -> None:
-        taking = asyncio.create_task(self._take(target["targetId"], target["url"], opened=True))
-        self._adopting.add(taking)
-        taking.add_done_callback(self._adopting.discard)
+        taking = self._take(target["targetId"], target["url"], opened=True)
+        for work in (taking, *([self._focus.restore()] if self._focus else [])):
+            self._adopting.add(task := asyncio.create_task(work))
+            task.add_done_callback(self._adopting.discard)
         super()._adopt(target)
 
     async def _take(self, target_id: str, url: str, *, opened: bool, shown: bool = False) -> bool:

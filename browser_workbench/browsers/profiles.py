@@ -71,7 +71,7 @@ def occupying(folder: Path) -> Iterator[None]:
         lock.acquire(timeout=0)
     except Timeout:
         raise ProfileInUse(
-            f"The profile {folder.name} is in use by another task or a `browser login` window. "
+            f"The profile {folder.name} is in use by another workbench, task or `browser login` window. "
             "Wait for that to end, or choose another --profile."
         ) from None
     try:

@@ -79,7 +79,9 @@ class Control:
 
     def __init__(self, runtime: "Runtime", options: RunOptions, session_id: str = "") -> None:
         self._runtime, self._pool, self._session_id = runtime, runtime.browsers, session_id
-        self._pages = self._pool.sessions.get(session_id)
+        pages = self._pool.sessions.get(session_id)
+        # The next run of an ended session may have been given another browser.
+        self._pages = pages if pages and (pages.running or pages.is_chosen_by(options)) else None
         self.options = self._pages.chosen if self._pages else options
 
     async def status(self) -> Status:
@@ -181,7 +183,8 @@ class Control:
             self._pages.connected if self._pages and self._pages.running else browser.connected
         ):
             await self.connect(tell)
-            told.append("Connected again. Earlier refs are stale.")
+            if (await self.status()).state in ("connected", "target_gone"):
+                told.append("Connected again. Earlier refs are stale.")
         leases = Leases(self._pool.store.database)
         if self._is_shared and any(lease.expired and not lease.shown for lease in await leases.all()):
             async with self._profile(tell) as (browser, context_id):

@@ -59,6 +59,7 @@ class SessionPages:
         self._driver: PageDriver | None = None
         self._ahead: asyncio.Task[Tenancy] | None = None
         self._watching: asyncio.Task[None] | None = None
+        self._listening: asyncio.Task[None] | None = None
         self._must_wake = False
         self._choice_changed = False
         self._expired = False
@@ -73,8 +74,11 @@ class SessionPages:
         wants_window = self.windowed and self.options.browser == "headless"
         return self.options.model_copy(update={"browser": "headed"}) if wants_window else self.options
 
+    def is_chosen_by(self, options: RunOptions) -> bool:
+        return all(getattr(options, name) == getattr(self.options, name) for name in _CHOICE)
+
     def begin_run(self, options: RunOptions, output: OutputFolder) -> None:
-        self._choice_changed |= any(getattr(options, name) != getattr(self.options, name) for name in _CHOICE)
+        self._choice_changed |= not self.is_chosen_by(options)
         self.options, self.output, self.idleness.is_busy = options, output, lambda: True
         self.running, self._must_wake, self._expired = True, True, False
 
@@ -178,10 +182,7 @@ class SessionPages:
     async def scratch(self) -> AsyncIterator[PageDriver]:
         """A throwaway context in the chosen browser, signed out and apart from the session's tabs."""
         self.idleness.touch()
-        browser = await self._browser()
-        if browser.shares_profile and not self._watching:  # or a billed one would never be let go
-            self._watching = asyncio.create_task(self._watch(browser))
-        tenancy = await Tenancy.begin(browser)
+        tenancy = await Tenancy.begin(await self._browser())
         driver = PageDriver(tenancy, self.output)
         try:
             yield driver
@@ -199,6 +200,8 @@ class SessionPages:
         session_id = self.journal.session_id
         self.source = self.pool.source(self.chosen, session_id)
         self.source.users.add(session_id)
+        if self.source.billed:  # also if this attempt fails or is given up
+            self._watch_idleness()
         return await self.pool.browser(self.chosen, session_id, self.journal.record)
 
     async def _enter_ahead(self) -> Tenancy:
@@ -218,9 +221,7 @@ class SessionPages:
     async def _connect(self) -> PageDriver:
         """Goes back to the same tab. Within a run it never passes another off as that one."""
         lost = self._driver if not self._must_wake or self.handed_over else None
-        if self._driver:
-            self._stop_watching()
-            await self._drop_driver(keep_page=True)
+        await self._drop_driver(keep_page=True)
         try:
             tenancy = await self._entered()
         except BrowserFault as fault:
@@ -278,7 +279,8 @@ class SessionPages:
         )
         if not tenancy.private:
             self._stop_watching()
-            self._watching = asyncio.create_task(self._watch(browser))
+            self._watch_idleness()
+            self._listening = asyncio.create_task(self._tell_of_loss(browser))
         return self._driver
 
     async def _wake(self, driver: PageDriver) -> None:
@@ -301,18 +303,15 @@ class SessionPages:
                 "skipped", "the user has just given you another tab, which is now current. `observe` it."
             )
 
-    async def _watch(self, browser: Browser) -> None:
-        """Tells of a lost connection, and lets go of a shared or billed browser once the session is idle."""
-        idle = asyncio.create_task(self.idleness.reach(lambda: self.options.idle_timeout))
-        dropped = asyncio.create_task(browser.connection.closed.wait())
-        try:
-            await asyncio.wait((idle, dropped), return_when=asyncio.FIRST_COMPLETED)
-            if dropped.done():
-                await self.tell("socket_dropped", f"Lost the connection to {browser.label}.")
-            await idle
-        finally:
-            idle.cancel()
-            dropped.cancel()
+    async def _tell_of_loss(self, browser: Browser) -> None:
+        await browser.connection.closed.wait()
+        await self.tell("socket_dropped", f"Lost the connection to {browser.label}.")
+
+    def _watch_idleness(self) -> None:
+        self._watching = self._watching or asyncio.create_task(self._let_go_when_idle())
+
+    async def _let_go_when_idle(self) -> None:
+        await self.idleness.reach(lambda: self.options.idle_timeout)
         async with self.turn:
             self._watching, self._expired, self.went_idle = None, self.running, True
             if self.running:
@@ -340,6 +339,8 @@ class SessionPages:
 
     async def _drop_driver(self, *, keep_page: bool) -> None:
         driver, self._driver = self._driver, None
+        if self._listening:
+            self._listening.cancel()
         if driver:
             await driver.close()
             await driver.tenancy.end(keep_page=keep_page)

@@ -51,6 +51,15 @@ async def test_a_tab_that_the_user_picks_needs_no_approval_and_catches_no_stray_
     assert site.told == []
 
 
+async def test_a_discarded_tab_that_the_user_picks_is_loaded_again(join, person, site):
+    await person.open(site.page("<h1>Letters</h1>", "/mail"))
+    assert await person.discard("/mail") == 1
+    task = await join()
+    (picked,) = (tab for tab in await task.control.tabs() if tab.url.endswith("/mail"))
+    await task.control.give(picked)
+    assert "Letters" in await task("observe")
+
+
 async def test_two_processes_on_one_browser_keep_out_of_each_others_tabs(join, running, site, cli, chat):
     chat.script(call("navigate", url=f"{site.other}/echo?text=first"))
     other = cli.start("run", "Wait", "--cdp", running.http)

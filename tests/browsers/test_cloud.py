@@ -39,7 +39,8 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     site.routes["/file"] = Answer(
         "figures", headers={"Content-Disposition": "attachment; filename=report.txt"}
     )
-    task = await start(browser=cloud.kind, profile="shop")
+    task = await start(browser=cloud.kind, profile="shop", idle_timeout=0.3)
+    task.pages.idleness.is_busy = lambda: True  # as an agent's run is
     assert await task.state() == "not_connected" and not cloud.browsers
     await task.open(
         "<a href=/file>Get</a><input type=file aria-label=Pick onchange='files[0].text().then(tell)'>"
@@ -55,9 +56,6 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
 
     await task.pages.connected.tenancy.browser.connection.close()
     assert "Pick" in await task("observe") and list(cloud.browsers) == ["b1"]
-    await task.pages.connected.tenancy.browser.connection.close()
-    await task.go_on(idle_timeout=0.2)
-    await task("observe")
     await task.session.close()
     await until(lambda: task.pages.source is None)
     assert (cloud.running, await owed(runtime), await task.state()) == ([], [], "stopped")
@@ -104,14 +102,16 @@ async def test_a_start_whose_answer_is_lost_is_found_again_or_owned_up_to(cloud,
         assert "browser cloud list --browser lexmount" in str(raised.value)
 
 
-async def test_quitting_while_the_cloud_has_yet_to_answer_stops_the_browser(cloud, start, runtime):
+@pytest.mark.parametrize("quits", [True, False])
+async def test_a_task_stopped_before_the_cloud_has_answered_leaves_none_running(cloud, start, runtime, quits):
     cloud.may_answer.clear()
-    task = await start(browser=cloud.kind)
-    call = asyncio.create_task(task("observe"))
+    task = await start(browser=cloud.kind, idle_timeout=300 if quits else 0.5)
+    task.pages.idleness.is_busy = lambda: True
+    step = asyncio.create_task(task("observe"))
     await until(lambda: cloud.running)
     await runtime.cancel(task.id)
-    await asyncio.gather(call, return_exceptions=True)
-    closing = asyncio.create_task(runtime.browsers.close())
+    await asyncio.gather(step, return_exceptions=True)
+    closing = asyncio.create_task(runtime.browsers.close() if quits else until(lambda: not task.pages.source))
     await until(lambda: not runtime.browsers.sources)
     cloud.may_answer.set()
     await closing

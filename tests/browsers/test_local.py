@@ -119,7 +119,9 @@ async def test_two_profiles_share_no_cookie_or_tab_and_work_takes_no_focus(
     monkeypatch.setenv("DISPLAY", screen)
     install(folder, {"Default": "Home", "Profile 1": "Work"})
     site.routes["/in"] = lambda visit: Answer("in", headers={"Set-Cookie": f"who={visit.query['as']}"})
-    site.routes["/who"] = lambda visit: f"<p>I am {visit.headers.get('Cookie')}</p><a href=/file>Get</a>"
+    site.routes["/who"] = lambda visit: (
+        f"<p>I am {visit.headers.get('Cookie')}</p><a href=/file>Get</a> <a href=/who target=_blank>Pop</a>"
+    )
     site.routes["/file"] = Answer(
         "figures", headers={"Content-Disposition": "attachment; filename=report.txt"}
     )
@@ -140,6 +142,8 @@ async def test_two_profiles_share_no_cookie_or_tab_and_work_takes_no_focus(
             for _ in range(2):  # every other picture of a tab behind another is the hard one
                 assert (await task("screenshot")).startswith("ok")
         assert await person.run(theirs, "document.visibilityState") == "visible"
+        assert "popup" in await home.on("Pop")
+        await until(lambda: person.run(theirs, "document.visibilityState == 'visible'"))
         assert "localhost" in await home("tabs", action="list") and "[owner=other]" not in home.last.text
         assert "localhost" not in await work("tabs", action="list") and "[owner=other]" not in work.last.text
         await person.run(theirs, "document.cookie = 'mine=1'")

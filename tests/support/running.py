@@ -25,6 +25,12 @@ PLAIN = (
     "--disable-component-extensions-with-background-pages",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI",
 )
+_DISCARD = """async (ending) => {
+  const tabs = (await import("chrome://discards/discards.js")).getOrCreateDetailsProvider();
+  const all = async () => (await tabs.getTabDiscardsInfo()).infos;
+  for (const tab of (await all()).filter((tab) => tab.tabUrl.endsWith(ending))) await tabs.discardById(tab.id, 0);
+  return (await all()).filter((tab) => tab.discardCount).length;
+}"""
 
 
 async def until(condition, seconds=60):
@@ -60,6 +66,8 @@ class RunningChromium:
             (folder / name / "Preferences").write_text(
                 json.dumps({"download": {"default_directory": str(self.downloads)}})
             )
+        if not (folder / "Local State").exists():
+            (folder / "Local State").write_text(json.dumps({"internal_only_uis_enabled": True}))
         (folder / "DevToolsActivePort").unlink(missing_ok=True)
         self._temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         flags = [
@@ -132,6 +140,13 @@ class Person:
     async def close(self, target):
         await self.browser.root.send("Target.closeTarget", {"targetId": target})
         await until(lambda: self._is_gone(target))
+
+    async def discard(self, ending):
+        """Unloads the tabs whose address ends so, as Chrome does to save memory. Returns how many."""
+        page = await self.open("chrome://discards")
+        count = await self.run(page, f"({_DISCARD})({json.dumps(ending)})")
+        await self.close(page)
+        return count
 
     async def _is_gone(self, target):
         return target not in await self.tabs()
