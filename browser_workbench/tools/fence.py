@@ -96,11 +96,22 @@ class Fence:
     async def _owner(self, frame_id: str, connection: Connection) -> PageDriver | None:
         frames = [frame_id]
         if not self._showing(frames):
-            # A popup's first request can come before the news of the popup.
             with suppress(CdpError):
                 told = await connection.browser.send("Target.getTargetInfo", {"targetId": frame_id})
+                if told["targetInfo"]["type"] in ("service_worker", "shared_worker"):
+                    return self._served_by(told["targetInfo"])
+                # A popup's first request can come before the news of the popup.
                 frames += [told["targetInfo"].get(link) for link in ("openerId", "parentFrameId")]
         return self._showing(frames)
+
+    def _served_by(self, worker: Json) -> PageDriver | None:
+        """Such a worker belongs to no tab, but fetches for any that shows its site."""
+        for page in self._stopped:
+            shown = {host_and_port(frame.url) for tab in page.tabs.values() for frame in tab.frames.values()}
+            is_here = worker.get("browserContextId") == page.tenancy.context_id
+            if is_here and host_and_port(worker["url"].removeprefix("blob:")) in shown:
+                return page
+        return None
 
     def _showing(self, frames: list[str]) -> PageDriver | None:
         for page in self._stopped:

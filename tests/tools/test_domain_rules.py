@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.site import Answer
+from tests.support.forms import until
+from tests.support.rules import code_of, context_of, logged
+from tests.support.site import Answer, Site
 
 
 def reached(site):
@@ -23,25 +25,32 @@ async def test_no_road_leads_to_a_forbidden_host(fenced, site):
         <form method=post action="{other}/echo"><button>Post</button></form>
         <button onclick="location = '{other}/echo'">Script</button>
         <button onclick="window.open('{other}/echo')">Popup</button>
+        <a href="/hop" download>Download</a>
         <a href="/hop" target=_blank>Blank</a><iframe src="{other}/echo"></iframe>""")
     await fenced.on("Draft", "type", text="kept")
     for url in (f"{site.other}/echo", f"{site.url}/hop"):
         assert (await fenced("navigate", url=url)).startswith("refused: domain_blocked")
     assert (await fenced("tabs", action="new", url=site.other)).startswith("refused: domain_blocked")
-    for control in ("Link", "Post", "Script"):
+    for control in ("Link", "Post", "Script", "Download"):
         assert (await fenced.on(f'"{control}"')).startswith("refused: domain_blocked")
     for control in ("Popup", "Blank"):
         assert "a request was stopped" in await fenced.on(f'"{control}"')
     await fenced.on('"Link"', modifiers=["Control"])
     assert ": kept" in await fenced("observe")
+    assert f"{site.other}/echo" in {each.url for each in await logged(fenced, "request.blocked")}
     assert reached(site) == []
 
 
 async def test_a_block_covers_what_a_page_loads_and_spares_other_tasks(open_hands, site):
-    page = """<img src="{other}/picture"><script>fetch("{other}/data", {mode: "no-cors"}).finally(() => tell(1))</script>"""
+    reach = f'fetch("{site.other}/data", {{mode: "no-cors"}}).finally(() => fetch("/told", {{method: "PUT", body: 1}}))'
+    site.routes["/worker"] = Answer(reach, headers={"Content-Type": "text/javascript"})
+    workers = (
+        """new Worker("/worker"); new SharedWorker("/worker"); navigator.serviceWorker.register("/worker")"""
+    )
+    page = f"""<img src="{site.other}/picture"><script>{reach}; {workers}</script>"""
     blocked, free = await open_hands(block_domain=["localhost"]), await open_hands()
     await blocked.open(page)
-    site.wait_until_told()
+    await until(lambda: len(site.told) == 4)
     assert reached(site) == []
     assert "hello" in await free("navigate", url=f"{site.other}/echo?text=hello")
 
@@ -69,3 +78,30 @@ async def test_a_local_page_cannot_lead_into_the_state_folder(open_hands, shared
     shown = await hands("navigate", url=page.as_uri())
     assert 'link "On"' in shown and "private words" not in shown
     assert (await hands.on('"On"')).startswith("refused: domain_blocked")
+
+
+async def test_no_permission_opens_the_debugging_address(sessions, site):
+    hands = await sessions(dangerously_unrestricted=True, allow_domain=["127.0.0.1", "localhost"])
+    with Site() as stand_in:
+        context_of(hands).guard.add_endpoint(stand_in.url)
+        listing = f"{stand_in.other}/json/list"
+        await hands.open(f'<img src="{listing}" onerror="tell(1)"><a href="{listing}">Tabs</a>')
+        await until(lambda: site.told)
+        replies = [await hands(tool, url=listing) for tool in ("navigate", "fetch")] + [
+            await hands.on("Tabs")
+        ]
+        assert [code_of(reply) for reply in replies] == ["domain_blocked"] * 3 and stand_in.visits == []
+
+
+async def test_a_stored_block_adds_to_the_options_and_closes_a_page_that_is_open(
+    sessions, shared_runtime, site
+):
+    hands = await sessions(block_domain=["ads.test"])
+    await hands.open("<h1>Open</h1>")
+    await shared_runtime.store.settings.set("block_domain", "127.0.0.1")
+    await shared_runtime.approvals.refresh()
+    assert code_of(await hands("observe")) == code_of(await hands("screenshot")) == "domain_blocked"
+    assert (
+        code_of(await (await sessions(block_domain=["ads.test"]))("navigate", url=site.url))
+        == "domain_blocked"
+    )
