@@ -7,9 +7,13 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from browser_workbench import __version__
 
@@ -83,3 +87,14 @@ def test_the_wheel_holds_every_file_that_the_program_reads(source):
     files = [path for folder in PACKAGED for path in (source / folder).rglob("*") if path.is_file()]
     wanted = {path.relative_to(source).as_posix().removeprefix("browser_workbench/") for path in files}
     assert "prompts/skill.md" in wanted and wanted <= shipped
+
+
+def test_every_pin_installs_on_the_oldest_python_that_we_claim():
+    """Debian 12 has 3.11.2, which some libraries' newest versions refuse."""
+    pins = map(Requirement, (PROJECT / "constraints.txt").read_text().splitlines())
+    pinned = {
+        pin.name for pin in pins if not pin.marker or pin.marker.evaluate({"python_full_version": "3.11.0"})
+    }
+    needs = {canonicalize_name(each.name): each.metadata["Requires-Python"] or "" for each in distributions()}
+    assert "pydantic" in pinned & set(needs)
+    assert [name for name in pinned & set(needs) if "3.11.0" not in SpecifierSet(needs[name])] == []
