@@ -68,8 +68,13 @@ def site_of(host: str) -> str:
     return host if is_address else _suffixes().privatesuffix(host) or host
 
 
+def is_public_suffix(domain: str) -> bool:
+    """Such as `com` or `co.uk`, under which anyone can have a site."""
+    return bool(_suffixes(only_icann=True).is_public(domain))
+
+
 @cache
-def _suffixes() -> Any:
+def _suffixes(only_icann: bool = False) -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(only_icann=only_icann, accept_unknown=not only_icann)

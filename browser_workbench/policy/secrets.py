@@ -15,7 +15,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from ..store import Store
 from .credentials import Credentials
-from .restrictions import parse_domains
+from .restrictions import is_public_suffix, parse_domains
 
 Kind = Literal["password", "any-field", "totp"]
 PLACEHOLDER = re.compile(r"<secret>\s*([^<>]*?)\s*</secret>")
@@ -59,6 +59,10 @@ def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
         )
     if not (bound := parse_domains(",".join(domains))):
         raise UsageError(f"The secret {name} needs the domain that it belongs to, such as example.com.")
+    if wide := next(filter(is_public_suffix, bound), None):
+        raise UsageError(
+            f"Anyone can have a site under {wide}. Give the secret's own, such as example.{wide}."
+        )
     return Secret(name, bound, kind)
 
 

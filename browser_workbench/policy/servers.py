@@ -34,6 +34,15 @@ class Server(Record):
     description: str = ""
     timeout_seconds: float = Field(default=120, gt=0)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_left_out(cls, entry: object) -> object:
+        return (
+            {key: each for key, each in entry.items() if each is not None}
+            if isinstance(entry, dict)
+            else entry
+        )
+
     @model_validator(mode="after")
     def _is_reachable(self) -> Self:
         if bool(self.command) == bool(self.url):

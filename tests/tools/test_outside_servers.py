@@ -63,8 +63,10 @@ async def test_a_server_that_dies_hangs_or_cannot_start_fails_only_its_call(nami
     assert await hands("desk__echo", tool="back") == "ok\nback"
 
 
-async def test_a_server_over_http_gets_its_headers(naming):
-    app, seen = outside_server.server.streamable_http_app(), set()
+@pytest.mark.parametrize("kind", ["http", "sse"])
+async def test_a_server_over_http_gets_its_headers(naming, kind):
+    server, seen = outside_server.server, set()
+    app, path = (server.sse_app(), "sse") if kind == "sse" else (server.streamable_http_app(), "mcp")
 
     async def noting(scope, receive, send):
         seen.update(scope.get("headers", ()))
@@ -76,7 +78,8 @@ async def test_a_server_over_http_gets_its_headers(naming):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serving = asyncio.create_task(web.serve([listener]))
         entry = {
-            "url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp",
+            "url": f"http://127.0.0.1:{listener.getsockname()[1]}/{path}",
+            "type": kind,
             "headers": {"Authorization": "Bearer abcdefgh1"},
         }
         try:
@@ -97,7 +100,7 @@ async def test_bounded_mode_and_an_unnamed_file_start_no_server(naming, sessions
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_file_is_read_as_other_programs_keep_it(tmp_path, encoding):
     entries = {
-        "a": {"command": "x", "args": ["--port", 1], "autoApprove": []},
+        "a": {"command": "x", "args": ["--port", 1], "env": None, "autoApprove": []},
         "b": {"url": "u", "disabled": True},
     }
     (tmp_path / "mcp.json").write_text(json.dumps({"theme": 1, "mcpServers": entries}), encoding)

@@ -138,6 +138,14 @@ async def test_tabs_pictures_and_files(scripts, site, work):
     assert [kept.read_text() for kept in journal.artifact("any").parent.glob("*.txt")] == ["a\nb\n"]
 
 
+async def test_a_page_printed_by_raw_cdp_can_be_read_as_a_pdf(scripts):
+    await scripts.open("<h1>Invoice 204</h1>")
+    await run(
+        scripts, "import base64; open('a.pdf', 'wb').write(base64.b64decode(cdp('Page.printToPDF')['data']))"
+    )
+    assert await scripts("read_file", path="a.pdf") == "ok\n1\t(page 1)\n2\tInvoice 204"
+
+
 async def test_a_mistake_is_reported_at_its_line(scripts):
     reply = await run(scripts, "print('before')\nrows = []\nrows[3]")
     assert code_of(reply) == "script_error" and "before" in reply

@@ -167,6 +167,7 @@ def test_the_command_line_sets_lists_and_removes(cli, tmp_path):
     [
         (("my bank", "value"), "cannot name a secret"),
         (("bank", "value", " "), "needs the domain"),
+        (("bank", "value", "*.co.uk"), "Anyone can have a site under co.uk"),
         (("bank", ""), "one line of 3"),
         (("bank", "two\nlines"), "one line of 3"),
         (("bank", "123456", "bank.test", "totp"), "not a TOTP key"),

@@ -129,6 +129,12 @@ asyncio.run(main())"""
     await until(lambda: is_gone(pid), 30)
 
 
+async def test_a_command_can_wait_for_its_own_jobs_and_only_so_many_stay_open(shell):
+    assert await shell("exec_command", cmd="true & wait; echo done") == "ok\nexit status 0\ndone"
+    codes = [code_of(await shell("exec_command", cmd="cat", wait=0)) for _ in range(9)]
+    assert codes == [*["ok"] * 8, "too_many"]
+
+
 async def test_a_steer_ends_the_wait_but_not_the_command(shell, work):
     running = asyncio.create_task(shell("exec_command", cmd=LINGERS, wait=600))
     pid = await lingering(work)
