@@ -5,7 +5,7 @@ import os
 import sys
 
 from ..protocol.events.permission import Answer, PermissionRequested, QuestionAsked
-from ..protocol.options.rules import KINDS
+from ..protocol.options.rules import KINDS, extent_of
 from ..protocol.text import printable
 from ..runtime.approvals import Decision
 
@@ -32,11 +32,11 @@ class TerminalAsker:
 
     async def permission(self, session_id: str, request: PermissionRequested) -> Decision:
         wish = KINDS.get(request.kind, f"use the server {request.kind.removeprefix('mcp:')}")
-        covered = " ".join(filter(None, (request.kind, request.subject)))
+        covered = extent_of(request.kind, request.subject)
         detail = "\n".join(f"  │ {line}" for line in request.detail.split("\n"))
         typed = await self._ask(
             f"\nThe agent asks to {wish}:\n{detail}\n"
-            f"y: once   s: any `{covered}` in this session   a: always   n, or a reason: no\nAllow? [y/s/a/N] "
+            f"y: once   s: {covered} in this session   a: always   n, or a reason: no\nAllow? [y/s/a/N] "
         )
         answer = _ANSWERS.get(typed.lower())
         return Decision(answer) if answer else Decision("no", typed)

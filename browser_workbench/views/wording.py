@@ -25,6 +25,14 @@ _VERBS = {
     "ask_user": ("Asking you", "ask you"),
     "browser_script": ("Running a script", "run the script"),
     "exec_command": ("Running {}", "run {}"),
+    "write_stdin": ("Checking on a command", "reach the command"),
+    "read_file": ("Reading {}", "read {}"),
+    "view_image": ("Looking at {}", "look at {}"),
+    "list_files": ("Listing files", "list the files"),
+    "search_files": ("Searching files", "search the files"),
+    "write_file": ("Writing {}", "write {}"),
+    "apply_patch": ("Changing files", "change the files"),
+    "connect_server": ("Connecting to {}", "connect to {}"),
     "wait_agent": ("Waiting for helpers", "wait for helpers"),
 }
 
@@ -37,7 +45,8 @@ def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[str
     if "ref" in given:
         what = _called(str(given["ref"]), replies)
     else:
-        what = without_scheme(str(given.get("url") or given.get("keys") or given.get("cmd") or "the page"))
+        named = filter(None, map(given.get, ("url", "keys", "cmd", "path", "server")))
+        what = without_scheme(str(next(named, "the page")))
     return doing.replace("{}", one_line(what, 80)), "Could not " + do.replace("{}", one_line(what, 80))
 
 

@@ -34,7 +34,8 @@ def test_the_person_sees_the_command_and_answers(chat, tmp_path):
         os.write(ours, b"a\n")  # typed before any question, so it must answer none
         assert "│ touch refused" in shown_until("Allow?")
         os.write(ours, b"not that one\n")
-        assert "│ touch first" in shown_until("Allow?")
+        asked = shown_until("Allow?")
+        assert "│ touch first" in asked and "s: any command in this session" in asked
         os.write(ours, b"S\n")
         assert "Allow?" not in shown_until("Finished.")
         assert process.wait(120) == 0

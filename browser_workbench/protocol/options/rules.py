@@ -19,6 +19,21 @@ KINDS = {
 """Each kind of permission, and what it lets the agent do. `mcp:SERVER` is one more for each server."""
 
 
+def extent_of(kind: str, subject: str) -> str:
+    """What a lasting answer would cover, in people's words."""
+    if kind == "files":
+        direction, _, place = subject.partition(" ")
+        return f"{'writing' if direction == 'write' else 'reading'} {place}"
+    return {
+        "script": "any script",
+        "shell": "any command",
+        "claim": "taking over any tab",
+        "site": f"visiting {subject}",
+        "act": f"any action on {subject}",
+        "irreversible": f"paying, sending and deleting on {subject}",
+    }.get(kind, f"any tool of {kind.removeprefix('mcp:')}")
+
+
 def permission_named(written: str) -> str:
     if written.lower() in KINDS:
         return written.lower()

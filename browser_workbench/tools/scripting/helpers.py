@@ -106,7 +106,7 @@ class Helpers:
 
     async def ensure_real_tab(self) -> str:
         page = await self._context.driver()
-        if page.current is None or page.current.closed:
+        if page.current and page.current.closed:
             await self._text("tabs", action="new")
         return page.name_of((await page.tab()).target_id)
 
@@ -226,7 +226,8 @@ class Helpers:
 
         async def run(_context: ToolContext, _arguments: _Raw) -> Reply:
             values.append(redacted(await work()))
-            return Reply(shortened(json.dumps(values[0], ensure_ascii=False), 500))
+            what = one_line(arguments.get("expression") or arguments.get("method") or name, 60)
+            return Reply(shortened(json.dumps(values[0], ensure_ascii=False), 500), f"Evaluated {what}")
 
         unlisted = Tool(_Raw, run, described=ToolDefinition(name=name, description="", parameters={}))
         if refusal := (await self._context.dispatcher.call(name, arguments, unlisted)).refusal:
