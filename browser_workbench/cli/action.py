@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 
 from ..protocol.errors import UsageError, WorkbenchError
 from ..servers import sockets
@@ -42,7 +41,6 @@ def act(words: list[str]) -> int:
         return 130
     result = answer["result"]
     if plain:
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         print(result["text"], *(f"file: {path}" for path in result["files"]), sep="\n")
     else:
         succeeded(command, answer)

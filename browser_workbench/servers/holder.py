@@ -70,7 +70,7 @@ class Holder:
         driver = context.pages.connected
         return {
             "session_id": self.id,
-            "status": "busy" if self._session.busy else "active",
+            "status": "closing" if self._closing else "busy" if self._session.busy else "active",
             "browser": context.options.browser,
             "profile": context.options.profile or None,
             "live_url": driver.tenancy.browser.live_url if driver else None,

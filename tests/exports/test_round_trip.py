@@ -183,6 +183,12 @@ async def test_in_the_report_page_text_stays_text(store, session, hands, site):
     assert ("<script" in html, "/stolen" in [visit.path for visit in site.visits]) == (False, False)
 
 
+async def test_an_import_prints_whole_in_any_locale(cli, store, session, monkeypatch):
+    folder = await export_session(store, session.id, Path("folder"))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "/stolen> é" in cli("show", cli("import", str(folder)).stdout.strip()).stdout
+
+
 def test_the_example(cli, chat, site):
     chat.script(call("navigate", url=site.page(SHOP)), call("done", result="It costs $40"))
     original = cli.json("run", "Price the lamp", "--pictures")["session_id"]

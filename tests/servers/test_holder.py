@@ -4,7 +4,6 @@ import json
 import re
 import stat
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -20,24 +19,6 @@ from tests.support.cli import eventually
 from tests.support.examples import SHOP, examples, run_example
 from tests.support.processes import browsers_started_by
 from tests.support.snapshots import ref_in
-
-
-@pytest.fixture(autouse=True)
-def nothing_stays_held(isolated):
-    yield
-    for session_id in sockets.held():
-        with suppress(sockets.HeldError):
-            sockets.ask(session_id, "close", {})
-
-
-@pytest.fixture
-def say(cli):
-    def envelope(*words, status=0):
-        done = cli(*words)
-        assert (done.returncode, done.stderr) == (status, ""), done.stdout
-        return json.loads(done.stdout)
-
-    return envelope
 
 
 def is_gone(pid):
