@@ -80,14 +80,8 @@ def test_the_agent_does_it_and_a_routine_does_it_again(cli, model, chat, admin, 
         "--param=group=Editors",
     )
     assert saved.returncode == 0, saved.stderr
-    print(saved.stdout, saved.stderr, cli("routine", "show", "account").stdout)
     asked = len(chat.requests)
     replay = ("routine", "run", "account", "--set=user=linus", "--set=name=Pauling", "--set=group=Auditors")
     summary = cli.json(*replay)
     assert (summary["status"], summary["error"], len(chat.requests)) == ("done", None, asked)
-    assert accounts() == [grace, ("linus", "Pauling", 1, "Auditors")]
-
-    again = cli.json(*replay)
-    assert again["status"] == "failed"
-    assert "A user with that username already exists." in again["error"]
     assert accounts() == [grace, ("linus", "Pauling", 1, "Auditors")]

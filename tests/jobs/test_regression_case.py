@@ -53,7 +53,6 @@ def test_it_passes_and_then_catches_a_regression(cli, site):
     def build():
         flags = ("--set", f"base={site.url}", "--stop-on-error", "--artifacts-dir", "reports")
         done = cli("case", "run", "--file", "checkout.yaml", *flags)
-        print(done.stdout, done.stderr)
         return done, ElementTree.parse("reports/junit.xml")
 
     Path("checkout.yaml").write_text(CASE)

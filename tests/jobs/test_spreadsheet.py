@@ -74,7 +74,6 @@ def test_each_row_is_filed_once_and_the_wrong_ones_say_why(cli, model, chat, sit
         "routine", "save", "last", "claim", *(f"--param={key}={value}" for key, value in first.items())
     )
     assert saved.returncode == 0, saved.stderr
-    print(saved.stdout, saved.stderr, cli("routine", "show", "claim").stdout)
 
     book = openpyxl.Workbook()
     for row in [("March expenses",), (), ("Employee", "Date", "Category", "Amount", "Purpose"), *ROWS]:
@@ -82,7 +81,6 @@ def test_each_row_is_filed_once_and_the_wrong_ones_say_why(cli, model, chat, sit
     book.save("claims.xlsx")
     asked = len(chat.requests)
     done = cli("batch", "run", "claims.xlsx", "--routine", "claim", "--output", "filed.xlsx")
-    print(done.stdout, done.stderr)
 
     assert (done.returncode, len(chat.requests)) == (1, asked), done.stderr
     assert sorted(claims[1:]) == [
@@ -92,7 +90,6 @@ def test_each_row_is_filed_once_and_the_wrong_ones_say_why(cli, model, chat, sit
     ]
     header, *rows = openpyxl.load_workbook("filed.xlsx").active.values
     results = [dict(zip(header, row, strict=True)) for row in rows]
-    print(*results, sep="\n")
     assert [each["status"] for each in results] == ["done", "done", "failed", "failed", "done"]
     for each in (results[0], results[1], results[4]):
         assert claims[int(re.search(r"EX-(\d+)", each["result"])[1]) - 501][0] == each["Employee"]
