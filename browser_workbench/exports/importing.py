@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 from ..protocol.events import UnknownPayload, parse_payload
 from ..protocol.events.base import payload_types
@@ -64,7 +65,7 @@ def _family(members: Members) -> list[_Found]:
     """Parents first."""
     folders: dict[PurePosixPath, dict[str, Member]] = defaultdict(dict)
     for name, member in members.items():
-        folders[name.parent][name.name] = member
+        folders[name.parent][normalize("NFC", name.name)] = member  # macOS unpacks "é" as two characters
 
     def found(folder: PurePosixPath) -> _Found:
         about = read_about(folders[folder].get(layout.SESSION), str(folder / layout.SESSION))
@@ -108,6 +109,7 @@ async def _give_ids(store: Store, family: list[_Found]) -> dict[str, str]:
 def _copy(store: Store, found: _Found, renamed: dict[str, str], source: str) -> SessionCopy:
     attachments, files = _attachments(found)
     paths = {old: str(store.artifacts.path(found.id, name)) for old, name in files.items()}
+    missing = tuple(safe_name(name) for path, name in found.about.files.items() if path not in files)
     now = now_ms()
     first_ms = next((line.ts_ms for line in found.lines if line.ts_ms), now)
     created_ms = moment = min(found.about.created_ms or first_ms, now)
@@ -124,7 +126,7 @@ def _copy(store: Store, found: _Found, renamed: dict[str, str], source: str) -> 
     if status == "running":
         entries.append(Entry(moment, _UNFINISHED.type, _UNFINISHED.model_dump_json()))
         status = "failed"
-    marker = SessionImported(source=one_line(source), options={})
+    marker = SessionImported(source=one_line(source), options={}, missing=missing)
     entries.append(Entry(now, marker.type, marker.model_dump_json()))
     session = Session(
         id=found.id,
@@ -148,7 +150,7 @@ def _attachments(found: _Found) -> tuple[dict[str, Attachment], dict[str, str]]:
     }
     files: dict[str, str] = {}
     for path, exported in found.about.files.items():
-        if member := found.files.pop(exported, None):
+        if member := found.files.pop(normalize("NFC", exported), None):
             name = files[path] = safe_name(exported)
             attachments.setdefault(name, Attachment(name, "file", member.open))
     return attachments, files

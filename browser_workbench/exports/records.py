@@ -50,7 +50,7 @@ class Line(Record):
 
 def read_about(member: Member | None, name: str) -> About:
     about = _parsed(About, _text(member, name), name) if member else About()
-    if about.format == layout.FORMAT and about.version != layout.VERSION:
+    if about.format == layout.FORMAT and str(about.version) != str(layout.VERSION):
         raise BadExport("a newer version of Browser Workbench wrote it. Run `browser update`")
     return about
 

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from unicodedata import normalize
 
 from ..protocol.errors import UsageError
 from ..protocol.events.session import SessionDone
@@ -102,10 +103,10 @@ def _saved_files(copy: SessionCopy) -> dict[str, str]:
     for number, path in enumerate(paths, 1):
         if Path(path).is_file() and not Path(path).is_symlink():
             name = safe_name(path)
-            while name.casefold() in taken:
+            while normalize("NFC", name).casefold() in taken:
                 name = f"{number}-{name}"
             names[path] = name
-            taken.add(name.casefold())
+            taken.add(normalize("NFC", name).casefold())
     return names
 
 

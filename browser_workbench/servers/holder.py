@@ -198,10 +198,7 @@ async def _main() -> None:
 
     async def pass_on_notices(run: Run) -> None:
         async for event in events_of(run):
-            if isinstance(event.payload, BrowserNotice) and event.payload.state in (
-                "starting",
-                "awaiting_approval",
-            ):
+            if isinstance(event.payload, BrowserNotice) and event.payload.state == "awaiting_approval":
                 wire.peer.notify("notice", {"text": event.payload.text})
 
     async def create(params: Json) -> Json:

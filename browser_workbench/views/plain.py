@@ -43,8 +43,9 @@ def plain_line(event: Event) -> str | None:
             return f"  Helper {one_line(name)}: {one_line(task)}"
         case HelperEnded(name=name, status=status, result=result):
             return f"  Helper {one_line(name)} {status}: {one_line(result)}"
-        case SessionImported(source=source):
-            return f"  Imported from {one_line(source)}"
+        case SessionImported(source=source, missing=missing):
+            lacking = f", which lacked {one_line(', '.join(missing), 600)}" if missing else ""
+            return f"  Imported from {one_line(source)}{lacking}"
         case RequestBlocked(url=url):
             return f"  Blocked {one_line(url)}"
         case RoutineStep(status="skipped", step=step, message=message):

@@ -183,10 +183,17 @@ async def test_in_the_report_page_text_stays_text(store, session, hands, site):
     assert ("<script" in html, "/stolen" in [visit.path for visit in site.visits]) == (False, False)
 
 
-async def test_an_import_prints_whole_in_any_locale(cli, store, session, monkeypatch):
+async def test_an_import_names_what_it_lacks_and_prints_in_any_locale(cli, store, session, monkeypatch):
     folder = await export_session(store, session.id, Path("folder"))
+    about = folder / "session.json"
+    about.write_text(about.read_text().replace('"lamps.csv"', '"lamp\\u00e9.csv"'))
+    (folder / "files/lamps.csv").rename(folder / "files/lampe\u0301.csv")
+    (folder / "files/2-lamps.csv").unlink()
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert "/stolen> é" in cli("show", cli("import", str(folder)).stdout.strip()).stdout
+    imported = cli("import", str(folder))
+    assert "files that it does not hold: 2-lamps.csv\n" in imported.stderr
+    shown = cli("show", imported.stdout.strip()).stdout
+    assert ("/lampé.csv\n" in shown, "which lacked 2-lamps.csv" in shown) == (True, True)
 
 
 def test_the_example(cli, chat, site):

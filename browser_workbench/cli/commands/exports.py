@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ...protocol.events.imports import SessionImported
 from ...protocol.text import one_line
 from ..shared import SessionId, command, open_store
 
@@ -36,5 +37,9 @@ async def import_(
 
     async with open_store() as store:
         session = await import_session(store, path)
+        (marker,) = await store.events.read(session.id, last=1)
     print(session.id)
+    if isinstance(marker.payload, SessionImported) and marker.payload.missing:
+        lacking = one_line(", ".join(marker.payload.missing), 600)
+        print(f"warning: the export lists files that it does not hold: {lacking}", file=sys.stderr)
     print(f"Imported “{one_line(session.task, 60)}”. `browser show {session.id}` prints it.", file=sys.stderr)

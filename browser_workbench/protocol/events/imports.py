@@ -13,3 +13,5 @@ class SessionImported(Payload):
     """The name of the folder or zip."""
     options: dict[str, Any]
     """What the next run keeps, in place of the options that the imported runs recorded."""
+    missing: tuple[str, ...] = ()
+    """The saved files that the export listed and did not hold."""
