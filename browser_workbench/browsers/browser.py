@@ -32,6 +32,8 @@ class Browser:
         self.live_url: str | None = None
         self.origins: set[str] = set()
         """Those that a lasting profile is known to have visited. Chromium cannot list the ones with storage."""
+        self.window: Json = {}
+        """What `Target.createTarget` is told of a new tab's window."""
         self.own_tabs: set[str] = set()
         """Tabs that serve the connection, and belong to no task or user."""
 
@@ -65,7 +67,7 @@ class Browser:
 
     async def create_tab(self, context_id: str) -> str:
         """A blank tab, proven to be in the context. Beside a person's tabs it opens in the background."""
-        params = {"url": "about:blank", "background": not self.is_ours}
+        params = {"url": "about:blank", "background": not self.is_ours, **self.window}
         try:
             made = await self.root.send("Target.createTarget", params | {"browserContextId": context_id})
             return str(made["targetId"])

@@ -47,6 +47,8 @@ _FLAGS = (
     "--password-store=basic",
     "--use-mock-keychain",
 )
+_SPARE_RENDERER = "SpareRendererForSitePerProcess"
+_LOW_WINDOW = {"newWindow": True, "width": 780, "height": 100}
 _EXIT_PATIENCE_S = 5
 _VISITED = "visited-origins.txt"
 
@@ -71,7 +73,13 @@ class ManagedBrowser(Browser):
 
     @classmethod
     async def launch(
-        cls, executable: str, *, headless: bool, flags: tuple[str, ...] = (), profile: Path | None = None
+        cls,
+        executable: str,
+        *,
+        headless: bool,
+        flags: tuple[str, ...] = (),
+        profile: Path | None = None,
+        thrifty: bool = False,
     ) -> "ManagedBrowser":
         with ExitStack() as held, tempfile.TemporaryFile() as errors:
             if profile:
@@ -83,6 +91,10 @@ class ManagedBrowser(Browser):
             held.callback(scratch.remove)
             launcher = launchers.LAUNCHER(scratch.path, profile or scratch.path / "profile")
             command = [executable, *_FLAGS, f"--user-data-dir={launcher.data_folder}", *flags]
+            if thrifty:
+                command = [
+                    f"{f},{_SPARE_RENDERER}" if f.startswith("--disable-features=") else f for f in command
+                ]
             if headless:
                 command += ["--headless", "--hide-scrollbars", "--mute-audio"]
             if hasattr(os, "geteuid") and os.geteuid() == 0:
@@ -162,6 +174,8 @@ class ManagedSource(Source):
     def __init__(self, executable: str, options: BrowserOptions, profile: Path | None) -> None:
         super().__init__()
         self.executable, self.options, self.profile = executable, options, profile
+        self.thrifty = False
+        """For many short tasks: no spare renderer for each context, and next to no window to draw."""
 
     async def probe(self) -> None:
         if self.profile and self.profile.exists() and not self.current:
@@ -175,9 +189,15 @@ class ManagedSource(Source):
         if options.locale:
             flags += [f"--lang={options.locale}", f"--accept-lang={options.locale}"]
         browser = await ManagedBrowser.launch(
-            self.executable, headless=options.browser == "headless", flags=tuple(flags), profile=self.profile
+            self.executable,
+            headless=options.browser == "headless",
+            flags=tuple(flags),
+            profile=self.profile,
+            thrifty=self.thrifty,
         )
         browser.proxy = options.proxy
+        if self.thrifty and browser.headless:  # the page's size is emulated, and does not follow the window's
+            browser.window = _LOW_WINDOW
         if options.locale:
             browser.speak(options.locale)
         try:

@@ -3,7 +3,8 @@
 import asyncio
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import cast
 
@@ -22,12 +23,21 @@ from ..protocol.events.model import ModelWarning
 from ..protocol.events.session import SessionCancelled, SessionStarted
 from ..protocol.text import one_line, printable, quoted
 from ..runtime.run import Run
+from ..runtime.runtime import Runtime
 from ..store import Store
 from ..views.plain import plain_line
-from .following import exit_status, on_interrupt
+from .following import exit_status, on_interrupt, open_runtime
 
 _LOOK_EVERY_S = 0.5
 _LINE_EVERY_S = 10
+
+
+@asynccontextmanager
+async def runtime_for_rows() -> AsyncIterator[Runtime]:
+    """Nobody is asked for approvals, since one question would hold up a run that is left alone."""
+    async with open_runtime(asking=False) as runtime:
+        runtime.browsers.thrifty = True
+        yield runtime
 
 
 def say(text: str) -> None:

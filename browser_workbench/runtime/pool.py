@@ -28,6 +28,8 @@ class BrowserPool:
         self.store = store
         self.sources: dict[Hashable, Source] = {}
         self.sessions: dict[str, SessionPages] = {}
+        self.thrifty = False
+        """Set it before many short tasks, so that managed browsers spend less on each."""
         self._sweeping: asyncio.Task[list[str]] | None = None
 
     def check(self, options: RunOptions) -> None:
@@ -43,7 +45,9 @@ class BrowserPool:
     def source(self, options: RunOptions, session_id: str = "") -> Source:
         choice = choose(options, self.store, session_id)
         if choice.key not in self.sources:
-            self.sources[choice.key] = choice.make()
+            source = self.sources[choice.key] = choice.make()
+            if isinstance(source, ManagedSource):
+                source.thrifty = self.thrifty
         return self.sources[choice.key]
 
     async def browser(self, options: RunOptions, session_id: str = "", tell: Tell | None = None) -> Browser:

@@ -13,16 +13,18 @@ from browser_workbench.batch.pace import Pace
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.status import batch_status
-from browser_workbench.cli.batches import time_left, warn_of_faults
+from browser_workbench.cli.batches import runtime_for_rows, time_left, warn_of_faults
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.fanout import BatchProgress, BatchStopping
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
+from browser_workbench.runtime.hosted import HostedSession
 from browser_workbench.runtime.run import Run
 from tests.support.chat import call
 from tests.support.cli import eventually
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of, until
+from tests.support.hands import Hands
 from tests.support.site import Answer
 
 
@@ -158,6 +160,19 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
     await run.wait()
     assert forms.submitted == ["a", "b", "c"]
     assert statuses("out.csv") == {"a": "unknown", "b": "done", "c": "done"}
+
+
+async def test_a_rows_page_is_full_size_in_its_low_window(site):
+    async with runtime_for_rows() as runtime:
+        hands = Hands(await HostedSession.start(runtime, "A row", {}, kind="test"), site)
+        corner = "position: fixed; right: 0; bottom: 0"
+        await hands.open(
+            f"<button style='{corner}' onclick='tell([innerWidth, innerHeight, outerHeight])'>Go</button>"
+        )
+        assert "1280" in await hands("screenshot")
+        await hands("click", x=1270, y=710)
+    ((width, height, window),) = site.told
+    assert (width, height) == (1280, 720) and window < 300
 
 
 async def test_the_cost_limit_stops_new_rows_until_it_is_raised(shared_runtime, forms, monkeypatch):

@@ -58,8 +58,7 @@ async def run(
     from ...batch.batches import start_batch
     from ...batch.planning import draft_routine, draft_tasks
     from ...store.folder import default_state_folder
-    from ..batches import follow_batch, print_jobs, warn_of_faults
-    from ..following import open_runtime
+    from ..batches import follow_batch, print_jobs, runtime_for_rows, warn_of_faults
 
     if task is not None and routine is None and not heal:
         draft = draft_tasks(file, task, sheet=sheet, encoding=encoding)
@@ -79,7 +78,7 @@ async def run(
     warn_of_faults(draft)
     if dry_run:
         return print_jobs(draft)
-    async with open_runtime() as runtime:
+    async with runtime_for_rows() as runtime:
         started = await start_batch(runtime, draft, given)
         del draft  # the ledger holds the rows from here on
         return await follow_batch(started, as_json=as_json)
@@ -116,11 +115,10 @@ async def resume(
 ) -> None:
     """Run the rows that have not begun."""
     from ...batch.batches import find_batch, resume_batch
-    from ..batches import follow_batch
-    from ..following import open_runtime
+    from ..batches import follow_batch, runtime_for_rows
 
     states = rerun.replace(",", " ").lower().split()
-    async with open_runtime() as runtime:
+    async with runtime_for_rows() as runtime:
         session = await find_batch(runtime.store, reference)
         changes = {
             "output": output,
@@ -157,12 +155,12 @@ async def worker(
     from ...batch.temporal.worker import RowWorker
     from ...protocol.events.session import SessionFailed
     from ...protocol.text import one_line
-    from ..batches import on_two_interrupts, say
-    from ..following import exit_status, open_runtime
+    from ..batches import on_two_interrupts, runtime_for_rows, say
+    from ..following import exit_status
 
     cluster = _cluster("temporal", temporal_address, temporal_namespace, task_queue)
     assert cluster
-    async with open_runtime() as runtime:
+    async with runtime_for_rows() as runtime:
         server = RowWorker(
             runtime, given, lambda row: say(f"{row.session_id or '-'} {row.state} {one_line(row.error)}")
         )
@@ -198,15 +196,14 @@ async def evaluate(
     """Score models on a set of tasks."""
     from ...batch.evaluation.starting import load_tasks, start_evaluation
     from ...protocol.text import one_line
-    from ..batches import follow_batch
-    from ..following import open_runtime
+    from ..batches import follow_batch, runtime_for_rows
 
     chosen = load_tasks(tasks, only or (), sheet, encoding)
     if dry_run:
         return print(*(one_line(each["task"], 1000) for each in chosen), sep="\n")
     cluster = _cluster(engine, temporal_address, temporal_namespace, task_queue)
     changes = {"output": output, "concurrency": concurrency, "rate": rate, "max_total_cost": max_total_cost}
-    async with open_runtime() as runtime:
+    async with runtime_for_rows() as runtime:
         started = await start_evaluation(
             runtime, tasks, chosen, model or (), repeat, given, cluster=cluster, **changes
         )
