@@ -33,7 +33,6 @@ class Field:
 
     origin: str
     password: bool
-    one_time_code: bool
 
 
 Reveal = Callable[[str, Field], Awaitable[str]]

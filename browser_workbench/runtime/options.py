@@ -6,7 +6,6 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
-from ..models.providers import split_choice
 from ..protocol.errors import UsageError
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
@@ -78,14 +77,6 @@ async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
             case ModelChosen(model=model, base_url=base_url):
                 kept = kept | {"model": model, "base_url": base_url, "context_window": None}
     return kept
-
-
-async def save_choice(store: Store, model: str, base_url: str | None = None) -> None:
-    """Make this the model of new tasks."""
-    split_choice(model)
-    base_url = validated({"base_url": base_url or None}).base_url
-    await store.settings.set("model", model)
-    await (store.settings.set("base_url", base_url) if base_url else store.settings.unset("base_url"))
 
 
 def resolve_options(

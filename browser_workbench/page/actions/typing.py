@@ -76,7 +76,7 @@ async def _text_for(step: Step, world: World, field: Json, written: str) -> tupl
     """With whether it holds a secret."""
     text, is_secret = written.replace("\r\n", "\n"), False
     if step.reveal:
-        revealed = await step.reveal(text, Field(field["origin"], field["password"], field["oneTimeCode"]))
+        revealed = await step.reveal(text, Field(field["origin"], field["password"]))
         if is_secret := revealed != text:
             await world.call("concealField")
         text = revealed

@@ -62,7 +62,6 @@ function fieldFacts(field) {
   return {
     origin: self.origin,
     password: field.type === "password",
-    oneTimeCode: field.autocomplete?.includes("one-time-code") ?? false,
     multiline: field.localName !== "input",
     picked: field.localName === "input" && field.type in PICKED_TYPES,
     rich: field.isContentEditable,
