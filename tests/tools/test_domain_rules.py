@@ -25,13 +25,12 @@ async def test_no_road_leads_to_a_forbidden_host(fenced, site):
         <form method=post action="{other}/echo"><button>Post</button></form>
         <button onclick="location = '{other}/echo'">Script</button>
         <button onclick="window.open('{other}/echo')">Popup</button>
-        <a href="/hop" download>Download</a>
         <a href="/hop" target=_blank>Blank</a><iframe src="{other}/echo"></iframe>""")
     await fenced.on("Draft", "type", text="kept")
     for url in (f"{site.other}/echo", f"{site.url}/hop"):
         assert (await fenced("navigate", url=url)).startswith("refused: domain_blocked")
     assert (await fenced("tabs", action="new", url=site.other)).startswith("refused: domain_blocked")
-    for control in ("Link", "Post", "Script", "Download"):
+    for control in ("Link", "Post", "Script"):
         assert (await fenced.on(f'"{control}"')).startswith("refused: domain_blocked")
     for control in ("Popup", "Blank"):
         assert "a request was stopped" in await fenced.on(f'"{control}"')
@@ -53,6 +52,14 @@ async def test_a_block_covers_what_a_page_loads_and_spares_other_tasks(open_hand
     await until(lambda: len(site.told) == 4)
     assert reached(site) == []
     assert "hello" in await free("navigate", url=f"{site.other}/echo?text=hello")
+
+
+async def test_a_download_is_not_redirected_to_a_forbidden_host(sessions, site):
+    hands = await sessions(allow_domain=["127.0.0.1"])
+    await hands.open(
+        "<a href=/hop download>Save</a>", hop=Answer(status=302, headers={"Location": site.other})
+    )
+    assert code_of(await hands.on("Save")) == "domain_blocked" and reached(site) == []
 
 
 async def test_other_schemes_are_no_way_round(hands, site, tmp_path):
