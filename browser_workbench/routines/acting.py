@@ -51,6 +51,8 @@ class Actor:
     """Tries to clear away what covers the page. True if it did anything."""
     files: list[Path] = field(default_factory=list)
     readings: list[tuple[str, str]] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    """What the result calls each reading: its name and, within a loop, its row."""
     output: str = ""
     """What the latest `call` step answered."""
     acted: bool = False
@@ -152,6 +154,7 @@ class Actor:
         outcome = await self.call("read_value", {"name": step.as_, "text": value, "ref": found.ref})
         self.finder.values[step.as_] = value
         self.readings.append((step.as_, value))
+        self.labels.append(" ".join([*self.finder.row, step.as_]))
         return outcome.text
 
     async def _has_focus(self, tab: Tab, locator: Locator) -> None:

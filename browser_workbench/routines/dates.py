@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
@@ -20,7 +21,12 @@ _FORMATS = (
 _RELATIVE = re.compile(
     r"(?:(start|end) of )?(?:(last|this|next)|(in )?(\d{1,4})) (day|week|month|year)s?( ago)?"
 )
+_DATED = re.compile(r"(?<![\w#-])(19|20)\d\d(?!\d|[.,]\d\d\b(?!\.))|\b\d\d?[./-]\d\d?[./-]\d\d")
 _DAYS = {"yesterday": "last day", "today": "this day", "tomorrow": "next day"}
+
+
+def mentions_a_date(texts: Iterable[str]) -> bool:
+    return any(map(_DATED.search, texts))
 
 
 def format_of(text: str) -> str | None:

@@ -9,6 +9,7 @@ from ..protocol.text import quoted
 from .calls import Call
 from .checks import departure
 from .conditions import with_conditions
+from .dates import mentions_a_date
 from .describing import Data, effect_of, locator_of, reading_of
 from .steps import VERBS
 from .templates import names_in, secrets_in, templated, templated_url
@@ -61,6 +62,10 @@ class Recorder:
                     and re.search(r"\d|\$\{", str(step["click"].get("row", "")))
                 ):
                     step["once"] = True
+                    if not (call.target and mentions_a_date(call.target.row)):
+                        self._warn(
+                            call, "it is fetched only once. If that row's file changes, remove `once`."
+                        )
                 if departure(call.answer.text, call.after.url):
                     step["exact"] = False
                 made.append((call, step))

@@ -13,12 +13,13 @@ from ..protocol.events.routine import RoutineStep, StepStatus
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from .acting import Actor
+from .dates import mentions_a_date
 from .explaining import explained
 from .finding import Finder, Unmet
 from .library import Library
 from .loops import each_row, lasting
 from .routine import Routine
-from .steps import Locator, Position, Step, number_of
+from .steps import Locator, Position, Step, described, number_of
 from .templates import Values, filled
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
@@ -59,8 +60,10 @@ class Replay:
         await self._block(self.routine.steps, ("steps",))
         if self.routine.result is not None:
             return filled(self.routine.result, self.finder.values)
-        readings = self.actor.readings
-        lines = [value if len(readings) == 1 else f"{name}: {value}" for name, value in readings]
+        readings = zip(self.actor.labels, self.actor.readings, strict=True)
+        lines = [
+            value if self.actor.labels == [name] else f"{label}: {value}" for label, (name, value) in readings
+        ]
         if files := [f"Saved {path}" for path in self.actor.files] + self.already_fetched:
             lines = lines or files
         return "\n".join(lines) or self.actor.output or f"Ran {self.routine.name}."
@@ -117,13 +120,18 @@ class Replay:
         found = await self.finder.one(locator, seconds)
         texts = lasting([*found.row, found.value])
         tab = await (await self.context.driver()).tab()
+        # A date that only narrows a list of dated rows moves on from run to run, and names no document.
+        is_dated = mentions_a_date(texts)
         values = {
-            name: self.finder.values[name] for name, each in self.routine.parameters.items() if not each.date
+            name: self.finder.values[name]
+            for name, each in self.routine.parameters.items()
+            if not (each.date and is_dated)
         }
         numbered = [text for text in texts if re.search(r"\d", text)]
-        known_by = sorted({*(numbered or texts), *texts[:1], *self.finder.row})
-        profile = getattr(self.context.options, "profile", None)
-        return [self.routine.name, profile, urlsplit(tab.main.url).netloc, values, locator.name, known_by]
+        known_by = sorted({*(numbered or texts), *texts[:1]})
+        control = filled(described(locator.model_copy(update={"row": None})), self.finder.values)
+        page = urlsplit(tab.main.url)[1:3]
+        return [self.routine.name, self.context.options.profile, page, values, control, known_by]
 
     async def _choose(
         self, step: Step, position: Position, following: tuple[Step, ...], seconds: float

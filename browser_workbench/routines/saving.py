@@ -13,6 +13,7 @@ from .calls import calls_in
 from .dates import format_of
 from .describing import Data
 from .files import dumped, styled
+from .folding import folded, rounds
 from .recording import Recorder
 from .routine import Routine
 from .templates import Values, secrets_in, templated
@@ -27,7 +28,7 @@ class Saved:
     warnings: list[str]
 
 
-def recorded(events: list[Event], parameters: Values) -> tuple[str, list[str]]:
+def recorded(events: list[Event], parameters: Values, for_each: str | None = None) -> tuple[str, list[str]]:
     """The file's text, and warnings about what will not replay faithfully."""
     payloads = [event.payload for event in events]
     said = [each.text for each in payloads if isinstance(each, SessionInput | SessionFollowup)]
@@ -45,6 +46,13 @@ def recorded(events: list[Event], parameters: Values) -> tuple[str, list[str]]:
     if not steps:
         raise UsageError(
             "That session did nothing that could be replayed. `browser history` lists the others."
+        )
+    if for_each is not None:
+        steps = folded(steps, templated(for_each.strip() or "*", parameters))
+    elif (count := len(rounds(steps))) > 1:
+        recorder.warnings.append(
+            f"A step comes once for each of {count} rows, and a replay looks for those very rows. "
+            "`routine save --for-each TEXT` takes whichever rows say TEXT, and `--for-each '*'` takes all."
         )
     for name, value in parameters.items():
         if f"${{{name}}}" not in json.dumps(steps, ensure_ascii=False):

@@ -28,16 +28,22 @@ if TYPE_CHECKING:
 
 
 async def save_routine(
-    store: Store, session_id: str, reference: str, parameters: Mapping[str, str], *, replace: bool = False
+    store: Store,
+    session_id: str,
+    reference: str,
+    parameters: Mapping[str, str],
+    *,
+    replace: bool = False,
+    for_each: str | None = None,
 ) -> Saved:
     """Saving a healed replay under its routine's name accepts the mended routine."""
     library = Library(store.folder)
     name, events = library.path(reference).stem, await store.events.read(session_id)
     offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
-    text, warnings = (offer.text, []) if offer else recorded(events, parameters)
+    text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)
     routine = parse_routine(text, name)
-    if offer and parameters:
-        raise UsageError("A repair keeps its routine's parameters. Save it without --param.")
+    if offer and (parameters or for_each):
+        raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
     if offer and offer.name == name and not replace and library.path(reference).exists():
         if difference(library.load(reference), text) != offer.diff:
             raise UsageError(

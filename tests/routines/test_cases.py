@@ -7,6 +7,7 @@ import pytest
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.routines.cases import read_case
 from browser_workbench.runtime.cases import start_case
+from tests.support.clouds import Lexmount
 
 SHOP = """<h1>Shop</h1><label>Item <input id=item></label><ul><li>Tea</ul>
 <button class=add onclick="$('ul').insertAdjacentHTML('beforeend', `<li>${$('#item').value}`)">Add</button>
@@ -92,3 +93,27 @@ def test_a_mistake_in_a_lexmount_case_names_its_line():
         UsageError, match=r"line 3: `click` needs `selector`. Add it, in quotes if it starts with #"
     ):
         read_case(Path("case.yaml"))
+
+
+async def test_a_lexmount_case_gets_the_session_that_it_names(runtime, site, chromium, tmp_path, monkeypatch):
+    async def passes(**where):
+        steps = [
+            {"action": "open-url", "url": site.page(SHOP)},
+            {"action": "wait-selector", "selector": "h1"},
+        ]
+        Path("case.json").write_text(json.dumps({**where, "steps": steps}))
+        running = await start_case(runtime, read_case(Path("case.json")), {}, {})
+        summary = json.loads(await running.report())
+        await runtime.browsers.release(running.run.session_id)
+        return summary["ok"]
+
+    with Lexmount(chromium, tmp_path / "cloud") as cloud:
+        for name, value in cloud.environment.items():
+            monkeypatch.setenv(name, value)
+        assert await passes(session={"create": True, "create_context": True})
+        assert (cloud.browsers["b1"].asked["context"]["id"], cloud.running) == ("p1", [])
+        theirs = cloud.start({}).id
+        assert await passes(target={"session_id": theirs})
+        assert (len(cloud.browsers), cloud.running) == (2, [theirs])
+        with pytest.raises(UsageError, match="line 1: that session is not running"):
+            await passes(target={"session_id": "b1"})

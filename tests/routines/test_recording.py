@@ -6,6 +6,7 @@ import pytest
 
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.routines.folding import folded
 from tests.support.flows import FLOWS, Flow, button, sends, serve, table, text_field
 from tests.support.lists import order, order_table, read_csv
 
@@ -148,3 +149,41 @@ async def test_a_parameter_chooses_a_card_that_was_alone(routines, site):
     assert site.told == ["Chair"]
     serve(site, cart("Desk"))
     assert "nothing matches" in (await routines.replay(routine, {"item": "Chair"}, patience=0.1)).error
+
+
+async def test_steps_done_row_by_row_are_saved_as_a_loop(routines, site):
+    def bills(*pages):
+        def page(rows, more):
+            cells = [[name, state, f"${name[-1]}.00", button("Pay", name)] for name, state in rows]
+            return table(["Bill", "State", "Total", ""], cells) + more + button("Sign out", "out")
+
+        return Flow(page(pages[0], "<a href=/2>Next</a>"), steps, {"/2": page(pages[1], "")})
+
+    steps = [
+        ("read_value", None, {"name": "total", "text": "$1.00"}),
+        ("click", '"Pay"', {}),
+        ("click", '"Next"', {}),
+        ("read_value", None, {"name": "total", "text": "$4.00"}),
+        ("click", ('"Pay"', 1), {}),
+        ("click", '"Sign out"', {}),
+    ]
+    then = bills([("B-1", "Due"), ("B-2", "Paid")], [("B-3", "Paid"), ("B-4", "Due")])
+    assert "once for each of 2 rows" in (await routines.record(then)).warnings[0]
+    routine = (await routines.record(then, for_each="Due")).routine
+    serve(site, bills([("B-5", "Paid"), ("B-6", "Due"), ("B-7", "Due")], [("B-8", "Due"), ("B-9", "Paid")]))
+    ending = await routines.replay(routine)
+    assert site.told == ["B-6", "B-7", "B-8", "out"], routine.text
+    assert ending.result == "B-6 total: $6.00\nB-7 total: $7.00\nB-8 total: $8.00"
+
+
+def test_a_loop_is_not_guessed_from_rows_that_were_treated_differently():
+    def pay(row):
+        return {"click": {"role": "link", "name": "Open", "row": [row]}}
+
+    back, other = {"navigate": "back"}, {"press": "Enter"}
+    (loop, after) = folded([pay("A"), back, pay("B"), other], "*")
+    assert (loop["do"], after) == ([pay("${row}"), back], other)
+    with pytest.raises(UsageError, match="not take the same steps"):
+        folded([pay("A"), back, pay("B"), other, pay("C")], "*")
+    with pytest.raises(UsageError, match="acted in a row"):
+        folded([back], "*")

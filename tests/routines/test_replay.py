@@ -8,7 +8,7 @@ from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.library import Library
 from browser_workbench.runtime.routines import save_routine
 from tests.support.chat import call, tool_replies
-from tests.support.flows import CONTACT, button, table
+from tests.support.flows import CONTACT, button, download, table
 from tests.support.lists import order_table
 from tests.support.site import Answer
 from tests.support.snapshots import ref_in
@@ -122,6 +122,17 @@ async def test_a_banner_that_comes_after_its_condition_is_still_answered(routine
   - click: button "One"\n  - click: button "Two\""""
     assert isinstance(await routines.replay(routines.written(OPEN + steps)), SessionDone)
     assert site.told == ["one", "accept", "two"]
+
+
+@pytest.mark.parametrize(("row", "fetched"), [("Account 12", 2), ("Paid on 3 May 2020", 1)])
+async def test_once_lets_a_date_choose_the_file_unless_the_row_has_its_own(routines, site, row, fetched):
+    site.routes["/file"] = download
+    site.page(table(["What", "File"], [[row, "<a href='/file?n=statement'>PDF</a>"]]))
+    step = '  - {click: link "PDF", expect: {download: true}, once: true}'
+    routine = routines.written("parameters: {day: {date: '%d.%m.%Y'}}\n" + OPEN + step)
+    for day in ("today", "2020-01-01", "2020-01-01"):
+        assert isinstance(await routines.replay(routine, {"day": day}), SessionDone)
+    assert [visit.path for visit in site.visits].count("/file") == fetched
 
 
 async def test_a_fetch_gives_the_result_or_stops_the_replay(routines, site):

@@ -19,7 +19,7 @@ class Routines:
         self.runtime, self.site = runtime, site
         self.run = None
 
-    async def record(self, flow, **parameters):
+    async def record(self, flow, for_each=None, **parameters):
         """Do a flow's steps by hand, and save them."""
         if flow.secret:
             await self.runtime.approvals.vault.set(
@@ -40,7 +40,7 @@ class Routines:
             await session.close()
             await self.runtime.browsers.release(session.run.session_id)
         return await save_routine(
-            self.runtime.store, session.run.session_id, f"flow{next(_numbers)}", parameters
+            self.runtime.store, session.run.session_id, f"flow{next(_numbers)}", parameters, for_each=for_each
         )
 
     def written(self, text):

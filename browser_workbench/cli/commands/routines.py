@@ -51,6 +51,12 @@ async def save(
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="Make a value that the session used a parameter."),
     ] = None,
+    for_each: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="Repeat the steps done in a row for each row that says TEXT, or * for all."
+        ),
+    ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
 ) -> None:
     """Make a routine from a session."""
@@ -58,7 +64,12 @@ async def save(
 
     async with open_store() as store:
         saved = await save_routine(
-            store, (await store.sessions.find(session)).id, name, pairs(param), replace=replace
+            store,
+            (await store.sessions.find(session)).id,
+            name,
+            pairs(param),
+            replace=replace,
+            for_each=for_each,
         )
     for warning in saved.warnings:
         print(f"warning: {printable(warning)}", file=sys.stderr)

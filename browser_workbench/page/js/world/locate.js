@@ -107,12 +107,12 @@ expose({
     const kind = ofKind(description);
     const all = narrowed(kind, description);
     const found = description.nth ? all.slice(description.nth - 1, description.nth) : all;
-    const others = found.length === 1 ? [] : (found.length ? found : kind).slice(0, SHOWN_LOOKALIKES);
+    const others = found.length === 1 ? [] : (found.length ? found : kind).slice(0, 10 * SHOWN_LOOKALIKES);
+    const places = new Set(others.map((each) => clip(rowWords(each).join(" | ") || headingAbove(each) || saidBy(each), 100)));
     return {
       count: found.length,
       found: found.slice(0, Math.min(limit, MOST_FOUND)).map(foundAs),
-      lookalikes: others.map((each) => clip(rowWords(each).join(" | ") || headingAbove(each) || saidBy(each), 100)),
-      suspects: suspectedHosts.length,
+      lookalikes: [...places].slice(0, SHOWN_LOOKALIKES),
     };
   },
 
