@@ -30,6 +30,8 @@ class Browser:
         self.direct_url: str | None = None
         """Where another CDP client could connect. It may hold a token."""
         self.live_url: str | None = None
+        self.remark = ""
+        """For the user, from the first task that connects."""
         self.origins: set[str] = set()
         """Those that a lasting profile is known to have visited. Chromium cannot list the ones with storage."""
         self.window: Json = {}

@@ -49,6 +49,10 @@ _FLAGS = (
 )
 _SPARE_RENDERER = "SpareRendererForSitePerProcess"
 _LOW_WINDOW = {"newWindow": True, "width": 780, "height": 100}
+_NO_DISPLAY = (
+    "There is no display to open a window on. Use --browser headless, and bring logins from another "
+    "machine with `browser profile import`."
+)
 _EXIT_PATIENCE_S = 5
 _VISITED = "visited-origins.txt"
 
@@ -114,8 +118,11 @@ class ManagedBrowser(Browser):
                     raise
                 errors.seek(0)
                 said = one_line(errors.read()[-400:].decode(errors="replace"), 400) or "nothing"
-                cure = "Check that it runs" if headless else "Without a display, use --browser headless"
-                raise UsageError(f"{executable} did not start. It said: {said}. {cure}.") from error
+                raise UsageError(
+                    _NO_DISPLAY
+                    if "$DISPLAY" in said
+                    else f"{executable} did not start. It said: {said}. Check that it runs."
+                ) from error
             return cls(connection, launcher, held.pop_all(), headless=headless)
 
     async def open_profile(self) -> None:
@@ -184,6 +191,7 @@ class ManagedSource(Source):
 
     async def _open(self) -> Browser:
         options, flags = self.options, []
+        is_new = self.profile and not self.profile.exists()
         if options.proxy:
             flags.append(f"--proxy-server={origin_of(options.proxy)}")
         if options.locale:
@@ -198,6 +206,10 @@ class ManagedSource(Source):
         browser.proxy = options.proxy
         if self.thrifty and browser.headless:  # the page's size is emulated, and does not follow the window's
             browser.window = _LOW_WINDOW
+        if is_new:  # its name may have been mistyped
+            browser.remark = (
+                f"The profile {options.profile} is new, so it has no logins. `browser login` adds some."
+            )
         if options.locale:
             browser.speak(options.locale)
         try:

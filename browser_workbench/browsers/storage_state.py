@@ -47,6 +47,8 @@ class Item(_Part):
 class Origin(_Part):
     origin: str
     local_storage: tuple[Item, ...] = ()
+    indexed_db: tuple[object, ...] = Field((), alias="indexedDB", exclude=True, repr=False)
+    """Read only to say that it is left out."""
 
     @field_validator("origin")
     @classmethod
@@ -140,6 +142,10 @@ def _for_chromium(cookie: Cookie) -> dict[str, object]:
     params = cookie.model_dump(by_alias=True, exclude={"partition_key"})
     if cookie.expires < 0:
         del params["expires"]
+    if (
+        cookie.same_site == "None" and not cookie.secure
+    ):  # Firefox's word for unset, which Chromium would drop
+        del params["sameSite"]
     if cookie.partition_key:
         params["partitionKey"] = {"topLevelSite": cookie.partition_key, "hasCrossSiteAncestor": True}
     return params

@@ -37,13 +37,26 @@ async def sign_in(
             waiting.cancel()
 
 
-async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> StorageState:
-    """Adds to what the profile has."""
+async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> list[str]:
+    """Adds to what the profile has, and says what it took."""
     state = StorageState.read(path)
     async with _opened(pool, options, "headless") as (browser, context_id):
         await state.load(browser, context_id)
         browser.origins |= {each.origin for each in state.origins}
-    return state
+        kept = {
+            (each.domain, each.name) for each in (await StorageState.capture(browser, context_id, ())).cookies
+        }
+    lost = [each.domain for each in state.cookies if (each.domain, each.name) not in kept]
+    told = [
+        f"Imported {len(state.cookies) - len(lost)} cookie(s) and the storage of {len(state.origins)} origin(s)."
+    ]
+    if lost:
+        told.append(
+            f"Left out {len(lost)} expired or invalid cookie(s), of {one_line(', '.join(sorted(set(lost))), 300)}."
+        )
+    if any(each.indexed_db for each in state.origins):
+        told.append("Left out IndexedDB. If a site keeps its login there, use `browser login`.")
+    return told
 
 
 async def export_state(pool: BrowserPool, options: RunOptions, path: Path) -> StorageState:

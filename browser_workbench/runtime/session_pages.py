@@ -277,6 +277,9 @@ class SessionPages:
             (BrowserReconnected if epoch else BrowserConnected)(browser=browser.label),
             *([BrowserLiveUrl(live_url=browser.live_url)] if browser.live_url else []),
         )
+        if remark := browser.remark:
+            browser.remark = ""
+            await self.tell("connected", remark)
         if not tenancy.private:
             self._stop_watching()
             self._watch_idleness()

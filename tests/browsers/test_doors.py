@@ -85,3 +85,22 @@ async def test_a_missing_cloud_key_opens_set_up_and_keeps_the_task(tmp_path, cha
         await bench.press("escape")
         await bench.until(lambda: bench.app.main.composer.text == "Buy a lamp")
         assert not bench.app.runtime.browsers.sources and not chat.requests
+
+
+async def test_an_address_is_checked_in_its_form_and_its_token_is_not_stored(tmp_path, chat, wire):
+    async def submit(address):
+        await bench.enter(address)
+        await bench.until(lambda: bench.app.focused.password)
+        await bench.press("enter")
+
+    async with workbench(tmp_path) as bench:
+        await bench.enter("/browser remote")
+        await bench.sees("CDP address")
+        await submit("not an address")
+        await bench.sees("write an address")
+        await bench.press("tab")
+        bench.app.focused.clear()
+        await submit(f"{wire.http}/?token=sesame")
+        await bench.told("never stored")
+        assert bench.app.options.browser == "remote"
+        assert "sesame" not in str(await bench.app.runtime.store.settings.all())

@@ -88,6 +88,7 @@ async def test_a_resumed_page_is_reopened_only_if_it_is_wanted_and_allowed(start
 async def test_a_named_profile_lasts_is_its_own_and_opens_once(start, runtime, site, tmp_path):
     work = await start(profile="Work")
     await work("navigate", url=f"{site.url}/in?as=ada")
+    assert "is new" in (await work.logged("browser.notice"))[0].text
     async with Runtime.open(tmp_path / "state") as other:
         with pytest.raises(ProfileInUse, match="work is in use"):
             await (await start(on=other, profile="work"))("observe")
@@ -101,9 +102,13 @@ async def test_a_named_profile_lasts_is_its_own_and_opens_once(start, runtime, s
 
 async def test_storage_state_goes_in_and_comes_out_the_same(runtime, site, tmp_path):
     given, taken = tmp_path / "given.json", tmp_path / "taken.json"
-    given.write_text(json.dumps(state_of(site)), encoding="utf-8-sig")
+    state = state_of(site)
+    state["cookies"] = [COOKIE | {"sameSite": "None"}, COOKIE | {"name": "old", "expires": 1000}]
+    state["origins"][0]["indexedDB"] = [{"name": "db"}]
+    given.write_text(json.dumps(state), encoding="utf-8-sig")
     options = await runtime.options({"profile": "shop"})
-    await import_state(runtime.browsers, options, given)
+    told = " ".join(await import_state(runtime.browsers, options, given))
+    assert "Imported 1 cookie" in told and "1 expired" in told and "IndexedDB" in told
     await export_state(runtime.browsers, options, taken)
     assert json.loads(taken.read_text()) == state_of(site)
     assert stat.S_IMODE(taken.stat().st_mode) == 0o600 and site.visits == []
@@ -148,7 +153,7 @@ async def test_a_headless_page_is_handed_over_in_a_window_with_its_login(
     if not profile:
         for name in ("DISPLAY", "WAYLAND_DISPLAY"):
             monkeypatch.delenv(name, raising=False)
-        with pytest.raises(UsageError, match="did not start"):
+        with pytest.raises(UsageError, match="no display"):
             await task.pages.hand_over()
         assert await task.state() == "connected"
     monkeypatch.setenv("DISPLAY", screen)

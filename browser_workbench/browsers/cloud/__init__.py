@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from ...policy.credentials import Credentials
+from ...protocol.errors import UsageError
 from ..faults import MissingKey
 from ..profiles import Profile, profile_named
 from .browser_use import BrowserUse
@@ -44,7 +45,13 @@ def missing_keys(kind: str, state_folder: Path) -> tuple[str, ...]:
 
 
 def save_keys(kind: str, state_folder: Path, typed: Mapping[str, str]) -> None:
-    for name, key in _whole(kind, typed).items():
+    try:
+        keys = _whole(kind, typed)
+    except MissingKey as missing:
+        raise UsageError(
+            f"{missing.variables[0]} is empty, or holds characters that no key has. Enter it again."
+        ) from None
+    for name, key in keys.items():
         Credentials(state_folder).set(name, key)
 
 

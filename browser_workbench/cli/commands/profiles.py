@@ -20,7 +20,6 @@ from ..shared import AsJson, command
 
 if TYPE_CHECKING:
     from ...browsers.browser import Browser
-    from ...browsers.storage_state import StorageState
 
 app = typer.Typer()
 profiles = typer.Typer(help="Lasting profiles, and the logins in them.", no_args_is_help=True)
@@ -53,7 +52,7 @@ async def login(
         where = (
             f"at {one_line(shown.live_url, 500)}, then"
             if shown.live_url
-            else "in the window, then close it or"
+            else "using the window, then close it or"
         )
         print(f"Sign in {where} press Enter here.", file=sys.stderr, flush=True)
         on_interrupt(finished.set)
@@ -137,9 +136,7 @@ async def import_file(name: Name, path: StateFile, browser: OurKind = "headless"
     from ...runtime.logins import import_state
 
     async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
-        print(
-            f"Imported {_counted(await import_state(runtime.browsers, control.options, path.expanduser()))}."
-        )
+        print(*await import_state(runtime.browsers, control.options, path.expanduser()), sep="\n")
 
 
 @profiles.command("export")
@@ -151,14 +148,13 @@ async def export_file(name: Name, path: StateFile, browser: OurKind = "headless"
     if (path := path.expanduser()).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")
     async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
-        print(f"Wrote {_counted(await export_state(runtime.browsers, control.options, path))} to {path}.")
+        state = await export_state(runtime.browsers, control.options, path)
+    print(
+        f"Wrote {len(state.cookies)} cookie(s) and the storage of {len(state.origins)} origin(s) to {path}."
+    )
 
 
 def _ours(kind: str) -> str:
     if kind in ("local", "remote"):
         raise UsageError(f"The logins of a {kind} browser stay in it. Sign in there, or drop --browser.")
     return kind
-
-
-def _counted(state: "StorageState") -> str:
-    return f"{len(state.cookies)} cookie(s) and the storage of {len(state.origins)} origin(s)"

@@ -92,7 +92,7 @@ async def tab(app: Workbench, argument: str = "") -> bool:
             matching(rows, argument),
             enter="give to the task",
             actions=[Action("ctrl+d", "take back")] if any(each.owner == "task" for each in tabs) else [],
-            empty="No tabs. To work in one of yours, choose your own browser with /browser.",
+            empty="No tabs. To work in yours, choose your own browser (F2).",
         )
         if (picked := await app.show(picker)) and picked.value:
             if picked.action:
