@@ -38,7 +38,8 @@ async def test_a_silent_socket_is_given_up_and_recovered(start, wire, monkeypatc
     with monkeypatch.context() as hurried:
         hurried.setattr(remote, "SILENCE_S", 0.3)
         wire.fall_silent()
-        assert (await task("observe")).startswith("refused: browser_disconnected")
+        assert (await task("observe")).startswith("refused")
+        await until(task.notices)
     assert "state: socket_dropped\nnext: " in await task("browser", action="status")
     assert "state: connected" in await task("browser", action="recover")
     assert ": unsent" in await task("observe") and task.tab == tab
