@@ -22,6 +22,9 @@ _NO_EFFECT = {
     "load_tools",
     "read_file",
     "list_files",
+    "search_files",
+    "view_image",
+    "browser",
     "list_agents",
     "wait_agent",
     "close_agent",
@@ -29,7 +32,7 @@ _NO_EFFECT = {
 _NEEDS_A_MIND = {
     "ask_user",
     "write_file",
-    "edit_file",
+    "apply_patch",
     "spawn_agent",
     "followup_task",
     "send_input",

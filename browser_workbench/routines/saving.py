@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..protocol.errors import UsageError
 from ..protocol.events import Event
+from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import PermissionAnswered, PermissionGranted
 from ..protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
 from ..protocol.text import one_line
@@ -60,6 +61,8 @@ def recorded(events: list[Event], parameters: Values, for_each: str | None = Non
                 f"No step used {one_line(value)!r}, so it cannot become `{name}`. `browser show ID` lists the steps."
             )
     warnings = recorder.warnings
+    if any(isinstance(each, BrowserNotice) and each.state == "handed_over" for each in payloads):
+        warnings.append("You took the page over, and what you did there is not saved. Add those steps.")
     if not any(isinstance(each, SessionDone) for each in payloads):
         warnings.append("The session did not finish, so the routine stops where it stopped.")
     elif not any(call.name in _ANSWERING or call.answer.files for call in calls):

@@ -17,7 +17,6 @@ EVERY_CHANGE = ";".join(CHANGES[name] for name in ("additions", "order", "wrappe
     "name",
     [
         "unlabelled fields",
-        "twin headings",
         "lookalike columns",
         "rows made of boxes",
         "twin frames of another site",

@@ -1,12 +1,18 @@
 """What a saved routine says, and what it does with other values on other days."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from browser_workbench.protocol.bundled import prompt
 from browser_workbench.protocol.errors import UsageError
+from browser_workbench.protocol.events.browser import BrowserNotice
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.routines import recording
 from browser_workbench.routines.folding import folded
+from browser_workbench.routines.saving import recorded
+from browser_workbench.routines.steps import VERBS
 from tests.support.flows import FLOWS, Flow, button, sends, serve, table, text_field
 from tests.support.lists import order, order_table, read_csv
 
@@ -97,6 +103,9 @@ async def test_saving_warns_of_what_will_not_replay_faithfully(routines):
     assert "plain-words" not in saved.routine.text and saved.routine.secrets == ["password"]
     with pytest.raises(UsageError, match="browser secrets set password"):
         await routines.replay(saved.routine)
+    events = await routines.runtime.store.events.read(routines.recorded_id)
+    handed = replace(events[-1], payload=BrowserNotice(state="handed_over", text="Yours"))
+    assert "You took the page over" in "\n".join(recorded([*events, handed], {})[1])
 
 
 async def test_a_value_that_no_step_used_is_refused(routines):
@@ -187,3 +196,19 @@ def test_a_loop_is_not_guessed_from_rows_that_were_treated_differently():
         folded([pay("A"), back, pay("B"), other, pay("C")], "*")
     with pytest.raises(UsageError, match="acted in a row"):
         folded([back], "*")
+
+
+async def test_every_tool_is_known_to_be_replayed_or_left_out(hands):
+    """A new tool must be placed here or in the recorder's lists, or it would be replayed unconsidered."""
+    called = {
+        "read_value",
+        "collect",
+        "fetch",
+        "research",
+        "browser_script",
+        "exec_command",
+        "connect_server",
+    }
+    left_out = recording._NO_EFFECT | recording._NEEDS_A_MIND
+    assert hands.session.run.dispatcher.tools.keys() - VERBS.keys() - called - left_out == set()
+    assert [name for name in left_out if not prompt(f"tools/{name}")] == []

@@ -17,7 +17,7 @@ _numbers = itertools.count()
 class Routines:
     def __init__(self, runtime, site):
         self.runtime, self.site = runtime, site
-        self.run = None
+        self.run = self.recorded_id = None
 
     async def record(self, flow, for_each=None, **parameters):
         """Do a flow's steps by hand, and save them."""
@@ -27,7 +27,7 @@ class Routines:
             )
         serve(self.site, flow)
         session = await HostedSession.start(self.runtime, "A flow", {}, kind="test")
-        hands = Hands(session, self.site)
+        hands, self.recorded_id = Hands(session, self.site), session.run.session_id
         try:
             await hands("navigate", url=self.site.url + "/")
             for tool, words, arguments in flow.steps:
