@@ -39,6 +39,8 @@ class PageDriver:
         """The page that the session was on in an earlier browser, until `reopen` goes back to it."""
         self.with_person = False
         """A person has been handed the page."""
+        self.fenced_at = 0.0
+        """When the rules last stopped a document or a download."""
         self._names: dict[str, str] = {}
         tenancy.on_popup = self._adopt
 

@@ -43,7 +43,8 @@ async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
     if promised or turned:
         with suppress(Refusal, DialogOpened, CdpError):
             await tab.until(
-                lambda: page.downloads.has_new, _DOWNLOAD_PATIENCE_S if promised else _PROMISE_PATIENCE_S
+                lambda: page.downloads.has_new or page.fenced_at > since,
+                _DOWNLOAD_PATIENCE_S if promised else _PROMISE_PATIENCE_S,
             )
 
 
@@ -66,6 +67,8 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> str:
             loaded = lambda: popup.main.url not in ("", ":", "about:blank") or page.downloads.has_new  # noqa: E731
             await popup.until(loaded, _POPUP_PATIENCE_S if popup.main.navigating else _PROMISE_PATIENCE_S / 2)
         name = page.name_of(popup.target_id)
+        if popup.main.unreachable:
+            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] could not be loaded"
         if not page.downloads.has_new:
             return f"popup: {one_line(popup.main.url, 300)} [tab={name}] opened; `tabs switch` goes there"
     return ""  # it closed again, as one that only starts a download does

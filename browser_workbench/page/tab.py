@@ -193,7 +193,9 @@ class Tab:
         tree = answer.get("frameTree", answer)
         frame = self._frame(session, tree["frame"]["id"])
         if not frame.documents:
-            frame.url = tree["frame"]["url"] + tree["frame"].get("urlFragment", "")
+            told = tree["frame"]
+            frame.unreachable = told.get("unreachableUrl")
+            frame.url = frame.unreachable or told["url"] + told.get("urlFragment", "")
         for child in tree.get("childFrames", ()):
             self._learn(session, child)
 

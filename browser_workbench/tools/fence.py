@@ -1,6 +1,7 @@
 """Stops a task's pages from reaching what its rules forbid, before the request leaves the browser."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary, ref
@@ -90,6 +91,7 @@ class Fence:
             return None
         stopped = Stopped(url, paused["request"]["method"], frame_id, objection)
         self._stopped[page] = [*self._stopped[page], stopped][-_MOST_REMEMBERED:]
+        page.fenced_at = time.monotonic()
         # An aborted navigation leaves the tab as it was, with whatever has been typed into it.
         return "Aborted" if page.current and frame_id == page.current.target_id else "BlockedByClient"
 

@@ -33,7 +33,8 @@ async def test_no_road_leads_to_a_forbidden_host(fenced, site):
     for control in ("Link", "Post", "Script"):
         assert (await fenced.on(f'"{control}"')).startswith("refused: domain_blocked")
     for control in ("Popup", "Blank"):
-        assert "a request was stopped" in await fenced.on(f'"{control}"')
+        reply = await fenced.on(f'"{control}"')
+        assert "a request was stopped" in reply and "goes there" not in reply
     await fenced.on('"Link"', modifiers=["Control"])
     assert ": kept" in await fenced("observe")
     assert f"{site.other}/echo" in {each.url for each in await logged(fenced, "request.blocked")}
@@ -54,7 +55,8 @@ async def test_a_block_covers_what_a_page_loads_and_spares_other_tasks(open_hand
     assert "hello" in await free("navigate", url=f"{site.other}/echo?text=hello")
 
 
-async def test_a_download_is_not_redirected_to_a_forbidden_host(sessions, site):
+async def test_a_download_is_not_redirected_to_a_forbidden_host(sessions, site, monkeypatch):
+    monkeypatch.setattr("browser_workbench.page.notices._DOWNLOAD_PATIENCE_S", 10**6)
     hands = await sessions(allow_domain=["127.0.0.1"])
     await hands.open(
         "<a href=/hop download>Save</a>", hop=Answer(status=302, headers={"Location": site.other})
