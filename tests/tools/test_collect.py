@@ -203,3 +203,21 @@ async def test_paging_obeys_the_domain_rules(open_hands, site):
     assert await collect(fenced) == orders(3)
     assert "there may be more: domain_blocked" in fenced.last.text
     assert not [visit for visit in site.visits if visit.query.get("page")]
+
+
+@pytest.mark.parametrize("scroller", ["view", "document.documentElement"])
+async def test_a_virtualised_table_between_spacer_rows(hands, scroller):
+    rows = json.dumps([[*order(n).values()] for n in range(150)])
+    style = "height:300px;overflow:auto" if scroller == "view" else ""
+    await hands.open(f"""<style>* {{ overflow-anchor: none }} table {{ border-spacing: 0 }}</style>
+        <div id=view style="{style}"><table><thead style="position:sticky;top:0"><tr><th>Order<th>Customer<th>Total
+        <tbody id=body></table></div><script>
+        const rows = {rows}, space = (count) => `<tr style="height:${{count * 30}}px"><td colspan=3 style="padding:0">`;
+        function draw() {{
+          const first = Math.max(0, Math.floor({scroller}.scrollTop / 30) - 3), shown = rows.slice(first, first + 32);
+          body.innerHTML = space(first) + shown.map((row) => `<tr style="height:30px"><td>${{row.join("<td>")}}`).join("")
+            + space(rows.length - first - shown.length);
+        }}
+        addEventListener("scroll", () => setTimeout(draw, 30), true); draw()</script>""")
+    assert await collect(hands) == orders(150)
+    assert "stopped at the end" in hands.last.text
