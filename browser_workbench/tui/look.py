@@ -5,6 +5,7 @@ from textual.theme import Theme
 
 from ..protocol.text import printable
 
+# The greys stay near neutral, or a terminal of 256 colours would round them to black and navy.
 DARK = Theme(
     "workbench-dark",
     primary="#7cb7ff",
@@ -13,10 +14,10 @@ DARK = Theme(
     success="#7fd6a0",
     warning="#f0c274",
     error="#ff8a8a",
-    foreground="#dde2ea",
-    background="#12151b",
-    surface="#1b2029",
-    panel="#2d3543",
+    foreground="#e0e2e6",
+    background="#15161a",
+    surface="#212328",
+    panel="#33363d",
 )
 LIGHT = Theme(
     "workbench-light",
@@ -26,7 +27,7 @@ LIGHT = Theme(
     success="#177a43",
     warning="#946200",
     error="#c2302f",
-    foreground="#20252e",
+    foreground="#24262b",
     background="#fbfbf9",
     surface="#eff0ee",
     panel="#d0d4d9",

@@ -66,6 +66,7 @@ class MainScreen(Screen[None]):
         self.pane.display = bool(
             self.pane_wanted and bench.state.page and bench.size.width >= _PANE_FROM_COLUMNS
         )
+        self.set_class(self.pane.display, "paned")
         self.pane.update()
         self.card.show(ask)
         self.activity.update()

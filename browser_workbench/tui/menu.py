@@ -94,7 +94,7 @@ class Menu(Widget):
                 else " "
             )
             line = spread(left, Content.styled(f"{one_line(row.note, 40)} {more}", MUTED), width)
-            lines.append(line.stylize_before("on $primary 16%") if here else line)
+            lines.append(line.stylize_before("on $foreground 12%") if here else line)
         return Content("\n").join(lines)
 
     def on_click(self, event: events.Click) -> None:

@@ -1,7 +1,6 @@
 """The task's page, in a frame like a browser's window."""
 
 import asyncio
-import io
 from typing import TYPE_CHECKING
 
 from textual import work
@@ -62,11 +61,7 @@ class PageView(Vertical):
         data, (width, height) = self.data, self.size
         if data and width > 4 and height > 5:
             columns, rows = await asyncio.to_thread(picture.fitted, data, width - 2, height - 4)
-            if isinstance(self.canvas, picture.HalfBlocks):
-                draw = picture.shades if self.app.no_color else picture.half_blocks
-                self.canvas.paint(await asyncio.to_thread(draw, data, columns, rows))
-            else:
-                self.canvas.image = io.BytesIO(data)
+            await self.canvas.paint(data, columns, rows)
             self.canvas.styles.width, self.canvas.styles.height = columns, rows
             self.frame.styles.width = self.caption.styles.width = columns + 2
         self.canvas.display, self._absent.display = bool(data), not data

@@ -1,5 +1,6 @@
 """A picture in the terminal: with its graphics where it has some, and in half blocks elsewhere."""
 
+import asyncio
 import io
 import itertools
 import os
@@ -22,8 +23,10 @@ class HalfBlocks(Widget):
         super().__init__()
         self._strips: list[Strip] = []
 
-    def paint(self, strips: list[Strip]) -> None:
-        self._strips = strips
+    async def paint(self, data: bytes, columns: int, rows: int) -> None:
+        """Every canvas has this, and does its slow part off the loop that the agent's steps run on."""
+        draw = _shades if self.app.no_color else _half_blocks
+        self._strips = await asyncio.to_thread(draw, data, columns, rows)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
@@ -39,10 +42,12 @@ def probe_terminal() -> None:
     global canvas
     if os.environ.keys() & {"TMUX", "STY", "NO_COLOR"}:
         return
-    from textual_image import renderable, widget
+    from textual_image import renderable
 
     if renderable.Image in (renderable.SixelImage, renderable.TGPImage):
-        canvas = widget.Image
+        from .graphics import Kitty, Sixels
+
+        canvas = Sixels if renderable.Image is renderable.SixelImage else Kitty
 
 
 def fitted(data: bytes, columns: int, rows: int) -> tuple[int, int]:
@@ -54,7 +59,7 @@ def fitted(data: bytes, columns: int, rows: int) -> tuple[int, int]:
     return max(1, round(width * scale)), max(1, round(height * scale / 2))
 
 
-def shades(data: bytes, columns: int, rows: int) -> list[Strip]:
+def _shades(data: bytes, columns: int, rows: int) -> list[Strip]:
     """For a terminal with no colour. The darker the page, the more ink."""
     from PIL import Image
 
@@ -63,7 +68,7 @@ def shades(data: bytes, columns: int, rows: int) -> list[Strip]:
     return [Strip([Segment(text[at : at + columns], Style())]) for at in range(0, len(text), columns)]
 
 
-def half_blocks(data: bytes, columns: int, rows: int) -> list[Strip]:
+def _half_blocks(data: bytes, columns: int, rows: int) -> list[Strip]:
     from PIL import Image
 
     pixels = Image.open(io.BytesIO(data)).convert("RGB").resize((columns, 2 * rows), Image.Resampling.HAMMING)

@@ -1,0 +1,55 @@
+"""Canvases for terminals that draw pixels. Importing this asks the terminal for the size of its cells."""
+
+import asyncio
+import io
+import re
+
+from PIL import Image
+from rich.console import Console
+from rich.control import Control
+from rich.segment import ControlType, Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+from textual_image import renderable, widget
+
+_CELL = widget.get_cell_size()  # type: ignore[attr-defined]
+_COLOUR_DEFINED = re.compile(r"(#\d+);2;\d+;\d+;\d+")
+
+
+def _scaled(data: bytes, columns: int, rows: int) -> Image.Image:
+    size = (columns * _CELL.width, rows * _CELL.height)
+    return Image.open(io.BytesIO(data)).convert("RGB").resize(size, Image.Resampling.LANCZOS)
+
+
+def _sixels(data: bytes, columns: int, rows: int) -> str:
+    picture = renderable.SixelImage(_scaled(data, columns, rows), columns, rows)
+    segments = Console(file=io.StringIO(), width=columns, height=rows).render(picture)
+    # xterm does not take defining a colour as choosing it.
+    return _COLOUR_DEFINED.sub(r"\g<0>\1", max((segment.text for segment in segments), key=len))
+
+
+class Kitty(widget.TGPImage, Renderable=renderable.TGPImage):
+    async def paint(self, data: bytes, columns: int, rows: int) -> None:
+        self.image = await asyncio.to_thread(_scaled, data, columns, rows)
+
+
+class Sixels(Widget):
+    """The library's widget encodes as it renders, and again for each line that the mouse crosses."""
+
+    ALLOW_SELECT = False
+    _drawing = ""
+
+    async def paint(self, data: bytes, columns: int, rows: int) -> None:
+        self._drawing = await asyncio.to_thread(_sixels, data, columns, rows)
+        self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        lines = [Strip.blank(crop.width, self.rich_style)] * crop.height
+        if lines and self.screen.is_active:  # it cannot be dimmed behind a surface
+            corner = Control.move_to(*self.region.offset)
+            drawn = Segment(f"\x1b7{corner}{self._drawing}\x1b8", Style(), [(ControlType.HOME,)])
+            # After the last blank, which would rub it out.
+            lines[-1] = Strip([*lines[-1], drawn], crop.width)
+        return lines
