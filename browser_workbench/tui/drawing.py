@@ -8,7 +8,7 @@ from textual.strip import Strip
 
 from ..protocol.text import one_line, shortened
 from ..views import blocks
-from ..views.wording import counted, duration
+from ..views.wording import counted, duration, headline
 from .look import STATUS_MARKS
 from .pen import Pen, plain
 
@@ -95,15 +95,18 @@ def _lines(block: blocks.Block, pen: Pen, unfolded: bool, last: bool) -> Iterato
             yield from _about(pen.hang("", "", plain(shortened(error, _LONGEST))))
             yield from _files(files, pen)
             if last:
-                other = (
-                    ("/model", "mend the set-up") if reason == "setup" else ("", "or type what to do instead")
-                )
-                yield from _offer(pen, ("Ctrl+R", verb), other)
+                yield from _offer(pen, ("Ctrl+R", verb), _way_out(block))
         case blocks.Stopped(files):
             yield from _about(pen.line("■", "muted", Text("Stopped")))
             yield from _files(files, pen)
             if last:
                 yield from _offer(pen, ("Ctrl+R", "go on"), ("", "or type what to do instead"))
+
+
+def _way_out(failure: blocks.Failure) -> tuple[str, str]:
+    if "`browser auth " in failure.error:
+        return "/auth", "enter a key"
+    return ("/setup", "mend the set-up") if failure.reason == "setup" else ("", "or type what to do instead")
 
 
 def _folded(strips: list[Strip], block: blocks.Block, pen: Pen, unfolded: bool) -> list[Line]:
@@ -136,13 +139,13 @@ def _steps(group: blocks.Steps, pen: Pen, unfolded: bool) -> Iterator[Line]:
 
 
 def _child(child: blocks.Child, pen: Pen, unfolded: bool) -> Iterator[Strip]:
-    kind = "" if child.kind == "row" else f"{one_line(child.kind).capitalize()}  "
+    kind = "" if child.kind == "row" else f"{one_line(child.name or child.kind, 30)}  "
     yield from pen.line(
-        *STATUS_MARKS[child.status], Text.assemble((kind, "helper"), one_line(child.task)), indent=2
+        *STATUS_MARKS[child.status], Text.assemble((kind, "helper"), headline(child.task)), indent=2
     )
     shown = child.recent if unfolded else child.recent[-1:]
     for at, line in enumerate(shown, 1):
-        words = one_line(line.strip().partition("\n")[0].replace("**", ""))
+        words = headline(line)
         yield from pen.line("└" if at == len(shown) else "├", "faint", plain(words, "muted"), indent=4)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import re
+import sys
 
 from PIL import Image
 from rich.console import Console
@@ -13,9 +14,21 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 from textual_image import renderable, widget
+from textual_image._terminal import TerminalError, capture_terminal_response, get_cell_size
 
-_CELL = widget.get_cell_size()  # type: ignore[attr-defined]
+_CELL = get_cell_size()
 _COLOUR_DEFINED = re.compile(r"(#\d+);2;\d+;\d+;\d+")
+
+
+def has_placeholders() -> bool:
+    """Some terminals answer to kitty's protocol, yet print as junk the cells that stand for a picture."""
+    try:
+        with capture_terminal_response("\x1bP>|", "\x1b\\", 0.1) as version:
+            print("\x1b[>0q", end="", file=sys.__stdout__, flush=True)
+    except (TerminalError, TimeoutError):
+        return False
+    kitty = re.search(r"kitty\((\d+)\.(\d+)", version.sequence)
+    return (int(kitty[1]), int(kitty[2])) >= (0, 28) if kitty else "ghostty" in version.sequence
 
 
 def _scaled(data: bytes, columns: int, rows: int) -> Image.Image:
@@ -31,6 +44,8 @@ def _sixels(data: bytes, columns: int, rows: int) -> str:
 
 
 class Kitty(widget.TGPImage, Renderable=renderable.TGPImage):
+    CELL_SHAPE = _CELL.height / _CELL.width
+
     async def paint(self, data: bytes, columns: int, rows: int) -> None:
         self.image = await asyncio.to_thread(_scaled, data, columns, rows)
 
@@ -39,15 +54,22 @@ class Sixels(Widget):
     """The library's widget encodes as it renders, and again for each line that the mouse crosses."""
 
     ALLOW_SELECT = False
-    _drawing = ""
+    CELL_SHAPE = _CELL.height / _CELL.width
+    _drawing, _cells = "", (0, 0)
 
     async def paint(self, data: bytes, columns: int, rows: int) -> None:
         self._drawing = await asyncio.to_thread(_sixels, data, columns, rows)
+        self._cells = (columns, rows)
         self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         lines = [Strip.blank(crop.width, self.rich_style)] * crop.height
-        if lines and self.screen.is_active:  # it cannot be dimmed behind a surface
+        # It can be neither dimmed behind a surface nor cut to a smaller place.
+        if (
+            lines
+            and self.screen.is_active
+            and self.screen.find_widget(self).visible_region.size == self._cells
+        ):
             corner = Control.move_to(*self.region.offset)
             drawn = Segment(f"\x1b7{corner}{self._drawing}\x1b8", Style(), [(ControlType.HOME,)])
             # After the last blank, which would rub it out.

@@ -23,7 +23,7 @@ from .transcript import Transcript
 if TYPE_CHECKING:
     from .app import Workbench
 
-_PANE_FROM_COLUMNS = 110
+_PANE_FROM_COLUMNS, _PANE_SHARE = 110, 0.46
 
 
 class MainScreen(Screen[None]):
@@ -66,6 +66,7 @@ class MainScreen(Screen[None]):
         self.pane.display = bool(
             self.pane_wanted and bench.state.page and bench.size.width >= _PANE_FROM_COLUMNS
         )
+        self.pane.styles.width = int(bench.size.width * _PANE_SHARE)
         self.set_class(self.pane.display, "paned")
         self.pane.update()
         self.card.show(ask)

@@ -60,7 +60,9 @@ class PageView(Vertical):
     async def _paint(self) -> None:
         data, (width, height) = self.data, self.size
         if data and width > 4 and height > 5:
-            columns, rows = await asyncio.to_thread(picture.fitted, data, width - 2, height - 4)
+            columns, rows = await asyncio.to_thread(
+                picture.fitted, data, width - 2, height - 4, self.canvas.CELL_SHAPE
+            )
             await self.canvas.paint(data, columns, rows)
             self.canvas.styles.width, self.canvas.styles.height = columns, rows
             self.frame.styles.width = self.caption.styles.width = columns + 2

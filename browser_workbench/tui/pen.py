@@ -15,6 +15,7 @@ from textual.strip import Strip
 from ..protocol.text import printable
 
 _FENCE = re.compile(r"\s*(```|~~~)")
+_LINK_DEFINITION = re.compile(r"^\[[^\]\n]+\]: ", re.MULTILINE)
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -99,9 +100,9 @@ class Pen:
 def _paragraphs(source: str) -> Iterator[str]:
     """Pieces that can be laid out apart: split at blank lines, but not within code or an indented item."""
     held: list[str] = []
-    fenced = False
+    fenced, linked = False, _LINK_DEFINITION.search(source)
     for line in source.split("\n"):
-        if held and not fenced and not held[-1].strip() and line[:1].strip():
+        if held and not (fenced or linked) and not held[-1].strip() and line[:1].strip():
             yield "\n".join(held)
             held = []
         fenced ^= bool(_FENCE.match(line))

@@ -18,6 +18,7 @@ class HalfBlocks(Widget):
     """Each cell shows two pixels."""
 
     ALLOW_SELECT = False
+    CELL_SHAPE = 2
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,18 +46,21 @@ def probe_terminal() -> None:
     from textual_image import renderable
 
     if renderable.Image in (renderable.SixelImage, renderable.TGPImage):
-        from .graphics import Kitty, Sixels
+        from .graphics import Kitty, Sixels, has_placeholders
 
-        canvas = Sixels if renderable.Image is renderable.SixelImage else Kitty
+        if renderable.Image is renderable.SixelImage:
+            canvas = Sixels
+        elif has_placeholders():
+            canvas = Kitty
 
 
-def fitted(data: bytes, columns: int, rows: int) -> tuple[int, int]:
-    """The cells that a picture takes at its largest, where a cell is twice as tall as wide."""
+def fitted(data: bytes, columns: int, rows: int, shape: float) -> tuple[int, int]:
+    """The cells that a picture takes at its largest, where a cell is `shape` times as tall as wide."""
     from PIL import Image
 
     width, height = Image.open(io.BytesIO(data)).size
-    scale = min(columns / width, 2 * rows / height)
-    return max(1, round(width * scale)), max(1, round(height * scale / 2))
+    scale = min(columns / width, shape * rows / height)
+    return max(1, round(width * scale)), max(1, round(height * scale / shape))
 
 
 def _shades(data: bytes, columns: int, rows: int) -> list[Strip]:

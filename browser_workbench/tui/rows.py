@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from ..protocol.text import one_line
 from ..views.blocks import Thought
-from ..views.wording import dollars, duration, tokens
+from ..views.wording import dollars, duration, headline, tokens
 from ..views.workbench import Phase
 from .look import MUTED, hints, key_name, spread
 
@@ -39,7 +39,7 @@ class TitleRow(_Part):
         bench = self.bench
         parts = [Content.assemble(("◉ ", "$primary"), ("Browser Workbench", "bold"))]
         if bench.session:
-            parts.append(Content.styled(one_line(bench.session.task), MUTED))
+            parts.append(Content.styled(headline(bench.session.task), MUTED))
         elsewhere = [each for each in bench.attendant.live if not bench.session or each != bench.session.id]
         waiting = sum(bench.asker.of(each) is not None for each in elsewhere)
         counts = (

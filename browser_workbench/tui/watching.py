@@ -27,16 +27,13 @@ class Watch:
         """Those that the model has yet to read."""
         self._store = store
         self._after = self._seq = max(0, session.last_seq - TAIL)
-        self._children: dict[str, tuple[int, Child]] = {}
+        self._seen: dict[str, int] = {}
+        """The last event read of each child."""
         self._turn = asyncio.Lock()
 
     @property
     def has_earlier(self) -> bool:
         return self._after > 0
-
-    @property
-    def has_children(self) -> bool:
-        return bool(self._children)
 
     async def load(self) -> None:
         async with self._turn:
@@ -47,7 +44,7 @@ class Watch:
                 )
             events = await self._store.events.read(self.session.id, self._after)
             state = SessionState([*sorted(standing, key=lambda event: event.seq), *events])
-            self.state, self._children, self._seq = state, {}, events[-1].seq if events else self._after
+            self.state, self._seen, self._seq = state, {}, events[-1].seq if events else self._after
             await self._look_around()
 
     async def load_earlier(self) -> None:
@@ -88,18 +85,19 @@ class Watch:
         steers = [letter.text for letter in letters if letter.kind == "steer"]
         changed, self.steers = steers != self.steers, steers
         newest = await self._store.sessions.newest(parent_id=self.session.id, limit=_CHILDREN)
-        for gone in self._children.keys() - {child.id for child in newest}:
-            self.state.blocks.remove(self._children.pop(gone)[1])
+        blocks = self.state.children
+        for gone in self._seen.keys() - {child.id for child in newest}:
+            del self._seen[gone]
+            if not blocks[gone].name:  # a helper keeps its place, and an old row makes way
+                self.state.blocks.remove(blocks.pop(gone))
         for child in reversed(newest):
-            seen, block = self._children.get(child.id, (0, None))
-            if block is None:
-                block = Child(child.id, child.kind, child.task, child.status, ts_ms=child.created_ms)
-                self.state.place_child(block)
-            if seen != child.last_seq:
+            if child.id not in blocks:
+                self.state.place_child(Child(child.id, child.kind, child.task, child.status, ts_ms=child.created_ms))
+            if self._seen.get(child.id) != child.last_seq:
+                block, self._seen[child.id] = blocks[child.id], child.last_seq
                 news = await self._store.events.read(
                     child.id, types=(ToolFinished, SessionDone, SessionFailed), last=_CHILD_STEPS
                 )
                 block.recent = tuple(filter(None, map(plain_line, news)))
                 block.status, block.version, changed = child.status, block.version + 1, True
-            self._children[child.id] = (child.last_seq, block)
         return changed

@@ -80,6 +80,7 @@ class Child(Block):
     kind: str
     task: str
     status: Status
+    name: str = ""
     recent: tuple[str, ...] = ()
     """Its last few steps, and how it ended."""
 

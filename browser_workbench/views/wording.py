@@ -58,6 +58,19 @@ def _called(ref: str, replies: Iterable[str]) -> str:
     return "an element"
 
 
+def why_refused(code: str, reply: str) -> str:
+    """A refusal is written for the model, so its refs are left out."""
+    if code == "stale_ref":
+        return "The page had changed since it was read."
+    why = re.sub(r" ?\[ref=\w+\]", "", reply.removeprefix(f"refused: {code}: "))
+    return why[:1].upper() + why[1:] if why.partition(" ")[0].isalpha() else why
+
+
+def headline(text: str, limit: int = 200) -> str:
+    """The first paragraph of a task or a result, on one line."""
+    return one_line(text.strip()[: 4 * limit].partition("\n\n")[0].replace("**", ""), limit)
+
+
 def without_scheme(url: str) -> str:
     return re.sub("^https?://", "", url).removesuffix("/")
 

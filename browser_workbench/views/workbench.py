@@ -59,13 +59,13 @@ from .blocks import (
     Thought,
 )
 from .plain import plain_line
-from .wording import step_words
+from .wording import step_words, why_refused
 
 B = TypeVar("B", bound=Block)
 STANDING = (SessionStarted, ModelConfig, BrowserConnected, BrowserState, BrowserLiveUrl, PlanUpdated)
 """The latest of each still holds, however old. A fold that starts mid-session needs them."""
 
-_SHOWN_OTHERWISE = ("done", "ask_user", "update_plan")
+_SHOWN_OTHERWISE = ("done", "ask_user", "update_plan", "spawn_agent")
 _ANSWERS = {
     "once": "Allowed once",
     "session": "Allowed for this session",
@@ -100,6 +100,7 @@ class SessionState:
         self.started_ms = self.ended_ms = 0
         self.asking: dict[str, str] = {}
         """What the user has yet to answer, by request id."""
+        self.children: dict[str, Child] = {}
         self._event: Event | None = None
         self._streaming: list[Block] = []
         self._running: dict[str, tuple[Steps | None, Step]] = {}
@@ -140,6 +141,7 @@ class SessionState:
         while at and self.blocks[at - 1].ts_ms > child.ts_ms:
             at -= 1
         self.blocks.insert(at, child)
+        self.children[child.session_id] = child
 
     def apply(self, event: Event) -> None:
         self._event, self.status = event, STATUS_AFTER.get(event.type, self.status)
@@ -183,7 +185,11 @@ class SessionState:
                 self._add(Note(text, warning=condition not in ("handed_over", "stopped", "starting")))
             case BrowserState():
                 self.page = payload
-            case PermissionRequested(detail=asked) | QuestionAsked(question=asked):
+            case HelperSpawned() | HelperEnded():
+                self._follow_helper(payload)
+            case PermissionRequested(kind=kind, detail=detail):
+                self.asking[payload.request_id] = f"Allow {kind}? {' '.join(detail.split())}"
+            case QuestionAsked(question=asked):
                 self.asking[payload.request_id] = asked
             case PermissionAnswered():
                 answer = ": ".join(filter(None, (_ANSWERS.get(payload.answer, "Allowed"), payload.reason)))
@@ -195,7 +201,7 @@ class SessionState:
                     self.live_url = payload.live_url
                 if isinstance(payload, ModelRetry):
                     self._drop_streamed()
-                if not isinstance(payload, HelperSpawned | HelperEnded) and (line := plain_line(event)):
+                if line := plain_line(event):
                     self._add(Note(line.strip(), warning=isinstance(payload, ModelRetry | ModelWarning)))
 
     def _add(self, block: B) -> B:
@@ -209,6 +215,13 @@ class SessionState:
         earlier = self._latest.get(type(block))
         self.blocks = [each for each in self.blocks if each is not earlier]
         self._latest[type(block)] = self._add(block)
+
+    def _follow_helper(self, news: HelperSpawned | HelperEnded) -> None:
+        if isinstance(news, HelperSpawned) and news.helper_id not in self.children:
+            self.children[news.helper_id] = self._add(Child(news.helper_id, "helper", news.task, "running"))
+        if child := self.children.get(news.helper_id):
+            child.name, child.version = news.name, child.version + 1
+            child.status = news.status if isinstance(news, HelperEnded) else "running"
 
     def _stream(self, delta: ModelDelta) -> None:
         kind = Thought if delta.thinking else Prose
@@ -249,8 +262,7 @@ class SessionState:
         elif isinstance(news, ToolFinished):
             step.status, step.words = "done", news.summary or f"Used {news.name.replace('_', ' ')}"
         else:
-            why = news.text.removeprefix(f"refused: {news.code}: ")
-            step.status, step.words, step.detail = "failed", step.failure, why[:1].upper() + why[1:]
+            step.status, step.words, step.detail = "failed", step.failure, why_refused(news.code, news.text)
             group = group or self._grouped(step)
         if step.status != "running":
             del self._running[news.call_id]

@@ -11,7 +11,7 @@ from ...protocol.events.browser import BrowserState
 from ...protocol.events.fanout import BatchProgress
 from ...protocol.events.session import SessionDone, SessionFailed, Status
 from ...protocol.text import one_line
-from ...views.wording import ago, without_scheme
+from ...views.wording import ago, headline, without_scheme
 from ..app import Workbench
 from ..look import MUTED, STATUS_MARKS, literal
 from ..rows import now_ms
@@ -42,7 +42,7 @@ class History(Picker):
             f"{'Rows' if _has_rows(parent) else 'Helpers'} · {parent.task}" if parent else "History",
             self._search,
             empty="No sessions here yet.",
-            actions=_ACTIONS,
+            actions=[each for each in _ACTIONS if not parent or each.name in ("status", "replay")],
             enter="open",
             placeholder="Search tasks, results and sites",
         )
@@ -66,7 +66,7 @@ class History(Picker):
         whole = (
             [self._row(self._owner, "The batch as a whole")] if self._owner and is_apart and not words else []
         )
-        return [*whole, *(self._row(session, session.task[:300]) for session in found)]
+        return [*whole, *(self._row(session, headline(session.task)) for session in found)]
 
     def _row(self, session: "Session", label: str) -> Row:
         waiting = session.status == "running" and self._bench.asker.of(session.id)
@@ -92,7 +92,7 @@ class History(Picker):
                     case BrowserState(url=url):
                         site = one_line(without_scheme(url).partition("/")[0], 40)
                     case SessionDone(result=text) | SessionFailed(error=text) | BatchProgress(words=text):
-                        outcome = one_line(text.strip().partition("\n")[0].replace("**", ""))
+                        outcome = headline(text)
         facts = " · ".join(filter(None, (row.value.status, site, row.value.id)))
         return self._preview.update(Content.assemble(outcome and f"{outcome}\n", (facts, MUTED)))
 
@@ -127,7 +127,7 @@ def _has_rows(session: "Session | None") -> bool:
 
 
 def _has_helpers(app: Workbench) -> bool:
-    return app.watching is not None and app.watching.has_children and not _has_rows(app.session)
+    return bool(app.state.children) and not _has_rows(app.session)
 
 
 async def _browse(app: Workbench, parent: "Session | None", words: str = "") -> bool:
