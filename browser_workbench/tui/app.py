@@ -91,6 +91,12 @@ class Workbench(App[WorkbenchError]):
         return Phase.WAITING if ask and not ask.offer else self.state.phase
 
     @property
+    def starts_afresh(self) -> bool:
+        """Whether what is typed becomes a new task. No agent can follow up a demo or a batch."""
+        session = self.session
+        return session is None or (session.kind in ("demo", "batch", "worker") and self.state.status != "running")
+
+    @property
     def steerable(self) -> bool:
         return bool(self.state.model or (self.session and self.session.kind in ("agent", "helper", "demo")))
 
@@ -237,7 +243,7 @@ class Workbench(App[WorkbenchError]):
         try:
             async with self._sending:
                 session, live = self.session, self.state.status == "running"
-                if session and session.kind == "demo" and not live:
+                if self.starts_afresh:
                     session = None
                 if session and live and not self.steerable:
                     raise UsageError(

@@ -67,13 +67,13 @@ class MainScreen(Screen[None]):
             self.pane_wanted and bench.state.page and bench.size.width >= _PANE_FROM_COLUMNS
         )
         self.pane.styles.width = int(bench.size.width * _PANE_SHARE)
-        self.set_class(self.pane.display, "paned")
+        bench.set_class(self.pane.display, "paned")
         self.pane.update()
         self.card.show(ask)
         self.activity.update()
         if ask:
             self.composer.placeholder = ask.placeholder
-        elif bench.phase in (Phase.SETUP, Phase.READY):
+        elif bench.starts_afresh:
             self.composer.placeholder = "Tell the browser what to do..."
         elif bench.state.status == "running" and not bench.steerable:
             self.composer.placeholder = "This runs by itself. Type / for commands..."

@@ -30,15 +30,16 @@ class PageView(Vertical):
         super().__init__()
         self.frame, self.canvas = Vertical(classes="frame"), picture.canvas()
         self._address, self._absent = Static(classes="address"), Static("No picture", classes="absent")
-        self.caption = Static(classes="caption")
+        self._beneath = Static(classes="caption")
         self.canvas.display = False
         self.data: bytes | None = None
+        self._captioned = Content()
         self._page: BrowserState | None = None
 
     def compose(self) -> ComposeResult:
         with self.frame:
             yield from (self._address, self.canvas, self._absent)
-        yield self.caption
+        yield self._beneath
 
     def label(self, page: BrowserState | None) -> None:
         if page and page != self._page:
@@ -53,19 +54,26 @@ class PageView(Vertical):
             self.data = data
             self.on_resize()
 
+    def say(self, caption: Content) -> None:
+        if caption != self._captioned:
+            self._captioned = caption
+            self._beneath.update(caption)
+            self._paint()
+
     def on_resize(self) -> None:
         self._paint()
 
     @work(group="paint", exclusive=True, exit_on_error=False)
     async def _paint(self) -> None:
         data, (width, height) = self.data, self.size
+        height -= self._captioned.plain.count("\n")
         if data and width > 4 and height > 5:
             columns, rows = await asyncio.to_thread(
                 picture.fitted, data, width - 2, height - 4, self.canvas.CELL_SHAPE
             )
             await self.canvas.paint(data, columns, rows)
             self.canvas.styles.width, self.canvas.styles.height = columns, rows
-            self.frame.styles.width = self.caption.styles.width = columns + 2
+            self.frame.styles.width = self._beneath.styles.width = columns + 2
         self.canvas.display, self._absent.display = bool(data), not data
 
 
@@ -76,7 +84,6 @@ class LivePage(PageView):
         super().__init__()
         self.bench = bench
         self._following: tuple[str | None, bool] = (None, False)
-        self._captioned = Content()
 
     def on_mount(self) -> None:
         self.update()
@@ -86,9 +93,7 @@ class LivePage(PageView):
         session_id = bench.session.id if bench.session and self.display and self.screen.is_active else None
         if session_id:
             self.label(state.page)
-            if (caption := self._caption(session_id)) != self._captioned:
-                self._captioned = caption
-                self.caption.update(caption)
+            self.say(self._caption(session_id))
         if (following := (session_id, state.status == "running")) != self._following:
             self._following = following
             self.workers.cancel_group(self, "follow")

@@ -92,7 +92,9 @@ class Watch:
                 self.state.blocks.remove(blocks.pop(gone))
         for child in reversed(newest):
             if child.id not in blocks:
-                self.state.place_child(Child(child.id, child.kind, child.task, child.status, ts_ms=child.created_ms))
+                self.state.place_child(
+                    Child(child.id, child.kind, child.task, child.status, ts_ms=child.created_ms)
+                )
             if self._seen.get(child.id) != child.last_seq:
                 block, self._seen[child.id] = blocks[child.id], child.last_seq
                 news = await self._store.events.read(

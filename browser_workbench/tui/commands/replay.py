@@ -80,7 +80,7 @@ class Replay(Surface[None]):
         )
         taken, data = await self._store.artifacts.step_picture(event.session_id, seq) or (seq, None)
         self._page.show(data)
-        self._page.caption.update(
+        self._page.say(
             Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED)
         )
 

@@ -4,6 +4,8 @@ import asyncio
 from pathlib import Path
 
 from ...protocol.errors import UsageError
+from ...views.blocks import Progress
+from ...views.wording import counted
 from ...views.workbench import Phase
 from ..app import Workbench
 from ..desktop import open_outside
@@ -26,13 +28,26 @@ async def go_on(app: Workbench, argument: str) -> None:
     if app.session and app.session.kind == "demo":
         await app.run_command("demo")
     elif app.session and app.session.kind == "batch":
-        from ...batch.batches import resume_batch
-
-        await resume_batch(app.runtime, app.session.id, app.given)
-        await app.open_session(app.session.id)
+        await _resume_batch(app, app.session.id)
     elif app.session and await app.ensure_model(app.session):
         await app.runtime.resume(app.session.id, app.given)
         await app.open_session(app.session.id)
+
+
+async def _resume_batch(app: Workbench, batch_id: str) -> None:
+    from ...batch.batches import resume_batch
+
+    rows = next((block.rows for block in reversed(app.state.blocks) if isinstance(block, Progress)), None)
+    rerun: tuple[str, ...] = ()
+    if rows and rows.failed:
+        choices = [Row((), "Only the rows that have not run")] if rows.pending else []
+        choices.append(Row(("failed",), f"Run {counted(rows.failed, 'failed row')} again", "and any not yet run"))
+        intro = "A row that failed half way may repeat what it had done."
+        if not (picked := await app.show(Picker("Go on with the batch", choices, intro=intro))):
+            return
+        rerun = picked.value
+    await resume_batch(app.runtime, batch_id, app.given, rerun)
+    await app.open_session(batch_id)
 
 
 async def copy(app: Workbench, argument: str) -> None:
