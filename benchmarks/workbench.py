@@ -4,17 +4,10 @@ python -m benchmarks.workbench [--quick]
 """
 
 import asyncio
-import fcntl
 import os
-import pty
 import statistics
-import struct
-import subprocess
 import sys
 import tempfile
-import termios
-import time
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import psutil
@@ -27,6 +20,7 @@ from browser_workbench.store import Store
 from browser_workbench.store.events import append_in
 from browser_workbench.store.sessions import create_in
 from tests.support.cli import BROWSER
+from tests.support.pseudo_terminal import pseudo_terminal
 
 QUICK = "--quick" in sys.argv
 ROUNDS = 2 if QUICK else 7
@@ -39,53 +33,6 @@ class Empty(App):
 Empty().run()
 """
 LETTERS = "абвгдежзиклмнопрстуфхцчшщэюя"
-
-
-class Terminal:
-    def __init__(self, command, state):
-        self.fd, inner = pty.openpty()
-        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 1200, 800))
-        model = {
-            "BROWSER_WORKBENCH_MODEL": "compatible:none",
-            "BROWSER_WORKBENCH_BASE_URL": "http://model.invalid",
-        }
-        environment = {name: value for name, value in os.environ.items() if name != "TMUX"} | model
-        environment |= {"BROWSER_WORKBENCH_STATE_DIR": str(state), "TERM": "xterm-256color"}
-        self.output, self._news, self._since = b"", asyncio.Event(), time.perf_counter()
-        self.process = subprocess.Popen(command, stdin=inner, stdout=inner, stderr=inner, env=environment)
-        self._inner = inner
-        asyncio.get_running_loop().add_reader(self.fd, self._read)
-
-    def _read(self):
-        data = os.read(self.fd, 1 << 16)
-        if b"\x1b[c" in data:  # every real terminal answers this
-            os.write(self.fd, b"\x1b[?62c")
-        self.output += data
-        self._news.set()
-
-    async def shows(self, text, keys=""):
-        """Seconds from the keys, or from the start, until the text is painted."""
-        if keys:
-            self.output, self._since = b"", time.perf_counter()
-            os.write(self.fd, keys.encode())
-        async with asyncio.timeout(60):
-            while text.encode() not in self.output:
-                self._news.clear()
-                await self._news.wait()
-        return time.perf_counter() - self._since
-
-
-@asynccontextmanager
-async def terminal(state, *command):
-    opened = Terminal(command or [BROWSER], state)
-    try:
-        yield opened
-    finally:
-        asyncio.get_running_loop().remove_reader(opened.fd)
-        opened.process.kill()
-        opened.process.wait()
-        os.close(opened.fd)
-        os.close(opened._inner)
 
 
 async def filled(folder, *, sessions=0, events=0):
@@ -115,14 +62,14 @@ async def filled(folder, *, sessions=0, events=0):
 
 
 async def first_paint(state, text, *command):
-    async with terminal(state, *command) as screen:
+    async with pseudo_terminal(state, *command) as screen:
         return await screen.shows(text)
 
 
 async def history_and_session(state):
     """Seconds to list history, and to open its newest session."""
     times = []
-    async with terminal(state) as screen:
+    async with pseudo_terminal(state, BROWSER) as screen:
         await screen.shows("compatible:none")
         await asyncio.sleep(1.5)  # for what loads behind the first paint
         for _ in range(ROUNDS):
@@ -158,7 +105,7 @@ async def at_work(state):
                 await store.events.append("f" * 12, ModelDelta(text=sentence + end))
                 await asyncio.sleep(0.1)
 
-    async with terminal(state, BROWSER, "--resume", "last") as screen:
+    async with pseudo_terminal(state, BROWSER, "--resume", "last") as screen:
         await screen.shows("Finale")
         await asyncio.sleep(3)
         process = psutil.Process(screen.process.pid)
@@ -191,7 +138,7 @@ async def main(folder):
     large = await filled(folder / "large", sessions=sessions, events=events)
     paints = [
         (
-            await first_paint(small, "ell the browser"),
+            await first_paint(small, "ell the browser", BROWSER),
             await first_paint(small, "painted", sys.executable, "-c", EMPTY_APP),
         )
         for _ in range(ROUNDS)

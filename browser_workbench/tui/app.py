@@ -94,7 +94,9 @@ class Workbench(App[WorkbenchError]):
     def starts_afresh(self) -> bool:
         """Whether what is typed becomes a new task. No agent can follow up a demo or a batch."""
         session = self.session
-        return session is None or (session.kind in ("demo", "batch", "worker") and self.state.status != "running")
+        return session is None or (
+            session.kind in ("demo", "batch", "worker") and self.state.status != "running"
+        )
 
     @property
     def steerable(self) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 import io
 import re
-import sys
 
 from PIL import Image
 from rich.console import Console
@@ -14,21 +13,10 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 from textual_image import renderable, widget
-from textual_image._terminal import TerminalError, capture_terminal_response, get_cell_size
+from textual_image._terminal import get_cell_size
 
 _CELL = get_cell_size()
 _COLOUR_DEFINED = re.compile(r"(#\d+);2;\d+;\d+;\d+")
-
-
-def has_placeholders() -> bool:
-    """Some terminals answer to kitty's protocol, yet print as junk the cells that stand for a picture."""
-    try:
-        with capture_terminal_response("\x1bP>|", "\x1b\\", 0.1) as version:
-            print("\x1b[>0q", end="", file=sys.__stdout__, flush=True)
-    except (TerminalError, TimeoutError):
-        return False
-    kitty = re.search(r"kitty\((\d+)\.(\d+)", version.sequence)
-    return (int(kitty[1]), int(kitty[2])) >= (0, 28) if kitty else "ghostty" in version.sequence
 
 
 def _scaled(data: bytes, columns: int, rows: int) -> Image.Image:

@@ -4,7 +4,10 @@ import asyncio
 import io
 import itertools
 import os
+import re
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from rich.color import Color
@@ -12,6 +15,9 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
+
+_FEATURES, _SIXEL = re.compile(r"\x1b\[\?([\d;]*)c"), "4"
+_PATIENCE_S = 2
 
 
 class HalfBlocks(Widget):
@@ -43,15 +49,29 @@ def probe_terminal() -> None:
     global canvas
     if os.environ.keys() & {"TMUX", "STY", "NO_COLOR"}:
         return
-    from textual_image import renderable
+    answers = _ask_terminal()
+    kitty, features = re.search(r"kitty\((\d+)\.(\d+)", answers), _FEATURES.search(answers)
+    # Others answer to kitty's protocol too, yet print as junk the cells that stand for a picture.
+    if "ghostty" in answers or (kitty and (int(kitty[1]), int(kitty[2])) >= (0, 28)):
+        from .graphics import Kitty
 
-    if renderable.Image in (renderable.SixelImage, renderable.TGPImage):
-        from .graphics import Kitty, Sixels, has_placeholders
+        canvas = Kitty
+    elif features and _SIXEL in features[1].split(";"):
+        from .graphics import Sixels
 
-        if renderable.Image is renderable.SixelImage:
-            canvas = Sixels
-        elif has_placeholders():
-            canvas = Kitty
+        canvas = Sixels
+
+
+def _ask_terminal() -> str:
+    """Its name, then its features. Every terminal answers the second, so the first is never waited for."""
+    from textual_image._terminal import capture_mode, read  # type: ignore[attr-defined]
+
+    answers = ""
+    with suppress(TimeoutError), capture_mode():
+        print("\x1b[>0q\x1b[c", end="", flush=True)
+        while not _FEATURES.search(answers):
+            answers += read(sys.stdin.fileno(), 1024, _PATIENCE_S)
+    return answers
 
 
 def fitted(data: bytes, columns: int, rows: int, shape: float) -> tuple[int, int]:

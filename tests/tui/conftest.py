@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -15,6 +16,7 @@ class _Ollama(QuietHandler):
         if not self.path.endswith("/chat/completions"):
             return self._json({"capabilities": [] if request["model"] == "gemma" else ["tools"]})
         self.server.requests.append(request)
+        self.server.open.wait(60)
         if request["model"] == "broken":
             return self.answer(Answer('{"error": {"message": "no such model"}}', status=404))
         return self.answer(streamed("Hello from qwen", request))
@@ -27,7 +29,8 @@ class _Ollama(QuietHandler):
 def ollama(monkeypatch, isolated):
     """Set-up looks for an Ollama, and must never find the developer's."""
     with QuietServer(_Ollama) as server:
-        server.requests = []
+        server.requests, server.open = [], threading.Event()
+        server.open.set()
         monkeypatch.setenv("OLLAMA_HOST", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.delenv("NO_COLOR", raising=False)
         yield server

@@ -1,10 +1,14 @@
 from textual.geometry import Offset
 from textual.selection import Selection
 
+from browser_workbench.batch.batches import start_batch
+from browser_workbench.batch.planning import draft_tasks
 from browser_workbench.protocol.events.model import ModelUsage
 from browser_workbench.protocol.events.session import SessionFollowup
 from browser_workbench.protocol.messages import Usage
 from browser_workbench.tui.commands import demo
+from tests.support.chat import call
+from tests.support.forms import names_file
 from tests.support.logs import stored
 from tests.support.workbench import workbench
 
@@ -40,6 +44,40 @@ async def test_history_searches_filters_opens_a_batch_and_deletes(tmp_path, stor
         await bench.press("enter")
         await bench.sees("heron", "Nothing matches")
     assert [session.task for session in await store.sessions.newest()] == ["People", "Invoices"]
+
+
+async def test_a_batch_asks_before_it_runs_failed_rows_again(tmp_path, chat, runtime):
+    chat.script(call("done", result="No such person", success=False), "Found Ada")
+    batch = await start_batch(runtime, draft_tasks(names_file("Ada"), "Find {name}"), {})
+    await batch.wait()
+    async with workbench(tmp_path) as bench:
+        await bench.app.open_session(batch.session_id)
+        await bench.sees("✗ Find Ada", "Tell the browser what to do...")
+        await bench.press("ctrl+r")
+        await bench.sees("Run 1 failed row again")
+        await bench.press("enter")
+        await bench.sees("1 of 1 rows done", "Done")
+        await bench.press("f5")
+        await bench.sees("Rows · ", "done · ")
+        await bench.press("enter")
+        await bench.sees("❯ Find Ada", "F6 back")
+        await bench.press("f6")
+        await bench.sees("F5 rows")
+
+
+async def test_history_resumes_a_task_and_runs_it_again(tmp_path, chat, store):
+    first = await stored(store, "failed", task="Invoices")
+    async with workbench(tmp_path) as bench:
+        for key, answer in (("ctrl+r", "Resumed."), ("ctrl+n", "Once more.")):
+            chat.script(answer)
+            await bench.press("tab")
+            await bench.sees("lantern.example · " + first)
+            await bench.press(key)
+            await bench.sees(answer, "Ask a follow-up")
+    assert [(each.task, each.id == first) for each in await store.sessions.newest()] == [
+        ("Invoices", False),
+        ("Invoices", True),
+    ]
 
 
 async def test_a_long_session_opens_at_its_end_and_scrolls_to_its_start(tmp_path, store):

@@ -54,6 +54,8 @@ async def test_approvals_take_a_choice_or_a_reason_but_no_stray_enter(tmp_path, 
     async with workbench(tmp_path) as bench:
         await bench.enter("Tidy up")
         await bench.sees("Type to steer")
+        await bench.enter("/update")
+        await bench.told("live tasks")
         request, card = (
             PermissionRequested(request_id="1", kind="shell", detail="rm old.csv"),
             bench.app.main.card,
@@ -69,6 +71,11 @@ async def test_approvals_take_a_choice_or_a_reason_but_no_stray_enter(tmp_path, 
         await bench.until(lambda: card.ask and card.armed)
         await bench.press("down", "enter")
         assert await asking == Decision("session")
+        for typed, decision in (("Y", Decision("once")), ("no", Decision("no"))):
+            asking = asyncio.create_task(bench.app.asker.permission(bench.app.session.id, request))
+            await bench.until(lambda: card.ask)
+            await bench.enter(typed)
+            assert await asking == decision
 
 
 async def test_ask_user_says_when_no_one_can_be_asked(hands):

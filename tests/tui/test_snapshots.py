@@ -1,5 +1,6 @@
 """Every state and surface, against snapshots/. `pytest tests/tui/test_snapshots.py --snapshot-update` writes them."""
 
+import asyncio
 import itertools
 import re
 import time
@@ -8,7 +9,12 @@ from pathlib import Path
 import pytest
 from pytest_textual_snapshot import normalize_svg
 
+from browser_workbench.policy.grants import grant_always
+from browser_workbench.policy.secrets import new_secret
+from browser_workbench.protocol.events.browser import BrowserLiveUrl
+from browser_workbench.protocol.events.fanout import BatchProgress
 from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked
+from browser_workbench.runtime import updating
 from tests.support.logs import stored
 from tests.support.workbench import workbench
 
@@ -90,20 +96,7 @@ async def test_surfaces(tmp_path, store, matches, later):
     async with workbench(tmp_path, **MODEL) as bench:
         await opened(bench, store, "result", later)
         # A new command should not change these pictures.
-        shown = (
-            "task",
-            "history",
-            "copy",
-            "files",
-            "page",
-            "replay",
-            "model",
-            "auth",
-            "context",
-            "theme",
-            "events",
-            "help",
-        )
+        shown = "task history copy files page replay model auth context theme events help".split()  # noqa: SIM905
         bench.app.commands = {name: bench.app.commands[name] for name in shown}
         await bench.type("/")
         await matches(bench, "palette")
@@ -124,6 +117,60 @@ async def test_surfaces(tmp_path, store, matches, later):
         await matches(bench, "confirm")
 
 
+async def test_work_in_other_sessions(tmp_path, store, matches, later):
+    batch = await stored(store, "batch", kind="batch", meanwhile=later)
+    for log, name in (("result", "Ada"), ("failed", "Grace"), ("running", "Alan")):
+        await stored(store, log, task=f"Order a lamp for {name}", kind="row", parent_id=batch)
+    later()
+    await store.events.append(batch, BatchProgress(total=40, done=23, failed=3, running=1, cost=1.29))
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.app.open_session(batch)
+        await matches(bench, "batch")
+        await bench.press("f5")
+        await matches(bench, "rows")
+        await bench.press("escape")
+
+        run = await bench.app.runtime.start("Renew the parking permit", {}, work=lambda _: asyncio.Future())
+        await bench.app.open_session(run.session_id)
+        await bench.enter("/pause")
+        await matches(bench, "paused")
+        await bench.press("ctrl+n")
+        await bench.until(lambda: not bench.app.session)
+        bench.app.attendant.call(await store.sessions.find(run.session_id), "Needs you")
+        await matches(bench, "notice")
+        bench.app.clear_notifications()
+        await bench.press("ctrl+q")
+        await matches(bench, "quit")
+
+
+async def test_settings(tmp_path, store, matches, monkeypatch):
+    monkeypatch.setattr(
+        updating, "update", lambda: "Up to date: browser 9.9. It takes effect at the next start."
+    )
+    await grant_always(store, "site", "lantern.example")
+    await store.settings.set("block_domain", ["ads.example"])
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.app.runtime.approvals.vault.set(
+            new_secret("shop", ["lantern.example"], "password"), "made-up"
+        )
+        await bench.app.open_session(await stored(store, "result"))
+        for name, command in {
+            "browser": "browser",
+            "setup-browser": "browser choose",
+            "permissions": "permissions",
+            "secrets": "secrets",
+            "domains": "domains",
+            "routines": "routine",
+            "routine-save": "routine save",
+            "export": "export",
+            "update": "update",
+        }.items():
+            await bench.enter(f"/{command}")
+            await matches(bench, name)
+            await bench.press("escape")
+            await bench.until(lambda: bench.app.screen is bench.app.main)
+
+
 async def test_sizes_and_colours(tmp_path, store, matches, later, monkeypatch):
     async with workbench(tmp_path, size=(200, 60), **MODEL) as bench:
         parent = await opened(bench, store, "running", later)
@@ -131,18 +178,19 @@ async def test_sizes_and_colours(tmp_path, store, matches, later, monkeypatch):
         await stored(store, "result", task="Read the reviews of the Heron", kind="helper", parent_id=parent)
         later()
         await stored(store, "thinking", task="Read the reviews of the Comet", kind="helper", parent_id=parent)
+        await store.events.append(parent, BrowserLiveUrl(live_url="https://live.example/view"))
         await bench.sees("reviews of the Comet", "▀")
         await matches(bench, "wide")
         await bench.pilot.resize_terminal(120, 32)
         await bench.enter("/theme light")
         await matches(bench, "light")
     monkeypatch.setenv("NO_COLOR", "1")
-    async with workbench(tmp_path, **MODEL) as bench:
+    async with workbench(tmp_path, size=(120, 24), **MODEL) as bench:
         await opened(bench, store, "failed", later)
         await matches(bench, "no-color")
 
 
-async def test_set_up(tmp_path, matches, monkeypatch):
+async def test_set_up(tmp_path, matches, ollama, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-made-up-key")
     async with workbench(tmp_path) as bench:
         await matches(bench, "setup-needed")
@@ -159,3 +207,7 @@ async def test_set_up(tmp_path, matches, monkeypatch):
         await bench.press("up", "enter")
         await bench.sees("cannot call tools")
         await matches(bench, "setup-model")
+        ollama.open.clear()
+        await bench.press("enter")
+        await matches(bench, "setup-check")
+        ollama.open.set()

@@ -1,6 +1,7 @@
 """The workbench as a process, in a real terminal."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -95,7 +96,16 @@ def test_a_signal_restores_the_terminal_and_leaves_the_task_resumable(terminal, 
     (workbench,) = psutil.Process(int(terminal("display", "-p", "#{pane_pid}"))).children()
     workbench.send_signal(signal.SIGTERM)
     assert terminal.is_restored(0)
+    terminal.sees("browser --resume " + cli.json("history")[0]["id"])
     assert cli.json("history")[0]["status"] == "cancelled"
+
+
+def test_no_color_paints_no_colour(terminal, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    terminal.open()
+    terminal.sees("choose a model")
+    codes = re.findall(r"\x1b\[([\d;]+)m", terminal("capture-pane", "-p", "-e"))
+    assert {"1", "7"} <= {code for each in codes for code in each.split(";")} <= {"0", "1", "7", "39", "49"}
 
 
 def test_an_unknown_session_is_one_clear_line(terminal):

@@ -2,6 +2,7 @@ import pytest
 
 from browser_workbench.protocol.events import Event
 from browser_workbench.views.blocks import Note, Prose, Result, Step, Steps, Thought
+from browser_workbench.views.wording import why_refused
 from browser_workbench.views.workbench import Phase, SessionState
 from tests.support.logs import LOGS, payloads
 
@@ -16,6 +17,8 @@ def events(name):
         ("running", Phase.RUNNING, "Said Steps Plan Prose Steps"),
         ("thinking", Phase.RUNNING, "Said Steps Note Thought"),
         ("waiting", Phase.WAITING, "Said Steps"),
+        ("helpers", Phase.RUNNING, "Said Steps Child Child Steps"),
+        ("batch", Phase.RUNNING, "Said Progress"),
         ("result", Phase.RESULT, "Said Steps Result"),
         ("failed", Phase.FAILED, "Said Steps Failure"),
         ("limit", Phase.FAILED, "Said Steps Failure"),
@@ -42,6 +45,23 @@ def test_steps_name_their_elements_and_thinking_goes_when_it_ends():
             ]
         ),
     ]
+
+
+def test_helpers_stand_where_they_began_and_follow_their_endings():
+    helpers = SessionState(events("helpers")).children.values()
+    assert [(each.name, each.status) for each in helpers] == [("heron", "done"), ("comet", "running")]
+
+
+@pytest.mark.parametrize(
+    ("code", "reply", "shown"),
+    [
+        ("stale_ref", "e9 is not a ref of this page.", "The page had changed since it was read."),
+        ("covered", 'the dialog "Cookies" [ref=e4] covers it.', 'The dialog "Cookies" covers it.'),
+        ("domain_blocked", "ads.example is blocked.", "ads.example is blocked."),
+    ],
+)
+def test_a_refusal_is_shown_without_refs(code, reply, shown):
+    assert why_refused(code, f"refused: {code}: {reply}") == shown
 
 
 def test_a_retry_voids_what_was_streamed():

@@ -80,9 +80,7 @@ class Replay(Surface[None]):
         )
         taken, data = await self._store.artifacts.step_picture(event.session_id, seq) or (seq, None)
         self._page.show(data)
-        self._page.say(
-            Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED)
-        )
+        self._page.say(Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED))
 
         doing, failure = step_words(call.name, call.arguments, ())
         words = answer.summary or doing if isinstance(answer, ToolFinished) else failure

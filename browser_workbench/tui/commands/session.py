@@ -41,7 +41,9 @@ async def _resume_batch(app: Workbench, batch_id: str) -> None:
     rerun: tuple[str, ...] = ()
     if rows and rows.failed:
         choices = [Row((), "Only the rows that have not run")] if rows.pending else []
-        choices.append(Row(("failed",), f"Run {counted(rows.failed, 'failed row')} again", "and any not yet run"))
+        choices.append(
+            Row(("failed",), f"Run {counted(rows.failed, 'failed row')} again", "and any not yet run")
+        )
         intro = "A row that failed half way may repeat what it had done."
         if not (picked := await app.show(Picker("Go on with the batch", choices, intro=intro))):
             return
