@@ -50,7 +50,11 @@ class Workbench(App[WorkbenchError]):
     runtime: "Runtime"
 
     def __init__(
-        self, state: Path | None = None, given: Mapping[str, Any] = {}, opening: Opening | None = None
+        self,
+        state: Path | None = None,
+        given: Mapping[str, Any] = {},
+        opening: Opening | None = None,
+        typed: str = "",
     ) -> None:
         """`opening` is what to do first. Without `state`, the usual state folder is used."""
         super().__init__()
@@ -65,7 +69,7 @@ class Workbench(App[WorkbenchError]):
         self.loaded = asyncio.Event()
         self.on_next_run: Callable[[Run], Awaitable[None]] | None = None
         self.closers = AsyncExitStack()
-        self._state_folder, self._opening = state, opening
+        self._state_folder, self._opening, self._typed = state, opening, typed
         self._sending = asyncio.Lock()
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
@@ -103,6 +107,8 @@ class Workbench(App[WorkbenchError]):
         return bool(self.state.model or (self.session and self.session.kind in ("agent", "helper", "demo")))
 
     def on_ready(self) -> None:
+        if self._typed:
+            self.main.composer.put(self._typed + self.main.composer.text)
         self.run_worker(self._load())
 
     async def on_unmount(self) -> None:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from ..store.sessions import Session
     from .app import Workbench
 
+_SEVERITIES = {"Done": "information", "Needs you": "warning", "Failed": "error"}
+
 
 class Attendant:
     def __init__(self, app: "Workbench") -> None:
@@ -32,7 +34,12 @@ class Attendant:
         """A notice if the task is out of sight, and the bell if the terminal is."""
         app = self._app
         if not app.session or app.session.id != session.id:
-            app.notify(f"{one_line(session.task, 80)}\nTab opens history.", title=what, timeout=10)
+            app.notify(
+                f"{one_line(session.task, 80)}\nTab opens history.",
+                title=what,
+                severity=_SEVERITIES[what],
+                timeout=10,
+            )
         if not app.app_focus:
             app.bell()
         app.redraw()

@@ -20,8 +20,7 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
         )
     for name in ("COLUMNS", "LINES"):  # exported, they would win over the window's size for good
         os.environ.pop(name, None)
-    probe_terminal()
-    app = Workbench(given=given, opening=opening)
+    app = Workbench(given=given, opening=opening, typed=probe_terminal())
     if error := asyncio.run(_run(app)):
         raise error
     if app.return_code:

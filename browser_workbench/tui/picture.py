@@ -44,11 +44,14 @@ class HalfBlocks(Widget):
 canvas: Callable[[], Any] = HalfBlocks
 
 
-def probe_terminal() -> None:
-    """Asks the terminal what it can draw, which works only before the app reads the keyboard."""
+def probe_terminal() -> str:
+    """Asks the terminal what it can draw, which works only before the app reads the keyboard.
+
+    Gives what the user had typed meanwhile.
+    """
     global canvas
     if os.environ.keys() & {"TMUX", "STY", "NO_COLOR"}:
-        return
+        return ""
     answers = _ask_terminal()
     kitty, features = re.search(r"kitty\((\d+)\.(\d+)", answers), _FEATURES.search(answers)
     # Others answer to kitty's protocol too, yet print as junk the cells that stand for a picture.
@@ -60,6 +63,7 @@ def probe_terminal() -> None:
         from .graphics import Sixels
 
         canvas = Sixels
+    return re.sub(r"\x1bP.*?\x1b\\", "", _FEATURES.sub("", answers)).rstrip("\r\n")
 
 
 def _ask_terminal() -> str:

@@ -1,6 +1,7 @@
 """The page pane: when it takes pictures, and how each kind of terminal is sent them."""
 
 import asyncio
+import os
 import re
 from pathlib import Path
 
@@ -28,7 +29,9 @@ SHELF = Path(__file__).with_name("shelf.png").read_bytes()
 async def test_a_terminal_gets_the_best_that_it_can_draw(tmp_path, store, answers, drawn):
     await store.artifacts.keep_step_picture(await stored(store, "result"), 7, SHELF)
     async with pseudo_terminal(tmp_path / "state", BROWSER, "--resume", "last", answers=answers) as screen:
+        os.write(screen.fd, b"typed early")
         await screen.until(lambda: re.search(drawn, screen.output.decode(errors="replace")))
+        assert b"typed early" in screen.output.partition("❯".encode())[2]
 
 
 async def test_the_pane_lists_tabs_and_takes_no_pictures_while_hidden(tmp_path, chat, site, monkeypatch):

@@ -1,3 +1,8 @@
+import re
+from pathlib import Path
+
+from browser_workbench.tui.look import key_name
+from browser_workbench.tui.table import discover
 from tests.support.chat import call
 from tests.support.workbench import workbench
 
@@ -31,3 +36,10 @@ async def test_a_task_is_started_steered_and_followed_up(tmp_path, chat):
         await bench.sees("Type to filter")
         await bench.enter("workbench-l")
         await bench.until(lambda: bench.app.theme == "workbench-light")
+
+
+def test_the_manual_lists_every_command_with_its_key():
+    manual = (Path(__file__).parents[2] / "docs" / "workbench.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (`/\w.*?) \|(.*?)\|", manual, re.MULTILINE)
+    listed = {name: key.strip() for names, key in rows for name in re.findall(r"`/(\w+)", names)}
+    assert listed == {name: key_name(command.key or "") for name, command in discover().items()}

@@ -20,8 +20,8 @@ from ..table import Command
 T = TypeVar("T")
 _KINDS = {
     "local": ("Your own browser", "with your logins, in background tabs"),
-    "headless": ("Managed, unseen", "a Chromium of its own"),
-    "headed": ("Managed, in a window", "a Chromium of its own"),
+    "headless": ("Headless", "a Chromium of its own, unseen"),
+    "headed": ("Headed", "a Chromium of its own, in a window"),
     "remote": ("Remote", "any CDP address"),
     "cloud": ("Browser Use", "a cloud browser"),
     "lexmount": ("Lexmount", "a cloud browser"),
@@ -42,12 +42,12 @@ async def browser(app: Workbench, argument: str) -> None:
         intro = f"{status.label or name}: {status.state.replace('_', ' ')}\n{status.next_step}".strip()
         rows = [
             *([Row("watch", "Watch live", status.live_url)] if status.live_url else []),
-            *([Row("connect", "Connect")] if status.state == "not_connected" else []),
-            Row("choose", "Choose another browser or profile"),
-            Row("tabs", "Tabs", "whose each is"),
+            Row("choose", "Change", "choose another browser or profile"),
+            *([Row("connect", "Connect", "try it now")] if status.state == "not_connected" else []),
+            Row("tabs", "Tabs", "list them, and give one to the task"),
             Row("recover", "Recover", "reconnect, and clear up after dead tasks"),
             *([Row("cookies", "Cookies", "counted by domain")] if status.state == "connected" else []),
-            *([Row("logs", "Log")] if app.session else []),
+            *([Row("logs", "Log", "what the browser has done for this session")] if app.session else []),
         ]
         if not (picked := await app.show(Picker("Browser", rows, intro=intro, current=chosen))):
             return

@@ -25,9 +25,17 @@ async def routine(app: Workbench, argument: str) -> None:
         return await _run(app, library.load(rest.strip() if verb == "run" and rest else argument.strip()))
     while True:
         rows = [Row("", "Save this session", "to replay it with no model")] if app.session else []
-        rows += [Row(each, each.name, each.description) for each in library.all()]
+        saved = [Row(each, each.name, each.description) for each in library.all()]
         empty = "No routines yet. Finish a task, then type /routine save."
-        picked = await app.show(Picker("Routines", rows, empty=empty, actions=_ACTIONS, enter="run"))
+        picked = await app.show(
+            Picker(
+                "Routines",
+                rows + saved,
+                empty=empty,
+                actions=_ACTIONS if saved else (),
+                enter="run" if saved else "choose",
+            )
+        )
         if picked is None or picked.value is None:
             return None
         if picked.value == "":

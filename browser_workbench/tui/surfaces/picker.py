@@ -69,7 +69,7 @@ class Picker(Surface[Picked]):
         yield self.menu
 
     def keys(self) -> Iterable[tuple[str, str]]:
-        yield from [("Enter", self._enter)] if self._enter else []
+        yield from [("Enter", self._enter)] if self._enter and (self._rows or self._typed) else []
         yield from ((key_name(action.key), action.name) for action in self._actions)
 
     async def on_mount(self) -> None:
