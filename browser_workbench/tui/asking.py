@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
+from ..protocol.options.rules import extent_of
 from ..protocol.text import one_line
 from .look import literal
 from .menu import Menu, Row
@@ -50,15 +51,18 @@ class WorkbenchAsker:
     async def permission(self, session_id: str, request: PermissionRequested) -> "Decision":
         from ..runtime.approvals import Decision
 
-        covered = " ".join(filter(None, (request.kind, request.subject)))
         choices = [
             Row("once", "Allow once"),
-            Row("session", "Allow for this session", f"any {covered} request, helpers included"),
+            Row(
+                "session",
+                "Allow for this session",
+                f"{extent_of(request.kind, request.subject)}, helpers included",
+            ),
             Row("always", "Always allow", "until revoked in /permissions"),
             Row("no", "No"),
         ]
         match await self.ask(
-            session_id, f"Allow {covered}?", request.detail, choices, "Or refuse, and say why..."
+            session_id, f"Allow {request.kind}?", request.detail, choices, "Or refuse, and say why..."
         ):
             case Row(value=answer):
                 return Decision(answer)

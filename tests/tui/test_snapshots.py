@@ -178,6 +178,7 @@ async def test_sizes_and_colours(tmp_path, store, matches, later, monkeypatch):
         await stored(store, "result", task="Read the reviews of the Heron", kind="helper", parent_id=parent)
         later()
         await stored(store, "thinking", task="Read the reviews of the Comet", kind="helper", parent_id=parent)
+        later()
         await store.events.append(parent, BrowserLiveUrl(live_url="https://live.example/view"))
         await bench.sees("reviews of the Comet", "▀")
         await matches(bench, "wide")
