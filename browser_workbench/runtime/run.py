@@ -83,7 +83,7 @@ class Run:
             return SessionCancelled()
         except Exception as error:
             # Whatever breaks while work is being torn down, the user asked for a stop.
-            return SessionCancelled() if self._cancelled else _failure(error)
+            return SessionCancelled() if self._cancelled else failure(error)
 
     async def _watch_mailbox(self) -> None:
         while True:
@@ -97,7 +97,7 @@ class Run:
             await change.wait()
 
 
-def _failure(error: Exception) -> SessionFailed:
+def failure(error: Exception) -> SessionFailed:
     if isinstance(error, WorkbenchError):
         return SessionFailed(error=str(error), reason="setup" if isinstance(error, UsageError) else "error")
     log.exception("A run failed")

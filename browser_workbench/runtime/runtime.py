@@ -9,12 +9,13 @@ from typing import Any
 from ..models.providers import check_choice
 from ..policy.servers import read_servers
 from ..protocol.errors import UsageError
-from ..protocol.events.model import ModelChosen
-from ..protocol.events.session import SessionStarted
+from ..protocol.events.model import ModelChosen, ModelConfig
+from ..protocol.events.session import SessionCancelled, SessionStarted
 from ..protocol.options import RunOptions
 from ..protocol.redaction import redact
 from ..store import Store
 from ..store.output import OutputFolder
+from ..store.sessions import Session
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_tools
 from ..tools.tool import AnyTool, ToolContext
@@ -22,12 +23,13 @@ from .agent_work import AgentWork
 from .approvals import Approvals, Asker
 from .options import kept_by, kept_options, resolve_options
 from .pool import BrowserPool
-from .run import Run, Work
+from .run import Run, Work, failure
 from .tools import runtime_tools
 
 Given = Mapping[str, Any]
 """Options that the user chose for this run, by the names of `RunOptions`."""
 MAX_TASK_CHARACTERS = 500_000
+AGENT_KINDS = ("agent", "helper", "demo")
 _NOT_FOR_THE_AGENT = {
     "batch": "`browser batch resume {id}` goes on with it.",
     "worker": "`browser worker` starts another.",
@@ -94,6 +96,11 @@ class Runtime:
         await self.approvals.prepare()
         text = _worded(text, "follow-up")
         await self.store.runs.reap()
+        session = await self.store.sessions.find(session_id)
+        if session.status == "running" and not await self._has_model(session):
+            raise UsageError(
+                f"No model reads the messages of a {session.kind} session. Start a task beside it, or stop it first."
+            )
         if await self.store.mailbox.post(session_id, "steer", text):
             return None
         return await self.resume(session_id, given, text)
@@ -119,6 +126,12 @@ class Runtime:
         finally:
             await self.store.close()
 
+    async def _has_model(self, session: Session) -> bool:
+        """A routine gets one when it heals, and a batch's row when it runs a task."""
+        return session.kind in AGENT_KINDS or bool(
+            await self.store.events.read(session.id, types=(ModelConfig,), last=1)
+        )
+
     async def _checked(
         self, given: Given, session_id: str | None, work: Work | None, kind: str
     ) -> RunOptions:
@@ -132,6 +145,20 @@ class Runtime:
         return options
 
     async def _launch(
+        self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
+    ) -> Run:
+        try:
+            return await self._assemble(session_id, options, work, tools)
+        except (
+            BaseException
+        ) as error:  # or the session would read as running for as long as this process does
+            await self.store.runs.end(
+                session_id, failure(error) if isinstance(error, Exception) else SessionCancelled()
+            )
+            await self.browsers.release(session_id)
+            raise
+
+    async def _assemble(
         self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
     ) -> Run:
         session = await self.store.sessions.find(session_id)
