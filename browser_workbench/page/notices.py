@@ -48,6 +48,17 @@ async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
             )
 
 
+def closed_notice(page: PageDriver) -> str:
+    """A sign-in window closes when it is done. Naming the way back saves a turn."""
+    left = [
+        f"{one_line(tab.main.url, 120)} [tab={page.name_of(name)}]"
+        for name, tab in page.tabs.items()
+        if not tab.closed
+    ]
+    onward = f"`tabs switch` goes back to {' or '.join(left[-5:])}" if left else "`navigate` opens another"
+    return f"the tab closed itself; {onward}"
+
+
 async def popups(page: PageDriver, tab: Tab) -> list[str]:
     if tab.popups_promised:
         with suppress(Refusal, DialogOpened):

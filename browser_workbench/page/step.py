@@ -146,7 +146,7 @@ class Step:
             except Refusal as refusal:
                 if not (refusal.code == "tab_closed" and self.acted):
                     raise
-                self.remarks.append("the tab closed itself; use `tabs list`, then `tabs switch`")
+                self.remarks.append(notices.closed_notice(self.page))
         return await self._reply(self.tab is not first_tab or self.tab.shown_documents != documents)
 
     async def _act_and_tell(self, act: Callable[["Step"], Awaitable[None]], url: str) -> None:

@@ -71,7 +71,7 @@ async def test_a_popup_that_closes_itself_never_hands_over_to_another_tab(hands)
         login="<button onclick=window.close()>Done",
     )
     await hands("tabs", action="switch", tab=tab_in(await hands.on("Open"), "/login"))
-    assert "the tab closed itself" in await hands.on("Done")
+    assert f"closed itself; `tabs switch` goes back to {hands.site.url}/ [tab=t1]" in await hands.on("Done")
     assert (await hands("observe")).startswith("refused: tab_closed")
     assert "Open" in await hands("tabs", action="switch", tab="t1")
 
