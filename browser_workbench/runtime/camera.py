@@ -19,7 +19,8 @@ _LULL_S = 0.06
 
 async def picture_of(runtime: Runtime, session_id: str) -> bytes | None:
     """A JPEG with secrets blanked, or None if this process has no page of that session that answers."""
-    driver = runtime.browsers.driver_of(session_id)
+    run = runtime.live.get(session_id)  # it may be working in another session's tabs
+    driver = run.context.pages.connected if run else runtime.browsers.driver_of(session_id)
     if driver is None or driver.current is None or driver.current.closed:
         return None
     try:

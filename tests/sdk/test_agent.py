@@ -42,6 +42,13 @@ async def test_with_a_state_folder_the_run_is_in_history(chat, store):
     assert [(each.id, each.status) for each in await store.sessions.newest()] == [(result.session_id, "done")]
 
 
+async def test_an_agent_in_a_borrowed_browser_keeps_pictures(chat, site, store):
+    chat.script(call("navigate", url=site.page(SHOP)), "Seen.")
+    async with Browser(state_dir=store.folder) as browser:
+        result = await Agent("Look", browser=browser, pictures=True).run()
+    assert (await store.artifacts.step_picture(result.session_id))[1].startswith(b"\xff\xd8")
+
+
 async def test_steering_stopping_and_resuming(browser, chat):
     chat.script(call("wait", seconds=300))
     agent = Agent("Wait", browser=browser)
