@@ -8,6 +8,15 @@ from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
 
 ALIASES = {"open-url": "navigate", "snapshot": "observe"}
+_ONE_MORE = {"drag": "to", "new": "url"} | dict.fromkeys(("switch", "close", "claim", "release"), "tab")
+"""What a further word means, by the tool or by the action of `tabs`."""
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"it is not JSON ({error}); put it in single quotes") from None
 
 
 class ActionParser(argparse.ArgumentParser):
@@ -17,6 +26,7 @@ class ActionParser(argparse.ArgumentParser):
         super().__init__(
             f"browser action {tool.name}", description=tool.description, add_help=False, allow_abbrev=False
         )
+        self._tool = tool.name
         self._properties: dict[str, Any] = tool.parameters.get("properties", {})
         required = [name for name in tool.parameters.get("required", ()) if self._type(name) != "boolean"]
         self._positional: list[str] = (
@@ -30,13 +40,15 @@ class ActionParser(argparse.ArgumentParser):
             if self._type(name) == "boolean":
                 self.add_argument(flag, action=argparse.BooleanOptionalAction)
             elif self._type(name) == "object":
-                self.add_argument(flag, type=json.loads, metavar="JSON")
+                self.add_argument(flag, type=_json, metavar="JSON")
             else:
                 choices = schema.get("items", schema).get("enum")
                 action = "append" if self._type(name) == "array" else "store"
                 self.add_argument(flag, action=action, metavar="|".join(choices) if choices else None)
         if tool.name == "screenshot":
-            self.add_argument("--output", metavar="FILE", help="Default: a new JPEG in the output folder.")
+            self.add_argument(
+                "--output", metavar="FILE", help="A .jpg or .png. Default: a new JPEG in the output folder."
+            )
 
     def arguments(self, words: list[str]) -> dict[str, Any]:
         cut = words.index("--") if "--" in words else len(words)
@@ -49,6 +61,10 @@ class ActionParser(argparse.ArgumentParser):
         for name in self._positional:
             if alone and name not in given:
                 given[name], alone = (alone, []) if self._type(name) == "array" else (alone[0], alone[1:])
+        if self._tool == "tabs":
+            given.setdefault("action", "list")
+        if alone and (more := _ONE_MORE.get(given.get("action", self._tool))) and more not in given:
+            given[more], alone = alone[0], alone[1:]
         if alone:
             self.error(f"{alone[0]!r} is one word too many; quote text that has spaces")
         return given

@@ -1,6 +1,7 @@
 """The background process that holds one session for shell commands, until it is closed or idle."""
 
 import asyncio
+import io
 import os
 import signal
 import socket
@@ -134,7 +135,7 @@ class Holder:
                 files.append(
                     cwd / output if output else self._session.run.context.output.reserve("screenshot.jpg")
                 )
-                files[-1].write_bytes(image.data)
+                _save_picture(image.data, files[-1])
             except OSError as error:
                 raise UsageError(
                     f"Cannot write {error.filename}: {error.strerror}. Give another --output."
@@ -174,6 +175,16 @@ class Holder:
         sockets.remove(self.id)
         self.ended.set()
         return {"session_id": self.id, "status": "closed"}
+
+
+def _save_picture(jpeg: bytes, path: Path) -> None:
+    """Other programs go by the file's name."""
+    if path.suffix.lower() == ".png":
+        from PIL import Image
+
+        Image.open(io.BytesIO(jpeg)).save(path)
+    else:
+        path.write_bytes(jpeg)
 
 
 class _ClientAsker:

@@ -32,6 +32,10 @@ def parsed(line):
         ("dialog --accept Ada", {"accept": True, "text": "Ada"}),
         ("screenshot --full-page", {"full_page": True}),
         ("tabs new --url shop.example", {"action": "new", "url": "shop.example"}),
+        ("tabs new shop.example", {"action": "new", "url": "shop.example"}),
+        ("tabs switch t2", {"action": "switch", "tab": "t2"}),
+        ("tabs", {"action": "list"}),
+        ("drag e1 e2", {"ref": "e1", "to": "e2"}),
         ("observe", {}),
     ],
 )

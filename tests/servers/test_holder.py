@@ -69,6 +69,8 @@ def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
     assert site.told == ["--plain é", "me.png"]
     (picture,) = say("action", "screenshot", *held)["result"]["files"]
     assert Path(picture).parent == Path(session["output_dir"])
+    say("action", "screenshot", *held, "--output", "page.png")
+    assert (cli.folder / "page.png").read_bytes().startswith(b"\x89PNG")
 
     refused = say("action", "click", *held, "e999", status=1)
     assert (refused.keys(), refused["error"]) == ({"ok", "command", "error", "message"}, "stale_ref")
