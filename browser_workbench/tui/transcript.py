@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.selection import Selection
@@ -41,6 +41,7 @@ class Transcript(ScrollView, can_focus=False):
         self._complete = True
         self._drawn: dict[int, tuple[Block, tuple[int, bool, bool], list[Line]]] = {}
         self._pen: Pen | None = None
+        self._base = Style()
         self._all_unfolded = False
         self._toggled: set[int] = set()
 
@@ -109,12 +110,16 @@ class Transcript(ScrollView, can_focus=False):
             pieces.append(lines if joined else [BLANK, *lines])
             added += len(pieces[-1]) if is_new else 0
             self._first_seq = block.seq or self._first_seq
-        self._lines = [line for piece in reversed(pieces) for line in piece]
+        shown, self._lines = self._lines, [line for piece in reversed(pieces) for line in piece]
         following, y = self.following, self.scroll_y + (added if floor is not None else 0)
-        self.virtual_size = Size(self._pen.width, len(self._lines))
+        # Assigning it would lay the whole screen out again, for every line that a reply gains.
+        self.set_reactive(ScrollView.virtual_size, Size(self._pen.width, len(self._lines)))
+        self._scroll_update(self.virtual_size)
         self.scroll_to(y=len(self._lines) if following else y, animate=False, immediate=True, force=True)
         self.following = following
-        self.refresh()
+        for at in range(self.scroll_offset.y, self.scroll_offset.y + self.size.height):
+            if [strip for strip, _ in shown[at : at + 1]] != [strip for strip, _ in self._lines[at : at + 1]]:
+                self.refresh_line(at)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -125,9 +130,13 @@ class Transcript(ScrollView, can_focus=False):
             else:
                 self.call_later(self._lay_out, _AHEAD)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style  # too slow to work out for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
-        width, base = self.size.width, self.rich_style
+        width, base = self.size.width, self._base
         if y >= len(self._lines):
             return Strip.blank(width, base)
         strip = self._lines[y][0].apply_style(base)
