@@ -25,7 +25,10 @@ def open_runtime(*, asking: bool = True) -> AbstractAsyncContextManager[Runtime]
 
 def on_interrupt(stop: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
         with suppress(NotImplementedError):  # Windows has only the handler above
             loop.add_signal_handler(number, stop)

@@ -161,6 +161,8 @@ class Runtime:
     async def _assemble(
         self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
     ) -> Run:
+        if earlier := self.live.get(session_id):  # it has ended, but its tidying up would undo our set-up
+            await asyncio.wait([earlier.finished])
         session = await self.store.sessions.find(session_id)
         journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
         pages = self.browsers.pages(journal, options, output)
