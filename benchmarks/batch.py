@@ -22,11 +22,12 @@ from tests.support.site import Site
 
 TIME_BAR = 11
 MEMORY_BAR = 1.1
+BROWSER_MEMORY_BAR = 1.25
 ROW_BAR = 0.2
 
 
 def measure(*words):
-    """Seconds, and the peak megabytes of the command's own process and of its browser's main one."""
+    """Seconds, and the peak megabytes of the command's own process and of its browser's largest one."""
     began, own, browser = time.perf_counter(), 0, 0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen([BROWSER, *words], stdout=output, stderr=subprocess.STDOUT)
@@ -36,7 +37,9 @@ def measure(*words):
                 break
             with suppress(psutil.Error):
                 own = max(own, process.memory_info().rss)
-                browser = max([browser, *(child.memory_info().rss for child in process.children())])
+                browser = max(
+                    [browser, *(child.memory_info().rss for child in process.children(recursive=True))]
+                )
         if status:
             output.seek(0)
             sys.exit(f"browser {' '.join(words)} failed:\n{output.read()}")
@@ -73,6 +76,7 @@ def main():
     checks = [
         ("Time, ten times the rows", large[0] / small[0], TIME_BAR),
         ("Peak memory, ten times the rows", large[1] / small[1], MEMORY_BAR),
+        ("The browser's peak memory, ten times the rows", large[2] / small[2], BROWSER_MEMORY_BAR),
         ("A row, against a separate run", large[0] / (few * 10) / alone, ROW_BAR),
     ]
     for what, ratio, bar in checks:
