@@ -144,7 +144,7 @@ class LeasedTenancy(Tenancy):
         return self._renewing is not None and target.get("openerId") in self._held
 
     def _adopt(self, target: Json) -> None:
-        taking = self._take(target["targetId"], target["url"], opened=True)
+        taking = self._take(target["targetId"], target["url"], opened=not self.resting)
         for work in (taking, *([self._focus.restore()] if self._focus else [])):
             self._adopting.add(task := asyncio.create_task(work))
             task.add_done_callback(self._adopting.discard)

@@ -33,6 +33,8 @@ class Tenancy:
         """None leaves the window's own size."""
         self.on_popup: Callable[[str], None] = lambda target_id: None
         """Told of each tab that one of the task's pages opens."""
+        self.resting = False
+        """What happens in the tabs meanwhile is a person's doing."""
         self._root = browser.root
         self._held: set[str] = set()
         self._spare: str | None = None
@@ -83,6 +85,8 @@ class Tenancy:
 
     async def close_tab(self, target_id: str) -> None:
         await self.release(target_id)
+        if not self.browser.is_ours and len(await self.browser.pages()) == 1:
+            await self.browser.create_tab(self.context_id)  # or the browser would exit with its last tab
         await self._root.send("Target.closeTarget", {"targetId": target_id})
 
     async def survey(self) -> list[TabInfo]:

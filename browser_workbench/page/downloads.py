@@ -71,7 +71,8 @@ class Downloads:
             download.saving.cancel()
 
     def _began(self, event: Json) -> None:
-        if self._is_ours(event["frameId"]):
+        is_the_users = self._tenancy.resting and not self._tenancy.browser.is_ours
+        if not is_the_users and self._is_ours(event["frameId"]):
             download = _Download(
                 event["suggestedFilename"], self.row, asyncio.get_running_loop().create_future()
             )

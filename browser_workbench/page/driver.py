@@ -104,6 +104,7 @@ class PageDriver:
 
     def rest(self) -> None:
         """Give the tabs back their file choosers while a person may be using them."""
+        self.tenancy.resting = True
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
 

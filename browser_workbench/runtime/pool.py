@@ -13,7 +13,7 @@ from ..page.driver import PageDriver
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
-from ..protocol.options.browser import MANAGED
+from ..protocol.options.browser import CLOUDS, MANAGED
 from ..store import Store
 from ..store.leases import Leases
 from ..store.output import OutputFolder
@@ -38,7 +38,11 @@ class BrowserPool:
 
     def warm(self, options: RunOptions) -> None:
         """Start a throwaway headless browser while other things load. Any other would show, prompt or bill."""
-        self._sweeping = self._sweeping or asyncio.create_task(self.sweep())
+        has_failed_stop = any(key is source for key, source in self.sources.items())
+        if self._sweeping is None or (
+            self._sweeping.done() and (has_failed_stop or options.browser in CLOUDS)
+        ):
+            self._sweeping = asyncio.create_task(self.sweep())
         if options.browser == "headless" and not options.profile:
             self.source(options).start()
 
@@ -79,7 +83,7 @@ class BrowserPool:
     def driver_of(self, session_id: str) -> PageDriver | None:
         """For watching. Never connects."""
         pages = self.sessions.get(session_id)
-        return pages.connected if pages else None
+        return pages.watchable if pages else None
 
     async def release(self, session_id: str, *, keep_page: bool = False) -> None:
         """Give back all that a session has: its context or tabs, and its cloud browser."""

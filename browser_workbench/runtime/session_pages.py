@@ -115,8 +115,14 @@ class SessionPages:
             except CdpError as error:
                 raise Refusal("browser_disconnected", f"the browser failed ({error}). Try again.") from error
 
+    @property
+    def watchable(self) -> PageDriver | None:
+        """None until a new run has checked that the user did not take its tab meanwhile."""
+        driver, unchecked = self.connected, self.running and self._must_wake and not self.handed_over
+        return None if driver and unchecked and not driver.tenancy.private else driver
+
     async def record_state(self) -> None:
-        if (driver := self.connected) and (tab := driver.current) and not tab.closed:
+        if (driver := self.watchable) and (tab := driver.current) and not tab.closed:
             self.idleness.touch()
             self._note_tabs(driver)
             state = BrowserState(url=tab.main.url, title=tab.title, tabs=len(driver.tabs))
@@ -295,7 +301,7 @@ class SessionPages:
                 await driver.detach(target_id)
             if driver.current and not tenancy.holds(driver.current.target_id):
                 driver.lose_tab("")
-        self._must_wake = self.handed_over = driver.with_person = False
+        self._must_wake = self.handed_over = driver.with_person = driver.tenancy.resting = False
 
     async def _take_gift(self, driver: PageDriver, target_id: str, *, was_at_work: bool) -> None:
         self.gift = None

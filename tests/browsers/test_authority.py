@@ -7,7 +7,7 @@ import pytest
 from browser_workbench.runtime.runtime import Runtime
 from browser_workbench.store.leases import Leases
 from tests.support.chat import call
-from tests.support.running import until
+from tests.support.running import Person, RunningChromium, until
 from tests.support.site import Answer
 
 
@@ -184,3 +184,50 @@ async def test_our_download_is_moved_and_the_users_stays_where_it_always_lands(j
     await task.on("Get")
     assert [(path.name, path.read_text()) for path in task.last.reply.files] == [("ours.txt", "ours")]
     assert [path.name for path in running.downloads.iterdir()] == ["theirs.txt"]
+
+
+async def test_what_the_user_does_in_a_finished_tasks_tab_stays_theirs(join, running, person, site):
+    site.routes["/file"] = Answer(
+        "sums", headers={"Content-Disposition": "attachment; filename=statement.txt"}
+    )
+    site.page("<a href=/file>Get</a>", "/bank")
+    task = await join()
+    await task.open("<h1>Ours</h1>")
+    tab = task.tab
+    await task.session.close()
+    await person.go(tab, f"{site.other}/bank")
+    await person.run(tab, "document.querySelector('a').click()")
+    await until((statement := running.downloads / "statement.txt").exists)
+    await task.go_on()
+    await task("browser", action="logs")  # a call that touches no page
+    await task.go_on()
+    assert (await task("observe")).startswith("refused: tab_closed")
+    assert "statement" not in await task("navigate", url=site.url)
+    assert "bank" not in str(await task.logged("browser.state")) and statement.read_text() == "sums"
+    statement.unlink()
+
+
+async def test_a_tab_that_the_user_opens_while_they_have_the_page_is_never_closed(join, person, site):
+    task = await join()
+    await task.open("<h1>Ours</h1>")
+    driver = task.pages.connected
+    driver.tenancy.browser.headless = False
+    await task.pages.hand_over()
+    await person.run(task.tab, "void window.open('/echo?text=mine')")
+    await until(lambda: any(tab.main.url.endswith("mine") for tab in driver.tabs.values()))
+    await task("observe")
+    await task.runtime.browsers.release(task.id)
+    assert f"{site.url}/echo?text=mine" in await person.urls()
+
+
+async def test_closing_the_last_tab_leaves_the_browser_one(start, chromium, tmp_path):
+    with RunningChromium(chromium, tmp_path / "theirs") as alone:
+        owner = await Person.at(alone)
+        (theirs,) = await until(owner.tabs)
+        task = await start(cdp=alone.http)
+        await task("observe")
+        await owner.close(theirs)
+        ours = task.tab
+        await task("tabs", action="close")
+        assert (await owner.tabs()).keys() - {ours}
+        await owner.browser.close()

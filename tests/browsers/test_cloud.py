@@ -141,3 +141,13 @@ async def test_the_browser_of_a_killed_process_is_stopped_but_not_a_living_ones(
     doomed.wait()
     assert "left running" in " ".join(await runtime.browsers.sweep())
     assert cloud.running == await owed(runtime) == []
+
+
+async def test_a_failed_stop_is_tried_again_by_the_same_process(cloud, start, runtime):
+    cloud.faults = {"describe": 500, "stop": 500}
+    with pytest.raises(CloudError, match="HTTP 500"):
+        await (await start(browser=cloud.kind))("observe")
+    await runtime.browsers._sweeping
+    cloud.faults = {}
+    await start(browser=cloud.kind)
+    await until(lambda: not cloud.running)
