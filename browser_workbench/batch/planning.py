@@ -68,6 +68,8 @@ def draft_routine(
             routine.bind(parameter_values(routine, cells))
         except UsageError as error:
             table.faults.setdefault(number, f"row {number}: {error}")
+    if len(table.faults) == len(table.rows):
+        raise UsageError(f"{file}: no row can run; {table.faults[1]}")
     if not any(parameter_values(routine, cells) for cells in table.rows):
         takes = ", ".join(routine.parameters) or "none"
         raise UsageError(

@@ -1,6 +1,7 @@
 """Showing a batch on the command line: before it runs, while it does, and after."""
 
 import asyncio
+import json
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -60,7 +61,9 @@ def print_jobs(draft: Draft) -> None:
     for row in draft.rows():
         if row.state == "pending":
             job = jobs.job(row)
-            values = " ".join(f"{name}={quoted(value, 100_000)}" for name, value in job.values.items())
+            values = " ".join(
+                f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in job.values.items()
+            )
             print(f"{row.number}: {printable(job.task or values)}".replace("\n", "\n   "))
 
 

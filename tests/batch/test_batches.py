@@ -13,7 +13,7 @@ from browser_workbench.batch.pace import Pace
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.status import batch_status
-from browser_workbench.cli.batches import runtime_for_rows, time_left, warn_of_faults
+from browser_workbench.cli.batches import print_jobs, runtime_for_rows, time_left, warn_of_faults
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.fanout import BatchProgress, BatchStopping
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
@@ -306,6 +306,16 @@ async def test_mistakes_are_found_before_anything_runs(runtime, forms):
     with pytest.raises(UsageError, match="never replace"):
         await start(runtime, forms, "a")
     assert await runtime.store.sessions.newest() == []
+
+
+def test_a_routines_dry_run_shows_line_breaks_and_needs_a_row_that_can_run(tmp_path, capsys):
+    steps = "steps:\n  - navigate: http://127.0.0.1/${name}\n"
+    Path("r.yaml").write_text(f"parameters:\n  name:\n{steps}")
+    print_jobs(draft_routine(names_file('"two\nlines"'), tmp_path, "r.yaml"))
+    assert capsys.readouterr().out == '1: name="two\\nlines"\n'
+    Path("r.yaml").write_text(f"parameters:\n  name: {{date: '%d/%m/%Y'}}\n{steps}")
+    with pytest.raises(UsageError, match="no row can run"):
+        draft_routine(names_file("soon"), tmp_path, "r.yaml")
 
 
 def test_an_empty_cell_in_a_needed_column_is_pointed_out(capsys):

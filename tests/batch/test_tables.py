@@ -88,6 +88,12 @@ def test_a_workbook_gives_what_its_cells_show():
     assert [row["name"] for row in table.rows] == expected
 
 
+def test_a_literal_zero_in_a_format_is_kept():
+    assert filled(read(workbook(Data=[["name", "zip"], ["a", (1234, '"0"0000')]]), "rows.xlsx")) == [
+        "a|01234"
+    ]
+
+
 def test_two_sheets_that_fit_need_a_choice():
     book = workbook(May=[["name", "zip"], ["a", "1"]], June=[["name", "zip"], ["b", "2"]])
     with pytest.raises(UsageError, match="--sheet"):

@@ -100,6 +100,7 @@ def _number(value: float, style: str) -> str:
         return f"{number:.5E}"  # its last digits are gone, and this spelling is refused
     if style.endswith("%"):
         return f"{(number * 100).normalize():f}%"
+    style = style.replace('"', "")  # `"0"0000` is a literal zero, then four digits
     if _PADDED.fullmatch(style) and number == int(number) >= 0:
         digits = str(int(number)).zfill(style.count("0"))
         each = iter(digits)
