@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 from ..protocol.base import Record
 from ..protocol.errors import UsageError
 from ..protocol.events.fanout import BatchPlanned
+from ..protocol.paths import expanded
 from ..protocol.validation import explained
 from ..store import Store
 
@@ -47,7 +48,7 @@ class Plan(Record):
     @field_validator("output")
     @classmethod
     def _from_anywhere(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser().absolute()
+        return path and expanded(path).absolute()
 
     def changed(self, **changes: Any) -> "Plan":
         """None leaves a field as it is."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..protocol.errors import UsageError
+from ..protocol.paths import expanded
 
 _COMMANDS = (
     "chromium",
@@ -26,7 +27,7 @@ _WINDOWS_PROGRAMS = (
 
 def find_chromium(chosen: str | None) -> str:
     if chosen:
-        if found := shutil.which(Path(chosen).expanduser()):
+        if found := shutil.which(expanded(chosen)):
             return str(Path(found).absolute())
         raise UsageError(
             f"The chosen Chromium, {chosen}, is not an executable file. "

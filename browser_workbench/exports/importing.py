@@ -16,6 +16,7 @@ from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionInput, SessionStarted
+from ..protocol.paths import expanded
 from ..protocol.text import one_line
 from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
@@ -49,7 +50,7 @@ class _Found:
 
 async def import_session(store: Store, source: Path) -> Session:
     """The session keeps its id unless that is taken."""
-    source = source.expanduser().absolute()
+    source = expanded(source).absolute()
     try:
         with open_export(source) as members:
             family = await asyncio.to_thread(_family, members)

@@ -14,6 +14,7 @@ from unicodedata import normalize
 from ..protocol.errors import UsageError
 from ..protocol.events.session import SessionDone
 from ..protocol.events.tool import ToolFinished
+from ..protocol.paths import expanded
 from ..store import Store
 from ..store.copies import Opener, SessionCopy, copy_out, opener_of
 from ..store.output import safe_name
@@ -24,7 +25,7 @@ from .report import report
 async def export_session(store: Store, session_id: str, target: Path, *, html: bool = False) -> Path:
     """A report for `html` or a name ending in .html, a zip for .zip, and otherwise a folder."""
     copies = await copy_out(store, session_id)
-    target = target.expanduser().absolute()
+    target = expanded(target).absolute()
     try:
         await asyncio.to_thread(_write, copies, target, html or target.suffix.lower() in (".html", ".htm"))
     except OSError as error:

@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 
 from ..protocol.addresses import full_url
 from ..protocol.hosts import host_and_port, host_of, is_loopback, scheme_of
+from ..protocol.paths import expanded
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from .naming import names_path, sites_named
-from .places import Places, expanded, is_hidden, is_too_wide
+from .places import Places, is_hidden, is_too_wide
 from .restrictions import Restrictions, covering, site_of
 from .secrets import Vault
 

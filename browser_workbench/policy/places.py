@@ -1,8 +1,8 @@
 """Which files a task may use freely, and which never. Every path given here has its links resolved."""
 
-import os
 from pathlib import Path
 
+from ..protocol.paths import expanded
 from ..store.folder import default_state_folder
 
 _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
@@ -10,11 +10,6 @@ _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
 
 def is_hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
-
-
-def expanded(written: str | Path) -> Path:
-    """`~$draft.docx` is a file's name, not a user's."""
-    return Path(os.path.expanduser(written))  # noqa: PTH111
 
 
 def is_too_wide(folder: Path) -> bool:

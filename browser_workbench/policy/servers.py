@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from ..protocol.base import Record
 from ..protocol.errors import UsageError
+from ..protocol.paths import expanded
 from ..protocol.redaction import conceal, conceal_url
 from ..protocol.validation import explained
 from .environment import is_sensitive
@@ -69,7 +70,7 @@ class Server(Record):
 
 def read_servers(chosen: str | None, state_folder: Path) -> dict[str, Server]:
     """Never from the working folder unasked: a downloaded project must not be able to name a program."""
-    path = Path(chosen).expanduser() if chosen else state_folder / "mcp.json"
+    path = expanded(chosen) if chosen else state_folder / "mcp.json"
     if not chosen and not path.exists():
         return {}
     try:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..protocol.errors import UsageError
+from ..protocol.paths import expanded
 from ..protocol.text import one_line
 from ..protocol.yaml_files import did_you_mean
 from .files import read_routine
@@ -24,7 +25,7 @@ class Library:
 
     def path(self, reference: str) -> Path:
         if reference.lower().endswith(_SUFFIXES):
-            return Path(reference).expanduser().absolute()
+            return expanded(reference).absolute()
         if not _NAME.fullmatch(reference):
             raise UsageError(
                 f"{one_line(reference)!r} cannot name a routine. Use letters, digits, - and _, "

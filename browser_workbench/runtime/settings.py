@@ -9,6 +9,7 @@ from typing import Any, Literal
 from ..models.providers import split_choice
 from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
+from ..protocol.paths import expanded
 from ..protocol.text import one_line
 from ..store import Store
 from .options import from_environment, resolve_options, validated
@@ -68,7 +69,7 @@ async def store_setting(store: Store, written: str, text: str) -> list[str]:
         )
     options = validated({name: text})
     if isinstance(path := getattr(options, name), Path):
-        options = options.model_copy(update={name: path.expanduser().absolute()})
+        options = options.model_copy(update={name: expanded(path).absolute()})
     if name == "model":
         provider, before = split_choice(text)[0].name, stored.get("model", text).partition(":")[0]
         if provider != before and "base_url" in stored:

@@ -3,11 +3,11 @@
 import asyncio
 from contextlib import AsyncExitStack
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
+from ..protocol.paths import expanded
 from ..runtime.clients import stop
 from ..runtime.runtime import Runtime
 
@@ -24,7 +24,7 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
 
 class Host:
     def __init__(self, state_dir: Folder | None) -> None:
-        self.state = None if state_dir is None else Path(state_dir).expanduser().absolute()
+        self.state = None if state_dir is None else expanded(state_dir).absolute()
         self.runtime: Runtime | None = None
         self._exits = AsyncExitStack()
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
+from ..protocol.paths import expanded
 from . import sockets
 from .rpc import MAX_LINE_BYTES, Json, Method, Peer
 
@@ -83,7 +84,7 @@ async def run_held(runtime: "Runtime", reference: str, task: str, given: "Given"
 
     options = await runtime.options(given)
     folders = {"cwd": options.cwd, "output_dir": options.output_dir}
-    anchored = {name: str(path.expanduser().absolute()) for name, path in folders.items() if path}
+    anchored = {name: str(expanded(path).absolute()) for name, path in folders.items() if path}
     params = {
         "task": task,
         "given": options.model_dump(mode="json", exclude_unset=True) | anchored,

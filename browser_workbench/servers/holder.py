@@ -16,6 +16,7 @@ from ..policy.environment import conceal_environment
 from ..protocol.errors import UsageError
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
+from ..protocol.paths import expanded
 from ..protocol.refusals import Refusal
 from ..runtime.approvals import Decision
 from ..runtime.clients import events_of, stop
@@ -125,7 +126,7 @@ class Holder:
         arguments = ActionParser(tool.definition).arguments(words) if tool else {}
         output = arguments.pop("output", None) if name == "screenshot" else None
         if "paths" in arguments:
-            arguments["paths"] = [str(cwd / Path(path).expanduser()) for path in arguments["paths"]]
+            arguments["paths"] = [str(cwd / expanded(path)) for path in arguments["paths"]]
         outcome = await call_offered(self._session, name, arguments)
         if outcome.refusal:
             raise outcome.refusal

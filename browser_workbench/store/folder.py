@@ -6,11 +6,12 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from ..protocol.errors import UsageError
+from ..protocol.paths import expanded
 
 
 def default_state_folder() -> Path:
     chosen = os.environ.get("BROWSER_WORKBENCH_STATE_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else user_data_path("browser-workbench", False)
+    return expanded(chosen).absolute() if chosen else user_data_path("browser-workbench", False)
 
 
 def make_private(folder: Path) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from platformdirs import user_downloads_path
 
+from ..protocol.paths import expanded
 from ..protocol.text import printable
 from .sessions import Session
 
@@ -33,7 +34,7 @@ class OutputFolder:
         day = datetime.fromtimestamp(session.created_ms / 1000).date()
         words = "-".join(re.findall(r"[^\W_]+", session.task[:200].lower())[:6])[:40]
         root = root or user_downloads_path() / "browser-workbench"
-        return cls(root.expanduser().absolute() / f"{day}-{words}-{session.id[:6]}")
+        return cls(expanded(root).absolute() / f"{day}-{words}-{session.id[:6]}")
 
     def reserve(self, suggested: str, *, told_apart_by: str = "") -> Path:
         """Create an empty file under the first free name like `suggested`."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..models.calls import is_storable
 from ..protocol.errors import UsageError
+from ..protocol.paths import expanded
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 
@@ -27,7 +28,7 @@ def load_schema(given: Schema | str | Path) -> Schema:
 
     name = "The schema" if isinstance(given, dict) else f"The schema {given}"
     try:
-        schema = given if isinstance(given, dict) else _read(Path(given).expanduser())
+        schema = given if isinstance(given, dict) else _read(expanded(given))
         if not isinstance(schema, dict):
             raise ValueError("it must be a JSON object")
         if len(json.dumps(schema, allow_nan=False)) > MOST_SCHEMA_BYTES:

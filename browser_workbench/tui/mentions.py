@@ -4,8 +4,8 @@ import itertools
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 
+from ..protocol.paths import expanded
 from .menu import Row, matching
 
 MENTION = re.compile(r'(?:^|(?<=\s))@(?:"([^"\n]*)|([^\s"]*))$')
@@ -18,7 +18,7 @@ def files_for(typed: str) -> list[Row]:
     rows = []
     with (
         suppress(OSError, RuntimeError, ValueError),
-        os.scandir(Path(folder + slash).expanduser()) as entries,
+        os.scandir(expanded(folder + slash)) as entries,
     ):
         for entry in itertools.islice(entries, _MOST):
             if start.startswith(".") or not entry.name.startswith("."):

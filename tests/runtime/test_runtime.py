@@ -51,3 +51,8 @@ def test_closing_the_terminal_stops_the_task_in_good_order(cli, chat):
     running.send_signal(signal.SIGHUP)
     assert running.wait(60) == 130
     assert cli.events()[-1]["type"] == "session.cancelled"
+
+
+async def test_a_tilde_that_names_no_user_is_part_of_the_name(runtime, tmp_path):
+    session = await HostedSession.start(runtime, "Tools", {"output_dir": "~nobody-at-all/x"}, kind="mcp")
+    assert session.run.context.output.path.parent == tmp_path / "work/~nobody-at-all/x"

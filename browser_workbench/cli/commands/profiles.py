@@ -14,6 +14,7 @@ import typer
 
 from ...protocol.errors import UsageError
 from ...protocol.options.browser import CLOUDS, MANAGED
+from ...protocol.paths import expanded
 from ...protocol.text import one_line
 from ..browser_flags import Address, Headers, Kind, open_control, tell
 from ..shared import AsJson, command
@@ -136,7 +137,7 @@ async def import_file(name: Name, path: StateFile, browser: OurKind = "headless"
     from ...runtime.logins import import_state
 
     async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
-        print(*await import_state(runtime.browsers, control.options, path.expanduser()), sep="\n")
+        print(*await import_state(runtime.browsers, control.options, expanded(path)), sep="\n")
 
 
 @profiles.command("export")
@@ -145,7 +146,7 @@ async def export_file(name: Name, path: StateFile, browser: OurKind = "headless"
     """Write a profile's cookies and local storage to a new file. Whoever has it has the logins."""
     from ...runtime.logins import export_state
 
-    if (path := path.expanduser()).exists():
+    if (path := expanded(path)).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")
     async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
         state = await export_state(runtime.browsers, control.options, path)

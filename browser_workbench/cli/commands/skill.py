@@ -9,6 +9,7 @@ import typer
 
 from ...protocol.bundled import prompt
 from ...protocol.errors import UsageError
+from ...protocol.paths import expanded
 
 app = typer.Typer()
 skills = typer.Typer(help="The skill that teaches coding agents these commands.", no_args_is_help=True)
@@ -32,7 +33,7 @@ def install(
         Target.CODEX: Path("~/.agents"),
     }
     chosen = [home for name, home in homes.items() if target in (name, Target.BOTH)]
-    paths = [home.expanduser() / "skills/browser-workbench/SKILL.md" for home in chosen]
+    paths = [expanded(home) / "skills/browser-workbench/SKILL.md" for home in chosen]
     skill = f"{prompt('skill')}\n".encode()
     try:
         for path in paths:

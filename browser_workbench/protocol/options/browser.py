@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from ..addresses import full_url
+from ..paths import expanded
 from .base import Kept, Options
 
 BrowserKind = Literal["local", "headless", "headed", "remote", "cloud", "lexmount"]
@@ -101,7 +102,7 @@ class BrowserOptions(Options):
     @field_validator("storage_state")
     @classmethod
     def _is_anchored(cls, path: Path | None) -> Path | None:
-        return path.expanduser().absolute() if path else None
+        return expanded(path).absolute() if path else None
 
 
 def _checked(url: str, schemes: tuple[str, ...], example: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from ...policy.places import expanded
 from ...protocol.actions import Arguments
+from ...protocol.paths import expanded
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.text import one_line

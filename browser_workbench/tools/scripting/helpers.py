@@ -20,6 +20,7 @@ from ...page.step import browser_fault, refusing
 from ...page.world import World
 from ...protocol.actions import Arguments
 from ...protocol.messages import Image, ToolDefinition
+from ...protocol.paths import expanded
 from ...protocol.redaction import redacted
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
@@ -191,7 +192,7 @@ class Helpers:
 
     def _local(self, written: str) -> Path:
         """As the script itself would read it."""
-        return self._context.output.path / Path(written).expanduser()
+        return self._context.output.path / expanded(written)
 
     def _save(self, name: str, image: Image) -> str:
         path = self._context.output.reserve(f"{Path(name).stem}.jpg")

@@ -5,7 +5,8 @@ import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ...policy.places import Places, expanded
+from ...policy.places import Places
+from ...protocol.paths import expanded
 from ...protocol.text import quoted, well_formed
 from .patches import Change, added, failure, patched
 from .reading import bytes_of
