@@ -11,10 +11,11 @@ from ..page.tab import Tab
 from ..page.world import World
 from ..protocol.text import one_line, quoted
 from .finding import Finder, Unmet
-from .steps import Expectation, described
+from .steps import Expectation, Locator, described
 from .templates import Values, filled, matches, pattern
 
 UNCHANGED = f"\n{NO_CHANGE}"
+_MOST_ALERTS = 100
 _PASSING_MESSAGE = re.compile(r'^came and went: (".*")$', re.MULTILINE)
 _DEPARTURE = re.compile(
     r"^note: ((?:the field (?:cut|does not)|the page changed|the \w+ is still|there may be more: (?!the limit)).*)",
@@ -85,6 +86,10 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
             raise Unmet("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
     if expect.no_text is not None and await says(tab, pattern(expect.no_text, values)):
         raise Unmet("unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not.")
+    if expect.no_alert:
+        alerts = await finder.search(tab, Locator(role="alert"), limit=_MOST_ALERTS)
+        if said := next((each.value for each in alerts.found if each.value), None):
+            raise Unmet("unexpected", f"the page raised an alert: {quoted(said, 300)}.")
     if expect.target is None:
         return
     what = filled(described(expect.target), values)

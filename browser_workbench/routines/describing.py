@@ -22,6 +22,7 @@ _SUCCESS = re.compile(
     r"|\b(was|were|been) (saved|sent|added|created|updated|changed|deleted|removed|submitted|received)\b",
     re.IGNORECASE,
 )
+_ALERT = re.compile(r"^\s*- alert\b", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d]{2,}")
 _LONGEST_MESSAGE = 80
 
@@ -83,8 +84,11 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     is_typing = call.name == "type" and not call.arguments.get("submit")
     if is_typing or call.name not in ("click", "type", "press", "select", "drag", "dialog"):
         return {}
+    # A server often turns a form down at the very address at which it would accept it.
+    submits = call.name in ("type", "press") or bool(call.target and call.target.role == "button")
+    calm = {"no_alert": True} if submits and call.answer.new_document and not _ALERT.search(reply) else {}
     if call.after.url != call.before.url and call.after.url.startswith("http"):
-        return {"url": _path(call.after.url, values)}
+        return {"url": _path(call.after.url, values), **calm}
     if UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
         return {}
     reply = reply.replace("~~", "")  # the page's own text has no marks around struck-out words
@@ -97,7 +101,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
             return {"text": text}
     if call.answer.new_document:
         title = without_numbers(templated(call.after.title, values))
-        return {"title": title} if title and call.after.title != call.before.title else {}
+        return {"title": title, **calm} if title and call.after.title != call.before.title else calm
     return {"changed": True} if call.name != "press" and reply.count("\n") else {}
 
 

@@ -110,6 +110,7 @@ class Expectation(Written):
     dialog: str | None = None
     download: bool = False
     changed: bool = False
+    no_alert: bool = False
     target: Locator | None = None
     value: str | None = None
     count: int | None = Field(None, ge=0)

@@ -124,7 +124,7 @@ async def test_signing_in_is_skipped_when_the_form_is_not_there(routines, site):
     ("accepted", "expected"),
     [
         ("<ul><li>Successfully deleted 1 user.</ul>", "{text: Successfully deleted}"),
-        ("<script>document.title = 'Step 2'</script>", "{title: 'Step ${*}'}"),
+        ("<script>document.title = 'Step 2'</script>", "{title: 'Step ${*}', no_alert: true}"),
     ],
 )
 async def test_a_form_that_comes_back_at_the_same_address_is_checked(routines, site, accepted, expected):
@@ -137,6 +137,15 @@ async def test_a_form_that_comes_back_at_the_same_address_is_checked(routines, s
     assert isinstance(await routines.replay(routine), SessionDone)
     serve(site, answering("<p role=alert>Not allowed</p>"))
     assert 'The page says "Not allowed"' in (await routines.replay(routine, patience=0.1)).error
+
+
+async def test_a_form_that_is_turned_down_at_its_usual_address_stops_the_replay(routines, site):
+    form = "<form method=post action=/submit><button>Order</button></form>"
+    accepted = {"/submit": "<h1>Order 7</h1><div role=alert></div>"}
+    routine = (await routines.record(Flow(form, [("click", '"Order"', {})], accepted))).routine
+    assert isinstance(await routines.replay(routine), SessionDone)
+    site.page("<h1>Order</h1><p role=alert>Zip is invalid</p>", "/submit")
+    assert "Zip is invalid" in (await routines.replay(routine, patience=0.1)).error
 
 
 async def test_a_recorded_collect_finds_its_list_when_the_rows_have_changed(routines, site):
