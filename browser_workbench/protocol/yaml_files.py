@@ -5,6 +5,7 @@ gives it a type. So `007`, `1.10`, `no` and `2026-01-31` stay as they are wherev
 """
 
 import difflib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,7 +75,8 @@ def parse_yaml(content: bytes | str, source: str) -> YamlFile:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{source} is over {MAX_BYTES:,} bytes. Split it into several files.")
     try:
-        return _Builder(source, YAML(typ="safe", pure=True).parse(content)).document()
+        text = content if isinstance(content, str) else content.decode("utf-8-sig", "replace")
+        return _Builder(source, YAML(typ="safe", pure=True).parse(content), text.split("\n")).document()
     except ReaderError:
         raise UsageError(f"{source} is not plain text in UTF-8. Save it again as UTF-8.") from None
     except MarkedYAMLError as error:
@@ -105,7 +107,8 @@ def did_you_mean(word: str, known: Sequence[str]) -> str:
 
 
 class _Builder:
-    def __init__(self, source: str, events: Iterator[Any]) -> None:
+    def __init__(self, source: str, events: Iterator[Any], lines: list[str]) -> None:
+        self._lines = lines
         self._file, self._events = YamlFile(source), events
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = 0
@@ -137,7 +140,12 @@ class _Builder:
             return value
         before, self._count = self._count, self._count + 1
         if _kind(event) == "Scalar":
-            value = _scalar(event)
+            value, end = _scalar(event), event.end_mark
+            rest = "".join(self._lines[end.line : end.line + 1])[end.column :]
+            if value and not event.style and re.match(r" #\d", rest):
+                raise self._mistake(
+                    event, "# starts a comment, which cuts this text short. Put it in quotes."
+                )
         elif _kind(event) == "SequenceStart":
             value = [self._value(item, (*place, index)) for index, item in enumerate(self._items())]
         else:
@@ -188,6 +196,8 @@ def _worded(finding: Any, keys: list[str]) -> str:
     match finding["type"]:
         case "missing":
             return f"{subject} is missing. Add it."
+        case "extra_forbidden" if finding["input"] is None and not did_you_mean(key, keys):
+            return f"{subject} means nothing here. If it belongs to the text before it, put all of that in quotes."
         case "extra_forbidden":
             return f"{subject} means nothing here.{did_you_mean(key, keys) or ' Remove it.'}"
         case "value_error":

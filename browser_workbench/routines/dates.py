@@ -43,7 +43,7 @@ def written_date(text: str, wanted: str, today: date) -> str | None:
     with suppress(ValueError, OverflowError):
         if day := _relative(" ".join(text.lower().split()), today):
             return day.strftime(wanted)
-    for each in (wanted, "%Y-%m-%d"):
+    for each in (wanted, "%Y-%m-%d %H:%M:%S", *(each for each in _FORMATS if "%d" in each)):
         with suppress(ValueError):
             return datetime.strptime(text.strip(), each).strftime(wanted)
     return None

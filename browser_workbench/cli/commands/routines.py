@@ -132,7 +132,7 @@ async def run(
         try:
             await follow(runtime, started, as_json=as_json)
         finally:
-            for event in await runtime.store.events.read(started.session_id, types=(RoutineMended,)):
-                assert isinstance(event.payload, RoutineMended)
-                accept = f"To keep this repair: browser routine save {started.session_id} {name}"
-                print(f"\n{printable(event.payload.diff)}\n{accept}", file=sys.stderr)
+            if await runtime.store.events.read(started.session_id, types=(RoutineMended,)):
+                print(
+                    f"To keep the repair: browser routine save {started.session_id} {name}", file=sys.stderr
+                )
