@@ -12,6 +12,7 @@ from browser_workbench.browsers.addresses import endpoint_of
 from browser_workbench.browsers.browser import evaluate
 from browser_workbench.browsers.launchers import active_address
 from browser_workbench.browsers.remote import AttachedBrowser
+from browser_workbench.cdp import CdpError
 
 from .cli import eventually
 
@@ -138,7 +139,8 @@ class Person:
         return (await evaluate(await self.browser.connection.attach(target), expression)).get("value")
 
     async def close(self, target):
-        await self.browser.root.send("Target.closeTarget", {"targetId": target})
+        with suppress(CdpError):  # it may be closing already
+            await self.browser.root.send("Target.closeTarget", {"targetId": target})
         await until(lambda: self._is_gone(target))
 
     async def discard(self, ending):
