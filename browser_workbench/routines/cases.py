@@ -74,7 +74,7 @@ class CaseRun:
             verdict.step = f"{step.action} {step.url or step.selector or step.expression or ''}".strip()
 
     async def run(self, dispatcher: Dispatcher, before_step: Callable[[], Awaitable[object]]) -> None:
-        replay = Replay(self.case.routine, self.values, dispatcher, before_step, fetches_again=True)
+        replay = Replay(self.case.routine, self.values, dispatcher, before_step, as_case=True)
         for verdict in self.verdicts:
             started = time.monotonic()
             try:

@@ -43,9 +43,9 @@ class Replay:
         dispatcher: Dispatcher,
         before_step: Callable[[], Awaitable[object]],
         *,
-        fetches_again: bool = False,
+        as_case: bool = False,
     ) -> None:
-        self._fetches_again = fetches_again
+        self._as_case = as_case
         self.routine, self.context, self._before_step = routine, dispatcher.context, before_step
         self.finder = Finder(self.context, dict(values))
         self.actor = Actor(dispatcher, self.finder, self._uncover)
@@ -104,7 +104,7 @@ class Replay:
 
     async def _act(self, step: Step, seconds: float) -> str:
         """Returns the reason, if the step was not needed."""
-        is_once = step.once and not self._fetches_again
+        is_once = step.once and not self._as_case
         identity = await self._identity(step.click, seconds) if is_once and step.click else None
         if identity and (path := self._library.fetched(identity)):
             self.already_fetched.append(f"Already fetched {path}")
@@ -166,6 +166,8 @@ class Replay:
             await self._block(step.do or (), (*position, "do"))
             skipped = ""
         self.finder.enter_row(outer)
+        if skipped and self._as_case:
+            raise Refusal("not_found", "no row matches, so none of its steps was tested.")
         return skipped
 
     async def _uncover(self) -> bool:

@@ -46,6 +46,11 @@ async def test_a_case_goes_on_after_a_failure(run_case):
     assert Path(failed["picture"]).read_bytes()[:2] == b"\xff\xd8" and not summary["ok"]
 
 
+async def test_a_loop_over_no_rows_is_no_pass(run_case):
+    summary = await run_case("timeout: 0.1\nsteps: [navigate: URL, {for_each: row, do: [wait: 0]}]")
+    assert [step["ok"] for step in summary["steps"]] == [True, False]
+
+
 def test_the_command_stops_on_error_and_writes_its_reports(cli, site):
     Path("case.yaml").write_text(OURS.replace("URL", site.page(SHOP)))
     done = cli("case", "run", "--file", "case.yaml", "--stop-on-error", "--artifacts-dir", "out")
