@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -46,7 +47,8 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal():
+def terminal(monkeypatch):
+    monkeypatch.setenv("BROWSER_WORKBENCH_CHROMIUM", shutil.which("sleep"))  # these tasks open no page
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         opened = Terminal(f"{folder}/tmux")
         yield opened
@@ -75,7 +77,7 @@ def test_keys_paste_resize_and_exit(terminal, chat, tmp_path):
     terminal.sees("Type to steer the agent...")
     terminal("resize-window", "-x", "200", "-y", "60")
     terminal.sees("╭" + "─" * 196 + "╮")
-    assert "Type to steer" in terminal.screen.splitlines()[57]
+    eventually(lambda: "Type to steer" in terminal.screen.splitlines()[57])
     terminal("send-keys", "Escape")
     terminal.sees("Press Esc again")
     terminal("send-keys", "Escape")
