@@ -46,7 +46,11 @@ class Exits:
 
     async def leave(self) -> None:
         """Asks first if tasks are live. Told to leave again meanwhile, it does."""
-        if (live := len(self._app.attendant.live)) and not self._asking:
+        # A task that has ended may still be putting its browser away.
+        sessions = [
+            await self._app.runtime.store.sessions.find(each) for each in list(self._app.attendant.live)
+        ]
+        if (live := sum(each.status == "running" for each in sessions)) and not self._asking:
             self._asking = True
             text = f"Quitting stops {counted(live, 'live task')}. You can resume from history."
             leaving = await self._app.confirm("Quit?", text, yes="Stop and quit", no="Keep working")

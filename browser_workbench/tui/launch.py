@@ -31,7 +31,14 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
 
 
 async def _run(app: Workbench) -> WorkbenchError | None:
-    for name in ("SIGTERM", "SIGHUP", "SIGINT"):
+    def hung_up() -> None:
+        # A write to a terminal that is gone would kill the thread that Textual waits for as it exits.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for fd in (1, 2):
+            os.dup2(nowhere, fd)
+        app.exit()
+
+    for name, stop in (("SIGTERM", app.exit), ("SIGHUP", hung_up), ("SIGINT", app.exit)):
         with suppress(AttributeError, NotImplementedError):  # Windows
-            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), app.exit)
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), stop)
     return await app.run_async()

@@ -102,6 +102,14 @@ def test_a_signal_restores_the_terminal_and_leaves_the_task_resumable(terminal, 
     assert cli.json("history")[0]["status"] == "cancelled"
 
 
+def test_closing_the_terminal_ends_the_process(terminal, chat):
+    terminal("new-session", "-d", BROWSER)
+    terminal.sees("scripted")
+    workbench = psutil.Process(int(terminal("display", "-p", "#{pane_pid}")))
+    terminal("kill-server")
+    eventually(lambda: not workbench.is_running() or workbench.status() == psutil.STATUS_ZOMBIE)
+
+
 def test_no_color_paints_no_colour(terminal, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     terminal.open()
