@@ -22,7 +22,7 @@ async def test_fifty_kills_lose_no_event_and_repeat_no_action(tmp_path, monkeypa
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload(["tests.support.doomed"])
     chance = random.Random(4)
-    for fatal_point in [*(chance.randrange(220) for _ in range(KILLS)), None]:
+    for fatal_point in [*(chance.randrange(160) for _ in range(KILLS)), None]:
         process = processes.Process(target=work_until, args=(tmp_path, fatal_point))
         process.start()
         process.join(120)

@@ -65,6 +65,15 @@ def work_until(folder, fatal_point):
                 return events
 
             runtime.store.events.append = append_and_witness
+            rows = runtime.store.database.rows
+
+            async def rows_between_points(*arguments, **keywords):
+                point()
+                found = await rows(*arguments, **keywords)
+                point()
+                return found
+
+            runtime.store.database.rows = rows_between_points
             for moment in ("before_cursor_execute", "after_cursor_execute"):
                 event.listen(Engine, moment, point)
             # No page is opened, so fifty browsers need not start.
