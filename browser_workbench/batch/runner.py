@@ -42,6 +42,7 @@ class Runner:
         self._budget, self._warned_of_price = budget, False
         self._false_starts: Counter[str] = Counter()
         self._halt: SessionFailed | None = None
+        self._halt_failed_rows = False
         self._crash: BaseException | None = None
 
     async def run(self) -> Ending:
@@ -94,9 +95,10 @@ class Runner:
         outcome = self._jobs.judged(row, outcome)
         if outcome.needs_setup:
             self._halt = SessionFailed(error=outcome.error, reason="setup")
+            self._halt_failed_rows |= outcome.state == "failed"
         elif self._is_hopeless(row, outcome):
             error = f"{MAX_FALSE_STARTS} rows in a row could not begin: {outcome.error}"
-            self._halt = SessionFailed(error=error)
+            self._halt, self._halt_failed_rows = SessionFailed(error=error), True
         self._budget.settle(row.number, outcome.usage.cost or 0)
         self._counts.update({"running": -1})
         self._counts["failed" if outcome.state == "invalid" else outcome.state] += 1
@@ -148,7 +150,7 @@ class Runner:
     async def _ending(self, tally: BatchProgress) -> Ending:
         resume = f"`browser batch resume {self._run.session_id}"
         if self._halt:
-            rerun = " --rerun failed" if self._halt.reason == "error" else ""
+            rerun = " --rerun failed" if self._halt_failed_rows else ""
             error = f"{self._halt.error} Once that is mended, {resume}{rerun}` goes on."
             return SessionFailed(error=error, reason=self._halt.reason)
         if tally.finished < tally.total and self._is_over_budget():

@@ -38,7 +38,9 @@ def open_export(path: Path) -> Iterator[Members]:
             with zipfile.ZipFile(path) as archive:
                 yield _within_limits(_in_zip(archive))
         else:
-            raise BadExport("it is neither a folder nor a whole zip. Name what `browser export` wrote")
+            raise BadExport(
+                "it is neither a folder nor a whole zip. Name one that `browser export` wrote; a report is only for reading"
+            )
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise BadExport(f"the zip is damaged ({error}). Copy or export it again") from error
     except OSError as error:

@@ -27,7 +27,7 @@ from ..protocol.events.permission import (
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
-from ..protocol.redaction import conceal_url, redact
+from ..protocol.redaction import conceal, conceal_url, redact
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from ..store import Store
@@ -104,7 +104,10 @@ class Approvals:
             places.working = parent.guard.places.working
         person.guard = guard = Guard(restrictions, places, self.vault, person, users_words, memory)
         guard.named_domains = set(granting.allow_domain)
-        if address := getattr(options, "cdp", None):
+        conceal_url(options.proxy or "")
+        for header in options.cdp_header:
+            conceal(header.partition(":")[2].rpartition(" ")[2])  # without a scheme such as `Bearer`
+        if address := options.cdp:
             conceal_url(address)
             guard.add_endpoint(address)
         guard.in_users_browser = str(options.browser) == "local" and not address

@@ -53,6 +53,10 @@ class Agent(Generic[Output]):
         self._given = checked_options(
             {"model": model, "browser": None if self._browser else browser, **options}
         )
+        if isinstance(output_model, dict):
+            raise UsageError(
+                "output_model is a type, such as a pydantic model. Give a JSON Schema as output_schema."
+            )
         self._output = TypeAdapter(output_model) if output_model else None
         if self._output:
             self._given["output_schema"] = self._output.json_schema()

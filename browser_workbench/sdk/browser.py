@@ -1,7 +1,7 @@
 """A browser that a program drives, with no model."""
 
 import asyncio
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from ..protocol.errors import UsageError
 from ..runtime.clients import uninterrupted
@@ -28,6 +28,11 @@ class Browser(PageActions):
         self._session: HostedSession | None = None
         self._changing = asyncio.Lock()
         self._closed = False
+
+    def __enter__(self) -> NoReturn:
+        raise UsageError("A Browser is asynchronous. Write `async with Browser() as browser:`.")
+
+    def __exit__(self, *_: object) -> None: ...
 
     async def __aenter__(self) -> Self:
         self._closed = False

@@ -35,6 +35,8 @@ class CallbackAsker:
 
 def function_tools(functions: Iterable[Callable[..., Any]]) -> list[AnyTool]:
     taken = {path.stem for path in (bundled("prompts") / "tools").glob("*.md")}
+    if callable(functions):
+        raise UsageError("`tools` is a list of functions. Write tools=[function].")
     tools = [_tool(function) for function in functions]
     for tool in tools:
         if tool.name in taken:

@@ -125,6 +125,8 @@ class Holder:
         tool = offered(self._session).get(name)
         arguments = ActionParser(tool.definition).arguments(words) if tool else {}
         output = arguments.pop("output", None) if name == "screenshot" else None
+        if output and Path(output).suffix.lower() not in (".jpg", ".jpeg", ".png"):
+            raise UsageError("--output is a picture, and replaces that file. End its name in .jpg or .png.")
         if "paths" in arguments:
             arguments["paths"] = [str(cwd / expanded(path)) for path in arguments["paths"]]
         outcome = await call_offered(self._session, name, arguments)

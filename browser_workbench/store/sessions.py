@@ -53,11 +53,12 @@ class Sessions:
     async def find(self, reference: str) -> Session:
         """`reference` is an id, a unique prefix of one, or `last`."""
         if reference == "last":
-            found = await self.newest(limit=1)
+            # The last to be added: an import keeps its old date.
+            query = select(sessions).where(sessions.c.parent_id.is_(None)).order_by(_NEWEST_FIRST[1]).limit(1)
         else:
             prefix = well_formed(reference.strip().lower())
             query = select(sessions).where(sessions.c.id.between(prefix, prefix + "\uffff")).limit(4)
-            found = await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
+        found = await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
         if not found or not reference.strip():
             raise UsageError(f"No session matches {one_line(reference)!r}. `browser history` lists them.")
         if len(found) > 1:

@@ -56,3 +56,10 @@ def test_closing_the_terminal_stops_the_task_in_good_order(cli, chat):
 async def test_a_tilde_that_names_no_user_is_part_of_the_name(runtime, tmp_path):
     session = await HostedSession.start(runtime, "Tools", {"output_dir": "~nobody-at-all/x"}, kind="mcp")
     assert session.run.context.output.path.parent == tmp_path / "work/~nobody-at-all/x"
+
+
+async def test_a_proxys_password_and_a_headers_token_are_kept_out_of_replies(runtime):
+    given = {"proxy": "me:proxy-pass-31@127.0.0.1:9", "cdp_header": ["Authorization: Bearer header-token-77"]}
+    session = await HostedSession.start(runtime, "Tools", given, kind="mcp")
+    refusal = await session.call("proxy-pass-31 header-token-77", {})
+    assert "there is no '*** ***'" in refusal.text

@@ -175,3 +175,12 @@ async def test_wrong_use_is_named():
         await Agent("Go").run("And then")
     with pytest.raises(UsageError, match="would block the running event loop"):
         Agent("Go").run_sync()
+
+
+def test_common_slips_name_their_cure():
+    with pytest.raises(UsageError, match="output_schema"):
+        Agent("Go", output_model={"type": "object"})
+    with pytest.raises(UsageError, match=r"tools=\[function\]"):
+        Agent("Go", tools=len)
+    with pytest.raises(UsageError, match="async with"), Browser():
+        pass

@@ -71,6 +71,8 @@ def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
     assert Path(picture).parent == Path(session["output_dir"])
     say("action", "screenshot", *held, "--output", "page.png")
     assert (cli.folder / "page.png").read_bytes().startswith(b"\x89PNG")
+    say("action", "screenshot", *held, "--output", "rows.csv", status=2)
+    assert not (cli.folder / "rows.csv").exists()
 
     refused = say("action", "click", *held, "e999", status=1)
     assert (refused.keys(), refused["error"]) == ({"ok", "command", "error", "message"}, "stale_ref")

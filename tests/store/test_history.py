@@ -59,3 +59,10 @@ async def test_the_oldest_replay_pictures_are_pruned_and_nothing_else(store, cli
     assert await store.artifacts.step_picture(session_id, 8) is None
     assert "Removed 2 replay pictures" in cli("prune").stdout
     assert [path.name for path in (store.artifacts.folder / session_id).iterdir()] == [shown_to_model]
+
+
+async def test_last_is_the_last_to_be_added_whatever_its_date(store, monkeypatch):
+    await store.runs.begin_new("Today's", SessionStarted(options={}))
+    monkeypatch.setattr("browser_workbench.store.sessions.now_ms", lambda: 1000)
+    old = await store.runs.begin_new("Imported", SessionStarted(options={}))
+    assert (await store.sessions.find("last")).id == old != (await store.sessions.newest())[0].id
