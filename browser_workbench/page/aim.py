@@ -12,7 +12,7 @@ from .frames import Frame
 from .tab import Tab
 from .world import World
 
-Purpose = Literal["click", "type", "choose", "hover", "drop"]
+Purpose = Literal["click", "type", "append", "choose", "hover", "drop"]
 _ROUNDS = 4
 
 

@@ -75,6 +75,7 @@ async def _settle_frame(tab: Tab, frame: Frame, cap: float) -> str:
     if frame is tab.main and not world.has_been_read:
         cap, patience = LOAD_CAP_S, patience * 2
     settled = await world.call("settle", cap * 1000, not world.has_been_read, deadline=cap + patience)
+    world.settled = settled
     tab.download_promised |= settled["expectsDownload"]
     return str(settled["unfinished"])
 

@@ -12,7 +12,7 @@ from ..cdp import CdpError, Disconnected, Json, Session
 from ..protocol.refusals import Refusal
 from .frames import Frame
 from .refs import RefSeries
-from .scripts import early_script
+from .scripts import WORLD, early_script, world_script
 from .signals import DialogOpened, DocumentChanged
 from .traffic import Traffic
 
@@ -54,6 +54,10 @@ class Tab:
             self.session.send("Emulation.setDeviceMetricsOverride", metrics)
         # A background tab would otherwise throttle its timers and frames.
         self.session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+        # Sent once, the script is compiled once. Sent to each document, it costs 20 ms each time.
+        self.session.send(
+            "Page.addScriptToEvaluateOnNewDocument", {"source": world_script(), "worldName": WORLD}
+        )
         with suppress(DialogOpened):
             await self.race(self._watch(self.session))
 

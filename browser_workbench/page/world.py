@@ -8,11 +8,17 @@ from ..cdp import CdpError, CdpTimeout, Disconnected, Json
 from ..protocol.refusals import Refusal
 from .frames import Frame
 from .refs import frame_prefix
-from .scripts import world_script
+from .scripts import WORLD, world_script
 from .signals import DocumentChanged
 from .tab import HANG_S, Tab
 
 _CALL = "function (name, args, firstFreeRef) { return workbench.call(name, args, firstFreeRef); }"
+_START = """function (prefix) {
+  if (typeof loadWorkbench !== "function") return;
+  // An element with the id `workbench` is a property of the window too, but not its own.
+  if (!Object.hasOwn(globalThis, "workbench")) globalThis.workbench = loadWorkbench();
+  return workbench.call("start", [prefix], 1);
+}"""
 _MOST_LATE_LISTENERS = 2000
 _PROBE_S = 600
 
@@ -22,6 +28,8 @@ class World:
         self.tab, self.frame, self.session = tab, frame, frame.session
         self.prefix = tab.refs.prefix if frame is tab.main else tab.refs.new_frame_prefix()
         self.has_been_read = False
+        self.settled: Json = {}
+        """What its last wait ended with, which spares asking again."""
         self._context_id = context_id
         self._children: dict[str, str] = {}
 
@@ -29,13 +37,13 @@ class World:
     async def of(cls, tab: Tab, frame: Frame | None = None, *, deadline: float = HANG_S) -> "World":
         frame = frame or tab.main
         if frame.world is None:
-            params = {"frameId": frame.id, "worldName": "workbench"}
+            params = {"frameId": frame.id, "worldName": WORLD}
             created = await _send(tab, frame, "Page.createIsolatedWorld", params, deadline)
             world = cls(tab, frame, created["executionContextId"])
-            world.session.send(
-                "Runtime.evaluate", {"expression": world_script(), "contextId": world._context_id}
-            )
-            await world.call("start", world.prefix, deadline=deadline)
+            if not await world._start(deadline):  # only the tab's own process has the script beforehand
+                script = {"expression": world_script(), "contextId": world._context_id}
+                world.session.send("Runtime.evaluate", script)
+                await world._start(deadline)
             if tab.attached_late:
                 await world._learn_listeners()
             frame.world = frame.world or world
@@ -94,6 +102,9 @@ class World:
         closed = [root["backendNodeId"] for root in roots if root["shadowRootType"] == "closed"]
         await asyncio.gather(*(self._on_node(each, "workbench.noteRoot(this)") for each in closed))
         return bool(closed)
+
+    async def _start(self, deadline: float) -> bool:
+        return "value" in await self._run(_START, [self.prefix], by_value=True, deadline=deadline)
 
     async def _learn_listeners(self) -> None:
         """Ask CDP for the listeners that were added before the early script ran."""

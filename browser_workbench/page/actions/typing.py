@@ -28,20 +28,13 @@ async def type_text(step: Step, action: Type) -> None:
 
 
 async def enter_text(step: Step, ref: str, written: str, *, append: bool = False) -> None:
-    aimed = await step.click(ref, "type")
+    aimed = await step.click(ref, "append" if append else "type")
     world = aimed.world
     if aimed.field and aimed.field["picked"]:
         await world.call("pick", written)
-        await step.settle()
-        _note_difference(
-            step, re.sub(r"(?<=\d) (?=\d)", "T", written.strip()), await world.call("typedValue")
-        )
+        _note_difference(step, re.sub(r"(?<=\d) (?=\d)", "T", written.strip()), await _read_back(step, world))
         return
-    try:
-        field: Json = await world.call("focusField", ref, not append)
-    except Refusal:
-        await step.settle()  # the click may be opening the real field
-        field = await world.call("focusField", ref, not append)
+    field = aimed.field if aimed.field and not aimed.needs_press else await _focus(step, world, ref, append)
     if field["password"]:
         step.summary = step.summary.replace(f"“{one_line(written, 40)}”", "a password")
     text, is_secret = await _text_for(step, world, field, written)
@@ -54,8 +47,7 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
             await _press(step, "End")  # for a page that checks its fields when a key comes up
         else:
             await _key_into_boxes(step, world, text)
-        await step.settle()
-        _note_difference(step, wanted, await world.call("typedValue"))
+        _note_difference(step, wanted, await _read_back(step, world))
         return
     await _make_room(step, field, text, append)
     if field["rich"]:
@@ -64,12 +56,28 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
         await dispatch(
             step.tab, _keystrokes(text) if field["hearsKeys"] or not text else [keys.inserted(text)]
         )
-    await step.settle()
-    typed = await world.call("typedValue")
+    typed = await _read_back(step, world)
     if typed and not append and not _holds(typed, wanted):
         await _try_another_way(step, world, field | {"selected": False}, typed["value"], text)
         typed = await world.call("typedValue")
     _note_difference(step, wanted, typed)
+
+
+async def _focus(step: Step, world: World, ref: str, append: bool) -> Json:
+    try:
+        return dict(await world.call("focusField", ref, not append))
+    except Refusal:
+        await step.settle()  # the click may be opening the real field
+        await step.begin()
+        return dict(await world.call("focusField", ref, not append))
+
+
+async def _read_back(step: Step, world: World) -> Json | None:
+    """The field once the page has settled. Only a frame's own wait may end before that."""
+    await step.settle()
+    is_current = world is step.tab.main.world and "typed" in world.settled
+    typed: Json | None = world.settled["typed"] if is_current else await world.call("typedValue")
+    return typed
 
 
 async def _text_for(step: Step, world: World, field: Json, written: str) -> tuple[str, bool]:

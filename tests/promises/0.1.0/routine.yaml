@@ -3,7 +3,7 @@ browser: headless
 parameters:
   order: {example: A-1}
   note: {example: Fragile}
-  site: {example: http://127.0.0.1:34697}
+  site: {example: http://127.0.0.1:35483}
 steps:
   - navigate: ${site}/orders
   - type: textbox "Note"

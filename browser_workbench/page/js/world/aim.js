@@ -106,7 +106,7 @@ function requireEnabled(element) {
   }
 }
 
-/** `purpose` is click, type, choose, hover or drop. */
+/** `purpose` is click, type, append, choose, hover or drop. */
 async function aim(ref, purpose) {
   await untilStill(resolve(ref));
   const deadline = performance.now() + COVER_PATIENCE_MS;
@@ -114,7 +114,7 @@ async function aim(ref, purpose) {
     refresh();
     const element = resolve(ref);
     if (purpose !== "hover" && purpose !== "drop") requireEnabled(element);
-    if (purpose === "type") requireEditable(element);
+    if (purpose === "type" || purpose === "append") requireEditable(element);
     // A native list that a widget has tucked away is still what the widget listens to.
     if (purpose === "choose" && boxOf(element).width < 3 && isShown(element) && !frontElement()) {
       return { x: boxOf(element).x, y: boxOf(element).y, scrolled, target: targetOf(element), checked: null };
@@ -185,11 +185,13 @@ expose({
     const aimed = await aim(ref, purpose);
     const element = elementOf(ref);
     focusedBeforeClick = focusedElement();
-    const field = purpose === "type" ? fieldFacts((typingInto = fieldIn(element) ?? element)) : null;
+    typingInto = purpose === "type" || purpose === "append" ? (fieldIn(element) ?? element) : null;
+    let field = typingInto && fieldFacts(typingInto);
     // A field that has the focus needs no click, and neither does one that a picker sets.
     const needsPress = field ? !field.picked && focusedBeforeClick !== element : purpose === "click";
     if (needsPress) arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
     if (begins) beginAction();
+    if (field && !field.picked && !needsPress) field = focusField(ref, purpose === "type");
     return { ...aimed, field, needsPress };
   },
   /** In the frames around the target, any press is a stray one. */

@@ -73,6 +73,28 @@ function fieldFacts(field) {
   };
 }
 
+function typedValue() {
+  if (!typingInto.isConnected || isRelay(typingInto)) return null;
+  const values = boxesFrom(typingInto).map((box) => rawValue(box) ?? box.textContent);
+  return { value: values[0], across: values.join(""), concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
+}
+
+/** After the click: the field that will get the keys, which a page may have swapped for another. */
+function focusField(ref, replaces) {
+  const element = byRef.get(ref)?.element.deref();
+  const own = element?.isConnected && fieldIn(element);
+  const active = focusedElement();
+  const tookOver = active && takesText(active) && active !== focusedBeforeClick && !(own && boxesFrom(active).includes(own));
+  if (own && !tookOver) own.focus({ preventScroll: true });
+  typingInto = focusedElement();
+  if (!typingInto || !(takesText(typingInto) || (element && holds(element, typingInto)))) {
+    throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
+  }
+  const selected = replaces && !!typingInto.select && !isRelay(typingInto);
+  if (selected) typingInto.select();
+  return { ...fieldFacts(typingInto), selected, hearsKeys: workStatus().hearsKeys };
+}
+
 function chooseOptions(select, wanted) {
   const options = [...select.options];
   const fold = (text) => tidy(text).toLowerCase();
@@ -118,21 +140,7 @@ function offeredOptions(list) {
 const optionLabel = (option) => nameOf(option) || tidy(option.innerText ?? "");
 
 expose({
-  /** After the click: the field that will get the keys, which a page may have swapped for another. */
-  focusField(ref, replaces) {
-    const element = byRef.get(ref)?.element.deref();
-    const own = element?.isConnected && fieldIn(element);
-    const active = focusedElement();
-    const tookOver = active && takesText(active) && active !== focusedBeforeClick && !(own && boxesFrom(active).includes(own));
-    if (own && !tookOver) own.focus({ preventScroll: true });
-    typingInto = focusedElement();
-    if (!typingInto || !(takesText(typingInto) || (element && holds(element, typingInto)))) {
-      throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
-    }
-    const selected = replaces && !!typingInto.select && !isRelay(typingInto);
-    if (selected) typingInto.select();
-    return { ...fieldFacts(typingInto), selected, hearsKeys: workStatus().hearsKeys };
-  },
+  focusField,
   concealField() {
     for (const box of boxesFrom(typingInto)) concealed.add(box);
   },
@@ -142,11 +150,7 @@ expose({
     box?.focus({ preventScroll: true });
     return box ? Math.max(box.maxLength, 1) : null;
   },
-  typedValue() {
-    if (!typingInto.isConnected || isRelay(typingInto)) return null;
-    const values = boxesFrom(typingInto).map((box) => rawValue(box) ?? box.textContent);
-    return { value: values[0], across: values.join(""), concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
-  },
+  typedValue,
 
   /** Keys would go by the browser's locale here, so the value is set as the picker would set it. */
   pick(text) {

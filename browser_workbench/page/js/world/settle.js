@@ -70,7 +70,8 @@ expose({
   async settle(capMs, isNewDocument) {
     const settled = { unfinished: await settle(capMs, isNewDocument), expectsDownload };
     expectsDownload = false;
-    return settled;
+    refresh();
+    return typingInto ? { ...settled, typed: typedValue() } : settled;
   },
   /** A person's pause between keys: long enough for a short timer, not for a search. */
   breathe: () => until(() => !workStatus().pending, performance.now() + 120).then(nextTask),
