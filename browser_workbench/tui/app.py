@@ -294,8 +294,12 @@ class Workbench(App[WorkbenchError]):
         self.redraw()
 
     async def _follow(self, watch: "Watch") -> None:
+        async def changed() -> None:
+            await self.main.composer.keys.gap()
+            self.redraw()
+
         try:
-            await watch.follow(self.redraw)
+            await watch.follow(changed)
         except Exception as error:
             self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
             self.close_session()

@@ -8,6 +8,7 @@ from textual.widgets import TextArea
 
 from ..protocol.text import printable
 from ..views.wording import counted
+from .keys_first import KeysFirst
 
 _FOLDED_FROM_LINES, _FOLDED_FROM_CHARACTERS = 8, 1000
 _TOKEN = re.compile(r"\[Paste \d+: [\d,]+ \w+\]")
@@ -20,6 +21,7 @@ class Composer(TextArea):
         self.cursor_blink = False
         self.past: list[str] = []
         """What was sent before, oldest first."""
+        self.keys = KeysFirst()
         self._intercept = intercept
         self._pastes: dict[str, str] = {}
         self._recalled = 0
@@ -46,6 +48,7 @@ class Composer(TextArea):
         return 0 < self._recalled <= len(self.past) and self.text == self.past[-self._recalled]
 
     async def _on_key(self, event: events.Key) -> None:
+        self.keys.note_key(self)
         if event.key in ("ctrl+j", "shift+enter", "alt+enter"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
         elif event.key == "backspace":

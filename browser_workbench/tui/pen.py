@@ -14,6 +14,7 @@ from textual.strip import Strip
 
 from ..protocol.text import printable
 
+_GAP = Strip([Segment("   ")])
 _FENCE = re.compile(r"\s*(```|~~~)")
 _LINK_DEFINITION = re.compile(r"^\[[^\]\n]+\]: ", re.MULTILINE)
 
@@ -67,17 +68,25 @@ class Pen:
         return self.hang(mark, tone, text, indent=indent)[:1]
 
     def markdown(self, source: str, mark: str = "", tone: str = "muted") -> list[Strip]:
-        lines: list[list[Segment]] = []
+        strips: list[Strip] = []
         for paragraph in _paragraphs(printable(source)):
-            lines += [[], *self._paragraph(paragraph)] if lines else self._paragraph(paragraph)
-        return self._beside(mark, tone, lines, 0, "")
+            strips += (
+                [_GAP, *self._paragraph(paragraph, "", tone)]
+                if strips
+                else self._paragraph(paragraph, mark, tone)
+            )
+        return strips
 
-    def _lay_out_markdown(self, source: str) -> list[list[Segment]]:
+    def _lay_out_markdown(self, source: str, mark: str, tone: str) -> list[Strip]:
         from .markdown import LiteralMarkdown
 
         lines = self._lines(LiteralMarkdown(source, dark=self._dark), self.width - 4)
         written = [at for at, line in enumerate(lines) if any(segment.text.strip() for segment in line)]
-        return lines[written[0] : written[-1] + 1] if written else []
+        return (
+            self._beside(mark, tone if mark else "", lines[written[0] : written[-1] + 1], 0, "")
+            if written
+            else []
+        )
 
     def _lines(self, renderable: RenderableType, width: int) -> list[list[Segment]]:
         options = self._console.options.update(width=max(width, 4), overflow="fold")

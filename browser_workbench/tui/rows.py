@@ -68,6 +68,8 @@ class ActivityRow(_Part):
         self.refresh()
 
     def _tick(self) -> None:
+        if self.bench.main.composer.keys.typing:
+            return
         self.refresh()
         if now_ms() % 1000 < 250:
             self.bench.main.status.refresh()

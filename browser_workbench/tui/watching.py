@@ -1,7 +1,7 @@
 """Keeping one session's state up to date, whichever process runs it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from ..protocol.events import Event
@@ -52,9 +52,9 @@ class Watch:
         await self.load()
         await self._count_all_usage()
 
-    async def follow(self, changed: Callable[[], None]) -> None:
+    async def follow(self, changed: Callable[[], Awaitable[None]]) -> None:
         await self._count_all_usage()
-        changed()
+        await changed()
         while True:
             change = self._store.database.next_change()
             async with self._turn:
@@ -64,8 +64,9 @@ class Watch:
                     self._seq = event.seq
                 if any(event.type in STATUS_AFTER for event in events):
                     self.session = await self._store.sessions.find(self.session.id)
-                if await self._look_around() or events:
-                    changed()
+                is_news = await self._look_around() or events
+            if is_news:
+                await changed()
             await asyncio.sleep(_FRAME_S)
             # A process that dies writes nothing, so a silent run is checked on.
             with suppress(TimeoutError):
