@@ -95,6 +95,8 @@ def test_every_pin_installs_on_the_oldest_python_that_we_claim():
     pinned = {
         pin.name for pin in pins if not pin.marker or pin.marker.evaluate({"python_full_version": "3.11.0"})
     }
-    needs = {canonicalize_name(each.name): each.metadata["Requires-Python"] or "" for each in distributions()}
+    needs = {
+        canonicalize_name(each.name): each.metadata.get("Requires-Python", "") for each in distributions()
+    }
     assert "pydantic" in pinned & set(needs)
     assert [name for name in pinned & set(needs) if "3.11.0" not in SpecifierSet(needs[name])] == []

@@ -117,10 +117,11 @@ class ManagedBrowser(Browser):
                 if not isinstance(error, CdpError | OSError):
                     raise
                 errors.seek(0)
-                said = one_line(errors.read()[-400:].decode(errors="replace"), 400) or "nothing"
+                output = errors.read().decode(errors="replace")
+                said = one_line(output[-400:], 400) or "nothing"
                 raise UsageError(
                     _NO_DISPLAY
-                    if "$DISPLAY" in said
+                    if "$DISPLAY" in output
                     else f"{executable} did not start. It said: {said}. Check that it runs."
                 ) from error
             return cls(connection, launcher, held.pop_all(), headless=headless)

@@ -11,6 +11,7 @@ from browser_workbench.runtime.pool import BrowserPool
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import eventually
 from tests.support.examples import SHOP
+from tests.support.forms import until
 from tests.support.processes import browsers_started_by
 
 
@@ -97,7 +98,7 @@ async def test_a_connect_that_times_out_leaves_no_task_or_thread(seconds):
         if seconds is None:
             unanswered.close()
     await asyncio.to_thread(eventually, lambda: threads() <= threads_before)
-    assert asyncio.all_tasks() <= tasks_before
+    await until(lambda: asyncio.all_tasks() <= tasks_before)  # other tests' stores poll now and then
 
 
 def test_a_ref_is_found_exactly_or_not_at_all():

@@ -5,6 +5,7 @@ import pytest
 
 from browser_workbench.protocol.errors import UsageError, WorkbenchError
 from browser_workbench.servers.rpc import Peer
+from tests.support.forms import until
 
 
 async def echo(params):
@@ -84,4 +85,4 @@ async def test_no_request_hangs_or_leaks_when_the_other_side_dies():
             await call
     await listening
     await peer.finish()
-    assert asyncio.all_tasks() <= before
+    await until(lambda: asyncio.all_tasks() <= before)  # other tests' stores poll now and then

@@ -49,7 +49,7 @@ async def tabs(step: Step, action: Tabs) -> None:
 async def _listing(page: PageDriver, without: str | None) -> list[str]:
     found = sorted(
         (tab for tab in await page.tenancy.survey() if tab.target_id != without),
-        key=lambda t: t.owner != "task",
+        key=lambda t: (t.owner != "task", int(page.name_of(t.target_id)[1:])),  # the browser's order varies
     )
     lines = [_line(page, tab) for tab in found[:_MOST_LISTED]]
     if len(found) > _MOST_LISTED:
