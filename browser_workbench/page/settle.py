@@ -47,13 +47,13 @@ async def await_navigation(tab: Tab) -> None:
         raise navigation_fault(request.url if request else "the page", f"TIMED_OUT after {NAVIGATION_S:g} s")
 
 
-async def settle(tab: Tab, since: float, acted_in: World | None = None) -> str:
-    """Returns what was still unfinished at the cap, if anything."""
+async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last: bool = False) -> str:
+    """Returns what was still unfinished at the cap, if anything. The `last` wait of a step brings its changes."""
     unfinished = ""
     for _ in range(_MOST_ROUNDS):
         await await_navigation(tab)
         with suppress(DocumentChanged):
-            unfinished = await _settle_frame(tab, tab.main, ACTION_CAP_S)
+            unfinished = await _settle_frame(tab, tab.main, ACTION_CAP_S, last=last and len(tab.frames) == 1)
             frames = [frame for frame in tab.frames.values() if frame is not tab.main][:_MOST_FRAMES]
             if frames:
                 caps = [
@@ -69,12 +69,13 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None) -> str:
     return unfinished
 
 
-async def _settle_frame(tab: Tab, frame: Frame, cap: float) -> str:
+async def _settle_frame(tab: Tab, frame: Frame, cap: float, *, last: bool = False) -> str:
     patience = HANG_S if frame is tab.main else FRAME_DEADLINE_S
     world = await World.of(tab, frame, deadline=patience + LOAD_CAP_S * (frame is tab.main))
     if frame is tab.main and not world.has_been_read:
         cap, patience = LOAD_CAP_S, patience * 2
-    settled = await world.call("settle", cap * 1000, not world.has_been_read, deadline=cap + patience)
+    is_new = not world.has_been_read
+    settled = await world.call("settle", cap * 1000, is_new, last and not is_new, deadline=cap + patience)
     world.settled = settled
     tab.download_promised |= settled["expectsDownload"]
     return str(settled["unfinished"])

@@ -30,7 +30,8 @@ def page_line(tab: Tab) -> str:
 async def ask(world: World, name: str, *args: object) -> Json:
     """A first piece of lines from a document, with its closed shadow roots included."""
     deadline = HANG_S if world.frame is world.tab.main else FRAME_DEADLINE_S
-    piece: Json = await world.call(name, *args, deadline=deadline)
+    ready = world.take_changes() if name == "changes" else None
+    piece: Json = ready or await world.call(name, *args, deadline=deadline)
     for _ in range(_ROOT_SEARCHES):
         if not piece["suspects"] or not await world.find_closed_roots():
             break

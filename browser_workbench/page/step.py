@@ -123,9 +123,11 @@ class Step:
             called += f" ({row})"
         self.summary = called.join(self.summary.rsplit("{}", 1))
 
-    async def settle(self) -> None:
+    async def settle(self, *, last: bool = False) -> None:
         if not self.is_settled:
-            unfinished = await settle(self.tab, self.started, self.acted_in)
+            unfinished = await settle(
+                self.tab, self.started, self.acted_in, last=last and not self.wants_snapshot
+            )
             self.is_settled = True
             self.remarks = [remark for remark in self.remarks if not remark.startswith("pending:")]
             if unfinished:
@@ -159,7 +161,7 @@ class Step:
         for _ in range(_TELLING_ATTEMPTS):
             if self.lines is not None:
                 return
-            await self.settle()
+            await self.settle(last=True)
             with suppress(DocumentChanged):
                 self.lines = await self._tell(url)
             self.is_settled = False

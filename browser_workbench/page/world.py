@@ -12,7 +12,7 @@ from .scripts import WORLD, world_script
 from .signals import DocumentChanged
 from .tab import HANG_S, Tab
 
-_CALL = "function (name, args, firstFreeRef) { return workbench.call(name, args, firstFreeRef); }"
+_CALL = "function (...given) { return workbench.call(...given); }"
 _START = """function (prefix) {
   if (typeof loadWorkbench !== "function") return;
   // An element with the id `workbench` is a property of the window too, but not its own.
@@ -30,6 +30,7 @@ class World:
         self.has_been_read = False
         self.settled: Json = {}
         """What its last wait ended with, which spares asking again."""
+        self._used_changes = False
         self._context_id = context_id
         self._children: dict[str, str] = {}
 
@@ -65,12 +66,21 @@ class World:
         """Run a function that the world's scripts expose."""
         counted = self.frame is self.tab.main
         first_free = self.tab.refs.next_number if counted else 1
-        answer = (await self._run(_CALL, [name, args, first_free], by_value=True, deadline=deadline))["value"]
+        used, self._used_changes, self.settled = self._used_changes, False, {}
+        answer = (await self._run(_CALL, [name, args, first_free, used], by_value=True, deadline=deadline))[
+            "value"
+        ]
         if counted:
             self.tab.refs.next_number = max(self.tab.refs.next_number, answer["nextRef"])
         if "refusal" in answer:
             raise Refusal(*answer["refusal"])
         return answer.get("value")
+
+    def take_changes(self) -> Json | None:
+        """Those that came with the last wait, if nothing has been asked since."""
+        changes: Json | None = self.settled.pop("changes", None)
+        self._used_changes |= changes is not None
+        return changes
 
     async def send(self, method: str, params: Json, deadline: float = HANG_S) -> Json:
         return await _send(self.tab, self.frame, method, params, deadline)

@@ -40,6 +40,7 @@ class Database:
             hide_parameters=True,
         )
         self._connection: AsyncConnection | None = None
+        self._driver: Any = None
         self._turn = asyncio.Lock()
         self._changes: dict[str, asyncio.Event] = {}
         self._watcher: asyncio.Task[None] | None = None
@@ -66,9 +67,8 @@ class Database:
         """For what every step runs: one statement is one trip to SQLite's thread, where `write` takes a dozen."""
 
         async def fetch(connection: AsyncConnection) -> list[Any]:
-            driver = (await connection.get_raw_connection()).driver_connection
-            assert driver
-            found = list(await driver.execute_fetchall(statement, values))
+            self._driver = self._driver or (await connection.get_raw_connection()).driver_connection
+            found = list(await self._driver.execute_fetchall(statement, values))
             if writes:
                 self._announce("")
             return found
@@ -90,6 +90,7 @@ class Database:
         async with self._turn:
             if self._connection:
                 await self._connection.close()
+            self._driver = None
             await self._engine.dispose()
 
     async def _run(self, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:

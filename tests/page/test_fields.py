@@ -192,3 +192,10 @@ async def test_a_click_on_an_upload_button_points_to_upload(hands):
     page = await hands.open(UPLOADS["a plain input"])
     assert "call `upload`" in await hands("click", ref=ref_in(page, "Attach"))
     assert (await hands.on("Attach", "upload", paths=["absent.txt"])).startswith("refused: no_such_file")
+
+
+async def test_what_typing_changed_is_still_told_after_submitting(hands):
+    await hands.open("""<form onsubmit="$('h1').append('Sent'); return false"><h1></h1><p></p><input aria-label=Word
+        oninput="$('p').innerHTML = '<b role=alert>Checking</b>'; setTimeout(() => $('p').textContent = 'Fine', 50)">""")
+    reply = await hands.on("Word", "type", text="a", submit=True)
+    assert all(words in reply for words in ('came and went: "Checking"', "Fine", "Sent", ": a")), reply

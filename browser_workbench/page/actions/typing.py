@@ -74,7 +74,7 @@ async def _focus(step: Step, world: World, ref: str, append: bool) -> Json:
 
 async def _read_back(step: Step, world: World) -> Json | None:
     """The field once the page has settled. Only a frame's own wait may end before that."""
-    await step.settle()
+    await step.settle(last=True)
     is_current = world is step.tab.main.world and "typed" in world.settled
     typed: Json | None = world.settled["typed"] if is_current else await world.call("typedValue")
     return typed

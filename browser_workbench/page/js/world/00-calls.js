@@ -25,7 +25,11 @@ const nextTask = () =>
 // A frame that is out of view is never painted.
 const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), sleep(60)]);
 
-async function call(name, args, firstFreeRef) {
+let callsBegun = 0;
+
+async function call(name, args, firstFreeRef, changesWereUsed) {
+  callsBegun++;
+  accountForChanges(changesWereUsed);
   nextRef = Math.max(nextRef, firstFreeRef);
   refresh();
   try {

@@ -173,6 +173,24 @@ function describeGone(lines, changed) {
   return telling.slice(0, 6).map((text) => quote(clip(text.replace(/"/g, "'"), 70))).join(", ") + rest;
 }
 
-expose({
-  changes: () => ({ ...compare(), suspects: suspectedHosts.length, title: document.title, url: location.href }),
-});
+const changes = () => ({ ...compare(), suspects: suspectedHosts.length, title: document.title, url: location.href });
+
+let beforeLookingAhead = null;
+
+/** Sent along with the end of a wait, since it is nearly always the next question. */
+function changesAhead() {
+  beforeLookingAhead = { baseline, touched, invalid: [...invalidEvents] };
+  return changes();
+}
+
+/** Unless they were used, those changes have yet to be told. */
+function accountForChanges(wereUsed) {
+  if (beforeLookingAhead && !wereUsed) {
+    baseline = beforeLookingAhead.baseline;
+    touched = new Map([...touched, ...beforeLookingAhead.touched]);
+    invalidEvents.unshift(...beforeLookingAhead.invalid);
+  }
+  beforeLookingAhead = null;
+}
+
+expose({ changes });

@@ -67,11 +67,13 @@ async function settle(capMs, isNewDocument) {
 
 expose({
   begin: beginAction,
-  async settle(capMs, isNewDocument) {
+  async settle(capMs, isNewDocument, withChanges) {
+    const thisCall = callsBegun;
     const settled = { unfinished: await settle(capMs, isNewDocument), expectsDownload };
     expectsDownload = false;
+    if (callsBegun !== thisCall) return settled; // given up on, as when a dialog opened
     refresh();
-    return typingInto ? { ...settled, typed: typedValue() } : settled;
+    return { ...settled, ...(typingInto && { typed: typedValue() }), ...(withChanges && { changes: changesAhead() }) };
   },
   /** A person's pause between keys: long enough for a short timer, not for a search. */
   breathe: () => until(() => !workStatus().pending, performance.now() + 120).then(nextTask),
