@@ -1,6 +1,7 @@
 """Running the workbench in this terminal."""
 
 import asyncio
+import io
 import os
 import signal
 import sys
@@ -20,6 +21,9 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
         )
     for name in ("COLUMNS", "LINES"):  # exported, they would win over the window's size for good
         os.environ.pop(name, None)
+    if sys.platform != "win32":  # Textual draws on this file
+        terminal = io.BufferedWriter(_Terminal(2, "w", closefd=False))
+        sys.__stderr__ = io.TextIOWrapper(terminal, "utf-8", "backslashreplace")  # type: ignore[misc]
     app = Workbench(given=given, opening=opening, typed=probe_terminal())
     if error := asyncio.run(_run(app)):
         raise error
@@ -30,15 +34,18 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
             print(f"Come back with: browser --resume {app.session.id}", flush=True)
 
 
-async def _run(app: Workbench) -> WorkbenchError | None:
-    def hung_up() -> None:
-        # A write to a terminal that is gone would kill the thread that Textual waits for as it exits.
-        nowhere = os.open(os.devnull, os.O_WRONLY)
-        for fd in (1, 2):
-            os.dup2(nowhere, fd)
-        app.exit()
+class _Terminal(io.FileIO):
+    """A write that fails once the terminal has closed would kill the thread that Textual waits for as it exits."""
 
-    for name, stop in (("SIGTERM", app.exit), ("SIGHUP", hung_up), ("SIGINT", app.exit)):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+async def _run(app: Workbench) -> WorkbenchError | None:
+    for name in ("SIGTERM", "SIGHUP", "SIGINT"):
         with suppress(AttributeError, NotImplementedError):  # Windows
-            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), stop)
+            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), app.exit)
     return await app.run_async()

@@ -1,5 +1,6 @@
 """The workbench as a process, in a real terminal."""
 
+import asyncio
 import os
 import re
 import shlex
@@ -7,11 +8,14 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.cli import BROWSER, eventually
+from tests.support.forms import until
+from tests.support.pseudo_terminal import pseudo_terminal
 
 
 class Terminal:
@@ -108,6 +112,16 @@ def test_closing_the_terminal_ends_the_process(terminal, chat):
     workbench = psutil.Process(int(terminal("display", "-p", "#{pane_pid}")))
     terminal("kill-server")
     eventually(lambda: not workbench.is_running() or workbench.status() == psutil.STATUS_ZOMBIE)
+
+
+async def test_it_can_still_exit_after_painting_on_a_terminal_that_has_gone(tmp_path):
+    async with pseudo_terminal(tmp_path / "state", BROWSER) as screen:
+        await screen.shows("compatible:none")
+        asyncio.get_running_loop().remove_reader(screen.fd)
+        with Path(os.devnull).open() as nothing:
+            os.dup2(nothing.fileno(), screen.fd)  # closes the terminal, and sends no hang-up
+        screen.process.terminate()
+        await until(lambda: screen.process.poll() is not None, 30)
 
 
 def test_no_color_paints_no_colour(terminal, monkeypatch):
