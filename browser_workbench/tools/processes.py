@@ -46,7 +46,7 @@ async def spawn(
     *command: str, cwd: Path | None = None, merged: bool = True, inherited: tuple[int, ...] = ()
 ) -> Process:
     """In a group of its own, and without our keys. `merged` sends its errors to its standard output."""
-    return await asyncio.create_subprocess_exec(
+    starting = asyncio.create_subprocess_exec(
         *command,
         cwd=cwd,
         env=child_environment()
@@ -58,6 +58,14 @@ async def spawn(
         start_new_session=True,
         pass_fds=inherited,
     )
+    started = asyncio.ensure_future(starting)
+    try:
+        return await asyncio.shield(started)
+    except asyncio.CancelledError:
+        # Left to itself, asyncio would kill only the first process, and then wait for its children.
+        with suppress(OSError, ValueError):
+            kill_group(await started)
+        raise
 
 
 def kill_group(process: Process) -> None:

@@ -10,6 +10,8 @@ import pytest
 from browser_workbench.protocol.errors import WorkbenchError
 from browser_workbench.protocol.replies import REPLY_LIMIT
 from browser_workbench.tools import processes
+from browser_workbench.tools.processes import spawn_shell
+from tests.support.cli import eventually
 from tests.support.forms import until
 from tests.support.rules import code_of, is_gone, logged
 
@@ -112,6 +114,16 @@ async def test_the_whole_group_ends(shell, work, way):
     elif way == "end of the task":
         await shell.session.close()
     await until(lambda: is_gone(pid), 30)
+
+
+async def test_a_cancel_while_a_command_is_starting_ends_its_group(work):
+    starting = asyncio.create_task(spawn_shell(LINGERS, work))
+    for _ in range(2):
+        await asyncio.sleep(0)
+    eventually((work / "pid").exists)  # holds up the loop, so the start cannot finish
+    starting.cancel()
+    pid = await lingering(work)
+    await until(lambda: starting.cancelled() and is_gone(pid), 10)
 
 
 async def test_a_command_ends_when_the_workbench_is_killed(work):
