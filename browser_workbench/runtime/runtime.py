@@ -10,7 +10,7 @@ from ..models.providers import check_choice
 from ..policy.servers import read_servers
 from ..protocol.errors import UsageError
 from ..protocol.events.model import ModelChosen, ModelConfig
-from ..protocol.events.session import SessionCancelled, SessionStarted
+from ..protocol.events.session import AGENT_KINDS, SessionCancelled, SessionStarted
 from ..protocol.options import RunOptions
 from ..protocol.redaction import redact
 from ..store import Store
@@ -29,7 +29,6 @@ from .tools import runtime_tools
 Given = Mapping[str, Any]
 """Options that the user chose for this run, by the names of `RunOptions`."""
 MAX_TASK_CHARACTERS = 500_000
-AGENT_KINDS = ("agent", "helper", "demo")
 _NOT_FOR_THE_AGENT = {
     "batch": "`browser batch resume {id}` goes on with it.",
     "worker": "`browser worker` starts another.",
@@ -149,12 +148,10 @@ class Runtime:
     ) -> Run:
         try:
             return await self._assemble(session_id, options, work, tools)
-        except (
-            BaseException
-        ) as error:  # or the session would read as running for as long as this process does
-            await self.store.runs.end(
-                session_id, failure(error) if isinstance(error, Exception) else SessionCancelled()
-            )
+        except BaseException as error:
+            # Without an ending, the session would read as running for as long as this process does.
+            ending = failure(error) if isinstance(error, Exception) else SessionCancelled()
+            await self.store.runs.end(session_id, ending)
             await self.browsers.release(session_id)
             raise
 

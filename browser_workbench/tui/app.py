@@ -14,6 +14,7 @@ from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from ..protocol.errors import UsageError, WorkbenchError
+from ..protocol.events.session import AGENT_KINDS
 from ..protocol.options import RunOptions
 from ..protocol.text import one_line, printable
 from ..views.workbench import Phase, SessionState
@@ -104,7 +105,7 @@ class Workbench(App[WorkbenchError]):
 
     @property
     def steerable(self) -> bool:
-        return bool(self.state.model or (self.session and self.session.kind in ("agent", "helper", "demo")))
+        return bool(self.state.model or (self.session and self.session.kind in AGENT_KINDS))
 
     def on_ready(self) -> None:
         if self._typed:

@@ -5,6 +5,8 @@ from typing import Any, Literal
 from .base import Payload
 
 Status = Literal["created", "running", "done", "failed", "cancelled"]
+AGENT_KINDS = ("agent", "helper", "demo")
+"""The kinds of session that a model drives from the start."""
 
 
 class SessionInput(Payload):
