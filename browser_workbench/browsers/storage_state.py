@@ -1,5 +1,6 @@
 """Playwright's storage state: cookies, and each origin's local storage."""
 
+import base64
 import json
 import os
 from collections import Counter
@@ -20,6 +21,15 @@ from .addresses import is_web, origin_of
 from .browser import Browser, evaluate
 
 MAX_BYTES = 64 * 1024 * 1024
+# It must ask for nothing, not even an icon: a request that is paused when its tab closes goes out.
+_SILENT_PAGE = {
+    "responseCode": 200,
+    "responseHeaders": [
+        {"name": "Content-Type", "value": "text/html"},
+        {"name": "Content-Security-Policy", "value": "default-src 'none'"},
+    ],
+    "body": base64.b64encode(b'<link rel="icon" href="data:,">').decode(),
+}
 
 
 class _Part(Record):
@@ -155,11 +165,9 @@ def _for_chromium(cookie: Cookie) -> dict[str, object]:
 async def _offline_tab(browser: Browser, context_id: str) -> AsyncIterator[Session]:
     """Every address gives it an empty page, so an origin's storage is reached without a request."""
     async with browser.helper_tab(context_id) as tab:
-        headers = [{"name": "Content-Type", "value": "text/html"}]
-        empty = {"responseCode": 200, "responseHeaders": headers, "body": "PGh0bWw+"}
         tab.on(
             "Fetch.requestPaused",
-            lambda e: tab.send("Fetch.fulfillRequest", {"requestId": e["requestId"]} | empty),
+            lambda e: tab.send("Fetch.fulfillRequest", {"requestId": e["requestId"]} | _SILENT_PAGE),
         )
         tab.send("Network.enable")
         tab.send("Network.setBypassServiceWorker", {"bypass": True})

@@ -114,6 +114,17 @@ async def test_storage_state_goes_in_and_comes_out_the_same(runtime, site, tmp_p
     assert stat.S_IMODE(taken.stat().st_mode) == 0o600 and site.visits == []
 
 
+async def test_storage_is_read_and_written_without_a_word_to_the_site(start, site):
+    """A request that is still paused when its tab closes goes out, so each round is a fresh chance."""
+    task = await start(profile="shop")
+    await task("observe")
+    tenancy, state = task.pages.connected.tenancy, StorageState.model_validate(state_of(site))
+    for _ in range(15):
+        await state.load(tenancy.browser, tenancy.context_id)
+        assert await StorageState.capture(tenancy.browser, tenancy.context_id, [site.url]) == state
+    assert site.visits == []
+
+
 @pytest.mark.parametrize(
     "text",
     ["", "[]", "{}", '{"cookies": [{"name": "a", "value": "hunter2"}]}', "[" * 100_000,
