@@ -94,6 +94,7 @@ class ManagedBrowser(Browser):
             scratch = Scratch()
             held.callback(scratch.remove)
             launcher = launchers.LAUNCHER(scratch.path, profile or scratch.path / "profile")
+            _turn_off_preloading(launcher.data_folder)
             command = [executable, *_FLAGS, f"--user-data-dir={launcher.data_folder}", *flags]
             if thrifty:
                 command = [
@@ -176,6 +177,14 @@ class ManagedBrowser(Browser):
     def _visited(self, event: Json) -> None:
         if is_web(url := event["targetInfo"]["url"]):
             self.origins.add(origin_of(url))
+
+
+def _turn_off_preloading(data_folder: Path) -> None:
+    """A page's speculative fetches get past the domain rules, and no flag stops them. A profile keeps this."""
+    preferences = data_folder / "Default/Preferences"
+    if not preferences.exists():
+        preferences.parent.mkdir(parents=True, exist_ok=True)
+        preferences.write_text('{"net": {"network_prediction_options": 2}}', encoding="utf-8")
 
 
 class ManagedSource(Source):

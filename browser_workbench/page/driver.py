@@ -14,6 +14,7 @@ from .downloads import Downloads
 from .refs import RefSeries
 from .signals import DialogOpened
 from .tab import Tab
+from .websockets import WebSockets
 
 if TYPE_CHECKING:
     from .pictures import Framing
@@ -30,6 +31,7 @@ class PageDriver:
         self.tabs: dict[str, Tab] = {}
         self.current: Tab | None = None
         self.downloads = Downloads(tenancy, output, self.owns_frame)
+        self.websockets = WebSockets()
         self.popups: dict[str, asyncio.Task[Tab]] = {}
         """Those not yet announced, by target id."""
         self.cursors: dict[str, Reading] = {}
@@ -127,7 +129,7 @@ class PageDriver:
         browser = self.tenancy.browser
         self.name_of(target_id)
         tab = Tab(target_id, await browser.connection.attach(target_id), self.refs, is_mac=browser.is_mac)
-        tab.attached_late, tab.neighbours = late, self.tabs
+        tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
         await tab.prepare(self.tenancy.viewport)

@@ -15,11 +15,14 @@ from .refs import RefSeries
 from .scripts import WORLD, early_script, world_script
 from .signals import DialogOpened, DocumentChanged
 from .traffic import Traffic
+from .websockets import WebSockets
 
 T = TypeVar("T")
 HANG_S = 8.0
 """A page that has not answered for this long is taken to be stuck."""
 _TICK_S = 0.05
+_NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0}
+_ATTACH_PAUSED = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 
 
 class Tab:
@@ -29,6 +32,7 @@ class Tab:
         self.frames = {target_id: self.main}
         self.traffic = Traffic()
         self.neighbours: dict[str, Tab] = {}
+        self.websockets = WebSockets()
         self.title = ""
         self.dialog: Json | None = None
         self.chooser: tuple[Session, Json] | None = None
@@ -159,7 +163,6 @@ class Tab:
             session.on(event, lambda _: self.announce())
 
         self.traffic.watch(session)
-        on("Target.attachedToTarget", self._child_attached)
         on("Page.frameAttached", lambda s, e: setattr(self._frame(s, e["frameId"]), "session", s))
         on("Page.frameDetached", self._frame_detached)
         on("Page.frameRequestedNavigation", self._navigation_requested)
@@ -175,14 +178,15 @@ class Tab:
         session.send(
             "Page.addScriptToEvaluateOnNewDocument", {"source": early_script(), "runImmediately": True}
         )
-        session.send(
-            "Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0}
-        )
         session.send("Page.setInterceptFileChooserDialog", {"enabled": self.intercepts_choosers})
-        session.send(
-            "Target.setAutoAttach", {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
-        )
+        self._watch_network_and_children(session)
         return self._learn_frames(session)
+
+    def _watch_network_and_children(self, session: Session) -> None:
+        session.send("Network.enable", _NO_BODIES)
+        self.websockets.watch(session)
+        session.on("Target.attachedToTarget", partial(self._child_attached, session))
+        session.send("Target.setAutoAttach", _ATTACH_PAUSED)
 
     def _learn_frames(self, session: Session) -> "asyncio.Future[Json]":
         def learn(tree: "asyncio.Future[Json]") -> None:
@@ -208,13 +212,17 @@ class Tab:
 
     def _child_attached(self, parent: Session, event: Json) -> None:
         child = parent.connection.session(event["sessionId"])
-        is_frame = event["targetInfo"]["type"] == "iframe"
-        if is_frame:
+        kind = event["targetInfo"]["type"]
+        is_held_to_rules = kind == "worker" and self.websockets.blocked
+        if kind == "iframe":
             frame = self._frame(child, event["targetInfo"]["targetId"])
             frame.session, frame.world = child, None
             self._watch(child)
+            self.announce()
+        elif is_held_to_rules:
+            self._watch_network_and_children(child)
         resumed = child.send("Runtime.runIfWaitingForDebugger")
-        if not is_frame:
+        if not (kind == "iframe" or is_held_to_rules):
             resumed.add_done_callback(
                 lambda _: parent.send("Target.detachFromTarget", {"sessionId": child.id})
             )

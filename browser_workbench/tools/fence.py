@@ -33,7 +33,7 @@ class Fence:
         self.guard = guard
         self._stopped: WeakKeyDictionary[PageDriver, list[Stopped]] = WeakKeyDictionary()
         self._gates: set[_Gate] = set()
-        guard.on_change = lambda: [gate.update() for gate in self._gates]
+        guard.on_change = self._rules_changed
 
     async def enclose(self, page: PageDriver) -> None:
         """Sends nothing while the rules have not changed."""
@@ -43,11 +43,14 @@ class Fence:
             self.guard.add_endpoint(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         self.guard.in_users_browser |= browser.is_personal
         self._stopped.setdefault(page, [])
+        page.websockets.block(self.guard.restrictions.blocked)
         self._gates.add(gate)
         gate.fences.add(self)
         await asyncio.shield(gate.update())
 
     async def lift(self) -> None:
+        for page in self._stopped:
+            page.websockets.block(frozenset())
         while self._gates:
             gate = self._gates.pop()
             gate.fences.discard(self)
@@ -94,6 +97,12 @@ class Fence:
         page.fenced_at = time.monotonic()
         # An aborted navigation leaves the tab as it was, with whatever has been typed into it.
         return "Aborted" if page.current and frame_id == page.current.target_id else "BlockedByClient"
+
+    def _rules_changed(self) -> None:
+        for gate in self._gates:
+            gate.update()
+        for page in self._stopped:
+            page.websockets.block(self.guard.restrictions.blocked)
 
     async def _owner(self, frame_id: str, connection: Connection) -> PageDriver | None:
         frames = [frame_id]

@@ -1,5 +1,7 @@
 """Domain rules in a real browser: a forbidden host gets no request, by any road."""
 
+import json
+
 import pytest
 
 from tests.support.forms import until
@@ -53,6 +55,38 @@ async def test_a_block_covers_what_a_page_loads_and_spares_other_tasks(open_hand
     await until(lambda: len(site.told) == 4)
     assert reached(site) == []
     assert "hello" in await free("navigate", url=f"{site.other}/echo?text=hello")
+
+
+@pytest.mark.parametrize(
+    ("blocked", "host"),
+    [("localhost", "localhost"), ("localhost", "deep.in.LOCALHOST"), ("127.0.0.1", "127.0.0.1")],
+)
+async def test_a_block_covers_websockets_in_frames_and_workers(open_hands, site, blocked, host):
+    home = site.url if blocked == "localhost" else site.other
+    framed = site.url if blocked == "localhost" else site.other.replace("localhost", "frame.localhost")
+    dial = f"""for (const url of ["ws://{host}:{site.server_port}/out", `ws://${{location.host}}/in`])
+        new WebSocket(url).onclose = () => fetch("/told", {{method: "PUT", body: 1}});"""
+    script = {"Content-Type": "text/javascript"}
+    site.routes["/inner"] = Answer(dial, headers=script)
+    site.routes["/worker"] = Answer(f'{dial} new Worker("/inner")', headers=script)
+    site.page(f"<script>{dial}</script>", "/frame")
+    site.page(f'<iframe src="{framed}/frame"></iframe><script>{dial} new Worker("/worker")</script>')
+    hands = await open_hands(block_domain=[blocked])
+    await hands("navigate", url=home)
+    await until(lambda: len(site.told) == 8)
+    assert [visit.path for visit in site.visits if "Upgrade" in visit.headers] == ["/in"] * 4
+
+
+async def test_a_managed_browser_fetches_nothing_ahead(fenced, site):
+    rules = {kind: [{"urls": [f"{site.other}/{kind}"]}] for kind in ("prefetch", "prerender")}
+    await fenced.open("")
+    session, outcomes = (await context_of(fenced).driver()).current.session, {}
+    for event in ("Preload.prefetchStatusUpdated", "Preload.prerenderStatusUpdated"):
+        session.on(event, lambda told: outcomes.update({told["key"]["url"]: told["status"]}))
+    await session.send("Preload.enable")
+    await fenced.open(f"<script type=speculationrules>{json.dumps(rules)}</script>")
+    await until(lambda: reached(site) or list(outcomes.values()) == ["Failure"] * 2)
+    assert reached(site) == []
 
 
 async def test_a_download_is_not_redirected_to_a_forbidden_host(sessions, site, monkeypatch):
