@@ -14,8 +14,9 @@ from browser_workbench.cdp import CdpError
 from browser_workbench.runtime.hosted import HostedSession
 from browser_workbench.runtime.runtime import Runtime
 from tests.support.chromium import loopback_launcher
-from tests.support.running import Person, RunningChromium, until
+from tests.support.running import Person, RunningChromium
 from tests.support.site import Site
+from tests.support.waiting import until
 
 BAR = 2
 

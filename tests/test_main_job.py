@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
-from tests.support.cli import eventually
 from tests.support.snapshots import ref_in
+from tests.support.waiting import eventually
 
 GUESTBOOK = """<label>Guest <input></label><button onclick="tell($('input').value); $('p').append('Signed')">Sign</button><p>"""
 

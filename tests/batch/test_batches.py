@@ -22,10 +22,10 @@ from browser_workbench.protocol.rows import Row, RowOutcome
 from browser_workbench.runtime.hosted import HostedSession
 from browser_workbench.runtime.run import Run
 from tests.support.chat import call
-from tests.support.cli import eventually
-from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of, until
+from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 from tests.support.hands import Hands
 from tests.support.site import Answer
+from tests.support.waiting import eventually, until
 
 
 async def start(runtime, forms, *names, given=None, **plan):

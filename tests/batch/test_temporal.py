@@ -22,8 +22,8 @@ from browser_workbench.batch.temporal.worker import RowWorker, take_turn
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
-from tests.support.cli import eventually
-from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of, until
+from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
+from tests.support.waiting import eventually, until
 
 pytestmark = pytest.mark.cluster
 

@@ -7,8 +7,9 @@ import pytest
 from browser_workbench.runtime.runtime import Runtime
 from browser_workbench.store.leases import Leases
 from tests.support.chat import call
-from tests.support.running import Person, RunningChromium, until
+from tests.support.running import Person, RunningChromium
 from tests.support.site import Answer
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from browser_workbench.runtime.runtime import Runtime
 from browser_workbench.store.rentals import Rentals
 from tests.support.chat import call
 from tests.support.clouds import KEY, BrowserUse, Lexmount
-from tests.support.running import until
 from tests.support.site import Answer
+from tests.support.waiting import until
 
 
 @pytest.fixture(params=[BrowserUse, Lexmount])

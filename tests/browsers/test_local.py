@@ -11,8 +11,9 @@ from browser_workbench.browsers.discovery import chosen_profile, installations
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.runtime.control import Control
 from tests.support.chromium import loopback_launcher
-from tests.support.running import Person, RunningChromium, install, until
+from tests.support.running import Person, RunningChromium, install
 from tests.support.site import Answer
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from browser_workbench.protocol.errors import UsageError
 from browser_workbench.runtime.logins import export_state, import_state, sign_in
 from browser_workbench.runtime.options import resolve_options
 from browser_workbench.runtime.runtime import Runtime
-from tests.support.running import until
 from tests.support.site import Answer
+from tests.support.waiting import until
 
 COOKIE = {"name": "who", "value": "ada", "domain": "127.0.0.1", "path": "/", "expires": -1}
 COOKIE |= {"httpOnly": True, "secure": False, "sameSite": "Lax"}

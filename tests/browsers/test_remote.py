@@ -4,8 +4,9 @@ import pytest
 
 from browser_workbench.browsers import remote
 from browser_workbench.protocol.errors import UsageError
-from tests.support.running import RunningChromium, Wire, until
+from tests.support.running import RunningChromium, Wire
 from tests.support.site import Answer
+from tests.support.waiting import until
 
 
 async def drafting(task):

@@ -9,10 +9,9 @@ from browser_workbench import Browser, PageReply, Refusal, UsageError, Workbench
 from browser_workbench.page.actions import HANDLERS
 from browser_workbench.runtime.pool import BrowserPool
 from tests.support.chromium import loopback_launcher
-from tests.support.cli import eventually
 from tests.support.examples import SHOP
-from tests.support.forms import until
 from tests.support.processes import browsers_started_by
+from tests.support.waiting import eventually, until
 
 
 def test_each_page_action_is_a_method_with_its_arguments():

@@ -15,10 +15,10 @@ from browser_workbench.servers import sockets
 from browser_workbench.servers.held import run_held
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
-from tests.support.cli import eventually
 from tests.support.examples import SHOP, examples, run_example
 from tests.support.processes import browsers_started_by
 from tests.support.snapshots import ref_in
+from tests.support.waiting import eventually
 
 
 def is_gone(pid):

@@ -12,10 +12,11 @@ from browser_workbench.page.actions import HANDLERS
 from browser_workbench.routines.library import Library
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
-from tests.support.cli import BROWSER, eventually
+from tests.support.cli import BROWSER
 from tests.support.examples import SHOP, examples
 from tests.support.processes import RpcProcess, browsers_started_by
 from tests.support.snapshots import ref_in
+from tests.support.waiting import eventually
 
 
 def documented_server():

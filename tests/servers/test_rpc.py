@@ -5,7 +5,7 @@ import pytest
 
 from browser_workbench.protocol.errors import UsageError, WorkbenchError
 from browser_workbench.servers.rpc import Peer
-from tests.support.forms import until
+from tests.support.waiting import until
 
 
 async def echo(params):

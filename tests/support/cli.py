@@ -3,18 +3,9 @@
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 BROWSER = str(Path(sys.executable).with_name("browser"))
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return found
 
 
 class Cli:

@@ -1,6 +1,5 @@
 """A form that counts its submissions, and a model that fills it in for any number of sessions at once."""
 
-import asyncio
 import csv
 import re
 import threading
@@ -77,11 +76,3 @@ def read_results(path):
 
 def statuses(path):
     return {row["Name"]: row["status"] for row in read_results(path)}
-
-
-async def until(condition, seconds=120):
-    """`eventually`, for a test whose event loop has work to do meanwhile."""
-    async with asyncio.timeout(seconds):
-        while not (found := condition()):
-            await asyncio.sleep(0.02)
-    return found

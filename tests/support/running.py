@@ -13,8 +13,7 @@ from browser_workbench.browsers.browser import evaluate
 from browser_workbench.browsers.launchers import active_address
 from browser_workbench.browsers.remote import AttachedBrowser
 from browser_workbench.cdp import CdpError
-
-from .cli import eventually
+from tests.support.waiting import eventually, until
 
 PLAIN = (
     "--no-sandbox",
@@ -32,15 +31,6 @@ _DISCARD = """async (ending) => {
   for (const tab of (await all()).filter((tab) => tab.tabUrl.endsWith(ending))) await tabs.discardById(tab.id, 0);
   return (await all()).filter((tab) => tab.discardCount).length;
 }"""
-
-
-async def until(condition, seconds=60):
-    async with asyncio.timeout(seconds):
-        while True:
-            found = condition()
-            if found := await found if asyncio.iscoroutine(found) else found:
-                return found
-            await asyncio.sleep(0.02)
 
 
 @contextmanager

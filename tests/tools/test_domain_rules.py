@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.support.forms import until
 from tests.support.rules import code_of, context_of, logged
 from tests.support.site import Answer, Site
+from tests.support.waiting import until
 
 
 def reached(site):

@@ -11,8 +11,8 @@ import uvicorn
 from browser_workbench.policy.servers import read_servers
 from browser_workbench.protocol.errors import UsageError
 from tests.support import outside_server
-from tests.support.forms import until
 from tests.support.rules import code_of, context_of, is_gone
+from tests.support.waiting import until
 
 DESK = {"command": sys.executable, "args": [outside_server.__file__]}
 

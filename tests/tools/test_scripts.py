@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from browser_workbench.protocol.errors import WorkbenchError
-from tests.support.forms import until
 from tests.support.rules import code_of, context_of, is_gone, logged
+from tests.support.waiting import until
 
 FORM = """<input id=name aria-label=Name><input id=file type=file aria-label=File hidden>
 <button style="position:fixed;left:300px;top:300px;width:80px;height:40px"

@@ -11,9 +11,8 @@ from browser_workbench.protocol.errors import WorkbenchError
 from browser_workbench.protocol.replies import REPLY_LIMIT
 from browser_workbench.tools import processes
 from browser_workbench.tools.processes import spawn_shell
-from tests.support.cli import eventually
-from tests.support.forms import until
 from tests.support.rules import code_of, is_gone, logged
+from tests.support.waiting import eventually, until
 
 LINGERS = "sleep 600 & echo $! > pid.new; mv pid.new pid; wait"
 

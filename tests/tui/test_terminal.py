@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.cli import BROWSER, eventually
-from tests.support.forms import until
+from tests.support.cli import BROWSER
 from tests.support.pseudo_terminal import pseudo_terminal
+from tests.support.waiting import eventually, until
 
 
 class Terminal:
