@@ -28,6 +28,14 @@ _NETWORK_FAULTS = {
         "has a certificate that cannot be trusted. Tell the user; do not go round it",
     ),
     "SSL": ("certificate_error", "could not set up a secure connection. Tell the user"),
+    "TOO_MANY_REDIRECTS": (
+        "navigation_failed",
+        "redirects in a loop, as a site does when its sign-in has gone wrong. Try its front page, or tell the user",
+    ),
+    "INTERNET_DISCONNECTED": ("navigation_failed", "is out of reach: the network is down. Tell the user"),
+    "PROXY": ("navigation_failed", "is out of reach: the proxy failed. Tell the user"),
+    "TUNNEL": ("navigation_failed", "is out of reach: the proxy would not connect to it. Tell the user"),
+    "EMPTY_RESPONSE": ("navigation_failed", "hung up without an answer. Try again, or go elsewhere"),
     "BLOCKED_BY_CLIENT": ("domain_blocked", "is outside what the user allows. Stay on the allowed sites"),
     "TIMED_OUT": ("timeout", "did not answer. Try later, or go elsewhere"),
 }

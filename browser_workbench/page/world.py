@@ -76,6 +76,13 @@ class World:
             raise Refusal(*answer["refusal"])
         return answer.get("value")
 
+    def tell(self, name: str, *args: Any) -> None:
+        """`call`, for what needs no answer and must be sent even if the page is stuck or the step is stopped."""
+        used, self._used_changes, self.settled = self._used_changes, False, {}
+        arguments = [{"value": value} for value in (name, args, 1, used)]
+        params = {"functionDeclaration": _CALL, "executionContextId": self._context_id}
+        self.session.send("Runtime.callFunctionOn", params | {"arguments": arguments})
+
     def take_changes(self) -> Json | None:
         """Those that came with the last wait, if nothing has been asked since."""
         changes: Json | None = self.settled.pop("changes", None)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.snapshots import ref_in
+from tests.support.waiting import until
 
 SEND = """<button onclick="tell([...document.querySelectorAll('input, textarea, [contenteditable]')]
     .map((each) => each.value ?? each.innerText).join('|'))">Send</button>"""
@@ -175,6 +176,8 @@ UPLOADS = {
     "a label for a hidden input": f'<label>Attach<input type=file hidden onchange="{TELL_FILES}"></label>',
     "an input that is never in the page": f"""<button onclick="const i = document.createElement('input'); i.type = 'file';
         i.onchange = function () {{ {TELL_FILES} }}; i.click()">Attach</button>""",
+    "the File System Access picker": """<button onclick="showOpenFilePicker().then(async ([handle]) =>
+        tell([[handle.name, (await handle.getFile()).size]]))">Attach</button>""",
     "a drop zone": f'<p ondragover="return false" ondrop="{TELL_FILES}">Attach</p>',
     "a cross-site frame": '<iframe src="{other}/inner"></iframe>',
 }
@@ -186,6 +189,15 @@ async def test_uploads(hands, site, tmp_path, kind):
     await hands.open(UPLOADS[kind], inner=UPLOADS["an input that is never in the page"])
     reply = await hands.on("Attach", "upload", paths=["résumé.txt"])
     assert site.told == [[["résumé.txt", 5]]], reply
+
+
+async def test_a_page_has_its_own_picker_back_after_an_upload(hands, site, tmp_path):
+    (tmp_path / "work/a.txt").touch()
+    await hands.open("""<button onclick="showOpenFilePicker().then(() => 'picked', (error) => error.name)
+        .then(tell)">Attach</button>""")
+    await hands.on("Attach", "upload", paths=["a.txt"])
+    assert "call `upload`" in await hands.on("Attach")
+    await until(lambda: site.told == ["picked", "AbortError"])
 
 
 async def test_a_click_on_an_upload_button_points_to_upload(hands):

@@ -4,7 +4,7 @@ import ssl
 import pytest
 import trustme
 
-from tests.support.site import Site
+from tests.support.site import Answer, Site
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +72,11 @@ async def test_a_refused_connection(hands):
         await hands.open(f"<a href={url}>Broken</a>")
         assert (await hands.on("Broken")).startswith("refused: connection_refused")
     assert "Broken" in await hands("navigate", url="back")
+
+
+async def test_a_redirect_loop(hands, site):
+    site.routes["/loop"] = Answer(status=302, headers={"Location": "/loop"})
+    assert "redirects in a loop" in await hands("navigate", url=f"{site.url}/loop")
 
 
 async def test_an_untrusted_certificate(hands):

@@ -28,9 +28,13 @@ async def upload(step: Step, action: Upload) -> None:
         step.targets.append(await describe(tab, action.ref))
         session, element, multiple = world.session, await world.handle(action.ref), field["multiple"]
     else:
-        aimed = await step.click(action.ref)
-        await step.settle()
-        await tab.until(lambda: tab.chooser, _CHOOSER_PATIENCE_S)
+        await world.call("expectChooser", True)
+        try:
+            aimed = await step.click(action.ref)
+            await step.settle()
+            await tab.until(lambda: tab.chooser, _CHOOSER_PATIENCE_S)
+        finally:
+            world.tell("expectChooser", False)
         chooser, tab.chooser = tab.chooser, None
         if chooser is None or "backendNodeId" not in chooser[1]:
             if not await world.call("takesDrops", action.ref):

@@ -232,6 +232,23 @@ for (const observer of [IntersectionObserver, ResizeObserver]) {
   after(observer.prototype, "observe", () => (watchesLayout = true));
 }
 
+// --- Uploads. CDP can answer a file input's chooser only, so during `upload` the newer picker opens one.
+
+let uploading = false;
+function readOnlyHandle(file) {
+  const granted = async (options) => (options?.mode === "readwrite" ? "denied" : "granted");
+  const parts = { kind: "file", name: file.name, getFile: async () => file, queryPermission: granted, requestPermission: granted };
+  return Object.setPrototypeOf(parts, FileSystemFileHandle.prototype);
+}
+wrap(window, "showOpenFilePicker", (original, self, args) => {
+  if (!uploading) return apply(original, self, args);
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: !!args[0]?.multiple });
+  return new Promise((resolve) => {
+    listen(input, "change", () => resolve([...input.files].map(readOnlyHandle)));
+    input.click();
+  });
+});
+
 // --- The isolated world's questions
 
 listen(performance, CHANNEL, (event) => {
@@ -240,6 +257,8 @@ listen(performance, CHANNEL, (event) => {
     first = { action: first.action + 1, waited: 0, requests: 0, frames: 0 };
     limits = ON_ACTION;
     pending = new Set();
+  } else if (event.detail === "upload" || event.detail === "uploaded") {
+    uploading = event.detail === "upload";
   } else if (event.detail === "notes") {
     const taken = notes;
     notes = [];

@@ -218,5 +218,6 @@ expose({
     if (element.type === "file") requireEnabled(element);
     return element.localName === "input" && element.type === "file" ? { multiple: element.multiple } : null;
   },
+  expectChooser: (expected) => tellEarlyScript(expected ? "upload" : "uploaded"),
   takesDrops: (ref) => !!closest(elementOf(ref), (each) => listeners.get(each)?.has("drop") || each.hasAttribute("ondrop")),
 });
