@@ -19,8 +19,11 @@ Work = Callable[["Run"], Awaitable[Ending]]
 
 
 class Run:
-    def __init__(self, dispatcher: Dispatcher, work: Work, *, steerable: bool) -> None:
-        """The store must already hold this run as begun."""
+    def __init__(
+        self, dispatcher: Dispatcher, work: Work, *, steerable: bool, leader: "Run | None" = None
+    ) -> None:
+        """The store must already hold this run as begun. A helper waits while its `leader` is paused."""
+        self._leader = leader
         self.dispatcher, self.context = dispatcher, dispatcher.context
         self.session_id = self.context.journal.session_id
         self.unpaused = asyncio.Event()
@@ -41,11 +44,19 @@ class Run:
         self._was_paused = True
         self.unpaused.clear()
 
+    @property
+    def held_by(self) -> "Run | None":
+        """The paused run that keeps this one from its next turn: itself, or one that it helps."""
+        if not self.unpaused.is_set():
+            return self
+        return self._leader.held_by if self._leader else None
+
     async def wait(self) -> Ending:
         return await asyncio.shield(self.finished)
 
     async def before_turn(self) -> None:
-        await self.unpaused.wait()
+        while paused := self.held_by:
+            await paused.unpaused.wait()
         if self._was_paused:
             self._was_paused = False
             await self.context.journal.record(ContextNote(text=prompt("handed-back")))

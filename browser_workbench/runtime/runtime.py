@@ -176,7 +176,9 @@ class Runtime:
             context.closers.append(start_filming(self, session_id))
         work = work or AgentWork()
         dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
-        run = self.live[session_id] = Run(dispatcher, work, steerable=isinstance(work, AgentWork))
+        leader = self.live.get(session.parent_id or "") if session.kind == "helper" else None
+        run = Run(dispatcher, work, steerable=isinstance(work, AgentWork), leader=leader)
+        self.live[session_id] = run
         run.finished.add_done_callback(
             lambda _: self.live.get(session_id) is run and self.live.pop(session_id)
         )

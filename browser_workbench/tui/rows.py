@@ -85,11 +85,7 @@ class ActivityRow(_Part):
         if bench.phase is Phase.RUNNING:
             thinking = state.blocks and isinstance(state.blocks[-1], Thought)
             doing = "Thinking" if thinking or (state.model and not state.acting) else "Working"
-            if (
-                bench.session
-                and (run := bench.attendant.live.get(bench.session.id))
-                and not run.unpaused.is_set()
-            ):
+            if bench.session and (run := bench.attendant.live.get(bench.session.id)) and run.held_by:
                 doing = "Pausing"
             frame = _SPINNER[now_ms() // 125 % len(_SPINNER)]
             lines.append(Content.assemble((f"{frame} ", "$primary"), (f"{doing}…", MUTED)))

@@ -1,3 +1,4 @@
+import asyncio
 import re
 import threading
 from pathlib import Path
@@ -10,7 +11,8 @@ from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.runtime import helpers
 from browser_workbench.runtime.hosted import HostedSession
 from tests.support.chat import call, tool_replies
-from tests.support.forms import task_of, until
+from tests.support.forms import task_of
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -100,6 +102,20 @@ async def test_a_steer_ends_the_wait_and_a_stop_stops_the_helpers(shared_runtime
     await shared_runtime.cancel(run.session_id)
     assert await run.wait() == SessionCancelled()
     assert (await shared_runtime.store.sessions.find(helper.id)).status == "cancelled"
+
+
+async def test_a_helper_waits_while_its_parent_is_paused(parent, chat, monkeypatch):
+    use = await parent()
+    await use("spawn_agent", task="Look")
+    await asyncio.to_thread(chat.next_request)
+    waits, wait = [], use.run.unpaused.wait
+    monkeypatch.setattr(use.run.unpaused, "wait", lambda: waits.append("helper") or wait())
+    use.run.pause()
+    chat.script(call("list_agents"), "Seen")
+    await until(lambda: waits or len(chat.requests) > 1)
+    assert len(chat.requests) == 1
+    use.run.unpaused.set()
+    assert "Seen" in await use("wait_agent")
 
 
 async def test_talking_with_a_helper(parent, chat):
