@@ -140,7 +140,7 @@ class Control:
             actions = {"task": ("switch", "release", "close"), "user": ("claim",), "other": ()}[owner]
             holder = self._session_id if is_held else holders.get(name)
             found.append(OwnedTab(name, target["title"], target["url"], owner, holder, actions))
-        return sorted(found, key=lambda tab: ("task", "other", "user").index(tab.owner))
+        return sorted(found, key=lambda tab: (("task", "other", "user").index(tab.owner), tab.url))
 
     async def give(self, tab: OwnedTab) -> None:
         """The user's own choice of a tab, which needs no further approval. The next action takes it up."""
@@ -232,4 +232,4 @@ def _told(payload: Payload) -> str:
             return text
         case BrowserLiveUrl():
             return "Got a live link."
-    return "Moved to another tab."
+    return "Took up a tab."

@@ -9,18 +9,35 @@ from pathlib import Path
 import pytest
 from pytest_textual_snapshot import normalize_svg
 
+from browser_workbench.browsers.profiles import ManagedProfiles
 from browser_workbench.policy.grants import grant_always
 from browser_workbench.policy.secrets import new_secret
 from browser_workbench.protocol.events.browser import BrowserLiveUrl
 from browser_workbench.protocol.events.fanout import BatchProgress
 from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked
+from browser_workbench.protocol.events.session import SessionCancelled
+from browser_workbench.routines.library import Library
 from browser_workbench.runtime import updating
+from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
 from tests.support.workbench import workbench
 
 SNAPSHOTS = Path(__file__).parents[2] / "snapshots"
 SHELF = Path(__file__).with_name("shelf.png").read_bytes()  # JPEG decoders differ between machines
 MODEL = {"model": "compatible:scripted", "base_url": "http://model.invalid/v1"}
+ROUTINE = """\
+description: Order a lamp for a customer
+parameters:
+  customer: {example: Ada Lovelace}
+  lamp: {default: Heron}
+steps:
+  - navigate: https://lantern.example/
+  - click: link "${lamp}"
+  - type: textbox "Name"
+    text: ${customer}
+  - click: button "Place order"
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +55,7 @@ def matches(request):
 
     def picture(app):
         svg = normalize_svg(app.export_screenshot(title="browser", simplify=True))
+        svg = re.sub(r"(?<=127\.0\.0\.1:)\d{5}", "50000", svg)
         return re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)  # it would fetch a font
 
     async def compare(bench, name):
@@ -129,6 +147,11 @@ async def test_work_in_other_sessions(tmp_path, store, matches, later):
         await bench.press("f5")
         await matches(bench, "rows")
         await bench.press("escape")
+        await store.runs.end(batch, SessionCancelled())
+        await bench.until(lambda: bench.app.state.status == "cancelled")
+        await bench.press("ctrl+r")
+        await matches(bench, "batch-resume")
+        await bench.press("escape")
 
         run = await bench.app.runtime.start("Renew the parking permit", {}, work=lambda _: asyncio.Future())
         await bench.app.open_session(run.session_id)
@@ -169,6 +192,66 @@ async def test_settings(tmp_path, store, matches, monkeypatch):
             await matches(bench, name)
             await bench.press("escape")
             await bench.until(lambda: bench.app.screen is bench.app.main)
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "steps", "shown"),
+    [
+        ("setup-profile", "browser headless", {}, "Set-up · profile"),
+        ("setup-remote", "browser remote", {}, "CDP address"),
+        ("setup-cloud", "browser lexmount", {}, "LEXMOUNT_API_KEY"),
+        ("setup-server", "setup", {"any Chat Completions": "end enter"}, "Base URL"),
+        ("secret-form", "secrets", {"Add a secret": "enter"}, "Set a secret"),
+        ("domain-form", "domains", {"Add to block": "down enter"}, "Domain or address"),
+        ("routine-run", "routine order-lamp", {}, "Ada Lovelace"),
+        ("routine-list", "routine", {}, "has a mistake"),
+        ("routine-text", "routine", {"order-lamp": "down ctrl+o"}, "steps:"),
+        ("event", "events", {"session.done": "enter"}, "ts_ms"),
+    ],
+)
+async def test_inner_surfaces(tmp_path, store, matches, name, command, steps, shown):
+    Library(store.folder).save("order-lamp", ROUTINE, replace=False)
+    Library(store.folder).save("timesheet", "step: []", replace=False)
+    await ManagedProfiles(store.home).create("work")
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.app.open_session(await stored(store, "result"))
+        await bench.enter(f"/{command}")
+        for words, keys in steps.items():
+            await bench.sees(words)
+            await bench.press(*keys.split())
+        await bench.sees(shown)
+        await matches(bench, name)
+
+
+async def test_a_live_browser(tmp_path, store, matches, site):
+    shop = site.page("<script>document.title = 'Desk lamps'; document.cookie = 'cart=1'</script>", "/lamps")
+    async with workbench(tmp_path, browser="headless", **MODEL) as bench:
+        session = await HostedSession.start(
+            bench.app.runtime, "Compare desk lamps", bench.app.given, kind="mcp"
+        )
+        await session.call("navigate", {"url": shop})
+        reviews = site.page("<script>document.title = 'Reviews'</script>", "/reviews")
+        await session.call("tabs", {"action": "new", "url": reviews})
+        await session.close()
+        await bench.app.open_session(session.run.session_id)
+        await bench.enter("/tab")
+        await bench.sees("Desk lamps", "Reviews")
+        await matches(bench, "tabs")
+        await bench.press("escape")
+        await bench.until(lambda: bench.app.screen is bench.app.main)
+        await bench.press("f2")
+        await bench.sees("counted by domain")
+        await bench.press("end", "up", "enter")
+        await bench.sees("1  127.0.0.1")
+        await matches(bench, "cookies")
+
+
+async def test_the_end_of_the_demo(tmp_path, matches, monkeypatch):
+    monkeypatch.setattr(demo, "PACE_S", 0)
+    async with workbench(tmp_path) as bench:
+        await bench.enter("/demo")
+        await bench.sees("Your turn")
+        await matches(bench, "demo")
 
 
 async def test_sizes_and_colours(tmp_path, store, matches, later, monkeypatch):

@@ -191,7 +191,8 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
         picker = Picker(
             "Set-up · profile",
             rows,
-            intro=intro + " Type a name for a new one." * (kind in MANAGED),
+            intro=intro,
+            placeholder="Filter, or name a new profile" * (kind in MANAGED),
             typed=kind in MANAGED,
             current=app.options and app.options.profile,
         )

@@ -9,6 +9,7 @@ from ..surfaces import Action, Field, Form, Panel, Picker, Row
 from ..table import Command
 
 if TYPE_CHECKING:
+    from ...routines.library import Library
     from ...routines.routine import Routine
 
 _ACTIONS = [Action("ctrl+r", "run and heal"), Action("ctrl+o", "show"), Action("ctrl+d", "delete")]
@@ -25,7 +26,7 @@ async def routine(app: Workbench, argument: str) -> None:
         return await _run(app, library.load(rest.strip() if verb == "run" and rest else argument.strip()))
     while True:
         rows = [Row("", "Save this session", "to replay it with no model")] if app.session else []
-        saved = [Row(each, each.name, each.description) for each in library.all()]
+        saved = [_row(library, name) for name in library.names()]
         empty = "No routines yet. Finish a task, then type /routine save."
         picked = await app.show(
             Picker(
@@ -41,11 +42,18 @@ async def routine(app: Workbench, argument: str) -> None:
         if picked.value == "":
             return await _save(app, "")
         if picked.action == "show":
-            await app.show(Panel(picked.value.name, picked.value.text))
+            await app.show(Panel(picked.value, library.load(picked.value).text))
         elif picked.action != "delete":
-            return await _run(app, picked.value, heal=bool(picked.action))
-        elif await app.confirm("Delete this routine?", picked.value.name, yes="Delete"):
-            library.remove(picked.value.name)
+            return await _run(app, library.load(picked.value), heal=bool(picked.action))
+        elif await app.confirm("Delete this routine?", picked.value, yes="Delete"):
+            library.remove(picked.value)
+
+
+def _row(library: "Library", name: str) -> Row:
+    try:
+        return Row(name, name, library.load(name).description)
+    except UsageError:
+        return Row(name, name, "its file has a mistake: Enter says where", mark="✗", tone="error")
 
 
 async def _save(app: Workbench, name: str) -> None:

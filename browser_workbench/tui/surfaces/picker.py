@@ -114,6 +114,8 @@ class Picker(Surface[Picked]):
     async def on_key(self, event: events.Key) -> None:
         if event.key == "enter" and not self.filter.is_attached:
             await self.action_pick("")
+        elif event.key in ("home", "end") and not self.filter.value:  # with text, they move its cursor
+            await self.action_move((len(self.menu.rows) + 1) * (1 if event.key == "end" else -1))
 
     async def action_move(self, by: int) -> None:
         self.menu.move(by)
