@@ -2,22 +2,37 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 
 class Idleness:
-    def __init__(self) -> None:
+    def __init__(
+        self, seconds: Callable[[], float], turn: asyncio.Lock, let_go: Callable[[], Awaitable[None]]
+    ) -> None:
+        """While watched, `let_go` is called once, holding `turn`, after so many idle `seconds`."""
+        self._seconds, self._turn, self._let_go = seconds, turn, let_go
         self.is_busy: Callable[[], bool] = lambda: False
         """True also while a run waits for the model or the user."""
+        self._watching: asyncio.Task[None] | None = None
         self.touch()
 
     def touch(self) -> None:
         self._used_at = time.monotonic()
 
-    async def reach(self, seconds: Callable[[], float]) -> None:
-        """Returns once the session has been idle for so long."""
+    def watch(self) -> None:
+        self._watching = self._watching or asyncio.create_task(self._expire())
+
+    def stop_watching(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+            self._watching = None
+
+    async def _expire(self) -> None:
         self.touch()
-        while (remaining := self._used_at + seconds() - time.monotonic()) > 0:
+        while (remaining := self._used_at + self._seconds() - time.monotonic()) > 0:
             await asyncio.sleep(remaining)
             if self.is_busy():
                 self.touch()
+        async with self._turn:
+            self._watching = None  # letting go stops the watch, which must not cancel this
+            await self._let_go()

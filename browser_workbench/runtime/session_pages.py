@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from ..browsers.addresses import is_web
@@ -15,23 +15,14 @@ from ..browsers.tenancy import Tenancy
 from ..cdp import CdpError
 from ..page.driver import PageDriver
 from ..protocol.errors import WorkbenchError
-from ..protocol.events import Payload
-from ..protocol.events.browser import (
-    BrowserConnected,
-    BrowserLiveUrl,
-    BrowserNotice,
-    BrowserReconnected,
-    BrowserState,
-    BrowserTargetChanged,
-    Condition,
-)
-from ..protocol.events.imports import SessionImported
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..store.leases import Leases
 from ..store.output import OutputFolder
+from .ahead import Ahead
 from .idleness import Idleness
+from .trail import Trail
 
 if TYPE_CHECKING:
     from .pool import BrowserPool
@@ -46,7 +37,9 @@ class SessionPages:
         self.pool, self.journal, self.options, self.output = pool, journal, options, output
         self.under_rules: Callable[[], Awaitable[PageDriver]] | None = None
         """The live run's way to the driver, which puts its domain rules in force."""
-        self.idleness = Idleness()
+        self.trail = Trail(journal, pool.store.events)
+        self.turn = asyncio.Lock()
+        self.idleness = Idleness(lambda: self.options.idle_timeout, self.turn, self._let_go)
         self.running = False
         self.handed_over = False
         self.went_idle = False
@@ -55,15 +48,12 @@ class SessionPages:
         self.windowed = False
         """A person needed the headless browser, so the session goes on in one with a window."""
         self.source: Source | None = None
-        self.turn = asyncio.Lock()
         self._driver: PageDriver | None = None
-        self._ahead: asyncio.Task[Tenancy] | None = None
-        self._watching: asyncio.Task[None] | None = None
+        self._ahead = Ahead(self.enter)
         self._listening: asyncio.Task[None] | None = None
         self._must_wake = False
         self._choice_changed = False
         self._expired = False
-        self._recorded: dict[type[Payload], Payload] = {}
 
     @property
     def connected(self) -> PageDriver | None:
@@ -86,9 +76,9 @@ class SessionPages:
         """Start the browser and, where that costs nothing else, this session's context and first tab."""
         self.pool.warm(self.options)
         if self.chosen.browser == "headless" and not (
-            self.options.profile or self._driver or self._ahead or self._choice_changed
+            self.options.profile or self._driver or self._choice_changed
         ):
-            self._ahead = asyncio.create_task(self._enter_ahead())
+            self._ahead.start()
 
     async def driver(self) -> PageDriver:
         """Connects on first use, and again after a loss."""
@@ -125,15 +115,7 @@ class SessionPages:
         if (driver := self.watchable) and (tab := driver.current) and not tab.closed:
             self.idleness.touch()
             self._note_tabs(driver)
-            state = BrowserState(url=tab.main.url, title=tab.title, tabs=len(driver.tabs))
-            now = (BrowserTargetChanged(target_id=tab.target_id), state)
-            if changed := [payload for payload in now if self._recorded.get(type(payload)) != payload]:
-                self._recorded |= {type(payload): payload for payload in changed}
-                await self.journal.record(*changed)
-
-    async def tell(self, state: Condition, text: str) -> None:
-        with suppress(WorkbenchError):  # the session may have been deleted
-            await self.journal.record(BrowserNotice(state=state, text=text))
+            await self.trail.at(tab, len(driver.tabs))
 
     async def hand_over(self) -> str:
         """Put the page before the user, and say where it is. The next action takes it back."""
@@ -141,7 +123,7 @@ class SessionPages:
 
         said = await hand_over(self)
         self.handed_over = self._must_wake = True
-        await self.tell("handed_over", said)
+        await self.trail.tell("handed_over", said)
         return said
 
     async def rest(self) -> None:
@@ -155,13 +137,13 @@ class SessionPages:
                 await driver.tenancy.rest()
 
     async def close(self, *, keep_page: bool = False) -> None:
-        self._stop_watching()
+        self.idleness.stop_watching()
         await self._drop_ahead()
         await self._drop_driver(keep_page=keep_page)
         if source := self.source:
             was_started = source.current is not None
             if await self.pool.let_go(source, self.journal.session_id) and was_started:
-                await self.tell("stopped", "Stopped the cloud browser.")
+                await self.trail.tell("stopped", "Stopped the cloud browser.")
             self.source = None
 
     async def enter(self, state: StorageState | None = None) -> Tenancy:
@@ -207,31 +189,20 @@ class SessionPages:
         self.source = self.pool.source(self.chosen, session_id)
         self.source.users.add(session_id)
         if self.source.billed:  # also if this attempt fails or is given up
-            self._watch_idleness()
+            self.idleness.watch()
         return await self.pool.browser(self.chosen, session_id, self.journal.record)
 
-    async def _enter_ahead(self) -> Tenancy:
-        tenancy = await self.enter()
-        await tenancy.open_ahead()
-        return tenancy
-
     async def _drop_ahead(self) -> None:
-        ahead, self._ahead = self._ahead, None
-        if ahead:
-            if self.source is None or self.source.is_opening:
-                ahead.cancel()
-            await asyncio.wait([ahead])
-            if not (ahead.cancelled() or ahead.exception()):
-                await ahead.result().end()
+        await self._ahead.drop(browser_is_up=self.source is not None and not self.source.is_opening)
 
     async def _connect(self) -> PageDriver:
         """Goes back to the same tab. Within a run it never passes another off as that one."""
         lost = self._driver if not self._must_wake or self.handed_over else None
         await self._drop_driver(keep_page=True)
         try:
-            tenancy = await self._entered()
+            tenancy = await self._ahead.take() or await self.enter()
         except BrowserFault as fault:
-            await self.tell(fault.state, str(fault))
+            await self.trail.tell(fault.state, str(fault))
             if (
                 lost and fault.state != "not_connected"
             ):  # a declined prompt ends the run, or it would come again
@@ -245,12 +216,12 @@ class SessionPages:
             await driver.switch_to(shown)
             return driver
         # In the user's own Chrome a log's word is not enough to open a site with their logins.
-        url = "" if tenancy.browser.is_personal else await self._last_url()
+        url = "" if tenancy.browser.is_personal else await self.trail.last_url()
         if not lost:
             return await self.move_into(tenancy, url)
         driver = await self._settle_in(tenancy)
         driver.lose_tab(url)
-        await self.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
+        await self.trail.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
         if not tenancy.browser.is_ours and tenancy.context_id != lost.tenancy.context_id:
             raise Refusal(
                 "browser_closed",
@@ -259,36 +230,18 @@ class SessionPages:
             )
         return driver
 
-    async def _entered(self) -> Tenancy:
-        if ahead := self._ahead:
-            with suppress(CdpError):
-                try:
-                    tenancy = await asyncio.shield(ahead)
-                finally:
-                    self._ahead = None if ahead.done() else ahead
-                if tenancy.browser.connected:
-                    return tenancy
-        return await self.enter()
-
     async def _settle_in(self, tenancy: Tenancy) -> PageDriver:
         browser = tenancy.browser
-        epoch = len(await self.journal.read(types=(BrowserConnected, BrowserReconnected)))
+        epoch = await self.trail.connections()
         if self.options.viewport:
             width, height = map(int, self.options.viewport.split("x"))
             tenancy.viewport = (width, height)
         self._driver = PageDriver(tenancy, self.output, epoch=epoch)
-        self._recorded.clear()
         self.went_idle = False
-        await self.journal.record(
-            (BrowserReconnected if epoch else BrowserConnected)(browser=browser.label),
-            *([BrowserLiveUrl(live_url=browser.live_url)] if browser.live_url else []),
-        )
-        if remark := browser.remark:
-            browser.remark = ""
-            await self.tell("connected", remark)
+        await self.trail.connected(browser, again=epoch > 0)
         if not tenancy.private:
-            self._stop_watching()
-            self._watch_idleness()
+            self.idleness.stop_watching()
+            self.idleness.watch()
             self._listening = asyncio.create_task(self._tell_of_loss(browser))
         return self._driver
 
@@ -314,37 +267,21 @@ class SessionPages:
 
     async def _tell_of_loss(self, browser: Browser) -> None:
         await browser.connection.closed.wait()
-        await self.tell("socket_dropped", f"Lost the connection to {browser.label}.")
+        await self.trail.tell("socket_dropped", f"Lost the connection to {browser.label}.")
 
-    def _watch_idleness(self) -> None:
-        self._watching = self._watching or asyncio.create_task(self._let_go_when_idle())
-
-    async def _let_go_when_idle(self) -> None:
-        await self.idleness.reach(lambda: self.options.idle_timeout)
-        async with self.turn:
-            self._watching, self._expired, self.went_idle = None, self.running, True
-            if self.running:
-                await self.tell("lease_expired", "The task was idle, so it let go of its tabs.")
-            try:
-                await self.close(keep_page=True)
-            except WorkbenchError as error:
-                await self.tell("not_connected", str(error))
-
-    def _stop_watching(self) -> None:
-        if self._watching:
-            self._watching.cancel()
-            self._watching = None
+    async def _let_go(self) -> None:
+        self._expired, self.went_idle = self.running, True
+        if self.running:
+            await self.trail.tell("lease_expired", "The task was idle, so it let go of its tabs.")
+        try:
+            await self.close(keep_page=True)
+        except WorkbenchError as error:
+            await self.trail.tell("not_connected", str(error))
 
     def _note_tabs(self, driver: PageDriver) -> None:
         if isinstance(driver.tenancy, LeasedTenancy) and driver.current and not self.handed_over:
             urls = {name: tab.main.unreachable or tab.main.url for name, tab in driver.tabs.items()}
             driver.tenancy.note(driver.current.target_id, urls)
-
-    async def _last_url(self) -> str:
-        """An imported log's last page is not ours to open."""
-        types = (BrowserState, SessionImported)
-        events = await self.pool.store.events.read(self.journal.session_id, types=types, last=1)
-        return next((e.payload.url for e in events if isinstance(e.payload, BrowserState)), "")
 
     async def _drop_driver(self, *, keep_page: bool) -> None:
         driver, self._driver = self._driver, None
