@@ -14,7 +14,6 @@ from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from ..protocol.errors import UsageError, WorkbenchError
-from ..protocol.events.session import AGENT_KINDS
 from ..protocol.options import RunOptions
 from ..protocol.text import one_line, printable
 from ..views.workbench import Phase, SessionState
@@ -26,10 +25,10 @@ from .look import DARK, LIGHT
 from .main import MainScreen
 from .menu import Row
 from .page import LivePage
+from .sending import Sender
 from .table import Command, discover
 
 if TYPE_CHECKING:
-    from ..runtime.run import Run
     from ..runtime.runtime import Runtime
     from ..store.sessions import Session
     from .watching import Watch
@@ -66,12 +65,10 @@ class Workbench(App[WorkbenchError]):
         self.commands: dict[str, Command] = {}
         self.watching: Watch | None = None
         self.asker = WorkbenchAsker(self)
-        self.attendant, self.exits = Attendant(self), Exits(self)
+        self.attendant, self.exits, self.sender = Attendant(self), Exits(self), Sender(self)
         self.loaded = asyncio.Event()
-        self.on_next_run: Callable[[Run], Awaitable[None]] | None = None
         self.closers = AsyncExitStack()
         self._state_folder, self._opening, self._typed = state, opening, typed
-        self._sending = asyncio.Lock()
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
         self.theme = DARK.name
@@ -94,18 +91,6 @@ class Workbench(App[WorkbenchError]):
             return Phase.SETUP if self.needs_setup else Phase.READY
         ask = self.asker.of(self.session.id)
         return Phase.WAITING if ask and not ask.offer else self.state.phase
-
-    @property
-    def starts_afresh(self) -> bool:
-        """Whether what is typed becomes a new task. No agent can follow up a demo or a batch."""
-        session = self.session
-        return session is None or (
-            session.kind in ("demo", "batch", "worker") and self.state.status != "running"
-        )
-
-    @property
-    def steerable(self) -> bool:
-        return bool(self.state.model or (self.session and self.session.kind in AGENT_KINDS))
 
     def on_ready(self) -> None:
         if self._typed:
@@ -202,33 +187,6 @@ class Workbench(App[WorkbenchError]):
             self.needs_setup = True
         self.redraw()
 
-    async def ensure_model(self, session: "Session | None" = None) -> bool:
-        """Whether the agent can take up this session, or a new one. Opens set-up if that is what is missing."""
-        from ..models.providers import check_choice
-
-        if session and session.kind in ("batch", "worker"):
-            raise UsageError(f"This is a {session.kind}. `browser batch resume ID` goes on with a batch.")
-        try:
-            check_choice(await self.runtime.options(self.given, session.id if session else None))
-        except UsageError:
-            before = self.given.get("model")
-            await self.run_command("setup")
-            return not self.needs_setup and (session is None or self.given.get("model") != before)
-        return True
-
-    async def ensure_browser(self, session: "Session | None" = None) -> bool:
-        """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
-        from ..browsers.faults import BrowserFault
-
-        options = await self.runtime.options(self.given, session.id if session else None)
-        try:
-            self.runtime.browsers.check(options)
-        except BrowserFault:
-            before = self.given
-            await self.run_command("browser", options.browser)
-            return self.given is not before
-        return True
-
     async def run_command(self, name: str, argument: str = "") -> None:
         if (command := self.commands.get(name.lower())) is None:
             self.main.composer.restore(f"/{name} {argument}".strip())
@@ -245,34 +203,6 @@ class Workbench(App[WorkbenchError]):
         if not self.loaded.is_set() or any(command.key == key for command in self.commands.values()):
             self.attempt(run())
         return key == "tab" or any(command.key == key for command in self.commands.values())
-
-    async def send(self, text: str) -> None:
-        """Starts, steers or follows up. Text that could not be sent goes back to the composer."""
-        sent = False
-        try:
-            async with self._sending:
-                session, live = self.session, self.state.status == "running"
-                if self.starts_afresh:
-                    session = None
-                if session and live and not self.steerable:
-                    raise UsageError(
-                        f"No model reads a {session.kind}'s messages. Ctrl+N starts a task beside it."
-                    )
-                if not live and not (await self.ensure_model(session) and await self.ensure_browser(session)):
-                    return
-                if session is None:
-                    run: Run | None = await self.runtime.start(text, self.given)
-                else:
-                    run = await self.runtime.followup(session.id, text, self.given)
-                sent = True
-                if run:
-                    pending, self.on_next_run = self.on_next_run, None
-                    if pending:
-                        await pending(run)
-                    await self.open_session(run.session_id)
-        finally:
-            if not sent and self.is_running:
-                self.main.composer.restore(text)
 
     async def open_session(self, reference: str) -> None:
         from .watching import Watch

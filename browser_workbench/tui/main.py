@@ -73,9 +73,9 @@ class MainScreen(Screen[None]):
         self.activity.update()
         if ask:
             self.composer.placeholder = ask.placeholder
-        elif bench.starts_afresh:
+        elif bench.sender.starts_afresh:
             self.composer.placeholder = "Tell the browser what to do..."
-        elif bench.state.status == "running" and not bench.steerable:
+        elif bench.state.status == "running" and not bench.sender.steerable:
             self.composer.placeholder = "This runs by itself. Type / for commands..."
         else:
             live = bench.state.status == "running"
@@ -162,9 +162,9 @@ class MainScreen(Screen[None]):
             self.card.answer(text)
         elif text:
             self.transcript.follow()
-            self.bench.attempt(self.bench.send(text))
+            self.bench.attempt(self.bench.sender.send(text))
         elif self.bench.phase is Phase.SETUP:
-            self.bench.attempt(self.bench.ensure_model())
+            self.bench.attempt(self.bench.sender.ensure_model())
 
     def _escape(self) -> None:
         if self.suggestions.display:

@@ -111,7 +111,7 @@ class StatusRow(_Part):
             facts.append(duration(state.elapsed_ms(now_ms())))
         model = (
             state.model
-            or ((bench.steerable or not bench.session) and bench.options and bench.options.model)
+            or ((bench.sender.steerable or not bench.session) and bench.options and bench.options.model)
             or ""
         )
         if self.size.width < _ROOMY:

@@ -114,7 +114,9 @@ async def _give(app: Workbench, control: Control, given: OwnedTab) -> None:
     elif app.state.status == "running":
         raise UsageError("This task runs in another process, so it cannot be given a tab from here.")
     else:
-        app.on_next_run = lambda run: Control(app.runtime, run.context.options, run.session_id).give(given)
+        app.sender.on_next_run = lambda run: Control(app.runtime, run.context.options, run.session_id).give(
+            given
+        )
         app.notify(f"What you send next will start in “{title}”.")
 
 
@@ -236,7 +238,7 @@ async def _adopt(app: Workbench, choice: dict[str, Any]) -> bool:
         app, Control(app.runtime, options).connect
     ):
         return False
-    app.on_next_run = None
+    app.sender.on_next_run = None
     if options.cdp and (options.cdp_header or not kept_address(options)):
         app.given = others | {name: value for name, value in choice.items() if value}
         await app.choose()

@@ -16,7 +16,7 @@ from ..table import Command
 async def task(app: Workbench, argument: str) -> None:
     app.close_session()
     if argument:
-        await app.send(argument)
+        await app.sender.send(argument)
 
 
 async def stop(app: Workbench, argument: str) -> None:
@@ -29,7 +29,7 @@ async def go_on(app: Workbench, argument: str) -> None:
         await app.run_command("demo")
     elif app.session and app.session.kind == "batch":
         await _resume_batch(app, app.session.id)
-    elif app.session and await app.ensure_model(app.session):
+    elif app.session and await app.sender.ensure_model(app.session):
         await app.runtime.resume(app.session.id, app.given)
         await app.open_session(app.session.id)
 
