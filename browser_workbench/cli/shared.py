@@ -1,6 +1,7 @@
 """What commands have in common: the run options, and ways into the store and the runtime."""
 
 import asyncio
+import dataclasses
 import functools
 import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -35,12 +36,19 @@ def _flag(name: str) -> inspect.Parameter:
 
 
 def command(function: Callable[..., Coroutine[Any, Any, None] | None]) -> Callable[..., None]:
-    """Lets a command be async, and turns a parameter named `given` into the flags of `RunOptions`."""
-    own = inspect.signature(function).parameters
+    """Lets a command be async, and take flags in groups: a dataclass's fields, or `RunOptions` as `given`."""
+    own: dict[str, inspect.Parameter] = {}
+    groups: dict[str, Any] = {}
+    for name, each in inspect.signature(function).parameters.items():
+        if dataclasses.is_dataclass(each.annotation):
+            groups[name] = each.annotation
+        own |= inspect.signature(groups[name]).parameters if name in groups else {name: each}
     flags = [name for name in RunOptions.model_fields if name not in own] if "given" in own else []
 
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
+        for name, group in groups.items():
+            arguments[name] = group(*(arguments.pop(field.name) for field in dataclasses.fields(group)))
         if flags:
             chosen = {name: arguments.pop(name) for name in flags}
             arguments["given"] = {name: value for name, value in chosen.items() if value not in (None, [])}

@@ -1,5 +1,6 @@
 """`browser batch`, `browser worker` and `browser eval`."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -19,16 +20,47 @@ BatchId = Annotated[
     str, typer.Argument(metavar="[ID]", help="A batch's id, a unique prefix of it, or `last`.")
 ]
 Output = Annotated[Path | None, typer.Option(help="A new .csv, .jsonl or .xlsx file for the results.")]
-Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Rows at once.  [default: 4]")]
-Rate = Annotated[float | None, typer.Option(metavar="N", help="At most N rows a minute open any one site.")]
-TotalCost = Annotated[float | None, typer.Option(metavar="USD", help="The limit for all rows together.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of an xlsx file.")]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="If not Unicode or Windows-1252.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print what would run, and run nothing.")]
 Engine = Annotated[Literal["local", "temporal"], typer.Option(help="Where the rows run.")]
-Address = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Default: TEMPORAL_ADDRESS.")]
-Namespace = Annotated[str | None, typer.Option(metavar="NAME", help="Default: TEMPORAL_NAMESPACE.")]
-Queue = Annotated[str | None, typer.Option(metavar="NAME", help="Temporal's.  [default: browser-workbench]")]
+
+
+@dataclass
+class Pace:
+    """What may be changed when a batch is resumed."""
+
+    output: Output = None
+    concurrency: Annotated[int | None, typer.Option(metavar="N", help="Rows at once.  [default: 4]")] = None
+    rate: Annotated[
+        float | None, typer.Option(metavar="N", help="At most N rows a minute open any one site.")
+    ] = None
+    max_total_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="The limit for all rows together.")
+    ] = None
+
+
+@dataclass
+class Temporal:
+    temporal_address: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Default: TEMPORAL_ADDRESS.")
+    ] = None
+    temporal_namespace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: TEMPORAL_NAMESPACE.")
+    ] = None
+    task_queue: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Temporal's.  [default: browser-workbench]")
+    ] = None
+
+    def cluster(self, engine: str = "temporal") -> "Cluster | None":
+        from ...batch.plan import Cluster
+
+        chosen = {name.removeprefix("temporal_"): value for name, value in vars(self).items() if value}
+        if engine == "temporal":
+            return Cluster.model_validate(chosen)
+        if chosen:
+            raise UsageError("Those options are for Temporal. Add --engine temporal.")
+        return None
 
 
 @batch.command()
@@ -41,17 +73,13 @@ async def run(
     heal: Annotated[
         bool, typer.Option("--heal", help="Let the model finish where the routine stops.")
     ] = False,
-    output: Output = None,
-    concurrency: Concurrency = None,
-    rate: Rate = None,
-    max_total_cost: TotalCost = None,
+    *,
+    pace: Pace,
     sheet: Sheet = None,
     encoding: Encoding = None,
     dry_run: DryRun = False,
     engine: Engine = "local",
-    temporal_address: Address = None,
-    temporal_namespace: Namespace = None,
-    task_queue: Queue = None,
+    temporal: Temporal,
     as_json: AsJson = False,
 ) -> None:
     """Run a task or a routine once for each row."""
@@ -66,15 +94,7 @@ async def run(
         draft = draft_routine(file, default_state_folder(), routine, sheet=sheet, encoding=encoding)
     else:
         raise UsageError("Give either --task TEMPLATE, or --routine NAME with or without --heal.")
-    cluster = _cluster(engine, temporal_address, temporal_namespace, task_queue)
-    draft = draft.changed(
-        heal=heal,
-        output=output,
-        concurrency=concurrency,
-        rate=rate,
-        max_total_cost=max_total_cost,
-        cluster=cluster,
-    )
+    draft = draft.changed(heal=heal, cluster=temporal.cluster(engine), **vars(pace))
     warn_of_faults(draft)
     if dry_run:
         return print_jobs(draft)
@@ -107,10 +127,8 @@ async def resume(
     given: Given,
     reference: BatchId = "last",
     rerun: Annotated[str, typer.Option(metavar="failed,unknown", help="Run these rows again too.")] = "",
-    output: Output = None,
-    concurrency: Concurrency = None,
-    rate: Rate = None,
-    max_total_cost: TotalCost = None,
+    *,
+    pace: Pace,
     as_json: AsJson = False,
 ) -> None:
     """Run the rows that have not begun."""
@@ -120,13 +138,9 @@ async def resume(
     states = rerun.replace(",", " ").lower().split()
     async with runtime_for_rows() as runtime:
         session = await find_batch(runtime.store, reference)
-        changes = {
-            "output": output,
-            "concurrency": concurrency,
-            "rate": rate,
-            "max_total_cost": max_total_cost,
-        }
-        await follow_batch(await resume_batch(runtime, session.id, given, states, **changes), as_json=as_json)
+        await follow_batch(
+            await resume_batch(runtime, session.id, given, states, **vars(pace)), as_json=as_json
+        )
 
 
 @batch.command()
@@ -147,9 +161,8 @@ async def cancel(
 async def worker(
     given: Given,
     concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="Rows at once.")] = 4,
-    temporal_address: Address = None,
-    temporal_namespace: Namespace = None,
-    task_queue: Queue = None,
+    *,
+    temporal: Temporal,
 ) -> None:
     """Serve batch rows from Temporal, with this machine's browser, keys and permissions."""
     from ...batch.temporal.worker import RowWorker
@@ -158,7 +171,7 @@ async def worker(
     from ..batches import on_two_interrupts, runtime_for_rows, say
     from ..following import exit_status
 
-    cluster = _cluster("temporal", temporal_address, temporal_namespace, task_queue)
+    cluster = temporal.cluster()
     assert cluster
     async with runtime_for_rows() as runtime:
         server = RowWorker(
@@ -180,17 +193,13 @@ async def evaluate(
     model: Annotated[list[str] | None, typer.Option(help="As provider:name. Repeat it to compare.")] = None,
     only: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Such as 'click-*'.")] = None,
     repeat: Annotated[int, typer.Option(min=1, metavar="N", help="Runs of each task for each model.")] = 1,
-    output: Output = None,
-    concurrency: Concurrency = None,
-    rate: Rate = None,
-    max_total_cost: TotalCost = None,
+    *,
+    pace: Pace,
     sheet: Sheet = None,
     encoding: Encoding = None,
     dry_run: DryRun = False,
     engine: Engine = "local",
-    temporal_address: Address = None,
-    temporal_namespace: Namespace = None,
-    task_queue: Queue = None,
+    temporal: Temporal,
     as_json: AsJson = False,
 ) -> None:
     """Score models on a set of tasks."""
@@ -201,21 +210,9 @@ async def evaluate(
     chosen = load_tasks(tasks, only or (), sheet, encoding)
     if dry_run:
         return print(*(one_line(each["task"], 1000) for each in chosen), sep="\n")
-    cluster = _cluster(engine, temporal_address, temporal_namespace, task_queue)
-    changes = {"output": output, "concurrency": concurrency, "rate": rate, "max_total_cost": max_total_cost}
+    cluster = temporal.cluster(engine)
     async with runtime_for_rows() as runtime:
         started = await start_evaluation(
-            runtime, tasks, chosen, model or (), repeat, given, cluster=cluster, **changes
+            runtime, tasks, chosen, model or (), repeat, given, cluster=cluster, **vars(pace)
         )
         return await follow_batch(started, as_json=as_json)
-
-
-def _cluster(engine: str, address: str | None, namespace: str | None, queue: str | None) -> "Cluster | None":
-    from ...batch.plan import Cluster
-
-    chosen = {"address": address, "namespace": namespace, "task_queue": queue}
-    if engine == "temporal":
-        return Cluster.model_validate({name: value for name, value in chosen.items() if value})
-    if any(chosen.values()):
-        raise UsageError("Those options are for Temporal. Add --engine temporal.")
-    return None
