@@ -65,7 +65,7 @@ def draft_routine(
     table = read_table(file, required, optional, sheet=sheet, encoding=encoding)
     for number, cells in enumerate(table.rows, 1):
         try:
-            routine.bind(parameter_values(routine, cells))
+            routine.bind(parameter_values(routine, cells), flag="")
         except UsageError as error:
             table.faults.setdefault(number, f"row {number}: {error}")
     if len(table.faults) == len(table.rows):

@@ -136,7 +136,8 @@ def print_status(status: BatchStatus, *, as_json: bool) -> None:
         print(f"Results: {printable(status.output)}")
     sys.stdout.flush()
     if status.error:
-        say(f"browser: {status.error}")
+        told = "" if as_json else f"{status.rows.words}. "
+        say(f"browser: {status.error.removeprefix(told)}")
 
 
 def _print_scores(scores: Sequence[Score]) -> None:

@@ -100,9 +100,9 @@ def _cure(content: bytes, line: int) -> str:
     return "Indent with spaces, and put quotes around text that holds any of : # { } [ ] ,"
 
 
-def did_you_mean(word: str, known: Sequence[str]) -> str:
+def did_you_mean(word: str, known: Sequence[str], cutoff: float = 0.6) -> str:
     """A sentence that starts with a space, or nothing."""
-    close = difflib.get_close_matches(word.lower(), known, n=1)
+    close = difflib.get_close_matches(word.lower(), known, n=1, cutoff=cutoff)
     return f" Did you mean `{close[0]}`?" if close and close[0] != word else ""
 
 

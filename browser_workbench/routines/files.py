@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..page.keys import chords
+from ..protocol.bundled import bundled
+from ..protocol.refusals import Refusal
 from ..protocol.yaml_files import YamlFile, did_you_mean, parse_yaml, read_yaml
 from .routine import Routine
 from .steps import Position, Step
@@ -41,6 +44,7 @@ def _checked(routine: Routine) -> Routine:
 
 def _check_block(file: YamlFile, steps: tuple[Step, ...], within: Position, known: list[str]) -> None:
     for index, step in enumerate(steps):
+        _check_spelling(file, step, (*within, index))
         known += [step.as_] if step.as_ else []
         for key, value in step.written().items():
             if key not in _BLOCKS:
@@ -50,6 +54,19 @@ def _check_block(file: YamlFile, steps: tuple[Step, ...], within: Position, know
             _check_block(file, block, (*within, index, key), known)
         if step.for_each:
             known.remove("row")
+
+
+def _check_spelling(file: YamlFile, step: Step, position: Position) -> None:
+    """A slip found only by the run would stop it with its earlier steps already taken."""
+    if step.press and not names_in(step.press):
+        try:
+            chords(step.press, is_mac=False)
+        except Refusal as refusal:
+            raise file.mistake((*position, "press"), refusal.message) from None
+    if step.call and "__" not in step.call:  # another server's tools are known only once it runs
+        ours = [path.stem for path in (bundled("prompts") / "tools").glob("*.md")]
+        if cure := did_you_mean(step.call, ours, cutoff=0.8):
+            raise file.mistake((*position, "call"), f"`{step.call}` is not a tool.{cure}")
 
 
 def _check_names(file: YamlFile, value: object, position: Position, known: list[str]) -> None:

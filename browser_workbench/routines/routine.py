@@ -87,8 +87,10 @@ class Routine(Written):
     def secrets(self) -> list[str]:
         return [*dict.fromkeys(name for _, step in walk(self.steps) for name in secrets_in(step.text or ""))]
 
-    def bind(self, given: Mapping[str, str], today: date | None = None) -> dict[str, str]:
-        """A value for every parameter."""
+    def bind(
+        self, given: Mapping[str, str], today: date | None = None, *, flag: str = "--set "
+    ) -> dict[str, str]:
+        """A value for every parameter. An example of a missing one is written after `flag`."""
         for name in given.keys() - self.parameters.keys():
             cure = (
                 did_you_mean(name, [*self.parameters])
@@ -96,7 +98,7 @@ class Routine(Written):
             )
             raise UsageError(f"The routine {self.name} has no parameter `{one_line(name)}`.{cure}")
         if missing := [name for name, each in self.parameters.items() if each.required and name not in given]:
-            flags = " ".join(f"--set {name}={self.parameters[name].example or 'VALUE'!r}" for name in missing)
+            flags = " ".join(f"{flag}{name}={self.parameters[name].example or 'VALUE'!r}" for name in missing)
             raise UsageError(f"The routine {self.name} needs {', '.join(missing)}. For example: {flags}")
         values = {}
         for name, parameter in self.parameters.items():

@@ -72,7 +72,7 @@ class McpTools:
             if each is not None
         }
         try:
-            routine.bind(values)
+            routine.bind(values, flag="")
         except UsageError as error:
             raise Refusal("invalid_arguments", str(error)) from None
         run = await start_routine(self._runtime, routine, values, self._given)

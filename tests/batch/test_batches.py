@@ -113,6 +113,7 @@ def test_a_killed_batch_submits_no_form_twice_and_loses_no_row(cli, forms, chat)
     assert sorted(forms.submitted) == sorted(names)
     assert statuses("out.csv") == dict.fromkeys(names, "done") | {"held": "unknown"}
 
+    assert resumed.stderr.splitlines()[-1].startswith("browser: `browser batch resume")
     assert cli("batch", "resume", "--rerun", "unknown").returncode == 0
     assert sorted(forms.submitted) == sorted([*names, "held"])
 

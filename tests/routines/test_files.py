@@ -24,6 +24,8 @@ from browser_workbench.routines.templates import filled, matches, templated, tem
         ('type: textbox "A"\n    text: Order #12', "line 4: # starts a comment"),
         ("expect: {text: Hello, world}", "put all of that in quotes"),
         ("expect: {count: 2}", "need a `target`"),
+        ("press: Control+Entr", "line 3: 'Entr' is not a key"),
+        ("call: colect", "line 3: `colect` is not a tool. Did you mean `collect`?"),
         ("expect: {}", "this expects nothing"),
         ("click: {role: link, row: '${row}'}", "${row} has no value here"),
         ("if: link\n    then:\n      - wait: soon", "line 5: `wait`"),
@@ -49,6 +51,12 @@ def test_a_mistake_above_the_steps(head, told):
     with pytest.raises(UsageError) as raised:
         parse_routine(f"{head}\nsteps: [wait: 1]", "r")
     assert told in str(raised.value)
+
+
+@pytest.mark.parametrize("step", ["press: Control+${name}", "call: tracker__fetch", "call: collect"])
+def test_a_name_that_may_be_right_is_left_to_the_run(step):
+    (read,) = parse_routine(f"parameters: {{name: a}}\nsteps:\n  - {step}", "r").steps
+    assert str(read) == step.replace(":", "")
 
 
 @pytest.mark.parametrize("target", ["Button 'Go'", "button\xa0“Go”"])

@@ -87,7 +87,8 @@ async def test_a_saved_routine_is_a_tool_and_collect_writes_a_file(site, store):
     async with Client(documented_server()) as client:
         tool = next(tool for tool in (await client.list_tools()).tools if tool.name == "routine_pr_fen")
         assert (tool.input_schema["required"], "Search the shop." in tool.description) == (["product"], True)
-        assert (await said(client, tool.name)).startswith("refused: invalid_arguments")
+        lacking = await said(client, tool.name)
+        assert lacking.startswith("refused: invalid_arguments") and "For example: product=" in lacking
         assert (await said(client, tool.name, product=42)).startswith("ok")
         rows = "".join(f"<tr><td>Lamp {n}<td>{n}0" for n in range(1, 5))
         await said(client, "navigate", url=site.page(f"<table><tr><th>Name<th>Price{rows}</table>"))
