@@ -35,6 +35,8 @@ class PageList:
         """How often a paging control has been clicked."""
         self.present = True
         self.declared_total = 0
+        self.undrawn_columns: int = learned["undrawn"]
+        """Columns that a grid declares, and draws only when it is scrolled sideways."""
         self._frame = world.frame
         self._pattern = learned["pattern"]
         anchor = learned["anchor"]

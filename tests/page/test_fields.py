@@ -132,42 +132,6 @@ async def test_keys_and_chords(hands, site):
     assert (await hands("press", keys="hello")).startswith("refused: invalid_arguments")
 
 
-async def test_native_lists(hands, site):
-    await hands.open("""<select aria-label=Many multiple onchange="tell([...this.selectedOptions].map((o) => o.value))">
-        <option value=b>a<option value=c>b<option value=z disabled>c</select>
-        <select aria-label=Fickle onchange="this.value = 'x'"><option>x<option>y</select>""")
-    await hands.on("Many", "select", values=["A", "b"])
-    assert site.told == [["b", "c"]]
-    assert (await hands.on("Many", "select", values=["c"])).startswith("refused: disabled")
-    assert 'It offers "a", "b", "c"' in await hands.on("Many", "select", values=["q"])
-    assert 'note: the page changed the choice to "x"' in await hands.on("Fickle", "select", values=["y"])
-
-
-SHOW = """<ul role=listbox hidden style="max-height:90px;overflow:auto" onclick="tell(event.target.textContent)"></ul><script>
-    const show = (names) => { $('ul').hidden = false; $('ul').innerHTML = names.map((n) => `<li role=option>${n}`).join('') }
-    </script>"""
-LISTS = {
-    "opened by a click": f"""<div role=combobox aria-label=City onclick="show(['Oslo City', 'Oslo'])">Pick</div>{SHOW}""",
-    "searched on a server": f"""<input role=combobox aria-label=City oninput="clearTimeout(this.t); this.t = setTimeout(
-        async () => show([await (await fetch('/echo?delay=90&text=' + this.value)).text(), 'Osaka']), 150)">{SHOW}""",
-    "under its own choice": f"""<div style="position:relative" onmousedown="show(['Bern', 'Oslo'])">
-        <input role=combobox aria-label=City readonly><b style="position:absolute;inset:0">Bern</b></div>{SHOW}""",
-    "with no roles": """<button aria-label=City onclick="$('div').hidden = false">Pick</button>
-        <div hidden onclick="tell(event.target.textContent)"><div>Bern</div><div>Oslo</div></div>""",
-    "drawn only where it is seen": f"""<button aria-label=City onclick="draw(0)">Pick</button>{SHOW}<script>
-        const draw = (at) => {{ show([0, 1, 2, 3, 4].map((n) => n + at == 30 ? 'Oslo' : 'Town ' + (n + at)));
-          $('li').style.marginTop = at * 18 + 'px'; $('li:last-child').style.marginBottom = (50 - at) * 18 + 'px' }};
-        $('ul').style.overflowAnchor = 'none'; $('ul').onscroll = () => draw(Math.floor($('ul').scrollTop / 18))</script>""",
-}
-
-
-@pytest.mark.parametrize("kind", LISTS)
-async def test_scripted_lists(hands, site, kind):
-    await hands.open(LISTS[kind])
-    reply = await hands.on("City", "select", values=["Oslo"])
-    assert site.told == ["Oslo"], reply
-
-
 TELL_FILES = (
     "tell([...(this.files ?? event.dataTransfer.files)].map((file) => [file.name, file.size])); return false"
 )
@@ -211,3 +175,11 @@ async def test_what_typing_changed_is_still_told_after_submitting(hands):
         oninput="$('p').innerHTML = '<b role=alert>Checking</b>'; setTimeout(() => $('p').textContent = 'Fine', 50)">""")
     reply = await hands.on("Word", "type", text="a", submit=True)
     assert all(words in reply for words in ('came and went: "Checking"', "Fine", "Sent", ": a")), reply
+
+
+async def test_an_editor_is_typed_into_by_the_ref_of_its_tucked_text_area(hands, site):
+    await hands.open("""<div style="position:relative;height:200px" onclick="$('textarea').focus()">
+        <textarea aria-label=Code style="position:absolute;width:1px;height:1px;padding:0;border:0"
+            oninput="$('pre').textContent += this.value; this.value = ''"></textarea>
+        <pre style="position:absolute;inset:0;margin:0"></pre></div>""")
+    assert '"a = 1"' in await hands.on("Code", "type", text="a = 1")

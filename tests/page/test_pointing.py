@@ -188,3 +188,24 @@ async def test_a_day_in_a_calendar_that_listens_as_a_whole(hands, site):
     await hands.open('<table onclick="tell(event.target.textContent)"><tr><td>1<td>2<tr><td>8<td>9</table>')
     await hands.on('cell "8"')
     assert site.told == ["8"]
+
+
+DRESSED = {
+    "a clipped box with a label drawn as a button": """<div style="position:relative"><input id=a type=checkbox
+        onchange="tell(this.checked)" style="position:absolute;clip:rect(0,0,0,0);pointer-events:none">
+        <label for=a style="position:relative;margin-left:40px">Alerts</label></div>""",
+    "a switch with no label": """<div style="width:40px;height:20px" onclick="tell($('input').checked = true)">
+        <input type=checkbox role=switch aria-label=Alerts style="position:absolute;width:0;height:0;opacity:0"></div>""",
+    "a switch that keeps its state in ARIA alone": """<div style="width:40px;height:20px"
+        onclick="$('input').ariaChecked = true; tell(true)"><input type=checkbox role=switch aria-checked=false
+        aria-label=Alerts style="position:absolute;width:0;height:0;opacity:0"></div>""",
+}
+
+
+@pytest.mark.parametrize("kind", DRESSED)
+async def test_a_tucked_box_is_worked_through_what_is_drawn_for_it(hands, site, kind):
+    await hands.open(DRESSED[kind])
+    reply = await hands.on("Alerts")
+    assert site.told == [True], reply
+    assert "[checked]" in reply
+    assert "note:" not in reply

@@ -221,3 +221,61 @@ async def test_a_virtualised_table_between_spacer_rows(hands, scroller):
         addEventListener("scroll", () => setTimeout(draw, 30), true); draw()</script>""")
     assert await collect(hands) == orders(150)
     assert "stopped at the end" in hands.last.text
+
+
+def grid_row(index, cells, role="gridcell"):
+    parts = "".join(f"<span role={role} aria-colindex={x}>{text}</span>" for x, text in cells)
+    return f"<div role=row aria-rowindex={index}>{parts}</div>"
+
+
+def pinned_part(x, name):
+    rows = "".join(grid_row(n + 2, [(x, f"{name}{n}")]) for n in range(4))
+    return grid_row(1, [(x, name)], "columnheader"), f"<div class=part>{rows}</div>"
+
+
+def under_headings(body):
+    return f"""<style>table, .line {{ width: 400px; table-layout: fixed; border-spacing: 0 }} .line {{ display: flex }}
+        .line > * {{ width: 200px }}</style><div><div><table><thead><tr><th>a<th>b</table></div>{body}</div>"""
+
+
+SPLIT_TABLES = {
+    "a moved column": "<div role=grid>"
+    + grid_row(1, [(1, "a"), (2, "b")], "columnheader")
+    + "".join(grid_row(n + 2, [(2, f"b{n}"), (1, f"a{n}")]) for n in range(4)),
+    "a pinned column": "<div role=grid><div>{0}</div><div>{2}</div><div>{1}{3}</div>".format(
+        *pinned_part(1, "a"), *pinned_part(2, "b")
+    ),
+    "headings in a distant table": under_headings(
+        "<div>" * 4
+        + "<table><tr aria-hidden=true><th><th>"
+        + "".join(f"<tr><td>a{n}<td>b{n}" for n in range(4))
+        + "</table>"
+    ),
+    "rows of plain boxes": under_headings(
+        "<div>" + "".join(f"<div class=line><div>a{n}</div><div>b{n}</div></div>" for n in range(4))
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SPLIT_TABLES)
+async def test_each_cell_comes_under_its_own_heading(hands, kind):
+    await hands.open(SPLIT_TABLES[kind])
+    assert await collect(hands, text="b2") == [{"a": f"a{n}", "b": f"b{n}"} for n in range(4)]
+    assert "note:" not in hands.last.text
+
+
+async def test_columns_that_are_not_drawn_are_owned_up_to(hands):
+    await hands.open(SPLIT_TABLES["a moved column"].replace("role=grid>", "role=grid aria-colcount=5>"))
+    await collect(hands, text="b2")
+    assert "does not draw were left out: 3" in hands.last.text
+
+
+async def test_a_virtualised_list_that_hides_its_overflow(hands):
+    await hands.open("""<div id=box style="height:200px;overflow:hidden;overflow-anchor:none">
+        <div style="height:2000px;position:relative"><ul style="position:absolute;margin:0"></ul></div></div><script>
+        (box.onscroll = () => { const at = Math.min(Math.floor(box.scrollTop / 40), 44); $('ul').style.top = at * 40 + 'px';
+          $('ul').innerHTML = [0, 1, 2, 3, 4, 5]
+            .map((n) => `<li style="height:40px"><h3 style="margin:0">Post ${at + n}</h3>`).join('') })()
+        </script>""")
+    assert "Post 8" in await hands("scroll", direction="down")
+    assert await collect(hands, text="Post 8") == [{"title": f"Post {n}"} for n in range(50)]

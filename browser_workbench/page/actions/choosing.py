@@ -1,5 +1,8 @@
 """`select`, for native lists and for those that a page draws itself."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from ...cdp import Json
 from ...protocol.actions import Select
 from ...protocol.refusals import Refusal
@@ -19,40 +22,92 @@ async def select(step: Step, action: Select) -> None:
     world = await World.holding(step.tab, action.ref)
     kind = await world.call("listKind", action.ref)
     if kind == "native":
-        step.name_target((await step.aim(action.ref, "choose")).target)
-        wanted = await world.call("choose", action.ref, action.values)
-        await step.settle()
-        if (now := await world.call("chosen", action.ref)) not in (None, wanted):
-            step.notes.append(f"the page changed the choice to {quoted(now)}")
+        await _choose_natively(step, world, action)
     elif not action.values:
         raise Refusal("invalid_arguments", "this list needs at least one value.")
     elif kind == "suggested":
         await enter_text(step, action.ref, action.values[0])
     else:
         step.name_target(await describe(step.tab, action.ref))
-        for value in action.values:
-            option = await _find_option(step, world, action.ref, value, searchable=kind == "searchable")
-            if not option["selected"]:
-                await step.click(option["ref"])
-                await step.settle()
+        await _ScriptedList(step, world, action.ref, kind).choose(action.values)
 
 
-async def _find_option(step: Step, world: World, ref: str, value: str, *, searchable: bool) -> Json:
-    """Open the list if it is closed, then search it or scroll through it."""
-    option: Json = await world.call("findOption", ref, value)
-    if not (option["ref"] or option["isOpen"]):
-        await step.click(await world.call("freshRef", ref))
-        await step.settle()
-        option = await world.call("findOption", ref, value)
-    search = await world.call("freshRef", ref) if searchable else await world.call("searchBoxOf", ref)
-    if not option["ref"] and search:
-        await enter_text(step, search, value)
-        option = await world.call("findOption", ref, value)
-    for _ in range(_MOST_SCROLLS):
-        if option["ref"] or not await world.call("scrollOptions", ref):
-            break
-        await world.call("paint", 2)
-        option = await world.call("findOption", ref, value)
-    if not option["ref"]:
-        raise Refusal("no_such_option", option["complaint"])
-    return option
+async def _choose_natively(step: Step, world: World, action: Select) -> None:
+    step.name_target((await step.aim(action.ref, "choose")).target)
+    chosen = await world.call("choose", action.ref, action.values)
+    await step.settle()
+    now = await world.call("afterChoosing", action.ref, chosen)
+    if widget := now["deaf"]:
+        await _ScriptedList(step, world, widget, await world.call("listKind", widget)).choose(
+            chosen["labels"]
+        )
+    elif now["holds"] not in (None, ", ".join(chosen["labels"])):
+        step.notes.append(f"the page changed the choice to {quoted(now['holds'])}")
+
+
+@dataclass(frozen=True, slots=True)
+class _ScriptedList:
+    step: Step
+    world: World
+    ref: str
+    kind: str
+
+    async def choose(self, values: Sequence[str]) -> None:
+        """As in a native list, the values take the place of those chosen before."""
+        wanted: list[str] = []
+        earlier: dict[str, None] = {}
+        for value, before in zip(values, await self._held(*values), strict=True):
+            option = await self._find(value)
+            wanted.append(option["label"])
+            earlier |= dict.fromkeys(option["others"])
+            await self._take(option, was_shown=before["shown"])
+        for label in (label for label in earlier if label not in wanted):
+            await self._drop(label, beside=wanted[-1])
+        for label, held in zip(wanted, await self._held(*wanted), strict=True):
+            if held["chosen"] is False and not held["shown"]:
+                self.step.notes.append(f"the list does not show {quoted(label)} as chosen")
+
+    async def _take(self, option: Json, *, was_shown: bool) -> None:
+        if option["chosen"] and option["several"]:
+            return
+        await self._click(option)
+        if option["chosen"]:
+            # Many lists take several choices without saying so. There, that click took one back.
+            [now] = await self._held(option["label"])
+            if not now["shown"] and (was_shown or (now["chosen"] is False and self.kind == "scripted")):
+                await self._click(await self._find(option["label"]))
+
+    async def _drop(self, label: str, beside: str) -> None:
+        old, new = await self._held(label, beside)
+        if (old["chosen"] and new["chosen"]) or (old["shown"] and new["shown"]):
+            option = await self._find(label)
+            if option["chosen"]:
+                await self._click(option)
+
+    async def _held(self, *labels: str) -> list[Json]:
+        return list(await self.world.call("choicesHeld", self.ref, labels))
+
+    async def _click(self, option: Json) -> None:
+        await self.step.click(option["ref"])
+        await self.step.settle()
+
+    async def _find(self, value: str) -> Json:
+        """Open the list if it is closed, then search it or scroll through it."""
+        call, ref = self.world.call, self.ref
+        option: Json = await call("findOption", ref, value)
+        if not (option["ref"] or option["isOpen"]):
+            await self._click({"ref": await call("freshRef", ref)})
+            option = await call("findOption", ref, value)
+        if not option["ref"] and (
+            search := await call("freshRef" if self.kind == "searchable" else "searchBoxOf", ref)
+        ):
+            await enter_text(self.step, search, value)
+            option = await call("findOption", ref, value)
+        for scrolls in range(_MOST_SCROLLS):
+            if option["ref"] or not (await call("scrollOptions", ref, scrolls == 0) or scrolls == 0):
+                break
+            await call("paint", 2)
+            option = await call("findOption", ref, value)
+        if not option["ref"]:
+            raise Refusal("no_such_option", option["complaint"])
+        return option

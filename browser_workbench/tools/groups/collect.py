@@ -135,6 +135,8 @@ def _report(collector: Collector, stop: Stop, writer: RowWriter, sample: list[Ro
     # A grid's own count includes its heading rows.
     if stop.complete and collector.rows.declared_total > collector.count + collector.repeats + 2:
         lines.append(f"note: the page says that the list has {collector.rows.declared_total:,} rows")
+    if undrawn := collector.rows.undrawn_columns:
+        lines.append(f"note: columns that the grid declares but does not draw were left out: {undrawn}")
     if collector.repeats:
         lines.append(f"repeats left out: {collector.repeats:,}")
     last = len(sample) - 1 if len(sample) > _SAMPLE_ROWS else None

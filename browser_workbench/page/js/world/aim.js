@@ -5,12 +5,32 @@ const COVER_PATIENCE_MS = 500;
 const ALIGNMENTS = ["center", "end", "start"];
 const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04, 0.5], [0.96, 0.5], [0.1, 0.1], [0.9, 0.9]];
 
+function isTucked(element) {
+  const box = boxOf(element);
+  return box.width < 3 || box.height < 3 || box.right + scrollX < 0 || styleOf(element).clip !== "auto" || !isShown(element);
+}
+
+/** What is drawn in place of a tucked switch, or of the text area that passes keys on to an editor. */
+function dressOf(element) {
+  const isDressed = element.localName === "input" ? /^(checkbox|radio)$/.test(element.type) : isRelay(element);
+  if (!isDressed || !isTucked(element) || !isShown(element)) return null;
+  const dress = [...lineage(element)].slice(1, 3).find((each) => !isTucked(each));
+  const fields = dress ? [...dress.querySelectorAll("input, textarea, select")].filter(isShown) : [];
+  return fields.length === 1 && !/^(body|form)$/.test(dress.localName) ? dress : null;
+}
+
 /** What a person clicks to work this element: a label stands in for its hidden control. */
 function surfaceOf(element) {
   if (element.localName === "area") return imageOf(element) ?? element;
-  const box = boxOf(element);
-  const isTucked = box.width < 3 || box.height < 3 || box.right + scrollX < 0 || !isShown(element);
-  return (isTucked && labelsOf(element).find(isShown)) || element;
+  const takesNoClicks = isTucked(element) || styleOf(element).pointerEvents === "none";
+  return (takesNoClicks && (labelsOf(element).find(isShown) ?? dressOf(element))) || element;
+}
+
+/** In a wide row of a list or tree, often only the words listen. */
+function wordedPart(element) {
+  const [first] = /^(option|treeitem)$/.test(roleOf(element)) ? textsOf(element, 1) : [];
+  const isWorded = (each) => isActionable(each) && !isControl(each) && textsOf(each, 1)[0] === first;
+  return (first && [...element.querySelectorAll("*")].slice(0, 30).find(isWorded)) || element;
 }
 
 function* boxesOf(element) {
@@ -53,6 +73,8 @@ function reaches(element, hit, purpose) {
   if (holds(element, hit)) return true;
   const label = closest(hit, (each) => each.localName === "label");
   if (label?.control === element) return !closest(hit, (each) => each !== label && holds(label, each) && isControl(each));
+  const dress = dressOf(element);
+  if (dress && holds(dress, hit)) return !closest(hit, (each) => each !== dress && holds(dress, each) && isControl(each));
   // Text slotted straight into a component's control is hit as the component itself.
   if (rootOf(hit) && holds(hit, element) && element.querySelector("slot")) return true;
   // A drawn placeholder or box lies over many a field, inside the same small wrapper.
@@ -65,12 +87,13 @@ function reaches(element, hit, purpose) {
 /** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
 function findSpot(element, purpose) {
   let [fallback, cover] = [null, null];
-  for (const spot of [...spotsOn(surfaceOf(element)), ...spotsOnShape(element)]) {
+  const [surface, worded] = [surfaceOf(element), wordedPart(element)];
+  for (const spot of [...(worded === element ? [] : spotsOn(worded)), ...spotsOn(surface), ...spotsOnShape(element)]) {
     const hit = elementAt(spot.x, spot.y);
     if (!hit) continue;
     if (purpose === "drop" && holds(element, hit)) return { spot };
     if (!reaches(element, hit, purpose)) cover ??= hit;
-    else if (closest(hit, (each) => each !== element && holds(element, each) && isActionable(each))) fallback ??= spot;
+    else if (closest(hit, (each) => each !== element && each !== worded && holds(element, each) && isActionable(each))) fallback ??= spot;
     else return { spot };
   }
   return { spot: fallback, cover };

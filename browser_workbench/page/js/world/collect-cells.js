@@ -1,58 +1,10 @@
 // A row as cells. A cell is [key, name, value]: its key says which column it belongs to on every page.
 
 const LIST_CELL_LIMIT = 30000;
-const LIST_CELL_ROLES = /^(cell|gridcell|rowheader|columnheader)$/;
 const LIST_STYLE_WORDS = words(
   "align base block bold border center color css font gray grey grid hidden items justify large leading left medium mb ml " +
     "mr mt muted mx my normal pb pl pr pt px py right rounded row sc semibold small truncate white",
 );
-
-const tableCellsOf = measured((row) =>
-  drawnChildren(row).flatMap((each) => (LIST_CELL_ROLES.test(roleOf(each)) ? [each] : isGone(each) ? [] : tableCellsOf(each))),
-);
-const shownCellsOf = (row) => tableCellsOf(row).filter((cell) => styleOf(cell).display !== "none");
-const isHeadingRow = (row) => !!row.closest("thead") || (tableCellsOf(row).length > 0 && tableCellsOf(row).every((cell) => roleOf(cell) === "columnheader"));
-
-/** Not a heading, a total, or one message across the table. */
-function isDataRow(row) {
-  const cells = tableCellsOf(row);
-  return cells.length > 0 && !isHeadingRow(row) && !row.closest("tfoot") && !(cells.length === 1 && cells[0].colSpan > 1);
-}
-
-/** Each row's cells by column, with a spanning cell in every place that it covers. */
-function spannedGrid(rows) {
-  const grid = rows.map(() => []);
-  rows.forEach((row, y) => {
-    let x = 0;
-    for (const cell of shownCellsOf(row)) {
-      while (grid[y][x]) x++;
-      for (const line of grid.slice(y, y + (cell.rowSpan || 1))) for (let dx = 0; dx < (cell.colSpan || 1); dx++) line[x + dx] = cell;
-    }
-  });
-  return grid;
-}
-
-const spannedRows = measured((holder) => {
-  const rows = holder.querySelector(":scope > tr > [rowspan]") ? [...holder.children] : [];
-  return new Map(spannedGrid(rows).map((cells, index) => [rows[index], cells]));
-});
-
-const headingsInside = measured((table) => {
-  const first = [...table.querySelectorAll("tr, [role=row]")].slice(0, 6);
-  const rows = first.filter((row) => isHeadingRow(row) && !isGone(row));
-  const grid = spannedGrid(rows);
-  const said = (cell) => (cell && !cell.querySelector("select, input:not([type=checkbox])") ? drawnText(cell).replace(/[▲▼△▽↑↓↕⇅]/g, "").trim() : "");
-  return Array.from(grid.at(-1) ?? [], (_, x) => [...new Set(grid.map((line) => said(line[x])))].join(" ").trim());
-});
-
-function headingsOver(row) {
-  const table = closest(row, (each) => /^(table|grid|treegrid)$/.test(roleOf(each)));
-  const own = table ? headingsInside(table) : [];
-  if (own.length || !table) return own;
-  // A table whose body scrolls often keeps its headings in a second table.
-  const outer = [...lineage(table)].slice(1, 4).map(headingsInside).find((names) => names.length);
-  return outer?.length === shownCellsOf(row).length ? outer : [];
-}
 
 function drawnText(element, skip = () => false) {
   const gather = (parent) => {
@@ -82,7 +34,7 @@ function wordlessValue(cell) {
 }
 
 function* tableCells(row, headings, prefix) {
-  const cells = spannedRows(parentOf(row)).get(row) ?? spannedGrid([row])[0];
+  const cells = isTableRow(row) ? (spannedRows(parentOf(row)).get(row) ?? spannedGrid([row])[0]) : drawnChildren(row);
   for (const [x, cell] of cells.entries()) {
     if (!cell || cell === cells[x - 1]) continue;
     const name = headings[x] || `column_${x + 1}`;
@@ -152,7 +104,7 @@ function* cardCells(element, row, joined, steps, key) {
 
 function cellsOfRow(row, pattern) {
   const cells = [row, ...tailOf(row, pattern.tail)].flatMap((part, index) =>
-    isTableRow(part) ? [...tableCells(part, index ? [] : pattern.headings ?? [], `${index}:`)] : [...cardCells(part, index ? parentOf(part) : part, pattern.joined, "", `${index}`)],
+    isTableRow(part) || (!index && pattern.headings) ? [...tableCells(part, index ? [] : pattern.headings ?? [], `${index}:`)] : [...cardCells(part, index ? parentOf(part) : part, pattern.joined, "", `${index}`)],
   );
   if (!cells.some(([, , value]) => value)) return [];
   return pattern.grouped ? [["group", "group", titleAbove(parentOf(row))], ...cells] : cells;

@@ -138,7 +138,7 @@ function rowForText(text) {
 function patternFor(row, alone) {
   const path = [...lineage(row)].slice(1, -1).reverse().map(listStepOf);
   if (path.length) path[0].classes = []; // the body's classes often name the page
-  const headings = isTableRow(row) ? headingsOver(row) : null;
+  const headings = headingsOver(row);
   const pattern = { path, look: rowLook(row), headings, title: alone ? titleAbove(parentOf(row)) : null, joined: [], tail: 0 };
   const rows = rowsFitting(pattern, holdersFitting(pattern));
   const sample = rows.slice(0, LIST_SAMPLE);
@@ -175,6 +175,6 @@ function holdersFitting({ path, title }) {
 function rowsFitting({ look, headings }, holders, isKnown = () => false) {
   return holders.flatMap((holder) => {
     const rows = drawnChildren(holder).filter((each) => (isKnown(each) ? each.checkVisibility() : looksLikeRow(each, look)));
-    return rows.length && headings && headingsOver(rows[0]).join() !== headings.join() ? [] : rows;
+    return rows.length && headings && headingsOver(rows[0])?.join() !== headings.join() ? [] : rows;
   });
 }

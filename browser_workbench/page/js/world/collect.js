@@ -6,12 +6,15 @@ const LIST_SPINNERS = "[aria-busy=true], [role=progressbar], [class*=spinner], [
 let harvest = null;
 const newHarvest = (pattern) => ({ pattern, read: new WeakMap(), shown: new Map(), texts: new Set(), waiting: [], rows: [] });
 
-const listScroller = (row) => closest(row, (each) => each !== document.scrollingElement && hasRange(each, "down")) ?? document.scrollingElement;
+const listScroller = (row) => closest(row, (each) => each !== document.scrollingElement && scrollsTo(each, "down")) ?? document.scrollingElement;
 const scrollerTop = (scroller) => (scroller === document.scrollingElement ? 0 : boxOf(scroller).top + scroller.clientTop);
+
+const rowText = (row) => partsOfRow(row).map((part) => part.textContent).join();
 
 function rowsNow() {
   if (!harvest) return [];
-  const rows = rowsFitting(harvest.pattern, holdersFitting(harvest.pattern), (each) => harvest.read.has(each));
+  const parts = rowsFitting(harvest.pattern, holdersFitting(harvest.pattern), (each) => harvest.read.has(each));
+  const rows = [...Map.groupBy(parts, (each) => partsOfRow(each)[0]).values()].map(([first]) => first);
   // A virtualised list may place its elements in any order.
   const isPlaced = rows.length > 0 && styleOf(rows[0]).position === "absolute";
   return isPlaced ? rows.map((row) => [boxOf(row).top, row]).sort((a, b) => a[0] - b[0]).map(([, row]) => row) : rows;
@@ -29,7 +32,7 @@ function freshRows() {
   const scroller = rows.length ? listScroller(rows[0]) : null;
   const origin = scroller ? scroller.scrollTop - scrollerTop(scroller) : 0;
   for (const row of rows) {
-    const [before, text] = [harvest.read.get(row), row.textContent];
+    const [before, text] = [harvest.read.get(row), rowText(row)];
     let now = before;
     if (!before || before.text !== text || rootOf(row)) {
       if (row.ariaBusy === "true") continue;
@@ -67,7 +70,8 @@ expose({
     if (!row) return null;
     const pattern = patternFor(row, alone);
     harvest = null;
-    return { pattern, anchor: anchorOf(row, pattern), first: textsOf(row, 1)[0] ?? "" };
+    const undrawn = isTableRow(row) ? Number(gridOf(row)?.ariaColCount) - headingCells(gridOf(row)).length : 0;
+    return { pattern, anchor: anchorOf(row, pattern), first: textsOf(row, 1)[0] ?? "", undrawn: undrawn > 0 ? undrawn : 0 };
   },
   /** The rows that have not been given yet, a batch at a time. `turn` counts the paging clicks. */
   takeRows(pattern, turn) {
@@ -84,7 +88,7 @@ expose({
     harvest ??= newHarvest(pattern);
     const rows = rowsNow();
     const scroller = rows.length > 0 && listScroller(rows[0]);
-    const isRead = (row) => harvest.texts.has(row.textContent);
+    const isRead = (row) => harvest.texts.has(rowText(row));
     if (!scroller?.scrollTop || rows.some(isRead)) return false;
     scroller.scrollTo({ top: 0, behavior: "instant" });
     return true;

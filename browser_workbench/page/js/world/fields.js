@@ -1,4 +1,4 @@
-// Fields that take text, dates, choices and files.
+// Fields that take text, dates and files.
 
 const PICKED_TYPES = {
   __proto__: null,
@@ -95,50 +95,6 @@ function focusField(ref, replaces) {
   return { ...fieldFacts(typingInto), selected, hearsKeys: workStatus().hearsKeys };
 }
 
-function chooseOptions(select, wanted) {
-  const options = [...select.options];
-  const fold = (text) => tidy(text).toLowerCase();
-  const chosen = wanted.map((value) => {
-    const option =
-      options.find((each) => tidy(each.label) === tidy(value)) ??
-      options.find((each) => fold(each.label) === fold(value)) ??
-      options.find((each) => each.value === value);
-    if (!option) throw noSuchOption(value, options.map((each) => tidy(each.label)));
-    if (option.matches(":disabled")) throw new Refusal("disabled", `the option ${quote(value)} is disabled. Choose another.`);
-    return option;
-  });
-  if (!select.multiple && chosen.length !== 1) throw new Refusal("invalid_arguments", "this list takes exactly one value.");
-  select.focus({ preventScroll: true });
-  if (select.multiple) for (const option of options) option.selected = chosen.includes(option);
-  else chosen[0].selected = true;
-  announceChange(select);
-  return options.filter((option) => chosen.includes(option)).map((option) => option.label).join(", ");
-}
-
-function noSuchOption(value, labels) {
-  const near = labels.filter((label) => label.toLowerCase().includes(value.toLowerCase()));
-  const offered = (near.length ? near : labels).slice(0, 20).map((label) => quote(clip(label, 60)));
-  return new Refusal("no_such_option", `the list has no ${quote(value)}. It offers ${offered.join(", ") || "nothing yet"}.`);
-}
-
-let seenBeforeOpening = new WeakSet();
-
-/** The choices that a scripted list shows now: those that it declares, else whatever appeared when it opened. */
-function offeredOptions(list) {
-  const OPTION = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem|radio)$/;
-  const owned = [list, ...(list.ariaControlsElements ?? []), document.getElementById(list.getAttribute("aria-owns"))];
-  const within = (root) => (root ? [...allRoots(root)].flatMap((each) => [...each.querySelectorAll("[role]")]) : []);
-  const declared = owned.flatMap(within).filter((each) => OPTION.test(roleOf(each)) && isShown(each));
-  if (declared.length > 1 || (declared.length && !holds(list, declared[0]))) return declared;
-  const appeared = look().first.map((line) => line.node).filter((node) => node && isElement(node) && !seenBeforeOpening.has(node));
-  const options = appeared.filter((each) => OPTION.test(roleOf(each)));
-  const innermost = (each) => !appeared.some((other) => other !== each && encloses(each, other) && isActionable(other));
-  const unnamed = () => appeared.filter((each) => isActionable(each) && !holdsValue(each) && innermost(each));
-  return options.length ? options : [...declared, ...unnamed()];
-}
-
-const optionLabel = (option) => nameOf(option) || tidy(option.innerText ?? "");
-
 expose({
   focusField,
   concealField() {
@@ -162,55 +118,6 @@ expose({
     field.focus({ preventScroll: true });
     field.value = probe.value;
     announceChange(field);
-  },
-
-  listKind(ref) {
-    const list = resolve(ref);
-    if (list.localName === "select") return "native";
-    if (takesText(list) && list.list) return "suggested";
-    if (!isActionable(list) && !/^(radiogroup|menu|tree)$/.test(roleOf(list))) {
-      throw new Refusal("not_editable", `${called(list)} is not a list of choices. Use \`click\`.`);
-    }
-    seenBeforeOpening = new WeakSet(look().first.map((line) => line.node).filter(Boolean));
-    return takesText(list) && !list.readOnly ? "searchable" : "scripted";
-  },
-  choose: (ref, wanted) => chooseOptions(elementOf(ref), wanted),
-  chosen(ref) {
-    const list = byRef.get(ref)?.element.deref();
-    return list?.isConnected ? shownValue(list) : null;
-  },
-  findOption(ref, value) {
-    const options = offeredOptions(byRef.get(ref).element.deref());
-    const fold = (text) => tidy(text).toLowerCase();
-    const starting = options.filter((each) => fold(textsOf(each, 1)[0] ?? "") === fold(value));
-    const option =
-      options.find((each) => optionLabel(each) === tidy(value)) ??
-      options.find((each) => fold(optionLabel(each)) === fold(value)) ??
-      options.find((each) => (each.dataset?.value ?? each.getAttribute("value")) === value) ??
-      (starting.length === 1 ? starting[0] : null);
-    const selected = option?.ariaSelected === "true" && !!option.closest("[aria-multiselectable=true]");
-    const list = byRef.get(ref).element.deref();
-    const isOpen = list?.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0;
-    touched = new Map(); // the list that we opened is no message
-    const complaint = noSuchOption(value, options.map(optionLabel)).message;
-    return { ref: option && refOf(option), selected, isOpen, complaint };
-  },
-  /** A list that shows its choice as its name has a new ref after each one. */
-  freshRef: (ref) => refOf(elementOf(ref)),
-  /** Some lists open with a search box of their own. */
-  searchBoxOf() {
-    const active = focusedElement();
-    return active && takesText(active) && !active.readOnly && active !== focusedBeforeClick ? refOf(active) : null;
-  },
-  /** Long lists draw only the options in view. */
-  scrollOptions(ref) {
-    const [first] = offeredOptions(byRef.get(ref).element.deref());
-    // Such a list often hides its overflow and draws its own scroll bar.
-    const overflows = (each) => styleOf(each).overflowY !== "visible" && each.scrollHeight > each.clientHeight + 4;
-    const scroller = first && closest(first, (each) => each !== document.body && overflows(each));
-    const before = scroller?.scrollTop;
-    scroller?.scrollBy({ top: scroller.clientHeight, behavior: "instant" });
-    return scroller?.scrollTop !== before;
   },
 
   isFileInput(ref) {

@@ -35,6 +35,8 @@ function shownValue(element) {
 
 function checkedState(element) {
   if (element.localName !== "input" || !/^(checkbox|radio)$/.test(element.type)) return element.ariaChecked;
+  // Where no click can reach the box, a page may keep its state in ARIA alone.
+  if (element.ariaChecked && dressOf(element) && !labelsOf(element).length) return element.ariaChecked;
   return element.indeterminate ? "mixed" : String(element.checked);
 }
 

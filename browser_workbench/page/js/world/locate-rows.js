@@ -116,7 +116,9 @@ const columnOf = measured((element) => {
   const row = cell && closest(cell, (each) => roleOf(each) === "row");
   const table = row && closest(row, (each) => /^(table|grid|treegrid)$/.test(roleOf(each)));
   const header = table?.querySelector("thead tr:last-child, tr:has(> th + th), [role=row]:has([role=columnheader])");
-  if (!header || header === row) return "";
+  if (!table || header === row) return "";
+  // Pinned or moved columns, or headings in a table of their own.
+  if (!header || cell.ariaColIndex || header.ariaHidden === "true") return headingsOver(row)?.[spannedGrid([row])[0].indexOf(cell)] ?? "";
   const spread = (each) => cellsOf(each).flatMap((one) => Array(one.colSpan || 1).fill(one));
   const above = spread(header)[spread(row).indexOf(cell)];
   return above ? tidy(contentText(above).replace(/[▲▼↑↓]/g, "")) : "";

@@ -11,6 +11,15 @@ function hasRange(element, direction) {
   return isSideways(direction) ? element.scrollWidth > element.clientWidth + 4 : element.scrollHeight > element.clientHeight + 4;
 }
 
+/** A virtualised list may hide its overflow and draw its own scroll bar. It keeps room for its rows in one tall box. */
+function hidesRange(element) {
+  if (styleOf(element).overflowY !== "hidden" || element === document.body || element === document.documentElement) return false;
+  const room = element.firstElementChild;
+  return element.clientHeight > 0 && !!room?.style?.height && room.offsetHeight > element.clientHeight + 4;
+}
+
+const scrollsTo = (element, direction) => hasRange(element, direction) || (!isSideways(direction) && hidesRange(element));
+
 /** The scroller that fills most of the view; a frame where the document has none of its own. */
 function mainScroller(direction) {
   const { right, bottom } = viewport();
@@ -18,7 +27,7 @@ function mainScroller(direction) {
   const votes = new Map();
   for (const [x, y] of [[0.5, 0.5], [0.3, 0.3], [0.7, 0.3], [0.3, 0.7], [0.7, 0.7], [0.1, 0.1], [0.9, 0.5]]) {
     const hit = elementAt(x * right, y * bottom);
-    const inner = hit && closest(hit, (each) => isFrame(each) || (each !== page && hasRange(each, direction)));
+    const inner = hit && closest(hit, (each) => isFrame(each) || (each !== page && scrollsTo(each, direction)));
     if (inner) votes.set(inner, (votes.get(inner) ?? 0) + 1);
   }
   const [inner, count] = [...votes].sort((a, b) => b[1] - a[1])[0] ?? [null, 0];
@@ -26,7 +35,7 @@ function mainScroller(direction) {
   const barelyScrolls = pageScrolls && !isSideways(direction) && page.scrollHeight < page.clientHeight * 1.25;
   if (inner && (!pageScrolls || (!isFrame(inner) && (count >= 4 || barelyScrolls || frontElement())))) return inner;
   if (pageScrolls) return page;
-  const candidates = [...document.querySelectorAll("body *")].slice(0, 3000).filter((each) => hasRange(each, direction));
+  const candidates = [...document.querySelectorAll("body *")].slice(0, 3000).filter((each) => scrollsTo(each, direction));
   return candidates.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0] ?? null;
 }
 
@@ -44,7 +53,7 @@ expose({
   /** Chooses the scroller. Answers with a frame's ref if the choice is that frame's to make. */
   chooseScroller(ref, direction) {
     const start = ref && resolve(ref);
-    const around = start && closest(start, (each) => isFrame(each) || hasRange(each, direction));
+    const around = start && closest(start, (each) => isFrame(each) || scrollsTo(each, direction));
     scrolling = around ?? mainScroller(direction);
     if (scrolling && isFrame(scrolling)) return { frame: refOf(scrolling) };
     const { right, bottom } = viewport();

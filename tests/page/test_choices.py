@@ -1,0 +1,120 @@
+import pytest
+
+
+async def test_native_lists(hands, site):
+    await hands.open("""<select aria-label=Many multiple onchange="tell([...this.selectedOptions].map((o) => o.value))">
+        <option value=b>a<option value=c>b<option value=z disabled>c</select>
+        <select aria-label=Fickle onchange="this.value = 'x'"><option>x<option>y</select>""")
+    await hands.on("Many", "select", values=["A", "b"])
+    assert site.told == [["b", "c"]]
+    assert (await hands.on("Many", "select", values=["c"])).startswith("refused: disabled")
+    assert 'It offers "a", "b", "c"' in await hands.on("Many", "select", values=["q"])
+    assert 'note: the page changed the choice to "x"' in await hands.on("Fickle", "select", values=["y"])
+
+
+SHOW = """<ul role=listbox hidden style="max-height:90px;overflow:auto" onclick="tell(event.target.textContent)"></ul><script>
+    const show = (names) => { $('ul').hidden = false; $('ul').innerHTML = names.map((n) => `<li role=option>${n}`).join('') }
+    </script>"""
+LISTS = {
+    "opened by a click": f"""<div role=combobox aria-label=City onclick="show(['Oslo City', 'Oslo'])">Pick</div>{SHOW}""",
+    "searched on a server": f"""<input role=combobox aria-label=City oninput="clearTimeout(this.t); this.t = setTimeout(
+        async () => show([await (await fetch('/echo?delay=90&text=' + this.value)).text(), 'Osaka']), 150)">{SHOW}""",
+    "under its own choice": f"""<div style="position:relative" onmousedown="show(['Bern', 'Oslo'])">
+        <input role=combobox aria-label=City readonly><b style="position:absolute;inset:0">Bern</b></div>{SHOW}""",
+    "with no roles": """<button aria-label=City onclick="$('div').hidden = false">Pick</button>
+        <div hidden onclick="tell(event.target.textContent)"><div>Bern</div><div>Oslo</div></div>""",
+    "drawn only where it is seen": f"""<button aria-label=City onclick="draw(0)">Pick</button>{SHOW}<script>
+        const draw = (at) => {{ show([0, 1, 2, 3, 4].map((n) => n + at == 30 ? 'Oslo' : 'Town ' + (n + at)));
+          $('li').style.marginTop = at * 18 + 'px'; $('li:last-child').style.marginBottom = (50 - at) * 18 + 'px' }};
+        $('ul').style.overflowAnchor = 'none'; $('ul').onscroll = () => draw(Math.floor($('ul').scrollTop / 18))</script>""",
+}
+
+
+@pytest.mark.parametrize("kind", LISTS)
+async def test_scripted_lists(hands, site, kind):
+    await hands.open(LISTS[kind])
+    reply = await hands.on("City", "select", values=["Oslo"])
+    assert site.told == ["Oslo"], reply
+
+
+MORE_LISTS = {
+    "open already, with no roles": """<div role=combobox aria-label=City aria-expanded=true aria-controls=copy>Pick</div>
+        <div style="position:absolute"><div id=copy role=listbox hidden></div>
+        <div onclick="tell(event.target.textContent)"><div>Bern</div><div>Oslo</div></div></div>""",
+    "opened below the option": LISTS["drawn only where it is seen"].replace(
+        'onclick="draw(0)"', """onclick="draw(45); $('ul').scrollTop = 45 * 18\""""
+    ),
+    "a tree whose words alone listen": """<div role=tree aria-label=City>
+        <div role=treeitem><span onclick="tell('Bern')">Bern</span></div>
+        <div role=treeitem><span onclick="tell('Oslo')">Oslo</span></div></div>""",
+    "radio buttons": """<div role=radiogroup aria-label=City onchange="tell(event.target.value)" style="width:80px">
+        <label><input type=radio name=c value=Bern>Bern</label><br><label><input type=radio name=c value=Rome>Rome</label>
+        <br><label><input type=radio name=c value=Oslo>Oslo</label></div>""",
+    "a native list that its widget ignores": f"""<select aria-label=City style="position:absolute;width:1px;height:1px">
+        <option>Bern<option>Oslo</select><div role=combobox onclick="show(['Bern', 'Oslo'])">Bern</div>{SHOW}""",
+    "with its first match highlighted": f"""<input role=combobox aria-label=City oninput="show([this.value]);
+        $('li').ariaSelected = true; $('li').onclick = () => setTimeout(() => {{ this.value = ''; $('ul').hidden = true }})">
+        {SHOW}""",
+}
+
+
+@pytest.mark.parametrize("kind", MORE_LISTS)
+async def test_exactly_the_wanted_option_is_pressed_once(hands, site, kind):
+    await hands.open(MORE_LISTS[kind])
+    reply = await hands.on("City", "select", values=["Oslo"])
+    assert site.told == ["Oslo"], reply
+    assert "note:" not in reply
+
+
+def several(chosen, *, closes):
+    """A list of several choices that does not declare itself one."""
+    return f"""<div><span id=chips></span><button role=combobox aria-label=Cities onclick="draw(true)">+</button></div>
+        <ul role=listbox style="position:absolute"></ul>
+        <button style="float:right" onclick="tell([...chosen].sort())">Send</button>
+        <script>const chosen = new Set({chosen});
+        function draw(open) {{
+          chips.innerHTML = [...chosen].map((name) => `<i>${{name}}</i>`).join('');
+          $('button').ariaExpanded = open;
+          $('ul').innerHTML = !open ? '' : ['Bern', 'Oslo', 'Rome'].map((name) =>
+            `<li role=option aria-selected=${{chosen.has(name)}}>${{name}}`).join('');
+        }}
+        $('ul').onclick = ({{target}}) => {{ chosen.delete(target.textContent) || chosen.add(target.textContent);
+          draw({int(not closes)} > 0) }};
+        draw(false)</script>"""
+
+
+@pytest.mark.parametrize("closes", [True, False])
+@pytest.mark.parametrize(
+    ("before", "wanted"),
+    [
+        (["Bern", "Rome"], ["Bern", "Oslo"]),
+        (["Bern"], ["Bern"]),
+        (["Bern"], ["Oslo"]),
+        ([], ["Oslo", "Rome"]),
+    ],
+)
+async def test_a_list_of_several_choices_ends_with_just_those_wanted(hands, site, before, wanted, closes):
+    await hands.open(several(before, closes=closes))
+    assert "note:" not in await hands.on("Cities", "select", values=wanted)
+    await hands.on("Send")
+    assert site.told == [wanted]
+
+
+async def test_a_group_of_check_boxes_is_a_list(hands, site):
+    boxes = "".join(
+        f"<label><input type=checkbox {on}>{name}</label>"
+        for name, on in zip("ABC", ["checked", "", "checked"], strict=True)
+    )
+    await hands.open(f"""<fieldset aria-label=Letters>{boxes}</fieldset>
+        <button onclick="tell([...document.querySelectorAll('input')].map((box) => box.checked))">Send</button>""")
+    await hands.on("Letters", "select", values=["A", "B"])
+    await hands.on("Send")
+    assert site.told == [[True, True, False]]
+
+
+async def test_a_choice_that_the_list_ignores_is_noted(hands):
+    await hands.open("""<ul role=listbox aria-label=City><li role=option aria-selected=true>Bern
+        <li role=option aria-selected=false>Oslo</ul>""")
+    assert 'note: the list does not show "Oslo" as chosen' in await hands.on(
+        "City", "select", values=["Oslo"]
+    )
