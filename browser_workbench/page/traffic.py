@@ -22,7 +22,8 @@ class Request:
     finished: bool = False
 
     def __str__(self) -> str:
-        outcome = self.error or self.status or "pending"
+        # An error page that nobody reads counts as aborted, which says less than its status.
+        outcome = self.status if (self.status or 0) >= 400 else self.error or self.status or "pending"
         return f"{outcome} {one_line(self.method, 12)} {one_line(self.url, 200)}"
 
 

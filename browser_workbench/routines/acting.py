@@ -10,6 +10,7 @@ from typing import Any
 from ..page.locate import Found
 from ..page.tab import Tab
 from ..protocol.refusals import Refusal
+from ..protocol.text import quoted
 from ..tools.dispatcher import Dispatcher, Outcome
 from .checks import UNCHANGED, check, departure
 from .finding import Finder, Unmet
@@ -20,6 +21,7 @@ _DOWNLOAD_S = 300.0
 _UNTOUCHED = ("stale_ref", "covered", "disabled", "not_visible")
 """Refusals that come before any input is sent, so that trying again cannot do a thing twice."""
 _RETRIED = ("click", "check", "uncheck", "hover", "read")
+_LOADING = re.compile(r"(loading|please wait|calculating)\W*|…|\.\.\.", re.IGNORECASE)
 _PASSED_ON = {
     "text",
     "append",
@@ -58,6 +60,7 @@ class Actor:
     acted: bool = False
     """Whether the latest step got as far as acting."""
     _tabs: list[str] = field(default_factory=list)
+    _stayed_blank: tuple[object, ...] = ()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         outcome = await self.dispatcher.call(name, arguments)
@@ -117,7 +120,7 @@ class Actor:
             case "expect":
                 return ""
             case "read" if found:
-                return await self._read(step, found)
+                return await self._read(step, await self._loaded(step, found, seconds))
             case "check" | "uncheck" if found:
                 if found.checked == (tool == "check"):
                     return ""
@@ -142,6 +145,29 @@ class Actor:
                 if isinstance(url := (step.with_ or {}).get("url"), str):
                     arguments["url"] = filled_url(url, values)
         return (await self.call(tool, arguments)).text
+
+    async def _loaded(self, step: Step, found: Found, seconds: float) -> Found:
+        """A page often draws a value's place before the value. One that stays blank is waited for once a page."""
+        place: tuple[object, ...] = ()
+
+        async def with_a_value(tab: Tab) -> Found:
+            nonlocal found, place
+            assert step.read
+            found = await self.finder.only(tab, step.read, step.as_)
+            place = (step.as_, tab, tab.main.documents, tab.main.url)
+            if _LOADING.fullmatch(found.value) or not (found.value or place == self._stayed_blank):
+                raise Unmet("timeout", f"the value still reads {quoted(found.value)}.")
+            return found
+
+        if found.value and not _LOADING.fullmatch(found.value):
+            return found
+        try:
+            return await self.finder.until(with_a_value, seconds)
+        except Unmet as unmet:
+            if unmet.code != "timeout" or found.value:
+                raise
+            self._stayed_blank = place
+            return found
 
     async def _read(self, step: Step, found: Found) -> str:
         assert step.read and step.as_

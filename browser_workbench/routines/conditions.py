@@ -9,7 +9,19 @@ from .templates import secrets_in
 _SIGNING_IN = re.compile(
     r"(sign|log) ?[io]n|user ?name|^user$|e-?mail|remember me|^next$|^continue$|^verify$|^submit$", re.I
 )
-_CONSENT = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.IGNORECASE)
+_SIGNS_IN = re.compile(
+    r"(sign|log)(g?a)?[ -]?[io]n\b|unlock|anmelden|einloggen|inloggen|connexion|connecter|iniciar sesi|entrar"
+    r"|accedi|войти|ログイン|登录|登入|로그인",
+    re.I,
+)
+_GOES_ON = re.compile(r"next|continue|verify|submit|ok|go|enter|", re.I)
+_NAMES_A_USER = re.compile(r"user|e-?mail|log ?in|phone|mobile|(customer|member|employee) (id|n)|^id$", re.I)
+_ANSWERS = re.compile(
+    r"\b(accept|agree|allow|reject|decline|deny|refuse|dismiss|close|ok(ay)?|got it|understand|necessary|essential)\b"
+    r"|akzeptieren|ablehnen|accepter|refuser|aceptar|rechazar|accetta",
+    re.I,
+)
+_BANNER = re.compile(r"cookie|consent(?!.* form)|^(accept|reject|allow) all$", re.I)
 
 
 def with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
@@ -26,17 +38,38 @@ def with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
                 del steps[-1]["expect"]  # it led to the sign-in page only for want of a session
             block = [each for _, each in made[start:taken]]
             steps.append({"if": next(iter(block[0].values())), "then": block})
-        elif (
-            "click" in step
-            and call.target
-            and any(map(_CONSENT.search, (call.target.name, call.target.section)))
-            and call.target.role == "button"
-        ):
+        elif "click" in step and _answers_a_banner(call):
             steps.append({"if": step["click"], "then": [step]})
             taken = index + 1
         else:
             steps.append(step)
     return steps
+
+
+def _answers_a_banner(call: Call) -> bool:
+    target = call.target
+    return bool(
+        target
+        and target.role == "button"
+        and _ANSWERS.search(target.name)
+        and any(map(_BANNER.search, (target.name, target.section)))
+    )
+
+
+def _only_signs_in(calls: list[Call]) -> bool:
+    """A payment may ask for a password too. Under `if`, it would be skipped in silence when its page changes."""
+    names = [(call, call.target.name if call.target else "") for call in calls]
+    buttons = [
+        name for call, name in names if call.name == "click" and call.target and call.target.role == "button"
+    ]
+    fields = [
+        name
+        for call, name in names
+        if call.name == "type" and not call.place.password and not secrets_in(str(call.arguments["text"]))
+    ]
+    return any(map(_SIGNS_IN.search, buttons)) or (
+        all(map(_GOES_ON.fullmatch, buttons)) and all(map(_NAMES_A_USER.search, fields))
+    )
 
 
 def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tuple[int, int] | None:
@@ -76,4 +109,7 @@ def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tu
         while end < len(made) and not submits(made[end][0]):
             end += 1
     is_one_form = sum(call.place.password for call, _ in made[index : end + 1] if call.name == "type") <= 2
-    return (start, end + 1) if end < len(made) and end - index <= 5 and is_one_form else None
+    is_whole = end < len(made) and end - index <= 5 and is_one_form
+    return (
+        (start, end + 1) if is_whole and _only_signs_in([call for call, _ in made[start : end + 1]]) else None
+    )

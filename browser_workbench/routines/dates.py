@@ -43,9 +43,12 @@ def written_date(text: str, wanted: str, today: date) -> str | None:
     with suppress(ValueError, OverflowError):
         if day := _relative(" ".join(text.lower().split()), today):
             return day.strftime(wanted)
-    for each in (wanted, "%Y-%m-%d %H:%M:%S", *(each for each in _FORMATS if "%d" in each)):
+    needs_day = re.search(r"%-?[deajAFxcUVW]", wanted)
+    for each in (wanted, *(each for each in _FORMATS if "%d" in each or not needs_day)):
         with suppress(ValueError):
             return datetime.strptime(text.strip(), each).strftime(wanted)
+    with suppress(ValueError):
+        return datetime.fromisoformat(text.strip()).strftime(wanted)
     return None
 
 

@@ -1,12 +1,14 @@
 """The rows that `for_each` goes through, on every page."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from ..page.tab import Tab
+from ..page.traffic import Request
 from ..protocol.refusals import Refusal
 from .acting import Actor
 from .finding import Finder, Unmet
@@ -14,7 +16,8 @@ from .steps import Locator, Step
 
 MOST_ROWS = 5000
 MOST_PAGES = 1000
-_PASSING = re.compile(r"\b(ago|today|yesterday)\b", re.IGNORECASE)
+_PASSING = re.compile(r"\b(ago|today|yesterday)\b|(?i:^(today|yesterday)(\W*$|\W+(at )?\d)|\d ?\w+ ago\b)")
+"""Times such as "3 hours ago" and "Today, 14:05", but not names such as "USA Today"."""
 
 Texts = list[str]
 
@@ -47,6 +50,17 @@ class _Listing:
         known = {text for row in done for text in before.own_texts(row)}
         return [row for row in self.matching if self.key(row)[0] not in before.counts and not known & {*row}]
 
+    def added_to(self, before: "_Listing") -> list[Texts]:
+        """The matching rows, less the earlier ones if the list has only grown, as after "Load more"."""
+        if not set(lasting([*before.counts])) <= self.counts.keys():
+            return self.matching
+        earlier = {tuple(lasting(row)) for row in before.matching}
+        return [row for row in self.matching if tuple(lasting(row)) not in earlier]
+
+    @property
+    def wording(self) -> tuple[str, ...]:
+        return tuple(lasting([*self.counts]))
+
 
 async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Texts]:
     """The words by which each row is found again, so that the steps may leave the page or remove the row."""
@@ -61,23 +75,32 @@ async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Te
         if not (await finder.search(tab, locator, as_list=True)).count:
             raise Unmet("not_found", "")
 
+    async def has_moved_on(tab: Tab) -> None:
+        if (await _listed(finder, tab, locator)).wording in ((), page.wording):
+            raise Unmet("not_found", "")
+
     with suppress(Unmet):  # a list that is still to come must not pass for an empty one
         await finder.until(has_a_row, seconds)
     page = await listing()
     rows, seen = page.matching, set[tuple[str, ...]]()
     for _ in range(MOST_PAGES):
-        seen.add(tuple(page.counts))
+        seen.add(page.wording)
         for row in rows:
             yield page.key(row)
         before, page = page, await listing()
         if rows := page.moved_up(before, rows):
             continue
-        if not (step.next and await _turn_page(actor, step.next, seconds)):
+        if not step.next or (requests := await _turn_page(actor, step.next, seconds)) is None:
             return
-        page = await listing()
-        if tuple(page.counts) in seen:
+        try:
+            await finder.until(has_moved_on, seconds)
+        except Unmet:
+            _check_answered(requests)
+            return  # many a list offers a next page after its last one
+        before, page = page, await listing()
+        if page.wording in seen:
             return
-        rows = page.matching
+        rows = page.added_to(before)
     raise Refusal("too_many", f"the list goes on past {MOST_PAGES:,} pages. Filter it first.")
 
 
@@ -90,10 +113,20 @@ async def _listed(finder: Finder, tab: Tab, locator: Locator) -> _Listing:
     return _Listing(tab.main.url, [each.row for each in wanted.found], counts)
 
 
-async def _turn_page(actor: Actor, locator: Locator, seconds: float) -> bool:
+async def _turn_page(actor: Actor, locator: Locator, seconds: float) -> list[Request] | None:
+    """The requests that were made meanwhile, or None if there is no page to turn to."""
     finder = actor.finder
     search = await finder.until(lambda tab: finder.search(tab, locator), seconds)
     if not search.count or search.found[0].disabled:
-        return False
+        return None
+    started = time.monotonic()
     await actor.perform(Step(click=locator), seconds)
-    return True
+    return (await (await finder.context.driver()).tab()).traffic.since(started, "XHR", "Fetch")
+
+
+def _check_answered(requests: list[Request]) -> None:
+    for request in requests:
+        if not (request.status or request.error):
+            raise Refusal("timeout", "the next page was still loading. Give the step a longer `timeout`.")
+        if (request.status or 0) >= 500:
+            raise Refusal("unexpected", f"the next page did not come: {request}.")

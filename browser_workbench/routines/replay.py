@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from ..page.tab import Tab
 from ..protocol.errors import WorkbenchError
@@ -23,6 +23,11 @@ from .steps import Locator, Position, Step, described, number_of
 from .templates import Values, filled
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
+_MERE_VIEW = re.compile(
+    r"^(p|_|t|ts|start|skip|after|before|sid|dir)$|page|offset|cursor|limit|size|sort|order_?by|token|session|nonce|^utm_",
+    re.IGNORECASE,
+)
+"""Parts of a query that say where in a list one is, or who asks, and not whose list it is."""
 
 
 class Stopped(WorkbenchError):
@@ -33,6 +38,17 @@ class Stopped(WorkbenchError):
         )
         self.position, self.refusal = position, refusal
         self.needs_setup = refusal.code in _NEEDS_SETUP
+
+
+def _page_of(url: str, is_dated: bool) -> list[str]:
+    parts = urlsplit(url)
+    route, _, own_query = parts.fragment.partition("?") if "/" in parts.fragment else ("", "", parts.fragment)
+    choices = [
+        f"{key}={value}"
+        for key, value in parse_qsl(f"{parts.query}&{own_query}")
+        if not _MERE_VIEW.search(key) and not (is_dated and mentions_a_date([value]))
+    ]
+    return [parts.netloc, parts.path + route, *sorted(choices)]
 
 
 class Replay:
@@ -130,7 +146,7 @@ class Replay:
         numbered = [text for text in texts if re.search(r"\d", text)]
         known_by = sorted({*(numbered or texts), *texts[:1]})
         control = filled(described(locator.model_copy(update={"row": None})), self.finder.values)
-        page = urlsplit(tab.main.url)[1:3]
+        page = _page_of(tab.main.url, is_dated)
         return [self.routine.name, self.context.options.profile, page, values, control, known_by]
 
     async def _choose(

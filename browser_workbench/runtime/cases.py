@@ -28,7 +28,9 @@ class RunningCase:
             "run_id": run_id or (case.lexmount and case.lexmount.run_id) or self.run.session_id,
             "session_id": self.run.session_id,
             "file": case.routine.file.source,
-        } | ({"error": ending.error} if isinstance(ending, SessionFailed) else {})
+        }
+        if not isinstance(ending, SessionDone):
+            facts["error"] = ending.error if isinstance(ending, SessionFailed) else "The run was stopped."
         folder = self.case_run.folder or context.output.path
         return write_reports(folder, facts, self.case_run.verdicts, await context.journal.read())
 

@@ -8,6 +8,7 @@ from browser_workbench.protocol.errors import UsageError
 from browser_workbench.routines.cases import read_case
 from browser_workbench.runtime.cases import start_case
 from tests.support.clouds import Lexmount
+from tests.support.waiting import until
 
 SHOP = """<h1>Shop</h1><label>Item <input id=item></label><ul><li>Tea</ul>
 <button class=add onclick="$('ul').insertAdjacentHTML('beforeend', `<li>${$('#item').value}`)">Add</button>
@@ -122,3 +123,14 @@ async def test_a_lexmount_case_gets_the_session_that_it_names(runtime, site, chr
         assert (len(cloud.browsers), cloud.running) == (2, [theirs])
         with pytest.raises(UsageError, match="line 1: that session is not running"):
             await passes(target={"session_id": "b1"})
+
+
+async def test_a_case_that_is_stopped_does_not_look_like_a_pass(shared_runtime, site):
+    Path("case.yaml").write_text(f"steps: [navigate: '{site.page('<script>tell(1)</script>')}', wait: 20]")
+    running = await start_case(shared_runtime, read_case(Path("case.yaml")), {}, {})
+    await until(lambda: site.told)
+    running.run.cancel()
+    summary = json.loads(await running.report())
+    await shared_runtime.browsers.release(running.run.session_id)
+    assert (summary["ok"], summary["error"]) == (False, "The run was stopped.")
+    assert ElementTree.parse(summary["junit_path"]).find("testsuite").get("errors") == "1"

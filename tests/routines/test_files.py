@@ -127,3 +127,12 @@ def test_a_name_stays_in_the_library_and_is_never_overwritten_unasked(tmp_path):
         with pytest.raises(UsageError, match=told):
             library.save(name, "", replace=False)
     assert [routine.name for routine in library.all()] == ["greet"]
+
+
+def test_a_month_is_a_date_where_no_day_is_wanted_and_a_time_is_dropped():
+    today = date(2024, 3, 31)
+    assert written_date("2026-03", "%B %Y", today) == "March 2026"
+    assert written_date("2026-03", "%d.%m.%Y", today) is None
+    assert {written_date(f"2026-04-03{time}", "%d.%m.%Y", today) for time in ("T10:00:00", " 10:00")} == {
+        "03.04.2026"
+    }

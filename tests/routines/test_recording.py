@@ -221,3 +221,31 @@ async def test_every_tool_is_known_to_be_replayed_or_left_out(hands):
     left_out = recording._NO_EFFECT | recording._NEEDS_A_MIND
     assert hands.session.run.dispatcher.tools.keys() - VERBS.keys() - called - left_out == set()
     assert [name for name in left_out if not prompt(f"tools/{name}")] == []
+
+
+@pytest.mark.parametrize(
+    ("field", "label", "is_conditional"),
+    [
+        ("Amount", "Transfer", False),
+        ("Amount", "Submit", False),
+        ("Email", "Delete account", False),
+        ("Email", "Continue", True),
+        ("Kennung", "Anmelden", True),
+    ],
+)
+async def test_a_password_alone_does_not_make_a_form_a_sign_in(routines, field, label, is_conditional):
+    page = text_field(field, "a") + text_field("Password", "b", kind="password") + button(label, "sent")
+    steps = [
+        ("type", f'"{field}"', {"text": "50"}),
+        ("type", '"Password"', {"text": "<secret>portal</secret>"}),
+        ("click", f'"{label}"', {}),
+    ]
+    routine = (await routines.record(Flow(page, steps, secret="portal"))).routine
+    assert any(step.if_ for step in routine.steps) is is_conditional
+
+
+async def test_only_an_answer_to_a_cookie_banner_is_conditional(routines):
+    labels = ["Accept cookies", "Add cookies to cart", "Send consent form"]
+    flow = Flow("".join(button(label, label) for label in labels), [("click", label, {}) for label in labels])
+    routine = (await routines.record(flow)).routine
+    assert [bool(step.if_) for step in routine.steps[1:]] == [True, False, False]

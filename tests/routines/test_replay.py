@@ -6,6 +6,7 @@ from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.routine import RoutineMended
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.library import Library
+from browser_workbench.routines.loops import lasting
 from browser_workbench.runtime.routines import save_routine
 from tests.support.chat import call, tool_replies
 from tests.support.flows import CONTACT, button, download, table
@@ -99,6 +100,79 @@ async def test_for_each_goes_through_matching_rows_on_every_page(routines, site)
     site.page(bills(("B-4", "Paid"), ("B-5", "Unpaid")), "/2")
     assert isinstance(await routines.replay(routines.written(EACH_UNPAID)), SessionDone)
     assert site.told == ["B-1", "B-3", "B-5"]
+
+
+def drawn_bills(turn):
+    """Two bills, and a Next link that runs `turn`. Paying leaves a bill in the list."""
+    return f"""<table><tbody></table><a href=# onclick="this.remove(); {turn}">Next</a><script>
+        const draw = (...names) => $("tbody").innerHTML = names.map((name) =>
+          `<tr><td>${{name}}<td>Unpaid<td><button onclick="tell('${{name}}')">Pay</button>`).join("");
+        draw("B-1", "B-2")</script>"""
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "draw('B-1', 'B-2', 'B-3')",
+        "setTimeout(draw, 2500, 'B-3')",
+        "draw(); setTimeout(draw, 2500, 'B-3')",
+    ],
+    ids=["load more", "a late page", "a blank, then a late page"],
+)
+async def test_for_each_takes_each_row_once_however_the_next_ones_come(routines, site, turn):
+    site.page(drawn_bills(turn))
+    assert isinstance(await routines.replay(routines.written(EACH_UNPAID)), SessionDone)
+    assert site.told == ["B-1", "B-2", "B-3"]
+
+
+async def test_a_next_page_that_never_comes_is_the_end_unless_the_server_failed(routines, site):
+    site.page(drawn_bills("draw()"))
+    assert isinstance(await routines.replay(routines.written(EACH_UNPAID), patience=0.5), SessionDone)
+    site.routes["/2"] = Answer(status=503)
+    site.page(drawn_bills("fetch('/2')"))
+    assert (
+        "the next page did not come: 503"
+        in (await routines.replay(routines.written(EACH_UNPAID), patience=0.5)).error
+    )
+
+
+def test_a_name_is_not_taken_for_a_time():
+    names = ["USA Today", "Today's special", "Long Ago Ltd"]
+    assert (
+        lasting([*names, "Today", "YESTERDAY", "Today at 9:15", "3 Hours Ago", "an hour ago", "seen today"])
+        == names
+    )
+
+
+@pytest.mark.parametrize("at_first", ["", "Loading…"])
+async def test_a_value_is_read_once_it_has_come(routines, site, at_first):
+    site.page(
+        table(["Account", "Balance", "Note"], [["Main", at_first, ""]])
+        + "<script>setTimeout(() => $('td + td').textContent = '12.50', 2500)</script>"
+    )
+    steps = """  - {read: {role: cell, row: Main, column: Balance}, as: balance}
+  - {read: {role: cell, row: Main, column: Note}, as: note, timeout: 0.1}"""
+    assert (await routines.replay(routines.written(OPEN + steps))).result == "balance: 12.50\nnote: "
+
+
+async def test_a_column_is_known_by_its_index_when_it_has_been_moved(routines, site):
+    site.page("""<div role=grid><div role=row><b role=columnheader aria-colindex=1>Bill</b><b role=columnheader
+        aria-colindex=2>Total</b></div><div role=row><i role=gridcell aria-colindex=2>9.50</i>
+        <i role=gridcell aria-colindex=1>B-1</i></div></div>""")
+    routine = routines.written(OPEN + "  - {read: {role: gridcell, row: B-1, column: Total}, as: total}")
+    assert (await routines.replay(routine)).result == "9.50"
+
+
+@pytest.mark.parametrize(
+    ("other", "fetched"), [("?account=2", 2), ("?account=1#/savings", 2), ("?page=2&account=1&token=x", 1)]
+)
+async def test_once_tells_accounts_apart_by_the_address_but_not_pages(routines, site, other, fetched):
+    site.routes["/file"] = download
+    site.page(table(["What", "File"], [["May 2020", "<a href='/file?n=statement'>PDF</a>"]]))
+    step = '  - {click: link "PDF", expect: {download: true}, once: true}\n'
+    steps = "".join(f"  - navigate: '{{home}}/{query}'\n{step}" for query in ("?account=1", other))
+    assert isinstance(await routines.replay(routines.written("steps:\n" + steps)), SessionDone)
+    assert [visit.path for visit in site.visits].count("/file") == fetched
 
 
 async def test_for_each_takes_late_rows_and_those_that_move_up_but_no_heading(routines, site):

@@ -2,7 +2,7 @@
 
 const MOST_LOOKALIKES = 200;
 const KEY_TEXTS = 3;
-const PASSING = /\b(ago|just now|today|yesterday)\b|^\d{1,2}:\d\d(:\d\d)?( ?[ap]m)?$/i;
+const PASSING = [/\b(ago|today|yesterday)\b/, /\bjust now\b|^(today|yesterday)(\W*$|\W+(at )?\d)|\d ?\w+ ago\b|^\d{1,2}:\d\d(:\d\d)?( ?[ap]m)?$/i];
 const AMOUNT = /^[-+(]?(\p{Sc}|[A-Z]{3} )\s?[\d.,' ]+\)?$|^-?[\d.,' ]+\s?(\p{Sc}|%| [A-Z]{3})$|^-?[\d,]+\.\d\d$/u;
 
 /** The nearest few elements that might bear the same name. This runs on every action, so it measures little. */
@@ -23,7 +23,7 @@ function rowKey(element, others) {
   const position = String([...(parentOf(row) ? elementsIn(parentOf(row)) : [])].indexOf(row) + 1);
   const isOwn = (run) => (row !== element && holds(element, run.holder)) || closest(run.holder, isButton) || run.holder.control === element;
   const all = [...new Set(rowRuns(element).filter((run) => !isOwn(run)).map((run) => run.text))];
-  const lasting = all.filter((text, index) => /[\p{L}\d]/u.test(text) && !PASSING.test(text) && !AMOUNT.test(text) && (index || text.replace(/\W/g, "") !== position));
+  const lasting = all.filter((text, index) => /[\p{L}\d]/u.test(text) && !PASSING.some((time) => time.test(text)) && !AMOUNT.test(text) && (index || text.replace(/\W/g, "") !== position));
   const rivals = others.filter((other) => itemAround(other).row !== row).map((other) => new Set(rowWords(other)));
   const unique = all.filter((text) => !rivals.some((words) => words.has(text)));
   const telling = lasting.filter((text, index) => unique.includes(text) && (!index || text.length <= 60)).slice(0, KEY_TEXTS);
