@@ -57,6 +57,8 @@ async def resume_batch(
     plan = await _with_options(
         runtime, (await stored_plan(runtime.store, batch_id)).changed(**changes), given
     )
+    if plan.output:
+        await Results(plan.output, plan.columns).check_untouched(_as_written(runtime.store, batch_id, plan))
 
     async def reopen(run: Run, ledger: Ledger) -> Plan:
         if plan.cluster is None:
@@ -70,6 +72,13 @@ async def resume_batch(
         return plan
 
     return await runtime.resume(batch_id, given, work=await _work(runtime, plan, given, reopen))
+
+
+async def _as_written(store: Store, batch_id: str, plan: Plan) -> AsyncIterator[Row]:
+    async for row in Ledger(store.database, batch_id).rows():
+        yield row
+        if plan.cluster:  # it may have been recalled since
+            yield replace(row, state="running", outcome=None)
 
 
 async def stop_batch(store: Store, batch: Session, *, now: bool) -> None:

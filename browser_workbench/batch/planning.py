@@ -10,7 +10,7 @@ from ..protocol.rows import Row, RowOutcome
 from .jobs import parameter_values
 from .plan import Plan, RoutineCopy
 from .tables import Table, column_key, read_table
-from .template import placeholders
+from .template import check_braces, doubtful_placeholders, placeholders
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,8 @@ class Draft:
     table: Table
     needed: Sequence[str] = ()
     """The columns that have no default."""
+    defaulted: Sequence[str] = ()
+    """The parameters that no column gives. That may be meant, or the column may be misnamed."""
 
     def changed(self, **changes: Any) -> "Draft":
         return replace(self, plan=self.plan.changed(**changes))
@@ -45,12 +47,17 @@ class Draft:
 
 
 def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding: str | None = None) -> Draft:
-    if not (names := placeholders(template)):
-        raise UsageError(
-            "The task names no column, so every row would do the same. "
-            "Write a column's name in braces, as in 'Look up {company}'."
-        )
-    table = read_table(file, names, sheet=sheet, encoding=encoding)
+    names, doubtful = placeholders(template), doubtful_placeholders(template)
+    same = UsageError(
+        "The task names no column, so every row would do the same. "
+        "Write a column's name in braces, as in 'Look up {company}'."
+    )
+    if not (names or doubtful):
+        raise same
+    table = read_table(file, names, doubtful, sheet=sheet, encoding=encoding)
+    check_braces(template, table.columns)
+    if not (names := [*names, *_among(doubtful, table)]):
+        raise same
     return Draft(f"{file.name}: {template}", Plan(columns=table.columns, task=template), table, names)
 
 
@@ -77,4 +84,10 @@ def draft_routine(
             "the same. Rename the columns, or save the routine with --param."
         )
     plan = Plan(columns=table.columns, routine=RoutineCopy(name=routine.name, text=routine.text))
-    return Draft(f"{file.name}: routine {routine.name}", plan, table, required)
+    defaulted = [name for name in optional if name not in _among(optional, table)]
+    return Draft(f"{file.name}: routine {routine.name}", plan, table, required, defaulted)
+
+
+def _among(names: Sequence[str], table: Table) -> list[str]:
+    keys = set(map(column_key, table.columns))
+    return [name for name in names if column_key(name) in keys]

@@ -2,7 +2,9 @@
 
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import BadZipFile
 
 from ..protocol.errors import UsageError
 from ..protocol.rows import Row, RowOutcome
@@ -71,6 +73,32 @@ class Results:
             raise self._unwritable(error) from None
         finally:
             draft.unlink(missing_ok=True)
+
+    async def check_untouched(self, rows: AsyncIterator[Row]) -> None:
+        """Refuses a file that holds a line which none of `rows` gives, since `begin` would lose it."""
+        if not self.path.is_file():
+            return
+        changed = UsageError(
+            f"{self.path} has been changed since the batch wrote it, and would be replaced. "
+            "Move it away, or name another file with --output."
+        )
+        try:
+            found = self._lines(self.path)
+        except (OSError, BadZipFile, KeyError):
+            raise changed from None
+        with TemporaryDirectory() as folder:
+            rebuilt = Results(Path(folder, self.path.name), self._columns[: -len(_ADDED)])
+            await rebuilt.rewrite(rows)
+            if found - self._lines(rebuilt.path):
+                raise changed
+
+    def _lines(self, path: Path) -> set[int]:
+        with path.open("rb") as file:
+            if not self._is_workbook:
+                return set(map(hash, file))
+            from openpyxl import load_workbook
+
+            return {hash(row) for sheet in load_workbook(file, read_only=True) for row in sheet.values}
 
     def _unwritable(self, error: OSError) -> UsageError:
         return UsageError(

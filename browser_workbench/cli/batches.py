@@ -51,6 +51,8 @@ def warn_of_faults(draft: Draft) -> None:
         say(f"Will not run: {fault}")
     if len(faults) > MAX_PROBLEMS:
         say(f"Will not run: {len(faults) - MAX_PROBLEMS:,} more rows.")
+    for name in draft.defaulted:
+        say(f"No column is named {quoted(name)}, so every row will run with its default.")
     for name, numbers in draft.gaps().items():
         more = f" and {len(numbers) - 10:,} more" if numbers[10:] else ""
         say(f"Will run with an empty {quoted(name)}: row {', '.join(map(str, numbers[:10]))}{more}.")

@@ -25,6 +25,11 @@ def cell_text(value: Any) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_AMOUNT.fullmatch(text) else text
 
 
+def unguarded(cell: str) -> str:
+    """Undoes `cell_text`, for results that are the next batch's input."""
+    return cell[1:] if cell[:1] == "'" and cell_text(cell[1:]) == cell else cell
+
+
 class RowWriter:
     """The path's suffix chooses the format. An existing file is replaced.
 

@@ -330,3 +330,36 @@ def test_a_dry_run_prints_the_tasks(cli, monkeypatch):
     done = cli("batch", "run", str(names_file("Zoë", "#REF!", "Bo")), "--task", "Greet {name}", "--dry-run")
     assert (done.returncode, done.stdout) == (0, "1: Greet Zoë\n3: Greet Bo\n")
     assert "Will not run: line 3" in done.stderr
+
+
+def test_a_parameter_that_no_column_gives_is_pointed_out(forms, tmp_path, capsys):
+    Path("in.csv").write_text("name,time\nAda,3\n")
+    warn_of_faults(draft_routine(Path("in.csv"), tmp_path, forms.save_routine(tmp_path)))
+    assert 'No column is named "times"' in capsys.readouterr().err
+
+
+def test_a_column_may_hold_a_colon_and_a_lone_brace_is_refused(capsys):
+    Path("in.csv").write_text("item,Price: EUR\nLamp,12\n")
+    print_jobs(draft_tasks(Path("in.csv"), "Is {Price: EUR} right? Answer as {right: yes}"))
+    assert capsys.readouterr().out == "1: Is 12 right? Answer as {right: yes}\n"
+    with pytest.raises(UsageError, match="only one brace around item"):
+        draft_tasks(Path("in.csv"), "Is {Price: EUR} right for {item?")
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.xlsx"])
+async def test_resuming_never_replaces_what_someone_else_wrote(shared_runtime, forms, name):
+    path = Path(name)
+    draft = draft_tasks(names_file("ann"), forms.task).changed(output=path)
+    run = await start_batch(shared_runtime, draft, {})
+    await run.wait()
+    await (await resume_batch(shared_runtime, run.session_id, {})).wait()
+    if path.suffix == ".xlsx":
+        book = load_workbook(path)
+        book.active["B2"] = "checked by me"
+        book.save(path)
+    else:
+        path.write_bytes(path.read_bytes().replace(b"note", b"checked by me"))
+    edited = path.read_bytes()
+    with pytest.raises(UsageError, match="has been changed since"):
+        await resume_batch(shared_runtime, run.session_id, {})
+    assert path.read_bytes() == edited

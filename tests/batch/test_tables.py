@@ -177,3 +177,17 @@ def test_a_cell_stays_text_in_a_template():
     assert placeholders(template) == ["first_name", "URL"]
     cells = {"First Name": r"{url} \1", "url": "x"}
     assert fill(template, cells) == r'Greet {url} \1 at x, as {"to": 1} and {literally}'
+
+
+def test_a_price_keeps_its_zeros_and_loses_no_digit():
+    cells = [(24.9, "0.00"), (1200, '#,##0.00 "€"'), (1.2345, "0.00")]
+    table = read(workbook(Data=[["name"], *([cell] for cell in cells)]), "rows.xlsx", ["name"])
+    assert [row["name"] for row in table.rows] == ["24.90", "1200.00", "1.2345"]
+
+
+def test_a_firm_may_be_called_total():
+    assert filled(read("name,zip\nTotal,France\nBo,2\n")) == ["Total|France", "Bo|2"]
+
+
+def test_the_apostrophe_that_guards_a_cell_in_results_is_no_part_of_it():
+    assert filled(read("name,zip\n'+49 30 1,'t Hoen\n")) == ["+49 30 1|'t Hoen"]

@@ -12,6 +12,7 @@ from typing import Any
 from bs4 import UnicodeDammit
 
 from ...protocol.text import quoted, well_formed
+from ...store.rows import unguarded
 from .table import (
     HEADER_WITHIN,
     MAX_COLUMNS,
@@ -83,7 +84,7 @@ def _lines(text: str, delimiter: str) -> Iterator[Line]:
 
 
 def _unwrapped(cell: str) -> str:
-    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else cell
+    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unguarded(cell)
 
 
 def read_json_lines(text: str, columns: Columns) -> Table:

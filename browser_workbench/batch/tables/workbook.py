@@ -106,4 +106,7 @@ def _number(value: float, style: str) -> str:
         each = iter(digits)
         fits = len(digits) == style.count("0")
         return re.sub("0", lambda _: next(each), style.replace("\\", "")) if fits else digits
-    return f"{number:f}"
+    places = re.search(r"0\.(0+)(?![0#E])", style)
+    # Zeros are added as the cell shows them, but no digit is rounded away.
+    padded = f"{number:.{len(places[1])}f}" if places else ""
+    return padded if padded and Decimal(padded) == number else f"{number:f}"
