@@ -68,7 +68,7 @@ class Server(Record):
         return server
 
 
-def read_servers(chosen: str | None, state_folder: Path) -> dict[str, Server]:
+def read_servers(chosen: Path | str | None, state_folder: Path) -> dict[str, Server]:
     """Never from the working folder unasked: a downloaded project must not be able to name a program."""
     path = expanded(chosen) if chosen else state_folder / "mcp.json"
     if not chosen and not path.exists():

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from typing import Any, NoReturn
 
 from ..protocol.messages import ToolDefinition
@@ -58,6 +59,8 @@ class ActionParser(argparse.ArgumentParser):
             if value is not None
         }
         alone = [*given.pop("words", ()), *words[cut + 1 :]]
+        if self._tool == "wait" and cut == len(words) and alone and re.fullmatch(r"\d*\.?\d+", alone[0]):
+            given["text" if "seconds" in given else "seconds"] = alone.pop(0)
         for name in self._positional:
             if alone and name not in given:
                 given[name], alone = (alone, []) if self._type(name) == "array" else (alone[0], alone[1:])

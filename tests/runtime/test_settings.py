@@ -80,3 +80,8 @@ def test_a_person_sets_up_and_runs_with_a_schema(cli, tmp_path):
     assert holders() == ["credentials.json"]
     assert "Forgot" in cli("auth", "logout", "compatible").stdout
     assert holders() == []
+
+
+def test_a_stored_file_is_the_same_from_any_folder(cli, tmp_path):
+    cli("config", "set", "mcp-config", "servers.json")
+    assert str(tmp_path / "work/servers.json") in cli("config", "show", "--json").stdout

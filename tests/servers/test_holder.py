@@ -1,8 +1,10 @@
 """Held sessions and `browser action`, as real processes."""
 
 import json
+import os
 import re
 import stat
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from browser_workbench.servers import sockets
 from browser_workbench.servers.held import run_held
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
+from tests.support.cli import BROWSER
 from tests.support.examples import SHOP, examples, run_example
 from tests.support.processes import browsers_started_by
 from tests.support.snapshots import ref_in
@@ -206,3 +209,15 @@ async def test_a_task_in_a_held_browser_has_the_callers_model_key_and_person(
     async with run_held(runtime, "last", "Wait", {}) as run:
         run.cancel()
         assert (await run.wait()).type == "session.cancelled"
+
+
+def test_words_as_a_shell_user_types_them(say, cli):
+    say("session", "create")
+    assert say("action", "wait", "--session-id", "last", "0.01")["ok"]
+    assert "usage: browser action click" in cli("action", "click", "--session-id", "last", "--help").stdout
+    unread, output = os.pipe()
+    os.close(unread)
+    command = [BROWSER, "action", "snapshot", "--session-id", "last"]
+    done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, check=False)
+    os.close(output)
+    assert (done.returncode, done.stderr) == (0, b"")

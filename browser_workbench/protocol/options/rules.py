@@ -1,5 +1,6 @@
 """Options that grant or restrict."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
@@ -68,7 +69,7 @@ class RuleOptions(Options):
     dangerously_unrestricted: bool = Field(
         False, description="Grant every permission. A hostile page may then do whatever you can."
     )
-    mcp_config: str | None = Field(
+    mcp_config: Path | None = Field(
         None, title="file", description="A JSON file of `mcpServers`. Default: mcp.json in the state folder."
     )
 
