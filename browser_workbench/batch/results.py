@@ -84,7 +84,10 @@ class Results:
         )
         try:
             found = self._lines(self.path)
-        except (OSError, BadZipFile, KeyError):
+            self.path.open("ab").close()  # a spreadsheet may have locked it
+        except OSError as error:
+            raise self._unwritable(error) from None
+        except (BadZipFile, KeyError):
             raise changed from None
         with TemporaryDirectory() as folder:
             rebuilt = Results(Path(folder, self.path.name), self._columns[: -len(_ADDED)])

@@ -23,7 +23,9 @@ def doubtful_placeholders(template: str) -> list[str]:
 
 
 def check_braces(template: str, columns: Iterable[str]) -> None:
-    rest = _PLACEHOLDER.sub(" ", template)
+    rest, pairs = template, 1
+    while pairs:
+        rest, pairs = re.subn(r"\{[^{}]*\}", " ", rest)
     for name in columns:
         if re.search(rf"\{{{re.escape(name)}(?![\w:])|(?<!\S){re.escape(name)}\}}", rest, re.IGNORECASE):
             raise UsageError(f"The task has only one brace around {name}. Write {{{name}}}.")

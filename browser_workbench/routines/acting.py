@@ -60,7 +60,7 @@ class Actor:
     acted: bool = False
     """Whether the latest step got as far as acting."""
     _tabs: list[str] = field(default_factory=list)
-    _stayed_blank: tuple[object, ...] = ()
+    _waited_out: tuple[object, ...] = ()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         outcome = await self.dispatcher.call(name, arguments)
@@ -147,7 +147,7 @@ class Actor:
         return (await self.call(tool, arguments)).text
 
     async def _loaded(self, step: Step, found: Found, seconds: float) -> Found:
-        """A page often draws a value's place before the value. One that stays blank is waited for once a page."""
+        """A page often draws a value's place before the value. One that never comes is waited for once a page."""
         place: tuple[object, ...] = ()
 
         async def with_a_value(tab: Tab) -> Found:
@@ -155,7 +155,7 @@ class Actor:
             assert step.read
             found = await self.finder.only(tab, step.read, step.as_)
             place = (step.as_, tab, tab.main.documents, tab.main.url)
-            if _LOADING.fullmatch(found.value) or not (found.value or place == self._stayed_blank):
+            if (_LOADING.fullmatch(found.value) or not found.value) and place != self._waited_out:
                 raise Unmet("timeout", f"the value still reads {quoted(found.value)}.")
             return found
 
@@ -164,9 +164,9 @@ class Actor:
         try:
             return await self.finder.until(with_a_value, seconds)
         except Unmet as unmet:
-            if unmet.code != "timeout" or found.value:
+            if unmet.code != "timeout" or found.value.endswith(("…", "...")):  # a lorry may be "Loading"
                 raise
-            self._stayed_blank = place
+            self._waited_out = place
             return found
 
     async def _read(self, step: Step, found: Found) -> str:

@@ -14,14 +14,16 @@ _SIGNS_IN = re.compile(
     r"|accedi|войти|ログイン|登录|登入|로그인",
     re.I,
 )
-_GOES_ON = re.compile(r"next|continue|verify|submit|ok|go|enter|", re.I)
-_NAMES_A_USER = re.compile(r"user|e-?mail|log ?in|phone|mobile|(customer|member|employee) (id|n)|^id$", re.I)
-_ANSWERS = re.compile(
-    r"\b(accept|agree|allow|reject|decline|deny|refuse|dismiss|close|ok(ay)?|got it|understand|necessary|essential)\b"
-    r"|akzeptieren|ablehnen|accepter|refuser|aceptar|rechazar|accetta",
+_NAMES_A_USER = re.compile(
+    r"user|e-?mail|log ?in|phone|mobile|^(account|customer|member|employee) (id|n)|^id$|benutzer|kunde|identifiant"
+    r"|utilisateur|usu[aá]rio|utente",
     re.I,
 )
-_BANNER = re.compile(r"cookie|consent(?!.* form)|^(accept|reject|allow) all$", re.I)
+_DOES_MORE = re.compile(
+    r"\b(pay|buy|order|transfer|send|add|create|register|sign ?up|delete|remove|change|update|confirm)\b",
+    re.I,
+)
+_BANNER = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.I)
 
 
 def with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
@@ -51,7 +53,7 @@ def _answers_a_banner(call: Call) -> bool:
     return bool(
         target
         and target.role == "button"
-        and _ANSWERS.search(target.name)
+        and (not _DOES_MORE.search(target.name) or target.name.lower().startswith("confirm"))
         and any(map(_BANNER.search, (target.name, target.section)))
     )
 
@@ -68,7 +70,7 @@ def _only_signs_in(calls: list[Call]) -> bool:
         if call.name == "type" and not call.place.password and not secrets_in(str(call.arguments["text"]))
     ]
     return any(map(_SIGNS_IN.search, buttons)) or (
-        all(map(_GOES_ON.fullmatch, buttons)) and all(map(_NAMES_A_USER.search, fields))
+        not any(map(_DOES_MORE.search, buttons)) and all(map(_NAMES_A_USER.search, fields))
     )
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from ..page.tab import Tab
 from ..page.traffic import Request
@@ -16,6 +17,7 @@ from .steps import Locator, Step
 
 MOST_ROWS = 5000
 MOST_PAGES = 1000
+MOST_BARE_PAGES = 5
 _PASSING = re.compile(r"\b(ago|today|yesterday)\b|(?i:^(today|yesterday)(\W*$|\W+(at )?\d)|\d ?\w+ ago\b)")
 """Times such as "3 hours ago" and "Today, 14:05", but not names such as "USA Today"."""
 
@@ -82,7 +84,7 @@ async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Te
     with suppress(Unmet):  # a list that is still to come must not pass for an empty one
         await finder.until(has_a_row, seconds)
     page = await listing()
-    rows, seen = page.matching, set[tuple[str, ...]]()
+    rows, seen, bare = page.matching, set[tuple[str, ...]](), 0
     for _ in range(MOST_PAGES):
         seen.add(page.wording)
         for row in rows:
@@ -96,9 +98,10 @@ async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Te
             await finder.until(has_moved_on, seconds)
         except Unmet:
             _check_answered(requests)
-            return  # many a list offers a next page after its last one
         before, page = page, await listing()
-        if page.wording in seen:
+        # Many a list offers a next page after its last one. But a page with nothing to do may come in between.
+        bare = 0 if page.wording else bare + 1
+        if bare == MOST_BARE_PAGES or (page.wording and page.wording in seen):
             return
         rows = page.added_to(before)
     raise Refusal("too_many", f"the list goes on past {MOST_PAGES:,} pages. Filter it first.")
@@ -114,14 +117,21 @@ async def _listed(finder: Finder, tab: Tab, locator: Locator) -> _Listing:
 
 
 async def _turn_page(actor: Actor, locator: Locator, seconds: float) -> list[Request] | None:
-    """The requests that were made meanwhile, or None if there is no page to turn to."""
+    """The site's requests that were made meanwhile, or None if there is no page to turn to."""
     finder = actor.finder
     search = await finder.until(lambda tab: finder.search(tab, locator), seconds)
     if not search.count or search.found[0].disabled:
         return None
     started = time.monotonic()
     await actor.perform(Step(click=locator), seconds)
-    return (await (await finder.context.driver()).tab()).traffic.since(started, "XHR", "Fetch")
+    tab = await (await finder.context.driver()).tab()
+    return [
+        each for each in tab.traffic.since(started, "XHR", "Fetch") if _site(each.url) == _site(tab.main.url)
+    ]
+
+
+def _site(url: str) -> list[str]:
+    return (urlsplit(url).hostname or "").split(".")[-2:]
 
 
 def _check_answered(requests: list[Request]) -> None:

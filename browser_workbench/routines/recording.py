@@ -79,7 +79,13 @@ class Recorder:
             }
         while made and made[-1][0].name == "scroll":
             made.pop()
-        return with_conditions(made)
+        steps = with_conditions(made)
+        for call, step in made:
+            if call.name == "type" and call.place.password and any(each is step for each in steps):
+                self._warn(
+                    call, "it is done every time. If it only signs in, put that form's steps under `if`."
+                )
+        return steps
 
     def _warn(self, call: Call, what: str) -> None:
         self.warnings.append(f"{call.answer.summary or call.name}: {what}")

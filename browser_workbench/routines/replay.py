@@ -24,7 +24,8 @@ from .templates import Values, filled
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
 _MERE_VIEW = re.compile(
-    r"^(p|_|t|ts|start|skip|after|before|sid|dir)$|page|offset|cursor|limit|size|sort|order_?by|token|session|nonce|^utm_",
+    r"^(p|t|ts|start|skip|after|before|dir)$|page|offset|cursor|limit|size|sort|order_?by"
+    r"|^_|^utm_|^(sid|state|execution|ticket)$|token|sess|nonce|[cx]srf|signature|timestamp|cache|rand(om)?$",
     re.IGNORECASE,
 )
 """Parts of a query that say where in a list one is, or who asks, and not whose list it is."""

@@ -342,6 +342,7 @@ def test_a_column_may_hold_a_colon_and_a_lone_brace_is_refused(capsys):
     Path("in.csv").write_text("item,Price: EUR\nLamp,12\n")
     print_jobs(draft_tasks(Path("in.csv"), "Is {Price: EUR} right? Answer as {right: yes}"))
     assert capsys.readouterr().out == "1: Is 12 right? Answer as {right: yes}\n"
+    assert draft_tasks(Path("in.csv"), 'Find {item}, as {"name": the item}').needed == ["item"]
     with pytest.raises(UsageError, match="only one brace around item"):
         draft_tasks(Path("in.csv"), "Is {Price: EUR} right for {item?")
 

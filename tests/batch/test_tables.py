@@ -128,6 +128,7 @@ def test_another_code_page_can_be_named():
         ("Smith, John,1,x", "more cells"),
         ("Exported on Monday", "ends before"),
         ("Total,12,", "totals"),
+        ("Total,EUR,12", "totals"),
         (",,a note", "no value"),
         ("Ann,4.11111E+15,", "rounded"),
         pytest.param(f"{'a' * 60_000},{'1' * 60_000},", "over 100,000 characters", id="long"),

@@ -118,3 +118,30 @@ async def test_a_choice_that_the_list_ignores_is_noted(hands):
     assert 'note: the list does not show "Oslo" as chosen' in await hands.on(
         "City", "select", values=["Oslo"]
     )
+
+
+@pytest.mark.parametrize("wanted", ["Oslo, Norway", "Rome"])
+async def test_a_highlighted_suggestion_is_no_earlier_choice(hands, site, wanted):
+    await hands.open(f"""<div><input role=combobox aria-label=City onclick="show(['Oslo', 'Oslo, Norway', 'Rome']);
+        $('li').ariaSelected = true"><p>Recent: <i>Oslo</i> <i>Rome</i></div>{SHOW}<script>$('ul').addEventListener('click',
+        (event) => {{ $('input').value = event.target.textContent; $('ul').hidden = true }})</script>""")
+    await hands.on("City", "select", values=[wanted])
+    assert site.told == [wanted]
+
+
+async def test_choosing_in_a_menu_leaves_its_other_ticks_alone(hands, site):
+    await hands.open("""<div role=menu aria-label=View onclick="tell(event.target.textContent); event.target.ariaChecked = true">
+        <p role=menuitemcheckbox aria-checked=true>Archived</p><p role=menuitemcheckbox aria-checked=false>Drafts</p></div>""")
+    await hands.on("View", "select", values=["Drafts"])
+    assert site.told == ["Drafts"]
+
+
+async def test_an_option_is_chosen_rather_than_starred(hands, site):
+    option = (
+        """<div role=option aria-label={0} onclick="tell('{0}')"><b onclick="tell('star')">☆</b> {0}</div>"""
+    )
+    await hands.open(
+        f"<div role=listbox aria-label=City>{option.format('Bern')}{option.format('Oslo')}</div>"
+    )
+    await hands.on("City", "select", values=["Oslo"])
+    assert site.told == ["Oslo"]

@@ -230,6 +230,7 @@ async def test_every_tool_is_known_to_be_replayed_or_left_out(hands):
         ("Amount", "Submit", False),
         ("Email", "Delete account", False),
         ("Email", "Continue", True),
+        ("Account number", "Access my account", True),
         ("Kennung", "Anmelden", True),
     ],
 )
@@ -240,12 +241,13 @@ async def test_a_password_alone_does_not_make_a_form_a_sign_in(routines, field, 
         ("type", '"Password"', {"text": "<secret>portal</secret>"}),
         ("click", f'"{label}"', {}),
     ]
-    routine = (await routines.record(Flow(page, steps, secret="portal"))).routine
-    assert any(step.if_ for step in routine.steps) is is_conditional
+    saved = await routines.record(Flow(page, steps, secret="portal"))
+    assert any(step.if_ for step in saved.routine.steps) is is_conditional
+    assert ("done every time" in " ".join(saved.warnings)) is not is_conditional
 
 
 async def test_only_an_answer_to_a_cookie_banner_is_conditional(routines):
-    labels = ["Accept cookies", "Add cookies to cart", "Send consent form"]
+    labels = ["Cookies zulassen", "Add cookies to cart", "Send consent form"]
     flow = Flow("".join(button(label, label) for label in labels), [("click", label, {}) for label in labels])
     routine = (await routines.record(flow)).routine
     assert [bool(step.if_) for step in routine.steps[1:]] == [True, False, False]

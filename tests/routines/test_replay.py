@@ -126,7 +126,7 @@ async def test_for_each_takes_each_row_once_however_the_next_ones_come(routines,
 
 
 async def test_a_next_page_that_never_comes_is_the_end_unless_the_server_failed(routines, site):
-    site.page(drawn_bills("draw()"))
+    site.page(drawn_bills("draw(); fetch('{other}/echo?delay=60000')"))
     assert isinstance(await routines.replay(routines.written(EACH_UNPAID), patience=0.5), SessionDone)
     site.routes["/2"] = Answer(status=503)
     site.page(drawn_bills("fetch('/2')"))
@@ -164,7 +164,7 @@ async def test_a_column_is_known_by_its_index_when_it_has_been_moved(routines, s
 
 
 @pytest.mark.parametrize(
-    ("other", "fetched"), [("?account=2", 2), ("?account=1#/savings", 2), ("?page=2&account=1&token=x", 1)]
+    ("other", "fetched"), [("?account=2", 2), ("?account=1#/savings", 2), ("?page=2&account=1&csrf=x", 1)]
 )
 async def test_once_tells_accounts_apart_by_the_address_but_not_pages(routines, site, other, fetched):
     site.routes["/file"] = download
@@ -268,3 +268,18 @@ async def test_a_repair_inside_a_loop_stays_a_loop(routines, site, chat):
     assert "# One at a time." in offer.text and offer.text.count("Settle") == 1
     await routines.replay(routines.written(offer.text))
     assert site.told == ["B-1", "B-2"]
+
+
+async def test_for_each_goes_on_past_a_page_with_nothing_to_do(routines, site):
+    site.page(bills(("B-1", "Unpaid"), more="<a href=/2>Next</a>"))
+    site.page("<p>All paid</p><a href=/3>Next</a>", "/2")
+    site.page(bills(("B-5", "Unpaid")), "/3")
+    assert isinstance(await routines.replay(routines.written(EACH_UNPAID), patience=1), SessionDone)
+    assert site.told == ["B-1", "B-5"]
+
+
+async def test_a_word_that_stays_is_the_value_even_if_it_is_loading(routines, site):
+    site.page(table(["Lorry", "State"], [["L-1", "Loading"], ["L-2", "Loading…"]]))
+    step = "  - {read: {role: cell, row: %s, column: State}, as: state, timeout: 0.1}"
+    assert (await routines.replay(routines.written(OPEN + step % "L-1"))).result == "Loading"
+    assert "still reads" in (await routines.replay(routines.written(OPEN + step % "L-2"))).error

@@ -242,9 +242,10 @@ SPLIT_TABLES = {
     "a moved column": "<div role=grid>"
     + grid_row(1, [(1, "a"), (2, "b")], "columnheader")
     + "".join(grid_row(n + 2, [(2, f"b{n}"), (1, f"a{n}")]) for n in range(4)),
-    "a pinned column": "<div role=grid><div>{0}</div><div>{2}</div><div>{1}{3}</div>".format(
-        *pinned_part(1, "a"), *pinned_part(2, "b")
-    ),
+    "a pinned column": """<div role=grid><div style=display:flex>{0}<div>{2}</div></div>
+        <div style=display:flex>{1}{3}</div>""".format(*pinned_part(1, "a"), *pinned_part(2, "b")),
+    "row indexes that start again": "<table><thead><tr aria-rowindex=1><th>a<th>b"
+    + "".join(f"{'<tbody>' * (1 - n % 2)}<tr aria-rowindex={n % 2 + 1}><td>a{n}<td>b{n}" for n in range(4)),
     "headings in a distant table": under_headings(
         "<div>" * 4
         + "<table><tr aria-hidden=true><th><th>"
@@ -265,7 +266,13 @@ async def test_each_cell_comes_under_its_own_heading(hands, kind):
 
 
 async def test_columns_that_are_not_drawn_are_owned_up_to(hands):
-    await hands.open(SPLIT_TABLES["a moved column"].replace("role=grid>", "role=grid aria-colcount=5>"))
+    grid = SPLIT_TABLES["a moved column"].replace(
+        "role=grid>", "role=grid aria-colcount=5 style=overflow:auto>"
+    )
+    await hands.open(grid)
+    await collect(hands, text="b2")
+    assert "note:" not in hands.last.text  # the user may have hidden them
+    await hands.open(grid + "<style>[role=row] { width: 4000px }</style>")
     await collect(hands, text="b2")
     assert "does not draw were left out: 3" in hands.last.text
 
@@ -279,3 +286,13 @@ async def test_a_virtualised_list_that_hides_its_overflow(hands):
         </script>""")
     assert "Post 8" in await hands("scroll", direction="down")
     assert await collect(hands, text="Post 8") == [{"title": f"Post {n}"} for n in range(50)]
+
+
+async def test_cards_do_not_take_the_headings_of_another_table(hands):
+    cards = "".join(
+        f"<div class=line><p class=author>Ann {n}</p><p class=date>May {n}</p></div>" for n in range(4)
+    )
+    await hands.open(
+        under_headings(f"<div>{cards}</div>").replace("</table>", "<tbody><tr><td>1<td>2</table>")
+    )
+    assert (await collect(hands, text="Ann 2"))[0] == {"author": "Ann 0", "date": "May 0"}

@@ -12,10 +12,9 @@ from ..tables import column_key, read_table
 
 MATCHES = ("contains", "exact", "regex")
 _COLUMNS = ("task", "expected", "match", "url")
-_IN_A_WORD = r"[^\W_\u0e00-\u0eff\u2e80-\ud7af]"
-"""Thai, Chinese, Japanese and Korean show no edge of a word."""
-_PRICE = re.compile(r"(?<![\d.])\d+\.\d\d?(?!\.?\d)")
-"""24.90 is 24.9. Three digits after a point may be thousands."""
+_IN_A_WORD = r"[^\W_\u0590-\u06ff\u0e00-\u0eff\u2e80-\ud7af]"
+"""Hebrew, Arabic, Thai, Chinese, Japanese and Korean join words to their neighbours."""
+_NO_CENTS = re.compile(r"(?<=\d)\.00(?!\.?\d)")
 
 
 def read_tasks(file: Path, sheet: str | None = None, encoding: str | None = None) -> list[dict[str, str]]:
@@ -52,14 +51,14 @@ def is_right(answer: str, expected: str, match: str) -> bool:
         return answer.rstrip(".") == expected.rstrip(".")
     # 42 is not in 142, -42, 4.42 or 42.5, and `no` is not in `not`.
     before = rf"(?<!{_IN_A_WORD})(?<!\d[.,])" if re.match(f"-?{_IN_A_WORD}", expected) else ""
-    before += r"(?<!(?<!\w)-)(?<!(?<!\w)-[$€£])" if expected[0].isdigit() else ""
+    before += r"(?<!(?<![\w%€])-)(?<!(?<!\w)-[$€£])" if expected[0].isdigit() else ""
     after = rf"(?!{_IN_A_WORD}|[.,]\d)" if re.search(f"{_IN_A_WORD}$", expected) else ""
     return re.search(before + re.escape(expected) + after, answer) is not None
 
 
 def _plain(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).replace("\u2212", "-").casefold().split())
-    return _PRICE.sub(lambda at: at[0].rstrip("0").rstrip("."), text)
+    return _NO_CENTS.sub("", text)
 
 
 class AnswerJobs(Jobs):

@@ -140,7 +140,7 @@ def _line_fault(cells: Sequence[str], names: Sequence[str], used: Sequence[int])
             "Put quotes around a value that holds the separator, or name the extra column."
         )
     first, *others = filter(None, cells)
-    if _TOTALS.fullmatch(first) and all(cell[0] in "#=" or re.search(r"\d", cell) for cell in others):
+    if _TOTALS.fullmatch(first) and (not others or any(re.search(r"^[#=]|\d", cell) for cell in others)):
         return "looks like a line of totals. Delete it."
     if used and not any(cells[place] for place in used if place < len(cells)):
         wanted = " or ".join(quoted(names[place]) for place in used)

@@ -70,34 +70,39 @@ class _ScriptedList:
     async def _take(self, option: Json, *, was_shown: bool) -> None:
         if option["chosen"] and option["several"]:
             return
-        await self._click(option)
+        await self._click(option["ref"])
         if option["chosen"]:
             # Many lists take several choices without saying so. There, that click took one back.
             [now] = await self._held(option["label"])
             if not now["shown"] and (was_shown or (now["chosen"] is False and self.kind == "scripted")):
-                await self._click(await self._find(option["label"]))
+                await self._click((await self._find(option["label"]))["ref"])
 
     async def _drop(self, label: str, beside: str) -> None:
         old, new = await self._held(label, beside)
-        if (old["chosen"] and new["chosen"]) or (old["shown"] and new["shown"]):
-            option = await self._find(label)
-            if option["chosen"]:
-                await self._click(option)
+        if (old["chosen"] and new["chosen"]) or (old["chip"] and old["chip"] == new["chip"]):
+            option = await self._offered(label)
+            if option["chosen"] and option["several"]:
+                await self._click(option["ref"])
 
     async def _held(self, *labels: str) -> list[Json]:
         return list(await self.world.call("choicesHeld", self.ref, labels))
 
-    async def _click(self, option: Json) -> None:
-        await self.step.click(option["ref"])
+    async def _click(self, ref: str) -> None:
+        await self.step.click(ref)
         await self.step.settle()
 
-    async def _find(self, value: str) -> Json:
-        """Open the list if it is closed, then search it or scroll through it."""
-        call, ref = self.world.call, self.ref
-        option: Json = await call("findOption", ref, value)
+    async def _offered(self, value: str) -> Json:
+        """Opens the list if it is closed."""
+        option: Json = await self.world.call("findOption", self.ref, value)
         if not (option["ref"] or option["isOpen"]):
-            await self._click({"ref": await call("freshRef", ref)})
-            option = await call("findOption", ref, value)
+            await self._click(await self.world.call("freshRef", self.ref))
+            option = await self.world.call("findOption", self.ref, value)
+        return option
+
+    async def _find(self, value: str) -> Json:
+        """Searches the list, or scrolls through it, if it does not offer the value at once."""
+        call, ref = self.world.call, self.ref
+        option = await self._offered(value)
         if not option["ref"] and (
             search := await call("freshRef" if self.kind == "searchable" else "searchBoxOf", ref)
         ):

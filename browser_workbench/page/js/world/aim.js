@@ -28,9 +28,9 @@ function surfaceOf(element) {
 
 /** In a wide row of a list or tree, often only the words listen. */
 function wordedPart(element) {
-  const [first] = /^(option|treeitem)$/.test(roleOf(element)) ? textsOf(element, 1) : [];
-  const isWorded = (each) => isActionable(each) && !isControl(each) && textsOf(each, 1)[0] === first;
-  return (first && [...element.querySelectorAll("*")].slice(0, 30).find(isWorded)) || element;
+  const said = /^(option|treeitem)$/.test(roleOf(element)) && textsOf(element, 5).join();
+  const isWorded = (each) => isActionable(each) && !isControl(each) && textsOf(each, 5).join() === said;
+  return (said && [...element.querySelectorAll("*")].slice(0, 30).find(isWorded)) || element;
 }
 
 function* boxesOf(element) {

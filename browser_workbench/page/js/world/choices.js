@@ -34,14 +34,14 @@ function noSuchOption(value, labels) {
 
 /** The scripted list that is drawn in place of a native one. */
 function widgetFor(select) {
-  if (!isTucked(select)) return null;
+  if (!isTucked(select) && styleOf(select).pointerEvents !== "none") return null;
   const inside = (root) => (root ? [root, ...root.querySelectorAll("[role=combobox]")] : []);
   const near = [...[...lineage(select)].slice(1, 3), ...inside(select.nextElementSibling)];
   return near.find((each) => each.localName !== "select" && roleOf(each) === "combobox" && isShown(each)) ?? null;
 }
 
-/** The labels that a list shows while it is closed: its value, or a chip for each choice. */
-function faceOf(list) {
+/** The runs of text in the small widget around a list. */
+function runsAround(list) {
   if (!list?.isConnected) return [];
   const isOwn = (each) => each !== document.body && boxOf(each).height <= WIDGET_HEIGHT && each.querySelectorAll("[role=combobox]").length <= 1;
   const around = [...lineage(list)].slice(1, 6);
@@ -49,7 +49,12 @@ function faceOf(list) {
   const widget = around.slice(0, outside < 0 ? around.length : outside).at(-1) ?? list;
   const popup = popupOf(list);
   const isOffer = (each) => holdsValue(each) || each === popup || (each !== list && OPTION_ROLES.test(roleOf(each)) && !isChosen(each));
-  const texts = [shownValue(list), ...textsOf(widget, 100, isOffer)];
+  return runsIn(widget, 100, isOffer);
+}
+
+/** The labels that a list shows while it is closed: its value, or a chip for each choice. */
+function faceOf(list) {
+  const texts = list?.isConnected ? [shownValue(list), ...runsAround(list).map((run) => run.text)] : [];
   return texts.flatMap((text) => [text, ...text.split(", ")]).map(foldLabel);
 }
 
@@ -128,25 +133,29 @@ expose({
     const list = listOf(ref);
     const options = offeredOptions(list);
     const option = optionCalled(options, value);
+    const alike = options.filter((each) => option && roleOf(each) === roleOf(option));
     touched = new Map(); // the list that we opened is no message
     return {
       ref: option && refOf(option),
       label: option && optionLabel(option),
       chosen: option && isChosen(option),
-      several: takesSeveral(options),
-      others: options.filter((each) => each !== option && isChosen(each)).map(optionLabel),
+      several: takesSeveral(alike),
+      // A menu's ticks are settings, each with a meaning of its own.
+      others: alike.filter((each) => each !== option && isChosen(each) && !roleOf(each).startsWith("menu")).map(optionLabel),
       isOpen: list?.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0,
       complaint: noSuchOption(value, options.map(optionLabel)).message,
     };
   },
-  /** For each label, what its option says if that is still drawn, and whether the closed list shows it. */
+  /** For each label, what its option says if that is still drawn, whether the closed list shows it, and in what kind of chip. */
   choicesHeld(ref, labels) {
     const list = listOf(ref);
     const options = list?.isConnected && list.ariaExpanded !== "false" ? offeredOptions(list) : [];
     const face = options.some((each) => holds(list, each)) ? [] : faceOf(list);
     return labels.map((label) => {
       const option = options.find((each) => optionLabel(each) === label);
-      return { chosen: option ? isChosen(option) : null, shown: face.includes(foldLabel(label)) };
+      const holder = face.length > 0 && runsAround(list).find((run) => run.text === label)?.holder;
+      const chip = holder ? `${holder.localName}.${holder.className}` : null;
+      return { chosen: option ? isChosen(option) : null, shown: face.includes(foldLabel(label)), chip };
     });
   },
   /** A list that shows its choice as its name has a new ref after each one. */

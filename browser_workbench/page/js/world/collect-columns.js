@@ -23,7 +23,8 @@ const rowsByIndex = measured((grid) => {
 function partsOfRow(row) {
   const grid = row.ariaRowIndex && gridOf(row);
   const parts = (grid && rowsByIndex(grid).get(row.ariaRowIndex)) || [];
-  return parts.includes(row) && new Set(parts.map(parentOf)).size === parts.length ? parts : [row];
+  const level = parts.length > 1 ? parts.filter((part) => Math.abs(boxOf(part).top - boxOf(row).top) < 2) : [];
+  return level.includes(row) && new Set(level.map(parentOf)).size === level.length ? level : [row];
 }
 
 /** Each row's cells by column, with a spanning cell in every place that it covers. */
@@ -59,6 +60,13 @@ const headingsInside = measured((holder) => {
   return Array.from(grid.at(-1) ?? [], (_, x) => [...new Set(grid.map((line) => said(line[x])))].join(" ").trim());
 });
 
+/** How many columns a grid declares, and draws only when it is scrolled sideways. */
+function undrawnColumns(row) {
+  const grid = isTableRow(row) && gridOf(row);
+  if (!grid || !closest(parentOf(row), (each) => holds(grid, each) && each.scrollWidth > each.clientWidth + 4)) return 0;
+  return Math.max(0, Number(grid.ariaColCount) - spannedGrid([row])[0].filter(Boolean).length) || 0;
+}
+
 /** Null for a card. A row of plain boxes is a table's row if headings stand right over them. */
 function headingsOver(row) {
   const table = isTableRow(row) && gridOf(row);
@@ -68,7 +76,8 @@ function headingsOver(row) {
   const outer = around.find((each) => headingCells(each).length);
   const [above, cells] = [headingCells(outer), table ? spannedGrid([row])[0] : drawnChildren(row)];
   const isUnder = (cell, x) => Math.abs(boxOf(cell).left - boxOf(above[x]).left) < 3 && boxOf(cell).width > 0;
-  const linesUp = cells.length > 1 && [0, 1].includes(above.length - cells.length) && cells.every(isUnder);
+  const headsNothing = above.length > 0 && ![...(gridOf(above[0])?.querySelectorAll("tr, [role=row]") ?? [])].some(isDataRow);
+  const linesUp = headsNothing && cells.length > 1 && [0, 1].includes(above.length - cells.length) && cells.every(isUnder);
   const isBeside = !!table && around.indexOf(outer) < 3 && above.length === cells.length;
   return outer && (linesUp || isBeside) ? headingsInside(outer).slice(0, cells.length) : table ? [] : null;
 }

@@ -70,8 +70,7 @@ expose({
     if (!row) return null;
     const pattern = patternFor(row, alone);
     harvest = null;
-    const undrawn = isTableRow(row) ? Number(gridOf(row)?.ariaColCount) - headingCells(gridOf(row)).length : 0;
-    return { pattern, anchor: anchorOf(row, pattern), first: textsOf(row, 1)[0] ?? "", undrawn: undrawn > 0 ? undrawn : 0 };
+    return { pattern, anchor: anchorOf(row, pattern), first: textsOf(row, 1)[0] ?? "", undrawn: undrawnColumns(row) };
   },
   /** The rows that have not been given yet, a batch at a time. `turn` counts the paging clicks. */
   takeRows(pattern, turn) {
