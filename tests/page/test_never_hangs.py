@@ -32,6 +32,12 @@ async def test_a_loop_that_starts_again(hands, site):
     await assert_goes_on(hands)
 
 
+@pytest.mark.parametrize("loop", ["for (;;);", "setInterval(() => { for (;;); })"])
+async def test_a_loop_that_starts_as_the_page_is_left(hands, site, loop):
+    await hands.open(f"<script>onbeforeunload = () => {{ {loop} }}</script>", next="<h1>Alive</h1>")
+    assert 'heading "Alive"' in await hands("navigate", url=site.url + "/next?delay=300")
+
+
 async def test_a_stuck_frame_does_not_stop_its_page(hands, site):
     await hands.open(
         '<button onclick=tell(1)>Go</button><iframe src="{other}/stuck"></iframe>',

@@ -8,8 +8,9 @@ from ...protocol.actions import Dialog, Navigate
 from ...protocol.addresses import HISTORY_MOVES, full_url
 from ...protocol.refusals import Refusal
 from ...protocol.text import one_line
-from ..settle import NAVIGATION_S, navigation_fault
+from ..settle import NAVIGATION_S, await_navigation, navigation_fault
 from ..step import Step
+from ..tab import Tab
 from .registry import handles
 
 _PROBE_S = 1.0
@@ -27,6 +28,18 @@ async def navigate(step: Step, action: Navigate) -> None:
         step.summary = "Reloaded the page" if url == "reload" else f"Went {url}"
         await _move_in_history(step, url)
     else:
+        await _go_past_a_stuck_page(step, url)
+
+
+async def _go_past_a_stuck_page(step: Step, url: str) -> None:
+    """A page that hangs just as it is being left keeps the next one from coming, like a slow server."""
+    try:
+        await go_to(step, url)
+        await await_navigation(step.tab)
+    except Refusal as refusal:
+        if refusal.code != "timeout" or await _answers(step.tab, 3 * _PROBE_S):
+            raise
+        await _replace_tab(step)
         await go_to(step, url)
 
 
@@ -66,17 +79,28 @@ async def _get_a_working_tab(step: Step) -> str | None:
             await tab.session.send("Page.stopLoading")
             tab.main.stop_navigating()
         for _ in range(2):
-            with suppress(CdpTimeout):
-                await tab.race(tab.session.send("Runtime.evaluate", {"expression": "0"}, deadline=_PROBE_S))
+            if await _answers(tab, _PROBE_S):
                 return None
             await tab.unstick()
+    await _replace_tab(step)
+    return tab.main.url
+
+
+async def _answers(tab: Tab, seconds: float) -> bool:
+    with suppress(CdpTimeout):
+        await tab.race(tab.session.send("Runtime.evaluate", {"expression": "0"}, deadline=seconds))
+        return True
+    return False
+
+
+async def _replace_tab(step: Step) -> None:
+    tab, page = step.tab, step.page
     step.tab = await page.open_tab()
     if not tab.closed:
         await page.tenancy.close_tab(tab.target_id)
     step.notes.append(
         f"the earlier tab was lost, so this is a new one [tab={page.name_of(step.tab.target_id)}]"
     )
-    return tab.main.url
 
 
 async def _move_in_history(step: Step, move: str) -> None:
