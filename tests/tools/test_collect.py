@@ -288,6 +288,14 @@ async def test_a_virtualised_list_that_hides_its_overflow(hands):
     assert await collect(hands, text="Post 8") == [{"title": f"Post {n}"} for n in range(50)]
 
 
+async def test_a_column_called_more_turns_no_page(hands, site):
+    await hands.open(
+        order_table(range(4)).replace("<th>", "<th><button onclick=tell(1)>More</button><th hidden>", 1)
+    )
+    await collect(hands)
+    assert site.told == []
+
+
 async def test_cards_do_not_take_the_headings_of_another_table(hands):
     cards = "".join(
         f"<div class=line><p class=author>Ann {n}</p><p class=date>May {n}</p></div>" for n in range(4)

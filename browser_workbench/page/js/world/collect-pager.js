@@ -49,7 +49,7 @@ function pagerOf(rows, wanted) {
   const skipped = new Set(rows);
   const found = [];
   const search = (element) => {
-    if (skipped.has(element) || isGone(element)) return;
+    if (skipped.has(element) || isGone(element) || roleOf(element) === "columnheader") return;
     const isShort = element.childElementCount < 6 && element.textContent.trim().length < 60;
     const rank = isShort && isA(element, PAGER_CONTROLS) && isActionable(element) ? pagerRank(element, wanted) : null;
     const earlier = found.length;
