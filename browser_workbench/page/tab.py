@@ -44,6 +44,8 @@ class Tab:
         """`main.documents` when the model last got a snapshot."""
         self.attached_late = False
         """Its first document ran before our early script could."""
+        self.late_sessions: set[Session] = set()
+        """The same, of frames that the browser does not hold back for us, such as sandboxed inline ones."""
         self.intercepts_choosers = True
         self._painters = 0
         self._news: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -200,8 +202,11 @@ class Tab:
     def _learn(self, session: Session, answer: Json) -> None:
         tree = answer.get("frameTree", answer)
         frame = self._frame(session, tree["frame"]["id"])
-        if not frame.documents:
-            told = tree["frame"]
+        told = tree["frame"]
+        if frame.loader == told["loaderId"]:  # its document came before we listened to its new process
+            self._committed(session, tree)
+            self.announce()
+        elif not frame.documents:
             frame.unreachable = told.get("unreachableUrl")
             frame.url = frame.unreachable or told["url"] + told.get("urlFragment", "")
         for child in tree.get("childFrames", ()):
@@ -217,6 +222,9 @@ class Tab:
         if kind == "iframe":
             frame = self._frame(child, event["targetInfo"]["targetId"])
             frame.session, frame.world = child, None
+            if not event["waitingForDebugger"]:
+                self.late_sessions.add(child)
+                child.on("detached", lambda _: self.late_sessions.discard(child))
             self._watch(child)
             self.announce()
         elif is_held_to_rules:

@@ -45,7 +45,7 @@ class World:
                 script = {"expression": world_script(), "contextId": world._context_id}
                 world.session.send("Runtime.evaluate", script)
                 await world._start(deadline)
-            if tab.attached_late:
+            if tab.attached_late or frame.session in tab.late_sessions:
                 await world._learn_listeners()
             frame.world = frame.world or world
         return frame.world

@@ -1,13 +1,16 @@
+import asyncio
 import io
 
 import pytest
 from PIL import Image
 
+from browser_workbench.page.tab import Tab
 from browser_workbench.runtime.hosted import HostedSession
 from browser_workbench.runtime.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.hands import Hands
 from tests.support.snapshots import ref_in
+from tests.support.waiting import until
 
 GO = '<button onclick="tell(event.isTrusted)">Go</button>'
 FAR = '<div style="height:3000px"></div>'
@@ -56,6 +59,25 @@ async def test_a_click_reaches_its_element(hands, site, kind):
     assert reply.startswith("ok"), reply
     site.wait_until_told()
     assert site.told == [True]
+
+
+async def test_a_frame_that_loaded_before_it_was_watched_can_be_worked(hands, site, monkeypatch):
+    attached, watched = Tab._child_attached, []
+
+    async def attach_once_loaded(*given):
+        await until(lambda: site.told)
+        attached(*given)
+
+    monkeypatch.setattr(
+        Tab, "_child_attached", lambda *given: watched.append(asyncio.create_task(attach_once_loaded(*given)))
+    )
+    await hands.open("""<script>onmessage = (e) => tell(e.data); onload = () => tell('loaded')</script>
+        <iframe sandbox=allow-scripts srcdoc="<div id=go>Go</div>
+        <script>go.addEventListener('click', () => parent.postMessage('clicked', '*'))</script>"></iframe>""")
+    await watched[0]
+    assert (await hands.on("Go")).startswith("ok")
+    site.wait_until_told(2)
+    assert site.told == ["loaded", "clicked"]
 
 
 CHANGES = {
