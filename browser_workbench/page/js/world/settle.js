@@ -1,3 +1,4 @@
+// @ts-check
 // Waiting for what the action caused, and for nothing else.
 
 const POLL_MS = 4;
@@ -36,6 +37,7 @@ async function until(condition, deadline) {
   while (!condition() && performance.now() < deadline) await sleep(POLL_MS);
 }
 
+/** @returns {Promise<void>} */
 function untilState(reached, deadline) {
   return new Promise((resolve) => {
     const check = () => reached() && resolve();
@@ -73,7 +75,7 @@ expose({
     expectsDownload = false;
     if (callsBegun !== thisCall) return settled; // given up on, as when a dialog opened
     refresh();
-    return { ...settled, ...(typingInto && { typed: typedValue() }), ...(withChanges && { changes: changesAhead() }) };
+    return { ...settled, ...(typingInto ? { typed: typedValue() } : {}), ...(withChanges && { changes: changesAhead() }) };
   },
   /** A person's pause between keys: long enough for a short timer, not for a search. */
   breathe: () => until(() => !workStatus().pending, performance.now() + 120).then(nextTask),
