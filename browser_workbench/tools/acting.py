@@ -5,7 +5,6 @@ from functools import partial
 
 from ..page.actions import perform
 from ..page.driver import PageDriver
-from ..page.step import Field
 from ..policy.guard import WEB, blocked
 from ..policy.restrictions import site_of
 from ..protocol.actions import Arguments, Navigate, Tabs, Upload
@@ -16,6 +15,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..protocol.text import one_line
 from .consent import check_consent
+from .passwords import reveal
 from .tool import ToolContext
 
 _MOST_NEW_SITES = 5
@@ -61,7 +61,7 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
     elif not isinstance(action, Navigate):
         await check_shown(context, page)
         await check_consent(context, page, action)
-    reply = await perform(page, action, partial(_reveal, context))
+    reply = await perform(page, action, partial(reveal, context))
     if not (isinstance(action, Tabs) and action.action in ("list", "close", "release")):
         await check_shown(context, page)
     return await _after_stops(context, page, reply)
@@ -105,9 +105,3 @@ async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> N
             await context.person.approve("claim", f"Take over the tab “{one_line(tab.title)}”\n{tab.url}")
             if scheme_of(tab.url) in WEB:
                 guard.memory.sites.add(site_of(host_of(tab.url)))
-
-
-async def _reveal(context: ToolContext, text: str, field: Field) -> str:
-    filled = await context.guard.vault.fill(text, field.origin, password=field.password)
-    context.guard.memory.typed_a_secret |= filled != text
-    return filled
