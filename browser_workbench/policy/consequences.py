@@ -2,6 +2,9 @@
 
 import re
 
+from ..protocol.controls import Control
+from ..protocol.text import one_line
+
 _VERBS = (
     "pay|buy|purchase|donate|transfer|withdraw|subscribe|book now|order now|reserve now|place (?:a |your |my )?(?:order|bid)"
     "|(?:confirm|complete|submit|make|authori[sz]e) (?:\\w+ ){0,2}(?:order|purchase|payment|booking|transfer)"
@@ -21,3 +24,13 @@ _LONGEST_LABEL = 12
 
 def is_irreversible(words: str) -> bool:
     return bool(_IRREVERSIBLE.search(" ".join(re.sub("[_-]", " ", words).split()[:_LONGEST_LABEL])))
+
+
+def consequence_of(control: Control) -> str | None:
+    """None if the control is harmless, otherwise a phrase for the person who is asked."""
+    if re.fullmatch("textbox|searchbox|combobox|checkbox|radio|tab", control.role):
+        return None
+    is_plain_yes = re.fullmatch(r"(?i)(yes|ok|okay|confirm|continue|proceed)\b.{0,20}", control.name)
+    said = [control.name or control.hint, *([control.section] if is_plain_yes else [])]
+    words = next(filter(is_irreversible, said), None)
+    return None if words is None else f"may pay, send or delete: “{one_line(words)}”"
