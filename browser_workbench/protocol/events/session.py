@@ -38,7 +38,7 @@ class SessionDone(Payload):
 class SessionFailed(Payload):
     type = "session.failed"
     error: str
-    reason: Literal["error", "setup", "limit", "gave_up", "interrupted"] = "error"
+    reason: Literal["error", "setup", "limit", "gave_up", "interrupted", "outcome_unknown"] = "error"
 
 
 class SessionCancelled(Payload):
