@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from ..cdp import CdpError, Connection, Disconnected, Json, Session
+from ..protocol.background import logged
 from ..protocol.refusals import Refusal
 
 VIEWPORT = (1280, 720)
@@ -95,7 +96,7 @@ class Browser:
         try:
             yield await self.connection.attach(target_id)
         finally:
-            with suppress(CdpError):
+            with logged("Closing a tab", CdpError), suppress(Disconnected):
                 await self.root.send("Target.closeTarget", {"targetId": target_id})
             self.own_tabs.discard(target_id)
 

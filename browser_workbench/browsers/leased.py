@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ..cdp import CdpError, Json
+from ..cdp import CdpError, Disconnected, Json
+from ..protocol.background import in_background, logged
 from ..protocol.errors import WorkbenchError
 from ..protocol.refusals import Refusal
 from ..store.database import now_ms
@@ -112,7 +113,7 @@ class LeasedTenancy(Tenancy):
 
     async def work(self) -> None:
         await self._renew(working=True)
-        self._renewing = self._renewing or asyncio.create_task(self._keep_renewing())
+        self._renewing = self._renewing or in_background("Renewing leases", self._keep_renewing())
 
     async def rest(self) -> None:
         """The run has ended. The leases run out, and meanwhile bar no claim."""
@@ -133,7 +134,7 @@ class LeasedTenancy(Tenancy):
         self._stop_renewing()
         await self._renew()
         # Without a connection the tabs stay as they are, for the session to retake or a sweep to close.
-        with suppress(CdpError):
+        with logged("Closing a task's tabs", CdpError), suppress(Disconnected):
             await _reclaim(self.browser, self._leases, await self._own(), keep_page=keep_page)
         await self._renew(
             working=False, expires_ms=now_ms() + (0 if self.browser.connected else round(self._term_s * 1000))
@@ -146,7 +147,7 @@ class LeasedTenancy(Tenancy):
     def _adopt(self, target: Json) -> None:
         taking = self._take(target["targetId"], target["url"], opened=not self.resting)
         for work in (taking, *([self._focus.restore()] if self._focus else [])):
-            self._adopting.add(task := asyncio.create_task(work))
+            self._adopting.add(task := in_background("Adopting a popup", work))
             task.add_done_callback(self._adopting.discard)
         super()._adopt(target)
 
@@ -180,7 +181,7 @@ class LeasedTenancy(Tenancy):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), self._term_s / 3)
             self._news.clear()
-            with suppress(WorkbenchError):
+            with logged("Renewing leases", WorkbenchError):
                 await self._renew()
 
     def _stop_renewing(self) -> None:
@@ -225,7 +226,7 @@ async def _reclaim(browser: Browser, leases: Leases, ended: Iterable[Lease], *, 
         # Closing the last tab would end a browser that is not ours to end.
         may_close = lease.opened and untouched and (browser.is_ours or len(urls) - closed > 1)
         if await leases.drop(lease.epoch, [lease.target_id]) and may_close:
-            with suppress(CdpError):
+            with logged("Closing a tab", CdpError), suppress(Disconnected):
                 await browser.root.send("Target.closeTarget", {"targetId": lease.target_id})
                 closed += 1
     return closed

@@ -1,5 +1,6 @@
 """Scratch folders of managed browsers, and clearing those whose process died without doing so."""
 
+import logging
 import shutil
 import tempfile
 from contextlib import suppress
@@ -8,6 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 _PREFIX = "browser-workbench-chromium-"
+
+log = logging.getLogger(__name__)
 
 
 class Scratch:
@@ -22,7 +25,7 @@ class Scratch:
     def remove(self) -> None:
         with suppress(OSError):
             self._lock.release()
-        shutil.rmtree(self.path, ignore_errors=True)
+        _remove(self.path)
 
 
 def abandoned_scratches() -> list[Path]:
@@ -38,8 +41,14 @@ def sweep_scratches() -> int:
     found = abandoned_scratches()
     for scratch in found:
         end_processes_of(scratch)
-        shutil.rmtree(scratch, ignore_errors=True)
+        _remove(scratch)
     return len(found)
+
+
+def _remove(scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)  # the browser's shell may be removing it too
+    if scratch.exists():
+        log.warning("Could not remove %s", scratch)
 
 
 def end_processes_of(scratch: Path) -> None:

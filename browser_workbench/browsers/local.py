@@ -9,8 +9,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from ..cdp import CdpError, Json
+from ..cdp import CdpError, Disconnected, Json
 from ..policy.environment import child_environment
+from ..protocol.background import logged
 from ..protocol.events.browser import BrowserNotice
 from .browser import PAGES_ONLY, Browser, evaluate
 from .discovery import Installation, chosen_profile
@@ -159,7 +160,7 @@ class LocalChrome(AttachedBrowser):
                 stop()
 
     async def close(self) -> None:
-        with suppress(CdpError):
+        with logged("Closing our own tabs", CdpError), suppress(Disconnected):
             anchors, self.own_tabs = self.own_tabs, set()
             pages = await self.pages() if anchors else []
             idle = [page for page in pages if page["targetId"] in anchors and page["url"] == "about:blank"]

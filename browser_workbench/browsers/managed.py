@@ -1,6 +1,7 @@
 """A Chromium that we start, with a throwaway profile or a lasting one."""
 
 import asyncio
+import logging
 import os
 import shutil
 import sys
@@ -9,6 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ..cdp import CdpError, Connection, Json, Session
+from ..protocol.background import logged
 from ..protocol.errors import UsageError
 from ..protocol.options.browser import BrowserOptions
 from ..protocol.text import one_line
@@ -55,6 +57,8 @@ _NO_DISPLAY = (
 )
 _EXIT_PATIENCE_S = 5
 _VISITED = "visited-origins.txt"
+
+log = logging.getLogger(__name__)
 
 
 class ManagedBrowser(Browser):
@@ -160,7 +164,7 @@ class ManagedBrowser(Browser):
 
     async def close(self) -> None:
         if self.shares_profile:
-            with suppress(OSError):
+            with logged("Noting a profile's sites", OSError):
                 (self._launcher.data_folder / _VISITED).write_text("\n".join(self.origins), encoding="utf-8")
         if self._launcher.address:  # a pipe's end is enough to end its browser
             with suppress(CdpError):
@@ -170,6 +174,7 @@ class ManagedBrowser(Browser):
             # A lasting profile is still being written.
             await asyncio.wait_for(self.process.wait(), _EXIT_PATIENCE_S * (4 if self.shares_profile else 1))
         except TimeoutError:
+            log.warning("Chromium did not exit when asked, so it was killed")
             self._launcher.kill()
             await self.process.wait()
         self._held.close()

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from ..cdp import CdpError, CdpTimeout, Connection, Json
 from ..cdp.transports import WebSocketTransport
+from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 from ..protocol.text import one_line
 from . import transfer
@@ -29,7 +30,7 @@ class AttachedBrowser(Browser):
         agent = version.get("userAgent", "")
         super().__init__(connection, label, is_mac="Macintosh" in agent, headless="Headless" in agent)
         self.is_windows = "Windows" in agent
-        self._pulse = asyncio.create_task(self._watch_for_silence())
+        self._pulse = in_background("Watching the connection", self._watch_for_silence())
 
     @classmethod
     async def connect(

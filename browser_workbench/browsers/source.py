@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
+from ..protocol.background import in_background, logged
 from ..protocol.events.browser import BrowserNotice
 from .browser import Browser
 
@@ -35,8 +35,7 @@ class Source:
     def start(self) -> "asyncio.Task[Browser]":
         earlier = self.current
         if self._opening is None or not (self.is_opening or (earlier and earlier.connected)):
-            self._opening = asyncio.create_task(self._replace(earlier))
-            self._opening.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._opening = in_background("Connecting to a browser", self._replace(earlier))
         return self._opening
 
     async def browser(self, tell: Tell | None = None) -> Browser:
@@ -60,7 +59,7 @@ class Source:
 
     async def _replace(self, earlier: Browser | None) -> Browser:
         if earlier:
-            with suppress(OSError):
+            with logged("Closing a lost browser", OSError):
                 await earlier.close()
         try:
             return await self._open()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..cdp import CdpError, Json
+from ..cdp import CdpError, Disconnected, Json
+from ..protocol.background import logged
 from ..protocol.refusals import Refusal
 from .browser import PAGES_ONLY, VIEWPORT, Browser
 
@@ -106,7 +107,7 @@ class Tenancy:
 
     async def end(self, *, keep_page: bool = False) -> None:
         self._stop()
-        with suppress(CdpError):
+        with logged("Closing a context", CdpError), suppress(Disconnected):
             await self._root.send("Target.disposeBrowserContext", {"browserContextId": self.context_id})
 
     def _stop(self) -> None:

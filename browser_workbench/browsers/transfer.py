@@ -11,7 +11,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..cdp import CdpError, Json, Session
+from ..cdp import CdpError, Disconnected, Json, Session
+from ..protocol.background import logged
 from ..protocol.errors import WorkbenchError
 from ..protocol.refusals import Refusal
 from .browser import Browser, evaluate
@@ -94,5 +95,5 @@ async def _courier(browser: Browser) -> AsyncIterator[tuple[Json, Session]]:
         async with browser.helper_tab(context["browserContextId"]) as tab:
             yield context, tab
     finally:
-        with suppress(CdpError):
+        with logged("Closing a context", CdpError), suppress(Disconnected):
             await browser.root.send("Target.disposeBrowserContext", context)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..protocol.background import in_background
 from .transports import Transport
 
 Json = dict[str, Any]
@@ -72,7 +73,7 @@ class Connection:
         self._ids = itertools.count(1)
         self._pending: dict[int, _Pending] = {}
         self._sessions: dict[str | None, Session] = {None: self.browser}
-        self._reader = asyncio.create_task(self._read())
+        self._reader = in_background("Reading from the browser", self._read())
 
     def session(self, session_id: str) -> Session:
         return self._sessions.setdefault(session_id, Session(self, session_id))
@@ -124,8 +125,8 @@ class Connection:
         try:
             while True:
                 self._handle(json.loads((await self._transport.receive()).decode(errors="replace")))
-        except (OSError, ValueError) as error:
-            log.debug("The connection ended: %s", error)
+        except OSError as error:
+            log.warning("Lost the connection: %s", error)
         finally:
             self._disconnect()
 

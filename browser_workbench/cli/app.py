@@ -5,11 +5,13 @@ import io
 import logging
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
+from ..protocol.error_log import logging_errors
 from ..protocol.errors import WorkbenchError
 from ..protocol.options import RunOptions
 from ..protocol.redaction import RedactingFormatter
@@ -75,6 +77,12 @@ def build(wanted: str = "") -> typer.Typer:
     return app
 
 
+def _state_folder() -> Path:
+    from ..store.folder import default_state_folder  # which loads the whole store
+
+    return default_state_folder()
+
+
 def run_command_line() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe's own code page may lack a result's letters
@@ -82,8 +90,9 @@ def run_command_line() -> None:
     handler = logging.StreamHandler() if debugging else logging.NullHandler()
     handler.setFormatter(RedactingFormatter())
     logging.getLogger().addHandler(handler)
-    try:
-        build(*sys.argv[1:2])(prog_name="browser")
-    except WorkbenchError as error:
-        print(f"browser: {printable(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_status)
+    with logging_errors(_state_folder, whole_process=True):
+        try:
+            build(*sys.argv[1:2])(prog_name="browser")
+        except WorkbenchError as error:
+            print(f"browser: {printable(str(error))}", file=sys.stderr)
+            sys.exit(error.exit_status)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ..browsers.tenancy import Tenancy
 from ..cdp import CdpError
+from ..protocol.background import in_background
 
 
 class Ahead:
@@ -14,7 +15,7 @@ class Ahead:
         self._making: asyncio.Task[Tenancy] | None = None
 
     def start(self) -> None:
-        self._making = self._making or asyncio.create_task(self._make())
+        self._making = self._making or in_background("Opening the first tab", self._make())
 
     async def take(self) -> Tenancy | None:
         """None if nothing usable was made. A caller that is cancelled leaves it for the next."""

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 from ..page.pictures import capture
+from ..protocol.background import in_background
 from ..protocol.events.session import Ending, SessionStarted
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from .runtime import Runtime
@@ -34,7 +35,7 @@ async def picture_of(runtime: Runtime, session_id: str) -> bytes | None:
 
 def start_filming(runtime: Runtime, session_id: str) -> Callable[[], Awaitable[None]]:
     """For a run that nobody watches. Await what it returns once the run has ended, for the last picture."""
-    filming = asyncio.create_task(film(runtime, session_id, lambda *_: None))
+    filming = in_background("Keeping pictures", film(runtime, session_id, lambda *_: None))
     return lambda: asyncio.wait_for(filming, _PATIENCE_S)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +18,7 @@ from ..cdp import CdpError
 from ..models.opening import try_choice
 from ..models.providers import check_choice
 from ..policy.credentials import Credentials
+from ..protocol.error_log import error_log_path
 from ..protocol.errors import WorkbenchError
 from ..protocol.options import RunOptions
 from ..protocol.options.browser import MANAGED
@@ -69,6 +71,7 @@ async def _examine_with(runtime: Runtime, state: Path, given: Given) -> AsyncIte
     yield await _finding("model", _model(options))
     yield await _finding("keyring", asyncio.to_thread(_keyring, state))
     yield await _finding("leftovers", _leftovers(runtime))
+    yield Finding("error log", "ok", _error_log(state))
 
 
 async def _finding(check: str, verdict: Awaitable[Verdict], failing: Level = "problem") -> Finding:
@@ -139,6 +142,14 @@ def _keyring(state: Path) -> Verdict:
             "Install or unlock the system's keyring to keep them there."
         )
     return "ok", keyring.get_keyring().name
+
+
+def _error_log(state: Path) -> str:
+    path = error_log_path(state)
+    try:
+        return f"{path}, last written {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M}"
+    except OSError:
+        return f"{path}, which is made at the first error"
 
 
 async def _leftovers(runtime: Runtime) -> Verdict:

@@ -1,11 +1,10 @@
 """How a helper begins: told what it is, and signed in where its parent is."""
 
-from contextlib import suppress
-
 from ..browsers.addresses import is_web, origin_of
 from ..browsers.storage_state import StorageState
 from ..cdp import CdpError
 from ..page.driver import PageDriver
+from ..protocol.background import logged
 from ..protocol.bundled import prompt
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ContextNote
@@ -25,7 +24,8 @@ class HelperWork(AgentWork):
             self._has_begun = True
             await run.context.journal.record(ContextNote(text=prompt("helper"), topic="helper"))
             if self._logins:
-                with suppress(CdpError, Refusal):  # its first action will meet the fault, and can say so
+                # Its first action will meet the fault, and can say so.
+                with logged("Signing a helper in", CdpError, Refusal):
                     tenancy = (await run.context.driver()).tenancy
                     await self._logins.load(tenancy.browser, tenancy.context_id)
         return await super().__call__(run)
@@ -35,7 +35,7 @@ async def logins_of(driver: PageDriver | None) -> StorageState | None:
     """Cookies, and the local storage of the open sites. Tabs in a shared profile have them already."""
     if driver and driver.tenancy.private:
         origins = [origin_of(tab.main.url) for tab in driver.tabs.values() if is_web(tab.main.url)]
-        with suppress(CdpError, WorkbenchError):
+        with logged("Reading the logins for a helper", CdpError, WorkbenchError):
             found = await StorageState.capture(driver.tenancy.browser, driver.tenancy.context_id, origins)
             return found if found.cookies or found.origins else None
     return None

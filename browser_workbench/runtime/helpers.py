@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from ..agent.limits import cost_left
 from ..models.providers import check_choice
+from ..protocol.background import gather_logged, in_background
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import Ending, SessionStarted
@@ -142,7 +143,7 @@ class Team:
             )
         spawned = HelperSpawned(helper_id=run.session_id, name=name, task=task)
         announced = asyncio.ensure_future(self._journal.record(spawned))
-        followed = asyncio.create_task(self._follow(name, run))
+        followed = in_background("Following a helper", self._follow(name, run))
         self.working[run.session_id] = Working(run, followed)
         self._started.add(run.session_id)
         await announced
@@ -184,4 +185,4 @@ class Team:
         _teams.pop(self._journal.session_id, None)
         if self._starting:
             await asyncio.wait([self._starting])
-        await asyncio.gather(*map(self.dismiss, self._started), return_exceptions=True)
+        await gather_logged("Dismissing a helper", map(self.dismiss, self._started))

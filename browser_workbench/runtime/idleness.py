@@ -4,6 +4,8 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
+from ..protocol.background import in_background
+
 
 class Idleness:
     def __init__(
@@ -20,7 +22,7 @@ class Idleness:
         self._used_at = time.monotonic()
 
     def watch(self) -> None:
-        self._watching = self._watching or asyncio.create_task(self._expire())
+        self._watching = self._watching or in_background("Letting go of an idle browser", self._expire())
 
     def stop_watching(self) -> None:
         if self._watching:

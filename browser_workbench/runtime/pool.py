@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Hashable
-from contextlib import suppress
 
 from ..browsers.browser import Browser
 from ..browsers.choice import choose
@@ -10,6 +9,7 @@ from ..browsers.leftovers import sweep_scratches
 from ..browsers.managed import ManagedSource
 from ..browsers.source import Source, Tell
 from ..page.driver import PageDriver
+from ..protocol.background import gather_logged, in_background, logged
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
@@ -42,7 +42,7 @@ class BrowserPool:
         if self._sweeping is None or (
             self._sweeping.done() and (has_failed_stop or options.browser in CLOUDS)
         ):
-            self._sweeping = asyncio.create_task(self.sweep())
+            self._sweeping = in_background("Clearing up after dead processes", self.sweep())
         if options.browser == "headless" and not options.profile:
             self.source(options).start()
 
@@ -94,7 +94,7 @@ class BrowserPool:
     async def sweep(self) -> list[str]:
         """Clear up after processes that died, and say what was done."""
         told = []
-        with suppress(WorkbenchError):
+        with logged("Clearing up rentals and leases", WorkbenchError):
             if await Rentals(self.store.database).all():
                 from ..browsers.cloud.rented import sweep_rentals
 
@@ -110,12 +110,11 @@ class BrowserPool:
             await asyncio.wait([self._sweeping], timeout=_SWEEP_PATIENCE_S)
             self._sweeping.cancel()
         leaving = [self.release(session_id, keep_page=True) for session_id in self.sessions]
-        await asyncio.gather(*leaving, return_exceptions=True)
-        for outcome in await asyncio.gather(
-            *map(self.close_source, list(self.sources.values())), return_exceptions=True
-        ):
-            if isinstance(outcome, WorkbenchError):
-                raise outcome
+        await gather_logged("Releasing a session's pages", leaving)
+        closing = map(self.close_source, list(self.sources.values()))
+        for error in await gather_logged("Closing a browser", closing):
+            if isinstance(error, WorkbenchError):
+                raise error
 
     async def close_source(self, source: Source) -> None:
         # It leaves the pool first, so that no task joins a browser that is stopping.

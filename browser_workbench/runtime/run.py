@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
+from ..protocol.background import in_background, logged
 from ..protocol.bundled import prompt
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.model import ContextNote
@@ -32,7 +32,7 @@ class Run:
         self._store, self._steerable = self.context.store, steerable
         self._working: asyncio.Future[Ending] | None = None
         self._cancelled = self._was_paused = False
-        self.finished = asyncio.create_task(self._supervise(work))
+        self.finished = in_background("Ending a run", self._supervise(work))
 
     def cancel(self) -> None:
         if not self._cancelled and self._working:
@@ -69,7 +69,7 @@ class Run:
         return "the user paused the run and may have changed the page" if self._was_paused else None
 
     async def _supervise(self, work: Work) -> Ending:
-        watcher = asyncio.create_task(self._watch_mailbox())
+        watcher = in_background("Watching the mailbox", self._watch_mailbox())
         try:
             while True:
                 ending = await self._attempt(work)
@@ -81,7 +81,7 @@ class Run:
         finally:
             watcher.cancel()
             while self.context.closers:
-                with suppress(Exception):
+                with logged("Cleaning up after a run"):
                     await self.context.closers.pop()()
 
     async def _attempt(self, work: Work) -> Ending:
@@ -93,13 +93,16 @@ class Run:
         except asyncio.CancelledError:
             return SessionCancelled()
         except Exception as error:
+            if not self._cancelled:
+                return failure(error)
             # Whatever breaks while work is being torn down, the user asked for a stop.
-            return SessionCancelled() if self._cancelled else failure(error)
+            log.exception("Stopping a run failed")
+            return SessionCancelled()
 
     async def _watch_mailbox(self) -> None:
         while True:
             change = self._store.mailbox.next_letter()
-            with suppress(WorkbenchError):
+            with logged("Reading the mailbox", WorkbenchError):
                 kinds = {letter.kind for letter in await self._store.mailbox.waiting(self.session_id)}
                 if "cancel" in kinds:
                     self.cancel()

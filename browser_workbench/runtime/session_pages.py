@@ -14,6 +14,7 @@ from ..browsers.storage_state import StorageState
 from ..browsers.tenancy import Tenancy
 from ..cdp import CdpError
 from ..page.driver import PageDriver
+from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
@@ -242,7 +243,7 @@ class SessionPages:
         if not tenancy.private:
             self.idleness.stop_watching()
             self.idleness.watch()
-            self._listening = asyncio.create_task(self._tell_of_loss(browser))
+            self._listening = in_background("Watching the connection", self._tell_of_loss(browser))
         return self._driver
 
     async def _wake(self, driver: PageDriver) -> None:

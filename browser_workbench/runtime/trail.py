@@ -1,9 +1,8 @@
 """What a session's log says of its browser: each connection, the page that it is on, and notices."""
 
-from contextlib import suppress
-
 from ..browsers.browser import Browser
 from ..page.tab import Tab
+from ..protocol.background import logged
 from ..protocol.errors import WorkbenchError
 from ..protocol.events import Payload
 from ..protocol.events.browser import (
@@ -55,5 +54,5 @@ class Trail:
         return next((e.payload.url for e in events if isinstance(e.payload, BrowserState)), "")
 
     async def tell(self, state: Condition, text: str) -> None:
-        with suppress(WorkbenchError):  # the session may have been deleted
+        with logged("Recording news of the browser", WorkbenchError):  # the session may have been deleted
             await self._journal.record(BrowserNotice(state=state, text=text))

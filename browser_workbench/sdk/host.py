@@ -5,11 +5,13 @@ from contextlib import AsyncExitStack
 from os import PathLike
 from typing import Any
 
+from ..protocol.error_log import logging_errors
 from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
 from ..protocol.paths import expanded
 from ..runtime.clients import stop
 from ..runtime.runtime import Runtime
+from ..store.folder import default_state_folder
 
 Folder = str | PathLike[str]
 
@@ -29,7 +31,11 @@ class Host:
         self._exits = AsyncExitStack()
 
     async def open(self) -> Runtime:
-        self.runtime = self.runtime or await self._exits.enter_async_context(Runtime.open(self.state))
+        if self.runtime is None:
+            async with AsyncExitStack() as exits:
+                exits.enter_context(logging_errors(lambda: self.state or default_state_folder()))
+                self.runtime = await exits.enter_async_context(Runtime.open(self.state))
+                self._exits = exits.pop_all()
         return self.runtime
 
     async def close(self) -> None:

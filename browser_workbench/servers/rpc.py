@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ..protocol.background import in_background
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.text import one_line
 from ..protocol.validation import explained
@@ -127,7 +128,7 @@ class Peer:
             raise RpcError(PARSE_ERROR, f"The line is not JSON: {one_line(str(error))}") from None
         if isinstance(message, dict) and "method" not in message and message.keys() & {"result", "error"}:
             return self._answered(message)
-        task = asyncio.create_task(self._respond(message, methods))
+        task = in_background("Answering a request", self._respond(message, methods))
         self._working.add(task)
         task.add_done_callback(self._working.discard)
         if isinstance(message, dict) and "id" in message and _is_id(request_id := message["id"]):

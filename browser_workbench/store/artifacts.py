@@ -4,11 +4,13 @@ import asyncio
 import hashlib
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
+from ..protocol.background import logged
 from .database import Database, StoreError, now_ms
 from .tables import artifacts
 
@@ -70,7 +72,8 @@ class Artifacts:
 
         def remove() -> None:
             for session_id in session_ids:
-                shutil.rmtree(self.folder / session_id, ignore_errors=True)
+                with logged("Removing a session's files", OSError), suppress(FileNotFoundError):
+                    shutil.rmtree(self.folder / session_id)
 
         await asyncio.to_thread(remove)
 

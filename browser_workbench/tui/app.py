@@ -97,6 +97,11 @@ class Workbench(App[WorkbenchError]):
             self.main.composer.put(self._typed + self.main.composer.text)
         self.run_worker(self._load())
 
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual ends the app here, and prints the traceback once."""
+        log.error("The workbench crashed", exc_info=getattr(error, "error", error))
+        super()._handle_exception(error)
+
     async def on_unmount(self) -> None:
         await self.closers.aclose()
 
@@ -232,6 +237,7 @@ class Workbench(App[WorkbenchError]):
         try:
             await watch.follow(changed)
         except Exception as error:
+            log.exception("Following a session failed")
             self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
             self.close_session()
 

@@ -9,6 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
+from ..protocol.background import in_background
 from ..protocol.events.browser import BrowserState
 from ..protocol.redaction import redact
 from ..protocol.text import one_line
@@ -98,7 +99,8 @@ class LivePage(PageView):
             self._following = following
             self.workers.cancel_group(self, "follow")
             if session_id:
-                self.run_worker(self._follow(session_id), group="follow", exit_on_error=False)
+                following_page = in_background("Showing the page", self._follow(session_id))
+                self.run_worker(following_page, group="follow", exit_on_error=False)
 
     def _caption(self, session_id: str) -> Content:
         """The task's tabs, if it has several, and the cloud's live link."""

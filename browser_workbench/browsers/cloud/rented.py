@@ -1,6 +1,7 @@
 """A cloud browser that we start, and therefore stop."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...cdp import Json
+from ...protocol.background import in_background, logged
 from ...protocol.errors import WorkbenchError
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import BrowserOptions
@@ -26,6 +28,8 @@ from . import PROVIDERS, Cloud, CloudSession, open_cloud
 START_PATIENCE_S = 180
 _POLL_S = 0.5
 _DOWNLOAD_POLLS = 60
+
+log = logging.getLogger(__name__)
 
 
 class CloudBrowser(AttachedBrowser):
@@ -78,7 +82,7 @@ class CloudSource(Source):
         profile_id = profile_named(name, await cloud.profiles(), cloud.kind).id if name else None
         try:
             # Cancelling the request would lose the id of a browser that starts all the same.
-            self._asking = asyncio.create_task(self._ask(cloud, profile_id))
+            self._asking = in_background("Asking for a cloud browser", self._ask(cloud, profile_id))
             await asyncio.shield(self._asking)
             assert self._rental and self._rental.browser_id
             async with asyncio.timeout(START_PATIENCE_S):
@@ -88,7 +92,8 @@ class CloudSource(Source):
                 raise CloudError(f"{self._name} could not start a browser: {session.error or 'it closed'}.")
             return await self._connect(session)
         except BaseException as error:
-            with suppress(WorkbenchError):  # the first failure is the one to tell; `close` tries again
+            # The first failure is the one to tell, and `close` tries again.
+            with logged("Stopping a cloud browser", WorkbenchError):
                 await self._stop()
             if isinstance(error, CloudError) and error.code == "no_answer" and not cloud.keeps_tags:
                 hint = f"It may have started a browser: see `browser cloud list --browser {cloud.kind}`."
@@ -141,7 +146,6 @@ class CloudSource(Source):
     async def _stop(self) -> None:
         if self._asking:
             await asyncio.wait([self._asking])
-            self._asking.exception()
         if self._rental and self._lock:
             await _stop(self._rental, self._lock, self._store)
             self._rental = None
@@ -164,6 +168,7 @@ async def sweep_rentals(store: Store) -> list[str]:
             await _stop(rental, _lock_of(rental, store), store)
             told.append(f"Stopped a {PROVIDERS[rental.cloud].name} browser that had been left running.")
         except WorkbenchError as error:
+            log.exception("Stopping an abandoned cloud browser failed")
             told.append(str(error))
     return told
 
@@ -196,7 +201,8 @@ async def _stop_if_running(cloud: Cloud, browser_id: str) -> None:
 
 
 async def _forget(rental: Rental, lock: FileLock, store: Store) -> None:
-    with suppress(Exception):  # after a failed close the store is shut, and the next sweep removes the row
+    # After a failed close the store is shut, and the next sweep removes the row.
+    with logged("Forgetting a stopped cloud browser"):
         await Rentals(store.database).remove(rental.tag)
     lock.release()
     with suppress(OSError):

@@ -9,6 +9,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from ...protocol.background import in_background
 from ...protocol.errors import UsageError
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
@@ -54,7 +55,7 @@ class Replay(Surface[None]):
 
     def action_step(self, by: int) -> None:
         self._at = max(0, min(self._at + by, len(self._calls) - 1))
-        self.run_worker(self._show(), exclusive=True, exit_on_error=False)
+        self.run_worker(in_background("Showing a step", self._show()), exclusive=True, exit_on_error=False)
 
     def action_switch(self) -> None:
         self._whole_request = not self._whole_request
