@@ -31,7 +31,7 @@ class _SavedTokens:
             raise UsageError(f"You are not signed in to ChatGPT. {_AGAIN}") from None
 
     async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
-        await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)))
+        await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)), renewal=True)
 
 
 class SignedInProvider(OpenAIChatGPTProvider):
@@ -49,7 +49,7 @@ class SignedInProvider(OpenAIChatGPTProvider):
                 raise
 
 
-async def sign_in(show_url: Callable[[str], object]) -> None:
+async def sign_in(show_url: Callable[[str], object], base_url: str | None) -> None:
     try:
         client_id = (await _SavedTokens().load()).client_id
     except UsageError:
@@ -69,7 +69,7 @@ async def sign_in(show_url: Callable[[str], object]) -> None:
         ) from error
     if not credentials.plan_usage_granted:
         raise WorkbenchError(f"The sign-in did not allow the use of your ChatGPT plan. {_AGAIN}")
-    await _SavedTokens().save(credentials)
+    await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)), base_url)
 
 
 def _host_id() -> str:

@@ -1,14 +1,14 @@
-"""Providers' keys. The environment beats the keyring."""
+"""Providers' keys, each for one server. The environment beats the keyring."""
 
-import os
+import hashlib
 import re
 from pathlib import Path
 from typing import Literal
 
-from ..policy.credentials import Credentials
+from ..policy.credentials import Credentials, OtherEndpoint
 from ..protocol.errors import UsageError
 from ..store.folder import default_state_folder, make_private
-from .providers import Endpoint, Provider, key_cure, provider_named, url_of
+from .providers import PROVIDERS, Endpoint, Provider, key_cure, provider_named, url_of, variable
 
 
 def key_source(name: str) -> Literal["environment", "saved"] | None:
@@ -22,22 +22,28 @@ def marker(name: str) -> Path:
     return default_state_folder() / "providers" / name
 
 
-def save_key(name: str, key: str) -> None:
+def save_key(name: str, key: str, base_url: str | None = None) -> None:
+    """Without an address, here or in the provider's variable, it is for the first server that it is used with."""
     provider = provider_named(name)
     if provider.key_variable is None:
         raise UsageError(f"{provider.label} takes a sign-in, not a key. {key_cure(provider)}")
-    save_credential(name, _cleaned(key, "That key"))
+    save_credential(name, _cleaned(key, "That key"), base_url)
 
 
-def save_credential(name: str, value: str) -> None:
+def save_credential(name: str, value: str, base_url: str | None = None, *, renewal: bool = False) -> None:
     make_private(default_state_folder())
-    Credentials(default_state_folder()).set(f"model:{name}", value)
+    provider = provider_named(name)
+    url = url_of(provider, base_url) if base_url or variable(provider.url_variable) else None
+    Credentials(default_state_folder()).set(f"model:{name}", value, endpoint=url, renewal=renewal)
     marker(name).parent.mkdir(exist_ok=True)
     marker(name).touch()
 
 
-def saved_credential(name: str) -> str | None:
-    return Credentials(default_state_folder()).get(f"model:{name}") if marker(name).exists() else None
+def saved_credential(name: str, url: str | None = None) -> str | None:
+    if not marker(name).exists():
+        return None
+    credentials, instead = Credentials(default_state_folder()), provider_named(name).key_variable
+    return credentials.get(f"model:{name}", endpoint=url, saved=True, variable=instead)
 
 
 def forget_key(name: str) -> bool:
@@ -52,14 +58,29 @@ def forget_key(name: str) -> bool:
 def endpoint_of(provider: Provider, base_url: str | None, model: str = "") -> Endpoint:
     """May ask the keyring, so call it off the event loop."""
     url, given = url_of(provider, base_url), _from_environment(provider)
-    key = _cleaned(given, str(provider.key_variable)) if given else saved_credential(provider.name)
+    try:
+        key = _cleaned(given, str(provider.key_variable)) if given else saved_credential(provider.name, url)
+    except OtherEndpoint as error:
+        if provider.needs_key:
+            raise UsageError(f"{error} {key_cure(provider, url)}") from None
+        key = None  # this server may need none, and says so if it does
     if provider.needs_key and not key:
         raise UsageError(f"There is no key for {provider.name}. {key_cure(provider)}")
     return Endpoint(provider, url, key, model)
 
 
+def key_checks() -> dict[str, str]:
+    """By provider, 16 bits of a hash of each key in the environment: enough to notice another, not to find it."""
+    keys = {name: _from_environment(provider) for name, provider in PROVIDERS.items()}
+    return {
+        name: hashlib.sha256(key.encode(errors="replace")).hexdigest()[:4]
+        for name, key in keys.items()
+        if key
+    }
+
+
 def _from_environment(provider: Provider) -> str:
-    return os.environ.get(provider.key_variable or "", "").strip()
+    return variable(provider.key_variable)
 
 
 def _cleaned(key: str, what: str) -> str:

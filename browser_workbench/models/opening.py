@@ -11,7 +11,7 @@ from ..protocol.errors import UsageError
 from ..protocol.messages import ToolDefinition, UserMessage
 from ..protocol.options import RunOptions
 from .catalog import traits_of_server
-from .keys import endpoint_of
+from .keys import endpoint_of, key_source
 from .model import Model, Request, ignore_delta
 from .providers import Endpoint, split_choice
 
@@ -29,6 +29,13 @@ async def preload(choice: str | None) -> None:
     """Import what this model will need, so that its first task starts at once."""
     with suppress(UsageError):
         await asyncio.to_thread(_import_for, split_choice(choice)[0].name)
+
+
+async def check_saved_key(options: RunOptions) -> None:
+    """Refuses a saved key that the keyring withholds, or that is for another server."""
+    provider, _ = split_choice(options.model)
+    if key_source(provider.name) == "saved":
+        await asyncio.to_thread(endpoint_of, provider, options.base_url)
 
 
 async def open_model(options: RunOptions) -> Model:
@@ -56,12 +63,12 @@ async def try_choice(options: RunOptions) -> None:
         await model.close()
 
 
-async def sign_in_to_chatgpt(show_url: Callable[[str], object]) -> None:
+async def sign_in_to_chatgpt(show_url: Callable[[str], object], base_url: str | None = None) -> None:
     """Returns once the user has signed in at the address given to `show_url`."""
     await asyncio.to_thread(_import_for, "chatgpt")
     from .chatgpt import sign_in
 
-    await sign_in(show_url)
+    await sign_in(show_url, base_url)
 
 
 async def _open_chat(endpoint: Endpoint) -> Model:

@@ -1,7 +1,11 @@
 """The providers, and what a choice of `provider:name` needs before it can work."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from ..protocol.errors import UsageError
@@ -87,6 +91,36 @@ class Endpoint:
         return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
+_callers_variables: ContextVar[Mapping[str, str]] = ContextVar("callers_variables", default=os.environ)
+
+
+def variable(name: str | None) -> str:
+    """A provider's key or address, from the environment of whoever asked for the work in hand."""
+    return _callers_variables.get().get(name or "", "").strip()
+
+
+def provider_variables() -> dict[str, str]:
+    """What another process needs in order to ask a model on our behalf."""
+    names = (name for each in PROVIDERS.values() for name in (each.key_variable, each.url_variable))
+    return {name: variable(name) for name in names if name and variable(name)}
+
+
+@contextmanager
+def on_behalf_of(variables: Mapping[str, str]) -> Iterator[None]:
+    """Work that is started within sees these in place of our own, for as long as it lasts. No other does."""
+    token = _callers_variables.set(variables)
+    try:
+        yield
+    finally:
+        _callers_variables.reset(token)
+
+
+def with_choice(options: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Merges two sets of options. A base URL stays behind if `over` chooses another provider than its own."""
+    providers = {str(each["model"]).partition(":")[0] for each in (options, over) if each.get("model")}
+    return {**{k: v for k, v in options.items() if k != "base_url" or len(providers) < 2}, **over}
+
+
 def provider_named(name: str) -> Provider:
     if name not in PROVIDERS:
         raise UsageError(f"There is no provider {one_line(name, 40)!r}. Use one of: {', '.join(PROVIDERS)}.")
@@ -108,7 +142,7 @@ def split_choice(choice: str | None) -> tuple[Provider, str]:
 
 
 def url_of(provider: Provider, base_url: str | None) -> str:
-    url = base_url or os.environ.get(provider.url_variable or "") or provider.base_url
+    url = base_url or variable(provider.url_variable) or provider.base_url
     if not url:
         raise UsageError(
             "A compatible model needs its server: pass --base-url, or set BROWSER_WORKBENCH_BASE_URL."
@@ -120,9 +154,10 @@ def url_of(provider: Provider, base_url: str | None) -> str:
     return url.rstrip("/").removesuffix(version)
 
 
-def key_cure(provider: Provider) -> str:
-    variable = f", or set {provider.key_variable}" if provider.key_variable else ""
-    return f"Run `browser auth login {provider.name}`{variable}."
+def key_cure(provider: Provider, url: str | None = None) -> str:
+    flag = f" --base-url {url}" if url and url != provider.base_url else ""
+    instead = f", or set {provider.key_variable}" if provider.key_variable else ""
+    return f"Run `browser auth login {provider.name}{flag}`{instead}."
 
 
 def check_choice(options: RunOptions) -> None:

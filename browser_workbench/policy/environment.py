@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 from ..protocol.redaction import conceal
 
@@ -20,7 +21,7 @@ def child_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not is_sensitive(name)}
 
 
-def conceal_environment() -> None:
-    for name, value in os.environ.items():
+def conceal_environment(variables: Mapping[str, str] = os.environ) -> None:
+    for name, value in variables.items():
         if len(value) >= _SHORTEST_KEY and _KEY.search(name):
             conceal(value)

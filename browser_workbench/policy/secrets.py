@@ -5,6 +5,7 @@ import os
 import re
 import time
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -14,7 +15,7 @@ from ..protocol.redaction import conceal
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from ..store import Store
-from .credentials import Credentials
+from .credentials import Credentials, KeyringUnavailable
 from .restrictions import is_public_suffix, parse_domains
 
 Kind = Literal["password", "any-field", "totp"]
@@ -75,6 +76,7 @@ class Vault:
         self._settings, self._credentials = store.settings, Credentials(store.folder)
         self._values: dict[str, str] = {}
         self._stamps: dict[str, int] = {}
+        self._withheld: dict[str, KeyringUnavailable] = {}
 
     async def list(self) -> list[Secret]:
         """Opens no keyring."""
@@ -100,22 +102,34 @@ class Vault:
     async def load(self) -> None:
         """Conceals every value, since a page may show one that this session never typed."""
         secrets, stamps, values = await self._survey()
+        withheld: dict[str, KeyringUnavailable] = {}
         for name, secret in secrets.items():
             if name in values:
                 self._values[name] = _checked(secret, values[name])
                 self._stamps.pop(name, None)
             elif self._stamps.get(name) != stamps[name]:
-                stored = await asyncio.to_thread(self._credentials.get, _KEY + name)
+                try:
+                    stored = await asyncio.to_thread(
+                        self._credentials.get, _KEY + name, saved=True, variable=_VARIABLE + name.upper()
+                    )
+                except KeyringUnavailable as error:
+                    stored, withheld[name] = None, error
                 self._values[name] = stored or ""
                 self._stamps[name] = stamps[name] if self._values[name] else 0
             conceal(self._values[name], secret.placeholder)
-        self.secrets = secrets
+        self.secrets, self._withheld = secrets, withheld
+
+    async def require(self, names: Iterable[str]) -> None:
+        """Raises if the keyring withholds one of these. Any other secret may be out of reach."""
+        if wanted := [name.lower() for name in names]:
+            await self.load()
+            if error := next(filter(None, map(self._withheld.get, wanted)), None):
+                raise error
 
     async def fill(self, text: str, origin: str, *, password: bool) -> str:
         """`text` with its placeholders filled in for a field at `origin`."""
         names = {name.lower() for name in PLACEHOLDER.findall(text)}
-        if names:
-            await self.load()
+        await self.require(names)
         values = {name: await self._value(name, origin, password) for name in names}
         return PLACEHOLDER.sub(lambda found: values[found[1].lower()], text)
 

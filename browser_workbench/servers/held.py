@@ -1,7 +1,6 @@
 """Making a held session, and running a task in one."""
 
 import asyncio
-import os
 import socket
 import subprocess
 import sys
@@ -66,6 +65,9 @@ class HeldRun:
 @asynccontextmanager
 async def run_held(runtime: "Runtime", reference: str, task: str, given: "Given") -> AsyncIterator[HeldRun]:
     """The model, its keys and the person to ask are this process's. The browser is the session's."""
+    from ..models.opening import check_saved_key
+    from ..models.providers import check_choice, provider_variables, split_choice, url_of
+
     asker = runtime.approvals.asker
     started: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
@@ -83,12 +85,16 @@ async def run_held(runtime: "Runtime", reference: str, task: str, given: "Given"
         return await asker.question(params["session_id"], QuestionAsked.model_validate(params))
 
     options = await runtime.options(given)
+    check_choice(options)
+    await check_saved_key(options)
+    # Named outright, so that nothing in the holder's own options or environment chooses the server.
+    server = {"base_url": url_of(split_choice(options.model)[0], options.base_url)}
     folders = {"cwd": options.cwd, "output_dir": options.output_dir}
     anchored = {name: str(expanded(path).absolute()) for name, path in folders.items() if path}
     params = {
         "task": task,
-        "given": options.model_dump(mode="json", exclude_unset=True) | anchored,
-        "keys": {name: value for name, value in os.environ.items() if name.endswith("_API_KEY")},
+        "given": options.model_dump(mode="json", exclude_unset=True) | anchored | server,
+        "variables": provider_variables(),
         "can_ask": asker is not None,
     }
     connection = socket.socket(fileno=sockets.connect(sockets.find(reference)).detach())

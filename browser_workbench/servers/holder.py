@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..models.providers import on_behalf_of
 from ..policy.environment import conceal_environment
 from ..protocol.errors import UsageError
 from ..protocol.events.browser import BrowserNotice
@@ -150,11 +151,10 @@ class Holder:
 
     async def _run(self, peer: Peer, params: Json) -> None:
         """The client reads the events and the result from the store."""
-        if not self._session.busy:
-            os.environ.update(params["keys"])
-            conceal_environment()
+        conceal_environment(params["variables"])
         asker = _ClientAsker(peer) if params["can_ask"] else None
-        run = await self._session.lend(params["task"], params["given"], asker=asker)
+        with on_behalf_of(params["variables"]):
+            run = await self._session.lend(params["task"], params["given"], asker=asker)
         try:
             peer.notify("started", {"session_id": run.session_id})
             await run.wait()

@@ -36,6 +36,11 @@ def _kept(outcome: RowOutcome | None) -> dict[str, Any] | None:
     return outcome.model_dump(mode="json") if outcome and outcome.state != "pending" else None
 
 
+def _row_from(stored: Any) -> Row:
+    outcome = stored.outcome and RowOutcome.model_validate(stored.outcome)
+    return Row(stored.number, stored.cells, stored.state, stored.session_id, stored.started_ms, outcome)
+
+
 class Ledger:
     def __init__(self, database: Database, batch_id: str) -> None:
         self._database, self.batch_id = database, batch_id
@@ -65,9 +70,13 @@ class Ledger:
         place = {"after": 0}
         while page := await self._database.read(lambda sql: sql.execute(query, place).all()):
             for row in page:
-                outcome = row.outcome and RowOutcome.model_validate(row.outcome)
-                yield Row(row.number, row.cells, row.state, row.session_id, row.started_ms, outcome)
+                yield _row_from(row)
             place["after"] = page[-1].number
+
+    async def row(self, number: int) -> Row:
+        """As it stands now: a password that it typed is gone from its cells."""
+        query = select(_rows).where(self._ours, _rows.c.number == number)
+        return _row_from(await self._database.read(lambda sql: sql.execute(query).one()))
 
     async def has(self, state: str) -> bool:
         query = select(_rows.c.number).where(self._ours, _rows.c.state == state).limit(1)

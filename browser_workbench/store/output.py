@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
@@ -38,16 +40,18 @@ class OutputFolder:
 
     def reserve(self, suggested: str, *, told_apart_by: str = "") -> Path:
         """Create an empty file under the first free name like `suggested`."""
+        for path in self.names(suggested, told_apart_by=told_apart_by):
+            with suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
+        return path
+
+    def names(self, suggested: str, *, told_apart_by: str = "") -> Iterator[Path]:
+        """Paths like `suggested`, to be tried in turn until one is free."""
         self.path.mkdir(parents=True, exist_ok=True)
         name = PurePosixPath(safe_name(suggested))
         if told_apart_by and (self.path / name).exists():
             words = re.sub(r"[/\\]", "-", told_apart_by)
             name = PurePosixPath(safe_name(f"{name.stem} ({words}){name.suffix}"))
         for number in itertools.count(1):
-            path = self.path / (name.name if number == 1 else f"{name.stem} ({number}){name.suffix}")
-            try:
-                path.touch(exist_ok=False)
-            except FileExistsError:
-                continue
-            break
-        return path
+            yield self.path / (name.name if number == 1 else f"{name.stem} ({number}){name.suffix}")

@@ -24,26 +24,41 @@ ProviderName = Annotated[
 
 @auth.command()
 @command
-def login(name: ProviderName) -> None:
+def login(
+    name: ProviderName,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The only server that the key may go to.")
+    ] = None,
+) -> None:
     """Save a provider's key, from a hidden prompt or standard input. For chatgpt, sign in."""
+    import asyncio
+
     from ...models.keys import key_source, save_key
     from ...models.providers import provider_named
 
     provider = provider_named(name)
+    base_url = asyncio.run(_base_url_in_force(name, base_url))
     if provider.key_variable is None:
-        import asyncio
-
         from ...models.opening import sign_in_to_chatgpt
 
-        asyncio.run(sign_in_to_chatgpt(_open_sign_in))
+        asyncio.run(sign_in_to_chatgpt(_open_sign_in, base_url))
     elif sys.stdin.isatty():
         where = f" (from {provider.key_page})" if provider.key_page else ""
-        save_key(name, typer.prompt(f"{provider.label} key{where}", hide_input=True, err=True))
+        save_key(name, typer.prompt(f"{provider.label} key{where}", hide_input=True, err=True), base_url)
     else:
-        save_key(name, sys.stdin.buffer.read(100_000).decode(errors="replace"))
+        save_key(name, sys.stdin.buffer.read(100_000).decode(errors="replace"), base_url)
     print(f"Saved. `browser models {name}` lists the models, and `browser config set model` chooses one.")
     if key_source(name) == "environment":
         print(f"{provider.key_variable} is set, and is used instead for as long as it is.", file=sys.stderr)
+
+
+async def _base_url_in_force(name: str, given: str | None) -> str | None:
+    from ...runtime.options import resolve_options
+
+    async with open_store() as store:
+        return resolve_options(
+            {"model": f"{name}:", "base_url": given}, await store.settings.all(), {}
+        ).base_url
 
 
 def _open_sign_in(url: str) -> None:

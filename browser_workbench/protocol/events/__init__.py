@@ -1,6 +1,6 @@
 """Everything that happens is one of these events. Each module holds the payloads of one area."""
 
-from . import browser, fanout, imports, model, permission, routine, session, tool
+from . import browser, fanout, imports, model, permission, redaction, routine, session, tool
 from .base import Event, Payload, UnknownPayload, parse_payload
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "model",
     "parse_payload",
     "permission",
+    "redaction",
     "routine",
     "session",
     "tool",

@@ -50,7 +50,7 @@ async def auth(app: Workbench, argument: str) -> None:
         Picker("Accounts", _accounts(), intro=intro, actions=actions, enter="add a key, or sign in")
     ):
         if picked.value and not picked.action:
-            await _sign_in(app, picked.value)
+            await _sign_in(app, picked.value, _server_of(app, picked.value))
         elif picked.value and not await asyncio.to_thread(keys.forget_key, picked.value.name):
             app.notify(f"No key is saved for {picked.value.label}.")
         await app.choose()
@@ -90,7 +90,11 @@ async def _choose_provider_and_model(app: Workbench) -> bool:
         if provider.name == "compatible":
             if not (server := await _ask_for_server(app, provider, server)):
                 continue
-        elif provider.needs_key and not keys.key_source(provider.name) and not await _sign_in(app, provider):
+        elif (
+            provider.needs_key
+            and not keys.key_source(provider.name)
+            and not await _sign_in(app, provider, server)
+        ):
             continue
         if await _choose_model(app, provider, server):
             return True
@@ -101,7 +105,7 @@ async def _ask_for_server(app: Workbench, provider: Provider, known: str | None)
     async def check(values: dict[str, str]) -> None:
         await app.runtime.options({"model": "compatible:any", "base_url": values["url"]})
         if values["key"]:
-            await asyncio.to_thread(keys.save_key, provider.name, values["key"])
+            await asyncio.to_thread(keys.save_key, provider.name, values["key"], values["url"].strip())
 
     fields = [
         Field("url", "Base URL", known or "", "http://localhost:8080/v1"),
@@ -111,7 +115,7 @@ async def _ask_for_server(app: Workbench, provider: Provider, known: str | None)
     return values["url"] if values else None
 
 
-async def _sign_in(app: Workbench, provider: Provider) -> bool:
+async def _sign_in(app: Workbench, provider: Provider, server: str | None) -> bool:
     if provider.key_variable is None:
 
         def show_url(url: str) -> None:
@@ -119,13 +123,15 @@ async def _sign_in(app: Workbench, provider: Provider) -> bool:
             with suppress(WorkbenchError):
                 open_outside(url)
 
-        waiting = Waiting(f"Sign in to {provider.label}", "Starting…", lambda: sign_in_to_chatgpt(show_url))
+        waiting = Waiting(
+            f"Sign in to {provider.label}", "Starting…", lambda: sign_in_to_chatgpt(show_url, server)
+        )
         if isinstance(outcome := await app.show(waiting), WorkbenchError):
             app.notify(str(outcome), severity="error", timeout=15)
         return outcome is True
 
     async def save(values: dict[str, str]) -> None:
-        await asyncio.to_thread(keys.save_key, provider.name, values["key"])
+        await asyncio.to_thread(keys.save_key, provider.name, values["key"], server)
 
     intro = f"Get one at {provider.key_page}" if provider.key_page else ""
     if keys.key_source(provider.name) == "environment":
@@ -192,7 +198,7 @@ async def _choose_model(app: Workbench, provider: Provider, server: str | None) 
                     return True
             except WorkbenchError as error:
                 problem = error
-        await _sign_in(app, provider)
+        await _sign_in(app, provider, server)
         listed.clear()
 
 
