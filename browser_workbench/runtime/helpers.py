@@ -116,12 +116,12 @@ class Team:
         places = (above[-1] if above else self)._places
         if len(above) >= MAX_DEPTH:
             raise Refusal("helper_limit", "helpers this deep cannot have helpers. Do the work yourself.")
-        if (left := await cost_left(self._journal, self._context.options)) <= 0:
+        if await cost_left(self._journal, self._context.options) <= 0:
             raise Refusal("helper_limit", "the cost limit is spent. Finish with what you have.")
         if len(places) >= MAX_AT_ONCE:
             raise Refusal("helper_limit", f"{MAX_AT_ONCE} helpers are at work. `wait_agent` for one first.")
         places.add(place := object())
-        starting = self._starting = asyncio.ensure_future(self._start(name, task, helper_id, left))
+        starting = self._starting = asyncio.ensure_future(self._start(name, task, helper_id))
         try:
             # Shielded, so that a stop at this moment cannot leave a helper that no one follows.
             followed = await asyncio.shield(starting)
@@ -130,9 +130,11 @@ class Team:
             raise
         followed.add_done_callback(lambda _: places.discard(place))
 
-    async def _start(self, name: str, task: str, helper_id: str | None, left: float) -> "asyncio.Task[None]":
+    async def _start(self, name: str, task: str, helper_id: str | None) -> "asyncio.Task[None]":
         given: dict[str, Any] = dict(self._context.options)
-        given |= {"max_cost": left, "output_schema": None, "output_dir": self._context.output.path}
+        given |= {"output_schema": None, "output_dir": self._context.output.path}
+        if "max_cost" not in self._context.options.model_fields_set:
+            del given["max_cost"]  # the default limit lets a model with no price go on
         if helper_id:
             run = await self._runtime.resume(helper_id, given, task)
         else:

@@ -23,7 +23,7 @@ class Run:
         self, dispatcher: Dispatcher, work: Work, *, steerable: bool, leader: "Run | None" = None
     ) -> None:
         """The store must already hold this run as begun. A helper waits while its `leader` is paused."""
-        self._leader = leader
+        self.leader = leader
         self.dispatcher, self.context = dispatcher, dispatcher.context
         self.session_id = self.context.journal.session_id
         self.unpaused = asyncio.Event()
@@ -49,7 +49,7 @@ class Run:
         """The paused run that keeps this one from its next turn: itself, or one that it helps."""
         if not self.unpaused.is_set():
             return self
-        return self._leader.held_by if self._leader else None
+        return self.leader.held_by if self.leader else None
 
     async def wait(self) -> Ending:
         return await asyncio.shield(self.finished)

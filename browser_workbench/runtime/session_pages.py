@@ -187,11 +187,21 @@ class SessionPages:
 
     async def _browser(self) -> Browser:
         session_id = self.journal.session_id
-        self.source = self.pool.source(self.chosen, session_id)
+        source = self.source = self.pool.source(self.chosen, session_id)
         self.source.users.add(session_id)
         if self.source.billed:  # also if this attempt fails or is given up
             self.idleness.watch()
-        return await self.pool.browser(self.chosen, session_id, self.journal.record)
+        minutes = self.options.max_minutes
+        try:
+            async with asyncio.timeout(minutes * 60) as limit:
+                return await self.pool.browser(self.chosen, session_id, self.journal.record)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            waited = source.waiting.text if source.waiting else "The browser did not connect."
+            raise WorkbenchError(
+                f"Stopped at the limit of {minutes:g} minutes (--max-minutes). {waited} Then try again."
+            ) from None
 
     async def _drop_ahead(self) -> None:
         await self._ahead.drop(browser_is_up=self.source is not None and not self.source.is_opening)
