@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..protocol.errors import UsageError
-from ..protocol.rows import Row, RowOutcome
+from ..protocol.rows import Row
 from .jobs import parameter_values
 from .plan import Plan, RoutineCopy
-from .tables import Table, column_key, read_table
+from .tables import Numbers, Table, column_key, read_table
 from .template import check_braces, doubtful_placeholders, placeholders
 
 
@@ -28,22 +28,18 @@ class Draft:
     def changed(self, **changes: Any) -> "Draft":
         return replace(self, plan=self.plan.changed(**changes))
 
-    def gaps(self) -> dict[str, list[int]]:
+    def gaps(self) -> dict[str, Numbers]:
         """By column, the rows that will run with nothing for it. That may be meant, as for a middle name."""
         keys = set(map(column_key, self.needed))
-        found = {
-            name: [row.number for row in self.rows() if row.state == "pending" and not row.cells[name]]
-            for name in self.table.columns
-            if column_key(name) in keys
-        }
-        return {name: numbers for name, numbers in found.items() if numbers}
+        found = {name: Numbers() for name in self.table.columns if column_key(name) in keys}
+        for row in self.rows():
+            for name, numbers in found.items():
+                if row.state == "pending" and not row.cells[name]:
+                    numbers.add(row.number)
+        return {name: numbers for name, numbers in found.items() if numbers.count}
 
     def rows(self) -> Iterator[Row]:
-        for number, cells in enumerate(self.table.rows, 1):
-            if fault := self.table.faults.get(number):
-                yield Row(number, cells, "invalid", outcome=RowOutcome(state="invalid", error=fault))
-            else:
-                yield Row(number, cells)
+        return iter(self.table.rows)
 
 
 def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding: str | None = None) -> Draft:
@@ -69,15 +65,16 @@ def draft_routine(
     routine = Library(state).load(name)
     required = [key for key, parameter in routine.parameters.items() if parameter.required]
     optional = [key for key in routine.parameters if key not in required]
-    table = read_table(file, required, optional, sheet=sheet, encoding=encoding)
-    for number, cells in enumerate(table.rows, 1):
+
+    def objection(cells: dict[str, str]) -> str | None:
         try:
             routine.bind(parameter_values(routine, cells), flag="")
         except UsageError as error:
-            table.faults.setdefault(number, f"row {number}: {error}")
-    if len(table.faults) == len(table.rows):
-        raise UsageError(f"{file}: no row can run; {table.faults[1]}")
-    if not any(parameter_values(routine, cells) for cells in table.rows):
+            return str(error)
+        return None
+
+    table = read_table(file, required, optional, sheet=sheet, encoding=encoding, objection=objection)
+    if not any(parameter_values(routine, row.cells) for row in table.rows):
         takes = ", ".join(routine.parameters) or "none"
         raise UsageError(
             f"No column of {file} is a parameter of the routine (it takes {takes}), so every row would do "

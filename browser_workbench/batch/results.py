@@ -1,19 +1,18 @@
 """The results file: the input's columns, and what became of each row. The ledger can always rebuild it."""
 
-from collections.abc import AsyncIterator, Sequence
+import errno
+import io
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-from zipfile import BadZipFile
 
 from ..protocol.errors import UsageError
 from ..protocol.rows import Row, RowOutcome
-from ..protocol.text import printable, shortened
-from ..store.rows import SUFFIXES, RowWriter
+from ..store.rows import SUFFIXES, RowWriter, csv_line, json_line
 from .tables import column_key
 
 _ADDED = ("status", "result", "error", "files", "steps", "seconds", "tokens", "cost", "session")
-_XLSX_CELL_LIMIT = 32_767
 
 
 def check_new_output(path: Path) -> None:
@@ -37,6 +36,7 @@ class Results:
             prefix += "batch_"
         self._added = [prefix + name for name in _ADDED]
         self._columns = [*columns, *self._added]
+        self._blank = dict.fromkeys(self._columns, "")
         self._is_workbook = path.suffix.lower() == ".xlsx"
         self._writer: RowWriter | None = None
 
@@ -44,70 +44,106 @@ class Results:
         """Start the file that `add` goes on with. A workbook cannot be added to, and waits for `rewrite`."""
         if self._is_workbook:
             return await self.rewrite(finished)
-        self._writer = RowWriter(self.path, self._columns)
-        async for row in finished:
-            self.add(row, row.outcome)
+        with self._explained():
+            self._writer = RowWriter(self.path, self._columns)
+        try:
+            async for row in finished:
+                self.add(row, row.outcome)
+        except BaseException:
+            self._writer.close()
+            raise
         return None
 
     def add(self, row: Row, outcome: RowOutcome | None) -> None:
         if self._writer:
-            try:
+            with self._explained():
                 self._writer.write([self._record(row, outcome)])
-            except OSError as error:
-                raise self._unwritable(error) from None
 
     async def rewrite(self, rows: AsyncIterator[Row]) -> None:
         """The whole file, in one step."""
         draft = self.path.with_name(f".part.{self.path.name}")
-        try:
-            if self._writer:
-                self._writer.close()
-            if self._is_workbook:
-                await self._write_workbook(draft, rows)
-            else:
-                with RowWriter(draft, self._columns) as writer:
-                    async for row in rows:
-                        writer.write([self._record(row, row.outcome)])
-            draft.replace(self.path)
-        except OSError as error:
-            raise self._unwritable(error) from None
-        finally:
-            draft.unlink(missing_ok=True)
+        with self._explained():
+            try:
+                if self._writer:
+                    self._writer.close()
+                if self._is_workbook:
+                    from .workbook_results import write_workbook
+
+                    await write_workbook(draft, self._values(rows))
+                else:
+                    with RowWriter(draft, self._columns) as writer:
+                        async for row in rows:
+                            writer.write([self._record(row, row.outcome)])
+                draft.replace(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
 
     async def check_untouched(self, rows: AsyncIterator[Row]) -> None:
-        """Refuses a file that holds a line which none of `rows` gives, since `begin` would lose it."""
+        """Refuses a file that holds a line which none of `rows` gives, since `begin` would lose it.
+
+        It writes nothing, since the disk may be full.
+        """
         if not self.path.is_file():
             return
-        changed = UsageError(
-            f"{self.path} has been changed since the batch wrote it, and would be replaced. "
-            "Move it away, or name another file with --output."
-        )
-        try:
-            found = self._lines(self.path)
+        with self._explained():
             self.path.open("ab").close()  # a spreadsheet may have locked it
-        except OSError as error:
-            raise self._unwritable(error) from None
-        except (BadZipFile, KeyError):
-            raise changed from None
-        with TemporaryDirectory() as folder:
-            rebuilt = Results(Path(folder, self.path.name), self._columns[: -len(_ADDED)])
-            await rebuilt.rewrite(rows)
-            if found - self._lines(rebuilt.path):
-                raise changed
+            if self._is_workbook:
+                from .workbook_results import holds_only
 
-    def _lines(self, path: Path) -> set[int]:
-        with path.open("rb") as file:
-            if not self._is_workbook:
-                return set(map(hash, file))
-            from openpyxl import load_workbook
+                is_ours = await holds_only(self.path, self._values(rows))
+            else:
+                is_ours = await self._holds_only(rows)
+        if not is_ours:
+            raise UsageError(
+                f"{self.path} has been changed since the batch wrote it, and would be replaced. "
+                "Move it away, or name another file with --output."
+            )
 
-            return {hash(row) for sheet in load_workbook(file, read_only=True) for row in sheet.values}
+    def discard(self) -> None:
+        """After `check_untouched`, and before the ledger changes: from then on the file would look edited."""
+        with self._explained():
+            self.path.unlink(missing_ok=True)
 
-    def _unwritable(self, error: OSError) -> UsageError:
-        return UsageError(
-            f"Cannot write {self.path}: {error.strerror}. No result is lost: "
-            "`browser batch status --output FILE` writes them elsewhere."
-        )
+    async def _holds_only(self, rows: AsyncIterator[Row]) -> bool:
+        found, torn = set(), b""
+        with self.path.open("rb") as file:
+            for line in file:
+                if line.endswith(b"\n"):
+                    found.add(hash(line))
+                else:
+                    torn = line  # by a killed process or a power cut
+        async for written in self._lines(rows):
+            for line in io.BytesIO(written):
+                found.discard(hash(line))
+                torn = b"" if line.startswith(torn) else torn
+        return not (found or torn)
+
+    async def _lines(self, rows: AsyncIterator[Row]) -> AsyncIterator[bytes]:
+        if self.path.suffix.lower() == ".csv":
+            async for values in self._values(rows):
+                yield csv_line(values)
+        else:
+            async for row in rows:
+                yield json_line(self._record(row, row.outcome))
+
+    async def _values(self, rows: AsyncIterator[Row]) -> AsyncIterator[list[Any]]:
+        """The header, then each row."""
+        yield self._columns
+        async for row in rows:
+            yield [*map(self._record(row, row.outcome).get, self._columns)]
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, UsageError) as raised:
+            if not isinstance(error := raised.__cause__ or raised, OSError):
+                raise
+            cure = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
+            raise UsageError(
+                f"Cannot write {self.path}: {error.strerror}. No result is lost. {cure}, and `browser batch "
+                "resume` goes on; with `--output FILE` it writes all the results elsewhere."
+            ) from None
 
     def _record(self, row: Row, outcome: RowOutcome | None) -> dict[str, Any]:
         values: list[Any] = [row.state, *[None] * (len(_ADDED) - 1)]
@@ -116,25 +152,4 @@ class Results:
             values = [outcome.state, outcome.result, outcome.error, "\n".join(outcome.files), outcome.steps]
             values += [outcome.seconds, usage.input_tokens + usage.output_tokens]
             values += [usage.cost and round(usage.cost, 6), outcome.session_id]
-        return row.cells | dict(zip(self._added, values, strict=True))
-
-    async def _write_workbook(self, path: Path, rows: AsyncIterator[Row]) -> None:
-        from openpyxl import Workbook
-        from openpyxl.cell import WriteOnlyCell
-
-        book = Workbook(write_only=True)
-        sheet = book.create_sheet("Results")
-
-        def cell(value: Any) -> Any:
-            if not isinstance(value, str):
-                return value
-            text = WriteOnlyCell(sheet, shortened(printable(value), _XLSX_CELL_LIMIT))
-            text.data_type = "s"  # never a formula
-            return text
-
-        with path.open("wb") as file:
-            sheet.append([cell(name) for name in self._columns])
-            async for row in rows:
-                record = self._record(row, row.outcome)
-                sheet.append([cell(record[name]) for name in self._columns])
-            book.save(file)
+        return self._blank | row.cells | dict(zip(self._added, values, strict=True))

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from itertools import islice
 from typing import cast
 
 import typer
@@ -19,13 +20,15 @@ from ..batch.evaluation.scores import Score
 from ..batch.jobs import Jobs
 from ..batch.planning import Draft
 from ..batch.status import MAX_PROBLEMS, BatchStatus, batch_status
-from ..protocol.events.fanout import BatchProgress, BatchStopping
+from ..protocol.errors import WorkbenchError
+from ..protocol.events.fanout import BatchPlanned, BatchProgress, BatchStopping
 from ..protocol.events.model import ModelWarning
-from ..protocol.events.session import SessionCancelled, SessionStarted
+from ..protocol.events.session import SessionCancelled, SessionFailed, SessionStarted
 from ..protocol.text import one_line, printable, quoted
 from ..runtime.run import Run
 from ..runtime.runtime import Runtime
 from ..store import Store
+from ..store.database import StoreError
 from ..views.plain import plain_line
 from .following import exit_status, on_interrupt, open_runtime
 
@@ -46,16 +49,17 @@ def say(text: str) -> None:
 
 
 def warn_of_faults(draft: Draft) -> None:
-    faults = list(draft.table.faults.values())
-    for fault in faults[:MAX_PROBLEMS]:
+    for note in draft.table.notes:
+        say(note)
+    faults = (row.outcome.error for row in draft.rows() if row.outcome)
+    for fault in islice(faults, MAX_PROBLEMS):
         say(f"Will not run: {fault}")
-    if len(faults) > MAX_PROBLEMS:
-        say(f"Will not run: {len(faults) - MAX_PROBLEMS:,} more rows.")
+    if more := sum(1 for _ in faults):
+        say(f"Will not run: {more:,} more rows.")
     for name in draft.defaulted:
         say(f"No column is named {quoted(name)}, so every row will run with its default.")
     for name, numbers in draft.gaps().items():
-        more = f" and {len(numbers) - 10:,} more" if numbers[10:] else ""
-        say(f"Will run with an empty {quoted(name)}: row {', '.join(map(str, numbers[:10]))}{more}.")
+        say(f"Will run with an empty {quoted(name)}: row {numbers}.")
 
 
 def print_jobs(draft: Draft) -> None:
@@ -91,8 +95,12 @@ async def follow_batch(run: Run, *, as_json: bool) -> None:
         showing = asyncio.create_task(_show_progress(store, run.session_id, bar))
         try:
             ending = await run.wait()
+        except StoreError as error:  # so not even the ending was recorded
+            raise StoreError(f"{error} Then `browser batch resume {run.session_id}` goes on.") from None
         finally:
             showing.cancel()
+    if isinstance(ending, SessionFailed) and not await journal.read(types=(BatchPlanned,)):
+        raise WorkbenchError(f"{ending.error} No row has run.")
     print_status(await batch_status(store, run.session_id), as_json=as_json)
     if isinstance(ending, SessionCancelled):
         say(f"Stopped. `browser batch resume {run.session_id}` goes on.")

@@ -1,12 +1,13 @@
 """The JSON of an export, checked."""
 
-import io
 import json
+import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from ..protocol.base import Record
+from ..protocol.decoding import decoded
 from ..protocol.events import Payload
 from ..protocol.text import one_line, well_formed
 from ..protocol.validation import explained
@@ -68,10 +69,10 @@ def read_lines(member: Member, name: str) -> list[Line]:
 
 def _text(member: Member, name: str) -> str:
     try:
-        with io.TextIOWrapper(member.open(), encoding="utf-8-sig") as file:
-            return file.read()
-    except UnicodeDecodeError:
-        raise BadExport(f"{name} is not UTF-8. Save it as UTF-8, or export it again") from None
+        with member.open() as file:
+            return re.sub(r"\r\n?", "\n", decoded(file.read()))
+    except UnicodeError:
+        raise BadExport(f"{name} is not text. Save it as UTF-8, or export it again") from None
 
 
 def _parsed(kind: type[R], text: str, place: str) -> R:

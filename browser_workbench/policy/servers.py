@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from ..protocol.base import Record
+from ..protocol.decoding import decoded
 from ..protocol.errors import UsageError
 from ..protocol.paths import expanded
 from ..protocol.redaction import conceal, conceal_url
@@ -76,7 +77,7 @@ def read_servers(chosen: Path | str | None, state_folder: Path) -> dict[str, Ser
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise UsageError(f"{path} is over {LARGEST_FILE // 10**6} MB. Keep only its mcpServers.")
-        document = json.loads(path.read_bytes())
+        document = json.loads(decoded(path.read_bytes()))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check --mcp-config.") from None
     except (ValueError, RecursionError) as error:

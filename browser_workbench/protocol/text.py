@@ -6,7 +6,7 @@ import re
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _MARKER = re.compile(r"\[(ref|tab|more cursor)=")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def well_formed(text: str) -> str:
@@ -15,7 +15,7 @@ def well_formed(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text for a terminal: no escape codes, control characters or direction overrides."""
+    """Text for a terminal or XML: no escape codes, control characters or direction overrides."""
     return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", well_formed(text)))
 
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from .decoding import decoded
 from .errors import UsageError
 from .text import one_line
 
@@ -30,6 +31,7 @@ Place = tuple[str | int, ...]
 class YamlFile:
     source: str
     """What messages call it."""
+    text: str = ""
     data: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
 
@@ -75,27 +77,27 @@ def parse_yaml(content: bytes | str, source: str) -> YamlFile:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{source} is over {MAX_BYTES:,} bytes. Split it into several files.")
     try:
-        text = content if isinstance(content, str) else content.decode("utf-8-sig", "replace")
-        return _Builder(source, YAML(typ="safe", pure=True).parse(content), text.split("\n")).document()
-    except ReaderError:
-        raise UsageError(f"{source} is not plain text in UTF-8. Save it again as UTF-8.") from None
+        text = (content if isinstance(content, str) else decoded(content)).replace("\r\n", "\n")
+        return _Builder(YamlFile(source, text), YAML(typ="safe", pure=True).parse(text)).document()
+    except (UnicodeError, ReaderError):
+        raise UsageError(f"{source} is not plain text. Save it again as UTF-8.") from None
     except MarkedYAMLError as error:
         marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark] or [1]
         begun = f" ({error.context} from line {marks[-1]})" if marks[-1] != marks[0] else ""
-        cure = _cure(content.encode(errors="replace") if isinstance(content, str) else content, marks[0])
+        cure = _cure(text, marks[0])
         raise UsageError(
             f"{source}, line {marks[0]}: {one_line(str(error.problem))}{begun}. {cure}"
         ) from None
 
 
-def _cure(content: bytes, line: int) -> str:
+def _cure(text: str, line: int) -> str:
     """The parser often stumbles a line after the cause."""
-    near = [each.strip() for each in content.splitlines()[max(0, line - 2) : line]]
-    if any(each.startswith(b"```") for each in near):
+    near = [each.strip(" \t") for each in text.splitlines()[max(0, line - 2) : line]]
+    if any(each.startswith("```") for each in near):
         return "Remove the ``` lines around the text."
-    if any(each.startswith((b"//", b"/*")) for each in near):
+    if any(each.startswith(("//", "/*")) for each in near):
         return "Remove the comment, or start it with #."
-    if any("\N{NO-BREAK SPACE}".encode() in each for each in near):
+    if any("\N{NO-BREAK SPACE}" in each for each in near):
         return "There is a no-break space on or before this line: type it again as a plain space."
     return "Indent with spaces, and put quotes around text that holds any of : # { } [ ] ,"
 
@@ -107,9 +109,9 @@ def did_you_mean(word: str, known: Sequence[str], cutoff: float = 0.6) -> str:
 
 
 class _Builder:
-    def __init__(self, source: str, events: Iterator[Any], lines: list[str]) -> None:
-        self._lines = lines
-        self._file, self._events = YamlFile(source), events
+    def __init__(self, file: YamlFile, events: Iterator[Any]) -> None:
+        self._lines = file.text.split("\n")
+        self._file, self._events = file, events
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = 0
 

@@ -1,7 +1,6 @@
 """Routines as text: reading with every mistake found, and writing for people."""
 
 import io
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,9 +25,7 @@ def read_routine(path: Path) -> Routine:
 
 
 def routine_in(file: YamlFile, path: Path) -> Routine:
-    content = path.read_bytes()
-    text = content.decode(json.detect_encoding(content)).replace("\r\n", "\n")
-    return _checked(Routine.of(file, path.stem, text))
+    return _checked(Routine.of(file, path.stem, file.text))
 
 
 def parse_routine(text: str, name: str) -> Routine:

@@ -51,10 +51,7 @@ def _redacted(value: Any) -> Any:
 
 def _junit(facts: dict[str, Any], verdicts: list[Verdict]) -> "ElementTree.ElementTree[ElementTree.Element]":
     def add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
-        plain = {
-            key: printable(redact(str(value))).translate({0xFFFE: None, 0xFFFF: None})
-            for key, value in attributes.items()
-        }
+        plain = {key: printable(redact(str(value))) for key, value in attributes.items()}
         return ElementTree.SubElement(parent, tag, plain)
 
     counts, name = Counter(verdict.status for verdict in verdicts), Path(facts["file"]).stem
@@ -85,7 +82,7 @@ def _junit(facts: dict[str, Any], verdicts: list[Verdict]) -> "ElementTree.Eleme
         elif each.status == "not_run":
             add(test, "skipped", message="not run")
         if each.picture:
-            add(test, "system-out").text = f"[[ATTACHMENT|{each.picture}]]"
+            add(test, "system-out").text = printable(f"[[ATTACHMENT|{each.picture}]]")
     if has_error:
         add(add(suite, "testcase", classname=name, name="the run"), "error", message=facts["error"])
     ElementTree.indent(root)

@@ -1,8 +1,8 @@
 """The ledger of a batch. A row is marked here before it acts, so that no crash can run it twice."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, bindparam, func, select
 
@@ -14,7 +14,10 @@ from .database import Database, now_ms
 from .events import append_in, row_of
 from .tables import events, metadata, sessions
 
+T = TypeVar("T")
 PAGE = 200
+PAGE_CHARACTERS = 2_000_000
+"""A page of wide rows ends with the one that passes this."""
 
 _rows = Table(
     "batch_rows",
@@ -36,9 +39,26 @@ def _kept(outcome: RowOutcome | None) -> dict[str, Any] | None:
     return outcome.model_dump(mode="json") if outcome and outcome.state != "pending" else None
 
 
+def _all(query: Any, values: dict[str, int], sql: Connection) -> Sequence[Any]:
+    return sql.execute(query, values).all()
+
+
 def _row_from(stored: Any) -> Row:
     outcome = stored.outcome and RowOutcome.model_validate(stored.outcome)
     return Row(stored.number, stored.cells, stored.state, stored.session_id, stored.started_ms, outcome)
+
+
+def _pages(rows: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
+    page: list[T] = []
+    size = 0
+    for row in rows:
+        page.append(row)
+        size += characters(row)
+        if len(page) == PAGE or size > PAGE_CHARACTERS:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page
 
 
 class Ledger:
@@ -51,12 +71,17 @@ class Ledger:
 
         def fill_in(sql: Connection) -> None:
             insert = _rows.insert().values(batch_id=self.batch_id)
-            values = (
-                {"number": row.number, "cells": row.cells, "state": row.state, "outcome": _kept(row.outcome)}
-                for row in rows
-            )
-            while page := list(islice(values, PAGE)):
-                sql.execute(insert, page)
+            for page in _pages(rows, lambda row: sum(map(len, (*row.cells, *row.cells.values())))):
+                values = [
+                    {
+                        "number": row.number,
+                        "cells": row.cells,
+                        "state": row.state,
+                        "outcome": _kept(row.outcome),
+                    }
+                    for row in page
+                ]
+                sql.execute(insert, values)
             append_in(sql, self.batch_id, [planned])
 
         await self._database.write(fill_in)
@@ -67,11 +92,15 @@ class Ledger:
         if states:
             query = query.where(_rows.c.state.in_(states))
         query = query.order_by(_rows.c.number).limit(PAGE)
+        size = func.length(_rows.c.cells) + func.coalesce(func.length(_rows.c.outcome), 0)
+        measures = query.with_only_columns(_rows.c.number, size)
         place = {"after": 0}
-        while page := await self._database.read(lambda sql: sql.execute(query, place).all()):
-            for row in page:
-                yield _row_from(row)
-            place["after"] = page[-1].number
+        while sizes := await self._database.read(lambda sql: sql.execute(measures, place).all()):
+            for page in _pages(sizes, lambda measure: measure[1]):
+                part = query.where(_rows.c.number <= page[-1].number)
+                for row in await self._database.read(partial(_all, part, place)):
+                    yield _row_from(row)
+                place["after"] = page[-1].number
 
     async def row(self, number: int) -> Row:
         """As it stands now: a password that it typed is gone from its cells."""

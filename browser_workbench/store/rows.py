@@ -1,12 +1,14 @@
 """Rows, written as they come, to CSV or JSON Lines."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Literal, Self, TextIO
+from typing import Any, Self
 
 from ..protocol.errors import UsageError
 from ..protocol.text import well_formed
@@ -14,6 +16,8 @@ from ..protocol.text import well_formed
 SUFFIXES = (".csv", ".jsonl", ".ndjson")
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
+"""JSON allows these in a string, but many readers of lines end one there."""
 _NEGATIVE_AMOUNT = re.compile(r"-[$€£¥]?(\d[\d,.]*|\.\d+)?([eE][+-]?\d+)? ?[%$€£¥]?")
 
 
@@ -22,6 +26,7 @@ def cell_text(value: Any) -> str:
     if value is None:
         return ""
     text = well_formed(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = text.replace("\0", "")  # readers of CSV stop at it, or take the file for binary
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_AMOUNT.fullmatch(text) else text
 
 
@@ -30,32 +35,50 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell_text(cell[1:]) == cell else cell
 
 
+def csv_line(values: Iterable[Any]) -> bytes:
+    csv.writer(line := io.StringIO()).writerow(map(cell_text, values))
+    return line.getvalue().encode()
+
+
+def json_line(row: Mapping[str, Any]) -> bytes:
+    line = well_formed(json.dumps(dict(row), ensure_ascii=False))
+    return (_LINE_BREAK.sub(lambda found: json.dumps(found[0])[1:-1], line) + "\n").encode()
+
+
 class RowWriter:
     """The path's suffix chooses the format. An existing file is replaced.
 
     JSON Lines keeps values exactly. A CSV file's header is `columns`, and grows when a row brings a new one.
+    On a full disk, the file keeps the rows that fitted whole.
     """
 
     def __init__(self, path: Path, columns: Iterable[str] = ()) -> None:
         if path.suffix.lower() not in SUFFIXES:
             raise UsageError(f"Cannot tell the format of {path.name}. End its name in .csv or .jsonl.")
         self.path = path
-        self.columns: list[str] = []
         self.count = 0
+        self._columns: dict[str, None] = {}
         self._is_csv = path.suffix.lower() == ".csv"
-        self._file = _opened(path, "w")
-        self._add_columns(columns)
+        try:
+            self._file = path.open("wb", buffering=0)
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        try:
+            self._add_columns(columns)
+        except OSError:
+            self.close()
+            raise
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
 
     def write(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """The rows have reached the file when this returns."""
         for row in rows:
             self._add_columns(row)
-            if self._is_csv:
-                csv.writer(self._file).writerow(cell_text(row.get(name)) for name in self.columns)
-            else:
-                self._file.write(well_formed(json.dumps(dict(row), ensure_ascii=False)) + "\n")
+            self._append(csv_line(map(row.get, self._columns)) if self._is_csv else json_line(row))
             self.count += 1
-        self._file.flush()
 
     def close(self) -> None:
         self._file.close()
@@ -66,27 +89,40 @@ class RowWriter:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
-    def _add_columns(self, names: Iterable[str]) -> None:
-        new = [name for name in names if name not in self.columns]
-        self.columns += new
-        if new and self._is_csv:
-            self._rewrite_wider()
+    def _append(self, line: bytes) -> None:
+        end = self._file.tell()
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError:
+            with suppress(OSError):
+                self._file.truncate(self._file.seek(end))
+            raise
 
-    def _rewrite_wider(self) -> None:
-        self._file.close()
+    def _add_columns(self, names: Iterable[str]) -> None:
+        if not (new := [name for name in names if name not in self._columns]):
+            return
+        columns = self._columns | dict.fromkeys(new)
+        if self._is_csv and self._columns:
+            self._rewrite_wider(list(columns))
+        elif self._is_csv:
+            self._append(csv_line(columns))
+        self._columns = columns
+
+    def _rewrite_wider(self, columns: list[str]) -> None:
         wider = self.path.with_name(f".{self.path.name}.part")
         csv.field_size_limit(2**31 - 1)
-        with _opened(self.path, "r") as old, _opened(wider, "w") as new:
-            rows, writer = csv.reader(old), csv.writer(new)
-            next(rows, None)
-            writer.writerow(map(cell_text, self.columns))
-            writer.writerows(row + [""] * (len(self.columns) - len(row)) for row in rows)
-        wider.replace(self.path)
-        self._file = _opened(self.path, "a")
-
-
-def _opened(path: Path, mode: Literal["r", "w", "a"]) -> TextIO:
-    try:
-        return path.open(mode, encoding="utf-8", newline="")
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        self._file.close()
+        try:
+            with (
+                self.path.open(encoding="utf-8", newline="") as old,
+                wider.open("w", encoding="utf-8", newline="") as new,
+            ):
+                rows, writer = csv.reader(old), csv.writer(new)
+                next(rows, None)
+                writer.writerow(map(cell_text, columns))
+                writer.writerows(row + [""] * (len(columns) - len(row)) for row in rows)
+            wider.replace(self.path)
+        finally:
+            wider.unlink(missing_ok=True)
+            self._file = self.path.open("ab", buffering=0)

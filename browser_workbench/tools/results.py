@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..models.calls import is_storable
+from ..protocol.decoding import decoded
 from ..protocol.errors import UsageError
 from ..protocol.paths import expanded
 from ..protocol.refusals import Refusal
@@ -95,9 +96,7 @@ def _read(path: Path) -> Any:
     if len(data) > MOST_SCHEMA_BYTES * 10:
         raise ValueError(f"it is over {MOST_SCHEMA_BYTES:,} bytes")
     try:
-        return json.loads(data)
-    except UnicodeDecodeError:
-        raise ValueError("it is not saved as UTF-8") from None
+        return json.loads(decoded(data))
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not JSON ({error})") from None
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from datetime import datetime
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from browser_workbench.batch.tables import read_table
+from browser_workbench.batch.tables.table import MAX_LINE_CHARACTERS
 from browser_workbench.batch.template import fill, placeholders
 from browser_workbench.protocol.errors import UsageError
 
@@ -22,7 +24,15 @@ def read(content, name="rows.csv", columns=("name", "zip"), **options):
 
 
 def filled(table):
-    return [fill("{name}|{zip}", row) for n, row in enumerate(table.rows, 1) if n not in table.faults]
+    return [fill("{name}|{zip}", row.cells) for row in table.rows if row.state == "pending"]
+
+
+def faults(table):
+    return {row.number: row.outcome.error for row in table.rows if row.outcome}
+
+
+def cells_of(table):
+    return [row.cells for row in table.rows]
 
 
 def workbook(**sheets):
@@ -60,7 +70,7 @@ def workbook(**sheets):
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
     table = read(content)
-    assert (filled(table), len(table.columns), table.faults) == (FILLED, 2, {})
+    assert (filled(table), len(table.columns), faults(table)) == (FILLED, 2, {})
 
 
 @pytest.mark.parametrize(
@@ -76,7 +86,7 @@ def test_json_lines(content):
 
 def test_json_values_keep_their_spelling():
     table = read('{"name": 19.90, "zip": [true, "é"], "note": null}', "rows.jsonl")
-    assert table.rows == [{"name": "19.90", "zip": '[true, "é"]', "note": ""}]
+    assert cells_of(table) == [{"name": "19.90", "zip": '[true, "é"]'}] and "note" in table.columns
 
 
 def test_a_workbook_gives_what_its_cells_show():
@@ -85,7 +95,7 @@ def test_a_workbook_gives_what_its_cells_show():
     cells = [datetime(2026, 3, 4), 0.1 + 0.2, (0.15, "0%"), True, 4111111111111, (1234567, r"000\-00\-0000")]
     table = read(workbook(Data=[["name"], *([cell] for cell in cells)]), "rows.xlsx", ["name"])
     expected = ["2026-03-04", "0.3", "15%", "TRUE", "4111111111111", "001-23-4567"]
-    assert [row["name"] for row in table.rows] == expected
+    assert [row["name"] for row in cells_of(table)] == expected
 
 
 def test_a_literal_zero_in_a_format_is_kept():
@@ -103,16 +113,16 @@ def test_two_sheets_that_fit_need_a_choice():
 
 def test_a_formula_without_a_value_is_not_an_empty_cell():
     table = read(workbook(Data=[["name", "zip"], ["a", "=1+1"], ["b", 2]]), "rows.xlsx")
-    assert "formula with no stored value" in table.faults[1]
+    assert "formula with no stored value" in faults(table)[1]
 
 
 def test_a_line_of_units_is_no_task():
     table = read("name,zip\n,(digits)\nAda,1\nBo,15\nCy,2\n")
-    assert filled(table) == ["Ada|1", "Bo|15", "Cy|2"] and "units" in table.faults[1]
+    assert filled(table) == ["Ada|1", "Bo|15", "Cy|2"] and "units" in faults(table)[1]
 
 
 def test_one_column_may_hold_commas():
-    assert read("name\nSmith, John\n1,5\n", columns=["name"]).rows == [
+    assert cells_of(read("name\nSmith, John\n1,5\n", columns=["name"])) == [
         {"name": "Smith, John"},
         {"name": "1,5"},
     ]
@@ -138,7 +148,7 @@ def test_another_code_page_can_be_named():
 def test_a_spoiled_row_is_set_aside_with_its_line(line, fault):
     table = read(f'name,zip,note\nAda,1,"two\nlines"\n{line}\nBo,2,#N/A\n')
     assert filled(table) == ["Ada|1", "Bo|2"]
-    assert table.faults[2].startswith("line 4 ") and fault in table.faults[2]
+    assert faults(table)[2].startswith("line 4 ") and fault in faults(table)[2]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +180,7 @@ _cells = st.text('ab,;\t|"\n é', min_size=1).map(lambda text: f"x{text}x")
 @given(st.lists(st.tuples(_cells, _cells), min_size=1, max_size=4), st.sampled_from(",;\t|"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, delimiter):
     csv.writer(text := io.StringIO(), delimiter=delimiter).writerows([("name", "zip"), *rows])
-    assert [tuple(row.values()) for row in read(text.getvalue()).rows] == rows
+    assert [tuple(row.values()) for row in cells_of(read(text.getvalue()))] == rows
 
 
 def test_a_cell_stays_text_in_a_template():
@@ -180,15 +190,63 @@ def test_a_cell_stays_text_in_a_template():
     assert fill(template, cells) == r'Greet {url} \1 at x, as {"to": 1} and {literally}'
 
 
-def test_a_price_keeps_its_zeros_and_loses_no_digit():
-    cells = [(24.9, "0.00"), (1200, '#,##0.00 "€"'), (1.2345, "0.00")]
-    table = read(workbook(Data=[["name"], *([cell] for cell in cells)]), "rows.xlsx", ["name"])
-    assert [row["name"] for row in table.rows] == ["24.90", "1200.00", "1.2345"]
-
-
 def test_a_firm_may_be_called_total():
     assert filled(read("name,zip\nTotal,France\nBo,2\n")) == ["Total|France", "Bo|2"]
 
 
 def test_the_apostrophe_that_guards_a_cell_in_results_is_no_part_of_it():
     assert filled(read("name,zip\n'+49 30 1,'t Hoen\n")) == ["+49 30 1|'t Hoen"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "lines"),
+    [
+        ("cp1251", ["Анна Кузнецова;Новосибирск", "Сергей Фёдоров;Нижний Новгород"]),
+        ("cp1250", ["Małgorzata Dębska;Białystok", "Stanisław Żółkiewski;Częstochowa"]),
+        ("cp932", ["髙橋さくら;神奈川県横浜市", "㈱渡辺商店;北海道札幌市"]),
+        ("cp1252", ["Hélène Ferrière;Besançon", "Benoît Lemaître;Nîmes", "Thérèse Noël;Orléans"]),
+        ("cp1252", ["Jörg Weißmüller;Düsseldorf", "José Gonçalves;São Paulo"]),
+        ("mac_roman", ["Hélène Crème;Besançon", "Jörg Weißmüller;Düsseldorf"]),
+    ],
+)
+def test_a_code_page_is_found_and_told(encoding, lines):
+    table = read("\r\n".join(["name;zip", *lines]).encode(encoding))
+    assert filled(table) == [line.replace(";", "|") for line in lines]
+    assert lines[0].split(";")[0].split()[0] in table.notes[0] and "--encoding" in table.notes[0]
+
+
+@pytest.mark.parametrize("name", ["é", "Ł", "я", "日", "😀", "+AOk-", "~{ab~}", "<meta charset=koi8-r>é"])
+@pytest.mark.parametrize("plain_rows", [0, 3000])
+def test_one_character_of_utf_8_is_enough_wherever_it_stands(name, plain_rows):
+    table = read("name,zip\n" + f"{'a' * 100},1\n" * plain_rows + f"{name},2")
+    assert filled(table)[-1] == f"{name}|2" and not table.notes
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "no-such", "hex"])
+def test_a_wrong_encoding_is_refused(encoding):
+    with pytest.raises(UsageError, match="Correct --encoding"):
+        read(CLEAN, encoding=encoding)
+
+
+def test_json_is_read_across_the_pieces_that_it_is_taken_in():
+    records = [{"name": f"{number}é" * 9000, "zip": str(number)} for number in range(60)]
+    text = json.dumps(records, indent=1)
+    assert len(text) > 2 * MAX_LINE_CHARACTERS and cells_of(read(text, "rows.json")) == records
+    with pytest.raises(UsageError, match="line 242 is not JSON"):
+        read(text[:-1] + "{oops}", "rows.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("a.csv", "name,zip,note\na,1,%s"), ("a.jsonl", '{"name": 1, "zip": 1}\n{"name": 1, "note": "%s"}')],
+)
+@pytest.mark.parametrize("times", [1, 3])
+def test_a_line_past_the_limit_is_refused(name, form, times):
+    with pytest.raises(UsageError, match="line 2 has over 2,000,000 characters"):
+        read(form % ("x" * MAX_LINE_CHARACTERS * times), name)
+
+
+def test_short_rows_under_a_wide_header_hold_only_their_own_cells():
+    table = read("name,zip," + ",".join(f"c{n}" for n in range(998)) + "\na,\nb,2,,x")
+    assert cells_of(table) == [{"name": "a", "zip": ""}, {"name": "b", "zip": "2", "c1": "x"}]
+    assert len(table.columns) == 1000

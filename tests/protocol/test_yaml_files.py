@@ -40,7 +40,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("- label: a\n- label: b: c", "line 2: mapping values are not allowed"),
         ("- label: a\n---\n- label: b", "line 2: a second document"),
         ("# nothing", "is empty"),
-        ("- label: é".encode("cp1252"), "Save it again as UTF-8"),
+        (bytes(range(256)), "Save it again as UTF-8"),
         pytest.param("[" * 5000, "nested more than 40 deep", id="deep"),
         pytest.param(BOMB, "aliases make over", id="aliases"),
         pytest.param("#" * 1_000_001, "is over 1,000,000 bytes", id="large"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from ...protocol.errors import UsageError
@@ -17,15 +18,19 @@ _IN_A_WORD = r"[^\W_\u0590-\u06ff\u0e00-\u0eff\u2e80-\ud7af]"
 _NO_CENTS = re.compile(r"(?<=\d)\.00(?!\.?\d)")
 
 
-def read_tasks(file: Path, sheet: str | None = None, encoding: str | None = None) -> list[dict[str, str]]:
+def read_tasks(
+    file: Path, sheet: str | None, encoding: str | None, tell: Callable[[str], None]
+) -> list[dict[str, str]]:
     """Any faulty row is refused: leaving it out would change the score."""
     table = read_table(file, _COLUMNS[:2], _COLUMNS[2:], sheet=sheet, encoding=encoding)
+    for note in table.notes:
+        tell(note)
     tasks = []
-    for number, cells in enumerate(table.rows, 1):
-        by_key = {column_key(name): value for name, value in cells.items()}
+    for row in table.rows:
+        by_key = {column_key(name): value for name, value in row.cells.items()}
         task = {name: by_key.get(name, "") for name in _COLUMNS}
         task["match"] = column_key(task["match"]).rstrip(".") or MATCHES[0]
-        if fault := table.faults.get(number) or _fault(number, task):
+        if fault := row.outcome.error if row.outcome else _fault(row.number, task):
             raise UsageError(f"{file}: {fault}")
         tasks.append(task)
     return tasks

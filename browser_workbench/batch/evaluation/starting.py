@@ -1,12 +1,13 @@
 """From a task set and some models to a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from ...models.providers import check_choice
 from ...protocol.errors import UsageError
+from ...protocol.rows import Row
 from ...protocol.text import quoted
 from ...runtime.run import Run
 from ...runtime.runtime import Given, Runtime
@@ -22,9 +23,14 @@ MINIWOB = "miniwob"
 
 
 def load_tasks(
-    source: str, only: Sequence[str] = (), sheet: str | None = None, encoding: str | None = None
+    source: str,
+    only: Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> list[dict[str, str]]:
-    tasks = miniwob_tasks() if source == MINIWOB else read_tasks(Path(source), sheet, encoding)
+    """`tell` hears how the file was read."""
+    tasks = miniwob_tasks() if source == MINIWOB else read_tasks(Path(source), sheet, encoding, tell)
     for pattern in only:
         if not any(fnmatch(task["task"], pattern) for task in tasks):
             raise UsageError(f"No task matches {quoted(pattern)}. --dry-run without --only lists them.")
@@ -58,6 +64,6 @@ async def start_evaluation(
         for task in tasks
         for name in names
     ]
-    table = Table(tuple(rows[0]), rows)
+    table = Table(tuple(rows[0]), [Row(number, cells) for number, cells in enumerate(rows, 1)])
     title = f"Evaluate {', '.join(names)} on {Path(source).name}"
     return await start_batch(runtime, Draft(title, plan.changed(columns=table.columns), table), given)

@@ -1,12 +1,12 @@
 """Reading CSV, xlsx and JSON Lines files as people save them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...protocol.errors import UsageError
-from .table import Columns, Table, TableError, column_key
+from .table import Columns, Numbers, Table, TableError, column_key
 
-__all__ = ["Table", "column_key", "read_table"]
+__all__ = ["Numbers", "Table", "column_key", "read_table"]
 
 MAX_BYTES = 100_000_000
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
@@ -19,9 +19,10 @@ def read_table(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
+    objection: Callable[[dict[str, str]], str | None] | None = None,
 ) -> Table:
     """The columns that the caller will use are how the header is found, and only their cells are checked."""
-    columns, suffix = Columns(tuple(required), tuple(optional)), path.suffix.lower()
+    columns, suffix = Columns(tuple(required), tuple(optional), objection), path.suffix.lower()
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -35,10 +36,9 @@ def read_table(
             return read_workbook(data, columns, sheet)
         if sheet:
             raise TableError("only an xlsx file has sheets. Leave out --sheet.")
-        from .text import decoded, read_delimited, read_json_lines, unfenced
+        from .text import read_text
 
-        reader = read_json_lines if suffix in (".jsonl", ".ndjson", ".json") else read_delimited
-        return reader(unfenced(decoded(data, encoding)), columns)
+        return read_text(data, columns, encoding, is_json=suffix in (".jsonl", ".ndjson", ".json"))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except TableError as error:

@@ -2,25 +2,32 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
+from ...protocol.rows import Row, RowOutcome
 from ...protocol.text import one_line, quoted
+from .spool import Spool
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1000
 MAX_ROW_CHARACTERS = 100_000
 """In the cells that are used, so that any row fits in a task and in a Temporal payload."""
+MAX_LINE_CHARACTERS = 2_000_000
+"""In all of a row's cells, since a row is in memory whole."""
+MAX_CHARACTERS = 500_000_000
+"""In all cells. A small workbook can repeat one long text without end."""
 HEADER_WITHIN = 50
 """How many lines that are not empty may stand above the header."""
 UNCALCULATED = "#UNCALCULATED"
-
-Line = tuple[int, list[str]]
-"""A line's number in the file, and its cells."""
+NO_DATE = "#NO-DATE"
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _ROUNDED_AWAY = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
-_NUMBER = re.compile(r"[-+]?\d[\d., ]*")
+_NUMBER = re.compile(r"[-+(]?[$€£¥]? ?\d[\d., ]*[%$€£¥]?\)?")
 _TOTALS = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 
 
@@ -28,23 +35,88 @@ class TableError(Exception):
     """Its message follows the file's name."""
 
 
+def too_long(number: int) -> TableError:
+    return TableError(
+        f"line {number} has over {MAX_LINE_CHARACTERS:,} characters, or a quote that is not closed. "
+        "Remove the columns that the task does not use, or mend the line."
+    )
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+    left_out: str = ""
+    """What it is, if it is no task: such as `totals`."""
+
+    @classmethod
+    def of_places(cls, number: int, placed: dict[int, str], left_out: str = "") -> "Line":
+        cells = [""] * (max(placed, default=-1) + 1)
+        for place, cell in placed.items():
+            cells[place] = cell
+        return cls(number, cells, left_out)
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+@lru_cache(maxsize=4 * MAX_COLUMNS)
 def column_key(name: str) -> str:
     """`First  Name `, `first_name` and `FIRST-NAME` are one column."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return _key(name)
+
+
+@dataclass(slots=True)
+class Numbers:
+    """How many rows or lines there are of some kind, and the first few."""
+
+    count: int = 0
+    first: list[int] = field(default_factory=list)
+
+    def add(self, number: int) -> None:
+        self.count += 1
+        if self.count <= 10:
+            self.first.append(number)
+
+    def __str__(self) -> str:
+        more = self.count - len(self.first)
+        return ", ".join(map(str, self.first)) + (f" and {more:,} more" if more else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Kept on disk. A row has the cells that are in use and, of the others, those that are not empty."""
+
+    names: Sequence[str]
+    stored: Spool[tuple[dict[int, str], str | None]]
+    """Each row's cells by their place, and why it must not run."""
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, (placed, fault) in enumerate(self.stored, 1):
+            cells = {self.names[place]: cell for place, cell in placed.items()}
+            if fault:
+                yield Row(number, cells, "invalid", outcome=RowOutcome(state="invalid", error=fault))
+            else:
+                yield Row(number, cells)
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     columns: tuple[str, ...]
-    rows: list[dict[str, str]]
-    faults: dict[int, str] = field(default_factory=dict)
-    """Why a row must not run, by its number among the rows, from 1."""
+    rows: Rows | list[Row]
+    notes: tuple[str, ...] = ()
+    """What the user should know of how the file was read."""
 
 
 @dataclass(frozen=True, slots=True)
 class Columns:
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    objection: Callable[[dict[str, str]], str | None] | None = None
+    """The caller's own reason why a row with these cells must not run."""
 
     @property
     def keys(self) -> set[str]:
@@ -56,7 +128,7 @@ class Columns:
 
     def likeness(self, cells: Sequence[str]) -> tuple[int, int]:
         """How much a line looks like the header. Width tells a header from a title that repeats a name."""
-        return len(self.keys & {column_key(cell) for cell in cells}), sum(map(bool, cells))
+        return len(self.keys & set(map(_key, cells))), sum(map(bool, cells))
 
     def check(self, header: Sequence[str]) -> None:
         if missing := self.missing_from(header):
@@ -67,45 +139,65 @@ class Columns:
             )
 
 
-def filled(lines: Iterable[Line]) -> Iterable[Line]:
+def filled(lines: Iterable[Line]) -> Iterator[Line]:
     """The lines that hold anything, without the spaces around their cells."""
-    for number, cells in lines:
-        if any(stripped := [cell.strip() for cell in cells]):
-            yield number, stripped
+    for line in lines:
+        if any(stripped := list(map(str.strip, line.cells))):
+            yield line._replace(cells=stripped)
 
 
-def find_header(top: Sequence[Line], columns: Columns) -> Line:
-    if not top:
+def find_header(lines: Iterable[Line], columns: Columns) -> Line | None:
+    return max(islice(lines, HEADER_WITHIN), key=lambda line: columns.likeness(line.cells), default=None)
+
+
+def build_table(
+    header: Line | None, lines: Iterable[Line], columns: Columns, *, ragged: bool = False
+) -> Table:
+    """If `ragged`, the format does not write a line's last empty cells, so a short line is no fault."""
+    if header is None:
         raise TableError("it is empty. It needs a header that names the columns, and a row for each task.")
-    return max(top, key=lambda line: columns.likeness(line[1]))
-
-
-def build_table(header: Line, lines: Iterable[Line], columns: Columns) -> Table:
-    columns.check(header[1])
-    names = _names(header[1], columns)
-    used = [place for place, name in enumerate(names) if column_key(name) in columns.keys]
-    rows: list[dict[str, str]] = []
-    faults: dict[int, str] = {}
-    for number, cells in lines:
-        if number <= header[0] or cells == header[1]:  # files that were joined repeat their header
+    columns.check(header.cells)
+    names, keys = _names(header.cells, columns), columns.keys
+    used = [place for place, name in enumerate(names) if column_key(name) in keys]
+    rows, blank = Rows(names, Spool()), dict.fromkeys(used, "")
+    left_out: dict[str, Numbers] = {}
+    shown = {place for place, cell in enumerate(header.cells) if cell}
+    sound = characters = 0
+    for number, cells, kind in lines:
+        if number <= header.number or cells == header.cells:  # files that were joined repeat their header
             continue
-        if fault := _line_fault(cells, names, used):
-            faults[len(rows) + 1] = f"line {number} {fault}"
-        rows.append({name: cells[place] if place < len(cells) else "" for place, name in enumerate(names)})
-        if len(rows) > MAX_ROWS:
-            raise TableError(f"it has over {MAX_ROWS:,} rows. Split it into several batches.")
+        if kind:
+            left_out.setdefault(kind, Numbers()).add(number)
+            continue
+        if ragged and used:
+            cells += [""] * (used[-1] + 1 - len(cells))
+        placed = blank | {place: cell for place, cell in enumerate(cells[: len(names)]) if cell}
+        fault = _line_fault(cells, names, used)
+        fault = fault and f"line {number} {fault}"
+        if not fault and columns.objection:
+            fault = columns.objection({names[place]: placed[place] for place in used})
+            fault = fault and f"row {len(rows) + 1}: {fault}"
+        rows.stored.append((placed, fault))
+        shown.update(placed)
+        sound += not fault
+        characters += sum(map(len, cells))
+        if len(rows) > MAX_ROWS or characters > MAX_CHARACTERS:
+            limit = f"{MAX_ROWS:,} rows" if len(rows) > MAX_ROWS else f"{MAX_CHARACTERS:,} characters"
+            raise TableError(f"it has over {limit}. Split it into several batches.")
+    notes = tuple(
+        f"Left out {lines.count:,} {'row' if lines.count == 1 else 'rows'} ({kind}): line {lines}."
+        for kind, lines in left_out.items()
+    )
     if not rows:
-        raise TableError("there is no row under the header. Add one for each task.")
-    if _gives_units(rows[0], rows[1:HEADER_WITHIN]):
-        faults[1] = "the line under the header looks like a line of units. Delete it."
-    if len(faults) == len(rows):
-        raise TableError(faults[1])
-    unnamed = [name for name, written in zip(names, header[1], strict=True) if not written]
-    for name in [name for name in unnamed if not any(row[name] for row in rows)]:
-        names.remove(name)
-        for row in rows:
-            del row[name]
-    return Table(tuple(names), rows, faults)
+        raise TableError(" ".join(["there is no row under the header. Add one for each task.", *notes]))
+    first, fault = rows.stored[0]
+    if _gives_units(first, (placed for placed, _ in islice(rows.stored, 1, HEADER_WITHIN)), len(names)):
+        sound -= not fault
+        fault = "the line under the header looks like a line of units. Delete it."
+        rows.stored[0] = first, fault
+    if not sound:
+        raise TableError(f"no row can run; {fault}")
+    return Table(tuple(names[place] for place in sorted(shown)), rows, notes)
 
 
 def _names(header: Sequence[str], columns: Columns) -> list[str]:
@@ -122,15 +214,13 @@ def _names(header: Sequence[str], columns: Columns) -> list[str]:
     return list(names.values())
 
 
-def _gives_units(first: dict[str, str], others: Sequence[dict[str, str]]) -> bool:
+def _gives_units(first: dict[int, str], others: Iterable[dict[int, str]], width: int) -> bool:
     """Such as `kg` and `$` over columns of numbers, and nothing over the rest."""
-    said = [name for name, cell in first.items() if cell]
-    return (
-        len(others) > 1
-        and 0 < len(said) < len(first)
-        and not any(_NUMBER.fullmatch(first[name]) for name in said)
-        and all(_NUMBER.fullmatch(row[name]) for name in said for row in others)
-    )
+    said = [place for place, cell in first.items() if cell]
+    if not 0 < len(said) < width or any(_NUMBER.fullmatch(first[place]) for place in said):
+        return False
+    numeric = [all(_NUMBER.fullmatch(row.get(place, "")) for place in said) for row in others]
+    return len(numeric) > 1 and all(numeric)
 
 
 def _line_fault(cells: Sequence[str], names: Sequence[str], used: Sequence[int]) -> str | None:
@@ -158,6 +248,8 @@ def _line_fault(cells: Sequence[str], names: Sequence[str], used: Sequence[int])
 def _cell_fault(cell: str) -> str | None:
     if cell == UNCALCULATED:
         return "a formula with no stored value. Open the file in a spreadsheet, and save it."
+    if cell == NO_DATE:
+        return "a number that is no date, in a date's format. Correct the number or the format."
     if _SPREADSHEET_ERROR.fullmatch(cell):
         return "a spreadsheet's error. Mend the formula, and save the file again."
     if _ROUNDED_AWAY.fullmatch(cell):

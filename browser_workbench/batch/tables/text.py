@@ -4,18 +4,19 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, TextIO
 
-from bs4 import UnicodeDammit
-
+from ...protocol.decoding import encoding_of
 from ...protocol.text import quoted, well_formed
 from ...store.rows import unguarded
 from .table import (
     HEADER_WITHIN,
     MAX_COLUMNS,
+    MAX_LINE_CHARACTERS,
     Columns,
     Line,
     Table,
@@ -24,58 +25,74 @@ from .table import (
     column_key,
     filled,
     find_header,
+    too_long,
 )
 
 _DELIMITERS = ",;\t|"
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How exports keep a spreadsheet from dropping leading zeros."""
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
-_FENCED = re.compile(r"\A(\s*)```\w*(?=\r?\n)|(?<=\n)```\s*\Z")
+_FENCE = re.compile(r"\s*```\w*\s*")
+"""A table copied from a chat comes in a Markdown code block."""
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]+|```\w*)*+")
+_NOT_TEXT = "it is not text. Save it as CSV UTF-8 or .xlsx, or name its --encoding."
+
+Opener = Callable[[], TextIO]
+"""Gives the text from its start. It is never in memory whole, where one emoji would make it four times as large."""
 
 
-def unfenced(text: str) -> str:
-    """A table copied from a chat comes in a Markdown code block. Lines keep their numbers."""
-    return _FENCED.sub(r"\1", text) if text.lstrip().startswith("```") else text
+def read_text(data: bytes, columns: Columns, encoding: str | None, *, is_json: bool) -> Table:
+    try:
+        chosen = encoding or encoding_of(data)
+        reader = _read_json_lines if is_json else _read_delimited
+        table = reader(lambda: io.TextIOWrapper(io.BytesIO(data), chosen), columns)
+    except (LookupError, UnicodeError):
+        named = f"it cannot be read as {quoted(encoding or '')}. Correct --encoding."
+        raise TableError(named if encoding else _NOT_TEXT) from None
+    if encoding or chosen.startswith("utf") or not (first := re.search(rb"[\x80-\xff]", data)):
+        return table
+    # Nothing in such a file says what its code page is, and a few lines can fit several.
+    start = data.rfind(b"\n", 0, first.start()) + 1
+    words = re.split(r'[\s,;|"]', data[start : first.start() + 5000].decode(chosen, "ignore"))
+    sample = ", ".join(quoted(word, 20) for word in [*dict.fromkeys(w for w in words if not w.isascii())][:5])
+    note = f"Read as {chosen}, which gives {sample}. If that is wrong, name the file's --encoding."
+    return replace(table, notes=(note, *table.notes))
 
 
-def decoded(data: bytes, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except (LookupError, UnicodeError):
-            raise TableError(f"it cannot be read as {quoted(encoding)}. Correct --encoding.") from None
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise TableError("it is not text. Save it as CSV UTF-8 or .xlsx, or name its --encoding.")
-    return text
-
-
-def read_delimited(text: str, columns: Columns) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+def _read_delimited(opened: Opener, columns: Columns) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_CHARACTERS))
 
     def fit(delimiter: str) -> tuple[tuple[int, int], bool]:
-        top: list[Line] = []
+        likeness, header_width, width = (0, 0), 0, 0
         with suppress(TableError):
-            top.extend(islice(_lines(text, delimiter), HEADER_WITHIN))
-        header = find_header(top, columns)[1] if top else []
+            for line in islice(filled(_lines(opened(), delimiter)), HEADER_WITHIN):
+                width = max(width, len(line.cells))
+                if (own := columns.likeness(line.cells)) > likeness:
+                    likeness, header_width = own, len(line.cells)
         # A file of one column shows no separator in its header, and its values may hold commas.
-        return columns.likeness(header), all(len(cells) <= len(header) for _, cells in top)
+        return likeness, width <= header_width
 
     delimiter = max(_DELIMITERS, key=fit)
-    header = find_header(list(islice(_lines(text, delimiter), HEADER_WITHIN)), columns)
-    return build_table(header, _lines(text, delimiter), columns)
+    header = find_header(filled(_lines(opened(), delimiter)), columns)
+    return build_table(header, filled(_lines(opened(), delimiter)), columns)
 
 
-def _lines(text: str, delimiter: str) -> Iterator[Line]:
+def _lines(file: TextIO, delimiter: str) -> Iterator[Line]:
+    number, length = 1, 0
+
+    def source() -> Iterator[str]:
+        nonlocal length
+        while text := file.readline(MAX_LINE_CHARACTERS + 1):
+            is_fence = not length and _FENCE.fullmatch(text)
+            if (length := length + len(text)) > MAX_LINE_CHARACTERS:
+                raise too_long(number)
+            yield "" if is_fence else text.removeprefix("\ufeff")
+
     # Strict, because a quote left open would otherwise swallow the rows after it.
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    number = 1
+    reader = csv.reader(source(), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
-            yield from filled([(number, [_unwrapped(cell) for cell in cells])])
-            number = reader.line_num + 1
+            yield Line(number, [_unwrapped(cell) if cell.startswith(("=", "'")) else cell for cell in cells])
+            number, length = reader.line_num + 1, 0
     except csv.Error:
         raise TableError(
             f"line {number} has a quote that is not closed, or text after its closing quote. "
@@ -87,43 +104,62 @@ def _unwrapped(cell: str) -> str:
     return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unguarded(cell)
 
 
-def read_json_lines(text: str, columns: Columns) -> Table:
+def _read_json_lines(opened: Opener, columns: Columns) -> Table:
     """Objects may also span lines, or stand in one array."""
     names: dict[str, str] = {}
-    for _, record in _records(text):
+    for _, record in _records(opened()):
         for name in record:
             names.setdefault(column_key(name), name.strip())
         if len(names) > MAX_COLUMNS:
             raise TableError(f"it has over {MAX_COLUMNS:,} keys. Remove those that the task does not use.")
     if not names:
         raise TableError('it is empty. It needs a line such as {"name": "Ada"} for each task.')
+    places = {key: place for place, key in enumerate(names)}
 
     def lines() -> Iterator[Line]:
-        for number, record in _records(text):
-            cells = {column_key(name): _as_text(value) for name, value in record.items()}
+        for number, record in _records(opened()):
+            cells = {places[column_key(name)]: _as_text(value) for name, value in record.items()}
             if len(cells) < len(record):
                 raise TableError(f"line {number} has keys that differ only in case or spaces. Rename one.")
-            yield number, [cells.get(key, "") for key in names]
+            yield Line.of_places(number, cells)
 
-    return build_table((0, [well_formed(name) for name in names.values()]), filled(lines()), columns)
+    header = Line(0, [well_formed(name) for name in names.values()])
+    return build_table(header, filled(lines()), columns, ragged=True)
 
 
-def _records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(file: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
     # Fractions keep their spelling: 19.90 is not 19.9 to a form.
     decoder = json.JSONDecoder(parse_float=_Spelled)
-    start, end, number = 0, 0, 1
-    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
-        number += text.count("\n", start, gap.end())
-        start = gap.end()
-        try:
-            record, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise TableError(f"line {error.lineno} is not JSON ({error.msg}). Mend that line.") from None
-        except (RecursionError, ValueError):
-            raise TableError(f"line {number} is nested too deeply, or has a huge number. Mend it.") from None
-        if not isinstance(record, dict):
-            raise TableError(f'line {number} is not an object. Write each row like {{"name": "Ada"}}.')
-        yield number, record
+    text, start, number = "", 0, 1
+    while True:
+        if len(text) - start < MAX_LINE_CHARACTERS and (more := file.read(MAX_LINE_CHARACTERS)):
+            text, start = text[start:] + more, 0
+        if start == len(text):
+            return
+        if (gap := _BETWEEN_OBJECTS.match(text, start)) and gap[0]:
+            end = gap.end()
+        else:
+            record, end = _record_at(decoder, text, start, number)
+            yield number, record
+        number, start = number + text.count("\n", start, end), end
+
+
+def _record_at(decoder: json.JSONDecoder, text: str, start: int, number: int) -> tuple[dict[str, Any], int]:
+    try:
+        record, end = decoder.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        reached = len(text) if error.msg.startswith("Unterminated") else error.pos
+        if reached - start >= MAX_LINE_CHARACTERS:
+            raise too_long(number) from None
+        number += text.count("\n", start, error.pos)
+        raise TableError(f"line {number} is not JSON ({error.msg}). Mend that line.") from None
+    except (RecursionError, ValueError):
+        raise TableError(f"line {number} is nested too deeply, or has a huge number. Mend it.") from None
+    if end - start > MAX_LINE_CHARACTERS:
+        raise too_long(number)
+    if not isinstance(record, dict):
+        raise TableError(f'line {number} is not an object. Write each row like {{"name": "Ada"}}.')
+    return record, end
 
 
 class _Spelled(float):

@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 
 from ...page.pictures import LONGEST_SIDE
+from ...protocol.decoding import decoded
 from ...protocol.messages import Image
 from ...protocol.redaction import redact
 from ...protocol.refusals import Refusal
@@ -25,14 +26,15 @@ def bytes_of(path: Path) -> bytes:
 
 
 def text_of(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
     data = bytes_of(path)
     if data.startswith(b"%PDF-"):
         return _pdf_text(data)
-    if (best := from_bytes(data).best()) is None:
-        raise Refusal("not_text", "that file is not text. Use `view_image` for a picture, or a script.")
-    return str(best)
+    try:
+        return decoded(data)
+    except UnicodeError:
+        raise Refusal(
+            "not_text", "that file is not text. Use `view_image` for a picture, or a script."
+        ) from None
 
 
 def numbered(text: str, offset: int, limit: int, column: int) -> str:
