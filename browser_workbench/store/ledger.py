@@ -36,7 +36,9 @@ _SETTLE = _UPDATE.values(spent=_rows.c.spent + bindparam("cost"))
 
 
 def _kept(outcome: RowOutcome | None) -> dict[str, Any] | None:
-    return outcome.model_dump(mode="json") if outcome and outcome.state != "pending" else None
+    return (
+        outcome.model_dump(mode="json") if outcome and (outcome.state != "pending" or outcome.steps) else None
+    )
 
 
 def _all(query: Any, values: dict[str, int], sql: Connection) -> Sequence[Any]:
