@@ -45,6 +45,25 @@ async def test_the_reply_holds_what_the_action_caused(hands, kind):
     assert ": Arrived" in await hands.on("Go")
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "this.animate({translate: '50px'}, ms).onfinish = end",
+        "this.onanimationend = end; this.style.animation = `slide${n % 2} ${ms}ms`",
+        "this.ontransitionend = end; this.style.transition = `translate ${ms}ms`; this.style.translate = `${n}px`",
+    ],
+    ids=["by script", "keyframes", "transition"],
+)
+async def test_an_animation_is_awaited_until_the_page_has_heard_of_its_end(hands, start):
+    """Each one ends at another point between two frames."""
+    await hands.open(f"""<button onclick="n++; ms = 17 + 3 * n; {start}">Go</button>{SAY}
+        <style>@keyframes slide0 {{ to {{ translate: 5px }} }} @keyframes slide1 {{ to {{ translate: 6px }} }}</style>
+        <script>let ms, n = 0; const end = () => say(`Ended ${{n}}.`)</script>""")
+    button = await hands.ref("Go")
+    for number in range(1, 13):
+        assert f"Ended {number}." in await hands("click", ref=button)
+
+
 async def test_older_work_is_not_waited_for(hands):
     """Each tick begins a request that never ends. Waiting for one would end at the cap, which a reply owns up to."""
     await hands.open(f"""<button onclick="setTimeout(say, 300, 'Saved'); armed = true">Go</button>{SAY}<script>

@@ -4,8 +4,11 @@
 const POLL_MS = 4;
 const LOAD_PATIENCE_MS = 2000;
 const LONGEST_AWAITED_ANIMATION_MS = 1500;
+const END_EVENT_PATIENCE_MS = 1000;
 
 let olderAnimations = new WeakSet();
+/** The action's animations, each with when it was last seen running, until the page has heard of its end. */
+const awaitedAnimations = new Map();
 let scrolledAt = -Infinity;
 addEventListener("scroll", () => (scrolledAt = performance.now()), { capture: true, passive: true });
 
@@ -16,21 +19,52 @@ window.navigation?.addEventListener("navigate", (event) => (expectsDownload ||= 
 function beginAction() {
   tellEarlyScript("begin");
   olderAnimations = new WeakSet(document.getAnimations());
+  awaitedAnimations.clear();
+  // A short animation may be over before settling begins, but not before the frame after its cause.
+  for (const type of ["click", "keydown", "animationstart", "transitionrun"]) addEventListener(type, noteAnimationsSoon, true);
+}
+
+let willNoteAnimations = false;
+function noteAnimationsSoon() {
+  if (willNoteAnimations) return;
+  willNoteAnimations = true;
+  requestAnimationFrame(() => {
+    willNoteAnimations = false;
+    noteAnimations();
+  });
 }
 
 const MOVES_NOTHING = /color|shadow|outline|fill|stroke|filter|background|decoration|radius/i;
 
 /** A hover colour fading in is not worth waiting for. */
 function isWorthAwaiting(animation) {
-  if (animation.playState !== "running" || animation.timeline !== document.timeline) return false;
+  if (animation.playState !== "running" || !animation.effect || animation.timeline !== document.timeline) return false;
   if (animation.transitionProperty && MOVES_NOTHING.test(animation.transitionProperty)) return false;
   const { endTime, localTime } = animation.effect.getComputedTiming();
   return endTime - localTime <= LONGEST_AWAITED_ANIMATION_MS;
 }
 
+function noteAnimations() {
+  for (const animation of document.getAnimations()) {
+    if (olderAnimations.has(animation) || !isWorthAwaiting(animation)) continue;
+    if (!awaitedAnimations.has(animation)) animation.addEventListener("finish", () => awaitedAnimations.delete(animation));
+    awaitedAnimations.set(animation, performance.now());
+  }
+}
+
+/** An animation reads as finished by the clock, but its end event waits for the next frame. */
+function isAnimating() {
+  noteAnimations();
+  for (const [animation, seenRunning] of awaitedAnimations) {
+    const owesEvent = animation.playState === "finished" && performance.now() - seenRunning < END_EVENT_PATIENCE_MS;
+    if (owesEvent || isWorthAwaiting(animation)) return true;
+    awaitedAnimations.delete(animation);
+  }
+  return false;
+}
+
 function isBusy() {
-  if (workStatus().pending || performance.now() - scrolledAt < 40) return true;
-  return document.getAnimations().some((animation) => !olderAnimations.has(animation) && isWorthAwaiting(animation));
+  return isAnimating() || workStatus().pending || performance.now() - scrolledAt < 40;
 }
 
 async function until(condition, deadline) {
