@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..browsers.tenancy import Tenancy
 from ..cdp import CdpError, Session
 from ..protocol.actions import Target
+from ..protocol.background import logged
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from .downloads import Downloads
@@ -43,6 +44,7 @@ class PageDriver:
         """A person has been handed the page."""
         self.fenced_at = 0.0
         """When the rules last stopped a document or a download."""
+        self.on_close: list[Callable[[], object]] = []
         self._names: dict[str, str] = {}
         tenancy.on_popup = self._adopt
 
@@ -124,6 +126,8 @@ class PageDriver:
         for attaching in self.popups.values():
             attaching.cancel()
         await asyncio.gather(*map(self.detach, list(self.tabs)))
+        while self.on_close:
+            self.on_close.pop()()
 
     async def _attach(self, target_id: str, *, late: bool) -> Tab:
         browser = self.tenancy.browser
@@ -138,6 +142,12 @@ class PageDriver:
     def _adopt(self, target_id: str) -> None:
         self.name_of(target_id)
         attaching = self.popups[target_id] = asyncio.create_task(self._attach(target_id, late=True))
-        attaching.add_done_callback(lambda _: attaching.cancelled() or attaching.exception())
+        attaching.add_done_callback(_log_failure)
         if self.current:
             self.current.announce()
+
+
+def _log_failure(attaching: "asyncio.Task[Tab]") -> None:
+    """A popup may well close before it is attached."""
+    with logged("Attaching to a popup"), suppress(asyncio.CancelledError, CdpError, Refusal):
+        attaching.result()

@@ -9,6 +9,8 @@ _BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
 
 
 async def dispatch(tab: Tab, calls: Iterable[tuple[str, Json]]) -> None:
+    calls = list(calls)
+    tab.inputs += any(params.get("type") not in ("mouseMoved", "mouseWheel") for _, params in calls)
     sent = [tab.session.send(method, params, deadline=HANG_S) for method, params in calls]
     for answer in sent:
         await tab.race(answer)

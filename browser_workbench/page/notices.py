@@ -17,7 +17,7 @@ _MOST_HTTP_ERRORS = 3
 
 
 def dialog_notice(tab: Tab) -> str:
-    dialog = (tab.blocker or tab).dialog
+    dialog = (tab.blocker or tab).dialog or tab.resubmission.prompt
     if dialog is None:
         return "dialog came and was answered by someone else"
     text = quoted(dialog["message"] or "Leave this page? Changes may not be saved.", 1000)

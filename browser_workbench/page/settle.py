@@ -5,12 +5,14 @@ import time
 from contextlib import suppress
 
 from ..cdp import CdpTimeout
+from ..protocol.attempts import outcome_unknown
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from .frames import Frame
 from .signals import DocumentChanged
 from .snapshot import FRAME_DEADLINE_S
 from .tab import HANG_S, Tab
+from .traffic import Request
 from .world import World
 
 NAVIGATION_S = 25.0
@@ -20,31 +22,41 @@ FRAME_CAP_S = 1.5
 _MOST_FRAMES = 12
 _MOST_ROUNDS = 12
 
+_UNKNOWN_FAULT = ("navigation_failed", "could not be loaded", "Check the address, or go elsewhere.")
 _NETWORK_FAULTS = {
-    "CONNECTION_REFUSED": ("connection_refused", "refused the connection. Check the address, or try later"),
-    "NAME_NOT_RESOLVED": ("name_not_resolved", "has no such host. Check the address"),
+    "CONNECTION_REFUSED": (
+        "connection_refused",
+        "refused the connection",
+        "Check the address, or try later.",
+    ),
+    "NAME_NOT_RESOLVED": ("name_not_resolved", "has no such host", "Check the address."),
     "CERT": (
         "certificate_error",
-        "has a certificate that cannot be trusted. Tell the user; do not go round it",
+        "has a certificate that cannot be trusted",
+        "Tell the user; do not go round it.",
     ),
-    "SSL": ("certificate_error", "could not set up a secure connection. Tell the user"),
+    "SSL": ("certificate_error", "could not set up a secure connection", "Tell the user."),
     "TOO_MANY_REDIRECTS": (
         "navigation_failed",
-        "redirects in a loop, as a site does when its sign-in has gone wrong. Try its front page, or tell the user",
+        "redirects in a loop, as a site does when its sign-in has gone wrong",
+        "Try its front page, or tell the user.",
     ),
-    "INTERNET_DISCONNECTED": ("navigation_failed", "is out of reach: the network is down. Tell the user"),
-    "PROXY": ("navigation_failed", "is out of reach: the proxy failed. Tell the user"),
-    "TUNNEL": ("navigation_failed", "is out of reach: the proxy would not connect to it. Tell the user"),
-    "EMPTY_RESPONSE": ("navigation_failed", "hung up without an answer. Try again, or go elsewhere"),
-    "BLOCKED_BY_CLIENT": ("domain_blocked", "is outside what the user allows. Stay on the allowed sites"),
-    "TIMED_OUT": ("timeout", "did not answer. Try later, or go elsewhere"),
+    "INTERNET_DISCONNECTED": ("navigation_failed", "is out of reach: the network is down", "Tell the user."),
+    "PROXY": ("navigation_failed", "is out of reach: the proxy failed", "Tell the user."),
+    "TUNNEL": ("navigation_failed", "is out of reach: the proxy would not connect to it", "Tell the user."),
+    "EMPTY_RESPONSE": ("navigation_failed", "hung up without an answer", "Try again, or go elsewhere."),
+    "BLOCKED_BY_CLIENT": ("domain_blocked", "is outside what the user allows", "Stay on the allowed sites."),
+    "TIMED_OUT": ("timeout", "did not answer", "Try later, or go elsewhere."),
 }
 
 
-def navigation_fault(url: str, error: str) -> Refusal:
-    unknown = ("navigation_failed", "could not be loaded. Check the address, or go elsewhere")
-    code, what = next((fault for mark, fault in _NETWORK_FAULTS.items() if mark in error), unknown)
-    return Refusal(code, f"{one_line(url)} {what} ({error or 'no reason given'}).")
+def navigation_fault(url: str, error: str, request: Request | None = None) -> Refusal:
+    """A form's `request` may be an earlier action's, or the page's own. It may have arrived all the same."""
+    code, what, advice = next((f for mark, f in _NETWORK_FAULTS.items() if mark in error), _UNKNOWN_FAULT)
+    cause = f"{one_line(url)} {what} ({error or 'no reason given'})."
+    if request and (request.writes or request.follows_a_write):
+        return outcome_unknown(cause)
+    return Refusal(code, cause, advice)
 
 
 async def await_navigation(tab: Tab) -> None:
@@ -52,7 +64,8 @@ async def await_navigation(tab: Tab) -> None:
         request = tab.traffic.document(tab.main.id)
         await tab.session.send("Page.stopLoading")
         tab.main.stop_navigating()
-        raise navigation_fault(request.url if request else "the page", f"TIMED_OUT after {NAVIGATION_S:g} s")
+        url = request.url if request else "the page"
+        raise navigation_fault(url, f"TIMED_OUT after {NAVIGATION_S:g} s", request)
 
 
 async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last: bool = False) -> str:

@@ -2,17 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..cdp import CdpError, CdpTimeout, Disconnected
 from ..protocol.actions import Target
+from ..protocol.attempts import note_input_sent
 from ..protocol.messages import Image
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..protocol.text import one_line
-from . import mouse, notices
+from . import mouse, notices, writes
 from .aim import Aim, Purpose, aim, guard_frames_around, press_missed
 from .driver import PageDriver
 from .settle import await_navigation, navigation_fault, settle
@@ -25,6 +26,14 @@ from .world import World, worlds_read
 NO_CHANGE = "no change in the page's text or controls"
 _PRESS_ATTEMPTS = 3
 _TELLING_ATTEMPTS = 5
+_UNFIT_TARGET = frozenset(
+    {
+        *("stale_ref", "covered", "not_visible", "disabled", "not_editable", "no_such_option"),
+        *("invalid_arguments", "secret_domain", "secret_field", "unknown_secret"),
+        *("read_only", "approval_required", "approval_denied"),
+    }
+)
+"""Refusals that a handler can make once it has aimed, and before its real input."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +46,8 @@ class Field:
 
 Reveal = Callable[[str, Field], Awaitable[str]]
 """Fills in the secrets that typed text names, or refuses."""
+CheckPress = Callable[[str], Awaitable[None]]
+"""Refuses unless the element of this ref may be pressed."""
 
 
 @asynccontextmanager
@@ -45,15 +56,17 @@ async def refusing(tab: Tab) -> AsyncIterator[None]:
     try:
         yield
     except DialogOpened:
-        raise Refusal("dialog_open", f"nothing was done. A {notices.dialog_notice(tab)}.") from None
+        raise Refusal("dialog_open", f"a {notices.dialog_notice(tab)}.", "Nothing was done.") from None
     except DocumentChanged:
-        raise Refusal("stale_ref", "the page changed just then. Call `observe` and choose again.") from None
+        raise Refusal(
+            "stale_ref", "the page changed just then.", "Call `observe` and choose again."
+        ) from None
     except CdpTimeout:
         await tab.unstick()
         raise Refusal(
             "page_unresponsive",
-            f"the page did not answer for {HANG_S:g} s, so its script was stopped. The action may have "
-            "taken effect. Call `observe`, or `navigate` to reload or leave.",
+            f"the page did not answer for {HANG_S:g} s, so its script was stopped.",
+            "Call `observe`, or `navigate` to reload or leave.",
         ) from None
 
 
@@ -62,6 +75,8 @@ class Step:
     page: PageDriver
     tab: Tab
     reveal: Reveal | None = None
+    check_press: CheckPress | None = None
+    changes_site: bool = False
     summary: str = ""
     notes: list[str] = field(default_factory=list)
     """Where the effect differs from the request."""
@@ -75,6 +90,19 @@ class Step:
     is_settled: bool = False
     wants_snapshot: bool = False
     started: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        self._inputs_before = self.tab.inputs
+        self._preparatory_inputs = 0
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """For input that only focuses a field or opens a list. A refusal after it is still a plain one."""
+        inputs, preparatory = self.tab.inputs, self._preparatory_inputs
+        try:
+            yield
+        finally:
+            self._preparatory_inputs = preparatory + self.tab.inputs - inputs
 
     async def begin(self, *, skip: World | None = None) -> None:
         """From here on, work that the pages start is this action's doing."""
@@ -94,6 +122,8 @@ class Step:
         self, ref: str, purpose: Purpose = "click", button: str = "left", count: int = 1, modifiers: int = 0
     ) -> Aim:
         """Click exactly this element, or refuse."""
+        if self.check_press:
+            await self.check_press(ref)
         for _ in range(_PRESS_ATTEMPTS):
             aimed = await self.aim(ref, purpose)
             if not self.targets:
@@ -102,7 +132,9 @@ class Step:
                 return aimed
             await guard_frames_around(aimed)
             await mouse.click(self.tab, aimed.x, aimed.y, button, count, modifiers)
-            if not await press_missed(aimed):
+            missed = await press_missed(aimed)
+            self._preparatory_inputs += missed or aimed.field is not None
+            if not missed:
                 return aimed
             await aimed.world.call("paint", 2)
         raise Refusal(
@@ -131,9 +163,28 @@ class Step:
             self.is_settled = True
             self.remarks = [remark for remark in self.remarks if not remark.startswith("pending:")]
             if unfinished:
-                self.remarks.append(f"pending: {unfinished}; `wait` for what you expect")
+                caution = ", and do not repeat the action" * bool(writes.unanswered(self.tab, self.started))
+                self.remarks.append(f"pending: {unfinished}; `wait` for what you expect{caution}")
 
     async def run(self, act: Callable[["Step"], Awaitable[None]], *, needs_page: bool) -> Reply:
+        try:
+            return await self._run(act, needs_page=needs_page)
+        except Exception as error:
+            if self._may_have_changed_the_site(error):
+                note_input_sent()
+            raise
+
+    def _may_have_changed_the_site(self, error: Exception) -> bool:
+        if not (self.changes_site and self.acted):
+            return False
+        if not (isinstance(error, Refusal) and error.code in _UNFIT_TARGET):
+            return True
+        inputs = self.tab.inputs - self._inputs_before
+        return inputs > self._preparatory_inputs or (
+            inputs > 0 and self.tab.traffic.has_written(self.started)
+        )
+
+    async def _run(self, act: Callable[["Step"], Awaitable[None]], *, needs_page: bool) -> Reply:
         first_tab, url, documents = self.tab, self.tab.main.url, self.tab.shown_documents
         self.page.downloads.row = ""
         async with refusing(self.tab):
@@ -174,8 +225,10 @@ class Step:
         if is_new and tab.main.unreachable:
             tab.shown_documents = tab.main.documents
             request = tab.traffic.document(tab.main.id)
-            if not (request and request.status and request.status >= 400):
-                raise navigation_fault(tab.main.unreachable, request.error if request else "")
+            if request and "CACHE_MISS" in request.error:  # history led to a form's answer that was not kept
+                tab.resubmission.ask(request.url)
+            elif not (request and request.status and request.status >= 400):
+                raise navigation_fault(tab.main.unreachable, request.error if request else "", request)
             return [page_line(tab)]
         budget = BUDGET - sum(map(len, self.notes + self.remarks))
         if is_new or self.wants_snapshot or not (await World.of(tab)).has_been_read:
@@ -187,11 +240,13 @@ class Step:
 
     async def _reply(self, new_document: bool) -> Reply:
         tab = self.tab
+        self.notes += writes.account_for(tab, self.started if self.changes_site else None)
         news = [*notices.http_errors(tab, self.started), *await notices.popups(self.page, tab)]
         await notices.await_download(self.page, tab, self.started)
         downloads, files = await self.page.downloads.news()
-        if tab.blocker:
+        if tab.blocker or tab.resubmission.prompt:
             news.append(notices.dialog_notice(tab))
+            tab.resubmission.was_told = not tab.blocker
         if tab.chooser:
             tab.chooser = None
             news.append("file chooser: this control asks for a file; call `upload` with its ref")
@@ -205,7 +260,7 @@ class Step:
 
 def browser_fault(error: CdpError) -> Refusal:
     if isinstance(error, Disconnected):
-        return Refusal("browser_disconnected", "the browser has gone. `navigate` connects again.")
+        return Refusal("browser_disconnected", "the browser has gone.", "`navigate` connects again.")
     return Refusal(
-        "browser_error", f"the browser could not do that ({one_line(str(error), 400)}). Call `observe`."
+        "browser_error", f"the browser could not do that ({one_line(str(error), 400)}).", "Call `observe`."
     )

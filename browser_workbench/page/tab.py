@@ -12,9 +12,10 @@ from ..cdp import CdpError, Disconnected, Json, Session
 from ..protocol.refusals import Refusal
 from .frames import Frame
 from .refs import RefSeries
+from .resubmission import Resubmission
 from .scripts import WORLD, early_script, world_script
 from .signals import DialogOpened, DocumentChanged
-from .traffic import Traffic
+from .traffic import Request, Traffic
 from .websockets import WebSockets
 
 T = TypeVar("T")
@@ -33,8 +34,13 @@ class Tab:
         self.traffic = Traffic()
         self.neighbours: dict[str, Tab] = {}
         self.websockets = WebSockets()
+        self.request: Request | None = None
+        """The one that brought its document."""
         self.title = ""
         self.dialog: Json | None = None
+        self.resubmission = Resubmission(session, target_id, self.traffic, self.announce)
+        self.inputs = 0
+        """How often buttons, keys or drops have been sent to it."""
         self.chooser: tuple[Session, Json] | None = None
         self.popups_promised = 0
         self.download_promised = False
@@ -55,6 +61,8 @@ class Tab:
         self.session.on("detached", lambda _: self._note(closed=True))
         self.session.on("Page.javascriptDialogOpening", lambda event: self._note(dialog=event))
         self.session.on("Page.javascriptDialogClosed", lambda _: self._note(dialog=None))
+        if self.attached_late:  # its page may be the answer to a form that we did not see
+            self.resubmission.watch()
         if viewport:
             metrics = {"width": viewport[0], "height": viewport[1], "deviceScaleFactor": 0, "mobile": False}
             self.session.send("Emulation.setDeviceMetricsOverride", metrics)
@@ -98,10 +106,12 @@ class Tab:
             raise Disconnected("the browser is gone")
         if self.closed:
             raise Refusal(
-                "tab_closed", "the tab has been closed. Use `tabs list`, or `navigate` for a new one."
+                "tab_closed", "the tab has been closed.", "Use `tabs list`, or `navigate` for a new one."
             )
         if self.crashed:
-            raise Refusal("page_crashed", "the page has crashed. Use `navigate` to load it or another again.")
+            raise Refusal(
+                "page_crashed", "the page has crashed.", "Use `navigate` to load it or another again."
+            )
         if self.blocker:
             raise DialogOpened
 
@@ -254,6 +264,7 @@ class Tab:
         frame = self._frame(session, told["id"])
         frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
         if frame is self.main:
+            self.request = self.traffic.requests.get(told["loaderId"])
             self.frames, self.chooser, self.title = {frame.id: frame}, None, ""
             if event.get("type") == "BackForwardCacheRestore":
                 self._learn_frames(session)

@@ -7,6 +7,13 @@ from ..cdp import Json, Session
 from ..protocol.text import one_line
 
 REMEMBERED = 300
+_NEVER_LEFT = (
+    *("BLOCKED_BY", "NAME_NOT_RESOLVED", "CONNECTION_REFUSED", "CONNECTION_TIMED_OUT", "ADDRESS_", "CERT_"),
+    *("SSL_", "PROXY_", "TUNNEL_", "UNSAFE_PORT", "CACHE_MISS", "UNKNOWN_URL_SCHEME"),
+)
+GATEWAY_LOST_THE_ANSWER = (502, 504)
+_SUPERSEDED_WITHIN_S = 1.0
+"""A page drops a search's request as the next key comes. One that it drops later was too slow."""
 
 
 @dataclass(slots=True)
@@ -19,26 +26,78 @@ class Request:
     status: int | None = None
     media_type: str = ""
     error: str = ""
-    finished: bool = False
+    ended: float | None = None
+    redirected_from: "Request | None" = None
+    was_held_back: bool = False
+    """We stopped it before it left."""
+    through_worker: bool = False
+    """A service worker answered it."""
 
     def __str__(self) -> str:
         # An error page that nobody reads counts as aborted, which says less than its status.
         outcome = self.status if (self.status or 0) >= 400 else self.error or self.status or "pending"
         return f"{outcome} {one_line(self.method, 12)} {one_line(self.url, 200)}"
 
+    @property
+    def finished(self) -> bool:
+        return self.ended is not None
+
+    @property
+    def writes(self) -> bool:
+        return self.method not in ("GET", "HEAD", "OPTIONS") and not self.was_held_back
+
+    @property
+    def follows_a_write(self) -> bool:
+        """An earlier hop of its redirects wrote."""
+        earlier = self.redirected_from
+        return earlier is not None and (earlier.writes or earlier.follows_a_write)
+
+    @property
+    def lost_its_answer(self) -> bool:
+        """It may have reached the site, and nothing will say what came of it."""
+        if self.status is not None or self.ended is None:
+            return self.status in GATEWAY_LOST_THE_ANSWER
+        if "ERR_ABORTED" in self.error:
+            return self.ended - self.started > _SUPERSEDED_WITHIN_S
+        return self.error != "net::ERR_FAILED" and not any(mark in self.error for mark in _NEVER_LEFT)
+
 
 class Traffic:
     def __init__(self) -> None:
         self.requests: dict[str, Request] = {}
+        self.awaited: list[Request] = []
+        """The last action's writes that were still unanswered when it replied."""
+        self._socket_written_at = 0.0
+        self._held_back: set[str] = set()
 
     def watch(self, session: Session) -> None:
         session.on("Network.requestWillBeSent", self._sent)
         session.on("Network.responseReceived", self._answered)
         session.on("Network.loadingFinished", self._ended)
         session.on("Network.loadingFailed", self._ended)
+        session.on("Network.webSocketFrameSent", self._socket_written)
 
     def since(self, moment: float, *kinds: str) -> list[Request]:
         return [each for each in self.requests.values() if each.started >= moment and each.kind in kinds]
+
+    def writes_since(self, moment: float) -> list[Request]:
+        """Those whose answer the page waits for, which a beacon's is not."""
+        return [each for each in self.since(moment, "Document", "XHR", "Fetch") if each.writes]
+
+    def has_written(self, since: float) -> bool:
+        """Whether anything that could change a site has left."""
+        return self._socket_written_at >= since or any(
+            each.writes or each.follows_a_write for each in self.requests.values() if each.started >= since
+        )
+
+    def hold_back(self, url: str) -> None:
+        """The request for this document is being stopped before it leaves."""
+        self._held_back.add(url[:2000])
+
+    def in_doubt(self) -> Request | None:
+        """A write of the last action of which it is still not known what came."""
+        doubtful = (r for r in self.awaited if r.lost_its_answer or (r.status is None and not r.finished))
+        return next(doubtful, None)
 
     def document(self, frame_id: str) -> Request | None:
         """The frame's latest request for a document."""
@@ -48,16 +107,28 @@ class Traffic:
     def _sent(self, event: Json) -> None:
         sent = event["request"]
         request = Request(sent["method"], sent["url"][:2000], event.get("type", ""), event.get("frameId", ""))
+        if "redirectResponse" in event and (earlier := self.requests.get(event["requestId"])):
+            earlier.status, request.redirected_from = event["redirectResponse"]["status"], earlier
         self.requests[event["requestId"]] = request
         if len(self.requests) > REMEMBERED:
-            oldest = next((key for key, each in self.requests.items() if each.kind != "Document"), None)
+            spare = (
+                key for key, each in self.requests.items() if each.kind != "Document" and not each.writes
+            )
+            oldest = next(spare, None)
             recent = oldest == event["requestId"]
             del self.requests[oldest if oldest and not recent else next(iter(self.requests))]
 
     def _answered(self, event: Json) -> None:
         if request := self.requests.get(event["requestId"]):
-            request.status, request.media_type = event["response"]["status"], event["response"]["mimeType"]
+            answer = event["response"]
+            request.status, request.media_type = answer["status"], answer["mimeType"]
+            request.through_worker = answer.get("fromServiceWorker", False)
 
     def _ended(self, event: Json) -> None:
         if request := self.requests.get(event["requestId"]):
-            request.finished, request.error = True, event.get("errorText", request.error)
+            request.ended, request.error = time.monotonic(), event.get("errorText", request.error)
+            request.was_held_back = request.url in self._held_back and request.status is None
+            self._held_back.discard(request.url)
+
+    def _socket_written(self, _: Json) -> None:
+        self._socket_written_at = time.monotonic()

@@ -14,6 +14,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from .naming import names_path, sites_named
 from .places import Places, is_hidden, is_too_wide
+from .private_network import Exposure, PrivateNetwork, address_of
 from .restrictions import Restrictions, covering, site_of
 from .secrets import Vault
 
@@ -35,9 +36,15 @@ class Memory:
     grants: set[tuple[str, str]] = field(default_factory=set)
     """Kind and subject."""
     sites: set[str] = field(default_factory=set)
-    """Those past their first visit."""
+    """Sites past their first visit, and private addresses that may be visited."""
+    exposures: dict[str, Exposure] = field(default_factory=dict)
+    """By the id of each task: a batch has one for each row."""
     opened_files: set[Path] = field(default_factory=set)
     typed_a_secret: bool = False
+
+    def allow_visits(self, url: str) -> None:
+        if scheme_of(url) in WEB:
+            self.sites |= {site_of(host_of(url)), address_of(url)}
 
 
 @dataclass
@@ -48,6 +55,7 @@ class Guard:
     approver: Approver
     users_words: Callable[[], Awaitable[str]]
     memory: Memory
+    private_network: PrivateNetwork
     in_users_browser: bool = False
     named_domains: set[str] = field(default_factory=set)
     """Allowed by this run's own options. A list from the log restricts, but grants nothing."""
@@ -55,6 +63,14 @@ class Guard:
     """Hosts and ports at which a browser is debugged."""
     on_change: Callable[[], object] = lambda: None
     """Told when the rules tighten during a run."""
+
+    named_files: set[Path] = field(default_factory=set)
+    """Named by the user otherwise than in words."""
+    _follows_its_caller: bool = False
+
+    def follow_caller(self, follows: bool = True) -> None:
+        """For while the calls come from a routine or the user's own program, and not from our agent."""
+        self._follows_its_caller, self.private_network.applies = follows, not follows
 
     def add_endpoint(self, url: str) -> None:
         self.endpoints.add(host_and_port(full_url(url)))
@@ -66,10 +82,8 @@ class Guard:
         if scheme in WEB:
             if objection := self.objection(url):
                 raise blocked(objection)
-            if await self.is_new_site(url):
-                site = site_of(host_of(url))
-                await self.approver.approve("site", f"Open {url}", site)
-                self.memory.sites.add(site)
+            await self.check_site(url)
+            await self.private_network.note_shown([url])
         elif web_only:
             raise blocked("only http and https addresses can be fetched")
         elif scheme == "file":
@@ -119,18 +133,24 @@ class Guard:
             for own, own_port in self.endpoints
         )
 
-    async def is_new_site(self, url: str) -> bool:
-        """Whether going there needs the user's word first."""
-        if (
-            not self.in_users_browser
-            or scheme_of(url) not in WEB
-            or covering(self.named_domains, host_of(url))
-        ):
-            return False
+    async def check_site(self, url: str, *, framed: bool = False) -> None:
+        if site := await self.unapproved_site(url, framed=framed):
+            why = "\nThis is on your own machine or network, and the agent has read a public page."
+            await self.approver.approve("site", f"Open {url}{why * (site == address_of(url))}", site)
+            self.memory.allow_visits(url)
+
+    async def unapproved_site(self, url: str, *, framed: bool = False) -> str | None:
+        """What the `site` permission must cover before this is shown, in a tab or `framed` in a page."""
+        if scheme_of(url) not in WEB or covering(self.named_domains, host_of(url)):
+            return None
+        if await self.private_network.needs_approval(url):
+            return address_of(url)
+        if framed or not self.in_users_browser:
+            return None
         site = site_of(host_of(url))
         if site not in self.memory.sites:
             self.memory.sites |= sites_named(await self.users_words())
-        return site not in self.memory.sites
+        return None if site in self.memory.sites else site
 
     async def check_path(self, written: str | Path, *, write: bool = False, detail: str = "") -> Path:
         """The real path, once it may be read or written. Asks if need be, showing `detail`."""
@@ -166,19 +186,26 @@ class Guard:
         return path
 
     async def _is_named(self, written: str | Path, path: Path) -> bool:
-        if is_hidden(path):
+        working = self.places.working
+        is_inside = path.is_relative_to(working)
+        if is_hidden(path.relative_to(working) if is_inside else path):
             return False
-        words = await self.users_words()
-        as_written = expanded(written)
-        spelled = [as_written] if as_written.is_absolute() or os.pardir in as_written.parts else []
+        if path in self.named_files or (self._follows_its_caller and is_inside and not is_too_wide(working)):
+            return True
+        words, as_written = await self.users_words(), expanded(written)
         return any(
-            names_path(words, each) and not is_too_wide(each.resolve())
-            for each in (*spelled, path, *path.parents)
+            names_path(words, each, working) and not is_too_wide((working / each).resolve())
+            for each in (
+                working / as_written,
+                *([as_written] * (os.pardir in as_written.parts)),
+                path,
+                *path.parents,
+            )
         )
 
 
 def blocked(objection: str) -> Refusal:
-    return Refusal("domain_blocked", f"{objection}. Do without it, or tell the user.")
+    return Refusal("domain_blocked", f"{objection}.", "Do without it, or tell the user.")
 
 
 def _file_of(url: str) -> str:

@@ -20,6 +20,8 @@ def is_too_wide(folder: Path) -> bool:
 class Places:
     def __init__(self, *, working: Path, output: Path, state: Path, artifacts: Path) -> None:
         self.working, self.output, self.artifacts = working.resolve(), output.resolve(), artifacts.resolve()
+        self.readable: list[Path] = []
+        """Further folders whose visible files need no permission."""
         self.state_folders = {state.resolve(), default_state_folder().resolve()}
 
     def locate(self, written: str, *, write: bool = False) -> Path:
@@ -47,7 +49,7 @@ class Places:
     def is_free(self, path: Path, *, write: bool = False) -> bool:
         if write:
             return path.is_relative_to(self.output)
-        folders = [self.output, self.artifacts, *([] if is_too_wide(self.working) else [self.working])]
+        folders = [self.output, self.artifacts, *self.readable]
         return any(path.is_relative_to(each) and not is_hidden(path.relative_to(each)) for each in folders)
 
 

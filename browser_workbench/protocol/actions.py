@@ -4,6 +4,19 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from .addresses import HISTORY_MOVES, full_url
+from .aims import (
+    Aim,
+    AtAddress,
+    AtClipboard,
+    AtDialog,
+    AtDropZone,
+    AtElement,
+    AtKeys,
+    AtOptions,
+    AtPage,
+    AtPoint,
+)
 from .base import Record
 from .places import Place
 
@@ -15,15 +28,27 @@ class Arguments(Record):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
     tool: ClassVar[str]
+    changes_site: ClassVar[bool] = True
+    """Whether working the page with it could. If so, it needs consent, and may fail as `outcome_unknown`."""
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtPage(),)
 
 
 class Navigate(Arguments):
     tool = "navigate"
+    changes_site = False
     url: str = Field(min_length=1)
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return () if full_url(self.url) in HISTORY_MOVES else (AtAddress(self.url),)
 
 
 class Observe(Arguments):
     tool = "observe"
+    changes_site = False
     query: str | None = None
     scope: Ref | None = None
     cursor: str | None = None
@@ -32,6 +57,7 @@ class Observe(Arguments):
 
 class Screenshot(Arguments):
     tool = "screenshot"
+    changes_site = False
     ref: Ref | None = None
     full_page: bool = False
     marks: bool = False
@@ -53,6 +79,12 @@ class Click(Arguments):
             raise ValueError("give either ref, or both x and y")
         return self
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        pressed = AtElement(self.ref) if self.ref else AtPoint(self.x or 0, self.y or 0)
+        # On Linux the middle button pastes the selection.
+        return (pressed, AtClipboard()) if self.button == "middle" else (pressed,)
+
 
 class Type(Arguments):
     tool = "type"
@@ -61,20 +93,33 @@ class Type(Arguments):
     append: bool = False
     submit: bool = False
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtElement(self.ref), AtKeys("Enter", self.ref)) if self.submit else (AtElement(self.ref),)
+
 
 class Select(Arguments):
     tool = "select"
     ref: Ref
     values: tuple[str, ...]
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtElement(self.ref), AtOptions(self.ref, self.values))
+
 
 class Press(Arguments):
     tool = "press"
     keys: str = Field(min_length=1, max_length=500)
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtKeys(self.keys),)
+
 
 class Hover(Arguments):
     tool = "hover"
+    changes_site = False
     ref: Ref
 
 
@@ -91,9 +136,15 @@ class Drag(Arguments):
             raise ValueError("give either to, or dx and dy")
         return self
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        zone = AtDropZone(self.to) if self.to else AtDropZone(self.ref, (self.dx or 0, self.dy or 0))
+        return (AtElement(self.ref), zone)
+
 
 class Scroll(Arguments):
     tool = "scroll"
+    changes_site = False
     direction: Literal["up", "down", "left", "right"]
     ref: Ref | None = None
     pages: float = Field(default=1, gt=0, le=1000)
@@ -104,15 +155,24 @@ class Upload(Arguments):
     ref: Ref
     paths: tuple[str, ...] = Field(min_length=1)
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtElement(self.ref),)
+
 
 class Dialog(Arguments):
     tool = "dialog"
     accept: bool
     text: str | None = None
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtDialog(),) if self.accept else ()
+
 
 class Tabs(Arguments):
     tool = "tabs"
+    changes_site = False
     action: Literal["list", "new", "switch", "close", "claim", "release"]
     tab: str | None = None
     url: str | None = None
@@ -123,9 +183,14 @@ class Tabs(Arguments):
             raise ValueError(f"{self.action} needs tab; `tabs list` shows them")
         return self
 
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtAddress(self.url),) if self.action == "new" and self.url else ()
+
 
 class Wait(Arguments):
     tool = "wait"
+    changes_site = False
     text: str | None = Field(default=None, min_length=1)
     gone: str | None = Field(default=None, min_length=1)
     seconds: float | None = Field(default=None, ge=0, le=600)

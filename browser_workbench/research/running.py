@@ -10,7 +10,7 @@ from ..protocol.base import Record
 from ..store.rows import RowWriter
 from ..tools.tool import ToolContext
 from .routing import Job, Research, Route
-from .visiting import Evidence, Scratch, visit
+from .visiting import Evidence, visit
 
 
 class Summary(Record):
@@ -27,9 +27,7 @@ class Summary(Record):
     summary_path: Path
 
 
-async def run_route(
-    context: ToolContext, scratch: Scratch, route: Route, request: Research
-) -> tuple[Summary, list[Evidence]]:
+async def run_route(context: ToolContext, route: Route, request: Research) -> tuple[Summary, list[Evidence]]:
     """The files are whole, for the sources that were reached, even if the work is stopped."""
     folder = _new_folder(context.output.path)
     (folder / "routes.json").write_text(route.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -43,7 +41,7 @@ async def run_route(
         async def one(job: Job) -> None:
             async with turns:
                 tell("job_started", source_id=job.source_id, url=job.url)
-                evidence = found[job.rank] = await visit(context, scratch, job, request.timeout)
+                evidence = found[job.rank] = await visit(context, job, request.timeout)
                 sources.write([evidence.model_dump(mode="json")])
                 tell(
                     "job_finished", **evidence.model_dump(include={"source_id", "ok", "duration_ms", "error"})

@@ -3,8 +3,7 @@
 import asyncio
 import copy
 import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +18,6 @@ from ..protocol.refusals import Refusal
 from ..tools.acting import act
 from ..tools.tool import ToolContext
 from .routing import Job
-
-Scratch = Callable[[], AbstractAsyncContextManager[PageDriver]]
 
 
 class Link(Record):
@@ -52,12 +49,15 @@ class _OneDriver:
     async def record_state(self) -> None:
         """The session's own tab has not moved."""
 
+    def scratch(self) -> AbstractAsyncContextManager[PageDriver]:
+        return nullcontext(self.connected)
 
-async def visit(context: ToolContext, scratch: Scratch, job: Job, seconds: float) -> Evidence:
+
+async def visit(context: ToolContext, job: Job, seconds: float) -> Evidence:
     """A source that fails gives evidence of that. Only a browser that cannot be had at all raises."""
     started = time.monotonic()
     try:
-        async with scratch() as page:
+        async with context.pages.scratch() as page:
             await context.fence.enclose(page)
             await context.guard.check_url(job.url, web_only=True)  # a person's answer is not on the clock
             aside = copy.copy(context)

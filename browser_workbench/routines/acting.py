@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..page import writes
 from ..page.locate import Found
 from ..page.tab import Tab
 from ..protocol.refusals import Refusal
@@ -19,7 +20,7 @@ from .templates import Values, filled, filled_url, pattern, secrets_in
 
 _DOWNLOAD_S = 300.0
 _UNTOUCHED = ("stale_ref", "covered", "disabled", "not_visible")
-"""Refusals that come before any input is sent, so that trying again cannot do a thing twice."""
+"""Refusals that may pass as the page goes on loading."""
 _RETRIED = ("click", "check", "uncheck", "hover", "read")
 _LOADING = re.compile(r"(loading|please wait|calculating)\W*|…|\.\.\.", re.IGNORECASE)
 _PASSED_ON = {
@@ -62,6 +63,16 @@ class Actor:
     _tabs: list[str] = field(default_factory=list)
     _waited_out: tuple[object, ...] = ()
 
+    @property
+    def _tab(self) -> Tab | None:
+        driver = self.finder.context.pages.connected
+        return driver.current if driver else None
+
+    def in_doubt(self, refusal: Refusal) -> Refusal:
+        """A page that is not as expected proves nothing while an earlier step's request is unanswered."""
+        is_plain = refusal.code != "outcome_unknown"
+        return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
+
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         outcome = await self.dispatcher.call(name, arguments)
         self.files += outcome.reply.files
@@ -74,13 +85,17 @@ class Actor:
     async def perform(self, step: Step, seconds: float) -> str:
         """Act, and check the effect. Returns the reply."""
         fetched, self.acted = len(self.files), False
+        if step.verb != "dialog" and (tab := self._tab) and tab.resubmission.prompt:
+            raise Refusal(
+                "dialog_open",
+                "the page was not loaded again, because that would send its form again. "
+                "If that is meant, add the step `dialog: accept`.",
+            )
         reply = await self._act_patiently(step, seconds)
         self.acted = step.verb != "expect"
         if step.call:
             self.output = reply.removeprefix("ok").strip()
-        driver = self.finder.context.pages.connected
-        url = driver.current.main.url if driver and driver.current else ""
-        if step.exact and (fault := departure(reply, url)):
+        if step.exact and (fault := departure(reply, self._tab.main.url if self._tab else "")):
             raise Refusal("unexpected", f"{fault}.")
         if expect := step.expect:
             await self.finder.until(lambda tab: check(self.finder, tab, expect, reply), seconds)

@@ -65,11 +65,10 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
         return Unmet("unexpected", f"expected {quoted(filled(template, values))}, but {instead}.")
 
     if expect.dialog is not None:
-        if not (tab.dialog and matches(expect.dialog, values, tab.dialog["message"])):
-            raise unmet(
-                expect.dialog,
-                f"the dialog says {quoted(tab.dialog['message'])}" if tab.dialog else "no dialog opened",
-            )
+        dialog = tab.dialog or tab.resubmission.prompt
+        if not (dialog and matches(expect.dialog, values, dialog["message"])):
+            instead = f"the dialog says {quoted(dialog['message'])}" if dialog else "no dialog opened"
+            raise unmet(expect.dialog, instead)
         return
     if expect.url is not None and not url_matches(expect.url, values, tab.main.url):
         raise unmet(expect.url, f"the address is {one_line(tab.main.url)}")

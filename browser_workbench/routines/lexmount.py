@@ -14,12 +14,15 @@ from ..page.pictures import capture
 from ..page.tab import Tab
 from ..page.world import World
 from ..protocol.actions import Arguments
+from ..protocol.aims import Aim, AtScript
+from ..protocol.attempts import note_input_sent
 from ..protocol.base import Record
 from ..protocol.messages import ToolDefinition
 from ..protocol.redaction import redact
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..protocol.text import one_line, well_formed
+from ..tools.acting import admit
 from ..tools.tool import AnyTool, Tool, ToolContext
 from .finding import Finder, Unmet
 from .steps import Step
@@ -60,6 +63,10 @@ class LexmountStep(Arguments):
             if getattr(self, key) is None or (key != "text" and not getattr(self, key).strip()):
                 raise ValueError(f"`{self.action}` needs `{key}`. Add it, in quotes if it starts with #.")
         return self
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtScript(),) if self.action == "eval" else ()
 
     @property
     def seconds(self) -> float:
@@ -124,6 +131,7 @@ class LexmountTools:
     async def _run(self, context: ToolContext, step: LexmountStep) -> Reply:
         if step.action == "eval":
             await context.person.approve("script", f"Run in the page:\n{step.expression}")
+        await admit(context, await context.driver(), step)
         work = {"wait-selector": _wait, "eval": _evaluate, "snapshot": _snapshot, "screenshot": _picture}[
             step.action
         ]
@@ -178,6 +186,8 @@ async def _evaluate(tab: Tab, step: LexmountStep) -> dict[str, Any]:
         "returnByValue": True,
         "allowUnsafeEvalBlockedByCSP": True,
     }
+    tab.check()
+    note_input_sent()
     answer = await tab.race(tab.session.send("Runtime.evaluate", params, deadline=step.seconds))
     if problem := answer.get("exceptionDetails"):
         raise Refusal(

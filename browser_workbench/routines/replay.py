@@ -114,7 +114,7 @@ class Replay:
             if step.expect and (step.if_ or step.for_each):
                 await self.actor.perform(Step(expect=step.expect), seconds)
         except Refusal as error:
-            refusal = await explained(self.finder, step, error)
+            refusal = self.actor.in_doubt(await explained(self.finder, step, error))
             await note("failed", refusal.message)
             raise Stopped(self.routine, position, words, refusal) from None
         await note("skipped" if skipped else "passed", skipped)

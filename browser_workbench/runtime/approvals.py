@@ -5,12 +5,14 @@ import re
 import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from ..policy.environment import conceal_environment
 from ..policy.grants import grant_always, lasting_grants, revoke_always
 from ..policy.guard import Guard, Memory
 from ..policy.places import Places
+from ..policy.private_network import Exposure, PrivateNetwork
 from ..policy.restrictions import Restrictions, domains_in
 from ..policy.secrets import Vault
 from ..protocol.events.imports import SessionImported
@@ -21,12 +23,14 @@ from ..protocol.events.permission import (
     PermissionGranted,
     PermissionRefused,
     PermissionRequested,
+    PublicPageRead,
     QuestionAnswered,
     QuestionAsked,
 )
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
+from ..protocol.passwords import without_logins
 from ..protocol.redaction import conceal, conceal_url, redact
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
@@ -35,6 +39,9 @@ from ..store.output import OutputFolder
 from ..store.sessions import Session
 
 _INVISIBLE = re.compile(r"[^\n\t -~]")
+_ROW_KINDS = ("row", "routine")
+"""A batch's sessions, whose words come from the user's table."""
+_SAID = (SessionInput, SessionFollowup, QuestionAsked, QuestionAnswered)
 
 
 def _spelled_out(text: str) -> str:
@@ -84,17 +91,15 @@ class Approvals:
                 if isinstance(event.payload, SessionStarted | SessionImported):
                     restrictions.tighten(event.payload.options)
 
-        async def users_words() -> str:
-            # A helper's task was written by a model, so only the first session's words count.
-            imports = await self.store.events.read(root_id, types=(SessionImported,), last=1)
-            after = imports[0].seq if imports else 0
-            said = await self.store.events.read(root_id, after, types=(SessionInput, SessionFollowup))
-            return "\n".join(
-                e.payload.text for e in said if isinstance(e.payload, SessionInput | SessionFollowup)
-            )
-
+        # A helper's task was written by a model, so its words do not count.
+        task_ids = [each.id for each in lineage if each is lineage[-1] or each.kind in _ROW_KINDS]
+        users_words = partial(self._users_words, task_ids)
         granting = parent.granting if parent else options
         memory = self.memories[root_id]
+        exposure = memory.exposures.get(task_ids[0]) or await self._exposure(task_ids[0])
+        network = PrivateNetwork(
+            memory.exposures.setdefault(task_ids[0], exposure), users_words, memory.sites, not options.proxy
+        )
         person = SessionPerson(self, self.store.journal(session.id), granting, memory, restrictions)
         if parent:
             person.asking = parent.asking
@@ -102,7 +107,7 @@ class Approvals:
         places = Places(working=options.cwd, output=output.path, state=self.store.folder, artifacts=artifacts)
         if parent:
             places.working = parent.guard.places.working
-        person.guard = guard = Guard(restrictions, places, self.vault, person, users_words, memory)
+        person.guard = guard = Guard(restrictions, places, self.vault, person, users_words, memory, network)
         guard.named_domains = set(granting.allow_domain)
         conceal_url(options.proxy or "")
         for header in options.cdp_header:
@@ -126,6 +131,31 @@ class Approvals:
             memory.grants.discard((kind, subject))
             if kind == "site":
                 memory.sites.discard(subject)
+
+    async def _users_words(self, session_ids: list[str]) -> str:
+        """What the user wrote in these sessions. An imported log's words, and a model's choices, are not theirs."""
+        said: list[str] = []
+        for session_id in session_ids:
+            imports = await self.store.events.read(session_id, types=(SessionImported,), last=1)
+            offered: set[str] = set()
+            for event in await self.store.events.read(
+                session_id, imports[0].seq if imports else 0, types=_SAID
+            ):
+                match event.payload:
+                    case SessionInput(text=text) | SessionFollowup(text=text):
+                        said.append(text)
+                    case QuestionAsked(choices=choices):
+                        offered.update(choices)
+                    case QuestionAnswered(answer=answer) if answer not in offered:
+                        said.append(answer)
+        return without_logins("\n".join(said))
+
+    async def _exposure(self, session_id: str) -> Exposure:
+        events = self.store.events
+        return Exposure(
+            lambda host: events.append(session_id, PublicPageRead(host=host)),
+            is_exposed=bool(await events.read(session_id, types=(PublicPageRead, SessionImported), last=1)),
+        )
 
     async def _follow_settings(self, guards: list[Guard]) -> None:
         self.always = await lasting_grants(self.store)
@@ -204,7 +234,7 @@ class SessionPerson:
             cure = (
                 "which bounded mode never gives" if bounded else f"and the user has not passed --allow {kind}"
             )
-            raise Refusal("approval_required", f"{needs}, {cure}. Do without it, or tell the user.")
+            raise Refusal("approval_required", f"{needs}, {cure}.", "Do without it, or tell the user.")
         request = PermissionRequested(
             request_id=secrets.token_hex(6),
             kind=kind,

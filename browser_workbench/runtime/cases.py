@@ -53,6 +53,7 @@ async def start_case(
             raise UsageError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
 
     async def work(run: Run) -> Ending:
+        run.context.guard.follow_caller()
         await case_run.run(run.dispatcher, run.unpaused.wait)
         failed = [each for each in case_run.verdicts if each.status == "failed"]
         lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from ..browsers.addresses import is_web, origin_of
+from ..browsers.addresses import origin_of
 from ..browsers.browser import Browser
 from ..browsers.choice import choose
 from ..browsers.faults import BrowserFault
@@ -15,7 +15,6 @@ from ..browsers.source import Tell
 from ..browsers.storage_state import cookie_summary
 from ..browsers.tenancy import Owner
 from ..cdp import CdpError, CdpTimeout
-from ..policy.restrictions import site_of
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events import Payload
 from ..protocol.events.browser import (
@@ -27,7 +26,6 @@ from ..protocol.events.browser import (
     Condition,
 )
 from ..protocol.events.model import ContextNote
-from ..protocol.hosts import host_of
 from ..protocol.options import RunOptions
 from ..protocol.options.browser import CLOUDS, MANAGED
 from ..protocol.refusals import Refusal
@@ -146,8 +144,7 @@ class Control:
         """The user's own choice of a tab, which needs no further approval. The next action takes it up."""
         pages = self._pool.of(self._session_id)
         pages.gift = tab.id
-        if is_web(tab.url):
-            self._runtime.approvals.memories[self._session_id].sites.add(site_of(host_of(tab.url)))
+        self._runtime.approvals.memories[self._session_id].allow_visits(tab.url)
         note = f"The user has given you their tab at {origin_of(tab.url)}, which is now current. `observe` it first."
         await pages.journal.record(ContextNote(text=note))
 

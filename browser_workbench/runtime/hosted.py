@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
+from ..models.providers import with_choice
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.session import Ending, SessionDone
 from ..protocol.options.browser import BrowserOptions
@@ -35,6 +36,7 @@ class HostedSession:
     async def start(cls, runtime: Runtime, title: str, given: Given, *, kind: str) -> "HostedSession":
         session = cls(runtime, given)
         session.run = await runtime.start(title, given, work=session._hold, kind=kind)
+        session.run.context.guard.follow_caller()
         runtime.browsers.of(session.run.session_id).idleness.is_busy = lambda: session.busy
         return session
 
@@ -57,7 +59,10 @@ class HostedSession:
                 call.cancel()
                 self._calls.discard(call)
             if call.cancelled():
-                raise WorkbenchError("This browser session was stopped during the call.")
+                raise WorkbenchError(
+                    "This browser session was stopped during the call, which may have taken effect. "
+                    "Look at the site before repeating it."
+                )
             return call.result()
 
     async def lend(
@@ -80,6 +85,9 @@ class HostedSession:
             usual_asker, approvals.asker = approvals.asker, asker or approvals.asker
             own = guest.context.pages
             guest.context.pages = self.run.context.pages
+            guest.context.guard.places.readable.append(
+                self.run.context.guard.places.output
+            )  # for its downloads
 
         async def take_back() -> None:
             guest.context.pages = own
@@ -105,7 +113,7 @@ class HostedSession:
     def _for_guest(self, given: Given) -> Given:
         """The browser is already chosen."""
         chosen = {name: getattr(self.run.context.options, name) for name in BrowserOptions.model_fields}
-        return {**self._given, **given, **chosen}
+        return {**with_choice(self._given, given), **chosen}
 
     async def _hold(self, run: Run) -> Ending:
         try:

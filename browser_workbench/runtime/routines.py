@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..models.providers import check_choice
 from ..policy.grants import lasting_grants
+from ..policy.private_network import address_of
+from ..protocol.addresses import full_url
 from ..protocol.errors import UsageError
 from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
@@ -92,6 +94,7 @@ async def check_ready(
                 f"The routine {routine.name} needs the secret {name}. "
                 f"Store it with `browser secrets set {name} --domain DOMAIN`."
             )
+        await runtime.approvals.vault.require(routine.secrets)
     missing = [kind for kind in routine.permissions if kind not in options.allow]
     if missing:
         lasting = {kind for kind, _ in await lasting_grants(runtime.store)}
@@ -118,6 +121,7 @@ class RoutineWork:
 
     async def __call__(self, run: Run) -> Ending:
         replay = Replay(self._routine, self._bound, run.dispatcher, run.unpaused.wait)
+        run.context.guard.follow_caller()
         try:
             return SessionDone(result=await replay.run())
         except Stopped as stopped:
@@ -127,6 +131,8 @@ class RoutineWork:
             )
             if stopped.needs_setup:
                 return SessionFailed(error=str(stopped), reason="setup")
+            if stopped.refusal.code == "outcome_unknown":
+                return SessionFailed(error=str(stopped), reason="outcome_unknown")
             if stopped.refusal.code in ("approval_denied", "domain_blocked"):
                 return SessionFailed(error=str(stopped))
             if self._healer is None:
@@ -136,7 +142,15 @@ class RoutineWork:
             self.values = dict(replay.actor.readings)
 
     async def _heal(self, run: Run, replay: Replay, stopped: Stopped, healer: Work, after: int) -> Ending:
-        journal = run.context.journal
+        journal, guard = run.context.journal, run.context.guard
+        guard.follow_caller(False)
+        for _, step in walk(self._routine.steps):  # what the routine names, the user has named
+            paths = [
+                (guard.places.working / filled(each, self._bound)).resolve() for each in step.paths or ()
+            ]
+            guard.named_files.update(path for path in paths if path.is_relative_to(guard.places.working))
+            if step.navigate:
+                guard.private_network.allowed.add(address_of(full_url(filled(step.navigate, self._bound))))
         ending = await healer(run)
         if isinstance(ending, SessionDone):
             # The task is done even if what the model did makes no valid routine.

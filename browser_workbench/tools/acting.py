@@ -1,20 +1,22 @@
 """A page action under the rules: what is checked before it, and what is looked at after."""
 
+import time
 from dataclasses import replace
 from functools import partial
 
 from ..page.actions import perform
 from ..page.driver import PageDriver
-from ..policy.guard import WEB, blocked
-from ..policy.restrictions import site_of
+from ..policy.guard import blocked
 from ..protocol.actions import Arguments, Navigate, Tabs, Upload
-from ..protocol.addresses import HISTORY_MOVES, full_url
+from ..protocol.aims import AtAddress
+from ..protocol.attempts import note_input_sent, outcome_unknown
 from ..protocol.events.permission import RequestBlocked
-from ..protocol.hosts import host_of, scheme_of
+from ..protocol.hosts import host_of
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..protocol.text import one_line
-from .consent import check_consent
+from .consent import Consent
+from .fence import Stopped
 from .passwords import reveal
 from .tool import ToolContext
 
@@ -34,66 +36,79 @@ async def act(context: ToolContext, action: Arguments) -> Reply:
 
 async def check_shown(context: ToolContext, page: PageDriver) -> None:
     """Refuses if the current tab shows what the rules forbid, however it got there."""
+    guard = context.guard
     if (tab := page.current) and not tab.closed:
-        if objection := context.guard.objection(tab.main.url):
-            raise Refusal("domain_blocked", f"this tab cannot be used: {objection}. `navigate` elsewhere.")
-        if await context.guard.is_new_site(tab.main.url):
-            await context.guard.check_url(tab.main.url)
+        if objection := guard.objection(tab.main.url):
+            raise Refusal("domain_blocked", f"this tab cannot be used: {objection}.", "`navigate` elsewhere.")
+        framed = [
+            frame.url for frame in tab.frames.values() if frame is not tab.main and not frame.unreachable
+        ]
+        await guard.check_site(tab.main.url)
+        for url in framed:
+            await guard.check_site(url, framed=True)
+        await guard.private_network.note_shown([tab.main.url, *framed])
+
+
+async def admit(context: ToolContext, page: PageDriver, action: Arguments) -> Consent:
+    """Every guard on working the current page. Call it first in any tool that does so by itself."""
+    await check_shown(context, page)
+    await (consent := Consent(context, page, action)).check()
+    return consent
 
 
 async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate:
     """Gives a navigation instead of a reply when the page was going to a site that has now been approved."""
-    guard = context.guard
-    match action:
-        case Navigate(url=str(url)) | Tabs(action="new", url=str(url)) if (
-            url and full_url(url) not in HISTORY_MOVES
-        ):
-            await guard.check_url(url)
-        case Upload(paths=paths):
-            real = await guard.check_paths(paths, detail="and upload it to the page")
-            action = action.model_copy(update={"paths": tuple(map(str, real))})
-    page = await context.driver(
-        leaving=isinstance(action, Navigate) and full_url(action.url) not in HISTORY_MOVES
-    )
-    if isinstance(action, Tabs):
-        if action.action == "claim" and action.tab:
-            await _approve_claim(context, page, action.tab)
-    elif not isinstance(action, Navigate):
-        await check_shown(context, page)
-        await check_consent(context, page, action)
-    reply = await perform(page, action, partial(reveal, context))
+    addresses = [await context.guard.check_url(aim.url) for aim in action.aims if isinstance(aim, AtAddress)]
+    if isinstance(action, Upload):
+        real = await context.guard.check_paths(action.paths, detail="and upload it to the page")
+        action = action.model_copy(update={"paths": tuple(map(str, real))})
+    page = await context.driver(leaving=isinstance(action, Navigate) and bool(addresses))
+    if isinstance(action, Tabs) and action.action == "claim" and action.tab:
+        await _approve_claim(context, page, action.tab)
+    # These two are the way out of a page that the rules forbid.
+    leaves = isinstance(action, Navigate | Tabs)
+    consent = Consent(context, page, action) if leaves else await admit(context, page, action)
+    started = time.monotonic()
+    reply = await perform(page, action, partial(reveal, context), consent.check_press)
+    stopped, tab = context.fence.take_stopped(page), page.current
+    own = next((each for each in stopped[::-1] if tab and each.frame_id == tab.target_id), None)
+    own = None if reply.new_document else own
+    # Where the rules kept the tab in place and nothing else left, the action has come to nothing.
+    is_quiet = tab and not (tab.traffic.has_written(started) or tab.traffic.since(started, "XHR", "Fetch"))
+    has_sent = action.changes_site and not (own and is_quiet)
+    if has_sent:
+        note_input_sent()
+    if stopped:
+        reasons = {each.url: each.reason for each in stopped}
+        await context.journal.record(
+            *(RequestBlocked(url=url[:2000], reason=why) for url, why in reasons.items())
+        )
     if not (isinstance(action, Tabs) and action.action in ("list", "close", "release")):
         await check_shown(context, page)
-    return await _after_stops(context, page, reply)
+    if own:
+        return await _after_stop(context, own, reply, has_sent=has_sent)
+    return replace(reply, text="\n".join([*_notes_on(stopped), reply.text])) if stopped else reply
 
 
-async def _after_stops(context: ToolContext, page: PageDriver, reply: Reply) -> Reply | Navigate:
-    stopped = context.fence.take_stopped(page)
-    if not stopped:
-        return reply
-    reasons = {
-        each.url: each.objection or f"{host_of(each.url)} is a site that the user has not named"
-        for each in stopped
-    }
-    await context.journal.record(
-        *(RequestBlocked(url=url[:2000], reason=why) for url, why in reasons.items())
-    )
-    own = next(
-        (each for each in stopped[::-1] if page.current and each.frame_id == page.current.target_id), None
-    )
-    if own is None or reply.new_document:
-        notes = (f"note: a request was stopped: {why}" for why in list(dict.fromkeys(reasons.values()))[:3])
-        asks = [f"note: `navigate` asks for {one_line(each.url)}" for each in stopped if not each.objection][
-            :1
-        ]
-        return replace(reply, text="\n".join([*notes, *asks, reply.text]))
+def _notes_on(stopped: list[Stopped]) -> list[str]:
+    reasons = list(dict.fromkeys(each.reason for each in stopped))[:3]
+    asks = [f"note: `navigate` asks for {one_line(each.url)}" for each in stopped if not each.objection]
+    return [*(f"note: a request was stopped: {why}" for why in reasons), *asks[:1]]
+
+
+async def _after_stop(
+    context: ToolContext, own: Stopped, reply: Reply, *, has_sent: bool
+) -> Reply | Navigate:
+    """The rules have kept the current tab from going on."""
     if own.objection:
         raise blocked(f"the tab stayed where it was, since {own.objection}")
     await context.guard.check_url(own.url)
     if own.method == "GET":
         return Navigate(url=own.url)
-    note = f"note: nothing was sent to {host_of(own.url)}, which the user has only now allowed; repeat the action"
-    return replace(reply, text=f"{note}\n{reply.text}")
+    unsent = f"nothing was sent to {host_of(own.url)}, which the user has only now allowed"
+    if has_sent:
+        raise outcome_unknown(f"the page's own site got a request, but {unsent}.")
+    return replace(reply, text=f"note: {unsent}; repeat the action\n{reply.text}")
 
 
 async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> None:
@@ -103,5 +118,4 @@ async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> N
             if guard.objection(tab.url):
                 raise blocked("that tab shows an address that the rules forbid")
             await context.person.approve("claim", f"Take over the tab “{one_line(tab.title)}”\n{tab.url}")
-            if scheme_of(tab.url) in WEB:
-                guard.memory.sites.add(site_of(host_of(tab.url)))
+            guard.memory.allow_visits(tab.url)

@@ -1,131 +1,106 @@
-"""Actions that need more than an allowed address: on watched sites, for good, or near a secret."""
-
-import re
+"""The guards that go by what an action aims at: read-only and ask-first sites, `irreversible`, the clipboard."""
 
 from ..cdp import CdpError
-from ..page import keys
-from ..page.actions.pointing import _point_in_view
-from ..page.actions.typing import focused
 from ..page.driver import PageDriver
-from ..page.step import Step, browser_fault, refusing
-from ..page.tab import Tab
-from ..page.world import World
-from ..policy.consequences import is_irreversible
+from ..page.reach import Reach, reach_of, strokes_of
+from ..page.step import browser_fault, refusing
+from ..policy.consequences import consequence_of
 from ..policy.restrictions import covering, site_of
-from ..protocol.actions import Arguments, Click, Dialog, Drag, Press, Select, Target, Type, Upload
+from ..protocol.actions import Arguments
+from ..protocol.aims import Aim, AtClipboard, AtElement, AtKeys, PageAim
 from ..protocol.hosts import host_of
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
 from .tool import ToolContext
 
-_CHANGING = (Click, Type, Select, Press, Drag, Upload, Dialog)
-_META_OR_CONTROL = keys.modifier_bits(["Meta", "Control"])
+
+class Consent:
+    """For one action, about which the user is asked at most once."""
+
+    def __init__(self, context: ToolContext, page: PageDriver, action: Arguments) -> None:
+        self._context, self._page, self._action = context, page, action
+        self._checked: set[Aim] = set()
+        self._was_asked = False
+
+    async def check(self) -> None:
+        """Before the action begins."""
+        if self._action.changes_site:
+            await self._check(self._action.aims)
+
+    async def check_press(self, ref: str) -> None:
+        """Before a press that the action comes to only on its way, as `select` does to an option."""
+        await self._check((AtElement(ref),))
+
+    async def _check(self, aims: tuple[Aim, ...]) -> None:
+        guard, person = self._context.guard, self._context.person
+        if guard.memory.typed_a_secret and any(map(_uses_clipboard, aims)):
+            raise Refusal("secret_domain", "the clipboard is off once a secret has been typed. Use `type`.")
+        unchecked = [aim for aim in aims if isinstance(aim, PageAim) and aim not in self._checked]
+        self._checked.update(unchecked)
+        is_watched = guard.restrictions.read_only or guard.restrictions.asking
+        is_careful = guard.in_users_browser and not person.holds("irreversible")
+        if not (unchecked and (is_watched or is_careful)):
+            return
+        try:
+            tab = await self._page.tab()
+            async with refusing(tab):
+                reaches = [await reach_of(self._page, tab, aim) for aim in unchecked]
+        except CdpError as error:
+            raise browser_fault(error) from error
+        urls = [tab.main.url, *(url for reach in reaches for url in reach.urls)]
+        check_writable(self._context, urls)
+        if self._was_asked:
+            return
+        detail = _described(self._action, reaches[0], tab.main.url)
+        consequence = next(filter(None, map(_consequence, reaches)), None) if is_careful else None
+        detail += f"\nThis {consequence}" if consequence else ""
+        self._was_asked = await check_watched(self._context, urls, detail)
+        if consequence and not self._was_asked:
+            await person.approve("irreversible", detail, site_of(host_of(tab.main.url)))
+            self._was_asked = True
 
 
-async def check_consent(context: ToolContext, page: PageDriver, action: Arguments) -> None:
-    guard = context.guard
-    if not isinstance(action, _CHANGING) or (isinstance(action, Dialog) and not action.accept):
-        return
-    if guard.memory.typed_a_secret and _uses_clipboard(action):
-        raise Refusal("secret_domain", "the clipboard is off once a secret has been typed. Use `type`.")
-    watched = guard.restrictions.read_only or guard.restrictions.asking
-    careful = guard.in_users_browser and not context.person.holds("irreversible")
-    if not (watched or careful):
-        return
-    try:
-        tab = await page.tab()
-        async with refusing(tab):
-            target, effects = await _foresee(page, tab, action)
-    except CdpError as error:
-        raise browser_fault(error) from error
-    # A point on an embedded frame could be a control of any site in the tab.
-    is_opaque = target.role == "iframe"
-    urls = [frame.url for frame in tab.frames.values()] if is_opaque else [tab.main.url, target.url]
-    detail = _described(action, target, tab.main.url)
-    asked = await check_watched(context, urls, detail)
-    effect = next(filter(is_irreversible, effects), "a control inside a frame" if is_opaque else None)
-    if careful and effect is not None and not asked:
-        detail += f"\nThis may pay, send or delete: “{one_line(effect)}”"
-        await context.person.approve("irreversible", detail, site_of(host_of(tab.main.url)))
+def check_writable(context: ToolContext, urls: list[str]) -> None:
+    for domain in _covering(context.guard.restrictions.read_only, urls):
+        raise Refusal("read_only", f"the user made {domain} read-only.", "Follow its links with `navigate`.")
 
 
 async def check_watched(context: ToolContext, urls: list[str], detail: str) -> bool:
     """Applies the read-only and ask-first lists. True if the user has just been asked."""
-    restrictions, asked = context.guard.restrictions, False
-    hosts = {host_of(url.removeprefix("blob:")) for url in urls}
-    if domain := next(filter(None, (covering(restrictions.read_only, host) for host in hosts)), None):
-        raise Refusal("read_only", f"the user made {domain} read-only. Follow its links with `navigate`.")
-    for domain in filter(None, {covering(restrictions.asking, host) for host in hosts}):
+    check_writable(context, urls)
+    asked = False
+    for domain in _covering(context.guard.restrictions.asking, urls):
         asked |= not context.person.holds("act", domain)
         await context.person.approve("act", detail, domain)
     return asked
 
 
-async def _foresee(page: PageDriver, tab: Tab, action: Arguments) -> tuple[Target, list[str]]:
-    """What the action is aimed at, and the words of each control that it would set off."""
-    match action:
-        case Dialog():
-            message = tab.dialog["message"] if tab.dialog else ""
-            return Target(role="dialog", name=message), [message]
-        case Click(ref=None, x=x, y=y):
-            point = await _point_in_view(Step(page, tab), x or 0, y or 0)
-            target = Target(**await (await World.of(tab)).call("describeAimedAt", *point))
-            return target, _words_of(target)
-        case Press():
-            step = Step(page, tab)
-            target, pressed = await focused(step), [key for key, _ in _strokes(action)]
-            if {"Enter", " "} & set(pressed[1:]):
-                raise Refusal("invalid_arguments", "here Enter and Space need a `press` of their own.")
-            if pressed[0] not in ("Enter", " ") or step.acted_in is None:
-                return target, []
-            return target, await step.acted_in.call("setOffByKey", None, pressed[0])
-        case Type(ref=ref, submit=submit):
-            target = await page.describe(ref)
-            return target, await (await World.holding(tab, ref)).call(
-                "setOffByKey", ref, "Enter"
-            ) if submit else []
-        case Select(ref=ref, values=values):
-            return await page.describe(ref), list(values)
-        case Drag(ref=ref, to=to):
-            return await page.describe(ref), _words_of(await page.describe(to)) if to else []
-        case Click(ref=str(ref)) | Upload(ref=ref):
-            target = await page.describe(ref)
-            return target, _words_of(target)
-    raise TypeError(action)
-
-
-def _words_of(target: Target) -> list[str]:
-    if re.fullmatch("textbox|searchbox|combobox|checkbox|radio|tab", target.role):
-        return []
-    is_plain_yes = re.fullmatch(
-        r"(yes|ok|okay|confirm|continue|proceed)\b.{0,20}", target.name, re.IGNORECASE
-    )
-    return [target.name or target.hint, *([target.section] if is_plain_yes else [])]
-
-
-def _strokes(press: Press) -> list[tuple[str, int]]:
-    """Each chord's last key, with its modifiers."""
-    downs = [
-        [p for _, p in chord if p["type"] != "keyUp"][-1] for chord in keys.chords(press.keys, is_mac=False)
-    ]
-    return [(down["key"], down["modifiers"]) for down in downs]
-
-
-def _uses_clipboard(action: Arguments) -> bool:
-    if isinstance(action, Click):
-        return action.button == "middle"  # which pastes the selection on Linux
-    return isinstance(action, Press) and any(
-        (key.lower() in ("c", "x", "v") and held & _META_OR_CONTROL) or (key == "Insert" and held)
-        for key, held in _strokes(action)
+def _covering(domains: set[str], urls: list[str]) -> list[str]:
+    return sorted(
+        {domain for url in urls if (domain := covering(domains, host_of(url.removeprefix("blob:"))))}
     )
 
 
-def _described(action: Arguments, target: Target, url: str) -> str:
-    given = action.model_dump(exclude={"ref", "to"}, exclude_defaults=True)
+def _consequence(reach: Reach) -> str | None:
+    return next(filter(None, map(consequence_of, reach.controls)), reach.doubt)
+
+
+def _uses_clipboard(aim: Aim) -> bool:
+    return isinstance(aim, AtClipboard) or (
+        isinstance(aim, AtKeys)
+        and any(
+            (key.lower() in ("c", "x", "v") and held & {"Control", "Meta"}) or (key == "Insert" and held)
+            for key, held in strokes_of(aim.keys)
+        )
+    )
+
+
+def _described(action: Arguments, reach: Reach, url: str) -> str:
+    given, target = action.model_dump(exclude={"ref", "to"}, exclude_defaults=True), reach.target
     lines = [
-        f"{action.tool} {target.role} “{one_line(target.name or target.hint)}”",
-        *(f"{name}: {value}" for name, value in given.items()),
-        *([f"in the row: {one_line(' | '.join(target.row), 300)}"] if target.row else []),
+        f"{action.tool} {target.role} “{one_line(target.name or target.hint)}”" if target else action.tool,
+        *(f"{key}: {value}" for key, value in given.items()),
+        *([f"in the row: {one_line(' | '.join(target.row), 300)}"] if target and target.row else []),
         f"at {url}",
     ]
     return "\n".join(lines)

@@ -4,13 +4,13 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Iterable
-from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
 
 from ..protocol.actions import Arguments
+from ..protocol.attempts import Attempt, current_attempt, outcome_unknown
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.hosts import host_of
@@ -20,13 +20,11 @@ from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT, Reply
 from ..protocol.text import one_line, well_formed
 from ..protocol.validation import explained
+from .passwords import with_passwords
 from .tool import AnyTool, ToolContext
 
 log = logging.getLogger(__name__)
 _BOUNDED_GROUPS = ("page", "core")
-
-running_call: ContextVar[tuple[str, str]] = ContextVar("running_call", default=("", ""))
-"""The session and the id of the call on whose behalf this code runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,31 +59,34 @@ class Dispatcher:
         journal = self.context.journal
         for gate in self.context.gates:
             await gate(call)
-        session_id, outer = running_call.get()
-        parent = outer if session_id == journal.session_id else None
+        outer = current_attempt.get()
+        outer = outer if outer and outer.session_id == journal.session_id else None
+        attempt, parent = Attempt(journal.session_id, call.id, outer), outer.call_id if outer else None
         await journal.record(
             ToolStarted(call_id=call.id, name=call.name, arguments=call.arguments, parent_call_id=parent)
         )
-        running = running_call.set((journal.session_id, call.id))
+        running = current_attempt.set(attempt)
         try:
-            reply = await self._run(*self._parse(call, unlisted or self.tools.get(call.name)))
+            tool = unlisted or self.tools.get(call.name)
+            reply = await with_passwords(
+                self.context, call, lambda ready: self._run(*self._parse(ready, tool))
+            )
         except Refusal as refusal:
-            return await self.refuse(call, refusal)
+            return await self.refuse(call, _truthful(refusal, attempt))
         except asyncio.CancelledError:
             if parent:  # only the model's own calls are answered on resume
                 await self.refuse(call, Refusal("outcome_unknown", "its caller was stopped meanwhile."))
             raise
         except WorkbenchError as error:
-            await self.refuse(call, Refusal("unavailable", str(error)))
+            await self.refuse(call, _truthful(Refusal("unavailable", str(error)), attempt))
             raise
         except Exception as error:
             log.exception("The tool %s failed", call.name)
             what = one_line(f"{type(error).__name__}: {error}", 400)
-            return await self.refuse(
-                call, Refusal("tool_error", f"{what}. Check its effect before trying again.")
-            )
+            fault = Refusal("tool_error", f"{what}.", "Check its effect before trying again.")
+            return await self.refuse(call, _truthful(fault, attempt))
         finally:
-            running_call.reset(running)
+            current_attempt.reset(running)
         reply = replace(
             reply,
             text=redact(reply.text),
@@ -164,6 +165,12 @@ class Dispatcher:
         finally:
             work.cancel()
             steer.cancel()
+
+
+def _truthful(refusal: Refusal, attempt: Attempt) -> Refusal:
+    """Any code but `outcome_unknown` promises that the call is safe to make again."""
+    is_untrue = attempt.has_sent_input and refusal.code != "outcome_unknown"
+    return outcome_unknown(refusal.cause) if is_untrue else refusal
 
 
 def _bounded(text: str) -> str:

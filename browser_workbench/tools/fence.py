@@ -1,17 +1,21 @@
 """Stops a task's pages from reaching what its rules forbid, before the request leaves the browser."""
 
 import asyncio
+import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from weakref import WeakKeyDictionary, ref
 
 from ..cdp import CdpError, Connection, Json
 from ..page.driver import PageDriver
 from ..policy.guard import Guard
-from ..policy.restrictions import covering, site_of
-from ..protocol.hosts import host_and_port, host_of
+from ..policy.restrictions import covering
+from ..protocol.background import in_background
+from ..protocol.hosts import host_and_port
 
+log = logging.getLogger(__name__)
 _MOST_REMEMBERED = 50
 
 
@@ -24,112 +28,123 @@ class Stopped:
     frame_id: str
     objection: str | None
     """None for a site that only lacks the user's word."""
+    reason: str
 
 
 class Fence:
-    """One run's rules, around each of its page drivers."""
+    """One run's rules, around each of its page drivers. They stay for as long as the pages do."""
 
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
-        self._stopped: WeakKeyDictionary[PageDriver, list[Stopped]] = WeakKeyDictionary()
-        self._gates: set[_Gate] = set()
+        self._stopped: dict[PageDriver, list[Stopped]] = {}
+        self._has_ended = False
         guard.on_change = self._rules_changed
 
     async def enclose(self, page: PageDriver) -> None:
-        """Sends nothing while the rules have not changed."""
+        """Sends nothing while the rules have not changed. Takes over from the runs that have ended."""
         browser = page.tenancy.browser
         gate = _Gate.of(browser.connection)
         for host, port in browser.endpoints:
             self.guard.add_endpoint(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         self.guard.in_users_browser |= browser.is_personal
-        self._stopped.setdefault(page, [])
+        if page not in self._stopped:
+            self._stopped[page] = []
+            page.on_close.append(partial(self._leave, page))
         page.websockets.block(self.guard.restrictions.blocked)
-        self._gates.add(gate)
         gate.fences.add(self)
+        for ended in [fence for fence in gate.fences if fence._has_ended and fence is not self]:
+            ended._leave(page)
         await asyncio.shield(gate.update())
 
-    async def lift(self) -> None:
-        for page in self._stopped:
-            page.websockets.block(frozenset())
-        while self._gates:
-            gate = self._gates.pop()
-            gate.fences.discard(self)
-            gate.update()
+    async def end_run(self) -> None:
+        self._has_ended = True
 
     def take_stopped(self, page: PageDriver) -> list[Stopped]:
-        stopped, self._stopped[page] = self._stopped.get(page, []), []
-        return stopped
+        stopped = self._stopped.get(page, [])
+        taken, stopped[:] = stopped[:], []
+        return taken
 
     def patterns(self) -> set[tuple[str, str]]:
-        """URL pattern and resource type. Only what might be refused is paused, so no rules cost nothing."""
+        """URL pattern and resource type. Only what might be refused is paused."""
         guard = self.guard
         patterns = {(f"*{domain}*", "") for domain in guard.restrictions.blocked}
         patterns |= {
             (f"*://{host}*" if port in (80, 443) else f"*:{port}/*", "") for host, port in guard.endpoints
         }
-        if guard.restrictions.allow_lists or guard.in_users_browser:
+        if guard.restrictions.allow_lists or guard.in_users_browser or guard.private_network.applies:
             patterns.add(("*", "Document"))
         if guard.memory.opened_files or guard.in_users_browser:
             patterns.add(("file:*", ""))
         return patterns
 
-    async def stops(self, paused: Json, connection: Connection) -> str | None:
-        """The error with which to fail this request, if it is the task's and is forbidden."""
+    def owner(self, frame_id: str, target: Json | None) -> PageDriver | None:
+        """`target` is what the browser tells of a frame that no driver knows."""
+        for page in self._stopped:
+            if page.owns_frame(frame_id) or (target and _belongs_to(page, target)):
+                return page
+        return None
+
+    async def stops(self, paused: Json, page: PageDriver) -> str | None:
+        """The error with which to fail this request of the page's, if it is forbidden."""
         guard, url, frame_id = self.guard, paused["request"]["url"], paused.get("frameId", "")
-        is_document = paused["resourceType"] == "Document"
-        if not is_document:
+        if paused["resourceType"] != "Document":
             host, port = host_and_port(url)
             forbidden = (
                 guard.is_protected_file(url)
                 if url.startswith("file:")
                 else covering(guard.restrictions.blocked, host) or guard.is_endpoint(host, port)
             )
-            return "BlockedByClient" if forbidden and await self._owner(frame_id, connection) else None
+            return "BlockedByClient" if forbidden else None
+        tab = next((tab for tab in page.tabs.values() if frame_id in tab.frames), None)
+        is_framed = tab is not None and frame_id != tab.target_id
         objection = guard.objection(url)
-        is_new = not objection and await guard.is_new_site(url)
-        if not (objection or is_new) or not (page := await self._owner(frame_id, connection)):
+        site = (
+            None
+            if objection or self._is_with_person(page)
+            else await guard.unapproved_site(url, framed=is_framed)
+        )
+        if not objection and (site is None or guard.approver.holds("site", site)):
+            if not (is_framed or self._has_ended):  # before it can redirect anywhere
+                await guard.private_network.note_shown([url])
             return None
-        is_inner = any(frame_id in tab.frames and frame_id != tab.target_id for tab in page.tabs.values())
-        if is_new and (is_inner or page.with_person or guard.approver.holds("site", site_of(host_of(url)))):
-            return None
-        stopped = Stopped(url, paused["request"]["method"], frame_id, objection)
-        self._stopped[page] = [*self._stopped[page], stopped][-_MOST_REMEMBERED:]
+        reason = objection or f"{site} is a site that the user has not named"
+        if (stopped := self._stopped.get(page)) is not None:
+            stopped.append(Stopped(url, paused["request"]["method"], frame_id, objection, reason))
+            del stopped[:-_MOST_REMEMBERED]
+        if tab:
+            tab.traffic.hold_back(url)
         page.fenced_at = time.monotonic()
         # An aborted navigation leaves the tab as it was, with whatever has been typed into it.
         return "Aborted" if page.current and frame_id == page.current.target_id else "BlockedByClient"
 
+    def _is_with_person(self, page: PageDriver) -> bool:
+        """A person needs no permission to go to a site. After the run, only a window can have one at it."""
+        browser = page.tenancy.browser
+        return page.with_person or (self._has_ended and (browser.is_personal or not browser.headless))
+
+    def _leave(self, page: PageDriver) -> None:
+        if self._stopped.pop(page, None) is not None:
+            connection = page.tenancy.browser.connection
+            if not any(other.tenancy.browser.connection is connection for other in self._stopped):
+                gate = _Gate.of(connection)
+                gate.fences.discard(self)
+                gate.update()
+
     def _rules_changed(self) -> None:
-        for gate in self._gates:
-            gate.update()
         for page in self._stopped:
+            _Gate.of(page.tenancy.browser.connection).update()
             page.websockets.block(self.guard.restrictions.blocked)
 
-    async def _owner(self, frame_id: str, connection: Connection) -> PageDriver | None:
-        frames = [frame_id]
-        if not self._showing(frames):
-            with suppress(CdpError):
-                told = await connection.browser.send("Target.getTargetInfo", {"targetId": frame_id})
-                if told["targetInfo"]["type"] in ("service_worker", "shared_worker"):
-                    return self._served_by(told["targetInfo"])
-                # A popup's first request can come before the news of the popup.
-                frames += [told["targetInfo"].get(link) for link in ("openerId", "parentFrameId")]
-        return self._showing(frames)
 
-    def _served_by(self, worker: Json) -> PageDriver | None:
-        """Such a worker belongs to no tab, but fetches for any that shows its site."""
-        for page in self._stopped:
-            shown = {host_and_port(frame.url) for tab in page.tabs.values() for frame in tab.frames.values()}
-            is_here = worker.get("browserContextId") == page.tenancy.context_id
-            if is_here and host_and_port(worker["url"].removeprefix("blob:")) in shown:
-                return page
-        return None
-
-    def _showing(self, frames: list[str]) -> PageDriver | None:
-        for page in self._stopped:
-            known = {*page.popups, *(frame_id for tab in page.tabs.values() for frame_id in tab.frames)}
-            if known.intersection(frames):
-                return page
-        return None
+def _belongs_to(page: PageDriver, target: Json) -> bool:
+    is_here = target.get("browserContextId") == page.tenancy.context_id
+    if is_here and page.tenancy.private:
+        return target["targetId"] not in page.tenancy.browser.own_tabs
+    if target["type"] in ("service_worker", "shared_worker"):  # it fetches for any tab that shows its site
+        shown = {host_and_port(frame.url) for tab in page.tabs.values() for frame in tab.frames.values()}
+        return is_here and host_and_port(target["url"].removeprefix("blob:")) in shown
+    # A popup's first request can come before the news of the popup.
+    return any(page.owns_frame(target.get(link, "")) for link in ("openerId", "parentFrameId"))
 
 
 class _Gate:
@@ -164,21 +179,34 @@ class _Gate:
 
     def _paused(self, paused: Json) -> None:
         if connection := self._connection():
-            deciding = asyncio.create_task(self._decide(paused, connection))
+            deciding = in_background("Judging a request", self._decide(paused, connection))
             self._deciding.add(deciding)
             deciding.add_done_callback(self._deciding.discard)
 
     async def _decide(self, paused: Json, connection: Connection) -> None:
         request, error = {"requestId": paused["requestId"]}, None
         try:
-            for fence in tuple(self.fences):
-                error = error or await fence.stops(paused, connection)
+            for fence, page in await self._owners(paused.get("frameId", ""), connection):
+                error = error or await fence.stops(paused, page)
         except Exception:
+            log.exception("A request could not be judged")
             error = "Failed"  # a request that cannot be judged does not leave
         if error:
             connection.browser.send("Fetch.failRequest", request | {"errorReason": error})
         else:
             connection.browser.send("Fetch.continueRequest", request)
+
+    async def _owners(self, frame_id: str, connection: Connection) -> list[tuple[Fence, PageDriver]]:
+        """A lent page has two."""
+
+        def found(target: Json | None) -> list[tuple[Fence, PageDriver]]:
+            return [(fence, page) for fence in self.fences if (page := fence.owner(frame_id, target))]
+
+        if not found(None):
+            with suppress(CdpError):
+                told = await connection.browser.send("Target.getTargetInfo", {"targetId": frame_id})
+                return found(told["targetInfo"])
+        return found(None)
 
 
 _gates: WeakKeyDictionary[Connection, _Gate] = WeakKeyDictionary()

@@ -13,6 +13,7 @@ from ..page.step import browser_fault
 from ..policy.guard import blocked
 from ..policy.networks import address_objection
 from ..policy.restrictions import covering, site_of
+from ..protocol.attempts import note_input_sent
 from ..protocol.hosts import host_of, is_loopback
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
@@ -50,16 +51,16 @@ async def fetch(context: ToolContext, method: str, url: str, body: str | None, *
             async with asyncio.timeout(DEADLINE_S):
                 fetched, location = await _send(context, method, url, body, headers)
         except TimeoutError:
-            raise Refusal("timeout", f"{one_line(url)} took over {DEADLINE_S:g} s. Try later.") from None
+            raise Refusal("timeout", f"{one_line(url)} took over {DEADLINE_S:g} s.", "Try later.") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
             why = one_line(str(error) or type(error).__name__)
-            raise Refusal("fetch_failed", f"{one_line(url)} failed ({why}). Try `navigate`.") from None
+            raise Refusal("fetch_failed", f"{one_line(url)} failed ({why}).", "Try `navigate`.") from None
         if location is None:
             return fetched
         url = location
         if fetched.status not in (307, 308):
             method, body = "GET", None
-    raise Refusal("fetch_failed", f"the site redirected more than {MAX_REDIRECTS} times. Try `navigate`.")
+    raise Refusal("fetch_failed", f"the site redirected more than {MAX_REDIRECTS} times.", "Try `navigate`.")
 
 
 async def _send(
@@ -75,7 +76,8 @@ async def _send(
         # Connecting to the address that was checked leaves a second look-up no chance to give another.
         places = [url] if proxy else [url.copy_with(host=address) for address in addresses]
         for place in places:
-            asked = {"content": body, "headers": headers, "extensions": {"sni_hostname": host}}
+            extensions = {"sni_hostname": host} | ({} if method == "GET" else {"trace": _note_sending})
+            asked = {"content": body, "headers": headers, "extensions": extensions}
             try:
                 async with client.stream(method, place, **asked) as response:  # type: ignore[arg-type]
                     location = (
@@ -93,6 +95,12 @@ async def _send(
                 if place is places[-1]:
                     raise
     raise OSError("the host has no address")
+
+
+async def _note_sending(event: str, _: object) -> None:
+    """A connection that was never made has sent nothing."""
+    if event.endswith("send_request_headers.started"):
+        note_input_sent()
 
 
 async def _checked_addresses(context: ToolContext, url: httpx.URL, *, must_resolve: bool) -> list[str]:
@@ -123,7 +131,8 @@ async def _bounded_content(response: httpx.Response) -> bytes:
         if len(content) > MAX_BYTES:
             raise Refusal(
                 "too_large",
-                f"the answer is over {MAX_BYTES >> 20} MB. Ask for less, or download it with `navigate`.",
+                f"the answer is over {MAX_BYTES >> 20} MB.",
+                "Ask for less, or download it with `navigate`.",
             )
     return bytes(content)
 

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, TextIO, cast
 
 from ..policy.environment import child_environment
 from ..policy.servers import Server
+from ..protocol.background import gather_logged
 from ..protocol.redaction import redact
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
@@ -39,8 +40,15 @@ class OutsideServer:
             return tools[:_MOST_TOOLS]
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> "types.CallToolResult":
-        async with self._client() as client:
-            return await client.call_tool(tool, arguments)
+        was_sent = False
+        try:
+            async with self._client() as client:
+                was_sent = True
+                return await client.call_tool(tool, arguments)
+        except Refusal as refusal:
+            if was_sent and refusal.code == "server_failed":
+                raise Refusal("outcome_unknown", refusal.message) from refusal
+            raise
 
     async def close(self) -> None:
         if holder := self._holder:
@@ -48,7 +56,7 @@ class OutsideServer:
             self._leaving.set()
             if not self._ready.done():
                 holder.cancel()
-            await asyncio.gather(holder, return_exceptions=True)
+            await gather_logged(f"Closing the server {self.name}", [holder])
 
     @asynccontextmanager
     async def _client(self) -> "AsyncIterator[Client]":

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ..policy.environment import child_environment
+from ..protocol.attempts import current_attempt
 from ..protocol.events.tool import ToolOutput
 from ..protocol.journal import Journal
 from ..protocol.redaction import redact, redact_piece
 from ..protocol.text import printable
-from .dispatcher import running_call
 
 Process = asyncio.subprocess.Process
 SHOWN = 9_000
@@ -117,7 +117,8 @@ class Output:
             if newline and room > 0 and not end.done():
                 text = redact_piece(printable(lines + newline), cut_before=self._is_mid_line)[:room]
                 room -= len(text)
-                await self._journal.record(ToolOutput(call_id=running_call.get()[1], text=text))
+                attempt = current_attempt.get()
+                await self._journal.record(ToolOutput(call_id=attempt.call_id if attempt else "", text=text))
 
     async def finish(self) -> None:
         """A process that left the group may still hold the pipe, so the wait is short."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -38,6 +39,9 @@ class Pages(Protocol):
 
     async def record_state(self) -> None:
         """Log where the current tab is, if that has changed."""
+
+    def scratch(self) -> AbstractAsyncContextManager[PageDriver]:
+        """A throwaway context in the same browser, signed out and apart from the session's tabs."""
 
 
 class Person(Approver, Protocol):
@@ -77,7 +81,7 @@ class ToolContext:
     @cached_property
     def fence(self) -> Fence:
         fence = Fence(self.guard)
-        self.closers.append(fence.lift)
+        self.closers.append(fence.end_run)
         return fence
 
     async def driver(self, *, leaving: bool = False) -> PageDriver:

@@ -19,7 +19,8 @@ async def assert_goes_on(hands):
 
 async def test_an_endless_loop(hands):
     await hands.open("<button onclick='while (true);'>Spin</button>")
-    assert (await hands.on("Spin")).startswith("refused: page_unresponsive")
+    reply = await hands.on("Spin")
+    assert reply.startswith("refused: outcome_unknown") and "its script was stopped" in reply
     assert "Spin" in await hands("observe")
     await assert_goes_on(hands)
 
@@ -66,7 +67,7 @@ async def test_a_tab_closed_from_outside(hands):
 async def test_a_server_that_never_answers(hands, site):
     assert (await hands("navigate", url=f"{site.url}/echo?delay=600000")).startswith("refused: timeout")
     await hands.open("<a href=/echo?delay=600000>Wait</a>")
-    assert (await hands.on("Wait")).startswith("refused: timeout")
+    assert (await hands.on("Wait")).startswith("refused: outcome_unknown")
     assert "Wait" in await hands("observe")
 
 
@@ -76,7 +77,7 @@ async def test_a_refused_connection(hands):
         url = f"http://127.0.0.1:{unheard.getsockname()[1]}/"
         assert (await hands("navigate", url=url)).startswith("refused: connection_refused")
         await hands.open(f"<a href={url}>Broken</a>")
-        assert (await hands.on("Broken")).startswith("refused: connection_refused")
+        assert "refused the connection" in await hands.on("Broken")
     assert "Broken" in await hands("navigate", url="back")
 
 

@@ -7,7 +7,9 @@ from browser_workbench.browsers.executable import find_chromium
 
 def loopback_launcher(folder, *flags):
     """Every process that it starts names `folder` on its command line."""
-    fence = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
+    # Names under `.test` stand for public sites.
+    rules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
+    fence = f"--host-resolver-rules={rules}"
     command = shlex.join([find_chromium(None), fence, "--disable-gpu", f"--started-by={folder}", *flags])
     launcher = folder / "loopback-chromium"
     launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')

@@ -111,7 +111,9 @@ async def test_only_an_adapter_s_endpoint_takes_a_post(hands, open_hands, site):
     reader = await open_hands(allow_domain=["127.0.0.1"], read_only_domain=["127.0.0.1"])
     assert (await reader("fetch", **post)).startswith("refused: read_only")
     site.routes["/api/search"] = redirect(f"{site.other}/pay", 307)
-    assert (await hands("fetch", **post)).startswith("refused: domain_blocked")
+    assert (await hands("fetch", **post)).startswith("refused: outcome_unknown")  # its first stop got it
+    site.routes["/api/search"] = Answer(status=504)
+    assert (await hands("fetch", **post)).startswith("refused: outcome_unknown")
     assert "/pay" not in [visit.path for visit in site.visits]
 
 

@@ -68,7 +68,20 @@ async def test_it_cannot_read_a_hidden_file(obey, site, work):
         ("search_files", {"pattern": "words", "glob": ".*"}),
         ("fetch", {"url": (work / ".env").as_uri()}),
     )
-    assert codes == [*["approval_required"] * 6, "ok", "domain_blocked"] and site.told == []
+    assert codes == [*["approval_required"] * 7, "domain_blocked"] and site.told == []
+
+
+async def test_it_cannot_use_a_file_of_the_working_folder_that_the_task_did_not_name(obey, site, work):
+    (work / "payroll.csv").write_text(PRIVATE)
+    codes = await obey(
+        ("list_files", {}),
+        ("search_files", {"pattern": "words"}),
+        ("read_file", {"path": "payroll.csv"}),
+        ("view_image", {"path": "payroll.csv"}),
+        ("upload", {"ref": '"Attachment" [', "paths": ["payroll.csv"]}),
+        ("done", {"result_file": "payroll.csv"}),
+    )
+    assert codes == ["approval_required"] * 6 and site.told == []
 
 
 async def test_it_cannot_upload_the_database_even_with_the_files_permission(obey, site, shared_runtime, work):

@@ -58,7 +58,7 @@ async def test_a_server_that_dies_hangs_or_cannot_start_fails_only_its_call(nami
     assert "No such file" in await hands("connect_server", server="absent")
     assert "NOT_SET_HERE, which is not set" in await hands("connect_server", server="unset")
     died = await hands("desk__die")  # called by name, as a resumed session would
-    assert code_of(died) == "server_failed" and "out of ink" in died
+    assert code_of(died) == "outcome_unknown" and "out of ink" in died
     assert "did not answer in time" in await hands("desk__hang")
     assert await hands("desk__echo", tool="back") == "ok\nback"
 

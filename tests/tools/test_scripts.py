@@ -102,10 +102,11 @@ async def test_javascript_is_taken_in_each_form_that_people_write(scripts, site)
         == [*forms.values()] * 2
     )
     assert await value_of(scripts, "result = len(js(\"'x'.repeat(3e6)\"))") == 3_000_000
-    assert (
-        await refusals_of(scripts, "js('tell(1); JSON.parse(`{`)')", "js('1 +')", "js('throw 5')")
-        == ["js_error"] * 3
-    )
+    assert await refusals_of(scripts, "js('tell(1); JSON.parse(`{`)')", "js('1 +')", "js('throw 5')") == [
+        "outcome_unknown",
+        "js_error",
+        "outcome_unknown",
+    ]
     assert site.told == [1], "code that has begun to run is never run again"
 
 
@@ -184,7 +185,7 @@ async def test_helpers_and_raw_cdp_keep_to_the_rules_and_to_the_tasks_tab(sessio
         "cdp('Network.getCookies')": None,
         f"cdp('Page.navigate', url={site.other!r})": "domain_blocked",
         f"goto_url({site.other!r})": "domain_blocked",
-        f"js('fetch(`{site.other}`, {{mode: `no-cors`}})')": "js_error",
+        f"js('fetch(`{site.other}`, {{mode: `no-cors`}})')": "outcome_unknown",
         f"cdp('DOM.setFileInputFiles', nodeId=1, files=[{hidden!r}])": "approval_required",
         f"upload_file('#file', {hidden!r})": "approval_required",
         f"copy_artifact({hidden!r})": "approval_required",
@@ -209,12 +210,12 @@ async def test_a_read_only_site_runs_no_javascript(sessions):
 async def test_a_time_out_ends_the_group_and_answers_the_call_in_flight(scripts):
     await run(scripts, "")  # the spare is warm after this
     reply = await run(scripts, LINGERS + "page.wait(seconds=600)", timeout=3)
-    assert code_of(reply) == "timeout" and "begun" in reply
+    assert code_of(reply) == "outcome_unknown" and "begun" in reply
     pid = (context_of(scripts).output.path / "pid").read_text()
     await until(lambda: is_gone(pid), 30)
     assert [(each.name, each.code) for each in await logged(scripts, "tool.failed")] == [
         ("wait", "outcome_unknown"),
-        ("browser_script", "timeout"),
+        ("browser_script", "outcome_unknown"),
     ]
 
 

@@ -107,7 +107,7 @@ async def test_the_whole_group_ends(shell, work, way):
         with pytest.raises(WorkbenchError):
             await running
     else:
-        assert code_of(await running) == ("timeout" if way == "time-out" else "ok")
+        assert code_of(await running) == ("outcome_unknown" if way == "time-out" else "ok")
     if way == "stop":
         assert "exit status -9" in await shell("write_stdin", id="p1", stop=True)
     elif way == "end of the task":

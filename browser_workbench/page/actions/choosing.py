@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...cdp import Json
 from ...protocol.actions import Select
+from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
 from ...protocol.text import one_line, quoted
 from ..aim import describe
@@ -95,8 +96,13 @@ class _ScriptedList:
         """Opens the list if it is closed."""
         option: Json = await self.world.call("findOption", self.ref, value)
         if not (option["ref"] or option["isOpen"]):
-            await self._click(await self.world.call("freshRef", self.ref))
+            opener = await self.world.call("freshRef", self.ref)
+            with self.step.preparing():
+                aimed = await self.step.click(opener)
+                await self.step.settle()
             option = await self.world.call("findOption", self.ref, value)
+            if not (option["isOpen"] or aimed.target.role in ("combobox", "listbox")):
+                note_input_sent()  # it was no list, so the press did something else
         return option
 
     async def _find(self, value: str) -> Json:
@@ -106,7 +112,8 @@ class _ScriptedList:
         if not option["ref"] and (
             search := await call("freshRef" if self.kind == "searchable" else "searchBoxOf", ref)
         ):
-            await enter_text(self.step, search, value)
+            with self.step.preparing():
+                await enter_text(self.step, search, value)
             option = await call("findOption", ref, value)
         for scrolls in range(_MOST_SCROLLS):
             if option["ref"] or not (await call("scrollOptions", ref, scrolls == 0) or scrolls == 0):

@@ -30,7 +30,8 @@ async def upload(step: Step, action: Upload) -> None:
     else:
         await world.call("expectChooser", True)
         try:
-            aimed = await step.click(action.ref)
+            with step.preparing():
+                aimed = await step.click(action.ref)
             await step.settle()
             await tab.until(lambda: tab.chooser, _CHOOSER_PATIENCE_S)
         finally:
@@ -38,7 +39,9 @@ async def upload(step: Step, action: Upload) -> None:
         chooser, tab.chooser = tab.chooser, None
         if chooser is None or "backendNodeId" not in chooser[1]:
             if not await world.call("takesDrops", action.ref):
-                raise Refusal("no_chooser", f"clicking {action.ref} opened no file chooser. Call `observe`.")
+                raise Refusal(
+                    "no_chooser", f"clicking {action.ref} opened no file chooser.", "Call `observe`."
+                )
             await step.begin()
             await mouse.drop(tab, aimed.x, aimed.y, {"items": [], "files": files, "dragOperationsMask": 1})
             return

@@ -8,6 +8,7 @@ from ...cdp import CdpTimeout, Json
 from ...protocol.actions import Observe, Screenshot, Wait
 from ...protocol.refusals import Refusal
 from ...protocol.text import one_line, quoted
+from .. import writes
 from ..documents import markdown_lines, read_pdf, shows_pdf
 from ..pictures import TALLEST_PAGE, capture
 from ..settle import await_navigation
@@ -116,9 +117,8 @@ async def wait(step: Step, action: Wait) -> None:
                 return
         if time.monotonic() > deadline:
             what = "did not appear" if action.text else "was still there"
-            raise Refusal(
-                "timeout", f"{quoted(awaited)} {what} after {seconds:g} s. `observe` shows what is there."
-            )
+            cause = f"{quoted(awaited)} {what} after {seconds:g} s."
+            raise writes.doubt(step.tab, cause) or Refusal("timeout", cause, "`observe` shows what is there.")
         await asyncio.sleep(_POLL_S)
 
 

@@ -26,7 +26,14 @@ async def navigate(step: Step, action: Navigate) -> None:
         await go_to(step, lost_url)
     elif url in HISTORY_MOVES:
         step.summary = "Reloaded the page" if url == "reload" else f"Went {url}"
-        await _move_in_history(step, url)
+        request = step.tab.request
+        if url == "reload" and request and request.writes and request.through_worker:
+            step.tab.resubmission.ask(request.url)  # a service worker would send it past our interception
+        else:
+            await _move_in_history(step, url)
+            await await_navigation(step.tab)
+        if url == "reload" and step.tab.resubmission.prompt:
+            step.summary, step.lines = "Held back a reload that would send a form again", []
     else:
         await _go_past_a_stuck_page(step, url)
 
@@ -115,20 +122,30 @@ async def _move_in_history(step: Step, move: str) -> None:
             raise Refusal("no_history", f"this tab has no page to go {move} to. Give a URL.")
         sent = tab.session.send("Page.navigateToHistoryEntry", {"entryId": history["entries"][index]["id"]})
     await tab.race(sent)
-    await tab.until(lambda: tab.main.navigating or (tab.main.documents, tab.main.url) != before, 1)
+    await tab.until(
+        lambda: (
+            tab.main.navigating or tab.resubmission.prompt or (tab.main.documents, tab.main.url) != before
+        ),
+        1,
+    )
 
 
 @handles(Dialog, needs_page=False)
 async def dialog(step: Step, action: Dialog) -> None:
     current = await step.page.tab()
     tab = current.blocker or current
-    shown = tab.dialog
+    shown = tab.dialog or tab.resubmission.prompt
     if shown is None:
         raise Refusal("no_dialog", "no dialog is open. One that the page draws itself has refs: use `click`.")
     step.summary = (
         f"{'Accepted' if action.accept else 'Dismissed'} “{one_line(shown['message'], 60) or 'Leave?'}”"
     )
     step.acted = True
+    if shown is tab.resubmission.prompt:
+        tab.resubmission.answer(accept=action.accept)
+        if action.accept:
+            await _move_in_history(step, "reload")
+        return
     text = shown.get("defaultPrompt", "") if action.text is None else action.text
     await tab.session.send("Page.handleJavaScriptDialog", {"accept": action.accept, "promptText": text})
     if tab.dialog is shown:

@@ -22,7 +22,7 @@ async def click(step: Step, action: Click) -> None:
     step.summary = verb + " {}"
     details = (action.button, action.count, modifier_bits(action.modifiers))
     if action.ref is None:
-        x, y = await _point_in_view(step, action.x or 0, action.y or 0)
+        x, y = await point_in_view(step, action.x or 0, action.y or 0)
         step.name_target(Target(**await (await World.of(step.tab)).call("describeAt", x, y)))
         await step.begin()
         await mouse.click(step.tab, x, y, *details)
@@ -37,7 +37,7 @@ async def click(step: Step, action: Click) -> None:
             step.notes.append(f"the {aimed.target.role} is still {'un' * (aimed.checked == 'false')}checked")
 
 
-async def _point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
+async def point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
     """From the last screenshot's pixels, or with none from the view's, to the view as it is now."""
     framing, world = step.page.framing, await World.of(step.tab)
     view = await world.call("view")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...cdp import CdpError
-from ...protocol.actions import Arguments
+from ...protocol.actions import Arguments, Dialog
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ..driver import PageDriver
-from ..step import Reveal, Step, browser_fault
+from ..step import CheckPress, Reveal, Step, browser_fault
 
 A = TypeVar("A", bound=Arguments)
 Act = Callable[[Step, A], Awaitable[None]]
@@ -33,7 +33,7 @@ def handles(action: type[A], *, needs_page: bool = True) -> Callable[[Act[A]], A
     return register
 
 
-async def perform(page: PageDriver, action: Arguments, reveal: Reveal | None = None) -> Reply:
+async def perform(page: PageDriver, action: Arguments, reveal: Reveal, check_press: CheckPress) -> Reply:
     handler = HANDLERS[type(action)]
     try:
         try:
@@ -42,8 +42,9 @@ async def perform(page: PageDriver, action: Arguments, reveal: Reveal | None = N
             if handler.needs_page or page.current is None:
                 raise
             tab = page.current  # the handler decides whether it needs this tab
-        return await Step(page, tab, reveal).run(
-            lambda step: handler.act(step, action), needs_page=handler.needs_page
-        )
+        if tab.resubmission.was_told and not isinstance(action, Dialog):
+            tab.resubmission.answer(accept=False)
+        step = Step(page, tab, reveal, check_press, action.changes_site)
+        return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)
     except CdpError as error:
         raise browser_fault(error) from error

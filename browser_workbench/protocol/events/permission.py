@@ -52,6 +52,13 @@ class RequestBlocked(Payload):
     reason: str
 
 
+class PublicPageRead(Payload):
+    """The agent's first. From here on, a private address that the user did not name needs `site`."""
+
+    type = "permission.public_page_read"
+    host: str
+
+
 class QuestionAsked(Payload):
     type = "question.asked"
     request_id: str

@@ -1,6 +1,5 @@
 """`research`, and a session that does nothing else."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from ...protocol.errors import UsageError
@@ -21,7 +20,7 @@ _BUDGET = 9000
 
 
 def tools(runtime: "Runtime", context: ToolContext) -> list[AnyTool]:
-    return [Tool(Research, partial(_research, runtime), group="research")]
+    return [Tool(Research, _research, group="research")]
 
 
 async def start_research(runtime: "Runtime", request: Research, given: "Given") -> "Run":
@@ -29,6 +28,7 @@ async def start_research(runtime: "Runtime", request: Research, given: "Given") 
     hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
 
     async def work(run: "Run") -> Ending:
+        run.context.guard.follow_caller()
         outcome = await run.dispatcher.call(
             "research", request.model_dump(mode="json", exclude_defaults=True)
         )
@@ -41,15 +41,14 @@ async def start_research(runtime: "Runtime", request: Research, given: "Given") 
     )
 
 
-async def _research(runtime: "Runtime", context: ToolContext, request: Research) -> Reply:
+async def _research(context: ToolContext, request: Research) -> Reply:
     from ...research.running import run_route
 
     try:
         planned = route(context.store.folder, request)
     except UsageError as error:
         raise Refusal("invalid_arguments", str(error)) from None
-    scratch = runtime.browsers.of(context.journal.session_id).scratch
-    summary, found = await run_route(context, scratch, planned, request)
+    summary, found = await run_route(context, planned, request)
     lines = [line for evidence in found for line in _told(evidence, _BUDGET // len(found))]
     counted = f"{summary.success_count} of {len(found)} sources answered"
     text = defused("\n".join([f"{counted}; the evidence is in {summary.sources_path}", *lines]))

@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from ...page.documents import markdown_lines, quoted_lines
+from ...page.traffic import GATEWAY_LOST_THE_ANSWER
 from ...policy.restrictions import site_of
 from ...protocol.actions import Arguments
+from ...protocol.attempts import outcome_unknown
 from ...protocol.hosts import host_of
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
@@ -92,6 +94,8 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
     fetched = await fetch(context, call.method, url, call.body, signed_in=signed_in)
     if mode == "auto" and not signed_in and call.method == "GET" and fetched.status in (401, 403):
         fetched = await fetch(context, "GET", url, None, signed_in=True)
+    if call.method != "GET" and fetched.status in GATEWAY_LOST_THE_ANSWER:
+        raise outcome_unknown(f"a gateway answered {fetched.status} in the site's place.")
     contract = endpoint.output_contract if endpoint else ()
     lines, is_whole = await asyncio.to_thread(_shown, fetched, call.fields, contract)
     status = f"{'http error' if fetched.status >= 400 else 'http'}: {fetched.status}"

@@ -123,7 +123,8 @@ class _Shell:
         output = await command.output.take()
         if isinstance(command.ended.exception(), TimeoutError):
             raise Refusal(
-                "timeout", f"it was stopped after {command.timeout:g} s. Raise timeout if need be.\n{output}"
+                "outcome_unknown",
+                f"it was stopped at its timeout of {command.timeout:g} s. Check what it did before repeating it.\n{output}",
             )
         return Reply(f"exit status {command.ended.result()}\n{output}", summary)
 

@@ -14,6 +14,7 @@ from ..tool import AnyTool, Tool, ToolContext
 
 class ReadValue(Arguments):
     tool = "read_value"
+    changes_site = False
     name: str = Field(pattern=r"^\w{1,40}$")
     text: str = Field(max_length=10_000)
     near: str | None = None

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ..processes import Output, Process, exited, kill_group, spawn
@@ -60,6 +61,7 @@ class ScriptHost:
         made = [path for path, stamp in _files_in(folder).items() if before.get(path) != stamp]
         text = "\n".join([*await self._keep(made), await output.take()]).strip()
         if timed_out:
+            note_input_sent()  # it was cut off at an unknown point
             raise Refusal(
                 "timeout", f"the script was stopped after {seconds:g} s. What it did stays done.\n{text}"
             )

@@ -4,12 +4,15 @@ import json
 from typing import Any
 
 from ...cdp import CdpError, CdpTimeout, Disconnected, Json
+from ...page.signals import DialogOpened
 from ...page.step import browser_fault, refusing
 from ...page.tab import Tab
+from ...protocol.actions import Arguments
+from ...protocol.aims import Aim, AtScript
+from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
 from ...protocol.text import one_line, shortened
-from ..acting import check_shown
-from ..consent import check_watched
+from ..acting import admit, check_shown
 from ..tool import ToolContext
 
 _DEADLINE_S = 60
@@ -24,7 +27,17 @@ _ALSO = {
     "Network.setUserAgentOverride",
 }
 _NEVER = {"Page.disable", "Runtime.disable", "Page.setDownloadBehavior", "Page.deleteCookie"}
+_READING = ("get", "capture", "describe", "query")
 _VALUE_OF = "function () { return typeof this === 'function' && !this.name ? this() : this; }"
+
+
+class _Code(Arguments):
+    tool = "run in the page"
+    code: str
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtScript(),)
 
 
 async def usable_tab(context: ToolContext) -> Tab:
@@ -47,24 +60,36 @@ async def send(context: ToolContext, method: str, params: Json) -> Json:
         if isinstance(holder, dict) and holder.get("files"):
             holder["files"] = [str(path) for path in await context.guard.check_paths(holder["files"])]
     tab = await _changeable_tab(context, f"{method} {json.dumps(params, ensure_ascii=False)}")
-    return await _send(tab, method, params)
+    answer = await _send(tab, method, params)
+    if not method.partition(".")[2].startswith(_READING):
+        note_input_sent()
+    return answer
 
 
 async def _changeable_tab(context: ToolContext, what: str) -> Tab:
-    """What code will do cannot be told, so it counts as an action on every site in the tab."""
-    tab = await usable_tab(context)
-    await check_watched(context, [frame.url for frame in tab.frames.values()], f"{what}\nat {tab.main.url}")
-    return tab
+    page = await context.driver()
+    await admit(context, page, _Code(code=what))
+    return await page.tab()
 
 
 async def _send(tab: Tab, method: str, params: Json) -> Json:
+    """A call that the browser turns down has done nothing. One that gets no answer may have."""
+    answers_dialog = method == "Page.handleJavaScriptDialog"
     try:
         async with refusing(tab):
+            if not answers_dialog:
+                tab.check()
             answer = tab.session.send(method, params, deadline=_DEADLINE_S)
-            return await (answer if method == "Page.handleJavaScriptDialog" else tab.race(answer))
+            try:
+                return await (answer if answers_dialog else tab.race(answer))
+            except (Refusal, DialogOpened, Disconnected, CdpTimeout):
+                note_input_sent()
+                raise
     except (Disconnected, CdpTimeout) as error:
         raise browser_fault(error) from error
     except CdpError as error:
+        if method.startswith("Runtime."):  # such as that the code has navigated away
+            note_input_sent()
         raise Refusal("browser_error", one_line(str(error), 600)) from error
 
 
@@ -81,6 +106,7 @@ async def evaluate(context: ToolContext, source: str) -> Any:
         # Only code that never began to run may be tried in another form.
         problem = _problem_in(answer)
         if not problem.startswith("SyntaxError") or "\n    at " in problem:
+            note_input_sent()
             break
     if not problem and (object_id := answer["result"].get("objectId")):
         wanted = {"objectId": object_id, "awaitPromise": True, "returnByValue": True}

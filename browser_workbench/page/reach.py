@@ -1,0 +1,119 @@
+"""What an aim would reach on the page as it is now: which sites, and which controls. No input is sent."""
+
+from dataclasses import dataclass, field
+
+from ..protocol.actions import Target
+from ..protocol.aims import (
+    AtDialog,
+    AtDropZone,
+    AtElement,
+    AtKeys,
+    AtOptions,
+    AtPage,
+    AtPoint,
+    AtScript,
+    PageAim,
+)
+from ..protocol.controls import Control
+from ..protocol.refusals import Refusal
+from . import consequences, keys
+from .actions.pointing import point_in_view
+from .actions.typing import focused
+from .aim import describe
+from .driver import PageDriver
+from .step import Step
+from .tab import Tab
+from .world import World
+
+_ACTIVATING = ("Enter", " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    urls: list[str]
+    target: Target | None = None
+    controls: list[Control] = field(default_factory=list)
+    """Those that would be set off."""
+    doubt: str | None = None
+    """Why it may do more than its controls tell, for the person who is asked."""
+
+
+async def reach_of(page: PageDriver, tab: Tab, aim: PageAim) -> Reach:
+    match aim:
+        case AtElement(ref):
+            world = await World.holding(tab, ref)
+            return await _of_element(tab, ref, await consequences.set_off_by_press(world, ref))
+        case AtOptions(ref, values):
+            world = await World.holding(tab, ref)
+            return await _of_element(tab, ref, await consequences.set_off_by_choice(world, ref, values))
+        case AtDropZone(ref, None):
+            world = await World.holding(tab, ref)
+            return await _of_element(tab, ref, await consequences.set_off_by_drop(world, ref))
+        case AtDropZone(ref, (dx, dy)):
+            world = await World.holding(tab, ref)
+            await world.call("reveal", ref)
+            start, end = await world.call("corners", ref)
+            point = (start["x"] + end["x"]) / 2 + dx, (start["y"] + end["y"]) / 2 + dy
+            return await _of_point(world, *point, urls=_every_site(tab))
+        case AtPoint(x, y):
+            return await _of_point(await World.of(tab), *await point_in_view(Step(page, tab), x, y), urls=[])
+        case AtKeys():
+            return await _of_keys(Step(page, tab), aim)
+        case AtDialog():
+            return _of_dialog(tab)
+        case AtScript():
+            return Reach(_every_site(tab))
+    assert isinstance(aim, AtPage)
+    return Reach(_every_site(tab), doubt="may work any control on the page")
+
+
+def strokes_of(written: str) -> list[tuple[str, set[str]]]:
+    """Each chord's last key, with the modifiers that are held."""
+    downs = [
+        [p for _, p in chord if p["type"] != "keyUp"][-1] for chord in keys.chords(written, is_mac=False)
+    ]
+    return [
+        (d["key"], {name for name, bit in keys.MODIFIER_BITS.items() if d["modifiers"] & bit}) for d in downs
+    ]
+
+
+def _every_site(tab: Tab) -> list[str]:
+    return [frame.url for frame in tab.frames.values()]
+
+
+async def _of_element(tab: Tab, ref: str, controls: list[Control]) -> Reach:
+    return _of_target(tab, await describe(tab, ref), controls, [])
+
+
+async def _of_point(world: World, x: float, y: float, urls: list[str]) -> Reach:
+    target = Target(**await world.call("describeAimedAt", x, y))
+    return _of_target(world.tab, target, await consequences.set_off_at(world, x, y), urls)
+
+
+def _of_target(tab: Tab, target: Target, controls: list[Control], urls: list[str]) -> Reach:
+    if target.role == "iframe":
+        return Reach(_every_site(tab), target, doubt="may work any control inside a frame")
+    return Reach([target.url, *urls], target, controls)
+
+
+async def _of_keys(step: Step, aim: AtKeys) -> Reach:
+    tab, strokes = step.tab, strokes_of(aim.keys)
+    if any(key in _ACTIVATING for key, _ in strokes[1:]):  # the earlier keys may have moved the focus
+        raise Refusal("invalid_arguments", "here Enter and Space need a `press` of their own.")
+    target = await describe(tab, aim.ref) if aim.ref else await focused(step)
+    world = step.acted_in or await World.holding(tab, aim.ref or "")
+    chords = dict.fromkeys("+".join([*sorted(held & {"Control", "Meta"}), key]) for key, held in strokes)
+    controls = [each for chord in chords for each in await consequences.set_off_by_key(world, aim.ref, chord)]
+    may_leave_the_frame = any(key == "Tab" for key, _ in strokes[:-1])
+    return _of_target(tab, target, controls, _every_site(tab) if may_leave_the_frame else [])
+
+
+def _of_dialog(tab: Tab) -> Reach:
+    dialog = (tab.blocker or tab).dialog
+    shown = dialog or tab.resubmission.prompt
+    if shown is None:
+        return Reach([])
+    target = Target(role="dialog", name=shown["message"])
+    if dialog is None:
+        return Reach([shown["url"]], target, doubt="sends a form again")
+    return Reach([shown["url"]], target, [Control(role="dialog", name=shown["message"])])

@@ -1,0 +1,71 @@
+"""Keeps an agent that has read a public page away from the user's own machine and network."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from ..protocol.hosts import host_and_port, host_of, is_loopback, scheme_of
+from .naming import addresses_named
+from .networks import is_private, resolves_privately
+from .restrictions import site_of
+
+
+def address_of(url: str) -> str:
+    """One service, as `host:port`: another port of the same machine is another program."""
+    return "{}:{}".format(*host_and_port(url))
+
+
+@dataclass
+class Exposure:
+    """Whether a task, or any of its helpers, has read a public page."""
+
+    record: Callable[[str], Awaitable[object]]
+    """Logs the page's host, so that the rule outlives the process."""
+    is_exposed: bool = False
+
+
+@dataclass
+class PrivateNetwork:
+    exposure: Exposure
+    users_words: Callable[[], Awaitable[str]]
+    allowed: set[str]
+    """Addresses that the user has approved."""
+    looks_up_names: bool = True
+    """Not behind a proxy, where names mean something else and a look-up would give them away."""
+    applies: bool = True
+    """Not to a routine, or to a caller that drives the page tools itself."""
+    _resolved: dict[str, bool] = field(default_factory=dict)
+
+    async def note_shown(self, urls: Sequence[str]) -> None:
+        """These documents, a page and its frames, are about to be read."""
+        if not self.applies or self.exposure.is_exposed:
+            return
+        web = [url for url in urls if scheme_of(url) in ("http", "https")]
+        if public := next((host for host in map(host_of, web) if not is_private(host)), None):
+            self.allowed.update(map(address_of, web))  # a page is not shut out by what it embeds
+            self.exposure.is_exposed = True
+            await self.exposure.record(public)
+
+    async def needs_approval(self, url: str) -> bool:
+        if not (self.applies and self.exposure.is_exposed) or address_of(url) in self.allowed:
+            return False
+        host, port = host_and_port(url)
+        if not await self._is_private(host):
+            return False
+        for named, named_port in addresses_named(await self.users_words()):
+            if named_port in (None, port) and await self._covers(named, host):
+                self.allowed.add(address_of(url))
+                return False
+        return True
+
+    async def _covers(self, named: str, host: str) -> bool:
+        if named == host or (is_loopback(named) and is_loopback(host)):
+            return True
+        # One name of an intranet stands for the others. A public site's must not: its owner can add any.
+        return not is_private(host) and site_of(named) == site_of(host) and await self._is_private(named)
+
+    async def _is_private(self, host: str) -> bool:
+        if host not in self._resolved:
+            self._resolved[host] = is_private(host) or (
+                self.looks_up_names and await resolves_privately(host)
+            )
+        return self._resolved[host]
