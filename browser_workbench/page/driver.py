@@ -69,6 +69,7 @@ class PageDriver:
         if not self.current.closed:
             await self.tenancy.use(self.current.target_id)
         self.current.intercept_choosers(True)
+        self.current.resubmission.is_guarding = True
         return self.current
 
     async def open_tab(self) -> Tab:
@@ -107,10 +108,11 @@ class PageDriver:
             return await describe(tab, ref)
 
     def rest(self) -> None:
-        """Give the tabs back their file choosers while a person may be using them."""
+        """Give the tabs back their file choosers and reloads while a person may be using them."""
         self.tenancy.resting = True
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
+            tab.resubmission.is_guarding = self.tenancy.browser.is_ours and self.tenancy.browser.headless
 
     async def detach(self, target_id: str) -> None:
         """Detaching undoes all that we set in a tab."""

@@ -17,6 +17,8 @@ class Resubmission:
         self.prompt: Json | None = None
         """In the shape of a page's dialog."""
         self.was_told = False
+        self.is_guarding = True
+        """Not while a person may be using the tab, whom Chrome asks itself."""
         self._is_watching = self._is_reloading = self._is_accepted = False
         session.on("Network.requestWillBeSent", self._requested)
         session.on("Page.frameStartedNavigating", self._started)
@@ -47,6 +49,7 @@ class Resubmission:
     def _started(self, event: Json) -> None:
         if event["frameId"] == self._frame_id:
             self._is_reloading = event["navigationType"].startswith("reload") and not self._is_accepted
+            self._is_reloading &= self.is_guarding
             self.answer(accept=False)
 
     def _paused(self, event: Json) -> None:

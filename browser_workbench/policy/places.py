@@ -22,7 +22,8 @@ class Places:
         self.working, self.output, self.artifacts = working.resolve(), output.resolve(), artifacts.resolve()
         self.readable: list[Path] = []
         """Further folders whose visible files need no permission."""
-        self.state_folders = {state.resolve(), default_state_folder().resolve()}
+        in_snaps = Path.home().glob("snap/*/common/browser-workbench")  # where a snap's profiles are kept
+        self.state_folders = {each.resolve() for each in (state, default_state_folder(), *in_snaps)}
 
     def locate(self, written: str, *, write: bool = False) -> Path:
         """A bare name is the working folder's if it is there, and otherwise the output folder's."""

@@ -12,6 +12,7 @@ from ..protocol.errors import UsageError
 from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
+from ..protocol.events.tool import ToolFailed
 from ..protocol.text import one_line
 from ..routines.files import parse_routine
 from ..routines.library import Library
@@ -44,6 +45,11 @@ async def save_routine(
     offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
     text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)
     routine = parse_routine(text, name)
+    warnings += [
+        f"A `{e.payload.name}` with an unknown outcome is not saved. If it did its work, add that step."
+        for e in events
+        if isinstance(e.payload, ToolFailed) and e.payload.code == "outcome_unknown"
+    ]
     if offer and (parameters or for_each):
         raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
     if offer and offer.name == name and not replace and library.path(reference).exists():

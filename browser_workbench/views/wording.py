@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from ..protocol.attempts import LOOK_FIRST
 from ..protocol.text import one_line
 
 _VERBS = {
@@ -58,11 +59,16 @@ def _called(ref: str, replies: Iterable[str]) -> str:
     return "an element"
 
 
+def failure_words(failure: str, code: str) -> str:
+    """`failure` is from `step_words`. A step whose outcome is unknown may well have worked."""
+    return failure.replace("Could not", "Tried to", 1) if code == "outcome_unknown" else failure
+
+
 def why_refused(code: str, reply: str) -> str:
     """A refusal is written for the model, so its refs are left out."""
     if code == "stale_ref":
         return "The page had changed since it was read."
-    why = re.sub(r" ?\[ref=\w+\]", "", reply.removeprefix(f"refused: {code}: "))
+    why = re.sub(r" ?\[ref=\w+\]", "", reply.removeprefix(f"refused: {code}: ").replace(f"{LOOK_FIRST} ", ""))
     return why[:1].upper() + why[1:] if why.partition(" ")[0].isalpha() else why
 
 

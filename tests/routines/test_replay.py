@@ -259,6 +259,41 @@ async def test_the_model_takes_over_and_its_repair_is_kept(routines, site, chat)
     assert (len(site.told), len(chat.requests)) == (3, 4)
 
 
+@pytest.mark.parametrize("form", ["", "onsubmit=\"fetch('/order', {method: 'POST'}); return false\""])
+async def test_a_step_that_may_have_worked_is_not_healed(routines, site, chat, monkeypatch, form):
+    monkeypatch.setattr("browser_workbench.page.settle.NAVIGATION_S", 5)
+    monkeypatch.setattr("browser_workbench.page.settle.ACTION_CAP_S", 0.3)
+    site.page(f"<form method=post action=/order {form}><button>Order</button></form>")
+    site.routes["/order"] = lambda visit: site.closing.wait() and "Thanks"
+    routine = routines.written(OPEN + '  - {click: button "Order", expect: {text: Thanks}}')
+    ending = await routines.replay(routine, patience=0.5, heal=True)
+    assert ending.reason == "outcome_unknown" and "may have taken effect" in ending.error
+    assert chat.requests == [] and [visit.method for visit in site.visits].count("POST") == 1
+
+
+async def test_a_reload_that_would_send_a_form_again_needs_its_own_step(routines, site):
+    site.page("<form method=post action=/echo><button>Order</button></form>")
+    steps = OPEN + '  - click: button "Order"\n  - navigate: reload\n'
+    ending = await routines.replay(routines.written(steps + "  - wait: 0"))
+    assert "add the step `dialog: accept`" in ending.error
+    assert isinstance(await routines.replay(routines.written(steps + "  - dialog: accept")), SessionDone)
+    assert [visit.method for visit in site.visits].count("POST") == 3
+
+
+async def test_a_healing_model_may_use_the_routines_files_and_no_others(routines, site, chat, tmp_path):
+    for name in ("own.txt", "other.txt"):
+        (tmp_path / "work" / name).write_text(name)
+    site.page('<input type=file aria-label=Photo onchange="files[0].text().then(tell)">')
+    routine = routines.written(OPEN + '  - {upload: button "Picture", paths: [own.txt]}')
+
+    def uploads(name):
+        return lambda request: call("upload", ref=ref_in(tool_replies(request)[0], "Photo"), paths=[name])
+
+    chat.script(call("observe"), uploads("other.txt"), uploads("own.txt"), call("done", result="Sent"))
+    await routines.replay(routine, patience=0.1, heal=True)
+    assert site.told == ["own.txt"]
+
+
 async def test_a_repair_inside_a_loop_stays_a_loop(routines, site, chat):
     site.page(bills(("B-1", "Unpaid"), ("B-2", "Unpaid")).replace(">Pay<", ">Settle<"))
     routine = routines.written(EACH_UNPAID)

@@ -11,7 +11,7 @@ from .base import Kept, Options
 KINDS = {
     "script": "run Python, and JavaScript in the page",
     "shell": "run commands",
-    "files": "use files outside the task's folders",
+    "files": "use files that you did not name",
     "claim": "take over your tabs",
     "site": "visit sites that you did not name",
     "act": "act on sites that are set to ask first",
