@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ..protocol.events import Event, parse_payload
 from ..protocol.events.model import ModelMessage
+from ..protocol.events.redaction import SessionRedacted
 from ..protocol.events.session import (
     SessionCancelled,
     SessionDone,
@@ -95,6 +96,7 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
             last = data
             SubElement(box, "img", src=f"data:{_PICTURES[Path(name).suffix]};base64,{data}", alt="The page")
 
+    events = [event for event in events if not isinstance(event.payload, SessionRedacted)]
     for event in events:
         line = (plain_line(event) or "").strip()
         match event.payload:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..cdp import Json
+from ..protocol.passwords import PLACEHOLDER
 from ..protocol.refusals import Refusal
 
 MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
@@ -95,6 +96,8 @@ def character(text: str) -> list[Call]:
 
 
 def _key_named(name: str, is_mac: bool) -> Key:
+    if PLACEHOLDER.fullmatch(name):
+        return Key("Unidentified")  # `press` types the secret in its place
     if len(name) == 1:
         return _CHARACTERS.get(name) or Key(name, text=name)
     folded = name.lower().replace("_", "").replace("controlormeta", "meta" if is_mac else "control")
@@ -108,10 +111,20 @@ def _key_named(name: str, is_mac: bool) -> Key:
 
 def chords(keys: str, *, is_mac: bool) -> list[list[Call]]:
     """The events of each chord in, for instance, `Control+a Delete`."""
-    written = re.sub(r"(?i)\b(control|ctrl|shift|alt|meta|cmd) *\+ *(?=\S)", r"\1+", keys).split() or [
-        "Space"
-    ]
-    return [_chord(re.split(r"(?<=[^+])\+(?=.)", chord), is_mac) for chord in written]
+    return [_chord(re.split(r"(?<=[^+])\+(?=.)", chord), is_mac) for chord in split(keys)]
+
+
+def split(keys: str) -> list[str]:
+    """Each chord as it is written."""
+    return re.sub(r"(?i)\b(control|ctrl|shift|alt|meta|cmd) *\+ *(?=\S)", r"\1+", keys).split() or ["Space"]
+
+
+def typed_by(chord: list[Call]) -> str | None:
+    """The character that it gives, "" for Backspace, and None if it does something else."""
+    down = [params for _, params in chord if params["type"] != "keyUp"][-1]
+    if down["key"] == "Backspace":
+        return ""
+    return text if (text := down.get("text", "")) and text != "\r" else None
 
 
 def _chord(names: list[str], is_mac: bool) -> list[Call]:

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 
 from ..protocol.errors import UsageError
 from ..protocol.hosts import host_of, is_loopback, scheme_of, within
+from ..protocol.passwords import PLACEHOLDER, placeholder
 from ..protocol.redaction import conceal
 from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
@@ -19,7 +20,6 @@ from .credentials import Credentials, KeyringUnavailable
 from .restrictions import is_public_suffix, parse_domains
 
 Kind = Literal["password", "any-field", "totp"]
-PLACEHOLDER = re.compile(r"<secret>\s*([^<>]*?)\s*</secret>")
 LONGEST_VALUE = 4096
 _SHORTEST_VALUE = 3
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
@@ -38,7 +38,7 @@ class Secret:
 
     @property
     def placeholder(self) -> str:
-        return f"<secret>{self.name}</secret>"
+        return placeholder(self.name)
 
     @property
     def use(self) -> str:

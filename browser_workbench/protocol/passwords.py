@@ -108,7 +108,7 @@ def likely_passwords(text: str) -> set[str]:
         guesses |= {
             part
             for part in (word, *re.split("[/:=]", word))
-            if len(part) >= 6 and re.search("[a-z]", part) and re.search(r"\d|[!#$%&*@^+_]\w", part)
+            if len(part) >= 6 and re.search("[a-z]", part) and re.search(r"\d|[!#$%&*@^]\w", part)
         }
     return {guess for guess in guesses if len(guess) >= 3 and "secret>" not in guess}
 

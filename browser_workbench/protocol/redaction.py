@@ -1,13 +1,16 @@
-"""Values that must never be shown or stored. Once concealed, a value is masked for the life of the process."""
+"""Values that must never be shown or stored. A concealed value is masked throughout the process."""
 
+import base64
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from html.entities import codepoint2name
 from typing import Any, Literal, TypeVar, get_origin
 from urllib.parse import quote, quote_plus, unquote
+
+from .passwords import as_password, is_plain
 
 T = TypeVar("T")
 Span = tuple[int, int, str]
@@ -16,17 +19,23 @@ MASK = "***"
 _SHORT = 8
 """A shorter value counts only where it stands as a word of its own."""
 _SHORTEST_FRAGMENT = 4
+_SHORTEST_ENCODED = 6
+"""Fewer characters of Base64 turn up by chance."""
 _CLIP = "…"
 _URL_TOKENS = re.compile(
     r"(?<=://)[^/?#]+(?=@)|(?<=[?&])[^=&#]+=(?P<value>[^&#]+)|(?<=/)[\w-]{20,}(?=[/?#]|$)"
 )
 # What the program itself must read back unchanged.
-_STRUCTURAL = frozenset({"id", "call_id", "parent_call_id", "request_id", "images", "signature", "options"})
+_STRUCTURAL = frozenset(
+    {"id", "call_id", "parent_call_id", "request_id", "images", "signature", "prefix", "options"}
+)
 
 
 class _Concealed:
-    def __init__(self, value: str, mask: str) -> None:
-        self.value, self.mask = value, mask
+    def __init__(self, value: str, mask: str, *, is_word: bool = False) -> None:
+        """One that `is_word` is masked only whole, and in its own case."""
+        self.value, self.mask, self._is_word = value, mask, is_word
+        self.encodings = [*_encodings(value)]
         self.anchor = max(re.findall("[A-Za-z0-9]+", value), key=len, default="").lower()
         """No encoding changes it, so a text without it needs no search."""
         self.forms = {value, quote(value, safe=""), quote_plus(value), json.dumps(value)[1:-1]}
@@ -34,7 +43,9 @@ class _Concealed:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         spelled = "".join(f"{_spellings(' ')}+" if c.isspace() else _spellings(c) for c in self._characters)
-        if len(self.value) < _SHORT:
+        if self._is_word and self.value.isascii():
+            spelled = f"(?-i:{spelled})"
+        if len(self.value) < _SHORT or self._is_word:
             spelled = rf"(?:(?<![a-z0-9])|(?<=%[0-9a-f]{{2}})|(?<=\\[nt])){spelled}(?![a-z0-9])"
         return re.compile(spelled, re.IGNORECASE)
 
@@ -42,7 +53,10 @@ class _Concealed:
     def _characters(self) -> str:
         return " ".join(self.value.split())
 
-    def spans(self, text: str, lowered: str) -> Iterator[Span]:
+    def spans(self, text: str, lowered: str, unwrapped: str) -> Iterator[Span]:
+        for anchor, pattern in self.encodings:
+            if anchor in unwrapped:
+                yield from ((*found.span(), self.mask) for found in re.finditer(pattern, text))
         if self.anchor in lowered:
             yield from ((*found.span(), self.mask) for found in self.pattern.finditer(text))
         if _CLIP in text:
@@ -52,6 +66,29 @@ class _Concealed:
                     _clipped(text[::-1], form[::-1]) if form[-_SHORTEST_FRAGMENT:] in text else ()
                 ):
                     yield len(text) - end, len(text) - start, self.mask
+
+
+class _CommonPassword(_Concealed):
+    """Such as `admin`, which is also a name, a word and part of an address."""
+
+    def spans(self, text: str, lowered: str, unwrapped: str) -> Iterator[Span]:
+        for form in {self.value, quote(self.value, safe="", errors="replace")}:
+            yield from ((start, end, self.mask) for start, end in as_password(text, form))
+
+
+def _encodings(value: str) -> Iterator[tuple[str, str]]:
+    """An anchor and a pattern for the value in Base64, at each of the three places where it may begin."""
+    octets = value.encode(errors="replace")
+    signs = {"+": r"(?:[+-]|%2[Bb])", "/": r"(?:\\?/|_|%2[Ff])"}
+    for before in range(3):
+        encoded, bits = base64.b64encode(bytes(before) + octets).decode(), 8 * (before + len(octets))
+        # The characters at either end also hold bits of what stands beside the value.
+        own = encoded[(0, 2, 3)[before] : bits // 6]
+        if len(own) >= _SHORTEST_ENCODED:
+            shared = r"[\w+/-]?"
+            spelled = r"(?:\r?\n)?".join(signs.get(each, each) for each in own)
+            pattern = f"{shared * bool(before)}{spelled}{shared * bool(bits % 6)}(?:=|%3[Dd]){{0,2}}"
+            yield max(re.split("[+/]", own), key=len), pattern
 
 
 def _spellings(character: str) -> str:
@@ -89,6 +126,25 @@ def conceal(value: str, mask: str = MASK) -> None:
         _concealed[value] = _Concealed(value, mask)
 
 
+def conceal_password(value: str, mask: str, *, is_common: bool) -> None:
+    """For one that was typed. It may be an ordinary word, which the rest of the log must keep."""
+    value = value.strip()
+    if mask_of(value) != mask:
+        _concealed[value] = (_CommonPassword if is_common else _Concealed)(
+            value, mask, is_word=is_plain(value)
+        )
+
+
+def unconceal(value: str, mask: str) -> None:
+    if mask_of(value) == mask:
+        del _concealed[value.strip()]
+
+
+def mask_of(value: str) -> str | None:
+    found = _concealed.get(value.strip())
+    return found.mask if found else None
+
+
 def conceal_url(url: str) -> str:
     """Conceals the login and the tokens of a debugging or cloud address, and returns it fit to show."""
 
@@ -103,8 +159,8 @@ def conceal_url(url: str) -> str:
 def redact(text: str) -> str:
     if not _concealed:
         return text
-    lowered = text.lower()
-    spans = [span for each in tuple(_concealed.values()) for span in each.spans(text, lowered)]
+    lowered, unwrapped = text.lower(), text.replace("\r", "").replace("\n", "")
+    spans = [span for each in tuple(_concealed.values()) for span in each.spans(text, lowered, unwrapped)]
     if not spans:
         return text
     masks = {each.mask for each in tuple(_concealed.values())}
@@ -132,24 +188,29 @@ def redact_piece(text: str, *, cut_before: bool = False, cut_after: bool = False
 
 def redacted(value: T) -> T:
     """A record or plain data, with every text in it redacted."""
-    clean: T = _redacted(value) if _concealed else value
-    return clean
+    return rewritten(value, redact) if _concealed else value
 
 
-def _redacted(value: Any) -> Any:
+def rewritten(value: T, edit: Callable[[str], str]) -> T:
+    """With every text in it edited, apart from what the program must read back."""
+    edited: T = _rewritten(value, edit)
+    return edited
+
+
+def _rewritten(value: Any, edit: Callable[[str], str]) -> Any:
     if isinstance(value, str):
-        return redact(value)
+        return edit(value)
     if isinstance(value, dict):
-        return {key: _redacted(each) for key, each in value.items()}
+        return {key: _rewritten(each, edit) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(map(_redacted, value))
+        return type(value)(_rewritten(each, edit) for each in value)
     if hasattr(value, "model_copy"):
         fields = type(value).model_fields
         changed = {
             name: clean
             for name, each in value
             if name not in _STRUCTURAL
-            and (clean := _redacted(each)) != each
+            and (clean := _rewritten(each, edit)) != each
             and not (name in fields and get_origin(fields[name].annotation) is Literal)
         }
         return value.model_copy(update=changed) if changed else value

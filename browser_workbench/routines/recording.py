@@ -50,6 +50,7 @@ class Recorder:
     warnings: list[str] = field(default_factory=list)
     permissions: list[str] = field(default_factory=list)
     _seen: str = ""
+    _last_key: str = ""
     _foreign_tabs: set[int] = field(default_factory=set)
 
     def steps(self, calls: list[Call]) -> list[Data]:
@@ -72,6 +73,8 @@ class Recorder:
                 if departure(call.answer.text, call.after.url):
                     step["exact"] = False
                 made.append((call, step))
+            if call.name not in ("press", "observe", "screenshot", "wait"):
+                self._last_key = ""
             if call.name not in ("type", "select"):
                 self._seen += call.answer.text
             self._foreign_tabs |= {
@@ -138,9 +141,9 @@ class Recorder:
                 has_focus = (
                     targets and targets[0].name and targets[0].role != "generic" and given["keys"] != "Escape"
                 )
-                return {"press": given["keys"]} | (
-                    {"focus": self._locator(call, targets[0])} if has_focus else {}
-                )
+                if not (pressed := self._pressed(str(given["keys"]))):
+                    return None
+                return {"press": pressed} | ({"focus": self._locator(call, targets[0])} if has_focus else {})
             case "scroll":
                 return {"scroll": given["direction"], **rest} | (
                     {"within": self._locator(call, targets[0])} if targets else {}
@@ -216,6 +219,13 @@ class Recorder:
         if tab := re.fullmatch(r"t(\d+)", str(given.get("tab", ""))):
             step["tab"] = int(tab[1]) - sum(other < int(tab[1]) for other in self._foreign_tabs)
         return step | ({"url": self._url(call, given["url"])} if action == "new" and "url" in given else {})
+
+    def _pressed(self, keys: str) -> str:
+        """A password that took several calls is named in each, and goes in once."""
+        first, _, rest = keys.partition(" ")
+        goes_on = first == self._last_key and secrets_in(first)
+        self._last_key = keys.rpartition(" ")[2]
+        return rest if goes_on else keys
 
     def _typed(self, call: Call) -> str:
         text = str(call.arguments["text"])

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 from ..protocol.errors import UsageError
 from ..protocol.options.browser import BrowserKind
 from ..protocol.options.rules import permission_named
+from ..protocol.passwords import logins_in
 from ..protocol.text import one_line
 from ..protocol.yaml_files import YamlFile, did_you_mean
 from .dates import EXAMPLES, written_date
@@ -85,7 +86,19 @@ class Routine(Written):
 
     @property
     def secrets(self) -> list[str]:
-        return [*dict.fromkeys(name for _, step in walk(self.steps) for name in secrets_in(step.text or ""))]
+        steps = [step for _, step in walk(self.steps)]
+        urls = [
+            str(url)
+            for step in steps
+            for url in (step.navigate, step.url, (step.with_ or {}).get("url"))
+            if url
+        ]
+        texts = [
+            *(text for step in steps for text in (step.text, step.press) if text),
+            *(login.password for url in urls for login in logins_in(url)),
+            *(str((step.with_ or {}).get("code")) for step in steps if step.call == "browser_script"),
+        ]
+        return [*dict.fromkeys(name for text in texts for name in secrets_in(text))]
 
     def bind(
         self, given: Mapping[str, str], today: date | None = None, *, flag: str = "--set "

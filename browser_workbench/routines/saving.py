@@ -9,8 +9,10 @@ from ..protocol.events import Event
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import PermissionAnswered, PermissionGranted
 from ..protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
+from ..protocol.hosts import host_of
+from ..protocol.passwords import TYPED_NAME, placeholder, without_logins
 from ..protocol.text import one_line
-from .calls import calls_in
+from .calls import Call, calls_in
 from .dates import format_of
 from .describing import Data
 from .files import dumped, styled
@@ -58,7 +60,8 @@ def recorded(events: list[Event], parameters: Values, for_each: str | None = Non
     for name, value in parameters.items():
         if f"${{{name}}}" not in json.dumps(steps, ensure_ascii=False):
             raise UsageError(
-                f"No step used {one_line(value)!r}, so it cannot become `{name}`. `browser show ID` lists the steps."
+                f"No step used {one_line(value)!r}, so it cannot become `{name}`. `browser show ID` lists the steps. "
+                "A password becomes a secret, and needs no --param."
             )
     warnings = recorder.warnings
     if any(isinstance(each, BrowserNotice) and each.state == "handed_over" for each in payloads):
@@ -74,7 +77,7 @@ def recorded(events: list[Event], parameters: Values, for_each: str | None = Non
     granted += [each.kind for each in payloads if isinstance(each, PermissionGranted)]
     passwords = [str(call.arguments["text"]) for call in calls if call.name == "type" and call.place.password]
     task = said[0] if said else ""
-    for password in filter(None, passwords):
+    for password in (each for each in passwords if each and not secrets_in(each)):
         task = task.replace(password, "…")
     data: Data = {
         "description": one_line(templated(task, parameters), 200),
@@ -84,7 +87,24 @@ def recorded(events: list[Event], parameters: Values, for_each: str | None = Non
         "parameters": {name: _parameter(value) for name, value in parameters.items()},
         "steps": steps,
     }
-    return dumped(styled({key: value for key, value in data.items() if value})), [*dict.fromkeys(warnings)]
+    text = dumped(styled({key: value for key, value in data.items() if value}))
+    for number, typed in enumerate(
+        dict.fromkeys(filter(TYPED_NAME.fullmatch, secrets_in(json.dumps(steps)))), 1
+    ):
+        name = "password" if number == 1 else f"password-{number}"
+        text = text.replace(placeholder(typed), placeholder(name))
+        warnings.append(
+            f"The password is not saved. Store it with `browser secrets set {name} --domain {_host_given(calls, typed)}`."
+        )
+    return text, [*dict.fromkeys(warnings)]
+
+
+def _host_given(calls: list[Call], secret: str) -> str:
+    for call in (call for call in calls if secret in json.dumps(call.arguments)):
+        written = without_logins(str(call.arguments.get("url", "")))
+        if host := host_of(written or (call.target and call.target.url) or call.before.url or call.after.url):
+            return host
+    return "DOMAIN"
 
 
 def typed_values(events: list[Event]) -> list[str]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from urllib.parse import quote, quote_plus
 
-from ..policy.secrets import PLACEHOLDER as SECRET
+from ..protocol.passwords import PLACEHOLDER as SECRET
 
 ANY = "${*}"
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
-_HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?[^/?#]*", re.IGNORECASE)
+_HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:<secret>[^<>]+</secret>|[^/?#])*", re.IGNORECASE)
 Values = Mapping[str, str]
 
 

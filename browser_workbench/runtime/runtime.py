@@ -6,21 +6,34 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from ..models.opening import check_saved_key
 from ..models.providers import check_choice
+from ..policy import passwords
 from ..policy.servers import read_servers
 from ..protocol.errors import UsageError
+from ..protocol.events import Event
 from ..protocol.events.model import ModelChosen, ModelConfig
-from ..protocol.events.session import AGENT_KINDS, SessionCancelled, SessionStarted
+from ..protocol.events.session import (
+    AGENT_KINDS,
+    SessionCancelled,
+    SessionFollowup,
+    SessionInput,
+    SessionStarted,
+)
 from ..protocol.options import RunOptions
+from ..protocol.passwords import PLACEHOLDER, TYPED_NAME
 from ..protocol.redaction import redact
 from ..store import Store
 from ..store.output import OutputFolder
 from ..store.sessions import Session
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_tools
+from ..tools.passwords import note_logins
+from ..tools.scrubbing import words_of
 from ..tools.tool import AnyTool, ToolContext
 from .agent_work import AgentWork
 from .approvals import Approvals, Asker
+from .key_checks import check_redirected, check_resumed, recorded_checks
 from .options import kept_by, kept_options, resolve_options
 from .pool import BrowserPool
 from .run import Run, Work, failure
@@ -42,6 +55,7 @@ class Runtime:
         self.approvals = Approvals(store, asker)
         self.live: dict[str, Run] = {}
         """The runs of this process, by session id."""
+        store.mailbox.on_delivery = self._delivered
 
     @classmethod
     @asynccontextmanager
@@ -68,10 +82,10 @@ class Runtime:
     ) -> Run:
         """Begin a session. Without `work`, the agent does the task on the chosen model."""
         options = await self._checked(given, None, work, kind)
-        started = SessionStarted(options=kept_options(options))
-        session_id = await self.store.runs.begin_new(
-            _worded(task, "task"), started, kind=kind, parent_id=parent_id
-        )
+        task = _worded(task, "task")
+        if kind != "helper":
+            await self._require_secrets(task, is_new=True)
+        session_id = await self.store.runs.begin_new(task, _started(options), kind=kind, parent_id=parent_id)
         return await self._launch(session_id, options, work, tools)
 
     async def resume(
@@ -83,11 +97,16 @@ class Runtime:
         work: Work | None = None,
         tools: Sequence[AnyTool] = (),
     ) -> Run:
-        kind = (await self.store.sessions.find(session_id)).kind
+        session = await self.store.sessions.find(session_id)
+        kind = session.kind
         if work is None and kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
         options = await self._checked(given, session_id, work, kind)
-        await self.store.runs.begin(session_id, SessionStarted(options=kept_options(options)), followup)
+        if options.model and (work is None or kind == "batch"):
+            own_url = (await self.options({**given, "model": options.model})).base_url
+            check_resumed(options, await kept_by(self.store, session_id), own_url)
+        await self._require_secrets(followup or session.task)
+        await self.store.runs.begin(session_id, _started(options), followup)
         return await self._launch(session_id, options, work, tools)
 
     async def followup(self, session_id: str, text: str, given: Given) -> Run | None:
@@ -108,6 +127,8 @@ class Runtime:
         """Holds from the session's next request on, in whichever process it runs or goes on."""
         options = await self.options({"model": model, "base_url": base_url}, session_id)
         check_choice(options)
+        if session_id not in self.live and (await self.store.sessions.find(session_id)).status == "running":
+            check_redirected(options, await kept_by(self.store, session_id))
         await self.store.events.append(session_id, ModelChosen(model=model, base_url=options.base_url))
 
     async def cancel(self, session_id: str) -> bool:
@@ -139,9 +160,28 @@ class Runtime:
         read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
         if work is None:
             check_choice(options)
+            await check_saved_key(options)
         if kind != "batch":  # its rows may run on other machines
             self.browsers.check(options)
         return options
+
+    async def _require_secrets(self, text: str, *, is_new: bool = False) -> None:
+        """A session that goes on may be signed in already, so only a new one must have its typed passwords."""
+        vault, names = self.approvals.vault, [name.lower() for name in PLACEHOLDER.findall(text)]
+        await vault.require(names)
+        for name in filter(TYPED_NAME.fullmatch, names if is_new else ()):
+            if not passwords.named(name) and name not in vault.secrets:
+                raise UsageError(passwords.forgotten(name))
+
+    async def _delivered(self, steer: Event) -> None:
+        if TYPED_NAME.search(words_of(steer)):  # its sender may not have known the password for one
+            await self.store.rewriter.purge()
+        await self._note_logins(steer)
+
+    async def _note_logins(self, said: Event) -> None:
+        if "@" in (text := words_of(said)):
+            is_helper = (await self.store.sessions.find(said.session_id)).kind == "helper"
+            await note_logins(self.store, said.session_id, text, from_user=not is_helper)
 
     async def _launch(
         self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
@@ -160,6 +200,8 @@ class Runtime:
     ) -> Run:
         if earlier := self.live.get(session_id):  # it has ended, but its tidying up would undo our set-up
             await asyncio.wait([earlier.finished])
+        for said in await self.store.events.read(session_id, types=(SessionInput, SessionFollowup)):
+            await self._note_logins(said)
         session = await self.store.sessions.find(session_id)
         journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
         pages = self.browsers.pages(journal, options, output)
@@ -168,6 +210,7 @@ class Runtime:
             self.store, journal, options, output, pages, person, closers=[pages.rest, person.leave]
         )
         pages.under_rules = context.driver
+        output.on_move = lambda path: setattr(person.guard.places, "output", path.resolve())
         if session.kind not in _NOT_FOR_THE_AGENT:
             pages.warm()
         if options.pictures:
@@ -179,10 +222,15 @@ class Runtime:
         leader = self.live.get(session.parent_id or "") if session.kind == "helper" else None
         run = Run(dispatcher, work, steerable=isinstance(work, AgentWork), leader=leader)
         self.live[session_id] = run
+        run.finished.add_done_callback(lambda _: passwords.release(session_id))
         run.finished.add_done_callback(
             lambda _: self.live.get(session_id) is run and self.live.pop(session_id)
         )
         return run
+
+
+def _started(options: RunOptions) -> SessionStarted:
+    return SessionStarted(options=kept_options(options) | recorded_checks())
 
 
 def _worded(text: str, what: str) -> str:

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..protocol.background import in_background
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
 from ..protocol.paths import expanded
@@ -52,7 +53,9 @@ class HeldRun:
     _cancelling: asyncio.Task[bool] | None = None
 
     def cancel(self) -> None:
-        self._cancelling = self._cancelling or asyncio.create_task(self._runtime.cancel(self.session_id))
+        self._cancelling = self._cancelling or in_background(
+            "Stopping a held run", self._runtime.cancel(self.session_id)
+        )
 
     async def wait(self) -> Ending:
         await self._request

@@ -14,10 +14,12 @@ from typing import Any
 
 from ..models.providers import on_behalf_of
 from ..policy.environment import conceal_environment
+from ..protocol.error_log import logging_errors
 from ..protocol.errors import UsageError
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.paths import expanded
+from ..protocol.redaction import redacted
 from ..protocol.refusals import Refusal
 from ..runtime.approvals import Decision
 from ..runtime.clients import events_of, stop
@@ -86,7 +88,7 @@ class Holder:
     def _place(self) -> Json:
         driver = self._session.run.context.pages.connected
         tab = driver.current if driver else None
-        return {"url": tab.main.url if tab else None, "title": tab.title if tab else None}
+        return redacted({"url": tab.main.url if tab else None, "title": tab.title if tab else None})
 
     def _idle_s(self) -> float:
         return 0 if self._session.busy else time.monotonic() - self._used_at
@@ -236,4 +238,5 @@ async def _main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(_main())
+    with logging_errors(default_state_folder, whole_process=True):
+        asyncio.run(_main())

@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, StaticPool
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
+from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 
 T = TypeVar("T")
@@ -81,7 +82,7 @@ class Database:
         With a topic, our own commits count only if they name it.
         """
         if self._watcher is None and self.path:
-            self._watcher = asyncio.create_task(self._watch_other_processes())
+            self._watcher = in_background("Watching the database", self._watch_other_processes())
         return self._changes.setdefault(topic, asyncio.Event())
 
     async def close(self) -> None:

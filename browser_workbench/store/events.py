@@ -31,8 +31,8 @@ class _Addition:
     def __init__(self, session_id: str, payloads: Sequence[Payload]) -> None:
         self._session_id, self._now = session_id, now_ms()
         self._payloads = [redacted(payload) for payload in payloads]
-        written = [(payload.type, _as_text(payload.model_dump())) for payload in self._payloads]
-        self.values = {"session": session_id, "now": self._now, "events": _as_text(written)}
+        written = [(payload.type, as_text(payload.model_dump())) for payload in self._payloads]
+        self.values = {"session": session_id, "now": self._now, "events": as_text(written)}
 
     def numbered(self, rows: Sequence[Sequence[int]]) -> list[Event]:
         if len(rows) != len(self._payloads):
@@ -45,14 +45,14 @@ class _Addition:
         ]
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     return well_formed(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str))
 
 
 def row_of(event: Event) -> dict[str, object]:
     """For an event that was numbered in another store."""
     place = {"session_id": event.session_id, "seq": event.seq, "ts_ms": event.ts_ms}
-    return {**place, "type": event.type, "payload": _as_text(event.payload.model_dump())}
+    return {**place, "type": event.type, "payload": as_text(event.payload.model_dump())}
 
 
 def _status_after(payloads: Sequence[Payload]) -> str | None:

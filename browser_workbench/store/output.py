@@ -2,13 +2,16 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from platformdirs import user_downloads_path
 
+from ..protocol.background import logged
+from ..protocol.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
 from ..protocol.paths import expanded
 from ..protocol.text import printable
 from .sessions import Session
@@ -30,13 +33,20 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.on_move: Callable[[Path], object] = lambda _: None
+        _in_use.add(self)
 
     @classmethod
     def of(cls, session: Session, root: Path | None) -> "OutputFolder":
         day = datetime.fromtimestamp(session.created_ms / 1000).date()
-        words = "-".join(re.findall(r"[^\W_]+", session.task[:200].lower())[:6])[:40]
-        root = root or user_downloads_path() / "browser-workbench"
-        return cls(expanded(root).absolute() / f"{day}-{words}-{session.id[:6]}")
+        root = expanded(root or user_downloads_path() / "browser-workbench").absolute()
+        # A batch's folder is in use from its first moment to its last, so it is named by its file alone.
+        task = without_logins(
+            session.task.partition(": ")[0] if session.kind == "batch" else session.task[:1000]
+        )
+        guarded = without_guesses(PLACEHOLDER.sub(" ", task), likely_passwords(task), " ")
+        whole, chosen = (root / f"{day}-{_words(text)}-{session.id[:6]}" for text in (session.task, guarded))
+        return cls(whole if whole.is_dir() else chosen)
 
     def reserve(self, suggested: str, *, told_apart_by: str = "") -> Path:
         """Create an empty file under the first free name like `suggested`."""
@@ -55,3 +65,22 @@ class OutputFolder:
             name = PurePosixPath(safe_name(f"{name.stem} ({words}){name.suffix}"))
         for number in itertools.count(1):
             yield self.path / (name.name if number == 1 else f"{name.stem} ({number}){name.suffix}")
+
+
+_in_use: weakref.WeakSet[OutputFolder] = weakref.WeakSet()
+
+
+def move(old: Path, new: Path) -> bool:
+    """Renames a folder, made or not, for every session that writes in or below it. False if it cannot be."""
+    with logged("Renaming an output folder", OSError):
+        with suppress(FileNotFoundError):
+            old.rename(new)
+        for folder in [each for each in _in_use if each.path.is_relative_to(old)]:
+            folder.path = new / folder.path.relative_to(old)
+            folder.on_move(folder.path)
+        return True
+    return False
+
+
+def _words(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text[:200].lower())[:6])[:40]

@@ -64,6 +64,10 @@ class Runs:
                 await lock.release()
         return ended
 
+    def holds(self, session_id: str) -> bool:
+        """Whether it runs in this process."""
+        return session_id in self._held
+
     async def reap(self) -> None:
         """Record the failure of every run whose process has died."""
         query = select(runs.c.session_id).where(runs.c.ended_ms.is_(None))

@@ -52,6 +52,7 @@ def _stored_revision(sql: Connection) -> str | None:
 
 def _configure(sql: Connection) -> None:
     sql.exec_driver_sql("PRAGMA foreign_keys=ON")
+    sql.exec_driver_sql("PRAGMA secure_delete=ON")  # or a password that was removed would stay in free pages
     # With WAL this survives the death of the process; only a power cut can lose the last commits.
     sql.exec_driver_sql("PRAGMA synchronous=NORMAL")
 

@@ -12,6 +12,7 @@ from .database import Database
 from .events import Events
 from .folder import default_state_folder, make_private
 from .mailbox import Mailbox
+from .rewriting import Rewriter
 from .runs import Runs
 from .sessions import Sessions
 from .settings import Settings
@@ -26,6 +27,7 @@ class Store:
         self.mailbox = Mailbox(database)
         self.settings = Settings(database)
         self.artifacts = Artifacts(database, folder / "artifacts")
+        self.rewriter = Rewriter(database, self.artifacts)
 
     @classmethod
     async def open(cls, folder: Path | None) -> "Store":
@@ -53,6 +55,7 @@ class Store:
         return SessionJournal(self, session_id)
 
     async def close(self) -> None:
+        await self.rewriter.close()
         await self.database.close()
         if self.database.path is None:
             shutil.rmtree(self.folder, ignore_errors=True)

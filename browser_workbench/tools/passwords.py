@@ -1,20 +1,273 @@
-"""What happens to a text just before it is typed."""
+"""What goes into a password field, or stands as the login of an address, is a secret from then on."""
 
-from collections.abc import Awaitable, Callable
+import base64
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
+from urllib.parse import quote
 
+from ..cdp import CdpError
+from ..page.actions.typing import Appended, Keyed
+from ..page.signals import DialogOpened, DocumentChanged
 from ..page.step import Field
+from ..page.world import World, worlds_read
+from ..policy import passwords
+from ..policy.passwords import Password
+from ..protocol.events.imports import SessionImported
+from ..protocol.hosts import host_of
 from ..protocol.messages import ToolCall
+from ..protocol.passwords import PLACEHOLDER, TYPED_NAME, logins_in, placeholder, without_logins
+from ..protocol.redaction import conceal_password, mask_of
+from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
+from ..store import Store
+from .scrubbing import SAID, is_common, lineage_of, principal, scrub, words_of
 from .tool import ToolContext
+
+_LOOKING = ("observe", "screenshot", "wait")
+_MAY_FILL = re.compile(r"value|Input\.|insertText", re.IGNORECASE)
+
+_calls: ContextVar[tuple[ToolCall, ...]] = ContextVar("calls", default=())
+"""The call in hand, after those that made it."""
+
+
+@dataclass
+class _Entry:
+    """A password that is being pressed key by key. Until it is whole, there is no telling what to remove."""
+
+    origin: str
+    text: str = ""
+    pressed: list[tuple[str, int]] = field(default_factory=list)
+    """Each key's call, and its place among that call's keys."""
+
+
+@dataclass
+class _Keyboard:
+    entry: _Entry | None = None
+    written: dict[str, list[str]] = field(default_factory=dict)
+    """By call, its keys as the log should have them."""
+
+
+_keyboards: dict[str, _Keyboard] = {}
+"""By session, for as long as its run lasts."""
 
 
 async def with_passwords(
     context: ToolContext, call: ToolCall, run: Callable[[ToolCall], Awaitable[Reply]]
 ) -> Reply:
-    return await run(call)
+    """Runs a call that has been recorded as started."""
+    store, session_id = context.store, context.journal.session_id
+    if call.name not in ("press", *_LOOKING):
+        await _end_entry(context)
+    for text in _texts_in(call.arguments):
+        await note_logins(store, session_id, text)
+    token = _calls.set((*_calls.get(), call))
+    try:
+        reply = await run(await _with_logins(context, call))
+    finally:
+        try:
+            await _after(context, call)
+        finally:
+            _calls.reset(token)
+    if call.name == "ask_user":
+        await note_logins(store, session_id, reply.text, from_user=True)
+    return reply
 
 
 async def reveal(context: ToolContext, text: str, field: Field) -> str:
-    filled = await context.guard.vault.fill(text, field.origin, password=field.password)
+    """What to type for `text`. Called just before the keys go."""
+    if isinstance(field, Keyed):
+        await _note_key(context, text, field)
+        return text
+    filled = await _filled(context, text, field)
+    if filled == text and field.password:
+        if isinstance(field, Appended):
+            await _note_typed(context, field.value + text, field.origin)
+        await _note_typed(context, text, field.origin)
     context.guard.memory.typed_a_secret |= filled != text
     return filled
+
+
+async def note_logins(store: Store, session_id: str, text: str, *, from_user: bool = False) -> None:
+    for login in logins_in(text):
+        if found := PLACEHOLDER.search(login.password):
+            if from_user and (known := passwords.named(found[1])):
+                known.use(session_id, login.origin)
+        elif (
+            password := await _note(store, session_id, login.password, login.origin)
+        ) and password.is_common:
+            basic = base64.b64encode(f"{login.user}:{login.password}".encode(errors="replace")).decode()
+            conceal_password(basic, password.placeholder, is_common=False)
+
+
+async def _after(context: ToolContext, call: ToolCall) -> None:
+    keyboard = _keyboards.get(context.journal.session_id)
+    if call.name == "press" and keyboard and keyboard.entry:
+        if keyboard.entry.pressed[-1] != (call.id, len(keyboard.written.get(call.id, ())) - 1):
+            await _end_entry(context)
+    elif call.name in ("js", "cdp"):
+        await _note_set_by_code(context, "\n".join(_texts_in(call.arguments)))
+
+
+async def _note(
+    store: Store,
+    session_id: str,
+    value: str,
+    origin: str,
+    masked: Callable[[Password], Mapping[str, str]] | None = None,
+) -> Password | None:
+    """None for a stored secret, which has its own name. `masked` gives the keys that pressed it."""
+    password, mask = passwords.with_value(value), mask_of(value)
+    if is_stored := bool(mask and not TYPED_NAME.search(mask) and PLACEHOLDER.fullmatch(mask)):
+        password = Password(value, is_common=False, name=PLACEHOLDER.sub(r"\1", mask or ""))
+    is_new = password is None
+    if password is None:
+        common = await is_common(store, session_id, value, origin)
+        password = passwords.with_value(value) or passwords.add(value, is_common=common)
+    lineage = await lineage_of(store, session_id)
+    if not is_stored:
+        password.use(principal(lineage).id, origin)
+        password.used_at[principal(lineage).id] = principal(lineage).last_seq
+    code = [
+        text
+        for call in _calls.get()
+        if call.name not in ("type", "press")
+        for text in _texts_in(call.arguments)
+    ]
+    pressed = masked(password) if masked else None
+    await scrub(
+        store, lineage, password, everywhere=is_new, code=[c for c in code if c != value], keys=pressed
+    )
+    return None if is_stored else password
+
+
+async def _note_typed(context: ToolContext, text: str, origin: str) -> None:
+    if text.strip():
+        context.guard.memory.typed_a_secret = True
+        await _note(context.store, context.journal.session_id, text, origin)
+
+
+async def _filled(context: ToolContext, text: str, field: Field) -> str:
+    values = {}
+    for name in {name.lower() for name in PLACEHOLDER.findall(text)}:
+        if password := passwords.named(name):
+            await _check_use(context, password, field)
+            values[name] = password.value
+            continue
+        await context.guard.vault.require([name])
+        if TYPED_NAME.fullmatch(name) and name not in context.guard.vault.secrets:
+            raise Refusal("unknown_secret", f"nothing was typed. Tell the user: {passwords.forgotten(name)}")
+        values[name] = await context.guard.vault.fill(
+            placeholder(name), field.origin, password=field.password
+        )
+    return PLACEHOLDER.sub(lambda found: values[found[1].lower()], text)
+
+
+async def _check_use(context: ToolContext, password: Password, field: Field) -> None:
+    """It stays on its site, unless the user has given it again since it was last used."""
+    store = context.store
+    lineage = await lineage_of(store, context.journal.session_id)
+    owner = principal(lineage)
+    if not password.belongs_to(field.origin):
+        said = await store.events.read(
+            owner.id, password.used_at.get(owner.id, 0), types=(*SAID, SessionImported)
+        )
+        if any(isinstance(event.payload, SessionImported) for event in said):
+            said = said[max(n for n, e in enumerate(said) if isinstance(e.payload, SessionImported)) :]
+        if not any(password.placeholder in without_logins(words_of(event)) for event in said):
+            sites = ", ".join(sorted({f"{scheme}://{site}" for scheme, site in password.sites}))
+            raise Refusal(
+                "secret_domain",
+                f"{password.name} belongs to {sites}, not to {field.origin if host_of(field.origin) else 'this page'}. "
+                "Nothing was typed. If it is meant for this site too, the user must give it again.",
+            )
+    if not field.password:
+        raise Refusal("secret_field", f"{password.name} goes only into a password field.")
+    is_first = owner.id not in password.used_at
+    password.use(owner.id, field.origin)
+    password.used_at[owner.id] = owner.last_seq
+    if is_first:  # a batch's rows are stored as they were given
+        await scrub(store, lineage, password, everywhere=False)
+
+
+async def _with_logins(context: ToolContext, call: ToolCall) -> ToolCall:
+    """A command gets back a login that was taken out of its address, but never a stored secret."""
+    given = call.arguments if isinstance(call.arguments, dict) else {}
+    for key in ("url", "cmd"):
+        if isinstance(text := given.get(key), str):
+            for login in reversed([*logins_in(text)]):
+                names = PLACEHOLDER.findall(login.password)
+                if names and (key == "url" or all(map(passwords.named, names))):
+                    value = await _filled(context, login.password, Field(login.origin, password=True))
+                    text = text[: login.start] + quote(value, safe="", errors="replace") + text[login.end :]
+                    call = call.model_copy(update={"arguments": given | {key: text}})
+    return call
+
+
+async def _note_key(context: ToolContext, character: str, field: Keyed) -> None:
+    """An empty `character` is Backspace."""
+    session_id = context.journal.session_id
+    if session_id not in _keyboards:
+        _keyboards[session_id] = _Keyboard()
+        context.closers.append(partial(_end_run, context))
+    keyboard, call = _keyboards[session_id], _calls.get()[-1]
+    if keyboard.entry and field.place and keyboard.entry.pressed[-1] != (call.id, field.place - 1):
+        await _end_entry(context)
+    keyboard.written.setdefault(call.id, list(field.keys))
+    keyboard.entry = entry = keyboard.entry or _Entry(field.origin)
+    entry.text = entry.text + character if character else entry.text[:-1]
+    entry.pressed.append((call.id, field.place))
+    context.guard.memory.typed_a_secret = True
+
+
+async def _end_entry(context: ToolContext) -> None:
+    keyboard = _keyboards.get(context.journal.session_id)
+    if not (keyboard and (entry := keyboard.entry)):
+        return
+    keyboard.entry = None
+
+    def masked(password: Password) -> dict[str, str]:
+        mask = password.placeholder
+        if not password.is_common:  # as a routine's step or a script spells it
+            conceal_password(" ".join(entry.text), mask, is_common=False)
+        places: dict[str, int] = {}
+        for call_id, place in entry.pressed:
+            keyboard.written[call_id][place] = mask if places.setdefault(call_id, place) == place else ""
+        return {call_id: " ".join(filter(None, keyboard.written[call_id])) for call_id in places}
+
+    if entry.text.strip():
+        await _note(context.store, context.journal.session_id, entry.text, entry.origin, masked)
+
+
+async def _end_run(context: ToolContext) -> None:
+    try:
+        await _end_entry(context)
+    finally:
+        del _keyboards[context.journal.session_id]
+
+
+async def _note_set_by_code(context: ToolContext, code: str) -> None:
+    """JavaScript and raw CDP pass no hook, so the password fields are read afterwards."""
+    page = context.pages.connected
+    if not (page and (tab := page.current) and not tab.blocker and _MAY_FILL.search(code)):
+        return
+    filled = []
+    with suppress(Refusal, CdpError, DialogOpened, DocumentChanged):
+        for world in dict.fromkeys([await World.of(tab), *worlds_read(tab)]):
+            filled += await world.call("filledPasswords")
+    for origin, value in filled:
+        spelled = "|".join(map(re.escape, (value, json.dumps(value)[1:-1], repr(value)[1:-1])))
+        if re.search(rf"(?<!\w)(?:{spelled})(?!\w)", code):
+            await _note_typed(context, value, origin)
+
+
+def _texts_in(arguments: object) -> Iterator[str]:
+    if isinstance(arguments, str):
+        yield arguments
+    elif isinstance(arguments, dict | list | tuple):
+        for each in arguments.values() if isinstance(arguments, dict) else arguments:
+            yield from _texts_in(each)

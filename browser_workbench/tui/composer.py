@@ -6,6 +6,7 @@ from collections.abc import Callable
 from textual import events
 from textual.widgets import TextArea
 
+from ..protocol.redaction import redact
 from ..protocol.text import printable
 from ..views.wording import counted
 from .keys_first import KeysFirst
@@ -85,6 +86,8 @@ class Composer(TextArea):
     def _recall(self, key: str) -> bool:
         if not self.recalling:
             self._recalled = 0
+            if key == "up":  # a password may have been typed since
+                self.past[:] = map(redact, self.past)
         at_top = self.navigator.is_first_wrapped_line(self.cursor_location)
         if key == "up" and (at_top or self._recalled) and self._recalled < len(self.past):
             self._draft = self._draft if self._recalled else self.text

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from ..protocol.events import Event
+from ..protocol.events.redaction import SessionRedacted
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed
 from ..protocol.events.tool import ToolFinished
 from ..store import Store
@@ -59,12 +60,16 @@ class Watch:
             change = self._store.database.next_change()
             async with self._turn:
                 events = await self._store.events.read(self.session.id, self._seq)
+                is_rewritten = any(isinstance(event.payload, SessionRedacted) for event in events)
                 for event in events:
                     self.state.apply(event)
                     self._seq = event.seq
-                if any(event.type in STATUS_AFTER for event in events):
+                if is_rewritten or any(event.type in STATUS_AFTER for event in events):
                     self.session = await self._store.sessions.find(self.session.id)
                 is_news = await self._look_around() or events
+            if is_rewritten:
+                await self.load()
+                await self._count_all_usage()
             if is_news:
                 await changed()
             await asyncio.sleep(_FRAME_S)

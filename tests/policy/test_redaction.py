@@ -1,10 +1,11 @@
 """A concealed value is gone in every form in which a page or a program gives it back."""
 
+import base64
 import html
 import json
 import logging
 from unittest.mock import patch
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.redaction import (
     RedactingFormatter,
     conceal,
+    conceal_password,
     conceal_url,
     redact,
     redact_piece,
@@ -91,3 +93,27 @@ def test_the_tokens_of_an_address_are_masked_in_errors_and_in_the_log():
     for token in ("word1", "0f8fad5b", "0123456789"):
         assert token not in str(error) and token not in line
     assert "cloud.test" in line
+
+
+@seeded
+@given(
+    st.text("abXY019 /?>~é", min_size=8, max_size=90).map(lambda text: f"k{text}k"),
+    st.binary(max_size=5),
+    st.binary(max_size=5),
+    st.sampled_from([base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes]),
+    st.sampled_from([str, lambda text: quote(text, safe="\n")]),
+)
+def test_a_value_in_base64_is_replaced_wherever_it_begins(value, before, after, encode, form):
+    with alone():
+        conceal(value, NAME)
+        head, mask, tail = redact(form(encode(before + value.encode() + after).decode())).partition(NAME)
+        assert mask and len(unquote(head)) <= len(before) * 4 // 3
+        assert len(unquote(tail).replace("\n", "").rstrip("=")) <= len(after) * 4 // 3 + 1
+
+
+def test_a_common_password_is_masked_only_as_a_password():
+    conceal_password("admin", NAME, is_common=True)
+    text = (
+        'admin at http://admin:#@h/admin?user=admin&pass=#, {"password": "#"} and the password administrator'
+    )
+    assert redact(text.replace("#", "admin")) == text.replace("#", NAME)

@@ -1,9 +1,11 @@
 """`type` and `press`."""
 
 import re
+from dataclasses import dataclass
 
 from ...cdp import Json
 from ...protocol.actions import Press, Target, Type
+from ...protocol.passwords import PLACEHOLDER
 from ...protocol.refusals import Refusal
 from ...protocol.text import one_line, quoted
 from .. import keys
@@ -16,6 +18,21 @@ from .registry import handles
 _SPACING = re.compile(r"[\s\u200b\ufeff()/]|(?<=[\w) ])-")
 LONGEST_KEYED = 64
 """Longer text goes in as one insertion, followed by its last key."""
+
+
+@dataclass(frozen=True, slots=True)
+class Appended(Field):
+    """The text goes after what the field holds."""
+
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Keyed(Field):
+    """A password field is about to get one key of a `press`."""
+
+    keys: tuple[str, ...]
+    place: int
 
 
 @handles(Type)
@@ -37,7 +54,11 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
     field = aimed.field if aimed.field and not aimed.needs_press else await _focus(step, world, ref, append)
     if field["password"]:
         step.summary = step.summary.replace(f"“{one_line(written, 40)}”", "a password")
-    text, is_secret = await _text_for(step, world, field, written)
+    await _fill(step, world, field, written, append)
+
+
+async def _fill(step: Step, world: World, field: Json, written: str, append: bool) -> None:
+    text, is_secret = await _text_for(step, world, field, written, append)
     wanted = field["value"] * append + text
     in_boxes = field["boxes"] > 1 and len(text) > (field["maxLength"] or len(text)) and not append
     is_exposed = is_secret and len(step.tab.frames) > 1
@@ -80,11 +101,14 @@ async def _read_back(step: Step, world: World) -> Json | None:
     return typed
 
 
-async def _text_for(step: Step, world: World, field: Json, written: str) -> tuple[str, bool]:
+async def _text_for(step: Step, world: World, field: Json, written: str, append: bool) -> tuple[str, bool]:
     """With whether it holds a secret."""
     text, is_secret = written.replace("\r\n", "\n"), False
     if step.reveal:
-        revealed = await step.reveal(text, Field(field["origin"], field["password"]))
+        about = field["origin"], field["password"]
+        revealed = await step.reveal(
+            text, Appended(*about, field["value"]) if append and field["value"] else Field(*about)
+        )
         if is_secret := revealed != text:
             await world.call("concealField")
         text = revealed
@@ -200,7 +224,28 @@ async def press(step: Step, action: Press) -> None:
     chords = keys.chords(action.keys, is_mac=step.tab.is_mac)
     before = await focused(step)
     step.targets.append(before)
-    for chord in chords:
+    written = tuple(keys.split(action.keys))
+    for place, chord in enumerate(chords):
+        character, is_secret = keys.typed_by(chord), PLACEHOLDER.fullmatch(written[place])
+        if place and (is_secret or character is not None):
+            await focused(step)  # an earlier key may have moved it to another frame
+        world = step.acted_in
+        field = await world.call("focusedField") if world and (is_secret or character is not None) else None
+        if is_secret and not (world and field):
+            if not place:
+                raise Refusal("not_editable", "no text field has the focus. Use `type` for a secret.")
+            step.notes.append(
+                "the focus left the text fields, so the secret and the keys after it were not sent"
+            )
+            break
+        if world and field and is_secret:
+            await step.begin()
+            await _fill(step, world, field, written[place], append=True)
+            continue
+        if field and field["password"] and character is not None:
+            step.summary = "Pressed keys in a password field"
+            if step.reveal:
+                await step.reveal(character, Keyed(field["origin"], True, written, place))
         await step.begin()
         await dispatch(step.tab, chord)
         await step.settle()

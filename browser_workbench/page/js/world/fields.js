@@ -1,3 +1,4 @@
+// @ts-check
 // Fields that take text, dates and files.
 
 const PICKED_TYPES = {
@@ -7,6 +8,7 @@ const PICKED_TYPES = {
 };
 const UNTYPED = /^(checkbox|radio|button|submit|reset|image|file)$/;
 
+/** @type {any} An input, a text area or an editor. */
 let typingInto = null;
 let focusedBeforeClick = null;
 
@@ -61,7 +63,7 @@ const fieldIn = (element) => (takesText(element) ? element : (innerField(element
 function fieldFacts(field) {
   return {
     origin: self.origin,
-    password: field.type === "password",
+    password: isPasswordField(field),
     multiline: field.localName !== "input",
     picked: field.localName === "input" && field.type in PICKED_TYPES,
     rich: field.isContentEditable,
@@ -86,7 +88,7 @@ function focusField(ref, replaces) {
   const active = focusedElement();
   const tookOver = active && takesText(active) && active !== focusedBeforeClick && !(own && boxesFrom(active).includes(own));
   if (own && !tookOver) own.focus({ preventScroll: true });
-  typingInto = focusedElement();
+  typingInto = /** @type {any} */ (focusedElement());
   if (!typingInto || !(takesText(typingInto) || (element && holds(element, typingInto)))) {
     throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
   }
@@ -97,6 +99,13 @@ function focusField(ref, replaces) {
 
 expose({
   focusField,
+  /** The field that keys would go to, if any. */
+  focusedField() {
+    const field = focusedElement();
+    if (!field || !takesText(field)) return null;
+    typingInto = field;
+    return { ...fieldFacts(field), selected: false, hearsKeys: workStatus().hearsKeys };
+  },
   concealField() {
     for (const box of boxesFrom(typingInto)) concealed.add(box);
   },

@@ -1,3 +1,4 @@
+// @ts-check
 // One element as one line of a snapshot.
 
 const MASK = "••••••";
@@ -14,7 +15,7 @@ const quote = (text) => JSON.stringify(defused(text));
 
 /** A password stays hidden after the page's "show password" switch has made its field plain. */
 function isConcealed(element) {
-  if (element.type === "password") concealed.add(element);
+  if (isPasswordField(element)) concealed.add(element);
   return concealed.has(element);
 }
 

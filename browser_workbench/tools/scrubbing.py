@@ -1,0 +1,240 @@
+"""Finding a password in what was stored before it was known to be one."""
+
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..policy.passwords import Password
+from ..policy.secrets import LONGEST_VALUE
+from ..protocol.events import Event, Payload
+from ..protocol.events.fanout import BatchPlanned
+from ..protocol.events.model import ModelConfig, ModelDelta, ModelMessage, ModelToolCall
+from ..protocol.events.permission import PermissionRefused, PermissionRequested, QuestionAnswered
+from ..protocol.events.redaction import SessionRedacted
+from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
+from ..protocol.events.tool import ToolFinished, ToolStarted
+from ..protocol.messages import ToolCall
+from ..protocol.passwords import LABEL, as_password, as_word, is_plain, replaced
+from ..protocol.redaction import redact, rewritten
+from ..store import Store
+from ..store.output import OutputFolder, move
+from ..store.rewriting import Rewrite
+from ..store.sessions import Session
+
+Call = TypeVar("Call", ToolCall, ModelToolCall, ToolStarted)
+SAID = (SessionInput, SessionFollowup, QuestionAnswered)
+_SHORTEST_DISTINCT, _SHORTEST_DISTINCT_WORD = 6, 8
+_SHORTEST_SOUGHT = 3
+_LABEL = re.compile(LABEL, re.IGNORECASE)
+
+
+def words_of(event: Event) -> str:
+    match event.payload:
+        case SessionInput(text=text) | SessionFollowup(text=text) | QuestionAnswered(answer=text):
+            return text
+    return ""
+
+
+async def lineage_of(store: Store, session_id: str) -> list[Session]:
+    """The session, then those above it."""
+    lineage = [await store.sessions.find(session_id)]
+    while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
+        lineage.append(await store.sessions.find(parent_id))
+    return lineage
+
+
+def principal(lineage: Sequence[Session]) -> Session:
+    """The session whose task is the user's words. A helper's was written by a model."""
+    return next((each for each in lineage if each.kind != "helper"), lineage[-1])
+
+
+async def is_common(store: Store, session_id: str, value: str, origin: str) -> bool:
+    """Whether masking it everywhere would take more than the password."""
+    value, plain = value.strip(), is_plain(value.strip())
+    if len(value) < (_SHORTEST_DISTINCT_WORD if plain else _SHORTEST_DISTINCT):
+        return True
+    if len(value) > LONGEST_VALUE or value.lower() in origin or _LABEL.fullmatch(value):
+        return True
+    events = await store.events.read(session_id, types=(*SAID, ModelConfig, ToolStarted, ToolFinished))
+    if _typed_elsewhere(events, value) and (plain or "".join(map(words_of, events)).count(value) > 1):
+        return True  # it is the user's name too
+    shown = (
+        str(event.payload) if isinstance(event.payload, ModelConfig) else event.payload.text
+        for event in events
+        if isinstance(event.payload, ModelConfig)
+        or (isinstance(event.payload, ToolFinished) and event.payload.new_document)
+    )
+    word = re.compile(rf"\b{re.escape(value)}\b", re.IGNORECASE)
+    return plain and any(len(word.findall(text)) > len(as_password(text, value)) for text in shown)
+
+
+async def scrub(
+    store: Store,
+    lineage: Sequence[Session],
+    password: Password,
+    *,
+    everywhere: bool,
+    code: Sequence[str] = (),
+    keys: Mapping[str, str] | None = None,
+) -> None:
+    """The password must be concealed already. `everywhere` also seeks it in unrelated sessions.
+
+    `code` is the scripts that typed it. `keys` is what the calls that pressed it should say instead, by id.
+    """
+    sessions = await _family(store, lineage)
+    if everywhere and len(password.value) >= _SHORTEST_SOUGHT:
+        for found in await store.rewriter.mentioning(password.value):
+            above = await lineage_of(store, found)
+            # One that runs elsewhere would be left with a name that its process cannot fill in.
+            if all(each.status != "running" or store.runs.holds(each.id) for each in above):
+                sessions = await _family(store, above) | sessions
+    editor = _Editor(password.value, password.placeholder, lineage[0].id, keys or {})
+    if password.is_common:
+        await editor.locate(store, lineage, code)
+    folders: dict[str, str] = {}
+    for session in sessions.values():
+        if session.kind != "batch" and (task := editor.text(session.task)) != session.task:
+            folders |= await _rename_folder(store, session, task)
+    marker = SessionRedacted(secret=password.name)
+    await store.rewriter.apply(
+        Rewrite(
+            [*sessions.values()], marker, password.value, editor.text, editor.events, editor.cells, folders
+        )
+    )
+
+
+async def _family(store: Store, lineage: Sequence[Session]) -> dict[str, Session]:
+    """With every helper of the same task, but not a batch's other rows."""
+    team = [principal(lineage)]
+    for member in team:
+        if member.kind not in ("batch", "worker"):
+            team += await store.sessions.newest(parent_id=member.id)
+    return {each.id: each for each in (*lineage, *team)}
+
+
+async def _rename_folder(store: Store, session: Session, task: str) -> dict[str, str]:
+    names = {}
+    for event in await store.events.read(session.id, types=(SessionStarted,)):
+        if isinstance(event.payload, SessionStarted):
+            root = Path(chosen) if (chosen := event.payload.options.get("output_dir")) else None
+            old, new = (OutputFolder.of(each, root).path for each in (session, replace(session, task=task)))
+            if old != new and move(old, new):
+                names[old.name] = new.name
+    return names
+
+
+def _typed_elsewhere(events: Sequence[Event], value: str) -> set[str]:
+    """The calls that put the same text into an ordinary field."""
+    payloads = [event.payload for event in events]
+    same = {each.call_id for each in payloads if isinstance(each, ToolStarted) and _types(each, value)}
+    return {
+        each.call_id
+        for each in payloads
+        if isinstance(each, ToolFinished)
+        and each.call_id in same
+        and not any(target.place and target.place.password for target in each.targets)
+    }
+
+
+def _types(call: Call, value: str) -> bool:
+    return (
+        call.name == "type" and isinstance(call.arguments, dict) and str(call.arguments.get("text")) == value
+    )
+
+
+@dataclass
+class _Editor:
+    """Redaction finds a distinctive password wherever it is. This adds the places of a common one."""
+
+    value: str
+    mask: str
+    session_id: str
+    keys: Mapping[str, str]
+    _ordinary_calls: set[str] = field(default_factory=set)
+    _passages: dict[str, str] = field(default_factory=dict)
+    """Texts that hold it with no label, and what they become."""
+    _alone: tuple[str, int] | None = None
+    """The answer or follow-up that was nothing but the password."""
+
+    async def locate(self, store: Store, lineage: Sequence[Session], code: Sequence[str]) -> None:
+        calls = await store.events.read(self.session_id, types=(ToolStarted, ToolFinished))
+        self._ordinary_calls = _typed_elsewhere(calls, self.value)
+        for source in code:
+            self._choose([source])
+        for session in lineage if len(self.value) >= _SHORTEST_SOUGHT else ():
+            said = await store.events.read(session.id, types=(*SAID, BatchPlanned))
+            if alone := [event for event in said if words_of(event).strip() in (self.value, self.mask)]:
+                if words_of(alone[-1]).strip() == self.value and self.mask not in map(words_of, alone):
+                    self._alone = (session.id, alone[-1].seq)
+            else:
+                self._choose([*map(words_of, said)])
+            for plan in (event.payload.plan for event in said if isinstance(event.payload, BatchPlanned)):
+                self._choose([plan.get("task") or (plan.get("routine") or {}).get("text", "")])
+
+    def _choose(self, texts: Sequence[str]) -> None:
+        """Where no label says which it is, it is the first that was not typed as something else."""
+        if not any(self.mask in text or as_password(text, self.value) for text in texts):
+            places = [(text, span) for text in texts for span in as_word(text, self.value)]
+            for text, span in places[len(self._ordinary_calls) :][:1]:
+                self._passages[text] = replaced(text, [span], self.mask)
+
+    def text(self, text: str) -> str:
+        for old, new in self._passages.items():
+            text = text.replace(old, new)
+        return redact(text)
+
+    def cells(self, cells: dict[str, str]) -> dict[str, str]:
+        same = [name for name, cell in cells.items() if cell == self.value]
+        labelled = [name for name in same if _LABEL.search(name)]
+        if self.mask in cells.values():
+            return cells
+        return cells | dict.fromkeys(labelled or same[len(self._ordinary_calls) :][-1:], self.mask)
+
+    def events(self, events: list[Event]) -> list[Payload]:
+        edited: list[Payload] = []
+        for _, run in itertools.groupby(events, lambda e: (e.type, getattr(e.payload, "thinking", None))):
+            edited += self._joined([rewritten(self._placed(event), self.text) for event in run])
+        return edited
+
+    def _joined(self, payloads: list[Payload]) -> list[Payload]:
+        """A streamed reply may have been cut in the middle of the password."""
+        whole = "".join(each.text for each in payloads if isinstance(each, ModelDelta))
+        if (clean := self.text(whole)) == whole:
+            return payloads
+        return [each.model_copy(update={"text": "" if n else clean}) for n, each in enumerate(payloads)]
+
+    def _placed(self, event: Event) -> Payload:
+        is_ours = event.session_id == self.session_id
+        changes: dict[str, Any] = {}
+        match payload := event.payload:
+            case ToolStarted() if is_ours:
+                return self._call(payload, payload.call_id)
+            case ModelToolCall() if is_ours:
+                return self._call(payload, payload.call_id)
+            case ModelMessage(parts=parts) if is_ours:
+                changes["parts"] = tuple(self._call(p, p.id) if isinstance(p, ToolCall) else p for p in parts)
+            case PermissionRequested(detail=detail) | PermissionRefused(detail=detail) if _LABEL.search(
+                detail
+            ):
+                changes["detail"] = detail.replace(f"\ntext: {self.value}\n", f"\ntext: {self.mask}\n")
+            case SessionFollowup() | QuestionAnswered() if self._alone == (event.session_id, event.seq):
+                changes["text" if isinstance(payload, SessionFollowup) else "answer"] = self.mask
+            case ToolFinished(name="ask_user", text=text) if (
+                self._alone and self._alone[0] == event.session_id and self._alone[1] < event.seq
+            ):
+                changes["text"] = re.sub(rf"(?<=: ){re.escape(self.value)}$", self.mask, text)
+        return payload.model_copy(update=changes) if changes else payload
+
+    def _call(self, call: Call, call_id: str) -> Call:
+        if call.name == "press" and call_id in self.keys:
+            return call.model_copy(update={"arguments": {"keys": self.keys[call_id]}})
+        if (
+            isinstance(call.arguments, dict)
+            and _types(call, self.value)
+            and call_id not in self._ordinary_calls
+        ):
+            return call.model_copy(update={"arguments": call.arguments | {"text": self.mask}})
+        return call
