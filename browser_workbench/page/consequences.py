@@ -1,36 +1,44 @@
 """The controls that an action would set off. Nothing here changes the page."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from ..cdp import Json
 from ..protocol.controls import Control
 from .world import World
 
 
 async def set_off_by_press(world: World, ref: str) -> list[Control]:
-    return _controls(await world.call("describe", ref))
+    """The element, and any control inside or around it that a press of the mouse would work."""
+    return await _controls(world, "controlsPressed", ref)
 
 
 async def set_off_at(world: World, x: float, y: float) -> list[Control]:
     """By a press at a point of the view."""
-    return _controls(await world.call("describeAimedAt", x, y))
+    return await _controls(world, "controlsAt", x, y)
 
 
 async def set_off_by_key(world: World, ref: str | None, key: str) -> list[Control]:
     """By a key such as `Enter` or `Control+Enter`, on an element or else on the focused one."""
-    if key != " " and not key.endswith("Enter"):
+    *held, last = key.split("+")
+    if last in ("Delete", "Backspace"):
+        gesture = "delete_key"
+    elif last == "Enter":
+        gesture = "control_enter" if {"Control", "Meta"} & set(held) else "enter"
+    elif last == " ":
+        gesture = "press"
+    else:
         return []
-    names = await world.call("setOffByKey", ref, key.rpartition("+")[2])
-    return [Control(role="button", name=name) for name in names]
+    return await _controls(world, "controlsKeyed", ref, gesture)
 
 
 async def set_off_by_choice(world: World, ref: str, values: Sequence[str]) -> list[Control]:
-    return [Control(role="option", name=value) for value in values] + await set_off_by_press(world, ref)
+    """The options and, for a list that the page draws itself, the press that opens it."""
+    return await _controls(world, "controlsChosen", ref, values)
 
 
 async def set_off_by_drop(world: World, ref: str) -> list[Control]:
-    return await set_off_by_press(world, ref)
+    return await _controls(world, "controlsDroppedOn", ref)
 
 
-def _controls(target: Json) -> list[Control]:
-    return [Control.model_validate(target)]
+async def _controls(world: World, entry: str, *args: Any) -> list[Control]:
+    return [Control.model_validate(each) for each in await world.call(entry, *args)]

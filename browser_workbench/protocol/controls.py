@@ -1,11 +1,61 @@
 """What is known of a control and its surroundings, from which its consequence is judged."""
 
+from typing import Literal
+
 from .base import Record
+
+
+class FormField(Record):
+    """What a field asks for, and never what it holds."""
+
+    type: str
+    """An input's type, or `multiline`, `code`, `select` or `frame`."""
+    label: str = ""
+    hint: str = ""
+    """Its `autocomplete`, `name` and `id`."""
+    filled: bool = False
 
 
 class Control(Record):
     role: str
     """`dialog` stands for accepting a browser dialog, whose message is then the name."""
     name: str = ""
+    gesture: Literal["press", "enter", "control_enter", "delete_key", "choice", "drop"] = "press"
+    """With `enter` and `control_enter`, this is the field that has the focus or a button that the key may work."""
+    title: str = ""
     hint: str = ""
-    section: str = ""
+    """The words of its id, its classes and its icon."""
+
+    address: str = ""
+    """The path and query that it opens or submits to."""
+    method: str = ""
+    """The HTTP method that its form or its own attributes declare, in lower case."""
+    is_link: bool = False
+    """Its markup says no more than that it opens `address`."""
+    opens: bool = False
+    """Its markup says that it shows or hides a menu, a panel or a dialog."""
+    submits: bool = False
+    """It submits its form or, where there is none, is the last button after the fields."""
+    confirmation: str = ""
+    """The question that its markup says will be asked."""
+
+    fields: tuple[FormField, ...] = ()
+    """Those of its form, or else of the nearest group of fields."""
+    chosen: tuple[str, ...] = ()
+    """What the lists right beside it show."""
+    ticked: tuple[str, ...] = ()
+    """The labels of the checked boxes among its fields."""
+    awaits_button: bool = False
+    """For a choice: a button beside the list carries it out."""
+
+    row: str = ""
+    """The text of the table row, list item or card that it stands in."""
+    regions: str = ""
+    """The roles, names and classes of what it stands in, nearest first."""
+    dialog: str = ""
+    """The text of the dialog that it stands in."""
+    heading: str = ""
+    before: str = ""
+    """The text that leads up to it."""
+    prices: tuple[str, ...] = ()
+    """The amounts of money in its dialog or page, each with the words around it."""

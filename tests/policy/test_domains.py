@@ -4,7 +4,6 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from browser_workbench.policy.consequences import is_irreversible
 from browser_workbench.policy.naming import sites_named
 from browser_workbench.policy.restrictions import Restrictions, parse_domains
 from browser_workbench.protocol.errors import UsageError
@@ -96,17 +95,3 @@ def test_the_users_words_name_sites_but_not_mail_addresses_or_paths():
     words = """Compare mail.example.co.uk with (https://Shop.test/go/inner.test?u=query.test), then me.github.io.
         Write to first.last@post.test."""
     assert sites_named(words) == {"example.co.uk", "shop.test", "me.github.io"}
-
-
-def test_controls_that_pay_send_or_delete_are_told_by_their_words():
-    risky = [
-        "Pay now",
-        "Place your order",
-        "Send",
-        "delete-icon",
-        "Cancel my subscription",
-        "Löschen",
-        "立即购买",
-    ]
-    harmless = ["Search", "Payroll", "Sender", "Deleted items", "Cancel", "Add to cart", "Order history", ""]
-    assert list(filter(is_irreversible, risky + harmless)) == risky

@@ -1,0 +1,207 @@
+// @ts-check
+// The facts about a control and its surroundings that protocol/controls.py describes.
+
+const BUTTONS = "button, [role=button], input:is([type=submit], [type=button], [type=image])";
+const FIELDS = "input:not([type=hidden], [type=submit], [type=button], [type=image], [type=reset]), textarea, select, [contenteditable], iframe";
+const DISCLOSURES =
+  "summary, [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded], [popovertarget]:not([popovertargetaction=hide]), [command=show-modal], " +
+  ["modal", "dropdown", "collapse", "offcanvas", "tab"].map((kind) => `[data-toggle=${kind}], [data-bs-toggle=${kind}]`).join();
+const CURRENCY = String.raw`\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|RMB|KRW|INR|BRL|MXN|RUB|SEK|NOK|DKK|PLN|CZK|TRY|BTC|ETH|Rs|kr|[Ee]uros?|dollars?)\b|zł|Kč|руб|円|元|원`;
+const PRICE = new RegExp(String.raw`(?:${CURRENCY})\.? ?\d|\d(?:[.,]-)? ?(?:${CURRENCY})`, "u");
+const FACT_LIMITS = { fields: 24, prices: 6, pageRuns: 3000, before: 240, dialog: 400, groupDepth: 7, searched: 3000 };
+
+// A form's fields hide its members of the same name, such as "action" and "method".
+const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
+const ancestorsOf = (element, most) => [...lineage(element)].slice(1, most + 1);
+const submitsForm = (element) => !!element.form && /^(submit|image)$/.test(element.type);
+const isPressable = (element) => isA(element, BUTTONS) || /^(link|menuitem)$/.test(roleOf(element));
+
+/** The shown elements of a kind, through shadow roots. */
+function shownWithin(root, selector) {
+  const found = [];
+  let budget = FACT_LIMITS.searched;
+  const visit = (element) => {
+    for (const child of childrenOf(element)) {
+      if (!isElement(child) || budget-- <= 0 || isGone(child)) continue;
+      if (isA(child, selector)) found.push(child);
+      else visit(child);
+    }
+  };
+  visit(root);
+  return found;
+}
+
+/** Identifiers such as `btnDelete fa-trash` as plain words. */
+function identifierWords(identifiers, most) {
+  const parts = identifiers.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^\p{L}\d]+/u);
+  return [...new Set(parts.filter((part) => part.length > 1 && part.length < 24 && !/\d/.test(part)))].slice(0, most).join(" ");
+}
+
+function controlHint(element) {
+  const icons = [...element.querySelectorAll("svg, use, img, i, span, [icon]")].slice(0, 4);
+  const attributes = ["data-icon", "icon", "data-action", "data-command", "data-testid", "name", "id", "class"];
+  const file = (part) => /(?<!data:.*)[^/#]+$/.exec((attributeOf(part, "src") || (part.localName === "use" ? part.href.baseVal : "")).slice(0, 300).split("?")[0])?.[0];
+  const own = [element, ...icons].flatMap((part) => [...attributes.map((name) => attributeOf(part, name)), file(part)]);
+  const value = element.localName === "button" ? element.value : "";
+  // Utility classes can crowd out the one word that tells, so the short hint comes first.
+  return identifierWords([hintOf(element), value, ...icons.map((icon) => attributeOf(icon, "class")), ...own], 24);
+}
+
+/** The words of the element itself, without those of the controls in it. */
+const controlName = (element) => nameOf(element) || (holdsValue(element) ? "" : textsOf(element, 3, (each) => isControl(each) || respondsItself(each)).join(" "));
+
+const liesOverPage = (element) => !!element && /fixed|absolute/.test(styleOf(element).position) && !encloses(element, document.body);
+
+/** Many a dialog declares no role. It lies over the page, and is known by its class or by its short question. */
+const dialogOf = measured((element) => {
+  const isMarked = (each) => /modal|dialog|popup|popover|confirm/i.test(attributeOf(each, "class") + attributeOf(each, "id"));
+  const asks = (runs) => runs.length < 9 && /[?？]/.test(runs.join(""));
+  return (
+    closest(element, (each) => isModal(each) || /dialog$/.test(roleOf(each))) ??
+    [...lineage(element)].findLast((each) => isMarked(each) && (liesOverPage(each) || liesOverPage(parentOf(each)))) ??
+    closest(element, (each) => liesOverPage(each) && asks(textsOf(each, 9, isPressable)))
+  );
+});
+
+const fieldsWithin = measured((root) => shownWithin(root, FIELDS).filter((each) => holdsValue(each) || isFrame(each)));
+
+/** The form of a control or, lacking one, the nearest wrapper that holds fields. */
+function fieldGroupOf(element) {
+  const dialog = dialogOf(element);
+  const form = element.form instanceof HTMLFormElement ? element.form : closest(element, (each) => each.localName === "form");
+  if (form && (!dialog || holds(dialog, form) || submitsForm(element))) return form;
+  for (const wrapper of ancestorsOf(element, FACT_LIMITS.groupDepth)) {
+    if (fieldsWithin(wrapper).length) return wrapper;
+    if (wrapper === dialog || /^(row|article|navigation|menu|menubar|banner|main)$/.test(roleOf(wrapper))) break;
+  }
+  return null;
+}
+
+function fieldType(field) {
+  if (isFrame(field)) return "frame";
+  if (field.localName === "select") return "select";
+  if (field.localName === "input") return roleOf(field) === "searchbox" ? "search" : field.type;
+  return closest(field, (each) => isA(each, ".cm-editor, .CodeMirror, .monaco-editor, .ace_editor, .xterm")) ? "code" : "multiline";
+}
+
+const formFieldOf = (field) => ({
+  type: fieldType(field),
+  label: clip(nameOf(field) || textLeadingTo(field, 1), 60),
+  hint: identifierWords(["autocomplete", "name", "id"].map((name) => attributeOf(field, name)), 8),
+  filled: !isFrame(field) && !!rawValue(field)?.trim(),
+});
+
+/** The last runs of text before an element, without those of other controls. */
+function textLeadingTo(element, most, outermost = document.body) {
+  const runs = [];
+  for (const each of lineage(element)) {
+    const parent = parentOf(each);
+    if (each === outermost || !parent || runs.length >= most) break;
+    const siblings = [...childrenOf(parent)];
+    for (const node of siblings.slice(0, siblings.indexOf(each)).slice(-60).reverse()) {
+      if (runs.length >= most) break;
+      if (isText(node)) runs.unshift(...[tidy(node.data)].filter(Boolean));
+      else if (isElement(node) && !isGone(node) && !isControl(node)) runs.unshift(...textsOf(node, 200, isControl));
+    }
+  }
+  return runs.slice(-most).join(" ");
+}
+
+const pricesWithin = measured((root) => {
+  const runs = textsOf(root, FACT_LIMITS.pageRuns);
+  // A currency sign often has an element of its own.
+  const isPrice = (run, i) => PRICE.test(run) || (/^[\d.,\s]+$/.test(run) && PRICE.test(runs.slice(Math.max(i - 1, 0), i + 2).join(" ")));
+  const found = runs.flatMap((run, i) => (isPrice(run, i) ? [clip(runs.slice(Math.max(i - 2, 0), i + 2).map((each) => clip(each, each === run ? 120 : 40)).join(" "), 160)] : []));
+  // Totals come last.
+  return found.slice(-FACT_LIMITS.prices);
+});
+
+function headingOver(element, outermost) {
+  for (const wrapper of ancestorsOf(element, 30)) {
+    const headings = [...wrapper.querySelectorAll("h1, h2, h3, h4, legend, [role=heading]")];
+    const heading = headings.findLast((each) => each.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING && isShown(each));
+    if (heading) return clip(textsOf(heading, 4).join(" "), 80);
+    if (wrapper === outermost) break;
+  }
+  return "";
+}
+
+function regionsAround(element) {
+  const wrappers = ancestorsOf(element, 30).filter((each) => !encloses(each, document.body));
+  const landmarks = wrappers.filter((each) => REGION_ROLES.has(roleOf(each))).slice(0, 3);
+  const marks = wrappers.slice(0, 3).flatMap((each) => [attributeOf(each, "class"), attributeOf(each, "id")]);
+  return identifierWords([...landmarks.flatMap((each) => [roleOf(each), clip(nameOf(each), 40)]), ...marks], 24);
+}
+
+/** The small wrapper in which a list stands with the button that carries out its choice. */
+const barAround = (element, holdsPartner) => ancestorsOf(element, 3).find((each) => fieldsWithin(each).length <= 4 && holdsPartner(each));
+
+function chosenBeside(element, group) {
+  const listsIn = (wrapper) => shownWithin(wrapper, "select, [role=combobox]");
+  const isSmall = group && fieldsWithin(group).filter((each) => each.type !== "checkbox").length <= 2;
+  const bar = barAround(element, (each) => listsIn(each).length) ?? (isSmall ? group : null);
+  return (bar ? listsIn(bar) : []).map((list) => clip(shownValue(list) || textsOf(list, 1).join(), 80)).filter(Boolean);
+}
+
+/** The first of an element's attributes whose name fits, as frameworks spell them in many ways. */
+const attributeLike = (element, pattern) => [...Reflect.get(Element.prototype, "attributes", element)].find(({ name }) => pattern.test(name));
+
+function requestOf(element) {
+  const form = submitsForm(element) ? element.form : null;
+  const scripted = attributeLike(element, /^(data-)?hx-(post|put|patch|delete)$/);
+  const override = form && Element.prototype.querySelector.call(form, "input[type=hidden][name=_method]")?.getAttribute("value");
+  const declared = attributeLike(element, /^data-(turbo-|request-)?method$/)?.value || scripted?.name.split("-").pop();
+  const method = (declared || override || attributeOf(element, "formmethod") || (form ? attributeOf(form, "method") : "")).toLowerCase();
+  const href = isA(element, "a[href], area[href]") && !/^\s*(javascript:|#?!?$|#[^/!])/i.test(attributeOf(element, "href")) ? attributeOf(element, "href") : "";
+  const given = scripted?.value || href || attributeOf(element, "formaction") || attributeOf(element, "data-url") || (form ? attributeOf(form, "action") : "");
+  const url = given ? URL.parse(given, document.baseURI) : null;
+  // A long value is a token or an id: that there is one tells, and the value does not.
+  const address = url ? (url.pathname + url.search + url.hash).replace(/=[^&#]{25,}|=(?=[a-f]*\d)[\da-f]{8,}/g, "=…") : "";
+  return { method, address: clip(address, 200), is_link: !!href && (!method || method === "get") };
+}
+
+function confirmationOf(element) {
+  for (const each of submitsForm(element) ? [element, element.form] : [element]) {
+    const inline = /\bconfirm\(\s*(["'`])(.*?)\1/.exec(attributeOf(each, each === element ? "onclick" : "onsubmit"))?.[2];
+    const question = inline ?? attributeLike(each, /(^|[-:])confirm(-(message|text|content))?$/)?.value;
+    if (question) return clip(tidy(question), 200);
+  }
+  return "";
+}
+
+function closesGroup(element, group) {
+  if (!group || !isA(element, BUTTONS)) return false;
+  const parts = shownWithin(group, `${FIELDS}, ${BUTTONS}`);
+  return parts.at(-1) === element && !parts.some(submitsForm);
+}
+
+/** `focused` is the field that a key goes to, whose text may be yet to come. */
+function factsOf(element, gesture = "press", focused = null) {
+  const [dialog, group] = [dialogOf(element), fieldGroupOf(focused ?? element)];
+  const scope = dialog ?? document.body ?? document.documentElement;
+  const all = group ? fieldsWithin(group) : [];
+  const [boxes, others] = [true, false].map((wanted) => all.filter((each) => /^(checkbox|radio)$/.test(each.type) === wanted));
+  const fields = element === focused ? [element, ...others.filter((each) => each !== element)] : others;
+  const [name, row] = [controlName(element), rowOf(element)];
+  const title = tidy(["title", "data-tooltip", "data-tooltip-content", "data-original-title", "data-bs-original-title"].map((each) => attributeOf(element, each)).find(Boolean) ?? "");
+  return {
+    role: /^(object|embed)$/.test(element.localName) ? "iframe" : roleOf(element),
+    name,
+    gesture,
+    title: title === name ? "" : clip(title, 120),
+    hint: controlHint(element),
+    ...requestOf(element),
+    opens: isA(element, DISCLOSURES) && !(submitsForm(element) && !element.popoverTargetElement),
+    submits: submitsForm(element) || closesGroup(element, group),
+    confirmation: confirmationOf(element),
+    fields: fields.slice(0, FACT_LIMITS.fields).map((each) => ({ ...formFieldOf(each), ...(each === focused && { filled: true }) })),
+    chosen: isA(element, BUTTONS) ? chosenBeside(element, group) : [],
+    ticked: boxes.filter((each) => each.checked).slice(0, 8).map((each) => clip(nameOf(each), 80)).filter(Boolean),
+    row: row ? clip(textsOf(row, 6, isPressable).join(" "), 160) : "",
+    regions: regionsAround(element),
+    dialog: dialog ? clip([...new Set([nameOf(dialog), ...textsOf(dialog, 20, isControl)])].filter(Boolean).join("\n"), FACT_LIMITS.dialog) : "",
+    heading: headingOver(element, scope),
+    before: textLeadingTo(element, 8, scope).slice(-FACT_LIMITS.before).toWellFormed(),
+    prices: pricesWithin(scope),
+  };
+}
