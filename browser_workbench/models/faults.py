@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from ..protocol.text import one_line
 from .keys import key_source
-from .model import ImagesRejected, ModelError, Overflow, PassingFault
+from .model import ImagesRejected, ModelError, Overflow, PassingFault, ThinkingRejected
 from .providers import Endpoint, key_cure
 
 _OVERFLOW = re.compile(
@@ -22,6 +22,7 @@ _NO_CREDIT = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
+_STALE_THINKING = re.compile(r"bound to a different conversation|Invalid `signature` in `thinking`")
 _NO_IMAGES = re.compile(r"\b(image|vision|multi-?modal)", re.IGNORECASE)
 _NO_TOOLS = re.compile(r"not support tool|support tool use|--jinja|enable-auto-tool-choice", re.IGNORECASE)
 
@@ -44,6 +45,8 @@ def fault(
     if status == 413 or (status != 429 and _OVERFLOW.search(whole)):
         window = _WINDOW.search(whole)
         return Overflow(f"The request was too long for {who} ({said}).", int(window[1]) if window else None)
+    if status == 400 and _STALE_THINKING.search(whole):
+        return ThinkingRejected(f"{who} did not take back its earlier thinking ({said}).")
     if _NO_TOOLS.search(whole):
         return ModelError(f"{who} cannot call tools ({said}). Choose a --model that can.")
     if status in (400, 404, 415, 422, 500) and _NO_IMAGES.search(said.replace(endpoint.model or "\0", "")):

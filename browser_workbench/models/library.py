@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
 from pydantic_ai import exceptions
@@ -15,13 +16,14 @@ from pydantic_ai.tools import ToolDefinition
 
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ModelDelta
-from ..protocol.messages import Usage
+from ..protocol.messages import AssistantMessage, Thinking, Usage
 from . import http
 from .faults import cut_short, fault, filtered, retry_after, unreachable, without_key
 from .library_messages import delta_in, our_message, their_history
-from .model import ModelError, OnDelta, Overflow, Request, Response, Traits
+from .model import ModelError, OnDelta, Overflow, Request, Response, ThinkingRejected, Traits
 from .prices import cost_of
 from .providers import Endpoint, key_cure
+from .thinking import Prefix, binds_thinking
 
 # The library's advice is for programmers, and would be printed over the screen.
 warnings.filterwarnings("ignore", module="pydantic_ai|genai_prices|google|browser_workbench.models")
@@ -45,18 +47,35 @@ class LibraryModel:
         )
         self._settings = ModelSettings(max_retries=0, cache=True, timeout=http.SILENCE_S)
         self._entered = False
+        self._binds_thinking = binds_thinking(endpoint.model)
+        self._rejected_signatures: set[str | None] = set()
 
     async def respond(self, request: Request, on_delta: OnDelta) -> Response:
+        try:
+            if not self._binds_thinking:
+                return await self._answer(request, on_delta)
+            prefix = Prefix(request)
+            response = await self._answer(prefix.without_stale(request, self._rejected_signatures), on_delta)
+            return replace(response, message=prefix.bound(response.message))
+        except ThinkingRejected:  # a gateway changed the request, or knows Claude by another name
+            self._binds_thinking = True
+            said = (message for message in request.messages if isinstance(message, AssistantMessage))
+            self._rejected_signatures |= {
+                p.signature for m in said for p in m.parts if isinstance(p, Thinking)
+            }
+            raise
+
+    async def close(self) -> None:
+        if self._entered:
+            await self._model.__aexit__(None, None, None)
+
+    async def _answer(self, request: Request, on_delta: OnDelta) -> Response:
         async with aclosing(self._stream(request)) as pieces:
             async for piece in pieces:
                 if isinstance(piece, Response):
                     return piece
                 await on_delta(piece)
         raise cut_short(self._endpoint)
-
-    async def close(self) -> None:
-        if self._entered:
-            await self._model.__aexit__(None, None, None)
 
     async def _stream(self, request: Request) -> AsyncGenerator[ModelDelta | Response]:
         """A generator, so that an error of whoever takes the deltas is not blamed on the provider."""
@@ -143,9 +162,15 @@ def _their_model(endpoint: Endpoint) -> TheirModel[Any]:
     match endpoint.provider.name:
         case "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.profiles.anthropic import AnthropicModelProfile
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
-            return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url))
+            return AnthropicModel(
+                name,
+                provider=AnthropicProvider(api_key=key, base_url=url),
+                # Or else the library would hide a rejected thinking block by sending every later turn twice.
+                profile=AnthropicModelProfile(anthropic_binds_thinking_blocks=False),
+            )
         case "gemini":
             from pydantic_ai.models.google import GoogleModel
             from pydantic_ai.providers.google import GoogleProvider

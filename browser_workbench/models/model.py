@@ -31,6 +31,10 @@ class ImagesRejected(ModelError):
     """The same request may pass without its pictures."""
 
 
+class ThinkingRejected(PassingFault):
+    """The same request may pass without the model's earlier thinking."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     system: str

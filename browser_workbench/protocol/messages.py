@@ -29,6 +29,8 @@ class Thinking(_Said):
     text: str
     id: str | None = None
     signature: str | None = None
+    prefix: str | None = None
+    """A fingerprint of what came before it, for a model that takes it back only after the same."""
 
 
 class ToolCall(_Said):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -11,25 +10,12 @@ from browser_workbench.models.providers import PROVIDERS
 from browser_workbench.protocol.events.model import ModelConfig, ModelRetry, ModelUsage
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.events.tool import ToolFinished
-from tests.support.agents import without_proxies
 from tests.support.chat import call, error_answer, event_stream, json_answer
-from tests.support.providers import KEY, THOUGHT, ProviderServer, Unfinished
+from tests.support.providers import KEY, THOUGHT, Unfinished
 from tests.support.wire_rules import SIGNATURE
 
 HOSTED = ["openai", "anthropic", "gemini", "openrouter"]
 KEYED = [*HOSTED, "ollama", "compatible"]
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    without_proxies(monkeypatch)
-    with ExitStack() as servers:
-
-        def served(provider):
-            monkeypatch.setenv(PROVIDERS[provider].key_variable, KEY)
-            return servers.enter_context(ProviderServer(provider))
-
-        yield served
 
 
 @pytest.mark.parametrize("provider", KEYED)

@@ -37,6 +37,7 @@ class ChatServer(QuietServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.summarised = []
+        self.rejected = []
         self.arrivals = queue.Queue()
         self.routes = {"/v1/models": {"object": "list", "data": [{"id": "scripted"}]}}
         self.rules = chat_rules
@@ -63,6 +64,7 @@ class ChatServer(QuietServer):
         try:
             self.rules(request)
         except (AssertionError, KeyError, ValueError) as broken:
+            self.rejected.append(request)
             return error_answer(400, f"Invalid request: {broken!r}")
         if "tools" not in request and json.dumps(prompt("summary")) in json.dumps(request):
             self.summarised.append(request)
@@ -99,6 +101,17 @@ def chat_events(turn, request):
     tokens = len(json.dumps(request)) // 4
     usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
     return [*map(chunk, deltas), chunk({}, reason, usage=usage)]
+
+
+def costing(dollars, turn):
+    """A turn whose answer states its cost."""
+
+    def answer(request):
+        events = chat_events(turn, request)
+        events[-1]["usage"]["cost"] = dollars
+        return event_stream(events)
+
+    return answer
 
 
 def event_stream(events, done=True):

@@ -86,12 +86,21 @@ def _responses(turn, request):
     ]
 
 
+@dataclass
+class Thought:
+    """A turn of Claude's with a thought of its own."""
+
+    text: str
+    turn: object
+
+
 def _anthropic(turn, request):
+    thought, turn = (turn.text, turn.turn) if isinstance(turn, Thought) else (THOUGHT, turn)
     usage = {"input_tokens": 1000, "cache_read_input_tokens": 2000, "output_tokens": 1}
     message = {"id": "msg", "type": "message", "role": "assistant", "model": request["model"], "content": []}
     signing = [
-        {"type": "thinking_delta", "thinking": THOUGHT},
-        {"type": "signature_delta", "signature": SIGNATURE},
+        {"type": "thinking_delta", "thinking": thought},
+        {"type": "signature_delta", "signature": wire_rules.claude_signature(request, thought)},
     ]
     blocks = [({"type": "thinking", "thinking": "", "signature": ""}, signing)]
     for call in _calls(turn):

@@ -1,6 +1,7 @@
 """What each provider documents rejecting. A broken rule raises AssertionError, which the servers answer with 400."""
 
 import base64
+import hashlib
 import json
 import re
 
@@ -84,6 +85,40 @@ def plan_rules(request):
     assert "system" not in [item.get("role") for item in request["input"]], "system messages are not allowed"
 
 
+def _digest(value):
+    """Cache marks may move from one request to the next."""
+    plain = json.loads(json.dumps(value), object_hook=lambda o: o | {"cache_control": None})
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _before(request, index):
+    """The digest of the system prompt, the tools and the messages before `index`, and their thinking's signatures."""
+    blocks = [(m["role"], block) for m in request["messages"][:index] for block in m["content"]]
+    said = [(role, block) for role, block in blocks if block["type"] != "thinking"]
+    signatures = [block["signature"] for _, block in blocks if block["type"] == "thinking"]
+    return _digest([request.get("system"), request.get("tools"), said]), signatures
+
+
+def claude_signature(request, thought):
+    """From Sonnet 5.5 on, it binds a thinking block to its prefix, and to the thinking block before it."""
+    if request["model"].startswith("claude-sonnet-4"):
+        return SIGNATURE
+    prefix, earlier = _before(request, None)
+    return ".".join([SIGNATURE, _digest(thought), prefix, _digest(earlier[-1:])])
+
+
+def _thinking(request, index, block):
+    """The oldest blocks may be left out, and the newest, but none between two that are sent."""
+    signed, *bound = block["signature"].split(".")
+    assert signed == SIGNATURE, "invalid signature in thinking block"
+    if bound:
+        prefix, earlier = _before(request, index)
+        assert bound[0] == _digest(block["thinking"]), "thinking blocks cannot be modified"
+        assert bound[1] == prefix and (not earlier or bound[2] == _digest(earlier[-1:])), (
+            "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+        )
+
+
 def anthropic_rules(request):
     _only(
         request,
@@ -96,7 +131,7 @@ def anthropic_rules(request):
     roles = [message["role"] for message in request["messages"]]
     assert roles[0] == roles[-1] == "user", "the conversation must begin and end with the user"
     waiting, seen = [], set()
-    for message in request["messages"]:
+    for index, message in enumerate(request["messages"]):
         blocks = message["content"]
         assert blocks, "messages must have non-empty content"
         answers = [block.get("tool_use_id") for block in blocks[: len(waiting)]]
@@ -114,7 +149,7 @@ def anthropic_rules(request):
             if block["type"] == "text":
                 assert block["text"].strip(), "text content blocks must contain non-whitespace text"
             elif block["type"] == "thinking":
-                assert block["signature"] == SIGNATURE, "invalid signature in thinking block"
+                _thinking(request, index, block)
             elif block["type"] == "image":
                 _picture(block["source"]["media_type"], block["source"]["data"])
             elif block["type"] == "tool_use":
