@@ -30,6 +30,11 @@ class Compactor:
         self._fixed: tuple[ModelConfig | None, int] = (None, 0)
         self._warned = False
 
+    @property
+    def tokens(self) -> int:
+        """An estimate for the next request."""
+        return int((self._fixed_tokens() + self._used()) * self._scale)
+
     def learn(self, counted: int) -> list[Payload]:
         """Take the provider's count of the request just sent. A count far too low means that it cut the request."""
         if not counted or any(block.pictures for block in self._context.blocks):
@@ -48,7 +53,7 @@ class Compactor:
     def overflowed(self, error: Overflow) -> None:
         before, self.window = self.window, min(self.window, error.window or self.window)
         if self._used() <= self._room():
-            self.window = int((self._fixed_tokens() + self._used()) * self._scale)
+            self.window = self.tokens
         elif self.window == before:  # the request for a summary was itself too long
             self.window = int(before * 0.75)
 

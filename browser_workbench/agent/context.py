@@ -35,6 +35,10 @@ _UNSEEN = "(you cannot see pictures: use `observe`)"
 
 class Context:
     def __init__(self, artifacts: Artifacts) -> None:
+        self._artifacts = artifacts
+        self.clear()
+
+    def clear(self) -> None:
         self.config = ModelConfig(model="", prompt_version="")
         self.blocks: list[Block] = []
         self.unanswered: dict[str, ToolCall] = {}
@@ -47,7 +51,6 @@ class Context:
         """The turn and the call that last showed the whole page."""
         self._plan: tuple[PlanStep, ...] = ()
         self._turn: Block | None = None
-        self._artifacts = artifacts
 
     def request(self) -> Request:
         messages = [message for block in self.blocks for message in block.shown(self._artifacts)]

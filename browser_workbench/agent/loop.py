@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import date
@@ -20,6 +19,7 @@ from ..protocol.events.model import (
     ModelUsage,
     ModelWarning,
 )
+from ..protocol.events.redaction import SessionRedacted
 from ..protocol.events.session import Ending, SessionDone, SessionFailed, SessionFollowup, SessionStarted
 from ..protocol.messages import ToolCall
 from ..protocol.options import RunOptions
@@ -29,7 +29,8 @@ from ..tools.results import checked_result
 from .calls import run_calls
 from .compaction import Compactor
 from .context import FOLDED, Context
-from .limits import COUNTED, Spending
+from .limits import COUNTED, Limits
+from .metering import CostLimitReached, Meter, MeteredModel
 from .repeats import STOPPED_AT, TOLD_AT, Repeats
 from .resuming import pick_up
 from .retries import retry_after
@@ -37,7 +38,7 @@ from .skills import skills_for
 from .streaming import stream, with_usable_calls
 from .toolbox import Toolbox
 
-_WATCHED: tuple[type[Payload], ...] = (*FOLDED, *COUNTED, ModelChosen)
+_WATCHED: tuple[type[Payload], ...] = (*FOLDED, *COUNTED, ModelChosen, SessionRedacted)
 _MOST_USELESS_ANSWERS = 4
 
 
@@ -51,12 +52,19 @@ class Steering(Protocol):
 
 class Agent:
     def __init__(
-        self, open_model: Callable[[RunOptions], Awaitable[Model]], dispatcher: Dispatcher, steering: Steering
+        self,
+        open_model: Callable[[RunOptions], Awaitable[Model]],
+        dispatcher: Dispatcher,
+        steering: Steering,
+        meter: Meter | None,
     ) -> None:
+        """Only a script that stands in for a model has no `meter`."""
+        self._meter = meter
         self._open_model, self._dispatcher, self._steering = open_model, dispatcher, steering
         self._journal, self._options = dispatcher.context.journal, dispatcher.context.options
         self._context = Context(self._journal.artifact)
-        self._toolbox, self._spending, self._repeats = Toolbox(dispatcher), Spending(), Repeats()
+        self._toolbox, self._repeats = Toolbox(dispatcher), Repeats()
+        self._limits = Limits(self._journal, self._options)
         self._system = f"{prompt('system')}\n\nToday is {date.today():%A, %Y-%m-%d}."
         self._version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
         self._seq = self._useless_answers = 0
@@ -68,6 +76,12 @@ class Agent:
 
     async def run(self) -> Ending:
         """May be called again after it has returned, to take up a late steer."""
+        try:
+            return await self._limits.enforce(self._take_turns())
+        except CostLimitReached as error:
+            return SessionFailed(error=str(error), reason="limit")
+
+    async def _take_turns(self) -> Ending:
         if self._model is None:
             await self._catch_up()
             self._toolbox.load_groups_of(tool.name for tool in self._context.config.tools)
@@ -78,6 +92,8 @@ class Agent:
             if isinstance(response, SessionFailed):
                 return response
             calls = response.message.calls
+            if self._meter and any(call.name != "done" for call in calls):  # a result is not thrown away
+                self._meter.check_price()
             if ending := await (self._act(calls) if calls else self._conclude(response)):
                 return ending
 
@@ -85,11 +101,10 @@ class Agent:
         """Each try starts afresh, so that it holds a steer or a change of model that came meanwhile."""
         failures = 0
         while True:
-            held_at = time.time()
-            await self._steering.before_turn()
-            self._spending.excuse(time.time() - held_at)
+            with self._limits.waiting():
+                await self._steering.before_turn()
             await self._catch_up()
-            if stop := self._spending.past_limit(self._options):
+            if stop := self._limits.reached():
                 return stop
             model = await self._configured_model()
             try:
@@ -164,10 +179,12 @@ class Agent:
         return None
 
     async def _catch_up(self) -> None:
-        for event in await self._journal.read(self._seq, types=_WATCHED):
+        events = await self._journal.read(self._seq, types=_WATCHED)
+        must_refold = self._seq > 0 and any(isinstance(each.payload, SessionRedacted) for each in events)
+        for event in events:
             self._seq = event.seq
             self._context.apply(event)
-            self._spending.apply(event)
+            self._limits.apply(event)
             match event.payload:
                 case ModelChosen() as chosen:
                     self._chosen = chosen
@@ -175,6 +192,13 @@ class Agent:
                     self._chosen = None
                 case SessionFollowup():
                     self._repeats = Repeats()
+                    if self._meter:
+                        self._meter.renew()
+        if must_refold:
+            self._context.clear()
+            for event in await self._journal.read(types=FOLDED):
+                if event.seq <= self._seq:
+                    self._context.apply(event)
 
     async def _take_model(self) -> None:
         if chosen := self._chosen:
@@ -185,6 +209,10 @@ class Agent:
         self._compactor = Compactor(
             self._context, self._options.context_window or self._traits.context_window
         )
+        if self._meter:
+            self._model = MeteredModel(
+                self._model, self._meter, lambda: self._compactor.tokens, self._limits.waiting
+            )
 
     async def _configured_model(self) -> Model:
         """Logs whatever has changed in the fixed part of the request."""
@@ -206,12 +234,12 @@ class Agent:
         return self._model
 
     def _price_warning(self, response: Response) -> list[Payload]:
-        has_own_limit = self._options.max_cost != RunOptions.model_fields["max_cost"].default
-        if response.usage.cost is not None or not has_own_limit or self._warned_of_price:
+        """A limit that the user set stops the run instead."""
+        is_unbound = (
+            response.usage.cost is None and self._traits.billed and not self._options.has_own_max_cost
+        )
+        if not is_unbound or self._warned_of_price:
             return []
         self._warned_of_price = True
-        return [
-            ModelWarning(
-                text=f"No price is known for {self._context.config.model}, so --max-cost cannot stop it."
-            )
-        ]
+        model = self._context.config.model
+        return [ModelWarning(text=f"No price is known for {model}, so no cost limit can stop it.")]

@@ -7,6 +7,7 @@ from collections.abc import Container
 from contextlib import suppress
 
 from ..models.model import Model, Request, Response
+from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ModelDelta
 from ..protocol.journal import Journal
@@ -33,7 +34,7 @@ async def stream(model: Model, request: Request, journal: Journal) -> tuple[Resp
                     waiting.clear()
                     await journal.record(*batch)
 
-    committing = asyncio.create_task(commit_often())
+    committing = in_background("Recording an answer", commit_often())
     try:
         return await model.respond(request, on_delta), waiting
     finally:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..models.providers import check_choice
+from ..models.providers import check_choice, with_choice
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
@@ -18,9 +18,10 @@ from ..runtime.runtime import Given, Runtime
 from ..store import Store
 from ..store.ledger import Ledger
 from ..store.sessions import Session
-from .budget import Budget
-from .engine import Engine, LocalEngine, finished_apart, left_behind
+from .budget import BatchBudget
+from .engine import Engine, LocalEngine
 from .jobs import Jobs, parsed_routine
+from .outcomes import finished_apart, left_behind
 from .plan import Plan, stored_plan
 from .planning import Draft
 from .results import Results, check_new_output
@@ -28,7 +29,7 @@ from .rows import outlast
 from .runner import Runner
 
 KIND = "batch"
-EngineFor = Callable[[Ledger, asyncio.Event, Budget], Engine]
+EngineFor = Callable[[Ledger, asyncio.Event, BatchBudget], Engine]
 
 
 async def start_batch(runtime: Runtime, draft: Draft, given: Given) -> Run:
@@ -61,12 +62,16 @@ async def resume_batch(
         await Results(plan.output, plan.columns).check_untouched(_as_written(runtime.store, batch_id, plan))
 
     async def reopen(run: Run, ledger: Ledger) -> Plan:
+        if plan.output:  # once the ledger changes, a full disk could leave the file looking edited
+            Results(plan.output, plan.columns).discard()
         if plan.cluster is None:
             async for row in ledger.rows("running"):
-                await ledger.settle(row.number, await left_behind(runtime.store, row))
-        async for row in ledger.rows("failed", "unknown"):
-            if not plan.judge and row.outcome and (outcome := await finished_apart(runtime.store, row)):
-                await ledger.settle(row.number, outcome, billed=row.outcome.usage.cost or 0)
+                await ledger.settle(
+                    row.number, await left_behind(runtime.store, row), billed=row.billed.cost or 0
+                )
+        async for row in ledger.rows("failed", "unknown", "pending"):
+            if not plan.judge and (outcome := await finished_apart(runtime.store, row)):
+                await ledger.settle(row.number, outcome, billed=row.billed.cost or 0)
         await ledger.reopen(*rerun)
         await run.context.journal.record(plan.as_event((await ledger.tally()).total))
         return plan
@@ -123,15 +128,17 @@ async def export_results(store: Store, batch: Session, path: Path) -> None:
 
 async def _with_options(runtime: Runtime, plan: Plan, given: Given) -> Plan:
     """Only what the user chose is kept, so that a routine's own choices still count."""
-    chosen = {**plan.options, **given}
-    kept = kept_options(await runtime.options(chosen))
-    return plan.changed(options={name: kept[name] for name in (*chosen, "cwd", "model") if name in kept})
+    chosen = with_choice(plan.options, given)
+    options = await runtime.options(chosen)
+    kept = kept_options(options)
+    names = {*chosen, "cwd", "model", "max_cost"} - (set() if options.has_own_max_cost else {"max_cost"})
+    return plan.changed(options={name: value for name, value in kept.items() if name in names})
 
 
 async def _work(
     runtime: Runtime, plan: Plan, given: Given, prepare: Callable[[Run, Ledger], Awaitable[Plan]]
 ) -> Callable[[Run], Awaitable[Ending]]:
-    chosen = {**plan.options, **given}
+    chosen = with_choice(plan.options, given)
     engine_for = await _engine(runtime, plan, chosen, given)
 
     async def work(run: Run) -> Ending:
@@ -143,7 +150,7 @@ async def _work(
         options = chosen | {"output_dir": run.context.output.path}
         try:
             async with aclosing(_jobs(ready)) as jobs:
-                budget = Budget(ready.max_total_cost, (await ledger.tally()).cost)
+                budget = BatchBudget(ready, (await ledger.tally()).cost)
                 engine = engine_for(ledger, stopping, budget)
                 return await Runner(run, ledger, engine, jobs, results, options, stopping, budget).run()
         finally:
@@ -160,8 +167,8 @@ async def _engine(runtime: Runtime, plan: Plan, chosen: Given, given: Given) -> 
 
         check_travelling(given)
         client, options = await connect(plan.cluster), await runtime.options(chosen)
-        return lambda ledger, stopping, _: TemporalEngine(
-            client, plan, options, runtime.store, ledger, stopping
+        return lambda ledger, stopping, budget: TemporalEngine(
+            client, plan, options, runtime.store, ledger, stopping, budget
         )
     if plan.task or plan.heal:
         check_choice(await runtime.options(chosen))

@@ -1,21 +1,21 @@
 """Where rows run. The default is this process."""
 
 import asyncio
-import sys
 import time
 from typing import Protocol
 
+from ..agent.budget import Budget
 from ..protocol.events.fanout import BatchStopping
-from ..protocol.events.session import SessionDone, SessionStarted
+from ..protocol.events.session import SessionStarted
 from ..protocol.rows import Row, RowOutcome
 from ..runtime.runtime import Runtime
 from ..store import Store
 from ..store.ledger import Ledger
-from .budget import Budget
 from .gate import Gate
 from .jobs import Job
+from .outcomes import left_behind
 from .pace import Pace
-from .rows import outcome_of, run_row
+from .rows import run_row
 
 
 class Engine(Protocol):
@@ -42,19 +42,17 @@ class LocalEngine:
             await self._ledger.begin(row.number, session_id)
             return True
 
-        async def can_afford(session_id: str) -> bool:
-            usage = await self._runtime.store.sessions.usage(session_id, through=sys.maxsize)
-            self._budget.note(row.number, usage.cost or 0)
-            return self._budget.left > 0
-
-        await self._ledger.begin(row.number, None)
-        gate = Gate(
-            claim,
-            self._stopping,
-            self._delay if self._pace else None,
-            can_afford if self._budget.limit else None,
-        )
-        return await run_row(self._runtime, job, self._ledger.batch_id, gate)
+        going_on = row.session_id if row.outcome and row.outcome.steps else None
+        await self._ledger.begin(row.number, going_on)
+        gate = Gate(claim, self._stopping, self._delay if self._pace else None, claimed=bool(going_on))
+        outcome = await run_row(self._runtime, job, self._ledger.batch_id, gate, self._budget, going_on)
+        if (
+            going_on and row.outcome and not outcome.session_id
+        ):  # it could not start, and must not start afresh
+            return row.outcome.model_copy(
+                update={"error": outcome.error, "needs_setup": True, "cost_stop": None}
+            )
+        return outcome
 
     async def recover(self, row: Row) -> RowOutcome:
         return await left_behind(self._runtime.store, row)
@@ -72,17 +70,3 @@ class LocalEngine:
 async def is_stopping(store: Store, batch_id: str) -> bool:
     latest = await store.events.read(batch_id, types=(SessionStarted, BatchStopping), last=1)
     return any(isinstance(event.payload, BatchStopping) for event in latest)
-
-
-async def finished_apart(store: Store, row: Row) -> RowOutcome | None:
-    """The outcome of a row that did not succeed in the batch, but whose session was resumed and has."""
-    if row.session_id and row.state in ("failed", "unknown"):
-        latest = await store.events.read(row.session_id, types=(SessionStarted, SessionDone), last=1)
-        if any(isinstance(event.payload, SessionDone) for event in latest):
-            return await outcome_of(store, row.session_id)
-    return None
-
-
-async def left_behind(store: Store, row: Row) -> RowOutcome:
-    """The outcome of a local row whose process died."""
-    return await outcome_of(store, row.session_id) if row.session_id else RowOutcome(state="pending")

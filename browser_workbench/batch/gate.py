@@ -21,10 +21,7 @@ class Gate:
     """Once set, a row that has not acted never will."""
     delay: Callable[[str], Awaitable[float]] | None = None
     """Takes the next turn at a site, and says how many seconds away that is."""
-    can_afford: Callable[[str], Awaitable[bool]] | None = None
-    """Whether the batch has money left, with what this session has spent."""
-    ran_out_of_money: bool = False
-    _claimed: bool = False
+    claimed: bool = False
     _browser: Browser | None = None
     _sites: set[str] = field(default_factory=set)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -37,21 +34,18 @@ class Gate:
         async with self._turn:
             driver = run.context.pages.connected
             self._browser = self._browser or (driver.tenancy.browser if driver else None)
-            if self._claimed and call.name == "done":
+            if self.claimed and call.name == "done":
                 return
-            if self.can_afford and call.name != "done":
-                self.ran_out_of_money = not await self.can_afford(run.session_id)
-            if not self.ran_out_of_money:
-                # A link or a redirect may have led to a site that no call named.
-                shown = driver.current.main.url if driver and driver.current else None
-                await self._wait_turn(
-                    call.arguments.get("url", shown) if isinstance(call.arguments, dict) else shown
-                )
+            # A link or a redirect may have led to a site that no call named.
+            shown = driver.current.main.url if driver and driver.current else None
+            await self._wait_turn(
+                call.arguments.get("url", shown) if isinstance(call.arguments, dict) else shown
+            )
             # In a new browser the row would begin again, and might repeat what it had done.
-            must_stop = self.has_lost_browser or self.ran_out_of_money
-            if not (self._claimed or must_stop or self.stopping.is_set()):
-                self._claimed = await self.claim(run.session_id)
-            if must_stop or not self._claimed:
+            must_stop = self.has_lost_browser
+            if not (self.claimed or must_stop or self.stopping.is_set()):
+                self.claimed = await self.claim(run.session_id)
+            if must_stop or not self.claimed:
                 run.cancel()
                 raise asyncio.CancelledError
 
@@ -60,7 +54,7 @@ class Gate:
             self._sites.add(site)
             seconds = await self.delay(site)
             with suppress(TimeoutError):
-                await asyncio.wait_for((asyncio.Event() if self._claimed else self.stopping).wait(), seconds)
+                await asyncio.wait_for((asyncio.Event() if self.claimed else self.stopping).wait(), seconds)
 
 
 def _site(url: object) -> str | None:

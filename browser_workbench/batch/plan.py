@@ -8,9 +8,12 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 from ..protocol.base import Record
 from ..protocol.errors import UsageError
 from ..protocol.events.fanout import BatchPlanned
+from ..protocol.options.agent import DEFAULT
 from ..protocol.paths import expanded
 from ..protocol.validation import explained
 from ..store import Store
+
+DEFAULT_TOTAL_COST = 25
 
 
 class Cluster(Record):
@@ -41,6 +44,7 @@ class Plan(Record):
     concurrency: int = Field(4, ge=1, le=1000)
     rate: float | None = Field(None, gt=0)
     max_total_cost: float | None = Field(None, gt=0)
+    """None stands for the default."""
     cluster: Cluster | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     """The run options that the user chose, of those that may be stored."""
@@ -49,6 +53,11 @@ class Plan(Record):
     @classmethod
     def _from_anywhere(cls, path: Path | None) -> Path | None:
         return path and expanded(path).absolute()
+
+    @field_validator("max_total_cost", mode="before")
+    @classmethod
+    def _unless_default(cls, amount: object) -> object:
+        return None if amount == DEFAULT else amount
 
     def changed(self, **changes: Any) -> "Plan":
         """None leaves a field as it is."""

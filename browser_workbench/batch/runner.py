@@ -1,25 +1,33 @@
 """The work of a batch's session: rows out to an engine, and their outcomes into the ledger and the file."""
 
 import asyncio
+import logging
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from ..protocol.background import in_background
 from ..protocol.events.fanout import BatchProgress
 from ..protocol.events.model import ModelUsage, ModelWarning
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
+from ..protocol.messages import Usage
 from ..protocol.rows import Row, RowOutcome
 from ..runtime.run import Run
 from ..store.ledger import Ledger
-from .budget import Budget
+from .budget import BatchBudget
+from .disk import has_room, no_room
 from .engine import Engine, is_stopping
 from .jobs import Job, Jobs
+from .plan import DEFAULT_TOTAL_COST
 from .results import Results
 from .rows import outlast
 
 PROGRESS_EVERY_S = 1.0
 MAX_FALSE_STARTS = 5
-_NO_PRICE = "No price is known for the model, so --max-total-cost cannot stop this batch."
+_LOOK_AT_BUDGET_S = 0.1
+_NO_PRICE = "No price is known for the model, so no cost limit can stop this batch."
+
+log = logging.getLogger(__name__)
 
 
 class Runner:
@@ -32,7 +40,7 @@ class Runner:
         results: Results,
         options: Mapping[str, Any],
         stopping: asyncio.Event,
-        budget: Budget,
+        budget: BatchBudget,
     ) -> None:
         """`options` are those of every row. Once `stopping` is set, only rows that have acted go on."""
         self._run, self._ledger, self._engine, self._jobs = run, ledger, engine, jobs
@@ -42,13 +50,13 @@ class Runner:
         self._budget, self._warned_of_price = budget, False
         self._false_starts: Counter[str] = Counter()
         self._halt: SessionFailed | None = None
-        self._halt_failed_rows = False
+        self._halt_failed_rows = self._is_out_of_money = False
         self._crash: BaseException | None = None
 
     async def run(self) -> Ending:
         tally = await self._ledger.tally()
         self._counts.update(tally.model_dump(exclude={"cost"}))
-        watcher = asyncio.create_task(self._report_and_listen())
+        watcher = in_background("Reporting a batch's progress", self._report_and_listen())
         try:
             await self._feed()
         finally:
@@ -65,7 +73,10 @@ class Runner:
         async for row in self._ledger.rows("running", "pending"):
             while len(self._lanes) >= self._plan.concurrency:
                 await asyncio.wait(self._lanes, return_when=asyncio.FIRST_COMPLETED)
-            if self._stopping.is_set() or self._halt or (row.state == "pending" and self._is_over_budget()):
+            if row.state == "pending":
+                await self._wait_for_money()
+            await self._wait_for_disk()
+            if self._stopping.is_set() or self._halt or (row.state == "pending" and self._is_out_of_money):
                 break
             lane = asyncio.create_task(self._see_through(row))
             self._lanes.add(lane)
@@ -73,39 +84,49 @@ class Runner:
         if self._lanes:
             await asyncio.wait(self._lanes)
 
+    async def _wait_for_money(self) -> None:
+        while self._lanes and not self._budget.covers(len(self._lanes) + 1):
+            await asyncio.wait(self._lanes, timeout=_LOOK_AT_BUDGET_S, return_when=asyncio.FIRST_COMPLETED)
+        self._is_out_of_money |= not self._budget.covers(1)
+
+    async def _wait_for_disk(self) -> None:
+        store = self._run.context.store
+        while self._lanes and not has_room(store, len(self._lanes) + 1):
+            await asyncio.wait(self._lanes, return_when=asyncio.FIRST_COMPLETED)
+        if not (self._halt or has_room(store, 1)):
+            self._halt = SessionFailed(error=no_room(store), reason="setup")
+
     async def _see_through(self, row: Row) -> None:
         if row.state == "running":
             outcome = await self._engine.recover(row)
             await self._settle(row, outcome)
-            if outcome.state != "pending" or self._stopping.is_set() or self._halt:
+            if outcome.state != "pending" or self._stopping.is_set() or self._halt or self._is_out_of_money:
                 return
-        if self._is_over_budget():  # another row may have been settled since this one was let in
-            return
         self._counts["running"] += 1
         await self._settle(row, await self._engine.run(row, self._job(row)))
 
     def _job(self, row: Row) -> Job:
         job = self._jobs.job(row)
-        options = {**self._options, **job.options}
-        if self._plan.max_total_cost is not None:
-            options["max_cost"] = min(self._run.context.options.max_cost, self._budget.left)
-        return job.model_copy(update={"options": options})
+        return job.model_copy(update={"options": {**self._options, **job.options}})
 
     async def _settle(self, row: Row, outcome: RowOutcome) -> None:
         outcome = self._jobs.judged(row, outcome)
         if outcome.needs_setup:
             self._halt = SessionFailed(error=outcome.error, reason="setup")
             self._halt_failed_rows |= outcome.state == "failed"
+        elif outcome.cost_stop == "no_price":
+            self._halt = SessionFailed(error=outcome.error, reason="limit")
         elif self._is_hopeless(row, outcome):
             error = f"{MAX_FALSE_STARTS} rows in a row could not begin: {outcome.error}"
             self._halt, self._halt_failed_rows = SessionFailed(error=error), True
-        self._budget.settle(row.number, outcome.usage.cost or 0)
+        self._is_out_of_money |= outcome.cost_stop == "spent"
+        self._budget.bill(_unbilled(row, outcome).cost or 0, has_ended=outcome.state in ("done", "failed"))
         self._counts.update({"running": -1})
         self._counts["failed" if outcome.state == "invalid" else outcome.state] += 1
         await outlast(settling := asyncio.ensure_future(self._record(row, outcome)))
         settling.result()
         if outcome.state not in ("pending", "running"):
-            self._results.add(row, outcome)
+            self._results.add(await self._ledger.row(row.number), outcome)
 
     def _is_hopeless(self, row: Row, outcome: RowOutcome) -> bool:
         """A rejected key or a provider that is down must not fail ten thousand rows one by one."""
@@ -114,11 +135,14 @@ class Runner:
         return self._false_starts[model] >= MAX_FALSE_STARTS
 
     async def _record(self, row: Row, outcome: RowOutcome) -> None:
-        await self._ledger.settle(row.number, outcome)
-        if outcome.usage.input_tokens:
+        usage = _unbilled(row, outcome)
+        await self._ledger.settle(row.number, outcome, billed=(outcome.usage.cost or 0) - (usage.cost or 0))
+        if usage.input_tokens or usage.cost:
             journal = self._run.context.journal
-            await journal.record(ModelUsage(usage=outcome.usage, helper=outcome.session_id))
-            if outcome.usage.cost is None and self._plan.max_total_cost and not self._warned_of_price:
+            await journal.record(ModelUsage(usage=usage, helper=outcome.session_id))
+            if usage.cost is None and not (
+                outcome.cost_stop or self._budget.limit.is_chosen or self._warned_of_price
+            ):
                 self._warned_of_price = True
                 await journal.record(ModelWarning(text=_NO_PRICE))
 
@@ -126,6 +150,7 @@ class Runner:
         self._lanes.discard(lane)
         if not lane.cancelled() and (error := lane.exception()):
             # Not a row's fault, but a full disk's or a lost cluster's.
+            log.error("Running a row failed", exc_info=error)
             self._crash = self._crash or error
             self._stopping.set()
 
@@ -133,9 +158,6 @@ class Runner:
         self._stopping.set()
         for lane in self._lanes:
             lane.cancel()
-
-    def _is_over_budget(self) -> bool:
-        return self._budget.left <= 0
 
     async def _report_and_listen(self) -> None:
         context, reported = self._run.context, None
@@ -149,13 +171,14 @@ class Runner:
 
     async def _ending(self, tally: BatchProgress) -> Ending:
         resume = f"`browser batch resume {self._run.session_id}"
+        if self._halt and self._halt.reason == "limit":
+            return SessionFailed(error=f"{self._halt.error} {resume}` takes either.", reason="limit")
         if self._halt:
             rerun = " --rerun failed" if self._halt_failed_rows else ""
             error = f"{self._halt.error} Once that is mended, {resume}{rerun}` goes on."
             return SessionFailed(error=error, reason=self._halt.reason)
-        if tally.finished < tally.total and self._is_over_budget():
-            error = f"Stopped at the cost limit: {tally.words}. {resume} --max-total-cost USD` goes on."
-            return SessionFailed(error=error, reason="limit")
+        if tally.finished < tally.total and self._is_out_of_money:
+            return SessionFailed(error=self._at_cost_limit(tally, resume), reason="limit")
         if tally.finished < tally.total:
             return SessionCancelled()
         # A wrong answer is a finding of an evaluation, not its failure.
@@ -165,6 +188,23 @@ class Runner:
         states = ",".join([each for each in ("failed", "unknown") if await self._ledger.has(each)])
         if not states:
             return SessionFailed(error=f"{tally.words}. Mend the invalid lines, and run them as a new file.")
-        if self._is_over_budget():
+        if self._plan.max_total_cost and self._budget.spent >= self._plan.max_total_cost:
             states += " --max-total-cost USD"
-        return SessionFailed(error=f"{tally.words}. {resume} --rerun {states}` runs those again.")
+        caution = " Check the site first: an unknown row may have taken effect." if tally.unknown else ""
+        return SessionFailed(error=f"{tally.words}. {resume} --rerun {states}` runs those again.{caution}")
+
+    def _at_cost_limit(self, tally: BatchProgress, resume: str) -> str:
+        if total := self._plan.max_total_cost:
+            return (
+                f"Stopped at the cost limit of ${total:g}: {tally.words}. "
+                f"{resume} --max-total-cost USD` goes on, with a higher total."
+            )
+        return (
+            f"Stopped at the default cost limit of ${DEFAULT_TOTAL_COST}: {tally.words}. {resume}` goes on "
+            "with as much again, or up to the total that --max-total-cost USD gives."
+        )
+
+
+def _unbilled(row: Row, outcome: RowOutcome) -> Usage:
+    """The usage of a row that went on in its session includes what the batch has counted before."""
+    return outcome.usage - row.billed if outcome.session_id == row.session_id else outcome.usage

@@ -1,6 +1,7 @@
 """Piecing an answer together from Chat Completions chunks."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -84,6 +85,6 @@ class Answer:
         read, written = self._usage.get("prompt_tokens") or 0, self._usage.get("completion_tokens") or 0
         cached = (self._usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
         cost = self._usage.get("cost")
-        if not isinstance(cost, int | float):
+        if not (isinstance(cost, int | float) and 0 <= cost < math.inf):
             cost = cost_of(self._endpoint, input_tokens=read, output_tokens=written, cache_read_tokens=cached)
         return Usage(input_tokens=read, output_tokens=written, cached_tokens=cached, cost=cost)

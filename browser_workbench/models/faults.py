@@ -36,7 +36,7 @@ def fault(
     who = endpoint.choice if endpoint.model else provider.name
     if status == 401 or _BAD_KEY.search(whole):
         in_environment = key_source(provider.name) == "environment"
-        cure = f"Correct {provider.key_variable}." if in_environment else key_cure(provider)
+        cure = f"Correct {provider.key_variable}." if in_environment else key_cure(provider, endpoint.url)
         return ModelError(f"{provider.label} rejected the key ({said}). {cure}")
     if status == 402 or _NO_CREDIT.search(whole):
         return ModelError(
@@ -63,7 +63,7 @@ def fault(
     if status is None or status in (408, 409, 429) or status >= 500:
         return PassingFault(f"{who} answered {status or 'with an error'}: {said}.", retry_after_s)
     cure = (
-        f"Check what the key may use. {key_cure(provider)}"
+        f"Check what the key may use. {key_cure(provider, endpoint.url)}"
         if status == 403
         else "Check --model and --base-url."
     )

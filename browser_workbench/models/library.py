@@ -43,7 +43,9 @@ class LibraryModel:
         except exceptions.UserError as error:
             raise ModelError(f"{self.name} cannot be used: {without_key(endpoint, str(error))}") from error
         self.traits = Traits(
-            self._model.context_window, self._model.profile.get("supports_image_input", True)
+            self._model.context_window,
+            self._model.profile.get("supports_image_input", True),
+            billed=endpoint.provider.name != "chatgpt",
         )
         self._settings = ModelSettings(max_retries=0, cache=True, timeout=http.SILENCE_S)
         self._entered = False

@@ -54,6 +54,8 @@ class Response:
 class Traits:
     context_window: int | None = None
     vision: bool = True
+    billed: bool = False
+    """It is known to charge by the token."""
 
 
 OnDelta = Callable[[ModelDelta], Awaitable[None]]

@@ -10,6 +10,8 @@ def cost_of(endpoint: Endpoint, **tokens: int) -> float | None:
     price_list = _PRICE_LISTS.get(endpoint.provider.name)
     if not price_list and (endpoint.provider.name != "compatible" or endpoint.is_local):
         return None
+    if not any(tokens.values()):  # the server did not count them
+        return None
     from genai_prices import Usage, calc_price
 
     try:

@@ -93,3 +93,11 @@ class Usage(Record):
             cached_tokens=self.cached_tokens + other.cached_tokens,
             cost=sum(costs) if costs else None,
         )
+
+    def __sub__(self, part: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens - part.input_tokens,
+            output_tokens=self.output_tokens - part.output_tokens,
+            cached_tokens=self.cached_tokens - part.cached_tokens,
+            cost=None if self.cost is None else self.cost - (part.cost or 0),
+        )

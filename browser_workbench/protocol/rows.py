@@ -12,7 +12,10 @@ RowState = Literal["pending", "running", "done", "failed", "unknown", "invalid"]
 
 class RowOutcome(Record):
     state: RowState
-    """`pending` if the row was stopped before it acted, and `unknown` if after."""
+    """`pending` if the row was stopped before it acted, and `unknown` if after.
+
+    A row that a cost limit stopped between two calls is `pending` too, and goes on in its session.
+    """
     session_id: str | None = None
     result: str = ""
     error: str = ""
@@ -22,6 +25,8 @@ class RowOutcome(Record):
     usage: Usage = Usage()
     needs_setup: bool = False
     """Every other row would fail in the same way."""
+    cost_stop: Literal["spent", "no_price"] | None = None
+    """A cost limit stopped it that would stop every other row too."""
 
     @property
     def is_false_start(self) -> bool:
@@ -39,3 +44,8 @@ class Row:
     """Set before the row may act."""
     started_ms: int | None = None
     outcome: RowOutcome | None = None
+
+    @property
+    def billed(self) -> Usage:
+        """The part of its session's usage that the batch has counted."""
+        return self.outcome.usage if self.outcome else Usage()

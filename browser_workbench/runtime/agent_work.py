@@ -1,11 +1,23 @@
 """The agent as the work of a run."""
 
+from weakref import WeakKeyDictionary
+
 from ..agent.loop import Agent
+from ..agent.metering import Meter
 from ..models.model import Model
 from ..models.opening import open_model
 from ..protocol.events.session import Ending
 from ..protocol.options import RunOptions
 from .run import Run
+
+_meters: WeakKeyDictionary[Run, Meter] = WeakKeyDictionary()
+
+
+def meter_of(run: Run) -> Meter:
+    """A run with no agent of its own has one too, for its helpers."""
+    if run not in _meters:
+        _meters[run] = Meter(run.context.options, meter_of(run.leader) if run.leader else None)
+    return _meters[run]
 
 
 class AgentWork:
@@ -25,6 +37,6 @@ class AgentWork:
             return model
 
         if run not in self._agents:
-            self._agents[run] = Agent(opened, run.dispatcher, run)
+            self._agents[run] = Agent(opened, run.dispatcher, run, None if self._model else meter_of(run))
             run.finished.add_done_callback(lambda _: self._agents.pop(run))
         return await self._agents[run].run()

@@ -6,11 +6,13 @@ from typing import Any, get_origin
 
 from pydantic import ValidationError
 
+from ..models.providers import PROVIDERS, variable
 from ..protocol.errors import UsageError
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionStarted
 from ..protocol.options import RunOptions
+from ..protocol.options.agent import DEFAULT
 from ..protocol.options.base import Kept
 from ..protocol.options.browser import kept_address, overlaid
 from ..protocol.validation import explained
@@ -18,6 +20,7 @@ from ..store import Store
 from ..tools.results import load_schema
 
 Layer = Mapping[str, Any]
+_COST_CHOSEN = "max_cost_chosen"
 
 
 def is_list(name: str) -> bool:
@@ -38,7 +41,8 @@ def _marked(values: Mapping[str, Any], *marks: Kept) -> dict[str, Any]:
 
 def kept_options(options: RunOptions) -> dict[str, Any]:
     """The part that goes into the session's log."""
-    return _marked(options.model_dump(mode="json", exclude_none=True), *Kept) | kept_address(options)
+    kept = _marked(options.model_dump(mode="json", exclude_none=True), *Kept) | kept_address(options)
+    return kept | ({_COST_CHOSEN: True} if options.has_own_max_cost else {})
 
 
 def _provider(model: object) -> str:
@@ -49,9 +53,13 @@ def _of_the_model(
     model: object, given: Layer, environment: Layer, kept: Layer, stored: Layer
 ) -> dict[str, Any]:
     """What was set beside another model does not apply to this one. Above all, its key goes to no other's server."""
+    provider = PROVIDERS.get(_provider(model))
+    has_own_url = provider and variable(
+        provider.url_variable
+    )  # the key in the environment came with that one
     urls = (
         layer.get("base_url")
-        for layer in (given, environment, kept, stored)
+        for layer in ((given, environment) if has_own_url else (given, environment, kept, stored))
         if _provider(layer.get("model") or model) == _provider(model)
     )
     windows = (
@@ -88,8 +96,12 @@ def resolve_options(
     stored = {name: value for name, value in settings.items() if name in names}
     values: dict[str, Any] = {}
     restored = _marked(kept, Kept.RESTORED) | {"cdp": kept.get("cdp")}
+    if restored.get("max_cost") == names["max_cost"].default and not kept.get(_COST_CHOSEN):
+        del restored["max_cost"]
     for layer in (stored, _marked(kept, Kept.FALLBACK), environment, restored, given):
         values = overlaid(values, {name: value for name, value in layer.items() if value is not None})
+    if values.get("max_cost") == DEFAULT:
+        del values["max_cost"]
     values |= _of_the_model(values.get("model"), given, environment, kept, stored)
     return validated(values)
 

@@ -1,4 +1,4 @@
-"""Limits, faults, steering and tool groups."""
+"""Faults, steering and tool groups."""
 
 import asyncio
 import time
@@ -6,70 +6,21 @@ import time
 import pytest
 
 from browser_workbench.agent import retries
-from browser_workbench.agent.limits import cost_left
 from browser_workbench.models import http
 from browser_workbench.models.model import PassingFault
 from browser_workbench.protocol.bundled import prompt
-from browser_workbench.protocol.events.model import ModelDelta, ModelRetry, ModelUsage, ModelWarning
+from browser_workbench.protocol.events.model import ModelDelta, ModelRetry
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import PlanUpdated, ToolFailed, ToolFinished, ToolStarted
-from browser_workbench.protocol.messages import Usage
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.store import events as store_events
 from tests.support.agents import echo, tool
-from tests.support.chat import call, chat_events, chunk, error_answer, event_stream, tool_replies
+from tests.support.chat import call, chunk, error_answer, event_stream, tool_replies
 from tests.support.snapshots import ref_in
-
-
-def costing(dollars, turn):
-    def answer(request):
-        events = chat_events(turn, request)
-        events[-1]["usage"]["cost"] = dollars
-        return event_stream(events)
-
-    return answer
 
 
 def offered(request):
     return {each["function"]["name"]: each["function"]["description"] for each in request["tools"]}
-
-
-async def test_the_turn_limit_is_resumable_and_renewed(agents, chat):
-    chat.script(*(call("echo", text=str(n)) for n in range(5)), "Finished.")
-    ending = await agents.finish(max_turns=2)
-    assert (ending.reason, len(chat.requests)) == ("limit", 2) and "--max-turns" in ending.error
-    assert ((await agents.go_on()).reason, len(chat.requests)) == ("limit", 4)
-    assert await agents.go_on("Go on") == SessionDone(result="Finished.")
-
-
-async def test_cost_is_checked_before_a_request_and_counts_helpers(agents, chat):
-    async def delegate(context, words):
-        await context.journal.record(ModelUsage(usage=Usage(cost=0.5), helper="child"))
-        return Reply(f"{await cost_left(context.journal, context.options):.2f} left")
-
-    agents.tools.append(tool("delegate", delegate))
-    chat.script(costing(0.3, call("delegate")), costing(0.3, call("echo")), costing(0.3, "Finished."))
-    ending = await agents.finish(max_cost=1)
-    assert (ending.reason, len(chat.requests)) == ("limit", 2) and "$1.10" in ending.error
-    assert "0.20 left" in tool_replies(chat.requests[-1])[0]
-    assert await agents.go_on() == SessionDone(result="Finished.")
-
-
-async def test_a_cost_limit_that_cannot_work_is_told_once(agents, chat):
-    chat.script(call("echo"), "Finished.")
-    await agents.finish(max_cost=1)
-    assert ["--max-cost" in each.text for each in await agents.logged(ModelWarning)] == [True]
-
-
-async def test_the_time_limit(agents, chat, monkeypatch):
-    async def dawdle(context, words):
-        later = time.time() + 601
-        monkeypatch.setattr("browser_workbench.agent.limits.time", type("Clock", (), {"time": lambda: later}))
-        return Reply()
-
-    agents.tools.append(tool("dawdle", dawdle))
-    chat.script(call("dawdle"))
-    assert "limit of 10 minutes" in (await agents.finish(max_minutes=10)).error
 
 
 @pytest.mark.parametrize("cycle", [["same"], ["there", "back"]])

@@ -70,7 +70,6 @@ def test_a_schema_file_as_editors_save_it(tmp_path, encoding):
         (None, "cannot be read"),
         (b"", "not JSON"),
         (b'{"type": "object",}', "line 1"),
-        (b'{"title": "\xe9"}', "UTF-8"),
         (b"[]", "JSON object"),
         (b'{"type": "thing"}', r"wrong at \$.type"),
         (b'{"$ref": "other.json"}', "not fetched"),

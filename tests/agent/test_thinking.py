@@ -11,7 +11,7 @@ import pytest
 
 from browser_workbench.models.catalog import list_models, preselect
 from browser_workbench.models.thinking import binds_thinking
-from browser_workbench.protocol.events.model import ContextCompacted, ModelRetry
+from browser_workbench.protocol.events.model import ContextCompacted, ModelRetry, ModelUsage
 from browser_workbench.protocol.events.session import SessionDone
 from tests.support.chat import call
 from tests.support.providers import Thought
@@ -71,6 +71,12 @@ async def test_loading_tools_drops_the_earlier_thinking_once(agents, claude):
     assert await agents.finish(**claude.given) == SessionDone(result="Done.")
     assert thoughts(claude) == [[], ["0"], [], ["2"], ["2", "3"]]
     assert (claude.rejected, cache_breaks(claude)) == ([], 1)
+
+
+async def test_it_has_a_price_so_cost_limits_bind_it(agents, claude):
+    think(claude, "Done.")
+    await agents.finish(**claude.given)
+    assert [each.usage.cost > 0 for each in await agents.logged(ModelUsage)] == [True]
 
 
 async def test_an_older_claude_keeps_its_thinking(agents, serve):

@@ -7,21 +7,25 @@ import shutil
 import socket
 import ssl
 import subprocess
+from collections import Counter
 from contextlib import aclosing, closing, suppress
 from pathlib import Path
 
 import pytest
 import trustme
 
+from browser_workbench.agent.budget import CostLimit, Reservation
 from browser_workbench.batch.batches import resume_batch, start_batch, stop_batch
 from browser_workbench.batch.plan import Cluster
 from browser_workbench.batch.planning import draft_routine, draft_tasks
-from browser_workbench.batch.temporal import engine, workflows
+from browser_workbench.batch.temporal import budget, engine, workflows
 from browser_workbench.batch.temporal.client import connect, is_served
 from browser_workbench.batch.temporal.worker import RowWorker, take_turn
 from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
+from browser_workbench.protocol.messages import Usage
+from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 from tests.support.waiting import eventually, until
 
@@ -200,6 +204,82 @@ async def test_a_killed_submitter_collects_its_rows_on_resume(runtime, cluster, 
     batch = await runtime.store.sessions.find("last")
     assert isinstance(await (await resume_batch(runtime, batch.id, {})).wait(), SessionDone)
     assert forms.submitted == ["a", "b"]
+
+
+async def test_a_row_that_the_cluster_has_forgotten_is_not_sent_again(
+    runtime, cluster, forms, serve, monkeypatch
+):
+    forms.held = {"a"}
+    await serve()
+    run = await submit(runtime, cluster, forms, "a")
+    await until(lambda: forms.submitted)
+    run.cancel()
+    await run.wait()
+    monkeypatch.setattr(engine, "workflow_id", lambda session_id: f"after-a-restart-{session_id}")
+    await (await resume_batch(runtime, run.session_id, {})).wait()
+    assert (statuses("out.csv"), forms.submitted) == ({"a": "unknown"}, ["a"])
+
+
+async def test_a_worker_that_is_stopping_finishes_its_row(runtime, shared_runtime, cluster, forms):
+    forms.held, worker = {"a"}, RowWorker(shared_runtime, {}, lambda row: None)
+    serving = await worker.start(cluster, 4)
+    run = await submit(runtime, cluster, forms, "a")
+    await until(lambda: forms.submitted)
+    worker.stopping.set()
+    forms.release.set()
+    assert await serving.wait() == SessionDone(result="Served 1 rows.")
+    run.cancel()
+
+
+async def test_workers_share_one_cost_limit(runtime, cluster, forms, chat, serve):
+    """The first row is cheap, so the others all start."""
+
+    def model(request):
+        if "<a>" in task_of(request):
+            return costing(0.25, "Sent a")(request)
+        return costing(1, call("wait", seconds=len(tool_replies(request)) / 1000))(request)
+
+    chat.next_turn = model
+    await serve()
+    await serve()
+    run = await submit(runtime, cluster, forms, *"abcdefghi", concurrency=8, max_total_cost=3)
+    assert "Stopped at the cost limit of $3" in (await run.wait()).error
+    assert len(chat.requests) == 4
+    begun = {name for name, status in statuses("out.csv").items() if status == "unknown"}
+    assert 1 <= len(begun) <= 2 and "failed" not in statuses("out.csv").values()
+
+    chat.next_turn = lambda request: costing(1, "Sent")(request)
+    await (await resume_batch(runtime, run.session_id, {}, max_total_cost=50)).wait()
+    assert {name for name, status in statuses("out.csv").items() if status != "done"} == begun
+
+
+async def test_a_limit_of_the_users_stops_a_model_with_no_price(runtime, cluster, forms, chat, serve):
+    await serve()
+    run = await submit(runtime, cluster, forms, "a", "b", concurrency=1, given={"max_cost": 10})
+    assert "`--max-cost default`" in (await run.wait()).error and len(chat.requests) == 1
+    ending = await (await resume_batch(runtime, run.session_id, {"max_cost": "default"})).wait()
+    assert isinstance(ending, SessionDone) and forms.submitted == ["a", "b"]
+
+
+async def test_a_budget_outlives_its_histories_and_a_dead_workers_reservation(cluster, serve, monkeypatch):
+    monkeypatch.setattr(budget, "UPDATES_IN_A_HISTORY", 10)
+    await serve()
+    terms = budget.BudgetTerms(limit=CostLimit(dollars=40, flag="", is_chosen=True), spent=5, lease_s=60)
+    client = await connect(cluster)
+    workers = [budget.BudgetClient(client, cluster.task_queue, cluster.task_queue) for _ in range(4)]
+    lost = Reservation(id="lost", model="m", input_tokens=100_000)
+    brief = terms.model_copy(update={"lease_s": 0.5})
+    assert await workers[0].call(budget.BudgetCall(kind="reserve", terms=brief, request=lost)) == "granted"
+
+    async def ask(number):
+        alive = budget.ClusterBudget(workers[number % 4], terms)
+        request = Reservation(id=str(number), model="m", input_tokens=100_000)
+        if (verdict := await alive.reserve(request)) == "granted":
+            for _ in range(2):
+                await alive.settle(request, Usage(cost=1))
+        return verdict
+
+    assert Counter(await asyncio.gather(*map(ask, range(60)))) == {"granted": 35, "spent": 25}
 
 
 async def test_workers_share_one_pace(runtime, cluster, forms, serve):

@@ -56,6 +56,8 @@ class MiniWobJobs(Jobs):
     def judged(self, row: Row, outcome: RowOutcome) -> RowOutcome:
         """What the agent says of its own work does not count."""
         reward = self._rewards.pop(self._episodes.pop(row.number, ""), None)
+        if reward is None and outcome.state == "pending":  # its page ends with this run, so it starts afresh
+            return outcome.model_copy(update={"steps": 0})
         if reward is None and outcome.state != "done":
             return outcome
         verdict = {"state": "done", "error": ""}

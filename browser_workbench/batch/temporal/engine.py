@@ -19,9 +19,11 @@ from ...store import Store
 from ...store.database import now_ms
 from ...store.ledger import Ledger
 from ...store.sessions import new_session_id
+from ..budget import BatchBudget
 from ..jobs import Job
+from ..outcomes import CUT_OFF
 from ..plan import Cluster, Plan
-from ..rows import CUT_OFF
+from .budget import BudgetTerms
 from .client import connect, is_served
 from .parcels import unpack
 from .workflows import Delivery, Order, RowWorkflow
@@ -29,7 +31,6 @@ from .workflows import Delivery, Order, RowWorkflow
 LIMITS = ("max_turns", "max_cost", "max_minutes")
 TRAVELLING = (*LIMITS, *DOMAIN_OPTIONS, "mode", "model", "context_window", "vision", "output_schema")
 """The options that a submitter may set. The browser, endpoints, keys and grants are the worker's."""
-_BY_ROW = ("model", "max_cost")
 HEARTBEAT_S = 30.0
 SHORTEST_RETENTION_MS = 3_600_000
 _CALL_WITHIN = timedelta(seconds=5)
@@ -57,10 +58,14 @@ class TemporalEngine:
         store: Store,
         ledger: Ledger,
         stopping: asyncio.Event,
+        budget: BatchBudget,
     ) -> None:
         assert plan.cluster
         self._client, self._queue, self._rate = client, plan.cluster.task_queue, plan.rate
         self._options = options.model_dump(mode="json", exclude_defaults=True)
+        if options.has_own_max_cost:
+            self._options["max_cost"] = options.max_cost
+        self._budget = budget
         self._store, self._ledger, self._stopping = store, ledger, stopping
         self._has_sent = False
 
@@ -69,11 +74,12 @@ class TemporalEngine:
             error = "The row holds a key or a secret, and was not sent. Write <secret>NAME</secret> for it."
             return RowOutcome(state="invalid", error=error)
         options = {name: value for name, value in self._options.items() if name in TRAVELLING}
-        options |= {name: job.options[name] for name in _BY_ROW if name in job.options}
+        options |= {"model": job.options["model"]} if "model" in job.options else {}
         order = Order(
             batch_id=self._ledger.batch_id,
             job=job.model_copy(update={"options": options}),
             rate=self._rate,
+            budget=BudgetTerms(limit=self._budget.limit, spent=self._budget.spent, lease_s=HEARTBEAT_S),
             heartbeat_s=HEARTBEAT_S,
         )
         session_id = new_session_id()
@@ -87,6 +93,7 @@ class TemporalEngine:
                 task_queue=self._queue,
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             )
+            await self._ledger.settle(row.number, RowOutcome(state="running"))  # the cluster has taken it
             return await self._collect(handle, session_id)
         except RPCError as error:
             raise _lost(error) from None
@@ -97,8 +104,8 @@ class TemporalEngine:
         except RPCError as error:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise _lost(error) from None
-        # Temporal forgets an ended workflow after a while. Sooner than that, it was never sent.
-        if now_ms() - (row.started_ms or 0) < SHORTEST_RETENTION_MS:
+        # Temporal forgets an ended workflow after a while, and its development server at each restart.
+        if row.outcome is None and now_ms() - (row.started_ms or 0) < SHORTEST_RETENTION_MS:
             return RowOutcome(state="pending")
         return RowOutcome(state="unknown", error="Temporal no longer knows this row. Check the site.")
 

@@ -4,20 +4,25 @@ import asyncio
 import socket
 from collections.abc import Callable
 from datetime import timedelta
+from weakref import WeakValueDictionary
 
 from temporalio import activity
 from temporalio.client import Client, WithStartWorkflowOperation
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.worker import Worker
 
+from ...models.providers import with_choice
+from ...protocol.background import in_background
 from ...protocol.events.session import Ending, SessionDone
 from ...protocol.rows import RowOutcome
 from ...protocol.text import shortened
 from ...runtime.run import Run
 from ...runtime.runtime import Given, Runtime
 from ..gate import Gate
+from ..outcomes import CUT_OFF
 from ..plan import Cluster
 from ..rows import outlast, run_row
+from .budget import BudgetClient, BudgetWorkflow, ClusterBudget
 from .client import connect
 from .engine import LIMITS, TRAVELLING
 from .parcels import pack
@@ -35,6 +40,7 @@ class RowWorker:
         """Set it to take no more rows, and to end when those in hand have."""
         self._rows: set[asyncio.Task[RowOutcome]] = set()
         self._served = 0
+        self._budgets: WeakValueDictionary[str, BudgetClient] = WeakValueDictionary()
 
     async def start(self, cluster: Cluster, concurrency: int) -> Run:
         self._client: Client = await connect(cluster)
@@ -44,28 +50,34 @@ class RowWorker:
 
     async def _serve(self, run: Run) -> Ending:
         self._run = run
-        worker = Worker(
+        # It is shut down last, since rows that are finishing still reserve from their budget.
+        workflows = Worker(
             self._client,
             task_queue=self._queue,
-            workflows=[RowWorkflow, PaceWorkflow],
+            workflows=[RowWorkflow, PaceWorkflow, BudgetWorkflow],
+            # Histories are short, and with no cache none of them waits for a worker that died.
+            max_cached_workflows=0,
+        )
+        rows = Worker(
+            self._client,
+            task_queue=self._queue,
             activities=[self.serve_row],
             max_concurrent_activities=self._concurrency,
-            # Histories are a few events long, and with no cache none of them waits for a worker that died.
-            max_cached_workflows=0,
             max_heartbeat_throttle_interval=timedelta(seconds=_BEAT_EVERY_S),
             graceful_shutdown_timeout=timedelta(days=1),
         )
-        serving = asyncio.create_task(worker.run())
+        serving = [asyncio.create_task(worker.run()) for worker in (rows, workflows)]
         stopping = asyncio.ensure_future(self.stopping.wait())
         try:
-            await asyncio.wait((serving, stopping), return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((*serving, stopping), return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
             self._stop_rows()
             raise
         finally:
             self.stopping.set()
-            await outlast(asyncio.ensure_future(worker.shutdown()), on_cancel=self._stop_rows)
-        await serving
+            for worker in (rows, workflows):
+                await outlast(asyncio.ensure_future(worker.shutdown()), on_cancel=self._stop_rows)
+        await asyncio.gather(*serving)
         return SessionDone(result=f"Served {self._served:,} rows.")
 
     def _stop_rows(self) -> None:
@@ -85,10 +97,14 @@ class RowWorker:
 
         job = order.job.model_copy(update={"options": self._options_for(order.job.options)})
         gate = Gate(claim, self.stopping, delay if order.rate else None)
-        row = asyncio.create_task(run_row(self._runtime, job, self._run.session_id, gate))
+        shared = self._budgets.setdefault(
+            order.batch_id, BudgetClient(self._client, self._queue, order.batch_id)
+        )
+        budget = ClusterBudget(shared, order.budget)
+        row = asyncio.create_task(run_row(self._runtime, job, self._run.session_id, gate, budget))
         self._rows.add(row)
         row.add_done_callback(self._rows.discard)
-        beating = asyncio.create_task(_beat())
+        beating = in_background("Sending heartbeats", _beat())
         try:
             await outlast(row, on_cancel=row.cancel)
             return await self._delivery(row.result())
@@ -103,9 +119,11 @@ class RowWorker:
         if not isinstance(taken.get("output_schema"), dict):  # text would name one of our files
             taken.pop("output_schema", None)
         browser = ours.model_dump(include={"browser", "profile"})  # whichever a routine names
-        return {**self._given, **taken, **browser, "output_dir": self._run.context.output.path}
+        return {**with_choice(self._given, taken), **browser, "output_dir": self._run.context.output.path}
 
     async def _delivery(self, outcome: RowOutcome) -> Delivery:
+        if outcome.state == "pending" and outcome.steps:  # no other worker could go on with its session
+            outcome = outcome.model_copy(update={"state": "unknown", "error": f"{CUT_OFF} {outcome.error}"})
         self._served += outcome.state != "pending"
         self._on_row(outcome)
         host = socket.gethostname()

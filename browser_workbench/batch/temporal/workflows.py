@@ -10,8 +10,9 @@ from temporalio.exceptions import ActivityError
 from ...protocol.base import Record
 from ...protocol.rows import RowOutcome
 from ..jobs import Job
+from ..outcomes import CUT_OFF
 from ..pace import Pace
-from ..rows import CUT_OFF
+from .budget import BudgetTerms
 
 ROW_ACTIVITY = "browser-workbench-run-row"
 MAX_ATTEMPTS = 5
@@ -22,6 +23,7 @@ class Order(Record):
     batch_id: str
     job: Job
     rate: float | None = None
+    budget: BudgetTerms
     heartbeat_s: float
     """A worker that is silent for this long is taken for dead."""
     attempt: int = 0
@@ -57,7 +59,8 @@ class RowWorkflow:
             )
             with suppress(ActivityError):
                 delivery = await self._activity
-                if delivery.outcome.state != "pending" or delivery.outcome.needs_setup or self._stopping:
+                outcome = delivery.outcome
+                if outcome.state != "pending" or outcome.needs_setup or outcome.cost_stop or self._stopping:
                     return delivery
                 self._acted_in = None  # the worker was stopped, and its own log shows that it did nothing
             self._attempt += 1

@@ -21,7 +21,9 @@ BatchId = Annotated[
 ]
 Output = Annotated[Path | None, typer.Option(help="A new .csv, .jsonl or .xlsx file for the results.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of an xlsx file.")]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="If not Unicode or Windows-1252.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's code page, if it is guessed wrongly.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print what would run, and run nothing.")]
 Engine = Annotated[Literal["local", "temporal"], typer.Option(help="Where the rows run.")]
 
@@ -36,7 +38,7 @@ class Pace:
         float | None, typer.Option(metavar="N", help="At most N rows a minute open any one site.")
     ] = None
     max_total_cost: Annotated[
-        float | None, typer.Option(metavar="USD", help="The limit for all rows together.")
+        str | None, typer.Option(metavar="USD", help="The limit for all rows together.  [default: 25 a run]")
     ] = None
 
 
@@ -205,9 +207,9 @@ async def evaluate(
     """Score models on a set of tasks."""
     from ...batch.evaluation.starting import load_tasks, start_evaluation
     from ...protocol.text import one_line
-    from ..batches import follow_batch, runtime_for_rows
+    from ..batches import follow_batch, runtime_for_rows, say
 
-    chosen = load_tasks(tasks, only or (), sheet, encoding)
+    chosen = load_tasks(tasks, only or (), sheet, encoding, say)
     if dry_run:
         return print(*(one_line(each["task"], 1000) for each in chosen), sep="\n")
     cluster = temporal.cluster(engine)

@@ -7,6 +7,9 @@ from pydantic import Field, field_validator
 
 from .base import Kept, Options
 
+DEFAULT = "default"
+"""In place of a cost limit, it takes back one that was set before."""
+
 
 class AgentOptions(Options):
     model: Annotated[str | None, Kept.RESTORED] = Field(None, description="The model, as provider:name.")
@@ -15,7 +18,10 @@ class AgentOptions(Options):
         200, ge=1, title="N", description="Stop after this many model turns."
     )
     max_cost: Annotated[float, Kept.RESTORED] = Field(
-        10, gt=0, title="USD", description="Stop once the model has cost this many US dollars."
+        10,
+        gt=0,
+        title="USD",
+        description="Stop once the model has cost this many US dollars; `default` takes it back.",
     )
     max_minutes: Annotated[float, Kept.RESTORED] = Field(
         120, gt=0, description="Stop after working for this long."
@@ -30,6 +36,11 @@ class AgentOptions(Options):
         serialization_alias="schema",
         description="A JSON Schema that the result must match.",
     )
+
+    @property
+    def has_own_max_cost(self) -> bool:
+        """The user set it, if only to the amount that is the default."""
+        return "max_cost" in self.model_fields_set
 
     @field_validator("base_url")
     @classmethod
