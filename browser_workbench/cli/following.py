@@ -13,7 +13,7 @@ from ..protocol.text import printable
 from ..runtime.run import Run
 from ..runtime.runtime import Runtime
 from ..store.folder import default_state_folder
-from ..views.plain import plain_line
+from ..views.progress import SAID, Progress
 from ..views.summary import SUMMARISED, summarise
 from .asking import TerminalAsker, has_a_person
 
@@ -64,6 +64,7 @@ async def follow(runtime: Runtime, run: Run, *, as_json: bool) -> None:
 
 async def _print_progress(runtime: Runtime, session_id: str) -> None:
     (start,) = await runtime.store.events.read(session_id, types=(SessionStarted,), last=1)
+    progress = Progress(await runtime.store.events.read(session_id, before=start.seq, types=SAID))
     asker = runtime.approvals.asker
     screen = asker.turn if isinstance(asker, TerminalAsker) else asyncio.Lock()
     async with aclosing(runtime.store.events.subscribe(session_id, start.seq)) as batches:
@@ -71,6 +72,6 @@ async def _print_progress(runtime: Runtime, session_id: str) -> None:
             for event in batch:
                 if isinstance(event.payload, Ending):
                     return
-                if line := plain_line(event):
+                if line := progress.line(event):
                     async with screen:
                         print(line, file=sys.stderr, flush=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from ..protocol.errors import UsageError
+from ..protocol.events.browser import BrowserDownload
 from ..protocol.events.session import SessionDone
 from ..protocol.events.tool import ToolFinished
 from ..protocol.paths import expanded
@@ -97,7 +98,8 @@ def _lines(copy: SessionCopy) -> Iterator[str]:
 
 def _saved_files(copy: SessionCopy) -> dict[str, str]:
     """The results and downloads that are still there, each with its name in the export."""
-    savers = (entry for entry in copy.entries if entry.type in (ToolFinished.type, SessionDone.type))
+    saving = (ToolFinished.type, BrowserDownload.type, SessionDone.type)
+    savers = (entry for entry in copy.entries if entry.type in saving)
     paths = dict.fromkeys(path for entry in savers for path in layout.saved_paths(json.loads(entry.payload)))
     names: dict[str, str] = {}
     taken: set[str] = set()

@@ -1,94 +1,234 @@
 """Downloads that the task's pages start, moved into the output folder."""
 
 import asyncio
-import shutil
+import logging
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from ..browsers.tenancy import Tenancy
-from ..cdp import Json
+from ..cdp import CdpError, Json
+from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 from ..protocol.redaction import redact
 from ..protocol.text import quoted
 from ..store.output import OutputFolder
+from ..store.whole_files import copy_whole, move_whole
 
 PATIENCE_S = 5.0
 """How long a step waits for a download, before a later reply has to tell of it."""
+SILENCE_S = 300.0
+"""A download that makes no progress for this long is given up."""
+_DIALOG_S = 2.0
+"""A browser that has had the whole file for this long, and has not saved it, is asking its user."""
+_TICK_S = 0.25
+
+log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Download:
+@dataclass(eq=False)
+class Download:
     name: str
+    """Empty until the server has answered."""
     row: str
-    ended: asyncio.Future[Json]
-    saving: asyncio.Task[Path] = field(init=False)
+    state: Literal["coming", "asking", "saving", "saved", "lost"] = "coming"
+    path: Path | None = None
+    size: int = 0
+    reason: str = ""
+    """Why it was lost."""
+    guid: str = ""
+    progress: Json = field(default_factory=dict)
+    progressed_at: float = field(default_factory=time.monotonic)
     announced: bool = False
+    told_at: float | None = None
+    """When its outcome was passed on, by the wall clock."""
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    """The browser is through with it."""
+    saving: asyncio.Task[None] = field(init=False)
+
+    @property
+    def in_flight(self) -> bool:
+        return self.state not in ("saved", "lost")
+
+    @property
+    def silent_s(self) -> float:
+        return time.monotonic() - self.progressed_at
+
+    def abandon(self, reason: str) -> None:
+        """`saving` ends soon after."""
+        if self.in_flight and not self.reason:
+            self.reason = reason
+            # A task that is cancelled before its first step never runs its clean-up.
+            self.saving.get_loop().call_soon(self.saving.cancel)
+
+
+class DownloadList:
+    """A session's downloads whose outcome is yet to be told. It outlives a connection."""
+
+    def __init__(self) -> None:
+        self._all: list[Download] = []
+        self.listeners: set[Callable[[Download], None]] = set()
+        """Told when a download begins, and of each later state."""
+
+    @property
+    def untold(self) -> list[Download]:
+        self._all = [each for each in self._all if each.told_at is None]
+        return list(self._all)
+
+    @property
+    def in_flight(self) -> bool:
+        return any(each.in_flight for each in self._all)
+
+    def changed(self, download: Download) -> None:
+        if download not in self._all:
+            self._all.append(download)
+        for listener in tuple(self.listeners):
+            listener(download)
 
 
 class Downloads:
     def __init__(self, tenancy: Tenancy, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
         """`is_ours` is asked about the id of the frame that began a download."""
-        self._tenancy, self._output, self._is_ours = tenancy, output, is_ours
+        self._tenancy, self._browser, self._output, self._is_ours = tenancy, tenancy.browser, output, is_ours
         self.row = ""
         """The first words of the row that is being acted in, which tell apart files of one name."""
-        self._open: dict[str, _Download] = {}
-        root = tenancy.browser.connection.browser
+        self.known = DownloadList()
         self._stop_listening = [
-            root.on("Browser.downloadWillBegin", self._began),
-            root.on("Browser.downloadProgress", self._progressed),
+            self._browser.root.on("Browser.downloadWillBegin", self._began),
+            self._browser.root.on("Browser.downloadProgress", self._progressed),
         ]
 
     @property
     def has_new(self) -> bool:
-        return any(not download.announced for download in self._open.values())
+        return any(not download.announced for download in self.known.untold)
+
+    def expect(self) -> None:
+        """A page has asked for a download. The browser announces one only once its server has answered."""
+        self._add().announced = True
 
     async def news(self) -> tuple[list[str], list[Path]]:
         """Lines for a reply, and the files saved since the last one."""
-        if fresh := [download.saving for download in self._open.values() if not download.announced]:
+        if fresh := [download.saving for download in self.known.untold if not download.announced]:
             await asyncio.wait(fresh, timeout=PATIENCE_S)
-        lines, files = [], []
-        for guid, download in list(self._open.items()):
-            name = quoted(download.name)
-            if not download.saving.done():
-                lines.append(
-                    f"download: {name} is still coming; `wait`, and a later reply will give its path"
-                )
-                download.announced = True
-                continue
-            del self._open[guid]
-            try:
-                files.append(download.saving.result())
-                lines.append(f"download: {name} saved as {files[-1]} ({files[-1].stat().st_size} bytes)")
-            except (OSError, WorkbenchError) as error:
-                lines.append(f"download: {name} failed: {error}")
-        return lines, files
+        downloads = self.known.untold
+        for download in downloads:
+            download.announced, download.told_at = True, None if download.in_flight else time.time()
+        return [*map(_line, downloads)], [download.path for download in downloads if download.path]
 
     def stop(self) -> None:
         while self._stop_listening:
             self._stop_listening.pop()()
-        for download in self._open.values():
-            download.saving.cancel()
+        for download in self.known.untold:
+            download.abandon("the task let go of its browser")
+
+    def _add(self) -> Download:
+        download = Download("", self.row)
+        download.saving = in_background("Saving a download", self._see_through(download))
+        self.known.changed(download)
+        return download
 
     def _began(self, event: Json) -> None:
-        is_the_users = self._tenancy.resting and not self._tenancy.browser.is_ours
+        is_the_users = self._tenancy.resting and not self._browser.is_ours
         if not is_the_users and self._is_ours(event["frameId"]):
-            download = _Download(
-                event["suggestedFilename"], self.row, asyncio.get_running_loop().create_future()
-            )
-            download.saving = asyncio.create_task(self._save(download))
-            self._open[event["guid"]] = download
+            expected = (each for each in self.known.untold if each.in_flight and not each.guid)
+            download = next(expected, None) or self._add()
+            download.guid, download.name = event["guid"], event["suggestedFilename"]
+            download.announced, download.progressed_at = False, time.monotonic()
 
     def _progressed(self, event: Json) -> None:
-        download = self._open.get(event["guid"])
-        if download and event["state"] != "inProgress" and not download.ended.done():
-            download.ended.set_result(event)
+        for download in self.known.untold:
+            if download.guid == event["guid"] and not download.ended.is_set():
+                if event != download.progress:
+                    download.progress, download.progressed_at = event, time.monotonic()
+                if event["state"] != "inProgress":
+                    download.ended.set()
 
-    async def _save(self, download: _Download) -> Path:
-        progress = await download.ended
-        if progress["state"] != "completed":
-            raise WorkbenchError("the transfer was cut off")
-        source = await self._tenancy.downloaded_file(progress, download.name)
-        path = self._output.reserve(download.name, told_apart_by=redact(download.row))
-        await asyncio.to_thread(shutil.move, source, path)
-        return path
+    async def _see_through(self, download: Download) -> None:
+        try:
+            await self._receive(download)
+            download.path = await self._save(download)
+        except (OSError, WorkbenchError, CdpError) as error:
+            download.reason = str(error).rstrip(".")
+        finally:
+            download.state = "saved" if download.path else "lost"
+            if not download.path:
+                self._give_up(download)
+            self.known.changed(download)
+
+    async def _receive(self, download: Download) -> None:
+        while not download.ended.is_set():
+            if not self._browser.connected:
+                raise WorkbenchError("the connection to the browser was lost")
+            if download.silent_s > SILENCE_S:
+                raise WorkbenchError(stalled(download, SILENCE_S))
+            if download.state == "coming" and self._is_asking(download):
+                download.state = "asking"
+                self.known.changed(download)
+            try:
+                async with asyncio.timeout(_TICK_S):
+                    await download.ended.wait()
+            except TimeoutError:
+                continue
+        if download.progress["state"] != "completed":
+            was_asking = download.state == "asking"
+            raise WorkbenchError(
+                "it was cancelled in the browser" if was_asking else "the transfer was cut off"
+            )
+
+    def _is_asking(self, download: Download) -> bool:
+        """The browser's own dialogs raise no event."""
+        is_whole = (
+            download.progress and 0 < download.progress["totalBytes"] <= download.progress["receivedBytes"]
+        )
+        return bool(is_whole) and download.silent_s > _DIALOG_S and not self._browser.is_ours
+
+    async def _save(self, download: Download) -> Path:
+        # Where the user chose a place for the file, it also stays there.
+        bring = copy_whole if download.state == "asking" else move_whole
+        download.state = "saving"
+        source = await self._tenancy.downloaded_file(download.progress, download.name)
+        download.size, received = source.stat().st_size, download.progress["receivedBytes"]
+        if download.size != received:
+            raise WorkbenchError(f"its copy has {download.size:,} bytes, and the browser got {received:,.0f}")
+        try:
+            return await bring(self._output, download.name, source, told_apart_by=redact(download.row))
+        except OSError as error:
+            kept = f"; it is at {source}" if str(source) == download.progress.get("filePath") else ""
+            raise WorkbenchError(
+                f"it could not be written to {self._output.path} ({error.strerror})"
+                + ("" if self._browser.is_ours else kept)
+            ) from error
+
+    def _give_up(self, download: Download) -> None:
+        download.reason = download.reason or "saving it failed"
+        if download.guid and not download.ended.is_set():
+            if self._browser.is_ours:
+                context = {"browserContextId": self._tenancy.context_id} if self._tenancy.private else {}
+                self._browser.root.send("Browser.cancelDownload", {"guid": download.guid} | context)
+            else:
+                download.reason += "; the browser may still save it among its own downloads"
+        log.warning("The download %s was lost: %s", quoted(download.name), download.reason)
+
+
+def stalled(download: Download, seconds: float) -> str:
+    """Why a download that has been silent for so long is given up."""
+    if download.state == "asking":
+        return f"the browser's dialog went unanswered for {seconds:g} s"
+    return f"nothing came for {seconds:g} s" if download.guid else f"the site did not answer in {seconds:g} s"
+
+
+def _line(download: Download) -> str:
+    name = quoted(download.name) if download.name else "a file"
+    match download.state:
+        case "saved":
+            return f"download: {name} saved as {download.path} ({download.size} bytes)"
+        case "lost":
+            return f"download: {name} failed: {download.reason}"
+        case "asking":
+            return (
+                f"download: {name} is still coming: the browser is asking the user where to save it, or whether "
+                "to keep it. They have been told. Do not ask for it again; `wait`"
+            )
+    return f"download: {name} is still coming; `wait`, and a later reply will give its path"

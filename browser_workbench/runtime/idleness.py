@@ -4,15 +4,21 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
+from ..page.downloads import DownloadList
 from ..protocol.background import in_background
 
 
 class Idleness:
     def __init__(
-        self, seconds: Callable[[], float], turn: asyncio.Lock, let_go: Callable[[], Awaitable[None]]
+        self,
+        seconds: Callable[[], float],
+        turn: asyncio.Lock,
+        let_go: Callable[[], Awaitable[None]],
+        downloads: DownloadList,
     ) -> None:
         """While watched, `let_go` is called once, holding `turn`, after so many idle `seconds`."""
         self._seconds, self._turn, self._let_go = seconds, turn, let_go
+        self._downloads = downloads
         self.is_busy: Callable[[], bool] = lambda: False
         """True also while a run waits for the model or the user."""
         self._watching: asyncio.Task[None] | None = None
@@ -33,7 +39,7 @@ class Idleness:
         self.touch()
         while (remaining := self._used_at + self._seconds() - time.monotonic()) > 0:
             await asyncio.sleep(remaining)
-            if self.is_busy():
+            if self.is_busy() or self._downloads.in_flight:
                 self.touch()
         async with self._turn:
             self._watching = None  # letting go stops the watch, which must not cancel this

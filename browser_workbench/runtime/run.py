@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from ..protocol.background import in_background, logged
 from ..protocol.bundled import prompt
@@ -11,6 +12,7 @@ from ..protocol.events.model import ContextNote
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
 from ..protocol.text import one_line
 from ..tools.dispatcher import Dispatcher
+from .downloads import RunDownloads
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ class Run:
         self.unpaused.set()
         self._store, self._steerable = self.context.store, steerable
         self._working: asyncio.Future[Ending] | None = None
+        self._downloads: RunDownloads | None = None
         self._cancelled = self._was_paused = False
         self.finished = in_background("Ending a run", self._supervise(work))
 
@@ -38,6 +41,11 @@ class Run:
         if not self._cancelled and self._working:
             self._working.cancel()
         self._cancelled = True
+
+    def hurry(self) -> None:
+        """When its work is over, it gives up the downloads in flight, and says so."""
+        if self._downloads:
+            self._downloads.hurried = True
 
     def pause(self) -> None:
         """Holds the work before its next step. Calls that were planned before the pause are never made."""
@@ -70,24 +78,51 @@ class Run:
 
     async def _supervise(self, work: Work) -> Ending:
         watcher = in_background("Watching the mailbox", self._watch_mailbox())
+        # Only now is it known in whose tabs the run works.
+        downloads = self._downloads = RunDownloads(self.context)
         try:
             while True:
-                ending = await self._attempt(work)
+                ending = await self._attempt(partial(self._with_downloads, work, downloads))
+                with logged("Listing a run's downloads", WorkbenchError):
+                    ending = await downloads.conclude(ending)
                 # A steer that raced the end becomes a follow-up.
-                gave_up = isinstance(ending, SessionFailed) and ending.reason == "gave_up"
-                reconsider = self._steerable and (gave_up or isinstance(ending, SessionDone))
-                if await self._store.runs.end(self.session_id, ending, unless_steered=reconsider):
+                if await self._store.runs.end(
+                    self.session_id, ending, unless_steered=self._may_go_on(ending)
+                ):
                     return ending
         finally:
             watcher.cancel()
+            downloads.close()
             while self.context.closers:
                 with logged("Cleaning up after a run"):
                     await self.context.closers.pop()()
 
-    async def _attempt(self, work: Work) -> Ending:
+    def _may_go_on(self, ending: Ending) -> bool:
+        gave_up = isinstance(ending, SessionFailed) and ending.reason == "gave_up"
+        return self._steerable and (gave_up or isinstance(ending, SessionDone))
+
+    async def _with_downloads(self, work: Work, downloads: RunDownloads) -> Ending:
+        """Does the work, and then waits for its downloads. A steer meanwhile takes the work up again."""
+
+        async def is_steered() -> bool:
+            if not (self.context.steered.is_set() and self._may_go_on(ending)):
+                return False
+            return bool(await self._store.mailbox.waiting(self.session_id))
+
+        while True:
+            try:
+                ending = await work(self)
+            except Exception as error:
+                if self._cancelled:
+                    raise
+                ending = failure(error)
+            if self._cancelled or await downloads.wait(is_steered):
+                return ending
+
+    async def _attempt(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
         if self._cancelled:
             return SessionCancelled()
-        self._working = asyncio.ensure_future(work(self))
+        self._working = asyncio.ensure_future(work())
         try:
             return await self._working
         except asyncio.CancelledError:

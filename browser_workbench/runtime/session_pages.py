@@ -13,6 +13,7 @@ from ..browsers.source import Source
 from ..browsers.storage_state import StorageState
 from ..browsers.tenancy import Tenancy
 from ..cdp import CdpError
+from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
 from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
@@ -40,7 +41,8 @@ class SessionPages:
         """The live run's way to the driver, which puts its domain rules in force."""
         self.trail = Trail(journal, pool.store.events)
         self.turn = asyncio.Lock()
-        self.idleness = Idleness(lambda: self.options.idle_timeout, self.turn, self._let_go)
+        self.downloads = DownloadList()
+        self.idleness = Idleness(lambda: self.options.idle_timeout, self.turn, self._let_go, self.downloads)
         self.running = False
         self.handed_over = False
         self.went_idle = False
@@ -248,6 +250,7 @@ class SessionPages:
             width, height = map(int, self.options.viewport.split("x"))
             tenancy.viewport = (width, height)
         self._driver = PageDriver(tenancy, self.output, epoch=epoch)
+        self._driver.downloads.known = self.downloads
         self.went_idle = False
         await self.trail.connected(browser, again=epoch > 0)
         if not tenancy.private:

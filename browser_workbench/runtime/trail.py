@@ -16,6 +16,7 @@ from ..protocol.events.browser import (
 )
 from ..protocol.events.imports import SessionImported
 from ..protocol.journal import Journal
+from ..protocol.passwords import without_logins
 from ..store.events import Events
 
 
@@ -51,7 +52,9 @@ class Trail:
         """An imported log's last page is not ours to open."""
         types = (BrowserState, SessionImported)
         events = await self._events.read(self._journal.session_id, types=types, last=1)
-        return next((e.payload.url for e in events if isinstance(e.payload, BrowserState)), "")
+        return without_logins(
+            next((e.payload.url for e in events if isinstance(e.payload, BrowserState)), "")
+        )
 
     async def tell(self, state: Condition, text: str) -> None:
         with logged("Recording news of the browser", WorkbenchError):  # the session may have been deleted

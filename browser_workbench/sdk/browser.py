@@ -1,10 +1,11 @@
 """A browser that a program drives, with no model."""
 
 import asyncio
+from pathlib import Path
 from typing import Any, NoReturn, Self
 
-from ..protocol.errors import UsageError
-from ..runtime.clients import uninterrupted
+from ..protocol.errors import UsageError, WorkbenchError
+from ..runtime.clients import summary_of, uninterrupted
 from ..runtime.hosted import HostedSession
 from .actions import PageActions
 from .callables import Approve, CallbackAsker
@@ -28,6 +29,8 @@ class Browser(PageActions):
         self._session: HostedSession | None = None
         self._changing = asyncio.Lock()
         self._closed = False
+        self.files: tuple[Path, ...] = ()
+        """All that it saved, once it is closed."""
 
     def __enter__(self) -> NoReturn:
         raise UsageError("A Browser is asynchronous. Write `async with Browser() as browser:`.")
@@ -39,14 +42,23 @@ class Browser(PageActions):
         await self._opened()
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind and not issubclass(kind, Exception) and self._session:  # a cancellation, or Ctrl+C
+            self._session.run.cancel()
         await self.close()
 
     async def close(self) -> None:
-        """Stops any agent that is using it. If this raises, call it again."""
+        """Stops any agent that is using it, and waits for its downloads.
+
+        Raises if it lost one. If it raises, call it again.
+        """
         self._closed = True
         async with self._changing:
-            await uninterrupted(self._shut())
+            try:
+                if self._session:
+                    await self._session.close()
+            finally:
+                await uninterrupted(self._shut())
 
     async def _act(self, tool: str, /, **arguments: Any) -> PageReply:
         given = {name: value for name, value in arguments.items() if value is not None}
@@ -80,6 +92,13 @@ class Browser(PageActions):
 
     async def _shut(self) -> None:
         session, self._session = self._session, None
-        if session:
-            await session.close()
-        await self._host.close()
+        try:
+            if session:
+                session.run.hurry()
+                await session.close()
+                summary = await summary_of(session.run)
+                self.files = tuple(map(Path, summary.files))
+                if summary.error:
+                    raise WorkbenchError(summary.error)
+        finally:
+            await self._host.close()

@@ -15,14 +15,14 @@ from typing import Any
 from ..models.providers import on_behalf_of
 from ..policy.environment import conceal_environment
 from ..protocol.error_log import logging_errors
-from ..protocol.errors import UsageError
+from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.paths import expanded
 from ..protocol.redaction import redacted
 from ..protocol.refusals import Refusal
 from ..runtime.approvals import Decision
-from ..runtime.clients import events_of, stop
+from ..runtime.clients import events_of, stop, summary_of
 from ..runtime.hosted import BrowserBusy, HostedSession
 from ..runtime.run import Run
 from ..runtime.runtime import Runtime
@@ -179,7 +179,14 @@ class Holder:
         await self._runtime.browsers.close()
         sockets.remove(self.id)
         self.ended.set()
-        return {"session_id": self.id, "status": "closed"}
+        summary = await summary_of(self._session.run)
+        if summary.error:
+            raise WorkbenchError(f"The session is closed. {summary.error}")
+        return {"session_id": self.id, "status": "closed", "files": summary.files}
+
+    def terminate(self) -> None:
+        self._session.run.hurry()
+        self.ended.set()
 
 
 def _save_picture(jpeg: bytes, path: Path) -> None:
@@ -233,7 +240,7 @@ async def _main() -> None:
         await wire.peer.listen({"create": create})
         await wire.peer.finish()
         for holder, server in ready:
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, holder.ended.set)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, holder.terminate)
             await holder.hold(server)
 
 

@@ -3,6 +3,7 @@
 The official library would take longer to import than the browser takes to start.
 """
 
+import sys
 from typing import Any
 
 from pydantic import Field
@@ -10,7 +11,9 @@ from pydantic import Field
 from .. import __version__
 from ..protocol.base import Record
 from ..protocol.bundled import prompt
+from ..protocol.events.session import SessionFailed
 from ..protocol.events.tool import ToolStarted
+from ..protocol.text import printable
 from ..runtime.hosted import HostedSession
 from ..runtime.runtime import Given, Runtime
 from .mcp_tools import McpTools
@@ -85,6 +88,8 @@ async def serve(runtime: Runtime, given: Given, peer: Peer) -> None:
     )
     await peer.finish(_LAST_ANSWERS_S)
     await session.close()
+    if isinstance(ending := await session.run.wait(), SessionFailed):
+        print(f"browser: {printable(ending.error)}", file=sys.stderr)  # the client has gone, but keeps this
     # An editor starts its servers whether or not it will use them.
     if not await session.run.context.journal.read(types=(ToolStarted,)):
         await runtime.browsers.release(session.run.session_id)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from pydantic import ConfigDict, Field
 
 from .. import __version__
+from ..models.providers import with_choice
 from ..protocol.base import Record
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.text import one_line
@@ -118,7 +119,9 @@ class SdkServer:
 
     async def _create_browser(self, options: Json) -> Json:
         title = "A browser driven over JSON-RPC"
-        session = await HostedSession.start(self._runtime, title, {**self._given, **options}, kind="sdk")
+        session = await HostedSession.start(
+            self._runtime, title, with_choice(self._given, options), kind="sdk"
+        )
         browser_id = session.run.session_id
         try:
             await session.connect()
@@ -141,10 +144,12 @@ class SdkServer:
         }
 
     async def _close_browser(self, params: BrowserId) -> Json:
-        await _known(self._browsers, params.browser_id, "browser").close()
+        session = _known(self._browsers, params.browser_id, "browser")
+        await session.close()
         await self._runtime.browsers.release(params.browser_id)
         self._browsers.pop(params.browser_id, None)
-        return {"ok": True}
+        summary = await summary_of(session.run)
+        return {"ok": summary.error is None, "error": summary.error, "files": summary.files}
 
     async def _create_agent(self, params: AgentCreate) -> Json:
         agent_id = f"agent-{secrets.token_hex(4)}"
@@ -159,10 +164,12 @@ class SdkServer:
             raise UsageError("There is nothing to follow up yet. Run the agent with no follow_up first.")
         async with agent.working:
             agent.stopping = False
-            given = agent.given | params.given
+            given = with_choice(agent.given, params.given)
             text, going_on = (params.follow_up, agent.run.session_id) if agent.run else (agent.task, None)
             if params.browser_id is None:
-                run = await begin_task(self._runtime, text, {**self._given, **given}, going_on=going_on)
+                run = await begin_task(
+                    self._runtime, text, with_choice(self._given, given), going_on=going_on
+                )
             else:
                 run = await _known(self._browsers, params.browser_id, "browser").lend(
                     text, given, going_on=going_on

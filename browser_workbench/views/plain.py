@@ -1,7 +1,7 @@
 """An event as a line of plain text, for progress and for `browser show`."""
 
 from ..protocol.events import Event
-from ..protocol.events.browser import BrowserLiveUrl, BrowserNotice
+from ..protocol.events.browser import BrowserDownload, BrowserLiveUrl, BrowserNotice
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
@@ -35,6 +35,8 @@ def plain_line(event: Event) -> str | None:
             return f"  {one_line(error)} Trying again in {delay:.0f} s."
         case ContextCompacted(summary=str()):
             return "  Summarised the earlier work to make room"
+        case BrowserDownload() as download:
+            return f"  {_download_words(download)}"
         case BrowserLiveUrl(live_url=url):
             return f"  Watch live: {one_line(url, 500)}"
         case ModelWarning(text=text) | BrowserNotice(text=text):
@@ -59,3 +61,18 @@ def plain_line(event: Event) -> str | None:
         case SessionCancelled():
             return "Stopped."
     return None
+
+
+def _download_words(download: BrowserDownload) -> str:
+    name = one_line(download.name) or "a download"
+    match download.state:
+        case "asking":
+            return (
+                f"Your browser is asking where to save {name}, or whether to keep it. Answer it there. "
+                'For unattended tasks, turn off "Ask where to save each file" in its settings.'
+            )
+        case "waiting":
+            return f"Waiting for {name} to arrive"
+        case "lost":
+            return f"Lost {name}: {one_line(download.reason, 600)}"
+    return f"Saved {printable(', '.join(download.files)) or name}"

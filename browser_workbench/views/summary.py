@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..protocol.base import Record
 from ..protocol.events import Event, Payload
+from ..protocol.events.browser import BrowserDownload
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import (
     STATUS_AFTER,
@@ -23,6 +24,7 @@ SUMMARISED: tuple[type[Payload], ...] = (
     SessionCancelled,
     ModelUsage,
     ToolFinished,
+    BrowserDownload,
 )
 
 
@@ -50,7 +52,7 @@ def summarise(session_id: str, events: Iterable[Event]) -> Summary:
                 files += [file] if file else []
             case SessionFailed(error=error):
                 pass
-            case ToolFinished(files=saved):
+            case ToolFinished(files=saved) | BrowserDownload(files=saved):
                 files += saved
             case ModelUsage(usage=used):
                 usage += used

@@ -8,6 +8,7 @@ from typing import TypeVar
 from ..protocol.events import Event
 from ..protocol.events.browser import (
     BrowserConnected,
+    BrowserDownload,
     BrowserLiveUrl,
     BrowserNotice,
     BrowserReconnected,
@@ -183,6 +184,9 @@ class SessionState:
             case BrowserNotice(state=condition, text=text):
                 self.live_url = "" if condition == "stopped" else self.live_url
                 self._add(Note(text, warning=condition not in ("handed_over", "stopped", "starting")))
+            case BrowserDownload(state=state, files=files):
+                self.files += [file for file in files if file not in self.files]
+                self._add(Note((plain_line(event) or "").strip(), warning=state in ("asking", "lost")))
             case BrowserState():
                 self.page = payload
             case HelperSpawned() | HelperEnded():

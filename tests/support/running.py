@@ -50,12 +50,12 @@ def display():
 class RunningChromium:
     """Its downloads land in `downloads`. Without a `screen` it is headless."""
 
-    def __init__(self, executable, folder, *, screen=None, profiles=("Default",)):
+    def __init__(self, executable, folder, *, screen=None, profiles=("Default",), asks_where=False):
         self.folder, self.downloads = folder, folder / "Downloads"
         for name in profiles:
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / "Preferences").write_text(
-                json.dumps({"download": {"default_directory": str(self.downloads)}})
+                json.dumps({"download": {"default_directory": str(self.downloads), "prompt_for_download": asks_where}})
             )
         if not (folder / "Local State").exists():
             (folder / "Local State").write_text(json.dumps({"internal_only_uis_enabled": True}))

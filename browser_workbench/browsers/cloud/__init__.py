@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from ...policy.credentials import Credentials
+from ...policy.credentials import Credentials, OtherEndpoint
 from ...protocol.errors import UsageError
 from ..faults import MissingKey
 from ..profiles import Profile, profile_named
@@ -31,9 +31,14 @@ PROVIDERS: dict[str, type[Cloud]] = {"cloud": BrowserUse, "lexmount": Lexmount}
 def cloud_keys(kind: str, state_folder: Path) -> dict[str, str]:
     """By the name of its variable, which also names it in the keyring."""
     provider, credentials = PROVIDERS[kind], Credentials(state_folder)
-    return _whole(
-        kind, {name: os.environ.get(name) or credentials.get(name) or "" for name in provider.variables}
-    )
+
+    def saved(name: str) -> str:
+        try:
+            return credentials.get(name, endpoint=provider.base_url(), variable=name) or ""
+        except OtherEndpoint as error:
+            raise OtherEndpoint(f"{error} Set {name}, or save the key again.") from None
+
+    return _whole(kind, {name: os.environ.get(name) or saved(name) for name in provider.variables})
 
 
 def missing_keys(kind: str, state_folder: Path) -> tuple[str, ...]:
@@ -41,6 +46,8 @@ def missing_keys(kind: str, state_folder: Path) -> tuple[str, ...]:
         cloud_keys(kind, state_folder)
     except MissingKey as missing:
         return missing.variables
+    except OtherEndpoint:
+        return PROVIDERS[kind].variables
     return ()
 
 
@@ -52,7 +59,7 @@ def save_keys(kind: str, state_folder: Path, typed: Mapping[str, str]) -> None:
             f"{missing.variables[0]} is empty, or holds characters that no key has. Enter it again."
         ) from None
     for name, key in keys.items():
-        Credentials(state_folder).set(name, key)
+        Credentials(state_folder).set(name, key, endpoint=PROVIDERS[kind].base_url())
 
 
 def _whole(kind: str, written: Mapping[str, str]) -> dict[str, str]:

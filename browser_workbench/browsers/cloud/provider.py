@@ -53,8 +53,12 @@ class Cloud(ABC):
         import httpx
 
         self.keys = keys
-        self.base = (os.environ.get(self.base_variable) or self.default_base).rstrip("/")
+        self.base = self.base_url()
         self._client = httpx.AsyncClient(timeout=_PATIENCE_S)
+
+    @classmethod
+    def base_url(cls) -> str:
+        return (os.environ.get(cls.base_variable) or cls.default_base).rstrip("/")
 
     @property
     @abstractmethod

@@ -46,6 +46,13 @@ async def _serving() -> AsyncIterator[tuple["Runtime", "Peer"]]:
     on_interrupt(wire.hang_up)
     try:
         async with Runtime.open(default_state_folder()) as runtime:
+
+            def leave_now() -> None:
+                wire.hang_up()
+                for run in runtime.live.values():
+                    run.hurry()
+
+            on_interrupt(leave_now)
             yield runtime, wire.peer
     finally:
         wire.flush()

@@ -40,6 +40,18 @@ class BrowserNotice(Payload):
     text: str
 
 
+class BrowserDownload(Payload):
+    """News of a download for the user. One that is saved in time for a tool's reply is told there instead."""
+
+    type = "browser.download"
+    name: str
+    """Empty if the site never said."""
+    state: Literal["asking", "waiting", "saved", "lost"]
+    files: tuple[str, ...] = ()
+    """Its full path in the output folder, once it is saved."""
+    reason: str = ""
+
+
 class BrowserLiveUrl(Payload):
     type = "browser.live_url"
     live_url: str
