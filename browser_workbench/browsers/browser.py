@@ -44,6 +44,11 @@ class Browser:
     def connected(self) -> bool:
         return not self.connection.closed.is_set()
 
+    @property
+    def is_unseen(self) -> bool:
+        """No person can have made one of its tabs theirs."""
+        return self.is_ours and self.headless and not self.live_url
+
     async def profile_context(self, profile: str) -> str:
         """The id of the context that holds the profile's cookies."""
         if known := (await self.root.send("Target.getBrowserContexts")).get("defaultBrowserContextId"):

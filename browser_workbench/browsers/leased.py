@@ -65,8 +65,8 @@ class LeasedTenancy(Tenancy):
                 self._shown = lease.target_id
         return self._shown or None
 
-    async def open_tab(self) -> str:
-        target_id = await self.browser.create_tab(self.context_id)
+    async def _new_tab(self) -> str:
+        target_id = await super()._new_tab()
         await self._take(target_id, "about:blank", opened=True)
         return target_id
 
@@ -224,8 +224,10 @@ async def _reclaim(browser: Browser, leases: Leases, ended: Iterable[Lease], *, 
             continue
         untouched = url is not None and _place(url) == lease.place
         # Closing the last tab would end a browser that is not ours to end.
-        may_close = lease.opened and untouched and (browser.is_ours or len(urls) - closed > 1)
-        if await leases.drop(lease.epoch, [lease.target_id]) and may_close:
+        may_close = browser.is_unseen or (
+            lease.opened and untouched and (browser.is_ours or len(urls) - closed > 1)
+        )
+        if await leases.drop(lease.epoch, [lease.target_id]) and url is not None and may_close:
             with logged("Closing a tab", CdpError), suppress(Disconnected):
                 await browser.root.send("Target.closeTarget", {"targetId": lease.target_id})
                 closed += 1

@@ -38,6 +38,8 @@ _FLAGS = (
     "--disable-search-engine-choice-screen",
     "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,"
     "NetworkTimeServiceQuerying,BackForwardCache,RenderDocument,DeferRendererTasksAfterInput,"
+    # What a page queues with it is sent after the page has closed.
+    "FetchLaterAPI,"
     # Each window would start a hidden renderer for its address bar.
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI",
     "--disable-background-timer-throttling",

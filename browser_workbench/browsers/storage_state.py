@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
-from ..cdp import CdpError, Disconnected, Session
+from ..cdp import CdpError, Disconnected, Json, Session
 from ..protocol.base import Record
 from ..protocol.errors import UsageError
 from ..protocol.text import one_line
@@ -103,7 +103,7 @@ class StorageState(_Part):
     @classmethod
     async def capture(cls, browser: Browser, context_id: str, origins: Iterable[str]) -> Self:
         stored = []
-        async with _offline_tab(browser, context_id) as tab:
+        async with offline_tab(browser, context_id) as tab:
             cookies = await _read_cookies(tab)
             for origin in sorted(set(origins)):
                 await tab.send("Page.navigate", {"url": origin})
@@ -119,7 +119,7 @@ class StorageState(_Part):
         if not (self.cookies or filled):
             return
         try:
-            async with _offline_tab(browser, context_id) as tab:
+            async with offline_tab(browser, context_id) as tab:
                 await tab.send("Network.setCookies", {"cookies": [_for_chromium(c) for c in self.cookies]})
                 for each in filled:
                     await tab.send("Page.navigate", {"url": each.origin})
@@ -135,7 +135,16 @@ class StorageState(_Part):
 
 async def _read_cookies(session: Session) -> list[Cookie]:
     """Those of the tab's context. The Storage domain would give the default context's, whichever tab asks."""
-    found = (await session.send("Network.getAllCookies"))["cookies"]
+    return _parsed((await session.send("Network.getAllCookies"))["cookies"])
+
+
+async def cookies_of(browser: Browser, context_id: str) -> StorageState:
+    """Of a context that we made. It takes no tab."""
+    found = await browser.root.send("Storage.getCookies", {"browserContextId": context_id})
+    return StorageState(cookies=tuple(_parsed(found["cookies"])))
+
+
+def _parsed(found: list[Json]) -> list[Cookie]:
     return [
         Cookie.model_validate(each | {"partitionKey": (each.get("partitionKey") or {}).get("topLevelSite")})
         for each in found
@@ -162,14 +171,18 @@ def _for_chromium(cookie: Cookie) -> dict[str, object]:
 
 
 @asynccontextmanager
-async def _offline_tab(browser: Browser, context_id: str) -> AsyncIterator[Session]:
-    """Every address gives it an empty page, so an origin's storage is reached without a request."""
+async def offline_tab(browser: Browser, context_id: str) -> AsyncIterator[Session]:
     async with browser.helper_tab(context_id) as tab:
-        tab.on(
-            "Fetch.requestPaused",
-            lambda e: tab.send("Fetch.fulfillRequest", {"requestId": e["requestId"]} | _SILENT_PAGE),
-        )
-        tab.send("Network.enable")
-        tab.send("Network.setBypassServiceWorker", {"bypass": True})
-        await tab.send("Fetch.enable")
+        await go_offline(tab)
         yield tab
+
+
+async def go_offline(tab: Session) -> None:
+    """Every address gives it an empty page, so an origin's storage is reached without a request."""
+    tab.on(
+        "Fetch.requestPaused",
+        lambda e: tab.send("Fetch.fulfillRequest", {"requestId": e["requestId"]} | _SILENT_PAGE),
+    )
+    tab.send("Network.enable")
+    tab.send("Network.setBypassServiceWorker", {"bypass": True})
+    await tab.send("Fetch.enable")

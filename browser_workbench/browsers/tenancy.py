@@ -9,6 +9,7 @@ from typing import Literal
 from ..cdp import CdpError, Disconnected, Json
 from ..protocol.background import logged
 from ..protocol.refusals import Refusal
+from .addresses import is_web, origin_of
 from .browser import PAGES_ONLY, VIEWPORT, Browser
 
 Owner = Literal["task", "user", "other"]
@@ -36,11 +37,14 @@ class Tenancy:
         """Told of each tab that one of the task's pages opens."""
         self.resting = False
         """What happens in the tabs meanwhile is a person's doing."""
+        self.origins: dict[str, None] = {}
+        """Those that its context's tabs have shown, the latest last."""
         self._root = browser.root
         self._held: set[str] = set()
         self._spare: str | None = None
         self._stop_listening = [
             self._root.on("Target.targetCreated", self._created),
+            self._root.on("Target.targetInfoChanged", self._moved),
             self._root.on("Target.targetDestroyed", lambda event: self._held.discard(event["targetId"])),
         ]
 
@@ -59,14 +63,15 @@ class Tenancy:
     def holds(self, target_id: str) -> bool:
         return target_id in self._held
 
-    async def open_ahead(self) -> None:
-        """Make the first tab while other things load."""
-        self._spare = await self.browser.create_tab(self.context_id)
+    async def open_ahead(self) -> str:
+        """Make the first tab before it is asked for."""
+        self._spare = self._spare or await self._new_tab()
+        return self._spare
 
     async def open_tab(self) -> str:
         """A blank tab, by its target id."""
         spare, self._spare = self._spare, None
-        target_id = spare or await self.browser.create_tab(self.context_id)
+        target_id = spare or await self._new_tab()
         self._held.add(target_id)
         return target_id
 
@@ -109,6 +114,15 @@ class Tenancy:
         self._stop()
         with logged("Closing a context", CdpError), suppress(Disconnected):
             await self._root.send("Target.disposeBrowserContext", {"browserContextId": self.context_id})
+
+    async def _new_tab(self) -> str:
+        return await self.browser.create_tab(self.context_id)
+
+    def _moved(self, event: Json) -> None:
+        target = event["targetInfo"]
+        if self.private and target.get("browserContextId") == self.context_id and is_web(target["url"]):
+            self.origins.pop(origin := origin_of(target["url"]), None)
+            self.origins[origin] = None
 
     def _stop(self) -> None:
         while self._stop_listening:

@@ -26,7 +26,7 @@ class HelperWork(AgentWork):
             if self._logins:
                 # Its first action will meet the fault, and can say so.
                 with logged("Signing a helper in", CdpError, Refusal):
-                    tenancy = (await run.context.driver()).tenancy
+                    tenancy = (await run.context.driver(leaving=True)).tenancy
                     await self._logins.load(tenancy.browser, tenancy.context_id)
         return await super().__call__(run)
 

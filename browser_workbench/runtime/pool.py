@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Hashable
+from contextlib import suppress
 
 from ..browsers.browser import Browser
 from ..browsers.choice import choose
@@ -20,6 +21,8 @@ from ..store.output import OutputFolder
 from ..store.rentals import Rentals
 from .session_pages import SessionPages
 
+KEPT = 2
+"""How many finished tasks keep their pages. However large those are, two take at most twice the memory of one."""
 _SWEEP_PATIENCE_S = 20
 
 
@@ -31,6 +34,7 @@ class BrowserPool:
         self.thrifty = False
         """Set it before many short tasks, so that managed browsers spend less on each."""
         self._sweeping: asyncio.Task[list[str]] | None = None
+        self._parking: set[asyncio.Task[None]] = set()
 
     def check(self, options: RunOptions) -> None:
         """Refuses a choice that cannot work, before anything starts."""
@@ -85,6 +89,12 @@ class BrowserPool:
         pages = self.sessions.get(session_id)
         return pages.watchable if pages else None
 
+    def park_oldest(self) -> None:
+        """In the background, so that no run's ending waits for it."""
+        if sum(pages.may_park for pages in self.sessions.values()) > KEPT:
+            self._parking.add(parking := in_background("Parking finished tasks", self._park_oldest()))
+            parking.add_done_callback(self._parking.discard)
+
     async def release(self, session_id: str, *, keep_page: bool = False) -> None:
         """Give back all that a session has: its context or tabs, and its cloud browser."""
         if pages := self.sessions.get(session_id):
@@ -109,6 +119,8 @@ class BrowserPool:
         if self._sweeping:
             await asyncio.wait([self._sweeping], timeout=_SWEEP_PATIENCE_S)
             self._sweeping.cancel()
+        if self._parking:
+            await asyncio.wait(self._parking)
         leaving = [self.release(session_id, keep_page=True) for session_id in self.sessions]
         await gather_logged("Releasing a session's pages", leaving)
         closing = map(self.close_source, list(self.sources.values()))
@@ -126,6 +138,18 @@ class BrowserPool:
         except BaseException:
             self.sources[source] = source
             raise
+
+    async def _park_oldest(self) -> None:
+        """Helpers go first. A batch's rows are about to be released, and push out no other task."""
+        tasks, helpers = list[SessionPages](), list[SessionPages]()
+        for pages in sorted((p for p in self.sessions.values() if p.may_park), key=lambda p: p.rested_at):
+            with suppress(UsageError):  # it has just been deleted
+                session = await self.store.sessions.find(pages.journal.session_id)
+                if session.kind == "helper":
+                    helpers.append(pages)
+                elif session.parent_id is None:
+                    tasks.append(pages)
+        await gather_logged("Parking a finished task", (pages.park() for pages in [*helpers, *tasks][:-KEPT]))
 
     async def _vacate_profile(self, wanted: Source) -> None:
         """Our own idle browser gives way when its profile is wanted with a window, or with other settings."""

@@ -1,6 +1,7 @@
 """One session's way to its browser: connecting, coming back to the same tab, and letting go."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from ..browsers.addresses import is_web
 from ..browsers.browser import Browser
 from ..browsers.faults import BrowserFault
 from ..browsers.leased import LeasedTenancy
+from ..browsers.managed import ManagedBrowser
 from ..browsers.source import Source
 from ..browsers.storage_state import StorageState
 from ..browsers.tenancy import Tenancy
@@ -23,7 +25,9 @@ from ..protocol.refusals import Refusal
 from ..store.leases import Leases
 from ..store.output import OutputFolder
 from .ahead import Ahead
+from .closing import close_pages
 from .idleness import Idleness
+from .parking import Parked, ParkedPage
 from .trail import Trail
 
 if TYPE_CHECKING:
@@ -57,6 +61,11 @@ class SessionPages:
         self._must_wake = False
         self._choice_changed = False
         self._expired = False
+        self.rested_at = 0.0
+        self._rested_on: dict[str, str] = {}
+        self._parked: Parked | None = None
+        self._parked_page = ParkedPage()
+        self._parking = asyncio.Lock()
 
     @property
     def connected(self) -> PageDriver | None:
@@ -130,19 +139,43 @@ class SessionPages:
         return said
 
     async def rest(self) -> None:
-        """The run has ended. The tabs stay."""
+        """The run has ended. The tabs stay, until newer tasks have ended too."""
         self.running, self.idleness.is_busy, self.under_rules = False, lambda: False, None
         self.idleness.touch()
         await self._drop_ahead()
         if driver := self._driver:
             driver.rest()
+            self.rested_at, self._rested_on = time.monotonic(), _addresses(driver)
+            self.pool.park_oldest()
             if isinstance(driver.tenancy, LeasedTenancy):
                 await driver.tenancy.rest()
 
+    @property
+    def may_park(self) -> bool:
+        """Its pages are in a Chromium that we started, and neither a run nor a person is using them."""
+        driver = self.connected
+        if not driver or self.running or self.handed_over or self.downloads.in_flight:
+            return False
+        browser = driver.tenancy.browser
+        return isinstance(browser, ManagedBrowser) and (
+            browser.headless or _addresses(driver) == self._rested_on
+        )
+
+    async def park(self) -> None:
+        """Close its pages, and keep what a follow-up needs."""
+        async with self.turn, self._parking:
+            if self.may_park and (driver := self._driver):
+                rested_at, parked = self.rested_at, await Parked.of(driver, self._parked_page)
+                if self.may_park and self.rested_at == rested_at:  # no follow-up came meanwhile
+                    self._parked, self._parked_page = parked, parked.page
+                    await self._drop_driver(keep_page=False)
+
     async def close(self, *, keep_page: bool = False) -> None:
         self.idleness.stop_watching()
-        await self._drop_ahead()
-        await self._drop_driver(keep_page=keep_page)
+        async with self._parking:
+            await self._drop_ahead()
+            await self._drop_driver(keep_page=keep_page)
+            self._parked = None
         if source := self.source:
             was_started = source.current is not None
             if await self.pool.let_go(source, self.journal.session_id) and was_started:
@@ -160,7 +193,9 @@ class SessionPages:
         else:
             tenancy = await Tenancy.begin(browser)
         try:
-            if state := state or (
+            if self._parked:
+                await self._parked.restore(tenancy, lambda: not (self._driver and self._driver.left_at))
+            elif state := state or (
                 StorageState.read(options.storage_state) if options.storage_state else None
             ):
                 await state.load(browser, tenancy.context_id)
@@ -178,8 +213,7 @@ class SessionPages:
         try:
             yield driver
         finally:
-            await driver.close()
-            await tenancy.end()
+            await close_pages(driver)
 
     async def move_into(self, tenancy: Tenancy, url: str) -> PageDriver:
         """Go on in a new place. The page is reopened by the first action, under that run's rules."""
@@ -223,6 +257,9 @@ class SessionPages:
                 raise Refusal(fault.state, f"{fault} Tell the user if that is theirs to do.") from fault
             raise
         self._must_wake = self.handed_over = False
+        if parked := self._parked:
+            self._parked = None
+            return await self.move_into(tenancy, parked.page.url)
         shown = await tenancy.retake(interrupted=bool(lost)) if isinstance(tenancy, LeasedTenancy) else None
         if shown:
             driver = await self._settle_in(tenancy)
@@ -255,7 +292,8 @@ class SessionPages:
         await self.trail.connected(browser, again=epoch > 0)
         if not tenancy.private:
             self.idleness.stop_watching()
-            self.idleness.watch()
+            if not isinstance(browser, ManagedBrowser):  # whose pages are parked instead
+                self.idleness.watch()
             self._listening = in_background("Watching the connection", self._tell_of_loss(browser))
         return self._driver
 
@@ -302,5 +340,10 @@ class SessionPages:
         if self._listening:
             self._listening.cancel()
         if driver:
-            await driver.close()
-            await driver.tenancy.end(keep_page=keep_page)
+            # In a Chromium that we started, a page that is left open would run on with no one to see it.
+            is_wanted = self.handed_over or not isinstance(driver.tenancy.browser, ManagedBrowser)
+            await close_pages(driver, keep_page=keep_page and is_wanted)
+
+
+def _addresses(driver: PageDriver) -> dict[str, str]:
+    return {target_id: tab.main.url for target_id, tab in driver.tabs.items()}
