@@ -41,11 +41,12 @@ class Tenancy:
         """Those that its context's tabs have shown, the latest last."""
         self._root = browser.root
         self._held: set[str] = set()
+        self._closed: set[str] = set()
         self._spare: str | None = None
         self._stop_listening = [
             self._root.on("Target.targetCreated", self._created),
             self._root.on("Target.targetInfoChanged", self._moved),
-            self._root.on("Target.targetDestroyed", lambda event: self._held.discard(event["targetId"])),
+            self._root.on("Target.targetDestroyed", self._destroyed),
         ]
 
     @staticmethod
@@ -62,6 +63,10 @@ class Tenancy:
 
     def holds(self, target_id: str) -> bool:
         return target_id in self._held
+
+    def has_held(self, target_id: str) -> bool:
+        """Also true of a tab that closed while it was the task's."""
+        return target_id in self._held or target_id in self._closed
 
     async def open_ahead(self) -> str:
         """Make the first tab before it is asked for."""
@@ -117,6 +122,11 @@ class Tenancy:
 
     async def _new_tab(self) -> str:
         return await self.browser.create_tab(self.context_id)
+
+    def _destroyed(self, event: Json) -> None:
+        if (target_id := event["targetId"]) in self._held:
+            self._held.remove(target_id)
+            self._closed.add(target_id)
 
     def _moved(self, event: Json) -> None:
         target = event["targetInfo"]

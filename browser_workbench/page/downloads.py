@@ -131,7 +131,8 @@ class Downloads:
 
     def _began(self, event: Json) -> None:
         is_the_users = self._tenancy.resting and not self._browser.is_ours
-        if not is_the_users and self._is_ours(event["frameId"]):
+        # A new tab that only starts a download may have closed by now.
+        if not is_the_users and (self._is_ours(event["frameId"]) or self._tenancy.has_held(event["frameId"])):
             expected = (each for each in self.known.untold if each.in_flight and not each.guid)
             download = next(expected, None) or self._add()
             download.guid, download.name = event["guid"], event["suggestedFilename"]

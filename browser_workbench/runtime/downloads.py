@@ -17,6 +17,8 @@ from .session_pages import SessionPages
 
 STALL_S = 60.0
 """Once its work is over, a run waits this long for a download's next byte."""
+_ANNOUNCING_S = 1.0
+"""The browser announces a download a little after the request for it has ended."""
 _TICK_S = 0.05
 _MOST_NAMED = 10
 _SELF_DRIVEN = (*AGENT_KINDS, "row", "routine", "case")
@@ -47,9 +49,12 @@ class RunDownloads:
         left = await seconds_left(self._journal, options) if await self._is_self_driven() else None
         deadline = started + (options.max_minutes * 60 if left is None else left)
         told: set[Download] = set()
-        while not self.hurried and (
-            self._in_flight or (self._has_blank_popup and time.monotonic() < min(started + STALL_S, deadline))
-        ):
+        expecting_until = 0.0
+        while not self.hurried:
+            if self._has_blank_popup:
+                expecting_until = min(time.monotonic() + _ANNOUNCING_S, started + STALL_S, deadline)
+            if not self._in_flight and time.monotonic() > expecting_until:
+                break
             if await is_steered():
                 return False
             for download in self._in_flight:

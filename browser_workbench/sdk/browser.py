@@ -58,7 +58,9 @@ class Browser(PageActions):
                 if self._session:
                     await self._session.close()
             finally:
-                await uninterrupted(self._shut())
+                failure = await uninterrupted(self._shut())
+        if failure:
+            raise WorkbenchError(failure)
 
     async def _act(self, tool: str, /, **arguments: Any) -> PageReply:
         given = {name: value for name, value in arguments.items() if value is not None}
@@ -90,15 +92,16 @@ class Browser(PageActions):
         )
         return self._session
 
-    async def _shut(self) -> None:
+    async def _shut(self) -> str | None:
+        """Returns what the session failed with."""
         session, self._session = self._session, None
         try:
-            if session:
-                session.run.hurry()
-                await session.close()
-                summary = await summary_of(session.run)
-                self.files = tuple(map(Path, summary.files))
-                if summary.error:
-                    raise WorkbenchError(summary.error)
+            if session is None:
+                return None
+            session.run.hurry()
+            await session.close()
+            summary = await summary_of(session.run)
+            self.files = tuple(map(Path, summary.files))
+            return summary.error
         finally:
             await self._host.close()

@@ -14,7 +14,8 @@ Output = TypeVar("Output")
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _NODE = re.compile(
-    rf"^[ +~]*(?:- )?(?P<role>[\w-]+)(?: (?P<name>{_STRING}))?(?: \[[^\]\n]*\])*? \[ref=(?P<ref>\w+)\](?:: (?P<text>.*))?$",
+    rf"^[ +~]*(?:- )?(?P<role>[\w-]+)(?: (?P<name>{_STRING}))?(?: \[[^\]\n]*\])*? \[ref=(?P<ref>\w+)\]"
+    r"(?: \[[^\n]*?\])*?(?:: (?P<text>.*))?$",
     re.MULTILINE,
 )
 

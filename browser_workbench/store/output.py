@@ -48,9 +48,9 @@ class OutputFolder:
         whole, chosen = (root / f"{day}-{_words(text)}-{session.id[:6]}" for text in (session.task, guarded))
         return cls(whole if whole.is_dir() else chosen)
 
-    def reserve(self, suggested: str, *, told_apart_by: str = "") -> Path:
+    def reserve(self, suggested: str) -> Path:
         """Create an empty file under the first free name like `suggested`."""
-        for path in self.names(suggested, told_apart_by=told_apart_by):
+        for path in self.names(suggested):
             with suppress(FileExistsError):
                 path.touch(exist_ok=False)
                 break

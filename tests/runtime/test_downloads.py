@@ -188,14 +188,14 @@ def is_waiting(cli):
 
 
 def test_closing_a_held_session_waits(files, cli):
-    assert cli("session", "create").returncode == 0
+    held = ("--session-id", json.loads(cli("session", "create").stdout)["session"]["session_id"])
     try:
-        page = json.loads(cli("action", "navigate", "--url", files.url).stdout)["result"]["text"]
-        cli("action", "click", "--ref", ref_in(page, "Export"))
-        closing = cli.start("session", "close")
+        page = json.loads(cli("action", "navigate", *held, "--url", files.url).stdout)["result"]["text"]
+        cli("action", "click", *held, "--ref", ref_in(page, "Export"))
+        closing = cli.start("session", "close", *held)
         eventually(lambda: is_waiting(cli))
         files.finish.set()
-        (path,) = json.loads(closing.communicate()[0])["session"]["files"]
+        (path,) = json.loads(closing.stdout.read())["session"]["files"]
         assert Path(path).read_bytes() == 2 * HALF
     finally:
         files.finish.set()
