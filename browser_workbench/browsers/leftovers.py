@@ -8,6 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from .snaps import shared_folders
+
 _PREFIX = "browser-workbench-chromium-"
 
 log = logging.getLogger(__name__)
@@ -16,8 +18,10 @@ log = logging.getLogger(__name__)
 class Scratch:
     """In use for as long as its lock is held, which the system drops when our process dies."""
 
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    def __init__(self, parent: Path | None = None) -> None:
+        if parent:
+            parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
         self._lock = FileLock(self.path / "owner.lock", thread_local=False)
         self._lock.acquire()
         (self.path / "owned").touch()
@@ -30,7 +34,8 @@ class Scratch:
 
 def abandoned_scratches() -> list[Path]:
     found = []
-    for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/owned"):
+    parents = (Path(tempfile.gettempdir()), *shared_folders())
+    for mark in (mark for parent in parents for mark in parent.glob(f"{_PREFIX}*/owned")):
         with suppress(Timeout, OSError), FileLock(mark.with_name("owner.lock"), timeout=0):
             if not mark.parent.is_symlink():
                 found.append(mark.parent)

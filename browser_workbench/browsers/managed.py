@@ -6,17 +6,21 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from ..cdp import CdpError, Connection, Json, Session
 from ..protocol.background import logged
-from ..protocol.errors import UsageError
+from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.options.browser import BrowserOptions
+from ..protocol.refusals import Refusal
 from ..protocol.text import one_line
-from . import launchers, proxy
+from . import launchers, proxy, snaps, transfer
 from .addresses import endpoint_of, is_web, origin_of
 from .browser import PAGES_ONLY, Browser
+from .faults import ProfileInUse
 from .leftovers import Scratch
 from .profiles import occupying
 from .source import Source
@@ -75,6 +79,9 @@ class ManagedBrowser(Browser):
         self.downloads = launcher.scratch / "downloads"
         """Where it leaves our downloads until they move to an output folder."""
         self.shares_profile = False
+        self.is_snap = False
+        self.is_sealed = False
+        """It shares no folder with us, as in a container, so files cross over the connection."""
         self.proxy: str | None = None
         self._launcher, self._held = launcher, held
         if launcher.address:
@@ -91,13 +98,88 @@ class ManagedBrowser(Browser):
         profile: Path | None = None,
         thrifty: bool = False,
     ) -> "ManagedBrowser":
+        """Its folders go where it can reach them. A wrapper may hide that it is a snap, until it has started."""
+        start = partial(cls._start, executable, headless=headless, flags=flags, thrifty=thrifty)
+        if snap := snaps.snap_of(executable):
+            return await start(profile=profile, shared=snaps.shared_folder(snap))
+        if sys.platform != "linux":
+            return await start(profile=profile)
+        try:
+            browser = await start(profile=profile)
+        except ProfileInUse:
+            raise
+        except UsageError:
+            if not profile or await cls._sees_our_folders(executable, None):
+                raise
+        else:
+            if await browser._sees_its_folders():
+                return browser
+            await browser.close()
+        shared = snaps.shared_folder("chromium")
+        if await cls._sees_our_folders(executable, shared):
+            return await start(profile=profile, shared=shared)
+        if profile:
+            raise UsageError(
+                f"{executable} runs in a sandbox that hides both {profile} and {shared} from it, so it cannot keep "
+                "a profile. Let it reach one of them, or choose another with --chromium."
+            )
+        browser = await start(profile=None)
+        browser.is_sealed = True
+        return browser
+
+    @classmethod
+    async def _sees_our_folders(cls, executable: str, shared: Path | None) -> bool:
+        browser = await cls._start(executable, headless=True, profile=None, shared=shared)
+        try:
+            return await browser._sees_its_folders()
+        finally:
+            await browser.close()
+
+    async def _sees_its_folders(self) -> bool:
+        """By now nearly every Chromium has linked from its data folder to its temporary one."""
+        scratch, data = self._launcher.scratch, self._launcher.data_folder
+        if (data / "SingletonSocket").exists():
+            return True
+        markers = [scratch / "marker", data / "marker"]
+        try:
+            for marker in markers:
+                marker.write_text("seen")
+                if (await transfer.fetch(self, str(marker), scratch)).read_text() != "seen":
+                    return False
+        except WorkbenchError:
+            return False
+        except BaseException:
+            await self.close()
+            raise
+        finally:
+            markers[1].unlink(missing_ok=True)
+        return True
+
+    @classmethod
+    async def _start(
+        cls,
+        executable: str,
+        *,
+        headless: bool,
+        profile: Path | None,
+        flags: tuple[str, ...] = (),
+        thrifty: bool = False,
+        shared: Path | None = None,
+    ) -> "ManagedBrowser":
         with ExitStack() as held, tempfile.TemporaryFile() as errors:
-            if profile:
-                held.enter_context(occupying(profile))
-                # Many logins are session cookies, which Chromium keeps only for a session that it restores.
-                flags += ("--restore-last-session",)
-                shutil.rmtree(profile / "Default/Sessions", ignore_errors=True)
-            scratch = Scratch()
+            try:
+                if profile:
+                    held.enter_context(occupying(profile))
+                    # Many logins are session cookies, which Chromium keeps only for a session that it restores.
+                    flags += ("--restore-last-session",)
+                    shutil.rmtree(profile / "Default/Sessions", ignore_errors=True)
+                    (profile / "SingletonSocket").unlink(missing_ok=True)  # one that a killed browser left
+                    profile = snaps.share_profile(profile, shared) if shared else profile
+                scratch = Scratch(shared)
+            except OSError as error:
+                raise UsageError(
+                    f"Cannot prepare a folder for {executable}: {error}. Check the disk and its permissions."
+                ) from error
             held.callback(scratch.remove)
             launcher = launchers.LAUNCHER(scratch.path, profile or scratch.path / "profile")
             _turn_off_preloading(launcher.data_folder)
@@ -131,11 +213,13 @@ class ManagedBrowser(Browser):
                     if "$DISPLAY" in output
                     else f"{executable} did not start. It said: {said}. Check that it runs."
                 ) from error
-            return cls(connection, launcher, held.pop_all(), headless=headless)
+            browser = cls(connection, launcher, held.pop_all(), headless=headless)
+            browser.is_snap = shared is not None
+            return browser
 
-    async def open_profile(self) -> None:
+    async def open_profile(self, name: str) -> None:
         folder = self._launcher.data_folder
-        self.label += f", profile {folder.name}"
+        self.label += f", profile {name}"
         with suppress(OSError):
             self.origins = set((folder / _VISITED).read_text(encoding="utf-8", errors="replace").split())
         # Without a tab that stays, each first window would bring back the tabs of the one before.
@@ -162,7 +246,27 @@ class ManagedBrowser(Browser):
             await proxy.sign_in(self, context_id, self.proxy)
 
     async def downloaded_file(self, progress: Json, name: str) -> Path:
-        return self.downloads / Path(progress["guid"]).name
+        path = self.downloads / Path(progress["guid"]).name
+        return await transfer.fetch(self, str(path), self._launcher.scratch) if self.is_sealed else path
+
+    async def reachable(self, paths: Sequence[str]) -> list[str]:
+        if self.is_sealed:
+            return await transfer.send(self, paths, is_windows=False)
+        return [
+            await asyncio.to_thread(self._share, path)
+            if self.is_snap and not snaps.can_read(Path(path))
+            else path
+            for path in paths
+        ]
+
+    def _share(self, path: str) -> str:
+        """The copy lasts as long as the browser, which reads it only when the form is sent."""
+        try:
+            return shutil.copy2(path, tempfile.mkdtemp(dir=self._launcher.scratch))
+        except OSError as error:
+            raise Refusal(
+                "upload_failed", f"the file could not be copied for the browser ({error}). Tell the user."
+            ) from error
 
     async def close(self) -> None:
         if self.shares_profile:
@@ -231,7 +335,7 @@ class ManagedSource(Source):
             browser.speak(options.locale)
         try:
             if self.profile:
-                await browser.open_profile()
+                await browser.open_profile(self.profile.name)
         except BaseException:
             await browser.close()
             raise

@@ -75,6 +75,8 @@ def occupying(folder: Path) -> Iterator[None]:
             "Wait for that to end, or choose another --profile."
         ) from None
     try:
+        if folder.is_symlink() and not folder.exists():  # the snap that held it has been removed
+            folder.unlink()
         folder.mkdir(mode=0o700, exist_ok=True)
         yield
     finally:
@@ -99,7 +101,7 @@ class ManagedProfiles:
         return folder
 
     async def list(self) -> list[Profile]:
-        folders = sorted(path for path in self._folder.glob("*") if path.is_dir())
+        folders = sorted(path for path in self._folder.glob("*") if path.is_dir() and path.name[0] != ".")
         return [Profile(folder.name, folder.name, _is_occupied(folder)) for folder in folders]
 
     async def create(self, name: str) -> Profile:
@@ -110,7 +112,8 @@ class ManagedProfiles:
 
     async def delete(self, name: str) -> None:
         with occupying(folder := self.existing(name)):
-            shutil.rmtree(folder)
+            shutil.rmtree(folder.resolve())  # a snap's profile is elsewhere
+            folder.unlink(missing_ok=True)
 
 
 class LocalProfiles:

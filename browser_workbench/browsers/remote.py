@@ -1,7 +1,9 @@
 """A browser that was already running, reached over a WebSocket."""
 
 import asyncio
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -12,7 +14,7 @@ from ..cdp.transports import WebSocketTransport
 from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 from ..protocol.text import one_line
-from . import transfer
+from . import snaps, transfer
 from .addresses import endpoint_of, origin_of
 from .browser import Browser
 from .faults import BrowserFault
@@ -60,9 +62,7 @@ class AttachedBrowser(Browser):
         if host not in _LOOPBACK:
             return False
         try:
-            processes = (await self.root.send("SystemInfo.getProcessInfo"))["processInfo"]
-            (pid,) = (each["id"] for each in processes if each["type"] == "browser")
-            sockets = psutil.Process(pid).net_connections("tcp")
+            sockets = psutil.Process(await self._process_id()).net_connections("tcp")
         except (CdpError, ValueError, psutil.Error):
             return False
         return any(each.status == psutil.CONN_LISTEN and each.laddr.port == port for each in sockets)
@@ -70,12 +70,12 @@ class AttachedBrowser(Browser):
     async def downloaded_file(self, progress: Json, name: str) -> Path:
         if not (path := progress.get("filePath")):
             raise WorkbenchError("this browser does not say where it saves; look in its downloads folder")
-        if await self.shares_our_disk():
+        if await self._shares_files([path]):
             return Path(path)
         return await transfer.fetch(self, path, self.scratch.path)
 
     async def reachable(self, paths: Sequence[str]) -> list[str]:
-        if await self.shares_our_disk():
+        if await self._shares_files(paths):
             return list(paths)
         return await transfer.send(self, paths, is_windows=self.is_windows)
 
@@ -84,6 +84,27 @@ class AttachedBrowser(Browser):
         await super().close()
         if "scratch" in vars(self):
             self.scratch.remove()
+
+    async def _shares_files(self, paths: Sequence[str]) -> bool:
+        """A browser on this machine may still see other files than we do, as a snap or a Flatpak does."""
+        if not await self.shares_our_disk():
+            return False
+        if sys.platform != "linux":
+            return True
+        process = Path("/proc", str(await self._process_id()))
+        with suppress(OSError):
+            if (process / "ns/mnt").readlink() == Path("/proc/self/ns/mnt").readlink():
+                return True
+        try:
+            files = [Path(path).resolve() for path in paths]
+            return all(snaps.can_read(file) and file.samefile(f"{process}/root{file}") for file in files)
+        except OSError:
+            return False
+
+    async def _process_id(self) -> int:
+        processes = (await self.root.send("SystemInfo.getProcessInfo"))["processInfo"]
+        (pid,) = (each["id"] for each in processes if each["type"] == "browser")
+        return int(pid)
 
     async def _watch_for_silence(self) -> None:
         """A socket can die without closing. Then every later call would wait out its own deadline."""
