@@ -39,13 +39,15 @@ async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
     turned = any(
         each.status == 200 and "ABORTED" in each.error for each in tab.traffic.since(since, "Document")
     )
-    promised, tab.download_promised = tab.download_promised, False
+    promised, tab.download_promised, documents = tab.download_promised, False, tab.main.documents
     if promised or turned:
         with suppress(Refusal, DialogOpened, CdpError):
             await tab.until(
                 lambda: page.downloads.has_new or page.fenced_at > since,
                 _DOWNLOAD_PATIENCE_S if promised else _PROMISE_PATIENCE_S,
             )
+    if promised and not (page.downloads.has_new or page.fenced_at > since or tab.main.documents != documents):
+        page.downloads.expect()
 
 
 def closed_notice(page: PageDriver) -> str:

@@ -18,7 +18,6 @@ from .finding import Finder, Unmet
 from .steps import Locator, Step
 from .templates import Values, filled, filled_url, pattern, secrets_in
 
-_DOWNLOAD_S = 300.0
 _UNTOUCHED = ("stale_ref", "covered", "disabled", "not_visible")
 """Refusals that may pass as the page goes on loading."""
 _RETRIED = ("click", "check", "uncheck", "hover", "read")
@@ -216,7 +215,7 @@ class Actor:
         if len(self.files) == had and "is still coming" in reply:
             await self._await(
                 lambda told: has_news(told) and "is still coming" not in told,
-                _DOWNLOAD_S,
+                self.finder.context.options.max_minutes * 60,  # one that stalls fails by itself
                 "the download did not finish.",
             )
         if len(self.files) == had:

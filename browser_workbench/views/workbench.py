@@ -60,7 +60,7 @@ from .blocks import (
     Thought,
 )
 from .plain import plain_line
-from .wording import step_words, why_refused
+from .wording import failure_words, step_words, why_refused
 
 B = TypeVar("B", bound=Block)
 STANDING = (SessionStarted, ModelConfig, BrowserConnected, BrowserState, BrowserLiveUrl, PlanUpdated)
@@ -266,7 +266,8 @@ class SessionState:
         elif isinstance(news, ToolFinished):
             step.status, step.words = "done", news.summary or f"Used {news.name.replace('_', ' ')}"
         else:
-            step.status, step.words, step.detail = "failed", step.failure, why_refused(news.code, news.text)
+            step.status, step.words = "failed", failure_words(step.failure, news.code)
+            step.detail = why_refused(news.code, news.text)
             group = group or self._grouped(step)
         if step.status != "running":
             del self._running[news.call_id]

@@ -20,6 +20,7 @@ from ...protocol.hosts import host_of
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.text import one_line
+from ...store.whole_files import write_whole
 from ..compacting import compact, only_fields
 from ..consent import check_watched
 from ..tool import AnyTool, Tool, ToolContext
@@ -103,8 +104,8 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
     files = []
     if not is_whole:
         stem = PurePosixPath(urlsplit(fetched.url).path).stem or "answer"
-        files.append(context.output.reserve(stem + (mimetypes.guess_extension(fetched.media_type) or ".bin")))
-        files[0].write_bytes(fetched.content)
+        name = stem + (mimetypes.guess_extension(fetched.media_type) or ".bin")
+        files.append(await asyncio.to_thread(write_whole, context.output, name, fetched.content))
         head.append(
             f"note: not all is shown; the whole answer ({len(fetched.content):,} bytes) is in {files[0]}"
         )

@@ -6,7 +6,6 @@ import inspect
 import io
 import json
 import re
-import shutil
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -25,6 +24,7 @@ from ...protocol.redaction import redacted
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.text import one_line, shortened
+from ...store.whole_files import copy_whole, write_whole
 from ..dispatcher import Outcome
 from ..tool import Tool, ToolContext
 from . import raw
@@ -169,10 +169,7 @@ class Helpers:
 
     async def copy_artifact(self, path: str) -> str:
         source = await self._context.guard.check_path(self._local(path))
-        source.stat()  # before a name is reserved for it
-        return str(
-            await asyncio.to_thread(shutil.copyfile, source, self._context.output.reserve(source.name))
-        )
+        return str(await copy_whole(self._context.output, source.name, source))
 
     async def audit_artifact(self, path: str) -> Json:
         source = await self._context.guard.check_path(self._local(path))
@@ -195,9 +192,7 @@ class Helpers:
         return self._context.output.path / expanded(written)
 
     def _save(self, name: str, image: Image) -> str:
-        path = self._context.output.reserve(f"{Path(name).stem}.jpg")
-        path.write_bytes(image.data)
-        return str(path)
+        return str(write_whole(self._context.output, f"{Path(name).stem}.jpg", image.data))
 
     async def _matches(self, selector: str) -> list[str]:
         return list(await self._world_call("refsMatching", selector))

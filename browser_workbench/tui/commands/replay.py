@@ -16,7 +16,7 @@ from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...protocol.text import one_line
 from ...views.requests import call_text, sections
-from ...views.wording import step_words
+from ...views.wording import failure_words, step_words
 from ..app import Workbench
 from ..look import MUTED, literal
 from ..page import PageView
@@ -84,6 +84,7 @@ class Replay(Surface[None]):
         self._page.say(Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED))
 
         doing, failure = step_words(call.name, call.arguments, ())
+        failure = failure_words(failure, answer.code) if isinstance(answer, ToolFailed) else failure
         words = answer.summary or doing if isinstance(answer, ToolFinished) else failure
         filled = round(_TRACK * (self._at + 1) / len(self._calls))
         self._headline.update(
