@@ -6,7 +6,9 @@ from tests.support.site import Answer
 from tests.support.waiting import until
 
 
-async def test_the_dialog_is_told_to_the_user_and_the_file_is_not_passed_over(start, chromium, screen, site, tmp_path):
+async def test_the_dialog_is_told_to_the_user_and_the_file_is_not_passed_over(
+    start, chromium, screen, site, tmp_path
+):
     site.routes["/file"] = Answer("sums", headers={"Content-Disposition": "attachment; filename=May.csv"})
     with RunningChromium(chromium, tmp_path / "theirs", screen=screen, asks_where=True) as theirs:
         task = await start(cdp=theirs.http)

@@ -55,7 +55,14 @@ class RunningChromium:
         for name in profiles:
             (folder / name).mkdir(parents=True, exist_ok=True)
             (folder / name / "Preferences").write_text(
-                json.dumps({"download": {"default_directory": str(self.downloads), "prompt_for_download": asks_where}})
+                json.dumps(
+                    {
+                        "download": {
+                            "default_directory": str(self.downloads),
+                            "prompt_for_download": asks_where,
+                        }
+                    }
+                )
             )
         if not (folder / "Local State").exists():
             (folder / "Local State").write_text(json.dumps({"internal_only_uis_enabled": True}))
