@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from ..cdp import CdpError, Session
-from ..protocol.background import logged
+from ..cdp import CdpError, Json, Session
+from ..protocol.background import gather_logged, logged
 from .browser import Browser, evaluate
 from .storage_state import go_offline, offline_tab
 
@@ -16,6 +16,25 @@ _TIMEOUT_S = 10
 @cache
 def _script() -> str:
     return Path(__file__).with_suffix(".js").read_text(encoding="utf-8").rstrip().removesuffix(";")
+
+
+async def read_cookies(browser: Browser, context_id: str) -> list[Json]:
+    """In Chromium's own form, as a storage state has no place for some of their attributes."""
+    return list((await browser.root.send("Storage.getCookies", {"browserContextId": context_id}))["cookies"])
+
+
+async def write_cookies(browser: Browser, context_id: str, cookies: Iterable[Json]) -> None:
+    """Each by itself, so that one which Chromium refuses takes no other with it."""
+    calls = []
+    for cookie in map(dict, cookies):
+        if cookie["session"]:
+            del cookie["expires"]
+        if cookie["secure"]:  # a page on loopback may set one over HTTP, and we may not
+            cookie["sourceScheme"] = "Secure"
+        calls.append(
+            browser.root.send("Storage.setCookies", {"browserContextId": context_id, "cookies": [cookie]})
+        )
+    await gather_logged("Restoring a cookie", calls)
 
 
 async def read_storage(browser: Browser, context_id: str, origins: Iterable[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
-from ..cdp import CdpError, Disconnected, Json, Session
+from ..cdp import CdpError, Disconnected, Session
 from ..protocol.base import Record
 from ..protocol.errors import UsageError
 from ..protocol.text import one_line
@@ -135,16 +135,7 @@ class StorageState(_Part):
 
 async def _read_cookies(session: Session) -> list[Cookie]:
     """Those of the tab's context. The Storage domain would give the default context's, whichever tab asks."""
-    return _parsed((await session.send("Network.getAllCookies"))["cookies"])
-
-
-async def cookies_of(browser: Browser, context_id: str) -> StorageState:
-    """Of a context that we made. It takes no tab."""
-    found = await browser.root.send("Storage.getCookies", {"browserContextId": context_id})
-    return StorageState(cookies=tuple(_parsed(found["cookies"])))
-
-
-def _parsed(found: list[Json]) -> list[Cookie]:
+    found = (await session.send("Network.getAllCookies"))["cookies"]
     return [
         Cookie.model_validate(each | {"partitionKey": (each.get("partitionKey") or {}).get("topLevelSite")})
         for each in found

@@ -21,7 +21,8 @@ _ANNOUNCING_S = 1.0
 """The browser announces a download a little after the request for it has ended."""
 _TICK_S = 0.05
 _MOST_NAMED = 10
-_SELF_DRIVEN = (*AGENT_KINDS, "row", "routine", "case")
+_MODEL_DRIVEN = (*AGENT_KINDS, "row")
+_SELF_DRIVEN = (*_MODEL_DRIVEN, "routine", "case")
 """The kinds of session in which no outside client reads the replies."""
 
 
@@ -45,9 +46,11 @@ class RunDownloads:
         if self.hurried or not (self._in_flight or self._has_blank_popup):
             return True
         options, started = self._context.options, time.monotonic()
-        # A client's session may be hours old, and it is the wait that its limit bounds.
-        left = await seconds_left(self._journal, options) if await self._is_self_driven() else None
-        deadline = started + (options.max_minutes * 60 if left is None else left)
+        # The limit does not end a replay or a client's session, so there it bounds the wait alone.
+        is_timed = await self._kind() in _MODEL_DRIVEN
+        deadline = started + (
+            await seconds_left(self._journal, options) if is_timed else options.max_minutes * 60
+        )
         told: set[Download] = set()
         expecting_until = 0.0
         while not self.hurried:
@@ -105,8 +108,8 @@ class RunDownloads:
             for tab in driver.tabs.values()
         )
 
-    async def _is_self_driven(self) -> bool:
-        return (await self._context.store.sessions.find(self._journal.session_id)).kind in _SELF_DRIVEN
+    async def _kind(self) -> str:
+        return (await self._context.store.sessions.find(self._journal.session_id)).kind
 
     async def _unread_losses(self) -> list[Download]:
         """Those that no second try made good, and of which neither a model nor a client has been told."""
@@ -120,7 +123,7 @@ class RunDownloads:
             )
         ]
         read_until = time.time()
-        if lost and await self._is_self_driven():
+        if lost and await self._kind() in _SELF_DRIVEN:
             events = self._context.store.events
             answers = await events.read(self._journal.session_id, types=(ModelMessage,), last=1)
             read_until = answers[0].ts_ms / 1000 if answers else 0

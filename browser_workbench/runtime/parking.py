@@ -9,8 +9,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..browsers.addresses import is_web, origin_of
-from ..browsers.site_storage import read_session_storage, read_storage, write_session_storage, write_storage
-from ..browsers.storage_state import StorageState, cookies_of
+from ..browsers.site_storage import (
+    read_cookies,
+    read_session_storage,
+    read_storage,
+    write_cookies,
+    write_session_storage,
+    write_storage,
+)
 from ..browsers.tenancy import Tenancy
 from ..cdp import CdpError, Json
 from ..page.driver import PageDriver
@@ -42,8 +48,8 @@ class ParkedPage:
 @dataclass(frozen=True, slots=True)
 class Parked:
     page: ParkedPage
-    cookies: StorageState | None = field(default=None, repr=False)
-    """None in a profile, which keeps its cookies and storage itself."""
+    cookies: list[Json] = field(default_factory=list, repr=False)
+    """Empty in a profile, which keeps its cookies and storage itself."""
     storage: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -60,13 +66,12 @@ class Parked:
             latest = list(origins)[-_MOST_ORIGINS:]
             parked = replace(parked, storage=await read_storage(tenancy.browser, tenancy.context_id, latest))
         # Last, as a live page may renew them.
-        return replace(parked, cookies=await cookies_of(tenancy.browser, tenancy.context_id))
+        return replace(parked, cookies=await read_cookies(tenancy.browser, tenancy.context_id))
 
     async def restore(self, tenancy: Tenancy, is_reopening: Callable[[], bool]) -> None:
         """Sends nothing. The first action opens the page, under its run's rules."""
         browser, page = tenancy.browser, self.page
-        if self.cookies:
-            await self.cookies.load(browser, tenancy.context_id)
+        await write_cookies(browser, tenancy.context_id, self.cookies)
         await write_storage(browser, tenancy.context_id, self.storage)
         tenancy.origins |= dict.fromkeys(self.storage)
         if page.session_storage:

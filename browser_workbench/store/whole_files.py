@@ -1,6 +1,7 @@
 """Putting a file in an output folder so that it has its name only once it is whole."""
 
 import asyncio
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ def write_whole(output: OutputFolder, name: str, data: bytes) -> Path:
 
 async def copy_whole(output: OutputFolder, name: str, source: Path, *, told_apart_by: str = "") -> Path:
     """It goes a piece at a time, so that it can be cancelled."""
+    if source.exists() and not source.is_file():  # a pipe or a device has no end
+        raise OSError(errno.EINVAL, "Not a regular file", str(source))
     with source.open("rb") as original, _draft(output) as (draft_name, file):
         while await asyncio.to_thread(lambda: file.write(original.read(_CHUNK))):
             pass

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from browser_workbench.browsers.site_storage import read_cookies
 from browser_workbench.runtime import pool
 from tests.support.site import Answer
 from tests.support.waiting import until
@@ -105,6 +106,31 @@ async def test_a_page_that_is_closed_sends_nothing(start, push_out, site, runtim
         await (await start(profile=profile))("navigate", url=f"{site.url}/echo?delay=200")
     await runtime.browsers.close()
     assert ("POST", "/beacon") not in asked(site) and ("GET", "/beacon") not in asked(site)
+
+
+async def test_cookies_of_every_kind_come_back_as_they_were(start, push_out, site):
+    async def cookies():
+        tenancy = task.pages.connected.tenancy
+        found = await read_cookies(tenancy.browser, tenancy.context_id)
+        return {
+            each["name"]: each | {"expires": round(each["expires"]), "sourceScheme": ""} for each in found
+        }
+
+    kinds = [
+        "nameless",
+        "a=1; Max-Age=999; SameSite=Strict",
+        "b=é; Path=/x",
+        "__Host-c=3; Secure; Path=/; Partitioned",
+    ]
+    task = await start()
+    await task(
+        "navigate", url=site.page(f"<script>for (const each of {kinds}) document.cookie = each</script>")
+    )
+    site.page("<h1>Later</h1>")
+    before = await cookies()
+    await push_out(task)
+    await task.go_on()
+    assert "Later" in await task("observe") and await cookies() == before and len(before) == len(kinds)
 
 
 async def test_a_page_with_a_dialog_is_parked_with_its_cookies(start, push_out, site):

@@ -144,12 +144,15 @@ async def test_a_loss_that_a_reply_told_fails_the_run_unless_a_model_read_it(
     assert ((await summary_of(run)).status, await states(run)) == (status, ["lost"])
 
 
-async def test_the_wait_ends_at_the_time_limit(begin, monkeypatch):
+@pytest.mark.parametrize(("kind", "minutes"), [("agent", 120), ("routine", 0.01)])
+async def test_the_wait_ends_at_the_time_limit(begin, shared_runtime, monkeypatch, kind, minutes):
     async def none_left(*_):
         return 0
 
     monkeypatch.setattr(run_downloads, "seconds_left", none_left)
-    assert '"export.zip" (the run reached its limit' in (await summary_of(await begin())).error
+    await shared_runtime.browsers.browser(await shared_runtime.options({}))
+    summary = await summary_of(await begin(kind, max_minutes=minutes))
+    assert '"export.zip" (the run reached its limit' in summary.error
 
 
 async def test_the_wait_can_be_cancelled(begin, shared_runtime):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...protocol.events import Event, parse_payload
+from ...protocol.events.browser import BrowserDownload
 from ...protocol.events.model import ModelDelta
 from ...protocol.events.session import SessionDone
 from ...protocol.events.tool import ToolFinished, ToolOutput
@@ -47,6 +48,8 @@ def _record(event: Event) -> list[Any]:
     # A path on the worker must not pass for one here, where it could name another file.
     if isinstance(payload, ToolFinished):
         payload = payload.model_copy(update={"images": (), "files": ()})
+    elif isinstance(payload, BrowserDownload):
+        payload = payload.model_copy(update={"files": ()})
     elif isinstance(payload, SessionDone):
         payload = payload.model_copy(update={"result_file": None})
     return [event.ts_ms, event.type, payload.model_dump(mode="json")]
