@@ -77,7 +77,7 @@ class Meter:
                 f"Resume to go on, or raise {limit.flag}."
             )
         else:
-            message = "Stopped at the batch's cost limit."
+            message = "Stopped part way, at the batch's cost limit."
         raise CostLimitReached(message)
 
 

@@ -46,12 +46,10 @@ class LocalEngine:
         await self._ledger.begin(row.number, going_on)
         gate = Gate(claim, self._stopping, self._delay if self._pace else None, claimed=bool(going_on))
         outcome = await run_row(self._runtime, job, self._ledger.batch_id, gate, self._budget, going_on)
-        if (
-            going_on and row.outcome and not outcome.session_id
-        ):  # it could not start, and must not start afresh
-            return row.outcome.model_copy(
-                update={"error": outcome.error, "needs_setup": True, "cost_stop": None}
-            )
+        if going_on and row.outcome and not outcome.session_id:
+            # It could not go on. Its session is kept, or the next resume would start it afresh.
+            why = {"error": outcome.error, "needs_setup": True, "cost_stop": None}
+            return row.outcome.model_copy(update=why)
         return outcome
 
     async def recover(self, row: Row) -> RowOutcome:

@@ -24,7 +24,10 @@ class _RowsOwnFault(Exception):
 async def run_row(
     runtime: Runtime, job: Job, parent_id: str, gate: Gate, budget: Budget, going_on: str | None = None
 ) -> RowOutcome:
-    """`going_on` is the session of a row that has begun. Cancelling this stops the row, and still gives its outcome."""
+    """Cancelling this stops the row, and still gives its outcome.
+
+    `going_on` is the session of a row that a cost limit stopped part way.
+    """
     starting = asyncio.ensure_future(_start(runtime, job, parent_id, gate, budget, going_on))
     stopped = await outlast(starting)
     try:

@@ -21,7 +21,7 @@ async def test_done_needs_a_result_or_a_readable_file(agents, chat, tmp_path):
     (tmp_path / "work/rows.csv").write_text("a,b")
     wrong = [{}, {"result": " "}, {"result_file": "absent.csv"}, {"result_file": "."}, {"success": False}]
     chat.script(*(call("done", **each) for each in wrong), call("done", result_file="rows.csv"))
-    assert await agents.finish() == SessionDone(result_file=str(tmp_path / "work/rows.csv"))
+    assert await agents.finish(allow=["files"]) == SessionDone(result_file=str(tmp_path / "work/rows.csv"))
     assert [reply[:26] for reply in tool_replies(chat.requests[-1])] == ["refused: invalid_arguments"] * len(
         wrong
     )

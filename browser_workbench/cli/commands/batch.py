@@ -133,7 +133,7 @@ async def resume(
     pace: Pace,
     as_json: AsJson = False,
 ) -> None:
-    """Run the rows that have not begun."""
+    """Go on with the rows that are pending."""
     from ...batch.batches import find_batch, resume_batch
     from ..batches import follow_batch, runtime_for_rows
 

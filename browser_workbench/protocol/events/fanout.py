@@ -55,7 +55,7 @@ class BatchProgress(Payload):
             "failed": self.failed,
             "unknown": self.unknown,
             "running": self.running,
-            "not started": self.pending,
+            "pending": self.pending,
         }
         parts = [f"{self.done:,} of {self.total:,} rows done"]
         parts += [f"{count:,} {state}" for state, count in others.items() if count]
