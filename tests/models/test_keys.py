@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from browser_workbench.browsers.cloud import cloud_keys, save_keys
+from browser_workbench.models.providers import PROVIDERS, url_of, with_choice
+from browser_workbench.protocol.errors import UsageError
+from browser_workbench.runtime.options import resolve_options
 from tests.support.chat import ChatServer, call
 from tests.support.cli import BROWSER
 
@@ -155,3 +159,25 @@ def test_gnome_keyring_unlocked_locked_and_out_of_reach(servers, monkeypatch, tm
     assert server.keys == {KEY} and not (tmp_path / "state/credentials.json").exists()
     assert "keyring, which is locked. Unlock it" in said("dbus-run-session", "--", "sh", "-c", listing)
     assert "out of reach" in said("sh", "-c", listing)
+
+
+def test_a_providers_own_address_variable_beats_a_kept_and_a_stored_one(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
+    earlier = {"model": "openai:any", "base_url": "http://127.0.0.1:1/v1"}
+    options = resolve_options({}, earlier, earlier)
+    assert url_of(PROVIDERS["openai"], options.base_url) == "http://127.0.0.1:2/v1"
+
+
+def test_a_base_url_does_not_pass_to_another_providers_model():
+    ours = {"model": "openai:any", "base_url": "http://127.0.0.1:1/v1"}
+    assert with_choice(ours, {"model": "anthropic:any"}) == {"model": "anthropic:any"}
+    assert with_choice(ours, {"model": "openai:other"}) == ours | {"model": "openai:other"}
+
+
+def test_a_saved_cloud_key_stays_with_its_server(monkeypatch, tmp_path):
+    monkeypatch.setenv("BROWSER_USE_BASE_URL", "http://127.0.0.1:1")
+    save_keys("cloud", tmp_path, {"BROWSER_USE_API_KEY": KEY})
+    assert cloud_keys("cloud", tmp_path) == {"BROWSER_USE_API_KEY": KEY}
+    monkeypatch.setenv("BROWSER_USE_BASE_URL", "http://127.0.0.1:2")
+    with pytest.raises(UsageError, match=r"not sent to http://127\.0\.0\.1:2"):
+        cloud_keys("cloud", tmp_path)
