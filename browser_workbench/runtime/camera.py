@@ -5,10 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
+from ..cdp import CdpError
 from ..page.pictures import capture
+from ..page.signals import DialogOpened, DocumentChanged
 from ..protocol.background import in_background
 from ..protocol.events.session import Ending, SessionStarted
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ..protocol.refusals import Refusal
 from .runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -27,8 +30,10 @@ async def picture_of(runtime: Runtime, session_id: str) -> bytes | None:
     try:
         async with asyncio.timeout(_PATIENCE_S):
             image, _ = await capture(driver.current, longest=_LONGEST_SIDE)
-    except Exception:  # a dialog, a navigation or a closing tab: a missing picture harms no one
-        log.debug("No picture", exc_info=True)
+    except (CdpError, Refusal, DialogOpened, DocumentChanged, TimeoutError):
+        return None  # a dialog, a navigation or a closing tab
+    except Exception:
+        log.exception("Taking a picture failed")
         return None
     return image.data
 

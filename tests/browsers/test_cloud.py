@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from browser_workbench.browsers.cloud import open_cloud
+from browser_workbench.browsers.cloud import Cloud, open_cloud
 from browser_workbench.browsers.faults import CloudError, ContextLocked, MissingKey, OutOfCredit, QuotaReached
 from browser_workbench.browsers.profiles import open_profiles
 from browser_workbench.protocol.errors import WorkbenchError
@@ -151,3 +151,23 @@ async def test_a_failed_stop_is_tried_again_by_the_same_process(cloud, start, ru
     cloud.faults = {}
     await start(browser=cloud.kind)
     await until(lambda: not cloud.running)
+
+
+async def test_a_file_that_the_cloud_hands_over_in_part_is_not_saved(
+    start, cloud, site, monkeypatch, tmp_path
+):
+    async def cut_short(self, file, path, fetch=Cloud.fetch):
+        await fetch(self, file, path)
+        path.write_bytes(path.read_bytes()[:3])
+
+    monkeypatch.setattr(Cloud, "fetch", cut_short)
+    site.routes["/file"] = Answer(
+        "figures", headers={"Content-Disposition": "attachment; filename=report.txt"}
+    )
+    task = await start(browser=cloud.kind)
+    await task.open("<a href=/file>Get</a>")
+    await task.on("Get")
+    (lost,) = await until(lambda: task.logged("browser.download"))
+    assert (lost.name, lost.state) == ("report.txt", "lost") and "has 3 bytes" in lost.reason
+    assert not list((tmp_path / "output").glob("*/*"))
+    await task.runtime.browsers.close()
