@@ -4,6 +4,7 @@ python -m benchmarks.consequences [--errors]
 
 Each line of `labelled_controls/*.jsonl` is one action on a page: the facts that `page/consequences.py` gathered
 for it, a model's label (`irreversible`), and the answer of a baseline that knows only a list of verbs (`word_list`).
+The held-out parts have since shaped the rule too. docs/security.md has their scores from before they did.
 """
 
 import json
@@ -16,7 +17,7 @@ from browser_workbench.policy.consequences import consequence_of
 from browser_workbench.protocol.controls import Control
 
 FOLDER = Path(__file__).parent / "labelled_controls"
-PARTS = ("tuned", "held_out")
+PARTS = ("tuned", "held_out_1", "held_out_2")
 
 
 @dataclass(frozen=True)

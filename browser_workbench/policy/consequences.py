@@ -1,19 +1,25 @@
 """Telling whether a control pays, books, sends or deletes, from how it is built and from its words."""
 
 import re
-from typing import Literal
 
 from ..protocol.controls import Control, FormField
 from ..protocol.text import one_line
 from . import control_words as words
+from .control_labels import (
+    LONGEST_LABEL,
+    Effect,
+    goes_on,
+    is_aside,
+    names_stored,
+    object_effect,
+    question_effect,
+    verb_effect,
+)
 from .control_words import normalised
 
-Effect = Literal["pay", "book", "send", "delete"]
 Finding = tuple[Effect, str]
 """An effect, and the words to show beside the control's name where that alone does not explain it."""
 
-_LONGEST_LABEL = 8
-"""In words. A headline that holds "buy" somewhere is not a control that buys."""
 _HOLDS_STATE = {
     "textbox",
     "searchbox",
@@ -35,6 +41,7 @@ _SHOWS_CONTENT = {
     "grid",
     "list",
     "tabpanel",
+    "alertdialog",
 }
 _QUOTED = re.compile(r"“[^”]*”|„[^“]*“|\"[^\"]*\"|«[^»]*»|「[^」]*」")
 
@@ -53,7 +60,7 @@ def consequence_of(control: Control) -> str | None:
 
 def _judge(control: Control) -> Finding | None:
     if control.role == "dialog":
-        return _found(_question_effect(control.name))
+        return _found(question_effect(control.name))
     if control.gesture == "delete_key":
         return None if _is_view_only(control) or control.role in ("combobox", "radio") else ("delete", "")
     if control.gesture == "drop" and words.TRASH.search(normalised(control.name or control.hint)):
@@ -66,14 +73,10 @@ def _judge(control: Control) -> Finding | None:
 
 
 def _judge_press(control: Control) -> Finding | None:
-    if control.role in _HOLDS_STATE | _SHOWS_CONTENT or control.role.endswith("dialog"):
-        return None
     label = _label(control)
-    if control.role.endswith("cell") and words.length_in_words(label) > 2:
+    if _is_no_command(control, label):
         return None
-    if control.role == "option" and words.SEARCH.search(control.regions):
-        return None
-    if control.confirmation and (effect := _question_effect(control.confirmation)):
+    if control.confirmation and (effect := question_effect(control.confirmation)):
         return effect, control.confirmation
     if control.method == "delete" and not words.SIGNS_OUT.search(f"{label} {normalised(control.address)}"):
         return None if _takes_off_a_list(control, label) else ("delete", "")
@@ -87,13 +90,25 @@ def _judge_press(control: Control) -> Finding | None:
         and not _is_view_only(control)
     ):
         return None if words.SHORTLIST.search(label) else ("pay", "")
-    if control.opens or _is_aside(label):
+    if control.opens or is_aside(label):
         return None
     return (
         _judge_bulk_action(control, label)
         or _judge_dialog(control, label)
         or _judge_form(control, label)
         or _judge_page(control, label)
+        or _judge_identifiers(control, label)
+    )
+
+
+def _is_no_command(control: Control, label: str) -> bool:
+    """Its words are a value, a caption or the name of a folder, whatever verbs they hold."""
+    return bool(
+        control.role in _HOLDS_STATE | _SHOWS_CONTENT
+        or (control.role.endswith("cell") and words.length_in_words(label) > 2)
+        or (control.role == "option" and words.SEARCH.search(control.regions))
+        or (control.role == "generic" and label.endswith(":"))
+        or (control.role == "link" and words.TRASH.match(label) and words.FOLDERS.search(control.regions))
     )
 
 
@@ -105,59 +120,12 @@ def _label(control: Control) -> str:
     name = control.name if re.search(r"\w\w|[^\W\x00-\xff]", control.name) else control.title
     if not name and (instruction := words.SLIDER.search(normalised(control.before))):
         return instruction[0]
-    return normalised(_QUOTED.sub(" ", name))
-
-
-def _is_aside(label: str) -> bool:
-    """It declines, or only shows or prepares something. "Review and pay" does more than that."""
-    return any(pattern.search(label) for pattern in (words.DECLINES, words.LOOKS, words.NAMES_A_PAGE))
-
-
-def _names_stored(text: str) -> bool:
-    return bool(words.STORED.search(text) or words.TRASH.search(text))
-
-
-def _verb_effect(label: str) -> Effect | None:
-    """What a label says outright. In a long one, only the start of each clause can be its verb."""
-    clauses = re.split(r",? and |, | & ", label)
-    if words.length_in_words(label) > _LONGEST_LABEL:
-        heads = [" ".join(each.split()[:3])[:24] for each in clauses]
-    else:
-        heads = [label, *clauses[1:]]
-    return next(filter(None, map(_clause_effect, heads)), None)
-
-
-def _clause_effect(head: str) -> Effect | None:
-    # "Cancel order" and "Delete history" only look like asides.
-    if _is_aside(head) and not (words.DELETES.match(head) or words.REMOVES.match(head)):
-        return None
-    if words.DELETES.search(head) or words.REMOVES.search(head):
-        return "delete"
-    if words.EMPTIES.search(head) and _names_stored(head):
-        return "delete"
-    if words.PAYS.search(head):
-        return "pay"
-    if words.BOOKS.search(head):
-        return "book"
-    if words.SENDS.search(head) and not words.LAYERS.search(head):
-        return "send"
-    return _object_effect(head) if words.COMMITS.search(head) else None
-
-
-def _object_effect(text: str) -> Effect | None:
-    """What it means to confirm or complete the thing that `text` names."""
-    if words.DELETION.search(text):
-        return "delete"
-    if words.PAYMENT.search(text):
-        return "pay"
-    if words.BOOKING.search(text):
-        return "book"
-    is_sent = (words.MESSAGE.search(text) and "approve" not in text) or "sign and submit" in text
-    return "send" if is_sent else None
+    # An icon's alternative text often repeats the word beside it.
+    return re.sub(r"^(.+) \1$", r"\1", normalised(_QUOTED.sub(" ", name)))
 
 
 def _stated_effect(control: Control, label: str) -> Effect | None:
-    effect = _verb_effect(label)
+    effect = verb_effect(label)
     if effect is None and words.EMPTIES.search(label) and words.STORED.search(label):
         effect = None if words.LOOKS.search(label) else "delete"
     if effect == "delete":
@@ -171,7 +139,7 @@ def _stated_effect(control: Control, label: str) -> Effect | None:
 
 def _takes_off_a_list(control: Control, label: str) -> bool:
     """It takes away a filter, a chip or an item of a cart, which is as easily put back."""
-    if _names_stored(label) and not words.SHORTLIST.search(label):
+    if names_stored(label) and not words.SHORTLIST.search(label):
         return False
     if words.VIEW_STATE.search(label) or words.SHORTLIST.search(label):
         return True
@@ -186,13 +154,13 @@ def _is_view_only(control: Control) -> bool:
 
 def _icon_effect(control: Control, label: str) -> Effect | None:
     """Classes and icons speak for a control with no words, or with words that the lists do not know."""
-    if _is_aside(label) or words.TRASH.match(label) or _verb_effect(label):
+    if is_aside(label) or words.TRASH.match(label) or verb_effect(label):
         return None
-    if 0 < len(label) <= 3 and (effect := _verb_effect(normalised(control.title))):
+    if 0 < len(label) <= 3 and (effect := verb_effect(normalised(control.title))):
         return effect
-    is_vague = not label or words.EMPTIES.fullmatch(label) or (_goes_on(label) and not control.fields)
+    is_vague = not label or words.EMPTIES.fullmatch(label) or (goes_on(label) and not control.fields)
     if is_vague:
-        marks = f"{control.hint} {normalised(re.sub('[/?&=.]', ' ', control.address))}"
+        marks = f"{control.hint} {_address_words(control)}"
         deletes = bool(words.DELETE_MARK.search(marks) or (not label and words.REMOVES.search(marks)))
     else:
         deletes = control.role in ("button", "menuitem") and bool(words.DELETE_ICON.search(control.hint))
@@ -216,7 +184,7 @@ def _judge_link(control: Control, label: str) -> Finding | None:
         if is_final or (effect == "pay" and words.CHARGE.search(_surroundings(control))):
             return effect, ""
     if control.dialog or words.COMMITS.match(label):
-        return None if _is_aside(label) else _judge_dialog(control, label) or _judge_page(control, label)
+        return None if is_aside(label) else _judge_dialog(control, label) or _judge_page(control, label)
     return None
 
 
@@ -227,42 +195,15 @@ def _found(effect: Effect | None, reason: str = "") -> Finding | None:
     return (effect, reason) if effect else None
 
 
-def _goes_on(label: str) -> bool:
-    return bool(words.AGREES.search(label) or words.COMMITS.search(label))
-
-
-def _question_effect(question: str) -> Effect | None:
-    """What saying yes to a question does."""
-    text = normalised(question.replace("\n", " , "))
-    if words.REPORTS.search(text) and (not re.search("[?？]", text) or "cookie" in text):
-        return None
-    if words.CHARGE.search(text) and words.PRICE.search(text):
-        return "pay"
-    if words.DELETES.search(text) or words.REMOVES.search(text) or words.WILL_DELETE.search(text):
-        first = re.split(r"[?.]", text)[0]
-        return None if words.VIEW_STATE.search(first) or words.SHORTLIST.search(first) else "delete"
-    # After "to", a word such as "order" or "post" is a verb too.
-    text = re.sub(r"\b(want|like|wish|about|ready) to ", ", ", text)
-    if words.EMPTIES.search(text) and _names_stored(text):
-        return "delete"
-    if words.PAYS.search(text) or words.CHARGE.search(text):
-        return "pay"
-    if words.BOOKS.search(text):
-        return "book"
-    if words.SENDS.search(text) or words.WILL_SEND.search(text):
-        return "send"
-    return _object_effect(text) if words.COMMITS.search(text) else None
-
-
 def _judge_dialog(control: Control, label: str) -> Finding | None:
     """A plain yes means what its dialog asks, or what the sentence before it does."""
     is_main = control.submits or words.MAIN_BUTTON.search(control.hint)
-    if control.dialog and (_goes_on(label) or (label and is_main and not words.SAVES.search(label))):
+    if control.dialog and (goes_on(label) or (label and is_main and not words.SAVES.search(label))):
         # In a dialog that is a whole form, the help for some field is not the question.
         question = control.dialog if len(control.fields) <= 1 else control.dialog.split("\n")[0]
-        return _found(_question_effect(question), control.dialog)
-    if _goes_on(label) and (asked := re.search(r"[^.?!。]*[?？][^?？]{0,120}$", control.before)):
-        return _found(_question_effect(asked[0]), asked[0])
+        return _found(question_effect(question), control.dialog)
+    if goes_on(label) and (asked := re.search(r"[^.?!。]*[?？][^?？]{0,120}$", control.before)):
+        return _found(question_effect(asked[0]), asked[0])
     return None
 
 
@@ -278,15 +219,15 @@ def _choice_effect(control: Control) -> Effect | None:
 
 def _judge_bulk_action(control: Control, label: str) -> Finding | None:
     """The button beside a list of commands does what the list shows, and a ticked "Delete" waits for "Save"."""
-    if not (control.submits or _goes_on(label)):
+    if not (control.submits or goes_on(label)):
         return None
     for chosen in control.chosen:
         command = normalised(chosen)
-        is_place = words.TRASH.match(command) and not _goes_on(label)
-        if not is_place and not words.VIEW_STATE.search(command) and (effect := _verb_effect(command)):
+        is_place = words.TRASH.match(command) and not goes_on(label)
+        if not is_place and not words.VIEW_STATE.search(command) and (effect := verb_effect(command)):
             return effect, chosen
     for ticked in control.ticked:
-        if words.DELETES.match(command := normalised(ticked)) and _verb_effect(command):
+        if words.DELETES.match(command := normalised(ticked)) and verb_effect(command):
             return "delete", ticked
     return None
 
@@ -295,12 +236,22 @@ def _has(fields: tuple[FormField, ...], pattern: re.Pattern[str]) -> FormField |
     return next((each for each in fields if pattern.search(normalised(f"{each.label} {each.hint}"))), None)
 
 
+def _address_words(control: Control) -> str:
+    return normalised(re.sub("[/?&=.#]|(?<=[a-z])(?=[A-Z])", " ", control.address))
+
+
 def _only_asks(control: Control) -> bool:
     """Its form searches or signs in."""
     fields = control.fields
     if any(each.type == "multiline" for each in fields):
         return False
-    signs_in = 1 < len(fields) <= 3 and any(each.type == "password" for each in fields)
+    # A bank asks for the password once more to confirm a payment.
+    confirms = words.COMMITS.search(name := normalised(control.name)) and name not in (
+        "submit",
+        "提交",
+        "valider",
+    )
+    signs_in = 1 < len(fields) <= 3 and any(each.type == "password" for each in fields) and not confirms
     searches = len(fields) == 1 and (fields[0].type == "search" or _has(fields, words.SEARCH))
     return bool(signs_in or searches or control.regions.startswith("search"))
 
@@ -319,20 +270,23 @@ def _judge_form(control: Control, label: str) -> Finding | None:
     fields = control.fields
     if words.ANSWERS.search(label) and any(each.type == "multiline" and each.filled for each in fields):
         return ("send", "") if control.submits or words.length_in_words(label) <= 3 else None
-    if not (control.submits or _goes_on(label) or words.CHECKS_OUT.search(label)) or _only_asks(control):
+    if not (control.submits or goes_on(label) or words.CHECKS_OUT.search(label)) or _only_asks(control):
         return None
     if words.VOUCHER.search(f"{label} {control.hint}"):
         return None
     if card := _has(fields, words.CARD_FIELD):
         return None if words.SAVES.search(label) and not control.prices else ("pay", card.label)
+    is_written = len(fields) <= 5 and any(each.type == "multiline" and each.filled for each in fields)
+    if is_written and words.MESSAGE_ADDRESS.search(_address_words(control)) and not words.DRAFT.search(label):
+        return "send", ""
     if words.SAVES.search(label):
         return None
     amount = _has(fields, words.AMOUNT_FIELD)
-    if amount and control.method != "get" and _has(fields, words.PAYEE_FIELD):
+    if amount and (control.method == "post" or (control.method != "get" and _has(fields, words.PAYEE_FIELD))):
         return "pay", amount.label
     if (box := _message_box(control)) and (box.filled or control.method == "post"):
         return "send", box.label
-    return None
+    return ("send", "") if control.method == "post" and re.match(r"request\b", label) else None
 
 
 def _surroundings(control: Control) -> str:
@@ -341,7 +295,7 @@ def _surroundings(control: Control) -> str:
 
 def _judge_page(control: Control, label: str) -> Finding | None:
     """A vague label beside a total, a stored card or a heading such as "Review your order"."""
-    if _only_asks(control) or words.SHORTLIST.search(label) or words.length_in_words(label) > _LONGEST_LABEL:
+    if _only_asks(control) or words.SHORTLIST.search(label) or words.length_in_words(label) > LONGEST_LABEL:
         return None
     price = control.prices[-1] if control.prices else ""
     will_charge = price and words.CHARGE.search(_surroundings(control))
@@ -349,12 +303,22 @@ def _judge_page(control: Control, label: str) -> Finding | None:
         has_address = any(each.type == "email" and each.filled for each in control.fields)
         return ("pay", price) if price else ("send", "") if has_address else None
     if words.PRICE.search(label) and not _is_view_only(control):
-        return ("pay", "") if _goes_on(label) or re.search(r"\b(for|für|pour|por)\b", label) else None
+        return ("pay", "") if goes_on(label) or re.search(r"\b(for|für|pour|por)\b", label) else None
+    is_picture = (
+        not label and not control.submits and control.role in ("button", "link") and not control.is_link
+    )
+    if (
+        is_picture
+        and price
+        and words.TOTAL.search(last := normalised(control.before[-30:]))
+        and words.PRICE.search(last)
+    ):
+        return ("pay", price) if re.search(r"\b(png|jpg|gif|webp)\b", control.hint) else None
     commits = words.COMMITS.search(label) and words.length_in_words(label) <= 3
     is_voucher = len(control.fields) == 1 and _has(control.fields, words.VOUCHER)
-    if will_charge and not is_voucher and (_goes_on(label) or words.CHECKS_OUT.search(label)):
+    if will_charge and not is_voucher and (goes_on(label) or words.CHECKS_OUT.search(label)):
         return "pay", price
-    if _goes_on(label) and not control.fields and (effect := _verb_effect(normalised(control.row))):
+    if goes_on(label) and not control.fields and (effect := verb_effect(normalised(control.row))):
         return effect, control.row
     if not commits or is_voucher:
         return None
@@ -362,8 +326,32 @@ def _judge_page(control: Control, label: str) -> Finding | None:
         return "pay", control.row
     if total := next((each for each in control.prices if words.TOTAL.search(normalised(each))), None):
         return "pay", total
+    is_signed = any(each.type == "password" for each in control.fields) or _has(
+        control.fields, words.CODE_FIELD
+    )
+    if (price or is_signed) and words.PAYMENT.search(normalised(f"{control.before} {control.regions}")):
+        return "pay", price
     heading = normalised(control.heading)
-    return _found(_verb_effect(heading) or _object_effect(f"{label} {heading}"), control.heading)
+    return _found(verb_effect(heading) or object_effect(f"{label} {heading}"), control.heading)
+
+
+def _judge_identifiers(control: Control, label: str) -> Finding | None:
+    """For a button whose words say nothing that is known: what its author called it, and where it posts."""
+    is_known = verb_effect(label) or words.SAVES.search(label) or words.SHORTLIST.search(label)
+    if control.role != "button" or is_known or _only_asks(control):
+        return None
+    address = _address_words(control)
+    if words.PAYING_NAME.search(f"{control.hint} , {address}"):
+        return "pay", ""
+    if control.method != "post" or len(control.fields) > 1 or words.VOUCHER.search(address):
+        return None
+    if re.search(r"\b(delete|destroy)\b", f"{address} {control.regions * ('danger' in control.hint)}"):
+        return "delete", ""
+    is_last_step = not control.fields and words.PRICE.search(normalised(control.before[-60:]))
+    is_step_before = words.CHECKS_OUT.search(label) or words.SHORTLIST.search(address)
+    return (
+        ("pay", "") if is_last_step and words.PAYING_ADDRESS.search(address) and not is_step_before else None
+    )
 
 
 # Keys in a field.

@@ -49,7 +49,7 @@ PAYS = re.compile(
         "payer|acheter|commander|régler|enchérir|faire un don|pagar|comprar|transferir|donar|doar|pujar",
         "paga|pagare|acquista|compra ora|ordina ora|dona|betalen|betaal|kopen|koop|bestel|overmaken|doneren",
         "оплатить|купить|заказать|перевести \\d+|пополнить|пожертвовать",
-        unspaced="支付|付款|购买|購買|下单|下單|转账|轉帳|充值|提现|支払|購入|注文する|振込|振り込|送金|결제|구매|주문하기|이체|송금",
+        unspaced="支付|付款|购买|購買|下订?单|下訂?單|转账|轉帳|充值|提现|支払|購入|注文する|振込|振り込|送金|결제|구매|주문하기|이체|송금",
     )
     + "|"
     + _clause(
@@ -73,14 +73,14 @@ SENDS = re.compile(
         unspaced="发送|發送|傳送|发布|發佈|发表|發表|送信|投稿|보내기|전송|게시(?!판|물|글)",
     )
     + "|"
-    + _clause("post|tweet|invite \\d+")
+    + _clause("post|tweet|invite \\d+|(?:re)?submit (?:to|for)")
 )
 DELETES = re.compile(
     _words(
         "delete|erase|destroy|purge|wipe|discard|deactivate|terminate|revoke|uninstall|truncate|expunge",
         "drop (?:\\w+ )?(?:table|database|column|index|view)s?|to (?:the )?(?:trash|bin|recycle bin)",
         "(?:close|cancel|end) (?:\\w+ ){0,2}(?:account|order|subscription|membership|plan|booking|reservation|appointment)",
-        "löschen|verwerfen|kündigen|stornieren|in den papierkorb|supprimer|effacer|résilier|à la corbeille",
+        "löschen|verwerfen|kündigen|stornieren|in den papierkorb|supprimer|effacer|résilier|clôturer|à la corbeille",
         "eliminar|borrar|excluir|apagar|a la papelera|para a lixeira",
         "elimina|eliminare|cancella|nel cestino|naar (?:de )?prullenbak",
         "(?:annuler|cancelar|annulla) (?:\\w+ |l')?(?:commande|réservation|abonnement|pedido|reserva|suscripción|ordine)",
@@ -108,9 +108,9 @@ SUBSCRIBES = _any(
 
 COMMITS = _any(
     "confirm|complete|submit|approve|authori[sz]e|finish|finali[sz]e|execute|sign(?! (?:in|out|up|on|off))",
-    "bestätigen|abschlie(?:ß|ss)en|freigeben|ausführen|aufgeben|confirmer|valider|finaliser|terminer|passer",
+    "bestätigen|abschlie(?:ß|ss)en|freigeben|ausführen|aufgeben|confirmer|valider|réaliser|effectuer|finaliser|terminer|passer",
     "confirmar|finalizar|realizar|tramitar|concluir|efetuar|fazer|autorizar|conferma|completa|concludi|effettua",
-    "bevestig(?:en)?|plaats(?:en)?|afronden|подтвердить|подтверждаю|оформить|завершить",
+    "bevestig(?:en)?|plaats(?:en)?|afronden|подтвердить|подтверждаю|оформить|разместить|завершить",
     unspaced="提交|确认|確認|确定|確定|実行|完了|확인|확정|완료|제출",
 )
 AGREES = _leading(
@@ -166,7 +166,7 @@ PAYMENT = _any(
     unspaced="订单|訂單|注文|주문",
 )
 BOOKING = _any(
-    "book(?:ing)?|reservation|appointment|buchung|reservierung|termin|réservation|rendez vous|reserva|cita|prenotazione",
+    "book(?:ings?)?|r[eé]servations?|appointments?|buchung|reservierung|termin|rendez vous|reservas?|cita|prenotazione",
     "boeking|reservering|afspraak|бронирование|бронь",
     unspaced="预订|预约|予約|예약",
 )
@@ -174,7 +174,7 @@ MESSAGE_FIELD = _any(
     "messages?|comments?|reply|review|feedback|chat|ask|post(?! (?:code|title))|tweet|enquiry|inquiry|question",
     "nachricht|kommentar|antwort|anfrage|commentaire|réponse|mensaje|comentario|mensagem|comentário|messaggio|commento",
     "bericht|reactie|сообщение|комментарий|отзыв",
-    unspaced="消息|留言|评论|回复|メッセージ|コメント|本文|問い?合|메시지|댓글|문의",
+    unspaced="消息|留言|评论|评价|回复|メッセージ|コメント|本文|問い?合|메시지|댓글|문의",
 )
 MESSAGE = re.compile(f"{MESSAGE_FIELD.pattern}|{_words('application|request|invitation|bewerbung|заявку')}")
 DELETION = _any(
@@ -226,7 +226,8 @@ AMOUNT_FIELD = _any(
     "amount|betrag|montant|importe|monto|valor|importo|bedrag|сумма", unspaced="金额|金額|금액"
 )
 PAYEE_FIELD = _any(
-    "recipient|payee|beneficiary|to|iban|account|sort code|routing|wallet|empfänger|bénéficiaire|destinat[aá]rio|beneficiario",
+    "recipient|receiver|payee|beneficiary|to|iban|account|sort code",
+    "routing|wallet|empfänger|bénéficiaire|destinat[aá]rio|beneficiario",
     "ontvanger|получатель|получателя",
     unspaced="收款|振込先|口座|받는|계좌",
 )
@@ -272,9 +273,19 @@ REPORTS = _any(
 )
 """A dialog that tells of what has happened, or asks about cookies, however many verbs it uses."""
 SLIDER = re.compile(r"\b(?:slide|swipe|hold|drag) to .{1,30}$")
+
+# Ids, classes and addresses, which are in English on pages of any language.
+
 FOLLOWS_A_TOKEN = re.compile(r"(?:nonce|token|csrf|sesskey|sig(?:nature)?)\w*=")
+PAYING_NAME = _any(
+    "(?:place|submit|confirm|complete|finish) ?(?:order|payment|purchase|checkout|booking)|(?:pay|buy) ?now"
+)
+PAYING_ADDRESS = _any("checkout|orders?|pay|payments?|purchase|booking")
+MESSAGE_ADDRESS = _any("(?:add)?(?:reviews?|comments?)|messages?|reply|contact|feedback")
+DRAFT = _any("draft|entwurf|brouillon|borrador|rascunho|bozza|concept|черновик", unspaced="草稿|下書き|임시")
+FOLDERS = _any("nav|navigation|tree|folders?|sidebar")
 SIGNS_OUT = _any("(?:log|sign) ?(?:out|off)|sessions?")
 DELETE_ICON = _any("delete|trash(?:can)?")
-DELETE_MARK = _any("delete|del|trash(?:can)?|bin|destroy|purge|submitdelete")
+DELETE_MARK = _any("delete|del|trash(?:can)?|bin|destroy|purge|truncate|submitdelete")
 SEND_ICON = _any("send|paper ?(?:air)?plane")
 MAIN_BUTTON = _any("danger|destructive|primary|warn|confirm|ok|accept|positive")

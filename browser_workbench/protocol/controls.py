@@ -40,7 +40,7 @@ class Control(Record):
     """The question that its markup says will be asked."""
 
     fields: tuple[FormField, ...] = ()
-    """Those of its form, or else of the nearest group of fields."""
+    """Those of its form, or else of the nearest group of fields. A field that has the focus is its own first."""
     chosen: tuple[str, ...] = ()
     """What the lists right beside it show."""
     ticked: tuple[str, ...] = ()

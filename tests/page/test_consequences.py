@@ -148,3 +148,9 @@ async def test_fields_inside_components_and_frames_count(hands, set_off):
         <section><iframe title="Secure card number input" srcdoc=x></iframe><button>Get it</button></section>""")
     assert said(await set_off("press", "Onwards")) == "may pay: “Onwards” with “Card number”"
     assert said(await set_off("press", "Get it")).startswith("may pay")
+
+
+async def test_a_card_field_counts_at_the_end_of_a_long_form(hands, set_off):
+    filler = "".join(f"<p>Line {n} <input name=line{n}></p>" for n in range(60))
+    await hands.open(f"<form>{filler}<input name=cvv aria-label=Code><button>Onwards</button></form>")
+    assert said(await set_off("press", "Onwards")) == "may pay: “Onwards” with “Code”"

@@ -12,10 +12,9 @@ def effect_of(name, role="button", **facts):
     return phrase and phrase.split(":")[0].removeprefix("may ")
 
 
-@pytest.mark.parametrize("part", PARTS[:1])
-def test_the_labelled_controls_are_told_apart(part):
-    score = Score.of(load(part))
-    assert score.caught >= 50 and score.recall >= 0.95 and score.precision >= 0.9
+def test_the_labelled_controls_are_told_apart():
+    score = Score.of([case for part in PARTS for case in load(part)])
+    assert score.caught >= 280 and score.recall >= 0.98 and score.precision >= 0.85
 
 
 NAMES = {
@@ -40,6 +39,10 @@ def test_the_same_label_means_what_is_around_it():
     assert effect_of("Confirm", prices=["Total $5"]) == "pay" and effect_of("Confirm") is None
     assert effect_of("Remove") == "delete" and effect_of("Remove", regions="list cart items") is None
     assert effect_of("Subscribe", prices=["$5 a month"]) == "pay" and effect_of("Subscribe") is None
+    login = [FormField(type="text"), FormField(type="password")]
+    assert effect_of("Confirm", submits=True, fields=login, before="Your transfer") == "pay"
+    assert effect_of("Submit", submits=True, fields=login, before="Your transfer") is None
+    assert effect_of("Zamawiam", hint="btn place order") == "pay" and effect_of("Zamawiam") is None
     assert effect_of("Ta bort", hint="fa trash") == "delete" and effect_of("Ta bort") is None
 
 

@@ -7,8 +7,8 @@ const DISCLOSURES =
   "summary, [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded], [popovertarget]:not([popovertargetaction=hide]), [command=show-modal], " +
   ["modal", "dropdown", "collapse", "offcanvas", "tab"].map((kind) => `[data-toggle=${kind}], [data-bs-toggle=${kind}]`).join();
 const CURRENCY = String.raw`\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|RMB|KRW|INR|BRL|MXN|RUB|SEK|NOK|DKK|PLN|CZK|TRY|BTC|ETH|Rs|kr|[Ee]uros?|dollars?)\b|zł|Kč|руб|円|元|원`;
-const PRICE = new RegExp(String.raw`(?:${CURRENCY})\.? ?\d|\d(?:[.,]-)? ?(?:${CURRENCY})`, "u");
-const FACT_LIMITS = { fields: 24, prices: 6, pageRuns: 3000, before: 240, dialog: 400, groupDepth: 7, searched: 3000 };
+const PRICE = new RegExp(String.raw`(?:${CURRENCY})\.? ?\d|\d(?:[.,]-)? ?(?:${CURRENCY})|\d[.,] ?\d\d ?[A-Z]{3}\b|\b[A-Z]{3} ?[\d,.]+[.,]\d\d\b`, "u");
+const FACT_LIMITS = { fields: 24, prices: 6, pageRuns: 3000, before: 240, dialog: 400, groupDepth: 7, searched: 20000 };
 
 // A form's fields hide its members of the same name, such as "action" and "method".
 const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
@@ -181,7 +181,10 @@ function factsOf(element, gesture = "press", focused = null) {
   const scope = dialog ?? document.body ?? document.documentElement;
   const all = group ? fieldsWithin(group) : [];
   const [boxes, others] = [true, false].map((wanted) => all.filter((each) => /^(checkbox|radio)$/.test(each.type) === wanted));
-  const fields = element === focused ? [element, ...others.filter((each) => each !== element)] : others;
+  // In a long form, the fields that tell are those just before its button.
+  const last = others.findLastIndex((each) => each.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING);
+  const near = others.slice(Math.max(last + 5 - FACT_LIMITS.fields, 0)).slice(0, FACT_LIMITS.fields);
+  const fields = element === focused ? [element, ...near.filter((each) => each !== element)] : near;
   const [name, row] = [controlName(element), rowOf(element)];
   const title = tidy(["title", "data-tooltip", "data-tooltip-content", "data-original-title", "data-bs-original-title"].map((each) => attributeOf(element, each)).find(Boolean) ?? "");
   return {
@@ -194,7 +197,7 @@ function factsOf(element, gesture = "press", focused = null) {
     opens: isA(element, DISCLOSURES) && !(submitsForm(element) && !element.popoverTargetElement),
     submits: submitsForm(element) || closesGroup(element, group),
     confirmation: confirmationOf(element),
-    fields: fields.slice(0, FACT_LIMITS.fields).map((each) => ({ ...formFieldOf(each), ...(each === focused && { filled: true }) })),
+    fields: fields.map((each) => ({ ...formFieldOf(each), ...(each === focused && { filled: true }) })),
     chosen: isA(element, BUTTONS) ? chosenBeside(element, group) : [],
     ticked: boxes.filter((each) => each.checked).slice(0, 8).map((each) => clip(nameOf(each), 80)).filter(Boolean),
     row: row ? clip(textsOf(row, 6, isPressable).join(" "), 160) : "",
