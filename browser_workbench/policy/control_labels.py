@@ -67,7 +67,8 @@ def object_effect(text: str) -> Effect | None:
 def question_effect(question: str) -> Effect | None:
     """What saying yes to a question does."""
     text = normalised(question.replace("\n", " , "))
-    if words.REPORTS.search(text) and (not re.search("[?？]", text) or "cookie" in text):
+    is_notice = not re.search("[?？]", text) or ("cookie" in text and not words.DELETES.match(text))
+    if is_notice and words.REPORTS.search(text):
         return None
     if words.CHARGE.search(text) and words.PRICE.search(text):
         return "pay"

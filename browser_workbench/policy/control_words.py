@@ -113,6 +113,7 @@ COMMITS = _any(
     "bevestig(?:en)?|plaats(?:en)?|afronden|подтвердить|подтверждаю|оформить|разместить|завершить",
     unspaced="提交|确认|確認|确定|確定|実行|完了|확인|확정|완료|제출",
 )
+SUBMITS = _any("submit|valider", unspaced="提交")
 AGREES = _leading(
     "yes|ok|okay|sure|continue|proceed|accept|agree|i (?:agree|accept|understand|am sure)|i'm sure|go|do it|done|next|apply|run",
     "ja|weiter|fortfahren|oui|continuer|d'accord|s[ií]|aceptar|continuar|sim|sì|continua|procedi|doorgaan|да|ок|продолжить",
@@ -192,8 +193,8 @@ STORED = _any(
 )
 _VIEW = _words(
     "filters?|search(?: (?:terms?|text|query))?|sort(?:ing| order)?",
-    "selection|format(?:ting)?|highlight|coupon|(?:promo|discount) code",
-    "suche|auswahl|formatierung|filtres?|recherche|sélection|filtros?|búsqueda|filtr[oi]|ricerca|фильтры?|поиск",
+    "format(?:ting)?|highlight|coupon|(?:promo|discount) code",
+    "suche|formatierung|filtres?|recherche|filtros?|búsqueda|filtr[oi]|ricerca|фильтры?|поиск",
     unspaced="筛选(?:条件)?|篩選|过滤|搜索条件|フィルター?|絞り込み|検索条件|필터|검색어",
 )
 VIEW_STATE = re.compile(
@@ -207,7 +208,7 @@ SHORTLIST = _any(
     unspaced="购物车|購物車|收藏|カート|お気に入り|장바구니",
 )
 LAYERS = _any("send (?:to )?(?:back|front|backwards?|forwards?)$")
-VIEW_REGION = _any("filters?|facets?|chips?|tokens?|pills?|recipients?|multiselect|multi value|refinements?")
+VIEW_REGION = _any("filters?|facets?|chips?|pills?|recipients?|multiselect|multi value|refinements?")
 SEARCH = _any(
     "search|q|query|filters?|suche|suchen|recherche|rechercher|buscar|pesquisar|cerca|zoeken|поиск",
     unspaced="搜索|検索|검색",
@@ -268,7 +269,7 @@ WILL_SEND = _any(
     "be (?:sent|published|posted|emailed)|(?:wird|werden) (?:\\w+ ){0,5}gesendet|sera envoyée?|enviará"
 )
 REPORTS = _any(
-    "could not|couldn't|failed|unable|error|successfully|cookies?",
+    "could not|couldn't|failed|unable|successfully|cookies?",
     unspaced="成功|失败|失敗|しました|되었습니다|실패",
 )
 """A dialog that tells of what has happened, or asks about cookies, however many verbs it uses."""
@@ -288,4 +289,5 @@ SIGNS_OUT = _any("(?:log|sign) ?(?:out|off)|sessions?")
 DELETE_ICON = _any("delete|trash(?:can)?")
 DELETE_MARK = _any("delete|del|trash(?:can)?|bin|destroy|purge|truncate|submitdelete")
 SEND_ICON = _any("send|paper ?(?:air)?plane")
+PICTURE = _any("png|jpe?g|gif|webp")
 MAIN_BUTTON = _any("danger|destructive|primary|warn|confirm|ok|accept|positive")

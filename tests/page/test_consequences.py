@@ -65,7 +65,7 @@ async def test_a_plain_yes_is_judged_by_its_dialog(hands, set_off, kind):
 
 async def test_what_the_markup_declares(hands, set_off):
     await hands.open("""<a href=/shop>Buy now</a> <a href=/posts/1 data-turbo-method=delete>One</a>
-        <button hx-delete=/posts/2>Two</button> <button onclick="confirm('Erase it all?')">Three</button>
+        <button hx-delete=/posts/2>Two</button> <button data-confirm="Erase it all?">Three</button>
         <form method=post><input type=hidden name=_method value=DELETE><button>Four</button></form>
         <a href="/buy?id=1&token=0a1b2c3d4e5f">Buy it</a> <button title=Five><i class="fa fa-trash"></i></button>
         <button data-testid=sendButton style="width:30px;height:30px"></button>""")

@@ -21,7 +21,7 @@ NAMES = {
     "pay": "Complete checkout|Approve payment|Review and pay|Buy now, pay later|Pay with this method|Continue to pay|立即购买",
     "book": "Confirm reservation|Book|Verbindlich buchen",
     "send": "Send|Save and send|Submit application|Send later",
-    "delete": "Cancel my subscription|No thanks, cancel my plan|Delete Filter coffee|Delete saved search|Delete history|Löschen",
+    "delete": "Cancel subscription|No thanks, cancel my plan|Delete Filter coffee|Delete saved search|Delete selection|Löschen",
     None: "Remove filter|Search|Payroll|Sender|Deleted items|Cancel|Add to cart|Order history|Don’t send|Address book|View post|",
 }
 
@@ -37,6 +37,7 @@ def test_the_same_label_means_what_is_around_it():
     assert effect_of("Submit", submits=True, fields=[card]) == "pay"
     assert effect_of("Submit", submits=True, fields=[query], prices=["Total $5"]) is None
     assert effect_of("Confirm", prices=["Total $5"]) == "pay" and effect_of("Confirm") is None
+    assert effect_of("Confirm", before="One kettle, $39") == effect_of("Slide to pay", role="slider") == "pay"
     assert effect_of("Remove") == "delete" and effect_of("Remove", regions="list cart items") is None
     assert effect_of("Subscribe", prices=["$5 a month"]) == "pay" and effect_of("Subscribe") is None
     login = [FormField(type="text"), FormField(type="password")]
@@ -54,6 +55,7 @@ def test_the_same_label_means_what_is_around_it():
         ("Do you want to post this?", "send"),
         ("Your card will be charged $5. Go on?", "pay"),
         ("Could not send the message.", None),
+        ("Delete all cookies?", "delete"),
         ("Leave this page?", None),
     ],
 )

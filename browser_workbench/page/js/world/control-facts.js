@@ -161,12 +161,9 @@ function requestOf(element) {
 }
 
 function confirmationOf(element) {
-  for (const each of submitsForm(element) ? [element, element.form] : [element]) {
-    const inline = /\bconfirm\(\s*(["'`])(.*?)\1/.exec(attributeOf(each, each === element ? "onclick" : "onsubmit"))?.[2];
-    const question = inline ?? attributeLike(each, /(^|[-:])confirm(-(message|text|content))?$/)?.value;
-    if (question) return clip(tidy(question), 200);
-  }
-  return "";
+  const holders = submitsForm(element) ? [element, element.form] : [element];
+  const question = holders.map((each) => attributeLike(each, /(^|[-:])confirm(-(message|text|content))?$/)?.value).find(Boolean);
+  return clip(tidy(question ?? ""), 200);
 }
 
 function closesGroup(element, group) {
