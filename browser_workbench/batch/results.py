@@ -139,7 +139,8 @@ class Results:
         except (OSError, UsageError) as raised:
             if not isinstance(error := raised.__cause__ or raised, OSError):
                 raise
-            cure = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
+            where = " there and in the temporary folder" if self._is_workbook else ""
+            cure = f"Free some space{where}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
             raise UsageError(
                 f"Cannot write {self.path}: {error.strerror}. No result is lost. {cure}, and `browser batch "
                 "resume` goes on; with `--output FILE` it writes all the results elsewhere."

@@ -50,13 +50,17 @@ async def holds_only(path: Path, rows: AsyncIterator[list[Any]]) -> bool:
         except Exception:  # a damaged workbook raises nearly anything
             return False
     async for values in rows:
-        found.discard(_fingerprint(_storable(each) if isinstance(each, str) else each for each in values))
+        found.discard(
+            _fingerprint([_storable(each) if each and isinstance(each, str) else each for each in values])
+        )
     return not found
 
 
 def _fingerprint(values: Iterable[Any]) -> int:
-    written = (f"{each:.12g}" if isinstance(each, int | float) else each for each in values)
-    return hash(tuple((place, each) for place, each in enumerate(written) if each))
+    cells = [(place, each) for place, each in enumerate(values) if each is not None and each != ""]
+    return hash(
+        tuple((place, f"{each:.12g}" if isinstance(each, int | float) else each) for place, each in cells)
+    )
 
 
 def _storable(value: str) -> str:

@@ -96,7 +96,8 @@ async def follow_batch(run: Run, *, as_json: bool) -> None:
         try:
             ending = await run.wait()
         except StoreError as error:  # so not even the ending was recorded
-            raise StoreError(f"{error} Then `browser batch resume {run.session_id}` goes on.") from None
+            again = f"Once that folder has room, `browser batch resume {run.session_id}` goes on."
+            raise StoreError(f"{error} {again}") from None
         finally:
             showing.cancel()
     if isinstance(ending, SessionFailed) and not await journal.read(types=(BatchPlanned,)):

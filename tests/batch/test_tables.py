@@ -64,6 +64,7 @@ def workbook(**sheets):
         CLEAN.replace("\n", "\n,\n\n"),
         CLEAN.replace("name,zip", " NAME\u00a0, Zip "),
         CLEAN.replace("00501", '="00501"'),
+        CLEAN.replace(" ", "\u00a0").replace("00501", "\u200b00501"),
         CLEAN.replace("€", "name,zip\n€"),
         "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     ],

@@ -28,6 +28,9 @@ NO_DATE = "#NO-DATE"
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _ROUNDED_AWAY = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 _NUMBER = re.compile(r"[-+(]?[$€£¥]? ?\d[\d., ]*[%$€£¥]?\)?")
+_AS_SEEN = str.maketrans("\xa0\u202f", "  ", "\0\u200b\ufeff")
+"""Pasted or exported along with a value, these make a site's search miss it."""
+_UNSEEN = re.compile(f"[{''.join(map(chr, _AS_SEEN))}]")
 _TOTALS = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 
 
@@ -142,7 +145,10 @@ class Columns:
 def filled(lines: Iterable[Line]) -> Iterator[Line]:
     """The lines that hold anything, without the spaces around their cells."""
     for line in lines:
-        if any(stripped := list(map(str.strip, line.cells))):
+        cells = line.cells
+        if _UNSEEN.search("".join(cells)):
+            cells = [cell.translate(_AS_SEEN) for cell in cells]
+        if any(stripped := list(map(str.strip, cells))):
             yield line._replace(cells=stripped)
 
 
