@@ -20,6 +20,7 @@ from ..batch.evaluation.scores import Score
 from ..batch.jobs import Jobs
 from ..batch.planning import Draft
 from ..batch.status import MAX_PROBLEMS, BatchStatus, batch_status
+from ..protocol.background import in_background
 from ..protocol.errors import WorkbenchError
 from ..protocol.events.fanout import BatchPlanned, BatchProgress, BatchStopping
 from ..protocol.events.model import ModelWarning
@@ -92,7 +93,7 @@ async def follow_batch(run: Run, *, as_json: bool) -> None:
     console = Console(stderr=True)
     columns = (BarColumn(), TextColumn("{task.description}", markup=False))
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        showing = asyncio.create_task(_show_progress(store, run.session_id, bar))
+        showing = in_background("Showing progress", _show_progress(store, run.session_id, bar))
         try:
             ending = await run.wait()
         except StoreError as error:  # so not even the ending was recorded

@@ -223,6 +223,13 @@ def test_one_character_of_utf_8_is_enough_wherever_it_stands(name, plain_rows):
     assert filled(table)[-1] == f"{name}|2" and not table.notes
 
 
+def test_letters_beyond_the_examined_bytes_are_utf_8_or_refused(monkeypatch):
+    monkeypatch.setattr("browser_workbench.protocol.decoding._EXAMINED_BYTES", 10)
+    assert filled(read(CLEAN)) == FILLED
+    with pytest.raises(UsageError, match="name its --encoding"):
+        read(CLEAN.encode("cp1252"))
+
+
 @pytest.mark.parametrize("encoding", ["ascii", "no-such", "hex"])
 def test_a_wrong_encoding_is_refused(encoding):
     with pytest.raises(UsageError, match="Correct --encoding"):

@@ -34,7 +34,9 @@ _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 _FENCE = re.compile(r"\s*```\w*\s*")
 """A table copied from a chat comes in a Markdown code block."""
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]+|```\w*)*+")
-_NOT_TEXT = "it is not text. Save it as CSV UTF-8 or .xlsx, or name its --encoding."
+_NOT_TEXT = (
+    "it is not text, or its encoding cannot be told. Save it as CSV UTF-8 or .xlsx, or name its --encoding."
+)
 
 Opener = Callable[[], TextIO]
 """Gives the text from its start. It is never in memory whole, where one emoji would make it four times as large."""
