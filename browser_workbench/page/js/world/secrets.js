@@ -6,6 +6,9 @@ const passwordFields = new WeakSet();
 const passwordKeys = new Set();
 const PASSWORD_KEY = /(^|[^a-z])(pass(word|wd|phrase)|pwd)[^a-z]*(confirm(ation)?|again|repeat)?$/;
 const PASSWORD_LABEL = /^((your|current|old|new|confirm|repeat|retype|enter) )*pass(word|phrase|code)( again)?\W*$/i;
+// What a browser's autofill knows a field by. Sites mark such fields `new-password` to keep its suggestions away.
+const AUTOFILLED =
+  /\b(e ?mail|(user|first|last|full|sur)?name|user|company|organi[sz]ation|address|street|city|town|state|country|zip|post(al|code)|phone|mobile|tel|date|birthday|search|title|amount)\b/;
 
 function isPasswordField(element) {
   if (passwordFields.has(element)) return true;
@@ -21,12 +24,19 @@ function isPasswordField(element) {
 function isShownPassword(field, keys) {
   // Search and address boxes say `new-password` to keep the browser's suggestions off their own.
   if (field.localName !== "input" || field.type === "search" || field.role === "combobox" || field.ariaAutoComplete) return false;
-  if (/\b(current|new)-password\b/i.test(field.getAttribute("autocomplete") ?? "")) return true;
+  const mark = /\b(current|new)-password\b/.exec(field.getAttribute("autocomplete")?.toLowerCase() ?? "")?.[1];
   const labels = [field.ariaLabel, field.placeholder, ...labelsOf(field).map((label) => label.textContent)];
+  const naming = wordsOfKey([...keys, ...labels].join(" ")).replace(/[^a-z]+/g, " ");
+  const isAutofilled = /^(email|url)$/.test(field.type) || AUTOFILLED.test(naming);
+  if (mark === "current" || (mark && (!isAutofilled || /\b(pass|pwd?\b|pin\b|secret|key\b|token)/.test(naming)))) return true;
   return (
-    keys.some((key) => passwordKeys.has(key) || PASSWORD_KEY.test(key.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase())) ||
+    keys.some((key) => passwordKeys.has(key) || PASSWORD_KEY.test(wordsOfKey(key))) ||
     labels.some((label) => PASSWORD_LABEL.test(label?.trim() ?? ""))
   );
+}
+
+function wordsOfKey(key) {
+  return key.replace(/(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
 }
 
 /** Keys go to whichever frame has the focus, and any frame can take it. An edit made here cannot leave this document. */
