@@ -52,13 +52,13 @@ class Rewriter:
         self._next_purge = 0.0
         self._purging: asyncio.Task[None] | None = None
 
-    async def mentioning(self, value: str) -> list[str]:
-        """The sessions whose task, follow-ups or result hold `value` where it would be redacted."""
+    async def mentioning(self, value: str) -> dict[str, str]:
+        """By session, the searchable text of those that hold `value` where it would be redacted."""
         query = """SELECT session_id, search_texts.text FROM search_texts JOIN search_index
             ON search_index.rowid = id WHERE search_index MATCH :phrase"""
         phrase = '"' + well_formed(value).replace('"', '""').replace("\0", " ") + '"'
         found = await self._database.rows(query, {"phrase": phrase})
-        return [session_id for session_id, text in found if redact(text) != text]
+        return {session_id: text for session_id, text in found if redact(text) != text}
 
     async def apply(self, rewrite: Rewrite) -> None:
         await asyncio.to_thread(self._rewrite_files, rewrite)

@@ -29,6 +29,9 @@ SAID = (SessionInput, SessionFollowup, QuestionAnswered)
 _SHORTEST_DISTINCT, _SHORTEST_DISTINCT_WORD = 6, 8
 _SHORTEST_SOUGHT = 3
 _LABEL = re.compile(LABEL, re.IGNORECASE)
+_SIGNING_IN = re.compile(
+    rf"(?<![a-z])(?:{LABEL}|(?:log|sign)\w*[ -]?(?:in|on)(?:to)?)(?![a-z])", re.IGNORECASE
+)
 
 
 def words_of(event: Event) -> str:
@@ -86,7 +89,9 @@ async def scrub(
     """
     sessions = await _family(store, lineage)
     if everywhere and len(password.value) >= _SHORTEST_SOUGHT:
-        for found in await store.rewriter.mentioning(password.value):
+        for found, text in (await store.rewriter.mentioning(password.value)).items():
+            if not _may_mean(password, text):
+                continue
             above = await lineage_of(store, found)
             # One that runs elsewhere would be left with a name that its process cannot fill in.
             if all(each.status != "running" or store.runs.holds(each.id) for each in above):
@@ -103,6 +108,15 @@ async def scrub(
         Rewrite(
             [*sessions.values()], marker, password.value, editor.text, editor.events, editor.cells, folders
         )
+    )
+
+
+def _may_mean(password: Password, text: str) -> bool:
+    """In a task that has nothing to do with signing in or with its site, a plain word is just that word."""
+    return (
+        not is_plain(password.value)
+        or bool(_SIGNING_IN.search(text) or as_password(text, password.value.lower()))
+        or any(site in text for _, site in password.sites)
     )
 
 

@@ -47,6 +47,8 @@ async def whole_log(hands):
         "<input style='-webkit-text-security: disc' aria-label=Key>",
         "<div contenteditable role=textbox style='-webkit-text-security: circle' aria-label=Key></div>",
         "<input autocomplete='section-a current-password' aria-label=Key>",
+        "<input autocomplete=new-password aria-label=Key>",
+        "<input autocomplete=new-password name=mail_pw aria-label=Key>",
         "<input name=userPassword aria-label=Key>",
         """<input type=password aria-label=Key><button onclick="$('input').type = 'text'">Show</button>""",
         """<input type=password id=k aria-label=Key>
@@ -70,6 +72,9 @@ async def test_each_kind_of_password_field_makes_a_secret(sessions, holders, pas
         "<input name=password_hint aria-label='Key hint'>",
         "<input name=passport aria-label=Key>",
         "<input autocomplete=new-password role=combobox aria-label=Key>",
+        "<input autocomplete=new-password name=billingCity aria-label=Keyword>",
+        "<input autocomplete=new-password type=email aria-label=Keyword>",
+        "<label>Keyword or last name <input autocomplete=new-password></label>",
     ],
 )
 async def test_an_ordinary_field_makes_none(sessions, password, field):
@@ -209,3 +214,12 @@ async def test_it_goes_from_earlier_sessions_the_mailbox_artifacts_and_streamed_
     assert [each.task for each in await context.store.sessions.search("First try")] == [
         await task_of(earlier)
     ]
+
+
+async def test_a_plain_word_stays_in_earlier_tasks_that_meant_the_word(sessions, site):
+    tasks = ["Find gooseberry jam", "Log in as ada with gooseberry", f"Try gooseberry at {site.url}"]
+    earlier = [await sessions(task) for task in tasks]
+    hands = await sessions("Use gooseberry")
+    await hands.open(FIELD)
+    await hands.on("Key", "type", text="gooseberry")
+    assert ["gooseberry" in await task_of(each) for each in (*earlier, hands)] == [True, False, False, False]
