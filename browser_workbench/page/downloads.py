@@ -16,6 +16,7 @@ from ..protocol.redaction import redact
 from ..protocol.text import quoted
 from ..store.output import OutputFolder
 from ..store.whole_files import copy_whole, move_whole
+from .file_requests import FileRequests
 
 PATIENCE_S = 5.0
 """How long a step waits for a download, before a later reply has to tell of it."""
@@ -95,6 +96,7 @@ class Downloads:
         self.row = ""
         """The first words of the row that is being acted in, which tell apart files of one name."""
         self.known = DownloadList()
+        self.preparing = FileRequests()
         self._stop_listening = [
             self._browser.root.on("Browser.downloadWillBegin", self._began),
             self._browser.root.on("Browser.downloadProgress", self._progressed),
@@ -104,9 +106,11 @@ class Downloads:
     def has_new(self) -> bool:
         return any(not download.announced for download in self.known.untold)
 
-    def expect(self) -> None:
+    def expect(self) -> Download:
         """A page has asked for a download. The browser announces one only once its server has answered."""
-        self._add().announced = True
+        download = self._add()
+        download.announced = True
+        return download
 
     async def news(self) -> tuple[list[str], list[Path]]:
         """Lines for a reply, and the files saved since the last one."""
@@ -120,6 +124,7 @@ class Downloads:
     def stop(self) -> None:
         while self._stop_listening:
             self._stop_listening.pop()()
+        self.preparing.clear()
         for download in self.known.untold:
             download.abandon("the task let go of its browser")
 

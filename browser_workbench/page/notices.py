@@ -48,6 +48,7 @@ async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
             )
     if promised and not (page.downloads.has_new or page.fenced_at > since or tab.main.documents != documents):
         page.downloads.expect()
+    page.downloads.preparing.note(tab, since)
 
 
 def closed_notice(page: PageDriver) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from ..agent.limits import seconds_left
 from ..page.downloads import Download, DownloadList, stalled
+from ..page.file_requests import FileRequest
 from ..protocol.background import in_background
 from ..protocol.events import Payload
 from ..protocol.events.browser import BrowserDownload
@@ -43,7 +44,7 @@ class RunDownloads:
 
     async def wait(self, is_steered: Callable[[], Awaitable[bool]]) -> bool:
         """Until none is in flight, or each has been given up. False if a steer came first."""
-        if self.hurried or not (self._in_flight or self._has_blank_popup):
+        if self.hurried or not (self._in_flight or self._has_blank_popup or self._requests):
             return True
         options, started = self._context.options, time.monotonic()
         # The limit does not end a replay or a client's session, so there it bounds the wait alone.
@@ -56,6 +57,10 @@ class RunDownloads:
         while not self.hurried:
             if self._has_blank_popup:
                 expecting_until = min(time.monotonic() + _ANNOUNCING_S, started + STALL_S, deadline)
+            if any(time.monotonic() < min(each.progressed_at + STALL_S, deadline) for each in self._requests):
+                if not expecting_until:
+                    self._record(BrowserDownload(name="", state="waiting"))
+                expecting_until = time.monotonic() + _ANNOUNCING_S
             if not self._in_flight and time.monotonic() > expecting_until:
                 break
             if await is_steered():
@@ -73,6 +78,7 @@ class RunDownloads:
 
     async def conclude(self, ending: Ending) -> Ending:
         """Gives up what is still in flight, and lists what was saved. A loss that no one read fails the run."""
+        self._give_up_requests()
         if not self._begun:
             return ending
         for download in (unfinished := self._in_flight):
@@ -107,6 +113,18 @@ class RunDownloads:
             tab.attached_late and tab.main.loader and not tab.main.documents and not tab.closed
             for tab in driver.tabs.values()
         )
+
+    @property
+    def _requests(self) -> list[FileRequest]:
+        driver = self._context.pages.connected
+        return driver.downloads.preparing.awaited if driver else []
+
+    def _give_up_requests(self) -> None:
+        """A frame that stays unanswered is no loss, unless its address says that it was for a file."""
+        if driver := self._context.pages.connected:
+            for request in (each.request for each in self._requests if each.is_for_a_file):
+                driver.downloads.expect().abandon(f"the run ended before it had come: {request}")
+            driver.downloads.preparing.clear()
 
     async def _kind(self) -> str:
         return (await self._context.store.sessions.find(self._journal.session_id)).kind

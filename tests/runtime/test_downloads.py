@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from browser_workbench import Browser, WorkbenchError
-from browser_workbench.page import downloads, notices
+from browser_workbench.page import downloads, notices, settle
 from browser_workbench.protocol.events.browser import BrowserDownload
 from browser_workbench.routines.files import parse_routine
 from browser_workbench.runtime import downloads as run_downloads
@@ -95,6 +95,42 @@ async def test_a_download_whose_server_has_not_answered_is_waited_for(
     await until(lambda: waits)
     files.begin.set()
     assert (len((await summary_of(run)).files), saved_in(tmp_path)) == (1, WHOLE)
+
+
+AS_BLOB = """<a href=# onclick="fetch('/export.zip').then((answer) => answer.blob()).then((blob) =>
+    Object.assign(document.createElement('a'), {href: self.URL.createObjectURL(blob), download: 'export.zip'}).click()
+)">Export</a>"""
+IN_FRAME = "<iframe name=f hidden></iframe><a href=/export.zip target=f>Export</a>"
+
+
+@pytest.mark.parametrize(
+    ("link", "is_answered"),
+    [(AS_BLOB, True), (AS_BLOB, False), (IN_FRAME, False)],
+    ids=["blob", "late", "frame"],
+)
+async def test_a_file_that_the_page_is_still_fetching_is_waited_for(
+    begin, files, tmp_path, monkeypatch, link, is_answered
+):
+    monkeypatch.setattr(settle, "ACTION_CAP_S", 0.3)
+    files.link = link
+    if not is_answered:
+        files.begin.clear()
+    await until_waiting(run := await begin())
+    files.begin.set()
+    files.finish.set()
+    assert ((await summary_of(run)).status, saved_in(tmp_path)) == ("done", WHOLE)
+
+
+@pytest.mark.parametrize(("path", "status"), [("/export.zip", "failed"), ("/poll", "done")])
+async def test_a_fetch_that_never_ends_is_a_loss_only_if_it_was_for_a_file(
+    begin, files, monkeypatch, path, status
+):
+    monkeypatch.setattr(settle, "ACTION_CAP_S", 0.3)
+    monkeypatch.setattr(run_downloads, "STALL_S", 0.2)
+    files.link = AS_BLOB.replace("/export.zip", path)
+    files.begin.clear()
+    summary = await summary_of(await begin())
+    assert (summary.status, path in (summary.error or "")) == (status, status == "failed")
 
 
 async def cut_off(run, files, monkeypatch):

@@ -26,7 +26,7 @@ class SlowFiles(QuietServer):
 
 class _Handler(QuietHandler):
     def do_GET(self):
-        if self.path != "/export.zip":
+        if self.path not in ("/export.zip", "/poll"):
             return self.answer(Answer(self.server.link))
         self.server.begin.wait()
         headers = {"Content-Type": "application/zip", "Content-Length": 2 * len(HALF)}
