@@ -26,6 +26,8 @@ async def set_off_by_key(world: World, ref: str | None, key: str) -> list[Contro
         gesture = "control_enter" if {"Control", "Meta"} & set(held) else "enter"
     elif last == " ":
         gesture = "press"
+    elif len(last) == 1 or last.startswith(("Arrow", "Page", "Home", "End")):
+        return await _controls(world, "controlsSteppedTo")
     else:
         return []
     return await _controls(world, "controlsKeyed", ref, gesture)

@@ -19,6 +19,9 @@ class Frame:
     id: str
     session: Session
     url: str = "about:blank"
+    parent_id: str | None = None
+    went_public: bool = False
+    """It has asked a public host for a document, which may have redirected it since."""
     documents: int = 0
     """How many documents it has committed."""
     world: "World | None" = None
@@ -36,6 +39,10 @@ class Frame:
     @property
     def navigating(self) -> bool:
         return self.loader is not None or time.monotonic() - self.requested_at < REQUEST_GRACE_S
+
+    @property
+    def has_loaded(self) -> bool:
+        return self.url not in ("", ":", "about:blank") and not self.unreachable
 
     def stop_navigating(self) -> None:
         self.loader, self.requested_at = None, 0

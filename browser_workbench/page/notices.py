@@ -14,6 +14,7 @@ _POPUP_PATIENCE_S = 3.0
 _PROMISE_PATIENCE_S = 1.0
 _DOWNLOAD_PATIENCE_S = 8.0
 _MOST_HTTP_ERRORS = 3
+_IF_A_FORM = ". If a form opened it, that may have taken effect: look before repeating it"
 
 
 def dialog_notice(tab: Tab) -> str:
@@ -75,14 +76,15 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> str:
     with suppress(Refusal, CdpError):
         await asyncio.wait([attaching], timeout=_POPUP_PATIENCE_S)
         if not attaching.done():
-            return "popup: a new tab is loading; `tabs list` shows it"
+            return f"popup: a new tab is loading; `tabs list` shows it{_IF_A_FORM}"
         popup = attaching.result()
         with suppress(DialogOpened):
-            loaded = lambda: popup.main.url not in ("", ":", "about:blank") or page.downloads.has_new  # noqa: E731
+            loaded = lambda: popup.main.has_loaded or popup.main.unreachable or page.downloads.has_new  # noqa: E731
             await popup.until(loaded, _POPUP_PATIENCE_S if popup.main.navigating else _PROMISE_PATIENCE_S / 2)
         name = page.name_of(popup.target_id)
         if popup.main.unreachable:
-            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] could not be loaded"
+            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] could not be loaded{_IF_A_FORM}"
         if not page.downloads.has_new:
-            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] opened; `tabs switch` goes there"
+            caution = "" if popup.main.has_loaded else _IF_A_FORM
+            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] opened; `tabs switch` goes there{caution}"
     return ""  # it closed again, as one that only starts a download does

@@ -82,18 +82,20 @@ def _every_site(tab: Tab) -> list[str]:
 
 
 async def _of_element(tab: Tab, ref: str, controls: list[Control]) -> Reach:
-    return _of_target(tab, await describe(tab, ref), controls, [])
+    return _of_target(await World.holding(tab, ref), await describe(tab, ref), controls, [])
 
 
 async def _of_point(world: World, x: float, y: float, urls: list[str]) -> Reach:
     target = Target(**await world.call("describeAimedAt", x, y))
-    return _of_target(world.tab, target, await consequences.set_off_at(world, x, y), urls)
+    return _of_target(world, target, await consequences.set_off_at(world, x, y), urls)
 
 
-def _of_target(tab: Tab, target: Target, controls: list[Control], urls: list[str]) -> Reach:
+def _of_target(world: World, target: Target, controls: list[Control], urls: list[str]) -> Reach:
     if target.role == "iframe":
-        return Reach(_every_site(tab), target, doubt="may work any control inside a frame")
-    return Reach([target.url, *urls], target, controls)
+        return Reach(_every_site(world.tab), target, doubt="may work any control inside a frame")
+    # A frame that was written in place has no address, and belongs to the site around it.
+    around = [frame.url for frame in world.tab.lineage(world.frame)]
+    return Reach([target.url, *around, *urls, *(each.writes_to for each in controls)], target, controls)
 
 
 async def _of_keys(step: Step, aim: AtKeys) -> Reach:
@@ -105,7 +107,7 @@ async def _of_keys(step: Step, aim: AtKeys) -> Reach:
     chords = dict.fromkeys("+".join([*sorted(held & {"Control", "Meta"}), key]) for key, held in strokes)
     controls = [each for chord in chords for each in await consequences.set_off_by_key(world, aim.ref, chord)]
     may_leave_the_frame = any(key == "Tab" for key, _ in strokes[:-1])
-    return _of_target(tab, target, controls, _every_site(tab) if may_leave_the_frame else [])
+    return _of_target(world, target, controls, _every_site(tab) if may_leave_the_frame else [])
 
 
 def _of_dialog(tab: Tab) -> Reach:

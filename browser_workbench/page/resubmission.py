@@ -1,6 +1,7 @@
 """Reloading the answer to a form would send the form again. Like Chrome, we ask first."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ..cdp import Json, Session
 from ..protocol.hosts import host_of
@@ -10,53 +11,75 @@ from .traffic import Traffic
 class Resubmission:
     """Chrome asks only a person. For us, and for a page that reloads itself, it sends the form unasked."""
 
-    def __init__(
-        self, session: Session, frame_id: str, traffic: Traffic, announce: Callable[[], None]
-    ) -> None:
-        self._session, self._frame_id, self._traffic, self._announce = session, frame_id, traffic, announce
+    def __init__(self, traffic: Traffic, announce: Callable[[], None]) -> None:
+        self._traffic, self._announce = traffic, announce
         self.prompt: Json | None = None
-        """In the shape of a page's dialog."""
+        """In the shape of a page's dialog, with the id of its frame."""
         self.was_told = False
         self.is_guarding = True
         """Not while a person may be using the tab, whom Chrome asks itself."""
-        self._is_watching = self._is_reloading = self._is_accepted = False
+        self._sessions: set[Session] = set()
+        self._is_intercepting = False
+        self._reloading: set[str] = set()
+        self._accepted: str | None = None
+
+    def watch(self, session: Session) -> None:
+        """The tab's, or a cross-site frame's."""
+        self._sessions.add(session)
+        session.on("detached", lambda _: self._sessions.discard(session))
         session.on("Network.requestWillBeSent", self._requested)
         session.on("Page.frameStartedNavigating", self._started)
-        session.on("Fetch.requestPaused", self._paused)
+        session.on("Fetch.requestPaused", partial(self._paused, session))
+        if self._is_intercepting:
+            _pause_documents(session)
 
-    def watch(self) -> None:
+    def intercept(self) -> None:
         """Only the request itself tells its method: a script may have rewritten the history's entry."""
-        if not self._is_watching:
-            self._is_watching = True
-            self._session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+        if not self._is_intercepting:
+            self._is_intercepting = True
+            for session in self._sessions:
+                _pause_documents(session)
 
-    def ask(self, url: str) -> None:
+    def ask(self, frame_id: str, url: str) -> None:
         message = (
             f"This page answers a form. Loading it again sends the form to {host_of(url)} again, "
             "which can repeat an order, a payment or a message. Send it again?"
         )
-        self.prompt, self.was_told = {"type": "confirm", "message": message, "url": url}, False
+        self.prompt = {"type": "confirm", "message": message, "url": url, "frameId": frame_id}
+        self.was_told = False
         self._announce()
 
     def answer(self, *, accept: bool) -> None:
-        """Accepting lets the next reload through."""
-        self.prompt, self._is_accepted = None, accept
+        """Accepting lets the frame's next reload through."""
+        self._accepted = self.prompt["frameId"] if accept and self.prompt else None
+        self.prompt = None
 
     def _requested(self, event: Json) -> None:
         if event.get("type") == "Document" and event["request"]["method"] != "GET":
-            self.watch()
+            self.intercept()
 
     def _started(self, event: Json) -> None:
-        if event["frameId"] == self._frame_id:
-            self._is_reloading = event["navigationType"].startswith("reload") and not self._is_accepted
-            self._is_reloading &= self.is_guarding
-            self.answer(accept=False)
-
-    def _paused(self, event: Json) -> None:
-        paused = {"requestId": event["requestId"]}
-        if self._is_reloading and event["frameId"] == self._frame_id and event["request"]["method"] != "GET":
-            self.ask(event["request"]["url"])
-            self._traffic.hold_back(event["request"]["url"])
-            self._session.send("Fetch.failRequest", paused | {"errorReason": "Aborted"})
+        frame_id = event["frameId"]
+        if event["navigationType"].startswith("reload"):
+            self._reloading.add(frame_id)
         else:
-            self._session.send("Fetch.continueRequest", paused)
+            self._reloading.discard(frame_id)
+            if self.prompt and self.prompt["frameId"] == frame_id:
+                self.prompt = None
+
+    def _paused(self, session: Session, event: Json) -> None:
+        paused, frame_id, request = {"requestId": event["requestId"]}, event["frameId"], event["request"]
+        resends = frame_id in self._reloading and request["method"] != "GET"
+        if resends and frame_id == self._accepted:
+            self._accepted = None
+            self._reloading.discard(frame_id)  # or its redirects would ask again
+        elif resends and self.is_guarding:
+            self.ask(frame_id, request["url"])
+            self._traffic.hold_back(request["url"])
+            session.send("Fetch.failRequest", paused | {"errorReason": "Aborted"})
+            return
+        session.send("Fetch.continueRequest", paused)
+
+
+def _pause_documents(session: Session) -> None:
+    session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})

@@ -110,6 +110,8 @@ class Step:
             worlds = [world for world in worlds_read(self.tab) if world is not skip]
             calls = [world.call("begin", deadline=FRAME_DEADLINE_S) for world in worlds]
             await asyncio.gather(*calls, return_exceptions=True)
+        if self.changes_site and self.started not in self.tab.traffic.acted_at:
+            self.tab.traffic.acted_at.append(self.started)
         self.acted, self.is_settled = True, False
 
     async def aim(self, ref: str, purpose: Purpose) -> Aim:
@@ -226,7 +228,7 @@ class Step:
             tab.shown_documents = tab.main.documents
             request = tab.traffic.document(tab.main.id)
             if request and "CACHE_MISS" in request.error:  # history led to a form's answer that was not kept
-                tab.resubmission.ask(request.url)
+                tab.resubmission.ask(tab.main.id, request.url)
             elif not (request and request.status and request.status >= 400):
                 raise navigation_fault(tab.main.unreachable, request.error if request else "", request)
             return [page_line(tab)]
@@ -240,7 +242,8 @@ class Step:
 
     async def _reply(self, new_document: bool) -> Reply:
         tab = self.tab
-        self.notes += writes.account_for(tab, self.started if self.changes_site else None)
+        if self.changes_site:
+            self.notes += writes.account_for(tab, self.started, stayed=not new_document)
         news = [*notices.http_errors(tab, self.started), *await notices.popups(self.page, tab)]
         await notices.await_download(self.page, tab, self.started)
         downloads, files = await self.page.downloads.news()

@@ -38,7 +38,7 @@ class Tab:
         """The one that brought its document."""
         self.title = ""
         self.dialog: Json | None = None
-        self.resubmission = Resubmission(session, target_id, self.traffic, self.announce)
+        self.resubmission = Resubmission(self.traffic, self.announce)
         self.inputs = 0
         """How often buttons, keys or drops have been sent to it."""
         self.chooser: tuple[Session, Json] | None = None
@@ -62,7 +62,7 @@ class Tab:
         self.session.on("Page.javascriptDialogOpening", lambda event: self._note(dialog=event))
         self.session.on("Page.javascriptDialogClosed", lambda _: self._note(dialog=None))
         if self.attached_late:  # its page may be the answer to a form that we did not see
-            self.resubmission.watch()
+            self.resubmission.intercept()
         if viewport:
             metrics = {"width": viewport[0], "height": viewport[1], "deviceScaleFactor": 0, "mobile": False}
             self.session.send("Emulation.setDeviceMetricsOverride", metrics)
@@ -78,6 +78,11 @@ class Tab:
     @property
     def sessions(self) -> set[Session]:
         return {frame.session for frame in self.frames.values()}
+
+    def lineage(self, frame: Frame) -> list[Frame]:
+        """The frame, and those around it."""
+        parent = self.frames.get(frame.parent_id or "")
+        return [frame, *(self.lineage(parent) if parent else ())]
 
     def intercept_choosers(self, enabled: bool) -> None:
         if enabled != self.intercepts_choosers:
@@ -175,7 +180,8 @@ class Tab:
             session.on(event, lambda _: self.announce())
 
         self.traffic.watch(session)
-        on("Page.frameAttached", lambda s, e: setattr(self._frame(s, e["frameId"]), "session", s))
+        self.resubmission.watch(session)
+        on("Page.frameAttached", self._frame_attached)
         on("Page.frameDetached", self._frame_detached)
         on("Page.frameRequestedNavigation", self._navigation_requested)
         on("Page.frameStartedNavigating", self._navigation_started)
@@ -213,6 +219,7 @@ class Tab:
         tree = answer.get("frameTree", answer)
         frame = self._frame(session, tree["frame"]["id"])
         told = tree["frame"]
+        frame.parent_id = told.get("parentId", frame.parent_id)
         if frame.loader == told["loaderId"]:  # its document came before we listened to its new process
             self._committed(session, tree)
             self.announce()
@@ -245,6 +252,10 @@ class Tab:
                 lambda _: parent.send("Target.detachFromTarget", {"sessionId": child.id})
             )
 
+    def _frame_attached(self, session: Session, event: Json) -> None:
+        frame = self._frame(session, event["frameId"])
+        frame.session, frame.parent_id = session, event["parentFrameId"]
+
     def _frame_detached(self, _: Session, event: Json) -> None:
         # A frame that swaps to another process is still there.
         if event.get("reason") != "swap" and (frame := self.frames.pop(event["frameId"], None)):
@@ -265,6 +276,8 @@ class Tab:
         frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
         if frame is self.main:
             self.request = self.traffic.requests.get(told["loaderId"])
+            self.traffic.end_with_document()
+            self.resubmission.answer(accept=False)
             self.frames, self.chooser, self.title = {frame.id: frame}, None, ""
             if event.get("type") == "BackForwardCacheRestore":
                 self._learn_frames(session)

@@ -1,15 +1,17 @@
 """A tab's recent requests."""
 
 import time
+from collections import deque
 from dataclasses import dataclass, field
 
 from ..cdp import Json, Session
 from ..protocol.text import one_line
 
 REMEMBERED = 300
+_ACTIONS_REMEMBERED = 20
 _NEVER_LEFT = (
     *("BLOCKED_BY", "NAME_NOT_RESOLVED", "CONNECTION_REFUSED", "CONNECTION_TIMED_OUT", "ADDRESS_", "CERT_"),
-    *("SSL_", "PROXY_", "TUNNEL_", "UNSAFE_PORT", "CACHE_MISS", "UNKNOWN_URL_SCHEME"),
+    *("SSL_", "PROXY_", "TUNNEL_", "UNSAFE_PORT", "CACHE_MISS", "UNKNOWN_URL_SCHEME", "Preflight"),
 )
 GATEWAY_LOST_THE_ANSWER = (502, 504)
 _SUPERSEDED_WITHIN_S = 1.0
@@ -29,7 +31,7 @@ class Request:
     ended: float | None = None
     redirected_from: "Request | None" = None
     was_held_back: bool = False
-    """We stopped it before it left."""
+    """It was stopped before it left."""
     through_worker: bool = False
     """A service worker answered it."""
 
@@ -41,6 +43,10 @@ class Request:
     @property
     def finished(self) -> bool:
         return self.ended is not None
+
+    @property
+    def is_unanswered(self) -> bool:
+        return self.status is None and self.ended is None
 
     @property
     def writes(self) -> bool:
@@ -59,14 +65,19 @@ class Request:
             return self.status in GATEWAY_LOST_THE_ANSWER
         if "ERR_ABORTED" in self.error:
             return self.ended - self.started > _SUPERSEDED_WITHIN_S
-        return self.error != "net::ERR_FAILED" and not any(mark in self.error for mark in _NEVER_LEFT)
+        return not any(mark in self.error for mark in _NEVER_LEFT)
+
+    @property
+    def broke_off(self) -> bool:
+        """The connection did, and neither the page nor a check of the browser's ended it."""
+        return self.status is None and not self.error.startswith(("net::ERR_ABORTED", "net::ERR_FAILED"))
 
 
 class Traffic:
     def __init__(self) -> None:
         self.requests: dict[str, Request] = {}
-        self.awaited: list[Request] = []
-        """The last action's writes that were still unanswered when it replied."""
+        self.acted_at: deque[float] = deque(maxlen=_ACTIONS_REMEMBERED)
+        """When the latest actions began that could change the site."""
         self._socket_written_at = 0.0
         self._held_back: set[str] = set()
 
@@ -94,10 +105,11 @@ class Traffic:
         """The request for this document is being stopped before it leaves."""
         self._held_back.add(url[:2000])
 
-    def in_doubt(self) -> Request | None:
-        """A write of the last action of which it is still not known what came."""
-        doubtful = (r for r in self.awaited if r.lost_its_answer or (r.status is None and not r.finished))
-        return next(doubtful, None)
+    def end_with_document(self) -> None:
+        """The browser does not always tell of the requests that end with their page."""
+        for request in self.requests.values():
+            if request.is_unanswered and request.kind in ("XHR", "Fetch"):
+                request.ended, request.error = time.monotonic(), "net::ERR_ABORTED"
 
     def document(self, frame_id: str) -> Request | None:
         """The frame's latest request for a document."""
@@ -127,7 +139,10 @@ class Traffic:
     def _ended(self, event: Json) -> None:
         if request := self.requests.get(event["requestId"]):
             request.ended, request.error = time.monotonic(), event.get("errorText", request.error)
-            request.was_held_back = request.url in self._held_back and request.status is None
+            if check := event.get("corsErrorStatus", {}).get("corsError"):
+                request.error += f" {check}"
+            is_ours = request.url in self._held_back and request.status is None
+            request.was_held_back = is_ours or event.get("blockedReason") in ("csp", "mixed-content")
             self._held_back.discard(request.url)
 
     def _socket_written(self, _: Json) -> None:

@@ -9,25 +9,24 @@ from .tab import Tab
 from .traffic import Request
 
 _MOST_NOTES = 2
+_CAUSED_WITHIN_S = 30.0
+"""Of an action. A write that begins later is the page's own, such as a long poll."""
 
 
 def unanswered(tab: Tab, since: float) -> list[Request]:
-    return [each for each in tab.traffic.writes_since(since) if each.status is None and not each.finished]
+    return [each for each in tab.traffic.writes_since(since) if each.is_unanswered]
 
 
-def account_for(tab: Tab, since: float | None) -> list[str]:
-    """Notes on lost answers. `since` is when the action began, if it is one that can change a site.
+def account_for(tab: Tab, since: float, *, stayed: bool) -> list[str]:
+    """Notes on the lost answers of an action's writes. `stayed` says that no new document came.
 
-    The loss of an answer from the page's own site is that action's failure. Another site's is more
-    often a tracker's, and gets a note.
+    The loss of a form's answer, or a broken connection to the page's own site, is the action's failure.
+    Any other is as often a tracker's, or a search that the page gave up.
     """
-    traffic = tab.traffic
-    lost = [each for each in traffic.awaited if each.lost_its_answer]
-    if since is not None:
-        lost = [each for each in traffic.writes_since(since) if each.lost_its_answer]
-        traffic.awaited = [each for each in unanswered(tab, since) if _is_own(tab, each)]
-        if own := next((each for each in lost if _is_own(tab, each)), None):
-            raise outcome_unknown(f"{_fate_of(own)}.")
+    lost = [each for each in tab.traffic.writes_since(since) if each.lost_its_answer]
+    for request in lost:
+        if request.kind == "Document" or (stayed and request.broke_off and _is_own(tab, request)):
+            raise outcome_unknown(f"{_fate_of(request)}.")
     return [
         f"{_fate_of(each)}, and may have taken effect; look before repeating it"
         for each in lost[:_MOST_NOTES]
@@ -35,15 +34,28 @@ def account_for(tab: Tab, since: float | None) -> list[str]:
 
 
 def doubt(tab: Tab, cause: str) -> Refusal | None:
-    """What an unmet wait means while the last action's request may yet take effect."""
-    request = tab.traffic.in_doubt()
-    return outcome_unknown(f"{_fate_of(request)}, and {cause}") if request else None
+    """What an unmet wait means while an action's request may yet take effect, in any of the task's tabs."""
+    for each in {tab, *tab.neighbours.values()}:
+        if each.attached_late and not each.main.has_loaded:  # a popup's first request is never seen
+            return outcome_unknown(f"a popup, which a form may have opened, has not loaded, and {cause}")
+        acted = each.traffic.acted_at
+        for request in each.traffic.writes_since(acted[0]) if acted else ():
+            is_caused = any(0 <= request.started - moment <= _CAUSED_WITHIN_S for moment in acted)
+            is_lost = request.lost_its_answer and (request.ended or acted[-1]) >= acted[-1]
+            if is_caused and (request.is_unanswered or is_lost):
+                return outcome_unknown(f"{_fate_of(request)}, and {cause}")
+    return None
+
+
+def since_last_action(tab: Tab) -> list[Request]:
+    acted = tab.traffic.acted_at
+    return tab.traffic.writes_since(acted[-1]) if acted else []
 
 
 def _is_own(tab: Tab, request: Request) -> bool:
     hosts = {host_of(frame.url) for frame in (tab.main, tab.frames.get(request.frame_id, tab.main))}
     host = host_of(request.url)
-    return request.kind == "Document" or host in hosts or site_of(host) in map(site_of, hosts)
+    return host in hosts or site_of(host) in map(site_of, hosts)
 
 
 def _fate_of(request: Request) -> str:

@@ -83,7 +83,7 @@ class Guard:
             if objection := self.objection(url):
                 raise blocked(objection)
             await self.check_site(url)
-            await self.private_network.note_shown([url])
+            await self.private_network.note_shown(url)
         elif web_only:
             raise blocked("only http and https addresses can be fetched")
         elif scheme == "file":

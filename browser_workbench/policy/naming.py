@@ -4,29 +4,43 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..protocol.hosts import domain_named, host_and_port, scheme_of
+from ..protocol.hosts import domain_named
 from .restrictions import site_of
 
-# A mail address names a person, not a site, and a host inside another address's path names nothing.
-_ADDRESS = re.compile(
-    r"(?<![\w@./=-])(?:https?://[^\s<>\"'`,;)]+"
-    r"|(?:(?:[\w-]+\.)+[\w-]+|localhost|\[[\da-f:]+\])(?![\w.-]*@)(?::\d{1,5}\b)?)",
-    re.I,
-)
-_BEFORE, _AFTER = r"(?<![^\s\"'`“‘(<\[:=,@])", r"[/\\]?(?=[.,;:!?]*(?:[\s\"'`”’)>\],]|$))"
-_FOLDER_WORD = "(?:folder|directory|file)"
+# Chinese, Japanese and Korean set no space around a name, so their characters end one.
+_LETTER = r"[^\W\u2e80-\ud7ff\uf900-\uffff]"
+_BEFORE = rf"(?<!{_LETTER})(?<![./\\~+-])"
+_AFTER = rf"[/\\]?(?!{_LETTER}|[/\\]|[.+-]{_LETTER})"
+_FOLDER_WORD = "(?:folder|directory)"
+
+
+def _address_pattern(letter: str) -> re.Pattern[str]:
+    """A mail address names a person, not a site, and a host inside another address's path names nothing."""
+    label = f"(?:{letter}|-)+"
+    host = rf"(?:{label}\.)+{label}|localhost(?!{letter})|\[[\da-f:]+\]"
+    return re.compile(
+        rf"(?:https?://(?:[^\s/@]+@)?(?P<linked>{host}|{label})"
+        rf"|(?<!{letter})(?<![@./=-])(?P<bare>{host}|[a-z]{label}(?=:\d\d))(?!(?:{letter}|[.-])*@))"
+        rf"\.?(?::(?P<port>\d{{1,5}}))?(?:[/?#](?:{letter}|[!#$%&*+./:=?@~-])*)?",
+        re.IGNORECASE,
+    )
+
+
+_ADDRESSES = (_address_pattern(_LETTER), _address_pattern(r"\w"))
 
 
 def addresses_named(words: str) -> set[tuple[str, int | None]]:
     """Hosts, each with its port unless the words leave that open."""
-    found: set[tuple[str, int | None]] = set()
-    for written in _ADDRESS.findall(words):
-        written = written.rstrip(".:!?")
+    named: set[tuple[str, int | None]] = set()
+    for found in (each for pattern in _ADDRESSES for each in pattern.finditer(words)):
         with suppress(ValueError):
-            url = written if scheme_of(written) in ("http", "https") else f"http://{written}"
-            has_port = re.match(r"[^/]*//[^/?#]*:\d+(?:[/?#]|$)", url)
-            found.add((domain_named(written), host_and_port(url)[1] if has_port else None))
-    return found
+            named.add(
+                (
+                    domain_named(found["linked"] or found["bare"]),
+                    int(found["port"]) if found["port"] else None,
+                )
+            )
+    return named
 
 
 def sites_named(words: str) -> set[str]:
@@ -35,7 +49,7 @@ def sites_named(words: str) -> set[str]:
 
 def names_path(words: str, path: Path, working: Path) -> bool:
     """In full, from `~` or from the working folder, also with spaces escaped as a terminal does on a drop."""
-    spellings = {str(path)}
+    spellings, plain = {str(path)}, []
     if path.is_relative_to(home := Path.home().resolve()):
         spellings.add(str("~" / path.relative_to(home)))
     if path == working:
@@ -43,16 +57,29 @@ def names_path(words: str, path: Path, working: Path) -> bool:
     elif path.is_relative_to(working):
         relative = path.relative_to(working).as_posix()
         spellings.add(f"./{relative}")
+        if relative in words:
+            words = _without_longer_names(words, path)
         if "/" in relative or (path.suffix and not path.is_dir()):
             spellings.add(relative)
-        elif _names_plain_word(words, relative):
-            return True
+        else:
+            plain = _ways_to_name(re.escape(relative), is_folder=path.is_dir())
     spellings |= {each.replace(" ", "\\ ") for each in spellings}
-    return any(re.search(_BEFORE + re.escape(each) + _AFTER, words) for each in spellings if each in words)
+    ways = [*(re.escape(each) for each in spellings if each in words), *plain]
+    return any(re.search(_BEFORE + way + _AFTER, words) for way in ways)
 
 
-def _names_plain_word(words: str, name: str) -> bool:
+def _ways_to_name(name: str, *, is_folder: bool) -> list[str]:
     """A folder called `data` is not named by every sentence with that word in it."""
-    name = re.escape(name)
-    ways = (f'@"?{name}', f"{name}/", f"`{name}(?=`)", rf"{name}[\"'”’]? {_FOLDER_WORD}")
-    return bool(re.search(rf"{_BEFORE}(?:{'|'.join(ways)}|{_FOLDER_WORD} [\"'“‘]?{name}){_AFTER}", words))
+    quoted = rf"[\"'“‘`]{name}(?=[\"'”’`])"
+    if is_folder:
+        return [f"{name}/", rf"{name}[\"'”’`]? {_FOLDER_WORD}", rf"{_FOLDER_WORD} [\"'“‘`]?{name}"]
+    return [f'@"?{name}', f"`{name}(?=`)", f"file {quoted}"]
+
+
+def _without_longer_names(words: str, path: Path) -> str:
+    """Where `old cv.pdf` exists, those words do not name `cv.pdf` too."""
+    with suppress(OSError):
+        for other in path.parent.iterdir():
+            if other.name != path.name and path.name in other.name:
+                words = words.replace(other.name, "\n").replace(other.name.replace(" ", "\\ "), "\n")
+    return words

@@ -14,6 +14,10 @@ def address_of(url: str) -> str:
     return "{}:{}".format(*host_and_port(url))
 
 
+def is_public(url: str) -> bool:
+    return scheme_of(url) in ("http", "https") and not is_private(host_of(url))
+
+
 @dataclass
 class Exposure:
     """Whether a task, or any of its helpers, has read a public page."""
@@ -35,15 +39,13 @@ class PrivateNetwork:
     """Not to a routine, or to a caller that drives the page tools itself."""
     _resolved: dict[str, bool] = field(default_factory=dict)
 
-    async def note_shown(self, urls: Sequence[str]) -> None:
-        """These documents, a page and its frames, are about to be read."""
-        if not self.applies or self.exposure.is_exposed:
-            return
-        web = [url for url in urls if scheme_of(url) in ("http", "https")]
-        if public := next((host for host in map(host_of, web) if not is_private(host)), None):
-            self.allowed.update(map(address_of, web))  # a page is not shut out by what it embeds
+    async def note_shown(self, page: str, frames: Sequence[str] = ()) -> None:
+        """It counts also where the rule does not apply yet, since the agent may take over."""
+        public = None if self.exposure.is_exposed else next(filter(is_public, (page, *frames)), None)
+        if public:
+            self.allowed.add(address_of(page))  # a page is not shut out by what it embeds
             self.exposure.is_exposed = True
-            await self.exposure.record(public)
+            await self.exposure.record(host_of(public))
 
     async def needs_approval(self, url: str) -> bool:
         if not (self.applies and self.exposure.is_exposed) or address_of(url) in self.allowed:

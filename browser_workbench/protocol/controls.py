@@ -30,6 +30,8 @@ class Control(Record):
     """The path and query that it opens or submits to."""
     method: str = ""
     """The HTTP method that its form or its own attributes declare, in lower case."""
+    writes_to: str = ""
+    """The origin of `address`, where the method is one that writes."""
     is_link: bool = False
     """Its markup says no more than that it opens `address`."""
     opens: bool = False

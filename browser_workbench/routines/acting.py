@@ -3,12 +3,13 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..page import writes
-from ..page.locate import Found
+from ..page.locate import Found, complaints
 from ..page.tab import Tab
 from ..protocol.refusals import Refusal
 from ..protocol.text import quoted
@@ -71,6 +72,17 @@ class Actor:
         """A page that is not as expected proves nothing while an earlier step's request is unanswered."""
         is_plain = refusal.code != "outcome_unknown"
         return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
+
+    async def may_have_committed(self, step: Step) -> bool:
+        """For a step that was not borne out: whether a request left for it that the site did not plainly turn down."""
+        is_check = self.acted or step.verb == "expect"
+        sent = writes.since_last_action(self._tab) if is_check and self._tab else []
+        if all(400 <= (request.status or 0) < 500 for request in sent):
+            return False
+        with suppress(Refusal):
+            if all((request.status or 500) < 500 for request in sent):
+                return not await self.finder.until(complaints, 0)
+        return True
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         outcome = await self.dispatcher.call(name, arguments)

@@ -32,12 +32,21 @@ _MERE_VIEW = re.compile(
 
 
 class Stopped(WorkbenchError):
-    def __init__(self, routine: Routine, position: Position, step: str, refusal: Refusal) -> None:
+    def __init__(
+        self,
+        routine: Routine,
+        position: Position,
+        step: str,
+        refusal: Refusal,
+        *,
+        may_have_committed: bool = False,
+    ) -> None:
         line = routine.file.line_of(position)
         super().__init__(
             f"{routine.name} stopped at step {number_of(position)} (line {line}), {step}: {refusal.message}"
         )
         self.position, self.refusal = position, refusal
+        self.may_have_committed = may_have_committed or refusal.code == "outcome_unknown"
         self.needs_setup = refusal.code in _NEEDS_SETUP
 
 
@@ -116,7 +125,8 @@ class Replay:
         except Refusal as error:
             refusal = self.actor.in_doubt(await explained(self.finder, step, error))
             await note("failed", refusal.message)
-            raise Stopped(self.routine, position, words, refusal) from None
+            committed = await self.actor.may_have_committed(step)
+            raise Stopped(self.routine, position, words, refusal, may_have_committed=committed) from None
         await note("skipped" if skipped else "passed", skipped)
 
     async def _act(self, step: Step, seconds: float) -> str:

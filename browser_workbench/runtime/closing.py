@@ -3,9 +3,13 @@
 import asyncio
 from contextlib import suppress
 
+from ..browsers.addresses import is_web, origin_of
+from ..browsers.tenancy import Tenancy
+from ..cdp import CdpError
 from ..page.driver import PageDriver
 
 _TIMEOUT_S = 1.0
+_SHOWN, _WORKERS = ("page", "iframe"), ("service_worker", "shared_worker")
 
 
 async def close_pages(driver: PageDriver, *, keep_page: bool = False) -> None:
@@ -29,5 +33,18 @@ async def close_pages(driver: PageDriver, *, keep_page: bool = False) -> None:
                 async with asyncio.timeout(_TIMEOUT_S):
                     while tenancy.browser.connected and not all(tab.closed for tab in tabs):
                         await asyncio.sleep(0.01)
+            with suppress(CdpError):
+                await _stop_orphaned_workers(tenancy)
     finally:
         await driver.close()
+
+
+async def _stop_orphaned_workers(tenancy: Tenancy) -> None:
+    """In a profile, a service worker would run on after its pages, and under no task's rules."""
+    root = tenancy.browser.root
+    found = await root.send("Target.getTargets", {"filter": [{"type": kind} for kind in _SHOWN + _WORKERS]})
+    targets = [each for each in found["targetInfos"] if each.get("browserContextId") == tenancy.context_id]
+    shown = {origin_of(each["url"]) for each in targets if each["type"] in _SHOWN}
+    for each in targets:
+        if each["type"] in _WORKERS and is_web(each["url"]) and origin_of(each["url"]) not in shown:
+            await root.send("Target.closeTarget", {"targetId": each["targetId"]})

@@ -141,9 +141,13 @@ class RoutineWork:
                 return SessionFailed(error=str(stopped), reason="outcome_unknown")
             if stopped.refusal.code in ("approval_denied", "domain_blocked"):
                 return SessionFailed(error=str(stopped))
-            if self._healer is None:
-                return SessionFailed(error=f"{stopped} Edit that step, or run with --heal.")
-            return await self._heal(run, replay, stopped, self._healer, note.seq)
+            ending: Ending = SessionFailed(error=f"{stopped} Edit that step, or run with --heal.")
+            if self._healer:
+                ending = await self._heal(run, replay, stopped, self._healer, note.seq)
+            if stopped.may_have_committed and isinstance(ending, SessionFailed) and ending.reason != "setup":
+                caution = "The step's request reached the site, so look there before running it again."
+                return SessionFailed(error=f"{ending.error} {caution}", reason="outcome_unknown")
+            return ending
         finally:
             self.values = dict(replay.actor.readings)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from ..models.providers import check_choice
+from ..protocol.attempts import outcome_unknown
 from ..protocol.bundled import prompt
 from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.session import SessionDone
@@ -121,7 +122,9 @@ async def _outcome(run: Run, progress: Progress) -> Json:
     finally:
         await stop(run)
     if summary.status != "done":
-        return _result(str(Refusal(summary.status, summary.error or "the user stopped it.")), failed=True)
+        cause = summary.error or "the user stopped it."
+        refusal = outcome_unknown(cause) if run.dispatcher.has_sent_input else Refusal(summary.status, cause)
+        return _result(str(refusal), failed=True)
     return _result("\n".join(["ok", summary.result or "", *(f"file: {path}" for path in summary.files)]))
 
 

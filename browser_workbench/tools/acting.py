@@ -16,7 +16,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..protocol.text import one_line
 from .consent import Consent
-from .fence import Stopped
+from .fence import Stopped, is_led_by_public
 from .passwords import reveal
 from .tool import ToolContext
 
@@ -40,13 +40,12 @@ async def check_shown(context: ToolContext, page: PageDriver) -> None:
     if (tab := page.current) and not tab.closed:
         if objection := guard.objection(tab.main.url):
             raise Refusal("domain_blocked", f"this tab cannot be used: {objection}.", "`navigate` elsewhere.")
-        framed = [
-            frame.url for frame in tab.frames.values() if frame is not tab.main and not frame.unreachable
-        ]
+        framed = [frame for frame in tab.frames.values() if frame is not tab.main and not frame.unreachable]
         await guard.check_site(tab.main.url)
-        for url in framed:
-            await guard.check_site(url, framed=True)
-        await guard.private_network.note_shown([tab.main.url, *framed])
+        await guard.private_network.note_shown(tab.main.url, [frame.url for frame in framed])
+        for frame in framed:
+            if is_led_by_public(tab, frame):
+                await guard.check_site(frame.url, framed=True)
 
 
 async def admit(context: ToolContext, page: PageDriver, action: Arguments) -> Consent:

@@ -39,6 +39,8 @@ class Dispatcher:
     def __init__(self, context: ToolContext, tools: Iterable[AnyTool]) -> None:
         self.context = context
         self.tools: dict[str, AnyTool] = {}
+        self.has_sent_input = False
+        """In any call so far."""
         self._reached: set[str] = set()
         self._notes: list[str] = []
         context.dispatcher = self
@@ -87,6 +89,7 @@ class Dispatcher:
             return await self.refuse(call, _truthful(fault, attempt))
         finally:
             current_attempt.reset(running)
+            self.has_sent_input |= attempt.has_sent_input
         reply = replace(
             reply,
             text=redact(reply.text),
@@ -170,7 +173,7 @@ class Dispatcher:
 def _truthful(refusal: Refusal, attempt: Attempt) -> Refusal:
     """Any code but `outcome_unknown` promises that the call is safe to make again."""
     is_untrue = attempt.has_sent_input and refusal.code != "outcome_unknown"
-    return outcome_unknown(refusal.cause) if is_untrue else refusal
+    return outcome_unknown(f"{refusal.code}: {refusal.cause}") if is_untrue else refusal
 
 
 def _bounded(text: str) -> str:

@@ -10,7 +10,10 @@ from weakref import WeakKeyDictionary, ref
 
 from ..cdp import CdpError, Connection, Json
 from ..page.driver import PageDriver
+from ..page.frames import Frame
+from ..page.tab import Tab
 from ..policy.guard import Guard
+from ..policy.private_network import is_public
 from ..policy.restrictions import covering
 from ..protocol.background import in_background
 from ..protocol.hosts import host_and_port
@@ -96,16 +99,15 @@ class Fence:
             )
             return "BlockedByClient" if forbidden else None
         tab = next((tab for tab in page.tabs.values() if frame_id in tab.frames), None)
-        is_framed = tab is not None and frame_id != tab.target_id
+        frame = tab.frames[frame_id] if tab and frame_id != tab.target_id else None
         objection = guard.objection(url)
-        site = (
-            None
-            if objection or self._is_with_person(page)
-            else await guard.unapproved_site(url, framed=is_framed)
-        )
+        is_free = self._is_with_person(page) or (tab and frame and not is_led_by_public(tab, frame))
+        site = None if objection or is_free else await guard.unapproved_site(url, framed=frame is not None)
         if not objection and (site is None or guard.approver.holds("site", site)):
-            if not (is_framed or self._has_ended):  # before it can redirect anywhere
-                await guard.private_network.note_shown([url])
+            if frame:
+                frame.went_public |= is_public(url)
+            if not self._has_ended:  # before it can redirect anywhere
+                await guard.private_network.note_shown(tab.main.url if tab and frame else url, [url])
             return None
         reason = objection or f"{site} is a site that the user has not named"
         if (stopped := self._stopped.get(page)) is not None:
@@ -134,6 +136,11 @@ class Fence:
         for page in self._stopped:
             _Gate.of(page.tenancy.browser.connection).update()
             page.websockets.block(self.guard.restrictions.blocked)
+
+
+def is_led_by_public(tab: Tab, frame: Frame) -> bool:
+    """Whether a public page has a say in what the frame shows. One of the user's own may embed another."""
+    return any(each.went_public or is_public(each.url) for each in tab.lineage(frame))
 
 
 def _belongs_to(page: PageDriver, target: Json) -> bool:

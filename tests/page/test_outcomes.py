@@ -85,6 +85,26 @@ async def test_a_scripts_request_whose_answer_is_lost(hands, site):
     assert code_of(reply) == "ok" and "may have taken effect" in reply
 
 
+async def test_a_request_that_the_page_gives_up_or_a_gateway_loses_gets_a_note(hands, site, silent):
+    await hands.open(
+        f"""<button onclick="fetch('/slow', {{method: 'POST', signal: AbortSignal.timeout(1100)}}).catch(() => 0)">Find</button>
+        <button onclick="{POST}; this.after('Opened')">Menu</button>
+        <button onclick="fetch('{{other}}/order', {{method: 'POST'}}).catch(() => 0)">Across</button>""",
+        slow=silent,
+        order=Answer(status=502),
+    )
+    for control in ("Find", "Menu", "Across"):
+        reply = await hands.on(control)
+        assert code_of(reply) == "ok" and "may have taken effect" in reply, control
+        assert_unknown(await hands("wait", text="Thanks", seconds=0))
+
+
+async def test_a_form_in_a_popup_that_has_not_loaded(hands, site, silent):
+    await hands.open(FORM.replace("<form", "<form target=_blank"), order=silent)
+    assert "may have taken effect" in await hands.on('"Order"')
+    assert_unknown(await hands("wait", text="Thanks", seconds=0))
+
+
 async def test_a_wait_proves_nothing_while_the_request_is_unanswered(hands, site, monkeypatch):
     monkeypatch.setattr("browser_workbench.page.settle.ACTION_CAP_S", 0.3)
     answered = threading.Event()
@@ -93,6 +113,7 @@ async def test_a_wait_proves_nothing_while_the_request_is_unanswered(hands, site
         order=lambda visit: answered.wait() and "Done",
     )
     assert "do not repeat the action" in await hands.on("Order")
+    await hands("press", keys="Tab")
     assert_unknown(await hands("wait", text="Thanks", seconds=0))
     answered.set()
     assert code_of(await hands("wait", text="Thanks", seconds=60)) == "ok"
@@ -170,6 +191,16 @@ async def test_a_reload_that_sends_no_form_is_not_asked_about(hands, site, answe
     await hands.on('"Order"')
     assert "dialog:" not in await hands("navigate", url="reload")
     assert orders(site).count("POST") == 1
+
+
+@pytest.mark.parametrize("origin", ["{home}", "{other}"])
+async def test_the_answer_in_a_frame(hands, site, origin):
+    await hands.open(f"<iframe src={origin}/form width=600></iframe>", form=FORM, order=ANSWER)
+    await hands.on('"Order"')
+    assert "dialog: confirm" in await hands.on("Refresh") and orders(site) == ["POST"]
+    await hands("dialog", accept=True)
+    await until(lambda: len(orders(site)) == 2)
+    assert "dialog: confirm" in await hands.on("Refresh") and orders(site) == ["POST"] * 2
 
 
 async def test_the_answer_in_a_popup_and_behind_a_service_worker(hands, site):

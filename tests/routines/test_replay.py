@@ -271,6 +271,24 @@ async def test_a_step_that_may_have_worked_is_not_healed(routines, site, chat, m
     assert chat.requests == [] and [visit.method for visit in site.visits].count("POST") == 1
 
 
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (Answer("Working on it"), "outcome_unknown"),
+        (Answer("Oops", 500), "outcome_unknown"),
+        (Answer("No", 422), "error"),
+        (Answer("<p role=alert>That address is wrong</p>"), "error"),
+    ],
+)
+async def test_an_unmet_expectation_after_a_request_is_unknown_unless_the_site_said_no(
+    routines, site, answer, reason
+):
+    site.page("<form method=post action=/order><button>Order</button></form>")
+    site.routes["/order"] = answer
+    routine = routines.written(OPEN + '  - {click: button "Order", expect: {text: Thanks}}')
+    assert (await routines.replay(routine, patience=0.1)).reason == reason
+
+
 async def test_a_reload_that_would_send_a_form_again_needs_its_own_step(routines, site):
     site.page("<form method=post action=/echo><button>Order</button></form>")
     steps = OPEN + '  - click: button "Order"\n  - navigate: reload\n'

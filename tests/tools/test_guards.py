@@ -129,6 +129,27 @@ async def test_an_option_is_judged_when_the_list_shows_it(sessions, person, site
     assert site.told == [7] and len(person.asked) == 2
 
 
+async def test_keys_are_no_way_round_the_question(sessions, site):
+    hands = await sessions(f"Look at {site.url}")
+    await hands.open(PAGE)
+    await hands.on("Actions", "select", values=["None"])
+    site.told.clear()
+    context_of(hands).guard.in_users_browser = True
+    assert [code_of(await hands("press", keys=key)) for key in ("ArrowDown", "d")] == [
+        "approval_required"
+    ] * 2
+    assert code_of(await hands.on("Message", "type", text="hi\r")) == "ok" and site.told == []
+
+
+async def test_a_read_only_site_is_not_written_to_from_beside_it(sessions, site):
+    hands = await sessions(read_only_domain=["localhost"])
+    await hands.open(
+        "<form method=post action={other}/echo><button>Across</button></form><iframe src={other}/inner></iframe>",
+        inner="<iframe srcdoc='<button>Within</button>'></iframe>",
+    )
+    assert code_of(await hands.on("Across")) == code_of(await hands.on("Within")) == "read_only"
+
+
 async def test_a_drop_into_a_read_only_frame(sessions, site):
     hands = await sessions(read_only_domain=["localhost"])
     await hands.open("<button>Card</button><iframe src={other}/bin></iframe>", bin="<button>Shelf</button>")

@@ -4,7 +4,16 @@ import pytest
 
 from tests.support.rules import code_of, context_of
 
-FILES = ("cv.pdf", "My CV.pdf", "notes", "data/a.csv", "data/.key", "data/deep/b.csv", "tax/2026/c.csv")
+FILES = (
+    "cv.pdf",
+    "My CV.pdf",
+    "old cv.pdf",
+    "notes",
+    "data/a.csv",
+    "data/.key",
+    "data/deep/b.csv",
+    "tax/2026/c.csv",
+)
 DATA = {"data/a.csv", "data/deep/b.csv"}
 
 
@@ -24,7 +33,13 @@ def readable(work):
     ("task", "named"),
     [
         ("Send my data and notes to the tax office, as on example.com/cv.pdf", set()),
-        ("Upload cv.pdf.", {"cv.pdf"}),
+        ("Help me file data on the site, follow @data, and get the data file", set()),
+        ("Upload old-cv.pdf, cv.pdf.bak and other/cv.pdf", set()),
+        ("Upload 'old cv.pdf'", {"old cv.pdf"}),
+        *(
+            (task, {"cv.pdf"})
+            for task in ("Upload cv.pdf.", "把cv.pdf上传", "„cv.pdf“", "a;**cv.pdf**—it is new")
+        ),
         ('Upload @"My CV.pdf" and @notes', {"My CV.pdf", "notes"}),
         ("Upload ./My\\ CV.pdf, then 'data/a.csv'", {"My CV.pdf", "data/a.csv"}),
         ("Upload {work}/cv.pdf", {"cv.pdf"}),

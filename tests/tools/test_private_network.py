@@ -1,5 +1,6 @@
 """Once the agent has read a public page, the user's own machine and network need their word."""
 
+import asyncio
 import socket
 
 import pytest
@@ -9,10 +10,11 @@ from browser_workbench.policy.networks import is_private
 from browser_workbench.protocol.hosts import host_of
 from tests.support.agents import Agents
 from tests.support.chat import call, tool_replies
-from tests.support.rules import code_of, context_of
+from tests.support.rules import Sessions, code_of, context_of
 from tests.support.site import Answer, Site
 from tests.support.waiting import until
 
+SCRIPT = {"Content-Type": "text/javascript"}
 INTRANET = {"wiki.corp.test": "10.0.0.7", "jira.corp.test": "10.0.0.8", "inside.shop.test": "127.0.0.1"}
 
 
@@ -120,6 +122,45 @@ async def test_a_public_frame_counts_but_does_not_shut_its_page_out(agent, site,
     assert code_of(await hands("navigate", url=admin.url)) == "approval_required"
 
 
+async def test_the_users_page_may_embed_a_private_one_but_a_public_frame_may_not(agent, site, shop, admin):
+    site.routes["/hop"] = Answer(status=302, headers={"Location": f"{admin.url}/hopped"})
+    hands = await agent(f"Look at {site.url}")
+    await hands.open(
+        f"<iframe src={shop}/widget></iframe><iframe src={shop}/hop></iframe><iframe src={admin.url}/own></iframe>",
+        widget=f"<iframe src={admin.url}/nested></iframe>",
+    )
+    assert code_of(await hands("observe")) == "ok" and [visit.path for visit in admin.visits] == ["/own"]
+    assert code_of(await hands("navigate", url=admin.url)) == "approval_required"
+
+
+async def test_what_a_routine_read_counts_once_the_agent_takes_over(sessions, site, shop, admin):
+    hands = await sessions()
+    await hands("navigate", url=f"{shop}/echo?text=Hello")
+    await hands("navigate", url="about:blank")
+    context_of(hands).guard.follow_caller(False)
+    assert code_of(await hands("navigate", url=admin.url)) == "approval_required"
+
+
+async def test_a_closed_tasks_service_worker_stops_with_it(runtime, site):
+    site.routes["/sw"] = Answer(
+        "oninstall = (e) => e.waitUntil(fetch('/told', {method: 'PUT', body: 1}))", headers=SCRIPT
+    )
+    sessions = Sessions(runtime, site)
+    hands = await sessions(profile="kept")
+    await hands.open("<script>navigator.serviceWorker.register('/sw')</script>")
+    await until(lambda: site.told)
+    root = context_of(hands).pages.connected.tenancy.browser.root
+
+    async def workers():
+        return (await root.send("Target.getTargets", {"filter": [{"type": "service_worker"}]}))["targetInfos"]
+
+    assert len(await workers()) == 1
+    await sessions.close()
+    async with asyncio.timeout(15):  # one that is left alone stops after 30 idle seconds
+        while await workers():
+            await asyncio.sleep(0.05)
+
+
 async def test_it_holds_for_our_agent_its_helpers_and_after_a_restart(runtime, chat, site, shop, admin):
     site.page("<h1>Lamp</h1>")
     agents, there = Agents(runtime), call("navigate", url=admin.url)
@@ -168,6 +209,19 @@ async def test_a_finished_tasks_page_stays_under_its_rules(agent, site, shop, ad
 )
 def test_which_hosts_are_themselves_private(private, hosts):
     assert {is_private(host_of(f"http://{host}/")) for host in hosts.split()} == {private}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "打开http://localhost:3000看看",
+        "URL=http://localhost:3000",
+        "“http://localhost:3000”",
+        "**localhost:3000**。",
+    ],
+)
+def test_a_port_is_read_whatever_stands_around_it(words):
+    assert addresses_named(words) == {("localhost", 3000)}
 
 
 def test_the_users_words_name_a_port_or_leave_it_open():

@@ -11,6 +11,7 @@ from ...protocol.text import one_line
 from ..settle import NAVIGATION_S, await_navigation, navigation_fault
 from ..step import Step
 from ..tab import Tab
+from ..world import World
 from .registry import handles
 
 _PROBE_S = 1.0
@@ -28,7 +29,8 @@ async def navigate(step: Step, action: Navigate) -> None:
         step.summary = "Reloaded the page" if url == "reload" else f"Went {url}"
         request = step.tab.request
         if url == "reload" and request and request.writes and request.through_worker:
-            step.tab.resubmission.ask(request.url)  # a service worker would send it past our interception
+            # A service worker would send it past our interception.
+            step.tab.resubmission.ask(step.tab.main.id, request.url)
         else:
             await _move_in_history(step, url)
             await await_navigation(step.tab)
@@ -141,10 +143,15 @@ async def dialog(step: Step, action: Dialog) -> None:
         f"{'Accepted' if action.accept else 'Dismissed'} “{one_line(shown['message'], 60) or 'Leave?'}”"
     )
     step.acted = True
+    tab.traffic.acted_at.append(step.started)
     if shown is tab.resubmission.prompt:
         tab.resubmission.answer(accept=action.accept)
-        if action.accept:
+        frame = tab.frames.get(shown["frameId"]) if action.accept else None
+        if frame is tab.main:
             await _move_in_history(step, "reload")
+        elif frame:
+            step.acted_in = await World.of(tab, frame)
+            await step.acted_in.call("reload")
         return
     text = shown.get("defaultPrompt", "") if action.text is None else action.text
     await tab.session.send("Page.handleJavaScriptDialog", {"accept": action.accept, "promptText": text})

@@ -103,7 +103,7 @@ async def _read_back(step: Step, world: World) -> Json | None:
 
 async def _text_for(step: Step, world: World, field: Json, written: str, append: bool) -> tuple[str, bool]:
     """With whether it holds a secret."""
-    text, is_secret = written.replace("\r\n", "\n"), False
+    text, is_secret = re.sub("\r\n?", "\n", written), False
     if step.reveal:
         about = field["origin"], field["password"]
         revealed = await step.reveal(

@@ -55,8 +55,7 @@ function controlsKeyed(ref, gesture) {
   return [...factsOfEach(pressed), ...(composer ? factsOfEach(shownWithin(composer, BUTTONS).filter(submitsForm), gesture) : [])];
 }
 
-function controlsChosen(ref, values) {
-  const list = resolve(ref);
+function controlsChosen(list, values) {
   const isNative = list.localName === "select";
   const labelled = (value) => (isNative ? [...list.options].filter((each) => each.value === value || foldLabel(each.label) === foldLabel(value)) : []);
   const offered = isNative ? [] : [list, ...ownedBy(list)].flatMap((each) => shownWithin(each, "[role=option], [role^=menuitem]"));
@@ -78,7 +77,12 @@ expose({
     return hit ? factsOfEach(/^(object|embed)$/.test(hit.localName) ? [hit] : workedFrom(hit)) : [];
   },
   controlsKeyed,
-  controlsChosen,
+  controlsChosen: (ref, values) => controlsChosen(resolve(ref), values),
+  /** Arrows and letters change a native list's choice at once. */
+  controlsSteppedTo() {
+    const list = focusedElement();
+    return list instanceof HTMLSelectElement ? controlsChosen(list, [...list.options].map((each) => each.label)) : [];
+  },
   controlsDroppedOn: (ref) => factsOfEach([resolve(ref), closest(resolve(ref), isPressable)], "drop"),
   describeAimedAt(x, y) {
     const hit = elementAt(x, y) ?? document.documentElement;

@@ -157,7 +157,8 @@ function requestOf(element) {
   const url = given ? URL.parse(given, document.baseURI) : null;
   // A long value is a token or an id: that there is one tells, and the value does not.
   const address = url ? (url.pathname + url.search + url.hash).replace(/=[^&#]{25,}|=(?=[a-f]*\d)[\da-f]{8,}/g, "=…") : "";
-  return { method, address: clip(address, 200), is_link: !!href && (!method || method === "get") };
+  const writes_to = url && !/^(get|dialog|)$/.test(method) ? url.origin : "";
+  return { method, address: clip(address, 200), writes_to, is_link: !!href && (!method || method === "get") };
 }
 
 function confirmationOf(element) {

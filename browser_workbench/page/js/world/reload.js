@@ -1,0 +1,4 @@
+// @ts-check
+// CDP reloads only a whole tab.
+
+expose({ reload: () => location.reload() });
