@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .redaction import redact
-from .text import printable
+from .text import printable, well_formed
 
 MAX_BYTES = 1024 * 1024
 """A full file becomes `errors.log.1`, in place of the one before."""
@@ -67,8 +67,8 @@ def logging_errors(state_folder: Callable[[], Path], *, whole_process: bool = Fa
 def _redact_in_place(record: logging.LogRecord) -> None:
     """The record goes on to the host program's handlers, which must see no secret either."""
     trace = _FORMAT.formatException(record.exc_info) if record.exc_info else record.exc_text
-    record.msg, record.args = redact(record.getMessage()), None
-    record.exc_info, record.exc_text = None, trace and redact(trace)
+    record.msg, record.args = well_formed(redact(record.getMessage())), None
+    record.exc_info, record.exc_text = None, trace and well_formed(redact(trace))
 
 
 def _entry(text: str) -> bytes:
