@@ -8,6 +8,7 @@ from ..models.providers import check_choice
 from ..policy.grants import lasting_grants
 from ..policy.private_network import address_of
 from ..protocol.addresses import full_url
+from ..protocol.attempts import LOOK_FIRST
 from ..protocol.errors import UsageError
 from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
@@ -138,7 +139,8 @@ class RoutineWork:
             if stopped.needs_setup:
                 return SessionFailed(error=str(stopped), reason="setup")
             if stopped.refusal.code == "outcome_unknown":
-                return SessionFailed(error=str(stopped), reason="outcome_unknown")
+                error = str(stopped).replace(LOOK_FIRST, "Look at the site before running it again.")
+                return SessionFailed(error=error, reason="outcome_unknown")
             if stopped.refusal.code in ("approval_denied", "domain_blocked"):
                 return SessionFailed(error=str(stopped))
             ending: Ending = SessionFailed(error=f"{stopped} Edit that step, or run with --heal.")
