@@ -12,7 +12,8 @@ TYPED_NAME = re.compile(r"password-[0-9a-f]{6}")
 """What a password is called that was typed, and not stored."""
 
 LABEL = (
-    r"(?:pass(?:word|wd|code|phrase|wort)?|pwd?|pin|kennwort|wachtwoord|mot de passe|contraseña|clave"
+    r"(?:pass(?:word|wd|code|phrase|wort)?|pwd?|pin|cv[cv]|(?:pin|security|access) code"
+    r"|kennwort|wachtwoord|mot de passe|contraseña|clave"
     r"|senha|hasło|lösenord|пароль|パスワード|密码|密碼|비밀번호)"
 )
 _AFTER_LABEL = rf"(?<![a-z]){LABEL}\d?(?:(?: (?:is|ist|est|es|to))?[ \t:=：は\"'`“‘「\\,(\]]{{1,8}})"

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ from ..protocol.events.redaction import SessionRedacted
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
-from ..protocol.passwords import LABEL, as_password, as_word, is_plain, replaced
+from ..protocol.passwords import LABEL, PLACEHOLDER, as_password, as_word, is_plain, replaced
 from ..protocol.redaction import redact, rewritten
 from ..store import Store
 from ..store.output import OutputFolder, move
@@ -27,7 +27,9 @@ from ..store.sessions import Session
 Call = TypeVar("Call", ToolCall, ModelToolCall, ToolStarted)
 SAID = (SessionInput, SessionFollowup, QuestionAnswered)
 _SHORTEST_DISTINCT, _SHORTEST_DISTINCT_WORD = 6, 8
-_SHORTEST_SOUGHT = 3
+_SHORTEST_SOUGHT, _SHORTEST_REPEATED = 3, 4
+_USERS_TOOLS = ("read_file", "ask_user")
+"""Their replies are where a password may have come from. In any other reply, it is the site's word."""
 _LABEL = re.compile(LABEL, re.IGNORECASE)
 _SIGNING_IN = re.compile(
     rf"(?<![a-z])(?:{LABEL}|(?:log|sign)\w*[ -]?(?:in|on)(?:to)?)(?![a-z])", re.IGNORECASE
@@ -172,6 +174,8 @@ class _Editor:
     """Texts that hold it with no label, and what they become."""
     _alone: tuple[str, int] | None = None
     """The answer or follow-up that was nothing but the password."""
+    _has_one_meaning: bool = False
+    """No one used the word for anything else, so in the model's plans and remarks it is the password too."""
 
     async def locate(self, store: Store, lineage: Sequence[Session], code: Sequence[str]) -> None:
         calls = await store.events.read(self.session_id, types=(ToolStarted, ToolFinished))
@@ -187,6 +191,23 @@ class _Editor:
                 self._choose([*map(words_of, said)])
             for plan in (event.payload.plan for event in said if isinstance(event.payload, BatchPlanned)):
                 self._choose([plan.get("task") or (plan.get("routine") or {}).get("text", "")])
+
+        self._has_one_meaning = await self._is_unambiguous(store)
+
+    async def _is_unambiguous(self, store: Store) -> bool:
+        if len(self.value) < _SHORTEST_REPEATED or self._ordinary_calls or _LABEL.fullmatch(self.value):
+            return False
+        texts = []
+        for event in await store.events.read(self.session_id, types=(*SAID, ModelConfig, ToolFinished)):
+            if isinstance(event.payload, ModelConfig):
+                texts.append(str(event.payload))
+            elif isinstance(event.payload, ToolFinished):
+                texts += [event.payload.text] * (event.payload.name not in _USERS_TOOLS)
+            elif self._alone != (event.session_id, event.seq):
+                texts.append(self.text(words_of(event)))
+        # Between hyphens, it is in the output folder's name.
+        word = re.compile(rf"(?<![\w-]){re.escape(self.value)}(?![\w-])", re.IGNORECASE)
+        return not any(word.search(PLACEHOLDER.sub("", text)) for text in texts)
 
     def _choose(self, texts: Sequence[str]) -> None:
         """Where no label says which it is, it is the first that was not typed as something else."""
@@ -209,14 +230,20 @@ class _Editor:
 
     def events(self, events: list[Event]) -> list[Payload]:
         edited: list[Payload] = []
+        is_swept = self._has_one_meaning and bool(events) and events[0].session_id == self.session_id
+        edit = self._wherever_a_word if is_swept else self.text
         for _, run in itertools.groupby(events, lambda e: (e.type, getattr(e.payload, "thinking", None))):
-            edited += self._joined([rewritten(self._placed(event), self.text) for event in run])
+            edited += self._joined([rewritten(self._placed(event), edit) for event in run], edit)
         return edited
 
-    def _joined(self, payloads: list[Payload]) -> list[Payload]:
+    def _wherever_a_word(self, text: str) -> str:
+        text = self.text(text)
+        return replaced(text, as_word(text, self.value), self.mask)
+
+    def _joined(self, payloads: list[Payload], edit: Callable[[str], str]) -> list[Payload]:
         """A streamed reply may have been cut in the middle of the password."""
         whole = "".join(each.text for each in payloads if isinstance(each, ModelDelta))
-        if (clean := self.text(whole)) == whole:
+        if (clean := edit(whole)) == whole:
             return payloads
         return [each.model_copy(update={"text": "" if n else clean}) for n, each in enumerate(payloads)]
 

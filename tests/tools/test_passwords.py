@@ -112,6 +112,7 @@ async def test_its_name_types_it_again_but_only_into_its_sites_password_fields(s
         ("admin", "admin", "As admin with password admin, open {url}/admin", "As admin with password #, open {url}/admin"),
         ("root", "root", "Sign in at {url}/root with root/root", "Sign in at {url}/root with root/#"),
         ("1234", "ada", "Open order 1234. My PIN is 1234.", "Open order 1234. My PIN is #."),
+        ("123", "ada", "Pay order 123 with CVV 123", "Pay order 123 with CVV #"),
         ("test", "ada", "Melde ada mit 'test' an und teste {url}", "Melde ada mit '#' an und teste {url}"),
         ("password", "ada", "The password is password", "The password is #"),
         ("moderator", "ada", "pw: moderator, then find the moderator", "pw: #, then find the moderator"),
@@ -223,3 +224,16 @@ async def test_a_plain_word_stays_in_earlier_tasks_that_meant_the_word(sessions,
     await hands.open(FIELD)
     await hands.on("Key", "type", text="gooseberry")
     assert ["gooseberry" in await task_of(each) for each in (*earlier, hands)] == [True, False, False, False]
+
+
+@pytest.mark.parametrize(("page", "is_left"), [("", False), ("<h1>Otter sightings</h1>", True)])
+async def test_a_short_password_leaves_plans_and_files_unless_the_word_means_more(sessions, page, is_left):
+    hands = await sessions("Get in with ada / otter")
+    await hands("update_plan", steps=[{"step": "Use ada / otter", "status": "in_progress"}])
+    await hands("write_file", path="logins.csv", content="ada,otter")
+    assert "ada,otter" in await hands("read_file", path=str(context_of(hands).output.path / "logins.csv"))
+    await hands.open(page + FIELD)
+    await hands.on("Key", "type", text="otter")
+    log = await whole_log(hands)
+    assert ("Use ada / otter" in log, "ada,otter" in log) == (is_left, is_left)
+    assert "otter" not in await task_of(hands)
