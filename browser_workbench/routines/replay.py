@@ -77,6 +77,8 @@ class Replay:
         self.actor = Actor(dispatcher, self.finder, self._uncover)
         self.done: list[str] = []
         """The steps that have acted."""
+        self.at: tuple[Position, str] | None = None
+        """The latest step to have begun."""
         self.already_fetched: list[str] = []
         self._passed_over: list[Step] = []
         self._library = Library(self.context.store.folder)
@@ -102,6 +104,7 @@ class Replay:
         await self._before_step()
         started, seconds = time.monotonic(), step.timeout or self.routine.timeout
         words = filled(str(step), self.finder.values)
+        self.at = (position, words)
 
         async def note(status: StepStatus, message: str = "") -> None:
             took = round((time.monotonic() - started) * 1000)

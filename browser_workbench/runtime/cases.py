@@ -9,6 +9,7 @@ from ..protocol.errors import UsageError
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..routines.cases import Case, CaseRun
 from ..routines.reports import tally, write_reports
+from .replay_limit import ReplayLimit
 from .routines import check_ready, options_for
 from .run import Run
 
@@ -53,8 +54,12 @@ async def start_case(
             raise UsageError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
 
     async def work(run: Run) -> Ending:
+        limit = ReplayLimit(run)
+        return await limit.enforce(tested(run, limit))
+
+    async def tested(run: Run, limit: ReplayLimit) -> Ending:
         run.context.guard.follow_caller()
-        await case_run.run(run.dispatcher, run.unpaused.wait)
+        await case_run.run(run.dispatcher, limit.before_step)
         failed = [each for each in case_run.verdicts if each.status == "failed"]
         lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]
         text = "\n".join([tally(case_run.verdicts), *lines])

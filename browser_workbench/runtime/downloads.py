@@ -47,8 +47,8 @@ class RunDownloads:
         if self.hurried or not (self._in_flight or self._has_blank_popup or self._requests):
             return True
         options, started = self._context.options, time.monotonic()
-        # The limit does not end a replay or a client's session, so there it bounds the wait alone.
-        is_timed = await self._kind() in _MODEL_DRIVEN
+        # Where the limit does not end the work, as in a client's session, it bounds the wait alone.
+        is_timed = await self._kind() in (_SELF_DRIVEN if options.has_own_max_minutes else _MODEL_DRIVEN)
         deadline = started + (
             await seconds_left(self._journal, options) if is_timed else options.max_minutes * 60
         )

@@ -8,7 +8,7 @@ from ..models.providers import check_choice
 from ..policy.grants import lasting_grants
 from ..policy.private_network import address_of
 from ..protocol.addresses import full_url
-from ..protocol.attempts import LOOK_FIRST
+from ..protocol.attempts import LOOK_FIRST, outcome_unknown
 from ..protocol.errors import UsageError
 from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
@@ -25,6 +25,7 @@ from ..routines.steps import walk
 from ..routines.templates import filled, names_in
 from ..store import Store
 from .agent_work import AgentWork
+from .replay_limit import ReplayLimit
 from .run import Run, Work
 
 if TYPE_CHECKING:
@@ -127,10 +128,19 @@ class RoutineWork:
         """What it read from pages, by name."""
 
     async def __call__(self, run: Run) -> Ending:
-        replay = Replay(self._routine, self._bound, run.dispatcher, run.unpaused.wait)
+        limit = ReplayLimit(run)
+        replay = Replay(self._routine, self._bound, run.dispatcher, limit.before_step)
         run.context.guard.follow_caller()
-        try:
+
+        async def replayed() -> Ending:
             return SessionDone(result=await replay.run())
+
+        try:
+            outcome = await limit.enforce(replayed())
+            if isinstance(outcome, SessionFailed) and replay.at:
+                cut_off = Stopped(self._routine, *replay.at, outcome_unknown("its time ran out."))
+                await run.context.journal.record(ContextNote(text=handover(replay, cut_off), topic="routine"))
+            return outcome
         except Stopped as stopped:
             # Whether it takes over now or on `resume`, the model must know what is already done.
             (note,) = await run.context.journal.record(

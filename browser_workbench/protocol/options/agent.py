@@ -42,6 +42,10 @@ class AgentOptions(Options):
         """The user set it, if only to the amount that is the default."""
         return "max_cost" in self.model_fields_set
 
+    @property
+    def has_own_max_minutes(self) -> bool:
+        return "max_minutes" in self.model_fields_set
+
     @field_validator("base_url")
     @classmethod
     def _is_a_plain_address(cls, url: str | None) -> str | None:
