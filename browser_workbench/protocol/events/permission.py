@@ -53,7 +53,7 @@ class RequestBlocked(Payload):
 
 
 class PublicPageRead(Payload):
-    """The agent's first. From here on, a private address that the user did not name needs `site`."""
+    """A session's first. From here on, the agent needs `site` for a private address that was not named."""
 
     type = "permission.public_page_read"
     host: str
