@@ -48,7 +48,7 @@ async def test_the_reply_holds_what_the_action_caused(hands, kind):
 @pytest.mark.parametrize(
     "start",
     [
-        "this.animate({translate: '50px'}, ms).onfinish = end",
+        "const a = this.animate({translate: '50px'}, 1000); a.onfinish = end; setTimeout(() => a.finish(), ms)",
         "this.onanimationend = end; this.style.animation = `slide${n % 2} ${ms}ms`",
         "this.ontransitionend = end; this.style.transition = `translate ${ms}ms`; this.style.translate = `${n}px`",
     ],
