@@ -180,14 +180,13 @@ async def test_a_loss_that_a_reply_told_fails_the_run_unless_a_model_read_it(
     assert ((await summary_of(run)).status, await states(run)) == (status, ["lost"])
 
 
-@pytest.mark.parametrize(("kind", "minutes"), [("agent", 120), ("routine", 0.01)])
-async def test_the_wait_ends_at_the_time_limit(begin, shared_runtime, monkeypatch, kind, minutes):
+@pytest.mark.parametrize("kind", ["agent", "routine"])
+async def test_the_wait_ends_at_the_time_limit(begin, monkeypatch, kind):
     async def none_left(*_):
         return 0
 
     monkeypatch.setattr(run_downloads, "seconds_left", none_left)
-    await shared_runtime.browsers.browser(await shared_runtime.options({}))
-    summary = await summary_of(await begin(kind, max_minutes=minutes))
+    summary = await summary_of(await begin(kind, max_minutes=60))
     assert '"export.zip" (the run reached its limit' in summary.error
 
 
