@@ -25,7 +25,7 @@ class OtherEndpoint(UsageError):
     """A key was saved for another server than the one that is about to be asked."""
 
 
-def origin_of(url: str) -> str:
+def _server_of(url: str) -> str:
     host, port = host_and_port(url)
     return f"{scheme_of(url)}://{'localhost' if is_loopback(host) else host}:{port}"
 
@@ -45,7 +45,7 @@ class Credentials:
 
         `saved` says that the caller knows it to exist. `variable` could hold it instead.
         """
-        known, origin = _read(self._index).get(name, {}), endpoint and origin_of(endpoint)
+        known, origin = _read(self._index).get(name, {}), endpoint and _server_of(endpoint)
         if origin and known.get("origin", origin) != origin:
             raise OtherEndpoint(f"The saved key is for {known['origin']}, so it is not sent to {endpoint}.")
         value: str | None = _read(self.path).get(name)
@@ -75,7 +75,7 @@ class Credentials:
             else:
                 filed[name] = value
         with _editing(self._index) as index:
-            bound = {"origin": origin_of(endpoint)} if endpoint else index.get(name, {}) if renewal else {}
+            bound = {"origin": _server_of(endpoint)} if endpoint else index.get(name, {}) if renewal else {}
             index[name] = bound | {"keyring": in_keyring}
 
     def delete(self, name: str) -> None:

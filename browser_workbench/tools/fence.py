@@ -209,11 +209,12 @@ class _Gate:
         def found(target: Json | None) -> list[tuple[Fence, PageDriver]]:
             return [(fence, page) for fence in self.fences if (page := fence.owner(frame_id, target))]
 
-        if not found(None):
-            with suppress(CdpError):
-                told = await connection.browser.send("Target.getTargetInfo", {"targetId": frame_id})
-                return found(told["targetInfo"])
-        return found(None)
+        if owners := found(None):
+            return owners
+        with suppress(CdpError):
+            told = await connection.browser.send("Target.getTargetInfo", {"targetId": frame_id})
+            return found(told["targetInfo"])
+        return found(None)  # a driver may have heard of the frame meanwhile
 
 
 _gates: WeakKeyDictionary[Connection, _Gate] = WeakKeyDictionary()
