@@ -12,8 +12,8 @@ import tracemalloc
 from collections import deque
 from pathlib import Path
 
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.lists import order, paged_orders, read_csv, virtual_orders
 from tests.support.site import Site

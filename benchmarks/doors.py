@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from browser_workbench.servers import sockets
+from browser_workbench.service import sockets
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import BROWSER
 from tests.support.examples import SHOP

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.runtime import Runtime
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
 from tests.support.site import Answer, Site

@@ -17,7 +17,7 @@ import psutil
 
 from browser_workbench.protocol.events.model import ContextCompacted, ModelMessage
 from browser_workbench.protocol.events.session import SessionDone
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.runtime import Runtime
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
 from tests.support.site import Site

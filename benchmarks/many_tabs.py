@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from browser_workbench.cdp import CdpError
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.running import Person, RunningChromium
 from tests.support.site import Site

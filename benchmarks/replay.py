@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from browser_workbench.protocol.events.session import SessionDone
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.runtime import Runtime
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
 from tests.support.flows import CHANGES, FLOWS, GONE, Flow, serve
@@ -62,7 +62,7 @@ async def measure(folder: Path, names: list[str], rounds: int) -> bool:
                     serve(site, FLOWS[name], script)
                     for fetched in folder.glob("output/*/*.txt"):
                         fetched.unlink()
-                    ending = await routines.replay(saved.routine, patience=0.2 if change in GONE else 5)
+                    ending = await routines.replay(saved.routine, timeout=0.2 if change in GONE else 5)
                     is_done, is_wrong = isinstance(ending, SessionDone), site.told != right[: len(site.told)]
                     is_right = not is_done if change in GONE else is_done and site.told == right
                     wrong += is_wrong

@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.hands import Hands
 from tests.support.site import Site

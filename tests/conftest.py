@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from browser_workbench.protocol import redaction
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.runtime import Runtime
 from browser_workbench.store import Store
+from browser_workbench.util import redaction
 from tests.support.chat import ChatServer
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import Cli

@@ -1,12 +1,12 @@
 """Keeping the context inside the window: rarely and in large steps, since each step costs the provider's cache."""
 
-from ..models.model import Model, Overflow, PassingFault, Request, ignore_delta
-from ..protocol.bundled import prompt
-from ..protocol.errors import UsageError
+from ..models.model import Model, Overflow, Request, RetryableError, ignore_delta
 from ..protocol.events import Payload
 from ..protocol.events.model import ContextCompacted, ModelConfig, ModelUsage, ModelWarning
 from ..protocol.messages import AssistantMessage, Message, ToolResult, UserMessage
-from ..protocol.text import shortened
+from ..util.bundled import prompt
+from ..util.errors import UsageError
+from ..util.text import shortened
 from .blocks import BYTES_PER_TOKEN, Block, call_line, message_tokens
 from .context import Context, fixed_tokens
 
@@ -101,7 +101,7 @@ class Compactor:
         )
         response = await model.respond(Request(prompt("summary"), [UserMessage(text=ask)], ()), ignore_delta)
         if not (summary := response.message.text.strip()):
-            raise PassingFault(f"{model.name} gave an empty summary of the earlier work.")
+            raise RetryableError(f"{model.name} gave an empty summary of the earlier work.")
         compacted = ContextCompacted(through_seq=through, summary=shortened(summary, longest))
         return [ModelUsage(usage=response.usage), compacted]
 

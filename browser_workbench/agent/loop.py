@@ -7,8 +7,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Protocol
 
-from ..models.model import ImagesRejected, Model, ModelError, Overflow, PassingFault, Response, Traits
-from ..protocol.bundled import prompt
+from ..models.model import ImagesRejected, Model, ModelError, Overflow, Response, RetryableError, Traits
 from ..protocol.events import Payload
 from ..protocol.events.model import (
     ContextNote,
@@ -26,6 +25,7 @@ from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..tools.results import checked_result
+from ..util.bundled import prompt
 from .calls import run_calls
 from .compaction import Compactor
 from .context import FOLDED, Context
@@ -112,7 +112,7 @@ class Agent:
                     await self._journal.record(*compaction)
                     continue
                 return await self._ask(model)
-            except PassingFault as error:
+            except RetryableError as error:
                 retry = retry_after(error, failures := failures + 1)
             except Overflow as error:
                 self._compactor.overflowed(error)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, AsyncExitStack
 
 from ..models.model import Model, OnDelta, Request, Response
-from ..protocol.errors import WorkbenchError
 from ..protocol.messages import Usage
 from ..protocol.options import RunOptions
+from ..util.errors import WorkbenchError
 from .budget import Budget, CostLimit, LocalBudget, Reservation, Verdict
 
 Waiting = Callable[[], AbstractContextManager[None]]

@@ -2,7 +2,7 @@
 
 import random
 
-from ..models.model import ModelError, PassingFault
+from ..models.model import ModelError, RetryableError
 from ..protocol.events.model import ModelRetry
 
 ATTEMPTS = 10
@@ -16,7 +16,7 @@ def retry_after(error: ModelError, attempt: int) -> ModelRetry:
     if attempt >= ATTEMPTS:
         raise ModelError(f"{error} Gave up after {attempt} tries. Resume once the provider answers again.")
     delay_s = 0.0
-    if isinstance(error, PassingFault):
+    if isinstance(error, RetryableError):
         asked_s = error.retry_after_s or 0
         if asked_s > _LONGEST_RETRY_AFTER_S:
             raise ModelError(f"{error} It asks for a wait of {asked_s / 60:.0f} minutes. Resume after that.")

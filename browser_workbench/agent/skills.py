@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container
 
-from ..protocol.bundled import prompt
 from ..protocol.events.model import ContextNote
+from ..util.bundled import prompt
 
 _SIGNS = {
     "frames": re.compile(r"\n *- iframe\b|\n\(in the frame "),

@@ -7,11 +7,11 @@ from collections.abc import Container
 from contextlib import suppress
 
 from ..models.model import Model, Request, Response
-from ..protocol.background import in_background
-from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ModelDelta
 from ..protocol.journal import Journal
 from ..protocol.messages import AssistantMessage, ToolCall
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
 
 _DELTA_INTERVAL_S = 0.1
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")

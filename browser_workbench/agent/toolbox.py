@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from ..protocol.actions import Arguments
-from ..protocol.bundled import bundled, prompt
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
-from ..protocol.text import one_line
 from ..tools.dispatcher import Dispatcher
 from ..tools.tool import Tool, ToolContext
+from ..util.bundled import bundled, prompt
+from ..util.text import one_line
 
 _ALWAYS = ("page", "core")
 

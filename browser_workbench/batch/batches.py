@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ..models.providers import check_choice, with_choice
-from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
-from ..runtime.options import kept_options
-from ..runtime.run import Run
-from ..runtime.runtime import Given, Runtime
+from ..session.options import kept_options
+from ..session.run import Run
+from ..session.runtime import Given, Runtime
 from ..store import Store
 from ..store.ledger import Ledger
 from ..store.sessions import Session
+from ..util.errors import UsageError, WorkbenchError
 from .budget import BatchBudget
 from .engine import Engine, LocalEngine
 from .jobs import Jobs, parsed_routine
@@ -173,7 +173,7 @@ async def _engine(runtime: Runtime, plan: Plan, chosen: Given, given: Given) -> 
     if plan.task or plan.heal:
         check_choice(await runtime.options(chosen))
     if plan.routine:
-        from ..runtime.routines import check_ready
+        from ..session.routines import check_ready
 
         await check_ready(runtime, parsed_routine(plan.routine), chosen)
     return lambda ledger, stopping, budget: LocalEngine(runtime, ledger, plan.rate, stopping, budget)
@@ -181,11 +181,11 @@ async def _engine(runtime: Runtime, plan: Plan, chosen: Given, given: Given) -> 
 
 def _jobs(plan: Plan) -> Jobs:
     if plan.judge == "miniwob":
-        from .evaluation.miniwob import MiniWobJobs
+        from ..evals.miniwob import MiniWobJobs
 
         return MiniWobJobs(plan)
     if plan.judge == "answers":
-        from .evaluation.answers import AnswerJobs
+        from ..evals.answers import AnswerJobs
 
         return AnswerJobs(plan)
     return Jobs(plan)

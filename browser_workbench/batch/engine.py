@@ -8,7 +8,7 @@ from ..agent.budget import Budget
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import SessionStarted
 from ..protocol.rows import Row, RowOutcome
-from ..runtime.runtime import Runtime
+from ..session.runtime import Runtime
 from ..store import Store
 from ..store.ledger import Ledger
 from .gate import Gate

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from ..browsers.browser import Browser
 from ..policy.restrictions import site_of
-from ..protocol.addresses import full_url
 from ..protocol.messages import ToolCall
-from ..runtime.run import Run
+from ..session.run import Run
+from ..util.addresses import full_url
 
 
 @dataclass

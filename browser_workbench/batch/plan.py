@@ -6,12 +6,12 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from ..protocol.base import Record
-from ..protocol.errors import UsageError
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.options.agent import DEFAULT
-from ..protocol.paths import expanded
-from ..protocol.validation import explained
 from ..store import Store
+from ..util.errors import UsageError
+from ..util.paths import expanded
+from ..util.validation import explained
 
 DEFAULT_TOTAL_COST = 25
 

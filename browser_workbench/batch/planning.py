@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..protocol.errors import UsageError
 from ..protocol.rows import Row
+from ..util.errors import UsageError
 from .jobs import parameter_values
 from .plan import Plan, RoutineCopy
 from .tables import Numbers, Table, column_key, read_table

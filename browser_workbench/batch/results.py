@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..protocol.errors import UsageError
 from ..protocol.rows import Row, RowOutcome
 from ..store.rows import SUFFIXES, RowWriter, csv_line, json_line
+from ..util.errors import UsageError
 from .tables import column_key
 
 _ADDED = ("status", "result", "error", "files", "steps", "seconds", "tokens", "cost", "session")
@@ -140,9 +140,9 @@ class Results:
             if not isinstance(error := raised.__cause__ or raised, OSError):
                 raise
             where = " there and in the temporary folder" if self._is_workbook else ""
-            cure = f"Free some space{where}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
+            hint = f"Free some space{where}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that"
             raise UsageError(
-                f"Cannot write {self.path}: {error.strerror}. No result is lost. {cure}, and `browser batch "
+                f"Cannot write {self.path}: {error.strerror}. No result is lost. {hint}, and `browser batch "
                 "resume` goes on; with `--output FILE` it writes all the results elsewhere."
             ) from None
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ..agent.budget import Budget
-from ..protocol.background import logged
-from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.messages import ToolCall
 from ..protocol.rows import RowOutcome
-from ..runtime.agent_work import meter_of
-from ..runtime.run import Run
-from ..runtime.runtime import Runtime
+from ..session.agent_work import meter_of
+from ..session.run import Run
+from ..session.runtime import Runtime
+from ..util.background import logged
+from ..util.errors import UsageError, WorkbenchError
 from .gate import Gate
 from .jobs import Job, parsed_routine
 from .outcomes import CUT_OFF, outcome_of
@@ -64,7 +64,7 @@ async def _start(
     elif job.routine is None:
         run = await runtime.start(job.task, job.options, kind="row", parent_id=parent_id)
     else:
-        from ..runtime.routines import check_ready, start_routine
+        from ..session.routines import check_ready, start_routine
 
         routine = parsed_routine(job.routine)
         try:

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ..protocol.background import in_background
 from ..protocol.events.fanout import BatchProgress
 from ..protocol.events.model import ModelUsage, ModelWarning
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
 from ..protocol.messages import Usage
 from ..protocol.rows import Row, RowOutcome
-from ..runtime.run import Run
+from ..session.run import Run
 from ..store.ledger import Ledger
+from ..util.background import in_background
 from .budget import BatchBudget
 from .disk import has_room, no_room
 from .engine import Engine, is_stopping

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ..evals.scores import Score, score
 from ..protocol.base import Record
 from ..protocol.events.fanout import BatchProgress
 from ..protocol.events.session import SessionFailed, SessionStarted, Status
@@ -9,7 +10,6 @@ from ..store import Store
 from ..store.ledger import Ledger
 from ..views.summary import summarise
 from .batches import rows_of
-from .evaluation.scores import Score, score
 from .plan import stored_plan
 
 MAX_PROBLEMS = 20

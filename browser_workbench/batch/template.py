@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ..protocol.errors import UsageError
+from ..util.errors import UsageError
 from .tables import column_key
 
 _PLACEHOLDER = re.compile(r'\{\{([^{}"\n]+)\}\}|\$?\{([^{}"\n]+)\}')

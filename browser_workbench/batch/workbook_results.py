@@ -11,7 +11,7 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.writer.excel import ExcelWriter
 
-from ..protocol.text import printable
+from ..util.text import printable
 
 _CELL_LIMIT = 32_767
 """In UTF-16 units. Excel calls a file with a longer cell damaged."""

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from ..cdp import CdpError, Connection, Disconnected, Json, Session
-from ..protocol.background import logged
 from ..protocol.refusals import Refusal
+from ..util.background import logged
 
 VIEWPORT = (1280, 720)
 PAGES_ONLY = {"discover": True, "filter": [{"type": "page"}]}

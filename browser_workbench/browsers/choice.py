@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from ..protocol.errors import UsageError
 from ..protocol.options.browser import CLOUDS, MANAGED, BrowserOptions
 from ..store import Store
+from ..util.errors import UsageError
+from .errors import BrowserError
 from .executable import find_chromium
-from .faults import BrowserFault
 from .managed import ManagedSource
 from .profiles import ManagedProfiles
 from .source import Source
@@ -58,7 +58,7 @@ def choose(options: BrowserOptions, store: Store, session_id: str = "") -> Choic
         from .remote import RemoteSource
 
         if not (address := options.cdp):
-            raise BrowserFault(
+            raise BrowserError(
                 "not_configured",
                 "A remote browser needs its address, and one that may hold a token is never stored. "
                 "Pass --cdp URL, or set BROWSER_WORKBENCH_CDP.",

@@ -7,9 +7,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..protocol.text import one_line
+from ..util.text import one_line
+from .errors import BrowserError
 from .executable import installed_places
-from .faults import BrowserFault
 from .launchers import active_address
 from .profiles import Profile, profile_named
 
@@ -91,7 +91,7 @@ def chosen_profile(name: str) -> tuple[Installation, Profile]:
     """With no name there must be no doubt, for a profile is a set of logins."""
     found = installations()
     if not found:
-        raise BrowserFault(
+        raise BrowserError(
             "not_configured", "No Chrome, Chromium, Edge or Brave of yours was found. Use --browser headless."
         )
     if not name:
@@ -99,7 +99,7 @@ def chosen_profile(name: str) -> tuple[Installation, Profile]:
     owners = {profile: each for each in found for profile in each.profiles}
     if not name and len(owners) > 1:
         listed = ", ".join(f"{profile.id} ({profile.name})" for profile in owners)
-        raise BrowserFault(
+        raise BrowserError(
             "not_configured",
             f"Choose a profile with --profile, or for good with `browser connect`: {one_line(listed, 600)}.",
         )

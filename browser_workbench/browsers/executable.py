@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..protocol.errors import UsageError
-from ..protocol.paths import expanded
+from ..util.errors import UsageError
+from ..util.paths import expanded
 
 _COMMANDS = (
     "chromium",

@@ -13,7 +13,7 @@ from ..cdp.transports import MAX_MESSAGE_BYTES, PipeTransport, Transport, WebSoc
 from ..policy.environment import child_environment
 from .leftovers import end_processes_of
 
-START_PATIENCE_S = 60
+START_TIMEOUT_S = 60
 # Chromium wants the pipe on descriptors 3 and 4. The shell also removes the scratch folder when
 # Chromium exits, which it does even if we were killed.
 _SHELL = 'scratch=$1; shift; "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$scratch"'
@@ -73,7 +73,7 @@ class PortLauncher(PipeLauncher):
         )
 
     async def transport(self) -> Transport:
-        async with asyncio.timeout(START_PATIENCE_S):
+        async with asyncio.timeout(START_TIMEOUT_S):
             while (address := active_address(self.data_folder)) is None:
                 if self.process.returncode is not None:
                     raise ConnectionError("the browser exited")

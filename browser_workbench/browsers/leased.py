@@ -8,18 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..cdp import CdpError, Disconnected, Json
-from ..protocol.background import in_background, logged
-from ..protocol.errors import WorkbenchError
 from ..protocol.refusals import Refusal
 from ..store.database import now_ms
 from ..store.leases import Lease, Leases
+from ..util.background import in_background, logged
+from ..util.errors import WorkbenchError
 from .addresses import origin_of
 from .browser import PAGES_ONLY, Browser
+from .context import BrowserContext, TabInfo
 from .focus import FocusKeeper
-from .tenancy import TabInfo, Tenancy
 
 
-class LeasedTenancy(Tenancy):
+class LeasedContext(BrowserContext):
     private = False
 
     def __init__(
@@ -39,7 +39,7 @@ class LeasedTenancy(Tenancy):
     @classmethod
     async def enter(
         cls, browser: Browser, profile: str, leases: Leases, session_id: str, term_s: float
-    ) -> "LeasedTenancy":
+    ) -> "LeasedContext":
         context_id = await browser.profile_context(profile)
         await browser.root.send("Target.setDiscoverTargets", PAGES_ONLY)
         await browser.prepare_context(context_id, private=False)

@@ -11,16 +11,16 @@ from pathlib import Path
 
 from ..cdp import CdpError, Disconnected, Json
 from ..policy.environment import child_environment
-from ..protocol.background import logged
 from ..protocol.events.browser import BrowserNotice
+from ..util.background import logged
 from .browser import PAGES_ONLY, Browser, evaluate
 from .discovery import Installation, chosen_profile
-from .faults import BrowserFault
+from .errors import BrowserError
 from .launchers import active_address
 from .remote import AttachedBrowser, is_listening
 from .source import Source
 
-_MARKER_PATIENCE_S = 30
+_MARKER_TIMEOUT_S = 30
 _PROFILE_PATH = """new Promise(function look(found) {
   const path = document.getElementById("profile_path")?.textContent;
   path ? found(path) : setTimeout(look, 10, found);
@@ -121,7 +121,7 @@ class LocalChrome(AttachedBrowser):
         """Only Chrome itself can open a tab in any other profile, and it brings that tab to the front."""
         command = self.installation.command()
         if command is None:
-            raise BrowserFault(
+            raise BrowserError(
                 "not_configured", f"Cannot find {self.installation.name}'s program. Put it on the PATH."
             )
         marker = self.scratch.path / f"{secrets.token_hex(8)}.html"
@@ -149,9 +149,9 @@ class LocalChrome(AttachedBrowser):
         try:
             await self.root.send("Target.setDiscoverTargets", PAGES_ONLY)
             await cause()
-            return await asyncio.wait_for(opened, _MARKER_PATIENCE_S)
+            return await asyncio.wait_for(opened, _MARKER_TIMEOUT_S)
         except TimeoutError:
-            raise BrowserFault(
+            raise BrowserError(
                 "not_connected",
                 f"{self.installation.name} opened no tab in the chosen profile. Open a window of it, and try again.",
             ) from None
@@ -176,12 +176,12 @@ async def listening_address(installation: Installation) -> str:
         if await is_listening(address):
             return address
     elif not installation.debugging_enabled:
-        raise BrowserFault(
+        raise BrowserError(
             "not_configured", f"{name} does not allow remote debugging yet. {installation.guide}"
         )
     if installation.is_running:
-        raise BrowserFault("stale_port", f"{name}'s debugging port no longer answers. {installation.guide}")
-    raise BrowserFault("browser_closed", f"{name} is not running. Open it, and try again.")
+        raise BrowserError("stale_port", f"{name}'s debugging port no longer answers. {installation.guide}")
+    raise BrowserError("browser_closed", f"{name} is not running. Open it, and try again.")
 
 
 class LocalSource(Source):
@@ -203,10 +203,10 @@ class LocalSource(Source):
             browser = await LocalChrome.connect(address, f"your {name}", timeout=None)
         except OSError as error:
             if "403" in str(error):
-                raise BrowserFault(
+                raise BrowserError(
                     "not_connected", f"Remote debugging was declined in {name}. Try again, and click Allow."
                 ) from None
-            raise BrowserFault(
+            raise BrowserError(
                 "stale_port", f"{name}'s debugging port did not accept the connection. {installation.guide}"
             ) from None
         browser.installation = installation

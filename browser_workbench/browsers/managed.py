@@ -12,15 +12,15 @@ from functools import partial
 from pathlib import Path
 
 from ..cdp import CdpError, Connection, Json, Session
-from ..protocol.background import logged
-from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.options.browser import BrowserOptions
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.background import logged
+from ..util.errors import UsageError, WorkbenchError
+from ..util.text import one_line
 from . import launchers, proxy, snaps, transfer
 from .addresses import endpoint_of, is_web, origin_of
 from .browser import PAGES_ONLY, Browser
-from .faults import ProfileInUse
+from .errors import ProfileInUse
 from .leftovers import Scratch
 from .profiles import occupying
 from .source import Source
@@ -61,7 +61,7 @@ _NO_DISPLAY = (
     "There is no display to open a window on. Use --browser headless, and bring logins from another "
     "machine with `browser profile import`."
 )
-_EXIT_PATIENCE_S = 5
+_EXIT_TIMEOUT_S = 5
 _VISITED = "visited-origins.txt"
 
 log = logging.getLogger(__name__)
@@ -196,7 +196,7 @@ class ManagedBrowser(Browser):
             try:
                 await launcher.start(command, errors)
                 connection = Connection(await launcher.transport())
-                await connection.browser.send("Browser.getVersion", deadline=launchers.START_PATIENCE_S)
+                await connection.browser.send("Browser.getVersion", deadline=launchers.START_TIMEOUT_S)
             except BaseException as error:
                 if connection:
                     await connection.close()
@@ -274,11 +274,11 @@ class ManagedBrowser(Browser):
                 (self._launcher.data_folder / _VISITED).write_text("\n".join(self.origins), encoding="utf-8")
         if self._launcher.address:  # a pipe's end is enough to end its browser
             with suppress(CdpError):
-                await self.root.send("Browser.close", deadline=_EXIT_PATIENCE_S)
+                await self.root.send("Browser.close", deadline=_EXIT_TIMEOUT_S)
         await super().close()
         try:
             # A lasting profile is still being written.
-            await asyncio.wait_for(self.process.wait(), _EXIT_PATIENCE_S * (4 if self.shares_profile else 1))
+            await asyncio.wait_for(self.process.wait(), _EXIT_TIMEOUT_S * (4 if self.shares_profile else 1))
         except TimeoutError:
             log.warning("Chromium did not exit when asked, so it was killed")
             self._launcher.kill()

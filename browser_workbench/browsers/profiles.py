@@ -10,10 +10,10 @@ from typing import Protocol
 
 from filelock import FileLock, Timeout
 
-from ..protocol.errors import UsageError
 from ..protocol.options.browser import CLOUDS
-from ..protocol.text import one_line
-from .faults import ProfileInUse
+from ..util.errors import UsageError
+from ..util.text import one_line
+from .errors import ProfileInUse
 
 _NAME = re.compile(r"\w([\w .@+-]{0,62}\w)?")
 

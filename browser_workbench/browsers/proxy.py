@@ -4,7 +4,7 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from ..cdp import CdpTimeout, Json
-from ..protocol.errors import UsageError
+from ..util.errors import UsageError
 from .addresses import origin_of
 from .browser import Browser
 

@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 
 from ..cdp import CdpError, CdpTimeout, Connection, Json
 from ..cdp.transports import WebSocketTransport
-from ..protocol.background import in_background
-from ..protocol.errors import WorkbenchError
-from ..protocol.text import one_line
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
+from ..util.text import one_line
 from . import snaps, transfer
 from .addresses import endpoint_of, origin_of
 from .browser import Browser
-from .faults import BrowserFault
+from .errors import BrowserError
 from .leftovers import Scratch
 from .source import Source
 
@@ -162,7 +162,7 @@ class RemoteSource(Source):
     async def probe(self) -> None:
         if not await is_listening(self._address):
             where = origin_of(self._address)
-            raise BrowserFault(
+            raise BrowserError(
                 "browser_closed", f"Nothing answers at {where}. Start the browser, or correct --cdp."
             )
 
@@ -174,8 +174,8 @@ class RemoteSource(Source):
         except OSError as error:
             why = one_line(str(error).replace(self._address, where)) or "it did not answer"
             is_denied = "401" in why or "403" in why
-            cure = "Check its token or --cdp-header" if is_denied else "Start it, or correct --cdp"
-            raise BrowserFault(
+            hint = "Check its token or --cdp-header" if is_denied else "Start it, or correct --cdp"
+            raise BrowserError(
                 "not_configured" if is_denied else "browser_closed",
-                f"Cannot reach the browser at {where}: {why}. {cure}.",
+                f"Cannot reach the browser at {where}: {why}. {hint}.",
             ) from None

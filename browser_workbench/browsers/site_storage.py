@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..cdp import CdpError, Json, Session
-from ..protocol.background import gather_logged, logged
+from ..util.background import gather_logged, logged
 from .browser import Browser, evaluate
 from .storage_state import go_offline, offline_tab
 

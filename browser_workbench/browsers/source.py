@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from ..protocol.background import in_background, logged
 from ..protocol.events.browser import BrowserNotice
+from ..util.background import in_background, logged
 from .browser import Browser
 
 Tell = Callable[[BrowserNotice], Awaitable[object]]

@@ -14,9 +14,9 @@ from pydantic.alias_generators import to_camel
 
 from ..cdp import CdpError, Disconnected, Session
 from ..protocol.base import Record
-from ..protocol.errors import UsageError
-from ..protocol.text import one_line
-from ..protocol.validation import explained
+from ..util.errors import UsageError
+from ..util.text import one_line
+from ..util.validation import explained
 from .addresses import is_web, origin_of
 from .browser import Browser, evaluate
 

@@ -12,14 +12,14 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from ..cdp import CdpError, Disconnected, Json, Session
-from ..protocol.background import logged
-from ..protocol.errors import WorkbenchError
 from ..protocol.refusals import Refusal
+from ..util.background import logged
+from ..util.errors import WorkbenchError
 from .browser import Browser, evaluate
 
 MAX_UPLOAD_BYTES = 256 * 1024 * 1024
 _CHUNK = 512 * 1024
-_PATIENCE_S = 120
+_TIMEOUT_S = 120
 _READ = """new Promise((resolve, reject) => {{
   const reader = new FileReader();
   reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
@@ -61,7 +61,7 @@ async def _send(browser: Browser, path: Path, folder: str) -> str:
                     data = f"atob('{base64.b64encode(chunk).decode()}')"
                     await evaluate(tab, f"parts.push(Uint8Array.from({data}, (c) => c.charCodeAt(0)))")
             await evaluate(tab, _SAVE.format(name=json.dumps(path.name)))
-            return str((await asyncio.wait_for(ended, _PATIENCE_S))["filePath"])
+            return str((await asyncio.wait_for(ended, _TIMEOUT_S))["filePath"])
     except TimeoutError:
         raise Refusal(
             "upload_failed", "the browser's machine did not store the file. Tell the user."

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..protocol.background import in_background
+from ..util.background import in_background
 from .transports import Transport
 
 Json = dict[str, Any]

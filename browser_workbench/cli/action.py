@@ -3,8 +3,8 @@
 import json
 import os
 
-from ..protocol.errors import UsageError, WorkbenchError
-from ..servers import sockets
+from ..service import sockets
+from ..util.errors import UsageError, WorkbenchError
 
 
 def act(words: list[str]) -> int:

@@ -11,11 +11,11 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from ..protocol.error_log import logging_errors
-from ..protocol.errors import WorkbenchError
 from ..protocol.options import RunOptions
-from ..protocol.redaction import RedactingFormatter
-from ..protocol.text import printable
+from ..util.error_log import logging_errors
+from ..util.errors import WorkbenchError
+from ..util.redaction import RedactingFormatter
+from ..util.text import printable
 from . import commands, root
 
 SECTIONS = {

@@ -6,8 +6,8 @@ import sys
 
 from ..protocol.events.permission import Answer, PermissionRequested, QuestionAsked
 from ..protocol.options.rules import KINDS, extent_of
-from ..protocol.text import printable
-from ..runtime.approvals import Decision
+from ..session.approvals import Decision
+from ..util.text import printable
 
 _ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("y", "yes", "once"), "once"),

@@ -16,20 +16,20 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from ..batch.evaluation.scores import Score
 from ..batch.jobs import Jobs
 from ..batch.planning import Draft
 from ..batch.status import MAX_PROBLEMS, BatchStatus, batch_status
-from ..protocol.background import in_background
-from ..protocol.errors import WorkbenchError
+from ..evals.scores import Score
 from ..protocol.events.fanout import BatchPlanned, BatchProgress, BatchStopping
 from ..protocol.events.model import ModelWarning
 from ..protocol.events.session import SessionCancelled, SessionFailed, SessionStarted
-from ..protocol.text import one_line, printable, quoted
-from ..runtime.run import Run
-from ..runtime.runtime import Runtime
+from ..session.run import Run
+from ..session.runtime import Runtime
 from ..store import Store
 from ..store.database import StoreError
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
+from ..util.text import one_line, printable, quoted
 from ..views.plain import plain_line
 from .following import exit_status, on_interrupt, open_runtime
 

@@ -10,8 +10,8 @@ import typer
 from ..protocol.events.browser import BrowserNotice
 
 if TYPE_CHECKING:
-    from ..runtime.control import Control
-    from ..runtime.runtime import Runtime
+    from ..session.control import Control
+    from ..session.runtime import Runtime
 
 Kind = Annotated[
     str | None,
@@ -33,7 +33,7 @@ Headers = Annotated[
 async def open_control(
     reference: str | None = None, **given: Any
 ) -> AsyncIterator[tuple["Runtime", "Control"]]:
-    from ..runtime.control import Control
+    from ..session.control import Control
     from .following import open_runtime
 
     async with open_runtime() as runtime:

@@ -9,10 +9,10 @@ from contextlib import AbstractAsyncContextManager, aclosing, suppress
 import typer
 
 from ..protocol.events.session import Ending, SessionCancelled, SessionFailed, SessionStarted
-from ..protocol.text import printable
-from ..runtime.run import Run
-from ..runtime.runtime import Runtime
+from ..session.run import Run
+from ..session.runtime import Runtime
 from ..store.folder import default_state_folder
+from ..util.text import printable
 from ..views.progress import SAID, Progress
 from ..views.summary import SUMMARISED, summarise
 from .asking import TerminalAsker, has_a_person

@@ -2,9 +2,9 @@
 
 from typing import cast
 
-from ..runtime.run import Run
-from ..runtime.runtime import Given, Runtime
-from ..servers.held import run_held
+from ..service.held import run_held
+from ..session.run import Run
+from ..session.runtime import Given, Runtime
 from .following import follow
 
 

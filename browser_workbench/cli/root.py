@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from ..protocol.errors import UsageError
+from ..util.errors import UsageError
 from .shared import Given, command
 
 

@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from ..runtime.agent_work import AgentWork
-from ..runtime.routines import save_routine, start_routine
-from ..runtime.run import Run
-from ..runtime.runtime import Given, Runtime
+from ..session.agent_work import AgentWork
+from ..session.routines import save_routine, start_routine
+from ..session.run import Run
+from ..session.runtime import Given, Runtime
 from .script import TASK, ScriptedModel
 
 

@@ -16,13 +16,13 @@ from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionInput, SessionStarted
-from ..protocol.paths import expanded
-from ..protocol.text import one_line
 from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
 from ..store.database import now_ms
 from ..store.output import safe_name
 from ..store.sessions import Session, new_session_id
+from ..util.paths import expanded
+from ..util.text import one_line
 from . import layout
 from .records import About, Line, read_about, read_lines
 from .sources import BadExport, Member, Members, open_export

@@ -7,10 +7,10 @@ from typing import Annotated, Any, TypeVar
 from pydantic import ConfigDict, Field, ValidationError
 
 from ..protocol.base import Record
-from ..protocol.decoding import decoded
 from ..protocol.events import Payload
-from ..protocol.text import one_line, well_formed
-from ..protocol.validation import explained
+from ..util.decoding import decoded
+from ..util.text import one_line, well_formed
+from ..util.validation import explained
 from . import layout
 from .sources import BadExport, Member
 

@@ -19,8 +19,8 @@ from ..protocol.events.session import (
     SessionInput,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
-from ..protocol.text import one_line, printable
 from ..store.copies import SessionCopy
+from ..util.text import one_line, printable
 from ..views.plain import plain_line
 from ..views.summary import summarise
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..protocol.errors import UsageError
 from ..store.copies import Opener, opener_of
+from ..util.errors import UsageError
 from . import layout
 
 

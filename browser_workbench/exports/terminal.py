@@ -18,7 +18,7 @@ from ..protocol.events.session import (
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import Text, ToolCall, Usage
 from ..protocol.replies import REPLY_LIMIT
-from ..protocol.text import one_line, shortened
+from ..util.text import one_line, shortened
 from .records import Line
 
 _DELTAS = ("model.delta", "model.stream_delta")

@@ -11,14 +11,14 @@ from dataclasses import asdict
 from pathlib import Path
 from unicodedata import normalize
 
-from ..protocol.errors import UsageError
 from ..protocol.events.browser import BrowserDownload
 from ..protocol.events.session import SessionDone
 from ..protocol.events.tool import ToolFinished
-from ..protocol.paths import expanded
 from ..store import Store
 from ..store.copies import Opener, SessionCopy, copy_out, opener_of
 from ..store.output import safe_name
+from ..util.errors import UsageError
+from ..util.paths import expanded
 from . import layout
 from .report import report
 

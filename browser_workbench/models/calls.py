@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from ..protocol.text import well_formed
+from ..util.text import well_formed
 
 _DEEPEST = 64
 

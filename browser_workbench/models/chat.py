@@ -12,7 +12,7 @@ from typing import Any
 
 from ..protocol.messages import AssistantMessage, Message, Thinking, ToolCall, ToolResult, UserMessage
 from .chat_answer import REASONING_FIELDS, Answer
-from .faults import cut_short, unreachable
+from .errors import cut_short, unreachable
 from .http import check, httpx
 from .model import ModelError, OnDelta, Request, Response, Traits
 from .providers import Endpoint

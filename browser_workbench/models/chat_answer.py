@@ -9,7 +9,7 @@ from typing import Any
 from ..protocol.events.model import ModelDelta
 from ..protocol.messages import AssistantMessage, Part, Text, Thinking, ToolCall, Usage
 from .calls import arguments_in, tool_name
-from .faults import cut_short, fault, filtered
+from .errors import cut_short, fault, filtered
 from .model import Response
 from .prices import cost_of
 from .providers import Endpoint

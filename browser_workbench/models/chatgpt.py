@@ -14,9 +14,9 @@ from pydantic_ai.providers.openai_chatgpt import (
     OpenAIChatGPTProvider,
 )
 
-from ..protocol.errors import UsageError, WorkbenchError
-from ..protocol.text import one_line
 from ..store.folder import default_state_folder, make_private
+from ..util.errors import UsageError, WorkbenchError
+from ..util.text import one_line
 from .keys import marker, save_credential, saved_credential
 
 _AGAIN = "Run `browser auth login chatgpt`."

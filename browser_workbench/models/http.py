@@ -9,7 +9,7 @@ sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 import httpx  # noqa: E402
 
-from .faults import fault, retry_after, unreachable  # noqa: E402
+from .errors import fault, retry_after, unreachable  # noqa: E402
 from .model import ModelError  # noqa: E402
 from .providers import Endpoint  # noqa: E402
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from ..policy.credentials import Credentials, OtherEndpoint
-from ..protocol.errors import UsageError
 from ..store.folder import default_state_folder, make_private
-from .providers import PROVIDERS, Endpoint, Provider, key_cure, provider_named, url_of, variable
+from ..util.errors import UsageError
+from .providers import PROVIDERS, Endpoint, Provider, key_hint, provider_named, url_of, variable
 
 
 def key_source(name: str) -> Literal["environment", "saved"] | None:
@@ -26,7 +26,7 @@ def save_key(name: str, key: str, base_url: str | None = None) -> None:
     """Without an address, here or in the provider's variable, it is for the first server that it is used with."""
     provider = provider_named(name)
     if provider.key_variable is None:
-        raise UsageError(f"{provider.label} takes a sign-in, not a key. {key_cure(provider)}")
+        raise UsageError(f"{provider.label} takes a sign-in, not a key. {key_hint(provider)}")
     save_credential(name, _cleaned(key, "That key"), base_url)
 
 
@@ -62,10 +62,10 @@ def endpoint_of(provider: Provider, base_url: str | None, model: str = "") -> En
         key = _cleaned(given, str(provider.key_variable)) if given else saved_credential(provider.name, url)
     except OtherEndpoint as error:
         if provider.needs_key:
-            raise UsageError(f"{error} {key_cure(provider, url)}") from None
+            raise UsageError(f"{error} {key_hint(provider, url)}") from None
         key = None  # this server may need none, and says so if it does
     if provider.needs_key and not key:
-        raise UsageError(f"There is no key for {provider.name}. {key_cure(provider)}")
+        raise UsageError(f"There is no key for {provider.name}. {key_hint(provider)}")
     return Endpoint(provider, url, key, model)
 
 

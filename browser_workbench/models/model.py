@@ -4,16 +4,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..protocol.errors import WorkbenchError
 from ..protocol.events.model import ModelDelta
 from ..protocol.messages import AssistantMessage, Message, ToolDefinition, Usage
+from ..util.errors import WorkbenchError
 
 
 class ModelError(WorkbenchError):
     """The provider gave no complete answer. Unless a subclass says otherwise, asking again is no use."""
 
 
-class PassingFault(ModelError):
+class RetryableError(ModelError):
     def __init__(self, message: str, retry_after_s: float | None = None) -> None:
         super().__init__(message)
         self.retry_after_s = retry_after_s
@@ -31,7 +31,7 @@ class ImagesRejected(ModelError):
     """The same request may pass without its pictures."""
 
 
-class ThinkingRejected(PassingFault):
+class ThinkingRejected(RetryableError):
     """The same request may pass without the model's earlier thinking."""
 
 

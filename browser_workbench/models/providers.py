@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
-from ..protocol.text import one_line
+from ..util.errors import UsageError
+from ..util.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +154,7 @@ def url_of(provider: Provider, base_url: str | None) -> str:
     return url.rstrip("/").removesuffix(version)
 
 
-def key_cure(provider: Provider, url: str | None = None) -> str:
+def key_hint(provider: Provider, url: str | None = None) -> str:
     flag = f" --base-url {url}" if url and url != provider.base_url else ""
     instead = f", or set {provider.key_variable}" if provider.key_variable else ""
     return f"Run `browser auth login {provider.name}{flag}`{instead}."
@@ -167,4 +167,4 @@ def check_choice(options: RunOptions) -> None:
     provider, _ = split_choice(options.model)
     url_of(provider, options.base_url)
     if provider.needs_key and not key_source(provider.name):
-        raise UsageError(f"There is no key for {provider.name}. {key_cure(provider)}")
+        raise UsageError(f"There is no key for {provider.name}. {key_hint(provider)}")

@@ -11,7 +11,7 @@ from collections.abc import Container
 from dataclasses import replace
 
 from ..protocol.messages import AssistantMessage, Message, Part, Text, Thinking, ToolResult, UserMessage
-from ..protocol.redaction import MASK
+from ..util.redaction import MASK
 from .model import Request
 
 _BINDING_MODEL = re.compile(r"claude-(?!(?:[a-z]+-)?[34]\b)")

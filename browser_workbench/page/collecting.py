@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..cdp import Json
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.text import one_line
 from .lists import PageList
 
 QUIET_S = 1.5

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import AsyncIterator
 
 from ..protocol.refusals import Refusal
-from ..protocol.text import defused, printable
+from ..util.text import defused, printable
 from .snapshot import Reading
 from .tab import Tab
 

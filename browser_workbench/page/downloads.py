@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from ..browsers.tenancy import Tenancy
+from ..browsers.context import BrowserContext
 from ..cdp import CdpError, Json
-from ..protocol.background import in_background
-from ..protocol.errors import WorkbenchError
-from ..protocol.redaction import redact
-from ..protocol.text import quoted
 from ..store.output import OutputFolder
 from ..store.whole_files import copy_whole, move_whole
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
+from ..util.redaction import redact
+from ..util.text import quoted
 from .file_requests import FileRequests
 
-PATIENCE_S = 5.0
+TIMEOUT_S = 5.0
 """How long a step waits for a download, before a later reply has to tell of it."""
 SILENCE_S = 300.0
 """A download that makes no progress for this long is given up."""
@@ -90,7 +90,7 @@ class DownloadList:
 
 
 class Downloads:
-    def __init__(self, tenancy: Tenancy, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
+    def __init__(self, tenancy: BrowserContext, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
         """`is_ours` is asked about the id of the frame that began a download."""
         self._tenancy, self._browser, self._output, self._is_ours = tenancy, tenancy.browser, output, is_ours
         self.row = ""
@@ -115,7 +115,7 @@ class Downloads:
     async def news(self) -> tuple[list[str], list[Path]]:
         """Lines for a reply, and the files saved since the last one."""
         if fresh := [download.saving for download in self.known.untold if not download.announced]:
-            await asyncio.wait(fresh, timeout=PATIENCE_S)
+            await asyncio.wait(fresh, timeout=TIMEOUT_S)
         downloads = self.known.untold
         for download in downloads:
             download.announced, download.told_at = True, None if download.in_flight else time.time()

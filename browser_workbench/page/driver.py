@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..browsers.tenancy import Tenancy
+from ..browsers.context import BrowserContext
 from ..cdp import CdpError, Session
 from ..protocol.actions import Target
-from ..protocol.background import logged
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
+from ..util.background import logged
 from .downloads import Downloads
 from .refs import RefSeries
 from .signals import DialogOpened
@@ -18,14 +18,14 @@ from .tab import Tab
 from .websockets import WebSockets
 
 if TYPE_CHECKING:
-    from .pictures import Framing
+    from .screenshots import Framing
     from .snapshot import Reading
 
-_REOPENING_PATIENCE_S = 15
+_REOPENING_TIMEOUT_S = 15
 
 
 class PageDriver:
-    def __init__(self, tenancy: Tenancy, output: OutputFolder, *, epoch: int = 0) -> None:
+    def __init__(self, tenancy: BrowserContext, output: OutputFolder, *, epoch: int = 0) -> None:
         """`epoch` counts the session's earlier connections, whose refs must not mean anything here."""
         self.tenancy, self.output = tenancy, output
         self.refs = RefSeries(epoch)
@@ -42,7 +42,7 @@ class PageDriver:
         """The page that the session was on in an earlier browser, until `reopen` goes back to it."""
         self.with_person = False
         """A person has been handed the page."""
-        self.fenced_at = 0.0
+        self.intercepted_at = 0.0
         """When the rules last stopped a document or a download."""
         self.on_close: list[Callable[[], object]] = []
         self._names: dict[str, str] = {}
@@ -87,10 +87,8 @@ class PageDriver:
         if url and self.current is None and not objection(url):
             tab = await self.open_tab()
             with suppress(CdpError, Refusal, DialogOpened):
-                await tab.race(
-                    tab.session.send("Page.navigate", {"url": url}, deadline=_REOPENING_PATIENCE_S)
-                )
-                await tab.until(lambda: not tab.main.navigating, _REOPENING_PATIENCE_S)
+                await tab.race(tab.session.send("Page.navigate", {"url": url}, deadline=_REOPENING_TIMEOUT_S))
+                await tab.until(lambda: not tab.main.navigating, _REOPENING_TIMEOUT_S)
 
     def lose_tab(self, url: str) -> None:
         """The current tab is gone: actions on it are refused, and `navigate` replaces it."""
@@ -100,7 +98,7 @@ class PageDriver:
 
     async def describe(self, ref: str) -> Target:
         """What a ref stands for, without acting on it."""
-        from .aim import describe
+        from .actionability import describe
         from .step import refusing
 
         tab = await self.tab()

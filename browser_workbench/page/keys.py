@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..cdp import Json
-from ..protocol.passwords import PLACEHOLDER
 from ..protocol.refusals import Refusal
+from ..util.passwords import PLACEHOLDER
 
 MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 

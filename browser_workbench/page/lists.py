@@ -8,7 +8,7 @@ from typing import Any
 from ..cdp import CdpTimeout, Json
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
-from ..protocol.text import quoted
+from ..util.text import quoted
 from .settle import await_navigation
 from .signals import DocumentChanged
 from .snapshot import FRAME_DEADLINE_S

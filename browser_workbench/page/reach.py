@@ -17,9 +17,9 @@ from ..protocol.aims import (
 from ..protocol.controls import Control
 from ..protocol.refusals import Refusal
 from . import consequences, keys
-from .actions.pointing import point_in_view
-from .actions.typing import focused
-from .aim import describe
+from .actionability import describe
+from .actions.keyboard import focused
+from .actions.mouse import point_in_view
 from .driver import PageDriver
 from .step import Step
 from .tab import Tab

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..cdp import CdpTimeout
 from ..protocol.attempts import outcome_unknown
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.text import one_line
 from .frames import Frame
 from .signals import DocumentChanged
 from .snapshot import FRAME_DEADLINE_S
@@ -91,12 +91,12 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last:
 
 
 async def _settle_frame(tab: Tab, frame: Frame, cap: float, *, last: bool = False) -> str:
-    patience = HANG_S if frame is tab.main else FRAME_DEADLINE_S
-    world = await World.of(tab, frame, deadline=patience + LOAD_CAP_S * (frame is tab.main))
+    timeout = HANG_S if frame is tab.main else FRAME_DEADLINE_S
+    world = await World.of(tab, frame, deadline=timeout + LOAD_CAP_S * (frame is tab.main))
     if frame is tab.main and not world.has_been_read:
-        cap, patience = LOAD_CAP_S, patience * 2
+        cap, timeout = LOAD_CAP_S, timeout * 2
     is_new = not world.has_been_read
-    settled = await world.call("settle", cap * 1000, is_new, last and not is_new, deadline=cap + patience)
+    settled = await world.call("settle", cap * 1000, is_new, last and not is_new, deadline=cap + timeout)
     world.settled = settled
     tab.download_promised |= settled["expectsDownload"]
     return str(settled["unfinished"])
@@ -123,5 +123,5 @@ async def _await_scripts(tab: Tab, since: float) -> bool:
     loading = [
         request for request in tab.traffic.since(since, "Script", "Stylesheet") if not request.finished
     ]
-    patience = since + ACTION_CAP_S - time.monotonic()
-    return bool(loading) and await tab.until(lambda: all(request.finished for request in loading), patience)
+    timeout = since + ACTION_CAP_S - time.monotonic()
+    return bool(loading) and await tab.until(lambda: all(request.finished for request in loading), timeout)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..cdp import CdpError, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT
-from ..protocol.text import defused, one_line, quoted
+from ..util.text import defused, one_line, quoted
 from .driver import PageDriver
 from .signals import DocumentChanged
 from .tab import HANG_S, Tab

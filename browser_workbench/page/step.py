@@ -12,15 +12,15 @@ from ..protocol.attempts import note_input_sent
 from ..protocol.messages import Image
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
-from ..protocol.text import one_line
-from . import mouse, notices, writes
-from .aim import Aim, Purpose, aim, guard_frames_around, press_missed
+from ..util.text import one_line
+from . import effects, mouse, writes
+from .actionability import Aim, Purpose, aim, guard_frames_around, press_missed
+from .diff import changes, snapshot
 from .driver import PageDriver
 from .settle import await_navigation, navigation_fault, settle
 from .signals import DialogOpened, DocumentChanged
 from .snapshot import BUDGET, FRAME_DEADLINE_S, page_line
 from .tab import HANG_S, Tab
-from .telling import changes, snapshot
 from .world import World, worlds_read
 
 NO_CHANGE = "no change in the page's text or controls"
@@ -56,7 +56,7 @@ async def refusing(tab: Tab) -> AsyncIterator[None]:
     try:
         yield
     except DialogOpened:
-        raise Refusal("dialog_open", f"a {notices.dialog_notice(tab)}.", "Nothing was done.") from None
+        raise Refusal("dialog_open", f"a {effects.dialog_notice(tab)}.", "Nothing was done.") from None
     except DocumentChanged:
         raise Refusal(
             "stale_ref", "the page changed just then.", "Call `observe` and choose again."
@@ -201,7 +201,7 @@ class Step:
             except Refusal as refusal:
                 if not (refusal.code == "tab_closed" and self.acted):
                     raise
-                self.remarks.append(notices.closed_notice(self.page))
+                self.remarks.append(effects.closed_notice(self.page))
         return await self._reply(self.tab is not first_tab or self.tab.shown_documents != documents)
 
     async def _act_and_tell(self, act: Callable[["Step"], Awaitable[None]], url: str) -> None:
@@ -244,11 +244,11 @@ class Step:
         tab = self.tab
         if self.changes_site:
             self.notes += writes.account_for(tab, self.started, stayed=not new_document)
-        news = [*notices.http_errors(tab, self.started), *await notices.popups(self.page, tab)]
-        await notices.await_download(self.page, tab, self.started)
+        news = [*effects.http_errors(tab, self.started), *await effects.popups(self.page, tab)]
+        await effects.await_download(self.page, tab, self.started)
         downloads, files = await self.page.downloads.news()
         if tab.blocker or tab.resubmission.prompt:
-            news.append(notices.dialog_notice(tab))
+            news.append(effects.dialog_notice(tab))
             tab.resubmission.was_told = not tab.blocker
         if tab.chooser:
             tab.chooser = None

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from ..cdp import Json, Session
-from ..protocol.text import one_line
+from ..util.text import one_line
 
 REMEMBERED = 300
 _ACTIONS_REMEMBERED = 20

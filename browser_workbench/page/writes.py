@@ -2,9 +2,9 @@
 
 from ..policy.restrictions import site_of
 from ..protocol.attempts import outcome_unknown
-from ..protocol.hosts import host_of
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.hosts import host_of
+from ..util.text import one_line
 from .tab import Tab
 from .traffic import Request
 

@@ -3,7 +3,7 @@
 import re
 
 from ..protocol.controls import Control
-from ..protocol.text import one_line
+from ..util.text import one_line
 from . import control_words as words
 from .control_labels import (
     Effect,

@@ -9,10 +9,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..protocol.errors import UsageError
-from ..protocol.hosts import host_and_port, is_loopback, scheme_of
-from ..protocol.redaction import conceal
-from ..protocol.text import one_line
+from ..util.errors import UsageError
+from ..util.hosts import host_and_port, is_loopback, scheme_of
+from ..util.redaction import conceal
+from ..util.text import one_line
 
 _SERVICE = "browser-workbench"
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from ..protocol.redaction import conceal
+from ..util.redaction import conceal
 
 _SENSITIVE = re.compile(
     r"API_?KEY|ACCESS_KEY|PRIVATE_KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^BROWSER_WORKBENCH_(CDP|PROXY$)", re.I

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 
-from ..protocol.addresses import full_url
-from ..protocol.hosts import host_and_port, host_of, is_loopback, scheme_of
-from ..protocol.paths import expanded
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.addresses import full_url
+from ..util.hosts import host_and_port, host_of, is_loopback, scheme_of
+from ..util.paths import expanded
+from ..util.text import one_line
+from .file_access import FileAccess, is_hidden, is_too_wide
 from .naming import names_path, sites_named
-from .places import Places, is_hidden, is_too_wide
 from .private_network import Exposure, PrivateNetwork, address_of
 from .restrictions import Restrictions, covering, site_of
 from .secrets import Vault
@@ -30,10 +30,10 @@ class Approver(Protocol):
 
 
 @dataclass
-class Memory:
+class Grants:
     """What a session shares with its follow-ups and helpers. It is never stored."""
 
-    grants: set[tuple[str, str]] = field(default_factory=set)
+    permissions: set[tuple[str, str]] = field(default_factory=set)
     """Kind and subject."""
     sites: set[str] = field(default_factory=set)
     """Sites past their first visit, and private addresses that may be visited."""
@@ -50,11 +50,11 @@ class Memory:
 @dataclass
 class Guard:
     restrictions: Restrictions
-    places: Places
+    file_access: FileAccess
     vault: Vault
     approver: Approver
     users_words: Callable[[], Awaitable[str]]
-    memory: Memory
+    grants: Grants
     private_network: PrivateNetwork
     in_users_browser: bool = False
     named_domains: set[str] = field(default_factory=set)
@@ -89,7 +89,7 @@ class Guard:
         elif scheme == "file":
             path = self._unprotected(_file_of(url))
             await self.approver.approve("files", f"Open {path} in the browser", f"read {path}")
-            self.memory.opened_files.add(path)
+            self.grants.opened_files.add(path)
         elif scheme == "data":
             await self.approver.approve("script", f"Open a page that the agent wrote:\n{url}")
         elif url != "about:blank":
@@ -111,7 +111,7 @@ class Guard:
                 path = self._unprotected(_file_of(url))
             except Refusal as refusal:
                 return refusal.message.rstrip(".")
-            if path in self.memory.opened_files or self.approver.holds("files", f"read {path}"):
+            if path in self.grants.opened_files or self.approver.holds("files", f"read {path}"):
                 return None
             return f"{one_line(str(path))} is a local file, which only `navigate` can ask for"
         if scheme in ("blob", "filesystem") and scheme_of(inner := url.partition(":")[2]) in WEB:
@@ -137,7 +137,7 @@ class Guard:
         if site := await self.unapproved_site(url, framed=framed):
             why = "\nThis is on your own machine or network, and the agent has read a public page."
             await self.approver.approve("site", f"Open {url}{why * (site == address_of(url))}", site)
-            self.memory.allow_visits(url)
+            self.grants.allow_visits(url)
 
     async def unapproved_site(self, url: str, *, framed: bool = False) -> str | None:
         """What the `site` permission must cover before this is shown, in a tab or `framed` in a page."""
@@ -148,9 +148,9 @@ class Guard:
         if framed or not self.in_users_browser:
             return None
         site = site_of(host_of(url))
-        if site not in self.memory.sites:
-            self.memory.sites |= sites_named(await self.users_words())
-        return None if site in self.memory.sites else site
+        if site not in self.grants.sites:
+            self.grants.sites |= sites_named(await self.users_words())
+        return None if site in self.grants.sites else site
 
     async def check_path(self, written: str | Path, *, write: bool = False, detail: str = "") -> Path:
         """The real path, once it may be read or written. Asks if need be, showing `detail`."""
@@ -164,7 +164,7 @@ class Guard:
         real = [(written, self._unprotected(written, write=write)) for written in paths]
         wanted: dict[str, list[str]] = {}
         for written, path in real:
-            if not self.places.is_free(path, write=write) and (
+            if not self.file_access.is_free(path, write=write) and (
                 write or not await self._is_named(written, path)
             ):
                 folder = path if path.is_dir() else path.parent
@@ -177,8 +177,8 @@ class Guard:
 
     def _unprotected(self, written: str | Path, *, write: bool = False) -> Path:
         try:
-            path = self.places.locate(str(written), write=write)
-            protected = self.places.is_protected(path, write=write)
+            path = self.file_access.locate(str(written), write=write)
+            protected = self.file_access.is_protected(path, write=write)
         except (OSError, ValueError, RuntimeError):
             raise Refusal("invalid_arguments", f"{one_line(str(written))!r} is not a usable path.") from None
         if protected:
@@ -186,7 +186,7 @@ class Guard:
         return path
 
     async def _is_named(self, written: str | Path, path: Path) -> bool:
-        working = self.places.working
+        working = self.file_access.working
         is_inside = path.is_relative_to(working)
         if is_hidden(path.relative_to(working) if is_inside else path):
             return False

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..protocol.hosts import domain_named
+from ..util.hosts import domain_named
 from .restrictions import site_of
 
 # Chinese, Japanese and Korean set no space around a name, so their characters end one.

@@ -3,9 +3,9 @@
 import secrets
 from dataclasses import dataclass, field
 
-from ..protocol.hosts import host_of, scheme_of
-from ..protocol.passwords import placeholder
-from ..protocol.redaction import conceal_password, unconceal
+from ..util.hosts import host_of, scheme_of
+from ..util.passwords import placeholder
+from ..util.redaction import conceal_password, unconceal
 from .restrictions import site_of
 
 _MOST_IDLE = 50

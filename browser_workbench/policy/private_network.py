@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from ..protocol.hosts import host_and_port, host_of, is_loopback, scheme_of
+from ..util.hosts import host_and_port, host_of, is_loopback, scheme_of
 from .naming import addresses_named
 from .networks import is_private, resolves_privately
 from .restrictions import site_of

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from ..protocol.errors import UsageError
-from ..protocol.hosts import domain_named, within
+from ..util.errors import UsageError
+from ..util.hosts import domain_named, within
 
 DOMAIN_OPTIONS = ("allow_domain", "block_domain", "read_only_domain", "ask_domain")
 

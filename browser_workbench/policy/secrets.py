@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..protocol.errors import UsageError
-from ..protocol.hosts import host_of, is_loopback, scheme_of, within
-from ..protocol.passwords import PLACEHOLDER, placeholder
-from ..protocol.redaction import conceal
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
 from ..store import Store
+from ..util.errors import UsageError
+from ..util.hosts import host_of, is_loopback, scheme_of, within
+from ..util.passwords import PLACEHOLDER, placeholder
+from ..util.redaction import conceal
+from ..util.text import one_line
 from .credentials import Credentials, KeyringUnavailable
 from .restrictions import is_public_suffix, parse_domains
 

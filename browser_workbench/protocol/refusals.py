@@ -1,6 +1,6 @@
 """What a tool says when it will not, or cannot, do exactly what was asked."""
 
-from .errors import WorkbenchError
+from ..util.errors import WorkbenchError
 
 
 class Refusal(WorkbenchError):

@@ -7,12 +7,12 @@ from urllib.parse import quote
 from pydantic import AfterValidator, ConfigDict, Field
 
 from ..protocol.actions import Arguments
-from ..protocol.addresses import full_url
 from ..protocol.base import Record
-from ..protocol.errors import UsageError
-from ..protocol.hosts import host_of, scheme_of
-from ..protocol.text import one_line, well_formed
-from ..protocol.yaml_files import did_you_mean, read_yaml
+from ..util.addresses import full_url
+from ..util.errors import UsageError
+from ..util.hosts import host_of, scheme_of
+from ..util.text import one_line, well_formed
+from ..util.yaml_files import did_you_mean, read_yaml
 
 OWN_PRESETS = "research.yaml"
 

@@ -13,10 +13,10 @@ from ..page.step import refusing
 from ..page.world import World
 from ..protocol.actions import Navigate
 from ..protocol.base import Record
-from ..protocol.redaction import redacted
 from ..protocol.refusals import Refusal
 from ..tools.acting import act
 from ..tools.tool import ToolContext
+from ..util.redaction import redacted
 from .routing import Job
 
 
@@ -58,7 +58,7 @@ async def visit(context: ToolContext, job: Job, seconds: float) -> Evidence:
     started = time.monotonic()
     try:
         async with context.pages.scratch() as page:
-            await context.fence.enclose(page)
+            await context.interceptor.enclose(page)
             await context.guard.check_url(job.url, web_only=True)  # a person's answer is not on the clock
             aside = copy.copy(context)
             aside.pages = _OneDriver(page)

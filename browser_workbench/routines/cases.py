@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..protocol.errors import UsageError
 from ..protocol.events.routine import RoutineStep, StepStatus
 from ..protocol.refusals import Refusal
-from ..protocol.yaml_files import read_yaml
 from ..tools.dispatcher import Dispatcher
+from ..util.errors import UsageError
+from ..util.yaml_files import read_yaml
 from .files import routine_in
 from .lexmount import LexmountCase, LexmountTools
-from .replay import Replay, Stopped
+from .replay.runner import Replay, Stopped
 from .routine import Routine
 from .steps import Step
 from .templates import Values

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..page.keys import chords
-from ..protocol.bundled import bundled
 from ..protocol.refusals import Refusal
-from ..protocol.yaml_files import YamlFile, did_you_mean, parse_yaml, read_yaml
+from ..util.bundled import bundled
+from ..util.yaml_files import YamlFile, did_you_mean, parse_yaml, read_yaml
 from .routine import Routine
 from .steps import Position, Step
 from .templates import names_in
@@ -62,14 +62,14 @@ def _check_spelling(file: YamlFile, step: Step, position: Position) -> None:
             raise file.mistake((*position, "press"), refusal.message) from None
     if step.call and "__" not in step.call:  # another server's tools are known only once it runs
         ours = [path.stem for path in (bundled("prompts") / "tools").glob("*.md")]
-        if cure := did_you_mean(step.call, ours, cutoff=0.8):
-            raise file.mistake((*position, "call"), f"`{step.call}` is not a tool.{cure}")
+        if hint := did_you_mean(step.call, ours, cutoff=0.8):
+            raise file.mistake((*position, "call"), f"`{step.call}` is not a tool.{hint}")
 
 
 def _check_names(file: YamlFile, value: object, position: Position, known: list[str]) -> None:
     for name in (name for text in _texts(value) for name in names_in(text) if name not in known):
-        cure = did_you_mean(name, known) or " List it under `parameters`, or `read` it in an earlier step."
-        raise file.mistake(position, f"${{{name}}} has no value here.{cure}")
+        hint = did_you_mean(name, known) or " List it under `parameters`, or `read` it in an earlier step."
+        raise file.mistake(position, f"${{{name}}} has no value here.{hint}")
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from ..page.locate import locate
-from ..page.pictures import capture
+from ..page.locator import locate
+from ..page.screenshots import capture
 from ..page.tab import Tab
 from ..page.world import World
 from ..protocol.actions import Arguments
@@ -18,13 +18,13 @@ from ..protocol.aims import Aim, AtScript
 from ..protocol.attempts import note_input_sent
 from ..protocol.base import Record
 from ..protocol.messages import ToolDefinition
-from ..protocol.redaction import redact
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
-from ..protocol.text import one_line, well_formed
 from ..tools.acting import admit
 from ..tools.tool import AnyTool, Tool, ToolContext
-from .finding import Finder, Unmet
+from ..util.redaction import redact
+from ..util.text import one_line, well_formed
+from .replay.finder import Finder, Unmet
 from .steps import Step
 from .templates import templated
 

@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..protocol.errors import UsageError
-from ..protocol.paths import expanded
-from ..protocol.text import one_line
-from ..protocol.yaml_files import did_you_mean
+from ..util.errors import UsageError
+from ..util.paths import expanded
+from ..util.text import one_line
+from ..util.yaml_files import did_you_mean
 from .files import read_routine
 from .routine import Routine
 
@@ -38,8 +38,8 @@ class Library:
 
     def existing(self, reference: str) -> Path:
         if not (path := self.path(reference)).is_file():
-            cure = did_you_mean(reference, self.names()) or " `browser routine list` shows the saved ones."
-            raise UsageError(f"There is no routine {one_line(reference)}.{cure}")
+            hint = did_you_mean(reference, self.names()) or " `browser routine list` shows the saved ones."
+            raise UsageError(f"There is no routine {one_line(reference)}.{hint}")
         return path
 
     def load(self, reference: str) -> Routine:

@@ -8,8 +8,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from ..protocol.events import Event
-from ..protocol.redaction import redact
-from ..protocol.text import printable
+from ..util.redaction import redact
+from ..util.text import printable
 from .cases import Verdict
 
 

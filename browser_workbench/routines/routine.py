@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
-from ..protocol.errors import UsageError
 from ..protocol.options.browser import BrowserKind
 from ..protocol.options.rules import permission_named
-from ..protocol.passwords import logins_in
-from ..protocol.text import one_line
-from ..protocol.yaml_files import YamlFile, did_you_mean
+from ..util.errors import UsageError
+from ..util.passwords import logins_in
+from ..util.text import one_line
+from ..util.yaml_files import YamlFile, did_you_mean
 from .dates import EXAMPLES, written_date
 from .steps import Name, Step, Texts, Written, walk
 from .templates import secrets_in
@@ -105,11 +105,11 @@ class Routine(Written):
     ) -> dict[str, str]:
         """A value for every parameter. An example of a missing one is written after `flag`."""
         for name in given.keys() - self.parameters.keys():
-            cure = (
+            hint = (
                 did_you_mean(name, [*self.parameters])
                 or f" It takes: {', '.join(self.parameters) or 'none'}."
             )
-            raise UsageError(f"The routine {self.name} has no parameter `{one_line(name)}`.{cure}")
+            raise UsageError(f"The routine {self.name} has no parameter `{one_line(name)}`.{hint}")
         if missing := [name for name, each in self.parameters.items() if each.required and name not in given]:
             flags = " ".join(f"{flag}{name}={self.parameters[name].example or 'VALUE'!r}" for name in missing)
             raise UsageError(f"The routine {self.name} needs {', '.join(missing)}. For example: {flags}")

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from ..protocol.base import Record
-from ..protocol.yaml_files import did_you_mean
+from ..util.yaml_files import did_you_mean
 
 Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -95,8 +95,8 @@ class Locator(Written):
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         if self.role and self.role not in (roles := _ROLES.split()):
-            cure = did_you_mean(self.role, roles) or " Use one such as button, link, textbox or row."
-            raise ValueError(f"`{self.role}` is not a role.{cure}")
+            hint = did_you_mean(self.role, roles) or " Use one such as button, link, textbox or row."
+            raise ValueError(f"`{self.role}` is not a role.{hint}")
         if not any((self.role, self.name, self.hint, self.text, self.css, self.after, self.column)):
             raise ValueError("a target needs `role`, `name`, `text`, `after`, `column` or `css`.")
         return self
@@ -182,13 +182,13 @@ class Step(Written):
         if len(verbs) > 1:
             raise ValueError(f"`{verbs[0]}` and `{verbs[1]}` are two steps. Put `- ` before each.")
         if not verbs and (first := next(iter(value))) not in _COMMON:
-            cure = did_you_mean(first, [*VERBS]) or f" Use one of: {', '.join(VERBS)}."
-            raise ValueError(f"`{first}` is not a step.{cure}")
+            hint = did_you_mean(first, [*VERBS]) or f" Use one of: {', '.join(VERBS)}."
+            raise ValueError(f"`{first}` is not a step.{hint}")
         verb = verbs[0] if verbs else "expect"
         takes = [*VERBS[verb], *_COMMON]
         for key in value.keys() - {verb, *takes}:
-            cure = did_you_mean(key, takes) or f" It takes: {', '.join(takes)}."
-            raise ValueError(f"`{verb}` takes no `{key}`.{cure}")
+            hint = did_you_mean(key, takes) or f" It takes: {', '.join(takes)}."
+            raise ValueError(f"`{verb}` takes no `{key}`.{hint}")
         for key in (verb, _REQUIRED.get(verb, verb)):
             if value.get(key) is None:
                 raise ValueError(f"`{key}` needs a value here. Quote text that is empty or starts with #.")

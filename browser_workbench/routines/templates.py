@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from urllib.parse import quote, quote_plus
 
-from ..protocol.passwords import PLACEHOLDER as SECRET
+from ..util.passwords import PLACEHOLDER as SECRET
 
 ANY = "${*}"
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")

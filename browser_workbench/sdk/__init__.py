@@ -1,8 +1,8 @@
 """The door for Python programs. Its public names are imported from `browser_workbench`."""
 
-from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.refusals import Refusal
-from ..runtime.hosted import BrowserBusy
+from ..session.hosted import BrowserBusy
+from ..util.errors import UsageError, WorkbenchError
 from . import events
 from .agent import Agent
 from .browser import Browser

@@ -11,13 +11,13 @@ from typing import Any, Generic, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..protocol.errors import UsageError
 from ..protocol.events import Event
 from ..protocol.events.session import SessionFailed
-from ..protocol.validation import explained
-from ..runtime.clients import begin_task, events_of, stop, summary_of, uninterrupted
-from ..runtime.run import Run
+from ..session.clients import begin_task, events_of, stop, summary_of, uninterrupted
+from ..session.run import Run
 from ..store.copies import SessionCopy, copy_in, copy_out
+from ..util.errors import UsageError
+from ..util.validation import explained
 from .browser import Browser
 from .callables import Approve, CallbackAsker, function_tools
 from .host import Folder, Host, checked_options

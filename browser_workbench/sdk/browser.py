@@ -4,9 +4,9 @@ import asyncio
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
-from ..protocol.errors import UsageError, WorkbenchError
-from ..runtime.clients import summary_of, uninterrupted
-from ..runtime.hosted import HostedSession
+from ..session.clients import summary_of, uninterrupted
+from ..session.hosted import HostedSession
+from ..util.errors import UsageError, WorkbenchError
 from .actions import PageActions
 from .callables import Approve, CallbackAsker
 from .host import Folder, Host, checked_options

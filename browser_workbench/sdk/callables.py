@@ -10,14 +10,14 @@ from pydantic import Field, PydanticUserError, create_model
 from pydantic_core import to_json
 
 from ..protocol.actions import Arguments
-from ..protocol.bundled import bundled
-from ..protocol.errors import UsageError
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.messages import ToolDefinition
 from ..protocol.replies import Reply
-from ..runtime.approvals import Decision
+from ..session.approvals import Decision
 from ..tools.schemas import compact_schema
 from ..tools.tool import AnyTool, Tool, ToolContext
+from ..util.bundled import bundled
+from ..util.errors import UsageError
 
 Approve = Callable[[PermissionRequested], bool | Awaitable[bool]]
 

@@ -5,13 +5,13 @@ from contextlib import AsyncExitStack
 from os import PathLike
 from typing import Any
 
-from ..protocol.error_log import logging_errors
-from ..protocol.errors import UsageError
 from ..protocol.options import RunOptions
-from ..protocol.paths import expanded
-from ..runtime.clients import stop
-from ..runtime.runtime import Runtime
+from ..session.clients import stop
+from ..session.runtime import Runtime
 from ..store.folder import default_state_folder
+from ..util.error_log import logging_errors
+from ..util.errors import UsageError
+from ..util.paths import expanded
 
 Folder = str | PathLike[str]
 

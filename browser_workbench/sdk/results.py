@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ..protocol.errors import WorkbenchError
 from ..protocol.events.session import Status
 from ..protocol.messages import Usage
+from ..util.errors import WorkbenchError
 
 Output = TypeVar("Output")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from ..protocol.background import logged
+from ..util.background import logged
 from .database import Database, StoreError, now_ms
 from .tables import artifacts
 

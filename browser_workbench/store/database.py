@@ -12,8 +12,8 @@ from sqlalchemy import URL, Connection, StaticPool
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
-from ..protocol.background import in_background
-from ..protocol.errors import WorkbenchError
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
 
 T = TypeVar("T")
 POLL_S = 0.2

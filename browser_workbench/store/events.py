@@ -6,11 +6,11 @@ from collections.abc import AsyncGenerator, Sequence
 
 from sqlalchemy import Connection
 
-from ..protocol.errors import UsageError
 from ..protocol.events import Event, Payload, parse_payload
 from ..protocol.events.session import STATUS_AFTER
-from ..protocol.redaction import redacted
-from ..protocol.text import well_formed
+from ..util.errors import UsageError
+from ..util.redaction import redacted
+from ..util.text import well_formed
 from .database import Database, now_ms
 from .tables import sessions
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from ..protocol.errors import UsageError
-from ..protocol.paths import expanded
+from ..util.errors import UsageError
+from ..util.paths import expanded
 
 
 def default_state_folder() -> Path:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from ..protocol.events import Event
 from ..protocol.events.session import SessionFollowup
-from ..protocol.text import well_formed
+from ..util.text import well_formed
 from .database import Database
 from .events import append_in
 from .tables import mailbox, sessions

@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath
 
 from platformdirs import user_downloads_path
 
-from ..protocol.background import logged
-from ..protocol.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
-from ..protocol.paths import expanded
-from ..protocol.text import printable
+from ..util.background import logged
+from ..util.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
+from ..util.paths import expanded
+from ..util.text import printable
 from .sessions import Session
 
 _UNSAFE = re.compile(r'[<>:"|?*\t\n]')

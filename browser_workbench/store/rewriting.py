@@ -10,12 +10,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ..protocol.background import in_background, logged
 from ..protocol.events import Event, Payload, parse_payload
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.session import SessionInput
-from ..protocol.redaction import redact, redacted
-from ..protocol.text import well_formed
+from ..util.background import in_background, logged
+from ..util.redaction import redact, redacted
+from ..util.text import well_formed
 from .artifacts import Artifacts
 from .database import Database, StoreError
 from .events import append_in, as_text

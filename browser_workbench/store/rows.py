@@ -10,8 +10,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from ..protocol.errors import UsageError
-from ..protocol.text import well_formed
+from ..util.errors import UsageError
+from ..util.text import well_formed
 
 SUFFIXES = (".csv", ".jsonl", ".ndjson")
 

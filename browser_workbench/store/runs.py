@@ -7,8 +7,8 @@ from pathlib import Path
 from filelock import AsyncFileLock, BaseAsyncFileLock, Timeout
 from sqlalchemy import Connection, select
 
-from ..protocol.errors import UsageError
 from ..protocol.events.session import Ending, SessionFailed, SessionStarted
+from ..util.errors import UsageError
 from .database import Database, now_ms
 from .events import append_in
 from .mailbox import deliver_in, has_steers_in
@@ -72,7 +72,7 @@ class Runs:
         """Record the failure of every run whose process has died."""
         query = select(runs.c.session_id).where(runs.c.ended_ms.is_(None))
         for session_id in await self._database.read(lambda sql: sql.scalars(query).all()):
-            if session_id not in self._held and (lock := await self._acquire(session_id, patience=0)):
+            if session_id not in self._held and (lock := await self._acquire(session_id, timeout=0)):
                 self._held[session_id] = lock
                 await self.end(session_id, INTERRUPTED)
 
@@ -85,7 +85,7 @@ class Runs:
             append_in(sql, session_id, [started])
 
         # A run that has just ended, or a reader checking for dead runs, holds the lock for a moment.
-        lock = await self._acquire(session_id, patience=1)
+        lock = await self._acquire(session_id, timeout=1)
         if lock is None:
             raise SessionBusy(
                 f"The session {session_id} is running. Steer it with `browser followup`, "
@@ -98,10 +98,10 @@ class Runs:
             raise
         self._held[session_id] = lock
 
-    async def _acquire(self, session_id: str, patience: float) -> BaseAsyncFileLock | None:
+    async def _acquire(self, session_id: str, timeout: float) -> BaseAsyncFileLock | None:
         lock = AsyncFileLock(self._locks / f"{session_id}.lock", run_in_executor=False)
         try:
-            await lock.acquire(timeout=patience)
+            await lock.acquire(timeout=timeout)
         except Timeout:
             return None
         return lock

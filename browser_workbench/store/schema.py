@@ -5,8 +5,8 @@ import asyncio
 from filelock import AsyncFileLock
 from sqlalchemy import Connection
 
-from ..protocol.bundled import bundled
-from ..protocol.errors import UsageError
+from ..util.bundled import bundled
+from ..util.errors import UsageError
 from .database import Database
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, column, func, literal_column, select, table
 
-from ..protocol.errors import UsageError
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import SessionInput, Status
 from ..protocol.messages import Usage
-from ..protocol.text import one_line, printable, well_formed
+from ..util.errors import UsageError
+from ..util.text import one_line, printable, well_formed
 from .database import Database, now_ms
 from .events import append_in
 from .tables import events, sessions

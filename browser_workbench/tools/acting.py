@@ -11,12 +11,12 @@ from ..protocol.actions import Arguments, Navigate, Tabs, Upload
 from ..protocol.aims import AtAddress
 from ..protocol.attempts import note_input_sent, outcome_unknown
 from ..protocol.events.permission import RequestBlocked
-from ..protocol.hosts import host_of
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
-from ..protocol.text import one_line
+from ..util.hosts import host_of
+from ..util.text import one_line
 from .consent import Consent
-from .fence import Stopped, is_led_by_public
+from .interceptor import Stopped, is_led_by_public
 from .passwords import reveal
 from .tool import ToolContext
 
@@ -69,7 +69,7 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
     consent = Consent(context, page, action) if leaves else await admit(context, page, action)
     started = time.monotonic()
     reply = await perform(page, action, partial(reveal, context), consent.check_press)
-    stopped, tab = context.fence.take_stopped(page), page.current
+    stopped, tab = context.interceptor.take_stopped(page), page.current
     own = next((each for each in stopped[::-1] if tab and each.frame_id == tab.target_id), None)
     own = None if reply.new_document else own
     # Where the rules kept the tab in place and nothing else left, the action has come to nothing.
@@ -117,4 +117,4 @@ async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> N
             if guard.objection(tab.url):
                 raise blocked("that tab shows an address that the rules forbid")
             await context.person.approve("claim", f"Take over the tab “{one_line(tab.title)}”\n{tab.url}")
-            guard.memory.allow_visits(tab.url)
+            guard.grants.allow_visits(tab.url)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from ..protocol.text import shortened
+from ..util.text import shortened
 
 # Items of a list, characters of a text and levels of nesting, from generous to bare.
 _CUTS = ((200, 2000, 20), (50, 400, 12), (20, 200, 8), (10, 120, 6), (5, 80, 5), (2, 60, 4), (1, 40, 3))

@@ -8,9 +8,9 @@ from ..policy.consequences import consequence_of
 from ..policy.restrictions import covering, site_of
 from ..protocol.actions import Arguments
 from ..protocol.aims import Aim, AtClipboard, AtElement, AtKeys, PageAim
-from ..protocol.hosts import host_of
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.hosts import host_of
+from ..util.text import one_line
 from .tool import ToolContext
 
 
@@ -33,7 +33,7 @@ class Consent:
 
     async def _check(self, aims: tuple[Aim, ...]) -> None:
         guard, person = self._context.guard, self._context.person
-        if guard.memory.typed_a_secret and any(map(_uses_clipboard, aims)):
+        if guard.grants.typed_a_secret and any(map(_uses_clipboard, aims)):
             raise Refusal("secret_domain", "the clipboard is off once a secret has been typed. Use `type`.")
         unchecked = [aim for aim in aims if isinstance(aim, PageAim) and aim not in self._checked]
         self._checked.update(unchecked)

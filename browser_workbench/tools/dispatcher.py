@@ -11,15 +11,15 @@ from pydantic import ValidationError
 
 from ..protocol.actions import Arguments
 from ..protocol.attempts import Attempt, current_attempt, outcome_unknown
-from ..protocol.errors import WorkbenchError
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
-from ..protocol.hosts import host_of
 from ..protocol.messages import ToolCall
-from ..protocol.redaction import redact, redacted
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT, Reply
-from ..protocol.text import one_line, well_formed
-from ..protocol.validation import explained
+from ..util.errors import WorkbenchError
+from ..util.hosts import host_of
+from ..util.redaction import redact, redacted
+from ..util.text import one_line, well_formed
+from ..util.validation import explained
 from .passwords import with_passwords
 from .tool import AnyTool, ToolContext
 

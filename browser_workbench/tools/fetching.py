@@ -14,9 +14,9 @@ from ..policy.guard import blocked
 from ..policy.networks import address_objection
 from ..policy.restrictions import covering, site_of
 from ..protocol.attempts import note_input_sent
-from ..protocol.hosts import host_of, is_loopback
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.hosts import host_of, is_loopback
+from ..util.text import one_line
 from .tool import ToolContext
 
 MAX_BYTES = 10 * 1024 * 1024

@@ -11,20 +11,20 @@ from functools import partial
 from urllib.parse import quote
 
 from ..cdp import CdpError
-from ..page.actions.typing import Appended, Keyed
+from ..page.actions.keyboard import Appended, Keyed
 from ..page.signals import DialogOpened, DocumentChanged
 from ..page.step import Field
 from ..page.world import World, worlds_read
 from ..policy import passwords
 from ..policy.passwords import Password
 from ..protocol.events.imports import SessionImported
-from ..protocol.hosts import host_of
 from ..protocol.messages import ToolCall
-from ..protocol.passwords import PLACEHOLDER, TYPED_NAME, logins_in, placeholder, without_logins
-from ..protocol.redaction import conceal_password, mask_of
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..store import Store
+from ..util.hosts import host_of
+from ..util.passwords import PLACEHOLDER, TYPED_NAME, logins_in, placeholder, without_logins
+from ..util.redaction import conceal_password, mask_of
 from .scrubbing import SAID, is_common, lineage_of, principal, scrub, words_of
 from .tool import ToolContext
 
@@ -88,7 +88,7 @@ async def reveal(context: ToolContext, text: str, field: Field) -> str:
         if isinstance(field, Appended):
             await _note_typed(context, field.value + text, field.origin)
         await _note_typed(context, text, field.origin)
-    context.guard.memory.typed_a_secret |= filled != text
+    context.guard.grants.typed_a_secret |= filled != text
     return filled
 
 
@@ -147,7 +147,7 @@ async def _note(
 
 async def _note_typed(context: ToolContext, text: str, origin: str) -> None:
     if text.strip():
-        context.guard.memory.typed_a_secret = True
+        context.guard.grants.typed_a_secret = True
         await _note(context.store, context.journal.session_id, text, origin)
 
 
@@ -221,7 +221,7 @@ async def _note_key(context: ToolContext, character: str, field: Keyed) -> None:
     keyboard.entry = entry = keyboard.entry or _Entry(field.origin)
     entry.text = entry.text + character if character else entry.text[:-1]
     entry.pressed.append((call.id, field.place))
-    context.guard.memory.typed_a_secret = True
+    context.guard.grants.typed_a_secret = True
 
 
 async def _end_entry(context: ToolContext) -> None:

@@ -15,8 +15,8 @@ from ..policy.environment import child_environment
 from ..protocol.attempts import current_attempt
 from ..protocol.events.tool import ToolOutput
 from ..protocol.journal import Journal
-from ..protocol.redaction import redact, redact_piece
-from ..protocol.text import printable
+from ..util.redaction import redact, redact_piece
+from ..util.text import printable
 
 Process = asyncio.subprocess.Process
 SHOWN = 9_000

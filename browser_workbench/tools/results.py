@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..models.calls import is_storable
-from ..protocol.decoding import decoded
-from ..protocol.errors import UsageError
-from ..protocol.paths import expanded
 from ..protocol.refusals import Refusal
-from ..protocol.text import one_line
+from ..util.decoding import decoded
+from ..util.errors import UsageError
+from ..util.paths import expanded
+from ..util.text import one_line
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator

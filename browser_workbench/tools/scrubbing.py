@@ -17,12 +17,12 @@ from ..protocol.events.redaction import SessionRedacted
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
-from ..protocol.passwords import LABEL, PLACEHOLDER, as_password, as_word, is_plain, replaced
-from ..protocol.redaction import redact, rewritten
 from ..store import Store
 from ..store.output import OutputFolder, move
 from ..store.rewriting import Rewrite
 from ..store.sessions import Session
+from ..util.passwords import LABEL, PLACEHOLDER, as_password, as_word, is_plain, replaced
+from ..util.redaction import redact, rewritten
 
 Call = TypeVar("Call", ToolCall, ModelToolCall, ToolStarted)
 SAID = (SessionInput, SessionFollowup, QuestionAnswered)

@@ -11,10 +11,10 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from ..policy.restrictions import site_of
 from ..protocol.base import Record
-from ..protocol.errors import UsageError
-from ..protocol.hosts import domain_named, host_of, within
-from ..protocol.text import one_line
-from ..protocol.yaml_files import read_yaml
+from ..util.errors import UsageError
+from ..util.hosts import domain_named, host_of, within
+from ..util.text import one_line
+from ..util.yaml_files import read_yaml
 
 FOLDER = "sites"
 _LONGEST_NOTE = 600

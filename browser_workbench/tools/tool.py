@@ -12,14 +12,14 @@ from ..page.driver import PageDriver
 from ..page.step import browser_fault
 from ..policy.guard import Approver, Guard
 from ..protocol.actions import Arguments
-from ..protocol.bundled import prompt
 from ..protocol.journal import Journal
 from ..protocol.messages import ToolCall, ToolDefinition
 from ..protocol.options import RunOptions
 from ..protocol.replies import Reply
 from ..store import Store
 from ..store.output import OutputFolder
-from .fence import Fence
+from ..util.bundled import prompt
+from .interceptor import RequestInterceptor
 from .schemas import compact_schema
 
 if TYPE_CHECKING:
@@ -79,10 +79,10 @@ class ToolContext:
         return self.person.guard
 
     @cached_property
-    def fence(self) -> Fence:
-        fence = Fence(self.guard)
-        self.closers.append(fence.end_run)
-        return fence
+    def interceptor(self) -> RequestInterceptor:
+        interceptor = RequestInterceptor(self.guard)
+        self.closers.append(interceptor.end_run)
+        return interceptor
 
     async def driver(self, *, leaving: bool = False) -> PageDriver:
         """The page driver with the domain rules in force. Connects on first use.
@@ -91,7 +91,7 @@ class ToolContext:
         """
         page = await self.pages.driver()
         try:
-            await self.fence.enclose(page)
+            await self.interceptor.enclose(page)
             if page.left_at and not leaving:
                 await page.reopen(self.guard.objection)
         except CdpError as error:

@@ -13,25 +13,25 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
-from ..protocol.errors import UsageError, WorkbenchError
 from ..protocol.options import RunOptions
-from ..protocol.text import one_line, printable
+from ..util.errors import UsageError, WorkbenchError
+from ..util.text import one_line, printable
 from ..views.workbench import Phase, SessionState
 from .asking import WorkbenchAsker
-from .attendant import Attendant
+from .command_table import Command, discover
 from .desktop import copy_outside
 from .exits import Exits
-from .look import DARK, LIGHT
 from .main import MainScreen
 from .menu import Row
+from .notifier import Notifier
 from .page import LivePage
 from .sending import Sender
-from .table import Command, discover
+from .theme import DARK, LIGHT
 
 if TYPE_CHECKING:
-    from ..runtime.runtime import Runtime
+    from ..session.runtime import Runtime
     from ..store.sessions import Session
-    from .watching import Watch
+    from .watcher import Watch
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class Workbench(App[WorkbenchError]):
         self.commands: dict[str, Command] = {}
         self.watching: Watch | None = None
         self.asker = WorkbenchAsker(self)
-        self.attendant, self.exits, self.sender = Attendant(self), Exits(self), Sender(self)
+        self.attendant, self.exits, self.sender = Notifier(self), Exits(self), Sender(self)
         self.loaded = asyncio.Event()
         self.closers = AsyncExitStack()
         self._state_folder, self._opening, self._typed = state, opening, typed
@@ -106,10 +106,10 @@ class Workbench(App[WorkbenchError]):
         await self.closers.aclose()
 
     async def _load(self) -> None:
-        await asyncio.to_thread(importlib.import_module, "..runtime.runtime", __package__)
+        await asyncio.to_thread(importlib.import_module, "..session.runtime", __package__)
         self.commands = await asyncio.to_thread(discover)
-        from ..models.opening import preload
-        from ..runtime.runtime import Runtime
+        from ..models.factory import preload
+        from ..session.runtime import Runtime
         from ..store.folder import default_state_folder
 
         try:
@@ -210,7 +210,7 @@ class Workbench(App[WorkbenchError]):
         return key == "tab" or any(command.key == key for command in self.commands.values())
 
     async def open_session(self, reference: str) -> None:
-        from .watching import Watch
+        from .watcher import Watch
 
         session = await self.runtime.store.sessions.find(reference)
         self.attendant.attend(session)

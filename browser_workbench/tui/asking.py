@@ -12,13 +12,13 @@ from textual.widgets import Static
 
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.options.rules import extent_of
-from ..protocol.text import one_line
-from .look import literal
+from ..util.text import one_line
 from .menu import Menu, Row
 from .taking_over import TAKE_OVER, take_over
+from .theme import literal
 
 if TYPE_CHECKING:
-    from ..runtime.approvals import Decision
+    from ..session.approvals import Decision
     from .app import Workbench
 
 _ARMED_AFTER_S = 0.4
@@ -49,7 +49,7 @@ class WorkbenchAsker:
         )
 
     async def permission(self, session_id: str, request: PermissionRequested) -> "Decision":
-        from ..runtime.approvals import Decision
+        from ..session.approvals import Decision
 
         choices = [
             Row("once", "Allow once"),

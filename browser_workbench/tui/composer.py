@@ -6,8 +6,8 @@ from collections.abc import Callable
 from textual import events
 from textual.widgets import TextArea
 
-from ..protocol.redaction import redact
-from ..protocol.text import printable
+from ..util.redaction import redact
+from ..util.text import printable
 from ..views.wording import counted
 from .keys_first import KeysFirst
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..policy.environment import child_environment
-from ..protocol.errors import WorkbenchError
+from ..util.errors import WorkbenchError
 
 _DOCUMENTS = {".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt", ".md", ".pdf"}
 _PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}

@@ -6,11 +6,11 @@ from pathlib import Path
 from rich.text import Text
 from textual.strip import Strip
 
-from ..protocol.text import one_line, shortened
+from ..util.text import one_line, shortened
 from ..views import blocks
 from ..views.wording import counted, duration, headline
-from .look import STATUS_MARKS
-from .pen import Pen, plain
+from .renderer import Renderer, plain
+from .theme import STATUS_MARKS
 
 Target = blocks.Block | Path | None
 """What a click on a line is about: a block to fold or to open, or a file."""
@@ -34,73 +34,80 @@ _FAILURES = {
 }
 
 
-def draw(block: blocks.Block, pen: Pen, *, unfolded: bool, last: bool) -> list[Line]:
+def draw(block: blocks.Block, renderer: Renderer, *, unfolded: bool, last: bool) -> list[Line]:
     """Only the last block offers what to do next."""
-    return list(_lines(block, pen, unfolded, last))
+    return list(_lines(block, renderer, unfolded, last))
 
 
 def _about(strips: Iterable[Strip], target: Target = None) -> list[Line]:
     return [(strip, target) for strip in strips]
 
 
-def _lines(block: blocks.Block, pen: Pen, unfolded: bool, last: bool) -> Iterator[Line]:
+def _lines(block: blocks.Block, renderer: Renderer, unfolded: bool, last: bool) -> Iterator[Line]:
     match block:
         case blocks.Said(text):
-            strips = pen.hang(
+            strips = renderer.hang(
                 "❯", "key", plain(shortened(text, _LONGEST if unfolded else 4000), "bold"), fill="band"
             )
-            yield from _folded(strips, block, pen, unfolded)
+            yield from _folded(strips, block, renderer, unfolded)
         case blocks.Prose(text):
-            yield from _about(pen.markdown(shortened(text, _LONGEST), "•"))
+            yield from _about(renderer.markdown(shortened(text, _LONGEST), "•"))
         case blocks.Thought(text):
-            yield from _about(pen.hang("", "", plain(" ".join(text[-1200:].split()), "thought"))[-3:])
+            yield from _about(renderer.hang("", "", plain(" ".join(text[-1200:].split()), "thought"))[-3:])
         case blocks.Steps():
-            yield from _steps(block, pen, unfolded)
+            yield from _steps(block, renderer, unfolded)
         case blocks.Plan(steps):
             done = sum(step.status == "done" for step in steps)
             yield from _about(
-                pen.line(
+                renderer.line(
                     "≡", "primary", Text.assemble(("Plan", "bold"), (f"  {done} of {len(steps)}", "muted"))
                 )
             )
             for step in steps:
                 mark, tone, style = _PLAN_MARKS[step.status]
-                yield from _about(pen.hang(mark, tone, plain(step.step, style), indent=2))
+                yield from _about(renderer.hang(mark, tone, plain(step.step, style), indent=2))
         case blocks.Note(text, warning):
             tone = "warning" if warning else "muted"
-            yield from _about(pen.hang("!" if warning else "·", tone, plain(text, tone)))
+            yield from _about(renderer.hang("!" if warning else "·", tone, plain(text, tone)))
         case blocks.Exchange(asked, answer):
             yield from _folded(
-                pen.hang("◆", "warning", plain(shortened(asked, _LONGEST), "soft")), block, pen, unfolded
+                renderer.hang("◆", "warning", plain(shortened(asked, _LONGEST), "soft")),
+                block,
+                renderer,
+                unfolded,
             )
-            yield from _about(pen.hang("↳", "muted", plain(answer), indent=2))
+            yield from _about(renderer.hang("↳", "muted", plain(answer), indent=2))
         case blocks.Child():
-            yield from _about(_child(block, pen, unfolded), block)
+            yield from _about(_child(block, renderer, unfolded), block)
         case blocks.Progress(rows):
-            track = min(_TRACK, pen.width - 4)
+            track = min(_TRACK, renderer.width - 4)
             done, ended = (track * count // max(1, rows.total) for count in (rows.done, rows.finished))
             parts = ((done, "success"), (ended - done, "error"), (track - ended, "faint"))
             bar = Text.assemble(*(("─━"[tone != "faint"] * length, tone) for length, tone in parts))
-            yield from _about([*pen.hang("", "", bar), *pen.hang("", "", plain(rows.words, "soft"))])
+            yield from _about(
+                [*renderer.hang("", "", bar), *renderer.hang("", "", plain(rows.words, "soft"))]
+            )
         case blocks.Result(text, files, took_ms):
             took = f"  in {duration(took_ms)}" if took_ms >= 1000 else ""
-            yield from _about(pen.line("✓", "success", Text.assemble(("Done", "success"), (took, "muted"))))
-            yield from _about(pen.markdown(shortened(text, _LONGEST)))
+            yield from _about(
+                renderer.line("✓", "success", Text.assemble(("Done", "success"), (took, "muted")))
+            )
+            yield from _about(renderer.markdown(shortened(text, _LONGEST)))
             if len(text) > _LONGEST:
-                yield from _offer(pen, ("Ctrl+Y", "copies the whole of it"))
-            yield from _files(files, pen)
+                yield from _offer(renderer, ("Ctrl+Y", "copies the whole of it"))
+            yield from _files(files, renderer)
         case blocks.Failure(error, reason, files):
             title, tone, verb = _FAILURES.get(reason, ("Failed", "error", "retry"))
-            yield from _about(pen.line("✗" if tone == "error" else "!", tone, Text(title, tone)))
-            yield from _about(pen.hang("", "", plain(shortened(error, _LONGEST))))
-            yield from _files(files, pen)
+            yield from _about(renderer.line("✗" if tone == "error" else "!", tone, Text(title, tone)))
+            yield from _about(renderer.hang("", "", plain(shortened(error, _LONGEST))))
+            yield from _files(files, renderer)
             if last:
-                yield from _offer(pen, ("Ctrl+R", verb), _way_out(block))
+                yield from _offer(renderer, ("Ctrl+R", verb), _way_out(block))
         case blocks.Stopped(files):
-            yield from _about(pen.line("■", "muted", Text("Stopped")))
-            yield from _files(files, pen)
+            yield from _about(renderer.line("■", "muted", Text("Stopped")))
+            yield from _files(files, renderer)
             if last:
-                yield from _offer(pen, ("Ctrl+R", "go on"), ("", "or type what to do instead"))
+                yield from _offer(renderer, ("Ctrl+R", "go on"), ("", "or type what to do instead"))
 
 
 def _way_out(failure: blocks.Failure) -> tuple[str, str]:
@@ -109,13 +116,15 @@ def _way_out(failure: blocks.Failure) -> tuple[str, str]:
     return ("/setup", "mend the set-up") if failure.reason == "setup" else ("", "or type what to do instead")
 
 
-def _folded(strips: list[Strip], block: blocks.Block, pen: Pen, unfolded: bool) -> list[Line]:
+def _folded(strips: list[Strip], block: blocks.Block, renderer: Renderer, unfolded: bool) -> list[Line]:
     if unfolded or len(strips) <= _LINES_SHOWN + 1:
         return _about(strips, block if unfolded else None)
-    return _about([*strips[:_LINES_SHOWN], *pen.line("▸", "muted", Text("the rest  Ctrl+O", "muted"))], block)
+    return _about(
+        [*strips[:_LINES_SHOWN], *renderer.line("▸", "muted", Text("the rest  Ctrl+O", "muted"))], block
+    )
 
 
-def _steps(group: blocks.Steps, pen: Pen, unfolded: bool) -> Iterator[Line]:
+def _steps(group: blocks.Steps, renderer: Renderer, unfolded: bool) -> Iterator[Line]:
     shown = group.steps
     if len(shown) > _STEPS_SHOWN:
         if not unfolded:
@@ -124,40 +133,40 @@ def _steps(group: blocks.Steps, pen: Pen, unfolded: bool) -> Iterator[Line]:
         hidden = len(group.steps) - len(shown)
         words = counted(hidden, "earlier step") if hidden else counted(len(shown), "step")
         yield from _about(
-            pen.line("▸" if hidden else "▾", "muted", Text(f"{words}  Ctrl+O", "muted"), indent=2), group
+            renderer.line("▸" if hidden else "▾", "muted", Text(f"{words}  Ctrl+O", "muted"), indent=2), group
         )
     for step in shown:
         style = {"done": "muted", "running": "", "failed": "soft"}[step.status]
         yield from _about(
-            pen.line(*STATUS_MARKS[step.status], plain(one_line(step.words), style), indent=2), group
+            renderer.line(*STATUS_MARKS[step.status], plain(one_line(step.words), style), indent=2), group
         )
         if step.detail and (unfolded or step.status != "done"):
-            strips = pen.hang("", "", plain(shortened(step.detail.strip(), 4000), "muted"), indent=2)
+            strips = renderer.hang("", "", plain(shortened(step.detail.strip(), 4000), "muted"), indent=2)
             yield from _about(
                 strips if unfolded else strips[:4] if step.status == "failed" else strips[-4:], group
             )
 
 
-def _child(child: blocks.Child, pen: Pen, unfolded: bool) -> Iterator[Strip]:
+def _child(child: blocks.Child, renderer: Renderer, unfolded: bool) -> Iterator[Strip]:
     kind = "" if child.kind == "row" else f"{one_line(child.name or child.kind, 30)}  "
-    yield from pen.line(
+    yield from renderer.line(
         *STATUS_MARKS[child.status], Text.assemble((kind, "helper"), headline(child.task)), indent=2
     )
     shown = child.recent if unfolded else child.recent[-1:]
     for at, line in enumerate(shown, 1):
         words = headline(line)
-        yield from pen.line("└" if at == len(shown) else "├", "faint", plain(words, "muted"), indent=4)
+        yield from renderer.line("└" if at == len(shown) else "├", "faint", plain(words, "muted"), indent=4)
 
 
-def _files(files: tuple[str, ...], pen: Pen) -> Iterator[Line]:
+def _files(files: tuple[str, ...], renderer: Renderer) -> Iterator[Line]:
     if files:
         yield BLANK
     for file in files[:20]:
-        yield from _about(pen.hang("↓", "primary", plain(file, "file"), indent=2), Path(file))
+        yield from _about(renderer.hang("↓", "primary", plain(file, "file"), indent=2), Path(file))
     if len(files) > 20:
-        yield from _offer(pen, ("/files", f"lists all {len(files):,}"))
+        yield from _offer(renderer, ("/files", f"lists all {len(files):,}"))
 
 
-def _offer(pen: Pen, *choices: tuple[str, str]) -> list[Line]:
+def _offer(renderer: Renderer, *choices: tuple[str, str]) -> list[Line]:
     words = Text("  ").join(Text.assemble((key, "key"), (f" {does}", "muted")) for key, does in choices)
-    return [BLANK, *_about(pen.hang("", "", words))]
+    return [BLANK, *_about(renderer.hang("", "", words))]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..protocol.errors import UsageError, WorkbenchError
+from ..util.errors import UsageError, WorkbenchError
 from .app import Opening, Workbench
 from .picture import probe_terminal
 

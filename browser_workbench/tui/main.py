@@ -13,11 +13,11 @@ from ..views.workbench import Phase
 from .asking import AskCard
 from .composer import Composer
 from .desktop import open_outside
-from .look import key_name, literal
 from .mentions import MENTION, files_for
 from .menu import Menu, Row, matching
 from .page import LivePage
 from .rows import ActivityRow, StatusRow, TitleRow, Welcome
+from .theme import key_name, literal
 from .transcript import Transcript
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import os
 import re
 from contextlib import suppress
 
-from ..protocol.paths import expanded
+from ..util.paths import expanded
 from .menu import Row, matching
 
 MENTION = re.compile(r'(?:^|(?<=\s))@(?:"([^"\n]*)|([^\s"]*))$')

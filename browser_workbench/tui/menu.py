@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from ..protocol.text import one_line
-from .look import MUTED, spread, toned
+from ..util.text import one_line
+from .theme import MUTED, spread, toned
 
 
 @dataclass(frozen=True, slots=True)

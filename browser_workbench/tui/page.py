@@ -9,13 +9,13 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from ..protocol.background import in_background
 from ..protocol.events.browser import BrowserState
-from ..protocol.redaction import redact
-from ..protocol.text import one_line
+from ..util.background import in_background
+from ..util.redaction import redact
+from ..util.text import one_line
 from ..views.wording import counted, without_scheme
 from . import picture
-from .look import MUTED, literal
+from .theme import MUTED, literal
 
 if TYPE_CHECKING:
     from .app import Workbench
@@ -117,7 +117,7 @@ class LivePage(PageView):
             self.show(data)
 
     async def _follow(self, session_id: str) -> None:
-        from ..runtime.camera import picture_of
+        from ..session.screencast import picture_of
 
         runtime = self.bench.runtime
         kept = await runtime.store.artifacts.step_picture(session_id)

@@ -17,7 +17,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 _FEATURES, _SIXEL = re.compile(r"\x1b\[\?([\d;]*)c"), "4"
-_PATIENCE_S = 2
+_TIMEOUT_S = 2
 
 
 class HalfBlocks(Widget):
@@ -74,7 +74,7 @@ def _ask_terminal() -> str:
     with suppress(TimeoutError), capture_mode():
         print("\x1b[>0q\x1b[c", end="", flush=True)
         while not _FEATURES.search(answers):
-            answers += read(sys.stdin.fileno(), 1024, _PATIENCE_S)
+            answers += read(sys.stdin.fileno(), 1024, _TIMEOUT_S)
     return answers
 
 

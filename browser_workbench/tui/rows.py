@@ -7,11 +7,11 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widget import Widget
 
-from ..protocol.text import one_line
+from ..util.text import one_line
 from ..views.blocks import Thought
 from ..views.wording import dollars, duration, headline, tokens
 from ..views.workbench import Phase
-from .look import MUTED, hints, key_name, spread
+from .theme import MUTED, hints, key_name, spread
 
 if TYPE_CHECKING:
     from .app import Workbench

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from ..protocol.errors import UsageError
 from ..protocol.events.session import AGENT_KINDS
+from ..util.errors import UsageError
 
 if TYPE_CHECKING:
-    from ..runtime.run import Run
+    from ..session.run import Run
     from ..store.sessions import Session
     from .app import Workbench
 
@@ -73,13 +73,13 @@ class Sender:
 
     async def _ensure_browser(self, session: "Session | None") -> bool:
         """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
-        from ..browsers.faults import BrowserFault
+        from ..browsers.errors import BrowserError
 
         app = self._app
         options = await app.runtime.options(app.given, session.id if session else None)
         try:
             app.runtime.browsers.check(options)
-        except BrowserFault:
+        except BrowserError:
             before = app.given
             await app.run_command("browser", options.browser)
             return app.given is not before

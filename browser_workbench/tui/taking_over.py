@@ -4,12 +4,12 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..protocol.errors import WorkbenchError
+from ..util.errors import WorkbenchError
 from .desktop import open_outside
 from .menu import Row
 
 if TYPE_CHECKING:
-    from ..runtime.run import Run
+    from ..session.run import Run
     from .app import Workbench
 
 TAKE_OVER = Row(None, "Use the browser yourself", "for a login or a CAPTCHA")
@@ -35,7 +35,7 @@ async def take_over(app: "Workbench", run: "Run", question: str = "") -> str:
 
 
 async def _until_done(app: "Workbench", run: "Run", question: str) -> str:
-    from ..runtime.pausing import hold
+    from ..session.pausing import hold
 
     await hold(run)
     try:

@@ -15,7 +15,7 @@ from textual.strip import Strip
 
 from ..views.blocks import Block, Child, Prose, Steps
 from .drawing import BLANK, Line, draw
-from .pen import Pen
+from .renderer import Renderer
 
 _AHEAD = 60
 """Lines laid out above the view."""
@@ -40,7 +40,7 @@ class Transcript(ScrollView, can_focus=False):
         """Where the layout begins, while the user reads further up."""
         self._complete = True
         self._drawn: dict[int, tuple[Block, tuple[int, bool, bool], list[Line]]] = {}
-        self._pen: Pen | None = None
+        self._renderer: Renderer | None = None
         self._base = Style()
         self._all_unfolded = False
         self._toggled: set[int] = set()
@@ -65,20 +65,20 @@ class Transcript(ScrollView, can_focus=False):
         self.app.theme_changed_signal.subscribe(self, lambda _: self._start_over())
 
     def on_resize(self) -> None:
-        if self._pen and self._pen.width == self.size.width - 1:
+        if self._renderer and self._renderer.width == self.size.width - 1:
             self._lay_out()
         else:
             self._start_over()
 
     def _start_over(self) -> None:
-        self._pen, self._drawn = None, {}
+        self._renderer, self._drawn = None, {}
         self._lay_out()
 
     def _lay_out(self, more: int = 0) -> None:
         """From the end backwards: enough to fill the view, or as far as was read and `more` lines."""
         if not self.size.width:
             return
-        self._pen = self._pen or Pen(
+        self._renderer = self._renderer or Renderer(
             self.app.get_css_variables(), self.size.width - 1, dark=self.app.current_theme.dark
         )
         before, self._drawn = self._drawn, {}
@@ -99,7 +99,9 @@ class Transcript(ScrollView, can_focus=False):
             )
             kept = before.get(id(block))
             lines = (
-                kept[2] if kept and kept[1] == key else draw(block, self._pen, unfolded=key[1], last=key[2])
+                kept[2]
+                if kept and kept[1] == key
+                else draw(block, self._renderer, unfolded=key[1], last=key[2])
             )
             self._drawn[id(block)] = (block, key, lines)
             joined = (
@@ -113,7 +115,7 @@ class Transcript(ScrollView, can_focus=False):
         shown, self._lines = self._lines, [line for piece in reversed(pieces) for line in piece]
         following, y = self.following, self.scroll_y + (added if floor is not None else 0)
         # Assigning it would lay the whole screen out again, for every line that a reply gains.
-        self.set_reactive(ScrollView.virtual_size, Size(self._pen.width, len(self._lines)))
+        self.set_reactive(ScrollView.virtual_size, Size(self._renderer.width, len(self._lines)))
         self._scroll_update(self.virtual_size)
         self.scroll_to(y=len(self._lines) if following else y, animate=False, immediate=True, force=True)
         self.following = following

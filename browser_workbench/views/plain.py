@@ -16,7 +16,7 @@ from ..protocol.events.session import (
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.messages import AssistantMessage
-from ..protocol.text import one_line, printable
+from ..util.text import one_line, printable
 
 
 def plain_line(event: Event) -> str | None:

@@ -6,7 +6,7 @@ from ..protocol.events import Event
 from ..protocol.events.permission import QuestionAnswered
 from ..protocol.events.session import SessionFollowup, SessionInput
 from ..protocol.events.tool import ToolFinished
-from ..protocol.passwords import likely_passwords, logins_in, replaced, without_guesses
+from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from .plain import plain_line
 
 SAID = (SessionInput, SessionFollowup, QuestionAnswered)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..protocol.attempts import LOOK_FIRST
-from ..protocol.text import one_line
+from ..util.text import one_line
 
 _VERBS = {
     "navigate": ("Opening {}", "open {}"),

@@ -17,7 +17,7 @@ from browser_workbench.protocol.events.session import SessionCancelled, SessionD
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.messages import Usage
 from browser_workbench.protocol.replies import Reply
-from browser_workbench.runtime.settings import store_setting
+from browser_workbench.setup.settings import store_setting
 from tests.support.agents import tool
 from tests.support.chat import call, chunk, costing, error_answer, tool_replies
 from tests.support.forms import task_of

@@ -7,13 +7,13 @@ import pytest
 
 from browser_workbench.agent import retries
 from browser_workbench.models import http
-from browser_workbench.models.model import PassingFault
-from browser_workbench.protocol.bundled import prompt
+from browser_workbench.models.model import RetryableError
 from browser_workbench.protocol.events.model import ModelDelta, ModelRetry
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import PlanUpdated, ToolFailed, ToolFinished, ToolStarted
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.store import events as store_events
+from browser_workbench.util.bundled import prompt
 from tests.support.agents import echo, tool
 from tests.support.chat import call, chunk, error_answer, event_stream, tool_replies
 from tests.support.snapshots import ref_in
@@ -44,9 +44,9 @@ async def test_a_fault_that_never_passes_ends_resumably(agents, chat):
 
 
 def test_waits_grow_to_twenty_seconds_unless_the_provider_asks_for_more():
-    delays = [retries.retry_after(PassingFault("Busy"), attempt).delay_s for attempt in range(1, 10)]
+    delays = [retries.retry_after(RetryableError("Busy"), attempt).delay_s for attempt in range(1, 10)]
     assert delays[0] <= 0.5 and delays[:6] == sorted(delays[:6]) and 15 <= max(delays) <= 20
-    assert retries.retry_after(PassingFault("Busy", 75), 1).delay_s == 75
+    assert retries.retry_after(RetryableError("Busy", 75), 1).delay_s == 75
 
 
 async def test_a_wait_to_retry_can_be_cancelled(agents, chat):

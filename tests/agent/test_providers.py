@@ -103,7 +103,7 @@ async def test_a_rejected_key_fails_at_once_and_is_not_quoted(agents, serve, pro
 
 
 @pytest.mark.parametrize(
-    ("provider", "status", "error", "cure"),
+    ("provider", "status", "error", "hint"),
     [
         ("openai", 429, {"message": "You exceeded your quota", "code": "insufficient_quota"}, "no credit"),
         ("openai", 404, {"message": "No such model", "code": "model_not_found"}, "browser models openai"),
@@ -125,10 +125,10 @@ async def test_a_rejected_key_fails_at_once_and_is_not_quoted(agents, serve, pro
         ("ollama", 400, {"message": "qwen3 does not support tools"}, "cannot call tools"),
     ],
 )
-async def test_lasting_faults_name_their_cure(agents, serve, provider, status, error, cure):
+async def test_lasting_faults_name_the_next_step(agents, serve, provider, status, error, hint):
     server = serve(provider)
     server.script(json_answer({"error": error}, status))
-    assert cure in (await agents.finish(**server.given)).error
+    assert hint in (await agents.finish(**server.given)).error
     assert len(server.requests) == 1
 
 

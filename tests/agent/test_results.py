@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionDone, SessionFailed
 from browser_workbench.tools.results import checked_result, load_schema
+from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 
 SCHEMA = {

@@ -14,13 +14,13 @@ from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.status import batch_status
 from browser_workbench.cli.batches import print_jobs, runtime_for_rows, time_left, warn_of_faults
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.fanout import BatchProgress, BatchStopping
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.run import Run
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.run import Run
+from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 from tests.support.hands import Hands

@@ -8,8 +8,8 @@ from openpyxl import load_workbook
 
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.tables import read_table
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.rows import Row, RowOutcome
+from browser_workbench.util.errors import UsageError
 
 AWKWARD = "".join(map(chr, [*range(0xA0), 0x2028, 0x2029, 0xD800, 0xFDD0, 0xFEFF, 0xFFFE, 0xFFFF, 0x1FFFF]))
 

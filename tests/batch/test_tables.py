@@ -12,7 +12,7 @@ from openpyxl import Workbook
 from browser_workbench.batch.tables import read_table
 from browser_workbench.batch.tables.table import MAX_LINE_CHARACTERS
 from browser_workbench.batch.template import fill, placeholders
-from browser_workbench.protocol.errors import UsageError
+from browser_workbench.util.errors import UsageError
 
 CLEAN = "name,zip\nZoë Müller,00501\n€ Ltd,10115\n"
 FILLED = ["Zoë Müller|00501", "€ Ltd|10115"]
@@ -224,7 +224,7 @@ def test_one_character_of_utf_8_is_enough_wherever_it_stands(name, plain_rows):
 
 
 def test_letters_beyond_the_examined_bytes_are_utf_8_or_refused(monkeypatch):
-    monkeypatch.setattr("browser_workbench.protocol.decoding._EXAMINED_BYTES", 10)
+    monkeypatch.setattr("browser_workbench.util.decoding._EXAMINED_BYTES", 10)
     assert filled(read(CLEAN)) == FILLED
     with pytest.raises(UsageError, match="name its --encoding"):
         read(CLEAN.encode("cp1252"))

@@ -21,10 +21,10 @@ from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.temporal import budget, engine, workflows
 from browser_workbench.batch.temporal.client import connect, is_served
 from browser_workbench.batch.temporal.worker import RowWorker, take_turn
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
 from browser_workbench.protocol.messages import Usage
+from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 from tests.support.waiting import eventually, until

@@ -13,7 +13,7 @@ from openpyxl.worksheet.table import Table
 from browser_workbench.batch.planning import draft_tasks
 from browser_workbench.batch.tables import read_table
 from browser_workbench.cli.batches import print_jobs, warn_of_faults
-from browser_workbench.protocol.errors import UsageError
+from browser_workbench.util.errors import UsageError
 
 PATH = Path("rows.xlsx")
 ACCOUNTING = r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)'

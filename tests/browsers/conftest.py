@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from browser_workbench.runtime.control import Control
-from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.session.control import Control
+from browser_workbench.session.hosted import HostedSession
 from tests.support.agents import without_proxies
 from tests.support.hands import Hands
 from tests.support.running import Person, RunningChromium, Wire, display

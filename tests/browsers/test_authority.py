@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.runtime import Runtime
 from browser_workbench.store.leases import Leases
 from tests.support.chat import call
 from tests.support.running import Person, RunningChromium

@@ -6,11 +6,11 @@ import socket
 import pytest
 
 from browser_workbench.browsers.cloud import Cloud, open_cloud
-from browser_workbench.browsers.faults import CloudError, ContextLocked, MissingKey, OutOfCredit, QuotaReached
+from browser_workbench.browsers.errors import CloudError, ContextLocked, MissingKey, OutOfCredit, QuotaReached
 from browser_workbench.browsers.profiles import open_profiles
-from browser_workbench.protocol.errors import WorkbenchError
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.runtime import Runtime
 from browser_workbench.store.rentals import Rentals
+from browser_workbench.util.errors import WorkbenchError
 from tests.support.chat import call
 from tests.support.clouds import KEY, BrowserUse, Lexmount
 from tests.support.site import Answer
@@ -40,7 +40,7 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
         "figures", headers={"Content-Disposition": "attachment; filename=report.txt"}
     )
     task = await start(browser=cloud.kind, profile="shop", idle_timeout=0.3)
-    task.pages.idleness.is_busy = lambda: True  # as an agent's run is
+    task.pages.idle_timer.is_busy = lambda: True  # as an agent's run is
     assert await task.state() == "not_connected" and not cloud.browsers
     await task.open(
         "<a href=/file>Get</a><input type=file aria-label=Pick onchange='files[0].text().then(tell)'>"
@@ -106,7 +106,7 @@ async def test_a_start_whose_answer_is_lost_is_found_again_or_owned_up_to(cloud,
 async def test_a_task_stopped_before_the_cloud_has_answered_leaves_none_running(cloud, start, runtime, quits):
     cloud.may_answer.clear()
     task = await start(browser=cloud.kind, idle_timeout=300 if quits else 0.5)
-    task.pages.idleness.is_busy = lambda: True
+    task.pages.idle_timer.is_busy = lambda: True
     step = asyncio.create_task(task("observe"))
     await until(lambda: cloud.running)
     await runtime.cancel(task.id)

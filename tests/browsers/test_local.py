@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from browser_workbench.browsers.discovery import chosen_profile, installations
-from browser_workbench.protocol.errors import UsageError
-from browser_workbench.runtime.control import Control
+from browser_workbench.session.control import Control
+from browser_workbench.util.errors import UsageError
 from tests.support.chromium import loopback_launcher
 from tests.support.running import Person, RunningChromium, install
 from tests.support.site import Answer

@@ -8,13 +8,13 @@ import stat
 import pytest
 
 from browser_workbench.browsers import launchers
-from browser_workbench.browsers.faults import ProfileInUse
+from browser_workbench.browsers.errors import ProfileInUse
 from browser_workbench.browsers.leftovers import Scratch, abandoned_scratches, sweep_scratches
 from browser_workbench.browsers.storage_state import StorageState
-from browser_workbench.protocol.errors import UsageError
-from browser_workbench.runtime.logins import export_state, import_state, sign_in
-from browser_workbench.runtime.options import resolve_options
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.options import resolve_options
+from browser_workbench.session.runtime import Runtime
+from browser_workbench.setup.logins import export_state, import_state, sign_in
+from browser_workbench.util.errors import UsageError
 from tests.support.site import Answer
 from tests.support.waiting import until
 

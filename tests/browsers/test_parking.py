@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from browser_workbench.browsers.site_storage import read_cookies
-from browser_workbench.runtime import pool
+from browser_workbench.session import pool
 from tests.support.site import Answer
 from tests.support.waiting import until
 

@@ -3,7 +3,7 @@
 import pytest
 
 from browser_workbench.browsers import remote
-from browser_workbench.protocol.errors import UsageError
+from browser_workbench.util.errors import UsageError
 from tests.support.running import RunningChromium, Wire
 from tests.support.site import Answer
 from tests.support.waiting import until

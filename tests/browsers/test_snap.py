@@ -9,8 +9,8 @@ import pytest
 from browser_workbench.browsers.leftovers import Scratch, abandoned_scratches
 from browser_workbench.browsers.profiles import ManagedProfiles
 from browser_workbench.browsers.snaps import shared_folder, snap_of
-from browser_workbench.protocol.errors import UsageError
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.runtime import Runtime
+from browser_workbench.util.errors import UsageError
 from tests.support.running import RunningChromium
 from tests.support.site import Answer
 from tests.support.waiting import until

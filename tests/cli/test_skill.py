@@ -1,7 +1,7 @@
 import pytest
 
 from browser_workbench.cli.commands.skill import Target, install
-from browser_workbench.protocol.errors import UsageError
+from browser_workbench.util.errors import UsageError
 
 
 def test_the_skill_is_installed_and_an_edited_copy_is_kept(cli, tmp_path, monkeypatch):

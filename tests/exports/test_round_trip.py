@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from browser_workbench.exports import export_session, import_session, layout
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.fanout import HelperSpawned
 from browser_workbench.protocol.events.session import SessionDone, SessionStarted
 from browser_workbench.protocol.events.tool import ToolFinished, ToolStarted
 from browser_workbench.store import Store
+from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 from tests.support.examples import SHOP, examples, run_example
 from tests.support.site import Answer

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from browser_workbench.models.catalog import Listed, list_models, preselect, running_ollama
+from browser_workbench.models.factory import open_model, try_choice
 from browser_workbench.models.keys import save_key
 from browser_workbench.models.model import ModelError, Traits
-from browser_workbench.models.opening import open_model, try_choice
 from browser_workbench.protocol.options import RunOptions
 from tests.support.providers import KEY, ProviderServer
 

@@ -6,9 +6,9 @@ from email.utils import formatdate
 
 import pytest
 
-from browser_workbench.models.faults import retry_after
-from browser_workbench.models.model import ModelError, PassingFault, Request, ignore_delta
-from browser_workbench.models.opening import open_model
+from browser_workbench.models.errors import retry_after
+from browser_workbench.models.factory import open_model
+from browser_workbench.models.model import ModelError, Request, RetryableError, ignore_delta
 from browser_workbench.protocol.messages import ToolResult, UserMessage
 from browser_workbench.protocol.options import RunOptions
 from tests.support.chat import call, chunk, event_stream, json_answer
@@ -98,7 +98,7 @@ async def test_a_thought_signature_goes_back_with_its_call(ask, chat):
     ],
 )
 async def test_a_broken_stream_is_a_passing_fault(ask, answer):
-    with pytest.raises(PassingFault):
+    with pytest.raises(RetryableError):
         await ask(answer)
 
 

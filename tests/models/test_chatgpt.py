@@ -12,11 +12,11 @@ import pytest
 import trustme
 from pydantic_ai.providers import openai_chatgpt
 
+from browser_workbench.models.factory import sign_in_to_chatgpt, try_choice
 from browser_workbench.models.keys import forget_key, key_source, saved_credential
-from browser_workbench.models.model import ModelError, PassingFault
-from browser_workbench.models.opening import sign_in_to_chatgpt, try_choice
-from browser_workbench.protocol.errors import UsageError, WorkbenchError
+from browser_workbench.models.model import ModelError, RetryableError
 from browser_workbench.protocol.options import RunOptions
+from browser_workbench.util.errors import UsageError, WorkbenchError
 from tests.support.agents import without_proxies
 from tests.support.chat import json_answer
 from tests.support.providers import ProviderServer
@@ -92,7 +92,7 @@ async def test_a_revoked_sign_in_fails_at_once(issuer):
     issuer.refresh_token = "another"
     with pytest.raises(ModelError, match="browser auth login chatgpt") as raised:
         await try_choice(RunOptions(**issuer.server.given))
-    assert not isinstance(raised.value, PassingFault)
+    assert not isinstance(raised.value, RetryableError)
 
 
 async def test_a_declined_sign_in_saves_nothing(issuer):

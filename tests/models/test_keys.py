@@ -8,8 +8,8 @@ import pytest
 
 from browser_workbench.browsers.cloud import cloud_keys, save_keys
 from browser_workbench.models.providers import PROVIDERS, url_of, with_choice
-from browser_workbench.protocol.errors import UsageError
-from browser_workbench.runtime.options import resolve_options
+from browser_workbench.session.options import resolve_options
+from browser_workbench.util.errors import UsageError
 from tests.support.chat import ChatServer, call
 from tests.support.cli import BROWSER
 

@@ -8,7 +8,7 @@ from tests.support.site import Answer, Site
 
 
 @pytest.fixture(autouse=True)
-def short_patience(monkeypatch):
+def short_timeouts(monkeypatch):
     for module in ("settle", "actions.navigation"):
         monkeypatch.setattr(f"browser_workbench.page.{module}.NAVIGATION_S", 4)
 

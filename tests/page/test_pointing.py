@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from browser_workbench.page.tab import Tab
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.hands import Hands
 from tests.support.snapshots import ref_in

@@ -10,9 +10,9 @@ from urllib.parse import quote, quote_plus, unquote
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from browser_workbench.protocol import redaction
-from browser_workbench.protocol.errors import UsageError
-from browser_workbench.protocol.redaction import (
+from browser_workbench.util import redaction
+from browser_workbench.util.errors import UsageError
+from browser_workbench.util.redaction import (
     RedactingFormatter,
     conceal,
     conceal_password,
@@ -20,7 +20,7 @@ from browser_workbench.protocol.redaction import (
     redact,
     redact_piece,
 )
-from browser_workbench.protocol.text import shortened
+from browser_workbench.util.text import shortened
 
 NAME = "<secret>bank</secret>"
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.routines.cases import read_case
-from browser_workbench.runtime.cases import start_case
+from browser_workbench.session.cases import start_case
+from browser_workbench.util.errors import UsageError
 from tests.support.clouds import Lexmount
 from tests.support.waiting import until
 

@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from browser_workbench.cli.commands import cases, routines, sites
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.routines.library import Library
+from browser_workbench.util.errors import UsageError
 
 GREET = "description: Greet\nparameters: {who: Ada}\nsteps: [wait: 1]\n"
 

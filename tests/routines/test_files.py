@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.routines.dates import written_date
 from browser_workbench.routines.files import parse_routine
 from browser_workbench.routines.library import Library
 from browser_workbench.routines.templates import filled, matches, templated, templated_url
+from browser_workbench.util.errors import UsageError
 
 
 @pytest.mark.parametrize(

@@ -34,9 +34,9 @@ async def test_a_replay_survives_a_redesign_and_stops_when_its_target_is_gone(ro
     assert right and "hunter" not in routine.text and "nth" not in routine.text, routine.text
 
     serve(site, FLOWS[name], GONE["row gone"])
-    assert isinstance(await routines.replay(routine, patience=0.1), SessionFailed), routine.text
+    assert isinstance(await routines.replay(routine, timeout=0.1), SessionFailed), routine.text
     assert site.told == right[: len(site.told)] != right, routine.text
 
     serve(site, FLOWS[name], EVERY_CHANGE)
-    ending = await routines.replay(routine, patience=15)
+    ending = await routines.replay(routine, timeout=15)
     assert isinstance(ending, SessionDone) and site.told == right, f"{ending}\n{routine.text}"

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.protocol.bundled import prompt
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.browser import BrowserNotice
 from browser_workbench.protocol.events.session import SessionDone
-from browser_workbench.routines import recording
-from browser_workbench.routines.folding import folded
-from browser_workbench.routines.saving import recorded
+from browser_workbench.routines.record import recorder
+from browser_workbench.routines.record.loop_inference import folded
+from browser_workbench.routines.record.save import recorded
 from browser_workbench.routines.steps import VERBS
+from browser_workbench.util.bundled import prompt
+from browser_workbench.util.errors import UsageError
 from tests.support.flows import FLOWS, Flow, button, sends, serve, table, text_field
 from tests.support.lists import order, order_table, read_csv
 
@@ -42,7 +42,7 @@ async def test_a_parameter_chooses_the_row_and_the_result_is_read_afresh(routine
 
     assert await routines.replay(routine, {"invoice": "A-7"}) == SessionDone(result="$75.50")
     assert site.told == ["No. A-7"]
-    error = (await routines.replay(routine, {"invoice": "A-2"}, patience=0.1)).error
+    error = (await routines.replay(routine, {"invoice": "A-2"}, timeout=0.1)).error
     assert "stopped at step 2 (line 7)" in error and "No. A-2" in error and not site.told
 
 
@@ -68,7 +68,7 @@ async def test_a_named_value_feeds_a_later_step(routines, site, page):
     ]
     routine = (await routines.record(showing("K7-221"))).routine
     serve(site, showing("Z 9"))
-    assert await routines.replay(routine, patience=10) == SessionDone(result="Z 9"), routine.text
+    assert await routines.replay(routine, timeout=10) == SessionDone(result="Z 9"), routine.text
     assert site.told == [["Z 9"]] and "K7" not in routine.text
 
 
@@ -136,7 +136,7 @@ async def test_a_form_that_comes_back_at_the_same_address_is_checked(routines, s
     assert f"expect: {expected}" in routine.text
     assert isinstance(await routines.replay(routine), SessionDone)
     serve(site, answering("<p role=alert>Not allowed</p>"))
-    assert 'The page says "Not allowed"' in (await routines.replay(routine, patience=0.1)).error
+    assert 'The page says "Not allowed"' in (await routines.replay(routine, timeout=0.1)).error
 
 
 async def test_a_form_that_is_turned_down_at_its_usual_address_stops_the_replay(routines, site):
@@ -145,7 +145,7 @@ async def test_a_form_that_is_turned_down_at_its_usual_address_stops_the_replay(
     routine = (await routines.record(Flow(form, [("click", '"Order"', {})], accepted))).routine
     assert isinstance(await routines.replay(routine), SessionDone)
     site.page("<h1>Order</h1><p role=alert>Zip is invalid</p>", "/submit")
-    assert "Zip is invalid" in (await routines.replay(routine, patience=0.1)).error
+    assert "Zip is invalid" in (await routines.replay(routine, timeout=0.1)).error
 
 
 async def test_a_recorded_collect_finds_its_list_when_the_rows_have_changed(routines, site):
@@ -166,7 +166,7 @@ async def test_a_parameter_chooses_a_card_that_was_alone(routines, site):
     await routines.replay(routine, {"item": "Chair"})
     assert site.told == ["Chair"]
     serve(site, cart("Desk"))
-    assert "nothing matches" in (await routines.replay(routine, {"item": "Chair"}, patience=0.1)).error
+    assert "nothing matches" in (await routines.replay(routine, {"item": "Chair"}, timeout=0.1)).error
 
 
 async def test_steps_done_row_by_row_are_saved_as_a_loop(routines, site):
@@ -218,7 +218,7 @@ async def test_every_tool_is_known_to_be_replayed_or_left_out(hands):
         "exec_command",
         "connect_server",
     }
-    left_out = recording._NO_EFFECT | recording._NEEDS_A_MIND
+    left_out = recorder._NO_EFFECT | recorder._NEEDS_A_MIND
     assert hands.session.run.dispatcher.tools.keys() - VERBS.keys() - called - left_out == set()
     assert [name for name in left_out if not prompt(f"tools/{name}")] == []
 

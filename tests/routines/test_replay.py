@@ -2,12 +2,12 @@
 
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.routine import RoutineMended
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.library import Library
-from browser_workbench.routines.loops import lasting
-from browser_workbench.runtime.routines import save_routine
+from browser_workbench.routines.replay.loops import lasting
+from browser_workbench.session.routines import save_routine
+from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 from tests.support.flows import CONTACT, button, download, table
 from tests.support.lists import order_table
@@ -19,7 +19,7 @@ OPEN = "steps:\n  - navigate: '{home}/'\n"
 
 async def test_several_matches_stop_the_replay(routines, site):
     site.page(table(["Who", ""], [[name, button("Pay", name)] for name in ("Ann", "Bo")]))
-    ending = await routines.replay(routines.written(OPEN + '  - click: button "Pay"'), patience=0.1)
+    ending = await routines.replay(routines.written(OPEN + '  - click: button "Pay"'), timeout=0.1)
     assert 'step 2 (line 3), click button "Pay": 2 elements match' in ending.error
     assert '"Ann | Pay", "Bo | Pay"' in ending.error and site.told == []
 
@@ -60,7 +60,7 @@ async def test_several_matches_stop_the_replay(routines, site):
 )
 async def test_a_step_without_its_effect_stops_the_replay(routines, site, page, step, fault):
     site.page(page)
-    assert fault in (await routines.replay(routines.written(f"{OPEN}  - {step}"), patience=0.1)).error
+    assert fault in (await routines.replay(routines.written(f"{OPEN}  - {step}"), timeout=0.1)).error
 
 
 async def test_it_waits_for_a_late_page_and_leaves_a_ticked_box_ticked(routines, site):
@@ -127,12 +127,12 @@ async def test_for_each_takes_each_row_once_however_the_next_ones_come(routines,
 
 async def test_a_next_page_that_never_comes_is_the_end_unless_the_server_failed(routines, site):
     site.page(drawn_bills("draw(); fetch('{other}/echo?delay=60000')"))
-    assert isinstance(await routines.replay(routines.written(EACH_UNPAID), patience=0.5), SessionDone)
+    assert isinstance(await routines.replay(routines.written(EACH_UNPAID), timeout=0.5), SessionDone)
     site.routes["/2"] = Answer(status=503)
     site.page(drawn_bills("fetch('/2')"))
     assert (
         "the next page did not come: 503"
-        in (await routines.replay(routines.written(EACH_UNPAID), patience=0.5)).error
+        in (await routines.replay(routines.written(EACH_UNPAID), timeout=0.5)).error
     )
 
 
@@ -238,7 +238,7 @@ async def test_the_model_takes_over_and_its_repair_is_kept(routines, site, chat)
         f'{OPEN}  - click: button "Start"  # keep me\n  - click: button "Save"\n  - click: button "Close"\n'
     )
     chat.script(call("observe"), clicks('"Store"'), clicks('"Close"'), call("done", result="Stored"))
-    assert await routines.replay(routine, patience=0.5, heal=True) == SessionDone(result="Stored")
+    assert await routines.replay(routine, timeout=0.5, heal=True) == SessionDone(result="Stored")
     assert site.told == ["start", ["", "", ""], "close"]
     assert "Do not repeat them" in str(chat.requests[0]["messages"])
 
@@ -266,7 +266,7 @@ async def test_a_step_that_may_have_worked_is_not_healed(routines, site, chat, m
     site.page(f"<form method=post action=/order {form}><button>Order</button></form>")
     site.routes["/order"] = lambda visit: site.closing.wait() and "Thanks"
     routine = routines.written(OPEN + '  - {click: button "Order", expect: {text: Thanks}}')
-    ending = await routines.replay(routine, patience=0.5, heal=True)
+    ending = await routines.replay(routine, timeout=0.5, heal=True)
     assert ending.reason == "outcome_unknown" and "may have taken effect" in ending.error
     assert chat.requests == [] and [visit.method for visit in site.visits].count("POST") == 1
 
@@ -286,7 +286,7 @@ async def test_an_unmet_expectation_after_a_request_is_unknown_unless_the_site_s
     site.page("<form method=post action=/order><button>Order</button></form>")
     site.routes["/order"] = answer
     routine = routines.written(OPEN + '  - {click: button "Order", expect: {text: Thanks}}')
-    assert (await routines.replay(routine, patience=0.1)).reason == reason
+    assert (await routines.replay(routine, timeout=0.1)).reason == reason
 
 
 async def test_a_reload_that_would_send_a_form_again_needs_its_own_step(routines, site):
@@ -308,7 +308,7 @@ async def test_a_healing_model_may_use_the_routines_files_and_no_others(routines
         return lambda request: call("upload", ref=ref_in(tool_replies(request)[0], "Photo"), paths=[name])
 
     chat.script(call("observe"), uploads("other.txt"), uploads("own.txt"), call("done", result="Sent"))
-    await routines.replay(routine, patience=0.1, heal=True)
+    await routines.replay(routine, timeout=0.1, heal=True)
     assert site.told == ["own.txt"]
 
 
@@ -316,7 +316,7 @@ async def test_a_repair_inside_a_loop_stays_a_loop(routines, site, chat):
     site.page(bills(("B-1", "Unpaid"), ("B-2", "Unpaid")).replace(">Pay<", ">Settle<"))
     routine = routines.written(EACH_UNPAID)
     chat.script(call("observe"), clicks("Settle"), clicks("Settle", 1), call("done", result="Settled"))
-    await routines.replay(routine, patience=0.5, heal=True)
+    await routines.replay(routine, timeout=0.5, heal=True)
     (offer,) = await routines.logged(RoutineMended)
     assert "# One at a time." in offer.text and offer.text.count("Settle") == 1
     await routines.replay(routines.written(offer.text))
@@ -327,7 +327,7 @@ async def test_for_each_goes_on_past_a_page_with_nothing_to_do(routines, site):
     site.page(bills(("B-1", "Unpaid"), more="<a href=/2>Next</a>"))
     site.page("<p>All paid</p><a href=/3>Next</a>", "/2")
     site.page(bills(("B-5", "Unpaid")), "/3")
-    assert isinstance(await routines.replay(routines.written(EACH_UNPAID), patience=1), SessionDone)
+    assert isinstance(await routines.replay(routines.written(EACH_UNPAID), timeout=1), SessionDone)
     assert site.told == ["B-1", "B-5"]
 
 

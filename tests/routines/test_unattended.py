@@ -46,7 +46,7 @@ async def test_a_month_later(runtime, site):
     first = from_cron(*run, "--set", "month=this month")
     (file,) = json.loads(first.stdout)["files"]
     assert (first.returncode, Path(file).read_text()) == (0, "INV-12")
-    assert "browser_workbench.routines.replay" in first.stderr and "pydantic_ai" not in first.stderr
+    assert "browser_workbench.routines.replay.runner" in first.stderr and "pydantic_ai" not in first.stderr
 
     serve(site, portal((*now[:2], "Paid"), *old))
     again = json.loads(from_cron(*run, "--set", "month=this month").stdout)

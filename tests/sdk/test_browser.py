@@ -7,7 +7,7 @@ import pytest
 
 from browser_workbench import Browser, PageReply, Refusal, UsageError, WorkbenchError
 from browser_workbench.page.actions import HANDLERS
-from browser_workbench.runtime.pool import BrowserPool
+from browser_workbench.session.pool import BrowserPool
 from tests.support.chromium import loopback_launcher
 from tests.support.examples import SHOP
 from tests.support.processes import browsers_started_by

@@ -1,8 +1,8 @@
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.browser import BrowserState
 from browser_workbench.protocol.events.session import SessionDone, SessionFailed, SessionStarted
+from browser_workbench.util.errors import UsageError
 
 
 async def recorded(store, task, *payloads, ending=None, parent_id=None):

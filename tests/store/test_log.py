@@ -4,7 +4,6 @@ from contextlib import aclosing
 
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.events.model import ModelDelta
 from browser_workbench.protocol.events.session import (
     SessionCancelled,
@@ -15,6 +14,7 @@ from browser_workbench.protocol.events.session import (
 from browser_workbench.store import Store
 from browser_workbench.store.output import OutputFolder, safe_name
 from browser_workbench.store.runs import SessionBusy
+from browser_workbench.util.errors import UsageError
 
 STARTED = SessionStarted(options={})
 

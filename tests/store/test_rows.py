@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.store.rows import RowWriter, cell_text
+from browser_workbench.util.errors import UsageError
 
 
 def read(path):

@@ -5,7 +5,7 @@ import json
 import queue
 from urllib.parse import urlsplit
 
-from browser_workbench.protocol.bundled import prompt
+from browser_workbench.util.bundled import prompt
 
 from .site import Answer, QuietHandler, QuietServer
 from .wire_rules import chat_rules

@@ -11,8 +11,8 @@ from sqlalchemy import Engine, event
 from browser_workbench.models.model import Response
 from browser_workbench.protocol.messages import AssistantMessage, Text, ToolCall, ToolResult, Usage
 from browser_workbench.protocol.replies import Reply
-from browser_workbench.runtime.agent_work import AgentWork
-from browser_workbench.runtime.runtime import Runtime
+from browser_workbench.session.agent_work import AgentWork
+from browser_workbench.session.runtime import Runtime
 from tests.support.agents import tool
 
 

@@ -5,8 +5,8 @@ import itertools
 
 from browser_workbench.policy.secrets import new_secret
 from browser_workbench.routines.files import parse_routine
-from browser_workbench.runtime.hosted import HostedSession
-from browser_workbench.runtime.routines import save_routine, start_routine
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.routines import save_routine, start_routine
 
 from .flows import serve
 from .hands import Hands
@@ -46,10 +46,10 @@ class Routines:
     def written(self, text):
         return parse_routine(text.replace("{home}", self.site.url), f"written{next(_numbers)}")
 
-    async def replay(self, routine, values=None, *, patience=None, heal=False, **given):
+    async def replay(self, routine, values=None, *, timeout=None, heal=False, **given):
         """`patience` shortens the wait for a step that is expected to stop."""
         self.site.told.clear()
-        routine = routine.model_copy(update={"timeout": patience or 20})
+        routine = routine.model_copy(update={"timeout": timeout or 20})
         self.run = await start_routine(self.runtime, routine, values or {}, given, heal=heal)
         try:
             return await asyncio.wait_for(self.run.wait(), 200)

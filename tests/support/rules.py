@@ -4,8 +4,8 @@ import re
 
 import psutil
 
-from browser_workbench.runtime.approvals import Decision
-from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.session.approvals import Decision
+from browser_workbench.session.hosted import HostedSession
 
 from .hands import Hands
 

@@ -90,7 +90,7 @@ async def test_a_managed_browser_fetches_nothing_ahead(fenced, site):
 
 
 async def test_a_download_is_not_redirected_to_a_forbidden_host(sessions, site, monkeypatch):
-    monkeypatch.setattr("browser_workbench.page.notices._DOWNLOAD_PATIENCE_S", 10**6)
+    monkeypatch.setattr("browser_workbench.page.effects._DOWNLOAD_TIMEOUT_S", 10**6)
     hands = await sessions(allow_domain=["127.0.0.1"])
     await hands.open(
         "<a href=/hop download>Save</a>", hop=Answer(status=302, headers={"Location": site.other})

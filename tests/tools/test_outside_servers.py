@@ -8,8 +8,8 @@ import sys
 import pytest
 import uvicorn
 
-from browser_workbench.policy.servers import read_servers
-from browser_workbench.protocol.errors import UsageError
+from browser_workbench.policy.mcp_servers import read_servers
+from browser_workbench.util.errors import UsageError
 from tests.support import outside_server
 from tests.support.rules import code_of, context_of, is_gone
 from tests.support.waiting import until

@@ -2,9 +2,9 @@
 
 import pytest
 
-from browser_workbench.protocol.errors import UsageError
-from browser_workbench.runtime.approvals import Decision
-from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.session.approvals import Decision
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.util.errors import UsageError
 from tests.support.hands import Hands
 from tests.support.rules import code_of, context_of, logged
 from tests.support.site import Answer
@@ -72,7 +72,7 @@ async def test_a_sessions_grant_covers_its_kind_its_helpers_and_its_follow_ups(
     assert (
         code_of(await hands("browser_script", code="")) == await runs(await sessions()) == "approval_denied"
     )
-    shared_runtime.approvals.memories.clear()  # as in a new process, which has only the log
+    shared_runtime.approvals.grants_by_task.clear()  # as in a new process, which has only the log
     assert await runs(await later_run(hands)) == "approval_denied"
 
 
@@ -122,11 +122,11 @@ async def test_the_modes(sessions, later_run, site):
     free = await sessions(dangerously_unrestricted=True, block_domain=["localhost"])
     assert await runs(free) == "ok" and code_of(await free("navigate", url=site.other)) == "domain_blocked"
     assert [each.source for each in await logged(free, "permission.granted")] == ["unrestricted"]
-    for wrong, cure in (
+    for wrong, hint in (
         ({"mode": "unrestricted"}, "--dangerously-unrestricted"),
         ({"allow": ["all"]}, "choose from"),
     ):
-        with pytest.raises(UsageError, match=cure):
+        with pytest.raises(UsageError, match=hint):
             await sessions(**wrong)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from browser_workbench.policy.naming import addresses_named
 from browser_workbench.policy.networks import is_private
-from browser_workbench.protocol.hosts import host_of
+from browser_workbench.util.hosts import host_of
 from tests.support.agents import Agents
 from tests.support.chat import call, tool_replies
 from tests.support.rules import Sessions, code_of, context_of
@@ -167,7 +167,7 @@ async def test_it_holds_for_our_agent_its_helpers_and_after_a_restart(runtime, c
     chat.script(call("navigate", url=shop), there, "Done.")
     await agents.finish(f"Look at {shop}")
     await runtime.browsers.release(agents.run.session_id)
-    runtime.approvals.memories.clear()  # as in a new process, which has only the log
+    runtime.approvals.grants_by_task.clear()  # as in a new process, which has only the log
     chat.script(there, "Done.", there, "Done.", there, "Done.")
     await agents.go_on("And again")
     await (
@@ -192,7 +192,9 @@ async def test_a_finished_tasks_page_stays_under_its_rules(agent, site, shop, ad
     await hands.session.close()
     page.current.session.send("Runtime.evaluate", {"expression": "later()", "userGesture": True})
     stopped = []
-    await until(lambda: admin.visits or stopped.extend(context.fence.take_stopped(page)) or len(stopped) == 2)
+    await until(
+        lambda: admin.visits or stopped.extend(context.interceptor.take_stopped(page)) or len(stopped) == 2
+    )
     assert site.told[0] == "stopped" and admin.visits == []
 
 

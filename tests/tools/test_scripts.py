@@ -7,7 +7,7 @@ import textwrap
 import pytest
 from PIL import Image
 
-from browser_workbench.protocol.errors import WorkbenchError
+from browser_workbench.util.errors import WorkbenchError
 from tests.support.rules import code_of, context_of, is_gone, logged
 from tests.support.waiting import until
 

@@ -8,8 +8,8 @@ import pyotp
 import pytest
 from PIL import Image
 
-from browser_workbench.protocol.errors import UsageError
 from browser_workbench.protocol.refusals import Refusal
+from browser_workbench.util.errors import UsageError
 from tests.support.rules import code_of, context_of
 from tests.support.snapshots import ref_in
 

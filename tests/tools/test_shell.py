@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.protocol.errors import WorkbenchError
 from browser_workbench.protocol.replies import REPLY_LIMIT
 from browser_workbench.tools import processes
 from browser_workbench.tools.processes import spawn_shell
+from browser_workbench.util.errors import WorkbenchError
 from tests.support.rules import code_of, is_gone, logged
 from tests.support.waiting import eventually, until
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from browser_workbench.protocol.bundled import prompt
+from browser_workbench.util.bundled import prompt
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
 from tests.support.site import Answer

@@ -3,7 +3,7 @@
 import asyncio
 
 from browser_workbench.protocol.events.permission import PermissionRequested
-from browser_workbench.runtime.approvals import Decision
+from browser_workbench.session.approvals import Decision
 from tests.support.chat import call, tool_replies
 from tests.support.workbench import workbench
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.runtime import camera
+from browser_workbench.session import screencast
 from tests.support.chat import call
 from tests.support.cli import BROWSER
 from tests.support.logs import stored
@@ -35,13 +35,13 @@ async def test_a_terminal_gets_the_best_that_it_can_draw(tmp_path, store, answer
 
 
 async def test_the_pane_lists_tabs_and_takes_no_pictures_while_hidden(tmp_path, chat, site, monkeypatch):
-    watchers, real = [], camera.picture_of
+    watchers, real = [], screencast.picture_of
 
     async def counted(runtime, session_id):
         watchers.append(asyncio.current_task())
         return await real(runtime, session_id)
 
-    monkeypatch.setattr(camera, "picture_of", counted)
+    monkeypatch.setattr(screencast, "picture_of", counted)
     first, second = (
         site.page(f"<script>document.title = '{name}'</script>", f"/{len(name)}")
         for name in ("First", "[b]Second")

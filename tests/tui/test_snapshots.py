@@ -17,8 +17,8 @@ from browser_workbench.protocol.events.fanout import BatchProgress
 from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked
 from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.routines.library import Library
-from browser_workbench.runtime import updating
-from browser_workbench.runtime.hosted import HostedSession
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.setup import updates
 from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
 from tests.support.workbench import workbench
@@ -168,7 +168,7 @@ async def test_work_in_other_sessions(tmp_path, store, matches, later):
 
 async def test_settings(tmp_path, store, matches, monkeypatch):
     monkeypatch.setattr(
-        updating, "update", lambda: "Up to date: browser 9.9. It takes effect at the next start."
+        updates, "update", lambda: "Up to date: browser 9.9. It takes effect at the next start."
     )
     await grant_always(store, "site", "lantern.example")
     await store.settings.set("block_domain", ["ads.example"])

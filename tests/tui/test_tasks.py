@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from browser_workbench.tui.look import key_name
-from browser_workbench.tui.table import discover
+from browser_workbench.tui.command_table import discover
+from browser_workbench.tui.theme import key_name
 from tests.support.chat import call
 from tests.support.workbench import workbench
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 from .table import Columns, Numbers, Table, TableError, column_key
 
 __all__ = ["Numbers", "Table", "column_key", "read_table"]

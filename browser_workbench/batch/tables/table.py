@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...protocol.rows import Row, RowOutcome
-from ...protocol.text import one_line, quoted
+from ...util.text import one_line, quoted
 from .spool import Spool
 
 MAX_ROWS = 1_000_000

@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, TextIO
 
-from ...protocol.decoding import encoding_of
-from ...protocol.text import quoted, well_formed
 from ...store.rows import unguarded
+from ...util.decoding import encoding_of
+from ...util.text import quoted, well_formed
 from .table import (
     HEADER_WITHIN,
     MAX_COLUMNS,

@@ -2,8 +2,8 @@
 
 import warnings
 
-from ...protocol.errors import UsageError
-from ...protocol.text import one_line, quoted
+from ...util.errors import UsageError
+from ...util.text import one_line, quoted
 from .sheets import Sheets
 from .table import Columns, Table, TableError, build_table, column_key, filled, find_header
 

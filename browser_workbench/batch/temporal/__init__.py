@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 
 if find_spec("temporalio") is None:
     raise UsageError("Temporal needs an extra. Install `browser-workbench[temporal]`.")

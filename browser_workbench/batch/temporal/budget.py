@@ -13,10 +13,10 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
 from ...agent.budget import Account, CostLimit, Reservation, Verdict
-from ...protocol.background import in_background
 from ...protocol.base import Record
-from ...protocol.errors import WorkbenchError
 from ...protocol.messages import Usage
+from ...util.background import in_background
+from ...util.errors import WorkbenchError
 
 UPDATES_IN_A_HISTORY = 100
 _REMEMBERED = 1000

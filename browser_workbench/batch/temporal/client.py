@@ -8,8 +8,8 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 
-from ...protocol.errors import UsageError
-from ...protocol.text import one_line
+from ...util.errors import UsageError
+from ...util.text import one_line
 from ..plan import Cluster
 
 DEFAULT_ADDRESS = "localhost:7233"

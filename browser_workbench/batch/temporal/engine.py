@@ -9,23 +9,23 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from ...policy.restrictions import DOMAIN_OPTIONS
-from ...protocol.errors import UsageError, WorkbenchError
 from ...protocol.events.model import ModelWarning
 from ...protocol.options import RunOptions
-from ...protocol.redaction import redacted
 from ...protocol.rows import Row, RowOutcome
-from ...runtime.runtime import Given
+from ...session.runtime import Given
 from ...store import Store
 from ...store.database import now_ms
 from ...store.ledger import Ledger
 from ...store.sessions import new_session_id
+from ...util.errors import UsageError, WorkbenchError
+from ...util.redaction import redacted
 from ..budget import BatchBudget
 from ..jobs import Job
 from ..outcomes import CUT_OFF
 from ..plan import Cluster, Plan
 from .budget import BudgetTerms
 from .client import connect, is_served
-from .parcels import unpack
+from .codec import unpack
 from .workflows import Delivery, Order, RowWorkflow
 
 LIMITS = ("max_turns", "max_cost", "max_minutes")

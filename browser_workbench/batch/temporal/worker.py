@@ -12,20 +12,20 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.worker import Worker
 
 from ...models.providers import with_choice
-from ...protocol.background import in_background
 from ...protocol.events.session import Ending, SessionDone
 from ...protocol.rows import RowOutcome
-from ...protocol.text import shortened
-from ...runtime.run import Run
-from ...runtime.runtime import Given, Runtime
+from ...session.run import Run
+from ...session.runtime import Given, Runtime
+from ...util.background import in_background
+from ...util.text import shortened
 from ..gate import Gate
 from ..outcomes import CUT_OFF
 from ..plan import Cluster
 from ..rows import outlast, run_row
 from .budget import BudgetClient, BudgetWorkflow, ClusterBudget
 from .client import connect
+from .codec import pack
 from .engine import LIMITS, TRAVELLING
-from .parcels import pack
 from .workflows import ROW_ACTIVITY, Delivery, Order, PaceState, PaceWorkflow, RowWorkflow
 
 MAX_RESULT_CHARACTERS = 100_000

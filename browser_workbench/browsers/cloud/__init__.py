@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from ...policy.credentials import Credentials, OtherEndpoint
-from ...protocol.errors import UsageError
-from ..faults import MissingKey
+from ...util.errors import UsageError
+from ..errors import MissingKey
 from ..profiles import Profile, profile_named
 from .browser_use import BrowserUse
 from .lexmount import Lexmount

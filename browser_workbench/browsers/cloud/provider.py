@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import quote
 
 from ...protocol.options.browser import BrowserOptions
-from ...protocol.text import one_line
-from ..faults import CloudError, ContextLocked, OutOfCredit, QuotaReached
+from ...util.text import one_line
+from ..errors import CloudError, ContextLocked, OutOfCredit, QuotaReached
 from ..profiles import Profile
 
 if TYPE_CHECKING:
     import httpx
 
 MOST_PAGES = 50
-_PATIENCE_S = 60
+_TIMEOUT_S = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Cloud(ABC):
 
         self.keys = keys
         self.base = self.base_url()
-        self._client = httpx.AsyncClient(timeout=_PATIENCE_S)
+        self._client = httpx.AsyncClient(timeout=_TIMEOUT_S)
 
     @classmethod
     def base_url(cls) -> str:
@@ -164,9 +164,9 @@ class Cloud(ABC):
             message = f"Another {self.name} browser is using that profile. Wait, or stop it: see {running}."
             return ContextLocked(message, code="context_locked", status=status)
         if status in (401, 403):
-            cure = f"Correct {' and '.join(self.variables)}, or run `browser connect --browser {self.kind} --new-key`"
+            hint = f"Correct {' and '.join(self.variables)}, or run `browser connect --browser {self.kind} --new-key`"
             return CloudError(
-                f"{self.name} refused the key ({said}). {cure}.", code="unauthorized", status=status
+                f"{self.name} refused the key ({said}). {hint}.", code="unauthorized", status=status
             )
         return CloudError(f"{self.name} answered HTTP {status}: {said}.", status=status)
 

@@ -11,21 +11,21 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...cdp import Json
-from ...protocol.background import in_background, logged
-from ...protocol.errors import WorkbenchError
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import BrowserOptions
-from ...protocol.redaction import conceal_url
 from ...store import Store
 from ...store.rentals import Rental, Rentals
+from ...util.background import in_background, logged
+from ...util.errors import WorkbenchError
+from ...util.redaction import conceal_url
 from ..browser import Browser
-from ..faults import BrowserFault, CloudError
+from ..errors import BrowserError, CloudError
 from ..profiles import profile_named
 from ..remote import AttachedBrowser, socket_address
 from ..source import Source
 from . import PROVIDERS, Cloud, CloudSession, open_cloud
 
-START_PATIENCE_S = 180
+START_TIMEOUT_S = 180
 _POLL_S = 0.5
 _DOWNLOAD_POLLS = 60
 
@@ -69,10 +69,10 @@ class CloudSource(Source):
                 await self._stop()
                 self.waiting = BrowserNotice(state="starting", text=f"Starting a {self._name} browser.")
                 return await self._start(cloud)
-        except BrowserFault:
+        except BrowserError:
             raise
         except OSError as error:
-            raise BrowserFault(
+            raise BrowserError(
                 "socket_dropped",
                 f"The {self._name} browser does not answer ({type(error).__name__}). Try again.",
             ) from None
@@ -85,7 +85,7 @@ class CloudSource(Source):
             self._asking = in_background("Asking for a cloud browser", self._ask(cloud, profile_id))
             await asyncio.shield(self._asking)
             assert self._rental and self._rental.browser_id
-            async with asyncio.timeout(START_PATIENCE_S):
+            async with asyncio.timeout(START_TIMEOUT_S):
                 while (session := await cloud.describe(self._rental.browser_id)).status == "starting":
                     await asyncio.sleep(_POLL_S)
             if session.status == "stopped":
@@ -121,7 +121,7 @@ class CloudSource(Source):
         if session.status == "active":
             return await self._connect(session)
         await self._stop()
-        raise BrowserFault(
+        raise BrowserError(
             "browser_closed", f"The {self._name} browser has stopped. The next step starts a new one."
         )
 

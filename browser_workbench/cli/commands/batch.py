@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 from ..shared import AsJson, Given, command, open_store
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ async def worker(
     """Serve batch rows from Temporal, with this machine's browser, keys and permissions."""
     from ...batch.temporal.worker import RowWorker
     from ...protocol.events.session import SessionFailed
-    from ...protocol.text import one_line
+    from ...util.text import one_line
     from ..batches import on_two_interrupts, runtime_for_rows, say
     from ..following import exit_status
 
@@ -205,8 +205,8 @@ async def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score models on a set of tasks."""
-    from ...batch.evaluation.starting import load_tasks, start_evaluation
-    from ...protocol.text import one_line
+    from ...evals.starting import load_tasks, start_evaluation
+    from ...util.text import one_line
     from ..batches import follow_batch, runtime_for_rows, say
 
     chosen = load_tasks(tasks, only or (), sheet, encoding, say)

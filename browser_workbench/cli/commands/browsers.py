@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ...protocol.errors import UsageError, WorkbenchError
 from ...protocol.options.browser import CLOUDS, kept_address
-from ...protocol.text import one_line, printable
+from ...util.errors import UsageError, WorkbenchError
+from ...util.text import one_line, printable
 from ..browser_flags import Address, Headers, Kind, Profile, open_control, tell
 from ..shared import AsJson, SessionId, command
 
 if TYPE_CHECKING:
-    from ...runtime.control import Status
+    from ...session.control import Status
 
 app = typer.Typer()
 
@@ -50,7 +50,7 @@ def connect(
 
 
 async def _connect(**given: Any) -> None:
-    from ...runtime.options import from_environment
+    from ...session.options import from_environment
 
     async with open_control(**given) as (runtime, control):
         await control.connect(tell)
@@ -144,7 +144,7 @@ async def recover(
 @command
 async def doctor(as_json: AsJson = False) -> None:
     """Check Chromium, your Chrome, the model, the keyring, the store and leftovers."""
-    from ...runtime.doctor import examine
+    from ...setup.doctor import examine
     from ...store.folder import default_state_folder
 
     findings = []

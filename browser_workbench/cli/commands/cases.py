@@ -45,7 +45,7 @@ async def run(
 ) -> None:
     """Run a case, and print its summary as JSON."""
     from ...routines.cases import read_case
-    from ...runtime.cases import start_case
+    from ...session.cases import start_case
     from ..following import follow, open_runtime
 
     chosen = read_case(file)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...protocol.errors import UsageError
 from ...protocol.options.browser import CLOUDS
-from ...protocol.text import one_line
+from ...util.errors import UsageError
+from ...util.text import one_line
 from ..browser_flags import open_control
 from ..shared import AsJson, command
 

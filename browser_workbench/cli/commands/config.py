@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.text import one_line
+from ...util.text import one_line
 from ..shared import AsJson, command, open_store
 
 app = typer.Typer()
@@ -20,7 +20,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="An option of `browser
 @command
 async def show(as_json: AsJson = False) -> None:
     """Show the value that each option would have in a new task, and where it comes from."""
-    from ...runtime.settings import in_force
+    from ...setup.settings import in_force
 
     async with open_store() as store:
         settings = await in_force(store)
@@ -38,7 +38,7 @@ async def show(as_json: AsJson = False) -> None:
 @command
 async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="VALUE")]) -> None:
     """Store a value for new tasks. A flag or a variable still beats it."""
-    from ...runtime.settings import store_setting
+    from ...setup.settings import store_setting
 
     async with open_store() as store:
         for remark in await store_setting(store, name, value):
@@ -49,7 +49,7 @@ async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="
 @command
 async def unset(name: Name) -> None:
     """Go back to an option's default."""
-    from ...runtime.settings import setting_named
+    from ...setup.settings import setting_named
 
     async with open_store() as store:
         await store.settings.unset(setting_named(name))

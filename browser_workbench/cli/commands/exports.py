@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...protocol.events.imports import SessionImported
-from ...protocol.text import one_line
+from ...util.text import one_line
 from ..shared import SessionId, command, open_store
 
 app = typer.Typer()

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ...protocol.events.session import Status
-from ...protocol.text import one_line
+from ...util.text import one_line
 from ..shared import AsJson, SessionId, command, open_store
 
 app = typer.Typer()

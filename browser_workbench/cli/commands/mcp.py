@@ -9,8 +9,8 @@ import typer
 from ..shared import Given, command
 
 if TYPE_CHECKING:
-    from ...runtime.runtime import Runtime
-    from ...servers.rpc import Peer
+    from ...service.rpc import Peer
+    from ...session.runtime import Runtime
 
 app = typer.Typer()
 
@@ -19,7 +19,7 @@ app = typer.Typer()
 @command
 async def mcp(given: Given) -> None:
     """Serve the page tools over MCP, on standard input and output."""
-    from ...servers.mcp import serve
+    from ...mcp.server import serve
 
     async with _serving() as (runtime, peer):
         await serve(runtime, given, peer)
@@ -29,7 +29,7 @@ async def mcp(given: Given) -> None:
 @command
 async def sdk_server(given: Given) -> None:
     """Serve agents and browsers over JSON-RPC, on standard input and output."""
-    from ...servers.sdk_server import SdkServer
+    from ...service.sdk_server import SdkServer
 
     async with _serving() as (runtime, peer):
         await SdkServer(runtime, given, peer).serve()
@@ -37,8 +37,8 @@ async def sdk_server(given: Given) -> None:
 
 @asynccontextmanager
 async def _serving() -> AsyncIterator[tuple["Runtime", "Peer"]]:
-    from ...runtime.runtime import Runtime
-    from ...servers.stdio import Stdio
+    from ...service.stdio import Stdio
+    from ...session.runtime import Runtime
     from ...store.folder import default_state_folder
     from ..following import on_interrupt
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 from ..shared import AsJson, command, open_store
 
 app = typer.Typer()
@@ -39,7 +39,7 @@ def login(
     provider = provider_named(name)
     base_url = asyncio.run(_base_url_in_force(name, base_url))
     if provider.key_variable is None:
-        from ...models.opening import sign_in_to_chatgpt
+        from ...models.factory import sign_in_to_chatgpt
 
         asyncio.run(sign_in_to_chatgpt(_open_sign_in, base_url))
     elif sys.stdin.isatty():
@@ -53,7 +53,7 @@ def login(
 
 
 async def _base_url_in_force(name: str, given: str | None) -> str | None:
-    from ...runtime.options import resolve_options
+    from ...session.options import resolve_options
 
     async with open_store() as store:
         return resolve_options(
@@ -110,8 +110,8 @@ async def models(
 ) -> None:
     """List a provider's models, the likeliest choice first."""
     from ...models.catalog import list_models
-    from ...protocol.text import one_line
-    from ...runtime.options import resolve_options
+    from ...session.options import resolve_options
+    from ...util.text import one_line
 
     async with open_store() as store:
         given = {"model": f"{name}:" if name else None, "base_url": base_url}

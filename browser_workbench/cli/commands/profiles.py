@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...protocol.errors import UsageError
 from ...protocol.options.browser import CLOUDS, MANAGED
-from ...protocol.paths import expanded
-from ...protocol.text import one_line
+from ...util.errors import UsageError
+from ...util.paths import expanded
+from ...util.text import one_line
 from ..browser_flags import Address, Headers, Kind, open_control, tell
 from ..shared import AsJson, command
 
@@ -39,7 +39,7 @@ async def login(
     browser: OurKind = "headless",
 ) -> None:
     """Open a window in which to sign in once. Tasks with --profile then have the logins."""
-    from ...runtime.logins import sign_in
+    from ...setup.logins import sign_in
     from ..following import on_interrupt
 
     async def person(shown: "Browser") -> None:
@@ -134,7 +134,7 @@ async def cookies(
 @command
 async def import_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Add a file's cookies and local storage to a profile."""
-    from ...runtime.logins import import_state
+    from ...setup.logins import import_state
 
     async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
         print(*await import_state(runtime.browsers, control.options, expanded(path)), sep="\n")
@@ -144,7 +144,7 @@ async def import_file(name: Name, path: StateFile, browser: OurKind = "headless"
 @command
 async def export_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Write a profile's cookies and local storage to a new file. Whoever has it has the logins."""
-    from ...runtime.logins import export_state
+    from ...setup.logins import export_state
 
     if (path := expanded(path)).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")

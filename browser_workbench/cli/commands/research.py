@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ...protocol.errors import UsageError
-from ...protocol.text import printable
+from ...util.errors import UsageError
+from ...util.text import printable
 from ..shared import AsJson, Given, command
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ async def run(
     as_json: AsJson = False,
 ) -> None:
     """Open the sources and save what each one shows."""
-    from ...runtime.tools.research import start_research
+    from ...session.tools.research import start_research
     from ..following import follow, open_runtime
 
     request = _request(
@@ -86,8 +86,8 @@ async def run(
 def _request(**arguments: Any) -> "Research":
     from pydantic import ValidationError
 
-    from ...protocol.validation import explained
     from ...research.routing import Research
+    from ...util.validation import explained
 
     try:
         return Research(**arguments)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...protocol.errors import UsageError
-from ...protocol.text import one_line, printable
+from ...util.errors import UsageError
+from ...util.text import one_line, printable
 from ..shared import AsJson, Given, SessionId, command, open_store
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ async def save(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
 ) -> None:
     """Make a routine from a session."""
-    from ...runtime.routines import save_routine
+    from ...session.routines import save_routine
 
     async with open_store() as store:
         saved = await save_routine(
@@ -123,7 +123,7 @@ async def run(
 ) -> None:
     """Replay a routine."""
     from ...protocol.events.routine import RoutineMended
-    from ...runtime.routines import start_routine
+    from ...session.routines import start_routine
     from ..following import follow, open_runtime
 
     chosen = _library().load(name)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 from ..shared import AsJson, command, open_store
 
 app = typer.Typer()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ...protocol.errors import UsageError, WorkbenchError
-from ...servers import sockets
+from ...service import sockets
+from ...util.errors import UsageError, WorkbenchError
 from ..action import failed, succeeded
 from ..shared import Given, command
 
@@ -47,7 +47,7 @@ async def create_session(
     ] = 1800,
 ) -> None:
     """Start a browser, and hold it in the background."""
-    from ...servers.held import create
+    from ...service.held import create
 
     with envelope("session.create") as fields:
         fields["session"] = await create(given, close_after, partial(print, file=sys.stderr, flush=True))
@@ -145,11 +145,11 @@ def action(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     # Only requests for help come this far: `main` hands the rest straight to the session.
     from ...page.actions import HANDLERS
     from ...protocol.actions import Arguments
-    from ...protocol.bundled import prompt
     from ...protocol.messages import ToolDefinition
-    from ...servers.action_words import ALIASES, ActionParser
+    from ...service.action_words import ALIASES, ActionParser
     from ...tools.groups.collect import Collect
     from ...tools.schemas import compact_schema
+    from ...util.bundled import prompt
 
     models: list[type[Arguments]] = [*HANDLERS, Collect]
     actions = {each.tool: each for each in models}

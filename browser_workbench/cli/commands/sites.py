@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.errors import UsageError
-from ...protocol.text import printable
+from ...util.errors import UsageError
+from ...util.text import printable
 
 app = typer.Typer()
 
@@ -15,9 +15,9 @@ def sites(
     site: Annotated[str | None, typer.Argument(help="Show what the agent is told there.")] = None,
 ) -> None:
     """Check and list your site hints and API adapters."""
-    from ...protocol.addresses import full_url
     from ...store.folder import default_state_folder
     from ...tools.sites import FOLDER, Knowledge
+    from ...util.addresses import full_url
 
     state = default_state_folder()
     known = Knowledge.read(state)

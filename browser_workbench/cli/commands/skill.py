@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.bundled import prompt
-from ...protocol.errors import UsageError
-from ...protocol.paths import expanded
+from ...util.bundled import prompt
+from ...util.errors import UsageError
+from ...util.paths import expanded
 
 app = typer.Typer()
 skills = typer.Typer(help="The skill that teaches coding agents these commands.", no_args_is_help=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.errors import WorkbenchError
+from ...util.errors import WorkbenchError
 from ..shared import AsJson, Given, SessionId, command, open_store
 
 app = typer.Typer()

@@ -10,7 +10,7 @@ app = typer.Typer()
 @app.command()
 def update() -> None:
     """Upgrade from where this copy was installed."""
-    from ...runtime import updating
+    from ...setup import updates
 
     print("Looking for a newer version...", file=sys.stderr)
-    print(updating.update())
+    print(updates.update())

@@ -1,17 +1,17 @@
 """A handler for each page action of `protocol/actions.py`."""
 
-from . import choosing, files, looking, navigation, pointing, scrolling, tabs, typing
+from . import keyboard, mouse, navigation, observe, scroll, select, tabs, upload
 from .registry import HANDLERS, perform
 
 __all__ = [
     "HANDLERS",
-    "choosing",
-    "files",
-    "looking",
+    "keyboard",
+    "mouse",
     "navigation",
+    "observe",
     "perform",
-    "pointing",
-    "scrolling",
+    "scroll",
+    "select",
     "tabs",
-    "typing",
+    "upload",
 ]

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from ...cdp import CdpError, CdpTimeout, Disconnected
 from ...protocol.actions import Dialog, Navigate
-from ...protocol.addresses import HISTORY_MOVES, full_url
 from ...protocol.refusals import Refusal
-from ...protocol.text import one_line
+from ...util.addresses import HISTORY_MOVES, full_url
+from ...util.text import one_line
 from ..settle import NAVIGATION_S, await_navigation, navigation_fault
 from ..step import Step
 from ..tab import Tab

@@ -2,10 +2,10 @@
 
 from urllib.parse import urlsplit
 
-from ...browsers.tenancy import TabInfo
+from ...browsers.context import TabInfo
 from ...protocol.actions import Tabs
-from ...protocol.addresses import full_url
-from ...protocol.text import defused, one_line, quoted
+from ...util.addresses import full_url
+from ...util.text import defused, one_line, quoted
 from ..driver import PageDriver
 from ..step import Step
 from .navigation import go_to

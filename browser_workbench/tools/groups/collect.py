@@ -16,9 +16,9 @@ from ...page.world import World
 from ...protocol.actions import Arguments, Click, Ref
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import defused, one_line, quoted
 from ...store.output import OutputFolder
 from ...store.rows import SUFFIXES, RowWriter
+from ...util.text import defused, one_line, quoted
 from ..acting import act, check_shown
 from ..tool import AnyTool, Tool, ToolContext
 

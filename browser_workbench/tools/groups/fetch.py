@@ -16,11 +16,11 @@ from ...page.traffic import GATEWAY_LOST_THE_ANSWER
 from ...policy.restrictions import site_of
 from ...protocol.actions import Arguments
 from ...protocol.attempts import outcome_unknown
-from ...protocol.hosts import host_of
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import one_line
 from ...store.whole_files import write_whole
+from ...util.hosts import host_of
+from ...util.text import one_line
 from ..compacting import compact, only_fields
 from ..consent import check_watched
 from ..tool import AnyTool, Tool, ToolContext

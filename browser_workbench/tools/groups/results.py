@@ -13,7 +13,7 @@ from ...protocol.events.session import SessionDone, SessionFailed
 from ...protocol.events.tool import PlanStep, PlanUpdated
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import quoted
+from ...util.text import quoted
 from ..results import checked_result
 from ..tool import AnyTool, Tool, ToolContext
 

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 
 from pydantic import ConfigDict
 
-from ...policy.servers import read_servers
+from ...policy.mcp_servers import read_servers
 from ...protocol.actions import Arguments
-from ...protocol.bundled import prompt
 from ...protocol.messages import ToolCall, ToolDefinition
-from ...protocol.redaction import redacted
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import one_line, shortened
-from ..outside import OutsideServer
+from ...util.bundled import prompt
+from ...util.redaction import redacted
+from ...util.text import one_line, shortened
+from ..mcp_client import OutsideServer
 from ..processes import bounded
 from ..tool import AnyTool, Tool, ToolContext
 from ..workspace.reading import picture_in

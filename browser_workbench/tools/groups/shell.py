@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from ...protocol.actions import Arguments
-from ...protocol.paths import expanded
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import one_line
+from ...util.paths import expanded
+from ...util.text import one_line
 from ..processes import Output, Process, exited, kill_group, spawn_shell
 from ..tool import AnyTool, Tool, ToolContext
 
@@ -61,7 +61,7 @@ class _Shell:
             running = ", ".join(self._commands)
             raise Refusal("too_many", f"{running} are still open. End one with `write_stdin` and stop.")
         try:
-            folder = (context.guard.places.working / expanded(wanted.cwd)).resolve()
+            folder = (context.guard.file_access.working / expanded(wanted.cwd)).resolve()
             await context.person.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
             process = await spawn_shell(wanted.cmd, folder)
         except (OSError, ValueError, RuntimeError) as error:

@@ -3,11 +3,11 @@
 from pydantic import Field
 
 from ...cdp import CdpError
-from ...page.locate import find_value
+from ...page.locator import find_value
 from ...page.step import browser_fault, refusing
 from ...protocol.actions import Arguments, Ref
 from ...protocol.replies import Reply
-from ...protocol.text import one_line
+from ...util.text import one_line
 from ..acting import check_shown
 from ..tool import AnyTool, Tool, ToolContext
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from ...protocol.actions import Arguments
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import one_line, well_formed
+from ...util.text import one_line, well_formed
 from ..processes import bounded
 from ..tool import AnyTool, Tool, ToolContext
 from ..workspace import finding, patches, reading, writing
@@ -80,13 +80,13 @@ async def _read(context: ToolContext, wanted: ReadFile) -> Reply:
 
 async def _list(context: ToolContext, wanted: ListFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
-    found = await finding.find(context.guard.places, root, wanted.glob)
+    found = await finding.find(context.guard.file_access, root, wanted.glob)
     return await _found(context, root, found, f"Listed the files in {one_line(root.name, 60)}")
 
 
 async def _search(context: ToolContext, wanted: SearchFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
-    found = await finding.find(context.guard.places, root, wanted.glob, wanted.pattern)
+    found = await finding.find(context.guard.file_access, root, wanted.glob, wanted.pattern)
     return await _found(context, root, found, f"Searched the files for “{one_line(wanted.pattern, 60)}”")
 
 
@@ -120,7 +120,7 @@ async def _write(context: ToolContext, wanted: WriteFile) -> Reply:
 
 async def _patch(context: ToolContext, wanted: ApplyPatch) -> Reply:
     changes = patches.parse_patch(wanted.patch)
-    meant = await _on_disk(writing.paths_meant, changes, context.guard.places)
+    meant = await _on_disk(writing.paths_meant, changes, context.guard.file_access)
     real = await context.guard.check_paths(meant.values(), write=True, detail=wanted.patch)
     paths = dict(zip(meant, real, strict=True))
     contents = await _on_disk(writing.plan, changes, paths)
@@ -133,7 +133,9 @@ async def _patch(context: ToolContext, wanted: ApplyPatch) -> Reply:
 
 
 def _results(context: ToolContext, paths: list[Path]) -> tuple[Path, ...]:
-    return tuple(path for path in paths if path.is_relative_to(context.guard.places.output) and path.exists())
+    return tuple(
+        path for path in paths if path.is_relative_to(context.guard.file_access.output) and path.exists()
+    )
 
 
 async def _on_disk(work: Callable[..., T], *args: Any) -> T:

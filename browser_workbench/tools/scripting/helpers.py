@@ -19,12 +19,12 @@ from ...page.step import browser_fault, refusing
 from ...page.world import World
 from ...protocol.actions import Arguments
 from ...protocol.messages import Image, ToolDefinition
-from ...protocol.paths import expanded
-from ...protocol.redaction import redacted
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.text import one_line, shortened
 from ...store.whole_files import copy_whole, write_whole
+from ...util.paths import expanded
+from ...util.redaction import redacted
+from ...util.text import one_line, shortened
 from ..dispatcher import Outcome
 from ..tool import Tool, ToolContext
 from . import raw
@@ -185,7 +185,7 @@ class Helpers:
         return str(self._context.output.path)
 
     async def working_dir(self) -> str:
-        return str(self._context.guard.places.working)
+        return str(self._context.guard.file_access.working)
 
     def _local(self, written: str) -> Path:
         """As the script itself would read it."""

@@ -11,7 +11,7 @@ from ...protocol.actions import Arguments
 from ...protocol.aims import Aim, AtScript
 from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
-from ...protocol.text import one_line, shortened
+from ...util.text import one_line, shortened
 from ..acting import admit, check_shown
 from ..tool import ToolContext
 

@@ -7,21 +7,23 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
-from ...policy.places import Places, is_hidden
-from ...protocol.redaction import redact
+from ...policy.file_access import FileAccess, is_hidden
 from ...protocol.refusals import Refusal
-from ...protocol.text import one_line
+from ...util.redaction import redact
+from ...util.text import one_line
 from ..processes import kill_group, spawn
 
 MOST_FOUND = 10_000
-PATIENCE_S = 30
+TIMEOUT_S = 30
 _RIPGREP = (
     *("--no-config", "--no-require-git", "--no-ignore-global", "--no-ignore-exclude", "--no-messages"),
     *("--null", "--line-number", "--with-filename", "--max-filesize=10M"),
 )
 
 
-async def find(places: Places, root: Path, glob: str | None, pattern: str | None = None) -> list[str]:
+async def find(
+    file_access: FileAccess, root: Path, glob: str | None, pattern: str | None = None
+) -> list[str]:
     """Paths, or `path:line: text` for each match of `pattern`, in order."""
     from pathspec import GitIgnoreSpec
 
@@ -42,12 +44,12 @@ async def find(places: Places, root: Path, glob: str | None, pattern: str | None
         # An ignore file's `!.env` makes ripgrep take a hidden file.
         if (wanted and not wanted.match_file(name)) or is_hidden(path.relative_to(root)):
             return None
-        return None if places.is_protected(path) else one_line(name, 400)
+        return None if file_access.is_protected(path) else one_line(name, 400)
 
     found: list[tuple[str, int, str]] = []
     notes = []
     try:
-        async with asyncio.timeout(PATIENCE_S):
+        async with asyncio.timeout(TIMEOUT_S):
             while len(found) < MOST_FOUND:
                 name = shown_name((await process.stdout.readuntil(b"\0"))[:-1])
                 match = (await process.stdout.readline()).decode(errors="replace") if pattern else "0:"
@@ -57,7 +59,7 @@ async def find(places: Places, root: Path, glob: str | None, pattern: str | None
                 await asyncio.sleep(0)
             notes.append(f"(stopped at {MOST_FOUND:,}; narrow it)")
     except TimeoutError:
-        notes.append(f"(stopped after {PATIENCE_S} s; narrow it)")
+        notes.append(f"(stopped after {TIMEOUT_S} s; narrow it)")
     except asyncio.IncompleteReadError:
         if problem := (await process.stderr.read()).decode(errors="replace") if pattern and not found else "":
             raise Refusal("invalid_arguments", f"{one_line(problem, 400)}. Correct the pattern.") from None

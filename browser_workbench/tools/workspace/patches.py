@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ...protocol.refusals import Refusal
-from ...protocol.text import quoted
+from ...util.text import quoted
 
 _FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: *(\S.*?)\s*")
 _MOVE = re.compile(r"\*\*\* Move to: *(\S.*?)\s*")

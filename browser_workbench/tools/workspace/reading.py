@@ -3,12 +3,12 @@
 import io
 from pathlib import Path
 
-from ...page.pictures import LONGEST_SIDE
-from ...protocol.decoding import decoded
+from ...page.screenshots import LONGEST_SIDE
 from ...protocol.messages import Image
-from ...protocol.redaction import redact
 from ...protocol.refusals import Refusal
-from ...protocol.text import one_line, printable
+from ...util.decoding import decoded
+from ...util.redaction import redact
+from ...util.text import one_line, printable
 from ..processes import SHOWN
 
 LARGEST_FILE = 50_000_000

@@ -5,20 +5,24 @@ import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ...policy.places import Places
-from ...protocol.paths import expanded
-from ...protocol.text import quoted, well_formed
+from ...policy.file_access import FileAccess
+from ...util.paths import expanded
+from ...util.text import quoted, well_formed
 from .patches import Change, added, failure, patched
 from .reading import bytes_of
 
 
-def paths_meant(changes: list[Change], places: Places) -> dict[str, Path]:
+def paths_meant(changes: list[Change], file_access: FileAccess) -> dict[str, Path]:
     """A patch has one base: the working folder if it touches a file there, and otherwise the output folder."""
     names = [name for change in changes for name in (change.path, change.moved_to) if name]
     if any("\0" in name for name in names):
         raise failure("a file's name holds a NUL")
     relative = [name for name in names if not expanded(name).is_absolute()]
-    base = places.working if any(places.means_working(name) for name in relative) else places.output
+    base = (
+        file_access.working
+        if any(file_access.means_working(name) for name in relative)
+        else file_access.output
+    )
     meant = {name: base / expanded(name) for name in names}
     for change in changes:
         if (change.action == "Delete" or change.moved_to) and meant[change.path].is_symlink():

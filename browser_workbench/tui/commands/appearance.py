@@ -3,9 +3,9 @@
 from textual.content import Content
 
 from ..app import Workbench
-from ..look import DARK, LIGHT, MUTED, key_name
+from ..command_table import Command
 from ..surfaces import Panel, Picker, Row
-from ..table import Command
+from ..theme import DARK, LIGHT, MUTED, key_name
 
 _KEYS = (
     ("Enter", "Start a task, steer a live one, or follow up"),

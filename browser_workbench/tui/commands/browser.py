@@ -5,17 +5,17 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from ...browsers.source import Tell
-from ...protocol.errors import UsageError, WorkbenchError
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import CLOUDS, MANAGED, kept_address
-from ...protocol.text import one_line
-from ...runtime.control import Control, OwnedTab
+from ...session.control import Control, OwnedTab
+from ...util.errors import UsageError, WorkbenchError
+from ...util.text import one_line
 from ..app import Workbench
+from ..command_table import Command
 from ..desktop import open_outside
 from ..menu import matching
 from ..surfaces import Action, Field, Form, Panel, Picker, Row
 from ..surfaces.waiting import Waiting
-from ..table import Command
 
 T = TypeVar("T")
 _KINDS = {
@@ -143,7 +143,7 @@ async def _waited(app: Workbench, work: Callable[[Tell], Awaitable[T]]) -> list[
 
 async def _choose(app: Workbench, kind: str | None = None) -> bool:
     from ...browsers.discovery import installations
-    from ...runtime.options import from_environment
+    from ...session.options import from_environment
 
     found = ", ".join(each.name for each in await asyncio.to_thread(installations))
     is_chosen = {"browser", "cdp"} & set(
@@ -205,7 +205,7 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
 
 async def _has_keys(app: Workbench, kind: str) -> bool:
     from ...browsers.cloud import PROVIDERS, missing_keys, open_cloud, save_keys
-    from ...browsers.faults import CloudError
+    from ...browsers.errors import CloudError
 
     folder, provider = app.runtime.store.home, PROVIDERS[kind]
 

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from ...protocol.events.session import SessionDone
 from ..app import Workbench
+from ..command_table import Command
 from ..surfaces import Row
-from ..table import Command
 
 if TYPE_CHECKING:
-    from ...runtime.run import Run
+    from ...session.run import Run
 
 PACE_S = 0.7
 

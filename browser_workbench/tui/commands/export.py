@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ...protocol.errors import UsageError
 from ...store.output import OutputFolder
+from ...util.errors import UsageError
 from ..app import Workbench
+from ..command_table import Command
 from ..surfaces import Picker, Row
-from ..table import Command
 
 _FORMS = [
     Row(".html", "Report", "One HTML file with the steps and pictures"),

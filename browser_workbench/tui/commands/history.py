@@ -6,17 +6,17 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from ...protocol.errors import UsageError, WorkbenchError
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.fanout import BatchProgress
 from ...protocol.events.session import SessionDone, SessionFailed, Status
-from ...protocol.text import one_line
+from ...util.errors import UsageError, WorkbenchError
+from ...util.text import one_line
 from ...views.wording import ago, headline, without_scheme
 from ..app import Workbench
-from ..look import MUTED, STATUS_MARKS, literal
+from ..command_table import Command
 from ..rows import now_ms
 from ..surfaces import Action, Picked, Picker, Row
-from ..table import Command
+from ..theme import MUTED, STATUS_MARKS, literal
 
 if TYPE_CHECKING:
     from ...store.sessions import Session

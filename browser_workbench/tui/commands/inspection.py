@@ -8,9 +8,9 @@ from textual.content import Content
 from ...protocol.messages import ToolResult
 from ...views.wording import dollars, tokens
 from ..app import Workbench
-from ..look import MUTED
+from ..command_table import Command
 from ..surfaces import Panel, Picker, Row
-from ..table import Command
+from ..theme import MUTED
 
 _BAR = 32
 _EVENTS = 2000

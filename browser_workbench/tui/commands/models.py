@@ -6,15 +6,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ...models import catalog, keys
-from ...models.opening import sign_in_to_chatgpt, try_choice
+from ...models.factory import sign_in_to_chatgpt, try_choice
 from ...models.providers import PROVIDERS, Provider, split_choice, url_of
-from ...protocol.errors import WorkbenchError
+from ...util.errors import WorkbenchError
 from ...views.wording import counted, tokens
 from ..app import Workbench
+from ..command_table import Command
 from ..desktop import open_outside
 from ..surfaces import Action, Field, Form, Picked, Picker, Row
 from ..surfaces.waiting import Waiting
-from ..table import Command
 
 _ABOUT = {
     "chatgpt": "sign in with your plan",
@@ -24,7 +24,7 @@ _ABOUT = {
 
 
 async def setup(app: Workbench, argument: str = "") -> None:
-    from ...runtime.options import from_environment
+    from ...session.options import from_environment
 
     first_time = "browser" not in from_environment() | app.given | await app.runtime.store.settings.all()
     if await _choose_provider_and_model(app) and first_time and "browser" in app.commands:

@@ -3,9 +3,9 @@
 from textual.app import ComposeResult
 
 from ..app import Workbench
+from ..command_table import Command
 from ..page import LivePage
 from ..surfaces import Surface
-from ..table import Command
 
 
 class _WholePage(Surface[None]):

@@ -1,8 +1,8 @@
 """`/pause`."""
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 from ..app import Workbench
-from ..table import Command
+from ..command_table import Command
 from ..taking_over import TAKE_OVER, hand_over, take_over
 
 

@@ -9,19 +9,19 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from ...protocol.background import in_background
-from ...protocol.errors import UsageError
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
-from ...protocol.text import one_line
+from ...util.background import in_background
+from ...util.errors import UsageError
+from ...util.text import one_line
 from ...views.requests import call_text, sections
 from ...views.wording import failure_words, step_words
 from ..app import Workbench
-from ..look import MUTED, literal
+from ..command_table import Command
 from ..page import PageView
 from ..surfaces import Surface
-from ..table import Command
+from ..theme import MUTED, literal
 
 _TRACK = 20
 _NEARBY = 50

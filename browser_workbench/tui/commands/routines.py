@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ...protocol.errors import UsageError
 from ...protocol.events.routine import RoutineMended
+from ...util.errors import UsageError
 from ..app import Workbench
+from ..command_table import Command
 from ..surfaces import Action, Field, Form, Panel, Picker, Row
-from ..table import Command
 
 if TYPE_CHECKING:
     from ...routines.library import Library
@@ -57,8 +57,8 @@ def _row(library: "Library", name: str) -> Row:
 
 
 async def _save(app: Workbench, name: str) -> None:
-    from ...routines.saving import typed_values
-    from ...runtime.routines import save_routine
+    from ...routines.record.save import typed_values
+    from ...session.routines import save_routine
 
     if app.session is None:
         raise UsageError("There is no session to save. Finish a task first, or open one from history.")
@@ -90,7 +90,7 @@ async def _save(app: Workbench, name: str) -> None:
 
 
 async def _run(app: Workbench, chosen: "Routine", *, heal: bool = False) -> None:
-    from ...runtime.routines import start_routine
+    from ...session.routines import start_routine
 
     async def check(answers: dict[str, str]) -> None:
         chosen.bind(answers)

@@ -3,11 +3,11 @@
 from ...policy.grants import lasting_grants
 from ...policy.restrictions import DOMAIN_OPTIONS, domains_in, parse_domains
 from ...policy.secrets import kind_named, new_secret
-from ...protocol.errors import UsageError
 from ...protocol.options.rules import KINDS
+from ...util.errors import UsageError
 from ..app import Workbench
+from ..command_table import Command
 from ..surfaces import Action, Field, Form, Picker, Row
-from ..table import Command
 
 _LISTS = dict(zip(("allow", "block", "read-only", "ask"), DOMAIN_OPTIONS, strict=True))
 _MEANINGS = {
@@ -22,7 +22,7 @@ async def permissions(app: Workbench, argument: str) -> None:
     approvals = app.runtime.approvals
     while True:
         options = await app.runtime.options(app.given)
-        for_now = {grant for memory in approvals.memories.values() for grant in memory.grants}
+        for_now = {grant for memory in approvals.grants_by_task.values() for grant in memory.permissions}
         grants = dict.fromkeys(for_now, "for a session") | dict.fromkeys(
             await lasting_grants(approvals.store), "always"
         )

@@ -3,14 +3,14 @@
 import asyncio
 from pathlib import Path
 
-from ...protocol.errors import UsageError
+from ...util.errors import UsageError
 from ...views.blocks import Progress
 from ...views.wording import counted
 from ...views.workbench import Phase
 from ..app import Workbench
+from ..command_table import Command
 from ..desktop import open_outside
 from ..surfaces import Picker, Row
-from ..table import Command
 
 
 async def task(app: Workbench, argument: str) -> None:

@@ -2,20 +2,20 @@
 
 import asyncio
 
-from ...protocol.errors import UsageError, WorkbenchError
+from ...util.errors import UsageError, WorkbenchError
 from ..app import Workbench
+from ..command_table import Command
 from ..surfaces import Panel
 from ..surfaces.waiting import Waiting
-from ..table import Command
 
 
 async def update(app: Workbench, argument: str) -> None:
-    from ...runtime import updating
+    from ...setup import updates
 
     if app.attendant.live:
         raise UsageError("An update replaces the code that live tasks run on. Let them end, or stop them.")
     # An installer that is cut short leaves a broken copy, so Esc only puts it out of sight.
-    working = asyncio.ensure_future(asyncio.to_thread(updating.update))
+    working = asyncio.ensure_future(asyncio.to_thread(updates.update))
     outcome = await app.show(
         Waiting("Update", "Looking for a newer version…", lambda: asyncio.shield(working))
     )

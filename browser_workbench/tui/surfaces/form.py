@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from textual.app import ComposeResult
 from textual.widgets import Input, Static
 
-from ...protocol.errors import WorkbenchError
-from ..look import MUTED, literal
+from ...util.errors import WorkbenchError
+from ..theme import MUTED, literal
 from .surface import Surface
 
 

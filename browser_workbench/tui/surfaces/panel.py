@@ -7,7 +7,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from ..look import literal
+from ..theme import literal
 from .surface import Surface
 
 

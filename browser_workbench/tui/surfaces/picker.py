@@ -9,9 +9,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input
 
-from ...protocol.errors import WorkbenchError
-from ..look import key_name
+from ...util.errors import WorkbenchError
 from ..menu import Menu, Row, matching
+from ..theme import key_name
 from .surface import Surface
 
 Search = Callable[[str], Awaitable[Sequence[Row]]]

@@ -12,8 +12,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ...protocol.text import one_line
-from ..look import hints, literal
+from ...util.text import one_line
+from ..theme import hints, literal
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from textual.app import ComposeResult
 from textual.widgets import Static
 
-from ...protocol.errors import WorkbenchError
-from ...protocol.text import one_line
-from ..look import literal
+from ...util.errors import WorkbenchError
+from ...util.text import one_line
+from ..theme import literal
 from .surface import Surface
 
 

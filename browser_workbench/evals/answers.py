@@ -1,0 +1,77 @@
+"""Task files with expected answers."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from pathlib import Path
+
+from ..batch.jobs import Job, Jobs
+from ..batch.tables import column_key, read_table
+from ..protocol.rows import Row, RowOutcome
+from ..util.errors import UsageError
+from ..util.text import quoted
+
+MATCHES = ("contains", "exact", "regex")
+_COLUMNS = ("task", "expected", "match", "url")
+_IN_A_WORD = r"[^\W_\u0590-\u06ff\u0e00-\u0eff\u2e80-\ud7af]"
+"""Hebrew, Arabic, Thai, Chinese, Japanese and Korean join words to their neighbours."""
+_NO_CENTS = re.compile(r"(?<=\d)\.00(?!\.?\d)")
+
+
+def read_tasks(
+    file: Path, sheet: str | None, encoding: str | None, tell: Callable[[str], None]
+) -> list[dict[str, str]]:
+    """Any faulty row is refused: leaving it out would change the score."""
+    table = read_table(file, _COLUMNS[:2], _COLUMNS[2:], sheet=sheet, encoding=encoding)
+    for note in table.notes:
+        tell(note)
+    tasks = []
+    for row in table.rows:
+        by_key = {column_key(name): value for name, value in row.cells.items()}
+        task = {name: by_key.get(name, "") for name in _COLUMNS}
+        task["match"] = column_key(task["match"]).rstrip(".") or MATCHES[0]
+        if fault := row.outcome.error if row.outcome else _fault(row.number, task):
+            raise UsageError(f"{file}: {fault}")
+        tasks.append(task)
+    return tasks
+
+
+def _fault(number: int, task: dict[str, str]) -> str | None:
+    if not (task["task"] and task["expected"]):
+        return f"row {number} needs both a task and its expected answer. Fill them in."
+    if task["match"] not in MATCHES:
+        return f"row {number} has the match {quoted(task['match'])}. Use one of {', '.join(MATCHES)}."
+    try:
+        re.compile(task["expected"] if task["match"] == "regex" else "")
+    except re.error as error:
+        return f"row {number} is not a regular expression ({error}). Mend it, or change its match."
+    return None
+
+
+def is_right(answer: str, expected: str, match: str) -> bool:
+    if match == "regex":
+        return re.search(expected, answer) is not None
+    answer, expected = _plain(answer), _plain(expected)
+    if match == "exact":
+        return answer.rstrip(".") == expected.rstrip(".")
+    # 42 is not in 142, -42, 4.42 or 42.5, and `no` is not in `not`.
+    before = rf"(?<!{_IN_A_WORD})(?<!\d[.,])" if re.match(f"-?{_IN_A_WORD}", expected) else ""
+    before += r"(?<!(?<![\w%€])-)(?<!(?<!\w)-[$€£])" if expected[0].isdigit() else ""
+    after = rf"(?!{_IN_A_WORD}|[.,]\d)" if re.search(f"{_IN_A_WORD}$", expected) else ""
+    return re.search(before + re.escape(expected) + after, answer) is not None
+
+
+def _plain(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("\u2212", "-").casefold().split())
+    return _NO_CENTS.sub("", text)
+
+
+class AnswerJobs(Jobs):
+    def job(self, row: Row) -> Job:
+        start = f"Start at {row.cells['url']}\n\n" if row.cells["url"] else ""
+        return Job(task=start + row.cells["task"], options={"model": row.cells["model"]})
+
+    def judged(self, row: Row, outcome: RowOutcome) -> RowOutcome:
+        if outcome.state != "done" or is_right(outcome.result, row.cells["expected"], row.cells["match"]):
+            return outcome
+        return outcome.model_copy(update={"state": "failed", "error": "Not the expected answer."})

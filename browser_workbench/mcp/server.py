@@ -1,0 +1,114 @@
+"""The Model Context Protocol, as far as a server of tools needs it.
+
+The official library would take longer to import than the browser takes to start.
+"""
+
+import sys
+from typing import Any
+
+from pydantic import Field
+
+from .. import __version__
+from ..protocol.base import Record
+from ..protocol.events.session import SessionFailed
+from ..protocol.events.tool import ToolStarted
+from ..service.rpc import Json, Method, Peer, RpcError, taking
+from ..session.hosted import HostedSession
+from ..session.runtime import Given, Runtime
+from ..util.bundled import prompt
+from ..util.text import printable
+from .tools import McpTools
+
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_VERSIONS = ("2026-07-28",)
+"""These have no `initialize`: each request names its version."""
+_UNSUPPORTED_VERSION = -32022
+_META = "io.modelcontextprotocol/"
+_SERVER = {"name": "browser-workbench", "version": __version__}
+_UNCACHED = {"cacheScope": "private", "ttlMs": 0}
+_LAST_ANSWERS_S = 1
+
+
+class Call(Record):
+    name: str
+    arguments: Json | None = None
+    meta: Json | None = Field(None, alias="_meta")
+
+
+async def serve(runtime: Runtime, given: Given, peer: Peer) -> None:
+    session = await HostedSession.start(runtime, "Browser tools for an MCP client", given, kind="mcp")
+    tools = McpTools(runtime, session, given)
+    about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": prompt("pages")}
+
+    async def initialize(params: Json) -> Json:
+        wanted = params.get("protocolVersion")
+        version = wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+        return about | {"protocolVersion": version, "serverInfo": _SERVER}
+
+    async def discover(_: Json) -> Json:
+        return about | {"supportedVersions": STATELESS_VERSIONS}
+
+    async def ping(_: Json) -> Json:
+        return {}
+
+    async def list_tools(_: Json) -> Json:
+        definitions = await tools.definitions()
+        return {
+            "tools": [
+                {"name": d.name, "description": d.description, "inputSchema": d.parameters}
+                for d in definitions
+            ]
+        }
+
+    async def call_tool(call: Call) -> Json:
+        token, steps = (call.meta or {}).get("progressToken"), 0
+
+        def progress(message: str) -> None:
+            nonlocal steps
+            steps += 1
+            if token is not None:
+                peer.notify(
+                    "notifications/progress", {"progressToken": token, "progress": steps, "message": message}
+                )
+
+        return await tools.call(call.name, call.arguments or {}, progress)
+
+    async def cancelled(params: Json) -> None:
+        peer.cancel(params.get("requestId"))
+
+    await peer.listen(
+        {
+            "initialize": initialize,
+            "server/discover": _versioned(discover, _UNCACHED),
+            "ping": _versioned(ping, {}),
+            "tools/list": _versioned(list_tools, _UNCACHED),
+            "tools/call": _versioned(taking(Call, call_tool), {}),
+            "notifications/cancelled": cancelled,
+        }
+    )
+    await peer.finish(_LAST_ANSWERS_S)
+    await session.close()
+    if isinstance(ending := await session.run.wait(), SessionFailed):
+        print(f"browser: {printable(ending.error)}", file=sys.stderr)  # the client has gone, but keeps this
+    # An editor starts its servers whether or not it will use them.
+    if not await session.run.context.journal.read(types=(ToolStarted,)):
+        await runtime.browsers.release(session.run.session_id)
+        await runtime.store.sessions.delete(session.run.session_id)
+
+
+def _versioned(method: Method, extra: Json) -> Method:
+    async def answer(params: Json) -> Any:
+        meta = params.get("_meta")
+        version = meta.get(f"{_META}protocolVersion") if isinstance(meta, dict) else None
+        if version is None:
+            return await method(params)
+        if version not in STATELESS_VERSIONS:
+            versions = {"supported": STATELESS_VERSIONS, "requested": version}
+            raise RpcError(_UNSUPPORTED_VERSION, "Unsupported protocol version", versions)
+        return (
+            await method(params)
+            | extra
+            | {"resultType": "complete", "_meta": {f"{_META}serverInfo": _SERVER}}
+        )
+
+    return answer

@@ -1,0 +1,107 @@
+"""What a provider's error means: whether to try again, and what the user can do."""
+
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from ..util.text import one_line
+from .keys import key_source
+from .model import ImagesRejected, ModelError, Overflow, RetryableError, ThinkingRejected
+from .providers import Endpoint, key_hint
+
+_OVERFLOW = re.compile(
+    r"context[ _](length|window|size|limit)|prompt is too long|input token count|reduce the length|request_too_large",
+    re.IGNORECASE,
+)
+_WINDOW = re.compile(
+    r"(?:maximum context length is|tokens >|available context size \(|tokens allowed \(?|n_ctx\W+) ?(\d{3,})"
+)
+_NO_CREDIT = re.compile(
+    r"insufficient[ _](quota|credits|balance)|credit balance|billing_|usage_limit|quota_exceeded",
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
+_STALE_THINKING = re.compile(r"bound to a different conversation|Invalid `signature` in `thinking`")
+_NO_IMAGES = re.compile(r"\b(image|vision|multi-?modal)", re.IGNORECASE)
+_NO_TOOLS = re.compile(r"not support tool|support tool use|--jinja|enable-auto-tool-choice", re.IGNORECASE)
+
+
+def fault(
+    endpoint: Endpoint, status: int | None, body: object, retry_after_s: float | None = None
+) -> ModelError:
+    """`status` is None for an error inside a stream that names none."""
+    whole, provider = str(body)[:10_000], endpoint.provider
+    said = without_key(endpoint, _message_in(body)).rstrip(".") or "no reason given"
+    who = endpoint.choice if endpoint.model else provider.name
+    if status == 401 or _BAD_KEY.search(whole):
+        in_environment = key_source(provider.name) == "environment"
+        hint = f"Correct {provider.key_variable}." if in_environment else key_hint(provider, endpoint.url)
+        return ModelError(f"{provider.label} rejected the key ({said}). {hint}")
+    if status == 402 or _NO_CREDIT.search(whole):
+        return ModelError(
+            f"{provider.label} has no credit left ({said}). Add some, or choose another --model."
+        )
+    if status == 413 or (status != 429 and _OVERFLOW.search(whole)):
+        window = _WINDOW.search(whole)
+        return Overflow(f"The request was too long for {who} ({said}).", int(window[1]) if window else None)
+    if status == 400 and _STALE_THINKING.search(whole):
+        return ThinkingRejected(f"{who} did not take back its earlier thinking ({said}).")
+    if _NO_TOOLS.search(whole):
+        return ModelError(f"{who} cannot call tools ({said}). Choose a --model that can.")
+    if status in (400, 404, 415, 422, 500) and _NO_IMAGES.search(said.replace(endpoint.model or "\0", "")):
+        return ImagesRejected(f"{who} takes no pictures ({said}).")
+    if status == 404 or re.search("model_not_found|not a valid model", whole):
+        pull = (
+            f"Run `ollama pull {endpoint.model}`"
+            if provider.name == "ollama"
+            else "Check the name and the base URL"
+        )
+        return ModelError(
+            f"{who} was not found at {endpoint.url} ({said}). {pull}; `browser models {provider.name}` lists the models."
+        )
+    if status is None or status in (408, 409, 429) or status >= 500:
+        return RetryableError(f"{who} answered {status or 'with an error'}: {said}.", retry_after_s)
+    hint = (
+        f"Check what the key may use. {key_hint(provider, endpoint.url)}"
+        if status == 403
+        else "Check --model and --base-url."
+    )
+    return ModelError(f"{who} refused the request with {status} ({said}). {hint}")
+
+
+def unreachable(endpoint: Endpoint, error: BaseException) -> RetryableError:
+    why = without_key(endpoint, str(error)).rstrip(".") or type(error).__name__
+    hint = " Is the server running?" if endpoint.is_local else ""
+    return RetryableError(f"The connection to {endpoint.url} failed: {why}.{hint}")
+
+
+def cut_short(endpoint: Endpoint) -> RetryableError:
+    return RetryableError(f"The answer of {endpoint.choice} was cut short.")
+
+
+def filtered(endpoint: Endpoint) -> ModelError:
+    return ModelError(f"{endpoint.choice} declined to answer. Reword the task, or choose another --model.")
+
+
+def without_key(endpoint: Endpoint, text: str) -> str:
+    """Some servers quote the key that they reject."""
+    return one_line(text.replace(endpoint.key, "[key]") if endpoint.key else text, 300)
+
+
+def retry_after(header: str | None) -> float | None:
+    """The header holds seconds or a date."""
+    if header and re.fullmatch(r"\d+(\.\d+)?", header):
+        return float(header)
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(header or "").timestamp() - time.time())
+    return None
+
+
+def _message_in(body: object) -> str:
+    if isinstance(body, list) and body:
+        return _message_in(body[0])
+    if isinstance(body, dict):
+        inner = body.get("error") or body.get("message") or body.get("detail")
+        return _message_in(inner) if inner else str(body)
+    return str(body or "")

@@ -1,0 +1,133 @@
+"""`observe`, `screenshot` and `wait`: the actions that change nothing."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from ...cdp import CdpTimeout, Json
+from ...protocol.actions import Observe, Screenshot, Wait
+from ...protocol.refusals import Refusal
+from ...util.text import one_line, quoted
+from .. import writes
+from ..documents import markdown_lines, read_pdf, shows_pdf
+from ..screenshots import TALLEST_PAGE, capture
+from ..settle import await_navigation
+from ..signals import DocumentChanged
+from ..snapshot import FRAME_DEADLINE_S, indented, page_line, read
+from ..step import Step
+from ..tab import HANG_S, Tab
+from ..world import World
+from .registry import handles
+
+DEFAULT_WAIT_S = 10.0
+_POLL_S = 0.1
+_SHOWN_ACTIVITY = 40
+
+
+@handles(Observe)
+async def observe(step: Step, action: Observe) -> None:
+    page, tab = step.page, step.tab
+    step.summary = f"Looked for “{one_line(action.query, 60)}”" if action.query else "Read the page"
+    if action.cursor:
+        reading = page.cursors.pop(action.cursor, None)
+        if reading is None:
+            raise Refusal("stale_cursor", "that cursor was used or has expired. Call `observe` again.")
+        step.lines = await reading.next_part(page)
+    elif action.format in ("network", "console"):
+        found = await _console(tab) if action.format == "console" else _requests(tab)
+        found = [line for line in found if (action.query or "").casefold() in line.casefold()]
+        step.lines = [page_line(tab), *(found[-_SHOWN_ACTIVITY:] or ["(none)"])]
+    elif action.query or action.scope or action.format == "text":
+        render = markdown_lines if action.format == "text" and not action.query else indented
+        request = action.model_dump()
+        reading = await read_pdf(tab, action.query) if shows_pdf(tab) else await read(tab, request, render)
+        lines = await reading.next_part(page)
+        step.lines = [page_line(tab), *(lines or ["(nothing visible matches)"])]
+    else:
+        step.wants_snapshot = True
+        step.is_settled = tab.main.documents == tab.shown_documents
+
+
+def _requests(tab: Tab) -> list[str]:
+    telling = ("Document", "XHR", "Fetch", "EventSource")
+    requests = tab.traffic.requests.values()
+    return [
+        f"request: {each}"
+        for each in requests
+        if each.kind in telling or each.error or (each.status or 0) >= 400
+    ]
+
+
+async def _console(tab: Tab) -> list[str]:
+    """The browser replays a page's messages when asked, so nothing has to listen meanwhile."""
+    lines: list[str] = []
+
+    def logged(event: Json) -> None:
+        if event["type"] in ("error", "warning", "assert"):
+            words = " ".join(str(each.get("value", each.get("description", ""))) for each in event["args"])
+            lines.append(f"console {event['type']}: {quoted(words, 250)}")
+
+    def thrown(event: Json) -> None:
+        details = event["exceptionDetails"]
+        lines.append(
+            f"uncaught: {quoted(details.get('exception', {}).get('description', details['text']), 250)}"
+        )
+
+    for session in tab.sessions:
+        stops = [
+            session.on("Runtime.consoleAPICalled", logged),
+            session.on("Runtime.exceptionThrown", thrown),
+        ]
+        try:
+            session.send("Runtime.enable")
+            await tab.race(session.send("Runtime.disable", deadline=HANG_S))
+        finally:
+            for stop in stops:
+                stop()
+    return lines
+
+
+@handles(Screenshot)
+async def screenshot(step: Step, action: Screenshot) -> None:
+    image, framing = await capture(step.tab, ref=action.ref, full_page=action.full_page, marks=action.marks)
+    step.page.framing = framing
+    step.summary = "Took a picture of the page"
+    step.images.append(image)
+    step.lines = [page_line(step.tab), f"picture of {framing.size[0]} by {framing.size[1]} pixels"]
+    if framing.cut:
+        step.notes.append(f"the picture ends {TALLEST_PAGE} pixels down the page; scroll for the rest")
+
+
+@handles(Wait)
+async def wait(step: Step, action: Wait) -> None:
+    step.acted = True
+    awaited = action.text or action.gone
+    if awaited is None:
+        step.summary = f"Waited {action.seconds:g} s"
+        await step.tab.until(lambda: False, action.seconds or 0)
+        return
+    step.summary = f"Waited for “{one_line(awaited, 60)}”{'' if action.text else ' to go'}"
+    seconds = DEFAULT_WAIT_S if action.seconds is None else action.seconds
+    deadline = time.monotonic() + seconds
+    while True:
+        await await_navigation(step.tab)
+        with suppress(DocumentChanged):
+            came = not action.text or await _shows(step.tab, action.text)
+            if came and not (action.gone and await _shows(step.tab, action.gone)):
+                return
+        if time.monotonic() > deadline:
+            what = "did not appear" if action.text else "was still there"
+            cause = f"{quoted(awaited)} {what} after {seconds:g} s."
+            raise writes.doubt(step.tab, cause) or Refusal("timeout", cause, "`observe` shows what is there.")
+        await asyncio.sleep(_POLL_S)
+
+
+async def _shows(tab: Tab, text: str) -> bool:
+    if await (await World.of(tab)).call("hasText", text):
+        return True
+    for frame in [frame for frame in tab.frames.values() if frame is not tab.main]:
+        with suppress(DocumentChanged, CdpTimeout):
+            world = await World.of(tab, frame, deadline=FRAME_DEADLINE_S)
+            if await world.call("hasText", text, deadline=FRAME_DEADLINE_S):
+                return True
+    return False

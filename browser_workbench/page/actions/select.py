@@ -1,0 +1,125 @@
+"""`select`, for native lists and for those that a page draws itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...cdp import Json
+from ...protocol.actions import Select
+from ...protocol.attempts import note_input_sent
+from ...protocol.refusals import Refusal
+from ...util.text import one_line, quoted
+from ..actionability import describe
+from ..step import Step
+from ..world import World
+from .keyboard import enter_text
+from .registry import handles
+
+_MOST_SCROLLS = 200
+
+
+@handles(Select)
+async def select(step: Step, action: Select) -> None:
+    step.summary = f"Chose {one_line(', '.join(action.values), 60) or 'nothing'} in {{}}"
+    world = await World.holding(step.tab, action.ref)
+    kind = await world.call("listKind", action.ref)
+    if kind == "native":
+        await _choose_natively(step, world, action)
+    elif not action.values:
+        raise Refusal("invalid_arguments", "this list needs at least one value.")
+    elif kind == "suggested":
+        await enter_text(step, action.ref, action.values[0])
+    else:
+        step.name_target(await describe(step.tab, action.ref))
+        await _ScriptedList(step, world, action.ref, kind).choose(action.values)
+
+
+async def _choose_natively(step: Step, world: World, action: Select) -> None:
+    step.name_target((await step.aim(action.ref, "choose")).target)
+    chosen = await world.call("choose", action.ref, action.values)
+    await step.settle()
+    now = await world.call("afterChoosing", action.ref, chosen)
+    if widget := now["deaf"]:
+        await _ScriptedList(step, world, widget, await world.call("listKind", widget)).choose(
+            chosen["labels"]
+        )
+    elif now["holds"] not in (None, ", ".join(chosen["labels"])):
+        step.notes.append(f"the page changed the choice to {quoted(now['holds'])}")
+
+
+@dataclass(frozen=True, slots=True)
+class _ScriptedList:
+    step: Step
+    world: World
+    ref: str
+    kind: str
+
+    async def choose(self, values: Sequence[str]) -> None:
+        """As in a native list, the values take the place of those chosen before."""
+        wanted: list[str] = []
+        earlier: dict[str, None] = {}
+        for value, before in zip(values, await self._held(*values), strict=True):
+            option = await self._find(value)
+            wanted.append(option["label"])
+            earlier |= dict.fromkeys(option["others"])
+            await self._take(option, was_shown=before["shown"])
+        for label in (label for label in earlier if label not in wanted):
+            await self._drop(label, beside=wanted[-1])
+        for label, held in zip(wanted, await self._held(*wanted), strict=True):
+            if held["chosen"] is False and not held["shown"]:
+                self.step.notes.append(f"the list does not show {quoted(label)} as chosen")
+
+    async def _take(self, option: Json, *, was_shown: bool) -> None:
+        if option["chosen"] and option["several"]:
+            return
+        await self._click(option["ref"])
+        if option["chosen"]:
+            # Many lists take several choices without saying so. There, that click took one back.
+            [now] = await self._held(option["label"])
+            if not now["shown"] and (was_shown or (now["chosen"] is False and self.kind == "scripted")):
+                await self._click((await self._find(option["label"]))["ref"])
+
+    async def _drop(self, label: str, beside: str) -> None:
+        old, new = await self._held(label, beside)
+        if (old["chosen"] and new["chosen"]) or (old["chip"] and old["chip"] == new["chip"]):
+            option = await self._offered(label)
+            if option["chosen"] and option["several"]:
+                await self._click(option["ref"])
+
+    async def _held(self, *labels: str) -> list[Json]:
+        return list(await self.world.call("choicesHeld", self.ref, labels))
+
+    async def _click(self, ref: str) -> None:
+        await self.step.click(ref)
+        await self.step.settle()
+
+    async def _offered(self, value: str) -> Json:
+        """Opens the list if it is closed."""
+        option: Json = await self.world.call("findOption", self.ref, value)
+        if not (option["ref"] or option["isOpen"]):
+            opener = await self.world.call("freshRef", self.ref)
+            with self.step.preparing():
+                aimed = await self.step.click(opener)
+                await self.step.settle()
+            option = await self.world.call("findOption", self.ref, value)
+            if not (option["isOpen"] or aimed.target.role in ("combobox", "listbox")):
+                note_input_sent()  # it was no list, so the press did something else
+        return option
+
+    async def _find(self, value: str) -> Json:
+        """Searches the list, or scrolls through it, if it does not offer the value at once."""
+        call, ref = self.world.call, self.ref
+        option = await self._offered(value)
+        if not option["ref"] and (
+            search := await call("freshRef" if self.kind == "searchable" else "searchBoxOf", ref)
+        ):
+            with self.step.preparing():
+                await enter_text(self.step, search, value)
+            option = await call("findOption", ref, value)
+        for scrolls in range(_MOST_SCROLLS):
+            if option["ref"] or not (await call("scrollOptions", ref, scrolls == 0) or scrolls == 0):
+                break
+            await call("paint", 2)
+            option = await call("findOption", ref, value)
+        if not option["ref"]:
+            raise Refusal("no_such_option", option["complaint"])
+        return option

@@ -1,0 +1,60 @@
+"""A session's log as the calls that took effect."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ...protocol.actions import Target
+from ...protocol.events import Event
+from ...protocol.events.browser import BrowserState
+from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ...protocol.places import Place
+
+_LOOKING = ("observe", "screenshot")
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict[str, Any]
+    answer: ToolFinished
+    before: BrowserState
+    after: BrowserState
+    downloads: bool
+
+    @property
+    def target(self) -> Target | None:
+        return self.answer.targets[0] if self.answer.targets else None
+
+    @property
+    def place(self) -> Place:
+        return (self.target and self.target.place) or Place()
+
+
+def calls_in(events: Iterable[Event]) -> list[Call]:
+    """Refused calls are left out, and so are those that a script made: the script makes them again."""
+    calls: list[Call] = []
+    begun: dict[str, tuple[ToolStarted, BrowserState]] = {}
+    state = BrowserState()
+    for event in events:
+        match event.payload:
+            case BrowserState() as state:
+                pass
+            case ToolStarted(parent_call_id=None) as started:
+                begun[started.call_id] = (started, state)
+            case ToolFailed(call_id=call_id):
+                begun.pop(call_id, None)
+            case ToolFinished() as answer if answer.call_id in begun:
+                started, before = begun.pop(answer.call_id)
+                given = started.arguments if isinstance(started.arguments, dict) else {}
+                arguments = {key: value for key, value in given.items() if value is not None}
+                downloads = bool(re.search(r"^download: ", answer.text, re.MULTILINE))
+                call = Call(answer.name, arguments, answer, before, state, downloads)
+                if downloads and call.name in (*_LOOKING, "wait"):
+                    cause = next(
+                        (each for each in reversed(calls) if each.name not in (*_LOOKING, "wait")), call
+                    )
+                    call.downloads, cause.downloads = False, True
+                calls.append(call)
+    return calls

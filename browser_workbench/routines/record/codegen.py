@@ -1,0 +1,157 @@
+"""A recorded target and a recorded effect, in a routine's words."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from ...protocol.actions import Target
+from ...protocol.places import Place
+from ..replay.expectations import UNCHANGED, passing_messages
+from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
+from .calls import Call
+
+Data = dict[str, Any]
+_MESSAGE = re.compile(
+    r'^\s*- (text|paragraph|listitem|status|alert|heading)(?: ("(?:[^"\\]|\\.)*"))?(?: \[[^\]]*\])*(?:: (.*))?$'
+)
+_DIALOG = re.compile(r'^dialog: (?:alert|confirm|prompt) ("(?:[^"\\]|\\.)*") is open', re.MULTILINE)
+_IN_PROGRESS = re.compile(r"(…|\.\.\.|ing)$|please wait", re.IGNORECASE)
+_SUCCESS = re.compile(
+    r"\b(success\w*|thank(s| you))\b"
+    r"|\b(was|were|been) (saved|sent|added|created|updated|changed|deleted|removed|submitted|received)\b",
+    re.IGNORECASE,
+)
+_ALERT = re.compile(r"^\s*- alert\b", re.MULTILINE)
+_WORD = re.compile(r"[^\W\d]{2,}")
+_LONGEST_MESSAGE = 80
+
+
+def locator_of(target: Target, values: Values) -> Data:
+    place = target.place or Place(row=target.row, section=target.section)
+
+    def worded(text: str) -> str:
+        return templated(text, values, any_case=True)
+
+    locator: Data = {"role": target.role} if target.role else {}
+    if target.name:
+        # The count in `Inbox (3)` is no part of what it is.
+        locator["name"] = re.sub(r"(?<=\D \()\d{1,3}(?=\)$)", ANY, _loosened(worded(target.name)))
+    elif target.hint and not (
+        place.after or (target.role not in ("button", "link", "generic", "img") and place.row)
+    ):
+        locator["hint"] = target.hint
+    elif target.role and not place.text:
+        locator["name"] = ""
+    chosen = [_loosened(text) for text in map(worded, place.unique) if names_in(text)]
+    if not place.row:  # it had no lookalikes, but next time it may, or may stand beside another value
+        chosen = [text for text in chosen if text == f"${{{names_in(text)[0]}}}" != locator.get("name")]
+    # A parameter says which row is meant, so the recorded row's other words must not.
+    if row := chosen or (
+        [] if names_in(locator.get("name", "")) and _was_alone(place) else [*map(worded, place.row)]
+    ):
+        locator["row"] = row
+    shared = [text for text in map(worded, target.row) if names_in(text) and text not in row]
+    if row and not chosen and shared and not names_in(locator.get("name", "")):
+        locator["row"] = [*shared, *row]
+    for key in ("column", "section", "heading", "after"):
+        if text := getattr(place, key):
+            locator[key] = worded(text)
+    if target.frames:
+        name = target.frames[-1]
+        is_lasting = name and not re.search(r"\d{3}", name)
+        locator["frame"] = worded(name) if is_lasting else _path(target.url, values).partition("#")[0]
+    return locator | ({"nth": place.nth} if place.nth else {})
+
+
+def reading_of(target: Target, name: str, value: str, values: Values) -> Data:
+    locator = locator_of(target, values)
+    said = target.place.text if target.place else ""
+    if said and said != value and value in said:
+        before, _, after = said.partition(value)
+        around = [without_numbers(templated(part, values)) for part in (before, after)]
+        locator["text"] = f"${{{name}}}".join(around)
+    return locator if locator.keys() & {"role", "text", "after", "column"} else {"text": ANY, **locator}
+
+
+def effect_of(call: Call, values: Values, later_values: list[str], shown_before: str) -> Data:
+    """What to check next time. `later_values` were read from pages afterwards, and so will differ."""
+    reply = call.answer.text
+    if dialog := _DIALOG.search(reply):
+        return {"dialog": without_numbers(templated(json.loads(dialog[1]), values)).replace("…", ANY)}
+    if call.downloads:
+        return {"download": True}
+    is_typing = call.name == "type" and not call.arguments.get("submit")
+    if is_typing or call.name not in ("click", "type", "press", "select", "drag", "dialog"):
+        return {}
+    # A server often turns a form down at the very address at which it would accept it.
+    submits = call.name in ("type", "press") or bool(call.target and call.target.role == "button")
+    calm = {"no_alert": True} if submits and call.answer.new_document and not _ALERT.search(reply) else {}
+    if call.after.url != call.before.url and call.after.url.startswith("http"):
+        return {"url": _path(call.after.url, values), **calm}
+    if UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
+        return {}
+    reply = reply.replace("~~", "")  # the page's own text has no marks around struck-out words
+    for message in _messages(reply, shown_before if call.answer.new_document else ""):
+        text = _lasting_part(without_numbers(templated(message, values)))
+        is_data = any(value in message for value in later_values) or not _WORD.search(
+            rewritten(text, str, lambda _: "")
+        )
+        if len(text) <= _LONGEST_MESSAGE and not is_data and not _IN_PROGRESS.search(message):
+            return {"text": text}
+    if call.answer.new_document:
+        title = without_numbers(templated(call.after.title, values))
+        return {"title": title, **calm} if title and call.after.title != call.before.title else calm
+    return {"changed": True} if call.name != "press" and reply.count("\n") else {}
+
+
+def _messages(reply: str, shown_before: str) -> list[str]:
+    """What the page announced. Among many lines, plain text is more likely data than a message."""
+    lines = [line for line in reply.splitlines() if line.lstrip().startswith("- ")]
+    texts = [
+        text
+        for line in lines
+        if (match := _MESSAGE.match(line))
+        and (text := match[3] or json.loads(match[2] or '""')) not in shown_before
+        and (match[1] in ("status", "alert") or len(lines) == 1 or _SUCCESS.search(text))
+    ]
+    return [*texts, *reversed(passing_messages(reply))]
+
+
+def _lasting_part(template: str) -> str:
+    """What follows a number changes with it: `Successfully deleted 1 user` may next be `2 users`."""
+    start = template.partition(ANY)[0]
+    return start.rstrip(" #:$(") if len(_WORD.findall(start)) > 1 else template
+
+
+def _was_alone(place: Place) -> bool:
+    return set(place.row) <= set(place.unique)
+
+
+def _loosened(template: str) -> str:
+    """Beside a parameter, words with numbers in them belong to the recorded value and change with it."""
+
+    def loose(text: str) -> str:
+        match = re.fullmatch(r"(\W*)(.*\d.*?)(\W*)", text)
+        return re.sub(r"(?<=\s)\S+$", "", match[1]) + ANY + match[3] if match else text
+
+    return rewritten(template, loose, lambda match: match[0]) if names_in(template) else template
+
+
+def _path(url: str, values: Values) -> str:
+    """An address without its site, its query or anything that looks like an id."""
+    parts = urlsplit(url)
+    if parts.scheme == "about":
+        return url
+    route = parts.path + (
+        f"#{parts.fragment.partition('?')[0]}" if parts.fragment.startswith(("/", "!")) else ""
+    )
+    segments = templated_url("x" + route, values)[1:].split("/")
+    # A site may spell a value its own way in an address, as it does in a slug.
+    slugs = {re.sub(r"[\W_]", "", value).lower() for value in values.values()} - {""}
+
+    def varies(segment: str) -> bool:
+        plain = re.sub(r"[\W_]", "", unquote(re.sub(r"\$\{.*?\}", "", segment))).lower()
+        return plain in slugs or bool(re.search(r"\d", plain))
+
+    return "/".join(ANY if varies(each) else each for each in segments) or "/"

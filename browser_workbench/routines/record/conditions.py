@@ -1,0 +1,117 @@
+"""The recorded steps that a page does not always ask for."""
+
+import re
+
+from ..templates import secrets_in
+from .calls import Call
+from .codegen import Data
+
+_SIGNING_IN = re.compile(
+    r"(sign|log) ?[io]n|user ?name|^user$|e-?mail|remember me|^next$|^continue$|^verify$|^submit$", re.I
+)
+_SIGNS_IN = re.compile(
+    r"(sign|log)(g?a)?[ -]?[io]n\b|unlock|anmelden|einloggen|inloggen|connexion|connecter|iniciar sesi|entrar"
+    r"|accedi|войти|ログイン|登录|登入|로그인",
+    re.I,
+)
+_NAMES_A_USER = re.compile(
+    r"user|e-?mail|log ?in|phone|mobile|^(account|customer|member|employee) (id|n)|^id$|benutzer|kunde|identifiant"
+    r"|utilisateur|usu[aá]rio|utente",
+    re.I,
+)
+_DOES_MORE = re.compile(
+    r"\b(pay|buy|order|transfer|send|add|create|register|sign ?up|delete|remove|change|update|confirm)\b",
+    re.I,
+)
+_BANNER = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.I)
+
+
+def with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
+    """Signing in and answering a cookie banner are done only when the page asks."""
+    steps: list[Data] = []
+    taken = 0
+    for index, (call, step) in enumerate(made):
+        if index < taken:
+            continue
+        if span := _sign_in_around(made, index, taken):
+            start, taken = span
+            del steps[len(steps) - (index - start) :]
+            if steps and "url" in steps[-1].get("expect", {}):
+                del steps[-1]["expect"]  # it led to the sign-in page only for want of a session
+            block = [each for _, each in made[start:taken]]
+            steps.append({"if": next(iter(block[0].values())), "then": block})
+        elif "click" in step and _answers_a_banner(call):
+            steps.append({"if": step["click"], "then": [step]})
+            taken = index + 1
+        else:
+            steps.append(step)
+    return steps
+
+
+def _answers_a_banner(call: Call) -> bool:
+    target = call.target
+    return bool(
+        target
+        and target.role == "button"
+        and (not _DOES_MORE.search(target.name) or target.name.lower().startswith("confirm"))
+        and any(map(_BANNER.search, (target.name, target.section)))
+    )
+
+
+def _only_signs_in(calls: list[Call]) -> bool:
+    """A payment may ask for a password too. Under `if`, it would be skipped in silence when its page changes."""
+    names = [(call, call.target.name if call.target else "") for call in calls]
+    buttons = [
+        name for call, name in names if call.name == "click" and call.target and call.target.role == "button"
+    ]
+    fields = [
+        name
+        for call, name in names
+        if call.name == "type" and not call.place.password and not secrets_in(str(call.arguments["text"]))
+    ]
+    return any(map(_SIGNS_IN.search, buttons)) or (
+        not any(map(_DOES_MORE.search, buttons)) and all(map(_NAMES_A_USER.search, fields))
+    )
+
+
+def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tuple[int, int] | None:
+    def is_part(call: Call) -> bool:
+        is_input = call.name in ("click", "type") and call.target is not None
+        is_secret = call.name == "type" and (
+            call.place.password or bool(secrets_in(str(call.arguments["text"])))
+        )
+        return is_secret or (is_input and bool(call.target and _SIGNING_IN.search(call.target.name)))
+
+    def submits(call: Call) -> bool:
+        return (
+            call.name == "press"
+            or bool(call.arguments.get("submit"))
+            or (call.name == "click" and call.place.checked is None)
+        )
+
+    first = made[index][0]
+    if (
+        first.name != "type"
+        or not first.place.password
+        or re.search(r"new|confirm|current", first.target.name if first.target else "", re.I)
+    ):
+        return None
+    start, end = index, index
+    while start > floor and (is_part(call := made[start - 1][0]) or (start == index and call.name == "type")):
+        start -= 1
+    while end < len(made) and not submits(made[end][0]):
+        end += 1
+    # A one-time code may follow on a page of its own.
+    if (
+        end + 1 < len(made)
+        and made[end + 1][0].name == "type"
+        and secrets_in(str(made[end + 1][0].arguments["text"]))
+    ):
+        end += 1
+        while end < len(made) and not submits(made[end][0]):
+            end += 1
+    is_one_form = sum(call.place.password for call, _ in made[index : end + 1] if call.name == "type") <= 2
+    is_whole = end < len(made) and end - index <= 5 and is_one_form
+    return (
+        (start, end + 1) if is_whole and _only_signs_in([call for call, _ in made[start : end + 1]]) else None
+    )

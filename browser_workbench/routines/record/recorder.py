@@ -1,0 +1,259 @@
+"""From a session's calls to a routine's steps."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...protocol.actions import Target
+from ...util.text import quoted
+from ..dates import mentions_a_date
+from ..replay.expectations import departure
+from ..steps import VERBS
+from ..templates import names_in, secrets_in, templated, templated_url
+from .calls import Call
+from .codegen import Data, effect_of, locator_of, reading_of
+from .conditions import with_conditions
+
+_NO_EFFECT = {
+    "observe",
+    "screenshot",
+    "done",
+    "update_plan",
+    "load_tools",
+    "read_file",
+    "list_files",
+    "search_files",
+    "view_image",
+    "browser",
+    "list_agents",
+    "wait_agent",
+    "close_agent",
+}
+_NEEDS_A_MIND = {
+    "ask_user",
+    "write_file",
+    "apply_patch",
+    "spawn_agent",
+    "followup_task",
+    "send_input",
+    "send_message",
+    "write_stdin",
+}
+_PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
+
+
+@dataclass
+class Recorder:
+    values: dict[str, str]
+    """The parameters and, as the session reads them, the named values."""
+    user_words: str = ""
+    warnings: list[str] = field(default_factory=list)
+    permissions: list[str] = field(default_factory=list)
+    _seen: str = ""
+    _last_key: str = ""
+    _foreign_tabs: set[int] = field(default_factory=set)
+
+    def steps(self, calls: list[Call]) -> list[Data]:
+        made: list[tuple[Call, Data]] = []
+        for index, call in enumerate(calls):
+            if step := self._step(call):
+                later = [str(each.arguments["text"]) for each in calls[index:] if each.name == "read_value"]
+                if "expect" not in step and (effect := effect_of(call, self.values, later, self._seen)):
+                    step["expect"] = effect
+                if (
+                    call.downloads
+                    and "click" in step
+                    and re.search(r"\d|\$\{", str(step["click"].get("row", "")))
+                ):
+                    step["once"] = True
+                    if not (call.target and mentions_a_date(call.target.row)):
+                        self._warn(
+                            call, "it is fetched only once. If that row's file changes, remove `once`."
+                        )
+                if departure(call.answer.text, call.after.url):
+                    step["exact"] = False
+                made.append((call, step))
+            if call.name not in ("press", "observe", "screenshot", "wait"):
+                self._last_key = ""
+            if call.name not in ("type", "select"):
+                self._seen += call.answer.text
+            self._foreign_tabs |= {
+                *map(int, re.findall(r"\[tab=t(\d+)\] \[owner=(?!task)", call.answer.text))
+            }
+        while made and made[-1][0].name == "scroll":
+            made.pop()
+        steps = with_conditions(made)
+        for call, step in made:
+            if call.name == "type" and call.place.password and any(each is step for each in steps):
+                self._warn(
+                    call, "it is done every time. If it only signs in, put that form's steps under `if`."
+                )
+        return steps
+
+    def _warn(self, call: Call, what: str) -> None:
+        self.warnings.append(f"{call.answer.summary or call.name}: {what}")
+
+    def _locator(self, call: Call, target: Target) -> Data:
+        locator = locator_of(target, self.values)
+        if "nth" in locator:
+            self._warn(
+                call, "only its position tells it from its lookalikes, so a change of order would mislead it."
+            )
+        if "hint" in locator:
+            self._warn(call, "it has no name, so it is found by its icon or class; a redesign may hide it.")
+        return locator
+
+    def _step(self, call: Call) -> Data | None:
+        name, given, targets = call.name, call.arguments, call.answer.targets
+        rest = {
+            key: self._templated(given[key])
+            for key in VERBS.get(name, ())
+            if given.get(key) not in (None, False)
+        }
+        rest = {
+            key: value
+            for key, value in rest.items()
+            if (key, value) not in (("button", "left"), ("count", 1))
+        }
+        match name:
+            case _ if name in _NO_EFFECT:
+                return None
+            case _ if name in _NEEDS_A_MIND:
+                self._warn(call, "left out, since it would repeat what was true when it was recorded.")
+                return None
+            case "navigate":
+                return {"navigate": self._url(call, given["url"])}
+            case "click" if "ref" not in given and not (targets and targets[0].name):
+                self._warn(
+                    call, "it clicks a point, not an element, so any change of layout will mislead it."
+                )
+                return {"call": "click", "with": given}
+            case "click" if call.place.checked is not None and not rest:
+                is_unchecking = call.place.checked and "radio" not in targets[0].role
+                return {"uncheck" if is_unchecking else "check": self._locator(call, targets[0])}
+            case "type" if targets:
+                return {"type": self._locator(call, targets[0]), **rest, "text": self._typed(call)}
+            case "drag" if len(targets) == 2:
+                return {"drag": self._locator(call, targets[0]), "to": self._locator(call, targets[1])}
+            case "click" | "select" | "hover" | "drag" | "upload" if targets:
+                return {name: self._locator(call, targets[0]), **rest}
+            case "press":
+                has_focus = (
+                    targets and targets[0].name and targets[0].role != "generic" and given["keys"] != "Escape"
+                )
+                if not (pressed := self._pressed(str(given["keys"]))):
+                    return None
+                return {"press": pressed} | ({"focus": self._locator(call, targets[0])} if has_focus else {})
+            case "scroll":
+                return {"scroll": given["direction"], **rest} | (
+                    {"within": self._locator(call, targets[0])} if targets else {}
+                )
+            case "dialog":
+                return {
+                    "dialog": "accept" if call.answer.summary.startswith("Accepted") else "dismiss",
+                    **rest,
+                }
+            case "wait":
+                expect = {
+                    key: self._templated(given[was])
+                    for key, was in (("text", "text"), ("no_text", "gone"))
+                    if was in given
+                }
+                timeout = {"timeout": given["seconds"]} if float(given.get("seconds", 0)) > 10 else {}
+                return (
+                    {"expect": expect, **timeout}
+                    if expect
+                    else {"wait": given["seconds"]}
+                    if timeout
+                    else None
+                )
+            case "tabs":
+                return self._tabs(call)
+            case "read_value":
+                value = " ".join(str(given["text"]).split())
+                others = {key: each for key, each in self.values.items() if key != given["name"]}
+                step = {"read": reading_of(targets[0], given["name"], value, others), "as": given["name"]}
+                if "nth" in step["read"]:
+                    self._warn(
+                        call,
+                        "only its position tells it from other text, so a change of order would mislead it.",
+                    )
+                if value not in others.values():
+                    self.values[given["name"]] = value
+                return step
+        return self._other(call)
+
+    def _other(self, call: Call) -> Data | None:
+        given, step = dict(call.arguments), Data(call=call.name)
+        if call.name == "collect" and call.target:
+            given = {key: value for key, value in given.items() if key not in ("ref", "text", "next")}
+            given |= {"text": call.target.name} if call.target.name else {}
+            if len(call.answer.targets) > 1:
+                step["targets"] = {"next": self._locator(call, call.answer.targets[1])}
+            if call.target.hint:
+                self._warn(call, "the list is known only by one of its rows, which may be gone next time.")
+        if "ref" in given:
+            self._warn(call, "left out, since its element could not be described.")
+            return None
+        if kind := _PERMISSIONS.get(call.name):
+            self.permissions.append(kind)
+            self._warn(call, "it runs again as written, with no parameters, and its output is not checked.")
+            # A value pasted into code would be run as code.
+            return step | {
+                "with": {k: templated(v, {}) if isinstance(v, str) else v for k, v in given.items()}
+            }
+        arguments = self._templated(given) | (
+            {"url": self._url(call, given["url"])} if "url" in given else {}
+        )
+        return step | ({"with": arguments} if arguments else {})
+
+    def _tabs(self, call: Call) -> Data | None:
+        action, given = call.arguments["action"], call.arguments
+        if action == "claim":
+            self._warn(
+                call, "left out: a routine cannot count on your tab. Add a `navigate` step in its place."
+            )
+        if action not in ("new", "switch", "close"):
+            return None
+        step: Data = {"tabs": action}
+        if tab := re.fullmatch(r"t(\d+)", str(given.get("tab", ""))):
+            step["tab"] = int(tab[1]) - sum(other < int(tab[1]) for other in self._foreign_tabs)
+        return step | ({"url": self._url(call, given["url"])} if action == "new" and "url" in given else {})
+
+    def _pressed(self, keys: str) -> str:
+        """A password that took several calls is named in each, and goes in once."""
+        first, _, rest = keys.partition(" ")
+        goes_on = first == self._last_key and secrets_in(first)
+        self._last_key = keys.rpartition(" ")[2]
+        return rest if goes_on else keys
+
+    def _typed(self, call: Call) -> str:
+        text = str(call.arguments["text"])
+        template = templated(text, self.values)
+        if call.place.password and text and not secrets_in(text):
+            self._warn(
+                call,
+                "the password is not saved. Store it with `browser secrets set password --domain DOMAIN`.",
+            )
+            return "<secret>password</secret>"
+        if template == text and len(text) > 2 and text in self._seen and text not in self.user_words:
+            self._warn(
+                call,
+                f"{quoted(text, 60)} seems to come from a page, but will be typed as it is. Add a `read` step.",
+            )
+        return template
+
+    def _url(self, call: Call, url: str) -> str:
+        template = templated_url(str(url), self.values)
+        if not names_in(template) and re.search(
+            r"[?&](\w*token|session\w*|sid|sig\w*|code)=", template, re.IGNORECASE
+        ):
+            self._warn(call, "the address holds a token, which may expire and should not be shared.")
+        return template
+
+    def _templated(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._templated(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._templated(each) for each in value]
+        return templated(value, self.values) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Running a routine with no model."""

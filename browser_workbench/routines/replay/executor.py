@@ -1,0 +1,242 @@
+"""One step as calls of the dispatcher."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...page import writes
+from ...page.locator import Found, complaints
+from ...page.tab import Tab
+from ...protocol.refusals import Refusal
+from ...tools.dispatcher import Dispatcher, Outcome
+from ...util.text import quoted
+from ..steps import Locator, Step
+from ..templates import Values, filled, filled_url, pattern, secrets_in
+from .expectations import UNCHANGED, check, departure
+from .finder import Finder, Unmet
+
+_UNTOUCHED = ("stale_ref", "covered", "disabled", "not_visible")
+"""Refusals that may pass as the page goes on loading."""
+_RETRIED = ("click", "check", "uncheck", "hover", "read")
+_LOADING = re.compile(r"(loading|please wait|calculating)\W*|…|\.\.\.", re.IGNORECASE)
+_PASSED_ON = {
+    "text",
+    "append",
+    "submit",
+    "values",
+    "button",
+    "count",
+    "modifiers",
+    "dx",
+    "dy",
+    "pages",
+    "paths",
+}
+
+
+def filled_in(value: Any, values: Values) -> Any:
+    if isinstance(value, dict):
+        return {key: filled_in(each, values) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [filled_in(each, values) for each in value]
+    return filled(value, values) if isinstance(value, str) else value
+
+
+@dataclass
+class Actor:
+    dispatcher: Dispatcher
+    finder: Finder
+    uncover: Callable[[], Awaitable[bool]]
+    """Tries to clear away what covers the page. True if it did anything."""
+    files: list[Path] = field(default_factory=list)
+    readings: list[tuple[str, str]] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    """What the result calls each reading: its name and, within a loop, its row."""
+    output: str = ""
+    """What the latest `call` step answered."""
+    acted: bool = False
+    """Whether the latest step got as far as acting."""
+    _tabs: list[str] = field(default_factory=list)
+    _waited_out: tuple[object, ...] = ()
+
+    @property
+    def _tab(self) -> Tab | None:
+        driver = self.finder.context.pages.connected
+        return driver.current if driver else None
+
+    def in_doubt(self, refusal: Refusal) -> Refusal:
+        """A page that is not as expected proves nothing while an earlier step's request is unanswered."""
+        is_plain = refusal.code != "outcome_unknown"
+        return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
+
+    async def may_have_committed(self, step: Step) -> bool:
+        """For a step that was not borne out: whether a request left for it that the site did not plainly turn down."""
+        is_check = self.acted or step.verb == "expect"
+        sent = writes.since_last_action(self._tab) if is_check and self._tab else []
+        if all(400 <= (request.status or 0) < 500 for request in sent):
+            return False
+        with suppress(Refusal):
+            if all((request.status or 500) < 500 for request in sent):
+                return not await self.finder.until(complaints, 0)
+        return True
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
+        outcome = await self.dispatcher.call(name, arguments)
+        self.files += outcome.reply.files
+        if driver := self.finder.context.pages.connected:
+            self._tabs += [target_id for target_id in driver.tabs if target_id not in self._tabs]
+        if outcome.refusal:
+            raise outcome.refusal
+        return outcome
+
+    async def perform(self, step: Step, seconds: float) -> str:
+        """Act, and check the effect. Returns the reply."""
+        fetched, self.acted = len(self.files), False
+        if step.verb != "dialog" and (tab := self._tab) and tab.resubmission.prompt:
+            raise Refusal(
+                "dialog_open",
+                "the page was not loaded again, because that would send its form again. "
+                "If that is meant, add the step `dialog: accept`.",
+            )
+        reply = await self._act_patiently(step, seconds)
+        self.acted = step.verb != "expect"
+        if step.call:
+            self.output = reply.removeprefix("ok").strip()
+        if step.exact and (fault := departure(reply, self._tab.main.url if self._tab else "")):
+            raise Refusal("unexpected", f"{fault}.")
+        if expect := step.expect:
+            await self.finder.until(lambda tab: check(self.finder, tab, expect, reply), seconds)
+            if expect.changed and UNCHANGED in reply:
+                await self._await(lambda told: UNCHANGED not in told, seconds, "nothing on the page changed.")
+            if expect.download:
+                await self._await_file(fetched, reply, seconds)
+        return reply
+
+    async def _act_patiently(self, step: Step, seconds: float) -> str:
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                return await self._act(step, max(0, deadline - time.monotonic()))
+            except Refusal as refusal:
+                # Typing begins with a click, which is as far as a refused one got.
+                again = step.verb in _RETRIED or (
+                    step.verb in ("type", "select") and refusal.code != "stale_ref"
+                )
+                if again and refusal.code == "covered" and await self.uncover():
+                    self.acted, deadline = False, time.monotonic() + seconds
+                    continue
+                if not (again and refusal.code in _UNTOUCHED and time.monotonic() < deadline):
+                    raise
+                await self.call("wait", {"seconds": 0.5 * (refusal.code != "stale_ref")})
+
+    async def _act(self, step: Step, seconds: float) -> str:
+        values, tool = self.finder.values, step.verb
+        arguments = filled_in(step.model_dump(include=_PASSED_ON, exclude_none=True), values)
+        found = await self.finder.one(step.locator, seconds, step.as_) if step.locator else None
+        if found:
+            arguments["ref"] = found.ref
+        for key, locator in {"to": step.to, "ref": step.within, **(step.targets or {})}.items():
+            if locator:
+                arguments[key] = (await self.finder.one(locator, seconds)).ref
+        match tool:
+            case "expect":
+                return ""
+            case "read" if found:
+                return await self._read(step, await self._loaded(step, found, seconds))
+            case "check" | "uncheck" if found:
+                if found.checked == (tool == "check"):
+                    return ""
+                tool = "click"
+            case "navigate":
+                arguments["url"] = filled_url(step.navigate or "", values)
+            case "press":
+                arguments["keys"] = filled(step.press or "", values)
+                if focus := step.focus:
+                    await self.finder.until(lambda tab: self._has_focus(tab, focus), seconds)
+            case "scroll":
+                arguments["direction"] = step.scroll
+            case "dialog":
+                arguments["accept"] = step.dialog == "accept"
+            case "wait":
+                arguments["seconds"] = step.wait
+            case "tabs":
+                arguments |= {"action": step.tabs, "url": step.url and filled_url(step.url, values)}
+                arguments["tab"] = step.tab and await self._tab_name(step.tab, seconds)
+            case "call":
+                tool, arguments = step.call or "", filled_in(step.with_ or {}, values) | arguments
+                if isinstance(url := (step.with_ or {}).get("url"), str):
+                    arguments["url"] = filled_url(url, values)
+        return (await self.call(tool, arguments)).text
+
+    async def _loaded(self, step: Step, found: Found, seconds: float) -> Found:
+        """A page often draws a value's place before the value. One that never comes is waited for once a page."""
+        place: tuple[object, ...] = ()
+
+        async def with_a_value(tab: Tab) -> Found:
+            nonlocal found, place
+            assert step.read
+            found = await self.finder.only(tab, step.read, step.as_)
+            place = (step.as_, tab, tab.main.documents, tab.main.url)
+            if (_LOADING.fullmatch(found.value) or not found.value) and place != self._waited_out:
+                raise Unmet("timeout", f"the value still reads {quoted(found.value)}.")
+            return found
+
+        if found.value and not _LOADING.fullmatch(found.value):
+            return found
+        try:
+            return await self.finder.until(with_a_value, seconds)
+        except Unmet as unmet:
+            if unmet.code != "timeout" or found.value.endswith(("…", "...")):  # a lorry may be "Loading"
+                raise
+            self._waited_out = place
+            return found
+
+    async def _read(self, step: Step, found: Found) -> str:
+        assert step.read and step.as_
+        value = found.value
+        wording = pattern(step.read.text or "", self.finder.values, step.as_)
+        if (match := re.fullmatch(wording, value, re.IGNORECASE)) and match.groups():
+            value = match[1]
+        if secrets_in(value):
+            raise Refusal("unexpected", "the value on the page names a secret, so it is not used.")
+        outcome = await self.call("read_value", {"name": step.as_, "text": value, "ref": found.ref})
+        self.finder.values[step.as_] = value
+        self.readings.append((step.as_, value))
+        self.labels.append(" ".join([*self.finder.row, step.as_]))
+        return outcome.text
+
+    async def _has_focus(self, tab: Tab, locator: Locator) -> None:
+        if not (await self.finder.only(tab, locator)).focused:
+            raise Unmet("unexpected", "the keys would go to another element than `focus`.")
+
+    async def _tab_name(self, number: int, seconds: float) -> str:
+        if len(self._tabs) < number:
+            await self._await(lambda _: len(self._tabs) >= number, seconds, f"tab {number} never opened.")
+        return (await self.finder.context.driver()).name_of(self._tabs[number - 1])
+
+    async def _await_file(self, had: int, reply: str, seconds: float) -> None:
+        def has_news(told: str) -> bool:
+            return len(self.files) > had or "\ndownload: " in told
+
+        if not has_news(reply):
+            reply = await self._await(has_news, seconds, "no download began.")
+        if len(self.files) == had and "is still coming" in reply:
+            await self._await(
+                lambda told: has_news(told) and "is still coming" not in told,
+                self.finder.context.options.max_minutes * 60,  # one that stalls fails by itself
+                "the download did not finish.",
+            )
+        if len(self.files) == had:
+            raise Refusal("unexpected", "the download failed.")
+
+    async def _await(self, has_come: Callable[[str], bool], seconds: float, otherwise: str) -> str:
+        deadline, pause = time.monotonic() + seconds, 0.1
+        while not has_come(reply := (await self.call("wait", {"seconds": pause})).text):
+            if time.monotonic() > deadline:
+                raise Refusal("unexpected", otherwise)
+            pause = min(pause * 2, 5)
+        return reply

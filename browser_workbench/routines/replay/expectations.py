@@ -1,0 +1,105 @@
+"""Whether the page shows what a step expects."""
+
+import json
+import re
+from contextlib import suppress
+from urllib.parse import unquote, unquote_plus, urlsplit
+
+from ...page.locator import says, whole_words
+from ...page.step import NO_CHANGE
+from ...page.tab import Tab
+from ...page.world import World
+from ...util.text import one_line, quoted
+from ..steps import Expectation, Locator, described
+from ..templates import Values, filled, matches, pattern
+from .finder import Finder, Unmet
+
+UNCHANGED = f"\n{NO_CHANGE}"
+_MOST_ALERTS = 100
+_PASSING_MESSAGE = re.compile(r'^came and went: (".*")$', re.MULTILINE)
+_DEPARTURE = re.compile(
+    r"^note: ((?:the field (?:cut|does not)|the page changed|the \w+ is still|there may be more: (?!the limit)).*)",
+    re.MULTILINE,
+)
+_FAILED_FETCH = re.compile(r"^http error: (\d+) (?!for )", re.MULTILINE)
+_HTTP_ERROR = re.compile(r"^http error: (\d+) for (\w+) (\S+)", re.MULTILINE)
+
+
+def passing_messages(reply: str) -> list[str]:
+    found = []
+    for text in _PASSING_MESSAGE.findall(reply):
+        with suppress(ValueError):
+            found.append(json.loads(text))
+    return found
+
+
+def departure(reply: str, url: str) -> str | None:
+    """How a reply says that the effect was not the one asked for. Other sites' errors are no matter."""
+    if note := _DEPARTURE.search(reply):
+        return note[1].rstrip(".")
+    if failed := _FAILED_FETCH.search(reply):
+        return f"the site answered {failed[1]}"
+    for status, method, address in _HTTP_ERROR.findall(reply):
+        is_the_page = address.rstrip("…") == url.partition("#")[0][: len(address.rstrip("…"))] and (
+            address.endswith("…") or address == url.partition("#")[0]
+        )
+        if is_the_page or (method != "GET" and status >= "500" and urlsplit(address)[1] == urlsplit(url)[1]):
+            return f"the site answered {status} for {method} {address}"
+    return None
+
+
+def url_matches(template: str, values: Values, url: str) -> bool:
+    """A template that starts with / is a path. The query and the fragment count only if it has them."""
+    parts = urlsplit(url)
+    shown = parts.path if template.startswith("/") else f"{parts.scheme}://{parts.netloc}{parts.path}"
+    shown = shown.rstrip("/") if not template.partition("?")[0].partition("#")[0].endswith("/") else shown
+    shown += f"?{parts.query}" * ("?" in template) + f"#{parts.fragment}" * ("#" in template)
+    return any(matches(template, values, each) for each in (shown, unquote(shown), unquote_plus(shown)))
+
+
+async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> None:
+    """`reply` is that of the step's own action, which tells of messages that have gone again."""
+    values = finder.values
+
+    def unmet(template: str, instead: str) -> Unmet:
+        return Unmet("unexpected", f"expected {quoted(filled(template, values))}, but {instead}.")
+
+    if expect.dialog is not None:
+        dialog = tab.dialog or tab.resubmission.prompt
+        if not (dialog and matches(expect.dialog, values, dialog["message"])):
+            instead = f"the dialog says {quoted(dialog['message'])}" if dialog else "no dialog opened"
+            raise unmet(expect.dialog, instead)
+        return
+    if expect.url is not None and not url_matches(expect.url, values, tab.main.url):
+        raise unmet(expect.url, f"the address is {one_line(tab.main.url)}")
+    if expect.title is not None:
+        title = await (await World.of(tab)).call("pageTitle")
+        if not matches(expect.title, values, title):
+            raise unmet(expect.title, f"the title is {quoted(title)}")
+    if expect.text is not None:
+        wanted = pattern(expect.text, values)
+        passed = any(
+            re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(reply)
+        )
+        if not (passed or await says(tab, wanted)):
+            raise Unmet("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
+    if expect.no_text is not None and await says(tab, pattern(expect.no_text, values)):
+        raise Unmet("unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not.")
+    if expect.no_alert:
+        alerts = await finder.search(tab, Locator(role="alert"), limit=_MOST_ALERTS)
+        if said := next((each.value for each in alerts.found if each.value), None):
+            raise Unmet("unexpected", f"the page raised an alert: {quoted(said, 300)}.")
+    if expect.target is None:
+        return
+    what = filled(described(expect.target), values)
+    if (
+        expect.count is not None
+        and (count := (await finder.search(tab, expect.target)).count) != expect.count
+    ):
+        raise Unmet("unexpected", f"expected {expect.count} of {what}, but there are {count}.")
+    if expect.count is None or expect.value is not None or expect.checked is not None:
+        found = await finder.only(tab, expect.target)
+        if expect.value is not None and not matches(expect.value, values, found.value):
+            raise unmet(expect.value, f"{what} holds {quoted(found.value)}")
+        if expect.checked is not None and found.checked != expect.checked:
+            raise Unmet("unexpected", f"{what} is {'' if found.checked else 'not '}checked.")

@@ -1,0 +1,211 @@
+"""A routine's steps in order: conditions, loops, and where it stopped."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from urllib.parse import parse_qsl, urlsplit
+
+from ...page.tab import Tab
+from ...protocol.events.routine import RoutineStep, StepStatus
+from ...protocol.refusals import Refusal
+from ...tools.dispatcher import Dispatcher
+from ...util.errors import WorkbenchError
+from ..dates import mentions_a_date
+from ..library import Library
+from ..routine import Routine
+from ..steps import Locator, Position, Step, described, number_of
+from ..templates import Values, filled
+from .diagnosis import explained
+from .executor import Actor
+from .finder import Finder, Unmet
+from .loops import each_row, lasting
+
+_NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
+_MERE_VIEW = re.compile(
+    r"^(p|t|ts|start|skip|after|before|dir)$|page|offset|cursor|limit|size|sort|order_?by"
+    r"|^_|^utm_|^(sid|state|execution|ticket)$|token|sess|nonce|[cx]srf|signature|timestamp|cache|rand(om)?$",
+    re.IGNORECASE,
+)
+"""Parts of a query that say where in a list one is, or who asks, and not whose list it is."""
+
+
+class Stopped(WorkbenchError):
+    def __init__(
+        self,
+        routine: Routine,
+        position: Position,
+        step: str,
+        refusal: Refusal,
+        *,
+        may_have_committed: bool = False,
+    ) -> None:
+        line = routine.file.line_of(position)
+        super().__init__(
+            f"{routine.name} stopped at step {number_of(position)} (line {line}), {step}: {refusal.message}"
+        )
+        self.position, self.refusal = position, refusal
+        self.may_have_committed = may_have_committed or refusal.code == "outcome_unknown"
+        self.needs_setup = refusal.code in _NEEDS_SETUP
+
+
+def _page_of(url: str, is_dated: bool) -> list[str]:
+    parts = urlsplit(url)
+    route, _, own_query = parts.fragment.partition("?") if "/" in parts.fragment else ("", "", parts.fragment)
+    choices = [
+        f"{key}={value}"
+        for key, value in parse_qsl(f"{parts.query}&{own_query}")
+        if not _MERE_VIEW.search(key) and not (is_dated and mentions_a_date([value]))
+    ]
+    return [parts.netloc, parts.path + route, *sorted(choices)]
+
+
+class Replay:
+    def __init__(
+        self,
+        routine: Routine,
+        values: Values,
+        dispatcher: Dispatcher,
+        before_step: Callable[[], Awaitable[object]],
+        *,
+        as_case: bool = False,
+    ) -> None:
+        self._as_case = as_case
+        self.routine, self.context, self._before_step = routine, dispatcher.context, before_step
+        self.finder = Finder(self.context, dict(values))
+        self.actor = Actor(dispatcher, self.finder, self._uncover)
+        self.done: list[str] = []
+        """The steps that have acted."""
+        self.at: tuple[Position, str] | None = None
+        """The latest step to have begun."""
+        self.already_fetched: list[str] = []
+        self._passed_over: list[Step] = []
+        self._library = Library(self.context.store.folder)
+
+    async def run(self) -> str:
+        """Returns the result, or raises Stopped."""
+        await self._block(self.routine.steps, ("steps",))
+        if self.routine.result is not None:
+            return filled(self.routine.result, self.finder.values)
+        readings = zip(self.actor.labels, self.actor.readings, strict=True)
+        lines = [
+            value if self.actor.labels == [name] else f"{label}: {value}" for label, (name, value) in readings
+        ]
+        if files := [f"Saved {path}" for path in self.actor.files] + self.already_fetched:
+            lines = lines or files
+        return "\n".join(lines) or self.actor.output or f"Ran {self.routine.name}."
+
+    async def _block(self, steps: tuple[Step, ...], within: Position) -> None:
+        for index, step in enumerate(steps):
+            await self.step(step, (*within, index), steps[index + 1 : index + 2])
+
+    async def step(self, step: Step, position: Position, following: tuple[Step, ...] = ()) -> None:
+        await self._before_step()
+        started, seconds = time.monotonic(), step.timeout or self.routine.timeout
+        words = filled(str(step), self.finder.values)
+        self.at = (position, words)
+
+        async def note(status: StepStatus, message: str = "") -> None:
+            took = round((time.monotonic() - started) * 1000)
+            await self.context.journal.record(
+                RoutineStep(
+                    number=number_of(position), step=words, status=status, message=message, duration_ms=took
+                )
+            )
+
+        try:
+            self.actor.acted, skipped = False, ""
+            if step.if_:
+                skipped = await self._choose(step, position, following, seconds)
+            elif step.for_each:
+                skipped = await self._repeat(step, position, seconds)
+            else:
+                skipped = await self._act(step, seconds)
+                self.done += [] if skipped else [words]
+            if step.expect and (step.if_ or step.for_each):
+                await self.actor.perform(Step(expect=step.expect), seconds)
+        except Refusal as error:
+            refusal = self.actor.in_doubt(await explained(self.finder, step, error))
+            await note("failed", refusal.message)
+            committed = await self.actor.may_have_committed(step)
+            raise Stopped(self.routine, position, words, refusal, may_have_committed=committed) from None
+        await note("skipped" if skipped else "passed", skipped)
+
+    async def _act(self, step: Step, seconds: float) -> str:
+        """Returns the reason, if the step was not needed."""
+        is_once = step.once and not self._as_case
+        identity = await self._identity(step.click, seconds) if is_once and step.click else None
+        if identity and (path := self._library.fetched(identity)):
+            self.already_fetched.append(f"Already fetched {path}")
+            return f"already fetched as {path}"
+        had = len(self.actor.files)
+        await self.actor.perform(step, seconds)
+        if identity and len(self.actor.files) > had:
+            self._library.note_fetched(identity, self.actor.files[-1])
+        return ""
+
+    async def _identity(self, locator: Locator, seconds: float) -> object:
+        """A document is known by the numbers and dates of its row, since a word such as Unpaid may change."""
+        found = await self.finder.one(locator, seconds)
+        texts = lasting([*found.row, found.value])
+        tab = await (await self.context.driver()).tab()
+        # A date that only narrows a list of dated rows moves on from run to run, and names no document.
+        is_dated = mentions_a_date(texts)
+        values = {
+            name: self.finder.values[name]
+            for name, each in self.routine.parameters.items()
+            if not (each.date and is_dated)
+        }
+        numbered = [text for text in texts if re.search(r"\d", text)]
+        known_by = sorted({*(numbered or texts), *texts[:1]})
+        control = filled(described(locator.model_copy(update={"row": None})), self.finder.values)
+        page = _page_of(tab.main.url, is_dated)
+        return [self.routine.name, self.context.options.profile, page, values, control, known_by]
+
+    async def _choose(
+        self, step: Step, position: Position, following: tuple[Step, ...], seconds: float
+    ) -> str:
+        assert step.if_
+        is_there = await self._is_there(step.if_, (*(step.else_ or ()), *following), seconds)
+        key = "then" if is_there else "else"
+        if not is_there and [each.verb for each in step.then or ()] == ["click"] and not step.else_:
+            self._passed_over += [] if step in self._passed_over or step.if_.row else [step]
+        await self._block(step.part(key) or (), (*position, key))
+        return "" if step.part(key) else "it is not there"
+
+    async def _is_there(self, locator: Locator, otherwise: tuple[Step, ...], seconds: float) -> bool:
+        """Waits until the page shows either this or what the other way on needs."""
+        ahead = next((step.locator for step in otherwise[:1] if not step.if_), None)
+
+        async def look(tab: Tab) -> bool:
+            if (await self.finder.search(tab, locator)).count:
+                return True
+            if ahead and not (await self.finder.search(tab, ahead, capture=otherwise[0].as_)).count:
+                raise Unmet("not_found", "")
+            return False
+
+        with suppress(Unmet):
+            return await self.finder.until(look, seconds)
+        return False
+
+    async def _repeat(self, step: Step, position: Position, seconds: float) -> str:
+        outer, skipped = self.finder.row, "nothing matches"
+        async for row in each_row(self.actor, step, seconds):
+            self.finder.enter_row(row)
+            await self._block(step.do or (), (*position, "do"))
+            skipped = ""
+        self.finder.enter_row(outer)
+        if skipped and self._as_case:
+            raise Refusal("not_found", "no row matches, so none of its steps was tested.")
+        return skipped
+
+    async def _uncover(self) -> bool:
+        """A banner that a condition looked for may have come too late for it."""
+        for step in self._passed_over:
+            assert step.if_
+            if (await self.finder.until(partial(self.finder.search, locator=step.if_), 0)).count:
+                self._passed_over.remove(step)
+                await self.actor.perform((step.then or ())[0], step.timeout or self.routine.timeout)
+                return True
+        return False

@@ -1,0 +1,1 @@
+"""How front ends and other programs reach sessions."""

@@ -1,0 +1,118 @@
+"""Finding and asking a held session. Each `browser action` loads this, so even `pathlib` is too slow."""
+# ruff: noqa: PTH100, PTH108, PTH111, PTH112, PTH118
+
+import _socket
+import json
+import os
+
+from ..util.errors import WorkbenchError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SUFFIX = ".sock"
+
+
+class HeldError(WorkbenchError):
+    """`code` is the `error` of the JSON that the shell commands print."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.exit_status = 2 if code in ("usage", "invalid_arguments", "unknown_tool") else 1
+
+
+def folder() -> str:
+    """Only its owner may enter it."""
+    state = os.environ.get("BROWSER_WORKBENCH_STATE_DIR") or "~/.cache/browser-workbench"
+    return os.path.abspath(os.path.join(os.path.expanduser(state), "held"))
+
+
+def name_of(session_id: str) -> str:
+    """Relative to the folder, because a socket's whole path may not exceed about a hundred bytes."""
+    return session_id + _SUFFIX
+
+
+def held() -> list[str]:
+    """Newest first. One whose process was killed is listed until someone connects."""
+    try:
+        with os.scandir(folder()) as entries:
+            found = [(each.stat().st_mtime_ns, each.name) for each in entries if each.name.endswith(_SUFFIX)]
+    except FileNotFoundError:
+        return held() if os.path.isdir(folder()) else []  # a session closed meanwhile
+    except OSError as error:
+        raise HeldError(
+            "usage", f"Cannot read {folder()}: {error.strerror}. Mend its permissions."
+        ) from error
+    return [name.removesuffix(_SUFFIX) for _, name in sorted(found, reverse=True)]
+
+
+def find(reference: str) -> str:
+    """`reference` is an id, a unique prefix of one, or `last`."""
+    prefix = reference.strip().lower()
+    found = (
+        held()[:1] if prefix == "last" else [each for each in held() if prefix and each.startswith(prefix)]
+    )
+    if len(found) > 1:
+        raise HeldError(
+            "usage", f"{reference!r} matches several sessions ({', '.join(found)}). Give more of the id."
+        )
+    if not found:
+        raise _not_held(reference)
+    return found[0]
+
+
+def connect(session_id: str) -> _socket.socket:
+    connection = _socket.socket(_socket.AF_UNIX)
+    here = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(folder())
+        connection.connect(name_of(session_id))
+    except OSError as error:
+        connection.close()
+        if isinstance(error, ConnectionRefusedError):
+            remove(session_id)
+        elif not isinstance(error, FileNotFoundError):
+            raise HeldError("failed", f"Cannot reach the session {session_id}: {error.strerror}.") from error
+        raise _not_held(session_id) from None
+    finally:
+        os.fchdir(here)
+        os.close(here)
+    return connection
+
+
+def remove(session_id: str) -> None:
+    try:  # noqa: SIM105
+        os.unlink(os.path.join(folder(), name_of(session_id)))
+    except FileNotFoundError:
+        pass
+
+
+def ask(session_id: str, method: str, params: "dict[str, Any]") -> "Any":
+    connection, received = connect(session_id), bytearray()
+    try:
+        connection.sendall(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+        )
+        while not received.endswith(b"\n"):
+            if not (data := connection.recv(2**16)):
+                raise ConnectionResetError
+            received += data
+    except ConnectionError:
+        message = f"The session {session_id} ended during the call, whose effect is unknown. Create another."
+        raise HeldError("session_ended", message) from None
+    finally:
+        connection.close()
+    response = json.loads(received)
+    if error := response.get("error"):
+        raise HeldError(error.get("data") or "failed", error["message"])
+    return response["result"]
+
+
+def _not_held(reference: str) -> HeldError:
+    return HeldError(
+        "session_not_found",
+        f"No held session matches {reference!r}: it may have closed when idle. "
+        "`browser session list` lists them, and `browser session create` makes one.",
+    )

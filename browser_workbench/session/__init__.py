@@ -1,0 +1,1 @@
+"""Live work: sessions, their browsers, approvals and helpers."""

@@ -1,0 +1,262 @@
+"""Asking the person, through whichever door they are at, and remembering what they granted."""
+
+import asyncio
+import re
+import secrets
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
+
+from ..policy.environment import conceal_environment
+from ..policy.file_access import FileAccess
+from ..policy.grants import grant_always, lasting_grants, revoke_always
+from ..policy.guard import Grants, Guard
+from ..policy.private_network import Exposure, PrivateNetwork
+from ..policy.restrictions import Restrictions, domains_in
+from ..policy.secrets import Vault
+from ..protocol.events.imports import SessionImported
+from ..protocol.events.permission import (
+    Answer,
+    GrantSource,
+    PermissionAnswered,
+    PermissionGranted,
+    PermissionRefused,
+    PermissionRequested,
+    PublicPageRead,
+    QuestionAnswered,
+    QuestionAsked,
+)
+from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
+from ..protocol.journal import Journal
+from ..protocol.options import RunOptions
+from ..protocol.refusals import Refusal
+from ..store import Store
+from ..store.output import OutputFolder
+from ..store.sessions import Session
+from ..util.passwords import without_logins
+from ..util.redaction import conceal, conceal_url, redact
+from ..util.text import one_line
+
+_INVISIBLE = re.compile(r"[^\n\t -~]")
+_ROW_KINDS = ("row", "routine")
+"""A batch's sessions, whose words come from the user's table."""
+_SAID = (SessionInput, SessionFollowup, QuestionAsked, QuestionAnswered)
+
+
+def _spelled_out(text: str) -> str:
+    """What is approved must be seen whole, so characters that hide or rewrite others are shown as escapes."""
+    return _INVISIBLE.sub(lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], redact(text))
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    answer: Answer
+    reason: str = ""
+
+
+class Asker(Protocol):
+    """Supplied by a door that has a person at it."""
+
+    async def permission(self, session_id: str, request: PermissionRequested) -> Decision: ...
+
+    async def question(self, session_id: str, question: QuestionAsked) -> str | None: ...
+
+
+class Approvals:
+    def __init__(self, store: Store, asker: Asker | None) -> None:
+        self.store, self.asker = store, asker
+        self.vault = Vault(store)
+        self.always: set[tuple[str, str]] = set()
+        self.grants_by_task: defaultdict[str, Grants] = defaultdict(Grants)
+        """By the id of the session that the user started. A grant is never restored from a log."""
+        self.people: dict[str, SessionPerson] = {}
+        """Those of live runs."""
+
+    async def prepare(self) -> None:
+        """Learn what must be concealed, before anything is recorded."""
+        conceal_environment()
+        await self.vault.load()
+        Restrictions().tighten(await self.store.settings.all())  # a bad rule is refused before a run begins
+
+    async def person(self, session: Session, options: RunOptions, output: OutputFolder) -> "SessionPerson":
+        """A run's person, with its guard. Call its `leave` when the run ends."""
+        lineage = [session]
+        while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
+            lineage.append(await self.store.sessions.find(parent_id))
+        root_id, parent = lineage[-1].id, self.people.get(session.parent_id or "")
+        restrictions = Restrictions()
+        for each in lineage:
+            for event in await self.store.events.read(each.id, types=(SessionStarted, SessionImported)):
+                if isinstance(event.payload, SessionStarted | SessionImported):
+                    restrictions.tighten(event.payload.options)
+
+        # A helper's task was written by a model, so its words do not count.
+        task_ids = [each.id for each in lineage if each is lineage[-1] or each.kind in _ROW_KINDS]
+        users_words = partial(self._users_words, task_ids)
+        granting = parent.granting if parent else options
+        grants = self.grants_by_task[root_id]
+        exposure = grants.exposures.get(task_ids[0]) or await self._exposure(task_ids[0])
+        network = PrivateNetwork(
+            grants.exposures.setdefault(task_ids[0], exposure), users_words, grants.sites, not options.proxy
+        )
+        person = SessionPerson(self, self.store.journal(session.id), granting, grants, restrictions)
+        if parent:
+            person.asking = parent.asking
+        artifacts = self.store.artifacts.folder / session.id
+        file_access = FileAccess(
+            working=options.cwd, output=output.path, state=self.store.folder, artifacts=artifacts
+        )
+        if parent:
+            file_access.working = parent.guard.file_access.working
+        person.guard = guard = Guard(
+            restrictions, file_access, self.vault, person, users_words, grants, network
+        )
+        guard.named_domains = set(granting.allow_domain)
+        conceal_url(options.proxy or "")
+        for header in options.cdp_header:
+            conceal(header.partition(":")[2].rpartition(" ")[2])  # without a scheme such as `Bearer`
+        if address := options.cdp:
+            conceal_url(address)
+            guard.add_endpoint(address)
+        guard.in_users_browser = str(options.browser) == "local" and not address
+        await self._follow_settings([guard])
+        self.people[session.id] = person
+        return person
+
+    async def refresh(self) -> None:
+        """Bring live runs up to date with the settings. A rule that was removed still binds them."""
+        await self._follow_settings([person.guard for person in self.people.values()])
+
+    async def revoke(self, kind: str, subject: str) -> None:
+        await revoke_always(self.store, kind, subject)
+        self.always.discard((kind, subject))
+        for grants in self.grants_by_task.values():
+            grants.permissions.discard((kind, subject))
+            if kind == "site":
+                grants.sites.discard(subject)
+
+    async def _users_words(self, session_ids: list[str]) -> str:
+        """What the user wrote in these sessions. An imported log's words, and a model's choices, are not theirs."""
+        said: list[str] = []
+        for session_id in session_ids:
+            imports = await self.store.events.read(session_id, types=(SessionImported,), last=1)
+            offered: set[str] = set()
+            for event in await self.store.events.read(
+                session_id, imports[0].seq if imports else 0, types=_SAID
+            ):
+                match event.payload:
+                    case SessionInput(text=text) | SessionFollowup(text=text):
+                        said.append(text)
+                    case QuestionAsked(choices=choices):
+                        offered.update(choices)
+                    case QuestionAnswered(answer=answer) if answer not in offered:
+                        said.append(answer)
+        return without_logins("\n".join(said))
+
+    async def _exposure(self, session_id: str) -> Exposure:
+        events = self.store.events
+        return Exposure(
+            lambda host: events.append(session_id, PublicPageRead(host=host)),
+            is_exposed=bool(await events.read(session_id, types=(PublicPageRead, SessionImported), last=1)),
+        )
+
+    async def _follow_settings(self, guards: list[Guard]) -> None:
+        self.always = await lasting_grants(self.store)
+        settings = await self.store.settings.all()
+        # An option replaces the stored allow list, but adds to the other stored lists.
+        lists = {
+            name: domains_in(settings, name) for name in ("block_domain", "read_only_domain", "ask_domain")
+        }
+        for guard in guards:
+            guard.restrictions.tighten(lists)
+            guard.on_change()
+
+
+@dataclass
+class SessionPerson:
+    approvals: Approvals
+    journal: Journal
+    granting: RunOptions
+    """A helper has its parent's, whatever it was given."""
+    grants: Grants
+    restrictions: Restrictions
+    asking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    guard: Guard = field(init=False)
+    _recorded: set[PermissionGranted] = field(default_factory=set)
+
+    async def leave(self) -> None:
+        if self.approvals.people.get(self.journal.session_id) is self:
+            del self.approvals.people[self.journal.session_id]
+
+    def holds(self, kind: str, subject: str = "") -> bool:
+        return self._source(kind, subject) is not None
+
+    async def approve(self, kind: str, detail: str, subject: str = "") -> None:
+        if (kind, subject) in self.approvals.always:  # another process may have revoked it
+            self.approvals.always = await lasting_grants(self.approvals.store)
+        if not self.holds(kind, subject):
+            async with self.asking:
+                if not self.holds(kind, subject):
+                    return await self._ask_for(kind, detail, subject)
+        granted = PermissionGranted(
+            kind=kind, subject=subject, source=self._source(kind, subject) or "session"
+        )
+        if granted not in self._recorded:
+            self._recorded.add(granted)
+            await self.journal.record(granted)
+        return None
+
+    async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
+        if self.approvals.asker is None:
+            return None
+        asked = QuestionAsked(request_id=secrets.token_hex(6), question=redact(question), choices=choices)
+        await self.journal.record(asked)
+        answer = await self.approvals.asker.question(self.journal.session_id, asked)
+        await self.journal.record(QuestionAnswered(request_id=asked.request_id, answer=answer or ""))
+        return answer
+
+    def _is_out_of_bounds(self, kind: str) -> bool:
+        return self.restrictions.bounded and (kind in ("script", "shell") or kind.startswith("mcp:"))
+
+    def _source(self, kind: str, subject: str) -> GrantSource | None:
+        if self._is_out_of_bounds(kind):
+            return None
+        if kind in self.granting.allow:
+            return "option"
+        if self.granting.dangerously_unrestricted and kind != "act":
+            return "unrestricted"
+        if (kind, subject) in self.approvals.always:
+            return "always"
+        return "session" if (kind, subject) in self.grants.permissions else None
+
+    async def _ask_for(self, kind: str, detail: str, subject: str) -> None:
+        asker, bounded = self.approvals.asker, self._is_out_of_bounds(kind)
+        if asker is None or bounded:
+            await self.journal.record(PermissionRefused(kind=kind, subject=subject, detail=detail))
+            needs = f"this needs the `{kind}` permission" + (f" ({one_line(subject)})" if subject else "")
+            hint = (
+                "which bounded mode never gives" if bounded else f"and the user has not passed --allow {kind}"
+            )
+            raise Refusal("approval_required", f"{needs}, {hint}.", "Do without it, or tell the user.")
+        request = PermissionRequested(
+            request_id=secrets.token_hex(6),
+            kind=kind,
+            subject=_spelled_out(subject),
+            detail=_spelled_out(detail),
+        )
+        await self.journal.record(request)
+        decision = await asker.permission(self.journal.session_id, request)
+        await self.journal.record(
+            PermissionAnswered(
+                request_id=request.request_id, kind=kind, answer=decision.answer, reason=decision.reason
+            )
+        )
+        if decision.answer == "session":
+            self.grants.permissions.add((kind, subject))
+        elif decision.answer == "always":
+            await grant_always(self.approvals.store, kind, subject)
+            self.approvals.always.add((kind, subject))
+        elif decision.answer != "once":
+            reason = f" They said: {one_line(decision.reason, 2000)}" if decision.reason else ""
+            raise Refusal("approval_denied", f"the user said no. Do not try another way.{reason}")

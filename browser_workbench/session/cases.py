@@ -1,0 +1,102 @@
+"""A case as a session."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..protocol.events.session import Ending, SessionDone, SessionFailed
+from ..routines.cases import Case, CaseRun
+from ..routines.reports import tally, write_reports
+from ..util.errors import UsageError
+from .replay_limit import ReplayLimit
+from .routines import check_ready, options_for
+from .run import Run
+
+if TYPE_CHECKING:
+    from .runtime import Given, Runtime
+
+
+@dataclass(frozen=True, slots=True)
+class RunningCase:
+    run: Run
+    case_run: CaseRun
+
+    async def report(self, run_id: str | None = None) -> str:
+        """Waits for the end, writes the reports however it ended, and returns the summary's JSON."""
+        ending, case, context = await self.run.wait(), self.case_run.case, self.run.context
+        facts = {
+            "run_id": run_id or (case.lexmount and case.lexmount.run_id) or self.run.session_id,
+            "session_id": self.run.session_id,
+            "file": case.routine.file.source,
+        }
+        if not isinstance(ending, SessionDone):
+            facts["error"] = ending.error if isinstance(ending, SessionFailed) else "The run was stopped."
+        folder = self.case_run.folder or context.output.path
+        return write_reports(folder, facts, self.case_run.verdicts, await context.journal.read())
+
+
+async def start_case(
+    runtime: "Runtime",
+    case: Case,
+    values: Mapping[str, str],
+    given: "Given",
+    *,
+    stop_on_error: bool = False,
+    folder: Path | None = None,
+) -> RunningCase:
+    case_run = CaseRun(case, case.routine.bind(values), stop_on_error, folder and folder.absolute())
+    await check_ready(runtime, case.routine, given, case_run.values)
+    if folder:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
+
+    async def work(run: Run) -> Ending:
+        limit = ReplayLimit(run)
+        return await limit.enforce(tested(run, limit))
+
+    async def tested(run: Run, limit: ReplayLimit) -> Ending:
+        run.context.guard.follow_caller()
+        await case_run.run(run.dispatcher, limit.before_step)
+        failed = [each for each in case_run.verdicts if each.status == "failed"]
+        lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]
+        text = "\n".join([tally(case_run.verdicts), *lines])
+        return SessionFailed(error=text) if failed else SessionDone(result=text)
+
+    given = options_for(case.routine, given)
+    if case.lexmount and not given.keys() & {"browser", "cdp"}:
+        given = {**await _browser_named(runtime, case), **given}
+    tools = case_run.lexmount.tools if case.lexmount else ()
+    return RunningCase(
+        await runtime.start(f"Case {case.routine.name}", given, work=work, kind="case", tools=tools), case_run
+    )
+
+
+async def _browser_named(runtime: "Runtime", case: Case) -> dict[str, str | None]:
+    from ..browsers.cloud import open_cloud
+
+    assert case.lexmount
+    session, target = case.lexmount.session, case.lexmount.target
+    if session and session.create:
+        profile = session.context_id
+        if profile and session.context_mode != "read_write":
+            raise case.routine.file.mistake(
+                ("session", "context_mode"),
+                "a context is always opened for writing here. Start the session yourself, and give `target.session_id`.",
+            )
+        if session.create_context and not profile:
+            async with open_cloud("lexmount", runtime.store.folder) as cloud:
+                profile = (await cloud.create_profile(case.routine.name)).id
+        return {"browser": "lexmount", "profile": profile}
+    if target and target.connect_url:
+        return {"cdp": target.connect_url}
+    if target and target.session_id and not target.direct_url:
+        async with open_cloud("lexmount", runtime.store.folder) as cloud:
+            if url := (await cloud.describe(target.session_id)).cdp_url:
+                return {"cdp": url}
+        raise case.routine.file.mistake(
+            ("target", "session_id"), "that session is not running. Name one that is."
+        )
+    return {"browser": "lexmount"} if target and target.direct_url else {}

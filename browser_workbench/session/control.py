@@ -1,0 +1,232 @@
+"""The control plane that the `browser` tool, F2 and the command line share."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from ..browsers.addresses import origin_of
+from ..browsers.browser import Browser
+from ..browsers.choice import choose
+from ..browsers.context import Owner
+from ..browsers.errors import BrowserError
+from ..browsers.leased import reclaim_expired
+from ..browsers.source import Tell
+from ..browsers.storage_state import cookie_summary
+from ..cdp import CdpError, CdpTimeout
+from ..protocol.events import Payload
+from ..protocol.events.browser import (
+    BrowserConnected,
+    BrowserLiveUrl,
+    BrowserNotice,
+    BrowserReconnected,
+    BrowserTargetChanged,
+    Condition,
+)
+from ..protocol.events.model import ContextNote
+from ..protocol.options import RunOptions
+from ..protocol.options.browser import CLOUDS, MANAGED
+from ..protocol.refusals import Refusal
+from ..store.leases import Leases
+from ..util.errors import UsageError, WorkbenchError
+
+if TYPE_CHECKING:
+    from .runtime import Runtime
+
+_PROBE_S = 5
+_MOST_LOGGED = 40
+_LOGGED = (BrowserConnected, BrowserReconnected, BrowserNotice, BrowserLiveUrl, BrowserTargetChanged)
+_NEXT_STEPS: dict[Condition, str] = {
+    "not_connected": "The first page action connects.",
+    "starting": "It is starting. Wait a moment.",
+    "connected": "",
+    "handed_over": "The user has the page. The next action takes it back.",
+    "socket_dropped": "The connection was lost. Recover goes back to the same tab.",
+    "browser_closed": "The browser has exited. Recover starts another.",
+    "target_gone": "The task's tab is gone. Navigating opens a new one.",
+    "lease_expired": "The task was idle, and let go of its tabs. Its next action takes its page back.",
+    "stopped": "The cloud browser was stopped. The next action starts another.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    browser: str
+    profile: str
+    state: Condition
+    next_step: str
+    label: str = ""
+    live_url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedTab:
+    id: str
+    title: str
+    url: str
+    owner: Owner
+    session_id: str | None
+    """The session that is working in it."""
+    actions: tuple[str, ...]
+    """What the asking session can safely do, as actions of the `tabs` tool."""
+
+
+class Control:
+    """Over the browser of a session, or with none over the one that the options choose."""
+
+    def __init__(self, runtime: "Runtime", options: RunOptions, session_id: str = "") -> None:
+        self._runtime, self._pool, self._session_id = runtime, runtime.browsers, session_id
+        pages = self._pool.sessions.get(session_id)
+        # The next run of an ended session may have been given another browser.
+        self._pages = pages if pages and (pages.running or pages.is_chosen_by(options)) else None
+        self.options = self._pages.chosen if self._pages else options
+
+    async def status(self) -> Status:
+        """Never connects, so it neither prompts nor bills."""
+        kind, profile = self.options.browser, self.options.profile
+        try:
+            choice = choose(self.options, self._pool.store, self._session_id)
+            source = self._pool.sources.get(choice.key) or choice.make()
+            browser = source.current
+            if source.is_opening:
+                notice = source.waiting or BrowserNotice(state="starting", text=_NEXT_STEPS["starting"])
+                return Status(kind, profile, notice.state, notice.text)
+            if not (browser and browser.connected):
+                await source.probe()
+        except UsageError as error:
+            fault = error.state if isinstance(error, BrowserError) else "not_configured"
+            return Status(kind, profile, fault, str(error))
+        state = self._condition(browser)
+        label, live_url = (browser.label, browser.live_url) if browser else ("", None)
+        return Status(kind, profile, state, _NEXT_STEPS[state], label, live_url)
+
+    async def connect(self, tell: Tell | None = None) -> None:
+        """With no task to work in it, a cloud is only asked whether it takes the key."""
+        pages = self._pages
+        if pages and pages.under_rules:
+            try:
+                await pages.under_rules()
+            except Refusal as refusal:
+                raise WorkbenchError(refusal.message[:1].upper() + refusal.message[1:]) from refusal
+        elif self.options.browser in CLOUDS:
+            from ..browsers.cloud import open_cloud
+            from ..browsers.profiles import profile_named
+
+            async with open_cloud(self.options.browser, self._pool.store.home) as cloud:
+                profiles = await cloud.profiles()
+            if self.options.profile:
+                profile_named(self.options.profile, profiles, cloud.kind)
+        else:
+            async with self._profile(tell):
+                pass
+
+    async def tabs(self, tell: Tell | None = None) -> list[OwnedTab]:
+        """The tabs of the profile, and whose they are. The task's come first."""
+        driver = self._pages.connected if self._pages else None
+        if not (driver or self._is_shared):
+            return []
+        async with self._profile(tell) as (browser, context_id):
+            targets = await browser.pages(context_id)
+        leases = await Leases(self._pool.store.database).all(context_id)
+        holders = {lease.target_id: lease.session_id for lease in leases if lease.in_force}
+        found = []
+        for target in targets:
+            name = target["targetId"]
+            is_held = driver is not None and driver.tenancy.holds(name)
+            owner: Owner = "task" if is_held else "other" if name in holders else "user"
+            actions = {"task": ("switch", "release", "close"), "user": ("claim",), "other": ()}[owner]
+            holder = self._session_id if is_held else holders.get(name)
+            found.append(OwnedTab(name, target["title"], target["url"], owner, holder, actions))
+        return sorted(found, key=lambda tab: (("task", "other", "user").index(tab.owner), tab.url))
+
+    async def give(self, tab: OwnedTab) -> None:
+        """The user's own choice of a tab, which needs no further approval. The next action takes it up."""
+        pages = self._pool.of(self._session_id)
+        pages.assigned_tab = tab.id
+        self._runtime.approvals.grants_by_task[self._session_id].allow_visits(tab.url)
+        note = f"The user has given you their tab at {origin_of(tab.url)}, which is now current. `observe` it first."
+        await pages.journal.record(ContextNote(text=note))
+
+    async def release(self, tab: OwnedTab) -> None:
+        """Take a tab away from the task, and leave it open."""
+        driver = self._pages.connected if self._pages else None
+        if not (driver and driver.tenancy.holds(tab.id)):
+            raise UsageError("This task does not hold that tab.")
+        await driver.tenancy.release(tab.id)
+        await driver.detach(tab.id)
+
+    async def cookies(self, tell: Tell | None = None) -> dict[str, int]:
+        async with self._profile(tell) as (browser, context_id):
+            return await cookie_summary(browser, context_id)
+
+    async def logs(self) -> list[str]:
+        events = await self._pool.store.events.read(self._session_id, types=_LOGGED, last=_MOST_LOGGED)
+        return [
+            f"{datetime.fromtimestamp(e.ts_ms / 1000):%b %d %H:%M:%S}  {_told(e.payload)}" for e in events
+        ]
+
+    async def recover(self, tell: Tell | None = None) -> list[str]:
+        """Mend what can be mended without harm, and say what was done."""
+        told = await self._pool.sweep()
+        source = self._pool.sources.get(choose(self.options, self._pool.store, self._session_id).key)
+        if browser := source.current if source else None:
+            with suppress(CdpError):
+                try:
+                    await browser.root.send("Browser.getVersion", deadline=_PROBE_S)
+                except CdpTimeout:
+                    await browser.connection.close()
+        if browser and not (
+            self._pages.connected if self._pages and self._pages.running else browser.connected
+        ):
+            await self.connect(tell)
+            if (await self.status()).state in ("connected", "target_gone"):
+                told.append("Connected again. Earlier refs are stale.")
+        leases = Leases(self._pool.store.database)
+        if self._is_shared and any(lease.expired and not lease.shown for lease in await leases.all()):
+            async with self._profile(tell) as (browser, context_id):
+                if closed := await reclaim_expired(browser, context_id, leases):
+                    told.append(f"Closed {closed} tab(s) that tasks had left behind.")
+        return told
+
+    @property
+    def _is_shared(self) -> bool:
+        """Its tabs outlive this process."""
+        return self.options.browser in ("local", "remote")
+
+    def _condition(self, browser: Browser | None) -> Condition:
+        pages = self._pages
+        if pages and (driver := pages.connected):
+            tab = driver.current
+            if pages.handed_over:
+                return "handed_over"
+            return "target_gone" if tab and (tab.closed or tab.crashed) else "connected"
+        if browser and not browser.connected:
+            return "browser_closed" if self.options.browser in MANAGED else "socket_dropped"
+        if pages and pages.went_idle:
+            return "stopped" if self.options.browser in CLOUDS else "lease_expired"
+        return "connected" if browser else "not_connected"
+
+    @asynccontextmanager
+    async def _profile(self, tell: Tell | None) -> AsyncIterator[tuple[Browser, str]]:
+        try:
+            if self._pages and (driver := self._pages.connected):
+                yield driver.tenancy.browser, driver.tenancy.context_id
+            else:
+                browser = await self._pool.browser(self.options, self._session_id, tell)
+                yield browser, await browser.profile_context(self.options.profile)
+        except CdpError as error:
+            raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
+
+
+def _told(payload: Payload) -> str:
+    match payload:
+        case BrowserConnected(browser=label):
+            return f"Connected to {label}."
+        case BrowserReconnected(browser=label):
+            return f"Connected again, to {label}."
+        case BrowserNotice(text=text):
+            return text
+        case BrowserLiveUrl():
+            return "Got a live link."
+    return "Took up a tab."

@@ -1,0 +1,122 @@
+"""Where a run's options come from: a flag, the session, the environment, a stored setting."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, get_origin
+
+from pydantic import ValidationError
+
+from ..models.providers import PROVIDERS, variable
+from ..protocol.events.imports import SessionImported
+from ..protocol.events.model import ModelChosen
+from ..protocol.events.session import SessionStarted
+from ..protocol.options import RunOptions
+from ..protocol.options.agent import DEFAULT
+from ..protocol.options.base import Kept
+from ..protocol.options.browser import kept_address, overlaid
+from ..store import Store
+from ..tools.results import load_schema
+from ..util.errors import UsageError
+from ..util.validation import explained
+
+Layer = Mapping[str, Any]
+_COST_CHOSEN = "max_cost_chosen"
+
+
+def is_list(name: str) -> bool:
+    return get_origin(RunOptions.model_fields[name].annotation) is tuple
+
+
+def _listed(value: str | list[str] | tuple[str, ...]) -> list[str]:
+    parts = [value] if isinstance(value, str) else value
+    return [item.strip() for part in parts for item in part.split(",") if item.strip()]
+
+
+def _marked(values: Mapping[str, Any], *marks: Kept) -> dict[str, Any]:
+    fields = RunOptions.model_fields
+    return {
+        n: v for n, v in values.items() if n in fields and any(mark in fields[n].metadata for mark in marks)
+    }
+
+
+def kept_options(options: RunOptions) -> dict[str, Any]:
+    """The part that goes into the session's log."""
+    kept = _marked(options.model_dump(mode="json", exclude_none=True), *Kept) | kept_address(options)
+    return kept | ({_COST_CHOSEN: True} if options.has_own_max_cost else {})
+
+
+def _provider(model: object) -> str:
+    return str(model).partition(":")[0]
+
+
+def _of_the_model(
+    model: object, given: Layer, environment: Layer, kept: Layer, stored: Layer
+) -> dict[str, Any]:
+    """What was set beside another model does not apply to this one. Above all, its key goes to no other's server."""
+    provider = PROVIDERS.get(_provider(model))
+    has_own_url = provider and variable(
+        provider.url_variable
+    )  # the key in the environment came with that one
+    urls = (
+        layer.get("base_url")
+        for layer in ((given, environment) if has_own_url else (given, environment, kept, stored))
+        if _provider(layer.get("model") or model) == _provider(model)
+    )
+    windows = (
+        layer.get("context_window")
+        for layer in (given, kept, environment, stored)
+        if (layer.get("model") or model) == model
+    )
+    return {
+        "base_url": next(filter(None, urls), None),
+        "context_window": next((window for window in windows if window is not None), None),
+    }
+
+
+async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
+    """The options of the session's last run, and the model chosen since."""
+    kept: dict[str, Any] = {}
+    for event in await store.events.read(session_id, types=(SessionStarted, SessionImported, ModelChosen)):
+        match event.payload:
+            case SessionStarted(options=options):
+                kept = options
+            case SessionImported():
+                kept = {}
+            case ModelChosen(model=model, base_url=base_url):
+                kept = kept | {"model": model, "base_url": base_url, "context_window": None}
+    return kept
+
+
+def resolve_options(
+    given: Mapping[str, Any], settings: Mapping[str, Any], kept: Mapping[str, Any]
+) -> RunOptions:
+    """`kept` is from the session's last run, if it had one."""
+    names = RunOptions.model_fields
+    environment = from_environment()
+    stored = {name: value for name, value in settings.items() if name in names}
+    values: dict[str, Any] = {}
+    restored = _marked(kept, Kept.RESTORED) | {"cdp": kept.get("cdp")}
+    if restored.get("max_cost") == names["max_cost"].default and not kept.get(_COST_CHOSEN):
+        del restored["max_cost"]
+    for layer in (stored, _marked(kept, Kept.FALLBACK), environment, restored, given):
+        values = overlaid(values, {name: value for name, value in layer.items() if value is not None})
+    if values.get("max_cost") == DEFAULT:
+        del values["max_cost"]
+    values |= _of_the_model(values.get("model"), given, environment, kept, stored)
+    return validated(values)
+
+
+def from_environment() -> dict[str, str]:
+    found = {name: os.environ.get(f"BROWSER_WORKBENCH_{name.upper()}") for name in RunOptions.model_fields}
+    return {name: value for name, value in found.items() if value}
+
+
+def validated(values: dict[str, Any]) -> RunOptions:
+    names = RunOptions.model_fields
+    if values.get("output_schema") is not None:
+        values["output_schema"] = load_schema(values["output_schema"])
+    values |= {name: _listed(value) for name, value in values.items() if name in names and is_list(name)}
+    try:
+        return RunOptions.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(f"{explained(error)}. Correct that option, variable or setting.") from None

@@ -1,0 +1,167 @@
+"""The browsers of this process, and each session's place in one."""
+
+import asyncio
+from collections.abc import Hashable
+from contextlib import suppress
+
+from ..browsers.browser import Browser
+from ..browsers.choice import choose
+from ..browsers.leftovers import sweep_scratches
+from ..browsers.managed import ManagedSource
+from ..browsers.source import Source, Tell
+from ..page.driver import PageDriver
+from ..protocol.journal import Journal
+from ..protocol.options import RunOptions
+from ..protocol.options.browser import CLOUDS, MANAGED
+from ..store import Store
+from ..store.leases import Leases
+from ..store.output import OutputFolder
+from ..store.rentals import Rentals
+from ..util.background import gather_logged, in_background, logged
+from ..util.errors import UsageError, WorkbenchError
+from .browser_session import BrowserSession
+
+KEPT = 2
+"""How many finished tasks keep their pages. However large those are, two take at most twice the memory of one."""
+_SWEEP_TIMEOUT_S = 20
+
+
+class BrowserPool:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.sources: dict[Hashable, Source] = {}
+        self.sessions: dict[str, BrowserSession] = {}
+        self.thrifty = False
+        """Set it before many short tasks, so that managed browsers spend less on each."""
+        self._sweeping: asyncio.Task[list[str]] | None = None
+        self._parking: set[asyncio.Task[None]] = set()
+
+    def check(self, options: RunOptions) -> None:
+        """Refuses a choice that cannot work, before anything starts."""
+        choose(options, self.store)
+
+    def warm(self, options: RunOptions) -> None:
+        """Start a throwaway headless browser while other things load. Any other would show, prompt or bill."""
+        has_failed_stop = any(key is source for key, source in self.sources.items())
+        if self._sweeping is None or (
+            self._sweeping.done() and (has_failed_stop or options.browser in CLOUDS)
+        ):
+            self._sweeping = in_background("Clearing up after dead processes", self.sweep())
+        if options.browser == "headless" and not options.profile:
+            self.source(options).start()
+
+    def source(self, options: RunOptions, session_id: str = "") -> Source:
+        choice = choose(options, self.store, session_id)
+        if choice.key not in self.sources:
+            source = self.sources[choice.key] = choice.make()
+            if isinstance(source, ManagedSource):
+                source.thrifty = self.thrifty
+        return self.sources[choice.key]
+
+    async def browser(self, options: RunOptions, session_id: str = "", tell: Tell | None = None) -> Browser:
+        source = self.source(options, session_id)
+        if options.browser in MANAGED and options.profile:
+            await self._vacate_profile(source)
+        return await source.browser(tell)
+
+    async def let_go(self, source: Source, session_id: str) -> bool:
+        """True if that stopped a browser that costs money. One that would not stop stays, to be tried again."""
+        source.users.discard(session_id)
+        if source.users or not source.billed:
+            return False
+        await self.close_source(source)
+        return True
+
+    def pages(self, journal: Journal, options: RunOptions, output: OutputFolder) -> BrowserSession:
+        """A session keeps its tabs between runs, so that a follow-up goes on where it was."""
+        pages = self.sessions.get(journal.session_id) or BrowserSession(self, journal, options, output)
+        self.sessions[journal.session_id] = pages
+        pages.begin_run(options, output)
+        return pages
+
+    def of(self, session_id: str) -> BrowserSession:
+        if session_id not in self.sessions:
+            raise UsageError("That session has no browser in this process. Resume it here first.")
+        return self.sessions[session_id]
+
+    def driver_of(self, session_id: str) -> PageDriver | None:
+        """For watching. Never connects."""
+        pages = self.sessions.get(session_id)
+        return pages.watchable if pages else None
+
+    def park_oldest(self) -> None:
+        """In the background, so that no run's ending waits for it."""
+        if sum(pages.may_park for pages in self.sessions.values()) > KEPT:
+            self._parking.add(parking := in_background("Parking finished tasks", self._park_oldest()))
+            parking.add_done_callback(self._parking.discard)
+
+    async def release(self, session_id: str, *, keep_page: bool = False) -> None:
+        """Give back all that a session has: its context or tabs, and its cloud browser."""
+        if pages := self.sessions.get(session_id):
+            await pages.close(keep_page=keep_page)
+            self.sessions.pop(session_id, None)
+
+    async def sweep(self) -> list[str]:
+        """Clear up after processes that died, and say what was done."""
+        told = []
+        with logged("Clearing up rentals and leases", WorkbenchError):
+            if await Rentals(self.store.database).all():
+                from ..browsers.cloud.rented import sweep_rentals
+
+                told += await sweep_rentals(self.store)
+            await Leases(self.store.database).forget_old()
+        if count := await asyncio.to_thread(sweep_scratches):
+            told.append(f"Removed what {count} managed browser(s) had left behind.")
+        return told
+
+    async def close(self) -> None:
+        """Raises if a cloud browser could not be stopped, once everything else is closed."""
+        if self._sweeping:
+            await asyncio.wait([self._sweeping], timeout=_SWEEP_TIMEOUT_S)
+            self._sweeping.cancel()
+        if self._parking:
+            await asyncio.wait(self._parking)
+        leaving = [self.release(session_id, keep_page=True) for session_id in self.sessions]
+        await gather_logged("Releasing a session's pages", leaving)
+        closing = map(self.close_source, list(self.sources.values()))
+        for error in await gather_logged("Closing a browser", closing):
+            if isinstance(error, WorkbenchError):
+                raise error
+
+    async def close_source(self, source: Source) -> None:
+        # It leaves the pool first, so that no task joins a browser that is stopping.
+        keys = [key for key, each in self.sources.items() if each is source]
+        for key in keys:
+            del self.sources[key]
+        try:
+            await source.close()
+        except BaseException:
+            self.sources[source] = source
+            raise
+
+    async def _park_oldest(self) -> None:
+        """Helpers go first. A batch's rows are about to be released, and push out no other task."""
+        tasks, helpers = list[BrowserSession](), list[BrowserSession]()
+        for pages in sorted((p for p in self.sessions.values() if p.may_park), key=lambda p: p.rested_at):
+            with suppress(UsageError):  # it has just been deleted
+                session = await self.store.sessions.find(pages.journal.session_id)
+                if session.kind == "helper":
+                    helpers.append(pages)
+                elif session.parent_id is None:
+                    tasks.append(pages)
+        await gather_logged("Parking a finished task", (pages.park() for pages in [*helpers, *tasks][:-KEPT]))
+
+    async def _vacate_profile(self, wanted: Source) -> None:
+        """Our own idle browser gives way when its profile is wanted with a window, or with other settings."""
+        assert isinstance(wanted, ManagedSource)
+        for source in list(self.sources.values()):
+            if (
+                source is not wanted
+                and isinstance(source, ManagedSource)
+                and source.profile == wanted.profile
+            ):
+                users = [self.sessions[user] for user in source.users if user in self.sessions]
+                if not any(user.running for user in users):
+                    for user in users:
+                        await user.close()
+                    await self.close_source(source)

@@ -1,0 +1,182 @@
+"""Routines as sessions: saving one, starting one, and handing a stopped one to the agent."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..models.providers import check_choice
+from ..policy.grants import lasting_grants
+from ..policy.private_network import address_of
+from ..protocol.attempts import LOOK_FIRST, outcome_unknown
+from ..protocol.events.model import ContextNote
+from ..protocol.events.routine import RoutineMended
+from ..protocol.events.session import Ending, SessionDone, SessionFailed
+from ..protocol.events.tool import ToolFailed
+from ..routines.files import parse_routine
+from ..routines.healing import difference, handover, mended
+from ..routines.library import Library
+from ..routines.record.save import Saved, recorded
+from ..routines.replay.runner import Replay, Stopped
+from ..routines.routine import Routine
+from ..routines.steps import walk
+from ..routines.templates import filled, names_in
+from ..store import Store
+from ..util.addresses import full_url
+from ..util.errors import UsageError
+from ..util.text import one_line
+from .agent_work import AgentWork
+from .replay_limit import ReplayLimit
+from .run import Run, Work
+
+if TYPE_CHECKING:
+    from .runtime import Given, Runtime
+
+
+async def save_routine(
+    store: Store,
+    session_id: str,
+    reference: str,
+    parameters: Mapping[str, str],
+    *,
+    replace: bool = False,
+    for_each: str | None = None,
+) -> Saved:
+    """Saving a healed replay under its routine's name accepts the mended routine."""
+    library = Library(store.folder)
+    name, events = library.path(reference).stem, await store.events.read(session_id)
+    offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
+    text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)
+    routine = parse_routine(text, name)
+    warnings += [
+        f"A `{e.payload.name}` with an unknown outcome is not saved. If it did its work, add that step."
+        for e in events
+        if isinstance(e.payload, ToolFailed) and e.payload.code == "outcome_unknown"
+    ]
+    if offer and (parameters or for_each):
+        raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
+    if offer and offer.name == name and not replace and library.path(reference).exists():
+        if difference(library.load(reference), text) != offer.diff:
+            raise UsageError(
+                f"The routine {name} has changed since that repair. Save it under another name, or pass --replace."
+            )
+        replace = True
+    path = library.save(reference, text, replace=replace)
+    return Saved(routine, path, warnings)
+
+
+async def start_routine(
+    runtime: "Runtime",
+    routine: Routine,
+    values: Mapping[str, str],
+    given: "Given",
+    *,
+    heal: bool | Work = False,
+    parent_id: str | None = None,
+) -> Run:
+    """`heal` may be the work that takes over, in place of the agent on the chosen model."""
+    bound = routine.bind(values)
+    await check_ready(runtime, routine, given, bound)
+    given = options_for(routine, given)
+    if heal is True:
+        check_choice(await runtime.options(given))
+    work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
+    title = ", ".join([f"Routine {routine.name}", *(f"{k}={one_line(v, 60)}" for k, v in bound.items())])
+    return await runtime.start(title, given, work=work, kind="routine", parent_id=parent_id)
+
+
+def options_for(routine: Routine, given: "Given") -> "Given":
+    """A profile belongs to its browser, so choosing another browser leaves both behind."""
+    is_elsewhere = "cdp" in given or given.get("browser", routine.browser) != routine.browser
+    return given if is_elsewhere and routine.browser else {**routine.options, **given}
+
+
+async def check_ready(
+    runtime: "Runtime", routine: Routine, given: "Given", values: Mapping[str, str] | None = None
+) -> None:
+    """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
+    options = await runtime.options(options_for(routine, given))
+    if routine.secrets:
+        stored = {secret.name for secret in await runtime.approvals.vault.list()}
+        for name in (name for name in routine.secrets if name not in stored):
+            raise UsageError(
+                f"The routine {routine.name} needs the secret {name}. "
+                f"Store it with `browser secrets set {name} --domain DOMAIN`."
+            )
+        await runtime.approvals.vault.require(routine.secrets)
+    missing = [kind for kind in routine.permissions if kind not in options.allow]
+    if missing:
+        lasting = {kind for kind, _ in await lasting_grants(runtime.store)}
+        missing = [kind for kind in missing if kind not in lasting]
+    if missing and runtime.approvals.asker is None and not options.dangerously_unrestricted:
+        raise UsageError(
+            f"The routine {routine.name} needs permission, and no one is here to ask. "
+            f"Read it, then pass --allow {','.join(missing)}."
+        )
+    for _, step in walk(routine.steps):
+        for path in (filled(each, values or {}) for each in step.paths or ()):
+            if not names_in(path) and not path.startswith("~") and not (options.cwd / path).is_file():
+                raise UsageError(
+                    f"The routine {routine.name} uploads {path}, which is not there. Check the path."
+                )
+
+
+class RoutineWork:
+    def __init__(self, routine: Routine, values: Mapping[str, str], healer: Work | None = None) -> None:
+        """`values` come from `Routine.bind`."""
+        self._routine, self._bound, self._healer = routine, values, healer
+        self.values: dict[str, str] = {}
+        """What it read from pages, by name."""
+
+    async def __call__(self, run: Run) -> Ending:
+        limit = ReplayLimit(run)
+        replay = Replay(self._routine, self._bound, run.dispatcher, limit.before_step)
+        run.context.guard.follow_caller()
+
+        async def replayed() -> Ending:
+            return SessionDone(result=await replay.run())
+
+        try:
+            outcome = await limit.enforce(replayed())
+            if isinstance(outcome, SessionFailed) and replay.at:
+                cut_off = Stopped(self._routine, *replay.at, outcome_unknown("its time ran out."))
+                await run.context.journal.record(ContextNote(text=handover(replay, cut_off), topic="routine"))
+            return outcome
+        except Stopped as stopped:
+            # Whether it takes over now or on `resume`, the model must know what is already done.
+            (note,) = await run.context.journal.record(
+                ContextNote(text=handover(replay, stopped), topic="routine")
+            )
+            if stopped.needs_setup:
+                return SessionFailed(error=str(stopped), reason="setup")
+            if stopped.refusal.code == "outcome_unknown":
+                error = str(stopped).replace(LOOK_FIRST, "Look at the site before running it again.")
+                return SessionFailed(error=error, reason="outcome_unknown")
+            if stopped.refusal.code in ("approval_denied", "domain_blocked"):
+                return SessionFailed(error=str(stopped))
+            ending: Ending = SessionFailed(error=f"{stopped} Edit that step, or run with --heal.")
+            if self._healer:
+                ending = await self._heal(run, replay, stopped, self._healer, note.seq)
+            if stopped.may_have_committed and isinstance(ending, SessionFailed) and ending.reason != "setup":
+                caution = "The step's request reached the site, so look there before running it again."
+                return SessionFailed(error=f"{ending.error} {caution}", reason="outcome_unknown")
+            return ending
+        finally:
+            self.values = dict(replay.actor.readings)
+
+    async def _heal(self, run: Run, replay: Replay, stopped: Stopped, healer: Work, after: int) -> Ending:
+        journal, guard = run.context.journal, run.context.guard
+        guard.follow_caller(False)
+        for _, step in walk(self._routine.steps):  # what the routine names, the user has named
+            paths = [
+                (guard.file_access.working / filled(each, self._bound)).resolve() for each in step.paths or ()
+            ]
+            guard.named_files.update(path for path in paths if path.is_relative_to(guard.file_access.working))
+            if step.navigate:
+                guard.private_network.allowed.add(address_of(full_url(filled(step.navigate, self._bound))))
+        ending = await healer(run)
+        if isinstance(ending, SessionDone):
+            # The task is done even if what the model did makes no valid routine.
+            with suppress(UsageError):
+                if offer := mended(replay, stopped, await journal.read(after), replay.actor.acted):
+                    await journal.record(offer)
+        return ending

@@ -1,0 +1,243 @@
+"""The runtime's face."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from ..models.factory import check_saved_key
+from ..models.providers import check_choice
+from ..policy import passwords
+from ..policy.mcp_servers import read_servers
+from ..protocol.events import Event
+from ..protocol.events.model import ModelChosen, ModelConfig
+from ..protocol.events.session import (
+    AGENT_KINDS,
+    SessionCancelled,
+    SessionFollowup,
+    SessionInput,
+    SessionStarted,
+)
+from ..protocol.options import RunOptions
+from ..store import Store
+from ..store.output import OutputFolder
+from ..store.sessions import Session
+from ..tools.dispatcher import Dispatcher
+from ..tools.groups import built_in_tools
+from ..tools.passwords import note_logins
+from ..tools.scrubbing import words_of
+from ..tools.tool import AnyTool, ToolContext
+from ..util.errors import UsageError
+from ..util.passwords import PLACEHOLDER, TYPED_NAME
+from ..util.redaction import redact
+from .agent_work import AgentWork
+from .approvals import Approvals, Asker
+from .key_checks import check_redirected, check_resumed, recorded_checks
+from .options import kept_by, kept_options, resolve_options
+from .pool import BrowserPool
+from .run import Run, Work, failure
+from .tools import runtime_tools
+
+Given = Mapping[str, Any]
+"""Options that the user chose for this run, by the names of `RunOptions`."""
+MAX_TASK_CHARACTERS = 500_000
+_NOT_FOR_THE_AGENT = {
+    "batch": "`browser batch resume {id}` goes on with it.",
+    "worker": "`browser worker` starts another.",
+}
+
+
+class Runtime:
+    def __init__(self, store: Store, asker: Asker | None = None) -> None:
+        self.store = store
+        self.browsers = BrowserPool(store)
+        self.approvals = Approvals(store, asker)
+        self.live: dict[str, Run] = {}
+        """The runs of this process, by session id."""
+        store.mailbox.on_delivery = self._delivered
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, state: Path | None, asker: Asker | None = None) -> AsyncIterator["Runtime"]:
+        runtime = cls(await Store.open(state), asker)
+        try:
+            yield runtime
+        finally:
+            await runtime.close()
+
+    async def options(self, given: Given, session_id: str | None = None) -> RunOptions:
+        kept = await kept_by(self.store, session_id) if session_id else {}
+        return resolve_options(given, await self.store.settings.all(), kept)
+
+    async def start(
+        self,
+        task: str,
+        given: Given,
+        *,
+        work: Work | None = None,
+        kind: str = "agent",
+        parent_id: str | None = None,
+        tools: Sequence[AnyTool] = (),
+    ) -> Run:
+        """Begin a session. Without `work`, the agent does the task on the chosen model."""
+        options = await self._checked(given, None, work, kind)
+        task = _worded(task, "task")
+        if kind != "helper":
+            await self._require_secrets(task, is_new=True)
+        session_id = await self.store.runs.begin_new(task, _started(options), kind=kind, parent_id=parent_id)
+        return await self._launch(session_id, options, work, tools)
+
+    async def resume(
+        self,
+        session_id: str,
+        given: Given,
+        followup: str | None = None,
+        *,
+        work: Work | None = None,
+        tools: Sequence[AnyTool] = (),
+    ) -> Run:
+        session = await self.store.sessions.find(session_id)
+        kind = session.kind
+        if work is None and kind in _NOT_FOR_THE_AGENT:
+            raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
+        options = await self._checked(given, session_id, work, kind)
+        if options.model and (work is None or kind == "batch"):
+            own_url = (await self.options({**given, "model": options.model})).base_url
+            check_resumed(options, await kept_by(self.store, session_id), own_url)
+        await self._require_secrets(followup or session.task)
+        await self.store.runs.begin(session_id, _started(options), followup)
+        return await self._launch(session_id, options, work, tools)
+
+    async def followup(self, session_id: str, text: str, given: Given) -> Run | None:
+        """Steers a live session, in any process, and returns None. Goes on with an ended one."""
+        await self.approvals.prepare()
+        text = _worded(text, "follow-up")
+        await self.store.runs.reap()
+        session = await self.store.sessions.find(session_id)
+        if session.status == "running" and not await self._has_model(session):
+            raise UsageError(
+                f"No model reads the messages of a {session.kind} session. Start a task beside it, or stop it first."
+            )
+        if await self.store.mailbox.post(session_id, "steer", text):
+            return None
+        return await self.resume(session_id, given, text)
+
+    async def change_model(self, session_id: str, model: str, base_url: str | None = None) -> None:
+        """Holds from the session's next request on, in whichever process it runs or goes on."""
+        options = await self.options({"model": model, "base_url": base_url}, session_id)
+        check_choice(options)
+        if session_id not in self.live and (await self.store.sessions.find(session_id)).status == "running":
+            check_redirected(options, await kept_by(self.store, session_id))
+        await self.store.events.append(session_id, ModelChosen(model=model, base_url=options.base_url))
+
+    async def cancel(self, session_id: str) -> bool:
+        """False if the session was not running."""
+        return await self.store.mailbox.post(session_id, "cancel")
+
+    async def close(self) -> None:
+        """Stops what is live, leaving it resumable."""
+        runs = list(self.live.values())
+        for run in runs:
+            run.cancel()
+        await asyncio.gather(*(run.finished for run in runs), return_exceptions=True)
+        try:
+            await self.browsers.close()
+        finally:
+            await self.store.close()
+
+    async def _has_model(self, session: Session) -> bool:
+        """A routine gets one when it heals, and a batch's row when it runs a task."""
+        return session.kind in AGENT_KINDS or bool(
+            await self.store.events.read(session.id, types=(ModelConfig,), last=1)
+        )
+
+    async def _checked(
+        self, given: Given, session_id: str | None, work: Work | None, kind: str
+    ) -> RunOptions:
+        await self.approvals.prepare()
+        options = await self.options(given, session_id)
+        read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
+        if work is None:
+            check_choice(options)
+            await check_saved_key(options)
+        if kind != "batch":  # its rows may run on other machines
+            self.browsers.check(options)
+        return options
+
+    async def _require_secrets(self, text: str, *, is_new: bool = False) -> None:
+        """A session that goes on may be signed in already, so only a new one must have its typed passwords."""
+        vault, names = self.approvals.vault, [name.lower() for name in PLACEHOLDER.findall(text)]
+        await vault.require(names)
+        for name in filter(TYPED_NAME.fullmatch, names if is_new else ()):
+            if not passwords.named(name) and name not in vault.secrets:
+                raise UsageError(passwords.forgotten(name))
+
+    async def _delivered(self, steer: Event) -> None:
+        if TYPED_NAME.search(words_of(steer)):  # its sender may not have known the password for one
+            await self.store.rewriter.purge()
+        await self._note_logins(steer)
+
+    async def _note_logins(self, said: Event) -> None:
+        if "@" in (text := words_of(said)):
+            is_helper = (await self.store.sessions.find(said.session_id)).kind == "helper"
+            await note_logins(self.store, said.session_id, text, from_user=not is_helper)
+
+    async def _launch(
+        self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
+    ) -> Run:
+        try:
+            return await self._assemble(session_id, options, work, tools)
+        except BaseException as error:
+            # Without an ending, the session would read as running for as long as this process does.
+            ending = failure(error) if isinstance(error, Exception) else SessionCancelled()
+            await self.store.runs.end(session_id, ending)
+            await self.browsers.release(session_id)
+            raise
+
+    async def _assemble(
+        self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
+    ) -> Run:
+        if earlier := self.live.get(session_id):  # it has ended, but its tidying up would undo our set-up
+            await asyncio.wait([earlier.finished])
+        for said in await self.store.events.read(session_id, types=(SessionInput, SessionFollowup)):
+            await self._note_logins(said)
+        session = await self.store.sessions.find(session_id)
+        journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
+        pages = self.browsers.pages(journal, options, output)
+        person = await self.approvals.person(session, options, output)
+        context = ToolContext(
+            self.store, journal, options, output, pages, person, closers=[pages.rest, person.leave]
+        )
+        pages.under_rules = context.driver
+        output.on_move = lambda path: setattr(person.guard.file_access, "output", path.resolve())
+        if session.kind not in _NOT_FOR_THE_AGENT:
+            pages.warm()
+        if options.pictures:
+            from .screencast import start_filming
+
+            context.closers.append(start_filming(self, session_id))
+        work = work or AgentWork()
+        dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
+        leader = self.live.get(session.parent_id or "") if session.kind == "helper" else None
+        run = Run(dispatcher, work, steerable=isinstance(work, AgentWork), leader=leader)
+        self.live[session_id] = run
+        run.finished.add_done_callback(lambda _: passwords.release(session_id))
+        run.finished.add_done_callback(
+            lambda _: self.live.get(session_id) is run and self.live.pop(session_id)
+        )
+        return run
+
+
+def _started(options: RunOptions) -> SessionStarted:
+    return SessionStarted(options=kept_options(options) | recorded_checks())
+
+
+def _worded(text: str, what: str) -> str:
+    if not text.strip():
+        raise UsageError(f"The {what} is empty. Say what the browser should do.")
+    if len(text) > MAX_TASK_CHARACTERS:
+        raise UsageError(
+            f"The {what} is over {MAX_TASK_CHARACTERS:,} characters. Put it in a file, and name that."
+        )
+    return redact(text.strip())

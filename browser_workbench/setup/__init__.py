@@ -1,0 +1,1 @@
+"""Looking after an installation: doctor, updates, settings and the logins of profiles."""

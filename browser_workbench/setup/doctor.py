@@ -1,0 +1,164 @@
+"""What `browser doctor` checks. Each finding that is not `ok` ends with its cure."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from ..browsers.cloud.rented import abandoned_rentals
+from ..browsers.discovery import installations
+from ..browsers.errors import BrowserError
+from ..browsers.executable import find_chromium
+from ..browsers.leftovers import abandoned_scratches
+from ..browsers.local import listening_address
+from ..browsers.managed import ManagedBrowser
+from ..cdp import CdpError
+from ..models.factory import try_choice
+from ..models.providers import check_choice
+from ..policy.credentials import Credentials
+from ..protocol.options import RunOptions
+from ..protocol.options.browser import MANAGED
+from ..session.control import Control
+from ..session.runtime import Given, Runtime
+from ..store.leases import Leases
+from ..store.schema import check_integrity
+from ..util.error_log import error_log_path
+from ..util.errors import WorkbenchError
+
+Level = Literal["ok", "note", "problem"]
+Verdict = tuple[Level, str]
+_MODEL_TIMEOUT_S = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    level: Level
+    """A `problem` keeps tasks from running, or costs money."""
+    text: str
+
+
+async def examine(state: Path, given: Given) -> AsyncIterator[Finding]:
+    """A broken store or setting does not keep the other checks from running."""
+    opened = False
+    try:
+        async with Runtime.open(state) as runtime:
+            await check_integrity(runtime.store.database)
+            opened = True
+            yield Finding("store", "ok", str(state / "state.db"))
+            async for finding in _examine_with(runtime, state, given):
+                yield finding
+    except WorkbenchError as error:
+        if opened:
+            raise
+        yield Finding("store", "problem", str(error))
+        async with Runtime.open(None) as runtime:
+            async for finding in _examine_with(runtime, state, given):
+                yield finding
+
+
+async def _examine_with(runtime: Runtime, state: Path, given: Given) -> AsyncIterator[Finding]:
+    try:
+        options = await runtime.options(given)
+    except WorkbenchError as error:
+        yield Finding("settings", "problem", str(error))
+        options = RunOptions()
+    yield await _finding("chromium", _chromium(options), "problem" if options.browser in MANAGED else "note")
+    yield await _finding("local chrome", _local_chrome())
+    yield await _finding("chosen browser", _chosen(runtime, options))
+    yield await _finding("model", _model(options))
+    yield await _finding("keyring", asyncio.to_thread(_keyring, state))
+    yield await _finding("leftovers", _leftovers(runtime))
+    yield Finding("error log", "ok", _error_log(state))
+
+
+async def _finding(check: str, verdict: Awaitable[Verdict], failing: Level = "problem") -> Finding:
+    try:
+        return Finding(check, *await verdict)
+    except WorkbenchError as error:
+        return Finding(check, failing, str(error))
+
+
+async def _chromium(options: RunOptions) -> Verdict:
+    executable = find_chromium(options.chromium)
+    browser = await ManagedBrowser.launch(executable, headless=True)
+    try:
+        async with browser.helper_tab(await browser.profile_context("")) as tab:
+            await tab.send("Runtime.evaluate", {"expression": "0"})
+        return "ok", f"{(await browser.root.send('Browser.getVersion'))['product']}, {executable}"
+    except CdpError as error:
+        raise WorkbenchError(
+            f"{executable} starts, but cannot show a page ({error}). Reinstall it."
+        ) from None
+    finally:
+        await browser.close()
+
+
+async def _local_chrome() -> Verdict:
+    cures = []
+    for installation in installations():
+        try:
+            await listening_address(installation)
+            return (
+                "ok",
+                f"{installation.name} allows remote debugging. `browser connect --browser local` uses it.",
+            )
+        except BrowserError as fault:
+            cures.append(str(fault))
+    return "note", " ".join(cures) or "None was found. Install Chrome to work with your own logins."
+
+
+async def _chosen(runtime: Runtime, options: RunOptions) -> Verdict:
+    status = await Control(runtime, options).status()
+    named = ", profile ".join(filter(None, (status.browser, status.profile)))
+    return ("ok", named) if status.state == "not_connected" else ("problem", f"{named}: {status.next_step}")
+
+
+async def _model(options: RunOptions) -> Verdict:
+    check_choice(options)
+    try:
+        await asyncio.wait_for(try_choice(options), _MODEL_TIMEOUT_S)
+    except TimeoutError:
+        return (
+            "problem",
+            f"{options.model} did not answer in {_MODEL_TIMEOUT_S} s. Check the network and --base-url.",
+        )
+    return "ok", f"{options.model} answers"
+
+
+def _keyring(state: Path) -> Verdict:
+    import keyring
+    from keyring.errors import KeyringError
+
+    credentials = Credentials(state)
+    credentials.get("doctor")
+    try:
+        keyring.get_password("browser-workbench", "doctor")
+    except KeyringError:
+        return "note", (
+            f"None is usable, so keys go in {credentials.path}, which only you can read. "
+            "Install or unlock the system's keyring to keep them there."
+        )
+    return "ok", keyring.get_keyring().name
+
+
+def _error_log(state: Path) -> str:
+    path = error_log_path(state)
+    try:
+        return f"{path}, last written {datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M}"
+    except OSError:
+        return f"{path}, which is made at the first error"
+
+
+async def _leftovers(runtime: Runtime) -> Verdict:
+    rentals, leases = await abandoned_rentals(runtime.store), await Leases(runtime.store.database).all()
+    counts = {
+        "cloud browser(s) that may still be billed": len(rentals),
+        "folder(s) of managed browsers": len(abandoned_scratches()),
+        "tab(s) of dead tasks": sum(lease.expired and not lease.shown for lease in leases),
+    }
+    if found := ", ".join(f"{count} {what}" for what, count in counts.items() if count):
+        return "problem" if rentals else "note", f"{found}. `browser recover` clears them."
+    return "ok", "none"

@@ -1,0 +1,1 @@
+"""URLs, files, YAML, text and redaction: one of each, for every layer."""

@@ -1,0 +1,29 @@
+import random
+
+from browser_workbench.batch.temporal.codec import MAX_PACKED_CHARACTERS, pack, unpack
+from browser_workbench.protocol.events import Event
+from browser_workbench.protocol.events.session import SessionDone, SessionInput
+from browser_workbench.protocol.events.tool import ToolFinished
+
+
+def log_of(*payloads):
+    return [Event("there", seq, 1000 + seq, each.type, each) for seq, each in enumerate(payloads, 1)]
+
+
+def test_a_log_arrives_whole_but_for_the_workers_files():
+    step = ToolFinished(call_id="1", name="screenshot", text="ok é", images=("a.jpg",), files=("/etc/hosts",))
+    arrived = unpack(pack(log_of(SessionInput(text="Go"), step)), "here")
+    assert [(event.session_id, event.seq, event.ts_ms) for event in arrived] == [
+        ("here", 1, 1001),
+        ("here", 2, 1002),
+    ]
+    assert arrived[1].payload == ToolFinished(call_id="1", name="screenshot", text="ok é")
+
+
+def test_a_huge_log_fits_and_keeps_its_ends():
+    noise = random.Random(1)
+    steps = [ToolFinished(call_id="1", name="observe", text=noise.randbytes(150).hex()) for _ in range(9000)]
+    packed = pack(log_of(SessionInput(text="Go"), *steps, SessionDone(result="42")))
+    arrived = unpack(packed, "here")
+    assert len(packed) <= MAX_PACKED_CHARACTERS
+    assert (arrived[0].payload.text, arrived[-1].payload.result) == ("Go", "42")

@@ -1,0 +1,65 @@
+import asyncio
+import signal
+
+import pytest
+
+from browser_workbench.session.hosted import HostedSession
+from browser_workbench.util.errors import UsageError
+from tests.support.chat import call
+
+
+async def test_a_run_that_cannot_be_set_up_still_gets_its_ending(runtime, chat, monkeypatch):
+    monkeypatch.setattr("browser_workbench.session.runtime.built_in_tools", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        await runtime.start("Anything", {})
+    assert (await runtime.store.sessions.find("last")).status == "failed"
+
+
+async def test_a_message_that_no_model_would_read_is_refused(runtime):
+    session = await HostedSession.start(runtime, "Tools", {}, kind="mcp")
+    with pytest.raises(UsageError, match="No model reads"):
+        await runtime.followup(session.run.session_id, "Hurry", {})
+    assert "cut short" not in (await session.call("wait", {"seconds": 0.01})).text
+
+
+async def test_a_quick_followup_is_not_undone_by_the_earlier_runs_tidying(runtime, chat):
+    first, ended, tidied = await runtime.start("One", {}), asyncio.Event(), asyncio.Event()
+
+    async def tidy_slowly():
+        ended.set()
+        await tidied.wait()
+
+    first.context.closers.append(tidy_slowly)
+    chat.script("Done.")
+    await ended.wait()
+    following = asyncio.create_task(runtime.followup(first.session_id, "Two", {}))
+    async for batch in runtime.store.events.subscribe(first.session_id):
+        if any(event.type == "session.followup" for event in batch):
+            break
+    for _ in range(20):  # the follow-up's own reads take turns with these
+        await runtime.store.sessions.find("last")
+    tidied.set()
+    await first.wait()
+    await following
+    assert runtime.browsers.of(first.session_id).running
+
+
+def test_closing_the_terminal_stops_the_task_in_good_order(cli, chat):
+    chat.script(call("wait", seconds=300))
+    running = cli.start("run", "Wait")
+    chat.next_request()
+    running.send_signal(signal.SIGHUP)
+    assert running.wait(60) == 130
+    assert cli.events()[-1]["type"] == "session.cancelled"
+
+
+async def test_a_tilde_that_names_no_user_is_part_of_the_name(runtime, tmp_path):
+    session = await HostedSession.start(runtime, "Tools", {"output_dir": "~nobody-at-all/x"}, kind="mcp")
+    assert session.run.context.output.path.parent == tmp_path / "work/~nobody-at-all/x"
+
+
+async def test_a_proxys_password_and_a_headers_token_are_kept_out_of_replies(runtime):
+    given = {"proxy": "me:proxy-pass-31@127.0.0.1:9", "cdp_header": ["Authorization: Bearer header-token-77"]}
+    session = await HostedSession.start(runtime, "Tools", given, kind="mcp")
+    refusal = await session.call("proxy-pass-31 header-token-77", {})
+    assert "there is no '*** ***'" in refusal.text
