@@ -4,13 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from ..browsers.browser import Browser
-from ..policy.restrictions import site_of
 from ..protocol.messages import ToolCall
 from ..session.run import Run
-from ..util.addresses import full_url
+from ..util.urls import full_url, host_of, is_web, site_of
 
 
 @dataclass
@@ -58,10 +56,6 @@ class Gate:
 
 
 def _site(url: object) -> str | None:
-    if not isinstance(url, str) or url in ("back", "forward", "reload"):
+    if not isinstance(url, str) or not is_web(url := full_url(url)):
         return None
-    try:
-        address = urlsplit(full_url(url))
-    except ValueError:
-        return None
-    return site_of(address.hostname) if address.hostname and address.scheme in ("http", "https") else None
+    return site_of(host_of(url)) or None

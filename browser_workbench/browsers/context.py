@@ -9,7 +9,7 @@ from typing import Literal
 from ..cdp import CdpError, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..util.background import logged
-from .addresses import is_web, origin_of
+from ..util.urls import is_web, origin_of
 from .browser import PAGES_ONLY, VIEWPORT, Browser
 
 Owner = Literal["task", "user", "other"]

@@ -13,7 +13,7 @@ from ..store.database import now_ms
 from ..store.leases import Lease, Leases
 from ..util.background import in_background, logged
 from ..util.errors import WorkbenchError
-from .addresses import origin_of
+from ..util.urls import origin_of
 from .browser import PAGES_ONLY, Browser
 from .context import BrowserContext, TabInfo
 from .focus import FocusKeeper

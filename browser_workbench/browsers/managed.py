@@ -17,8 +17,8 @@ from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
+from ..util.urls import endpoint_of, is_web, origin_of
 from . import launchers, proxy, snaps, transfer
-from .addresses import endpoint_of, is_web, origin_of
 from .browser import PAGES_ONLY, Browser
 from .errors import ProfileInUse
 from .leftovers import Scratch

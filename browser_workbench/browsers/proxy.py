@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 from ..cdp import CdpTimeout, Json
 from ..util.errors import UsageError
-from .addresses import origin_of
+from ..util.urls import origin_of
 from .browser import Browser
 
 _NOWHERE = "http://proxy-sign-in.invalid/"

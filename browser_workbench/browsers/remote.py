@@ -14,8 +14,8 @@ from ..cdp.transports import WebSocketTransport
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.text import one_line
+from ..util.urls import endpoint_of, origin_of
 from . import snaps, transfer
-from .addresses import endpoint_of, origin_of
 from .browser import Browser
 from .errors import BrowserError
 from .leftovers import Scratch

@@ -16,8 +16,8 @@ from ..cdp import CdpError, Disconnected, Session
 from ..protocol.base import Record
 from ..util.errors import UsageError
 from ..util.text import one_line
+from ..util.urls import host_of, is_web, origin_of
 from ..util.validation import explained
-from .addresses import is_web, origin_of
 from .browser import Browser, evaluate
 
 MAX_BYTES = 64 * 1024 * 1024
@@ -63,7 +63,7 @@ class Origin(_Part):
     @field_validator("origin")
     @classmethod
     def _is_on_the_web(cls, origin: str) -> str:
-        if not is_web(origin_of(origin)):
+        if not (is_web(origin_of(origin)) and host_of(origin)):
             raise ValueError("an origin begins http:// or https://")
         return origin_of(origin)
 

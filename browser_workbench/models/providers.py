@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..protocol.options import RunOptions
 from ..util.errors import UsageError
 from ..util.text import one_line
+from ..util.urls import host_of, is_loopback
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class Endpoint:
 
     @property
     def is_local(self) -> bool:
-        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+        return is_loopback(host_of(self.url))
 
 
 _callers_variables: ContextVar[Mapping[str, str]] = ContextVar("callers_variables", default=os.environ)

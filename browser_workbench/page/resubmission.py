@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..cdp import Json, Session
-from ..util.hosts import host_of
+from ..util.urls import host_of
 from .traffic import Traffic
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 from ..cdp import CdpError, Disconnected, Json, Session
 from ..protocol.refusals import Refusal
+from ..util.urls import host_of
 from .frames import Frame
 from .refs import RefSeries
 from .resubmission import Resubmission
@@ -125,10 +125,10 @@ class Tab:
         """The tab whose dialog holds up this one. A popup of the same site shares its opener's thread."""
         if self.dialog:
             return self
-        site = ("", urlsplit(self.main.url).hostname)
+        site = ("", host_of(self.main.url))
         asking = (tab for tab in self.neighbours.values() if tab.dialog)
         return next(
-            (tab for tab in asking if tab.dialog and (urlsplit(tab.dialog["url"]).hostname or "") in site),
+            (tab for tab in asking if tab.dialog and host_of(tab.dialog["url"]) in site),
             None,
         )
 

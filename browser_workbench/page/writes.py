@@ -1,10 +1,9 @@
 """Requests that could change a site, and whose answer is late or lost."""
 
-from ..policy.restrictions import site_of
 from ..protocol.attempts import outcome_unknown
 from ..protocol.refusals import Refusal
-from ..util.hosts import host_of
 from ..util.text import one_line
+from ..util.urls import host_of, site_of
 from .tab import Tab
 from .traffic import Request
 

@@ -10,9 +10,9 @@ from typing import Any
 from filelock import FileLock
 
 from ..util.errors import UsageError
-from ..util.hosts import host_and_port, is_loopback, scheme_of
 from ..util.redaction import conceal
 from ..util.text import one_line
+from ..util.urls import host_and_port, is_loopback, scheme_of
 
 _SERVICE = "browser-workbench"
 

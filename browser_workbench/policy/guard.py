@@ -8,17 +8,14 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from ..protocol.refusals import Refusal
-from ..util.addresses import full_url
-from ..util.hosts import host_and_port, host_of, is_loopback, scheme_of
 from ..util.paths import expanded
 from ..util.text import one_line
+from ..util.urls import full_url, host_and_port, host_of, is_loopback, is_web, scheme_of, site_of
 from .file_access import FileAccess, is_hidden, is_too_wide
 from .naming import names_path, sites_named
 from .private_network import Exposure, PrivateNetwork, address_of
-from .restrictions import Restrictions, covering, site_of
+from .restrictions import Restrictions, covering
 from .secrets import Vault
-
-WEB = ("http", "https")
 
 
 class Approver(Protocol):
@@ -43,7 +40,7 @@ class Grants:
     typed_a_secret: bool = False
 
     def allow_visits(self, url: str) -> None:
-        if scheme_of(url) in WEB:
+        if is_web(url):
             self.sites |= {site_of(host_of(url)), address_of(url)}
 
 
@@ -79,7 +76,7 @@ class Guard:
         """The full URL, once it may be visited. Asks if need be. Check each hop of a redirect."""
         url = full_url(written)
         scheme = scheme_of(url)
-        if scheme in WEB:
+        if is_web(url):
             if objection := self.objection(url):
                 raise blocked(objection)
             await self.check_site(url)
@@ -99,7 +96,7 @@ class Guard:
     def objection(self, url: str) -> str | None:
         """Why a document from here may not be shown, short of the `site` permission. Never asks."""
         scheme = scheme_of(url)
-        if scheme in WEB:
+        if is_web(url):
             host, port = host_and_port(url)
             if not host:
                 return f"{one_line(url)!r} has no valid host"
@@ -114,7 +111,7 @@ class Guard:
             if path in self.grants.opened_files or self.approver.holds("files", f"read {path}"):
                 return None
             return f"{one_line(str(path))} is a local file, which only `navigate` can ask for"
-        if scheme in ("blob", "filesystem") and scheme_of(inner := url.partition(":")[2]) in WEB:
+        if scheme in ("blob", "filesystem") and is_web(inner := url.partition(":")[2]):
             return self.objection(inner)
         if scheme in ("", "about", "data", "blob", "chrome-error"):
             return None
@@ -141,7 +138,7 @@ class Guard:
 
     async def unapproved_site(self, url: str, *, framed: bool = False) -> str | None:
         """What the `site` permission must cover before this is shown, in a tab or `framed` in a page."""
-        if scheme_of(url) not in WEB or covering(self.named_domains, host_of(url)):
+        if not is_web(url) or covering(self.named_domains, host_of(url)):
             return None
         if await self.private_network.needs_approval(url):
             return address_of(url)

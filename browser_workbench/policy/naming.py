@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..util.hosts import domain_named
-from .restrictions import site_of
+from ..util.urls import domain_named, site_of
 
 # Chinese, Japanese and Korean set no space around a name, so their characters end one.
 _LETTER = r"[^\W\u2e80-\ud7ff\uf900-\uffff]"

@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from ..util.hosts import is_loopback
+from ..util.urls import is_loopback
 
 _TRANSLATED = ip_network("64:ff9b::/96")
 _FAKE = ip_network("198.18.0.0/15")

@@ -3,10 +3,9 @@
 import secrets
 from dataclasses import dataclass, field
 
-from ..util.hosts import host_of, scheme_of
 from ..util.passwords import placeholder
 from ..util.redaction import conceal_password, unconceal
-from .restrictions import site_of
+from ..util.urls import host_of, scheme_of, site_of
 
 _MOST_IDLE = 50
 """Each concealed value slows every reply, and a batch may type thousands."""

@@ -3,10 +3,9 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from ..util.hosts import host_and_port, host_of, is_loopback, scheme_of
+from ..util.urls import host_and_port, host_of, is_loopback, is_web, site_of
 from .naming import addresses_named
 from .networks import is_private, resolves_privately
-from .restrictions import site_of
 
 
 def address_of(url: str) -> str:
@@ -15,7 +14,7 @@ def address_of(url: str) -> str:
 
 
 def is_public(url: str) -> bool:
-    return scheme_of(url) in ("http", "https") and not is_private(host_of(url))
+    return is_web(url) and not is_private(host_of(url))
 
 
 @dataclass

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from ..util.errors import UsageError
-from ..util.hosts import domain_named, within
+from ..util.urls import domain_named, within
 
 DOMAIN_OPTIONS = ("allow_domain", "block_domain", "read_only_domain", "ask_domain")
 
@@ -60,21 +59,3 @@ def covering(domains: set[str] | frozenset[str], host: str) -> str | None:
     labels = host.split(".")
     suffixes = (".".join(labels[start:]) for start in range(len(labels)))
     return next((each for each in suffixes if each in domains and within(host, each)), None)
-
-
-def site_of(host: str) -> str:
-    """`mail.example.co.uk` belongs to the site `example.co.uk`."""
-    is_address = host.startswith("[") or host.replace(".", "").isdigit()
-    return host if is_address else _suffixes().privatesuffix(host) or host
-
-
-def is_public_suffix(domain: str) -> bool:
-    """Such as `com` or `co.uk`, under which anyone can have a site."""
-    return bool(_suffixes(only_icann=True).is_public(domain))
-
-
-@cache
-def _suffixes(only_icann: bool = False) -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList(only_icann=only_icann, accept_unknown=not only_icann)

@@ -12,12 +12,12 @@ from typing import Literal, get_args
 from ..protocol.refusals import Refusal
 from ..store import Store
 from ..util.errors import UsageError
-from ..util.hosts import host_of, is_loopback, scheme_of, within
 from ..util.passwords import PLACEHOLDER, placeholder
 from ..util.redaction import conceal
 from ..util.text import one_line
+from ..util.urls import host_of, is_loopback, is_public_suffix, scheme_of, within
 from .credentials import Credentials, KeyringUnavailable
-from .restrictions import is_public_suffix, parse_domains
+from .restrictions import parse_domains
 
 Kind = Literal["password", "any-field", "totp"]
 LONGEST_VALUE = 4096

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from ..util.addresses import HISTORY_MOVES, full_url
+from ..util.urls import HISTORY_MOVES, full_url
 from .aims import (
     Aim,
     AtAddress,

@@ -8,10 +8,9 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from ..protocol.actions import Arguments
 from ..protocol.base import Record
-from ..util.addresses import full_url
 from ..util.errors import UsageError
-from ..util.hosts import host_of, scheme_of
 from ..util.text import one_line, well_formed
+from ..util.urls import full_url, host_of, is_web
 from ..util.yaml_files import did_you_mean, read_yaml
 
 OWN_PRESETS = "research.yaml"
@@ -29,7 +28,7 @@ class Research(Arguments):
 
 def _template(written: str) -> str:
     url = full_url(written)
-    if scheme_of(url) not in ("http", "https") or not host_of(url):
+    if not is_web(url) or not host_of(url):
         raise ValueError(f"{one_line(written)!r} is not a web address. Start it with https://.")
     return url
 

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from ..browsers.addresses import is_web
 from ..browsers.browser import Browser
 from ..browsers.context import BrowserContext
 from ..browsers.errors import BrowserError
@@ -24,6 +23,7 @@ from ..store.leases import Leases
 from ..store.output import OutputFolder
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
+from ..util.urls import is_web
 from .closing import close_pages
 from .idle_timer import IdleTimer
 from .parking import Parked, ParkedPage

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from ..browsers.addresses import is_web, origin_of
 from ..browsers.context import BrowserContext
 from ..cdp import CdpError
 from ..page.driver import PageDriver
+from ..util.urls import is_web, origin_of
 
 _TIMEOUT_S = 1.0
 _SHOWN, _WORKERS = ("page", "iframe"), ("service_worker", "shared_worker")

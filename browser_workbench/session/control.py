@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from ..browsers.addresses import origin_of
 from ..browsers.browser import Browser
 from ..browsers.choice import choose
 from ..browsers.context import Owner
@@ -30,6 +29,7 @@ from ..protocol.options.browser import CLOUDS, MANAGED
 from ..protocol.refusals import Refusal
 from ..store.leases import Leases
 from ..util.errors import UsageError, WorkbenchError
+from ..util.urls import origin_of
 
 if TYPE_CHECKING:
     from .runtime import Runtime

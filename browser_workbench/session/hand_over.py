@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from ..browsers.addresses import is_web, origin_of
 from ..browsers.managed import ManagedBrowser
 from ..browsers.storage_state import StorageState
 from ..cdp import CdpError
@@ -10,6 +9,7 @@ from ..page.driver import PageDriver
 from ..protocol.events.browser import BrowserState
 from ..protocol.refusals import Refusal
 from ..util.errors import WorkbenchError
+from ..util.urls import is_web, origin_of
 
 if TYPE_CHECKING:
     from .browser_session import BrowserSession

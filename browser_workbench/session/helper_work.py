@@ -1,6 +1,5 @@
 """How a helper begins: told what it is, and signed in where its parent is."""
 
-from ..browsers.addresses import is_web, origin_of
 from ..browsers.storage_state import StorageState
 from ..cdp import CdpError
 from ..page.driver import PageDriver
@@ -10,6 +9,7 @@ from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.bundled import prompt
 from ..util.errors import WorkbenchError
+from ..util.urls import is_web, origin_of
 from .agent_work import AgentWork
 from .run import Run
 

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from ..browsers.addresses import is_web, origin_of
 from ..browsers.context import BrowserContext
 from ..browsers.site_storage import (
     read_cookies,
@@ -22,6 +21,7 @@ from ..cdp import CdpError, Json
 from ..page.driver import PageDriver
 from ..page.tab import Tab
 from ..util.background import logged
+from ..util.urls import is_web, origin_of
 
 _TIMEOUT_S = 3
 _MOST_ORIGINS = 50

@@ -21,9 +21,9 @@ from ..routines.routine import Routine
 from ..routines.steps import walk
 from ..routines.templates import filled, names_in
 from ..store import Store
-from ..util.addresses import full_url
 from ..util.errors import UsageError
 from ..util.text import one_line
+from ..util.urls import full_url
 from .agent_work import AgentWork
 from .replay_limit import ReplayLimit
 from .run import Run, Work

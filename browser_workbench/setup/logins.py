@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..browsers.addresses import is_web
 from ..browsers.browser import Browser
 from ..browsers.profiles import ManagedProfiles
 from ..browsers.storage_state import StorageState
@@ -13,9 +12,9 @@ from ..cdp import CdpError, Disconnected
 from ..protocol.options import RunOptions
 from ..protocol.options.browser import CLOUDS
 from ..session.pool import BrowserPool
-from ..util.addresses import full_url
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
+from ..util.urls import full_url, is_web
 
 _LOOK_EVERY_S = 0.5
 

@@ -13,8 +13,8 @@ from ..protocol.attempts import note_input_sent, outcome_unknown
 from ..protocol.events.permission import RequestBlocked
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
-from ..util.hosts import host_of
 from ..util.text import one_line
+from ..util.urls import host_of
 from .consent import Consent
 from .interceptor import Stopped, is_led_by_public
 from .passwords import reveal

@@ -5,12 +5,12 @@ from ..page.driver import PageDriver
 from ..page.reach import Reach, reach_of, strokes_of
 from ..page.step import browser_fault, refusing
 from ..policy.consequences import consequence_of
-from ..policy.restrictions import covering, site_of
+from ..policy.restrictions import covering
 from ..protocol.actions import Arguments
 from ..protocol.aims import Aim, AtClipboard, AtElement, AtKeys, PageAim
 from ..protocol.refusals import Refusal
-from ..util.hosts import host_of
 from ..util.text import one_line
+from ..util.urls import host_of, site_of
 from .tool import ToolContext
 
 

@@ -16,9 +16,9 @@ from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT, Reply
 from ..util.errors import WorkbenchError
-from ..util.hosts import host_of
 from ..util.redaction import redact, redacted
 from ..util.text import one_line, well_formed
+from ..util.urls import host_of, is_web
 from ..util.validation import explained
 from .passwords import with_passwords
 from .tool import AnyTool, ToolContext
@@ -127,7 +127,7 @@ class Dispatcher:
         """A note that does not fit waits for a shorter reply."""
         page = self.context.pages.connected if self.context.site_notes else None
         url = page.current.main.url if page and page.current else ""
-        if url.startswith("http") and (host := host_of(url)) not in self._reached:
+        if is_web(url) and (host := host_of(url)) not in self._reached:
             self._reached.add(host)
             self._notes = [redact(note) for say in self.context.site_notes if (note := await say(url))]
         said = ""

@@ -12,11 +12,11 @@ from ..models.http import httpx
 from ..page.step import browser_fault
 from ..policy.guard import blocked
 from ..policy.networks import address_objection
-from ..policy.restrictions import covering, site_of
+from ..policy.restrictions import covering
 from ..protocol.attempts import note_input_sent
 from ..protocol.refusals import Refusal
-from ..util.hosts import host_of, is_loopback
 from ..util.text import one_line
+from ..util.urls import host_of, is_loopback, site_of
 from .tool import ToolContext
 
 MAX_BYTES = 10 * 1024 * 1024

@@ -16,7 +16,7 @@ from ..policy.guard import Guard
 from ..policy.private_network import is_public
 from ..policy.restrictions import covering
 from ..util.background import in_background
-from ..util.hosts import host_and_port
+from ..util.urls import host_and_port
 
 log = logging.getLogger(__name__)
 _MOST_REMEMBERED = 50

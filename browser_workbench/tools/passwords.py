@@ -22,9 +22,9 @@ from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..store import Store
-from ..util.hosts import host_of
 from ..util.passwords import PLACEHOLDER, TYPED_NAME, logins_in, placeholder, without_logins
 from ..util.redaction import conceal_password, mask_of
+from ..util.urls import host_of
 from .scrubbing import SAID, is_common, lineage_of, principal, scrub, words_of
 from .tool import ToolContext
 

@@ -9,11 +9,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from ..policy.restrictions import site_of
 from ..protocol.base import Record
 from ..util.errors import UsageError
-from ..util.hosts import domain_named, host_of, within
 from ..util.text import one_line
+from ..util.urls import domain_named, host_of, site_of, within
 from ..util.yaml_files import read_yaml
 
 FOLDER = "sites"

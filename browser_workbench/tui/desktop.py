@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..policy.environment import child_environment
 from ..util.errors import WorkbenchError
+from ..util.urls import is_web
 
 _DOCUMENTS = {".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt", ".md", ".pdf"}
 _PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".webp"}
@@ -28,7 +29,7 @@ def open_outside(target: Path | str) -> None:
             raise WorkbenchError(f"{target} is no longer there.")
         if target.suffix.lower() not in _DOCUMENTS | _PICTURES and (target.is_file() or target.suffix):
             target = target.parent
-    elif not target.startswith(("https://", "http://")):
+    elif not is_web(target):
         raise WorkbenchError(f"{target} is not a web address, so it was not opened.")
     if sys.platform == "win32":
         os.startfile(target)

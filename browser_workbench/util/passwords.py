@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from .hosts import host_of
+from .urls import host_of
 
 PLACEHOLDER = re.compile(r"<secret>\s*([^<>]*?)\s*</secret>")
 TYPED_NAME = re.compile(r"password-[0-9a-f]{6}")

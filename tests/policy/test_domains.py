@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from browser_workbench.policy.naming import sites_named
 from browser_workbench.policy.restrictions import Restrictions, parse_domains
 from browser_workbench.util.errors import UsageError
-from browser_workbench.util.hosts import domain_named, host_of
+from browser_workbench.util.urls import domain_named, host_of
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 labels = st.text("abcxyz019éüя", min_size=1, max_size=6)

@@ -8,11 +8,11 @@ import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
 
-from browser_workbench.browsers.addresses import endpoint_of
 from browser_workbench.browsers.browser import evaluate
 from browser_workbench.browsers.launchers import active_address
 from browser_workbench.browsers.remote import AttachedBrowser
 from browser_workbench.cdp import CdpError
+from browser_workbench.util.urls import endpoint_of
 from tests.support.waiting import eventually, until
 
 PLAIN = (

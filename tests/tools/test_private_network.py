@@ -7,7 +7,7 @@ import pytest
 
 from browser_workbench.policy.naming import addresses_named
 from browser_workbench.policy.networks import is_private
-from browser_workbench.util.hosts import host_of
+from browser_workbench.util.urls import host_of
 from tests.support.agents import Agents
 from tests.support.chat import call, tool_replies
 from tests.support.rules import Sessions, code_of, context_of

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ...protocol.options.browser import BrowserOptions
-from ..addresses import endpoint_of
+from ...util.urls import endpoint_of
 from ..profiles import Profile
 from ..proxy import login_of
 from .provider import MOST_PAGES, Cloud, CloudFile, CloudSession, segment

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from ...protocol.options.browser import BrowserOptions
-from ..addresses import origin_of
+from ...util.urls import origin_of
 from ..profiles import Profile
 from ..proxy import login_of
 from .provider import MOST_PAGES, Cloud, CloudFile, CloudSession, segment

@@ -124,10 +124,10 @@ async def direct_url(
     reveal: Annotated[bool, typer.Option("--reveal-url", help="Print its keys too.")] = False,
 ) -> None:
     """Print a CDP address for another tool."""
-    from ...browsers.addresses import masked
     from ...browsers.cloud import open_cloud
     from ...browsers.cloud.lexmount import Lexmount
     from ...store.folder import default_state_folder
+    from ...util.urls import masked
 
     with envelope("direct-url") as fields:
         if reference:

@@ -17,7 +17,7 @@ def sites(
     """Check and list your site hints and API adapters."""
     from ...store.folder import default_state_folder
     from ...tools.sites import FOLDER, Knowledge
-    from ...util.addresses import full_url
+    from ...util.urls import full_url
 
     state = default_state_folder()
     known = Knowledge.read(state)

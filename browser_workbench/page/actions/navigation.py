@@ -6,8 +6,8 @@ from contextlib import suppress
 from ...cdp import CdpError, CdpTimeout, Disconnected
 from ...protocol.actions import Dialog, Navigate
 from ...protocol.refusals import Refusal
-from ...util.addresses import HISTORY_MOVES, full_url
 from ...util.text import one_line
+from ...util.urls import HISTORY_MOVES, full_url
 from ..settle import NAVIGATION_S, await_navigation, navigation_fault
 from ..step import Step
 from ..tab import Tab

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from ...browsers.context import TabInfo
 from ...protocol.actions import Tabs
-from ...util.addresses import full_url
 from ...util.text import defused, one_line, quoted
+from ...util.urls import full_url
 from ..driver import PageDriver
 from ..step import Step
 from .navigation import go_to

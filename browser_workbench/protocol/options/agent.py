@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from ...util.urls import is_web
 from .base import Kept, Options
 
 DEFAULT = "default"
@@ -52,7 +53,7 @@ class AgentOptions(Options):
         if url is None:
             return None
         parts = urlsplit(url := url.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        if not is_web(url) or not parts.hostname or parts.port == 0:
             raise ValueError("give a full address, such as http://localhost:8080/v1")
         if parts.username or parts.password or parts.query:
             raise ValueError(

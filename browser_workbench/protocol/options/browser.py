@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from ...util.addresses import full_url
 from ...util.paths import expanded
+from ...util.urls import full_url
 from .base import Kept, Options
 
 BrowserKind = Literal["local", "headless", "headed", "remote", "cloud", "lexmount"]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from ...util.hosts import domain_named
+from ...util.urls import domain_named
 from .base import Kept, Options
 
 KINDS = {

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from ...protocol.actions import Target
 from ...protocol.places import Place
+from ...util.urls import is_web
 from ..replay.expectations import UNCHANGED, passing_messages
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
 from .calls import Call
@@ -87,7 +88,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     # A server often turns a form down at the very address at which it would accept it.
     submits = call.name in ("type", "press") or bool(call.target and call.target.role == "button")
     calm = {"no_alert": True} if submits and call.answer.new_document and not _ALERT.search(reply) else {}
-    if call.after.url != call.before.url and call.after.url.startswith("http"):
+    if call.after.url != call.before.url and is_web(call.after.url):
         return {"url": _path(call.after.url, values), **calm}
     if UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
         return {}

@@ -9,9 +9,9 @@ from ...protocol.events.browser import BrowserNotice
 from ...protocol.events.permission import PermissionAnswered, PermissionGranted
 from ...protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
 from ...util.errors import UsageError
-from ...util.hosts import host_of
 from ...util.passwords import TYPED_NAME, placeholder, without_logins
 from ...util.text import one_line
+from ...util.urls import host_of
 from ..dates import format_of
 from ..files import dumped, styled
 from ..routine import Routine

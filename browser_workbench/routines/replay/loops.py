@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from ...page.tab import Tab
 from ...page.traffic import Request
 from ...protocol.refusals import Refusal
+from ...util.urls import same_site
 from ..steps import Locator, Step
 from .executor import Actor
 from .finder import Finder, Unmet
@@ -125,13 +125,7 @@ async def _turn_page(actor: Actor, locator: Locator, seconds: float) -> list[Req
     started = time.monotonic()
     await actor.perform(Step(click=locator), seconds)
     tab = await (await finder.context.driver()).tab()
-    return [
-        each for each in tab.traffic.since(started, "XHR", "Fetch") if _site(each.url) == _site(tab.main.url)
-    ]
-
-
-def _site(url: str) -> list[str]:
-    return (urlsplit(url).hostname or "").split(".")[-2:]
+    return [each for each in tab.traffic.since(started, "XHR", "Fetch") if same_site(each.url, tab.main.url)]
 
 
 def _check_answered(requests: list[Request]) -> None:

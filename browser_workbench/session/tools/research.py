@@ -8,8 +8,8 @@ from ...protocol.replies import Reply
 from ...research.routing import Research, route
 from ...tools.tool import AnyTool, Tool, ToolContext
 from ...util.errors import UsageError
-from ...util.hosts import host_of
 from ...util.text import defused, one_line, quoted
+from ...util.urls import host_of
 
 if TYPE_CHECKING:
     from ...research.visiting import Evidence

@@ -13,14 +13,13 @@ from pydantic import Field, field_validator
 
 from ...page.documents import markdown_lines, quoted_lines
 from ...page.traffic import GATEWAY_LOST_THE_ANSWER
-from ...policy.restrictions import site_of
 from ...protocol.actions import Arguments
 from ...protocol.attempts import outcome_unknown
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...store.whole_files import write_whole
-from ...util.hosts import host_of
 from ...util.text import one_line
+from ...util.urls import host_of, site_of
 from ..compacting import compact, only_fields
 from ..consent import check_watched
 from ..tool import AnyTool, Tool, ToolContext

@@ -4,10 +4,57 @@ import ipaddress
 import re
 import socket
 from contextlib import suppress
-from functools import lru_cache
-from urllib.parse import unquote
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
 
-from .addresses import full_url
+HISTORY_MOVES = ("back", "forward", "reload")
+
+_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_LOCAL = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])([:/?#]|$)", re.IGNORECASE)
+
+
+def full_url(written: str) -> str:
+    """`example.com` gains a scheme. A move in history stays a word."""
+    url = written.strip()
+    if url.lower() in HISTORY_MOVES:
+        return url.lower()
+    if _HAS_SCHEME.match(url):
+        return url
+    return f"{'http' if _LOCAL.match(url) else 'https'}://{url.removeprefix('//')}"
+
+
+_USUAL_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+
+
+def endpoint_of(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return parts.hostname or "", parts.port or _USUAL_PORTS.get(parts.scheme, 0)
+
+
+def origin_of(url: str) -> str:
+    """Without the path, the query and any password."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return ""
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if parts.netloc else f"{parts.scheme}:"
+
+
+def masked(url: str) -> str:
+    """The address's shape, for showing."""
+    parts = urlsplit(url)
+    query = "&".join(f"{name}=***" for name, _ in parse_qsl(parts.query))
+    return origin_of(url) + ("/***" if parts.path.strip("/") else "") + (f"?{query}" if query else "")
+
+
+def is_web(url: str) -> bool:
+    return _IGNORED.sub("", url[:200]).lower().startswith(("http:", "https:"))
+
+
+def same_site(url: str, other: str) -> bool:
+    return site_of(host_of(url)) == site_of(host_of(other))
+
 
 # As browsers read it: any run of slashes of either kind, and the last `@` ends the login.
 _AUTHORITY = re.compile(r"[a-z][a-z0-9+.-]*:[/\\]*(?:[^/\\?#]*@)?(\[[^\]]*\]|[^/\\?#:]*)(?::(\d*))?", re.I)
@@ -74,3 +121,21 @@ def _canonical(written: str) -> str:
     except (ValueError, OSError):
         return ""
     return host if _NAME.fullmatch(host) else ""
+
+
+def site_of(host: str) -> str:
+    """`mail.example.co.uk` belongs to the site `example.co.uk`."""
+    is_address = host.startswith("[") or host.replace(".", "").isdigit()
+    return host if is_address else _suffixes().privatesuffix(host) or host
+
+
+def is_public_suffix(domain: str) -> bool:
+    """Such as `com` or `co.uk`, under which anyone can have a site."""
+    return bool(_suffixes(only_icann=True).is_public(domain))
+
+
+@cache
+def _suffixes(only_icann: bool = False) -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(only_icann=only_icann, accept_unknown=not only_icann)
