@@ -1,0 +1,192 @@
+"""Tasks as data: what to do, and for whom. A spec can run in this process or be sent to another.
+
+Paths in a spec are as the caller wrote them, and mean what they would in the caller's folder.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from .actions import Arguments
+from .base import Record
+from .environment import Environment
+
+Given = Mapping[str, Any]
+"""Options that the user chose, by the names of `RunOptions`."""
+
+
+class Caller(Record):
+    """Whoever asks for a task. `service.caller.current_caller` makes one."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    environment: Environment
+    options: dict[str, Any] = Field(default_factory=dict, repr=False)
+    """Those that it chose outright. An address among them may hold a token."""
+    can_ask: bool = False
+    """Whether someone will answer approvals and questions. If not, the task is refused them at once."""
+
+    def with_options(self, options: Given) -> "Caller":
+        """The same caller, with these options in place of its own."""
+        return self.model_copy(update={"options": dict(options)})
+
+
+class Task(Record):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    caller: Caller
+
+
+class AgentTask(Task):
+    kind: Literal["agent"] = "agent"
+    text: str = Field("", repr=False)
+    """The task or, with `resume`, a follow-up if there is one. It may hold a password."""
+    resume: str | None = None
+    """The id of an ended session to go on with."""
+    held_session: str | None = None
+    """The id of a held browser to work in."""
+
+
+class RoutineCopy(Record):
+    """A routine's whole text, for work that an edit of its file must not change half way."""
+
+    name: str
+    text: str
+
+
+class RoutineTask(Task):
+    kind: Literal["routine"] = "routine"
+    routine: str | RoutineCopy
+    """A saved routine's name, the path of a file, or the routine itself."""
+    values: dict[str, str] = Field(default_factory=dict, repr=False)
+    heal: bool = False
+
+
+class CaseTask(Task):
+    kind: Literal["case"] = "case"
+    file: Path
+    values: dict[str, str] = Field(default_factory=dict, repr=False)
+    stop_on_error: bool = False
+    artifacts_dir: Path | None = None
+    run_id: str | None = None
+
+
+class Research(Arguments):
+    tool = "research"
+    query: str = Field(max_length=2000)
+    preset: str = "web"
+    sites: tuple[str, ...] = ()
+    max_sites: int = Field(default=10, ge=1, le=100)
+    concurrency: int = Field(default=5, ge=1, le=20)
+    timeout: float = Field(default=30, gt=0, le=600)
+
+
+class ResearchTask(Task):
+    kind: Literal["research"] = "research"
+    request: Research
+
+
+class HeldBrowserTask(Task):
+    """A session that does nothing by itself: its client calls the tools."""
+
+    kind: Literal["held_browser"] = "held_browser"
+    title: str
+    session_kind: str
+    """What history calls it, such as `mcp` or `shell`."""
+
+
+class DemoTask(Task):
+    kind: Literal["demo"] = "demo"
+    pace_s: float = 0
+    replay: str | None = None
+    """The id of a finished demo, to repeat as a routine for another customer."""
+
+
+class Cluster(Record):
+    """Where Temporal is. Its key and certificates come from the caller's environment, and are never stored."""
+
+    address: str | None = None
+    namespace: str | None = None
+    task_queue: str = "browser-workbench"
+
+
+class BatchSettings(Record):
+    """What may be changed when a batch is resumed. None leaves the default, or what the batch had."""
+
+    output: Path | None = None
+    concurrency: int | None = None
+    rate: float | None = None
+    max_total_cost: float | str | None = None
+
+
+class BatchTask(Task):
+    kind: Literal["batch"] = "batch"
+    file: Path
+    template: str | None = None
+    """The agent's task, with `{column}` in it. Give either this or `routine`."""
+    routine: str | None = None
+    heal: bool = False
+    sheet: str | None = None
+    encoding: str | None = None
+    settings: BatchSettings = Field(default_factory=BatchSettings)
+    cluster: Cluster | None = None
+
+
+class BatchResumeTask(Task):
+    kind: Literal["batch_resume"] = "batch_resume"
+    batch_id: str
+    rerun: tuple[str, ...] = ()
+    """The states of the rows to run again, beside those that are pending."""
+    settings: BatchSettings = Field(default_factory=BatchSettings)
+
+
+class EvaluationTask(Task):
+    kind: Literal["evaluation"] = "evaluation"
+    source: str
+    """`miniwob`, or the path of a file of tasks."""
+    models: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    repeat: int = Field(1, ge=1)
+    sheet: str | None = None
+    encoding: str | None = None
+    settings: BatchSettings = Field(default_factory=BatchSettings)
+    cluster: Cluster | None = None
+
+
+class WorkerTask(Task):
+    """Serves batch rows from Temporal, until `batch.stopping` is recorded in its log."""
+
+    kind: Literal["worker"] = "worker"
+    cluster: Cluster
+    concurrency: int = Field(4, ge=1)
+
+
+TaskSpec = Annotated[
+    AgentTask
+    | RoutineTask
+    | CaseTask
+    | ResearchTask
+    | HeldBrowserTask
+    | DemoTask
+    | BatchTask
+    | BatchResumeTask
+    | EvaluationTask
+    | WorkerTask,
+    Field(discriminator="kind"),
+]
+_SPECS: TypeAdapter[TaskSpec] = TypeAdapter(
+    TaskSpec, config=ConfigDict(defer_build=True, hide_input_in_errors=True)
+)
+
+
+def dump_spec(spec: TaskSpec) -> str:
+    """JSON that holds the caller's keys: for a private socket, never for a file or a log."""
+    # pydantic's own writer refuses the lone surrogates that stand for bytes in a file's name or a variable.
+    return json.dumps(spec.model_dump(mode="json"))
+
+
+def load_spec(text: str) -> TaskSpec:
+    return _SPECS.validate_python(json.loads(text))
