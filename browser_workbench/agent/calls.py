@@ -1,19 +1,41 @@
-"""Running the calls of one turn. Every call is answered, whether or not it runs."""
+"""The calls of one turn: running them, and noticing when turns repeat to no effect."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
 
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher, Outcome
+from .blocks import call_line
 
+TOLD_AT = 4
+STOPPED_AT = 8
+_REMEMBERED = 12
 _MOST_AT_ONCE = 8
+
+
+class Repeats:
+    """A turn repeats if its calls and their replies match a recent turn's. Anything new starts the count again."""
+
+    def __init__(self) -> None:
+        self._recent: deque[int] = deque(maxlen=_REMEMBERED)
+        self._counts: Counter[int] = Counter()
+
+    def count(self, done: Sequence[tuple[ToolCall, Outcome]]) -> int:
+        """How often this turn has been seen since the last new one."""
+        turn = hash(tuple((call_line(call), outcome.text, outcome.reply.images) for call, outcome in done))
+        if turn not in self._recent:
+            self._counts.clear()
+        self._recent.append(turn)
+        self._counts[turn] += 1
+        return self._counts[turn]
 
 
 async def run_calls(
     dispatcher: Dispatcher, calls: list[ToolCall], interruption: Callable[[], str | None]
 ) -> list[tuple[ToolCall, Outcome]]:
-    """Returns those that ran."""
+    """Every call is answered, whether or not it runs. Returns those that ran."""
     done: list[tuple[ToolCall, Outcome]] = []
     reason_to_skip = None
     for batch in _batches(dispatcher, calls):

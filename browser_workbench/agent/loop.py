@@ -18,21 +18,26 @@ from ..protocol.events.model import (
     ModelUsage,
     ModelWarning,
 )
-from ..protocol.events.redaction import SessionRedacted
-from ..protocol.events.session import Ending, SessionDone, SessionFailed, SessionFollowup, SessionStarted
+from ..protocol.events.session import (
+    Ending,
+    SessionDone,
+    SessionFailed,
+    SessionFollowup,
+    SessionRedacted,
+    SessionStarted,
+)
 from ..protocol.messages import ToolCall
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..tools.results import checked_result
 from ..util.bundled import prompt
-from .calls import run_calls
+from .calls import STOPPED_AT, TOLD_AT, Repeats, run_calls
 from .compaction import Compactor
 from .context import FOLDED, Context
 from .limits import COUNTED, Limits
 from .metering import CostLimitReached, Meter, MeteredModel
-from .repeats import STOPPED_AT, TOLD_AT, Repeats
-from .resuming import pick_up
+from .resume import prepare_resume
 from .retries import retry_after
 from .skills import skills_for
 from .streaming import stream, with_usable_calls
@@ -86,7 +91,7 @@ class Agent:
             await self._catch_up()
             self._toolbox.load_groups_of(tool.name for tool in self._context.config.tools)
             await self._take_model()
-            await pick_up(self._dispatcher, self._context)
+            await prepare_resume(self._dispatcher, self._context)
         while True:
             response = await self._next_answer()
             if isinstance(response, SessionFailed):

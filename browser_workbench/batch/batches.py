@@ -19,13 +19,12 @@ from ..store.ledger import Ledger
 from ..store.sessions import Session
 from ..util.errors import UsageError, WorkbenchError
 from .budget import BatchBudget
-from .engine import Engine, LocalEngine
+from .engine import Engine, LocalEngine, wait_uncancelled
 from .jobs import Jobs, parsed_routine
 from .outcomes import finished_apart, left_behind
 from .plan import Plan, stored_plan
 from .planning import Draft
 from .results import Results, check_new_output
-from .rows import outlast
 from .runner import Runner
 
 KIND = "batch"
@@ -154,7 +153,7 @@ async def _work(
                 engine = engine_for(ledger, stopping, budget)
                 return await Runner(run, ledger, engine, jobs, results, options, stopping, budget).run()
         finally:
-            await outlast(writing := asyncio.ensure_future(results.rewrite(ledger.rows())))
+            await wait_uncancelled(writing := asyncio.ensure_future(results.rewrite(ledger.rows())))
             writing.result()
 
     return work
@@ -185,7 +184,7 @@ def _jobs(plan: Plan) -> Jobs:
 
         return MiniWobJobs(plan)
     if plan.judge == "answers":
-        from ..evals.answers import AnswerJobs
+        from ..evals.task_sets import AnswerJobs
 
         return AnswerJobs(plan)
     return Jobs(plan)

@@ -1,6 +1,7 @@
-"""A row's work, in a form that can travel to another machine."""
+"""From a row to its job: a task with the row's cells in it, or a routine with its values."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,44 @@ from pydantic import Field
 
 from ..protocol.base import Record
 from ..protocol.rows import Row, RowOutcome
+from ..util.errors import UsageError
 from .plan import Plan, RoutineCopy
 from .tables import column_key
-from .template import fill
 
 if TYPE_CHECKING:
     from ..routines.routine import Routine
+
+_PLACEHOLDER = re.compile(r'\{\{([^{}"\n]+)\}\}|\$?\{([^{}"\n]+)\}')
+
+
+def _names(template: str) -> list[str]:
+    return list(dict.fromkeys(name.strip() for _, name in _PLACEHOLDER.findall(template) if name))
+
+
+def placeholders(template: str) -> list[str]:
+    return [name for name in _names(template) if ":" not in name]
+
+
+def doubtful_placeholders(template: str) -> list[str]:
+    """`{Price: EUR}` is a column if there is one of that name, and else the shape of an answer."""
+    return [name for name in _names(template) if ":" in name]
+
+
+def check_braces(template: str, columns: Iterable[str]) -> None:
+    rest, pairs = template, 1
+    while pairs:
+        rest, pairs = re.subn(r"\{[^{}]*\}", " ", rest)
+    for name in columns:
+        if re.search(rf"\{{{re.escape(name)}(?![\w:])|(?<!\S){re.escape(name)}\}}", rest, re.IGNORECASE):
+            raise UsageError(f"The task has only one brace around {name}. Write {{{name}}}.")
+
+
+def fill(template: str, cells: Mapping[str, str]) -> str:
+    """In one pass, so that braces in a cell stay text. `{{name}}` gives `{name}` itself."""
+    values = {column_key(name): value for name, value in cells.items()}
+    return _PLACEHOLDER.sub(
+        lambda at: values.get(column_key(at[2]), at[0]) if at[2] else f"{{{at[1]}}}", template
+    )
 
 
 class Job(Record):

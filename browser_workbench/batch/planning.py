@@ -7,10 +7,9 @@ from typing import Any
 
 from ..protocol.rows import Row
 from ..util.errors import UsageError
-from .jobs import parameter_values
+from .jobs import check_braces, doubtful_placeholders, parameter_values, placeholders
 from .plan import Plan, RoutineCopy
 from .tables import Numbers, Table, column_key, read_table
-from .template import check_braces, doubtful_placeholders, placeholders
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,7 @@ class Results:
                 if self._writer:
                     self._writer.close()
                 if self._is_workbook:
-                    from .workbook_results import write_workbook
+                    from .results_xlsx import write_workbook
 
                     await write_workbook(draft, self._values(rows))
                 else:
@@ -88,7 +88,7 @@ class Results:
         with self._explained():
             self.path.open("ab").close()  # a spreadsheet may have locked it
             if self._is_workbook:
-                from .workbook_results import holds_only
+                from .results_xlsx import holds_only
 
                 is_ours = await holds_only(self.path, self._values(rows))
             else:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -12,22 +13,34 @@ from ..protocol.events.session import Ending, SessionCancelled, SessionDone, Ses
 from ..protocol.messages import Usage
 from ..protocol.rows import Row, RowOutcome
 from ..session.run import Run
+from ..store import Store
 from ..store.ledger import Ledger
 from ..util.background import in_background
 from .budget import BatchBudget
-from .disk import has_room, no_room
-from .engine import Engine, is_stopping
+from .engine import Engine, is_stopping, wait_uncancelled
 from .jobs import Job, Jobs
 from .plan import DEFAULT_TOTAL_COST
 from .results import Results
-from .rows import outlast
 
+ROOM_FOR_A_ROW = 2_000_000
+"""Free bytes in the state folder. A row that could not write its log would be cut off."""
 PROGRESS_EVERY_S = 1.0
 MAX_FALSE_STARTS = 5
 _LOOK_AT_BUDGET_S = 0.1
 _NO_PRICE = "No price is known for the model, so no cost limit can stop this batch."
-
 log = logging.getLogger(__name__)
+
+
+def has_room(store: Store, rows: int) -> bool:
+    """For so many rows at once."""
+    return store.database.path is None or shutil.disk_usage(store.folder).free >= rows * ROOM_FOR_A_ROW
+
+
+def no_room(store: Store) -> str:
+    return (
+        f"The disk that holds {store.folder} is nearly full: a row needs {ROOM_FOR_A_ROW // 10**6} MB of "
+        "free space there. No result is lost."
+    )
 
 
 class Runner:
@@ -45,7 +58,7 @@ class Runner:
         """`options` are those of every row. Once `stopping` is set, only rows that have acted go on."""
         self._run, self._ledger, self._engine, self._jobs = run, ledger, engine, jobs
         self._plan, self._results, self._options, self._stopping = jobs.plan, results, options, stopping
-        self._lanes: set[asyncio.Task[None]] = set()
+        self._in_flight: set[asyncio.Task[None]] = set()
         self._counts: Counter[str] = Counter()
         self._budget, self._warned_of_price = budget, False
         self._false_starts: Counter[str] = Counter()
@@ -61,7 +74,7 @@ class Runner:
             await self._feed()
         finally:
             self._stop_now()
-            await outlast(asyncio.gather(*self._lanes, return_exceptions=True))
+            await wait_uncancelled(asyncio.gather(*self._in_flight, return_exceptions=True))
             watcher.cancel()
             tally = await self._ledger.tally()
             await self._run.context.journal.record(tally)
@@ -71,32 +84,34 @@ class Runner:
 
     async def _feed(self) -> None:
         async for row in self._ledger.rows("running", "pending"):
-            while len(self._lanes) >= self._plan.concurrency:
-                await asyncio.wait(self._lanes, return_when=asyncio.FIRST_COMPLETED)
+            while len(self._in_flight) >= self._plan.concurrency:
+                await asyncio.wait(self._in_flight, return_when=asyncio.FIRST_COMPLETED)
             if row.state == "pending":
                 await self._wait_for_money()
             await self._wait_for_disk()
             if self._stopping.is_set() or self._halt or (row.state == "pending" and self._is_out_of_money):
                 break
-            lane = asyncio.create_task(self._see_through(row))
-            self._lanes.add(lane)
-            lane.add_done_callback(self._lane_ended)
-        if self._lanes:
-            await asyncio.wait(self._lanes)
+            task = asyncio.create_task(self._run_row(row))
+            self._in_flight.add(task)
+            task.add_done_callback(self._row_ended)
+        if self._in_flight:
+            await asyncio.wait(self._in_flight)
 
     async def _wait_for_money(self) -> None:
-        while self._lanes and not self._budget.covers(len(self._lanes) + 1):
-            await asyncio.wait(self._lanes, timeout=_LOOK_AT_BUDGET_S, return_when=asyncio.FIRST_COMPLETED)
+        while self._in_flight and not self._budget.covers(len(self._in_flight) + 1):
+            await asyncio.wait(
+                self._in_flight, timeout=_LOOK_AT_BUDGET_S, return_when=asyncio.FIRST_COMPLETED
+            )
         self._is_out_of_money |= not self._budget.covers(1)
 
     async def _wait_for_disk(self) -> None:
         store = self._run.context.store
-        while self._lanes and not has_room(store, len(self._lanes) + 1):
-            await asyncio.wait(self._lanes, return_when=asyncio.FIRST_COMPLETED)
+        while self._in_flight and not has_room(store, len(self._in_flight) + 1):
+            await asyncio.wait(self._in_flight, return_when=asyncio.FIRST_COMPLETED)
         if not (self._halt or has_room(store, 1)):
             self._halt = SessionFailed(error=no_room(store), reason="setup")
 
-    async def _see_through(self, row: Row) -> None:
+    async def _run_row(self, row: Row) -> None:
         if row.state == "running":
             outcome = await self._engine.recover(row)
             await self._settle(row, outcome)
@@ -116,19 +131,19 @@ class Runner:
             self._halt_failed_rows |= outcome.state == "failed"
         elif outcome.cost_stop == "no_price":
             self._halt = SessionFailed(error=outcome.error, reason="limit")
-        elif self._is_hopeless(row, outcome):
+        elif self._keeps_failing_to_start(row, outcome):
             error = f"{MAX_FALSE_STARTS} rows in a row could not begin: {outcome.error}"
             self._halt, self._halt_failed_rows = SessionFailed(error=error), True
         self._is_out_of_money |= outcome.cost_stop == "spent"
         self._budget.bill(_unbilled(row, outcome).cost or 0, has_ended=outcome.state in ("done", "failed"))
         self._counts.update({"running": -1})
         self._counts["failed" if outcome.state == "invalid" else outcome.state] += 1
-        await outlast(settling := asyncio.ensure_future(self._record(row, outcome)))
+        await wait_uncancelled(settling := asyncio.ensure_future(self._record(row, outcome)))
         settling.result()
         if outcome.state not in ("pending", "running"):
             self._results.add(await self._ledger.row(row.number), outcome)
 
-    def _is_hopeless(self, row: Row, outcome: RowOutcome) -> bool:
+    def _keeps_failing_to_start(self, row: Row, outcome: RowOutcome) -> bool:
         """A rejected key or a provider that is down must not fail ten thousand rows one by one."""
         model = row.cells["model"] if self._plan.judge else ""
         self._false_starts[model] = self._false_starts[model] + 1 if outcome.is_false_start else 0
@@ -146,9 +161,9 @@ class Runner:
                 self._warned_of_price = True
                 await journal.record(ModelWarning(text=_NO_PRICE))
 
-    def _lane_ended(self, lane: "asyncio.Task[None]") -> None:
-        self._lanes.discard(lane)
-        if not lane.cancelled() and (error := lane.exception()):
+    def _row_ended(self, task: "asyncio.Task[None]") -> None:
+        self._in_flight.discard(task)
+        if not task.cancelled() and (error := task.exception()):
             # Not a row's fault, but a full disk's or a lost cluster's.
             log.error("Running a row failed", exc_info=error)
             self._crash = self._crash or error
@@ -156,8 +171,8 @@ class Runner:
 
     def _stop_now(self) -> None:
         self._stopping.set()
-        for lane in self._lanes:
-            lane.cancel()
+        for task in self._in_flight:
+            task.cancel()
 
     async def _report_and_listen(self) -> None:
         context, reported = self._run.context, None

@@ -1,13 +1,36 @@
-"""Starting the demo as a session."""
+"""The demo: the bundled shop, served on loopback, and the sessions that order from it."""
 
 import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 from ..session.agent_work import AgentWork
 from ..session.routines import save_routine, start_routine
 from ..session.run import Run
 from ..session.runtime import Given, Runtime
 from .script import TASK, ScriptedModel
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+@contextmanager
+def open_shop() -> Iterator[str]:
+    """Gives its address."""
+    handler = partial(_Handler, directory=str(Path(__file__).with_name("site")))
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
 
 
 async def start_demo(runtime: Runtime, shop_url: str, given: Given, *, pace_s: float = 0) -> Run:

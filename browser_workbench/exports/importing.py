@@ -12,10 +12,16 @@ from unicodedata import normalize
 from ..protocol.events import UnknownPayload, parse_payload
 from ..protocol.events.base import payload_types
 from ..protocol.events.fanout import BatchPlanned
-from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.routine import RoutineMended
-from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionInput, SessionStarted
+from ..protocol.events.session import (
+    STATUS_AFTER,
+    SessionDone,
+    SessionFailed,
+    SessionImported,
+    SessionInput,
+    SessionStarted,
+)
 from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
 from ..store.database import now_ms

@@ -10,13 +10,13 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from ..protocol.events import Event, parse_payload
 from ..protocol.events.model import ModelMessage
-from ..protocol.events.redaction import SessionRedacted
 from ..protocol.events.session import (
     SessionCancelled,
     SessionDone,
     SessionFailed,
     SessionFollowup,
     SessionInput,
+    SessionRedacted,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..store.copies import SessionCopy

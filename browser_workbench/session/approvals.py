@@ -15,7 +15,6 @@ from ..policy.guard import Grants, Guard
 from ..policy.private_network import Exposure, PrivateNetwork
 from ..policy.restrictions import Restrictions, domains_in
 from ..policy.secrets import Vault
-from ..protocol.events.imports import SessionImported
 from ..protocol.events.permission import (
     Answer,
     GrantSource,
@@ -27,7 +26,7 @@ from ..protocol.events.permission import (
     QuestionAnswered,
     QuestionAsked,
 )
-from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
+from ..protocol.events.session import SessionFollowup, SessionImported, SessionInput, SessionStarted
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal

@@ -7,9 +7,8 @@ from typing import Any, get_origin
 from pydantic import ValidationError
 
 from ..models.providers import PROVIDERS, variable
-from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ModelChosen
-from ..protocol.events.session import SessionStarted
+from ..protocol.events.session import SessionImported, SessionStarted
 from ..protocol.options import RunOptions
 from ..protocol.options.agent import DEFAULT
 from ..protocol.options.base import Kept

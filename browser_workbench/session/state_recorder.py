@@ -12,7 +12,7 @@ from ..protocol.events.browser import (
     BrowserTargetChanged,
     Condition,
 )
-from ..protocol.events.imports import SessionImported
+from ..protocol.events.session import SessionImported
 from ..protocol.journal import Journal
 from ..store.events import Events
 from ..util.background import logged

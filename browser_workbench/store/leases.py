@@ -3,26 +3,12 @@
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Boolean, Column, Connection, Integer, Table, Text, select
+from sqlalchemy import Connection, select
 
 from .database import Database, now_ms
-from .tables import metadata
+from .tables import leases
 
 _FORGOTTEN_AFTER_MS = 30 * 86_400_000
-
-leases = Table(
-    "leases",
-    metadata,
-    Column("target_id", Text, primary_key=True),
-    Column("context_id", Text),
-    Column("session_id", Text),
-    Column("epoch", Text),
-    Column("place", Text),
-    Column("opened", Boolean),
-    Column("expires_ms", Integer),
-    Column("working", Boolean),
-    Column("shown", Boolean),
-)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import JSON, Column, Connection, Float, Integer, Table, Text, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from ..protocol.events import Event
 from ..protocol.events.fanout import BatchPlanned, BatchProgress
@@ -12,27 +12,17 @@ from ..protocol.events.session import STATUS_AFTER, SessionInput
 from ..protocol.rows import Row, RowOutcome, RowState
 from .database import Database, now_ms
 from .events import append_in, row_of
-from .tables import events, metadata, sessions
+from .tables import batch_rows, events, sessions
 
 T = TypeVar("T")
 PAGE = 200
 PAGE_CHARACTERS = 2_000_000
 """A page of wide rows ends with the one that passes this."""
 
-_rows = Table(
-    "batch_rows",
-    metadata,
-    Column("batch_id", Text, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("cells", JSON),
-    Column("state", Text),
-    Column("session_id", Text),
-    Column("started_ms", Integer),
-    Column("outcome", JSON(none_as_null=True)),
-    Column("spent", Float),
+_UPDATE = batch_rows.update().where(
+    batch_rows.c.batch_id == bindparam("batch"), batch_rows.c.number == bindparam("row")
 )
-_UPDATE = _rows.update().where(_rows.c.batch_id == bindparam("batch"), _rows.c.number == bindparam("row"))
-_SETTLE = _UPDATE.values(spent=_rows.c.spent + bindparam("cost"))
+_SETTLE = _UPDATE.values(spent=batch_rows.c.spent + bindparam("cost"))
 
 
 def _kept(outcome: RowOutcome | None) -> dict[str, Any] | None:
@@ -66,13 +56,13 @@ def _pages(rows: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T
 class Ledger:
     def __init__(self, database: Database, batch_id: str) -> None:
         self._database, self.batch_id = database, batch_id
-        self._ours = _rows.c.batch_id == batch_id
+        self._ours = batch_rows.c.batch_id == batch_id
 
     async def fill(self, planned: BatchPlanned, rows: Iterable[Row]) -> None:
         """The plan and every row, or nothing."""
 
         def fill_in(sql: Connection) -> None:
-            insert = _rows.insert().values(batch_id=self.batch_id)
+            insert = batch_rows.insert().values(batch_id=self.batch_id)
             for page in _pages(rows, lambda row: sum(map(len, (*row.cells, *row.cells.values())))):
                 values = [
                     {
@@ -90,27 +80,27 @@ class Ledger:
 
     async def rows(self, *states: RowState) -> AsyncIterator[Row]:
         """In order, a page at a time. With no state named, all of them."""
-        query = select(_rows).where(self._ours, _rows.c.number > bindparam("after"))
+        query = select(batch_rows).where(self._ours, batch_rows.c.number > bindparam("after"))
         if states:
-            query = query.where(_rows.c.state.in_(states))
-        query = query.order_by(_rows.c.number).limit(PAGE)
-        size = func.length(_rows.c.cells) + func.coalesce(func.length(_rows.c.outcome), 0)
-        measures = query.with_only_columns(_rows.c.number, size)
+            query = query.where(batch_rows.c.state.in_(states))
+        query = query.order_by(batch_rows.c.number).limit(PAGE)
+        size = func.length(batch_rows.c.cells) + func.coalesce(func.length(batch_rows.c.outcome), 0)
+        measures = query.with_only_columns(batch_rows.c.number, size)
         place = {"after": 0}
         while sizes := await self._database.read(lambda sql: sql.execute(measures, place).all()):
             for page in _pages(sizes, lambda measure: measure[1]):
-                part = query.where(_rows.c.number <= page[-1].number)
+                part = query.where(batch_rows.c.number <= page[-1].number)
                 for row in await self._database.read(partial(_all, part, place)):
                     yield _row_from(row)
                 place["after"] = page[-1].number
 
     async def row(self, number: int) -> Row:
         """As it stands now: a password that it typed is gone from its cells."""
-        query = select(_rows).where(self._ours, _rows.c.number == number)
+        query = select(batch_rows).where(self._ours, batch_rows.c.number == number)
         return _row_from(await self._database.read(lambda sql: sql.execute(query).one()))
 
     async def has(self, state: str) -> bool:
-        query = select(_rows.c.number).where(self._ours, _rows.c.state == state).limit(1)
+        query = select(batch_rows.c.number).where(self._ours, batch_rows.c.state == state).limit(1)
         return await self._database.read(lambda sql: sql.execute(query).first()) is not None
 
     async def begin(self, number: int, session_id: str | None) -> None:
@@ -123,7 +113,7 @@ class Ledger:
 
     async def reopen(self, *states: str) -> None:
         """Make these rows run again. What they have cost stays on the bill."""
-        change = _rows.update().where(self._ours, _rows.c.state.in_(states))
+        change = batch_rows.update().where(self._ours, batch_rows.c.state.in_(states))
         blank = {"state": "pending", "outcome": None, "session_id": None}
         await self._database.write(lambda sql: sql.execute(change, blank))
 
@@ -148,8 +138,8 @@ class Ledger:
         await self._database.write(adopt_in)
 
     async def tally(self) -> BatchProgress:
-        query = select(_rows.c.state, func.count(), func.sum(_rows.c.spent)).where(self._ours)
-        found = await self._database.read(lambda sql: sql.execute(query.group_by(_rows.c.state)).all())
+        query = select(batch_rows.c.state, func.count(), func.sum(batch_rows.c.spent)).where(self._ours)
+        found = await self._database.read(lambda sql: sql.execute(query.group_by(batch_rows.c.state)).all())
         counts = {state: count for state, count, _ in found}
         counts["failed"] = counts.get("failed", 0) + counts.pop("invalid", 0)
         totals = {"total": sum(counts.values()), "cost": sum(spent for _, _, spent in found)}

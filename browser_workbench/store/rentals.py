@@ -2,18 +2,10 @@
 
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import Column, Table, Text, select
+from sqlalchemy import select
 
 from .database import Database
-from .tables import metadata
-
-rentals = Table(
-    "rentals",
-    metadata,
-    Column("tag", Text, primary_key=True),
-    Column("cloud", Text),
-    Column("browser_id", Text),
-)
+from .tables import rentals
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,13 @@
-"""The store's face."""
+"""The store: one object that holds each part of the state folder."""
 
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
 
 from ..protocol.events import Event, Payload
 from . import schema
@@ -15,7 +19,27 @@ from .mailbox import Mailbox
 from .rewriting import Rewriter
 from .runs import Runs
 from .sessions import Sessions
-from .settings import Settings
+from .tables import settings
+
+
+class Settings:
+    """The user's stored choices."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def all(self) -> dict[str, Any]:
+        return await self._database.read(
+            lambda sql: {row.key: row.value for row in sql.execute(select(settings))}
+        )
+
+    async def set(self, key: str, value: Any) -> None:
+        upsert = insert(settings).values(key=key, value=value)
+        change = upsert.on_conflict_do_update(index_elements=["key"], set_={"value": upsert.excluded.value})
+        await self._database.write(lambda sql: sql.execute(change))
+
+    async def unset(self, key: str) -> None:
+        await self._database.write(lambda sql: sql.execute(settings.delete().where(settings.c.key == key)))
 
 
 class Store:

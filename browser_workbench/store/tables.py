@@ -1,6 +1,6 @@
-"""The tables of the log, as queries see them. `migrations/` holds their constraints and indexes."""
+"""Every table, as queries see them. `migrations/` holds their constraints and indexes."""
 
-from sqlalchemy import JSON, Column, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, Integer, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -52,3 +52,35 @@ mailbox = Table(
     Column("text", Text),
 )
 settings = Table("settings", metadata, Column("key", Text, primary_key=True), Column("value", JSON))
+batch_rows = Table(
+    "batch_rows",
+    metadata,
+    Column("batch_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("cells", JSON),
+    Column("state", Text),
+    Column("session_id", Text),
+    Column("started_ms", Integer),
+    Column("outcome", JSON(none_as_null=True)),
+    Column("spent", Float),
+)
+leases = Table(
+    "leases",
+    metadata,
+    Column("target_id", Text, primary_key=True),
+    Column("context_id", Text),
+    Column("session_id", Text),
+    Column("epoch", Text),
+    Column("place", Text),
+    Column("opened", Boolean),
+    Column("expires_ms", Integer),
+    Column("working", Boolean),
+    Column("shown", Boolean),
+)
+rentals = Table(
+    "rentals",
+    metadata,
+    Column("tag", Text, primary_key=True),
+    Column("cloud", Text),
+    Column("browser_id", Text),
+)

@@ -11,7 +11,7 @@ from ..cdp import CdpError
 from ..models.http import httpx
 from ..page.step import browser_fault
 from ..policy.guard import blocked
-from ..policy.networks import address_objection
+from ..policy.private_network import address_objection
 from ..policy.restrictions import covering
 from ..protocol.attempts import note_input_sent
 from ..protocol.refusals import Refusal

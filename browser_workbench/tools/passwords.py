@@ -17,7 +17,7 @@ from ..page.step import Field
 from ..page.world import World, worlds_read
 from ..policy import passwords
 from ..policy.passwords import Password
-from ..protocol.events.imports import SessionImported
+from ..protocol.events.session import SessionImported
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply

@@ -13,8 +13,7 @@ from ..protocol.events import Event, Payload
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.model import ModelConfig, ModelDelta, ModelMessage, ModelToolCall
 from ..protocol.events.permission import PermissionRefused, PermissionRequested, QuestionAnswered
-from ..protocol.events.redaction import SessionRedacted
-from ..protocol.events.session import SessionFollowup, SessionInput, SessionStarted
+from ..protocol.events.session import SessionFollowup, SessionInput, SessionRedacted, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..store import Store

@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from ..protocol.events import Event
-from ..protocol.events.redaction import SessionRedacted
-from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed
+from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionRedacted
 from ..protocol.events.tool import ToolFinished
 from ..store import Store
 from ..store.sessions import Session

@@ -3,7 +3,6 @@
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserDownload, BrowserLiveUrl, BrowserNotice
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
-from ..protocol.events.imports import SessionImported
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
 from ..protocol.events.permission import RequestBlocked
 from ..protocol.events.routine import RoutineMended, RoutineStep
@@ -12,6 +11,7 @@ from ..protocol.events.session import (
     SessionDone,
     SessionFailed,
     SessionFollowup,
+    SessionImported,
     SessionInput,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished

@@ -8,9 +8,9 @@ import pytest
 from openpyxl import load_workbook
 
 from browser_workbench.batch.batches import resume_batch, start_batch, stop_batch
-from browser_workbench.batch.gate import Gate
-from browser_workbench.batch.pace import Pace
+from browser_workbench.batch.engine import Gate
 from browser_workbench.batch.planning import draft_routine, draft_tasks
+from browser_workbench.batch.rate_limit import RateLimiter
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.status import batch_status
 from browser_workbench.cli.batches import print_jobs, runtime_for_rows, time_left, warn_of_faults
@@ -261,7 +261,7 @@ async def test_a_site_reached_by_a_redirect_is_paced_too(hands, site):
 
 
 def test_each_site_has_its_own_pace():
-    pace = Pace(per_minute=30)
+    pace = RateLimiter(per_minute=30)
     turns = [("a", 0), ("a", 0), ("b", 0), ("a", 1), ("a", 60)]
     assert [pace.take_turn(*turn) for turn in turns] == [0, 2, 0, 3, 0]
 

@@ -8,7 +8,7 @@ import pytest
 from browser_workbench.batch.batches import resume_batch, start_batch
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.status import batch_status
-from browser_workbench.evals.starting import start_evaluation
+from browser_workbench.evals.task_sets import start_evaluation
 from browser_workbench.protocol.events.session import SessionDone
 from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of

@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from browser_workbench.batch.status import batch_status
-from browser_workbench.evals.answers import is_right
 from browser_workbench.evals.scores import wilson_interval
-from browser_workbench.evals.starting import load_tasks, start_evaluation
+from browser_workbench.evals.task_sets import is_right, load_tasks, start_evaluation
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 from tests.support.forms import read_results, task_of

@@ -1,6 +1,6 @@
 import pytest
 
-from browser_workbench.policy.networks import address_objection
+from browser_workbench.policy.private_network import address_objection
 
 PRIVATE = [
     "127.0.0.1",

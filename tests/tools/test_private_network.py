@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from browser_workbench.policy.naming import addresses_named
-from browser_workbench.policy.networks import is_private
+from browser_workbench.policy.private_network import is_private
 from browser_workbench.util.urls import host_of
 from tests.support.agents import Agents
 from tests.support.chat import call, tool_replies

@@ -18,10 +18,9 @@ from ...session.run import Run
 from ...session.runtime import Given, Runtime
 from ...util.background import in_background
 from ...util.text import shortened
-from ..gate import Gate
+from ..engine import Gate, run_row, wait_uncancelled
 from ..outcomes import CUT_OFF
 from ..plan import Cluster
-from ..rows import outlast, run_row
 from .budget import BudgetClient, BudgetWorkflow, ClusterBudget
 from .client import connect
 from .codec import pack
@@ -76,7 +75,7 @@ class RowWorker:
         finally:
             self.stopping.set()
             for worker in (rows, workflows):
-                await outlast(asyncio.ensure_future(worker.shutdown()), on_cancel=self._stop_rows)
+                await wait_uncancelled(asyncio.ensure_future(worker.shutdown()), on_cancel=self._stop_rows)
         await asyncio.gather(*serving)
         return SessionDone(result=f"Served {self._served:,} rows.")
 
@@ -106,7 +105,7 @@ class RowWorker:
         row.add_done_callback(self._rows.discard)
         beating = in_background("Sending heartbeats", _beat())
         try:
-            await outlast(row, on_cancel=row.cancel)
+            await wait_uncancelled(row, on_cancel=row.cancel)
             return await self._delivery(row.result())
         finally:
             beating.cancel()

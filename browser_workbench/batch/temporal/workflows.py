@@ -11,7 +11,7 @@ from ...protocol.base import Record
 from ...protocol.rows import RowOutcome
 from ..jobs import Job
 from ..outcomes import CUT_OFF
-from ..pace import Pace
+from ..rate_limit import RateLimiter
 from .budget import BudgetTerms
 
 ROW_ACTIVITY = "browser-workbench-run-row"
@@ -97,21 +97,21 @@ class PaceWorkflow:
 
     @workflow.init
     def __init__(self, state: PaceState) -> None:
-        self._pace, self._turns = Pace(state.rate), 0
-        self._pace.free_at[""] = state.free_at
+        self._limiter, self._turns = RateLimiter(state.rate), 0
+        self._limiter.free_at[""] = state.free_at
 
     @workflow.run
     async def run(self, state: PaceState) -> None:
         while True:
             turns = self._turns
-            idle = 60 + max(0, self._pace.free_at[""] - workflow.time())
+            idle = 60 + max(0, self._limiter.free_at[""] - workflow.time())
             with suppress(TimeoutError):
                 await workflow.wait_condition(lambda: self._turns >= TURNS_IN_A_HISTORY, timeout=idle)
             if self._turns == turns:
                 return
-            workflow.continue_as_new(PaceState(rate=state.rate, free_at=self._pace.free_at[""]))
+            workflow.continue_as_new(PaceState(rate=state.rate, free_at=self._limiter.free_at[""]))
 
     @workflow.update
     def take_turn(self) -> float:
         self._turns += 1
-        return self._pace.take_turn("", workflow.time())
+        return self._limiter.take_turn("", workflow.time())

@@ -205,7 +205,7 @@ async def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score models on a set of tasks."""
-    from ...evals.starting import load_tasks, start_evaluation
+    from ...evals.task_sets import load_tasks, start_evaluation
     from ...util.text import one_line
     from ..batches import follow_batch, runtime_for_rows, say
 

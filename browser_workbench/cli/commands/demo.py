@@ -23,8 +23,7 @@ def demo(given: Given, as_json: AsJson = False) -> None:
 
 
 async def _without_screen(given: Given, as_json: bool) -> None:
-    from ...demo.shop import open_shop
-    from ...demo.start import repeat_as_routine, start_demo
+    from ...demo.start import open_shop, repeat_as_routine, start_demo
     from ..following import follow, open_runtime
 
     with open_shop() as url:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.events.imports import SessionImported
+from ...protocol.events.session import SessionImported
 from ...util.text import one_line
 from ..shared import SessionId, command, open_store
 

@@ -1,6 +1,6 @@
 """Everything that happens is one of these events. Each module holds the payloads of one area."""
 
-from . import browser, fanout, imports, model, permission, redaction, routine, session, tool
+from . import browser, fanout, model, permission, routine, session, tool
 from .base import Event, Payload, UnknownPayload, parse_payload
 
 __all__ = [
@@ -9,11 +9,9 @@ __all__ = [
     "UnknownPayload",
     "browser",
     "fanout",
-    "imports",
     "model",
     "parse_payload",
     "permission",
-    "redaction",
     "routine",
     "session",
     "tool",

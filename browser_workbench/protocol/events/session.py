@@ -1,4 +1,4 @@
-"""What the user said, and how each run began and ended."""
+"""What the user said, how each run began and ended, and what was done to the log itself."""
 
 from typing import Any, Literal
 
@@ -43,6 +43,26 @@ class SessionFailed(Payload):
 
 class SessionCancelled(Payload):
     type = "session.cancelled"
+
+
+class SessionImported(Payload):
+    """The events before this one came from outside. They are not the user's words, and grant nothing."""
+
+    type = "session.imported"
+    source: str
+    """The name of the folder or zip."""
+    options: dict[str, Any]
+    """What the next run keeps, in place of the options that the imported runs recorded."""
+    missing: tuple[str, ...] = ()
+    """The saved files that the export listed and did not hold."""
+
+
+class SessionRedacted(Payload):
+    """A password was taken out of earlier events. Whatever has folded them must read them again."""
+
+    type = "session.redacted"
+    secret: str
+    """The name that stands in its place."""
 
 
 Ending = SessionDone | SessionFailed | SessionCancelled

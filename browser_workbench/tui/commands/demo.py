@@ -14,8 +14,7 @@ PACE_S = 0.7
 
 
 async def demo(app: Workbench, argument: str) -> None:
-    from ...demo.shop import open_shop
-    from ...demo.start import start_demo
+    from ...demo.start import open_shop, start_demo
 
     run = await start_demo(app.runtime, app.closers.enter_context(open_shop()), app.given, pace_s=PACE_S)
     await app.open_session(run.session_id)

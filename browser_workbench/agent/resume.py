@@ -22,7 +22,7 @@ _RECONNECTING = (
 _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 
 
-async def pick_up(dispatcher: Dispatcher, context: Context) -> None:
+async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
     """Does nothing for a new session."""
     journal, events = dispatcher.context.journal, dispatcher.context.store.events
     last = await events.read(journal.session_id, types=(ModelMessage, ToolFinished), last=1)

@@ -3,7 +3,7 @@
 _FORGET_ABOVE = 1000
 
 
-class Pace:
+class RateLimiter:
     """Spaces turns evenly, with no burst. The caller brings the clock."""
 
     def __init__(self, per_minute: float) -> None:
