@@ -16,7 +16,7 @@ from ..session.run import Run
 from ..session.runtime import Given, Runtime
 from ..store import Store
 from ..store.ledger import Ledger
-from ..store.sessions import Session
+from ..store.sessions import SessionRecord
 from ..util.errors import UsageError, WorkbenchError
 from .budget import BatchBudget
 from .engine import Engine, LocalEngine, wait_uncancelled
@@ -85,7 +85,7 @@ async def _as_written(store: Store, batch_id: str, plan: Plan) -> AsyncIterator[
             yield replace(row, state="running", outcome=None)
 
 
-async def stop_batch(store: Store, batch: Session, *, now: bool) -> None:
+async def stop_batch(store: Store, batch: SessionRecord, *, now: bool) -> None:
     """Rows that have acted may finish, unless `now`."""
     plan = await stored_plan(store, batch.id)
     if batch.status == "running":
@@ -100,7 +100,7 @@ async def stop_batch(store: Store, batch: Session, *, now: bool) -> None:
         raise WorkbenchError(f"The batch {batch.id} is not running, so there is nothing to stop.")
 
 
-async def find_batch(store: Store, reference: str) -> Session:
+async def find_batch(store: Store, reference: str) -> SessionRecord:
     """Here `last` is the newest batch, whatever has run since."""
     if reference != "last":
         return await store.sessions.find(reference)
@@ -110,7 +110,7 @@ async def find_batch(store: Store, reference: str) -> Session:
     raise UsageError("There is no batch yet. `browser batch run` starts one.")
 
 
-async def rows_of(store: Store, batch: Session, plan: Plan) -> AsyncIterator[Row]:
+async def rows_of(store: Store, batch: SessionRecord, plan: Plan) -> AsyncIterator[Row]:
     """The rows as a resume would find them."""
     async for row in Ledger(store.database, batch.id).rows():
         outcome = None if plan.judge else await finished_apart(store, row)
@@ -119,7 +119,7 @@ async def rows_of(store: Store, batch: Session, plan: Plan) -> AsyncIterator[Row
         yield replace(row, state=outcome.state, outcome=outcome) if outcome else row
 
 
-async def export_results(store: Store, batch: Session, path: Path) -> None:
+async def export_results(store: Store, batch: SessionRecord, path: Path) -> None:
     check_new_output(path)
     plan = await stored_plan(store, batch.id)
     await Results(path, plan.columns).rewrite(rows_of(store, batch, plan))

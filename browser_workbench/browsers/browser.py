@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..cdp import CdpError, Connection, Disconnected, Json, Session
+from ..cdp import CdpError, CdpSession, Connection, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..util.background import logged
 
@@ -95,7 +95,7 @@ class Browser:
         return str((await self.root.send("Target.createTarget", params))["targetId"])
 
     @asynccontextmanager
-    async def helper_tab(self, context_id: str) -> AsyncIterator[Session]:
+    async def helper_tab(self, context_id: str) -> AsyncIterator[CdpSession]:
         target_id = await self.create_tab(context_id)
         self.own_tabs.add(target_id)
         try:
@@ -122,7 +122,7 @@ class Browser:
         await self.connection.close()
 
 
-async def evaluate(session: Session, expression: str, *, deadline: float = 30) -> Json:
+async def evaluate(session: CdpSession, expression: str, *, deadline: float = 30) -> Json:
     """Run our own script in a helper tab, and return the remote object."""
     params = {"expression": expression, "awaitPromise": True, "returnByValue": True, "userGesture": True}
     answer = await session.send("Runtime.evaluate", params, deadline=deadline)

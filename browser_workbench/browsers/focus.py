@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from ..cdp import CdpError, Json, Session
+from ..cdp import CdpError, CdpSession, Json
 
 _TABS = {"filter": [{"type": "tab"}]}
 _FRESH_S = 5
@@ -12,7 +12,7 @@ _FRESH_S = 5
 
 
 class FocusKeeper:
-    def __init__(self, root: Session) -> None:
+    def __init__(self, root: CdpSession) -> None:
         self._root = root
         self._before: asyncio.Future[Json] | None = None
         self._looked_at = 0.0

@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from ..cdp import CdpError, Connection, Json, Session
+from ..cdp import CdpError, CdpSession, Connection, Json
 from ..protocol.options.browser import BrowserOptions
 from ..protocol.refusals import Refusal
 from ..util.background import logged
@@ -232,7 +232,7 @@ class ManagedBrowser(Browser):
         """The launch flag sets the header and `navigator.language`, but not how numbers and dates look."""
 
         def attached(event: Json) -> None:
-            session: Session = self.connection.session(event["sessionId"])
+            session: CdpSession = self.connection.session(event["sessionId"])
             session.send("Emulation.setLocaleOverride", {"locale": locale})
 
         self.root.on("Target.attachedToTarget", attached)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from ..cdp import CdpError, Json, Session
+from ..cdp import CdpError, CdpSession, Json
 from ..util.background import gather_logged, logged
 from .browser import Browser, evaluate
 from .storage_state import go_offline, offline_tab
@@ -58,7 +58,7 @@ async def write_storage(browser: Browser, context_id: str, stored: Mapping[str, 
                     await evaluate(tab, f"{_script()}.write({found})")
 
 
-async def read_session_storage(tab: Session, origin: str, *, deadline: float) -> list[list[str]]:
+async def read_session_storage(tab: CdpSession, origin: str, *, deadline: float) -> list[list[str]]:
     storage = {"storageId": {"securityOrigin": origin, "isLocalStorage": False}}
     return list((await tab.send("DOMStorage.getDOMStorageItems", storage, deadline=deadline))["entries"])
 

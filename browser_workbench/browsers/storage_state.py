@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
-from ..cdp import CdpError, Disconnected, Session
+from ..cdp import CdpError, CdpSession, Disconnected
 from ..protocol.base import Record
 from ..util.errors import UsageError
 from ..util.text import one_line
@@ -133,7 +133,7 @@ class StorageState(_Part):
             raise UsageError(f"Chromium refused the storage state ({error}). Export it again.") from None
 
 
-async def _read_cookies(session: Session) -> list[Cookie]:
+async def _read_cookies(session: CdpSession) -> list[Cookie]:
     """Those of the tab's context. The Storage domain would give the default context's, whichever tab asks."""
     found = (await session.send("Network.getAllCookies"))["cookies"]
     return [
@@ -162,13 +162,13 @@ def _for_chromium(cookie: Cookie) -> dict[str, object]:
 
 
 @asynccontextmanager
-async def offline_tab(browser: Browser, context_id: str) -> AsyncIterator[Session]:
+async def offline_tab(browser: Browser, context_id: str) -> AsyncIterator[CdpSession]:
     async with browser.helper_tab(context_id) as tab:
         await go_offline(tab)
         yield tab
 
 
-async def go_offline(tab: Session) -> None:
+async def go_offline(tab: CdpSession) -> None:
     """Every address gives it an empty page, so an origin's storage is reached without a request."""
     tab.on(
         "Fetch.requestPaused",

@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..cdp import CdpError, Disconnected, Json, Session
+from ..cdp import CdpError, CdpSession, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.errors import WorkbenchError
@@ -88,7 +88,7 @@ async def fetch(browser: Browser, remote_path: str, folder: Path) -> Path:
 
 
 @asynccontextmanager
-async def _courier(browser: Browser) -> AsyncIterator[tuple[Json, Session]]:
+async def _courier(browser: Browser) -> AsyncIterator[tuple[Json, CdpSession]]:
     """A tab in a context of its own, whose settings go with it."""
     context = await browser.root.send("Target.createBrowserContext", {"disposeOnDetach": True})
     try:

@@ -37,7 +37,7 @@ class _Pending:
     answer: asyncio.Future[Json]
 
 
-class Session:
+class CdpSession:
     """The browser itself, or one attached target."""
 
     def __init__(self, connection: "Connection", session_id: str | None) -> None:
@@ -67,18 +67,18 @@ class Session:
 
 class Connection:
     def __init__(self, transport: Transport) -> None:
-        self.browser = Session(self, None)
+        self.browser = CdpSession(self, None)
         self.closed = asyncio.Event()
         self._transport = transport
         self._ids = itertools.count(1)
         self._pending: dict[int, _Pending] = {}
-        self._sessions: dict[str | None, Session] = {None: self.browser}
+        self._sessions: dict[str | None, CdpSession] = {None: self.browser}
         self._reader = in_background("Reading from the browser", self._read())
 
-    def session(self, session_id: str) -> Session:
-        return self._sessions.setdefault(session_id, Session(self, session_id))
+    def session(self, session_id: str) -> CdpSession:
+        return self._sessions.setdefault(session_id, CdpSession(self, session_id))
 
-    async def attach(self, target_id: str, *, deadline: float = DEFAULT_DEADLINE_S) -> Session:
+    async def attach(self, target_id: str, *, deadline: float = DEFAULT_DEADLINE_S) -> CdpSession:
         params = {"targetId": target_id, "flatten": True}
         attached = await self.browser.send("Target.attachToTarget", params, deadline=deadline)
         return self.session(attached["sessionId"])

@@ -26,7 +26,7 @@ from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
 from ..store.database import now_ms
 from ..store.output import safe_name
-from ..store.sessions import Session, new_session_id
+from ..store.sessions import SessionRecord, new_session_id
 from ..util.paths import expanded
 from ..util.text import one_line
 from . import layout
@@ -54,7 +54,7 @@ class _Found:
     parent_id: str | None = None
 
 
-async def import_session(store: Store, source: Path) -> Session:
+async def import_session(store: Store, source: Path) -> SessionRecord:
     """The session keeps its id unless that is taken."""
     source = expanded(source).absolute()
     try:
@@ -135,7 +135,7 @@ def _copy(store: Store, found: _Found, renamed: dict[str, str], source: str) -> 
         status = "failed"
     marker = SessionImported(source=one_line(source), options={}, missing=missing)
     entries.append(Entry(now, marker.type, marker.model_dump_json()))
-    session = Session(
+    session = SessionRecord(
         id=found.id,
         parent_id=found.parent_id,
         kind=found.about.kind if found.about.kind in _RESUMABLE_KINDS else "imported",

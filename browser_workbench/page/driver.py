@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..browsers.context import BrowserContext
-from ..cdp import CdpError, Session
+from ..cdp import CdpError, CdpSession
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
@@ -93,7 +93,7 @@ class PageDriver:
     def lose_tab(self, url: str) -> None:
         """The current tab is gone: actions on it are refused, and `navigate` replaces it."""
         browser = self.tenancy.browser
-        self.current = Tab("", Session(browser.connection, "gone"), self.refs, is_mac=browser.is_mac)
+        self.current = Tab("", CdpSession(browser.connection, "gone"), self.refs, is_mac=browser.is_mac)
         self.current.closed, self.current.main.url = True, url
 
     async def describe(self, ref: str) -> Target:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..cdp import Json, Session
+from ..cdp import CdpSession, Json
 
 if TYPE_CHECKING:
     from .world import World
@@ -17,7 +17,7 @@ REQUEST_GRACE_S = 0.25
 @dataclass(eq=False)
 class Frame:
     id: str
-    session: Session
+    session: CdpSession
     url: str = "about:blank"
     parent_id: str | None = None
     went_public: bool = False
@@ -47,7 +47,7 @@ class Frame:
     def stop_navigating(self) -> None:
         self.loader, self.requested_at = None, 0
 
-    def commit(self, session: Session, url: str, unreachable: str | None) -> None:
+    def commit(self, session: CdpSession, url: str, unreachable: str | None) -> None:
         self.session, self.url, self.unreachable = session, unreachable or url, unreachable
         self.documents += 1
         self.world = self.probe = None

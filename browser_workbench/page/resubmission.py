@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..cdp import Json, Session
+from ..cdp import CdpSession, Json
 from ..util.urls import host_of
 from .traffic import Traffic
 
@@ -18,12 +18,12 @@ class Resubmission:
         self.was_told = False
         self.is_guarding = True
         """Not while a person may be using the tab, whom Chrome asks itself."""
-        self._sessions: set[Session] = set()
+        self._sessions: set[CdpSession] = set()
         self._is_intercepting = False
         self._reloading: set[str] = set()
         self._accepted: str | None = None
 
-    def watch(self, session: Session) -> None:
+    def watch(self, session: CdpSession) -> None:
         """The tab's, or a cross-site frame's."""
         self._sessions.add(session)
         session.on("detached", lambda _: self._sessions.discard(session))
@@ -67,7 +67,7 @@ class Resubmission:
             if self.prompt and self.prompt["frameId"] == frame_id:
                 self.prompt = None
 
-    def _paused(self, session: Session, event: Json) -> None:
+    def _paused(self, session: CdpSession, event: Json) -> None:
         paused, frame_id, request = {"requestId": event["requestId"]}, event["frameId"], event["request"]
         resends = frame_id in self._reloading and request["method"] != "GET"
         if resends and frame_id == self._accepted:
@@ -81,5 +81,5 @@ class Resubmission:
         session.send("Fetch.continueRequest", paused)
 
 
-def _pause_documents(session: Session) -> None:
+def _pause_documents(session: CdpSession) -> None:
     session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
-from ..cdp import CdpError, Disconnected, Json, Session
+from ..cdp import CdpError, CdpSession, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..util.urls import host_of
 from .frames import Frame
@@ -27,7 +27,7 @@ _ATTACH_PAUSED = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten":
 
 
 class Tab:
-    def __init__(self, target_id: str, session: Session, refs: RefSeries, *, is_mac: bool) -> None:
+    def __init__(self, target_id: str, session: CdpSession, refs: RefSeries, *, is_mac: bool) -> None:
         self.target_id, self.session, self.refs, self.is_mac = target_id, session, refs, is_mac
         self.main = Frame(target_id, session)
         self.frames = {target_id: self.main}
@@ -41,7 +41,7 @@ class Tab:
         self.resubmission = Resubmission(self.traffic, self.announce)
         self.inputs = 0
         """How often buttons, keys or drops have been sent to it."""
-        self.chooser: tuple[Session, Json] | None = None
+        self.chooser: tuple[CdpSession, Json] | None = None
         self.popups_promised = 0
         self.download_promised = False
         self.crashed = False
@@ -50,7 +50,7 @@ class Tab:
         """`main.documents` when the model last got a snapshot."""
         self.attached_late = False
         """Its first document ran before our early script could."""
-        self.late_sessions: set[Session] = set()
+        self.late_sessions: set[CdpSession] = set()
         """The same, of frames that the browser does not hold back for us, such as sandboxed inline ones."""
         self.intercepts_choosers = True
         self._painters = 0
@@ -76,7 +76,7 @@ class Tab:
             await self.race(self._watch(self.session))
 
     @property
-    def sessions(self) -> set[Session]:
+    def sessions(self) -> set[CdpSession]:
         return {frame.session for frame in self.frames.values()}
 
     def lineage(self, frame: Frame) -> list[Frame]:
@@ -174,8 +174,8 @@ class Tab:
         for tab in {self, *self.neighbours.values()}:
             tab.announce()
 
-    def _watch(self, session: Session) -> "asyncio.Future[Json]":
-        def on(event: str, handler: Callable[[Session, Json], None]) -> None:
+    def _watch(self, session: CdpSession) -> "asyncio.Future[Json]":
+        def on(event: str, handler: Callable[[CdpSession, Json], None]) -> None:
             session.on(event, partial(handler, session))
             session.on(event, lambda _: self.announce())
 
@@ -200,13 +200,13 @@ class Tab:
         self._watch_network_and_children(session)
         return self._learn_frames(session)
 
-    def _watch_network_and_children(self, session: Session) -> None:
+    def _watch_network_and_children(self, session: CdpSession) -> None:
         session.send("Network.enable", _NO_BODIES)
         self.websockets.watch(session)
         session.on("Target.attachedToTarget", partial(self._child_attached, session))
         session.send("Target.setAutoAttach", _ATTACH_PAUSED)
 
-    def _learn_frames(self, session: Session) -> "asyncio.Future[Json]":
+    def _learn_frames(self, session: CdpSession) -> "asyncio.Future[Json]":
         def learn(tree: "asyncio.Future[Json]") -> None:
             if not (tree.cancelled() or tree.exception()):
                 self._learn(session, tree.result())
@@ -215,7 +215,7 @@ class Tab:
         tree.add_done_callback(learn)
         return tree
 
-    def _learn(self, session: Session, answer: Json) -> None:
+    def _learn(self, session: CdpSession, answer: Json) -> None:
         tree = answer.get("frameTree", answer)
         frame = self._frame(session, tree["frame"]["id"])
         told = tree["frame"]
@@ -229,10 +229,10 @@ class Tab:
         for child in tree.get("childFrames", ()):
             self._learn(session, child)
 
-    def _frame(self, session: Session, frame_id: str) -> Frame:
+    def _frame(self, session: CdpSession, frame_id: str) -> Frame:
         return self.frames.setdefault(frame_id, Frame(frame_id, session))
 
-    def _child_attached(self, parent: Session, event: Json) -> None:
+    def _child_attached(self, parent: CdpSession, event: Json) -> None:
         child = parent.connection.session(event["sessionId"])
         kind = event["targetInfo"]["type"]
         is_held_to_rules = kind == "worker" and self.websockets.blocked
@@ -252,25 +252,25 @@ class Tab:
                 lambda _: parent.send("Target.detachFromTarget", {"sessionId": child.id})
             )
 
-    def _frame_attached(self, session: Session, event: Json) -> None:
+    def _frame_attached(self, session: CdpSession, event: Json) -> None:
         frame = self._frame(session, event["frameId"])
         frame.session, frame.parent_id = session, event["parentFrameId"]
 
-    def _frame_detached(self, _: Session, event: Json) -> None:
+    def _frame_detached(self, _: CdpSession, event: Json) -> None:
         # A frame that swaps to another process is still there.
         if event.get("reason") != "swap" and (frame := self.frames.pop(event["frameId"], None)):
             frame.world = None
             frame.stop_navigating()
 
-    def _navigation_requested(self, session: Session, event: Json) -> None:
+    def _navigation_requested(self, session: CdpSession, event: Json) -> None:
         if event["disposition"] == "currentTab":
             self._frame(session, event["frameId"]).requested_at = time.monotonic()
 
-    def _navigation_started(self, session: Session, event: Json) -> None:
+    def _navigation_started(self, session: CdpSession, event: Json) -> None:
         if "samedocument" not in event["navigationType"].lower():
             self._frame(session, event["frameId"]).loader = event["loaderId"]
 
-    def _committed(self, session: Session, event: Json) -> None:
+    def _committed(self, session: CdpSession, event: Json) -> None:
         told = event["frame"]
         frame = self._frame(session, told["id"])
         frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
@@ -282,11 +282,11 @@ class Tab:
             if event.get("type") == "BackForwardCacheRestore":
                 self._learn_frames(session)
 
-    def _moved_within(self, session: Session, event: Json) -> None:
+    def _moved_within(self, session: CdpSession, event: Json) -> None:
         frame = self._frame(session, event["frameId"])
         frame.url, frame.requested_at = event["url"], 0
 
-    def _request_failed(self, _: Session, event: Json) -> None:
+    def _request_failed(self, _: CdpSession, event: Json) -> None:
         # A download or an empty answer aborts a navigation; any other failure commits an error page.
         for frame in self.frames.values():
             if frame.loader == event["requestId"] and event["errorText"] == "net::ERR_ABORTED":

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
-from ..cdp import Json, Session
+from ..cdp import CdpSession, Json
 from ..util.text import one_line
 
 REMEMBERED = 300
@@ -81,7 +81,7 @@ class Traffic:
         self._socket_written_at = 0.0
         self._held_back: set[str] = set()
 
-    def watch(self, session: Session) -> None:
+    def watch(self, session: CdpSession) -> None:
         session.on("Network.requestWillBeSent", self._sent)
         session.on("Network.responseReceived", self._answered)
         session.on("Network.loadingFinished", self._ended)

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from ..cdp import Session
+from ..cdp import CdpSession
 
 _OFFLINE = {"offline": True, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
 
@@ -10,9 +10,9 @@ _OFFLINE = {"offline": True, "latency": 0, "downloadThroughput": -1, "uploadThro
 class WebSockets:
     def __init__(self) -> None:
         self.blocked: Set[str] = frozenset()
-        self._sessions: set[Session] = set()
+        self._sessions: set[CdpSession] = set()
 
-    def watch(self, session: Session) -> None:
+    def watch(self, session: CdpSession) -> None:
         """A tab's, a frame's or a worker's, with its Network domain enabled."""
         self._sessions.add(session)
         session.on("detached", lambda _: self._sessions.discard(session))
@@ -25,7 +25,7 @@ class WebSockets:
             for session in self._sessions:
                 self._apply(session)
 
-    def _apply(self, session: Session) -> None:
+    def _apply(self, session: CdpSession) -> None:
         rules = [_OFFLINE | {"urlPattern": _pattern(domain)} for domain in self.blocked]
         session.send("Network.emulateNetworkConditionsByRule", {"matchedNetworkConditions": rules})
 

@@ -32,7 +32,7 @@ from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..store import Store
 from ..store.output import OutputFolder
-from ..store.sessions import Session
+from ..store.sessions import SessionRecord
 from ..util.passwords import without_logins
 from ..util.redaction import conceal, conceal_url, redact
 from ..util.text import one_line
@@ -78,7 +78,9 @@ class Approvals:
         await self.vault.load()
         Restrictions().tighten(await self.store.settings.all())  # a bad rule is refused before a run begins
 
-    async def person(self, session: Session, options: RunOptions, output: OutputFolder) -> "SessionPerson":
+    async def person(
+        self, session: SessionRecord, options: RunOptions, output: OutputFolder
+    ) -> "SessionPerson":
         """A run's person, with its guard. Call its `leave` when the run ends."""
         lineage = [session]
         while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):

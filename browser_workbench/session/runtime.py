@@ -22,7 +22,7 @@ from ..protocol.events.session import (
 from ..protocol.options import RunOptions
 from ..store import Store
 from ..store.output import OutputFolder
-from ..store.sessions import Session
+from ..store.sessions import SessionRecord
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_tools
 from ..tools.passwords import note_logins
@@ -146,7 +146,7 @@ class Runtime:
         finally:
             await self.store.close()
 
-    async def _has_model(self, session: Session) -> bool:
+    async def _has_model(self, session: SessionRecord) -> bool:
         """A routine gets one when it heals, and a batch's row when it runs a task."""
         return session.kind in AGENT_KINDS or bool(
             await self.store.events.read(session.id, types=(ModelConfig,), last=1)

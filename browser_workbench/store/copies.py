@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from .database import StoreError
-from .sessions import Session
+from .sessions import SessionRecord
 from .store import Store
 from .tables import artifacts, events, sessions
 
@@ -39,7 +39,7 @@ class Attachment:
 
 @dataclass(slots=True)
 class SessionCopy:
-    session: Session
+    session: SessionRecord
     entries: list[Entry]
     artifacts: list[Attachment] = field(default_factory=list)
 
@@ -52,7 +52,7 @@ async def copy_out(store: Store, session_id: str) -> list[SessionCopy]:
     return [await store.database.read(functools.partial(_copy_of, store, each)) for each in family]
 
 
-def _copy_of(store: Store, session: Session, sql: Connection) -> SessionCopy:
+def _copy_of(store: Store, session: SessionRecord, sql: Connection) -> SessionCopy:
     so_far = (events.c.session_id == session.id) & (events.c.seq <= session.last_seq)
     log = select(events.c.ts_ms, events.c.type, events.c.payload).where(so_far).order_by(events.c.seq)
     copy = SessionCopy(session, [Entry(*row) for row in sql.execute(log)])

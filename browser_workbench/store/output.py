@@ -14,7 +14,7 @@ from ..util.background import logged
 from ..util.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
 from ..util.paths import expanded
 from ..util.text import printable
-from .sessions import Session
+from .sessions import SessionRecord
 
 _UNSAFE = re.compile(r'[<>:"|?*\t\n]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -37,7 +37,7 @@ class OutputFolder:
         _in_use.add(self)
 
     @classmethod
-    def of(cls, session: Session, root: Path | None) -> "OutputFolder":
+    def of(cls, session: SessionRecord, root: Path | None) -> "OutputFolder":
         day = datetime.fromtimestamp(session.created_ms / 1000).date()
         root = expanded(root or user_downloads_path() / "browser-workbench").absolute()
         # A batch's folder is in use from its first moment to its last, so it is named by its file alone.

@@ -19,7 +19,7 @@ from ..util.text import well_formed
 from .artifacts import Artifacts
 from .database import Database, StoreError
 from .events import append_in, as_text
-from .sessions import Session
+from .sessions import SessionRecord
 
 _LARGEST_REBUILT = 32_000_000
 """Bytes. A larger database would hold up other processes, and relies on `secure_delete` alone."""
@@ -33,7 +33,7 @@ _OF_ROWS_ONLY = f"AND type IN ('{SessionInput.type}', '{BatchPlanned.type}')"
 
 @dataclass(frozen=True)
 class Rewrite:
-    sessions: Sequence[Session]
+    sessions: Sequence[SessionRecord]
     marker: Payload
     """Added to each log that changes."""
     value: str
@@ -130,7 +130,7 @@ def _rewrite_in(sql: Connection, rewrite: Rewrite) -> bool:
     return bool(sql.exec_driver_sql("SELECT total_changes()").scalar() != before)
 
 
-def _rewrite_log(sql: Connection, session: Session, rewrite: Rewrite) -> bool:
+def _rewrite_log(sql: Connection, session: SessionRecord, rewrite: Rewrite) -> bool:
     run, only = sql.exec_driver_sql, _OF_ROWS_ONLY if session.kind in _OF_ROWS else ""
     query = f"SELECT seq, ts_ms, type, payload FROM events WHERE session_id = ? {only} ORDER BY seq"
     rows = run(query, (session.id,)).all()

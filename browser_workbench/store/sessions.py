@@ -21,7 +21,7 @@ _SHORTEST_INDEXED = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class SessionRecord:
     id: str
     parent_id: str | None
     kind: str
@@ -50,7 +50,7 @@ class Sessions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def find(self, reference: str) -> Session:
+    async def find(self, reference: str) -> SessionRecord:
         """`reference` is an id, a unique prefix of one, or `last`."""
         if reference == "last":
             # The last to be added: an import keeps its old date.
@@ -58,7 +58,7 @@ class Sessions:
         else:
             prefix = well_formed(reference.strip().lower())
             query = select(sessions).where(sessions.c.id.between(prefix, prefix + "\uffff")).limit(4)
-        found = await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
+        found = await self._database.read(lambda sql: [SessionRecord(*row) for row in sql.execute(query)])
         if not found or not reference.strip():
             raise UsageError(f"No session matches {one_line(reference)!r}. `browser history` lists them.")
         if len(found) > 1:
@@ -76,12 +76,12 @@ class Sessions:
         row = await self._database.read(lambda sql: sql.execute(query).one())
         return Usage(**{name: total for name, total in zip(names, row, strict=True) if total is not None})
 
-    async def newest(self, *, parent_id: str | None = None, limit: int | None = None) -> list[Session]:
+    async def newest(self, *, parent_id: str | None = None, limit: int | None = None) -> list[SessionRecord]:
         """The sessions that a person started or, given a parent, its children."""
         query = (
             select(sessions).where(sessions.c.parent_id == parent_id).order_by(*_NEWEST_FIRST).limit(limit)
         )
-        return await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
+        return await self._database.read(lambda sql: [SessionRecord(*row) for row in sql.execute(query)])
 
     async def search(
         self,
@@ -90,7 +90,7 @@ class Sessions:
         status: Status | None = None,
         parent_id: str | None = None,
         limit: int | None = 100,
-    ) -> list[Session]:
+    ) -> list[SessionRecord]:
         """Those whose tasks, results and sites hold every word, newest first."""
         query = select(sessions).where(sessions.c.parent_id == parent_id).limit(limit)
         if status:
@@ -111,7 +111,7 @@ class Sessions:
             query = query.order_by(_INDEX.c.rowid.desc())
         else:
             query = query.order_by(*_NEWEST_FIRST)
-        return await self._database.read(lambda sql: [Session(*row) for row in sql.execute(query)])
+        return await self._database.read(lambda sql: [SessionRecord(*row) for row in sql.execute(query)])
 
     async def delete(self, session_id: str) -> list[str]:
         """Gives the ids of the session and its descendants, which went with it."""

@@ -19,7 +19,7 @@ from ..protocol.messages import ToolCall
 from ..store import Store
 from ..store.output import OutputFolder, move
 from ..store.rewriting import Rewrite
-from ..store.sessions import Session
+from ..store.sessions import SessionRecord
 from ..util.passwords import LABEL, PLACEHOLDER, as_password, as_word, is_plain, replaced
 from ..util.redaction import redact, rewritten
 
@@ -42,7 +42,7 @@ def words_of(event: Event) -> str:
     return ""
 
 
-async def lineage_of(store: Store, session_id: str) -> list[Session]:
+async def lineage_of(store: Store, session_id: str) -> list[SessionRecord]:
     """The session, then those above it."""
     lineage = [await store.sessions.find(session_id)]
     while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
@@ -50,7 +50,7 @@ async def lineage_of(store: Store, session_id: str) -> list[Session]:
     return lineage
 
 
-def principal(lineage: Sequence[Session]) -> Session:
+def principal(lineage: Sequence[SessionRecord]) -> SessionRecord:
     """The session whose task is the user's words. A helper's was written by a model."""
     return next((each for each in lineage if each.kind != "helper"), lineage[-1])
 
@@ -77,7 +77,7 @@ async def is_common(store: Store, session_id: str, value: str, origin: str) -> b
 
 async def scrub(
     store: Store,
-    lineage: Sequence[Session],
+    lineage: Sequence[SessionRecord],
     password: Password,
     *,
     everywhere: bool,
@@ -121,7 +121,7 @@ def _may_mean(password: Password, text: str) -> bool:
     )
 
 
-async def _family(store: Store, lineage: Sequence[Session]) -> dict[str, Session]:
+async def _family(store: Store, lineage: Sequence[SessionRecord]) -> dict[str, SessionRecord]:
     """With every helper of the same task, but not a batch's other rows."""
     team = [principal(lineage)]
     for member in team:
@@ -130,7 +130,7 @@ async def _family(store: Store, lineage: Sequence[Session]) -> dict[str, Session
     return {each.id: each for each in (*lineage, *team)}
 
 
-async def _rename_folder(store: Store, session: Session, task: str) -> dict[str, str]:
+async def _rename_folder(store: Store, session: SessionRecord, task: str) -> dict[str, str]:
     names = {}
     for event in await store.events.read(session.id, types=(SessionStarted,)):
         if isinstance(event.payload, SessionStarted):
@@ -176,7 +176,7 @@ class _Editor:
     _has_one_meaning: bool = False
     """No one used the word for anything else, so in the model's plans and remarks it is the password too."""
 
-    async def locate(self, store: Store, lineage: Sequence[Session], code: Sequence[str]) -> None:
+    async def locate(self, store: Store, lineage: Sequence[SessionRecord], code: Sequence[str]) -> None:
         calls = await store.events.read(self.session_id, types=(ToolStarted, ToolFinished))
         self._ordinary_calls = _typed_elsewhere(calls, self.value)
         for source in code:

@@ -30,7 +30,7 @@ from .theme import DARK, LIGHT
 
 if TYPE_CHECKING:
     from ..session.runtime import Runtime
-    from ..store.sessions import Session
+    from ..store.sessions import SessionRecord
     from .watcher import Watch
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ class Workbench(App[WorkbenchError]):
         return self.main
 
     @property
-    def session(self) -> "Session | None":
+    def session(self) -> "SessionRecord | None":
         return self.watching.session if self.watching else None
 
     @property

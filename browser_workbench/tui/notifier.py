@@ -8,7 +8,7 @@ from .page import LivePage
 
 if TYPE_CHECKING:
     from ..session.run import Run
-    from ..store.sessions import Session
+    from ..store.sessions import SessionRecord
     from .app import Workbench
 
 _SEVERITIES = {"Done": "information", "Needs you": "warning", "Failed": "error"}
@@ -20,7 +20,7 @@ class Notifier:
         self.live: dict[str, Run] = {}
         """The tasks that were started here, by session id."""
 
-    def attend(self, session: "Session") -> None:
+    def attend(self, session: "SessionRecord") -> None:
         """If this process runs the session: films it for replay, and tells when it ends."""
         from ..session.screencast import film
 
@@ -30,7 +30,7 @@ class Notifier:
             self._app.attempt(film(self._app.runtime, session.id, self._show_picture))
             self._app.attempt(self._await_end(session, run))
 
-    def call(self, session: "Session", what: str) -> None:
+    def call(self, session: "SessionRecord", what: str) -> None:
         """A notice if the task is out of sight, and the bell if the terminal is."""
         app = self._app
         if not app.session or app.session.id != session.id:
@@ -44,7 +44,7 @@ class Notifier:
             app.bell()
         app.redraw()
 
-    async def _await_end(self, session: "Session", run: "Run") -> None:
+    async def _await_end(self, session: "SessionRecord", run: "Run") -> None:
         try:
             ending = await run.wait()
         finally:

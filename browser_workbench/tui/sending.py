@@ -9,7 +9,7 @@ from ..util.errors import UsageError
 
 if TYPE_CHECKING:
     from ..session.run import Run
-    from ..store.sessions import Session
+    from ..store.sessions import SessionRecord
     from .app import Workbench
 
 
@@ -56,7 +56,7 @@ class Sender:
             if not sent and app.is_running:
                 app.main.composer.restore(text)
 
-    async def ensure_model(self, session: "Session | None" = None) -> bool:
+    async def ensure_model(self, session: "SessionRecord | None" = None) -> bool:
         """Whether the agent can take up this session, or a new one. Opens set-up if that is what is missing."""
         from ..models.providers import check_choice
 
@@ -71,7 +71,7 @@ class Sender:
             return not app.needs_setup and (session is None or app.given.get("model") != before)
         return True
 
-    async def _ensure_browser(self, session: "Session | None") -> bool:
+    async def _ensure_browser(self, session: "SessionRecord | None") -> bool:
         """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
         from ..browsers.errors import BrowserError
 

@@ -8,7 +8,7 @@ from ..protocol.events import Event
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionRedacted
 from ..protocol.events.tool import ToolFinished
 from ..store import Store
-from ..store.sessions import Session
+from ..store.sessions import SessionRecord
 from ..views.blocks import Child
 from ..views.plain import plain_line
 from ..views.workbench import STANDING, SessionState
@@ -21,7 +21,7 @@ _REAP_S = 2
 
 
 class Watch:
-    def __init__(self, store: Store, session: Session) -> None:
+    def __init__(self, store: Store, session: SessionRecord) -> None:
         self.session, self.state = session, SessionState()
         self.steers: list[str] = []
         """Those that the model has yet to read."""

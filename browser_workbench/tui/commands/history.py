@@ -19,7 +19,7 @@ from ..surfaces import Action, Picked, Picker, Row
 from ..theme import MUTED, STATUS_MARKS, literal
 
 if TYPE_CHECKING:
-    from ...store.sessions import Session
+    from ...store.sessions import SessionRecord
 
 _FILTERS: tuple[Status | None, ...] = (None, "running", "done", "failed", "cancelled")
 _ACTIONS = (
@@ -37,7 +37,7 @@ class History(Picker):
 
     OTHER_LINES = Picker.OTHER_LINES + 3
 
-    def __init__(self, bench: Workbench, parent: "Session | None", words: str) -> None:
+    def __init__(self, bench: Workbench, parent: "SessionRecord | None", words: str) -> None:
         super().__init__(
             f"{'Rows' if _has_rows(parent) else 'Helpers'} · {parent.task}" if parent else "History",
             self._search,
@@ -68,7 +68,7 @@ class History(Picker):
         )
         return [*whole, *(self._row(session, headline(session.task)) for session in found)]
 
-    def _row(self, session: "Session", label: str) -> Row:
+    def _row(self, session: "SessionRecord", label: str) -> Row:
         waiting = session.status == "running" and self._bench.asker.of(session.id)
         kind = "" if session.kind in ("agent", "row", "helper") else session.kind
         when = (
@@ -122,7 +122,7 @@ async def children(app: Workbench, argument: str) -> None:
     await _browse(app, app.session, argument)
 
 
-def _has_rows(session: "Session | None") -> bool:
+def _has_rows(session: "SessionRecord | None") -> bool:
     return session is not None and session.kind in ("batch", "worker")
 
 
@@ -130,7 +130,7 @@ def _has_helpers(app: Workbench) -> bool:
     return bool(app.state.children) and not _has_rows(app.session)
 
 
-async def _browse(app: Workbench, parent: "Session | None", words: str = "") -> bool:
+async def _browse(app: Workbench, parent: "SessionRecord | None", words: str = "") -> bool:
     """True once something was opened."""
     while picked := await app.show(surface := History(app, parent, words)):
         words = surface.filter.value
@@ -142,8 +142,8 @@ async def _browse(app: Workbench, parent: "Session | None", words: str = "") -> 
     return False
 
 
-async def _act(app: Workbench, picked: Picked, parent: "Session | None") -> bool:
-    session: Session = picked.value
+async def _act(app: Workbench, picked: Picked, parent: "SessionRecord | None") -> bool:
+    session: SessionRecord = picked.value
     match picked.action:
         case "delete":
             await _delete(app, session)
@@ -166,7 +166,7 @@ async def _act(app: Workbench, picked: Picked, parent: "Session | None") -> bool
     return True
 
 
-async def _delete(app: Workbench, session: "Session") -> None:
+async def _delete(app: Workbench, session: "SessionRecord") -> None:
     text = f"“{one_line(session.task, 150)}”\n\nIts steps and pictures go for good. Files that it saved stay."
     if await app.confirm("Delete this session?", text, yes="Delete"):
         gone = await app.runtime.store.sessions.delete(session.id)
