@@ -1,10 +1,11 @@
 """Dates as a crontab line would give them: `yesterday`, `30 days ago`, `end of last month`."""
 
-import calendar
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
+
+from dateutil.relativedelta import MO, SU, relativedelta
 
 EXAMPLES = "2026-01-31, today, yesterday, 30 days ago, in 2 weeks, last month, start of last month"
 _FORMATS = (
@@ -23,6 +24,20 @@ _RELATIVE = re.compile(
 )
 _DATED = re.compile(r"(?<![\w#-])(19|20)\d\d(?!\d|[.,]\d\d\b(?!\.))|\b\d\d?[./-]\d\d?[./-]\d\d")
 _DAYS = {"yesterday": "last day", "today": "this day", "tomorrow": "next day"}
+_UNITS = {
+    "day": relativedelta(days=1),
+    "week": relativedelta(weeks=1),
+    "month": relativedelta(months=1),
+    "year": relativedelta(years=1),
+}
+_EDGES = {
+    ("start", "week"): relativedelta(weekday=MO(-1)),
+    ("end", "week"): relativedelta(weekday=SU),
+    ("start", "month"): relativedelta(day=1),
+    ("end", "month"): relativedelta(day=31),
+    ("start", "year"): relativedelta(month=1, day=1),
+    ("end", "year"): relativedelta(month=12, day=31),
+}
 
 
 def mentions_a_date(texts: Iterable[str]) -> bool:
@@ -60,11 +75,4 @@ def _relative(text: str, today: date) -> date | None:
     if bool(word) + bool(ahead) + bool(ago) != 1:
         return None
     count = {"last": -1, "this": 0, "next": 1}[word] if word else int(number) * (-1 if ago else 1)
-    if unit in ("day", "week"):
-        day = today + timedelta(days=count * (7 if unit == "week" else 1))
-        return day + timedelta(days=6 * (edge == "end") - day.weekday()) if edge and unit == "week" else day
-    year, month = divmod(today.year * 12 + today.month - 1 + count * (12 if unit == "year" else 1), 12)
-    if edge and unit == "year":
-        month = 11 * (edge == "end")
-    last = calendar.monthrange(year, month + 1)[1]
-    return date(year, month + 1, {"start": 1, "end": last}.get(edge, min(today.day, last)))
+    return today + _UNITS[unit] * count + _EDGES.get((edge, unit), relativedelta())
