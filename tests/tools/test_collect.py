@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from browser_workbench.page import collecting
+from browser_workbench.page import lists
 from tests.support.lists import order, order_table, paged_orders, read_csv, virtual_orders
 from tests.support.site import Answer
 
 
 @pytest.fixture(autouse=True)
 def brief_quiet(monkeypatch):
-    monkeypatch.setattr(collecting, "QUIET_S", 0.2)
+    monkeypatch.setattr(lists, "QUIET_S", 0.2)
 
 
 async def collect(hands, **arguments):

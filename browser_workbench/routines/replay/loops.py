@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+from ...page.pagination import NextControl, Paginator, RowSource, Turn
 from ...page.tab import Tab
 from ...page.traffic import Request
 from ...protocol.refusals import Refusal
 from ...util.urls import same_site
-from ..steps import Locator, Step
+from ..steps import Locator, Step, described
 from .executor import Actor
-from .finder import Finder, Unmet
+from .finder import Unmet
 
 MOST_ROWS = 5000
 MOST_PAGES = 1000
-MOST_BARE_PAGES = 5
+MOST_EMPTY_PAGES = 5
+"""A page with nothing to do may come between others."""
 _PASSING = re.compile(r"\b(ago|today|yesterday)\b|(?i:^(today|yesterday)(\W*$|\W+(at )?\d)|\d ?\w+ ago\b)")
 """Times such as "3 hours ago" and "Today, 14:05", but not names such as "USA Today"."""
 
@@ -64,68 +67,97 @@ class _Listing:
         return tuple(lasting([*self.counts]))
 
 
-async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Texts]:
-    """The words by which each row is found again, so that the steps may leave the page or remove the row."""
-    finder, locator, outer = actor.finder, step.for_each, actor.finder.row
-    assert locator
+class _MatchingRows(RowSource[Texts]):
+    """The rows of the elements that a target matches, each as its texts."""
 
-    async def listing() -> _Listing:
-        finder.enter_row(outer)
-        return await finder.until(lambda tab: _listed(finder, tab, locator), seconds)
+    _listing: _Listing
 
-    async def has_a_row(tab: Tab) -> None:
-        if not (await finder.search(tab, locator, as_list=True)).count:
-            raise Unmet("not_found", "")
+    def __init__(self, actor: Actor, target: Locator, next_target: Locator | None, seconds: float) -> None:
+        self._actor, self._finder, self._outer_row = actor, actor.finder, actor.finder.row
+        self._target, self._next_target, self._seconds = target, next_target, seconds
+        self._given: list[Texts] = []
+        self._pages_seen: set[tuple[str, ...]] = set()
 
-    async def has_moved_on(tab: Tab) -> None:
-        if (await _listed(finder, tab, locator)).wording in ((), page.wording):
-            raise Unmet("not_found", "")
+    async def first_rows(self) -> list[Texts]:
+        async def has_a_row(tab: Tab) -> None:
+            if not (await self._finder.search(tab, self._target, as_list=True)).count:
+                raise Unmet("not_found", "")
 
-    with suppress(Unmet):  # a list that is still to come must not pass for an empty one
-        await finder.until(has_a_row, seconds)
-    page = await listing()
-    rows, seen, bare = page.matching, set[tuple[str, ...]](), 0
-    for _ in range(MOST_PAGES):
-        seen.add(page.wording)
-        for row in rows:
-            yield page.key(row)
-        before, page = page, await listing()
-        if rows := page.moved_up(before, rows):
-            continue
-        if not step.next or (requests := await _turn_page(actor, step.next, seconds)) is None:
-            return
+        with suppress(Unmet):  # a list that is still to come must not pass for an empty one
+            await self._finder.until(has_a_row, self._seconds)
+        self._listing = await self._read()
+        return self._give(self._listing.matching)
+
+    async def more_rows(self) -> list[Texts] | None:
+        before, self._listing = self._listing, await self._read()
+        rows = self._listing.moved_up(before, self._given)
+        return self._give(rows) if rows else None
+
+    async def next_control(self) -> NextControl | None:
+        if not (target := self._next_target):
+            return None
+        search = await self._finder.until(lambda tab: self._finder.search(tab, target), self._seconds)
+        if not search.count:
+            return None
+        found = search.found[0]
+        return NextControl(found.ref, described(target), "disabled" if found.disabled else "ready")
+
+    async def turn(self, control: NextControl) -> Turn[Texts]:
+        before, started = self._listing, time.monotonic()
+
+        async def has_moved_on(tab: Tab) -> None:
+            if (await self._listed(tab)).wording in ((), before.wording):
+                raise Unmet("not_found", "")
+
+        # As a step, so that it is refused if several controls match, and waits out a banner or a redraw.
+        await self._actor.perform(Step(click=self._next_target), self._seconds)
+        tab = await (await self._finder.context.driver()).tab()
+        requests = [
+            each for each in tab.traffic.since(started, "XHR", "Fetch") if same_site(each.url, tab.main.url)
+        ]
         try:
-            await finder.until(has_moved_on, seconds)
+            await self._finder.until(has_moved_on, self._seconds)
         except Unmet:
             _check_answered(requests)
-        before, page = page, await listing()
-        # Many a list offers a next page after its last one. But a page with nothing to do may come in between.
-        bare = 0 if page.wording else bare + 1
-        if bare == MOST_BARE_PAGES or (page.wording and page.wording in seen):
-            return
-        rows = page.added_to(before)
-    raise Refusal("too_many", f"the list goes on past {MOST_PAGES:,} pages. Filter it first.")
+        self._listing = await self._read()
+        if not self._listing.wording:
+            return Turn("empty", self._give([]))
+        if self._listing.wording in self._pages_seen:  # many a list offers a next page after its last one
+            return Turn("repeated")
+        return Turn("advanced", self._give(self._listing.added_to(before)))
+
+    def key(self, row: Texts) -> Texts:
+        """The words by which a row is found again, so that the steps may leave the page or remove the row."""
+        return self._listing.key(row)
+
+    def _give(self, rows: list[Texts]) -> list[Texts]:
+        self._given = rows
+        self._pages_seen.add(self._listing.wording)
+        return rows
+
+    async def _read(self) -> _Listing:
+        self._finder.enter_row(self._outer_row)
+        return await self._finder.until(self._listed, self._seconds)
+
+    async def _listed(self, tab: Tab) -> _Listing:
+        search = partial(self._finder.search, tab, limit=MOST_ROWS, as_list=True)
+        wanted, every = await search(self._target), await search(self._target.model_copy(update={"row": ()}))
+        if every.count > MOST_ROWS:
+            raise Refusal("too_many", f"there are over {MOST_ROWS:,} rows on this page. Narrow the target.")
+        counts = Counter(text for each in every.found for text in dict.fromkeys(each.row))
+        return _Listing(tab.main.url, [each.row for each in wanted.found], counts)
 
 
-async def _listed(finder: Finder, tab: Tab, locator: Locator) -> _Listing:
-    wanted = await finder.search(tab, locator, limit=MOST_ROWS, as_list=True)
-    every = await finder.search(tab, locator.model_copy(update={"row": ()}), limit=MOST_ROWS, as_list=True)
-    if every.count > MOST_ROWS:
-        raise Refusal("too_many", f"there are over {MOST_ROWS:,} rows on this page. Narrow the target.")
-    counts = Counter(text for each in every.found for text in dict.fromkeys(each.row))
-    return _Listing(tab.main.url, [each.row for each in wanted.found], counts)
-
-
-async def _turn_page(actor: Actor, locator: Locator, seconds: float) -> list[Request] | None:
-    """The site's requests that were made meanwhile, or None if there is no page to turn to."""
-    finder = actor.finder
-    search = await finder.until(lambda tab: finder.search(tab, locator), seconds)
-    if not search.count or search.found[0].disabled:
-        return None
-    started = time.monotonic()
-    await actor.perform(Step(click=locator), seconds)
-    tab = await (await finder.context.driver()).tab()
-    return [each for each in tab.traffic.since(started, "XHR", "Fetch") if same_site(each.url, tab.main.url)]
+async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Texts]:
+    assert step.for_each
+    source = _MatchingRows(actor, step.for_each, step.next, seconds)
+    # Batches are counted, not pages, since rows that move up can go on for ever too.
+    batches = 0
+    async for rows in Paginator(source, max_empty_pages=MOST_EMPTY_PAGES):
+        if (batches := batches + 1) > MOST_PAGES:
+            raise Refusal("too_many", f"the list goes on past {MOST_PAGES:,} pages. Filter it first.")
+        for row in rows:
+            yield source.key(row)
 
 
 def _check_answered(requests: list[Request]) -> None:

@@ -2,14 +2,14 @@
 
 import json
 import time
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from ...cdp import CdpError
-from ...page.collecting import Collector, Row, Stop
-from ...page.lists import PageList
+from ...page.lists import PageList, Row, find_list
+from ...page.pagination import End, Paginator
 from ...page.snapshot import page_line
 from ...page.step import browser_fault, refusing
 from ...page.world import World
@@ -24,6 +24,7 @@ from ..tool import AnyTool, Tool, ToolContext
 
 MOST_MINUTES = 60
 _SAMPLE_ROWS = 3
+_MOST_SURPLUS_REPEATS = 100
 
 
 class Collect(Arguments):
@@ -51,11 +52,16 @@ def tools(context: ToolContext) -> list[AnyTool]:
     return [Tool(Collect, _collect, group="collect")]
 
 
+class _Interrupted(Exception):
+    """Says why collecting ends before the list does."""
+
+
 class _Sheet:
     """The file, made when the first rows come, and a sample of what went into it."""
 
     def __init__(self, output: OutputFolder, action: Collect) -> None:
         self.writer: RowWriter | None = None
+        self.count = 0
         self.sample: list[Row] = []
         self._output, self._action = output, action
 
@@ -70,6 +76,7 @@ class _Sheet:
             rows = [{new: row.get(old, "") for old, new in wanted.items()} for row in rows]
         self.writer = self.writer or RowWriter(self._output.reserve(self._action.file))
         self.writer.write(rows)
+        self.count += len(rows)
         both = self.sample + rows
         self.sample = both[:_SAMPLE_ROWS] + both[_SAMPLE_ROWS:][-1:]
 
@@ -82,13 +89,13 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
     async def click(ref: str) -> str:
         return (await act(context, Click(ref=ref))).text
 
-    async def go_on() -> None:
+    async def before_reading() -> None:
         await page.tab()  # renews the lease, and refuses if the tab is no longer ours
         await check_shown(context, page)
         if context.steered.is_set():
-            raise Stop("the user sent a message")
+            raise _Interrupted("the user sent a message")
         if time.monotonic() > deadline:
-            raise Stop(f"{MOST_MINUTES} minutes had passed")
+            raise _Interrupted(f"{MOST_MINUTES} minutes had passed")
 
     try:
         tab = await page.tab()
@@ -96,52 +103,70 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
         documents, shown = tab.main.documents, tab.shown_documents
         async with refusing(tab):
             tab.check()
-            rows = await PageList.find(tab, action.ref, action.text)
-            collector = Collector(rows, sheet.keep, click, go_on, action.limit, action.pages)
-            named = [await page.describe(action.next)] if action.next else []
+            world, learned = await find_list(tab, action.ref, action.text)
+            named, signature = [], None
             if action.next:
-                collector.pager = await (await World.holding(tab, action.next)).call(
-                    "pagerSignature", action.next
-                )
-            stop = await collector.run()
+                named.append(await page.describe(action.next))
+                signature = await (await World.holding(tab, action.next)).call("pagerSignature", action.next)
+            rows = PageList(
+                world, learned, click=click, before_reading=before_reading, next_signature=signature
+            )
+            paginator = Paginator(rows, max_pages=action.pages)
+            end = await _fill(sheet, paginator, rows, action.limit)
     except (Refusal, CdpError) as error:
         refusal = error if isinstance(error, Refusal) else browser_fault(error)
         if sheet.writer is None:
             raise refusal from None
-        stop = Stop(f"{refusal.code}: {refusal.message}")
+        end = End(f"{refusal.code}: {refusal.message}")
     finally:
         if sheet.writer:
             sheet.writer.close()
     if sheet.writer is None:
-        raise Refusal("no_list", f"no rows were read: {stop.why}. Call `observe` to see the page.")
+        raise Refusal("no_list", f"no rows were read: {end.reason}. Call `observe` to see the page.")
     moved = tab.main.documents != documents
     if moved:
         tab.shown_documents = shown  # the caller has seen none of the pages that were turned
     return Reply(
-        "\n".join([*_report(collector, stop, sheet.writer, sheet.sample), page_line(tab)]),
-        f"Collected {collector.count:,} rows into {sheet.writer.path.name}",
+        "\n".join([*_report(sheet, sheet.writer.path, rows, paginator.pages, end), page_line(tab)]),
+        f"Collected {sheet.count:,} rows into {sheet.writer.path.name}",
         files=(sheet.writer.path,),
         targets=(rows.target.model_copy(update={"row": tuple(sheet.writer.columns)}), *named),
         new_document=moved or rows.turns > 0,
     )
 
 
-def _report(collector: Collector, stop: Stop, writer: RowWriter, sample: list[Row]) -> list[str]:
-    pages = f" from {collector.pages:,} pages" if collector.pages > 1 else ""
-    lines = [f"collected {collector.count:,} row{'s' * (collector.count != 1)}{pages} into {writer.path}"]
-    lines.append(
-        f"stopped at the end: {stop.why}" if stop.complete else f"note: there may be more: {stop.why}"
-    )
+async def _fill(sheet: _Sheet, paginator: Paginator[Row], rows: PageList, limit: int) -> End:
+    try:
+        async for batch in paginator:
+            if batch:
+                sheet.keep(batch[: limit - sheet.count])
+            if sheet.count == limit:
+                return End(f"the limit of {limit:,} rows was reached")
+            if rows.repeats > sheet.count + _MOST_SURPLUS_REPEATS:
+                return End("the list only repeats itself", complete=True)
+    except _Interrupted as interrupted:
+        return End(str(interrupted))
+    return paginator.end
+
+
+def _report(sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End) -> list[str]:
+    source = f" from {pages:,} pages" if pages > 1 else ""
+    lines = [
+        f"collected {sheet.count:,} row{'s' * (sheet.count != 1)}{source} into {path}",
+        f"stopped at the end: {end.reason}" if end.complete else f"note: there may be more: {end.reason}",
+    ]
     # A grid's own count includes its heading rows.
-    if stop.complete and collector.rows.declared_total > collector.count + collector.repeats + 2:
-        lines.append(f"note: the page says that the list has {collector.rows.declared_total:,} rows")
-    if undrawn := collector.rows.undrawn_columns:
-        lines.append(f"note: columns that the grid declares but does not draw were left out: {undrawn}")
-    if collector.repeats:
-        lines.append(f"repeats left out: {collector.repeats:,}")
-    last = len(sample) - 1 if len(sample) > _SAMPLE_ROWS else None
+    if end.complete and rows.declared_total > sheet.count + rows.repeats + 2:
+        lines.append(f"note: the page says that the list has {rows.declared_total:,} rows")
+    if rows.undrawn_columns:
+        lines.append(
+            f"note: columns that the grid declares but does not draw were left out: {rows.undrawn_columns}"
+        )
+    if rows.repeats:
+        lines.append(f"repeats left out: {rows.repeats:,}")
+    last = len(sheet.sample) - 1 if len(sheet.sample) > _SAMPLE_ROWS else None
     return lines + [
-        f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}" for n, row in enumerate(sample)
+        f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}" for n, row in enumerate(sheet.sample)
     ]
 
 
