@@ -40,6 +40,6 @@ class Environment(Record):
     def which(self, program: str) -> str | None:
         """The executable that the caller's shell would run."""
         if os.path.dirname(program):  # noqa: PTH120
-            return shutil.which(self.path(program))
+            return shutil.which(str(self.path(program)))
         folders = self.variables.get("PATH", os.defpath).split(os.pathsep)
         return shutil.which(program, path=os.pathsep.join(str(self.folder / each) for each in folders))
