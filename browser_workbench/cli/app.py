@@ -6,29 +6,51 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from .. import __version__
 from ..protocol.options import RunOptions
 from ..util.error_log import logging_errors
-from ..util.errors import WorkbenchError
+from ..util.errors import UsageError, WorkbenchError
 from ..util.redaction import RedactingFormatter
 from ..util.text import printable
-from . import commands, root
+from . import commands
+from .options import Given, command
+
+
+@command
+def workbench(
+    context: typer.Context,
+    given: Given,
+    resume: Annotated[
+        str | None, typer.Option(metavar="ID", help="Open the workbench on this session.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """An agent does your task in a real browser. With no command, opens the workbench."""
+    if version:
+        print(f"browser {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from ..tui.launch import launch
+
+        launch(given, None if resume is None else lambda app: app.open_session(resume))
+    elif given or resume:
+        raise UsageError(f"Options go after the command: browser {context.invoked_subcommand} [OPTIONS].")
+
 
 SECTIONS = {
-    "Tasks": {"demo": "demo", "tasks": "run resume followup cancel"},
-    "History": {"history": "history show events prune", "exports": "export import"},
+    "Tasks": {"tasks": "demo run resume followup cancel"},
+    "History": {"history": "history show events prune export import"},
     "Repeated work": {
-        "routines": "routine",
-        "cases": "case",
+        "routines": "routine case",
         "batch": "batch worker eval",
-        "research": "research",
-        "sites": "sites",
+        "research": "research sites",
     },
-    "Set-up": {"models": "auth models", "config": "config", "secrets": "secrets", "update": "update"},
+    "Set-up": {"models": "auth models", "settings": "config secrets update"},
     "Browsers": {
         "browsers": "doctor status connect tabs logs recover",
         "profiles": "login profile",
@@ -36,8 +58,7 @@ SECTIONS = {
     },
     "For other programs": {
         "mcp": "mcp sdk-server",
-        "shell": "action session context direct-url",
-        "skill": "skill",
+        "shell": "action session context direct-url skill",
     },
 }
 """The help's headings, the modules under each, and their commands."""
@@ -71,7 +92,7 @@ def build(wanted: str = "") -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback(invoke_without_command=True)(root.workbench)
+    app.callback(invoke_without_command=True)(workbench)
     for module in [HOME_OF[wanted]] if wanted in HOME_OF else dict.fromkeys(HOME_OF.values()):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module}").app)
     return app

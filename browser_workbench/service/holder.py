@@ -30,8 +30,7 @@ from ..util.redaction import redacted
 from . import sockets
 from .action_words import ALIASES, ActionParser
 from .offered import call_offered, offered
-from .rpc import FAILED, INVALID_PARAMS, MAX_LINE_BYTES, Json, Method, Peer, RpcError
-from .stdio import Stdio
+from .rpc import FAILED, INVALID_PARAMS, MAX_LINE_BYTES, Json, Method, Peer, RpcError, Stdio
 
 
 class Holder:

@@ -1,15 +1,68 @@
-"""Where the user types."""
+"""Where the user types: history, folded pastes and `@` mentions."""
 
+import asyncio
+import itertools
+import os
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from textual import events
+from textual.widget import Widget
 from textual.widgets import TextArea
 
+from ..util.paths import expanded
 from ..util.redaction import redact
 from ..util.text import printable
 from ..views.wording import counted
-from .keys_first import KeysFirst
+from .menu import Row, matching
+
+_PAUSE_S = 0.2
+"""After this long without a key, the typing is taken to be over."""
+
+
+class KeysFirst:
+    def __init__(self) -> None:
+        self._typed_at = float("-inf")
+        self._painted = asyncio.Event()
+
+    @property
+    def typing(self) -> bool:
+        return time.monotonic() - self._typed_at < _PAUSE_S
+
+    def note_key(self, widget: Widget) -> None:
+        self._typed_at = time.monotonic()
+        widget.call_after_refresh(self._painted.set)
+
+    async def gap(self) -> None:
+        """Painting cannot be interrupted, and the moment after one key is the furthest from the next."""
+        if self.typing:
+            self._painted.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._painted.wait(), _PAUSE_S)
+
+
+MENTION = re.compile(r'(?:^|(?<=\s))@(?:"([^"\n]*)|([^\s"]*))$')
+_MOST = 2000
+
+
+def files_for(typed: str) -> list[Row]:
+    """The entries of the folder typed so far. Each row's value replaces the mention."""
+    folder, slash, start = typed.rpartition("/")
+    rows = []
+    with (
+        suppress(OSError, RuntimeError, ValueError),
+        os.scandir(expanded(folder + slash)) as entries,
+    ):
+        for entry in itertools.islice(entries, _MOST):
+            if start.startswith(".") or not entry.name.startswith("."):
+                path, is_folder = folder + slash + entry.name, entry.is_dir()
+                quote = '"' if " " in path else ""
+                value = f"@{quote}{path}/" if is_folder else f"@{quote}{path}{quote} "
+                rows.append(Row(value, entry.name + "/" * is_folder))
+    return matching(sorted(rows, key=lambda row: row.label.casefold()), start)
+
 
 _FOLDED_FROM_LINES, _FOLDED_FROM_CHARACTERS = 8, 1000
 _TOKEN = re.compile(r"\[Paste \d+: [\d,]+ \w+\]")

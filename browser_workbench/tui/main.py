@@ -11,9 +11,8 @@ from textual.widgets import Static
 
 from ..views.workbench import Phase
 from .asking import AskCard
-from .composer import Composer
+from .composer import MENTION, Composer, files_for
 from .desktop import open_outside
-from .mentions import MENTION, files_for
 from .menu import Menu, Row, matching
 from .page import LivePage
 from .rows import ActivityRow, StatusRow, TitleRow, Welcome

@@ -1,6 +1,6 @@
 import pytest
 
-from browser_workbench.cli.commands.skill import Target, install
+from browser_workbench.cli.commands.shell import Target, install
 from browser_workbench.util.errors import UsageError
 
 

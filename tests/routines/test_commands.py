@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from browser_workbench.cli.commands import cases, routines, sites
+from browser_workbench.cli.commands import research, routines
 from browser_workbench.routines.library import Library
 from browser_workbench.util.errors import UsageError
 
@@ -33,13 +33,13 @@ def test_list_show_and_remove(tmp_path):
 
 def test_validate():
     Path("case.yaml").write_text(GREET)
-    assert json.loads(run(cases, "case", "validate", "--file", "case.yaml").stdout)["step_count"] == 1
+    assert json.loads(run(routines, "case", "validate", "--file", "case.yaml").stdout)["step_count"] == 1
 
 
 def test_sites_shows_what_the_agent_is_told_and_names_a_broken_file(tmp_path):
     (folder := tmp_path / "state" / "sites").mkdir(parents=True)
     (folder / "shop.yaml").write_text("shop.example:\n  hints: [Search is at /find.]")
-    assert run(sites, "www.shop.example").stdout == "site hint: Search is at /find.\n"
+    assert run(research, "sites", "www.shop.example").stdout == "site hint: Search is at /find.\n"
     (folder / "api.json").write_text('{"domain": "shop.example"}')
     with pytest.raises(UsageError, match="json, line 1: `endpoints` is missing"):
-        run(sites)
+        run(research, "sites")

@@ -1,6 +1,6 @@
 import asyncio
 
-from browser_workbench.tui.keys_first import KeysFirst
+from browser_workbench.tui.composer import KeysFirst
 
 
 class Painter:
@@ -9,7 +9,7 @@ class Painter:
 
 
 async def test_painting_waits_for_the_next_key_only_while_someone_types(monkeypatch):
-    monkeypatch.setattr("browser_workbench.tui.keys_first._PAUSE_S", 1000)
+    monkeypatch.setattr("browser_workbench.tui.composer._PAUSE_S", 1000)
     keys, widget = KeysFirst(), Painter()
     await keys.gap()
     keys.note_key(widget)

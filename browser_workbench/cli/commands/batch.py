@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ...util.errors import UsageError
-from ..shared import AsJson, Given, command, open_store
+from ..options import AsJson, Given, command, open_store
 
 if TYPE_CHECKING:
     from ...batch.plan import Cluster

@@ -1,8 +1,9 @@
-"""Choosing the browser, seeing its state, and mending it."""
+"""Choosing the browser, seeing its state and repairing it, and the browsers that run in a cloud."""
 
 import json
 import sys
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,13 +12,57 @@ import typer
 from ...protocol.options.browser import CLOUDS, kept_address
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line, printable
-from ..browser_flags import Address, Headers, Kind, Profile, open_control, tell
-from ..shared import AsJson, SessionId, command
+from ..options import Address, AsJson, Headers, Kind, Profile, SessionId, command, open_control, tell
 
 if TYPE_CHECKING:
+    from ...browsers.cloud import Cloud
     from ...session.control import Status
 
+
 app = typer.Typer()
+clouds = typer.Typer(help="The browsers that are running in a cloud.", no_args_is_help=True)
+app.add_typer(clouds, name="cloud")
+
+CloudKind = Annotated[
+    str | None, typer.Option("--browser", metavar="KIND", help="cloud (Browser Use) or lexmount.")
+]
+
+
+@asynccontextmanager
+async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
+    from ...browsers.cloud import open_cloud
+
+    async with open_control(browser=kind) as (runtime, control):
+        if control.options.browser not in CLOUDS:
+            raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
+        async with open_cloud(control.options.browser, runtime.store.home) as cloud:
+            yield cloud
+
+
+@clouds.command("list")
+@command
+async def list_browsers(browser: CloudKind = None, as_json: AsJson = False) -> None:
+    """List the account's running browsers, whoever started them."""
+    async with _cloud(browser) as cloud:
+        found = await cloud.list()
+    if as_json:
+        print(
+            json.dumps([{"id": each.id, "status": each.status, "live_url": each.live_url} for each in found])
+        )
+    elif not found:
+        print(f"No {cloud.name} browser is running.", file=sys.stderr)
+    else:
+        for each in found:
+            print(f"{one_line(each.id)}  {each.status}  {one_line(each.live_url or '', 500)}".rstrip())
+
+
+@clouds.command()
+@command
+async def stop(browser_id: Annotated[str, typer.Argument(metavar="ID")], browser: CloudKind = None) -> None:
+    """Stop one of them."""
+    async with _cloud(browser) as cloud:
+        await cloud.stop(browser_id)
+    print(f"Stopped {one_line(browser_id)}.")
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ..shared import Given, command
+from ..options import Given, command
 
 if TYPE_CHECKING:
     from ...service.rpc import Peer
@@ -37,7 +37,7 @@ async def sdk_server(given: Given) -> None:
 
 @asynccontextmanager
 async def _serving() -> AsyncIterator[tuple["Runtime", "Peer"]]:
-    from ...service.stdio import Stdio
+    from ...service.rpc import Stdio
     from ...session.runtime import Runtime
     from ...store.folder import default_state_folder
     from ..following import on_interrupt

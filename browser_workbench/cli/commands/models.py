@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...util.errors import UsageError
-from ..shared import AsJson, command, open_store
+from ..options import AsJson, command, open_store
 
 app = typer.Typer()
 auth = typer.Typer(help="Keep the keys of model providers.", no_args_is_help=True)

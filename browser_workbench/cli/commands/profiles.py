@@ -16,8 +16,7 @@ from ...protocol.options.browser import CLOUDS, MANAGED
 from ...util.errors import UsageError
 from ...util.paths import expanded
 from ...util.text import one_line
-from ..browser_flags import Address, Headers, Kind, open_control, tell
-from ..shared import AsJson, command
+from ..options import Address, AsJson, Headers, Kind, command, open_control, tell
 
 if TYPE_CHECKING:
     from ...browsers.browser import Browser

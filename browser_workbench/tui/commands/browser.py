@@ -13,9 +13,8 @@ from ...util.text import one_line
 from ..app import Workbench
 from ..command_table import Command
 from ..desktop import open_outside
-from ..menu import matching
-from ..surfaces import Action, Field, Form, Panel, Picker, Row
-from ..surfaces.waiting import Waiting
+from ..menu import Row, matching
+from ..surfaces import Action, Field, Form, Panel, Picker, Waiting
 
 T = TypeVar("T")
 _KINDS = {

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ...protocol.events.session import SessionDone
 from ..app import Workbench
 from ..command_table import Command
-from ..surfaces import Row
+from ..menu import Row
 
 if TYPE_CHECKING:
     from ...session.run import Run

@@ -14,8 +14,9 @@ from ...util.text import one_line
 from ...views.wording import ago, headline, without_scheme
 from ..app import Workbench
 from ..command_table import Command
+from ..menu import Row
 from ..rows import now_ms
-from ..surfaces import Action, Picked, Picker, Row
+from ..surfaces import Action, Picked, Picker
 from ..theme import MUTED, STATUS_MARKS, literal
 
 if TYPE_CHECKING:

@@ -1,16 +1,139 @@
-"""`/context` and `/events`."""
+"""Looking into a session: `/replay`, `/context` and `/events`."""
 
 import json
 from collections import Counter
+from collections.abc import Iterable
+from typing import ClassVar
 
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
+from textual.widgets import Static
 
+from ...protocol.events import Event
+from ...protocol.events.browser import BrowserState
+from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...protocol.messages import ToolResult
-from ...views.wording import dollars, tokens
+from ...util.background import in_background
+from ...util.errors import UsageError
+from ...util.text import one_line
+from ...views.requests import call_text, sections
+from ...views.wording import dollars, failure_words, step_words, tokens
 from ..app import Workbench
 from ..command_table import Command
-from ..surfaces import Panel, Picker, Row
-from ..theme import MUTED
+from ..menu import Row
+from ..page import PageView
+from ..surfaces import Panel, Picker, Surface
+from ..theme import MUTED, literal
+
+_TRACK = 20
+_NEARBY = 50
+
+
+class Replay(Surface[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "step(-1)", priority=True),
+        Binding("right", "step(1)", priority=True),
+        Binding("home", "step(-1000000000)", priority=True),
+        Binding("end", "step(1000000000)", priority=True),
+        Binding("tab", "switch", priority=True),
+    ]
+
+    def __init__(self, bench: Workbench, title: str, calls: list[tuple[Event, ToolStarted]]) -> None:
+        super().__init__(f"Replay · {title}", whole=True)
+        self._store, self._calls = bench.runtime.store, calls
+        self._at, self._whole_request = 0, False
+        self._headline, self._page, self._text = Static(classes="headline"), PageView(), Static()
+        self._scroller = VerticalScroll(self._text)
+
+    def body(self) -> ComposeResult:
+        yield self._headline
+        yield Horizontal(self._page, self._scroller)
+
+    def keys(self) -> Iterable[tuple[str, str]]:
+        return [("← →", "step"), ("↑↓", "scroll"), ("Tab", "this step, or the whole request")]
+
+    def on_mount(self) -> None:
+        self.action_step(0)
+
+    def action_step(self, by: int) -> None:
+        self._at = max(0, min(self._at + by, len(self._calls) - 1))
+        self.run_worker(in_background("Showing a step", self._show()), exclusive=True, exit_on_error=False)
+
+    def action_switch(self) -> None:
+        self._whole_request = not self._whole_request
+        self.action_step(0)
+
+    async def _show(self) -> None:
+        (event, call), events = self._calls[self._at], self._store.events
+        answers = await events.read(
+            event.session_id, event.seq, types=(ToolFinished, ToolFailed), first=_NEARBY
+        )
+        seq, answer = next(
+            (
+                (each.seq, each.payload)
+                for each in answers
+                if isinstance(each.payload, ToolFinished | ToolFailed)
+                and each.payload.call_id == call.call_id
+            ),
+            (event.seq, None),
+        )
+        pages = await events.read(event.session_id, before=seq, types=(BrowserState,), last=1)
+        self._page.label(
+            next((e.payload for e in pages if isinstance(e.payload, BrowserState)), BrowserState())
+        )
+        taken, data = await self._store.artifacts.step_picture(event.session_id, seq) or (seq, None)
+        self._page.show(data)
+        self._page.say(Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED))
+
+        doing, failure = step_words(call.name, call.arguments, ())
+        failure = failure_words(failure, answer.code) if isinstance(answer, ToolFailed) else failure
+        words = answer.summary or doing if isinstance(answer, ToolFinished) else failure
+        filled = round(_TRACK * (self._at + 1) / len(self._calls))
+        self._headline.update(
+            Content.assemble(
+                ("━" * filled, "$primary"),
+                ("━" * (_TRACK - filled), "$foreground 20%"),
+                (f"  {self._at + 1} of {len(self._calls)}  ", MUTED),
+                (one_line(words), "bold"),
+            )
+        )
+        parts = [
+            ("The call", call_text(call.name, call.arguments)),
+            ("What the model saw", answer.text if answer else ""),
+        ]
+        if self._whole_request:
+            parts = await self._request_behind(event)
+        self._text.update(
+            Content("\n\n").join(
+                Content.assemble((f"{one_line(h)}\n", "bold $primary"), literal(text)) for h, text in parts
+            )
+        )
+        self._scroller.scroll_home(animate=False)
+
+    async def _request_behind(self, event: Event) -> list[tuple[str, str]]:
+        from ...agent.context import request_at
+
+        request = await request_at(self._store.journal(event.session_id), event.seq)
+        if not request.system:
+            return [("No request", "No model took part in this session.")]
+        return list(sections(request.system, request.tools, request.messages))
+
+
+async def replay(app: Workbench, argument: str) -> None:
+    if session := app.session:
+        events = await app.runtime.store.events.read(session.id, types=(ToolStarted,))
+        if not (
+            calls := [(event, event.payload) for event in events if isinstance(event.payload, ToolStarted)]
+        ):
+            raise UsageError("This session has no steps to replay.")
+        await app.show(Replay(app, session.task[:200], calls))
+
+
+def _has_steps(app: Workbench) -> object:
+    return app.session and app.session.kind not in ("batch", "worker")
+
 
 _BAR = 32
 _EVENTS = 2000
@@ -65,4 +188,5 @@ COMMANDS = [
         "context", "What fills the model's context, and the cost", context, None, lambda app: app.session, 40
     ),
     Command("events", "The session's raw events", events, "f12", lambda app: app.session, 86),
+    Command("replay", "Step through this session", replay, "f4", _has_steps, 25),
 ]

@@ -13,8 +13,8 @@ from ...views.wording import counted, tokens
 from ..app import Workbench
 from ..command_table import Command
 from ..desktop import open_outside
-from ..surfaces import Action, Field, Form, Picked, Picker, Row
-from ..surfaces.waiting import Waiting
+from ..menu import Row
+from ..surfaces import Action, Field, Form, Picked, Picker, Waiting
 
 _ABOUT = {
     "chatgpt": "sign in with your plan",

@@ -6,7 +6,8 @@ from ...protocol.events.routine import RoutineMended
 from ...util.errors import UsageError
 from ..app import Workbench
 from ..command_table import Command
-from ..surfaces import Action, Field, Form, Panel, Picker, Row
+from ..menu import Row
+from ..surfaces import Action, Field, Form, Panel, Picker
 
 if TYPE_CHECKING:
     from ...routines.library import Library

@@ -7,7 +7,8 @@ from ...protocol.options.rules import KINDS
 from ...util.errors import UsageError
 from ..app import Workbench
 from ..command_table import Command
-from ..surfaces import Action, Field, Form, Picker, Row
+from ..menu import Row
+from ..surfaces import Action, Field, Form, Picker
 
 _LISTS = dict(zip(("allow", "block", "read-only", "ask"), DOMAIN_OPTIONS, strict=True))
 _MEANINGS = {

@@ -1,8 +1,9 @@
-"""Starting afresh, stopping, going on, and taking the result away."""
+"""Starting afresh, pausing, stopping, going on, and taking the result away."""
 
 import asyncio
 from pathlib import Path
 
+from ...store.output import OutputFolder
 from ...util.errors import UsageError
 from ...views.blocks import Progress
 from ...views.wording import counted
@@ -10,7 +11,56 @@ from ...views.workbench import Phase
 from ..app import Workbench
 from ..command_table import Command
 from ..desktop import open_outside
-from ..surfaces import Picker, Row
+from ..menu import Row
+from ..surfaces import Picker
+from ..taking_over import TAKE_OVER, hand_over, take_over
+
+_FORMS = [
+    Row(".html", "Report", "One HTML file with the steps and pictures"),
+    Row(".zip", "Zip", "Everything, for `browser import`"),
+    Row("", "Folder", "The same, unpacked"),
+]
+
+
+async def export(app: Workbench, argument: str) -> None:
+    from ...exports import export_session
+
+    if (session := app.session) is None:
+        raise UsageError("Open a session first: Tab shows the history.")
+    if argument.strip():
+        target = Path(argument.strip().strip("\"'"))
+    elif picked := await app.show(Picker("Export", _FORMS, enter="export")):
+        options = await app.runtime.options(app.given, session.id)
+        target = OutputFolder.of(session, options.output_dir).reserve(f"session-{session.id}{picked.value}")
+        target.unlink()
+    else:
+        return
+    app.notify(f"Exported to {await export_session(app.runtime.store, session.id, target)}")
+
+
+async def pause(app: Workbench, argument: str) -> None:
+    if not (session := app.session):
+        return
+    ask, run = app.asker.of(session.id), app.runtime.live.get(session.id)
+    if ask and TAKE_OVER in ask.choices:
+        ask.reply.set_result(TAKE_OVER)
+    elif run is None:
+        if app.state.status == "running":
+            raise UsageError("Another process runs this task, so its browser cannot be handed over here.")
+        await hand_over(app, session.id)
+    elif run.unpaused.is_set():
+        try:
+            if words := await take_over(app, run):
+                await app.runtime.followup(session.id, words, app.given)
+        finally:
+            run.unpaused.set()
+            app.redraw()
+
+
+def _has_a_browser(app: Workbench) -> object:
+    if not app.session or app.session.kind in ("batch", "worker"):
+        return False
+    return app.state.status == "running" or app.runtime.browsers.driver_of(app.session.id)
 
 
 async def task(app: Workbench, argument: str) -> None:
@@ -99,4 +149,12 @@ COMMANDS = [
         5,
     ),
     Command("quit", "Leave the workbench", leave, "ctrl+q", rank=99),
+    Command("pause", "Use the browser yourself, for a login or a CAPTCHA", pause, None, _has_a_browser, 14),
+    Command(
+        "export",
+        "Write this session to a report, zip or folder",
+        export,
+        applies=lambda app: app.session,
+        rank=40,
+    ),
 ]

@@ -1,4 +1,4 @@
-"""`browser secrets`."""
+"""`browser config`, `browser secrets` and `browser update`."""
 
 import json
 import sys
@@ -9,21 +9,69 @@ from typing import Annotated, Any
 import typer
 
 from ...util.errors import UsageError
-from ..shared import AsJson, command, open_store
+from ...util.text import one_line
+from ..options import AsJson, command, open_store
 
 app = typer.Typer()
+config = typer.Typer(help="Show and change the stored settings.", no_args_is_help=True)
+app.add_typer(config, name="config")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="An option of `browser run`, such as max-turns.")]
+
+
+@config.command()
+@command
+async def show(as_json: AsJson = False) -> None:
+    """Show the value that each option would have in a new task, and where it comes from."""
+    from ...setup.settings import in_force
+
+    async with open_store() as store:
+        settings = await in_force(store)
+    if as_json:
+        print(json.dumps({each.name: {"value": each.value, "source": each.source} for each in settings}))
+        return
+    width = max(len(each.name) for each in settings)
+    for each in settings:
+        text = ",".join(map(str, each.value)) if isinstance(each.value, list) else each.value
+        shown = one_line(text if isinstance(text, str) else "" if text is None else json.dumps(text))
+        print(f"{each.name.replace('_', '-'):{width}} {each.source:12} {shown}".rstrip())
+
+
+@config.command("set")
+@command
+async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="VALUE")]) -> None:
+    """Store a value for new tasks. A flag or a variable still beats it."""
+    from ...setup.settings import store_setting
+
+    async with open_store() as store:
+        for remark in await store_setting(store, name, value):
+            print(remark, file=sys.stderr)
+
+
+@config.command()
+@command
+async def unset(name: Name) -> None:
+    """Go back to an option's default."""
+    from ...setup.settings import setting_named
+
+    async with open_store() as store:
+        await store.settings.unset(setting_named(name))
+
+
 secrets = typer.Typer(
     help="Passwords and one-time codes that the agent can type, but never sees.", no_args_is_help=True
 )
 app.add_typer(secrets, name="secrets")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent types it as <secret>NAME</secret>.")]
+SecretName = Annotated[
+    str, typer.Argument(metavar="NAME", help="The agent types it as <secret>NAME</secret>.")
+]
 
 
 @secrets.command("set")
 @command
 def set_secret(
-    name: Name,
+    name: SecretName,
     domain: Annotated[
         list[str], typer.Option(help="Where it may be typed, subdomains included. Repeatable.")
     ],
@@ -69,7 +117,7 @@ async def list_secrets(as_json: AsJson = False) -> None:
 
 @secrets.command("remove")
 @command
-async def remove_secret(name: Name) -> None:
+async def remove_secret(name: SecretName) -> None:
     """Forget a secret."""
     from ...policy.secrets import Vault
 
@@ -88,3 +136,12 @@ def _read_value(name: str) -> str:
         raise UsageError(
             "The value on standard input is not UTF-8 text. Type it at the prompt instead."
         ) from None
+
+
+@app.command()
+def update() -> None:
+    """Upgrade from where this copy was installed."""
+    from ...setup import updates
+
+    print("Looking for a newer version...", file=sys.stderr)
+    print(updates.update())

@@ -1,10 +1,16 @@
-"""`/theme` and `/help`."""
+"""Commands about the workbench itself: `/theme`, `/help`, `/page`, `/pane` and `/update`."""
 
+import asyncio
+
+from textual.app import ComposeResult
 from textual.content import Content
 
+from ...util.errors import UsageError, WorkbenchError
 from ..app import Workbench
 from ..command_table import Command
-from ..surfaces import Panel, Picker, Row
+from ..menu import Row
+from ..page import LivePage
+from ..surfaces import Panel, Picker, Surface, Waiting
 from ..theme import DARK, LIGHT, MUTED, key_name
 
 _KEYS = (
@@ -52,7 +58,53 @@ async def show_help(app: Workbench, argument: str) -> None:
     await app.show(Panel("Help", Content("\n").join(lines)))
 
 
+class _WholePage(Surface[None]):
+    BINDINGS = [("f3", "close")]  # noqa: RUF012
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__("Page", whole=True)
+        self._page = LivePage(bench)
+
+    def body(self) -> ComposeResult:
+        yield self._page
+
+    def on_screen_resume(self) -> None:
+        self._page.update()
+
+
+async def page(app: Workbench, argument: str) -> None:
+    await app.show(_WholePage(app))
+
+
+async def pane(app: Workbench, argument: str) -> None:
+    app.main.pane_wanted = not app.main.pane_wanted
+    await app.runtime.store.settings.set("pane", app.main.pane_wanted)
+    app.redraw()
+
+
+async def update(app: Workbench, argument: str) -> None:
+    from ...setup import updates
+
+    if app.attendant.live:
+        raise UsageError("An update replaces the code that live tasks run on. Let them end, or stop them.")
+    # An installer that is cut short leaves a broken copy, so Esc only puts it out of sight.
+    working = asyncio.ensure_future(asyncio.to_thread(updates.update))
+    outcome = await app.show(
+        Waiting("Update", "Looking for a newer version…", lambda: asyncio.shield(working))
+    )
+    if outcome is None:
+        app.notify("The update goes on in the background.")
+        app.notify(await working, timeout=15)
+    else:
+        await app.show(
+            Panel("Update", str(outcome) if isinstance(outcome, WorkbenchError) else await working)
+        )
+
+
 COMMANDS = [
+    Command("update", "Upgrade Browser Workbench", update, rank=88),
+    Command("page", "See the page at full size", page, "f3", lambda app: app.state.page, 25),
+    Command("pane", "Hide or show the page beside the transcript", pane, rank=80),
     Command("theme", "Change the colours", theme, rank=80),
     Command("help", "Keys and commands", show_help, "f1", rank=90),
 ]
