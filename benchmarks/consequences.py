@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from browser_workbench.policy.consequences import consequence_of
-from browser_workbench.protocol.controls import Control
+from browser_workbench.protocol.elements import Control
 
 FOLDER = Path(__file__).parent / "labelled_controls"
 PARTS = ("tuned", "held_out_1", "held_out_2")

@@ -78,7 +78,7 @@ class Jobs:
 
 @lru_cache(maxsize=16)
 def parsed_routine(copy: RoutineCopy) -> "Routine":
-    from ..routines.files import parse_routine
+    from ..routines.routine import parse_routine
 
     return parse_routine(copy.text, copy.name)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..protocol.controls import Control
+from ..protocol.elements import Control
 from ..util.text import one_line
 from . import control_words as words
 from .control_labels import (

@@ -2,7 +2,7 @@
 
 import re
 
-from ..protocol.controls import Control, FormField
+from ..protocol.elements import Control, FormField
 from . import control_words as words
 from .control_labels import (
     LONGEST_LABEL,

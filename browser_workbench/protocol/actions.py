@@ -18,7 +18,7 @@ from .aims import (
     AtPoint,
 )
 from .base import Record
-from .places import Place
+from .elements import Place
 
 Ref = Annotated[str, Field(min_length=1, max_length=40)]
 

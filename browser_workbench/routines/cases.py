@@ -1,21 +1,26 @@
-"""A routine run as a test: every step gets a verdict."""
+"""A routine run as a test: every step gets a verdict, and the run leaves JSON and JUnit reports."""
 
+import json
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
+from ..protocol.events import Event
 from ..protocol.events.routine import RoutineStep, StepStatus
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..util.errors import UsageError
+from ..util.redaction import redact
+from ..util.text import printable
 from ..util.yaml_files import read_yaml
-from .files import routine_in
 from .lexmount import LexmountCase, LexmountTools
-from .replay.runner import Replay, Stopped
-from .routine import Routine
+from .replay.runner import Replay, ReplayStopped
+from .routine import Routine, routine_in
 from .steps import Step
 from .templates import Values
 
@@ -79,7 +84,7 @@ class CaseRun:
             started = time.monotonic()
             try:
                 verdict.result, verdict.status = await self._step(replay, verdict.index), "passed"
-            except Stopped as stopped:
+            except ReplayStopped as stopped:
                 verdict.status, verdict.error = "failed", stopped.refusal.code
                 verdict.message = stopped.refusal.message
                 if stopped.needs_setup:
@@ -98,7 +103,7 @@ class CaseRun:
     async def _step(self, replay: Replay, index: int) -> dict[str, Any]:
         steps: tuple[Step, ...] = self.case.routine.steps
         self.lexmount.index, self.lexmount.result = index, {}
-        read = len(replay.actor.readings)
+        read = len(replay.executor.readings)
         await replay.step(steps[index], ("steps", index), steps[index + 1 : index + 2])
         driver = replay.context.pages.connected
         tab = driver.current if driver else None
@@ -106,15 +111,91 @@ class CaseRun:
             for extra in self.case.lexmount.steps[index].afterwards(bool(tab and tab.dialog)):
                 await replay.step(extra, ("steps", index))
         where = {"url": tab.main.url, "title": tab.title} if tab else {}
-        values = {"values": dict(replay.actor.readings[read:])} if replay.actor.readings[read:] else {}
+        values = {"values": dict(replay.executor.readings[read:])} if replay.executor.readings[read:] else {}
         return where | self.lexmount.result | values
 
     async def _picture(self, replay: Replay, index: int) -> str | None:
         """None where the page cannot be pictured, as behind a dialog."""
         with suppress(Refusal):
-            (image,) = (await replay.actor.call("screenshot", {})).reply.images
+            (image,) = (await replay.executor.call("screenshot", {})).reply.images
             path = (self.folder or replay.context.output.path) / f"step-{index + 1:02d}-failure.jpg"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(image.data)
             return str(path)
         return None
+
+
+def tally(verdicts: list[Verdict]) -> str:
+    counts = Counter(verdict.status for verdict in verdicts)
+    return f"{counts['passed']} passed, {counts['failed']} failed, {counts['not_run']} not run"
+
+
+def write_reports(folder: Path, facts: dict[str, Any], verdicts: list[Verdict], events: list[Event]) -> str:
+    """Writes `summary.json`, `events.jsonl` and `junit.xml`. Returns the summary's JSON."""
+    steps = [
+        {key: value for key, value in asdict(verdict).items() if value is not None}
+        | {"ok": verdict.status == "passed"}
+        for verdict in verdicts
+    ]
+    paths = {
+        "artifacts_dir": folder,
+        "events_path": folder / "events.jsonl",
+        "junit_path": folder / "junit.xml",
+    }
+    summary = {"ok": all(step["ok"] for step in steps), **facts, **paths, "steps": steps}
+    text = json.dumps(_redacted(summary), indent=2, default=str)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
+    paths["events_path"].write_text(
+        "".join(json.dumps(event.as_json()) + "\n" for event in events), encoding="utf-8"
+    )
+    _junit(facts, verdicts).write(paths["junit_path"], encoding="utf-8", xml_declaration=True)
+    return text
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_redacted(each) for each in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _junit(facts: dict[str, Any], verdicts: list[Verdict]) -> "ElementTree.ElementTree[ElementTree.Element]":
+    def add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
+        plain = {key: printable(redact(str(value))) for key, value in attributes.items()}
+        return ElementTree.SubElement(parent, tag, plain)
+
+    counts, name = Counter(verdict.status for verdict in verdicts), Path(facts["file"]).stem
+    root = ElementTree.Element("testsuites")
+    seconds = sum(verdict.duration_ms for verdict in verdicts) / 1000
+    # A browser that never started fails no step, and must not look like a pass.
+    has_error = bool(facts.get("error")) and not counts["failed"]
+    totals = {
+        "tests": len(verdicts) + has_error,
+        "failures": counts["failed"],
+        "errors": int(has_error),
+        "skipped": counts["not_run"],
+    }
+    suite = add(root, "testsuite", name=name, time=seconds, **totals)
+    for each in verdicts:
+        title = f"{each.index + 1}. {each.step}"
+        test = add(
+            suite,
+            "testcase",
+            classname=name,
+            name=title,
+            file=facts["file"],
+            line=each.line,
+            time=each.duration_ms / 1000,
+        )
+        if each.status == "failed":
+            add(test, "failure", type=each.error, message=each.message)
+        elif each.status == "not_run":
+            add(test, "skipped", message="not run")
+        if each.picture:
+            add(test, "system-out").text = printable(f"[[ATTACHMENT|{each.picture}]]")
+    if has_error:
+        add(add(suite, "testcase", classname=name, name="the run"), "error", message=facts["error"])
+    ElementTree.indent(root)
+    return ElementTree.ElementTree(root)

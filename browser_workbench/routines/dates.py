@@ -53,7 +53,7 @@ def format_of(text: str) -> str | None:
     return None
 
 
-def written_date(text: str, wanted: str, today: date) -> str | None:
+def format_date(text: str, wanted: str, today: date) -> str | None:
     """`text` in the `strftime` format `wanted`, or None if it is no date."""
     with suppress(ValueError, OverflowError):
         if day := _relative(" ".join(text.lower().split()), today):

@@ -6,32 +6,33 @@ from typing import Any
 from ..protocol.events import Event
 from ..protocol.events.routine import RoutineMended
 from ..util.bundled import prompt
-from .files import dumped, parse_routine, styled, yaml_writer
 from .record.calls import calls_in
 from .record.recorder import Recorder
-from .replay.runner import Replay, Stopped
-from .routine import Routine
+from .replay.runner import Replay, ReplayStopped
+from .routine import Routine, dumped, parse_routine, styled, yaml_writer
 from .steps import Position, Step, number_of, walk
 from .templates import filled
 
-_MOST_TOLD = 40
+_MOST_STEPS_LISTED = 40
 
 
-def handover(replay: Replay, stopped: Stopped) -> str:
+def healing_prompt(replay: Replay, stopped: ReplayStopped) -> str:
     routine, values = replay.routine, replay.finder.values
     return prompt("healing").format(
         description=filled(routine.description, values) or routine.name,
-        done="\n".join(f"- {step}" for step in replay.done[-_MOST_TOLD:]) or "(none)",
+        done="\n".join(f"- {step}" for step in replay.done[-_MOST_STEPS_LISTED:]) or "(none)",
         number=number_of(stopped.position),
         fault=stopped,
-        acted="The step did act, so check its effect before doing it again." if replay.actor.acted else "",
+        acted="The step did act, so check its effect before doing it again." if replay.executor.acted else "",
         steps=filled(
             dumped(styled([step.written() for step in routine.steps[int(stopped.position[1]) :]])), values
         ),
     )
 
 
-def mended(replay: Replay, stopped: Stopped, events: list[Event], acted: bool) -> RoutineMended | None:
+def proposed_repair(
+    replay: Replay, stopped: ReplayStopped, events: list[Event], acted: bool
+) -> RoutineMended | None:
     """`events` are the model's. Steps that it did as written stay as they are, comments and all."""
     routine = replay.routine
     values = {name: value for name, value in replay.finder.values.items() if name != "row"}
@@ -56,10 +57,10 @@ def mended(replay: Replay, stopped: Stopped, events: list[Event], acted: bool) -
     text = dumped(document)
     if parse_routine(text, routine.name).steps == routine.steps:
         return None
-    return RoutineMended(name=routine.name, text=text, diff=difference(routine, text))
+    return RoutineMended(name=routine.name, text=text, diff=routine_diff(routine, text))
 
 
-def difference(routine: Routine, text: str) -> str:
+def routine_diff(routine: Routine, text: str) -> str:
     lines = [(each.rstrip("\n") + "\n").splitlines(keepends=True) for each in (routine.text, text)]
     return "".join(difflib.unified_diff(lines[0], lines[1], routine.name, f"{routine.name} (mended)"))
 

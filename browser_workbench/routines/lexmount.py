@@ -24,7 +24,7 @@ from ..tools.acting import admit
 from ..tools.tool import AnyTool, Tool, ToolContext
 from ..util.redaction import redact
 from ..util.text import one_line, well_formed
-from .replay.finder import Finder, Unmet
+from .replay.finder import Finder, PageMismatch
 from .steps import Step
 from .templates import templated
 
@@ -135,7 +135,7 @@ class LexmountTools:
         work = {"wait-selector": _wait, "eval": _evaluate, "snapshot": _snapshot, "screenshot": _picture}[
             step.action
         ]
-        self.result = await Finder(context, {}).until(lambda tab: work(tab, step), step.seconds)
+        self.result = await Finder(context, {}).poll(lambda tab: work(tab, step), step.seconds)
         picture, path = self.result.pop("picture", None), None
         if picture or (step.action == "snapshot" and step.output):
             folder = (self.folder or context.output.path).resolve()
@@ -165,7 +165,7 @@ def _save(path: Path, picture: bytes | None, snapshot: dict[str, Any]) -> None:
 async def _wait(tab: Tab, step: LexmountStep) -> dict[str, Any]:
     search = await locate(tab, {"css": step.selector, "hidden": step.state in ("attached", "detached")}, None)
     if bool(search.count) != (step.state in ("attached", "visible")):
-        raise Unmet(
+        raise PageMismatch(
             "timeout", f"{one_line(step.selector or '')} was not {step.state} after {step.seconds:g} s."
         )
     return {

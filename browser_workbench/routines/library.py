@@ -10,8 +10,7 @@ from ..util.errors import UsageError
 from ..util.paths import expanded
 from ..util.text import one_line
 from ..util.yaml_files import did_you_mean
-from .files import read_routine
-from .routine import Routine
+from .routine import Routine, read_routine
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _NAME = re.compile(r"\w[\w-]{0,63}")

@@ -57,14 +57,14 @@ _REQUIRED = {
 }
 
 
-class Written(Record):
+class FileModel(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
     def written(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
-class Locator(Written):
+class Locator(FileModel):
     """An element as a person would describe it. Every part that is given must hold."""
 
     role: str | None = None
@@ -102,7 +102,7 @@ class Locator(Written):
         return self
 
 
-class Expectation(Written):
+class Expectation(FileModel):
     text: str | None = None
     no_text: str | None = None
     url: str | None = None
@@ -125,7 +125,7 @@ class Expectation(Written):
         return self
 
 
-class Step(Written):
+class Step(FileModel):
     navigate: str | None = None
     click: Locator | None = None
     check: Locator | None = None
@@ -231,7 +231,7 @@ def number_of(position: Position) -> str:
 
 
 def described(subject: object) -> str:
-    if not isinstance(subject, Written):
+    if not isinstance(subject, FileModel):
         return str(subject)
     parts = subject.written()
     lead = [parts.pop("role")] if "role" in parts else []

@@ -7,6 +7,8 @@ from urllib.parse import quote, quote_plus
 from ..util.passwords import PLACEHOLDER as SECRET
 
 ANY = "${*}"
+ROW = "${row}"
+"""Inside `for_each`, the current row."""
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:<secret>[^<>]+</secret>|[^/?#])*", re.IGNORECASE)

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
-from ..routines.cases import Case, CaseRun
-from ..routines.reports import tally, write_reports
+from ..routines.cases import Case, CaseRun, tally, write_reports
 from ..util.errors import UsageError
 from .replay_limit import ReplayLimit
 from .routines import check_ready, options_for

@@ -12,12 +12,11 @@ from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.events.tool import ToolFailed
-from ..routines.files import parse_routine
-from ..routines.healing import difference, handover, mended
+from ..routines.healing import healing_prompt, proposed_repair, routine_diff
 from ..routines.library import Library
 from ..routines.record.save import Saved, recorded
-from ..routines.replay.runner import Replay, Stopped
-from ..routines.routine import Routine
+from ..routines.replay.runner import Replay, ReplayStopped
+from ..routines.routine import Routine, parse_routine
 from ..routines.steps import walk
 from ..routines.templates import filled, names_in
 from ..store import Store
@@ -55,7 +54,7 @@ async def save_routine(
     if offer and (parameters or for_each):
         raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
     if offer and offer.name == name and not replace and library.path(reference).exists():
-        if difference(library.load(reference), text) != offer.diff:
+        if routine_diff(library.load(reference), text) != offer.diff:
             raise UsageError(
                 f"The routine {name} has changed since that repair. Save it under another name, or pass --replace."
             )
@@ -138,13 +137,15 @@ class RoutineWork:
         try:
             outcome = await limit.enforce(replayed())
             if isinstance(outcome, SessionFailed) and replay.at:
-                cut_off = Stopped(self._routine, *replay.at, outcome_unknown("its time ran out."))
-                await run.context.journal.record(ContextNote(text=handover(replay, cut_off), topic="routine"))
+                cut_off = ReplayStopped(self._routine, *replay.at, outcome_unknown("its time ran out."))
+                await run.context.journal.record(
+                    ContextNote(text=healing_prompt(replay, cut_off), topic="routine")
+                )
             return outcome
-        except Stopped as stopped:
+        except ReplayStopped as stopped:
             # Whether it takes over now or on `resume`, the model must know what is already done.
             (note,) = await run.context.journal.record(
-                ContextNote(text=handover(replay, stopped), topic="routine")
+                ContextNote(text=healing_prompt(replay, stopped), topic="routine")
             )
             if stopped.needs_setup:
                 return SessionFailed(error=str(stopped), reason="setup")
@@ -161,9 +162,11 @@ class RoutineWork:
                 return SessionFailed(error=f"{ending.error} {caution}", reason="outcome_unknown")
             return ending
         finally:
-            self.values = dict(replay.actor.readings)
+            self.values = dict(replay.executor.readings)
 
-    async def _heal(self, run: Run, replay: Replay, stopped: Stopped, healer: Work, after: int) -> Ending:
+    async def _heal(
+        self, run: Run, replay: Replay, stopped: ReplayStopped, healer: Work, after: int
+    ) -> Ending:
         journal, guard = run.context.journal, run.context.guard
         guard.follow_caller(False)
         for _, step in walk(self._routine.steps):  # what the routine names, the user has named
@@ -177,6 +180,8 @@ class RoutineWork:
         if isinstance(ending, SessionDone):
             # The task is done even if what the model did makes no valid routine.
             with suppress(UsageError):
-                if offer := mended(replay, stopped, await journal.read(after), replay.actor.acted):
+                if offer := proposed_repair(
+                    replay, stopped, await journal.read(after), replay.executor.acted
+                ):
                     await journal.record(offer)
         return ending

@@ -2,7 +2,7 @@
 
 from ..cdp import CdpError
 from ..page.driver import PageDriver
-from ..page.reach import Reach, reach_of, strokes_of
+from ..page.impact import Impact, impact_of, strokes_of
 from ..page.step import browser_fault, refusing
 from ..policy.consequences import consequence_of
 from ..policy.restrictions import covering
@@ -44,15 +44,15 @@ class Consent:
         try:
             tab = await self._page.tab()
             async with refusing(tab):
-                reaches = [await reach_of(self._page, tab, aim) for aim in unchecked]
+                impacts = [await impact_of(self._page, tab, aim) for aim in unchecked]
         except CdpError as error:
             raise browser_fault(error) from error
-        urls = [tab.main.url, *(url for reach in reaches for url in reach.urls)]
+        urls = [tab.main.url, *(url for impact in impacts for url in impact.urls)]
         check_writable(self._context, urls)
         if self._was_asked:
             return
-        detail = _described(self._action, reaches[0], tab.main.url)
-        consequence = next(filter(None, map(_consequence, reaches)), None) if is_careful else None
+        detail = _described(self._action, impacts[0], tab.main.url)
+        consequence = next(filter(None, map(_consequence, impacts)), None) if is_careful else None
         detail += f"\nThis {consequence}" if consequence else ""
         self._was_asked = await check_watched(self._context, urls, detail)
         if consequence and not self._was_asked:
@@ -81,8 +81,8 @@ def _covering(domains: set[str], urls: list[str]) -> list[str]:
     )
 
 
-def _consequence(reach: Reach) -> str | None:
-    return next(filter(None, map(consequence_of, reach.controls)), reach.doubt)
+def _consequence(impact: Impact) -> str | None:
+    return next(filter(None, map(consequence_of, impact.controls)), impact.doubt)
 
 
 def _uses_clipboard(aim: Aim) -> bool:
@@ -95,8 +95,8 @@ def _uses_clipboard(aim: Aim) -> bool:
     )
 
 
-def _described(action: Arguments, reach: Reach, url: str) -> str:
-    given, target = action.model_dump(exclude={"ref", "to"}, exclude_defaults=True), reach.target
+def _described(action: Arguments, impact: Impact, url: str) -> str:
+    given, target = action.model_dump(exclude={"ref", "to"}, exclude_defaults=True), impact.target
     lines = [
         f"{action.tool} {target.role} “{one_line(target.name or target.hint)}”" if target else action.tool,
         *(f"{key}: {value}" for key, value in given.items()),

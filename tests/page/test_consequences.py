@@ -2,23 +2,23 @@
 
 import pytest
 
-from browser_workbench.page import consequences
+from browser_workbench.page import impact
 from browser_workbench.page.world import World
 from browser_workbench.policy.consequences import consequence_of
-from browser_workbench.protocol.controls import FormField
+from browser_workbench.protocol.elements import FormField
 from tests.support.rules import context_of
 
 
 @pytest.fixture
 def set_off(hands):
-    """Calls `set_off_by_HOW` on the first node whose line holds `words`."""
+    """Calls `triggered_by_HOW` on the first node whose line holds `words`."""
 
     async def found(how, words, *given):
         ref = words and await hands.ref(words)
         world = await World.of(await (await context_of(hands).pages.driver()).tab())
         if how == "point":
-            return await consequences.set_off_at(world, *given)
-        return await getattr(consequences, f"set_off_by_{how}")(world, ref, *given)
+            return await impact.triggered_at(world, *given)
+        return await getattr(impact, f"triggered_by_{how}")(world, ref, *given)
 
     return found
 
@@ -91,7 +91,7 @@ async def test_a_press_works_what_is_inside_and_around_the_element(hands, set_of
     assert said(await set_off("point", None, 600, 400)) is None
 
 
-async def test_a_bulk_action_is_set_off_by_its_button_or_else_by_the_choice(hands, set_off):
+async def test_a_bulk_action_is_triggered_by_its_button_or_else_by_the_choice(hands, set_off):
     options = "<option>Edit<option value=t>Move to Trash"
     await hands.open(f"""<form><div><select aria-label=Bulk>{options}</select><button>Apply</button></div></form>
         <p><select aria-label=Quick onchange="tell(1)">{options}</select></p>

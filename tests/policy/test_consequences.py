@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.consequences import PARTS, Score, load
 from browser_workbench.policy.consequences import consequence_of
-from browser_workbench.protocol.controls import Control, FormField
+from browser_workbench.protocol.elements import Control, FormField
 
 
 def effect_of(name, role="button", **facts):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_workbench.routines.dates import written_date
-from browser_workbench.routines.files import parse_routine
+from browser_workbench.routines.dates import format_date
 from browser_workbench.routines.library import Library
+from browser_workbench.routines.routine import parse_routine
 from browser_workbench.routines.templates import filled, matches, templated, templated_url
 from browser_workbench.util.errors import UsageError
 
@@ -96,7 +96,7 @@ def test_parameters_are_checked_and_an_example_is_no_default():
     ],
 )
 def test_relative_dates(words, day):
-    assert written_date(words, "%Y-%m-%d", date(2024, 3, 31)) == day
+    assert format_date(words, "%Y-%m-%d", date(2024, 3, 31)) == day
 
 
 def test_a_dollar_sign_may_stand_before_a_placeholder():
@@ -131,8 +131,8 @@ def test_a_name_stays_in_the_library_and_is_never_overwritten_unasked(tmp_path):
 
 def test_a_month_is_a_date_where_no_day_is_wanted_and_a_time_is_dropped():
     today = date(2024, 3, 31)
-    assert written_date("2026-03", "%B %Y", today) == "March 2026"
-    assert written_date("2026-03", "%d.%m.%Y", today) is None
-    assert {written_date(f"2026-04-03{time}", "%d.%m.%Y", today) for time in ("T10:00:00", " 10:00")} == {
+    assert format_date("2026-03", "%B %Y", today) == "March 2026"
+    assert format_date("2026-03", "%d.%m.%Y", today) is None
+    assert {format_date(f"2026-04-03{time}", "%d.%m.%Y", today) for time in ("T10:00:00", " 10:00")} == {
         "03.04.2026"
     }

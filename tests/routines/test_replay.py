@@ -5,7 +5,7 @@ import pytest
 from browser_workbench.protocol.events.routine import RoutineMended
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.library import Library
-from browser_workbench.routines.replay.loops import lasting
+from browser_workbench.routines.replay.loops import stable_texts
 from browser_workbench.session.routines import save_routine
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
@@ -139,7 +139,9 @@ async def test_a_next_page_that_never_comes_is_the_end_unless_the_server_failed(
 def test_a_name_is_not_taken_for_a_time():
     names = ["USA Today", "Today's special", "Long Ago Ltd"]
     assert (
-        lasting([*names, "Today", "YESTERDAY", "Today at 9:15", "3 Hours Ago", "an hour ago", "seen today"])
+        stable_texts(
+            [*names, "Today", "YESTERDAY", "Today at 9:15", "3 Hours Ago", "an hour ago", "seen today"]
+        )
         == names
     )
 

@@ -10,7 +10,7 @@ import pytest
 from browser_workbench import Browser, WorkbenchError
 from browser_workbench.page import downloads, effects, settle
 from browser_workbench.protocol.events.browser import BrowserDownload
-from browser_workbench.routines.files import parse_routine
+from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service import sockets
 from browser_workbench.session import downloads as run_downloads
 from browser_workbench.session.clients import summary_of

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 
 from browser_workbench.policy.secrets import new_secret
-from browser_workbench.routines.files import parse_routine
+from browser_workbench.routines.routine import parse_routine
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.routines import save_routine, start_routine
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...protocol.actions import Target
+from ...protocol.elements import Place
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
-from ...protocol.places import Place
 
 _LOOKING = ("observe", "screenshot")
 

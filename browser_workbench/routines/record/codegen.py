@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ...protocol.actions import Target
-from ...protocol.places import Place
+from ...protocol.elements import Place
 from ...util.urls import is_web
 from ..replay.expectations import UNCHANGED, passing_messages
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers

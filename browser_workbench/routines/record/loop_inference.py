@@ -4,8 +4,7 @@ import re
 from itertools import pairwise
 
 from ...util.errors import UsageError
-from ..replay.finder import ROW
-from ..templates import ANY, names_in
+from ..templates import ANY, ROW, names_in
 from .codegen import Data
 
 _PAGER = re.compile(r"next( page)?\W*|[›»>→]|(load|show) more", re.IGNORECASE)

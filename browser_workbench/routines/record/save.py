@@ -13,8 +13,7 @@ from ...util.passwords import TYPED_NAME, placeholder, without_logins
 from ...util.text import one_line
 from ...util.urls import host_of
 from ..dates import format_of
-from ..files import dumped, styled
-from ..routine import Routine
+from ..routine import Routine, dumped, styled
 from ..templates import Values, secrets_in, templated
 from .calls import Call, calls_in
 from .codegen import Data

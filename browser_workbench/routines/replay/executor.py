@@ -17,13 +17,13 @@ from ...util.text import quoted
 from ..steps import Locator, Step
 from ..templates import Values, filled, filled_url, pattern, secrets_in
 from .expectations import UNCHANGED, check, departure
-from .finder import Finder, Unmet
+from .finder import Finder, PageMismatch
 
-_UNTOUCHED = ("stale_ref", "covered", "disabled", "not_visible")
+_TRANSIENT = ("stale_ref", "covered", "disabled", "not_visible")
 """Refusals that may pass as the page goes on loading."""
 _RETRIED = ("click", "check", "uncheck", "hover", "read")
 _LOADING = re.compile(r"(loading|please wait|calculating)\W*|…|\.\.\.", re.IGNORECASE)
-_PASSED_ON = {
+_TOOL_ARGUMENTS = {
     "text",
     "append",
     "submit",
@@ -47,10 +47,10 @@ def filled_in(value: Any, values: Values) -> Any:
 
 
 @dataclass
-class Actor:
+class Executor:
     dispatcher: Dispatcher
     finder: Finder
-    uncover: Callable[[], Awaitable[bool]]
+    dismiss_overlay: Callable[[], Awaitable[bool]]
     """Tries to clear away what covers the page. True if it did anything."""
     files: list[Path] = field(default_factory=list)
     readings: list[tuple[str, str]] = field(default_factory=list)
@@ -61,14 +61,14 @@ class Actor:
     acted: bool = False
     """Whether the latest step got as far as acting."""
     _tabs: list[str] = field(default_factory=list)
-    _waited_out: tuple[object, ...] = ()
+    _timed_out_at: tuple[object, ...] = ()
 
     @property
     def _tab(self) -> Tab | None:
         driver = self.finder.context.pages.connected
         return driver.current if driver else None
 
-    def in_doubt(self, refusal: Refusal) -> Refusal:
+    def unless_write_pending(self, refusal: Refusal) -> Refusal:
         """A page that is not as expected proves nothing while an earlier step's request is unanswered."""
         is_plain = refusal.code != "outcome_unknown"
         return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
@@ -81,7 +81,7 @@ class Actor:
             return False
         with suppress(Refusal):
             if all((request.status or 500) < 500 for request in sent):
-                return not await self.finder.until(complaints, 0)
+                return not await self.finder.poll(complaints, 0)
         return True
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
@@ -93,7 +93,7 @@ class Actor:
             raise outcome.refusal
         return outcome
 
-    async def perform(self, step: Step, seconds: float) -> str:
+    async def execute(self, step: Step, seconds: float) -> str:
         """Act, and check the effect. Returns the reply."""
         fetched, self.acted = len(self.files), False
         if step.verb != "dialog" and (tab := self._tab) and tab.resubmission.prompt:
@@ -102,21 +102,21 @@ class Actor:
                 "the page was not loaded again, because that would send its form again. "
                 "If that is meant, add the step `dialog: accept`.",
             )
-        reply = await self._act_patiently(step, seconds)
+        reply = await self._act_with_retries(step, seconds)
         self.acted = step.verb != "expect"
         if step.call:
             self.output = reply.removeprefix("ok").strip()
         if step.exact and (fault := departure(reply, self._tab.main.url if self._tab else "")):
             raise Refusal("unexpected", f"{fault}.")
         if expect := step.expect:
-            await self.finder.until(lambda tab: check(self.finder, tab, expect, reply), seconds)
+            await self.finder.poll(lambda tab: check(self.finder, tab, expect, reply), seconds)
             if expect.changed and UNCHANGED in reply:
                 await self._await(lambda told: UNCHANGED not in told, seconds, "nothing on the page changed.")
             if expect.download:
                 await self._await_file(fetched, reply, seconds)
         return reply
 
-    async def _act_patiently(self, step: Step, seconds: float) -> str:
+    async def _act_with_retries(self, step: Step, seconds: float) -> str:
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -126,27 +126,27 @@ class Actor:
                 again = step.verb in _RETRIED or (
                     step.verb in ("type", "select") and refusal.code != "stale_ref"
                 )
-                if again and refusal.code == "covered" and await self.uncover():
+                if again and refusal.code == "covered" and await self.dismiss_overlay():
                     self.acted, deadline = False, time.monotonic() + seconds
                     continue
-                if not (again and refusal.code in _UNTOUCHED and time.monotonic() < deadline):
+                if not (again and refusal.code in _TRANSIENT and time.monotonic() < deadline):
                     raise
                 await self.call("wait", {"seconds": 0.5 * (refusal.code != "stale_ref")})
 
     async def _act(self, step: Step, seconds: float) -> str:
         values, tool = self.finder.values, step.verb
-        arguments = filled_in(step.model_dump(include=_PASSED_ON, exclude_none=True), values)
-        found = await self.finder.one(step.locator, seconds, step.as_) if step.locator else None
+        arguments = filled_in(step.model_dump(include=_TOOL_ARGUMENTS, exclude_none=True), values)
+        found = await self.finder.wait_for(step.locator, seconds, step.as_) if step.locator else None
         if found:
             arguments["ref"] = found.ref
         for key, locator in {"to": step.to, "ref": step.within, **(step.targets or {})}.items():
             if locator:
-                arguments[key] = (await self.finder.one(locator, seconds)).ref
+                arguments[key] = (await self.finder.wait_for(locator, seconds)).ref
         match tool:
             case "expect":
                 return ""
             case "read" if found:
-                return await self._read(step, await self._loaded(step, found, seconds))
+                return await self._read(step, await self._wait_for_value(step, found, seconds))
             case "check" | "uncheck" if found:
                 if found.checked == (tool == "check"):
                     return ""
@@ -156,7 +156,7 @@ class Actor:
             case "press":
                 arguments["keys"] = filled(step.press or "", values)
                 if focus := step.focus:
-                    await self.finder.until(lambda tab: self._has_focus(tab, focus), seconds)
+                    await self.finder.poll(lambda tab: self._has_focus(tab, focus), seconds)
             case "scroll":
                 arguments["direction"] = step.scroll
             case "dialog":
@@ -172,27 +172,27 @@ class Actor:
                     arguments["url"] = filled_url(url, values)
         return (await self.call(tool, arguments)).text
 
-    async def _loaded(self, step: Step, found: Found, seconds: float) -> Found:
+    async def _wait_for_value(self, step: Step, found: Found, seconds: float) -> Found:
         """A page often draws a value's place before the value. One that never comes is waited for once a page."""
         place: tuple[object, ...] = ()
 
         async def with_a_value(tab: Tab) -> Found:
             nonlocal found, place
             assert step.read
-            found = await self.finder.only(tab, step.read, step.as_)
+            found = await self.finder.find_unique(tab, step.read, step.as_)
             place = (step.as_, tab, tab.main.documents, tab.main.url)
-            if (_LOADING.fullmatch(found.value) or not found.value) and place != self._waited_out:
-                raise Unmet("timeout", f"the value still reads {quoted(found.value)}.")
+            if (_LOADING.fullmatch(found.value) or not found.value) and place != self._timed_out_at:
+                raise PageMismatch("timeout", f"the value still reads {quoted(found.value)}.")
             return found
 
         if found.value and not _LOADING.fullmatch(found.value):
             return found
         try:
-            return await self.finder.until(with_a_value, seconds)
-        except Unmet as unmet:
-            if unmet.code != "timeout" or found.value.endswith(("…", "...")):  # a lorry may be "Loading"
+            return await self.finder.poll(with_a_value, seconds)
+        except PageMismatch as mismatch:
+            if mismatch.code != "timeout" or found.value.endswith(("…", "...")):  # a lorry may be "Loading"
                 raise
-            self._waited_out = place
+            self._timed_out_at = place
             return found
 
     async def _read(self, step: Step, found: Found) -> str:
@@ -210,8 +210,8 @@ class Actor:
         return outcome.text
 
     async def _has_focus(self, tab: Tab, locator: Locator) -> None:
-        if not (await self.finder.only(tab, locator)).focused:
-            raise Unmet("unexpected", "the keys would go to another element than `focus`.")
+        if not (await self.finder.find_unique(tab, locator)).focused:
+            raise PageMismatch("unexpected", "the keys would go to another element than `focus`.")
 
     async def _tab_name(self, number: int, seconds: float) -> str:
         if len(self._tabs) < number:

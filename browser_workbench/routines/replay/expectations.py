@@ -1,19 +1,24 @@
-"""Whether the page shows what a step expects."""
+"""Whether the page shows what a step expects, and what it says instead."""
 
+import difflib
 import json
 import re
 from contextlib import suppress
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-from ...page.locator import says, whole_words
+from ...page.locator import complaints, says, shown_lines, whole_words
 from ...page.step import NO_CHANGE
 from ...page.tab import Tab
 from ...page.world import World
+from ...protocol.refusals import Refusal
+from ...util.redaction import redact
 from ...util.text import one_line, quoted
-from ..steps import Expectation, Locator, described
+from ..steps import Expectation, Locator, Step, described
 from ..templates import Values, filled, matches, pattern
-from .finder import Finder, Unmet
+from .finder import Finder, PageMismatch
 
+_ABOUT_THE_PAGE = ("unexpected", "not_found", "disabled")
+_MOST_QUOTED = 3
 UNCHANGED = f"\n{NO_CHANGE}"
 _MOST_ALERTS = 100
 _PASSING_MESSAGE = re.compile(r'^came and went: (".*")$', re.MULTILINE)
@@ -61,34 +66,36 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
     """`reply` is that of the step's own action, which tells of messages that have gone again."""
     values = finder.values
 
-    def unmet(template: str, instead: str) -> Unmet:
-        return Unmet("unexpected", f"expected {quoted(filled(template, values))}, but {instead}.")
+    def mismatch(template: str, instead: str) -> PageMismatch:
+        return PageMismatch("unexpected", f"expected {quoted(filled(template, values))}, but {instead}.")
 
     if expect.dialog is not None:
         dialog = tab.dialog or tab.resubmission.prompt
         if not (dialog and matches(expect.dialog, values, dialog["message"])):
             instead = f"the dialog says {quoted(dialog['message'])}" if dialog else "no dialog opened"
-            raise unmet(expect.dialog, instead)
+            raise mismatch(expect.dialog, instead)
         return
     if expect.url is not None and not url_matches(expect.url, values, tab.main.url):
-        raise unmet(expect.url, f"the address is {one_line(tab.main.url)}")
+        raise mismatch(expect.url, f"the address is {one_line(tab.main.url)}")
     if expect.title is not None:
         title = await (await World.of(tab)).call("pageTitle")
         if not matches(expect.title, values, title):
-            raise unmet(expect.title, f"the title is {quoted(title)}")
+            raise mismatch(expect.title, f"the title is {quoted(title)}")
     if expect.text is not None:
         wanted = pattern(expect.text, values)
         passed = any(
             re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(reply)
         )
         if not (passed or await says(tab, wanted)):
-            raise Unmet("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
+            raise PageMismatch("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
     if expect.no_text is not None and await says(tab, pattern(expect.no_text, values)):
-        raise Unmet("unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not.")
+        raise PageMismatch(
+            "unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not."
+        )
     if expect.no_alert:
         alerts = await finder.search(tab, Locator(role="alert"), limit=_MOST_ALERTS)
         if said := next((each.value for each in alerts.found if each.value), None):
-            raise Unmet("unexpected", f"the page raised an alert: {quoted(said, 300)}.")
+            raise PageMismatch("unexpected", f"the page raised an alert: {quoted(said, 300)}.")
     if expect.target is None:
         return
     what = filled(described(expect.target), values)
@@ -96,10 +103,28 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
         expect.count is not None
         and (count := (await finder.search(tab, expect.target)).count) != expect.count
     ):
-        raise Unmet("unexpected", f"expected {expect.count} of {what}, but there are {count}.")
+        raise PageMismatch("unexpected", f"expected {expect.count} of {what}, but there are {count}.")
     if expect.count is None or expect.value is not None or expect.checked is not None:
-        found = await finder.only(tab, expect.target)
+        found = await finder.find_unique(tab, expect.target)
         if expect.value is not None and not matches(expect.value, values, found.value):
-            raise unmet(expect.value, f"{what} holds {quoted(found.value)}")
+            raise mismatch(expect.value, f"{what} holds {quoted(found.value)}")
         if expect.checked is not None and found.checked != expect.checked:
-            raise Unmet("unexpected", f"{what} is {'' if found.checked else 'not '}checked.")
+            raise PageMismatch("unexpected", f"{what} is {'' if found.checked else 'not '}checked.")
+
+
+async def with_page_messages(finder: Finder, step: Step, refusal: Refusal) -> Refusal:
+    """Adds the page's alerts and error messages, for someone who will read only the error."""
+    wanted = filled(step.expect.text, finder.values) if step.expect and step.expect.text else ""
+
+    async def look(tab: Tab) -> list[str]:
+        said = (await complaints(tab))[:_MOST_QUOTED]
+        if wanted and quoted(wanted) in refusal.message:
+            said += difflib.get_close_matches(wanted, await shown_lines(tab), n=1)
+        return [text for text in dict.fromkeys(said) if text not in refusal.message]
+
+    if refusal.code in _ABOUT_THE_PAGE and finder.context.pages.connected:
+        with suppress(Refusal):
+            if said := await finder.poll(look, 0):
+                told = ", ".join(quoted(redact(text), 200) for text in said)
+                return Refusal(refusal.code, f"{refusal.message} The page says {told}.")
+    return refusal

@@ -1,4 +1,4 @@
-"""Looking at the page on a replay's behalf: patiently, and without ever guessing."""
+"""Finding a step's elements: it waits for exactly one match, and never guesses."""
 
 import asyncio
 import time
@@ -17,14 +17,13 @@ from ...tools.acting import check_shown
 from ...tools.tool import ToolContext
 from ...util.text import quoted
 from ..steps import Locator, described
-from ..templates import filled, matches, pattern
+from ..templates import ROW, filled, matches, pattern
 
 T = TypeVar("T")
-ROW = "${row}"
 _TEXTS = ("name", "hint", "text", "column", "section", "heading", "after")
 
 
-class Unmet(Refusal):
+class PageMismatch(Refusal):
     """The page is not yet, or no longer, as the step needs it."""
 
 
@@ -38,8 +37,8 @@ class Finder:
     def enter_row(self, row: list[str]) -> None:
         self.row, self.values["row"] = row, " ".join(row)
 
-    async def until(self, look: Callable[[Tab], Awaitable[T]], seconds: float) -> T:
-        """Looks again for as long as `look` raises Unmet."""
+    async def poll(self, look: Callable[[Tab], Awaitable[T]], seconds: float) -> T:
+        """Looks again for as long as `look` raises PageMismatch."""
         deadline, pause = time.monotonic() + seconds, 0.02
         try:
             while True:
@@ -50,7 +49,7 @@ class Finder:
                         await await_navigation(tab)
                         await check_shown(self.context, driver)
                         return await look(tab)
-                    except (Unmet, DocumentChanged):
+                    except (PageMismatch, DocumentChanged):
                         if time.monotonic() > deadline:
                             raise
                 await asyncio.sleep(pause := min(pause * 1.5, 0.25))
@@ -78,15 +77,19 @@ class Finder:
         description["row"] += self.row if ROW in locator.row else []
         return await locate(tab, description, is_its_frame if locator.frame else None, limit)
 
-    async def only(self, tab: Tab, locator: Locator, capture: str | None = None) -> Found:
+    async def find_unique(self, tab: Tab, locator: Locator, capture: str | None = None) -> Found:
         search = await self.search(tab, locator, capture=capture)
         if search.count == 1:
             return search.found[0]
         what = filled(described(locator), self.values)
         others = ", ".join(quoted(each, 100) for each in search.lookalikes if each)
         if search.count:
-            raise Unmet("ambiguous", f"{search.count} elements match {what}{others and ': ' + others}.")
-        raise Unmet("not_found", f"nothing matches {what}.{others and f' Others like it stand at {others}.'}")
+            raise PageMismatch(
+                "ambiguous", f"{search.count} elements match {what}{others and ': ' + others}."
+            )
+        raise PageMismatch(
+            "not_found", f"nothing matches {what}.{others and f' Others like it stand at {others}.'}"
+        )
 
-    async def one(self, locator: Locator, seconds: float, capture: str | None = None) -> Found:
-        return await self.until(lambda tab: self.only(tab, locator, capture), seconds)
+    async def wait_for(self, locator: Locator, seconds: float, capture: str | None = None) -> Found:
+        return await self.poll(lambda tab: self.find_unique(tab, locator, capture), seconds)

@@ -14,21 +14,23 @@ from ...page.traffic import Request
 from ...protocol.refusals import Refusal
 from ...util.urls import same_site
 from ..steps import Locator, Step, described
-from .executor import Actor
-from .finder import Unmet
+from .executor import Executor
+from .finder import PageMismatch
 
 MOST_ROWS = 5000
 MOST_PAGES = 1000
 MOST_EMPTY_PAGES = 5
 """A page with nothing to do may come between others."""
-_PASSING = re.compile(r"\b(ago|today|yesterday)\b|(?i:^(today|yesterday)(\W*$|\W+(at )?\d)|\d ?\w+ ago\b)")
+_RELATIVE_TIME = re.compile(
+    r"\b(ago|today|yesterday)\b|(?i:^(today|yesterday)(\W*$|\W+(at )?\d)|\d ?\w+ ago\b)"
+)
 """Times such as "3 hours ago" and "Today, 14:05", but not names such as "USA Today"."""
 
 Texts = list[str]
 
 
-def lasting(texts: Texts) -> Texts:
-    return [text for text in texts if not _PASSING.search(text)]
+def stable_texts(texts: Texts) -> Texts:
+    return [text for text in texts if not _RELATIVE_TIME.search(text)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +42,11 @@ class _Listing:
 
     def own_texts(self, row: Texts) -> Texts:
         """Those that no other row has, less a mere position."""
-        unique = (text for text in lasting(row) if self.counts[text] == 1)
+        unique = (text for text in stable_texts(row) if self.counts[text] == 1)
         return [text for text in unique if len(text) > 3 or not text.strip("#.").isdigit()]
 
     def key(self, row: Texts) -> Texts:
-        if key := self.own_texts(row)[:1] or lasting(row):
+        if key := self.own_texts(row)[:1] or stable_texts(row):
             return key
         raise Refusal("ambiguous", "a match stands in no row, so `for_each` cannot tell it from the others.")
 
@@ -57,14 +59,14 @@ class _Listing:
 
     def added_to(self, before: "_Listing") -> list[Texts]:
         """The matching rows, less the earlier ones if the list has only grown, as after "Load more"."""
-        if not set(lasting([*before.counts])) <= self.counts.keys():
+        if not set(stable_texts([*before.counts])) <= self.counts.keys():
             return self.matching
-        earlier = {tuple(lasting(row)) for row in before.matching}
-        return [row for row in self.matching if tuple(lasting(row)) not in earlier]
+        earlier = {tuple(stable_texts(row)) for row in before.matching}
+        return [row for row in self.matching if tuple(stable_texts(row)) not in earlier]
 
     @property
     def wording(self) -> tuple[str, ...]:
-        return tuple(lasting([*self.counts]))
+        return tuple(stable_texts([*self.counts]))
 
 
 class _MatchingRows(RowSource[Texts]):
@@ -72,8 +74,10 @@ class _MatchingRows(RowSource[Texts]):
 
     _listing: _Listing
 
-    def __init__(self, actor: Actor, target: Locator, next_target: Locator | None, seconds: float) -> None:
-        self._actor, self._finder, self._outer_row = actor, actor.finder, actor.finder.row
+    def __init__(
+        self, executor: Executor, target: Locator, next_target: Locator | None, seconds: float
+    ) -> None:
+        self._executor, self._finder, self._outer_row = executor, executor.finder, executor.finder.row
         self._target, self._next_target, self._seconds = target, next_target, seconds
         self._given: list[Texts] = []
         self._pages_seen: set[tuple[str, ...]] = set()
@@ -81,10 +85,10 @@ class _MatchingRows(RowSource[Texts]):
     async def first_rows(self) -> list[Texts]:
         async def has_a_row(tab: Tab) -> None:
             if not (await self._finder.search(tab, self._target, as_list=True)).count:
-                raise Unmet("not_found", "")
+                raise PageMismatch("not_found", "")
 
-        with suppress(Unmet):  # a list that is still to come must not pass for an empty one
-            await self._finder.until(has_a_row, self._seconds)
+        with suppress(PageMismatch):  # a list that is still to come must not pass for an empty one
+            await self._finder.poll(has_a_row, self._seconds)
         self._listing = await self._read()
         return self._give(self._listing.matching)
 
@@ -96,7 +100,7 @@ class _MatchingRows(RowSource[Texts]):
     async def next_control(self) -> NextControl | None:
         if not (target := self._next_target):
             return None
-        search = await self._finder.until(lambda tab: self._finder.search(tab, target), self._seconds)
+        search = await self._finder.poll(lambda tab: self._finder.search(tab, target), self._seconds)
         if not search.count:
             return None
         found = search.found[0]
@@ -107,17 +111,17 @@ class _MatchingRows(RowSource[Texts]):
 
         async def has_moved_on(tab: Tab) -> None:
             if (await self._listed(tab)).wording in ((), before.wording):
-                raise Unmet("not_found", "")
+                raise PageMismatch("not_found", "")
 
         # As a step, so that it is refused if several controls match, and waits out a banner or a redraw.
-        await self._actor.perform(Step(click=self._next_target), self._seconds)
+        await self._executor.execute(Step(click=self._next_target), self._seconds)
         tab = await (await self._finder.context.driver()).tab()
         requests = [
             each for each in tab.traffic.since(started, "XHR", "Fetch") if same_site(each.url, tab.main.url)
         ]
         try:
-            await self._finder.until(has_moved_on, self._seconds)
-        except Unmet:
+            await self._finder.poll(has_moved_on, self._seconds)
+        except PageMismatch:
             _check_answered(requests)
         self._listing = await self._read()
         if not self._listing.wording:
@@ -137,7 +141,7 @@ class _MatchingRows(RowSource[Texts]):
 
     async def _read(self) -> _Listing:
         self._finder.enter_row(self._outer_row)
-        return await self._finder.until(self._listed, self._seconds)
+        return await self._finder.poll(self._listed, self._seconds)
 
     async def _listed(self, tab: Tab) -> _Listing:
         search = partial(self._finder.search, tab, limit=MOST_ROWS, as_list=True)
@@ -148,9 +152,9 @@ class _MatchingRows(RowSource[Texts]):
         return _Listing(tab.main.url, [each.row for each in wanted.found], counts)
 
 
-async def each_row(actor: Actor, step: Step, seconds: float) -> AsyncIterator[Texts]:
+async def each_row(executor: Executor, step: Step, seconds: float) -> AsyncIterator[Texts]:
     assert step.for_each
-    source = _MatchingRows(actor, step.for_each, step.next, seconds)
+    source = _MatchingRows(executor, step.for_each, step.next, seconds)
     # Batches are counted, not pages, since rows that move up can go on for ever too.
     batches = 0
     async for rows in Paginator(source, max_empty_pages=MOST_EMPTY_PAGES):

@@ -17,13 +17,13 @@ from ..library import Library
 from ..routine import Routine
 from ..steps import Locator, Position, Step, described, number_of
 from ..templates import Values, filled
-from .diagnosis import explained
-from .executor import Actor
-from .finder import Finder, Unmet
-from .loops import each_row, lasting
+from .executor import Executor
+from .expectations import with_page_messages
+from .finder import Finder, PageMismatch
+from .loops import each_row, stable_texts
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
-_MERE_VIEW = re.compile(
+_VIEW_PARAMETER = re.compile(
     r"^(p|t|ts|start|skip|after|before|dir)$|page|offset|cursor|limit|size|sort|order_?by"
     r"|^_|^utm_|^(sid|state|execution|ticket)$|token|sess|nonce|[cx]srf|signature|timestamp|cache|rand(om)?$",
     re.IGNORECASE,
@@ -31,7 +31,7 @@ _MERE_VIEW = re.compile(
 """Parts of a query that say where in a list one is, or who asks, and not whose list it is."""
 
 
-class Stopped(WorkbenchError):
+class ReplayStopped(WorkbenchError):
     def __init__(
         self,
         routine: Routine,
@@ -56,7 +56,7 @@ def _page_of(url: str, is_dated: bool) -> list[str]:
     choices = [
         f"{key}={value}"
         for key, value in parse_qsl(f"{parts.query}&{own_query}")
-        if not _MERE_VIEW.search(key) and not (is_dated and mentions_a_date([value]))
+        if not _VIEW_PARAMETER.search(key) and not (is_dated and mentions_a_date([value]))
     ]
     return [parts.netloc, parts.path + route, *sorted(choices)]
 
@@ -74,27 +74,28 @@ class Replay:
         self._as_case = as_case
         self.routine, self.context, self._before_step = routine, dispatcher.context, before_step
         self.finder = Finder(self.context, dict(values))
-        self.actor = Actor(dispatcher, self.finder, self._uncover)
+        self.executor = Executor(dispatcher, self.finder, self._dismiss_overlay)
         self.done: list[str] = []
         """The steps that have acted."""
         self.at: tuple[Position, str] | None = None
         """The latest step to have begun."""
         self.already_fetched: list[str] = []
-        self._passed_over: list[Step] = []
+        self._skipped_clicks: list[Step] = []
         self._library = Library(self.context.store.folder)
 
     async def run(self) -> str:
-        """Returns the result, or raises Stopped."""
+        """Returns the result, or raises ReplayStopped."""
         await self._block(self.routine.steps, ("steps",))
         if self.routine.result is not None:
             return filled(self.routine.result, self.finder.values)
-        readings = zip(self.actor.labels, self.actor.readings, strict=True)
+        readings = zip(self.executor.labels, self.executor.readings, strict=True)
         lines = [
-            value if self.actor.labels == [name] else f"{label}: {value}" for label, (name, value) in readings
+            value if self.executor.labels == [name] else f"{label}: {value}"
+            for label, (name, value) in readings
         ]
-        if files := [f"Saved {path}" for path in self.actor.files] + self.already_fetched:
+        if files := [f"Saved {path}" for path in self.executor.files] + self.already_fetched:
             lines = lines or files
-        return "\n".join(lines) or self.actor.output or f"Ran {self.routine.name}."
+        return "\n".join(lines) or self.executor.output or f"Ran {self.routine.name}."
 
     async def _block(self, steps: tuple[Step, ...], within: Position) -> None:
         for index, step in enumerate(steps):
@@ -115,7 +116,7 @@ class Replay:
             )
 
         try:
-            self.actor.acted, skipped = False, ""
+            self.executor.acted, skipped = False, ""
             if step.if_:
                 skipped = await self._choose(step, position, following, seconds)
             elif step.for_each:
@@ -124,12 +125,14 @@ class Replay:
                 skipped = await self._act(step, seconds)
                 self.done += [] if skipped else [words]
             if step.expect and (step.if_ or step.for_each):
-                await self.actor.perform(Step(expect=step.expect), seconds)
+                await self.executor.execute(Step(expect=step.expect), seconds)
         except Refusal as error:
-            refusal = self.actor.in_doubt(await explained(self.finder, step, error))
+            refusal = self.executor.unless_write_pending(await with_page_messages(self.finder, step, error))
             await note("failed", refusal.message)
-            committed = await self.actor.may_have_committed(step)
-            raise Stopped(self.routine, position, words, refusal, may_have_committed=committed) from None
+            committed = await self.executor.may_have_committed(step)
+            raise ReplayStopped(
+                self.routine, position, words, refusal, may_have_committed=committed
+            ) from None
         await note("skipped" if skipped else "passed", skipped)
 
     async def _act(self, step: Step, seconds: float) -> str:
@@ -139,16 +142,16 @@ class Replay:
         if identity and (path := self._library.fetched(identity)):
             self.already_fetched.append(f"Already fetched {path}")
             return f"already fetched as {path}"
-        had = len(self.actor.files)
-        await self.actor.perform(step, seconds)
-        if identity and len(self.actor.files) > had:
-            self._library.note_fetched(identity, self.actor.files[-1])
+        had = len(self.executor.files)
+        await self.executor.execute(step, seconds)
+        if identity and len(self.executor.files) > had:
+            self._library.note_fetched(identity, self.executor.files[-1])
         return ""
 
     async def _identity(self, locator: Locator, seconds: float) -> object:
         """A document is known by the numbers and dates of its row, since a word such as Unpaid may change."""
-        found = await self.finder.one(locator, seconds)
-        texts = lasting([*found.row, found.value])
+        found = await self.finder.wait_for(locator, seconds)
+        texts = stable_texts([*found.row, found.value])
         tab = await (await self.context.driver()).tab()
         # A date that only narrows a list of dated rows moves on from run to run, and names no document.
         is_dated = mentions_a_date(texts)
@@ -170,7 +173,7 @@ class Replay:
         is_there = await self._is_there(step.if_, (*(step.else_ or ()), *following), seconds)
         key = "then" if is_there else "else"
         if not is_there and [each.verb for each in step.then or ()] == ["click"] and not step.else_:
-            self._passed_over += [] if step in self._passed_over or step.if_.row else [step]
+            self._skipped_clicks += [] if step in self._skipped_clicks or step.if_.row else [step]
         await self._block(step.part(key) or (), (*position, key))
         return "" if step.part(key) else "it is not there"
 
@@ -182,16 +185,16 @@ class Replay:
             if (await self.finder.search(tab, locator)).count:
                 return True
             if ahead and not (await self.finder.search(tab, ahead, capture=otherwise[0].as_)).count:
-                raise Unmet("not_found", "")
+                raise PageMismatch("not_found", "")
             return False
 
-        with suppress(Unmet):
-            return await self.finder.until(look, seconds)
+        with suppress(PageMismatch):
+            return await self.finder.poll(look, seconds)
         return False
 
     async def _repeat(self, step: Step, position: Position, seconds: float) -> str:
         outer, skipped = self.finder.row, "nothing matches"
-        async for row in each_row(self.actor, step, seconds):
+        async for row in each_row(self.executor, step, seconds):
             self.finder.enter_row(row)
             await self._block(step.do or (), (*position, "do"))
             skipped = ""
@@ -200,12 +203,12 @@ class Replay:
             raise Refusal("not_found", "no row matches, so none of its steps was tested.")
         return skipped
 
-    async def _uncover(self) -> bool:
+    async def _dismiss_overlay(self) -> bool:
         """A banner that a condition looked for may have come too late for it."""
-        for step in self._passed_over:
+        for step in self._skipped_clicks:
             assert step.if_
-            if (await self.finder.until(partial(self.finder.search, locator=step.if_), 0)).count:
-                self._passed_over.remove(step)
-                await self.actor.perform((step.then or ())[0], step.timeout or self.routine.timeout)
+            if (await self.finder.poll(partial(self.finder.search, locator=step.if_), 0)).count:
+                self._skipped_clicks.remove(step)
+                await self.executor.execute((step.then or ())[0], step.timeout or self.routine.timeout)
                 return True
         return False

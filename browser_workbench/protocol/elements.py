@@ -1,8 +1,28 @@
-"""What is known of a control and its surroundings, from which its consequence is judged."""
+"""What the page tells of an element: the words that find it again, and the facts that show what it does."""
 
 from typing import Literal
 
 from .base import Record
+
+
+class Place(Record):
+    """Where an element stood: only the words that told it from its lookalikes when it was acted on."""
+
+    row: tuple[str, ...] = ()
+    """The texts that identify its row."""
+    section: str = ""
+    heading: str = ""
+    after: str = ""
+    """The text just before it."""
+    column: str = ""
+    nth: int | None = None
+    """Set when only its position among its lookalikes told it from them. Counts from 1."""
+    unique: tuple[str, ...] = ()
+    """Every text of its row that no lookalike's row had."""
+    text: str = ""
+    """All that it said, for an element that was read."""
+    checked: bool | None = None
+    password: bool = False
 
 
 class FormField(Record):
@@ -17,6 +37,8 @@ class FormField(Record):
 
 
 class Control(Record):
+    """A control and its surroundings, from which the consequence of working it is judged."""
+
     role: str
     """`dialog` stands for accepting a browser dialog, whose message is then the name."""
     name: str = ""
