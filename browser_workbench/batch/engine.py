@@ -48,7 +48,7 @@ class Gate:
     async def admit(self, run: Run, call: ToolCall) -> None:
         async with self._turn:
             driver = run.context.pages.connected
-            self._browser = self._browser or (driver.tenancy.browser if driver else None)
+            self._browser = self._browser or (driver.context.browser if driver else None)
             if self.claimed and call.name == "done":
                 return
             # A link or a redirect may have led to a site that no call named.

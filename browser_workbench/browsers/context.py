@@ -52,14 +52,14 @@ class BrowserContext:
     @staticmethod
     async def begin(browser: Browser) -> "BrowserContext":
         browser.root.send("Target.setDiscoverTargets", PAGES_ONLY)
-        context = await browser.root.send("Target.createBrowserContext", {"disposeOnDetach": True})
-        tenancy = BrowserContext(browser, context["browserContextId"])
+        made = await browser.root.send("Target.createBrowserContext", {"disposeOnDetach": True})
+        context = BrowserContext(browser, made["browserContextId"])
         try:
-            await browser.prepare_context(tenancy.context_id, private=True)
+            await browser.prepare_context(context.context_id, private=True)
         except BaseException:
-            await tenancy.end()
+            await context.end()
             raise
-        return tenancy
+        return context
 
     def holds(self, target_id: str) -> bool:
         return target_id in self._held

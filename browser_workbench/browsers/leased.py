@@ -44,9 +44,9 @@ class LeasedContext(BrowserContext):
         await browser.root.send("Target.setDiscoverTargets", PAGES_ONLY)
         await browser.prepare_context(context_id, private=False)
         await reclaim_expired(browser, context_id, leases, sparing=session_id)
-        tenancy = cls(browser, context_id, leases, session_id, term_s)
-        await tenancy.work()
-        return tenancy
+        context = cls(browser, context_id, leases, session_id, term_s)
+        await context.work()
+        return context
 
     async def retake(self, *, interrupted: bool) -> str | None:
         """Take back the session's earlier tabs, and return its current one.

@@ -90,9 +90,9 @@ class DownloadList:
 
 
 class Downloads:
-    def __init__(self, tenancy: BrowserContext, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
+    def __init__(self, context: BrowserContext, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
         """`is_ours` is asked about the id of the frame that began a download."""
-        self._tenancy, self._browser, self._output, self._is_ours = tenancy, tenancy.browser, output, is_ours
+        self._context, self._browser, self._output, self._is_ours = context, context.browser, output, is_ours
         self.row = ""
         """The first words of the row that is being acted in, which tell apart files of one name."""
         self.known = DownloadList()
@@ -135,9 +135,9 @@ class Downloads:
         return download
 
     def _began(self, event: Json) -> None:
-        is_the_users = self._tenancy.resting and not self._browser.is_ours
+        is_the_users = self._context.resting and not self._browser.is_ours
         # A new tab that only starts a download may have closed by now.
-        if not is_the_users and (self._is_ours(event["frameId"]) or self._tenancy.has_held(event["frameId"])):
+        if not is_the_users and (self._is_ours(event["frameId"]) or self._context.has_held(event["frameId"])):
             expected = (each for each in self.known.untold if each.in_flight and not each.guid)
             download = next(expected, None) or self._add()
             download.guid, download.name = event["guid"], event["suggestedFilename"]
@@ -194,7 +194,7 @@ class Downloads:
         # Where the user chose a place for the file, it also stays there.
         bring = copy_whole if download.state == "asking" else move_whole
         download.state = "saving"
-        source = await self._tenancy.downloaded_file(download.progress, download.name)
+        source = await self._context.downloaded_file(download.progress, download.name)
         download.size, received = source.stat().st_size, download.progress["receivedBytes"]
         if download.size != received:
             raise WorkbenchError(f"its copy has {download.size:,} bytes, and the browser got {received:,.0f}")
@@ -211,7 +211,7 @@ class Downloads:
         download.reason = download.reason or "saving it failed"
         if download.guid and not download.ended.is_set():
             if self._browser.is_ours:
-                context = {"browserContextId": self._tenancy.context_id} if self._tenancy.private else {}
+                context = {"browserContextId": self._context.context_id} if self._context.private else {}
                 self._browser.root.send("Browser.cancelDownload", {"guid": download.guid} | context)
             else:
                 download.reason += "; the browser may still save it among its own downloads"

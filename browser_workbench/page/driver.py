@@ -25,13 +25,13 @@ _REOPENING_TIMEOUT_S = 15
 
 
 class PageDriver:
-    def __init__(self, tenancy: BrowserContext, output: OutputFolder, *, epoch: int = 0) -> None:
+    def __init__(self, context: BrowserContext, output: OutputFolder, *, epoch: int = 0) -> None:
         """`epoch` counts the session's earlier connections, whose refs must not mean anything here."""
-        self.tenancy, self.output = tenancy, output
+        self.context, self.output = context, output
         self.refs = RefSeries(epoch)
         self.tabs: dict[str, Tab] = {}
         self.current: Tab | None = None
-        self.downloads = Downloads(tenancy, output, self.owns_frame)
+        self.downloads = Downloads(context, output, self.owns_frame)
         self.websockets = WebSockets()
         self.popups: dict[str, asyncio.Task[Tab]] = {}
         """Those not yet announced, by target id."""
@@ -46,7 +46,7 @@ class PageDriver:
         """When the rules last stopped a document or a download."""
         self.on_close: list[Callable[[], object]] = []
         self._names: dict[str, str] = {}
-        tenancy.on_popup = self._adopt
+        context.on_popup = self._adopt
 
     def owns_frame(self, frame_id: str) -> bool:
         """A popup counts before it is attached, and after a download has closed it."""
@@ -67,17 +67,17 @@ class PageDriver:
         if self.current is None:
             return await self.open_tab()
         if not self.current.closed:
-            await self.tenancy.use(self.current.target_id)
+            await self.context.use(self.current.target_id)
         self.current.intercept_choosers(True)
         self.current.resubmission.is_guarding = True
         return self.current
 
     async def open_tab(self) -> Tab:
-        self.current = await self._attach(await self.tenancy.open_tab(), late=False)
+        self.current = await self._attach(await self.context.open_tab(), late=False)
         return self.current
 
     async def switch_to(self, target_id: str) -> Tab:
-        await self.tenancy.use(target_id)
+        await self.context.use(target_id)
         self.current = self.tabs.get(target_id) or await self._attach(target_id, late=True)
         return self.current
 
@@ -92,7 +92,7 @@ class PageDriver:
 
     def lose_tab(self, url: str) -> None:
         """The current tab is gone: actions on it are refused, and `navigate` replaces it."""
-        browser = self.tenancy.browser
+        browser = self.context.browser
         self.current = Tab("", CdpSession(browser.connection, "gone"), self.refs, is_mac=browser.is_mac)
         self.current.closed, self.current.main.url = True, url
 
@@ -107,10 +107,10 @@ class PageDriver:
 
     def rest(self) -> None:
         """Give the tabs back their file choosers and reloads while a person may be using them."""
-        self.tenancy.resting = True
+        self.context.resting = True
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
-            tab.resubmission.is_guarding = self.tenancy.browser.is_ours and self.tenancy.browser.headless
+            tab.resubmission.is_guarding = self.context.browser.is_ours and self.context.browser.headless
 
     async def detach(self, target_id: str) -> None:
         """Detaching undoes all that we set in a tab."""
@@ -121,7 +121,7 @@ class PageDriver:
                 )
 
     async def close(self) -> None:
-        """Let go of the tabs. Whether they stay open is the tenancy's to say."""
+        """Let go of the tabs. Whether they stay open is the context's to say."""
         self.downloads.stop()
         for attaching in self.popups.values():
             attaching.cancel()
@@ -130,13 +130,13 @@ class PageDriver:
             self.on_close.pop()()
 
     async def _attach(self, target_id: str, *, late: bool) -> Tab:
-        browser = self.tenancy.browser
+        browser = self.context.browser
         self.name_of(target_id)
         tab = Tab(target_id, await browser.connection.attach(target_id), self.refs, is_mac=browser.is_mac)
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
-        await tab.prepare(self.tenancy.viewport)
+        await tab.prepare(self.context.viewport)
         return tab
 
     def _adopt(self, target_id: str) -> None:

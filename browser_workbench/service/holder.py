@@ -77,7 +77,7 @@ class Holder:
             "status": "closing" if self._closing else "busy" if self._session.busy else "active",
             "browser": context.options.browser,
             "profile": context.options.profile or None,
-            "live_url": driver.tenancy.browser.live_url if driver else None,
+            "live_url": driver.context.browser.live_url if driver else None,
             **self._place(),
             "output_dir": str(context.output.path),
             "closes_in_s": round(self._close_after_s - self._idle_s()),
@@ -165,7 +165,7 @@ class Holder:
     async def _direct_url(self, _: Json) -> str:
         if not (driver := self._session.run.context.pages.connected):
             raise UsageError("The session has let go of its browser. Any action connects it again.")
-        if not (url := driver.tenancy.browser.direct_url):
+        if not (url := driver.context.browser.direct_url):
             raise UsageError(
                 "This session's browser opens no port. Create one with --cdp, or --browser local, cloud or lexmount."
             )

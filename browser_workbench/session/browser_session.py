@@ -71,7 +71,7 @@ class BrowserSession:
 
     @property
     def connected(self) -> PageDriver | None:
-        return self._driver if self._driver and self._driver.tenancy.browser.connected else None
+        return self._driver if self._driver and self._driver.context.browser.connected else None
 
     @property
     def chosen(self) -> RunOptions:
@@ -123,7 +123,7 @@ class BrowserSession:
     def watchable(self) -> PageDriver | None:
         """None until a new run has checked that the user did not take its tab meanwhile."""
         driver, unchecked = self.connected, self.running and self._must_wake and not self.handed_over
-        return None if driver and unchecked and not driver.tenancy.private else driver
+        return None if driver and unchecked and not driver.context.private else driver
 
     async def record_state(self) -> None:
         if (driver := self.watchable) and (tab := driver.current) and not tab.closed:
@@ -149,8 +149,8 @@ class BrowserSession:
             driver.rest()
             self.rested_at, self._rested_on = time.monotonic(), _addresses(driver)
             self.pool.park_oldest()
-            if isinstance(driver.tenancy, LeasedContext):
-                await driver.tenancy.rest()
+            if isinstance(driver.context, LeasedContext):
+                await driver.context.rest()
 
     @property
     def may_park(self) -> bool:
@@ -158,7 +158,7 @@ class BrowserSession:
         driver = self.connected
         if not driver or self.running or self.handed_over or self.downloads.in_flight:
             return False
-        browser = driver.tenancy.browser
+        browser = driver.context.browser
         return isinstance(browser, ManagedBrowser) and (
             browser.headless or _addresses(driver) == self._rested_on
         )
@@ -189,37 +189,37 @@ class BrowserSession:
         browser, options = await self._browser(), self.options
         if browser.shares_profile:
             leases = Leases(self.pool.store.database)
-            tenancy: BrowserContext = await LeasedContext.enter(
+            context: BrowserContext = await LeasedContext.enter(
                 browser, options.profile, leases, self.journal.session_id, options.idle_timeout
             )
         else:
-            tenancy = await BrowserContext.begin(browser)
+            context = await BrowserContext.begin(browser)
         try:
             if self._parked:
-                await self._parked.restore(tenancy, lambda: not (self._driver and self._driver.left_at))
+                await self._parked.restore(context, lambda: not (self._driver and self._driver.left_at))
             elif state := state or (
                 StorageState.read(options.storage_state) if options.storage_state else None
             ):
-                await state.load(browser, tenancy.context_id)
+                await state.load(browser, context.context_id)
         except BaseException:
-            await tenancy.end()
+            await context.end()
             raise
-        return tenancy
+        return context
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[PageDriver]:
         """A throwaway context in the chosen browser, signed out and apart from the session's tabs."""
         self.idle_timer.touch()
-        tenancy = await BrowserContext.begin(await self._browser())
-        driver = PageDriver(tenancy, self.output)
+        context = await BrowserContext.begin(await self._browser())
+        driver = PageDriver(context, self.output)
         try:
             yield driver
         finally:
             await close_pages(driver)
 
-    async def move_into(self, tenancy: BrowserContext, url: str) -> PageDriver:
+    async def move_into(self, context: BrowserContext, url: str) -> PageDriver:
         """Go on in a new place. The page is reopened by the first action, under that run's rules."""
-        driver = await self._settle_in(tenancy)
+        driver = await self._settle_in(context)
         driver.left_at = url if is_web(url) else None
         return driver
 
@@ -249,7 +249,7 @@ class BrowserSession:
         lost = self._driver if not self._must_wake or self.handed_over else None
         await self._drop_driver(keep_page=True)
         try:
-            tenancy = await self._prewarm.take() or await self.enter()
+            context = await self._prewarm.take() or await self.enter()
         except BrowserError as fault:
             await self.recorder.tell(fault.state, str(fault))
             if (
@@ -261,20 +261,20 @@ class BrowserSession:
         self._must_wake = self.handed_over = False
         if parked := self._parked:
             self._parked = None
-            return await self.move_into(tenancy, parked.page.url)
-        shown = await tenancy.retake(interrupted=bool(lost)) if isinstance(tenancy, LeasedContext) else None
+            return await self.move_into(context, parked.page.url)
+        shown = await context.retake(interrupted=bool(lost)) if isinstance(context, LeasedContext) else None
         if shown:
-            driver = await self._settle_in(tenancy)
+            driver = await self._settle_in(context)
             await driver.switch_to(shown)
             return driver
         # In the user's own Chrome a log's word is not enough to open a site with their logins.
-        url = "" if tenancy.browser.is_personal else await self.recorder.last_url()
+        url = "" if context.browser.is_personal else await self.recorder.last_url()
         if not lost:
-            return await self.move_into(tenancy, url)
-        driver = await self._settle_in(tenancy)
+            return await self.move_into(context, url)
+        driver = await self._settle_in(context)
         driver.lose_tab(url)
         await self.recorder.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
-        if not tenancy.browser.is_ours and tenancy.context_id != lost.tenancy.context_id:
+        if not context.browser.is_ours and context.context_id != lost.context.context_id:
             raise Refusal(
                 "browser_closed",
                 "the browser was restarted, so the task's tabs are gone, and nothing was done. "
@@ -282,17 +282,17 @@ class BrowserSession:
             )
         return driver
 
-    async def _settle_in(self, tenancy: BrowserContext) -> PageDriver:
-        browser = tenancy.browser
+    async def _settle_in(self, context: BrowserContext) -> PageDriver:
+        browser = context.browser
         epoch = await self.recorder.connections()
         if self.options.viewport:
             width, height = map(int, self.options.viewport.split("x"))
-            tenancy.viewport = (width, height)
-        self._driver = PageDriver(tenancy, self.output, epoch=epoch)
+            context.viewport = (width, height)
+        self._driver = PageDriver(context, self.output, epoch=epoch)
         self._driver.downloads.known = self.downloads
         self.went_idle = False
         await self.recorder.connected(browser, again=epoch > 0)
-        if not tenancy.private:
+        if not context.private:
             self.idle_timer.stop_watching()
             if not isinstance(browser, ManagedBrowser):  # whose pages are parked instead
                 self.idle_timer.watch()
@@ -300,19 +300,19 @@ class BrowserSession:
         return self._driver
 
     async def _wake(self, driver: PageDriver) -> None:
-        if isinstance(tenancy := driver.tenancy, LeasedContext):
+        if isinstance(context := driver.context, LeasedContext):
             if not self.handed_over:
-                await tenancy.drop_taken_over()
-            await tenancy.work()
-            for target_id in [each for each in driver.tabs if not tenancy.holds(each)]:
+                await context.drop_taken_over()
+            await context.work()
+            for target_id in [each for each in driver.tabs if not context.holds(each)]:
                 await driver.detach(target_id)
-            if driver.current and not tenancy.holds(driver.current.target_id):
+            if driver.current and not context.holds(driver.current.target_id):
                 driver.lose_tab("")
-        self._must_wake = self.handed_over = driver.with_person = driver.tenancy.resting = False
+        self._must_wake = self.handed_over = driver.with_person = driver.context.resting = False
 
     async def _take_assigned_tab(self, driver: PageDriver, target_id: str, *, was_at_work: bool) -> None:
         self.assigned_tab = None
-        await driver.tenancy.claim(target_id)
+        await driver.context.claim(target_id)
         await driver.switch_to(target_id)
         if was_at_work:  # the action in hand was meant for another page
             raise Refusal(
@@ -333,9 +333,9 @@ class BrowserSession:
             await self.recorder.tell("not_connected", str(error))
 
     def _note_tabs(self, driver: PageDriver) -> None:
-        if isinstance(driver.tenancy, LeasedContext) and driver.current and not self.handed_over:
+        if isinstance(driver.context, LeasedContext) and driver.current and not self.handed_over:
             urls = {name: tab.main.unreachable or tab.main.url for name, tab in driver.tabs.items()}
-            driver.tenancy.note(driver.current.target_id, urls)
+            driver.context.note(driver.current.target_id, urls)
 
     async def _drop_driver(self, *, keep_page: bool) -> None:
         driver, self._driver = self._driver, None
@@ -343,7 +343,7 @@ class BrowserSession:
             self._listening.cancel()
         if driver:
             # In a Chromium that we started, a page that is left open would run on with no one to see it.
-            is_wanted = self.handed_over or not isinstance(driver.tenancy.browser, ManagedBrowser)
+            is_wanted = self.handed_over or not isinstance(driver.context.browser, ManagedBrowser)
             await close_pages(driver, keep_page=keep_page and is_wanted)
 
 

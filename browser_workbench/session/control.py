@@ -133,7 +133,7 @@ class Control:
         found = []
         for target in targets:
             name = target["targetId"]
-            is_held = driver is not None and driver.tenancy.holds(name)
+            is_held = driver is not None and driver.context.holds(name)
             owner: Owner = "task" if is_held else "other" if name in holders else "user"
             actions = {"task": ("switch", "release", "close"), "user": ("claim",), "other": ()}[owner]
             holder = self._session_id if is_held else holders.get(name)
@@ -151,9 +151,9 @@ class Control:
     async def release(self, tab: OwnedTab) -> None:
         """Take a tab away from the task, and leave it open."""
         driver = self._pages.connected if self._pages else None
-        if not (driver and driver.tenancy.holds(tab.id)):
+        if not (driver and driver.context.holds(tab.id)):
             raise UsageError("This task does not hold that tab.")
-        await driver.tenancy.release(tab.id)
+        await driver.context.release(tab.id)
         await driver.detach(tab.id)
 
     async def cookies(self, tell: Tell | None = None) -> dict[str, int]:
@@ -211,7 +211,7 @@ class Control:
     async def _profile(self, tell: Tell | None) -> AsyncIterator[tuple[Browser, str]]:
         try:
             if self._pages and (driver := self._pages.connected):
-                yield driver.tenancy.browser, driver.tenancy.context_id
+                yield driver.context.browser, driver.context.context_id
             else:
                 browser = await self._pool.browser(self.options, self._session_id, tell)
                 yield browser, await browser.profile_context(self.options.profile)

@@ -19,7 +19,7 @@ async def hand_over(pages: "BrowserSession") -> str:
     driver = pages.connected
     if driver is None or driver.current is None or driver.current.closed:
         raise WorkbenchError("The task has no page open.")
-    browser = driver.tenancy.browser
+    browser = driver.context.browser
     try:
         if browser.headless and isinstance(browser, ManagedBrowser):
             async with pages.turn:
@@ -35,7 +35,7 @@ async def hand_over(pages: "BrowserSession") -> str:
         driver.rest()
         driver.with_person = True
         if tab := driver.current:
-            await driver.tenancy.browser.root.send("Target.activateTarget", {"targetId": tab.target_id})
+            await driver.context.browser.root.send("Target.activateTarget", {"targetId": tab.target_id})
     except (CdpError, Refusal) as error:
         raise WorkbenchError(f"The browser could not show the page ({error}). See /browser.") from error
     return said
@@ -44,12 +44,12 @@ async def hand_over(pages: "BrowserSession") -> str:
 async def _reopen_with_window(pages: "BrowserSession", driver: PageDriver) -> PageDriver:
     """Chromium cannot gain a window, so the session moves to one that has."""
     assert driver.current and pages.source
-    tenancy, url, state = driver.tenancy, driver.current.main.url, None
-    if tenancy.private:
+    context, url, state = driver.context, driver.current.main.url, None
+    if context.private:
         visits = [event.payload for event in await pages.journal.read(types=(BrowserState,))]
         urls = [url, *(visit.url for visit in visits if isinstance(visit, BrowserState))]
         state = await StorageState.capture(
-            tenancy.browser, tenancy.context_id, map(origin_of, filter(is_web, urls))
+            context.browser, context.context_id, map(origin_of, filter(is_web, urls))
         )
     elif any(pages.pool.of(user).running for user in pages.source.users - {pages.journal.session_id}):
         raise WorkbenchError(

@@ -26,16 +26,16 @@ class HelperWork(AgentWork):
             if self._logins:
                 # Its first action will meet the fault, and can say so.
                 with logged("Signing a helper in", CdpError, Refusal):
-                    tenancy = (await run.context.driver(leaving=True)).tenancy
-                    await self._logins.load(tenancy.browser, tenancy.context_id)
+                    context = (await run.context.driver(leaving=True)).context
+                    await self._logins.load(context.browser, context.context_id)
         return await super().__call__(run)
 
 
 async def logins_of(driver: PageDriver | None) -> StorageState | None:
     """Cookies, and the local storage of the open sites. Tabs in a shared profile have them already."""
-    if driver and driver.tenancy.private:
+    if driver and driver.context.private:
         origins = [origin_of(tab.main.url) for tab in driver.tabs.values() if is_web(tab.main.url)]
         with logged("Reading the logins for a helper", CdpError, WorkbenchError):
-            found = await StorageState.capture(driver.tenancy.browser, driver.tenancy.context_id, origins)
+            found = await StorageState.capture(driver.context.browser, driver.context.context_id, origins)
             return found if found.cookies or found.origins else None
     return None

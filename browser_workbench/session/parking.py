@@ -54,32 +54,32 @@ class Parked:
 
     @classmethod
     async def of(cls, driver: PageDriver, earlier: ParkedPage) -> "Parked":
-        tenancy, tab = driver.tenancy, driver.current
+        context, tab = driver.context, driver.current
         if tab is None:
             parked = cls(earlier if driver.left_at == earlier.url else ParkedPage(driver.left_at or ""))
         else:
             parked = cls(await _page_in(tab, earlier) if is_web(tab.main.url) else ParkedPage())
-        if not tenancy.private:
+        if not context.private:
             return parked
         with logged("Reading a finished task's storage", CdpError):
-            origins = dict.fromkeys([*tenancy.origins, *_framed_origins(driver)])
+            origins = dict.fromkeys([*context.origins, *_framed_origins(driver)])
             latest = list(origins)[-_MOST_ORIGINS:]
-            parked = replace(parked, storage=await read_storage(tenancy.browser, tenancy.context_id, latest))
+            parked = replace(parked, storage=await read_storage(context.browser, context.context_id, latest))
         # Last, as a live page may renew them.
-        return replace(parked, cookies=await read_cookies(tenancy.browser, tenancy.context_id))
+        return replace(parked, cookies=await read_cookies(context.browser, context.context_id))
 
-    async def restore(self, tenancy: BrowserContext, is_reopening: Callable[[], bool]) -> None:
+    async def restore(self, context: BrowserContext, is_reopening: Callable[[], bool]) -> None:
         """Sends nothing. The first action opens the page, under its run's rules."""
-        browser, page = tenancy.browser, self.page
-        await write_cookies(browser, tenancy.context_id, self.cookies)
-        await write_storage(browser, tenancy.context_id, self.storage)
-        tenancy.origins |= dict.fromkeys(self.storage)
+        browser, page = context.browser, self.page
+        await write_cookies(browser, context.context_id, self.cookies)
+        await write_storage(browser, context.context_id, self.storage)
+        context.origins |= dict.fromkeys(self.storage)
         if page.session_storage:
             with logged("Restoring a tab's storage", CdpError):
-                target_id = await tenancy.open_ahead()
+                target_id = await context.open_ahead()
                 await write_session_storage(browser, target_id, origin_of(page.url), page.session_storage)
         if page.html is not None:
-            await _answer_with_copy(tenancy, page.url, page.html, is_reopening)
+            await _answer_with_copy(context, page.url, page.html, is_reopening)
 
 
 def _framed_origins(driver: PageDriver) -> list[str]:
@@ -125,11 +125,11 @@ def _as_copy(html: str) -> str:
 
 
 async def _answer_with_copy(
-    tenancy: BrowserContext, url: str, html: str, is_reopening: Callable[[], bool]
+    context: BrowserContext, url: str, html: str, is_reopening: Callable[[], bool]
 ) -> None:
     """Answers the first tab's first request, if that is the way back to the page."""
-    root = tenancy.browser.root
-    tab = await tenancy.browser.connection.attach(await tenancy.open_ahead())
+    root = context.browser.root
+    tab = await context.browser.connection.attach(await context.open_ahead())
 
     def paused(event: Json) -> None:
         request = {"requestId": event["requestId"]}

@@ -22,11 +22,11 @@ class Prewarm:
         if making := self._making:
             with suppress(CdpError):
                 try:
-                    tenancy = await asyncio.shield(making)
+                    context = await asyncio.shield(making)
                 finally:
                     self._making = None if making.done() else making
-                if tenancy.browser.connected:
-                    return tenancy
+                if context.browser.connected:
+                    return context
         return None
 
     async def drop(self, *, browser_is_up: bool) -> None:
@@ -40,6 +40,6 @@ class Prewarm:
                 await making.result().end()
 
     async def _make(self) -> BrowserContext:
-        tenancy = await self._enter()
-        await tenancy.open_ahead()
-        return tenancy
+        context = await self._enter()
+        await context.open_ahead()
+        return context

@@ -112,7 +112,7 @@ async def _after_stop(
 
 async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> None:
     target_id, guard = page.target_named(name), context.guard
-    for tab in await page.tenancy.survey():
+    for tab in await page.context.survey():
         if tab.target_id == target_id and tab.owner != "task":
             if guard.objection(tab.url):
                 raise blocked("that tab shows an address that the rules forbid")

@@ -45,7 +45,7 @@ class RequestInterceptor:
 
     async def enclose(self, page: PageDriver) -> None:
         """Sends nothing while the rules have not changed. Takes over from the runs that have ended."""
-        browser = page.tenancy.browser
+        browser = page.context.browser
         gate = _Gate.of(browser.connection)
         for host, port in browser.endpoints:
             self.guard.add_endpoint(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
@@ -123,20 +123,20 @@ class RequestInterceptor:
 
     def _is_with_person(self, page: PageDriver) -> bool:
         """A person needs no permission to go to a site. After the run, only a window can have one at it."""
-        browser = page.tenancy.browser
+        browser = page.context.browser
         return page.with_person or (self._has_ended and (browser.is_personal or not browser.headless))
 
     def _leave(self, page: PageDriver) -> None:
         if self._stopped.pop(page, None) is not None:
-            connection = page.tenancy.browser.connection
-            if not any(other.tenancy.browser.connection is connection for other in self._stopped):
+            connection = page.context.browser.connection
+            if not any(other.context.browser.connection is connection for other in self._stopped):
                 gate = _Gate.of(connection)
                 gate.fences.discard(self)
                 gate.update()
 
     def _rules_changed(self) -> None:
         for page in self._stopped:
-            _Gate.of(page.tenancy.browser.connection).update()
+            _Gate.of(page.context.browser.connection).update()
             page.websockets.block(self.guard.restrictions.blocked)
 
 
@@ -146,9 +146,9 @@ def is_led_by_public(tab: Tab, frame: Frame) -> bool:
 
 
 def _belongs_to(page: PageDriver, target: Json) -> bool:
-    is_here = target.get("browserContextId") == page.tenancy.context_id
-    if is_here and page.tenancy.private:
-        return target["targetId"] not in page.tenancy.browser.own_tabs
+    is_here = target.get("browserContextId") == page.context.context_id
+    if is_here and page.context.private:
+        return target["targetId"] not in page.context.browser.own_tabs
     if target["type"] in ("service_worker", "shared_worker"):  # it fetches for any tab that shows its site
         shown = {host_and_port(frame.url) for tab in page.tabs.values() for frame in tab.frames.values()}
         return is_here and host_and_port(target["url"].removeprefix("blob:")) in shown

@@ -18,7 +18,7 @@ TAKE_OVER = Row(None, "Use the browser yourself", "for a login or a CAPTCHA")
 async def hand_over(app: "Workbench", session_id: str) -> str:
     """Puts the page before the user, and says where it is."""
     said = await app.runtime.browsers.of(session_id).hand_over()
-    if (driver := app.runtime.browsers.driver_of(session_id)) and (link := driver.tenancy.browser.live_url):
+    if (driver := app.runtime.browsers.driver_of(session_id)) and (link := driver.context.browser.live_url):
         with suppress(WorkbenchError):  # with no desktop, the link is on the screen
             open_outside(link)
     return said

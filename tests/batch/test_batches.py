@@ -156,7 +156,7 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
     run = await start(runtime, forms, "a", "b", "c", concurrency=1)
     await until(lambda: forms.submitted)
     (row,) = await runtime.store.sessions.newest(parent_id=run.session_id)
-    crash = runtime.browsers.driver_of(row.id).tenancy.browser.connection.browser.send("Browser.crash")
+    crash = runtime.browsers.driver_of(row.id).context.browser.connection.browser.send("Browser.crash")
     await asyncio.gather(crash, return_exceptions=True)
     await run.wait()
     assert forms.submitted == ["a", "b", "c"]

@@ -167,10 +167,10 @@ async def test_steps_on_a_site_do_not_touch_the_leases(join, site, monkeypatch):
         return (await leases.all())[0].shown
 
     await until(noted)
-    monkeypatch.setattr(task.pages.connected.tenancy, "_leases", None)
+    monkeypatch.setattr(task.pages.connected.context, "_leases", None)
     await task.on("Go")
     assert (await task("navigate", url=f"{site.url}/echo?text=on")).startswith("ok")
-    assert not task.pages.connected.tenancy._renewing.done()
+    assert not task.pages.connected.context._renewing.done()
 
 
 async def test_our_download_is_moved_and_the_users_stays_where_it_always_lands(join, running, person, site):
@@ -212,7 +212,7 @@ async def test_a_tab_that_the_user_opens_while_they_have_the_page_is_never_close
     task = await join()
     await task.open("<h1>Ours</h1>")
     driver = task.pages.connected
-    driver.tenancy.browser.headless = False
+    driver.context.browser.headless = False
     await task.pages.hand_over()
     await person.run(task.tab, "void window.open('/echo?text=mine')")
     await until(lambda: any(tab.main.url.endswith("mine") for tab in driver.tabs.values()))

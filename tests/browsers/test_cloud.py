@@ -54,7 +54,7 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     async with open_cloud(cloud.kind, runtime.store.folder) as account:
         assert [each.id for each in await account.list()] == ["b1"]
 
-    await task.pages.connected.tenancy.browser.connection.close()
+    await task.pages.connected.context.browser.connection.close()
     assert "Pick" in await task("observe") and list(cloud.browsers) == ["b1"]
     await task.session.close()
     await until(lambda: task.pages.source is None)

@@ -104,7 +104,7 @@ async def test_a_site_that_the_user_did_not_name_needs_their_word_until_they_hav
     assert (await task.open("<h1>Shop</h1>")).startswith("ok")
     assert (await task("navigate", url=site.other)).startswith("refused: approval_required")
     assert not [visit for visit in site.visits if visit.host.startswith("localhost")]
-    task.pages.connected.tenancy.browser.headless = False
+    task.pages.connected.context.browser.headless = False
     await task.pages.hand_over()
     await person.go(task.tab, f"{site.other}/echo?text=sign-in")
     assert (await person.tabs())[task.tab].endswith("sign-in")

@@ -46,7 +46,7 @@ async def test_parallel_tasks_share_a_chromium_and_nothing_else(start, shared_ru
     assert "I am who=ada t0k" in await first("navigate", url=f"{site.url}/who")
     assert "I am None undefined" in await second("navigate", url=f"{site.url}/who")
     assert (await second("tabs", action="list")).count("[tab=") == 1
-    assert first.pages.connected.tenancy.browser is second.pages.connected.tenancy.browser
+    assert first.pages.connected.context.browser is second.pages.connected.context.browser
     for task in (first, second):
         await task.session.close()
         await shared_runtime.browsers.release(task.id)
@@ -118,10 +118,10 @@ async def test_storage_is_read_and_written_without_a_word_to_the_site(start, sit
     """A request that is still paused when its tab closes goes out, so each round is a fresh chance."""
     task = await start(profile="shop")
     await task("observe")
-    tenancy, state = task.pages.connected.tenancy, StorageState.model_validate(state_of(site))
+    context, state = task.pages.connected.context, StorageState.model_validate(state_of(site))
     for _ in range(15):
-        await state.load(tenancy.browser, tenancy.context_id)
-        assert await StorageState.capture(tenancy.browser, tenancy.context_id, [site.url]) == state
+        await state.load(context.browser, context.context_id)
+        assert await StorageState.capture(context.browser, context.context_id, [site.url]) == state
     assert site.visits == []
 
 
@@ -169,7 +169,7 @@ async def test_a_headless_page_is_handed_over_in_a_window_with_its_login(
         assert await task.state() == "connected"
     monkeypatch.setenv("DISPLAY", screen)
     assert "open in a window" in await task.pages.hand_over()
-    assert await task.state() == "handed_over" and not task.pages.connected.tenancy.browser.headless
+    assert await task.state() == "handed_over" and not task.pages.connected.context.browser.headless
     assert "I am who=ada ada" in await task("observe")
     assert await task.state() == "connected"
 
@@ -187,7 +187,7 @@ async def test_proxy_viewport_and_locale_over_the_port_that_windows_uses(start, 
         proxy=site.url.replace("//", "//ada:p%40ss@"), viewport="800 × 600", locale="de_DE.UTF-8"
     )
     assert "shop.test 800x600 de-DE 1.234,5" in await task("navigate", url="http://shop.test/")
-    browser = task.pages.connected.tenancy.browser
+    browser = task.pages.connected.context.browser
     await task.runtime.browsers.close()
     assert browser.process.returncode is not None
 

@@ -64,7 +64,7 @@ async def test_a_follow_up_to_a_parked_task_is_signed_in_on_the_same_page(start,
         await task("navigate", url=site.url + path)
         await until(lambda path=path: path != "/in" or len(site.told) == 2)
     await until(lambda: len(site.told) == 3)
-    browser = task.pages.connected.tenancy.browser
+    browser = task.pages.connected.context.browser
     for _ in range(2):
         site.visits.clear(), site.told.clear()
         await push_out(task, profile=profile)
@@ -110,8 +110,8 @@ async def test_a_page_that_is_closed_sends_nothing(start, push_out, site, runtim
 
 async def test_cookies_of_every_kind_come_back_as_they_were(start, push_out, site):
     async def cookies():
-        tenancy = task.pages.connected.tenancy
-        found = await read_cookies(tenancy.browser, tenancy.context_id)
+        context = task.pages.connected.context
+        found = await read_cookies(context.browser, context.context_id)
         return {
             each["name"]: each | {"expires": round(each["expires"]), "sourceScheme": ""} for each in found
         }

@@ -100,7 +100,7 @@ async def test_files_cross_to_and_from_a_browser_on_another_machine(start, wire,
     task = await start(cdp=wire.http)
     await task.open("""<a href=/file>Get</a><input type=file aria-label=Pick
         onchange="tell([files[0].name, files[0].size]); fetch('/sent', {method: 'POST', body: files[0]})">""")
-    assert not await task.pages.connected.tenancy.browser.shares_our_disk()
+    assert not await task.pages.connected.context.browser.shares_our_disk()
     assert (await task.on("Pick", "upload", paths=["größe 1.bin"])).startswith("ok")
     assert await until(lambda: [visit.body for visit in site.visits if visit.path == "/sent"]) == [data]
     assert site.told == [["größe 1.bin", len(data)]]

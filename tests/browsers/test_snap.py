@@ -68,7 +68,7 @@ async def files_cross(task, site, tmp_path):
 async def test_downloads_and_uploads_cross_and_nothing_is_left(start, confine, site, tmp_path, shares_home):
     task = await start(chromium=confine(shares_home=shares_home), allow=["files"])
     await files_cross(task, site, tmp_path)
-    assert task.pages.connected.tenancy.browser.is_snap == shares_home
+    assert task.pages.connected.context.browser.is_snap == shares_home
     await task.runtime.browsers.close()
     assert list(shared_folder("chromium").iterdir()) == []
 

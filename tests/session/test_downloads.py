@@ -143,7 +143,7 @@ async def stall(run, files, monkeypatch):
 
 
 async def disconnect(run, files, monkeypatch):
-    await run.context.pages.connected.tenancy.browser.connection.close()
+    await run.context.pages.connected.context.browser.connection.close()
 
 
 async def block_the_folder(run, files, monkeypatch):

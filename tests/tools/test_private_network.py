@@ -149,7 +149,7 @@ async def test_a_closed_tasks_service_worker_stops_with_it(runtime, site):
     hands = await sessions(profile="kept")
     await hands.open("<script>navigator.serviceWorker.register('/sw')</script>")
     await until(lambda: site.told)
-    root = context_of(hands).pages.connected.tenancy.browser.root
+    root = context_of(hands).pages.connected.context.browser.root
 
     async def workers():
         return (await root.send("Target.getTargets", {"filter": [{"type": "service_worker"}]}))["targetInfos"]

@@ -81,7 +81,7 @@ async def _get_a_working_tab(step: Step) -> str | None:
     """Replaces a tab that is closed, crashed or stuck for good, and returns the address that it was at."""
     tab, page = step.tab, step.page
     if not tab.closed:
-        await page.tenancy.use(tab.target_id)
+        await page.context.use(tab.target_id)
     if not (tab.closed or tab.crashed):
         tab.check()
         if tab.main.loader:
@@ -106,7 +106,7 @@ async def _replace_tab(step: Step) -> None:
     tab, page = step.tab, step.page
     step.tab = await page.open_tab()
     if not tab.closed:
-        await page.tenancy.close_tab(tab.target_id)
+        await page.context.close_tab(tab.target_id)
     step.notes.append(
         f"the earlier tab was lost, so this is a new one [tab={page.name_of(step.tab.target_id)}]"
     )

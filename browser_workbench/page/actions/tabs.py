@@ -30,14 +30,14 @@ async def tabs(step: Step, action: Tabs) -> None:
             await go_to(step, full_url(action.url))
     elif action.action in ("switch", "claim"):
         if action.action == "claim":
-            await page.tenancy.claim(target_id)
+            await page.context.claim(target_id)
         step.tab, step.acted, step.wants_snapshot = await page.switch_to(target_id), True, True
         step.summary = "Took over a tab" if action.action == "claim" else "Switched to another tab"
     else:
         if action.action == "close":
-            await page.tenancy.close_tab(target_id)
+            await page.context.close_tab(target_id)
         elif action.action == "release":
-            await page.tenancy.release(target_id)
+            await page.context.release(target_id)
         if action.action != "list":
             await page.detach(target_id)
         step.summary = {"list": "Listed the tabs", "close": "Closed a tab", "release": "Gave a tab back"}[
@@ -48,7 +48,7 @@ async def tabs(step: Step, action: Tabs) -> None:
 
 async def _listing(page: PageDriver, without: str | None) -> list[str]:
     found = sorted(
-        (tab for tab in await page.tenancy.survey() if tab.target_id != without),
+        (tab for tab in await page.context.survey() if tab.target_id != without),
         key=lambda t: (t.owner != "task", int(page.name_of(t.target_id)[1:])),  # the browser's order varies
     )
     lines = [_line(page, tab) for tab in found[:_MOST_LISTED]]
