@@ -10,7 +10,7 @@ from pathlib import Path
 
 from browser_workbench import __version__
 from tests.promises.shop import open_shop
-from tests.promises.surface import surface
+from tests.promises.surface import documented, surface
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import Cli
@@ -56,7 +56,8 @@ def record(samples, scratch, site, chat):
     shutil.copytree(scratch / "state/artifacts", samples / "state/artifacts")
     with closing(sqlite3.connect(scratch / "state/state.db")) as database:
         database.execute("VACUUM INTO ?", [str(samples / "state/state.db")])
-    (samples / "surface.txt").write_text("\n".join(surface()) + "\n")
+    promised = documented(surface(), Path(__file__).parents[2] / "docs")
+    (samples / "surface.txt").write_text("\n".join(promised) + "\n")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from browser_workbench.protocol.events import UnknownPayload
 from browser_workbench.protocol.events.base import payload_types
 from browser_workbench.store import Store
 from tests.promises.shop import open_shop
-from tests.promises.surface import surface
+from tests.promises.surface import documented, surface
 from tests.support.chat import tool_replies
 
 HERE = Path(__file__).parent
@@ -42,8 +42,17 @@ def test_this_version_has_its_samples():
     assert (HERE / __version__ / "surface.txt").exists(), "run python -m tests.promises.record"
 
 
-def test_every_name_and_flag_is_still_there(release):
+def test_every_name_that_its_manual_showed_is_still_there(release):
     assert set((release / "surface.txt").read_text().splitlines()) - set(surface()) == set()
+
+
+def test_only_what_the_manual_shows_is_promised(tmp_path):
+    (tmp_path / "page.md").write_text(
+        "Run `browser show ID --json`, or `Agent(task)`. Do not cancel a Result."
+    )
+    shown = ["browser show: needs 1", "browser show: --json", "python Agent.__init__: task at 1"]
+    others = ["browser cancel: needs 1", "browser show: --all", "python Result", "python Agent.exit_status"]
+    assert documented([*shown, *others], tmp_path) == shown
 
 
 async def test_the_database_opens_whole(release, contents, tmp_path, cli, chat):
