@@ -1,12 +1,12 @@
-// @ts-check
 import js from "@eslint/js";
+import typescript from "typescript-eslint";
 
 export default [
+  { ignores: [".venv", "**/bundles"] },
   js.configs.recommended,
-  {
-    // These files share one scope, which only the type checker sees whole.
-    files: ["browser_workbench/**/*.js"],
-    languageOptions: { sourceType: "script" },
-    rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
-  },
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
+  { files: ["**/*.ts"], rules: { "@typescript-eslint/ban-ts-comment": "off" } },
+  // The type checker knows the browser's globals.
+  { files: ["browser_workbench/**/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
+  { files: ["scripts/bundle"], languageOptions: { sourceType: "commonjs" }, rules: { "no-undef": "off" } },
 ];

@@ -1,0 +1,273 @@
+// @ts-nocheck
+// Finding a point at which a real click reaches the element, and proving that it did.
+
+import { workStatus } from "./bridge.ts";
+import { rebaseIfPartial } from "./diff.ts";
+import {
+  boxOf, childrenOf, closest, elementAt, focusedElement, hasArea, holds, holdsValue, isElement, isFrame, isModal, isScroller,
+  isShown, lineage, overlap, parentOf, refresh, rootOf, styleOf, textsOf, viewport,
+} from "./dom.ts";
+import { checkedState, dressOf, fieldIn, surfaceOf } from "./fields.ts";
+import { fieldFacts, focusedBeforeClick, focusField, prepareForPress, requireEditable, requireEnabled, typingInto } from "./input.ts";
+import { isActionable } from "./interactive.ts";
+import { targetOf } from "./locate-place.ts";
+import { nameOf } from "./names.ts";
+import { byRef, called, elementOf, refOf, resolve } from "./refs.ts";
+import { isControl, roleOf } from "./roles.ts";
+import { beginAction, isWorthAwaiting, scrolledAt } from "./settle.ts";
+import { nextFrame, Refusal, sleep, until } from "./util.ts";
+import { frontElement } from "./viewport.ts";
+
+const MOTION_PATIENCE_MS = 2000;
+const COVER_PATIENCE_MS = 500;
+const ALIGNMENTS = ["center", "end", "start"];
+export const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04, 0.5], [0.96, 0.5], [0.1, 0.1], [0.9, 0.9]];
+
+/** In a wide row of a list or tree, often only the words listen. */
+function wordedPart(element) {
+  const said = /^(option|treeitem)$/.test(roleOf(element)) && textsOf(element, 5).join();
+  const isWorded = (each) => isActionable(each) && !isControl(each) && textsOf(each, 5).join() === said;
+  return (said && [...element.querySelectorAll("*")].slice(0, 30).find(isWorded)) || element;
+}
+
+function* boxesOf(element) {
+  const own = [...element.getClientRects()].filter(hasArea);
+  if (own.length) return yield* own;
+  const range = new Range();
+  range.selectNodeContents(element);
+  yield* [...range.getClientRects()].filter(hasArea).slice(0, 8);
+  for (const child of childrenOf(element)) if (isElement(child)) yield* boxesOf(child);
+}
+
+function* spotsOn(element) {
+  let area = viewport();
+  const scroller = parentOf(element) && closest(parentOf(element), isScroller);
+  if (scroller && hasArea(overlap(boxOf(scroller), boxOf(element)))) area = overlap(area, boxOf(scroller));
+  const boxes = [...boxesOf(element)].map((box) => overlap(box, area)).filter(hasArea).slice(0, 4);
+  for (const [across, down] of SPOTS) {
+    for (const { left, top, right, bottom } of boxes) yield { x: left + (right - left) * across, y: top + (bottom - top) * down };
+  }
+}
+
+/** A part of an image map, a ring or a curve may be nowhere near the middle of its box. */
+function* spotsOnShape(element) {
+  if (element.localName === "area") {
+    const { left, top } = boxOf(surfaceOf(element));
+    const numbers = element.coords.split(/[\s,]+/).map(Number).slice(0, /^circ/i.test(element.shape) ? 2 : 200);
+    const corners = numbers.flatMap((x, i) => (i % 2 ? [] : { x: left + x, y: top + numbers[i + 1] })).filter(({ y }) => !isNaN(y));
+    const middle = (points) => ({ x: mean(points.map(({ x }) => x)), y: mean(points.map(({ y }) => y)) });
+    if (corners.length) yield* [corners, ...corners.map((_, i) => corners.slice(i, i + 3))].map(middle);
+  } else if (element instanceof SVGGeometryElement) {
+    const along = (share) => element.getPointAtLength(element.getTotalLength() * share).matrixTransform(element.getScreenCTM());
+    for (const { x, y } of element.getTotalLength() ? [0.5, 0.25, 0.75, 0.1, 0.9].map(along) : []) yield { x, y };
+  }
+}
+
+const mean = (numbers) => numbers.reduce((sum, each) => sum + each) / numbers.length;
+
+/** Whether a press on `hit` works `element`. */
+function reaches(element, hit, purpose) {
+  if (holds(element, hit)) return true;
+  const label = closest(hit, (each) => each.localName === "label");
+  if (label?.control === element) return !closest(hit, (each) => each !== label && holds(label, each) && isControl(each));
+  const dress = dressOf(element);
+  if (dress && holds(dress, hit)) return !closest(hit, (each) => each !== dress && holds(dress, each) && isControl(each));
+  // Text slotted straight into a component's control is hit as the component itself.
+  if (rootOf(hit) && holds(hit, element) && element.querySelector("slot")) return true;
+  // A drawn placeholder or box lies over many a field, inside the same small wrapper.
+  const wrapper = holdsValue(element) && closest(element, (each) => holds(each, hit));
+  const isSnug = wrapper && boxOf(wrapper).height < Math.max(boxOf(element).height * 2, 64) && wrapper !== document.body;
+  const isDressed = purpose !== "click" || roleOf(element) === "combobox" || styleOf(element).opacity === "0";
+  return isDressed && isSnug && styleOf(hit).position !== "fixed" && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
+}
+
+/** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
+export function findSpot(element, purpose) {
+  let [fallback, cover] = [null, null];
+  const [surface, worded] = [surfaceOf(element), wordedPart(element)];
+  for (const spot of [...(worded === element ? [] : spotsOn(worded)), ...spotsOn(surface), ...spotsOnShape(element)]) {
+    const hit = elementAt(spot.x, spot.y);
+    if (!hit) continue;
+    if (purpose === "drop" && holds(element, hit)) return { spot };
+    if (!reaches(element, hit, purpose)) cover ??= hit;
+    else if (closest(hit, (each) => each !== element && each !== worded && holds(element, each) && isActionable(each))) fallback ??= spot;
+    else return { spot };
+  }
+  return { spot: fallback, cover };
+}
+
+async function untilStill(element) {
+  const deadline = performance.now() + MOTION_PATIENCE_MS;
+  const moves = (animation) => isWorthAwaiting(animation) && animation.effect.target && holds(animation.effect.target, element);
+  await until(() => !document.getAnimations().some(moves), deadline);
+  if (!workStatus().ticking && performance.now() - scrolledAt > 60) return;
+  // A script may be moving it. Two equal readings can straddle a slow timer, so ask for three.
+  for (let last = "", same = 0; same < 2 && performance.now() < deadline; await nextFrame()) {
+    const now = JSON.stringify(boxOf(element));
+    same = now === last ? same + 1 : 0;
+    last = now;
+  }
+}
+
+export function obstacle(element, purpose, cover) {
+  const name = called(element);
+  if (!isShown(surfaceOf(element))) {
+    return new Refusal("not_visible", `${name} is hidden. Open whatever holds it first, or call \`observe\`.`);
+  }
+  if (!cover) return new Refusal("not_visible", `${name} cannot be scrolled into view. Open whatever holds it first.`);
+  if (styleOf(element).pointerEvents === "none") return new Refusal("disabled", `${name} takes no clicks at present.`);
+  const layer = closest(cover, (each) => isModal(each) || styleOf(each).position === "fixed") ?? cover;
+  return new Refusal("covered", `${name} is behind ${called(layer)}. Deal with that first; \`observe\` shows it.`);
+}
+
+/** `purpose` is click, type, append, choose, hover or drop. */
+async function findAim(ref, purpose) {
+  await untilStill(resolve(ref));
+  const deadline = performance.now() + COVER_PATIENCE_MS;
+  for (let scrolled = false, round = 0; ; round++) {
+    refresh();
+    const element = resolve(ref);
+    if (purpose !== "hover" && purpose !== "drop") requireEnabled(element);
+    if (purpose === "type" || purpose === "append") requireEditable(element);
+    // A native list that a widget has tucked away is still what the widget listens to.
+    if (purpose === "choose" && boxOf(element).width < 3 && isShown(element) && !frontElement()) {
+      return { x: boxOf(element).x, y: boxOf(element).y, scrolled, target: targetOf(element), checked: null };
+    }
+    let { spot, cover } = findSpot(element, purpose);
+    const wasInReach = !!spot;
+    const surface = surfaceOf(element);
+    const [left, top] = [scrollX, scrollY];
+    for (const block of !spot && round < 3 && isShown(surface) ? ALIGNMENTS : []) {
+      surface.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
+      const found = findSpot(element, purpose);
+      [spot, cover] = [found.spot, found.cover ?? cover];
+      if (spot) break;
+    }
+    if (spot && !wasInReach) {
+      // Scrolling can load, move or recycle things, so look again once the page has seen it.
+      scrolled = true;
+      await nextFrame();
+      await nextFrame();
+      await untilStill(element);
+      continue;
+    }
+    if (spot) {
+      if (scrolled) rebaseIfPartial();
+      return { ...spot, scrolled, target: targetOf(element), checked: checkedState(element) };
+    }
+    scrollTo({ left, top, behavior: "instant" });
+    if (performance.now() > deadline) throw obstacle(element, purpose, cover);
+    await sleep(50);
+  }
+}
+
+// --- The guard checks the first real event, and swallows the whole press if it is not on target.
+
+const GUARDED_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const GUARD_LIFE_MS = 3000;
+let guard = null;
+
+function checkPress(event) {
+  if (!guard || !event.isTrusted || performance.now() > guard.until) return;
+  if (!guard.verdict) {
+    refresh();
+    const hit = elementAt(event.clientX, event.clientY);
+    guard.verdict = hit && guard.accepts(hit) ? "hit" : "missed";
+  }
+  if (guard.verdict === "missed") {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+function arm(accepts) {
+  // Added on each use, because document.open() drops a window's listeners.
+  for (const type of GUARDED_EVENTS) addEventListener(type, checkPress, true);
+  guard = { accepts, until: performance.now() + GUARD_LIFE_MS, verdict: null };
+}
+
+function stillMeans(ref) {
+  try {
+    return !!resolve(ref);
+  } catch {
+    return false;
+  }
+}
+
+export async function aim(ref, purpose, begins) {
+  const aimed = await findAim(ref, purpose);
+  const element = elementOf(ref);
+  prepareForPress(purpose === "type" || purpose === "append" ? (fieldIn(element) ?? element) : null);
+  let field = typingInto && fieldFacts(typingInto);
+  // A field that has the focus needs no click, and neither does one that a picker sets.
+  const needsPress = field ? !field.picked && focusedBeforeClick !== element : purpose === "click";
+  if (needsPress) arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
+  if (begins) beginAction();
+  if (field && !field.picked && !needsPress) field = focusField(ref, purpose === "type");
+  return { ...aimed, field, needsPress };
+}
+
+/** In the frames around the target, any press is a stray one. */
+export const armAgainstAll = () => arm(() => false);
+
+export function missed() {
+  const verdict = guard?.verdict;
+  guard = null;
+  return verdict === "missed";
+}
+
+export function checked(ref) {
+  const element = byRef.get(ref)?.element.deref();
+  return element?.isConnected && isShown(surfaceOf(element)) ? checkedState(element) : null;
+}
+/** The linear part of everything that transforms the element. */
+function linearTransform(element) {
+  let matrix = new DOMMatrix();
+  for (const each of lineage(element)) {
+    const { transform, scale, rotate } = styleOf(each);
+    const [x, y = x] = scale === "none" ? [1] : scale.split(" ").map(Number);
+    const own = new DOMMatrix().rotate(parseFloat(rotate) || 0).scale(x, y).multiply(new DOMMatrix(transform));
+    matrix = own.multiply(matrix);
+  }
+  return new DOMMatrix([matrix.a, matrix.b, matrix.c, matrix.d, 0, 0]).scale(element.currentCSSZoom ?? 1);
+}
+
+function pointOutOfFrame(frame, { x, y }) {
+  const [matrix, box, style] = [linearTransform(frame), boxOf(frame), styleOf(frame)];
+  const [width, height] = [frame.offsetWidth, frame.offsetHeight];
+  const corners = [[0, 0], [width, 0], [0, height], [width, height]].map(([x, y]) => matrix.transformPoint({ x, y }));
+  const point = matrix.transformPoint({
+    x: x + frame.clientLeft + parseFloat(style.paddingLeft),
+    y: y + frame.clientTop + parseFloat(style.paddingTop),
+  });
+  return {
+    x: box.left + point.x - Math.min(...corners.map((corner) => corner.x)),
+    y: box.top + point.y - Math.min(...corners.map((corner) => corner.y)),
+  };
+}
+
+export const outOfFrame = (ref, points) => points.map((point) => pointOutOfFrame(elementOf(ref), point));
+
+/** The point here, scrolled to where the frame is what a click would meet. */
+export async function aimThroughFrame(ref, inner) {
+  const frame = elementOf(ref);
+  await untilStill(frame);
+  let cover = null;
+  for (const share of [null, "frame", 0.5, 0.9, 0.1]) {
+    if (share === "frame") frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    else if (share) {
+      const scroller = closest(frame, isScroller) ?? document.scrollingElement;
+      scroller.scrollBy({ top: pointOutOfFrame(frame, inner).y - viewport().bottom * share, behavior: "instant" });
+    }
+    const point = pointOutOfFrame(frame, inner);
+    const hit = elementAt(point.x, point.y);
+    if (hit === frame) {
+      if (share) rebaseIfPartial();
+      return { ...point, scrolled: share !== null, name: nameOf(frame) };
+    }
+    cover = hit ?? cover;
+  }
+  throw obstacle(frame, "click", cover);
+}
+
+export const focusedFrame = () => (focusedElement() && isFrame(focusedElement()) ? refOf(focusedElement()) : null);

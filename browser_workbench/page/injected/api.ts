@@ -1,0 +1,16 @@
+// The functions that Python calls.
+
+export { aim, aimThroughFrame, armAgainstAll, checked, focusedFrame, missed, outOfFrame } from "./actionability.ts";
+export { frameRefs, learnList, listIsLoading, listPager, pagerSignature, rewindList, scrollList, showsList, takeRows } from "./collect.ts";
+export { controlsAt, controlsChosen, controlsDroppedOn, controlsKeyed, controlsPressed, controlsSteppedTo, describeAimedAt } from "./controls.ts";
+export { changes } from "./diff.ts";
+export { evidence, hasLoaded, pageInfo, refsMatching, reload, start } from "./document.ts";
+export { filledPasswords } from "./fields.ts";
+export { concealField, expectChooser, focusBox, focusField, focusedField, insertSecret, isFileInput, pick, takesDrops, typedValue } from "./input.ts";
+export { complaints, frameElements, locate, pageTitle, saysText, shownLines, source } from "./locate.ts";
+export { describe, describeAt, describeFocused, findValue } from "./locate-place.ts";
+export { hasText, more, read } from "./reader.ts";
+export { bringIntoView, corners, marks, reveal, secretBoxes, view } from "./screenshot.ts";
+export { afterChoosing, choicesHeld, choose, findOption, freshRef, listKind, scrollOptions, searchBoxOf } from "./select.ts";
+export { beginAction as begin, breathe, paint, settle } from "./settle.ts";
+export { chooseScroller, scroll, scrollPosition } from "./viewport.ts";

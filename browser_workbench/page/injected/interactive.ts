@@ -1,0 +1,135 @@
+// @ts-nocheck
+// Elements that show controls only while the pointer is on them, as the rows of an inbox do.
+
+import { listeners } from "./bridge.ts";
+import {
+  boxOf, closest, isA, isBlock, isGone, isScroller, isShown, isText, measured, nearest, parentOf, rootOf, styleOf, textsOf,
+} from "./dom.ts";
+import { hintOf, nameOf } from "./names.ts";
+import { hasTwin, isControl, listens, REGION_ROLES, roleOf } from "./roles.ts";
+import { tidy } from "./util.ts";
+
+const ACTIVE_CURSOR = /^(pointer|grab|grabbing|move|all-scroll|zoom-in|\w+-resize)$/;
+
+function hasOwnCursor(element) {
+  const cursor = styleOf(element).cursor;
+  const parent = parentOf(element);
+  return ACTIVE_CURSOR.test(cursor) && (!parent || styleOf(parent).cursor !== cursor);
+}
+
+/** One of several like items whose list listens, or shows the cursor, for all of them. */
+function isDelegatedItem(element) {
+  const parent = parentOf(element);
+  const list = parent && listAround(element, parent);
+  if (!list || !respondsItself(list) || isControl(list)) return false;
+  return element.querySelector("a[href], button, input, [role=option], [role=menuitem]") === null;
+}
+
+function listAround(element, parent) {
+  const role = roleOf(element);
+  if (role === "gridcell" || (role === "cell" && /^\s*\d\d?\s*$/.test(element.textContent) && isCalendarRow(parent))) {
+    return nearest(element, "table, [role=grid], [role=treegrid]");
+  }
+  if (element.localName === "tr") return parent.localName === "tbody" && !respondsItself(parent) ? parentOf(parent) : parent;
+  if (isBlock(element)) return element.localName === "li" || hasTwin(element) ? parent : null;
+  // Under a pointer cursor, words side by side are more often the parts of one button.
+  const isChip = listens(parent) && !hasOwnCursor(parent) && hasTwin(element) && !!tidy(element.textContent);
+  return isChip && ![...parent.childNodes].some((node) => isText(node) && node.data.trim()) ? parent : null;
+}
+
+const isCalendarRow = (row) => row.textContent.trim().length < 120 && /^[\s\d]*$/.test(row.textContent);
+
+export const respondsItself = measured((element) => {
+  if (element === document.body || element === document.documentElement) return false;
+  if (element.localName === "label" && element.control) return false;
+  return listens(element) || hasOwnCursor(element) || element.getAttribute("draggable") === "true";
+});
+
+/** A wordless picture inside something clickable, which may well have a meaning of its own. */
+function isInnerIcon(element) {
+  if (styleOf(element).cursor !== "pointer" || element.ownerSVGElement) return false;
+  if (element.localName !== "svg" && (element.firstElementChild || tidy(element.textContent))) return false;
+  const box = boxOf(element);
+  if (box.width < 8 || box.height < 8 || box.width > 48 || box.height > 48) return false;
+  const owner = closest(parentOf(element), (each) => isControl(each) || each.localName === "label" || respondsItself(each));
+  return !!owner && !isControl(owner) && owner.localName !== "label" && !!tidy(owner.textContent) && !!hintOf(element);
+}
+
+/** It holds one control and no other words, so a line of its own would say nothing new. */
+export const onlyWrapsControl = measured((element) => {
+  const child = element.firstElementChild;
+  if (!child || element.childElementCount > 1 || element.getAttribute("draggable") === "true" || rootOf(element)) return false;
+  if (element.textContent.trim().length !== child.textContent.trim().length || isGone(child)) return false;
+  return isControl(child) || (child.localName === "label" && !!child.control) || onlyWrapsControl(child);
+});
+
+/** The frame that a component draws around its input, which listens only to pass the focus on. */
+function onlyDressesField(element) {
+  if (element.childElementCount > 6 || hasOwnCursor(element) || element.draggable || listeners.get(element)?.has("drop")) return false;
+  const field = (rootOf(element) ?? element).querySelector("input:not([type=checkbox], [type=radio], [type=file], [type=hidden])");
+  if (!field || roleOf(element) !== "generic" || isGone(field) || boxOf(element).height > 80) return false;
+  return textsOf(element, 3, isControl).every((text) => nameOf(field).includes(text));
+}
+
+/** Clicking it does something. */
+export const isActionable = measured((element) => {
+  if (isControl(element)) return true;
+  if (element.isContentEditable) return false;
+  if (respondsItself(element) || isDelegatedItem(element)) return !onlyWrapsControl(element) && !onlyDressesField(element);
+  if (isInnerIcon(element)) return true;
+  if (roleOf(element) === "gridcell" && element.hasAttribute("tabindex")) return !onlyWrapsControl(element);
+  return element.getAttribute("tabindex") === "0" || element.hasAttribute("aria-haspopup") || element.hasAttribute("aria-sort");
+});
+
+export const takesRef = (element) =>
+  isActionable(element) || isScroller(element) || revealsOnHover(element) || (REGION_ROLES.has(roleOf(element)) && !!nameOf(element));
+
+export function isDisabled(element) {
+  return isA(element, ":disabled") || closest(element, (each) => each.getAttribute("aria-disabled") === "true") !== null;
+}
+const HOVER_THEN_OTHER = /^(.*?[^\s>+~]):hover[^\s>+~]*[\s>+~]+\S/;
+const HOVERED_GROUP = /:where\((\.[^\s)]+)\):hover/;
+const hostsBySheet = new WeakMap();
+
+function* hoverSelectors(rules) {
+  for (const rule of rules) {
+    const reveals = () => rule.style.visibility === "visible" || !/^(none)?$/.test(rule.style.display);
+    if (rule.selectorText?.includes(":hover") && (rule.cssRules.length || reveals())) {
+      for (const selector of rule.selectorText.split(",")) {
+        const host = (HOVERED_GROUP.exec(selector) ?? HOVER_THEN_OTHER.exec(selector))?.[1].trim();
+        const unnested = host === "&" ? rule.parentRule?.selectorText : host;
+        if (unnested && !unnested.includes("&") && CSS.supports(`selector(${unnested})`)) yield unnested;
+      }
+    }
+    if (rule.cssRules?.length) yield* hoverSelectors(rule.cssRules);
+  }
+}
+
+function hoverHostsIn(sheet) {
+  try {
+    const count = sheet.cssRules.length;
+    if (hostsBySheet.get(sheet)?.count !== count) hostsBySheet.set(sheet, { count, hosts: [...hoverSelectors(sheet.cssRules)] });
+    return hostsBySheet.get(sheet).hosts;
+  } catch {
+    return []; // another site's sheet cannot be read
+  }
+}
+
+const hoverHosts = measured((root) => [...new Set([...root.styleSheets, ...root.adoptedStyleSheets].flatMap(hoverHostsIn))].join());
+
+/** One that a visible control would stand for just as well is left out. */
+export const revealsOnHover = measured((element) => {
+  const hosts = element.firstElementChild && element.isConnected && hoverHosts(element.getRootNode());
+  if (!hosts || !isA(element, hosts) || element.textContent.length > 2000) return false;
+  const controls = [...element.querySelectorAll("*")].filter((each) => isControl(each) || respondsItself(each));
+  // A link that leads back to its own heading is no loss.
+  const isWorthShowing = (control) => !/^#./.test(control.getAttribute("href")) && (!isShown(control) || isA(element, ":hover"));
+  return controls.some(isWorthShowing) && textsOf(element, 1, isControl).length > 0;
+});
+
+export function isDecoration(element) {
+  if (element.ariaHidden !== "true" || element.childElementCount > 3 || takesRef(element)) return false;
+  const text = tidy(element.textContent);
+  const repeats = (sibling) => !!sibling && sibling.ariaHidden !== "true" && sibling.textContent.includes(text);
+  return !!text && (repeats(element.previousElementSibling) || repeats(element.nextElementSibling));
+}

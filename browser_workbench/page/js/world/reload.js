@@ -1,4 +1,0 @@
-// @ts-check
-// CDP reloads only a whole tab.
-
-expose({ reload: () => location.reload() });
