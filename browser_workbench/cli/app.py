@@ -53,8 +53,7 @@ SECTIONS = {
     "Set-up": {"models": "auth models", "settings": "config secrets update"},
     "Browsers": {
         "browsers": "doctor status connect tabs logs recover",
-        "profiles": "login profile",
-        "cloud": "cloud",
+        "profiles": "login profile cloud",
     },
     "For other programs": {
         "mcp": "mcp sdk-server",

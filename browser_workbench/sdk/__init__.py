@@ -1,8 +1,7 @@
 """The door for Python programs. Its public names are imported from `browser_workbench`."""
 
 from ..protocol.refusals import Refusal
-from ..session.hosted import BrowserBusy
-from ..util.errors import UsageError, WorkbenchError
+from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from . import events
 from .agent import Agent
 from .browser import Browser

@@ -19,12 +19,12 @@ from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.refusals import Refusal
 from ..session.approvals import Decision
 from ..session.clients import events_of, stop, summary_of
-from ..session.hosted import BrowserBusy, HostedSession
+from ..session.hosted import HostedSession
 from ..session.run import Run
 from ..session.runtime import Runtime
 from ..store.folder import default_state_folder
 from ..util.error_log import logging_errors
-from ..util.errors import UsageError, WorkbenchError
+from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from ..util.paths import expanded
 from ..util.redaction import redacted
 from . import sockets

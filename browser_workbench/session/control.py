@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -27,6 +26,7 @@ from ..protocol.events.model import ContextNote
 from ..protocol.options import RunOptions
 from ..protocol.options.browser import CLOUDS, MANAGED
 from ..protocol.refusals import Refusal
+from ..protocol.sessions import BrowserStatus, OwnedTab
 from ..store.leases import Leases
 from ..util.errors import UsageError, WorkbenchError
 from ..util.urls import origin_of
@@ -50,28 +50,6 @@ _NEXT_STEPS: dict[Condition, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Status:
-    browser: str
-    profile: str
-    state: Condition
-    next_step: str
-    label: str = ""
-    live_url: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class OwnedTab:
-    id: str
-    title: str
-    url: str
-    owner: Owner
-    session_id: str | None
-    """The session that is working in it."""
-    actions: tuple[str, ...]
-    """What the asking session can safely do, as actions of the `tabs` tool."""
-
-
 class Control:
     """Over the browser of a session, or with none over the one that the options choose."""
 
@@ -82,7 +60,7 @@ class Control:
         self._pages = pages if pages and (pages.running or pages.is_chosen_by(options)) else None
         self.options = self._pages.chosen if self._pages else options
 
-    async def status(self) -> Status:
+    async def status(self) -> BrowserStatus:
         """Never connects, so it neither prompts nor bills."""
         kind, profile = self.options.browser, self.options.profile
         try:
@@ -91,15 +69,15 @@ class Control:
             browser = source.current
             if source.is_opening:
                 notice = source.waiting or BrowserNotice(state="starting", text=_NEXT_STEPS["starting"])
-                return Status(kind, profile, notice.state, notice.text)
+                return BrowserStatus(kind, profile, notice.state, notice.text)
             if not (browser and browser.connected):
                 await source.probe()
         except UsageError as error:
             fault = error.state if isinstance(error, BrowserError) else "not_configured"
-            return Status(kind, profile, fault, str(error))
+            return BrowserStatus(kind, profile, fault, str(error))
         state = self._condition(browser)
         label, live_url = (browser.label, browser.live_url) if browser else ("", None)
-        return Status(kind, profile, state, _NEXT_STEPS[state], label, live_url)
+        return BrowserStatus(kind, profile, state, _NEXT_STEPS[state], label, live_url)
 
     async def connect(self, tell: Tell | None = None) -> None:
         """With no task to work in it, a cloud is only asked whether it takes the key."""

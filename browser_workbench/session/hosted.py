@@ -9,15 +9,11 @@ from ..protocol.events.session import Ending, SessionDone
 from ..protocol.options.browser import BrowserOptions
 from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
-from ..util.errors import UsageError, WorkbenchError
+from ..util.errors import BrowserBusy, WorkbenchError
 from .approvals import Asker
 from .clients import begin_task
 from .run import Run
 from .runtime import Given, Runtime
-
-
-class BrowserBusy(UsageError):
-    """An agent is working in the session's tabs."""
 
 
 class HostedSession:

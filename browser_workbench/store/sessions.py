@@ -1,13 +1,13 @@
 """Making, finding and listing sessions."""
 
 import secrets
-from dataclasses import dataclass
 
 from sqlalchemy import Connection, column, func, literal_column, select, table
 
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import SessionInput, Status
 from ..protocol.messages import Usage
+from ..protocol.sessions import SessionRecord as SessionRecord
 from ..util.errors import UsageError
 from ..util.text import one_line, printable, well_formed
 from .database import Database, now_ms
@@ -18,19 +18,6 @@ _NEWEST_FIRST = (sessions.c.created_ms.desc(), literal_column("sessions.rowid").
 _TEXTS = table("search_texts", column("id"), column("session_id"), column("text"))
 _INDEX = table("search_index", column("rowid"), column("text"))
 _SHORTEST_INDEXED = 3
-
-
-@dataclass(frozen=True, slots=True)
-class SessionRecord:
-    id: str
-    parent_id: str | None
-    kind: str
-    """What drives it: `agent`, or another kind of work such as a routine or an outside client."""
-    task: str
-    status: Status
-    last_seq: int
-    created_ms: int
-    updated_ms: int
 
 
 def new_session_id() -> str:

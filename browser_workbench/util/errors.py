@@ -16,3 +16,7 @@ class UsageError(WorkbenchError):
     """The request was wrong, or something has to be set up first."""
 
     exit_status = 2
+
+
+class BrowserBusy(UsageError):
+    """An agent is working in the session's tabs."""

@@ -1,9 +1,8 @@
-"""Choosing the browser, seeing its state and repairing it, and the browsers that run in a cloud."""
+"""Choosing the browser, seeing its state, and repairing it."""
 
 import json
 import sys
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import Coroutine
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,54 +14,10 @@ from ...util.text import one_line, printable
 from ..options import Address, AsJson, Headers, Kind, Profile, SessionId, command, open_control, tell
 
 if TYPE_CHECKING:
-    from ...browsers.cloud import Cloud
-    from ...session.control import Status
+    from ...protocol.sessions import BrowserStatus
 
 
 app = typer.Typer()
-clouds = typer.Typer(help="The browsers that are running in a cloud.", no_args_is_help=True)
-app.add_typer(clouds, name="cloud")
-
-CloudKind = Annotated[
-    str | None, typer.Option("--browser", metavar="KIND", help="cloud (Browser Use) or lexmount.")
-]
-
-
-@asynccontextmanager
-async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
-    from ...browsers.cloud import open_cloud
-
-    async with open_control(browser=kind) as (runtime, control):
-        if control.options.browser not in CLOUDS:
-            raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
-        async with open_cloud(control.options.browser, runtime.store.home) as cloud:
-            yield cloud
-
-
-@clouds.command("list")
-@command
-async def list_browsers(browser: CloudKind = None, as_json: AsJson = False) -> None:
-    """List the account's running browsers, whoever started them."""
-    async with _cloud(browser) as cloud:
-        found = await cloud.list()
-    if as_json:
-        print(
-            json.dumps([{"id": each.id, "status": each.status, "live_url": each.live_url} for each in found])
-        )
-    elif not found:
-        print(f"No {cloud.name} browser is running.", file=sys.stderr)
-    else:
-        for each in found:
-            print(f"{one_line(each.id)}  {each.status}  {one_line(each.live_url or '', 500)}".rstrip())
-
-
-@clouds.command()
-@command
-async def stop(browser_id: Annotated[str, typer.Argument(metavar="ID")], browser: CloudKind = None) -> None:
-    """Stop one of them."""
-    async with _cloud(browser) as cloud:
-        await cloud.stop(browser_id)
-    print(f"Stopped {one_line(browser_id)}.")
 
 
 @app.command()
@@ -202,7 +157,7 @@ async def doctor(as_json: AsJson = False) -> None:
     raise typer.Exit(any(finding.level == "problem" for finding in findings))
 
 
-def _worded(status: "Status") -> str:
+def _worded(status: "BrowserStatus") -> str:
     state = "ready" if status.state == "not_connected" else status.state.replace("_", " ")
     rows = {"browser": status.browser, "profile": status.profile, "state": state, "next": status.next_step}
     return "\n".join(f"{name:8} {printable(value)}" for name, value in rows.items() if value)

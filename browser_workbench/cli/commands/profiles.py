@@ -1,11 +1,12 @@
-"""Lasting profiles, and the logins in them."""
+"""Lasting profiles and the logins in them, and the browsers that are running in a cloud."""
 
 import asyncio
 import json
 import os
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +21,7 @@ from ..options import Address, AsJson, Headers, Kind, command, open_control, tel
 
 if TYPE_CHECKING:
     from ...browsers.browser import Browser
+    from ...browsers.cloud import Cloud
 
 app = typer.Typer()
 profiles = typer.Typer(help="Lasting profiles, and the logins in them.", no_args_is_help=True)
@@ -158,3 +160,48 @@ def _ours(kind: str) -> str:
     if kind in ("local", "remote"):
         raise UsageError(f"The logins of a {kind} browser stay in it. Sign in there, or drop --browser.")
     return kind
+
+
+clouds = typer.Typer(help="The browsers that are running in a cloud.", no_args_is_help=True)
+app.add_typer(clouds, name="cloud")
+
+CloudKind = Annotated[
+    str | None, typer.Option("--browser", metavar="KIND", help="cloud (Browser Use) or lexmount.")
+]
+
+
+@asynccontextmanager
+async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
+    from ...browsers.cloud import open_cloud
+
+    async with open_control(browser=kind) as (runtime, control):
+        if control.options.browser not in CLOUDS:
+            raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
+        async with open_cloud(control.options.browser, runtime.store.home) as cloud:
+            yield cloud
+
+
+@clouds.command("list")
+@command
+async def list_browsers(browser: CloudKind = None, as_json: AsJson = False) -> None:
+    """List the account's running browsers, whoever started them."""
+    async with _cloud(browser) as cloud:
+        found = await cloud.list()
+    if as_json:
+        print(
+            json.dumps([{"id": each.id, "status": each.status, "live_url": each.live_url} for each in found])
+        )
+    elif not found:
+        print(f"No {cloud.name} browser is running.", file=sys.stderr)
+    else:
+        for each in found:
+            print(f"{one_line(each.id)}  {each.status}  {one_line(each.live_url or '', 500)}".rstrip())
+
+
+@clouds.command()
+@command
+async def stop(browser_id: Annotated[str, typer.Argument(metavar="ID")], browser: CloudKind = None) -> None:
+    """Stop one of them."""
+    async with _cloud(browser) as cloud:
+        await cloud.stop(browser_id)
+    print(f"Stopped {one_line(browser_id)}.")

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from ...browsers.source import Tell
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import CLOUDS, MANAGED, kept_address
-from ...session.control import Control, OwnedTab
+from ...protocol.sessions import OwnedTab
+from ...session.control import Control
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line
 from ..app import Workbench

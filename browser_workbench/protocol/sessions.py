@@ -1,0 +1,86 @@
+"""What a client is told about sessions and their browsers."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .events.browser import Condition
+from .events.session import Status
+from .messages import Image
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRecord:
+    id: str
+    parent_id: str | None
+    kind: str
+    """What drives it: `agent`, or another kind of work such as a routine or an outside client."""
+    task: str
+    status: Status
+    last_seq: int
+    created_ms: int
+    updated_ms: int
+
+
+@dataclass(frozen=True, slots=True)
+class BrowserStatus:
+    browser: str
+    profile: str
+    state: Condition
+    next_step: str
+    label: str = ""
+    live_url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedTab:
+    id: str
+    title: str
+    url: str
+    owner: Literal["task", "user", "other"]
+    session_id: str | None
+    """The session that is working in it."""
+    actions: tuple[str, ...]
+    """What the asking session can safely do, as actions of the `tabs` tool."""
+
+
+@dataclass(frozen=True, slots=True)
+class OpenTab:
+    title: str
+    url: str
+    is_current: bool
+
+
+@dataclass(frozen=True, slots=True)
+class OpenPages:
+    """The tabs that a session has in a connected browser, with secrets left out."""
+
+    tabs: tuple[OpenTab, ...]
+    live_url: str | None
+
+    @property
+    def current(self) -> OpenTab | None:
+        return next((tab for tab in self.tabs if tab.is_current), None)
+
+
+@dataclass(frozen=True, slots=True)
+class HeldBrowser:
+    browser: str
+    profile: str
+    output_dir: Path
+    is_busy: bool
+    """A call or an agent is at work in it."""
+    direct_url: str | None = field(repr=False)
+    """Its CDP address, if it has one. That may hold a key."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallResult:
+    """A tool's answer to a client."""
+
+    text: str
+    """The whole reply, starting with `ok` or `refused:`."""
+    refusal: tuple[str, str] | None = None
+    """The code and the message."""
+    images: tuple[Image, ...] = ()
+    files: tuple[Path, ...] = ()
