@@ -5,7 +5,6 @@ import time
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
-from weakref import WeakValueDictionary
 
 from ..protocol.events import Event, Payload
 from ..protocol.events.model import ModelMessage, ModelUsage
@@ -14,6 +13,7 @@ from ..protocol.events.permission import (
     PermissionRequested,
     QuestionAnswered,
     QuestionAsked,
+    RequestWithdrawn,
 )
 from ..protocol.events.session import Ending, SessionFailed, SessionFollowup, SessionStarted
 from ..protocol.journal import Journal
@@ -27,11 +27,9 @@ COUNTED: tuple[type[Payload], ...] = (
     PermissionAnswered,
     QuestionAsked,
     QuestionAnswered,
+    RequestWithdrawn,
 )
 _SHORTEST_SLEEP_S = 0.1
-
-_live: "WeakValueDictionary[str, Limits]" = WeakValueDictionary()
-"""By session id. Pauses are not in the log, so only the agent's own count knows of them."""
 
 
 class Limits:
@@ -43,7 +41,6 @@ class Limits:
         self._asked_s: float | None = None
         self._held_s: float | None = None
         """The clock stands still since the first open question, or while the run is held."""
-        _live[journal.session_id] = self
 
     def apply(self, event: Event) -> None:
         if event.seq <= self._seq:
@@ -58,8 +55,8 @@ class Limits:
             case PermissionRequested(request_id=asked) | QuestionAsked(request_id=asked):
                 self._asked.add(asked)
                 self._asked_s = self._asked_s or at_s
-            case PermissionAnswered(request_id=asked) | QuestionAnswered(request_id=asked):
-                self._asked.discard(asked)
+            case PermissionAnswered() | QuestionAnswered() | RequestWithdrawn() as closing:
+                self._asked.discard(closing.request_id)
                 if not self._asked:
                     self._end_questions(at_s)
 
@@ -122,11 +119,6 @@ def _stopped_at(limit: str, flag: str) -> SessionFailed:
     return SessionFailed(
         error=f"Stopped at the limit of {limit}. Resume to go on, or raise {flag}.", reason="limit"
     )
-
-
-async def seconds_left(journal: Journal, options: RunOptions) -> float:
-    """Of --max-minutes."""
-    return await (_live.get(journal.session_id) or Limits(journal, options)).seconds_left()
 
 
 async def cost_left(journal: Journal, options: RunOptions) -> float:

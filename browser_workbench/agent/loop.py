@@ -61,15 +61,15 @@ class Agent:
         open_model: Callable[[RunOptions], Awaitable[Model]],
         dispatcher: Dispatcher,
         steering: Steering,
+        limits: Limits,
         meter: Meter | None,
     ) -> None:
         """Only a script that stands in for a model has no `meter`."""
-        self._meter = meter
+        self._limits, self._meter = limits, meter
         self._open_model, self._dispatcher, self._steering = open_model, dispatcher, steering
         self._journal, self._options = dispatcher.context.journal, dispatcher.context.options
         self._context = Context(self._journal.artifact)
         self._toolbox, self._repeats = Toolbox(dispatcher), Repeats()
-        self._limits = Limits(self._journal, self._options)
         self._system = f"{prompt('system')}\n\nToday is {date.today():%A, %Y-%m-%d}."
         self._version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
         self._seq = self._useless_answers = 0

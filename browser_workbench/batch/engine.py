@@ -13,7 +13,6 @@ from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import SessionStarted
 from ..protocol.messages import ToolCall
 from ..protocol.rows import Row, RowOutcome
-from ..session.agent_work import meter_of
 from ..session.run import Run
 from ..session.runtime import Runtime
 from ..store import Store
@@ -138,7 +137,7 @@ async def _start(
         run = await start_routine(
             runtime, routine, job.values, job.options, heal=job.heal, parent_id=parent_id
         )
-    meter = meter_of(run)
+    meter = run.meter
 
     async def admit(call: ToolCall) -> None:
         if not gate.claimed and call.name != "done":  # with no money for a second step, it takes no first
@@ -155,7 +154,7 @@ async def _conclude(runtime: Runtime, run: Run, gate: Gate, budget: Budget) -> R
     outcome = await outcome_of(runtime.store, run.session_id)
     if outcome.state == "failed" and gate.has_lost_browser:
         outcome = outcome.model_copy(update={"state": "unknown", "error": CUT_OFF})
-    stopped_by, verdict = meter_of(run).stopped_by or (None, None)
+    stopped_by, verdict = run.meter.stopped_by or (None, None)
     if stopped_by is budget or verdict == "no_price":
         state = "pending" if outcome.state == "failed" else outcome.state
         outcome = outcome.model_copy(update={"state": state, "cost_stop": verdict})

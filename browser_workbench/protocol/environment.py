@@ -8,6 +8,8 @@ from pydantic import ConfigDict, Field
 
 from .base import Record
 
+_ENCLOSING = "BROWSER_WORKBENCH_ENCLOSING_SESSIONS"
+
 
 class Environment(Record):
     """Code below the front ends reads this, and never the variables or the folder of the process that it runs in.
@@ -28,6 +30,16 @@ class Environment(Record):
     def get(self, name: str | None) -> str:
         """A variable's value without the space around it, or nothing."""
         return self.variables.get(name or "", "").strip()
+
+    @property
+    def enclosing_sessions(self) -> list[str]:
+        """The ids of the sessions whose tools started this process, directly or not."""
+        return self.get(_ENCLOSING).split()
+
+    def inside(self, session_id: str) -> "Environment":
+        """For a session's own use, so that whatever it starts can be told from its user."""
+        marked = {_ENCLOSING: " ".join([*self.enclosing_sessions, session_id])}
+        return self.model_copy(update={"variables": self.variables | marked})
 
     def path(self, written: str | os.PathLike[str]) -> Path:
         """The absolute path that the caller means."""

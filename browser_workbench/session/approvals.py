@@ -1,4 +1,4 @@
-"""Asking the person, through whichever door they are at, and remembering what they granted."""
+"""Asking the user for permissions and answers, and remembering what they granted."""
 
 import asyncio
 import re
@@ -25,16 +25,19 @@ from ..protocol.events.permission import (
     PublicPageRead,
     QuestionAnswered,
     QuestionAsked,
+    Request,
+    Response,
 )
 from ..protocol.events.session import SessionFollowup, SessionImported, SessionInput, SessionStarted
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
+from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
 from ..store.sessions import SessionRecord
 from ..util.passwords import without_logins
-from ..util.redaction import conceal, conceal_url, redact
+from ..util.redaction import conceal, conceal_url, redact, redacted
 from ..util.text import one_line
 
 _INVISIBLE = re.compile(r"[^\n\t -~]")
@@ -69,7 +72,7 @@ class Approvals:
         self.always: set[tuple[str, str]] = set()
         self.grants_by_task: defaultdict[str, Grants] = defaultdict(Grants)
         """By the id of the session that the user started. A grant is never restored from a log."""
-        self.people: dict[str, SessionPerson] = {}
+        self.approvers: dict[str, SessionApprover] = {}
         """Those of live runs."""
 
     async def prepare(self) -> None:
@@ -78,14 +81,14 @@ class Approvals:
         await self.vault.load()
         Restrictions().tighten(await self.store.settings.all())  # a bad rule is refused before a run begins
 
-    async def person(
-        self, session: SessionRecord, options: RunOptions, output: OutputFolder
-    ) -> "SessionPerson":
-        """A run's person, with its guard. Call its `leave` when the run ends."""
+    async def approver(
+        self, session: SessionRecord, caller: Caller, options: RunOptions, output: OutputFolder
+    ) -> "SessionApprover":
+        """A run's approver, with its guard. Call its `leave` when the run ends."""
         lineage = [session]
         while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
             lineage.append(await self.store.sessions.find(parent_id))
-        root_id, parent = lineage[-1].id, self.people.get(session.parent_id or "")
+        root_id, parent = lineage[-1].id, self.approvers.get(session.parent_id or "")
         restrictions = Restrictions()
         for each in lineage:
             for event in await self.store.events.read(each.id, types=(SessionStarted, SessionImported)):
@@ -101,17 +104,19 @@ class Approvals:
         network = PrivateNetwork(
             grants.exposures.setdefault(task_ids[0], exposure), users_words, grants.sites, not options.proxy
         )
-        person = SessionPerson(self, self.store.journal(session.id), granting, grants, restrictions)
+        approver = SessionApprover(
+            self, self.store.journal(session.id), caller, granting, grants, restrictions
+        )
         if parent:
-            person.asking = parent.asking
+            approver.asking = parent.asking
         artifacts = self.store.artifacts.folder / session.id
         file_access = FileAccess(
             working=options.cwd, output=output.path, state=self.store.folder, artifacts=artifacts
         )
         if parent:
             file_access.working = parent.guard.file_access.working
-        person.guard = guard = Guard(
-            restrictions, file_access, self.vault, person, users_words, grants, network
+        approver.guard = guard = Guard(
+            restrictions, file_access, self.vault, approver, users_words, grants, network
         )
         guard.named_domains = set(granting.allow_domain)
         conceal_url(options.proxy or "")
@@ -122,12 +127,12 @@ class Approvals:
             guard.add_endpoint(address)
         guard.in_users_browser = str(options.browser) == "local" and not address
         await self._follow_settings([guard])
-        self.people[session.id] = person
-        return person
+        self.approvers[session.id] = approver
+        return approver
 
     async def refresh(self) -> None:
         """Bring live runs up to date with the settings. A rule that was removed still binds them."""
-        await self._follow_settings([person.guard for person in self.people.values()])
+        await self._follow_settings([approver.guard for approver in self.approvers.values()])
 
     async def revoke(self, kind: str, subject: str) -> None:
         await revoke_always(self.store, kind, subject)
@@ -175,9 +180,10 @@ class Approvals:
 
 
 @dataclass
-class SessionPerson:
+class SessionApprover:
     approvals: Approvals
     journal: Journal
+    caller: Caller
     granting: RunOptions
     """A helper has its parent's, whatever it was given."""
     grants: Grants
@@ -187,8 +193,8 @@ class SessionPerson:
     _recorded: set[PermissionGranted] = field(default_factory=set)
 
     async def leave(self) -> None:
-        if self.approvals.people.get(self.journal.session_id) is self:
-            del self.approvals.people[self.journal.session_id]
+        if self.approvals.approvers.get(self.journal.session_id) is self:
+            del self.approvals.approvers[self.journal.session_id]
 
     def holds(self, kind: str, subject: str = "") -> bool:
         return self._source(kind, subject) is not None
@@ -209,13 +215,47 @@ class SessionPerson:
         return None
 
     async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
-        if self.approvals.asker is None:
+        if not self._can_ask:
             return None
         asked = QuestionAsked(request_id=secrets.token_hex(6), question=redact(question), choices=choices)
-        await self.journal.record(asked)
-        answer = await self.approvals.asker.question(self.journal.session_id, asked)
-        await self.journal.record(QuestionAnswered(request_id=asked.request_id, answer=answer or ""))
-        return answer
+        response = await self._response_to(asked)
+        assert isinstance(response, QuestionAnswered)
+        return response.answer or None
+
+    @property
+    def _can_ask(self) -> bool:  # TRANSITION
+        return self.caller.can_ask or self.approvals.asker is not None
+
+    async def _bridge(self, asker: Asker, request: Request) -> None:  # TRANSITION
+        requests, session_id = self.approvals.store.requests, self.journal.session_id
+        response: Response
+        while not await requests.pending(session_id):
+            await asyncio.sleep(0.01)
+        if isinstance(request, QuestionAsked):
+            said = await asker.question(session_id, request)
+            response = QuestionAnswered(request_id=request.request_id, answer=said or "")
+        else:
+            got = await asker.permission(session_id, request)
+            response = PermissionAnswered(
+                request_id=request.request_id, kind=request.kind, answer=got.answer, reason=got.reason
+            )
+        await requests.answer(
+            session_id, response, self.caller.environment.model_copy(update={"variables": {}})
+        )
+
+    async def _response_to(self, request: Request) -> Response:
+        store = self.approvals.store
+        asking = asyncio.ensure_future(store.requests.ask(self.journal.session_id, request))  # TRANSITION
+        try:
+            if asker := self.approvals.asker:
+                await self._bridge(asker, request)
+            response = await asking
+        finally:
+            asking.cancel()
+            await asyncio.wait([asking])
+        if redacted(response) != response:  # whoever answered did not know that for a secret
+            await store.rewriter.purge()
+        return response
 
     def _is_out_of_bounds(self, kind: str) -> bool:
         return self.restrictions.bounded and (kind in ("script", "shell") or kind.startswith("mcp:"))
@@ -232,8 +272,8 @@ class SessionPerson:
         return "session" if (kind, subject) in self.grants.permissions else None
 
     async def _ask_for(self, kind: str, detail: str, subject: str) -> None:
-        asker, bounded = self.approvals.asker, self._is_out_of_bounds(kind)
-        if asker is None or bounded:
+        bounded = self._is_out_of_bounds(kind)
+        if bounded or not self._can_ask:
             await self.journal.record(PermissionRefused(kind=kind, subject=subject, detail=detail))
             needs = f"this needs the `{kind}` permission" + (f" ({one_line(subject)})" if subject else "")
             hint = (
@@ -246,13 +286,8 @@ class SessionPerson:
             subject=_spelled_out(subject),
             detail=_spelled_out(detail),
         )
-        await self.journal.record(request)
-        decision = await asker.permission(self.journal.session_id, request)
-        await self.journal.record(
-            PermissionAnswered(
-                request_id=request.request_id, kind=kind, answer=decision.answer, reason=decision.reason
-            )
-        )
+        decision = await self._response_to(request)
+        assert isinstance(decision, PermissionAnswered)
         if decision.answer == "session":
             self.grants.permissions.add((kind, subject))
         elif decision.answer == "always":

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from ..agent.limits import seconds_left
+from ..agent.limits import Limits
 from ..page.downloads import Download, DownloadList, stalled
 from ..page.file_requests import FileRequest
 from ..protocol.events import Payload
@@ -30,8 +30,8 @@ _SELF_DRIVEN = (*_MODEL_DRIVEN, "routine", "case")
 class RunDownloads:
     """Those that begin during one run."""
 
-    def __init__(self, context: ToolContext) -> None:
-        self._context, self._journal = context, context.journal
+    def __init__(self, context: ToolContext, limits: Limits) -> None:
+        self._context, self._journal, self._limits = context, context.journal, limits
         self._list = context.pages.downloads if isinstance(context.pages, BrowserSession) else DownloadList()
         self._begun: list[Download] = []
         self._recording: set[asyncio.Task[object]] = set()
@@ -49,9 +49,7 @@ class RunDownloads:
         options, started = self._context.options, time.monotonic()
         # Where the limit does not end the work, as in a client's session, it bounds the wait alone.
         is_timed = await self._kind() in (_SELF_DRIVEN if options.has_own_max_minutes else _MODEL_DRIVEN)
-        deadline = started + (
-            await seconds_left(self._journal, options) if is_timed else options.max_minutes * 60
-        )
+        deadline = started + (await self._limits.seconds_left() if is_timed else options.max_minutes * 60)
         told: set[Download] = set()
         expecting_until = 0.0
         while not self.hurried:

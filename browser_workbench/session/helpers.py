@@ -135,14 +135,15 @@ class Team:
         given |= {"output_schema": None, "output_dir": self._context.output.path}
         if "max_cost" not in self._context.options.model_fields_set:
             del given["max_cost"]  # the default limit lets a model with no price go on
+        caller = self._context.caller.with_options(given)
         check_choice(self._context.options)
         has_own_logins = helper_id in self._runtime.browsers.sessions  # until it is dismissed
         work = HelperWork(None if has_own_logins else await logins_of(self._context.pages.connected))
         if helper_id:
-            run = await self._runtime.resume(helper_id, given, task, work=work)
+            run = await self._runtime.resume(helper_id, caller, task, work=work)
         else:
             run = await self._runtime.start(
-                task, given, work=work, kind=KIND, parent_id=self._journal.session_id
+                task, caller, work=work, kind=KIND, parent_id=self._journal.session_id
             )
         spawned = HelperSpawned(helper_id=run.session_id, name=name, task=task)
         announced = asyncio.ensure_future(self._journal.record(spawned))

@@ -3,7 +3,6 @@
 from collections.abc import Coroutine
 from typing import Any
 
-from ..agent.limits import Limits
 from ..protocol.events.session import Ending
 from .run import Run
 
@@ -12,7 +11,7 @@ class ReplayLimit:
     """Only a limit that the user set binds: a replay costs nothing, and may rightly outlast the default."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._limits = run, Limits(run.context.journal, run.context.options)
+        self._run, self._limits = run, run.limits
 
     async def before_step(self) -> None:
         with self._limits.waiting():

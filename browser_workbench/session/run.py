@@ -5,33 +5,60 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from ..agent.limits import Limits
+from ..agent.metering import Meter
 from ..protocol.events.model import ContextNote
-from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
+from ..protocol.events.session import (
+    Ending,
+    SessionCancelled,
+    SessionDone,
+    SessionFailed,
+    SessionHandedOver,
+    SessionPaused,
+    SessionUnpaused,
+)
+from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ..store.mailbox import PAUSE_KINDS, Letter
 from ..tools.dispatcher import Dispatcher
 from ..util.background import in_background, logged
 from ..util.bundled import prompt
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
+from ..views.workbench import SessionState
 from .downloads import RunDownloads
 
 log = logging.getLogger(__name__)
 
 Work = Callable[["Run"], Awaitable[Ending]]
 """What drives a run: the agent, a routine, or an outside client."""
+_STEPS = (ToolStarted, ToolFinished, ToolFailed, SessionFailed, SessionCancelled)
+_RECENT_STEPS = 200
 
 
 class Run:
     def __init__(
-        self, dispatcher: Dispatcher, work: Work, *, steerable: bool, leader: "Run | None" = None
+        self,
+        dispatcher: Dispatcher,
+        work: Work,
+        *,
+        steerable: bool,
+        hand_over: Callable[[], Awaitable[str]],
+        leader: "Run | None" = None,
     ) -> None:
-        """The store must already hold this run as begun. A helper waits while its `leader` is paused."""
+        """The store must already hold this run as begun. A helper waits while its `leader` is paused.
+
+        `hand_over` puts the page before the user, and says where it is.
+        """
         self.leader = leader
         self.dispatcher, self.context = dispatcher, dispatcher.context
         self.session_id = self.context.journal.session_id
         self.unpaused = asyncio.Event()
-        """Set it to go on after `pause`."""
         self.unpaused.set()
-        self._store, self._steerable = self.context.store, steerable
+        self.limits = Limits(self.context.journal, self.context.options)
+        self.meter: Meter = Meter(self.context.options, leader.meter if leader else None)
+        """A run with no agent of its own has one too, for its helpers."""
+        self._store, self._steerable, self._hand_over = self.context.store, steerable, hand_over
+        self._has_pause_letters = asyncio.Event()
         self._working: asyncio.Future[Ending] | None = None
         self._downloads: RunDownloads | None = None
         self._cancelled = self._was_paused = False
@@ -48,7 +75,7 @@ class Run:
             self._downloads.hurried = True
 
     def pause(self) -> None:
-        """Holds the work before its next step. Calls that were planned before the pause are never made."""
+        # TRANSITION
         self._was_paused = True
         self.unpaused.clear()
 
@@ -78,8 +105,9 @@ class Run:
 
     async def _supervise(self, work: Work) -> Ending:
         watcher = in_background("Watching the mailbox", self._watch_mailbox())
+        pauser = in_background("Pausing a run", self._serve_pauses())
         # Only now is it known in whose tabs the run works.
-        downloads = self._downloads = RunDownloads(self.context)
+        downloads = self._downloads = RunDownloads(self.context, self.limits)
         try:
             while True:
                 ending = await self._attempt(partial(self._with_downloads, work, downloads))
@@ -92,6 +120,7 @@ class Run:
                     return ending
         finally:
             watcher.cancel()
+            pauser.cancel()
             downloads.close()
             while self.context.closers:
                 with logged("Cleaning up after a run"):
@@ -141,9 +170,48 @@ class Run:
                 kinds = {letter.kind for letter in await self._store.mailbox.waiting(self.session_id)}
                 if "cancel" in kinds:
                     self.cancel()
-                elif kinds:
+                elif "steer" in kinds:
                     self.context.steered.set()
+                if not kinds.isdisjoint(PAUSE_KINDS):
+                    self._has_pause_letters.set()
             await change.wait()
+
+    async def _serve_pauses(self) -> None:
+        """Apart from the mailbox's watcher, since a stop must not wait for a hand-over."""
+        while await self._has_pause_letters.wait():
+            self._has_pause_letters.clear()
+            with logged("Pausing a run", WorkbenchError):
+                for letter in await self._store.mailbox.waiting(self.session_id):
+                    if letter.kind in PAUSE_KINDS:
+                        await self._serve_pause(letter)
+
+    async def _serve_pause(self, letter: Letter) -> None:
+        """Calls that were planned before a pause are never made."""
+        settle, is_paused = self._store.mailbox.settle, not self.unpaused.is_set()
+        if letter.kind == "hand_over":
+            await settle(letter, await self._handed_over())
+        elif letter.kind == "pause" and not is_paused:
+            self._was_paused = True
+            self.unpaused.clear()
+            await settle(letter, SessionPaused())
+        elif letter.kind == "unpause" and is_paused:
+            await settle(letter, SessionUnpaused())
+            self.unpaused.set()
+        else:
+            await settle(letter)
+
+    async def _handed_over(self) -> SessionHandedOver:
+        """Waits until no step is at work on the page."""
+        while True:
+            change = self._store.database.next_change()
+            steps = await self._store.events.read(self.session_id, types=_STEPS, last=_RECENT_STEPS)
+            if not SessionState(steps).on_page:
+                break
+            await change.wait()
+        try:
+            return SessionHandedOver(text=await self._hand_over())
+        except Exception as error:
+            return SessionHandedOver(text=failure(error).error, is_shown=False)
 
 
 def failure(error: Exception) -> SessionFailed:

@@ -1,10 +1,9 @@
 """The runtime's face."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from ..models.factory import check_saved_key
 from ..models.providers import check_choice
@@ -16,11 +15,14 @@ from ..protocol.events.session import (
     AGENT_KINDS,
     SessionCancelled,
     SessionFollowup,
+    SessionHandedOver,
     SessionInput,
     SessionStarted,
 )
 from ..protocol.options import RunOptions
+from ..protocol.tasks import Caller, Given
 from ..store import Store
+from ..store.mailbox import Kind
 from ..store.output import OutputFolder
 from ..store.sessions import SessionRecord
 from ..tools.dispatcher import Dispatcher
@@ -28,20 +30,19 @@ from ..tools.groups import built_in_tools
 from ..tools.passwords import note_logins
 from ..tools.scrubbing import words_of
 from ..tools.tool import AnyTool, ToolContext
-from ..util.errors import UsageError
+from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
 from .agent_work import AgentWork
 from .approvals import Approvals, Asker
-from .key_checks import check_redirected, check_resumed, recorded_checks
-from .options import kept_by, kept_options, resolve_options
+from .options import check_redirected, check_resumed, kept_by, kept_options, recorded_checks, resolve_options
 from .pool import BrowserPool
 from .run import Run, Work, failure
 from .tools import runtime_tools
 
-Given = Mapping[str, Any]
-"""Options that the user chose for this run, by the names of `RunOptions`."""
+__all__ = ["Given", "Runtime"]  # TRANSITION
 MAX_TASK_CHARACTERS = 500_000
+_REAP_EVERY_S = 1
 _NOT_FOR_THE_AGENT = {
     "batch": "`browser batch resume {id}` goes on with it.",
     "worker": "`browser worker` starts another.",
@@ -66,14 +67,21 @@ class Runtime:
         finally:
             await runtime.close()
 
-    async def options(self, given: Given, session_id: str | None = None) -> RunOptions:
+    def caller_of(self, given: Caller | Given) -> Caller:  # TRANSITION
+        from ..service.caller import current_caller
+
+        return (
+            given if isinstance(given, Caller) else current_caller(given, can_ask=bool(self.approvals.asker))
+        )
+
+    async def options(self, caller: Caller | Given, session_id: str | None = None) -> RunOptions:
         kept = await kept_by(self.store, session_id) if session_id else {}
-        return resolve_options(given, await self.store.settings.all(), kept)
+        return resolve_options(self.caller_of(caller).options, await self.store.settings.all(), kept)
 
     async def start(
         self,
         task: str,
-        given: Given,
+        caller: Caller | Given,
         *,
         work: Work | None = None,
         kind: str = "agent",
@@ -81,17 +89,18 @@ class Runtime:
         tools: Sequence[AnyTool] = (),
     ) -> Run:
         """Begin a session. Without `work`, the agent does the task on the chosen model."""
-        options = await self._checked(given, None, work, kind)
+        caller = self.caller_of(caller)
+        options = await self._checked(caller, None, work, kind)
         task = _worded(task, "task")
         if kind != "helper":
             await self._require_secrets(task, is_new=True)
         session_id = await self.store.runs.begin_new(task, _started(options), kind=kind, parent_id=parent_id)
-        return await self._launch(session_id, options, work, tools)
+        return await self._launch(session_id, caller, options, work, tools)
 
     async def resume(
         self,
         session_id: str,
-        given: Given,
+        caller: Caller | Given,
         followup: str | None = None,
         *,
         work: Work | None = None,
@@ -101,15 +110,18 @@ class Runtime:
         kind = session.kind
         if work is None and kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
-        options = await self._checked(given, session_id, work, kind)
+        caller = self.caller_of(caller)
+        options = await self._checked(caller, session_id, work, kind)
         if options.model and (work is None or kind == "batch"):
-            own_url = (await self.options({**given, "model": options.model})).base_url
+            own_url = (
+                await self.options(caller.with_options({**caller.options, "model": options.model}))
+            ).base_url
             check_resumed(options, await kept_by(self.store, session_id), own_url)
         await self._require_secrets(followup or session.task)
         await self.store.runs.begin(session_id, _started(options), followup)
-        return await self._launch(session_id, options, work, tools)
+        return await self._launch(session_id, caller, options, work, tools)
 
-    async def followup(self, session_id: str, text: str, given: Given) -> Run | None:
+    async def followup(self, session_id: str, text: str, caller: Caller | Given) -> Run | None:
         """Steers a live session, in any process, and returns None. Goes on with an ended one."""
         await self.approvals.prepare()
         text = _worded(text, "follow-up")
@@ -121,7 +133,7 @@ class Runtime:
             )
         if await self.store.mailbox.post(session_id, "steer", text):
             return None
-        return await self.resume(session_id, given, text)
+        return await self.resume(session_id, caller, text)
 
     async def change_model(self, session_id: str, model: str, base_url: str | None = None) -> None:
         """Holds from the session's next request on, in whichever process it runs or goes on."""
@@ -135,6 +147,28 @@ class Runtime:
         """False if the session was not running."""
         return await self.store.mailbox.post(session_id, "cancel")
 
+    async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
+        """Holds a session of any process before its next step.
+
+        With `hand_over`, it puts its page before the user, and this says where. If that fails, it stays paused.
+        """
+        if not (await self._tell_run(session_id, "pause")):
+            raise UsageError(f"The session {session_id} is not running, so there is nothing to pause.")
+        if not hand_over:
+            return ""
+        before = (await self.store.sessions.find(session_id)).last_seq
+        await self._tell_run(session_id, "hand_over")
+        for event in await self.store.events.read(session_id, before, types=(SessionHandedOver,), last=1):
+            assert isinstance(event.payload, SessionHandedOver)
+            if event.payload.is_shown:
+                return event.payload.text
+            raise WorkbenchError(event.payload.text)
+        raise WorkbenchError("The task ended before it could hand its page over.")
+
+    async def unpause(self, session_id: str) -> bool:
+        """False if the session was not running."""
+        return await self._tell_run(session_id, "unpause")
+
     async def close(self) -> None:
         """Stops what is live, leaving it resumable."""
         runs = list(self.live.values())
@@ -146,6 +180,19 @@ class Runtime:
         finally:
             await self.store.close()
 
+    async def _tell_run(self, session_id: str, kind: Kind) -> bool:
+        """Returns once the run has done it, or has ended. False if it was not running."""
+        if not await self.store.mailbox.post(session_id, kind):
+            return False
+        while True:
+            change = self.store.database.next_change()
+            if not any(letter.kind == kind for letter in await self.store.mailbox.waiting(session_id)):
+                return True
+            try:
+                await asyncio.wait_for(change.wait(), _REAP_EVERY_S)
+            except TimeoutError:  # its process may have died
+                await self.store.runs.reap()
+
     async def _has_model(self, session: SessionRecord) -> bool:
         """A routine gets one when it heals, and a batch's row when it runs a task."""
         return session.kind in AGENT_KINDS or bool(
@@ -153,10 +200,10 @@ class Runtime:
         )
 
     async def _checked(
-        self, given: Given, session_id: str | None, work: Work | None, kind: str
+        self, caller: Caller, session_id: str | None, work: Work | None, kind: str
     ) -> RunOptions:
         await self.approvals.prepare()
-        options = await self.options(given, session_id)
+        options = await self.options(caller, session_id)
         read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
         if work is None:
             check_choice(options)
@@ -184,10 +231,15 @@ class Runtime:
             await note_logins(self.store, said.session_id, text, from_user=not is_helper)
 
     async def _launch(
-        self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
+        self,
+        session_id: str,
+        caller: Caller,
+        options: RunOptions,
+        work: Work | None,
+        tools: Sequence[AnyTool],
     ) -> Run:
         try:
-            return await self._assemble(session_id, options, work, tools)
+            return await self._assemble(session_id, caller, options, work, tools)
         except BaseException as error:
             # Without an ending, the session would read as running for as long as this process does.
             ending = failure(error) if isinstance(error, Exception) else SessionCancelled()
@@ -196,7 +248,12 @@ class Runtime:
             raise
 
     async def _assemble(
-        self, session_id: str, options: RunOptions, work: Work | None, tools: Sequence[AnyTool]
+        self,
+        session_id: str,
+        caller: Caller,
+        options: RunOptions,
+        work: Work | None,
+        tools: Sequence[AnyTool],
     ) -> Run:
         if earlier := self.live.get(session_id):  # it has ended, but its tidying up would undo our set-up
             await asyncio.wait([earlier.finished])
@@ -204,10 +261,11 @@ class Runtime:
             await self._note_logins(said)
         session = await self.store.sessions.find(session_id)
         journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
+        caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
         pages = self.browsers.pages(journal, options, output)
-        person = await self.approvals.person(session, options, output)
+        person = await self.approvals.approver(session, caller, options, output)
         context = ToolContext(
-            self.store, journal, options, output, pages, person, closers=[pages.rest, person.leave]
+            self.store, journal, caller, options, output, pages, person, closers=[pages.rest, person.leave]
         )
         pages.under_rules = context.driver
         output.on_move = lambda path: setattr(person.guard.file_access, "output", path.resolve())
@@ -220,7 +278,9 @@ class Runtime:
         work = work or AgentWork()
         dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
         leader = self.live.get(session.parent_id or "") if session.kind == "helper" else None
-        run = Run(dispatcher, work, steerable=isinstance(work, AgentWork), leader=leader)
+        run = Run(
+            dispatcher, work, steerable=isinstance(work, AgentWork), hand_over=pages.hand_over, leader=leader
+        )
         self.live[session_id] = run
         run.finished.add_done_callback(lambda _: passwords.release(session_id))
         run.finished.add_done_callback(

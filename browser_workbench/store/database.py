@@ -49,7 +49,7 @@ class Database:
     async def read(self, query: Callable[[Connection], T]) -> T:
         return await asyncio.shield(self._run(lambda connection: connection.run_sync(query)))
 
-    async def write(self, change: Callable[[Connection], T], topic: str = "") -> T:
+    async def write(self, change: Callable[[Connection], T], *topics: str) -> T:
         def transaction(connection: Connection) -> T:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             try:
@@ -59,7 +59,7 @@ class Database:
                 with suppress(DBAPIError):  # after a full disk, SQLite has rolled back by itself
                     connection.exec_driver_sql("ROLLBACK")
                 raise
-            self._announce("", topic)
+            self._announce("", *topics)
             return result
 
         return await self.read(transaction)

@@ -1,4 +1,4 @@
-"""Steers and stop requests, left for whichever process runs the session."""
+"""Steers, answers and requests to pause or stop, left for whichever process runs the session."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,20 +7,23 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
-from ..protocol.events import Event
+from ..protocol.events import Event, Payload
 from ..protocol.events.session import SessionFollowup
 from ..util.text import well_formed
 from .database import Database
 from .events import append_in
 from .tables import mailbox, sessions
 
-Kind = Literal["steer", "cancel"]
+Kind = Literal["steer", "cancel", "answer", "pause", "hand_over", "unpause"]
+PAUSE_KINDS = ("pause", "hand_over", "unpause")
 
-_WAITING = "SELECT kind, text FROM mailbox WHERE session_id = :session ORDER BY id"
+_WAITING = "SELECT id, session_id, kind, text FROM mailbox WHERE session_id = :session ORDER BY id"
 
 
 @dataclass(frozen=True, slots=True)
 class Letter:
+    id: int
+    session_id: str
     kind: Kind
     text: str
 
@@ -31,6 +34,21 @@ def _letters_in(sql: Connection, session_id: str) -> list[Letter]:
 
 def has_steers_in(sql: Connection, session_id: str) -> bool:
     return any(letter.kind == "steer" for letter in _letters_in(sql, session_id))
+
+
+def is_running_in(sql: Connection, session_id: str) -> bool:
+    return bool(sql.scalar(select(sessions.c.status).where(sessions.c.id == session_id)) == "running")
+
+
+def post_in(sql: Connection, session_id: str, kind: Kind, text: str) -> bool:
+    if running := is_running_in(sql, session_id):
+        sql.execute(mailbox.insert(), {"session_id": session_id, "kind": kind, "text": well_formed(text)})
+    return running
+
+
+def discard_in(sql: Connection, session_id: str) -> None:
+    """A run is over. Steers wait for the next one, but all else was meant for this one alone."""
+    sql.execute(mailbox.delete().where(mailbox.c.session_id == session_id, mailbox.c.kind != "steer"))
 
 
 def deliver_in(sql: Connection, session_id: str, newest: str | None = None) -> list[Event]:
@@ -49,16 +67,17 @@ class Mailbox:
 
     async def post(self, session_id: str, kind: Kind, text: str = "") -> bool:
         """False, with nothing stored, if the session is not running."""
+        return await self._database.write(lambda sql: post_in(sql, session_id, kind, text), "mailbox")
 
-        def post_in(sql: Connection) -> bool:
-            running = sql.scalar(select(sessions.c.status).where(sessions.c.id == session_id)) == "running"
-            if running:
-                sql.execute(
-                    mailbox.insert(), {"session_id": session_id, "kind": kind, "text": well_formed(text)}
-                )
-            return bool(running)
+    async def settle(self, letter: Letter, *outcome: Payload) -> None:
+        """Removes a letter and records what came of it, unless its run has ended meanwhile."""
+        is_it = (mailbox.c.id == letter.id) & (mailbox.c.session_id == letter.session_id)
 
-        return await self._database.write(post_in, "mailbox")
+        def settle_in(sql: Connection) -> None:
+            if sql.execute(mailbox.delete().where(is_it, mailbox.c.kind == letter.kind)).rowcount and outcome:
+                append_in(sql, letter.session_id, outcome)
+
+        await self._database.write(settle_in, "mailbox")
 
     def next_letter(self) -> asyncio.Event:
         """Set when one may have come. Take it before looking."""

@@ -11,9 +11,9 @@ from ..protocol.events.session import Ending, SessionFailed, SessionStarted
 from ..util.errors import UsageError
 from .database import Database, now_ms
 from .events import append_in
-from .mailbox import deliver_in, has_steers_in
+from .mailbox import deliver_in, discard_in, has_steers_in
 from .sessions import create_in, new_session_id
-from .tables import mailbox, runs
+from .tables import runs
 
 INTERRUPTED = SessionFailed(
     error="The process that ran this task died. `browser resume` goes on with it.", reason="interrupted"
@@ -40,9 +40,6 @@ class Runs:
     async def begin(self, session_id: str, started: SessionStarted, followup: str | None = None) -> None:
         def prepare(sql: Connection) -> None:
             _end_in(sql, session_id, INTERRUPTED)
-            sql.execute(
-                mailbox.delete().where(mailbox.c.session_id == session_id, mailbox.c.kind == "cancel")
-            )
             deliver_in(sql, session_id, followup)
 
         await self._begin(session_id, started, prepare)
@@ -111,3 +108,4 @@ def _end_in(sql: Connection, session_id: str, ending: Ending) -> None:
     is_open = (runs.c.session_id == session_id) & runs.c.ended_ms.is_(None)
     if sql.execute(runs.update().where(is_open).values(ended_ms=now_ms())).rowcount:
         append_in(sql, session_id, [ending])
+    discard_in(sql, session_id)

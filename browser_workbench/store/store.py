@@ -16,6 +16,7 @@ from .database import Database
 from .events import Events
 from .folder import default_state_folder, make_private
 from .mailbox import Mailbox
+from .requests import Requests
 from .rewriting import Rewriter
 from .runs import Runs
 from .sessions import Sessions
@@ -49,6 +50,7 @@ class Store:
         self.events = Events(database)
         self.runs = Runs(database, folder / "locks")
         self.mailbox = Mailbox(database)
+        self.requests = Requests(database, self.mailbox)
         self.settings = Settings(database)
         self.artifacts = Artifacts(database, folder / "artifacts")
         self.rewriter = Rewriter(database, self.artifacts)

@@ -12,10 +12,12 @@ from ..page.driver import PageDriver
 from ..page.step import browser_fault
 from ..policy.guard import Approver, Guard
 from ..protocol.actions import Arguments
+from ..protocol.environment import Environment
 from ..protocol.journal import Journal
 from ..protocol.messages import ToolCall, ToolDefinition
 from ..protocol.options import RunOptions
 from ..protocol.replies import Reply
+from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
 from ..util.bundled import prompt
@@ -59,6 +61,7 @@ class ToolContext:
 
     store: Store
     journal: Journal
+    caller: Caller
     options: RunOptions
     output: OutputFolder
     pages: Pages
@@ -73,6 +76,10 @@ class ToolContext:
     """Given the URL on first reaching each host. What they say, if anything, joins the reply."""
     dispatcher: "Dispatcher" = field(init=False)
     """For a tool that calls or adds others."""
+
+    @property
+    def environment(self) -> Environment:
+        return self.caller.environment
 
     @property
     def guard(self) -> Guard:

@@ -29,6 +29,7 @@ from ..protocol.events.permission import (
     PermissionRequested,
     QuestionAnswered,
     QuestionAsked,
+    RequestWithdrawn,
 )
 from ..protocol.events.session import (
     STATUS_AFTER,
@@ -38,7 +39,9 @@ from ..protocol.events.session import (
     SessionFailed,
     SessionFollowup,
     SessionInput,
+    SessionPaused,
     SessionStarted,
+    SessionUnpaused,
     Status,
 )
 from ..protocol.events.tool import PlanUpdated, ToolFailed, ToolFinished, ToolOutput, ToolStarted
@@ -99,6 +102,7 @@ class SessionState:
         self.usage = Usage()
         self.files: list[str] = []
         self.started_ms = self.ended_ms = 0
+        self.is_paused = False
         self.asking: dict[str, str] = {}
         """What the user has yet to answer, by request id."""
         self.children: dict[str, Child] = {}
@@ -200,6 +204,10 @@ class SessionState:
                 self._add(Exchange(self.asking.pop(payload.request_id, payload.kind), answer))
             case QuestionAnswered():
                 self._add(Exchange(self.asking.pop(payload.request_id, ""), payload.answer or "No answer"))
+            case RequestWithdrawn():
+                self.asking.pop(payload.request_id, None)
+            case SessionPaused() | SessionUnpaused():
+                self.is_paused = isinstance(payload, SessionPaused)
             case _:
                 if isinstance(payload, BrowserLiveUrl):
                     self.live_url = payload.live_url
@@ -275,7 +283,7 @@ class SessionState:
             group.version += 1
 
     def _end(self, ending: Ending, ts_ms: int) -> None:
-        self.ending, self.ended_ms = ending, ts_ms
+        self.ending, self.ended_ms, self.is_paused = ending, ts_ms, False
         self._drop_streamed(Thought)
         for group, step in self._running.values():
             step.status, step.detail = "failed", "Cut short. Its effect is unknown."

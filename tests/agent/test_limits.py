@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from browser_workbench.agent.budget import Account, CostLimit, Reservation
-from browser_workbench.agent.limits import seconds_left
 from browser_workbench.protocol.events.model import ModelDelta, ModelRetry, ModelUsage, ModelWarning
 from browser_workbench.protocol.events.permission import QuestionAnswered, QuestionAsked
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
@@ -208,14 +207,14 @@ async def test_a_cancel_is_no_time_limit(agents, chat):
 async def test_the_clock_stands_still_for_a_pause(agents, chat, clock):
     run = await agents.start(max_minutes=10)
     await until(lambda: chat.requests)
-    run.pause()
+    await agents.runtime.pause(run.session_id)
     before_turn, is_held = run.before_turn, asyncio.Event()
     run.before_turn = lambda: is_held.set() or before_turn()
     chat.script(call("echo"), "Finished.")
     await is_held.wait()
     clock(60)
-    assert await seconds_left(run.context.journal, run.context.options) > 0
-    run.unpaused.set()
+    assert await run.limits.seconds_left() > 0
+    await agents.runtime.unpause(run.session_id)
     assert await agents.ending() == SessionDone(result="Finished.")
 
 
@@ -226,7 +225,7 @@ async def test_the_clock_stands_still_for_a_question_and_no_longer(
     async def ask(context, words):
         await context.journal.record(QuestionAsked(request_id="q", question="Which?"))
         clock(60)
-        left = await seconds_left(context.journal, context.options)
+        left = await agents.run.limits.seconds_left()
         monkeypatch.setattr("browser_workbench.store.events.now_ms", lambda: int((time.time() + 3600) * 1000))
         if is_answered:
             await context.journal.record(QuestionAnswered(request_id="q", answer="That"))

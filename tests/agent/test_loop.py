@@ -112,11 +112,11 @@ async def test_a_steer_that_races_the_end_is_taken_up(agents, chat, last):
 async def test_a_pause_holds_calls_back_until_the_model_has_looked_again(agents, chat):
     run = await agents.start()
     await asyncio.to_thread(chat.next_request)
-    run.pause()
+    await agents.runtime.pause(run.session_id)
     chat.script(call("echo"), "Looked.")
     await agents.until_logged(ToolFailed)
     assert len(chat.requests) == 1
-    run.unpaused.set()
+    await agents.runtime.unpause(run.session_id)
     assert await agents.ending() == SessionDone(result="Looked.")
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -185,7 +186,11 @@ async def test_the_wait_ends_at_the_time_limit(begin, monkeypatch, kind):
     async def none_left(*_):
         return 0
 
-    monkeypatch.setattr(run_downloads, "seconds_left", none_left)
+    set_up = run_downloads.RunDownloads.__init__
+    spent = SimpleNamespace(seconds_left=none_left)
+    monkeypatch.setattr(
+        run_downloads.RunDownloads, "__init__", lambda self, context, _: set_up(self, context, spent)
+    )
     summary = await summary_of(await begin(kind, max_minutes=60))
     assert '"export.zip" (the run reached its limit' in summary.error
 

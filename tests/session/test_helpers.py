@@ -104,17 +104,17 @@ async def test_a_steer_ends_the_wait_and_a_stop_stops_the_helpers(shared_runtime
     assert (await shared_runtime.store.sessions.find(helper.id)).status == "cancelled"
 
 
-async def test_a_helper_waits_while_its_parent_is_paused(parent, chat, monkeypatch):
+async def test_a_helper_waits_while_its_parent_is_paused(parent, chat, shared_runtime, monkeypatch):
     use = await parent()
     await use("spawn_agent", task="Look")
     await asyncio.to_thread(chat.next_request)
     waits, wait = [], use.run.unpaused.wait
     monkeypatch.setattr(use.run.unpaused, "wait", lambda: waits.append("helper") or wait())
-    use.run.pause()
+    await shared_runtime.pause(use.run.session_id)
     chat.script(call("list_agents"), "Seen")
     await until(lambda: waits or len(chat.requests) > 1)
     assert len(chat.requests) == 1
-    use.run.unpaused.set()
+    await shared_runtime.unpause(use.run.session_id)
     assert "Seen" in await use("wait_agent")
 
 

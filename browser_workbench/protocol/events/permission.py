@@ -70,3 +70,14 @@ class QuestionAnswered(Payload):
     type = "question.answered"
     request_id: str
     answer: str
+
+
+class RequestWithdrawn(Payload):
+    """The call that asked was stopped before its answer came."""
+
+    type = "request.withdrawn"
+    request_id: str
+
+
+Request = PermissionRequested | QuestionAsked
+Response = PermissionAnswered | QuestionAnswered

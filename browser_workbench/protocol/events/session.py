@@ -29,6 +29,25 @@ class SessionStarted(Payload):
     """Those that stay with the session. Never a grant or a key."""
 
 
+class SessionPaused(Payload):
+    """The run takes no further step until it is unpaused."""
+
+    type = "session.paused"
+
+
+class SessionHandedOver(Payload):
+    """A paused run has put its page before the user, or could not."""
+
+    type = "session.handed_over"
+    text: str
+    """Where the page is, or why it is not shown."""
+    is_shown: bool = True
+
+
+class SessionUnpaused(Payload):
+    type = "session.unpaused"
+
+
 class SessionDone(Payload):
     type = "session.done"
     result: str = ""
