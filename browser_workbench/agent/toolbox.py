@@ -52,7 +52,9 @@ class Toolbox:
         if wanted.group not in groups:
             raise Refusal("invalid_arguments", f"there is no such group. Use one of: {', '.join(groups)}.")
         self.load_groups_of(groups[wanted.group])
-        return Reply(f"You now have: {', '.join(groups[wanted.group])}.", f"Loaded the {wanted.group} tools")
+        return Reply.plain(
+            f"You now have: {', '.join(groups[wanted.group])}.", f"Loaded the {wanted.group} tools"
+        )
 
 
 def _describe_loader(groups: dict[str, list[str]]) -> ToolDefinition:

@@ -22,11 +22,13 @@ from ..protocol.events.session import (
     SessionInput,
     SessionStarted,
 )
+from ..protocol.events.tool import ToolFinished
 from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
 from ..store.database import now_ms
 from ..store.output import safe_name
 from ..store.sessions import SessionRecord, new_session_id
+from ..store.upgrade import upgraded
 from ..util.paths import expanded
 from ..util.text import one_line
 from . import layout
@@ -81,6 +83,8 @@ def _family(members: Members) -> list[_Found]:
             line.type == SessionStarted.type and line.seq for line in lines
         ):
             lines = list(translated(lines))
+        if (about.format, str(about.version)) != (layout.FORMAT, str(layout.VERSION)):
+            lines = [line.model_copy(update={"payload": upgraded(line.type, line.fields)}) for line in lines]
         return _Found(about, lines, folders[folder / layout.ARTIFACTS], folders[folder / layout.FILES])
 
     family = [found(PurePosixPath())]
@@ -181,6 +185,10 @@ def _entry(
         fields["files"] = [paths[path] for path in files if isinstance(path, str) and path in paths]
     if isinstance(images := fields.get("images"), list):
         fields["images"] = [name for name in images if isinstance(name, str) and name in attachments]
+    if line.type == ToolFinished.type and isinstance(effects := fields.get("effects"), list):
+        fields["effects"] = [
+            each | {"path": paths.get(str(each["path"]), "")} if "path" in each else each for each in effects
+        ]
     if line.type == SessionDone.type and (file := fields.get("result_file")):
         fields["result_file"] = paths.get(file)
         if file not in paths:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-FORMAT, VERSION = "browser-workbench", 1
+FORMAT, VERSION = "browser-workbench", 2
 SESSION, EVENTS, ARTIFACTS, FILES, HELPERS = "session.json", "events.jsonl", "artifacts", "files", "helpers"
 
 MAX_BYTES = 4 * 2**30

@@ -51,7 +51,7 @@ class Line(Record):
 
 def read_about(member: Member | None, name: str) -> About:
     about = _parsed(About, _text(member, name), name) if member else About()
-    if about.format == layout.FORMAT and str(about.version) != str(layout.VERSION):
+    if about.format == layout.FORMAT and str(about.version) not in map(str, range(1, layout.VERSION + 1)):
         raise BadExport("a newer version of Browser Workbench wrote it. Run `browser update`")
     return about
 

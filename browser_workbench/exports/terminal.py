@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..protocol.effects import Output
 from ..protocol.events import Payload
 from ..protocol.events.browser import BrowserState
 from ..protocol.events.model import ModelMessage, ModelUsage
@@ -72,22 +73,24 @@ def _step(call_id: str, said: str, fields: dict[str, Any], answers: list[Line]) 
     text = shortened("\n".join(dict.fromkeys(filter(None, texts))), REPLY_LIMIT)
     answer: Payload
     if not answers:
-        text = "refused: outcome_unknown: the imported log holds no answer to this call."
-        answer = ToolFailed(call_id=call_id, name=name, code="outcome_unknown", text=text)
+        answer = _failed(call_id, name, "outcome_unknown", "the imported log holds no answer to this call.")
     elif any(line.type == "tool.failed" for line in answers):
-        answer = ToolFailed(
-            call_id=call_id, name=name, code="tool_error", text=f"refused: tool_error: {text}"
-        )
+        answer = _failed(call_id, name, "tool_error", text)
     else:
         gist = _words(next(iter(arguments.values()), "")) if isinstance(arguments, dict) else arguments
         summary = one_line(f"Ran {name}: {gist}" if gist else f"Ran {name}", 100)
-        answer = ToolFinished(call_id=call_id, name=name, text=text or "ok", summary=summary)
+        effects = (Output(text=text, summary=summary),)
+        answer = ToolFinished(call_id=call_id, name=name, text=text or "ok", summary=summary, effects=effects)
     call = ToolCall(id=call_id, name=name, arguments=arguments)
     return [
         ModelMessage(parts=(Text(text=said), call) if said.strip() else (call,)),
         ToolStarted(call_id=call_id, name=name, arguments=arguments),
         answer,
     ]
+
+
+def _failed(call_id: str, name: str, code: str, reason: str) -> ToolFailed:
+    return ToolFailed(call_id=call_id, name=name, code=code, text=f"refused: {code}: {reason}", reason=reason)
 
 
 def _counterpart(line: Line) -> Payload | None:

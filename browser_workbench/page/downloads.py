@@ -10,12 +10,13 @@ from typing import Literal
 
 from ..browsers.context import BrowserContext
 from ..cdp import CdpError, Json
+from ..protocol import effects as fx
 from ..store.output import OutputFolder
 from ..store.whole_files import copy_whole, move_whole
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.redaction import redact
-from ..util.text import quoted
+from ..util.text import one_line, quoted
 from .file_requests import FileRequests
 
 TIMEOUT_S = 5.0
@@ -112,14 +113,14 @@ class Downloads:
         download.announced = True
         return download
 
-    async def news(self) -> tuple[list[str], list[Path]]:
-        """Lines for a reply, and the files saved since the last one."""
+    async def news(self) -> list[fx.Download]:
+        """Those that are still coming, and those that have ended since the last reply."""
         if fresh := [download.saving for download in self.known.untold if not download.announced]:
             await asyncio.wait(fresh, timeout=TIMEOUT_S)
         downloads = self.known.untold
         for download in downloads:
             download.announced, download.told_at = True, None if download.in_flight else time.time()
-        return [*map(_line, downloads)], [download.path for download in downloads if download.path]
+        return [*map(_effect, downloads)]
 
     def stop(self) -> None:
         while self._stop_listening:
@@ -225,16 +226,11 @@ def stalled(download: Download, seconds: float) -> str:
     return f"nothing came for {seconds:g} s" if download.guid else f"the site did not answer in {seconds:g} s"
 
 
-def _line(download: Download) -> str:
-    name = quoted(download.name) if download.name else "a file"
+def _effect(download: Download) -> fx.Download:
+    name = one_line(download.name)
     match download.state:
         case "saved":
-            return f"download: {name} saved as {download.path} ({download.size} bytes)"
+            return fx.Download(state="saved", name=name, path=str(download.path), size=download.size)
         case "lost":
-            return f"download: {name} failed: {download.reason}"
-        case "asking":
-            return (
-                f"download: {name} is still coming: the browser is asking the user where to save it, or whether "
-                "to keep it. They have been told. Do not ask for it again; `wait`"
-            )
-    return f"download: {name} is still coming; `wait`, and a later reply will give its path"
+            return fx.Download(state="lost", name=name, reason=download.reason)
+    return fx.Download(state="asking" if download.state == "asking" else "coming", name=name)

@@ -4,8 +4,11 @@ import asyncio
 from contextlib import suppress
 
 from ..cdp import CdpError
+from ..protocol import effects as fx
+from ..protocol.nodes import Tree
 from ..protocol.refusals import Refusal
-from ..util.text import one_line, quoted
+from ..store.upgrade import read_lines
+from ..util.text import one_line
 from .driver import PageDriver
 from .signals import DialogOpened
 from .tab import Tab
@@ -14,28 +17,52 @@ _POPUP_TIMEOUT_S = 3.0
 _PROMISE_TIMEOUT_S = 1.0
 _DOWNLOAD_TIMEOUT_S = 8.0
 _MOST_HTTP_ERRORS = 3
-_IF_A_FORM = ". If a form opened it, that may have taken effect: look before repeating it"
 
 
-def dialog_notice(tab: Tab) -> str:
-    dialog = (tab.blocker or tab).dialog or tab.resubmission.prompt
-    if dialog is None:
-        return "dialog came and was answered by someone else"
-    text = quoted(dialog["message"] or "Leave this page? Changes may not be saved.", 1000)
-    return f"dialog: {dialog['type']} {text} is open; answer it with `dialog`"
+def parsed(lines: list[str]) -> tuple[Tree, str | None]:
+    found = [each for each in read_lines("\n".join(lines), "", False) if isinstance(each, fx.Changed)]
+    return tuple(node for each in found for node in each.nodes), found[0].cursor if found else None
 
 
-def http_errors(tab: Tab, since: float) -> list[str]:
+def location(tab: Tab, *, moved: bool = False) -> fx.Location | fx.Navigated:
+    return (fx.Navigated if moved else fx.Location)(
+        url=one_line(tab.main.url, 300), title=one_line(tab.title, 120)
+    )
+
+
+def dialog(tab: Tab) -> list[fx.DialogShown]:
+    """The open one, if any."""
+    if (shown := tab.open_dialog) is None:
+        return []
+    message = one_line(shown["message"] or "Leave this page? Changes may not be saved.", 1000)
+    return [fx.DialogShown(type=shown["type"], message=message)]
+
+
+async def news(page: PageDriver, tab: Tab, since: float) -> list[fx.Effect]:
+    """What the caller has yet to be told. It counts as told from now on."""
+    found: list[fx.Effect] = [*_http_errors(tab, since), *await _popups(page, tab)]
+    await _await_download(page, tab, since)
+    downloads = await page.downloads.news()
+    if shown := dialog(tab):
+        found += shown
+        tab.resubmission.was_told = not tab.blocker
+    if tab.chooser:
+        tab.chooser = None
+        found.append(fx.FileChooser())
+    return [*found, *downloads]
+
+
+def _http_errors(tab: Tab, since: float) -> list[fx.HttpError]:
     failed = [
         each for each in tab.traffic.since(since, "Document", "XHR", "Fetch") if (each.status or 0) >= 400
     ]
     return [
-        f"http error: {each.status} for {one_line(each.method, 12)} {one_line(each.url, 120)}"
+        fx.HttpError(status=each.status or 0, method=one_line(each.method, 12), url=one_line(each.url, 120))
         for each in failed[:_MOST_HTTP_ERRORS]
     ]
 
 
-async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
+async def _await_download(page: PageDriver, tab: Tab, since: float) -> None:
     """The page knows of a download before the browser announces it."""
     turned = any(
         each.status == 200 and "ABORTED" in each.error for each in tab.traffic.since(since, "Document")
@@ -54,39 +81,37 @@ async def await_download(page: PageDriver, tab: Tab, since: float) -> None:
     page.downloads.preparing.note(tab, since)
 
 
-def closed_notice(page: PageDriver) -> str:
+def closed_tab(page: PageDriver) -> fx.TabClosed:
     """A sign-in window closes when it is done. Naming the way back saves a turn."""
     left = [
-        f"{one_line(tab.main.url, 120)} [tab={page.name_of(name)}]"
+        fx.ListedTab(tab=page.name_of(name), url=one_line(tab.main.url, 120))
         for name, tab in page.tabs.items()
         if not tab.closed
     ]
-    onward = f"`tabs switch` goes back to {' or '.join(left[-5:])}" if left else "`navigate` opens another"
-    return f"the tab closed itself; {onward}"
+    return fx.TabClosed(others=tuple(left[-5:]))
 
 
-async def popups(page: PageDriver, tab: Tab) -> list[str]:
+async def _popups(page: PageDriver, tab: Tab) -> list[fx.Popup]:
     if tab.popups_promised:
         with suppress(Refusal, DialogOpened):
             await tab.until(lambda: page.popups, _PROMISE_TIMEOUT_S)
         tab.popups_promised = 0
     opened, page.popups = page.popups, {}
-    return [line for line in await asyncio.gather(*(_popup(page, each) for each in opened.values())) if line]
+    return [*filter(None, await asyncio.gather(*(_popup(page, each) for each in opened.values())))]
 
 
-async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> str:
+async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup | None:
     with suppress(Refusal, CdpError):
         await asyncio.wait([attaching], timeout=_POPUP_TIMEOUT_S)
         if not attaching.done():
-            return f"popup: a new tab is loading; `tabs list` shows it{_IF_A_FORM}"
+            return fx.Popup(state="opening")
         popup = attaching.result()
         with suppress(DialogOpened):
             loaded = lambda: popup.main.has_loaded or popup.main.unreachable or page.downloads.has_new  # noqa: E731
             await popup.until(loaded, _POPUP_TIMEOUT_S if popup.main.navigating else _PROMISE_TIMEOUT_S / 2)
-        name = page.name_of(popup.target_id)
+        name, url = page.name_of(popup.target_id), one_line(popup.main.url, 300)
         if popup.main.unreachable:
-            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] could not be loaded{_IF_A_FORM}"
+            return fx.Popup(state="failed", url=url, tab=name)
         if not page.downloads.has_new:
-            caution = "" if popup.main.has_loaded else _IF_A_FORM
-            return f"popup: {one_line(popup.main.url, 300)} [tab={name}] opened; `tabs switch` goes there{caution}"
-    return ""  # it closed again, as one that only starts a download does
+            return fx.Popup(state="loaded" if popup.main.has_loaded else "loading", url=url, tab=name)
+    return None  # it closed again, as one that only starts a download does

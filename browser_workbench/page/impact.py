@@ -152,11 +152,9 @@ async def _of_keys(step: Step, aim: AtKeys) -> Impact:
 
 
 def _of_dialog(tab: Tab) -> Impact:
-    dialog = (tab.blocker or tab).dialog
-    shown = dialog or tab.resubmission.prompt
-    if shown is None:
+    if (shown := tab.open_dialog) is None:
         return Impact([])
     target = Target(role="dialog", name=shown["message"])
-    if dialog is None:
+    if shown is tab.resubmission.prompt:
         return Impact([shown["url"]], target, doubt="sends a form again")
     return Impact([shown["url"]], target, [Control(role="dialog", name=shown["message"])])

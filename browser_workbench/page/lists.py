@@ -12,8 +12,10 @@ from typing import Any
 
 from ..cdp import CdpTimeout, Json
 from ..protocol.actions import Target
+from ..protocol.effects import AnswerLost, Blocked, Effects, HttpError, Mismatch, Popup
 from ..protocol.refusals import Refusal
 from ..util.text import one_line, quoted
+from ..views.replies import for_model
 from .pagination import NextControl, RowSource, Turn
 from .settle import await_navigation
 from .signals import DocumentChanged
@@ -56,7 +58,7 @@ class PageList(RowSource[Row]):
         world: World,
         learned: Json,
         *,
-        click: Callable[[str], Awaitable[str]],
+        click: Callable[[str], Awaitable[Effects]],
         before_reading: Callable[[], Awaitable[None]],
         next_signature: str | None,
     ) -> None:
@@ -119,14 +121,16 @@ class PageList(RowSource[Row]):
                 raise
             told = await self._click(redrawn.ref)
         self.tab.check()
-        faults = [line for line in told.splitlines() if line.startswith(("http error:", "popup:", "note:"))]
+        faults = [
+            each for each in told if isinstance(each, HttpError | Popup | Mismatch | Blocked | AnswerLost)
+        ]
         await self._move("rewindList", self._pattern)
         if (rows := await self._read()) is None:
             rows = await self._wait_for_rows(QUIET_S if faults else _LOADING_S)
         if rows:
             return Turn("advanced", rows)
         if faults:
-            return Turn("failed", rows, one_line(faults[0]))
+            return Turn("failed", rows, one_line(for_model(faults[:1])))
         if not self._is_present:
             return Turn("empty", rows)
         return Turn("unchanged" if rows is None else "repeated", rows)

@@ -37,6 +37,8 @@ class End:
     reason: str
     complete: bool = False
     """The list is known to have no more rows."""
+    at_limit: bool = False
+    """The caller asked for no more."""
 
 
 class RowSource(ABC, Generic[Row]):
@@ -84,7 +86,7 @@ class Paginator(Generic[Row]):
 
     async def __aiter__(self) -> AsyncIterator[list[Row]]:
         yield await self._source.first_rows()
-        end = None
+        end: End | None = None
         while end is None:
             match await self._next():
                 case End() as end:
@@ -111,7 +113,7 @@ class Paginator(Generic[Row]):
             control = await source.next_control()
         if control and _is_ready(control):
             if self.pages == self._max_pages:
-                return End(f"the limit of {self.pages:,} pages was reached")
+                return End(f"the limit of {self.pages:,} pages was reached", at_limit=True)
             return control
         if loading := await source.still_loading():
             return End(loading)

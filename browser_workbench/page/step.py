@@ -5,21 +5,25 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..cdp import CdpError, CdpTimeout, Disconnected
+from ..protocol import effects as fx
 from ..protocol.actions import Target
 from ..protocol.attempts import note_input_sent
+from ..protocol.effects import Effect, Problem
 from ..protocol.messages import Image
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..util.text import one_line
+from ..views.replies import for_model, row_label
 from . import effects, mouse, writes
 from .actionability import Aim, Purpose, aim, guard_frames_around, press_missed
 from .diff import changes, snapshot
 from .driver import PageDriver
 from .settle import await_navigation, navigation_fault, settle
 from .signals import DialogOpened, DocumentChanged
-from .snapshot import BUDGET, FRAME_DEADLINE_S, page_line
+from .snapshot import BUDGET, FRAME_DEADLINE_S
 from .tab import HANG_S, Tab
 from .world import World, worlds_read
 
@@ -56,7 +60,8 @@ async def refusing(tab: Tab) -> AsyncIterator[None]:
     try:
         yield
     except DialogOpened:
-        raise Refusal("dialog_open", f"a {effects.dialog_notice(tab)}.", "Nothing was done.") from None
+        told = for_model(effects.dialog(tab)) or "dialog came and was answered by someone else"
+        raise Refusal("dialog_open", f"a {told}.", "Nothing was done.") from None
     except DocumentChanged:
         raise Refusal(
             "stale_ref", "the page changed just then.", "Call `observe` and choose again."
@@ -77,13 +82,14 @@ class Step:
     reveal: Reveal | None = None
     check_press: CheckPress | None = None
     changes_site: bool = False
-    summary: str = ""
-    notes: list[str] = field(default_factory=list)
-    """Where the effect differs from the request."""
-    remarks: list[str] = field(default_factory=list)
+    performed: fx.Performed | fx.DialogAnswered | None = None
+    notes: list[Effect] = field(default_factory=list)
+    """Where the effect differs from the request. They open the reply."""
+    remarks: list[Effect] = field(default_factory=list)
+    """They stand just before the page."""
     targets: list[Target] = field(default_factory=list)
     images: list[Image] = field(default_factory=list)
-    lines: list[str] | None = None
+    shown: list[Effect] | None = None
     """Set by an action that says itself what to show."""
     acted: bool = False
     acted_in: World | None = None
@@ -94,6 +100,14 @@ class Step:
     def __post_init__(self) -> None:
         self._inputs_before = self.tab.inputs
         self._preparatory_inputs = 0
+
+    def did(self, verb: str, value: str = "") -> None:
+        """What people are told of the step: see `views/replies.py`."""
+        self.performed = fx.Performed(verb=verb, value=value)
+
+    def note(self, problem: Problem, subject: str = "", *, found: str | None = None, count: int = 0) -> None:
+        found = found and one_line(found)
+        self.notes.append(fx.Mismatch(problem=problem, subject=subject, found=found, count=count))
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
@@ -144,18 +158,9 @@ class Step:
         )
 
     def name_target(self, target: Target) -> None:
-        """Record an element that the action is about, and put its name where the summary says `{}`."""
+        """Record an element that the action is about. A download that it starts is named after its row."""
         self.targets.append(target)
-        called = (
-            one_line(target.name or target.hint, 60)
-            or f"a {target.role.replace('generic', 'part of the page')}"
-        )
-        # "Delete" and "invoice.pdf" say little without the row that they belong to.
-        row = next((one_line(text, 40) for text in target.row if any(map(str.isalnum, text))), "")
-        self.page.downloads.row = row
-        if row and row not in called and target.row[0] != target.name:
-            called += f" ({row})"
-        self.summary = called.join(self.summary.rsplit("{}", 1))
+        self.page.downloads.row = row_label(target)
 
     async def settle(self, *, last: bool = False) -> None:
         if not self.is_settled:
@@ -163,10 +168,10 @@ class Step:
                 self.tab, self.started, self.acted_in, last=last and not self.wants_snapshot
             )
             self.is_settled = True
-            self.remarks = [remark for remark in self.remarks if not remark.startswith("pending:")]
+            self.remarks = [remark for remark in self.remarks if not isinstance(remark, fx.Pending)]
             if unfinished:
-                caution = ", and do not repeat the action" * bool(writes.unanswered(self.tab, self.started))
-                self.remarks.append(f"pending: {unfinished}; `wait` for what you expect{caution}")
+                is_unanswered = bool(writes.unanswered(self.tab, self.started))
+                self.remarks.append(fx.Pending(work=unfinished, unanswered_write=is_unanswered))
 
     async def run(self, act: Callable[["Step"], Awaitable[None]], *, needs_page: bool) -> Reply:
         try:
@@ -201,7 +206,7 @@ class Step:
             except Refusal as refusal:
                 if not (refusal.code == "tab_closed" and self.acted):
                     raise
-                self.remarks.append(effects.closed_notice(self.page))
+                self.remarks.append(effects.closed_tab(self.page))
         return await self._reply(self.tab is not first_tab or self.tab.shown_documents != documents)
 
     async def _act_and_tell(self, act: Callable[["Step"], Awaitable[None]], url: str) -> None:
@@ -212,16 +217,16 @@ class Step:
                 raise
             self.is_settled = False
         for _ in range(_TELLING_ATTEMPTS):
-            if self.lines is not None:
+            if self.shown is not None:
                 return
             await self.settle(last=True)
             with suppress(DocumentChanged):
-                self.lines = await self._tell(url)
+                self.shown = await self._tell(url)
             self.is_settled = False
-        if self.lines is None:
-            self.remarks.append("pending: the page keeps reloading; `wait`, then `observe`")
+        if self.shown is None:
+            self.remarks.append(fx.Pending(reloading=True))
 
-    async def _tell(self, earlier_url: str) -> list[str]:
+    async def _tell(self, earlier_url: str) -> list[Effect]:
         tab = self.tab
         is_new = tab.main.documents != tab.shown_documents
         if is_new and tab.main.unreachable:
@@ -231,34 +236,27 @@ class Step:
                 tab.resubmission.ask(tab.main.id, request.url)
             elif not (request and request.status and request.status >= 400):
                 raise navigation_fault(tab.main.unreachable, request.error if request else "", request)
-            return [page_line(tab)]
-        budget = BUDGET - sum(map(len, self.notes + self.remarks))
+            return [effects.location(tab, moved=True)]
+        told = self.notes + self.remarks
+        budget, moved = BUDGET - len(for_model(told)), is_new or tab.main.url != earlier_url
         if is_new or self.wants_snapshot or not (await World.of(tab)).has_been_read:
-            return await snapshot(self.page, tab, budget)
-        told = await changes(self.page, tab, budget)
+            nodes, cursor = effects.parsed((await snapshot(self.page, tab, budget))[1:])
+            return [effects.location(tab, moved=moved), fx.Snapshot(nodes=nodes, cursor=cursor)]
+        nodes, cursor = effects.parsed(await changes(self.page, tab, budget))
+        changed: list[Effect] = [fx.Changed(nodes=nodes, cursor=cursor)] if nodes else []
         if tab.main.url != earlier_url:
-            return [page_line(tab), *told]
-        return told or ([NO_CHANGE] if not self.notes + self.remarks else [])
+            return [effects.location(tab, moved=True), *changed]
+        return changed or ([] if told else [fx.Unchanged()])
 
     async def _reply(self, new_document: bool) -> Reply:
         tab = self.tab
         if self.changes_site:
             self.notes += writes.account_for(tab, self.started, stayed=not new_document)
-        news = [*effects.http_errors(tab, self.started), *await effects.popups(self.page, tab)]
-        await effects.await_download(self.page, tab, self.started)
-        downloads, files = await self.page.downloads.news()
-        if tab.blocker or tab.resubmission.prompt:
-            news.append(effects.dialog_notice(tab))
-            tab.resubmission.was_told = not tab.blocker
-        if tab.chooser:
-            tab.chooser = None
-            news.append("file chooser: this control asks for a file; call `upload` with its ref")
-        lines = [line for line in self.lines or () if not (news + downloads and line == NO_CHANGE)]
-        text = "\n".join(
-            [*(f"note: {note}" for note in self.notes), *news, *downloads, *self.remarks, *lines]
-        )
-        summary = self.summary.replace("{}", "the page")
-        return Reply(text, summary, tuple(self.images), tuple(files), tuple(self.targets), new_document)
+        news = await effects.news(self.page, tab, self.started)
+        shown = [each for each in self.shown or () if not (news and isinstance(each, fx.Unchanged))]
+        told = (*filter(None, [self.performed]), *self.notes, *news, *self.remarks, *shown)
+        files = tuple(Path(each.path) for each in news if isinstance(each, fx.Download) and each.path)
+        return Reply(told, tuple(self.images), files, tuple(self.targets), new_document)
 
 
 def browser_fault(error: CdpError) -> Refusal:

@@ -132,6 +132,11 @@ class Tab:
             None,
         )
 
+    @property
+    def open_dialog(self) -> Json | None:
+        """What the `dialog` tool would answer: a page's dialog or, lacking one, our question about a form."""
+        return (self.blocker or self).dialog or self.resubmission.prompt
+
     async def race(self, answer: "asyncio.Future[T]", frame: Frame | None = None) -> T:
         """Await a call, unless something blocks it first. A navigation holds back calls to its frame."""
         documents = frame.documents if frame else 0

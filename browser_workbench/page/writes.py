@@ -1,9 +1,11 @@
 """Requests that could change a site, and whose answer is late or lost."""
 
 from ..protocol.attempts import outcome_unknown
+from ..protocol.effects import AnswerLost
 from ..protocol.refusals import Refusal
 from ..util.text import one_line
 from ..util.urls import host_of, site_of
+from ..views.replies import describe_loss
 from .tab import Tab
 from .traffic import Request
 
@@ -16,8 +18,8 @@ def unanswered(tab: Tab, since: float) -> list[Request]:
     return [each for each in tab.traffic.writes_since(since) if each.is_unanswered]
 
 
-def account_for(tab: Tab, since: float, *, stayed: bool) -> list[str]:
-    """Notes on the lost answers of an action's writes. `stayed` says that no new document came.
+def account_for(tab: Tab, since: float, *, stayed: bool) -> list[AnswerLost]:
+    """The lost answers of an action's writes. `stayed` says that no new document came.
 
     The loss of a form's answer, or a broken connection to the page's own site, is the action's failure.
     Any other is as often a tracker's, or a search that the page gave up.
@@ -25,11 +27,8 @@ def account_for(tab: Tab, since: float, *, stayed: bool) -> list[str]:
     lost = [each for each in tab.traffic.writes_since(since) if each.lost_its_answer]
     for request in lost:
         if request.kind == "Document" or (stayed and request.broke_off and _is_own(tab, request)):
-            raise outcome_unknown(f"{_fate_of(request)}.")
-    return [
-        f"{_fate_of(each)}, and may have taken effect; look before repeating it"
-        for each in lost[:_MOST_NOTES]
-    ]
+            raise outcome_unknown(f"{describe_loss(_loss(request))}.")
+    return [*map(_loss, lost[:_MOST_NOTES])]
 
 
 def doubt(tab: Tab, cause: str) -> Refusal | None:
@@ -42,7 +41,7 @@ def doubt(tab: Tab, cause: str) -> Refusal | None:
             is_caused = any(0 <= request.started - moment <= _CAUSED_WITHIN_S for moment in acted)
             is_lost = request.lost_its_answer and (request.ended or acted[-1]) >= acted[-1]
             if is_caused and (request.is_unanswered or is_lost):
-                return outcome_unknown(f"{_fate_of(request)}, and {cause}")
+                return outcome_unknown(f"{describe_loss(_loss(request))}, and {cause}")
     return None
 
 
@@ -57,7 +56,6 @@ def _is_own(tab: Tab, request: Request) -> bool:
     return host in hosts or site_of(host) in map(site_of, hosts)
 
 
-def _fate_of(request: Request) -> str:
-    reason = request.status or request.error
-    fate = f"lost its answer ({reason})" if reason else "has no answer yet"
-    return f"{one_line(request.method, 12)} {one_line(request.url, 120)} {fate}"
+def _loss(request: Request) -> AnswerLost:
+    reason = str(request.status or request.error)
+    return AnswerLost(method=one_line(request.method, 12), url=one_line(request.url, 120), reason=reason)

@@ -29,4 +29,8 @@ def note_input_sent() -> None:
 
 def outcome_unknown(cause: str) -> Refusal:
     """`cause` must hold no advice to try again."""
-    return Refusal("outcome_unknown", f"it was sent, and may have taken effect. {LOOK_FIRST} Cause: {cause}")
+    refusal = Refusal(
+        "outcome_unknown", f"it was sent, and may have taken effect. {LOOK_FIRST} Cause: {cause}"
+    )
+    refusal.reason = f"it was sent, and may have taken effect. Cause: {cause}"
+    return refusal

@@ -10,4 +10,6 @@ class Refusal(WorkbenchError):
         """`advice` is kept apart where it is right only as long as nothing has been sent."""
         self.code, self.cause = code, message
         self.message = f"{message} {advice}" if advice else message
+        self.reason = self.message
+        """For people."""
         super().__init__(f"refused: {code}: {self.message}")

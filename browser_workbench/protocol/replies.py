@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .actions import Target
+from .effects import Effects, Output
 from .events.session import SessionDone, SessionFailed
 from .messages import Image
 
@@ -12,10 +13,7 @@ REPLY_LIMIT = 12_000
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    text: str = ""
-    """What follows the line `ok`."""
-    summary: str = ""
-    """The step in people's words."""
+    effects: Effects = ()
     images: tuple[Image, ...] = ()
     files: tuple[Path, ...] = ()
     targets: tuple[Target, ...] = ()
@@ -23,3 +21,10 @@ class Reply:
     """Calls planned for the earlier document must not run."""
     ending: SessionDone | SessionFailed | None = None
     """The tool ends the task."""
+
+    @classmethod
+    def plain(
+        cls, text: str = "", summary: str = "", images: tuple[Image, ...] = (), files: tuple[Path, ...] = ()
+    ) -> "Reply":
+        """For a tool whose result is text by nature. `summary` is the step in people's words."""
+        return cls((Output(text=text, summary=summary),), images, files)

@@ -145,7 +145,7 @@ class LexmountTools:
             await asyncio.to_thread(_save, path, picture, self.result)
             self.result["path"] = str(path)
         subject = one_line(step.selector or step.expression or "", 60)
-        return Reply(summary=f"Ran {step.action} {subject}".strip(), files=(path,) if path else ())
+        return Reply.plain(summary=f"Ran {step.action} {subject}".strip(), files=(path,) if path else ())
 
 
 def _save(path: Path, picture: bytes | None, snapshot: dict[str, Any]) -> None:

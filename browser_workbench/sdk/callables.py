@@ -79,7 +79,7 @@ def _tool(function: Callable[..., Any]) -> AnyTool:
             if value is None
             else to_json(value, fallback=str).decode()
         )
-        return Reply(text, summary=f"Called {name}")
+        return Reply.plain(text, summary=f"Called {name}")
 
     described = ToolDefinition(name=name, description=inspect.getdoc(function) or name, parameters=schema)
     return Tool(arguments, run, described=described)

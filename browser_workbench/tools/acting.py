@@ -10,6 +10,7 @@ from ..policy.guard import blocked
 from ..protocol.actions import Arguments, Navigate, Tabs, Upload
 from ..protocol.aims import AtAddress
 from ..protocol.attempts import note_input_sent, outcome_unknown
+from ..protocol.effects import Blocked, Effect, Mismatch
 from ..protocol.events.permission import RequestBlocked
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
@@ -86,13 +87,17 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
         await check_shown(context, page)
     if own:
         return await _after_stop(context, own, reply, has_sent=has_sent)
-    return replace(reply, text="\n".join([*_notes_on(stopped), reply.text])) if stopped else reply
+    return replace(reply, effects=(*_notes_on(stopped), *reply.effects))
 
 
-def _notes_on(stopped: list[Stopped]) -> list[str]:
+def _notes_on(stopped: list[Stopped]) -> list[Effect]:
     reasons = list(dict.fromkeys(each.reason for each in stopped))[:3]
-    asks = [f"note: `navigate` asks for {one_line(each.url)}" for each in stopped if not each.objection]
-    return [*(f"note: a request was stopped: {why}" for why in reasons), *asks[:1]]
+    asks = [
+        Mismatch(problem="site_needs_approval", subject=one_line(each.url))
+        for each in stopped
+        if not each.objection
+    ]
+    return [*(Blocked(reason=why) for why in reasons), *asks[:1]]
 
 
 async def _after_stop(
@@ -104,10 +109,12 @@ async def _after_stop(
     await context.guard.check_url(own.url)
     if own.method == "GET":
         return Navigate(url=own.url)
-    unsent = f"nothing was sent to {host_of(own.url)}, which the user has only now allowed"
     if has_sent:
+        unsent = f"nothing was sent to {host_of(own.url)}, which the user has only now allowed"
         raise outcome_unknown(f"the page's own site got a request, but {unsent}.")
-    return replace(reply, text=f"note: {unsent}; repeat the action\n{reply.text}")
+    return replace(
+        reply, effects=(Mismatch(problem="form_not_sent", subject=host_of(own.url)), *reply.effects)
+    )
 
 
 async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> None:

@@ -5,12 +5,13 @@ import logging
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
 from ..protocol.actions import Arguments
 from ..protocol.attempts import Attempt, current_attempt, outcome_unknown
+from ..protocol.effects import Effect, Mismatch, Output, Performed
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
@@ -20,11 +21,13 @@ from ..util.redaction import redact, redacted
 from ..util.text import one_line, well_formed
 from ..util.urls import host_of, is_web
 from ..util.validation import explained
+from ..views.replies import for_model, for_people
 from .passwords import with_passwords
 from .tool import AnyTool, ToolContext
 
 log = logging.getLogger(__name__)
 _BOUNDED_GROUPS = ("page", "core")
+_BODY_LIMIT = REPLY_LIMIT - len("ok\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,8 @@ class Outcome:
     """The whole reply, starting with `ok` or `refused:`."""
     reply: Reply = field(default_factory=Reply)
     refusal: Refusal | None = None
+    body: str = ""
+    """What follows the line `ok`."""
 
 
 class Dispatcher:
@@ -90,49 +95,52 @@ class Dispatcher:
         finally:
             current_attempt.reset(running)
             self.has_sent_input |= attempt.has_sent_input
-        reply = replace(
-            reply,
-            text=redact(reply.text),
-            summary=redact(reply.summary),
-            targets=redacted(reply.targets),
-            ending=redacted(reply.ending),
-        )
-        notes = await self._site_notes(REPLY_LIMIT - len(reply.text)) if parent is None else ""
-        text = _bounded(f"ok\n{notes}{reply.text}".rstrip())
+        return await self._finish(call, reply, is_nested=parent is not None)
+
+    async def _finish(self, call: ToolCall, reply: Reply, *, is_nested: bool) -> Outcome:
+        """Renders the reply, and commits it. Whatever the caller gets has been redacted."""
+        journal, body = self.context.journal, redact(for_model(reply.effects))
+        notes = [] if is_nested else await self._site_notes(_BODY_LIMIT - len(body))
+        body = _bounded("\n".join([*(note.text for note in notes), body]).rstrip(), _BODY_LIMIT)
         images = [await journal.keep(image.data, ".jpg", kind="image") for image in reply.images]
         await self.context.pages.record_state()
-        await journal.record(
+        (event,) = await journal.record(
             ToolFinished(
                 call_id=call.id,
                 name=call.name,
-                text=text,
-                summary=reply.summary,
+                text=f"ok\n{body}".rstrip(),
+                summary=for_people(reply.effects, reply.targets),
                 images=tuple(images),
                 files=tuple(map(str, reply.files)),
                 targets=reply.targets,
                 new_document=reply.new_document,
+                effects=(*notes, *map(_fit_to_store, reply.effects)),
             )
         )
-        return Outcome(text, reply)
+        stored = cast(ToolFinished, event.payload)  # the log redacts what it takes
+        reply = replace(reply, effects=stored.effects, targets=stored.targets, ending=redacted(reply.ending))
+        return Outcome(stored.text, reply, body=body)
 
     async def refuse(self, call: ToolCall, refusal: Refusal) -> Outcome:
-        refusal.message = redact(refusal.message)
+        refusal.message, refusal.reason = redact(refusal.message), redact(refusal.reason)
         text = _bounded(redact(str(refusal)))
         await self.context.journal.record(
-            ToolFailed(call_id=call.id, name=call.name, code=refusal.code, text=text)
+            ToolFailed(
+                call_id=call.id, name=call.name, code=refusal.code, text=text, reason=_bounded(refusal.reason)
+            )
         )
         return Outcome(text, refusal=refusal)
 
-    async def _site_notes(self, room: int) -> str:
+    async def _site_notes(self, room: int) -> list[Output]:
         """A note that does not fit waits for a shorter reply."""
         page = self.context.pages.connected if self.context.site_notes else None
         url = page.current.main.url if page and page.current else ""
         if is_web(url) and (host := host_of(url)) not in self._reached:
             self._reached.add(host)
             self._notes = [redact(note) for say in self.context.site_notes if (note := await say(url))]
-        said = ""
-        while self._notes and len(said) + len(self._notes[0]) + len("ok\n\n") <= room:
-            said += self._notes.pop(0) + "\n"
+        said = []
+        while self._notes and (room := room - len(self._notes[0]) - 1) >= 0:
+            said.append(Output(text=self._notes.pop(0)))
         return said
 
     def _parse(self, call: ToolCall, tool: AnyTool | None) -> tuple[AnyTool, Arguments]:
@@ -163,7 +171,7 @@ class Dispatcher:
             return (
                 work.result()
                 if work.done()
-                else Reply("note: cut short by a message from the user", "Waited")
+                else Reply((Performed(verb="wait_interrupted"), Mismatch(problem="interrupted")))
             )
         finally:
             work.cancel()
@@ -176,8 +184,15 @@ def _truthful(refusal: Refusal, attempt: Attempt) -> Refusal:
     return outcome_unknown(f"{refusal.code}: {refusal.cause}") if is_untrue else refusal
 
 
-def _bounded(text: str) -> str:
-    if len(text) > REPLY_LIMIT:
+def _bounded(text: str, limit: int = REPLY_LIMIT) -> str:
+    if len(text) > limit:
         tail = "\n(cut at the size limit)"
-        text = text[: REPLY_LIMIT - len(tail)] + tail
+        text = text[: limit - len(tail)] + tail
     return well_formed(text)
+
+
+def _fit_to_store(effect: Effect) -> Effect:
+    """Output has no bound of its own. It is redacted first, so that the cut cannot fall inside a secret."""
+    if isinstance(effect, Output) and len(effect.text) > _BODY_LIMIT:
+        return effect.model_copy(update={"text": _bounded(redact(effect.text), _BODY_LIMIT)})
+    return effect

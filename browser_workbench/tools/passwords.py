@@ -25,6 +25,7 @@ from ..store import Store
 from ..util.passwords import PLACEHOLDER, TYPED_NAME, logins_in, placeholder, without_logins
 from ..util.redaction import conceal_password, mask_of
 from ..util.urls import host_of
+from ..views.replies import for_model
 from .scrubbing import SAID, is_common, lineage_of, principal, scrub, words_of
 from .tool import ToolContext
 
@@ -74,7 +75,7 @@ async def with_passwords(
         finally:
             _calls.reset(token)
     if call.name == "ask_user":
-        await note_logins(store, session_id, reply.text, from_user=True)
+        await note_logins(store, session_id, for_model(reply.effects), from_user=True)
     return reply
 
 

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -262,10 +263,12 @@ class _Editor:
                 changes["detail"] = detail.replace(f"\ntext: {self.value}\n", f"\ntext: {self.mask}\n")
             case SessionFollowup() | QuestionAnswered() if self._alone == (event.session_id, event.seq):
                 changes["text" if isinstance(payload, SessionFollowup) else "answer"] = self.mask
-            case ToolFinished(name="ask_user", text=text) if (
+            case ToolFinished(name="ask_user") if (
                 self._alone and self._alone[0] == event.session_id and self._alone[1] < event.seq
             ):
-                changes["text"] = re.sub(rf"(?<=: ){re.escape(self.value)}$", self.mask, text)
+                return rewritten(
+                    payload, partial(re.compile(rf"(?<=: ){re.escape(self.value)}$").sub, self.mask)
+                )
         return payload.model_copy(update=changes) if changes else payload
 
     def _call(self, call: Call, call_id: str) -> Call:

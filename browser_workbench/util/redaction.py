@@ -27,8 +27,10 @@ _URL_TOKENS = re.compile(
 )
 # What the program itself must read back unchanged.
 _STRUCTURAL = frozenset(
-    {"id", "call_id", "parent_call_id", "request_id", "images", "signature", "prefix", "options"}
+    {"id", "call_id", "parent_call_id", "request_id", "images", "signature", "prefix", "options", "verb"}
 )
+_LABELLED = ("text", "value")
+"""Fields that are shown after their record's `name`, which may say that they hold a password."""
 
 
 class _Concealed:
@@ -203,15 +205,21 @@ def _rewritten(value: Any, edit: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
         return {key: _rewritten(each, edit) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_rewritten(each, edit) for each in value)
+        return type(value)([_rewritten(each, edit) for each in value])
     if hasattr(value, "model_copy"):
-        fields = type(value).model_fields
-        changed = {
-            name: clean
-            for name, each in value
-            if name not in _STRUCTURAL
-            and (clean := _rewritten(each, edit)) != each
-            and not (name in fields and get_origin(fields[name].annotation) is Literal)
-        }
+        given, changed = vars(value) | (value.model_extra or {}), {}
+        for name, each in given.items():
+            if each and name not in _STRUCTURAL:
+                clean = _rewritten(each, edit)
+                if name in _LABELLED and isinstance(clean, str) and given.get("name"):
+                    label = edit(f"{given['name']}: ")
+                    clean = edit(label + clean).removeprefix(label)
+                if clean != each and not _is_literal(value, name):
+                    changed[name] = clean
         return value.model_copy(update=changed) if changed else value
     return value
+
+
+def _is_literal(record: Any, name: str) -> bool:
+    field = type(record).model_fields.get(name)
+    return field is not None and get_origin(field.annotation) is Literal

@@ -229,7 +229,7 @@ async def test_the_clock_stands_still_for_a_question_and_no_longer(
         monkeypatch.setattr("browser_workbench.store.events.now_ms", lambda: int((time.time() + 3600) * 1000))
         if is_answered:
             await context.journal.record(QuestionAnswered(request_id="q", answer="That"))
-        return Reply(f"Some time is left: {left > 0}")
+        return Reply.plain(f"Some time is left: {left > 0}")
 
     agents.tools.append(tool("ask", ask))
     chat.script(call("ask"))

@@ -186,7 +186,7 @@ async def test_adjacent_reads_run_together_and_are_answered_in_order(agents, cha
             await second_ran.wait()
         order.append(words.text)
         second_ran.set()
-        return Reply(words.text)
+        return Reply.plain(words.text)
 
     agents.tools += [tool("read", read, read_only=True), tool("write", read)]
     chat.script(

@@ -134,7 +134,7 @@ def damaging(folder):
 
 
 def postdating(folder):
-    (folder / "session.json").write_text(json.dumps({"format": layout.FORMAT, "version": 2}))
+    (folder / "session.json").write_text(json.dumps({"format": layout.FORMAT, "version": layout.VERSION + 1}))
 
 
 @pytest.mark.parametrize(

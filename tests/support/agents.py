@@ -26,7 +26,7 @@ def tool(name, run, **traits):
 
 
 async def echo(context, words):
-    return Reply(words.text * words.times)
+    return Reply.plain(words.text * words.times)
 
 
 async def picture(context, words):

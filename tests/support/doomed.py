@@ -53,7 +53,7 @@ def work_until(folder, fatal_point):
         write("payments", words.text)
         for _ in range(3):
             point()
-        return Reply("paid")
+        return Reply.plain("paid")
 
     async def main():
         async with Runtime.open(folder / "state") as runtime:

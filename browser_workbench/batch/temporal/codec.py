@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+from ...protocol.effects import Collected, Download
 from ...protocol.events import Event, parse_payload
 from ...protocol.events.browser import BrowserDownload
 from ...protocol.events.model import ModelDelta
@@ -20,7 +21,7 @@ _KEPT_AT_EACH_END = 100
 
 
 def pack(events: Sequence[Event]) -> str:
-    """Pictures stay behind. A log that is too large loses the ends of long texts, then its middle."""
+    """Pictures stay behind. A log that is too large loses its nodes and the ends of long texts, then its middle."""
     kept = [_record(event) for event in events if not isinstance(event.payload, ModelDelta | ToolOutput)]
     for limit in _TEXT_LIMITS:
         if len(packed := _packed(_clipped(kept, limit))) <= MAX_PACKED_CHARACTERS:
@@ -47,7 +48,11 @@ def _record(event: Event) -> list[Any]:
     payload = event.payload
     # A path on the worker must not pass for one here, where it could name another file.
     if isinstance(payload, ToolFinished):
-        payload = payload.model_copy(update={"images": (), "files": ()})
+        effects = tuple(
+            each.model_copy(update={"path": ""}) if isinstance(each, Download | Collected) else each
+            for each in payload.effects
+        )
+        payload = payload.model_copy(update={"images": (), "files": (), "effects": effects})
     elif isinstance(payload, BrowserDownload):
         payload = payload.model_copy(update={"files": ()})
     elif isinstance(payload, SessionDone):
@@ -57,7 +62,12 @@ def _record(event: Event) -> list[Any]:
 
 def _clipped(value: Any, limit: int) -> Any:
     if isinstance(value, dict):
-        return {key: _clipped(each, limit) for key, each in value.items()}
+        is_whole = limit == _TEXT_LIMITS[0]
+        return {
+            key: _clipped(each, limit)
+            for key, each in value.items()
+            if is_whole or not (key == "nodes" and "kind" in value)
+        }
     if isinstance(value, list):
         return [_clipped(each, limit) for each in value]
     return shortened(value, limit) if isinstance(value, str) else value

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ...cdp import Json
 from ...protocol.actions import Press, Target, Type
+from ...protocol.effects import Focused
 from ...protocol.refusals import Refusal
 from ...util.passwords import PLACEHOLDER
-from ...util.text import one_line, quoted
+from ...util.text import one_line
 from .. import keys
 from ..actionability import describe
 from ..mouse import dispatch
@@ -37,7 +38,7 @@ class Keyed(Field):
 
 @handles(Type)
 async def type_text(step: Step, action: Type) -> None:
-    step.summary = f"Typed “{one_line(action.text, 40)}” into {{}}" if action.text else "Cleared {}"
+    step.did("type" if action.text else "clear", one_line(action.text, 40))
     await enter_text(step, action.ref, action.text, append=action.append)
     if action.submit:
         await step.begin()
@@ -52,8 +53,8 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
         _note_difference(step, re.sub(r"(?<=\d) (?=\d)", "T", written.strip()), await _read_back(step, world))
         return
     field = aimed.field if aimed.field and not aimed.needs_press else await _focus(step, world, ref, append)
-    if field["password"]:
-        step.summary = step.summary.replace(f"“{one_line(written, 40)}”", "a password")
+    if field["password"] and written:
+        step.did("type_password")
     await _fill(step, world, field, written, append)
 
 
@@ -114,7 +115,7 @@ async def _text_for(step: Step, world: World, field: Json, written: str, append:
         text = revealed
     if not field["multiline"] and "\n" in text:
         text = " ".join(text.split("\n")).strip()
-        step.notes.append("this field holds one line, so line breaks were left out; `submit` presses Enter")
+        step.note("line_breaks_dropped")
     return text, is_secret
 
 
@@ -205,11 +206,13 @@ def _note_difference(step: Step, wanted: str, typed: Json | None) -> None:
         return
     value = typed["across"] if wanted.startswith(typed["across"]) else typed["value"]
     if not _holds(typed, wanted):
-        cut = value and wanted.startswith(value)
-        what = f"cut the text after {len(value)} characters" if cut else "does not hold the text as typed"
-        step.notes.append(f"the field {what}" + ("" if typed["concealed"] else f"; it reads {quoted(value)}"))
+        found = None if typed["concealed"] else value
+        if value and wanted.startswith(value):
+            step.note("text_cut", found=found, count=len(value))
+        else:
+            step.note("text_differs", found=found)
     elif typed["problem"] and value and not typed["concealed"]:
-        step.notes.append(f"the field finds this invalid: {quoted(typed['problem'])}")
+        step.note("text_invalid", found=typed["problem"])
 
 
 async def _press(step: Step, chords: str) -> None:
@@ -220,7 +223,7 @@ async def _press(step: Step, chords: str) -> None:
 
 @handles(Press)
 async def press(step: Step, action: Press) -> None:
-    step.summary = f"Pressed {one_line(action.keys, 40)}"
+    step.did("press", one_line(action.keys, 40))
     chords = keys.chords(action.keys, is_mac=step.tab.is_mac)
     before = await focused(step)
     step.targets.append(before)
@@ -234,16 +237,14 @@ async def press(step: Step, action: Press) -> None:
         if is_secret and not (world and field):
             if not place:
                 raise Refusal("not_editable", "no text field has the focus. Use `type` for a secret.")
-            step.notes.append(
-                "the focus left the text fields, so the secret and the keys after it were not sent"
-            )
+            step.note("secret_not_sent")
             break
         if world and field and is_secret:
             await step.begin()
             await _fill(step, world, field, written[place], append=True)
             continue
         if field and field["password"] and character is not None:
-            step.summary = "Pressed keys in a password field"
+            step.did("press_password")
             if step.reveal:
                 await step.reveal(character, Keyed(field["origin"], True, written, place))
         await step.begin()
@@ -254,7 +255,7 @@ async def press(step: Step, action: Press) -> None:
         and now.name
         and step.tab.main.documents == step.tab.shown_documents
     ):
-        step.remarks.append(f"focus: {now.role} {quoted(now.name)}")
+        step.remarks.append(Focused(role=now.role, name=one_line(now.name)))
 
 
 async def focused(step: Step) -> Target:

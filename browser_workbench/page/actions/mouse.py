@@ -16,10 +16,7 @@ _DRAG_THRESHOLD = 8
 
 @handles(Click)
 async def click(step: Step, action: Click) -> None:
-    verb = (
-        "Right-clicked" if action.button == "right" else "Double-clicked" if action.count == 2 else "Clicked"
-    )
-    step.summary = verb + " {}"
+    step.did("right_click" if action.button == "right" else "double_click" if action.count == 2 else "click")
     details = (action.button, action.count, modifier_bits(action.modifiers))
     if action.ref is None:
         x, y = await point_in_view(step, action.x or 0, action.y or 0)
@@ -34,7 +31,7 @@ async def click(step: Step, action: Click) -> None:
     if toggles and action.button == "left" and action.count == 1:
         await step.settle()
         if await aimed.world.call("checked", action.ref) == aimed.checked:
-            step.notes.append(f"the {aimed.target.role} is still {'un' * (aimed.checked == 'false')}checked")
+            step.note("still_unchecked" if aimed.checked == "false" else "still_checked", aimed.target.role)
 
 
 async def point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
@@ -55,7 +52,6 @@ async def point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
 
 @handles(Hover)
 async def hover(step: Step, action: Hover) -> None:
-    step.summary = "Pointed at {}"
     aimed = await step.aim(action.ref, "hover")
     step.name_target(aimed.target)
     await mouse.move(step.tab, aimed.x, aimed.y)
@@ -64,7 +60,6 @@ async def hover(step: Step, action: Hover) -> None:
 @handles(Drag)
 async def drag(step: Step, action: Drag) -> None:
     tab = step.tab
-    step.summary = "Dragged {}"
     if action.to:
         await step.aim(action.to, "drop")  # refuses before anything is picked up, and brings both into view
     source = await step.aim(action.ref, "hover")
@@ -83,7 +78,7 @@ async def drag(step: Step, action: Drag) -> None:
             await mouse.move(tab, x + 1, y, held=True)
             await source.world.call("paint", 1)
             destination = await step.aim(action.to, "drop")
-            step.summary += " to {}"
+            step.did("drag_to")
             step.name_target(destination.target)
             end = (destination.x, destination.y)
         for share in (n / _DRAG_STEPS for n in (*range(1, _DRAG_STEPS + 1), _DRAG_STEPS)):

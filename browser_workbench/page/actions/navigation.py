@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ...cdp import CdpError, CdpTimeout, Disconnected
 from ...protocol.actions import Dialog, Navigate
+from ...protocol.effects import DialogAnswered
 from ...protocol.refusals import Refusal
 from ...util.text import one_line
 from ...util.urls import HISTORY_MOVES, full_url
@@ -26,7 +27,7 @@ async def navigate(step: Step, action: Navigate) -> None:
     if url == "reload" and lost_url:
         await go_to(step, lost_url)
     elif url in HISTORY_MOVES:
-        step.summary = "Reloaded the page" if url == "reload" else f"Went {url}"
+        step.did(url)
         request = step.tab.request
         if url == "reload" and request and request.writes and request.through_worker:
             # A service worker would send it past our interception.
@@ -35,7 +36,8 @@ async def navigate(step: Step, action: Navigate) -> None:
             await _move_in_history(step, url)
             await await_navigation(step.tab)
         if url == "reload" and step.tab.resubmission.prompt:
-            step.summary, step.lines = "Held back a reload that would send a form again", []
+            step.did("hold_reload")
+            step.shown = []
     else:
         await _go_past_a_stuck_page(step, url)
 
@@ -54,7 +56,7 @@ async def _go_past_a_stuck_page(step: Step, url: str) -> None:
 
 async def go_to(step: Step, url: str) -> None:
     tab = step.tab
-    step.summary = f"Opened {one_line(re.sub('^https?://', '', url), 80)}"
+    step.did("navigate", one_line(re.sub("^https?://", "", url), 80))
     step.wants_snapshot = True
     documents = tab.main.documents
     try:
@@ -70,9 +72,9 @@ async def go_to(step: Step, url: str) -> None:
     if answer.get("isDownload"):
         await tab.until(lambda: step.page.downloads.has_new, 5)
         tab.main.stop_navigating()
-        step.lines = []
+        step.shown = []
     elif answer.get("errorText") == "net::ERR_ABORTED":
-        step.notes.append("that address gave no page, so the tab stayed where it was")
+        step.note("no_page")
     elif "loaderId" in answer:
         await tab.until(lambda: tab.main.documents != documents, NAVIGATION_S)
 
@@ -107,9 +109,7 @@ async def _replace_tab(step: Step) -> None:
     step.tab = await page.open_tab()
     if not tab.closed:
         await page.context.close_tab(tab.target_id)
-    step.notes.append(
-        f"the earlier tab was lost, so this is a new one [tab={page.name_of(step.tab.target_id)}]"
-    )
+    step.note("tab_replaced", page.name_of(step.tab.target_id))
 
 
 async def _move_in_history(step: Step, move: str) -> None:
@@ -135,13 +135,10 @@ async def _move_in_history(step: Step, move: str) -> None:
 @handles(Dialog, needs_page=False)
 async def dialog(step: Step, action: Dialog) -> None:
     current = await step.page.tab()
-    tab = current.blocker or current
-    shown = tab.dialog or tab.resubmission.prompt
+    tab, shown = current.blocker or current, current.open_dialog
     if shown is None:
         raise Refusal("no_dialog", "no dialog is open. One that the page draws itself has refs: use `click`.")
-    step.summary = (
-        f"{'Accepted' if action.accept else 'Dismissed'} “{one_line(shown['message'], 60) or 'Leave?'}”"
-    )
+    step.performed = DialogAnswered(accepted=action.accept, message=one_line(shown["message"], 60))
     step.acted = True
     tab.traffic.acted_at.append(step.started)
     if shown is tab.resubmission.prompt:

@@ -6,14 +6,17 @@ from contextlib import suppress
 
 from ...cdp import CdpTimeout, Json
 from ...protocol.actions import Observe, Screenshot, Wait
+from ...protocol.effects import Excerpt, Output, Picture
+from ...protocol.nodes import Remark
 from ...protocol.refusals import Refusal
 from ...util.text import one_line, quoted
 from .. import writes
 from ..documents import markdown_lines, read_pdf, shows_pdf
+from ..effects import location, parsed
 from ..screenshots import TALLEST_PAGE, capture
 from ..settle import await_navigation
 from ..signals import DocumentChanged
-from ..snapshot import FRAME_DEADLINE_S, indented, page_line, read
+from ..snapshot import FRAME_DEADLINE_S, indented, read
 from ..step import Step
 from ..tab import HANG_S, Tab
 from ..world import World
@@ -27,22 +30,24 @@ _SHOWN_ACTIVITY = 40
 @handles(Observe)
 async def observe(step: Step, action: Observe) -> None:
     page, tab = step.page, step.tab
-    step.summary = f"Looked for “{one_line(action.query, 60)}”" if action.query else "Read the page"
+    if action.query:
+        step.did("search", one_line(action.query, 60))
     if action.cursor:
         reading = page.cursors.pop(action.cursor, None)
         if reading is None:
             raise Refusal("stale_cursor", "that cursor was used or has expired. Call `observe` again.")
-        step.lines = await reading.next_part(page)
+        nodes, cursor = parsed(await reading.next_part(page))
+        step.shown = [Excerpt(nodes=nodes, cursor=cursor)]
     elif action.format in ("network", "console"):
         found = await _console(tab) if action.format == "console" else _requests(tab)
         found = [line for line in found if (action.query or "").casefold() in line.casefold()]
-        step.lines = [page_line(tab), *(found[-_SHOWN_ACTIVITY:] or ["(none)"])]
+        step.shown = [location(tab), Output(text="\n".join(found[-_SHOWN_ACTIVITY:]) or "(none)")]
     elif action.query or action.scope or action.format == "text":
         render = markdown_lines if action.format == "text" and not action.query else indented
         request = action.model_dump()
         reading = await read_pdf(tab, action.query) if shows_pdf(tab) else await read(tab, request, render)
-        lines = await reading.next_part(page)
-        step.lines = [page_line(tab), *(lines or ["(nothing visible matches)"])]
+        nodes, cursor = parsed(await reading.next_part(page))
+        step.shown = [location(tab), Excerpt(nodes=nodes or (Remark(remark="no_match"),), cursor=cursor)]
     else:
         step.wants_snapshot = True
         step.is_settled = tab.main.documents == tab.shown_documents
@@ -91,11 +96,10 @@ async def _console(tab: Tab) -> list[str]:
 async def screenshot(step: Step, action: Screenshot) -> None:
     image, framing = await capture(step.tab, ref=action.ref, full_page=action.full_page, marks=action.marks)
     step.page.framing = framing
-    step.summary = "Took a picture of the page"
     step.images.append(image)
-    step.lines = [page_line(step.tab), f"picture of {framing.size[0]} by {framing.size[1]} pixels"]
+    step.shown = [location(step.tab), Picture(width=framing.size[0], height=framing.size[1])]
     if framing.cut:
-        step.notes.append(f"the picture ends {TALLEST_PAGE} pixels down the page; scroll for the rest")
+        step.note("picture_cut", count=TALLEST_PAGE)
 
 
 @handles(Wait)
@@ -103,10 +107,10 @@ async def wait(step: Step, action: Wait) -> None:
     step.acted = True
     awaited = action.text or action.gone
     if awaited is None:
-        step.summary = f"Waited {action.seconds:g} s"
+        step.did("wait", f"{action.seconds:g}")
         await step.tab.until(lambda: False, action.seconds or 0)
         return
-    step.summary = f"Waited for “{one_line(awaited, 60)}”{'' if action.text else ' to go'}"
+    step.did("wait_for" if action.text else "wait_until_gone", one_line(awaited, 60))
     seconds = DEFAULT_WAIT_S if action.seconds is None else action.seconds
     deadline = time.monotonic() + seconds
     while True:

@@ -45,6 +45,7 @@ async def perform(page: PageDriver, action: Arguments, reveal: Reveal, check_pre
         if tab.resubmission.was_told and not isinstance(action, Dialog):
             tab.resubmission.answer(accept=False)
         step = Step(page, tab, reveal, check_press, action.changes_site)
+        step.did(action.tool)
         return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)
     except CdpError as error:
         raise browser_fault(error) from error

@@ -1,6 +1,7 @@
 """`scroll`."""
 
 from ...protocol.actions import Scroll
+from ...protocol.effects import Scrolled
 from .. import mouse
 from ..actionability import describe
 from ..step import Step
@@ -14,7 +15,7 @@ _ENDS = {"down": "bottom", "up": "top", "left": "left edge", "right": "right edg
 @handles(Scroll)
 async def scroll(step: Step, action: Scroll) -> None:
     direction = action.direction
-    step.summary = f"Scrolled {direction}"
+    step.did("scroll", direction)
     if action.ref:
         step.targets.append(await describe(step.tab, action.ref))
     world = await World.holding(step.tab, action.ref or "")
@@ -38,8 +39,8 @@ async def scroll(step: Step, action: Scroll) -> None:
         if left < 0.01 or moved == 0:
             break
     if left == action.pages:
-        step.notes.append(f"it is already at the {_ENDS[direction]}")
-    step.remarks.append(f"position: {await world.call('scrollPosition', direction)}")
+        step.note("scroll_at_end", _ENDS[direction])
+    step.remarks.append(Scrolled(position=await world.call("scrollPosition", direction)))
 
 
 async def _turn_wheel(step: Step, action: Scroll) -> None:
@@ -61,4 +62,4 @@ async def _turn_wheel(step: Step, action: Scroll) -> None:
         [mouse.event("mouseWheel", x, y, deltaX=distance * sideways, deltaY=distance * (not sideways))],
     )
     await top.call("paint", 2)
-    step.notes.append("nothing here has a scroll bar, so only the mouse wheel was turned")
+    step.note("wheel_only")

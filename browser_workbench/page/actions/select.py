@@ -7,7 +7,7 @@ from ...cdp import Json
 from ...protocol.actions import Select
 from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
-from ...util.text import one_line, quoted
+from ...util.text import one_line
 from ..actionability import describe
 from ..step import Step
 from ..world import World
@@ -19,7 +19,8 @@ _MOST_SCROLLS = 200
 
 @handles(Select)
 async def select(step: Step, action: Select) -> None:
-    step.summary = f"Chose {one_line(', '.join(action.values), 60) or 'nothing'} in {{}}"
+    chosen = one_line(", ".join(action.values), 60)
+    step.did("select" if chosen else "deselect", chosen)
     world = await World.holding(step.tab, action.ref)
     kind = await world.call("listKind", action.ref)
     if kind == "native":
@@ -43,7 +44,7 @@ async def _choose_natively(step: Step, world: World, action: Select) -> None:
             chosen["labels"]
         )
     elif now["holds"] not in (None, ", ".join(chosen["labels"])):
-        step.notes.append(f"the page changed the choice to {quoted(now['holds'])}")
+        step.note("choice_changed", found=now["holds"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class _ScriptedList:
             await self._drop(label, beside=wanted[-1])
         for label, held in zip(wanted, await self._held(*wanted), strict=True):
             if held["chosen"] is False and not held["shown"]:
-                self.step.notes.append(f"the list does not show {quoted(label)} as chosen")
+                self.step.note("choice_not_shown", found=label)
 
     async def _take(self, option: Json, *, was_shown: bool) -> None:
         if option["chosen"] and option["several"]:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from ..actions import Target
 from ..base import Record
+from ..effects import Effects
 from .base import Payload
 
 
@@ -41,6 +42,8 @@ class ToolFinished(Payload):
     targets: tuple[Target, ...] = ()
     """The elements that its refs stood for, in the order of the arguments."""
     new_document: bool = False
+    effects: Effects = ()
+    """What `text` and `summary` were rendered from. Programs read this."""
 
 
 class ToolFailed(Payload):
@@ -49,6 +52,8 @@ class ToolFailed(Payload):
     name: str
     code: str
     text: str
+    reason: str = ""
+    """What happened, without the code and the advice that only a model can follow."""
 
 
 class PlanStep(Record):

@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ...protocol.actions import Arguments, Tabs
+from ...protocol.effects import Output
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...tools.acting import act
@@ -36,9 +37,9 @@ async def _control(runtime: "Runtime", context: ToolContext, wanted: Browser) ->
     match wanted.action:
         case "ownership":
             listed = await act(context, Tabs(action="list"))
-            return Reply(f"{_SAFE_ACTIONS}\n{listed.text}", listed.summary)
+            return Reply((Output(text=_SAFE_ACTIONS), *listed.effects))
         case "logs":
-            return Reply("\n".join(await control.logs()) or "Nothing yet.", "Read the browser's log")
+            return Reply.plain("\n".join(await control.logs()) or "Nothing yet.", "Read the browser's log")
         case "connect":
             await context.driver()
         case "recover":
@@ -50,4 +51,4 @@ async def _control(runtime: "Runtime", context: ToolContext, wanted: Browser) ->
     lines = [*told, f"browser: {status.label or status.browser}", f"state: {status.state}"]
     if status.next_step:
         lines.append(f"next: {status.next_step}")
-    return Reply("\n".join(lines), f"Checked the browser: {status.state.replace('_', ' ')}")
+    return Reply.plain("\n".join(lines), f"Checked the browser: {status.state.replace('_', ' ')}")

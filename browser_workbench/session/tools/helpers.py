@@ -81,16 +81,16 @@ class _Tools:
 
     async def spawn(self, context: ToolContext, call: SpawnAgent) -> Reply:
         name = await self._team.spawn(call.task, call.name)
-        return Reply(f"{name} is at work.", f"Started {name}: {one_line(call.task, 80)}")
+        return Reply.plain(f"{name} is at work.", f"Started {name}: {one_line(call.task, 80)}")
 
     async def follow_up(self, context: ToolContext, call: FollowupTask) -> Reply:
         await self._team.follow_up(call.target, call.task)
-        return Reply(f"{call.target} is at work.", f"Asked {call.target}: {one_line(call.task, 80)}")
+        return Reply.plain(f"{call.target} is at work.", f"Asked {call.target}: {one_line(call.task, 80)}")
 
     async def steer(self, context: ToolContext, call: SendInput) -> Reply:
         if not await context.store.mailbox.post(await self._team.find(call.target), "steer", call.text):
             raise Refusal("agent_idle", f"{call.target} is not at work. Use `wait_agent` or `followup_task`.")
-        return Reply(summary=f"Steered {call.target}")
+        return Reply.plain(summary=f"Steered {call.target}")
 
     async def message(self, context: ToolContext, call: SendMessage) -> Reply:
         if call.target == "parent":
@@ -98,7 +98,7 @@ class _Tools:
         else:
             note = ContextNote(text=f"A message from your parent: {call.text}")
             await context.store.events.append(await self._team.find(call.target), note)
-        return Reply(summary=f"Told {call.target}: {one_line(call.text, 80)}")
+        return Reply.plain(summary=f"Told {call.target}: {one_line(call.text, 80)}")
 
     async def wait(self, context: ToolContext, call: WaitAgent) -> Reply:
         team = self._team
@@ -113,15 +113,17 @@ class _Tools:
                         break
                     team.news.clear()
                     await team.news.wait()
-        return Reply(await self._report(targets, _ROOM), f"Waited for {', '.join(targets) or 'helpers'}")
+        return Reply.plain(
+            await self._report(targets, _ROOM), f"Waited for {', '.join(targets) or 'helpers'}"
+        )
 
     async def survey(self, context: ToolContext, call: ListAgents) -> Reply:
         members = await self._team.members()
-        return Reply(await self._report(members, 150 * len(members)), "Listed the helpers")
+        return Reply.plain(await self._report(members, 150 * len(members)), "Listed the helpers")
 
     async def close(self, context: ToolContext, call: CloseAgent) -> Reply:
         await self._team.dismiss(await self._team.find(call.target))
-        return Reply(summary=f"Closed {call.target}")
+        return Reply.plain(summary=f"Closed {call.target}")
 
     async def _report(self, targets: dict[str, str], room: int) -> str:
         """What helpers say came from pages, so it is quoted and cannot start a line."""

@@ -34,7 +34,7 @@ async def start_research(runtime: "Runtime", request: Research, given: "Given") 
         )
         if outcome.refusal:
             return SessionFailed(error=outcome.refusal.message)
-        return SessionDone(result=outcome.reply.text)
+        return SessionDone(result=outcome.body)
 
     return await runtime.start(
         f"Research {request.query} at {', '.join(hosts)}", given, work=work, kind="research"
@@ -55,7 +55,7 @@ async def _research(context: ToolContext, request: Research) -> Reply:
     if not summary.ok:
         raise Refusal("no_sources", text)
     files = (summary.routes_path, summary.events_path, summary.sources_path, summary.summary_path)
-    return Reply(text, f"Researched “{one_line(request.query, 60)}”: {counted}", files=files)
+    return Reply.plain(text, f"Researched “{one_line(request.query, 60)}”: {counted}", files=files)
 
 
 def _told(evidence: "Evidence", room: int) -> list[str]:

@@ -2,18 +2,20 @@
 
 import json
 import time
+from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from ...cdp import CdpError
+from ...page.effects import location
 from ...page.lists import PageList, Row, find_list
 from ...page.pagination import End, Paginator
-from ...page.snapshot import page_line
 from ...page.step import browser_fault, refusing
 from ...page.world import World
 from ...protocol.actions import Arguments, Click, Ref
+from ...protocol.effects import Collected, Effect, Effects, Mismatch, Output
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...store.output import OutputFolder
@@ -86,8 +88,8 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
     sheet = _Sheet(context.output, action)
     deadline = time.monotonic() + MOST_MINUTES * 60
 
-    async def click(ref: str) -> str:
-        return (await act(context, Click(ref=ref))).text
+    async def click(ref: str) -> Effects:
+        return (await act(context, Click(ref=ref))).effects
 
     async def before_reading() -> None:
         await page.tab()  # renews the lease, and refuses if the tab is no longer ours
@@ -127,8 +129,7 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
     if moved:
         tab.shown_documents = shown  # the caller has seen none of the pages that were turned
     return Reply(
-        "\n".join([*_report(sheet, sheet.writer.path, rows, paginator.pages, end), page_line(tab)]),
-        f"Collected {sheet.count:,} rows into {sheet.writer.path.name}",
+        (*_report(sheet, sheet.writer.path, rows, paginator.pages, end), location(tab, moved=moved)),
         files=(sheet.writer.path,),
         targets=(rows.target.model_copy(update={"row": tuple(sheet.writer.columns)}), *named),
         new_document=moved or rows.turns > 0,
@@ -141,7 +142,7 @@ async def _fill(sheet: _Sheet, paginator: Paginator[Row], rows: PageList, limit:
             if batch:
                 sheet.keep(batch[: limit - sheet.count])
             if sheet.count == limit:
-                return End(f"the limit of {limit:,} rows was reached")
+                return End(f"the limit of {limit:,} rows was reached", at_limit=True)
             if rows.repeats > sheet.count + _MOST_SURPLUS_REPEATS:
                 return End("the list only repeats itself", complete=True)
     except _Interrupted as interrupted:
@@ -149,25 +150,25 @@ async def _fill(sheet: _Sheet, paginator: Paginator[Row], rows: PageList, limit:
     return paginator.end
 
 
-def _report(sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End) -> list[str]:
-    source = f" from {pages:,} pages" if pages > 1 else ""
-    lines = [
-        f"collected {sheet.count:,} row{'s' * (sheet.count != 1)}{source} into {path}",
-        f"stopped at the end: {end.reason}" if end.complete else f"note: there may be more: {end.reason}",
-    ]
+def _report(sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End) -> Iterator[Effect]:
+    yield Collected(
+        rows=sheet.count,
+        pages=pages,
+        path=str(path),
+        end="complete" if end.complete else "limit" if end.at_limit else "unsure",
+        reason=end.reason,
+    )
     # A grid's own count includes its heading rows.
     if end.complete and rows.declared_total > sheet.count + rows.repeats + 2:
-        lines.append(f"note: the page says that the list has {rows.declared_total:,} rows")
+        yield Mismatch(problem="rows_missing", count=rows.declared_total)
     if rows.undrawn_columns:
-        lines.append(
-            f"note: columns that the grid declares but does not draw were left out: {rows.undrawn_columns}"
-        )
-    if rows.repeats:
-        lines.append(f"repeats left out: {rows.repeats:,}")
+        yield Mismatch(problem="columns_missing", count=rows.undrawn_columns)
     last = len(sheet.sample) - 1 if len(sheet.sample) > _SAMPLE_ROWS else None
-    return lines + [
+    lines = [f"repeats left out: {rows.repeats:,}"] if rows.repeats else []
+    lines += [
         f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}" for n, row in enumerate(sheet.sample)
     ]
+    yield Output(text="\n".join(lines))
 
 
 def _shown(row: Row) -> str:

@@ -13,6 +13,7 @@ from pydantic import Field, field_validator
 
 from ...page.documents import markdown_lines, quoted_lines
 from ...page.traffic import GATEWAY_LOST_THE_ANSWER
+from ...protocol import effects as fx
 from ...protocol.actions import Arguments
 from ...protocol.attempts import outcome_unknown
 from ...protocol.refusals import Refusal
@@ -97,26 +98,27 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
     if call.method != "GET" and fetched.status in GATEWAY_LOST_THE_ANSWER:
         raise outcome_unknown(f"a gateway answered {fetched.status} in the site's place.")
     contract = endpoint.output_contract if endpoint else ()
-    lines, is_whole = await asyncio.to_thread(_shown, fetched, call.fields, contract)
-    status = f"{'http error' if fetched.status >= 400 else 'http'}: {fetched.status}"
-    head = [f"{status} {one_line(fetched.media_type, 60)} {one_line(fetched.url, 300)}"]
+    lines, is_whole, lacks_fields = await asyncio.to_thread(_shown, fetched, call.fields, contract)
+    media_type, address = one_line(fetched.media_type, 60), one_line(fetched.url, 300)
+    effects: list[fx.Effect] = [fx.Fetched(status=fetched.status, media_type=media_type, url=address)]
     files = []
     if not is_whole:
         stem = PurePosixPath(urlsplit(fetched.url).path).stem or "answer"
         name = stem + (mimetypes.guess_extension(fetched.media_type) or ".bin")
         files.append(await asyncio.to_thread(write_whole, context.output, name, fetched.content))
-        head.append(
-            f"note: not all is shown; the whole answer ({len(fetched.content):,} bytes) is in {files[0]}"
-        )
-    return Reply(
-        "\n".join(head + lines), f"Fetched {one_line(url.partition('://')[2], 80)}", files=tuple(files)
-    )
+        effects.append(fx.Mismatch(problem="answer_cut", count=len(fetched.content), subject=str(files[0])))
+    if lacks_fields:
+        effects.append(fx.Mismatch(problem="fields_missing"))
+    body = fx.Output(text="\n".join(lines), summary=f"Fetched {one_line(url.partition('://')[2], 80)}")
+    return Reply((*effects, body), files=tuple(files))
 
 
-def _shown(fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...]) -> tuple[list[str], bool]:
-    """The lines for the reply, and whether they hold all that was asked for."""
+def _shown(
+    fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...]
+) -> tuple[list[str], bool, bool]:
+    """The lines for the reply, whether they hold all that was asked for, and whether `fields` found nothing."""
     if b"\0" in fetched.content[:1000] or fetched.media_type.startswith(("image/", "application/pdf")):
-        return [], False
+        return [], False, False
     text = fetched.content.decode(fetched.encoding, errors="replace").removeprefix("\ufeff")
     try:
         value = json.loads(text)
@@ -124,8 +126,7 @@ def _shown(fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...
         shown, is_whole = compact(chosen or value, _BUDGET)
         if not (is_whole or chosen) and (promised := only_fields(value, contract)):
             shown, _ = compact(promised, _BUDGET)
-        missed = ["note: the answer has none of those fields"] if fields and not chosen else []
-        return missed + quoted_lines(shown), is_whole
+        return quoted_lines(shown), is_whole, bool(fields and not chosen)
     except (ValueError, RecursionError):
         lines = (
             markdown_lines(text[:_MOST_HTML], 0)
@@ -137,4 +138,4 @@ def _shown(fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...
         for line, at in zip(lines, accumulate(len(each) + 1 for each in lines), strict=True)
         if at <= _BUDGET
     ]
-    return kept, len(kept) == len(lines) and len(text) <= _MOST_HTML
+    return kept, len(kept) == len(lines) and len(text) <= _MOST_HTML, False

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...page.actions import HANDLERS
 from ...protocol.actions import Arguments, Type, Wait
+from ...protocol.effects import Performed
 from ...protocol.replies import Reply
 from ..acting import act
 from ..tool import AnyTool, Tool, ToolContext
@@ -28,5 +29,5 @@ async def _perform(context: ToolContext, action: Arguments) -> Reply:
     match action:
         case Wait(text=None, gone=None, seconds=float(seconds)) if context.pages.connected is None:
             await asyncio.sleep(seconds)
-            return Reply(summary=f"Waited {seconds:g} s")
+            return Reply((Performed(verb="wait", value=f"{seconds:g}"),))
     return await act(context, action)

@@ -26,4 +26,4 @@ async def _ask(context: ToolContext, ask: AskUser) -> Reply:
             "no one can be asked in this run. Go on if the task allows a safe choice, and say which you made. "
             "Otherwise call done with success=false, and say what you need.",
         )
-    return Reply(f"The user answered: {answer}", "Asked you a question")
+    return Reply.plain(f"The user answered: {answer}", "Asked you a question")

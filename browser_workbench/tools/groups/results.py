@@ -75,4 +75,4 @@ def _can_read(path: Path) -> bool:
 async def _update_plan(context: ToolContext, plan: UpdatePlan) -> Reply:
     await context.journal.record(PlanUpdated(steps=plan.steps))
     finished = sum(step.status == "done" for step in plan.steps)
-    return Reply(summary=f"Updated the plan: {finished} of {len(plan.steps)} done")
+    return Reply.plain(summary=f"Updated the plan: {finished} of {len(plan.steps)} done")

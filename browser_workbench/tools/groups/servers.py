@@ -51,7 +51,9 @@ def tools(context: ToolContext) -> list[AnyTool]:
         if wanted.server not in servers:
             raise Refusal("invalid_arguments", f"there is no such server. Use one of: {', '.join(servers)}.")
         names = await _add_tools(context, servers[wanted.server])
-        return Reply(f"You now have: {', '.join(names) or 'no more tools'}.", f"Connected to {wanted.server}")
+        return Reply.plain(
+            f"You now have: {', '.join(names) or 'no more tools'}.", f"Connected to {wanted.server}"
+        )
 
     async def connect_by_name(call: ToolCall) -> None:
         """A resumed session calls what an earlier run had loaded."""
@@ -113,7 +115,7 @@ async def _call(server: OutsideServer, tool: str, context: ToolContext, given: _
             image, (width, height) = await asyncio.to_thread(picture_in, base64.b64decode(part.data))
             images.append(image)
             text += f"\npicture of {width} by {height} pixels"
-    return Reply(text.strip(), f"Used {one_line(tool, 60)} of {server.name}", tuple(images))
+    return Reply.plain(text.strip(), f"Used {one_line(tool, 60)} of {server.name}", tuple(images))
 
 
 def _text_of(part: "types.ContentBlock") -> str:

@@ -117,7 +117,7 @@ class _Shell:
             either.cancel()
         if not command.ended.done():
             state = f"still running [id={name}]; `write_stdin` waits for more, sends input or stops it"
-            return Reply(f"{state}\n{await command.output.take()}", summary)
+            return Reply.plain(f"{state}\n{await command.output.take()}", summary)
         del self._commands[name]
         await command.output.finish()
         output = await command.output.take()
@@ -126,7 +126,7 @@ class _Shell:
                 "outcome_unknown",
                 f"it was stopped at its timeout of {command.timeout:g} s. Check what it did before repeating it.\n{output}",
             )
-        return Reply(f"exit status {command.ended.result()}\n{output}", summary)
+        return Reply.plain(f"exit status {command.ended.result()}\n{output}", summary)
 
 
 async def _supervise(process: Process, seconds: float) -> int:

@@ -6,8 +6,8 @@ from ...cdp import CdpError
 from ...page.locator import find_value
 from ...page.step import browser_fault, refusing
 from ...protocol.actions import Arguments, Ref
+from ...protocol.effects import ValueRead
 from ...protocol.replies import Reply
-from ...util.text import one_line
 from ..acting import check_shown
 from ..tool import AnyTool, Tool, ToolContext
 
@@ -34,4 +34,4 @@ async def _read_value(context: ToolContext, read: ReadValue) -> Reply:
             target = await find_value(tab, " ".join(read.text.split()), read.near, read.ref)
     except CdpError as error:
         raise browser_fault(error) from error
-    return Reply(summary=f"Read {read.name}: {one_line(read.text, 60)}", targets=(target,))
+    return Reply((ValueRead(name=read.name, text=read.text),), targets=(target,))

@@ -75,7 +75,7 @@ async def _read(context: ToolContext, wanted: ReadFile) -> Reply:
     lines = await asyncio.to_thread(
         reading.numbered, text, max(1, wanted.offset), wanted.limit, wanted.column
     )
-    return Reply(lines, f"Read {one_line(path.name, 60)}")
+    return Reply.plain(lines, f"Read {one_line(path.name, 60)}")
 
 
 async def _list(context: ToolContext, wanted: ListFiles) -> Reply:
@@ -92,13 +92,15 @@ async def _search(context: ToolContext, wanted: SearchFiles) -> Reply:
 
 async def _found(context: ToolContext, root: Path, lines: list[str], summary: str) -> Reply:
     listing = await bounded(context.journal, "\n".join(lines))
-    return Reply(f"in {one_line(str(root), 400)}:\n{listing or '(nothing)'}", summary)
+    return Reply.plain(f"in {one_line(str(root), 400)}:\n{listing or '(nothing)'}", summary)
 
 
 async def _view(context: ToolContext, wanted: ViewImage) -> Reply:
     path = await context.guard.check_path(wanted.path)
     image, (width, height) = await _on_disk(lambda: reading.picture_in(reading.bytes_of(path)))
-    return Reply(f"picture of {width} by {height} pixels", f"Looked at {one_line(path.name, 60)}", (image,))
+    return Reply.plain(
+        f"picture of {width} by {height} pixels", f"Looked at {one_line(path.name, 60)}", (image,)
+    )
 
 
 async def _write(context: ToolContext, wanted: WriteFile) -> Reply:
@@ -111,7 +113,7 @@ async def _write(context: ToolContext, wanted: WriteFile) -> Reply:
     before = await _on_disk(reading.bytes_of, path) if wanted.append and path.exists() else b""
     data = before + well_formed(wanted.content).encode()
     await _on_disk(writing.commit, {path: data})
-    return Reply(
+    return Reply.plain(
         f"saved: {path} ({len(data):,} bytes)",
         f"Wrote {one_line(path.name, 60)}",
         files=_results(context, [path]),
@@ -129,7 +131,7 @@ async def _patch(context: ToolContext, wanted: ApplyPatch) -> Reply:
     )
     lines = [f"{'removed' if data is None else 'saved'}: {path}" for path, data in contents.items()]
     summary = f"Changed {one_line(', '.join(path.name for path in contents), 60)}"
-    return Reply("\n".join(lines), summary, files=_results(context, list(contents)))
+    return Reply.plain("\n".join(lines), summary, files=_results(context, list(contents)))
 
 
 def _results(context: ToolContext, paths: list[Path]) -> tuple[Path, ...]:

@@ -205,7 +205,7 @@ class Helpers:
         return []
 
     async def _text(self, tool: str, /, **arguments: Any) -> str:
-        return (await self._outcome(tool, **arguments)).reply.text
+        return (await self._outcome(tool, **arguments)).body
 
     async def _outcome(self, tool: str, /, **arguments: Any) -> Outcome:
         outcome = await self._context.dispatcher.call(tool, arguments)
@@ -223,7 +223,7 @@ class Helpers:
         async def run(_context: ToolContext, _arguments: _Raw) -> Reply:
             values.append(redacted(await work()))
             what = one_line(arguments.get("expression") or arguments.get("method") or name, 60)
-            return Reply(shortened(json.dumps(values[0], ensure_ascii=False), 500), f"Evaluated {what}")
+            return Reply.plain(shortened(json.dumps(values[0], ensure_ascii=False), 500), f"Evaluated {what}")
 
         unlisted = Tool(_Raw, run, described=ToolDefinition(name=name, description="", parameters={}))
         if refusal := (await self._context.dispatcher.call(name, arguments, unlisted)).refusal:

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...protocol.attempts import note_input_sent
@@ -70,8 +71,9 @@ class ScriptHost:
                 "script_error", f"it ended with status {ended.result()}. What it did stays done.\n{text}"
             )
         files = tuple(path for path in made if path not in helpers.reported)
-        return Reply(
-            text or "(it printed nothing)", "Ran a script", tuple(helpers.images), files, (), helpers.moved
+        return replace(
+            Reply.plain(text or "(it printed nothing)", "Ran a script", tuple(helpers.images), files),
+            new_document=helpers.moved,
         )
 
     async def _take_spare(self) -> Process:

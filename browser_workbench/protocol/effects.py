@@ -1,0 +1,328 @@
+"""What a tool call did and found, as data. `views/replies.py` renders it for the model and for people.
+
+Whoever makes an effect cuts its texts to a fitting length, so that the log holds no more than the reply.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
+
+from .base import Record
+from .nodes import Item, Tree, walk
+
+E = TypeVar("E")
+
+
+class _Sparse(Record):
+    """Stored without the fields that hold their default."""
+
+    @model_serializer(mode="wrap")
+    def _without_defaults(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        defaults = {name: field.default for name, field in type(self).model_fields.items() if name != "kind"}
+        return {
+            name: value
+            for name, value in serialize(self).items()
+            if name not in defaults or getattr(self, name) != defaults[name]
+        }
+
+
+# What was done. People are told of these; the model knows what it asked for.
+
+
+class Performed(_Sparse):
+    """A page action. The elements that it worked on are the reply's `targets`."""
+
+    kind: Literal["performed"] = "performed"
+    verb: str
+    """The tool's name or a closer one, such as `double_click`."""
+    value: str = ""
+    """What was typed, chosen, opened or waited for. Never a password."""
+
+
+class DialogAnswered(_Sparse):
+    kind: Literal["dialog_answered"] = "dialog_answered"
+    accepted: bool
+    message: str = ""
+
+
+class ValueRead(_Sparse):
+    kind: Literal["value_read"] = "value_read"
+    name: str
+    text: str = ""
+
+
+# What the page shows.
+
+
+class Location(_Sparse):
+    """The page that the effects after it are about."""
+
+    kind: Literal["location"] = "location"
+    url: str
+    title: str = ""
+
+
+class Navigated(_Sparse):
+    """The tab is at a document or an address that the caller has not seen it at."""
+
+    kind: Literal["navigated"] = "navigated"
+    url: str
+    title: str = ""
+
+
+class _Nodes(_Sparse):
+    nodes: Tree = ()
+    cursor: str | None = None
+    """Continues what did not fit."""
+
+
+class Snapshot(_Nodes):
+    """The whole page, or as much of it as fits."""
+
+    kind: Literal["snapshot"] = "snapshot"
+
+
+class Excerpt(_Nodes):
+    """What a search found, one element, the page as Markdown, or what follows a cursor."""
+
+    kind: Literal["excerpt"] = "excerpt"
+
+
+class Changed(_Nodes):
+    """What is different since the caller last saw the page."""
+
+    kind: Literal["changed"] = "changed"
+
+
+class Unchanged(_Sparse):
+    """The page is as it was, and there is nothing else to tell."""
+
+    kind: Literal["unchanged"] = "unchanged"
+
+
+class Picture(_Sparse):
+    kind: Literal["picture"] = "picture"
+    width: int
+    height: int
+
+
+class Focused(_Sparse):
+    """The keys moved the focus to this element."""
+
+    kind: Literal["focused"] = "focused"
+    role: str
+    name: str
+
+
+class Scrolled(_Sparse):
+    kind: Literal["scrolled"] = "scrolled"
+    position: str
+
+
+class Pending(_Sparse):
+    """The page was still at work when the step stopped waiting."""
+
+    kind: Literal["pending"] = "pending"
+    work: str = ""
+    unanswered_write: bool = False
+    reloading: bool = False
+
+
+# What happened around the page.
+
+Problem = Literal[
+    "text_cut",  # count: the characters kept; found: the field's value, unless it is secret
+    "text_differs",  # found: the same
+    "text_invalid",  # found: the field's complaint
+    "line_breaks_dropped",
+    "secret_not_sent",
+    "still_checked",  # subject: the role
+    "still_unchecked",  # subject: the role
+    "choice_changed",  # found: what the list holds
+    "choice_not_shown",  # found: the option
+    "no_page",
+    "tab_replaced",  # subject: the new tab
+    "picture_cut",  # count: its height
+    "scroll_at_end",  # subject: the edge
+    "wheel_only",
+    "interrupted",
+    "site_needs_approval",  # subject: the address
+    "form_not_sent",  # subject: the host
+    "rows_missing",  # count: the rows that the page declares
+    "columns_missing",  # count
+    "fields_missing",
+    "answer_cut",  # count: its bytes; subject: the file that has them all
+]
+
+
+class Mismatch(_Sparse):
+    """The effect differs from the request."""
+
+    kind: Literal["mismatch"] = "mismatch"
+    problem: Problem
+    subject: str = ""
+    found: str | None = None
+    count: int = 0
+
+
+class Blocked(_Sparse):
+    """The domain rules stopped a request that the page made."""
+
+    kind: Literal["blocked"] = "blocked"
+    reason: str
+
+
+class AnswerLost(_Sparse):
+    """A request that could have changed the site got no answer from it."""
+
+    kind: Literal["answer_lost"] = "answer_lost"
+    method: str
+    url: str
+    reason: str = ""
+
+
+class HttpError(_Sparse):
+    """A request of the page's got a status of 400 or above."""
+
+    kind: Literal["http_error"] = "http_error"
+    status: int
+    method: str
+    url: str
+
+
+class DialogShown(_Sparse):
+    """A dialog is open, and waits for the `dialog` tool."""
+
+    kind: Literal["dialog"] = "dialog"
+    type: str
+    message: str
+
+
+class FileChooser(_Sparse):
+    """The control asked for a file. No chooser was shown."""
+
+    kind: Literal["file_chooser"] = "file_chooser"
+
+
+class Download(_Sparse):
+    kind: Literal["download"] = "download"
+    state: Literal["coming", "asking", "saved", "lost"]
+    """`asking` means that the browser is asking its user where to save it."""
+    name: str = ""
+    path: str = ""
+    size: int = 0
+    reason: str = ""
+    """Why it was lost."""
+
+
+class Popup(_Sparse):
+    kind: Literal["popup"] = "popup"
+    state: Literal["opening", "loading", "loaded", "failed"]
+    """One that is `opening` has no address or name yet."""
+    url: str = ""
+    tab: str = ""
+
+
+class ListedTab(_Sparse):
+    tab: str
+    url: str
+    title: str = ""
+    owner: str = "task"
+    current: bool = False
+
+
+class TabsListed(_Sparse):
+    kind: Literal["tabs"] = "tabs"
+    tabs: tuple[ListedTab, ...] = ()
+    more: int = 0
+    """How many were left out."""
+    none_current: bool = False
+
+
+class TabClosed(_Sparse):
+    """The tab closed itself."""
+
+    kind: Literal["tab_closed"] = "tab_closed"
+    others: tuple[ListedTab, ...] = ()
+
+
+# What other tools give.
+
+
+class Collected(_Sparse):
+    kind: Literal["collected"] = "collected"
+    rows: int
+    pages: int = 1
+    path: str = ""
+    end: Literal["complete", "limit", "unsure"]
+    """`limit` means that the caller asked for no more."""
+    reason: str
+
+
+class Fetched(_Sparse):
+    kind: Literal["fetched"] = "fetched"
+    status: int
+    media_type: str = ""
+    url: str
+
+
+class Output(_Sparse):
+    """What is text by nature, such as a file's lines or what a command printed. No program reads it."""
+
+    kind: Literal["output"] = "output"
+    text: str = ""
+    summary: str = ""
+    """What its tool calls the step."""
+
+
+class UnknownEffect(Record):
+    """One that a later version wrote, kept whole."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+_Known = Annotated[
+    Performed
+    | DialogAnswered
+    | ValueRead
+    | Location
+    | Navigated
+    | Snapshot
+    | Excerpt
+    | Changed
+    | Unchanged
+    | Picture
+    | Focused
+    | Scrolled
+    | Pending
+    | Mismatch
+    | Blocked
+    | AnswerLost
+    | HttpError
+    | DialogShown
+    | FileChooser
+    | Download
+    | Popup
+    | TabsListed
+    | TabClosed
+    | Collected
+    | Fetched
+    | Output,
+    Field(discriminator="kind"),
+]
+Effect = Annotated[_Known | UnknownEffect, Field(union_mode="left_to_right")]
+Effects = tuple[Effect, ...]
+"""In the order in which a reply tells them."""
+
+
+def find(effects: Iterable[Effect], kind: type[E]) -> E | None:
+    """The first effect of that kind."""
+    return next((effect for effect in effects if isinstance(effect, kind)), None)
+
+
+def items_in(effects: Iterable[Effect]) -> Iterator[Item]:
+    """All that the effects show of the page, in document order."""
+    for effect in effects:
+        if isinstance(effect, _Nodes):
+            yield from walk(effect.nodes)
