@@ -11,7 +11,7 @@ from .model import ModelError, Traits
 from .providers import Endpoint, provider_named
 
 if TYPE_CHECKING:
-    from httpx import AsyncClient
+    from .http import ProviderClient
 
 # A plan serves no list of its models.
 _CHATGPT_MODELS = ("gpt-6.2-sol", "gpt-6.1-sol", "gpt-6.1-terra", "gpt-6-luna")
@@ -34,10 +34,10 @@ async def list_models(provider: str, base_url: str | None = None) -> list[Listed
     """The likeliest choice comes first."""
     if provider == "chatgpt":
         return [Listed(name, True) for name in _CHATGPT_MODELS]
-    from .http import client_for
+    from .http import ProviderClient
 
     endpoint = await asyncio.to_thread(endpoint_of, provider_named(provider), base_url)
-    async with client_for(endpoint) as client:
+    async with ProviderClient(endpoint) as client:
         try:
             return sorted(await _listing(client, endpoint), key=_promise, reverse=True)
         except _MISSHAPEN:
@@ -55,43 +55,41 @@ async def running_ollama() -> list[Listed] | None:
     return None
 
 
-async def traits_of_server(client: "AsyncClient", endpoint: Endpoint) -> Traits:
+async def traits_of_server(endpoint: Endpoint) -> Traits:
     """What Ollama or a compatible server says of its model. Many say nothing, which is no fault."""
-    from .http import fetch
+    from .http import ProviderClient
 
     with suppress(ModelError, *_MISSHAPEN):
-        if endpoint.provider.name == "ollama":
-            return await _ollama_traits(client, endpoint)
-        entries = (await fetch(client, endpoint, f"{endpoint.url}/models", seconds=3))["data"]
-        if entries and entries[0].get("owned_by") == "llamacpp":
-            served = await fetch(client, endpoint, f"{endpoint.url.removesuffix('/v1')}/props", seconds=3)
-            vision = served.get("modalities", {}).get("vision", True)
-            return Traits(int(served["default_generation_settings"]["n_ctx"]) or None, vision)
-        return Traits(next((_window(entry) for entry in entries if entry["id"] == endpoint.model), None))
+        async with ProviderClient(endpoint) as client:
+            ask = _ollama_traits if endpoint.provider.name == "ollama" else _compatible_traits
+            return await ask(client, endpoint)
     return Traits()
 
 
-async def _ollama_traits(client: "AsyncClient", endpoint: Endpoint) -> Traits:
-    from .http import SILENCE_S, fetch
+async def _compatible_traits(client: "ProviderClient", endpoint: Endpoint) -> Traits:
+    entries = (await client.fetch(f"{endpoint.url}/models", seconds=3))["data"]
+    if entries and entries[0].get("owned_by") == "llamacpp":
+        served = await client.fetch(f"{endpoint.url.removesuffix('/v1')}/props", seconds=3)
+        vision = served.get("modalities", {}).get("vision", True)
+        return Traits(int(served["default_generation_settings"]["n_ctx"]) or None, vision)
+    return Traits(next((_window(entry) for entry in entries if entry["id"] == endpoint.model), None))
 
+
+async def _ollama_traits(client: "ProviderClient", endpoint: Endpoint) -> Traits:
     named = {"model": endpoint.model}
-    shown = await fetch(client, endpoint, f"{endpoint.url}/api/show", named)
+    shown = await client.fetch(f"{endpoint.url}/api/show", named)
     # The window in force is known only once the model is loaded, which a request without a prompt does.
-    await fetch(
-        client, endpoint, f"{endpoint.url}/api/generate", named | {"stream": False}, seconds=SILENCE_S
-    )
-    loaded = (await fetch(client, endpoint, f"{endpoint.url}/api/ps"))["models"]
+    await client.fetch(f"{endpoint.url}/api/generate", named | {"stream": False}, seconds=None)
+    loaded = (await client.fetch(f"{endpoint.url}/api/ps"))["models"]
     windows = (
         _window(each) for each in loaded if each["name"] in (endpoint.model, f"{endpoint.model}:latest")
     )
     return Traits(next(windows, None), "vision" in shown.get("capabilities", ["vision"]))
 
 
-async def _listing(client: "AsyncClient", endpoint: Endpoint) -> list[Listed]:
-    from .http import fetch
-
+async def _listing(client: "ProviderClient", endpoint: Endpoint) -> list[Listed]:
     async def get(path: str, posted: object = None) -> dict[str, Any]:
-        return await fetch(client, endpoint, endpoint.url + path, posted)
+        return await client.fetch(endpoint.url + path, posted)
 
     match endpoint.provider.name:
         case "ollama":

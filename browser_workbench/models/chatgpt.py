@@ -5,8 +5,11 @@ import json
 import socket
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
+import httpx2
 from filelock import AsyncFileLock
 from pydantic_ai.providers.openai_chatgpt import (
     OpenAIChatGPTCredentials,
@@ -17,7 +20,9 @@ from pydantic_ai.providers.openai_chatgpt import (
 from ..store.folder import default_state_folder, make_private
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
+from .http import ProviderClient
 from .keys import marker, save_credential, saved_credential
+from .providers import Endpoint
 
 _AGAIN = "Run `browser auth login chatgpt`."
 
@@ -34,19 +39,48 @@ class _SavedTokens:
         await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)), renewal=True)
 
 
-class SignedInProvider(OpenAIChatGPTProvider):
-    def __init__(self, base_url: str) -> None:
-        super().__init__(credential_source=_SavedTokens(), base_url=base_url)
+class SignedInClient(ProviderClient):
+    """The library's source of tokens, and the client through which it sends and refreshes them.
 
-    async def _refresh_locked(self) -> None:
-        # A refresh token works once. The library re-reads the saved one first, but locks only this process.
-        async with AsyncFileLock(marker("chatgpt").with_suffix(".lock"), run_in_executor=False):
-            refresh = asyncio.ensure_future(super()._refresh_locked())
-            try:
-                await asyncio.shield(refresh)
-            except asyncio.CancelledError:
-                await asyncio.wait([refresh], timeout=5)  # or the new token would be lost
-                raise
+    A refresh token works once. The library reads the saved one again before it refreshes, but locks only this
+    process. So each reading takes a file lock, which is held until the request that needed the token leaves.
+    """
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._saved = _SavedTokens()
+        self._lock = AsyncFileLock(marker("chatgpt").with_suffix(".lock"), run_in_executor=False)
+        self._unlocked = asyncio.Event()
+        self._unlocked.set()
+        self.event_hooks["request"].append(self._unlock)
+
+    def provider(self) -> OpenAIChatGPTProvider:
+        return OpenAIChatGPTProvider(credential_source=self, base_url=self.endpoint.url, http_client=self)
+
+    async def load(self) -> OpenAIChatGPTCredentials:
+        await self._lock.acquire()
+        self._unlocked.clear()
+        return await self._saved.load()
+
+    async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
+        await self._saved.save(credentials)
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        sending = asyncio.ensure_future(super().send(request, **options))
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._unlocked.wait(), 5)  # or a new token would be lost
+            raise
+        finally:
+            sending.cancel()
+            await self._unlock(request)
+
+    async def _unlock(self, request: httpx2.Request) -> None:
+        if request.url.netloc == httpx2.URL(self.endpoint.url).netloc:  # not for the refresh itself
+            await self._lock.release(force=True)
+            self._unlocked.set()
 
 
 async def sign_in(show_url: Callable[[str], object], base_url: str | None) -> None:

@@ -13,22 +13,20 @@ from ..util.errors import UsageError
 from .catalog import traits_of_server
 from .keys import endpoint_of, key_source
 from .model import Model, Request, ignore_delta
-from .providers import Endpoint, split_choice
+from .providers import split_choice
 
-_LIBRARY_MODULES = {
-    "openai": "pydantic_ai.models.openai",
-    "chatgpt": "pydantic_ai.models.openai",
-    "anthropic": "pydantic_ai.models.anthropic",
-    "openrouter": "pydantic_ai.models.openrouter",
-    "gemini": "pydantic_ai.models.google",
+_SDKS = {
+    "anthropic": ("anthropic", "pydantic_ai.models.anthropic"),
+    "gemini": ("google.genai", "pydantic_ai.models.google"),
 }
+_OPENAI_SDK = ("openai", "pydantic_ai.models.openai")
 _importing = threading.Lock()
 
 
 async def preload(choice: str | None) -> None:
     """Import what this model will need, so that its first task starts at once."""
     with suppress(UsageError):
-        await asyncio.to_thread(_import_for, split_choice(choice)[0].name)
+        await _import_library(split_choice(choice)[0].name)
 
 
 async def check_saved_key(options: RunOptions) -> None:
@@ -41,12 +39,11 @@ async def check_saved_key(options: RunOptions) -> None:
 async def open_model(options: RunOptions) -> Model:
     provider, name = split_choice(options.model)
     endpoint = await asyncio.to_thread(endpoint_of, provider, options.base_url, name)
-    await preload(options.model)
-    if provider.name in _LIBRARY_MODULES:
-        from .pydantic_ai import LibraryModel
+    await _import_library(provider.name)
+    from .pydantic_ai import PydanticAIModel
 
-        return await asyncio.to_thread(LibraryModel, endpoint)
-    return await _open_chat(endpoint)
+    traits = await traits_of_server(endpoint) if provider.is_compatible else None
+    return await asyncio.to_thread(PydanticAIModel, endpoint, traits)
 
 
 async def try_choice(options: RunOptions) -> None:
@@ -65,33 +62,25 @@ async def try_choice(options: RunOptions) -> None:
 
 async def sign_in_to_chatgpt(show_url: Callable[[str], object], base_url: str | None = None) -> None:
     """Returns once the user has signed in at the address given to `show_url`."""
-    await asyncio.to_thread(_import_for, "chatgpt")
+    await _import_library("chatgpt")
     from .chatgpt import sign_in
 
     await sign_in(show_url, base_url)
 
 
-async def _open_chat(endpoint: Endpoint) -> Model:
-    from .chat import ChatModel
-    from .http import client_for
-
-    client = client_for(endpoint)
-    try:
-        return ChatModel(endpoint, client, await traits_of_server(client, endpoint))
-    except BaseException:
-        await client.aclose()
-        raise
+async def _import_library(provider: str) -> None:
+    """In steps, since a thread cannot be cancelled and a process that is told to stop waits for its threads."""
+    for module in ("genai_prices", "httpx", "pydantic_ai", *_SDKS.get(provider, _OPENAI_SDK), ".pydantic_ai"):
+        await asyncio.to_thread(_import, module)
 
 
-def _import_for(provider: str) -> None:
-    library = _LIBRARY_MODULES.get(provider)
+def _import(module: str) -> None:
     with _importing:
         # The collector would walk the growing heap again and again, for a third of the import's time.
         collecting = gc.isenabled()
         gc.disable()
         try:
-            for module in (".http", library, ".pydantic_ai") if library else (".chat", "httpcore"):
-                importlib.import_module(module, __package__)
+            importlib.import_module(module, __package__)
         finally:
             if collecting:
                 gc.enable()

@@ -1,60 +1,73 @@
-"""Plain HTTP to a provider."""
+"""HTTP to a provider, for our own look-ups and for the providers' SDKs."""
 
 import json
-import sys
 from typing import Any
 
-# httpx imports its own command line, and with it rich and pygments, unless that import fails.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+import httpx2
 
-import httpx  # noqa: E402
-
-from .errors import fault, retry_after, unreachable  # noqa: E402
-from .model import ModelError  # noqa: E402
-from .providers import Endpoint  # noqa: E402
-
-__all__ = ["SILENCE_S", "check", "client_for", "fetch", "httpx"]
+from .errors import fault, retry_after, unreachable
+from .model import ModelError
+from .providers import Endpoint
 
 SILENCE_S = 600.0
 """How long a model may say nothing. A local one can take minutes to read a long prompt."""
 
-
-def client_for(endpoint: Endpoint) -> httpx.AsyncClient:
-    key = endpoint.key or ""
-    headers = {
-        "anthropic": {"Authorization": f"Bearer {key}", "anthropic-version": "2023-06-01"},
-        "gemini": {"x-goog-api-key": key},
-    }.get(endpoint.provider.name, {"Authorization": f"Bearer {key}"} if key else {})
-    plain_and_local = endpoint.is_local and endpoint.url.startswith("http:")
-    return httpx.AsyncClient(
-        headers=headers,
-        timeout=httpx.Timeout(SILENCE_S, connect=10),
-        # No proxy stands before this machine, and loading certificates that are never used takes 40 ms.
-        trust_env=not plain_and_local,
-        verify=not plain_and_local,
-        limits=httpx.Limits(keepalive_expiry=3),
-    )
+_PROTOCOL_HEADERS = (
+    *("host", "accept", "connection", "content-", "user-agent"),
+    *("anthropic-version", "anthropic-beta", "x-stainless-", "x-title"),
+)
+"""How the names of the headers that an SDK may set begin."""
 
 
-async def check(endpoint: Endpoint, response: httpx.Response) -> None:
-    if not response.is_success:
-        text = (await response.aread()).decode(errors="replace")
+class ProviderClient(httpx2.AsyncClient):
+    """Sends the endpoint's key and no other. The SDKs would add keys and headers from this process's environment."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        plain_and_local = endpoint.is_local and endpoint.url.startswith("http:")
+        super().__init__(
+            timeout=httpx2.Timeout(SILENCE_S, connect=10),
+            # No proxy stands before this machine, and loading certificates that are never used takes 40 ms.
+            trust_env=not plain_and_local,
+            verify=not plain_and_local,
+            limits=httpx2.Limits(keepalive_expiry=3),
+        )
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        for name in [name for name in request.headers if not name.startswith(_PROTOCOL_HEADERS)]:
+            del request.headers[name]
+        request.headers.update(_key_headers(self.endpoint))
+        return await super().send(request, **options)
+
+    async def fetch(self, url: str, posted: object = None, *, seconds: float | None = 15) -> dict[str, Any]:
+        """A JSON object. With None for `seconds`, it waits as long as for a model's answer."""
         try:
-            body = json.loads(text)
-        except ValueError:
-            body = text
-        raise fault(endpoint, response.status_code, body, retry_after(response.headers.get("retry-after")))
+            response = await self.request(
+                "POST" if posted else "GET", url, json=posted, timeout=seconds or self.timeout
+            )
+        except httpx2.HTTPError as error:
+            raise unreachable(self.endpoint, error) from error
+        await self.check(response)
+        try:
+            return dict(response.json())
+        except (ValueError, TypeError):
+            raise ModelError(f"{url} did not answer as a model server does. Check the base URL.") from None
+
+    async def check(self, response: httpx2.Response) -> None:
+        if not response.is_success:
+            text = (await response.aread()).decode(errors="replace")
+            try:
+                body = json.loads(text)
+            except ValueError:
+                body = text
+            wait_s = retry_after(response.headers.get("retry-after"))
+            raise fault(self.endpoint, response.status_code, body, wait_s)
 
 
-async def fetch(
-    client: httpx.AsyncClient, endpoint: Endpoint, url: str, posted: object = None, *, seconds: float = 15
-) -> dict[str, Any]:
-    try:
-        response = await client.request("POST" if posted else "GET", url, json=posted, timeout=seconds)
-    except httpx.HTTPError as error:
-        raise unreachable(endpoint, error) from error
-    await check(endpoint, response)
-    try:
-        return dict(response.json())
-    except (ValueError, TypeError):
-        raise ModelError(f"{url} did not answer as a model server does. Check the base URL.") from None
+def _key_headers(endpoint: Endpoint) -> dict[str, str]:
+    if not endpoint.key or not endpoint.provider.key_variable:  # a sign-in brings its own token
+        return {}
+    if endpoint.provider.name == "gemini":
+        return {"x-goog-api-key": endpoint.key}
+    version = {"anthropic-version": "2023-06-01"} if endpoint.provider.name == "anthropic" else {}
+    return {"Authorization": f"Bearer {endpoint.key}", **version}

@@ -25,6 +25,11 @@ class Provider:
     url_variable: str | None = None
     """The provider's own variable for its base URL."""
 
+    @property
+    def is_compatible(self) -> bool:
+        """Its server speaks Chat Completions, and may run any model."""
+        return self.name in ("ollama", "compatible")
+
 
 PROVIDERS = {
     provider.name: provider

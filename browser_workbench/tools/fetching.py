@@ -7,8 +7,9 @@ from functools import cache
 from ssl import SSLContext
 from urllib.request import getproxies, proxy_bypass
 
+import httpx
+
 from ..cdp import CdpError
-from ..models.http import httpx
 from ..page.step import browser_fault
 from ..policy.guard import blocked
 from ..policy.private_network import address_objection

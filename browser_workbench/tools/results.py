@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..models.calls import is_storable
 from ..protocol.refusals import Refusal
 from ..util.decoding import decoded
 from ..util.errors import UsageError
 from ..util.paths import expanded
 from ..util.text import one_line
+from ..util.validation import is_storable
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator

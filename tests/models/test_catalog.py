@@ -10,7 +10,9 @@ from browser_workbench.models.catalog import Listed, list_models, preselect, run
 from browser_workbench.models.factory import open_model, try_choice
 from browser_workbench.models.keys import save_key
 from browser_workbench.models.model import ModelError, Traits
+from browser_workbench.models.providers import PROVIDERS
 from browser_workbench.protocol.options import RunOptions
+from tests.support.agents import without_proxies
 from tests.support.providers import KEY, ProviderServer
 
 GENERATES = {"supportedGenerationMethods": ["generateContent"]}
@@ -107,15 +109,44 @@ async def test_a_choice_is_tried_with_one_small_request():
     assert [len(json.dumps(request)) < 500 for request in server.requests] == [True]
 
 
-def test_set_up_and_a_local_model_load_neither_the_library_nor_the_keyring(chat):
+def test_set_up_loads_no_model_library_and_a_keyless_model_no_keyring(chat):
     code = f"""
 import asyncio, sys
-from browser_workbench.models import catalog, keys, opening, providers
+from browser_workbench.models import catalog, factory, keys, providers
 from browser_workbench.protocol.options import RunOptions
 [keys.key_source(name) for name in providers.PROVIDERS]
 asyncio.run(catalog.list_models("compatible", "{chat.url}"))
-asyncio.run(opening.try_choice(RunOptions(model="compatible:scripted", base_url="{chat.url}")))
 print(sorted({{"pydantic_ai", "openai", "keyring", "genai_prices", "rich"}} & set(sys.modules)))
+asyncio.run(factory.try_choice(RunOptions(model="compatible:scripted", base_url="{chat.url}")))
+print(sorted({{"pydantic_ai", "anthropic", "google.genai", "keyring"}} & set(sys.modules)))
 """
     chat.script("ok")
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert loaded == "[]\n['pydantic_ai']\n"
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "openrouter", "gemini", "ollama", "compatible"])
+async def test_the_sdks_send_nothing_from_the_environment(provider, monkeypatch):
+    without_proxies(monkeypatch)
+    for name in (
+        "OPENAI_ORG_ID",
+        "OPENAI_PROJECT_ID",
+        "OPENAI_ADMIN_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "GOOGLE_API_KEY",
+    ):
+        monkeypatch.setenv(name, "leaked")
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, "X-Gateway: leaked\nAuthorization: Bearer leaked")
+    monkeypatch.setenv("OPENAI_API_KEY", "leaked")
+    needs_key, sent = PROVIDERS[provider].needs_key, []
+    if needs_key:
+        monkeypatch.setenv(PROVIDERS[provider].key_variable, KEY)
+    with ProviderServer(provider) as server:
+        server.key = KEY if needs_key else ""
+        admit = server.turned_away
+        server.turned_away = lambda path, headers: sent.append(headers) or admit(path, headers)
+        server.script("ok")
+        await try_choice(RunOptions(**server.given))
+    assert len(server.requests) == 1 and "leaked" not in "".join(map(str, sent))
+    assert needs_key or not any("Authorization" in headers for headers in sent)

@@ -1,0 +1,170 @@
+"""Our messages to and from pydantic-ai's."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from pydantic_ai import messages as theirs
+from pydantic_core import from_json
+
+from ..protocol import messages as ours
+from ..protocol.events.model import ModelDelta
+from ..util.text import well_formed
+from ..util.validation import is_storable
+from .model import Request
+
+_REASONING_FIELDS = ("reasoning_content", "reasoning")
+
+
+class History:
+    """Converts a conversation, and for the next request only the turns that are new or have changed."""
+
+    def __init__(self) -> None:
+        self._turns: dict[tuple[int, ...], tuple[Sequence[ours.Message], list[theirs.ModelMessage]]] = {}
+        """By the identity of their messages. Holding those keeps their ids from being reused."""
+
+    def of(self, request: Request) -> list[theirs.ModelMessage]:
+        known, self._turns = self._turns, {}
+        history: list[theirs.ModelMessage] = []
+        for _, run in groupby(request.messages, lambda message: type(message) is ours.AssistantMessage):
+            turn = tuple(run)
+            key = tuple(map(id, turn))
+            self._turns[key] = known.get(key) or (turn, self._convert(turn))
+            history += self._turns[key][1]
+        system = theirs.SystemPromptPart(request.system)
+        match history:
+            case [theirs.ModelRequest(parts=parts), *rest]:
+                return [theirs.ModelRequest([system, *parts]), *rest]
+        return [theirs.ModelRequest([system]), *history]
+
+    def _convert(self, turn: Sequence[ours.Message]) -> list[theirs.ModelMessage]:
+        if given := [message for message in turn if not isinstance(message, ours.AssistantMessage)]:
+            return [theirs.ModelRequest(self._request_parts(given))]
+        return [self._response(message) for message in turn if isinstance(message, ours.AssistantMessage)]
+
+    def _request_parts(
+        self, given: list[ours.UserMessage | ours.ToolResult]
+    ) -> list[theirs.ModelRequestPart]:
+        return [
+            theirs.UserPromptPart(each.text)
+            if isinstance(each, ours.UserMessage)
+            else theirs.ToolReturnPart(
+                each.name, [each.text, *_images(each)] if each.images else each.text, each.call_id
+            )
+            for each in given
+        ]
+
+    def _response(self, message: ours.AssistantMessage) -> theirs.ModelResponse:
+        provider = next((part.provider for part in message.parts if part.provider), None)
+        parts = [_their_part(part, part.provider) for part in message.parts]
+        return theirs.ModelResponse(parts, provider_name=provider)
+
+
+class ChatHistory(History):
+    """For a server that puts the messages through the model's chat template."""
+
+    def __init__(self, provider: str) -> None:
+        super().__init__()
+        self._provider = provider
+
+    def _request_parts(
+        self, given: list[ours.UserMessage | ours.ToolResult]
+    ) -> list[theirs.ModelRequestPart]:
+        """Only a user message may hold pictures, and many templates refuse two of those in a row."""
+        results = [each for each in given if isinstance(each, ours.ToolResult)]
+        parts: list[theirs.ModelRequestPart] = [
+            theirs.ToolReturnPart(each.name, each.text, each.call_id) for each in results
+        ]
+        pictures: list[theirs.UserContent] = []
+        for result in results:
+            if result.images:
+                pictures += [f"From `{result.name}`, not from the user:", *_images(result)]
+        texts = [each.text for each in given if isinstance(each, ours.UserMessage)]
+        text = "\n\n".join(texts)
+        if pictures:
+            parts.append(theirs.UserPromptPart([*pictures, text] if text else pictures))
+        elif texts:
+            parts.append(theirs.UserPromptPart(text))
+        return parts
+
+    def _response(self, message: ours.AssistantMessage) -> theirs.ModelResponse:
+        """Reasoning models want their thoughts back while they work through tools, and only then."""
+        parts = [
+            _their_part(part, self._provider)
+            for part in message.parts
+            if not isinstance(part, ours.Thinking) or (message.calls and part.id in _REASONING_FIELDS)
+        ]
+        return theirs.ModelResponse(parts, provider_name=self._provider)
+
+
+def our_message(response: theirs.ModelResponse) -> ours.AssistantMessage:
+    return ours.AssistantMessage(parts=tuple(_our_parts(response)))
+
+
+def delta_in(event: object) -> ModelDelta | None:
+    match event:
+        case theirs.PartStartEvent(
+            part=theirs.TextPart(content=text) | theirs.ThinkingPart(content=text)
+        ) if text:
+            return ModelDelta(text=text, thinking=isinstance(event.part, theirs.ThinkingPart))
+        case theirs.PartDeltaEvent(delta=theirs.TextPartDelta(content_delta=str(text))) if text:
+            return ModelDelta(text=text)
+        case theirs.PartDeltaEvent(delta=theirs.ThinkingPartDelta(content_delta=str(text))) if text:
+            return ModelDelta(text=text, thinking=True)
+    return None
+
+
+def _images(result: ours.ToolResult) -> list[theirs.BinaryContent]:
+    return [theirs.BinaryContent(image.data, media_type=image.media_type) for image in result.images]
+
+
+def _their_part(part: ours.Part, provider: str | None) -> theirs.ModelResponsePart:
+    details = part.details
+    if isinstance(part, ours.Text):
+        return theirs.TextPart(part.text, id=part.id, provider_name=provider, provider_details=details)
+    if isinstance(part, ours.Thinking):
+        return theirs.ThinkingPart(
+            part.text, id=part.id, signature=part.signature, provider_name=provider, provider_details=details
+        )
+    arguments = part.arguments if isinstance(part.arguments, dict) else {}
+    return theirs.ToolCallPart(
+        part.name, arguments, part.id, id=part.item_id, provider_name=provider, provider_details=details
+    )
+
+
+def _our_parts(response: theirs.ModelResponse) -> Iterator[ours.Part]:
+    for part in response.parts:
+        provider, details = part.provider_name or response.provider_name, part.provider_details
+        if isinstance(part, theirs.TextPart):
+            yield ours.Text(text=part.content, id=part.id, provider=provider, details=details)
+        elif isinstance(part, theirs.ThinkingPart):
+            yield ours.Thinking(
+                text=part.content, id=part.id, signature=part.signature, provider=provider, details=details
+            )
+        elif isinstance(part, theirs.ToolCallPart):
+            yield ours.ToolCall(
+                id=part.tool_call_id,
+                name=_tool_name(part.tool_name),
+                arguments=_arguments(
+                    part.args if isinstance(part.args, str) else json.dumps(part.args or {})
+                ),
+                item_id=part.id,
+                provider=provider,
+                details=details,
+            )
+
+
+def _arguments(text: str) -> dict[str, Any] | str:
+    """The JSON object, or else the text as it came."""
+    try:
+        arguments = from_json(well_formed(text).strip() or "{}", allow_inf_nan=False)
+    except ValueError:
+        return text
+    return arguments if isinstance(arguments, dict) and is_storable(arguments) else text
+
+
+def _tool_name(written: str) -> str:
+    """Providers reject a history that holds any other kind of name."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", written.strip())[:64] or "unnamed"
