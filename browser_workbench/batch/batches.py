@@ -11,9 +11,10 @@ from ..models.providers import check_choice, with_choice
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
+from ..protocol.tasks import Caller, Given
 from ..session.options import kept_options
 from ..session.run import Run
-from ..session.runtime import Given, Runtime
+from ..session.runtime import Runtime
 from ..store import Store
 from ..store.ledger import Ledger
 from ..store.sessions import SessionRecord
@@ -31,8 +32,9 @@ KIND = "batch"
 EngineFor = Callable[[Ledger, asyncio.Event, BatchBudget], Engine]
 
 
-async def start_batch(runtime: Runtime, draft: Draft, given: Given) -> Run:
-    plan, unfilled = await _with_options(runtime, draft.plan, given), [draft]
+async def start_batch(runtime: Runtime, draft: Draft, caller: Caller | Given) -> Run:
+    caller = runtime.caller_of(caller)  # TRANSITION
+    plan, unfilled = await _with_options(runtime, draft.plan, caller), [draft]
     if plan.output:
         check_new_output(plan.output)
 
@@ -42,20 +44,21 @@ async def start_batch(runtime: Runtime, draft: Draft, given: Given) -> Run:
         await ledger.fill(filled.as_event(len(rows.table.rows)), rows.rows())
         return filled
 
-    work = await _work(runtime, plan, given, fill)
-    return await runtime.start(draft.title, given, work=work, kind=KIND)
+    work = await _work(runtime, plan, caller, fill)
+    return await runtime.start(draft.title, caller, work=work, kind=KIND)
 
 
 async def resume_batch(
-    runtime: Runtime, batch_id: str, given: Given, rerun: Sequence[str] = (), **changes: Any
+    runtime: Runtime, batch_id: str, caller: Caller | Given, rerun: Sequence[str] = (), **changes: Any
 ) -> Run:
     """`changes` are to fields of the plan."""
+    caller = runtime.caller_of(caller)  # TRANSITION
     if unheard_of := set(rerun) - {"failed", "unknown"}:
         raise UsageError(f"--rerun takes failed, unknown or both, not {', '.join(unheard_of)}.")
     if changes.get("output"):
-        check_new_output(changes["output"])
+        check_new_output(caller.environment.path(changes["output"]))
     plan = await _with_options(
-        runtime, (await stored_plan(runtime.store, batch_id)).changed(**changes), given
+        runtime, (await stored_plan(runtime.store, batch_id)).changed(**changes), caller
     )
     if plan.output:
         await Results(plan.output, plan.columns).check_untouched(_as_written(runtime.store, batch_id, plan))
@@ -75,7 +78,7 @@ async def resume_batch(
         await run.context.journal.record(plan.as_event((await ledger.tally()).total))
         return plan
 
-    return await runtime.resume(batch_id, given, work=await _work(runtime, plan, given, reopen))
+    return await runtime.resume(batch_id, caller, work=await _work(runtime, plan, caller, reopen))
 
 
 async def _as_written(store: Store, batch_id: str, plan: Plan) -> AsyncIterator[Row]:
@@ -125,20 +128,21 @@ async def export_results(store: Store, batch: SessionRecord, path: Path) -> None
     await Results(path, plan.columns).rewrite(rows_of(store, batch, plan))
 
 
-async def _with_options(runtime: Runtime, plan: Plan, given: Given) -> Plan:
+async def _with_options(runtime: Runtime, plan: Plan, caller: Caller) -> Plan:
     """Only what the user chose is kept, so that a routine's own choices still count."""
-    chosen = with_choice(plan.options, given)
-    options = await runtime.options(chosen)
+    chosen = with_choice(plan.options, caller.options)
+    options = await runtime.options(caller.with_options(chosen))
     kept = kept_options(options)
     names = {*chosen, "cwd", "model", "max_cost"} - (set() if options.has_own_max_cost else {"max_cost"})
-    return plan.changed(options={name: value for name, value in kept.items() if name in names})
+    output = plan.output and caller.environment.path(plan.output)
+    return plan.changed(output=output, options={name: value for name, value in kept.items() if name in names})
 
 
 async def _work(
-    runtime: Runtime, plan: Plan, given: Given, prepare: Callable[[Run, Ledger], Awaitable[Plan]]
+    runtime: Runtime, plan: Plan, caller: Caller, prepare: Callable[[Run, Ledger], Awaitable[Plan]]
 ) -> Callable[[Run], Awaitable[Ending]]:
-    chosen = with_choice(plan.options, given)
-    engine_for = await _engine(runtime, plan, chosen, given)
+    chosen = with_choice(plan.options, caller.options)
+    engine_for = await _engine(runtime, plan, caller.with_options(chosen), caller.options)
 
     async def work(run: Run) -> Ending:
         ledger, stopping = Ledger(runtime.store.database, run.session_id), asyncio.Event()
@@ -159,23 +163,24 @@ async def _work(
     return work
 
 
-async def _engine(runtime: Runtime, plan: Plan, chosen: Given, given: Given) -> EngineFor:
+async def _engine(runtime: Runtime, plan: Plan, caller: Caller, given: Given) -> EngineFor:
+    """`caller` has the plan's options too, and `given` only those of this run."""
     if plan.cluster:
         from .temporal.client import connect
         from .temporal.engine import TemporalEngine, check_travelling
 
         check_travelling(given)
-        client, options = await connect(plan.cluster), await runtime.options(chosen)
+        client, options = await connect(plan.cluster), await runtime.options(caller)
         return lambda ledger, stopping, budget: TemporalEngine(
             client, plan, options, runtime.store, ledger, stopping, budget
         )
     if plan.task or plan.heal:
-        check_choice(await runtime.options(chosen))
+        check_choice(await runtime.options(caller))
     if plan.routine:
         from ..session.routines import check_ready
 
-        await check_ready(runtime, parsed_routine(plan.routine), chosen)
-    return lambda ledger, stopping, budget: LocalEngine(runtime, ledger, plan.rate, stopping, budget)
+        await check_ready(runtime, parsed_routine(plan.routine), caller)
+    return lambda ledger, stopping, budget: LocalEngine(runtime, caller, ledger, plan.rate, stopping, budget)
 
 
 def _jobs(plan: Plan) -> Jobs:

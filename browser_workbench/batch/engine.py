@@ -13,6 +13,7 @@ from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import SessionStarted
 from ..protocol.messages import ToolCall
 from ..protocol.rows import Row, RowOutcome
+from ..protocol.tasks import Caller
 from ..session.run import Run
 from ..session.runtime import Runtime
 from ..store import Store
@@ -82,13 +83,21 @@ class _InvalidRow(Exception):
 
 
 async def run_row(
-    runtime: Runtime, job: Job, parent_id: str, gate: Gate, budget: Budget, going_on: str | None = None
+    runtime: Runtime,
+    job: Job,
+    caller: Caller,
+    parent_id: str,
+    gate: Gate,
+    budget: Budget,
+    going_on: str | None = None,
 ) -> RowOutcome:
     """Cancelling this stops the row, and still gives its outcome.
 
     `going_on` is the session of a row that a cost limit stopped part way.
     """
-    starting = asyncio.ensure_future(_start(runtime, job, parent_id, gate, budget, going_on))
+    starting = asyncio.ensure_future(
+        _start(runtime, job, caller.with_options(job.options), parent_id, gate, budget, going_on)
+    )
     stopped = await wait_uncancelled(starting)
     try:
         run = starting.result()
@@ -119,24 +128,28 @@ async def wait_uncancelled(
 
 
 async def _start(
-    runtime: Runtime, job: Job, parent_id: str, gate: Gate, budget: Budget, going_on: str | None
+    runtime: Runtime,
+    job: Job,
+    caller: Caller,
+    parent_id: str,
+    gate: Gate,
+    budget: Budget,
+    going_on: str | None,
 ) -> Run:
     if going_on:
-        run = await runtime.resume(going_on, job.options)
+        run = await runtime.resume(going_on, caller)
     elif job.routine is None:
-        run = await runtime.start(job.task, job.options, kind="row", parent_id=parent_id)
+        run = await runtime.start(job.task, caller, kind="row", parent_id=parent_id)
     else:
         from ..session.routines import check_ready, start_routine
 
         routine = parsed_routine(job.routine)
         try:
-            await check_ready(runtime, routine, job.options, routine.bind(job.values))
+            await check_ready(runtime, routine, caller, routine.bind(job.values))
         except UsageError as error:
-            await check_ready(runtime, routine, job.options)  # raises if no values would have done
+            await check_ready(runtime, routine, caller)  # raises if no values would have done
             raise _InvalidRow(str(error)) from None
-        run = await start_routine(
-            runtime, routine, job.values, job.options, heal=job.heal, parent_id=parent_id
-        )
+        run = await start_routine(runtime, routine, job.values, caller, heal=job.heal, parent_id=parent_id)
     meter = run.meter
 
     async def admit(call: ToolCall) -> None:
@@ -176,9 +189,16 @@ class Engine(Protocol):
 
 class LocalEngine:
     def __init__(
-        self, runtime: Runtime, ledger: Ledger, rate: float | None, stopping: asyncio.Event, budget: Budget
+        self,
+        runtime: Runtime,
+        caller: Caller,
+        ledger: Ledger,
+        rate: float | None,
+        stopping: asyncio.Event,
+        budget: Budget,
     ) -> None:
         self._runtime, self._ledger, self._stopping, self._budget = runtime, ledger, stopping, budget
+        self._caller = caller
         self._limiter = RateLimiter(rate) if rate else None
 
     async def run(self, row: Row, job: Job) -> RowOutcome:
@@ -191,7 +211,9 @@ class LocalEngine:
         going_on = row.session_id if row.outcome and row.outcome.steps else None
         await self._ledger.begin(row.number, going_on)
         gate = Gate(claim, self._stopping, self._delay if self._limiter else None, claimed=bool(going_on))
-        outcome = await run_row(self._runtime, job, self._ledger.batch_id, gate, self._budget, going_on)
+        outcome = await run_row(
+            self._runtime, job, self._caller, self._ledger.batch_id, gate, self._budget, going_on
+        )
         if going_on and row.outcome and not outcome.session_id:
             # It could not go on. Its session is kept, or the next resume would start it afresh.
             why = {"error": outcome.error, "needs_setup": True, "cost_stop": None}

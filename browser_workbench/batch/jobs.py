@@ -9,8 +9,9 @@ from pydantic import Field
 
 from ..protocol.base import Record
 from ..protocol.rows import Row, RowOutcome
+from ..protocol.tasks import RoutineCopy
 from ..util.errors import UsageError
-from .plan import Plan, RoutineCopy
+from .plan import Plan
 from .tables import column_key
 
 if TYPE_CHECKING:

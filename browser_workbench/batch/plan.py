@@ -8,27 +8,15 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 from ..protocol.base import Record
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.options.agent import DEFAULT
+from ..protocol.tasks import Cluster as Cluster  # TRANSITION
+from ..protocol.tasks import RoutineCopy
 from ..store import Store
 from ..util.errors import UsageError
-from ..util.paths import expanded
 from ..util.validation import explained
 
 DEFAULT_TOTAL_COST = 25
-
-
-class Cluster(Record):
-    """Where Temporal is. Its key and certificates come from the environment, and are never stored."""
-
-    address: str | None = None
-    namespace: str | None = None
-    task_queue: str = "browser-workbench"
-
-
-class RoutineCopy(Record):
-    """Its whole text, since an edit between two runs must not change half of a batch."""
-
-    name: str
-    text: str
+MAX_PROBLEMS = 20
+"""The most rows whose faults are shown."""
 
 
 class Plan(Record):
@@ -48,11 +36,6 @@ class Plan(Record):
     cluster: Cluster | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     """The run options that the user chose, of those that may be stored."""
-
-    @field_validator("output")
-    @classmethod
-    def _from_anywhere(cls, path: Path | None) -> Path | None:
-        return path and expanded(path).absolute()
 
     @field_validator("max_total_cost", mode="before")
     @classmethod

@@ -1,14 +1,18 @@
 """From a file and a task or routine to a plan. Every mistake that can be found now is found here."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..protocol.rows import Row
+from ..protocol.tasks import BatchTask, RoutineCopy
 from ..util.errors import UsageError
-from .jobs import check_braces, doubtful_placeholders, parameter_values, placeholders
-from .plan import Plan, RoutineCopy
+from ..util.text import printable, quoted
+from .jobs import Jobs, check_braces, doubtful_placeholders, parameter_values, placeholders
+from .plan import MAX_PROBLEMS, Plan
 from .tables import Numbers, Table, column_key, read_table
 
 
@@ -40,8 +44,46 @@ class Draft:
     def rows(self) -> Iterator[Row]:
         return iter(self.table.rows)
 
+    def warnings(self) -> Iterator[str]:
+        yield from self.table.notes
+        faults = (row.outcome.error for row in self.rows() if row.outcome)
+        yield from (f"Will not run: {fault}" for fault in islice(faults, MAX_PROBLEMS))
+        if more := sum(1 for _ in faults):
+            yield f"Will not run: {more:,} more rows."
+        for name in self.defaulted:
+            yield f"No column is named {quoted(name)}, so every row will run with its default."
+        for name, numbers in self.gaps().items():
+            yield f"Will run with an empty {quoted(name)}: row {numbers}."
 
-def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding: str | None = None) -> Draft:
+    def preview(self) -> Iterator[str]:
+        """Each row that would run, as its task or its routine's values."""
+        jobs = Jobs(self.plan)
+        for row in self.rows():
+            if row.state == "pending":
+                job = jobs.job(row)
+                values = " ".join(
+                    f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in job.values.items()
+                )
+                yield f"{row.number}: {printable(job.task or values)}".replace("\n", "\n   ")
+
+
+def draft_batch(spec: BatchTask, state: Path, warn: Callable[[str], None]) -> Draft:
+    folder, sheet, encoding = spec.caller.environment.folder, spec.sheet, spec.encoding
+    if spec.template is not None and spec.routine is None and not spec.heal:
+        draft = draft_tasks(spec.file, spec.template, folder=folder, sheet=sheet, encoding=encoding)
+    elif spec.routine is not None and spec.template is None:
+        draft = draft_routine(spec.file, state, spec.routine, folder=folder, sheet=sheet, encoding=encoding)
+    else:
+        raise UsageError("Give either --task TEMPLATE, or --routine NAME with or without --heal.")
+    draft = draft.changed(heal=spec.heal, cluster=spec.cluster, **dict(spec.settings))
+    for warning in draft.warnings():
+        warn(warning)
+    return draft
+
+
+def draft_tasks(
+    file: Path, template: str, *, folder: Path = Path(), sheet: str | None = None, encoding: str | None = None
+) -> Draft:
     names, doubtful = placeholders(template), doubtful_placeholders(template)
     same = UsageError(
         "The task names no column, so every row would do the same. "
@@ -49,7 +91,7 @@ def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding
     )
     if not (names or doubtful):
         raise same
-    table = read_table(file, names, doubtful, sheet=sheet, encoding=encoding)
+    table = read_table(file, names, doubtful, folder=folder, sheet=sheet, encoding=encoding)
     check_braces(template, table.columns)
     if not (names := [*names, *_among(doubtful, table)]):
         raise same
@@ -57,11 +99,17 @@ def draft_tasks(file: Path, template: str, *, sheet: str | None = None, encoding
 
 
 def draft_routine(
-    file: Path, state: Path, name: str, *, sheet: str | None = None, encoding: str | None = None
+    file: Path,
+    state: Path,
+    name: str,
+    *,
+    folder: Path = Path(),
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Draft:
     from ..routines.library import Library
 
-    routine = Library(state).load(name)
+    routine = Library(state, folder).load(name)
     required = [key for key, parameter in routine.parameters.items() if parameter.required]
     optional = [key for key in routine.parameters if key not in required]
 
@@ -72,7 +120,9 @@ def draft_routine(
             return str(error)
         return None
 
-    table = read_table(file, required, optional, sheet=sheet, encoding=encoding, objection=objection)
+    table = read_table(
+        file, required, optional, folder=folder, sheet=sheet, encoding=encoding, objection=objection
+    )
     if not any(parameter_values(routine, row.cells) for row in table.rows):
         takes = ", ".join(routine.parameters) or "none"
         raise UsageError(

@@ -10,9 +10,9 @@ from ..store import Store
 from ..store.ledger import Ledger
 from ..views.summary import summarise
 from .batches import rows_of
+from .plan import MAX_PROBLEMS as MAX_PROBLEMS  # TRANSITION
 from .plan import stored_plan
 
-MAX_PROBLEMS = 20
 _TURNS = (SessionStarted, SessionFailed)
 
 

@@ -9,10 +9,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from ..protocol.tasks import Caller, Given
 from ..session.agent_work import AgentWork
 from ..session.routines import save_routine, start_routine
 from ..session.run import Run
-from ..session.runtime import Given, Runtime
+from ..session.runtime import Runtime
 from .script import TASK, ScriptedModel
 
 
@@ -33,21 +34,25 @@ def open_shop() -> Iterator[str]:
             server.shutdown()
 
 
-async def start_demo(runtime: Runtime, shop_url: str, given: Given, *, pace_s: float = 0) -> Run:
+async def start_demo(runtime: Runtime, shop_url: str, caller: Caller | Given, *, pace_s: float = 0) -> Run:
     work = AgentWork(ScriptedModel(shop_url, pace_s))
-    return await runtime.start(TASK, _managed(given), work=work, kind="demo")
+    return await runtime.start(TASK, _managed(runtime.caller_of(caller)), work=work, kind="demo")
 
 
-async def repeat_as_routine(runtime: Runtime, session_id: str, given: Given) -> Run:
+async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller | Given) -> Run:
     """The finished demo, replayed for another customer. The routine is not kept, since the shop will be gone."""
     with tempfile.TemporaryDirectory() as folder:
         used = {"customer": "Ada Lovelace", "quantity": "2"}
         saved = await save_routine(runtime.store, session_id, str(Path(folder) / "order-lamps.yaml"), used)
     return await start_routine(
-        runtime, saved.routine, {"customer": "Grace Hopper", "quantity": "3"}, _managed(given)
+        runtime,
+        saved.routine,
+        {"customer": "Grace Hopper", "quantity": "3"},
+        _managed(runtime.caller_of(caller)),
     )
 
 
-def _managed(given: Given) -> Given:
+def _managed(caller: Caller) -> Caller:
     """Whatever browser is set up: a cloud could not reach the shop."""
-    return {**given, "browser": "headed" if given.get("browser") == "headed" else "headless"}
+    browser = "headed" if caller.options.get("browser") == "headed" else "headless"
+    return caller.with_options(caller.options | {"browser": browser})

@@ -15,8 +15,9 @@ from ..batch.tables import Table, column_key, read_table
 from ..batch.tables.table import MAX_ROWS
 from ..models.providers import check_choice
 from ..protocol.rows import Row, RowOutcome
+from ..protocol.tasks import Caller, EvaluationTask, Given
 from ..session.run import Run
-from ..session.runtime import Given, Runtime
+from ..session.runtime import Runtime
 from ..util.errors import UsageError
 from ..util.text import quoted
 from .miniwob import miniwob_tasks
@@ -30,10 +31,10 @@ MINIWOB = "miniwob"
 
 
 def read_tasks(
-    file: Path, sheet: str | None, encoding: str | None, tell: Callable[[str], None]
+    file: Path, folder: Path, sheet: str | None, encoding: str | None, tell: Callable[[str], None]
 ) -> list[dict[str, str]]:
     """Any faulty row is refused: leaving it out would change the score."""
-    table = read_table(file, _COLUMNS[:2], _COLUMNS[2:], sheet=sheet, encoding=encoding)
+    table = read_table(file, _COLUMNS[:2], _COLUMNS[2:], folder=folder, sheet=sheet, encoding=encoding)
     for note in table.notes:
         tell(note)
     tasks = []
@@ -94,13 +95,25 @@ def load_tasks(
     sheet: str | None = None,
     encoding: str | None = None,
     tell: Callable[[str], None] = lambda _: None,
+    folder: Path = Path(),
 ) -> list[dict[str, str]]:
     """`tell` hears how the file was read."""
-    tasks = miniwob_tasks() if source == MINIWOB else read_tasks(Path(source), sheet, encoding, tell)
+    tasks = miniwob_tasks() if source == MINIWOB else read_tasks(Path(source), folder, sheet, encoding, tell)
     for pattern in only:
         if not any(fnmatch(task["task"], pattern) for task in tasks):
             raise UsageError(f"No task matches {quoted(pattern)}. --dry-run without --only lists them.")
     return [task for task in tasks if any(fnmatch(task["task"], each) for each in only or ["*"])]
+
+
+def tasks_of(spec: EvaluationTask, tell: Callable[[str], None]) -> list[dict[str, str]]:
+    return load_tasks(spec.source, spec.only, spec.sheet, spec.encoding, tell, spec.caller.environment.folder)
+
+
+async def run_evaluation(runtime: Runtime, spec: EvaluationTask, tell: Callable[[str], None]) -> Run:
+    changes = dict(spec.settings, cluster=spec.cluster)
+    return await start_evaluation(
+        runtime, spec.source, tasks_of(spec, tell), spec.models, spec.repeat, spec.caller, **changes
+    )
 
 
 async def start_evaluation(
@@ -109,14 +122,18 @@ async def start_evaluation(
     tasks: Sequence[dict[str, str]],
     models: Sequence[str],
     repeats: int,
-    given: Given,
+    caller: Caller | Given,
     **changes: Any,
 ) -> Run:
     """`changes` are to fields of the plan."""
+    caller = runtime.caller_of(caller)  # TRANSITION
     plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
     if plan.cluster and source == MINIWOB:
         raise UsageError("MiniWoB++ is served to this machine alone. Leave out --engine temporal.")
-    chosen = [await runtime.options({**given, "model": name}) for name in dict.fromkeys(models) or [None]]
+    chosen = [
+        await runtime.options(caller.with_options(caller.options | {"model": name}))
+        for name in dict.fromkeys(models) or [None]
+    ]
     for options in chosen:
         if not (plan.cluster and options.model):  # workers hold their own keys
             check_choice(options)
@@ -132,4 +149,4 @@ async def start_evaluation(
     ]
     table = Table(tuple(rows[0]), [Row(number, cells) for number, cells in enumerate(rows, 1)])
     title = f"Evaluate {', '.join(names)} on {Path(source).name}"
-    return await start_batch(runtime, Draft(title, plan.changed(columns=table.columns), table), given)
+    return await start_batch(runtime, Draft(title, plan.changed(columns=table.columns), table), caller)

@@ -6,24 +6,14 @@ from urllib.parse import quote
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from ..protocol.actions import Arguments
 from ..protocol.base import Record
+from ..protocol.tasks import Research as Research  # TRANSITION
 from ..util.errors import UsageError
 from ..util.text import one_line, well_formed
 from ..util.urls import full_url, host_of, is_web
 from ..util.yaml_files import did_you_mean, read_yaml
 
 OWN_PRESETS = "research.yaml"
-
-
-class Research(Arguments):
-    tool = "research"
-    query: str = Field(max_length=2000)
-    preset: str = "web"
-    sites: tuple[str, ...] = ()
-    max_sites: int = Field(default=10, ge=1, le=100)
-    concurrency: int = Field(default=5, ge=1, le=20)
-    timeout: float = Field(default=30, gt=0, le=600)
 
 
 def _template(written: str) -> str:

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..protocol.base import Record
+from ..protocol.tasks import Research
 from ..store.rows import RowWriter
 from ..tools.tool import ToolContext
-from .routing import Job, Research, Route
+from .routing import Job, Route
 from .visiting import Evidence, visit
 
 

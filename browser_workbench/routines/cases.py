@@ -45,8 +45,8 @@ class Verdict:
     picture: str | None = None
 
 
-def read_case(path: Path) -> Case:
-    file = read_yaml(path)
+def read_case(path: Path, folder: Path = Path()) -> Case:
+    file = read_yaml(path, folder)
     steps = file.data.get("steps") if isinstance(file.data, dict) else None
     if not (isinstance(steps, list) and any(isinstance(step, dict) and "action" in step for step in steps)):
         return Case(routine_in(file, path))

@@ -19,12 +19,12 @@ _NAME = re.compile(r"\w[\w-]{0,63}")
 class Library:
     """A reference is a name, for a routine in the state folder, or the path of a file anywhere."""
 
-    def __init__(self, state_folder: Path) -> None:
-        self.folder = state_folder / "routines"
+    def __init__(self, state_folder: Path, working_folder: Path = Path()) -> None:
+        self.folder, self._working_folder = state_folder / "routines", working_folder
 
     def path(self, reference: str) -> Path:
         if reference.lower().endswith(_SUFFIXES):
-            return expanded(reference).absolute()
+            return (self._working_folder / expanded(reference)).absolute()
         if not _NAME.fullmatch(reference):
             raise UsageError(
                 f"{one_line(reference)!r} cannot name a routine. Use letters, digits, - and _, "

@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
-from ..routines.cases import Case, CaseRun, tally, write_reports
+from ..protocol.tasks import Caller, CaseTask, Given
+from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..util.errors import UsageError
 from .replay_limit import ReplayLimit
-from .routines import check_ready, options_for
+from .routines import check_ready, with_routine_options
 from .run import Run
-
-if TYPE_CHECKING:
-    from .runtime import Given, Runtime
+from .runtime import Runtime
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,20 +33,30 @@ class RunningCase:
         return write_reports(folder, facts, self.case_run.verdicts, await context.journal.read())
 
 
+async def run_case(runtime: Runtime, spec: CaseTask) -> RunningCase:
+    case = read_case(spec.file, spec.caller.environment.folder)
+    return await start_case(
+        runtime, case, spec.values, spec.caller, stop_on_error=spec.stop_on_error, folder=spec.artifacts_dir
+    )
+
+
 async def start_case(
-    runtime: "Runtime",
+    runtime: Runtime,
     case: Case,
     values: Mapping[str, str],
-    given: "Given",
+    caller: Caller | Given,
     *,
     stop_on_error: bool = False,
     folder: Path | None = None,
 ) -> RunningCase:
-    case_run = CaseRun(case, case.routine.bind(values), stop_on_error, folder and folder.absolute())
-    await check_ready(runtime, case.routine, given, case_run.values)
-    if folder:
+    caller = runtime.caller_of(caller)  # TRANSITION
+    case_run = CaseRun(
+        case, case.routine.bind(values), stop_on_error, folder and caller.environment.path(folder)
+    )
+    await check_ready(runtime, case.routine, caller, case_run.values)
+    if case_run.folder:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            case_run.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
 
@@ -64,16 +72,17 @@ async def start_case(
         text = "\n".join([tally(case_run.verdicts), *lines])
         return SessionFailed(error=text) if failed else SessionDone(result=text)
 
-    given = options_for(case.routine, given)
-    if case.lexmount and not given.keys() & {"browser", "cdp"}:
-        given = {**await _browser_named(runtime, case), **given}
+    caller = with_routine_options(case.routine, caller)
+    if case.lexmount and not caller.options.keys() & {"browser", "cdp"}:
+        caller = caller.with_options(await _browser_named(runtime, case) | caller.options)
     tools = case_run.lexmount.tools if case.lexmount else ()
     return RunningCase(
-        await runtime.start(f"Case {case.routine.name}", given, work=work, kind="case", tools=tools), case_run
+        await runtime.start(f"Case {case.routine.name}", caller, work=work, kind="case", tools=tools),
+        case_run,
     )
 
 
-async def _browser_named(runtime: "Runtime", case: Case) -> dict[str, str | None]:
+async def _browser_named(runtime: Runtime, case: Case) -> dict[str, str | None]:
     from ..browsers.cloud import open_cloud
 
     assert case.lexmount

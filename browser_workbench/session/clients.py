@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from ..protocol.events import Event
 from ..protocol.events.session import Ending, SessionStarted
+from ..protocol.tasks import Caller
 from ..tools.tool import AnyTool
 from ..views.summary import SUMMARISED, Summary, summarise
 from .run import Run
@@ -15,7 +16,12 @@ T = TypeVar("T")
 
 
 async def begin_task(
-    runtime: Runtime, text: str, given: Given, *, going_on: str | None = None, tools: Sequence[AnyTool] = ()
+    runtime: Runtime,
+    text: str,
+    given: Caller | Given,
+    *,
+    going_on: str | None = None,
+    tools: Sequence[AnyTool] = (),
 ) -> Run:
     """With `going_on`, that session is resumed, and any `text` is its follow-up."""
     if going_on is None:

@@ -7,6 +7,7 @@ from typing import Any
 from ..models.providers import with_choice
 from ..protocol.events.session import Ending, SessionDone
 from ..protocol.options.browser import BrowserOptions
+from ..protocol.tasks import Caller
 from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
 from ..util.errors import BrowserBusy, WorkbenchError
@@ -21,17 +22,20 @@ class HostedSession:
 
     run: Run
 
-    def __init__(self, runtime: Runtime, given: Given) -> None:
-        self._runtime, self._given = runtime, given
+    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        self._runtime, self._given = runtime, caller.options
         self._turn = asyncio.Lock()
         self._closing = asyncio.Event()
         self._calls: set[asyncio.Task[Outcome]] = set()
         self._guest: Run | None = None
 
     @classmethod
-    async def start(cls, runtime: Runtime, title: str, given: Given, *, kind: str) -> "HostedSession":
-        session = cls(runtime, given)
-        session.run = await runtime.start(title, given, work=session._hold, kind=kind)
+    async def start(
+        cls, runtime: Runtime, title: str, caller: Caller | Given, *, kind: str
+    ) -> "HostedSession":
+        caller = runtime.caller_of(caller)  # TRANSITION
+        session = cls(runtime, caller)
+        session.run = await runtime.start(title, caller, work=session._hold, kind=kind)
         session.run.context.guard.follow_caller()
         runtime.browsers.of(session.run.session_id).idle_timer.is_busy = lambda: session.busy
         return session
@@ -64,7 +68,7 @@ class HostedSession:
     async def lend(
         self,
         text: str,
-        given: Given,
+        caller: Caller | Given,
         *,
         going_on: str | None = None,
         tools: Sequence[AnyTool] = (),
@@ -74,7 +78,11 @@ class HostedSession:
         async with self._turn:
             self._check_free()
             guest = await begin_task(
-                self._runtime, text, self._for_guest(given), going_on=going_on, tools=tools
+                self._runtime,
+                text,
+                self._for_guest(self._runtime.caller_of(caller)),
+                going_on=going_on,
+                tools=tools,
             )
             self._guest = guest
             approvals = self._runtime.approvals
@@ -106,10 +114,10 @@ class HostedSession:
                 "An agent is working in this browser. Wait for its task to end, stop it, or use another browser."
             )
 
-    def _for_guest(self, given: Given) -> Given:
+    def _for_guest(self, caller: Caller) -> Caller:
         """The browser is already chosen."""
         chosen = {name: getattr(self.run.context.options, name) for name in BrowserOptions.model_fields}
-        return {**with_choice(self._given, given), **chosen}
+        return caller.with_options({**with_choice(self._given, caller.options), **chosen})
 
     async def _hold(self, run: Run) -> Ending:
         try:

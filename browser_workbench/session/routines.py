@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ..models.providers import check_choice
 from ..policy.grants import lasting_grants
@@ -12,6 +11,7 @@ from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.events.tool import ToolFailed
+from ..protocol.tasks import Caller, Given, RoutineTask
 from ..routines.healing import healing_prompt, proposed_repair, routine_diff
 from ..routines.library import Library
 from ..routines.record.save import Saved, recorded
@@ -26,9 +26,7 @@ from ..util.urls import full_url
 from .agent_work import AgentWork
 from .replay_limit import ReplayLimit
 from .run import Run, Work
-
-if TYPE_CHECKING:
-    from .runtime import Given, Runtime
+from .runtime import Runtime
 
 
 async def save_routine(
@@ -63,37 +61,47 @@ async def save_routine(
     return Saved(routine, path, warnings)
 
 
+async def run_routine(runtime: Runtime, spec: RoutineTask) -> Run:
+    if isinstance(spec.routine, str):
+        routine = Library(runtime.store.folder, spec.caller.environment.folder).load(spec.routine)
+    else:
+        routine = parse_routine(spec.routine.text, spec.routine.name)
+    return await start_routine(runtime, routine, spec.values, spec.caller, heal=spec.heal)
+
+
 async def start_routine(
-    runtime: "Runtime",
+    runtime: Runtime,
     routine: Routine,
     values: Mapping[str, str],
-    given: "Given",
+    caller: Caller | Given,
     *,
     heal: bool | Work = False,
     parent_id: str | None = None,
 ) -> Run:
     """`heal` may be the work that takes over, in place of the agent on the chosen model."""
+    caller = runtime.caller_of(caller)  # TRANSITION
     bound = routine.bind(values)
-    await check_ready(runtime, routine, given, bound)
-    given = options_for(routine, given)
+    await check_ready(runtime, routine, caller, bound)
+    caller = with_routine_options(routine, caller)
     if heal is True:
-        check_choice(await runtime.options(given))
+        check_choice(await runtime.options(caller))
     work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
     title = ", ".join([f"Routine {routine.name}", *(f"{k}={one_line(v, 60)}" for k, v in bound.items())])
-    return await runtime.start(title, given, work=work, kind="routine", parent_id=parent_id)
+    return await runtime.start(title, caller, work=work, kind="routine", parent_id=parent_id)
 
 
-def options_for(routine: Routine, given: "Given") -> "Given":
+def with_routine_options(routine: Routine, caller: Caller) -> Caller:
     """A profile belongs to its browser, so choosing another browser leaves both behind."""
+    given = caller.options
     is_elsewhere = "cdp" in given or given.get("browser", routine.browser) != routine.browser
-    return given if is_elsewhere and routine.browser else {**routine.options, **given}
+    return caller if is_elsewhere and routine.browser else caller.with_options(routine.options | given)
 
 
 async def check_ready(
-    runtime: "Runtime", routine: Routine, given: "Given", values: Mapping[str, str] | None = None
+    runtime: Runtime, routine: Routine, caller: Caller, values: Mapping[str, str] | None = None
 ) -> None:
     """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
-    options = await runtime.options(options_for(routine, given))
+    options = await runtime.options(with_routine_options(routine, caller))
     if routine.secrets:
         stored = {secret.name for secret in await runtime.approvals.vault.list()}
         for name in (name for name in routine.secrets if name not in stored):
@@ -106,7 +114,7 @@ async def check_ready(
     if missing:
         lasting = {kind for kind, _ in await lasting_grants(runtime.store)}
         missing = [kind for kind in missing if kind not in lasting]
-    if missing and runtime.approvals.asker is None and not options.dangerously_unrestricted:
+    if missing and not (caller.can_ask or options.dangerously_unrestricted):
         raise UsageError(
             f"The routine {routine.name} needs permission, and no one is here to ask. "
             f"Read it, then pass --allow {','.join(missing)}."

@@ -60,9 +60,10 @@ class YamlFile:
             raise UsageError("\n".join([*told][:_MOST_FINDINGS])) from None
 
 
-def read_yaml(path: Path) -> YamlFile:
+def read_yaml(path: Path, folder: Path = Path()) -> YamlFile:
+    """A relative `path` is in `folder`, and messages show it as it was written."""
     try:
-        with path.open("rb") as file:
+        with (folder / path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

@@ -17,14 +17,18 @@ def read_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
+    folder: Path = Path(),
     sheet: str | None = None,
     encoding: str | None = None,
     objection: Callable[[dict[str, str]], str | None] | None = None,
 ) -> Table:
-    """The columns that the caller will use are how the header is found, and only their cells are checked."""
+    """The columns that the caller will use are how the header is found, and only their cells are checked.
+
+    A relative `path` is in `folder`, and messages show it as it was written.
+    """
     columns, suffix = Columns(tuple(required), tuple(optional), objection), path.suffix.lower()
     try:
-        with path.open("rb") as file:
+        with (folder / path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise TableError(f"it is over {MAX_BYTES // 1_000_000} MB. Split it into several batches.")

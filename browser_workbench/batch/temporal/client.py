@@ -8,9 +8,9 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 
+from ...protocol.tasks import Cluster
 from ...util.errors import UsageError
 from ...util.text import one_line
-from ..plan import Cluster
 
 DEFAULT_ADDRESS = "localhost:7233"
 CONNECT_WITHIN_S = 30

@@ -12,7 +12,7 @@ from ...policy.restrictions import DOMAIN_OPTIONS
 from ...protocol.events.model import ModelWarning
 from ...protocol.options import RunOptions
 from ...protocol.rows import Row, RowOutcome
-from ...session.runtime import Given
+from ...protocol.tasks import Cluster, Given
 from ...store import Store
 from ...store.database import now_ms
 from ...store.ledger import Ledger
@@ -22,7 +22,7 @@ from ...util.redaction import redacted
 from ..budget import BatchBudget
 from ..jobs import Job
 from ..outcomes import CUT_OFF
-from ..plan import Cluster, Plan
+from ..plan import Plan
 from .budget import BudgetTerms
 from .client import connect, is_served
 from .codec import unpack

@@ -14,13 +14,13 @@ from temporalio.worker import Worker
 from ...models.providers import with_choice
 from ...protocol.events.session import Ending, SessionDone
 from ...protocol.rows import RowOutcome
+from ...protocol.tasks import Caller, Cluster, Given, WorkerTask
 from ...session.run import Run
-from ...session.runtime import Given, Runtime
+from ...session.runtime import Runtime
 from ...util.background import in_background
-from ...util.text import shortened
-from ..engine import Gate, run_row, wait_uncancelled
+from ...util.text import one_line, shortened
+from ..engine import Gate, is_stopping, run_row, wait_uncancelled
 from ..outcomes import CUT_OFF
-from ..plan import Cluster
 from .budget import BudgetClient, BudgetWorkflow, ClusterBudget
 from .client import connect
 from .codec import pack
@@ -30,11 +30,21 @@ from .workflows import ROW_ACTIVITY, Delivery, Order, PaceState, PaceWorkflow, R
 MAX_RESULT_CHARACTERS = 100_000
 MAX_FILES = 200
 _BEAT_EVERY_S = 1
+_LOOK_EVERY_S = 0.2
+
+
+async def run_worker(runtime: Runtime, spec: WorkerTask, notify: Callable[[str], None]) -> Run:
+    def tell(row: RowOutcome) -> None:
+        notify(f"{row.session_id or '-'} {row.state} {one_line(row.error)}")
+
+    return await RowWorker(runtime, spec.caller, tell).start(spec.cluster, spec.concurrency)
 
 
 class RowWorker:
-    def __init__(self, runtime: Runtime, given: Given, on_row: Callable[[RowOutcome], None]) -> None:
-        self._runtime, self._given, self._on_row = runtime, given, on_row
+    def __init__(
+        self, runtime: Runtime, caller: Caller | Given, on_row: Callable[[RowOutcome], None]
+    ) -> None:
+        self._runtime, self._caller, self._on_row = runtime, runtime.caller_of(caller), on_row
         self.stopping = asyncio.Event()
         """Set it to take no more rows, and to end when those in hand have."""
         self._rows: set[asyncio.Task[RowOutcome]] = set()
@@ -45,7 +55,7 @@ class RowWorker:
         self._client: Client = await connect(cluster)
         self._queue, self._concurrency = cluster.task_queue, concurrency
         title = f"Worker on the task queue {cluster.task_queue}"
-        return await self._runtime.start(title, self._given, work=self._serve, kind="worker")
+        return await self._runtime.start(title, self._caller, work=self._serve, kind="worker")
 
     async def _serve(self, run: Run) -> Ending:
         self._run = run
@@ -66,7 +76,7 @@ class RowWorker:
             graceful_shutdown_timeout=timedelta(days=1),
         )
         serving = [asyncio.create_task(worker.run()) for worker in (rows, workflows)]
-        stopping = asyncio.ensure_future(self.stopping.wait())
+        stopping = asyncio.ensure_future(self._until_stopping())
         try:
             await asyncio.wait((*serving, stopping), return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
@@ -74,10 +84,16 @@ class RowWorker:
             raise
         finally:
             self.stopping.set()
+            stopping.cancel()
             for worker in (rows, workflows):
                 await wait_uncancelled(asyncio.ensure_future(worker.shutdown()), on_cancel=self._stop_rows)
         await asyncio.gather(*serving)
         return SessionDone(result=f"Served {self._served:,} rows.")
+
+    async def _until_stopping(self) -> None:
+        """Any process can ask for that, by recording `batch.stopping`."""
+        while not (self.stopping.is_set() or await is_stopping(self._runtime.store, self._run.session_id)):
+            await asyncio.sleep(_LOOK_EVERY_S)
 
     def _stop_rows(self) -> None:
         for row in self._rows:
@@ -100,7 +116,9 @@ class RowWorker:
             order.batch_id, BudgetClient(self._client, self._queue, order.batch_id)
         )
         budget = ClusterBudget(shared, order.budget)
-        row = asyncio.create_task(run_row(self._runtime, job, self._run.session_id, gate, budget))
+        row = asyncio.create_task(
+            run_row(self._runtime, job, self._caller, self._run.session_id, gate, budget)
+        )
         self._rows.add(row)
         row.add_done_callback(self._rows.discard)
         beating = in_background("Sending heartbeats", _beat())
@@ -118,7 +136,11 @@ class RowWorker:
         if not isinstance(taken.get("output_schema"), dict):  # text would name one of our files
             taken.pop("output_schema", None)
         browser = ours.model_dump(include={"browser", "profile"})  # whichever a routine names
-        return {**with_choice(self._given, taken), **browser, "output_dir": self._run.context.output.path}
+        return {
+            **with_choice(self._caller.options, taken),
+            **browser,
+            "output_dir": self._run.context.output.path,
+        }
 
     async def _delivery(self, outcome: RowOutcome) -> Delivery:
         if outcome.state == "pending" and outcome.steps:  # no other worker could go on with its session

@@ -1,0 +1,137 @@
+"""Running a `TaskSpec` in this process. Each runner is imported when it is first needed."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import assert_never
+
+from ..protocol.tasks import (
+    AgentTask,
+    BatchResumeTask,
+    BatchTask,
+    CaseTask,
+    DemoTask,
+    EvaluationTask,
+    HeldBrowserTask,
+    ResearchTask,
+    RoutineTask,
+    TaskSpec,
+    WorkerTask,
+)
+from ..session.hosted import HostedSession
+from ..session.run import Run
+from ..session.runtime import Runtime
+from ..tools.tool import AnyTool
+from ..util.errors import UsageError
+from ..util.text import one_line
+
+Notify = Callable[[str], None]
+"""Hears lines for the user that belong to no session's log, such as a warning about a batch's file."""
+
+
+def _ignore(line: str) -> None:
+    pass
+
+
+class TaskRunner:
+    """Close it after its runtime's runs have ended, and before the store closes."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.held: dict[str, HostedSession] = {}
+        """The held browsers that are open, by session id."""
+        self._case_reports: dict[str, asyncio.Task[str]] = {}
+        self._servers = ExitStack()
+
+    async def submit(self, spec: TaskSpec, *, tools: Sequence[AnyTool] = (), notify: Notify = _ignore) -> Run:
+        """Returns once the session has begun, and raises if it cannot. `tools` are further ones for an agent."""
+        runtime = self._runtime
+        match spec:
+            case AgentTask():
+                return await self._run_agent(spec, tools)
+            case HeldBrowserTask():
+                held = await HostedSession.start(runtime, spec.title, spec.caller, kind=spec.session_kind)
+                self.held[held.run.session_id] = held
+                held.run.finished.add_done_callback(lambda _: self.held.pop(held.run.session_id))
+                return held.run
+            case RoutineTask():
+                from ..session.routines import run_routine
+
+                return await run_routine(runtime, spec)
+            case CaseTask():
+                from ..session.cases import run_case
+
+                case = await run_case(runtime, spec)
+                self._case_reports[case.run.session_id] = asyncio.create_task(case.report(spec.run_id))
+                return case.run
+            case ResearchTask():
+                from ..session.research import run_research
+
+                return await run_research(runtime, spec)
+            case DemoTask():
+                from ..demo.start import repeat_as_routine, start_demo
+
+                if spec.replay:
+                    return await repeat_as_routine(runtime, spec.replay, spec.caller)
+                return await start_demo(runtime, self._shop_url, spec.caller, pace_s=spec.pace_s)
+            case BatchTask():
+                from ..batch.batches import start_batch
+                from ..batch.planning import draft_batch
+
+                return await start_batch(
+                    runtime, draft_batch(spec, runtime.store.folder, notify), spec.caller
+                )
+            case BatchResumeTask():
+                from ..batch.batches import resume_batch
+
+                return await resume_batch(
+                    runtime, spec.batch_id, spec.caller, spec.rerun, **dict(spec.settings)
+                )
+            case EvaluationTask():
+                from ..evals.task_sets import run_evaluation
+
+                return await run_evaluation(runtime, spec, notify)
+            case WorkerTask():
+                from ..batch.temporal.worker import run_worker
+
+                return await run_worker(runtime, spec, notify)
+        assert_never(spec)
+
+    async def case_report(self, session_id: str) -> str:
+        """Waits until a case has ended and its reports are written, and gives the summary's JSON."""
+        return await self._case_reports.pop(session_id)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._case_reports.values(), return_exceptions=True)
+        self._servers.close()
+
+    async def _run_agent(self, spec: AgentTask, tools: Sequence[AnyTool]) -> Run:
+        if spec.held_session:
+            if not (held := self.held.get(spec.held_session)):
+                raise UsageError("This browser session has ended. Start another.")
+            return await held.lend(spec.text, spec.caller, going_on=spec.resume, tools=tools)
+        if spec.resume:
+            return await self._runtime.resume(
+                spec.resume, spec.caller, spec.text.strip() or None, tools=tools
+            )
+        return await self._runtime.start(spec.text, spec.caller, tools=tools)
+
+    @cached_property
+    def _shop_url(self) -> str:
+        """The shop outlasts its demo, which may be replayed or followed up."""
+        from ..demo.start import open_shop
+
+        return self._servers.enter_context(open_shop())
+
+
+def preview(spec: BatchTask | EvaluationTask, state_folder: Path, notify: Notify = _ignore) -> Iterable[str]:
+    """What would run, for `--dry-run`."""
+    if isinstance(spec, BatchTask):
+        from ..batch.planning import draft_batch
+
+        return draft_batch(spec, state_folder, notify).preview()
+    from ..evals.task_sets import tasks_of
+
+    return [one_line(each["task"], 1000) for each in tasks_of(spec, notify)]

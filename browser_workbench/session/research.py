@@ -1,0 +1,26 @@
+"""A session that does nothing but research."""
+
+from ..protocol.events.session import Ending, SessionDone, SessionFailed
+from ..protocol.tasks import ResearchTask
+from ..research.routing import route
+from ..util.urls import host_of
+from .run import Run
+from .runtime import Runtime
+
+
+async def run_research(runtime: Runtime, spec: ResearchTask) -> Run:
+    """Needs no model. A mistake in the request is raised before any browser starts."""
+    request = spec.request
+    hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
+
+    async def work(run: Run) -> Ending:
+        run.context.guard.follow_caller()
+        outcome = await run.dispatcher.call(
+            "research", request.model_dump(mode="json", exclude_defaults=True)
+        )
+        if outcome.refusal:
+            return SessionFailed(error=outcome.refusal.message)
+        return SessionDone(result=outcome.reply.text)
+
+    title = f"Research {request.query} at {', '.join(hosts)}"
+    return await runtime.start(title, spec.caller, work=work, kind="research")
