@@ -26,10 +26,10 @@ from ..store.mailbox import Kind
 from ..store.output import OutputFolder
 from ..store.sessions import SessionRecord
 from ..tools.dispatcher import Dispatcher
-from ..tools.groups import built_in_tools
+from ..tools.groups import built_in_toolsets
 from ..tools.passwords import note_logins
 from ..tools.scrubbing import words_of
-from ..tools.tool import AnyTool, ToolContext
+from ..tools.tool import AnyTool, ToolContext, Toolset
 from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
@@ -276,7 +276,10 @@ class Runtime:
 
             context.closers.append(start_filming(self, session_id))
         work = work or AgentWork()
-        dispatcher = Dispatcher(context, [*built_in_tools(context), *runtime_tools(self, context), *tools])
+        dispatcher = Dispatcher(
+            context, lambda it: [*built_in_toolsets(it), Toolset([*runtime_tools(self, context), *tools])]
+        )
+        context.closers.append(dispatcher.close)
         leader = self.live.get(session.parent_id or "") if session.kind == "helper" else None
         run = Run(
             dispatcher, work, steerable=isinstance(work, AgentWork), hand_over=pages.hand_over, leader=leader

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -16,14 +16,14 @@ from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT, Reply
+from ..util.background import logged
 from ..util.errors import WorkbenchError
 from ..util.redaction import redact, redacted
 from ..util.text import one_line, well_formed
-from ..util.urls import host_of, is_web
 from ..util.validation import explained
 from ..views.replies import for_model, for_people
-from .passwords import with_passwords
-from .tool import AnyTool, ToolContext
+from .passwords import PasswordTracker
+from .tool import AnyTool, ToolContext, Toolset
 
 log = logging.getLogger(__name__)
 _BOUNDED_GROUPS = ("page", "core")
@@ -41,15 +41,25 @@ class Outcome:
 
 
 class Dispatcher:
-    def __init__(self, context: ToolContext, tools: Iterable[AnyTool]) -> None:
+    def __init__(self, context: ToolContext, toolsets: Callable[["Dispatcher"], Iterable[Toolset]]) -> None:
+        """`toolsets` is given the dispatcher, for the tools that call or add others."""
         self.context = context
         self.tools: dict[str, AnyTool] = {}
         self.has_sent_input = False
         """In any call so far."""
-        self._reached: set[str] = set()
-        self._notes: list[str] = []
-        context.dispatcher = self
-        self.add(tools)
+        self._passwords = PasswordTracker(context)
+        self._site_notes = None
+        if (context.store.folder / "sites").is_dir():
+            from .sites import SiteNotes  # few users have any, and its models take time to build
+
+            self._site_notes = SiteNotes(context.store.folder)
+        self._toolsets = list(toolsets(self))
+        self.add(tool for toolset in self._toolsets for tool in toolset.tools)
+
+    async def close(self) -> None:
+        for close in (self._passwords.close, *(toolset.close for toolset in reversed(self._toolsets))):
+            with logged("Cleaning up after a run"):
+                await close()
 
     def add(self, tools: Iterable[AnyTool]) -> None:
         bounded = self.context.guard.restrictions.bounded
@@ -64,6 +74,8 @@ class Dispatcher:
     async def dispatch(self, call: ToolCall, unlisted: AnyTool | None = None) -> Outcome:
         """Refusals are answered, not raised. An error that no caller could mend is recorded and raised."""
         journal = self.context.journal
+        for toolset in self._toolsets:
+            await toolset.before_call(call)
         for gate in self.context.gates:
             await gate(call)
         outer = current_attempt.get()
@@ -75,9 +87,7 @@ class Dispatcher:
         running = current_attempt.set(attempt)
         try:
             tool = unlisted or self.tools.get(call.name)
-            reply = await with_passwords(
-                self.context, call, lambda ready: self._run(*self._parse(ready, tool))
-            )
+            reply = await self._passwords.run(call, lambda ready: self._run(*self._parse(ready, tool)))
         except Refusal as refusal:
             return await self.refuse(call, _truthful(refusal, attempt))
         except asyncio.CancelledError:
@@ -100,7 +110,7 @@ class Dispatcher:
     async def _finish(self, call: ToolCall, reply: Reply, *, is_nested: bool) -> Outcome:
         """Renders the reply, and commits it. Whatever the caller gets has been redacted."""
         journal, body = self.context.journal, redact(for_model(reply.effects))
-        notes = [] if is_nested else await self._site_notes(_BODY_LIMIT - len(body))
+        notes = [] if is_nested else await self._notes_on_site(_BODY_LIMIT - len(body))
         body = _bounded("\n".join([*(note.text for note in notes), body]).rstrip(), _BODY_LIMIT)
         images = [await journal.keep(image.data, ".jpg", kind="image") for image in reply.images]
         await self.context.pages.record_state()
@@ -131,17 +141,12 @@ class Dispatcher:
         )
         return Outcome(text, refusal=refusal)
 
-    async def _site_notes(self, room: int) -> list[Output]:
-        """A note that does not fit waits for a shorter reply."""
-        page = self.context.pages.connected if self.context.site_notes else None
+    async def _notes_on_site(self, room: int) -> list[Output]:
+        if not self._site_notes:
+            return []
+        page = self.context.pages.connected
         url = page.current.main.url if page and page.current else ""
-        if is_web(url) and (host := host_of(url)) not in self._reached:
-            self._reached.add(host)
-            self._notes = [redact(note) for say in self.context.site_notes if (note := await say(url))]
-        said = []
-        while self._notes and (room := room - len(self._notes[0]) - 1) >= 0:
-            said.append(Output(text=self._notes.pop(0)))
-        return said
+        return [Output(text=note) for note in await self._site_notes.take(url, room)]
 
     def _parse(self, call: ToolCall, tool: AnyTool | None) -> tuple[AnyTool, Arguments]:
         if tool is None:

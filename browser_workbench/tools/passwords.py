@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial
 from urllib.parse import quote
 
 from ..cdp import CdpError
@@ -32,9 +31,6 @@ from .tool import ToolContext
 _LOOKING = ("observe", "screenshot", "wait")
 _MAY_FILL = re.compile(r"value|Input\.|insertText", re.IGNORECASE)
 
-_calls: ContextVar[tuple[ToolCall, ...]] = ContextVar("calls", default=())
-"""The call in hand, after those that made it."""
-
 
 @dataclass
 class _Entry:
@@ -46,43 +42,80 @@ class _Entry:
     """Each key's call, and its place among that call's keys."""
 
 
-@dataclass
-class _Keyboard:
-    entry: _Entry | None = None
-    written: dict[str, list[str]] = field(default_factory=dict)
-    """By call, its keys as the log should have them."""
+class PasswordTracker:
+    """Watches one session's calls for passwords, and follows one that is pressed over several calls."""
 
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._entry: _Entry | None = None
+        self._written: dict[str, list[str]] = {}
+        """By call, its keys as the log should have them."""
 
-_keyboards: dict[str, _Keyboard] = {}
-"""By session, for as long as its run lasts."""
-
-
-async def with_passwords(
-    context: ToolContext, call: ToolCall, run: Callable[[ToolCall], Awaitable[Reply]]
-) -> Reply:
-    """Runs a call that has been recorded as started."""
-    store, session_id = context.store, context.journal.session_id
-    if call.name not in ("press", *_LOOKING):
-        await _end_entry(context)
-    for text in _texts_in(call.arguments):
-        await note_logins(store, session_id, text)
-    token = _calls.set((*_calls.get(), call))
-    try:
-        reply = await run(await _with_logins(context, call))
-    finally:
+    async def run(self, call: ToolCall, run: Callable[[ToolCall], Awaitable[Reply]]) -> Reply:
+        """Runs a call that has been recorded as started."""
+        store, session_id = self._context.store, self._context.journal.session_id
+        if call.name not in ("press", *_LOOKING):
+            await self._end_entry()
+        for text in _texts_in(call.arguments):
+            await note_logins(store, session_id, text)
+        token = _calls.set((*_calls.get(), (call, self)))
         try:
-            await _after(context, call)
+            reply = await run(await _with_logins(self._context, call))
         finally:
-            _calls.reset(token)
-    if call.name == "ask_user":
-        await note_logins(store, session_id, for_model(reply.effects), from_user=True)
-    return reply
+            try:
+                await self._after(call)
+            finally:
+                _calls.reset(token)
+        if call.name == "ask_user":
+            await note_logins(store, session_id, for_model(reply.effects), from_user=True)
+        return reply
+
+    async def note_key(self, call: ToolCall, character: str, field: Keyed) -> None:
+        """An empty `character` is Backspace."""
+        if self._entry and field.place and self._entry.pressed[-1] != (call.id, field.place - 1):
+            await self._end_entry()
+        self._written.setdefault(call.id, list(field.keys))
+        self._entry = entry = self._entry or _Entry(field.origin)
+        entry.text = entry.text + character if character else entry.text[:-1]
+        entry.pressed.append((call.id, field.place))
+        self._context.guard.grants.typed_a_secret = True
+
+    async def close(self) -> None:
+        await self._end_entry()
+
+    async def _after(self, call: ToolCall) -> None:
+        if call.name == "press" and self._entry:
+            if self._entry.pressed[-1] != (call.id, len(self._written.get(call.id, ())) - 1):
+                await self._end_entry()
+        elif call.name in ("js", "cdp"):
+            await _note_set_by_code(self._context, "\n".join(_texts_in(call.arguments)))
+
+    async def _end_entry(self) -> None:
+        entry, self._entry = self._entry, None
+        if not (entry and entry.text.strip()):
+            return
+
+        def masked(password: Password) -> dict[str, str]:
+            mask = password.placeholder
+            if not password.is_common:  # as a routine's step or a script spells it
+                conceal_password(" ".join(entry.text), mask, is_common=False)
+            places: dict[str, int] = {}
+            for call_id, place in entry.pressed:
+                self._written[call_id][place] = mask if places.setdefault(call_id, place) == place else ""
+            return {call_id: " ".join(filter(None, self._written[call_id])) for call_id in places}
+
+        await _note(self._context.store, self._context.journal.session_id, entry.text, entry.origin, masked)
+
+
+_calls: ContextVar[tuple[tuple[ToolCall, PasswordTracker], ...]] = ContextVar("calls", default=())
+"""The call in hand, after those that made it, each with its session's tracker."""
 
 
 async def reveal(context: ToolContext, text: str, field: Field) -> str:
     """What to type for `text`. Called just before the keys go."""
     if isinstance(field, Keyed):
-        await _note_key(context, text, field)
+        call, tracker = _calls.get()[-1]
+        await tracker.note_key(call, text, field)
         return text
     filled = await _filled(context, text, field)
     if filled == text and field.password:
@@ -103,15 +136,6 @@ async def note_logins(store: Store, session_id: str, text: str, *, from_user: bo
         ) and password.is_common:
             basic = base64.b64encode(f"{login.user}:{login.password}".encode(errors="replace")).decode()
             conceal_password(basic, password.placeholder, is_common=False)
-
-
-async def _after(context: ToolContext, call: ToolCall) -> None:
-    keyboard = _keyboards.get(context.journal.session_id)
-    if call.name == "press" and keyboard and keyboard.entry:
-        if keyboard.entry.pressed[-1] != (call.id, len(keyboard.written.get(call.id, ())) - 1):
-            await _end_entry(context)
-    elif call.name in ("js", "cdp"):
-        await _note_set_by_code(context, "\n".join(_texts_in(call.arguments)))
 
 
 async def _note(
@@ -135,7 +159,7 @@ async def _note(
         password.used_at[principal(lineage).id] = principal(lineage).last_seq
     code = [
         text
-        for call in _calls.get()
+        for call, _ in _calls.get()
         if call.name not in ("type", "press")
         for text in _texts_in(call.arguments)
     ]
@@ -207,48 +231,6 @@ async def _with_logins(context: ToolContext, call: ToolCall) -> ToolCall:
                     text = text[: login.start] + quote(value, safe="", errors="replace") + text[login.end :]
                     call = call.model_copy(update={"arguments": given | {key: text}})
     return call
-
-
-async def _note_key(context: ToolContext, character: str, field: Keyed) -> None:
-    """An empty `character` is Backspace."""
-    session_id = context.journal.session_id
-    if session_id not in _keyboards:
-        _keyboards[session_id] = _Keyboard()
-        context.closers.append(partial(_end_run, context))
-    keyboard, call = _keyboards[session_id], _calls.get()[-1]
-    if keyboard.entry and field.place and keyboard.entry.pressed[-1] != (call.id, field.place - 1):
-        await _end_entry(context)
-    keyboard.written.setdefault(call.id, list(field.keys))
-    keyboard.entry = entry = keyboard.entry or _Entry(field.origin)
-    entry.text = entry.text + character if character else entry.text[:-1]
-    entry.pressed.append((call.id, field.place))
-    context.guard.grants.typed_a_secret = True
-
-
-async def _end_entry(context: ToolContext) -> None:
-    keyboard = _keyboards.get(context.journal.session_id)
-    if not (keyboard and (entry := keyboard.entry)):
-        return
-    keyboard.entry = None
-
-    def masked(password: Password) -> dict[str, str]:
-        mask = password.placeholder
-        if not password.is_common:  # as a routine's step or a script spells it
-            conceal_password(" ".join(entry.text), mask, is_common=False)
-        places: dict[str, int] = {}
-        for call_id, place in entry.pressed:
-            keyboard.written[call_id][place] = mask if places.setdefault(call_id, place) == place else ""
-        return {call_id: " ".join(filter(None, keyboard.written[call_id])) for call_id in places}
-
-    if entry.text.strip():
-        await _note(context.store, context.journal.session_id, entry.text, entry.origin, masked)
-
-
-async def _end_run(context: ToolContext) -> None:
-    try:
-        await _end_entry(context)
-    finally:
-        del _keyboards[context.journal.session_id]
 
 
 async def _note_set_by_code(context: ToolContext, code: str) -> None:

@@ -1,9 +1,11 @@
 """What the user knows about sites: hint files and API adapters in the state folder's `sites/`."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,12 +13,16 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from ..protocol.base import Record
 from ..util.errors import UsageError
+from ..util.redaction import redact
 from ..util.text import one_line
-from ..util.urls import domain_named, host_of, site_of, within
+from ..util.urls import domain_named, host_of, is_web, site_of, within
 from ..util.yaml_files import read_yaml
 
 FOLDER = "sites"
 _LONGEST_NOTE = 600
+_FIRST_NOTES = 650
+"""What fits beside the largest snapshot. The rest follows with the first reply that has room."""
+_ALL_NOTES = 4000
 
 Domain = Annotated[str, AfterValidator(domain_named)]
 Texts = Annotated[
@@ -129,6 +135,38 @@ class Knowledge:
                 if is_own and endpoint.method == method and endpoint.matches(url):
                     return endpoint
         return None
+
+
+class SiteNotes:
+    """What one session is told of each site, on first reaching it."""
+
+    def __init__(self, state: Path) -> None:
+        self._state = state
+        self._reached: set[str] = set()
+        self._waiting: list[str] = []
+
+    async def take(self, url: str, room: int) -> list[str]:
+        """A note that does not fit in `room` characters waits for a shorter reply."""
+        if is_web(url) and (host := host_of(url)) not in self._reached:
+            self._reached.add(host)
+            self._waiting = await self._notes_on(url)
+        said = []
+        while self._waiting and (room := room - len(self._waiting[0]) - 1) >= 0:
+            said.append(self._waiting.pop(0))
+        return said
+
+    async def _notes_on(self, url: str) -> list[str]:
+        known = await asyncio.to_thread(Knowledge.read, self._state)
+        lines = [
+            *known.notes(url),
+            *(f"site file skipped: {one_line(each, 300)}" for each in known.faults[:1]),
+        ]
+        ends = list(accumulate(len(line) + 1 for line in lines))
+        notes = (
+            "\n".join(line for line, at in zip(lines, ends, strict=True) if start < at <= end)
+            for start, end in ((0, _FIRST_NOTES), (_FIRST_NOTES, _ALL_NOTES))
+        )
+        return [redact(note) for note in notes if note]
 
 
 def _covers(domain: str, host: str) -> bool:

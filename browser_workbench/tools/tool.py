@@ -1,18 +1,17 @@
 """What a tool is, and what it is given."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from ..cdp import CdpError
 from ..page.driver import PageDriver
 from ..page.step import browser_fault
 from ..policy.guard import Approver, Guard
 from ..protocol.actions import Arguments
-from ..protocol.environment import Environment
 from ..protocol.journal import Journal
 from ..protocol.messages import ToolCall, ToolDefinition
 from ..protocol.options import RunOptions
@@ -23,9 +22,6 @@ from ..store.output import OutputFolder
 from ..util.bundled import prompt
 from .interceptor import RequestInterceptor
 from .schemas import compact_schema
-
-if TYPE_CHECKING:
-    from .dispatcher import Dispatcher
 
 A = TypeVar("A", bound=Arguments)
 
@@ -71,15 +67,6 @@ class ToolContext:
     closers: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     """Awaited when the run ends, last first."""
     gates: list[Callable[[ToolCall], Awaitable[None]]] = field(default_factory=list)
-    """Awaited before each call is recorded as started. What they raise is not caught."""
-    site_notes: list[Callable[[str], Awaitable[str]]] = field(default_factory=list)
-    """Given the URL on first reaching each host. What they say, if anything, joins the reply."""
-    dispatcher: "Dispatcher" = field(init=False)
-    """For a tool that calls or adds others."""
-
-    @property
-    def environment(self) -> Environment:
-        return self.caller.environment
 
     @property
     def guard(self) -> Guard:
@@ -133,3 +120,16 @@ class Tool(Generic[A]):
 
 
 AnyTool = Tool[Any]
+
+
+class Toolset:
+    """Some of a session's tools. Subclass it for tools that share a resource, such as a process."""
+
+    def __init__(self, tools: Sequence[AnyTool]) -> None:
+        self.tools = tools
+
+    async def before_call(self, call: ToolCall) -> None:
+        """Sees every call of the session, before it is recorded."""
+
+    async def close(self) -> None:
+        """Called once, when the session ends."""

@@ -9,7 +9,7 @@ from tests.support.chat import call
 
 
 async def test_a_run_that_cannot_be_set_up_still_gets_its_ending(runtime, chat, monkeypatch):
-    monkeypatch.setattr("browser_workbench.session.runtime.built_in_tools", lambda _: 1 / 0)
+    monkeypatch.setattr("browser_workbench.session.runtime.built_in_toolsets", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         await runtime.start("Anything", {})
     assert (await runtime.store.sessions.find("last")).status == "failed"

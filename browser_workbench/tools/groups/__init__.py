@@ -1,11 +1,20 @@
-"""The tools. Each module here has a function `tools(context)` that gives those of its group."""
+"""The tools that need nothing but a session's context, a module for each group."""
 
-import importlib
-import pkgutil
+from ..dispatcher import Dispatcher
+from ..tool import Toolset
+from . import collect, core, fetch, page, workspace
+from .mcp_client import McpServers
+from .script import Scripts
+from .shell import Shell
 
-from ..tool import AnyTool, ToolContext
 
-
-def built_in_tools(context: ToolContext) -> list[AnyTool]:
-    modules = (importlib.import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
-    return [tool for module in modules for tool in module.tools(context)]
+def built_in_toolsets(dispatcher: Dispatcher) -> list[Toolset]:
+    """In the order in which the model is told of them."""
+    context = dispatcher.context
+    return [
+        Toolset([*page.tools(context), *core.tools(context), *collect.tools(), *fetch.tools()]),
+        Scripts(dispatcher),
+        McpServers(context, dispatcher),
+        Shell(),
+        Toolset(workspace.tools()),
+    ]

@@ -50,7 +50,7 @@ class Collect(Arguments):
         return self
 
 
-def tools(context: ToolContext) -> list[AnyTool]:
+def tools() -> list[AnyTool]:
     return [Tool(Collect, _collect, group="collect")]
 
 

@@ -1,9 +1,9 @@
-"""`fetch`, and the notes that tell of a site's hints and endpoints on first reaching it."""
+"""`fetch`: a request without a page, and its answer cut down to fit a reply."""
 
 import asyncio
 import json
 import mimetypes
-from functools import partial
+from collections.abc import Collection
 from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal
@@ -19,20 +19,18 @@ from ...protocol.attempts import outcome_unknown
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...store.whole_files import write_whole
-from ...util.text import one_line
+from ...util.text import one_line, shortened
 from ...util.urls import host_of, site_of
-from ..compacting import compact, only_fields
 from ..consent import check_watched
 from ..tool import AnyTool, Tool, ToolContext
 
 if TYPE_CHECKING:
     from ..fetching import Fetched
-    from ..sites import Knowledge
 
 _BUDGET = 8000
-_FIRST_NOTES = 650
-"""What fits beside the largest snapshot. The rest follows with the first reply that has room."""
-_ALL_NOTES = 4000
+# Items of a list, characters of a text and levels of nesting, from generous to bare.
+_CUTS = ((200, 2000, 20), (50, 400, 12), (20, 200, 8), (10, 120, 6), (5, 80, 5), (2, 60, 4), (1, 40, 3))
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
 _MOST_HTML = 1_000_000
 
 
@@ -49,33 +47,17 @@ class Fetch(Arguments):
         return json.dumps(body) if isinstance(body, dict | list) else body
 
 
-def tools(context: ToolContext) -> list[AnyTool]:
-    if (context.store.folder / "sites").is_dir():
-        context.site_notes += [
-            partial(_notes, context, 0, _FIRST_NOTES),
-            partial(_notes, context, _FIRST_NOTES, _ALL_NOTES),
-        ]
+def tools() -> list[AnyTool]:
     return [Tool(Fetch, _fetch, group="fetch")]
-
-
-async def _knowledge(context: ToolContext) -> "Knowledge":
-    from ..sites import Knowledge
-
-    return await asyncio.to_thread(Knowledge.read, context.store.folder)
-
-
-async def _notes(context: ToolContext, start: int, end: int, url: str) -> str:
-    known = await _knowledge(context)
-    lines = [*known.notes(url), *(f"site file skipped: {one_line(fault, 300)}" for fault in known.faults[:1])]
-    ends = accumulate(len(line) + 1 for line in lines)
-    return "\n".join(line for line, at in zip(lines, ends, strict=True) if start < at <= end)
 
 
 async def _fetch(context: ToolContext, call: Fetch) -> Reply:
     from ..fetching import fetch
+    from ..sites import Knowledge
 
     url = await context.guard.check_url(call.url, web_only=True)
-    endpoint = (await _knowledge(context)).endpoint_for(call.method, url)
+    known = await asyncio.to_thread(Knowledge.read, context.store.folder)
+    endpoint = known.endpoint_for(call.method, url)
     mode = endpoint.fetch_mode if endpoint else "http"
     signed_in = mode == "browser" or bool(endpoint and mode == "auto" and endpoint.requires_auth)
     if call.method != "GET":
@@ -122,10 +104,10 @@ def _shown(
     text = fetched.content.decode(fetched.encoding, errors="replace").removeprefix("\ufeff")
     try:
         value = json.loads(text)
-        chosen = only_fields(value, fields)
-        shown, is_whole = compact(chosen or value, _BUDGET)
-        if not (is_whole or chosen) and (promised := only_fields(value, contract)):
-            shown, _ = compact(promised, _BUDGET)
+        chosen = _only_fields(value, fields)
+        shown, is_whole = _compact(chosen or value, _BUDGET)
+        if not (is_whole or chosen) and (promised := _only_fields(value, contract)):
+            shown, _ = _compact(promised, _BUDGET)
         return quoted_lines(shown), is_whole, bool(fields and not chosen)
     except (ValueError, RecursionError):
         lines = (
@@ -139,3 +121,43 @@ def _shown(
         if at <= _BUDGET
     ]
     return kept, len(kept) == len(lines) and len(text) <= _MOST_HTML, False
+
+
+def _compact(value: Any, budget: int) -> tuple[str, bool]:
+    """The text, and whether it holds everything but the empty values."""
+    whole = _dumped(_cut(value, 10**9, 10**9, 100))
+    text = whole
+    for cut in _CUTS:
+        if len(text) > budget:
+            text = _dumped(_cut(value, *cut))
+    return shortened(text, budget), len(whole) <= budget
+
+
+def _only_fields(value: Any, fields: Collection[str]) -> Any:
+    """The values under these keys, at any depth, with the way to them. None if there are none."""
+    if isinstance(value, dict):
+        kept = {key: each if key in fields else _only_fields(each, fields) for key, each in value.items()}
+        return {key: each for key, each in kept.items() if each is not None} or None
+    if isinstance(value, list):
+        return [each for item in value if (each := _only_fields(item, fields)) is not None] or None
+    return None
+
+
+def _cut(value: Any, items: int, characters: int, depth: int) -> Any:
+    if isinstance(value, str):
+        return shortened(value, characters)
+    if not isinstance(value, dict | list):
+        return value
+    if depth == 0:
+        return f"({len(value)} {'keys' if isinstance(value, dict) else 'items'})"
+    if isinstance(value, list):
+        rest = [f"({len(value) - items} more)"] if len(value) > items else []
+        return [_cut(each, items, characters, depth - 1) for each in value[:items]] + rest
+    filled = [(key, each) for key, each in value.items() if each not in _EMPTY]
+    most = max(items, 30)
+    kept = {key: _cut(each, items, characters, depth - 1) for key, each in filled[:most]}
+    return kept | ({"…": f"({len(filled) - most} more)"} if len(filled) > most else {})
+
+
+def _dumped(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,6 +1,5 @@
 """`browser_script`."""
 
-from functools import cache
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -8,7 +7,8 @@ from pydantic import Field
 from ...protocol.actions import Arguments
 from ...protocol.messages import ToolCall
 from ...protocol.replies import Reply
-from ..tool import AnyTool, Tool, ToolContext
+from ..dispatcher import Dispatcher
+from ..tool import Tool, ToolContext, Toolset
 
 if TYPE_CHECKING:
     from ..scripting.host import ScriptHost
@@ -20,19 +20,26 @@ class BrowserScript(Arguments):
     timeout: float = Field(default=120, gt=0, le=3600)
 
 
-def tools(context: ToolContext) -> list[AnyTool]:
-    @cache
-    def host() -> "ScriptHost":
+class Scripts(Toolset):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__([Tool(BrowserScript, self._run, group="script")])
+        self._dispatcher = dispatcher
+        self._host: ScriptHost | None = None
+
+    async def before_call(self, call: ToolCall) -> None:
+        """The interpreter starts when the group is loaded, while the model writes its script."""
+        if call.arguments == {"group": "script"} and BrowserScript.tool in self._dispatcher.tools:
+            self._loaded_host().warm()
+
+    async def close(self) -> None:
+        if self._host:
+            await self._host.close()
+
+    async def _run(self, _: ToolContext, script: BrowserScript) -> Reply:
+        return await self._loaded_host().run(script.code, script.timeout)
+
+    def _loaded_host(self) -> "ScriptHost":
         from ..scripting.host import ScriptHost
 
-        return ScriptHost(context)
-
-    async def warm_when_loaded(call: ToolCall) -> None:
-        if call.arguments == {"group": "script"} and BrowserScript.tool in context.dispatcher.tools:
-            host().warm()
-
-    async def run(_: ToolContext, script: BrowserScript) -> Reply:
-        return await host().run(script.code, script.timeout)
-
-    context.gates.append(warm_when_loaded)
-    return [Tool(BrowserScript, run, group="script")]
+        self._host = self._host or ScriptHost(self._dispatcher)
+        return self._host

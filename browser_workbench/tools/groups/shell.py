@@ -12,7 +12,7 @@ from ...protocol.replies import Reply
 from ...util.paths import expanded
 from ...util.text import one_line
 from ..processes import Output, Process, exited, kill_group, spawn_shell
-from ..tool import AnyTool, Tool, ToolContext
+from ..tool import Tool, ToolContext, Toolset
 
 MOST_RUNNING = 8
 
@@ -42,17 +42,14 @@ class _Command:
     timeout: float
 
 
-def tools(context: ToolContext) -> list[AnyTool]:
-    shell = _Shell()
-    context.closers.append(shell.close)
-    return [
-        Tool(ExecCommand, shell.start, group="workspace"),
-        Tool(WriteStdin, shell.write, group="workspace"),
-    ]
-
-
-class _Shell:
+class Shell(Toolset):
     def __init__(self) -> None:
+        super().__init__(
+            [
+                Tool(ExecCommand, self.start, group="workspace"),
+                Tool(WriteStdin, self.write, group="workspace"),
+            ]
+        )
         self._commands: dict[str, _Command] = {}
         self._numbers = itertools.count(1)
 

@@ -58,7 +58,7 @@ class ApplyPatch(Arguments):
     patch: str = Field(max_length=_LONGEST_TEXT)
 
 
-def tools(context: ToolContext) -> list[AnyTool]:
+def tools() -> list[AnyTool]:
     return [
         Tool(ReadFile, _read, group="workspace", read_only=True),
         Tool(ListFiles, _list, group="workspace", read_only=True),

@@ -25,7 +25,7 @@ from ...store.whole_files import copy_whole, write_whole
 from ...util.paths import expanded
 from ...util.redaction import redacted
 from ...util.text import one_line, shortened
-from ..dispatcher import Outcome
+from ..dispatcher import Dispatcher, Outcome
 from ..tool import Tool, ToolContext
 from . import raw
 
@@ -43,8 +43,8 @@ class _Raw(Arguments):
 class Helpers:
     """Each public coroutine but `call` is a function of the script."""
 
-    def __init__(self, context: ToolContext) -> None:
-        self._context = context
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._context = dispatcher, dispatcher.context
         self.images: list[Image] = []
         self.reported: set[Path] = set()
         """Files that a call has already announced."""
@@ -208,7 +208,7 @@ class Helpers:
         return (await self._outcome(tool, **arguments)).body
 
     async def _outcome(self, tool: str, /, **arguments: Any) -> Outcome:
-        outcome = await self._context.dispatcher.call(tool, arguments)
+        outcome = await self._dispatcher.call(tool, arguments)
         if outcome.refusal:
             raise outcome.refusal
         self.images = [*self.images, *outcome.reply.images][-_MOST_IMAGES:]
@@ -226,7 +226,7 @@ class Helpers:
             return Reply.plain(shortened(json.dumps(values[0], ensure_ascii=False), 500), f"Evaluated {what}")
 
         unlisted = Tool(_Raw, run, described=ToolDefinition(name=name, description="", parameters={}))
-        if refusal := (await self._context.dispatcher.call(name, arguments, unlisted)).refusal:
+        if refusal := (await self._dispatcher.call(name, arguments, unlisted)).refusal:
             raise refusal
         return values[0]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
+from ..dispatcher import Dispatcher
 from ..processes import Output, Process, exited, kill_group, spawn
-from ..tool import ToolContext
 from .helpers import ACTIONS, HELPERS, Helpers
 
 _RUNNER = str(Path(__file__).with_name("runner.py"))
@@ -21,10 +21,9 @@ _LARGEST_ARTIFACT = 10_000_000
 
 
 class ScriptHost:
-    def __init__(self, context: ToolContext) -> None:
-        self._context = context
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._context = dispatcher, dispatcher.context
         self._spare: asyncio.Task[Process] | None = None
-        context.closers.append(self._close)
 
     def warm(self) -> "asyncio.Task[Process]":
         self._spare = self._spare or asyncio.create_task(
@@ -39,7 +38,7 @@ class ScriptHost:
         process = await self._take_spare()
         was_there = folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
-        before, helpers = _files_in(folder), Helpers(context)
+        before, helpers = _files_in(folder), Helpers(self._dispatcher)
         output = Output(process.stderr, context.journal)
         _send(
             process, {"code": code, "folder": str(folder), "helpers": list(HELPERS), "actions": list(ACTIONS)}
@@ -76,6 +75,13 @@ class ScriptHost:
             new_document=helpers.moved,
         )
 
+    async def close(self) -> None:
+        if self._spare:
+            process = await self._spare
+            kill_group(process)
+            _hang_up(process)
+            await process.wait()
+
     async def _take_spare(self) -> Process:
         for _ in range(2):  # the first may have died while it waited
             process = await asyncio.shield(self.warm())
@@ -92,13 +98,6 @@ class ScriptHost:
                     await self._context.journal.keep(path.read_bytes(), path.suffix)
         more = [f"({len(made) - _MOST_FILES} more files)"] if len(made) > _MOST_FILES else []
         return [*(f"saved: {path}" for path in made[:_MOST_FILES]), *more]
-
-    async def _close(self) -> None:
-        if self._spare:
-            process = await self._spare
-            kill_group(process)
-            _hang_up(process)
-            await process.wait()
 
 
 async def _serve(process: Process, helpers: Helpers) -> None:

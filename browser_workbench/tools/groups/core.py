@@ -1,4 +1,4 @@
-"""`done` and `update_plan`."""
+"""The tools that are always offered beside the page actions: ending, planning, asking and reading a value."""
 
 import json
 import os
@@ -8,14 +8,25 @@ from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
-from ...protocol.actions import Arguments
+from ...cdp import CdpError
+from ...page.locator import find_value
+from ...page.step import browser_fault, refusing
+from ...protocol.actions import Arguments, Ref
+from ...protocol.effects import ValueRead
 from ...protocol.events.session import SessionDone, SessionFailed
 from ...protocol.events.tool import PlanStep, PlanUpdated
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...util.text import quoted
+from ..acting import check_shown
 from ..results import checked_result
 from ..tool import AnyTool, Tool, ToolContext
+
+
+class AskUser(Arguments):
+    tool = "ask_user"
+    question: str = Field(min_length=1, max_length=4000)
+    choices: tuple[str, ...] = Field((), max_length=12)
 
 
 class Done(Arguments):
@@ -31,6 +42,17 @@ class UpdatePlan(Arguments):
     steps: tuple[PlanStep, ...] = Field(max_length=50)
 
 
+class ReadValue(Arguments):
+    """By this a routine learns where a value comes from."""
+
+    tool = "read_value"
+    changes_site = False
+    name: str = Field(pattern=r"^\w{1,40}$")
+    text: str = Field(max_length=10_000)
+    near: str | None = None
+    ref: Ref | None = None
+
+
 def tools(context: ToolContext) -> list[AnyTool]:
     done = Tool(Done, _done)
     if (schema := context.options.output_schema) is not None:
@@ -39,7 +61,18 @@ def tools(context: ToolContext) -> list[AnyTool]:
             f"{done.definition.description} On success, `result` must be JSON that matches: {wanted}"
         )
         done = replace(done, described=done.definition.model_copy(update={"description": description}))
-    return [done, Tool(UpdatePlan, _update_plan)]
+    return [Tool(AskUser, _ask), done, Tool(UpdatePlan, _update_plan), Tool(ReadValue, _read_value)]
+
+
+async def _ask(context: ToolContext, ask: AskUser) -> Reply:
+    answer = await context.person.ask(ask.question, ask.choices)
+    if answer is None:
+        raise Refusal(
+            "no_one_to_ask",
+            "no one can be asked in this run. Go on if the task allows a safe choice, and say which you made. "
+            "Otherwise call done with success=false, and say what you need.",
+        )
+    return Reply.plain(f"The user answered: {answer}", "Asked you a question")
 
 
 async def _done(context: ToolContext, done: Done) -> Reply:
@@ -76,3 +109,15 @@ async def _update_plan(context: ToolContext, plan: UpdatePlan) -> Reply:
     await context.journal.record(PlanUpdated(steps=plan.steps))
     finished = sum(step.status == "done" for step in plan.steps)
     return Reply.plain(summary=f"Updated the plan: {finished} of {len(plan.steps)} done")
+
+
+async def _read_value(context: ToolContext, read: ReadValue) -> Reply:
+    try:
+        driver = await context.driver()
+        await check_shown(context, driver)
+        tab = await driver.tab()
+        async with refusing(tab):
+            target = await find_value(tab, " ".join(read.text.split()), read.near, read.ref)
+    except CdpError as error:
+        raise browser_fault(error) from error
+    return Reply((ValueRead(name=read.name, text=read.text),), targets=(target,))
