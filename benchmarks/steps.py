@@ -47,8 +47,8 @@ async def accessibility_tree_ms(chromium, url):
     """The usual way to read a page, as the yardstick for `observe`."""
     browser = await ManagedBrowser.launch(chromium, headless=True)
     try:
-        target = await browser.connection.browser.send("Target.createTarget", {"url": "about:blank"})
-        session = await browser.connection.attach(target["targetId"])
+        target = await browser.root.send("Target.createTarget", {"url": "about:blank"})
+        session = await browser.attach(target["targetId"])
         loaded = asyncio.Event()
         session.on("Page.loadEventFired", lambda _: loaded.set())
         await session.send("Page.enable")

@@ -1,1 +1,1 @@
-"""Where a browser comes from, and who owns it and its tabs."""
+"""Browser backends. Other packages use `Backend`, `Browser` and `BrowserContext`, and never a browser's own session."""

@@ -1,31 +1,117 @@
-"""A connected browser, wherever it came from."""
+"""What the workbench asks of a connected browser, whichever backend it came from.
 
-from collections.abc import AsyncIterator, Sequence
+Pages are driven through the CDP session of their tab. All else is a method here, so a backend needs no
+browser-level CDP session.
+"""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, Literal, Protocol, TypeVar
 
-from ..cdp import CdpError, CdpSession, Connection, Disconnected, Json
-from ..protocol.refusals import Refusal
+from ..cdp import CdpError, CdpSession, Disconnected, Json
+from ..protocol.browsers import Capabilities
 from ..util.background import logged
 
-VIEWPORT = (1280, 720)
-PAGES_ONLY = {"discover": True, "filter": [{"type": "page"}]}
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
-class Browser:
-    is_personal = False
-    """The user's own Chrome, where every tab carries their logins."""
-    is_ours = False
-    """We started it, so we may stop it and change its settings."""
-    shares_profile = True
-    """Tasks work side by side in one profile, and not each in a context of its own."""
+@dataclass(frozen=True, slots=True)
+class TargetInfo:
+    """A tab, a frame in another process, or a worker."""
 
-    def __init__(self, connection: Connection, label: str, *, is_mac: bool, headless: bool) -> None:
-        self.connection, self.root = connection, connection.browser
-        self.label = label
-        self.is_mac = is_mac
+    id: str
+    kind: str
+    url: str
+    title: str = ""
+    context_id: str = ""
+    opener_id: str = ""
+    parent_frame_id: str = ""
+
+    @property
+    def is_worker(self) -> bool:
+        """One that serves a site, and belongs to no single page."""
+        return self.kind in ("service_worker", "shared_worker")
+
+
+@dataclass(frozen=True, slots=True)
+class DownloadStart:
+    id: str
+    frame_id: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class DownloadProgress:
+    id: str = ""
+    state: Literal["inProgress", "completed", "canceled"] = "inProgress"
+    received: int = 0
+    total: int = 0
+    path: str = ""
+    """Where it was saved on the browser's machine, if the browser says."""
+
+
+@dataclass(frozen=True, slots=True)
+class PausedRequest:
+    url: str
+    method: str
+    resource_type: str
+    frame_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class RequestPattern:
+    url: str
+    """With `*` for any text."""
+    resource_type: str = ""
+
+
+class RequestFilter(Protocol):
+    """Decides which requests of one task's pages may leave the browser."""
+
+    def patterns(self) -> set[RequestPattern]:
+        """The requests that it may want to stop. No other needs to be paused."""
+
+    def covers(self, frame_id: str, target: TargetInfo | None) -> bool:
+        """Whether the frame is the task's. `target` is given for a frame that no filter knew by its id."""
+
+    async def judge(self, request: PausedRequest) -> str | None:
+        """The CDP error reason with which to fail the request, or None to let it go."""
+
+
+class Signal(Generic[T]):
+    def __init__(self) -> None:
+        self._listeners: list[Callable[[T], object]] = []
+
+    def listen(self, listener: Callable[[T], object]) -> Callable[[], None]:
+        """Returns the function that stops listening."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def emit(self, value: T) -> None:
+        for listener in tuple(self._listeners):
+            try:
+                listener(value)
+            except Exception:
+                log.exception("A listener to the browser failed")
+
+
+class Browser(ABC):
+    """A call that fails raises `CdpError`, or `Disconnected` once the browser is gone."""
+
+    def __init__(self, label: str, *, product: str, user_agent: str) -> None:
+        self.label, self.product, self.user_agent = label, product, user_agent
+        self.capabilities = Capabilities()
+        """Its backend fills these in."""
+        self.is_mac = "Macintosh" in user_agent
         """Editing shortcuts go by the browser's system, which may not be ours."""
-        self.headless = headless
+        self.headless = "Headless" in user_agent
         self.endpoints: set[tuple[str, int]] = set()
         """The hosts and ports at which it is debugged, which no page may reach."""
         self.direct_url: str | None = None
@@ -35,91 +121,132 @@ class Browser:
         """For the user, from the first task that connects."""
         self.origins: set[str] = set()
         """Those that a lasting profile is known to have visited. Chromium cannot list the ones with storage."""
-        self.window: Json = {}
-        """What `Target.createTarget` is told of a new tab's window."""
         self.own_tabs: set[str] = set()
         """Tabs that serve the connection, and belong to no task or user."""
-
-    @property
-    def connected(self) -> bool:
-        return not self.connection.closed.is_set()
+        self.filters: set[RequestFilter] = set()
+        """Those of all its tasks. A change counts from the next `apply_filters`."""
+        self.tab_opened, self.tab_changed = Signal[TargetInfo](), Signal[TargetInfo]()
+        self.tab_closed = Signal[str]()
+        self.download_began, self.download_progressed = Signal[DownloadStart](), Signal[DownloadProgress]()
 
     @property
     def is_unseen(self) -> bool:
-        """No person can have made one of its tabs theirs."""
-        return self.is_ours and self.headless and not self.live_url
+        """No user can have made one of its tabs theirs."""
+        return self.capabilities.owned and self.headless and not self.live_url
 
+    # Liveness
+
+    @property
+    @abstractmethod
+    def connected(self) -> bool: ...
+
+    @abstractmethod
+    async def wait_closed(self) -> None: ...
+
+    @abstractmethod
+    async def ping(self, deadline: float) -> None:
+        """Drops the connection if the browser does not answer in time. Never raises."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    # Contexts
+
+    @abstractmethod
     async def profile_context(self, profile: str) -> str:
         """The id of the context that holds the profile's cookies."""
-        if known := (await self.root.send("Target.getBrowserContexts")).get("defaultBrowserContextId"):
-            return str(known)
-        probe = await self.root.send("Target.createTarget", {"url": "about:blank", "background": True})
-        context_id = await self.context_of(probe["targetId"])
-        await self.root.send("Target.closeTarget", probe)
-        return context_id
 
-    async def context_of(self, target_id: str) -> str:
-        described = await self.root.send("Target.getTargetInfo", {"targetId": target_id})
-        return str(described["targetInfo"]["browserContextId"])
+    @abstractmethod
+    async def prepare_context(self, context_id: str, *, isolated: bool) -> None:
+        """A task is about to work there. From now on its tabs and downloads are signalled."""
 
-    async def pages(self, context_id: str | None = None) -> list[Json]:
-        """Asks the browser alone, so a discarded or hung tab costs nothing."""
-        targets = (await self.root.send("Target.getTargets", {"filter": [{"type": "page"}]}))["targetInfos"]
-        return [
-            target
-            for target in targets
-            if context_id in (None, target.get("browserContextId"))
-            and target["targetId"] not in self.own_tabs
-            and not target.get("subtype")
-        ]
+    async def create_context(self) -> str:
+        """Needed for `isolates_contexts`, as is `dispose_context`."""
+        raise NotImplementedError
 
+    async def dispose_context(self, context_id: str) -> None:
+        raise NotImplementedError
+
+    # Tabs
+
+    @abstractmethod
+    async def pages(self, context_id: str | None = None) -> list[TargetInfo]:
+        """Asks the browser alone, so a discarded or hung tab costs nothing. `own_tabs` are left out."""
+
+    @abstractmethod
     async def create_tab(self, context_id: str) -> str:
-        """A blank tab, proven to be in the context. Beside a person's tabs it opens in the background."""
-        params = {"url": "about:blank", "background": not self.is_ours, **self.window}
-        try:
-            made = await self.root.send("Target.createTarget", params | {"browserContextId": context_id})
-            return str(made["targetId"])
-        except Disconnected:
-            raise
-        except CdpError:
-            target_id = await self._create_unnamed(context_id, params)
-        if await self.context_of(target_id) != context_id:
-            await self.root.send("Target.closeTarget", {"targetId": target_id})
-            raise Refusal(
-                "wrong_profile", "a new tab landed in another profile, and was closed. Tell the user."
-            )
-        return target_id
+        """A blank tab, proven to be in the context. Beside a user's tabs it opens in the background."""
 
-    async def _create_unnamed(self, context_id: str, params: Json) -> str:
-        """Chrome accepts the id of the profile that last had focus at most."""
-        return str((await self.root.send("Target.createTarget", params))["targetId"])
+    @abstractmethod
+    async def open_for_user(self, url: str) -> None:
+        """A tab in front, which is no task's."""
+
+    @abstractmethod
+    async def close_tab(self, target_id: str) -> None: ...
+
+    @abstractmethod
+    async def attach(self, target_id: str) -> CdpSession: ...
+
+    @abstractmethod
+    def detach(self, session: CdpSession) -> Awaitable[object]:
+        """Undoes all that was set through the session. It need not be awaited."""
+
+    @abstractmethod
+    def detached_session(self) -> CdpSession:
+        """Stands for a tab that is gone: every call fails."""
+
+    @abstractmethod
+    async def bring_to_front(self, target_id: str) -> None: ...
+
+    def save_focus(self) -> Callable[[], Awaitable[None]] | None:
+        """For a browser whose popups take the front: the function that puts the user's tab back."""
+        return None
+
+    @abstractmethod
+    async def stop_orphaned_workers(self, context_id: str) -> None:
+        """In a profile, a service worker would run on after its pages, and under no task's rules."""
 
     @asynccontextmanager
     async def helper_tab(self, context_id: str) -> AsyncIterator[CdpSession]:
+        """A blank tab for our own scripts."""
         target_id = await self.create_tab(context_id)
         self.own_tabs.add(target_id)
         try:
-            yield await self.connection.attach(target_id)
+            yield await self.attach(target_id)
         finally:
             with logged("Closing a tab", CdpError), suppress(Disconnected):
-                await self.root.send("Target.closeTarget", {"targetId": target_id})
+                await self.close_tab(target_id)
             self.own_tabs.discard(target_id)
 
-    async def prepare_context(self, context_id: str, *, private: bool) -> None:
-        """Ask for news of downloads. Where they land is a setting of the whole profile, and is left alone."""
-        behavior = {"behavior": "default", "eventsEnabled": True}
-        await self.root.send("Browser.setDownloadBehavior", behavior)
+    # Request interception
 
-    async def downloaded_file(self, progress: Json, name: str) -> Path:
-        """A local file that the caller may move, given a finished `Browser.downloadProgress`."""
-        raise NotImplementedError
+    def apply_filters(self) -> asyncio.Future[Json] | None:
+        """Needed for `intercepts_requests`. The filters are in force once the result, if any, is done."""
+        return None
 
+    # Cookies
+
+    @abstractmethod
+    async def read_cookies(self, context_id: str) -> list[Json]:
+        """Those of an isolated context, as CDP's `Network.Cookie`."""
+
+    @abstractmethod
+    async def write_cookies(self, context_id: str, cookies: Iterable[Json]) -> None:
+        """Takes what `read_cookies` gave. One that is refused takes no other with it."""
+
+    # Files
+
+    @abstractmethod
+    def cancel_download(self, download_id: str, context_id: str | None) -> None:
+        """`context_id` is given for an isolated context."""
+
+    @abstractmethod
+    async def downloaded_file(self, progress: DownloadProgress, name: str) -> Path:
+        """A finished download, as a local file that the caller may move."""
+
+    @abstractmethod
     async def reachable(self, paths: Sequence[str]) -> list[str]:
-        """Where the browser can read these files of ours."""
-        return list(paths)
-
-    async def close(self) -> None:
-        await self.connection.close()
+        """Paths at which the browser can read these files. They are copied if it is on another machine."""
 
 
 async def evaluate(session: CdpSession, expression: str, *, deadline: float = 30) -> Json:

@@ -1,17 +1,35 @@
-"""Finding the user's own Chrome, Chromium, Edge or Brave, by reading its data folder."""
+"""Finding browsers on this machine: a Chromium to manage, and the user's own Chrome, Edge or Brave."""
 
 import json
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..util.errors import UsageError
+from ..util.paths import expanded
 from ..util.text import one_line
-from .errors import BrowserError
-from .executable import installed_places
-from .launchers import active_address
+from .backend import BrowserError
+from .launcher import active_address
 from .profiles import Profile, profile_named
+
+_COMMANDS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "microsoft-edge",
+    "chrome",
+)
+_LINUX_PLACES = ("/opt/google/chrome/chrome", "/snap/bin/chromium")
+_MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser")
+_WINDOWS_PROGRAMS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +91,25 @@ class Installation:
         if self.packaging == "flatpak":
             return ["flatpak", "run", product.flatpak]
         program = f"{product.windows}/Application/{product.windows_program}"
-        places = (*product.commands, *installed_places([product.mac_app], [program]))
+        places = (*product.commands, *_installed_places([product.mac_app], [program]))
         found = next(filter(None, map(shutil.which, places)), None)
         return [found, f"--user-data-dir={self.folder}"] if found else None
+
+
+def find_chromium(chosen: str | None) -> str:
+    if chosen:
+        if found := shutil.which(expanded(chosen)):
+            return str(Path(found).absolute())
+        raise UsageError(
+            f"The chosen Chromium, {chosen}, is not an executable file. "
+            "Correct BROWSER_WORKBENCH_CHROMIUM or the `chromium` setting."
+        )
+    for candidate in (*_COMMANDS, *_LINUX_PLACES, *_installed_places(_MAC_APPS, _WINDOWS_PROGRAMS)):
+        if found := shutil.which(candidate):
+            return found
+    raise UsageError(
+        "No Chromium was found. Install Chromium or Chrome, or set BROWSER_WORKBENCH_CHROMIUM to its executable."
+    )
 
 
 def installations(platform: str = sys.platform) -> list[Installation]:
@@ -105,6 +139,15 @@ def chosen_profile(name: str) -> tuple[Installation, Profile]:
         )
     profile = profile_named(name, list(owners), "local") if name else next(iter(owners))
     return owners[profile], profile
+
+
+def _installed_places(mac_apps: Sequence[str], windows_programs: Sequence[str]) -> list[str]:
+    mac_roots = (Path("/Applications"), Path.home() / "Applications")
+    windows_roots = filter(None, map(os.environ.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
+    return [
+        *(f"{root}/{app}.app/Contents/MacOS/{app}" for root in mac_roots for app in mac_apps),
+        *(f"{root}/{program}" for root in windows_roots for program in windows_programs),
+    ]
 
 
 def _data_folders(product: Product, platform: str) -> dict[str, Path]:

@@ -4,21 +4,22 @@ import asyncio
 import json
 import secrets
 import subprocess
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from ..cdp import CdpError, Disconnected, Json
 from ..policy.environment import child_environment
+from ..protocol.browsers import BackendInfo
 from ..protocol.events.browser import BrowserNotice
 from ..util.background import logged
-from .browser import PAGES_ONLY, Browser, evaluate
-from .discovery import Installation, chosen_profile
-from .errors import BrowserError
-from .launchers import active_address
-from .remote import AttachedBrowser, is_listening
-from .source import Source
+from ..util.errors import UsageError
+from .backend import Backend, BackendConfig, BrowserError
+from .browser import Browser, TargetInfo, evaluate
+from .discovery import Installation, chosen_profile, installations
+from .launcher import active_address
+from .profiles import Profile, Profiles
+from .remote import RemoteBrowser, Socket, is_listening, open_socket
 
 _MARKER_TIMEOUT_S = 30
 _PROFILE_PATH = """new Promise(function look(found) {
@@ -31,22 +32,15 @@ _ANCHOR_PAGE = (
 )
 
 
-class LocalChrome(AttachedBrowser):
-    is_personal = True
-    installation: Installation
-
-    @cached_property
-    def _anchors(self) -> dict[str, str]:
+class LocalBrowser(RemoteBrowser):
+    def __init__(self, socket: Socket, installation: Installation) -> None:
+        super().__init__(socket, f"your {installation.name}")
+        self.installation = installation
+        self._anchors: dict[str, str] = {}
         """For each profile's directory, a tab of ours that is known to be in it."""
-        return {}
-
-    @cached_property
-    def _contexts(self) -> dict[str, str]:
-        return {}
-
-    @cached_property
-    def _turn(self) -> asyncio.Lock:
-        return asyncio.Lock()
+        self._contexts: dict[str, str] = {}
+        """The directory of each context's profile."""
+        self._turn = asyncio.Lock()
 
     async def shares_our_disk(self) -> bool:
         return True
@@ -56,14 +50,14 @@ class LocalChrome(AttachedBrowser):
         if len(installation.profiles) == 1:
             return await super().profile_context(profile)
         async with self._turn:
-            return await self.context_of(await self._anchor(chosen.id.partition("/")[2]))
+            return (await self._describe(await self._anchor(chosen.id.partition("/")[2]))).context_id
 
-    async def _create_unnamed(self, context_id: str, params: Json) -> str:
+    async def _create_tab_indirectly(self, context_id: str, params: Json) -> str:
         """A middle click opens a tab in the clicked page's profile and, unlike `window.open`, takes no focus."""
         if context_id not in self._contexts:
-            return await super()._create_unnamed(context_id, params)
+            return await super()._create_tab_indirectly(context_id, params)
         async with self._turn:
-            anchor = await self.connection.attach(await self._anchor(self._contexts[context_id]))
+            anchor = await self.attach(await self._anchor(self._contexts[context_id]))
             url = f"about:blank#{secrets.token_hex(8)}"
 
             async def click() -> None:
@@ -76,45 +70,44 @@ class LocalChrome(AttachedBrowser):
             try:
                 return await self._tab_opened_by(click, url)
             finally:
-                self.root.send("Target.detachFromTarget", {"sessionId": anchor.id})
+                self.detach(anchor)
 
     async def _anchor(self, directory: str) -> str:
         """A tab of ours in the profile. CDP does not say which context is which profile."""
         if known := self._anchors.get(directory):
             with suppress(CdpError):
-                described = await self.root.send("Target.getTargetInfo", {"targetId": known})
-                if described["targetInfo"]["url"] == "about:blank":
+                if (await self._describe(known)).url == "about:blank":
                     return known
             self.own_tabs.discard(known)  # the user closed it, or has made it theirs
         context_id = await self._context_if_foremost(directory)
         if context_id:
             params = {"url": "about:blank", "background": True, "browserContextId": context_id}
-            target_id = (await self.root.send("Target.createTarget", params))["targetId"]
+            target_id = await self._create_target(params)
         else:
             target_id = await self._open_marker(directory)
         self._anchors[directory] = target_id
         self.own_tabs.add(target_id)
-        self._contexts[await self.context_of(target_id)] = directory
+        self._contexts[(await self._describe(target_id)).context_id] = directory
         # A sandboxed Chrome cannot read the marker, so the page is written into the tab.
-        session = await self.connection.attach(target_id)
+        session = await self.attach(target_id)
         await session.send("Page.navigate", {"url": "about:blank"})
         await session.send("Page.setDocumentContent", {"frameId": target_id, "html": _ANCHOR_PAGE})
-        await self.root.send("Target.detachFromTarget", {"sessionId": session.id})
-        return str(target_id)
+        await self.detach(session)
+        return target_id
 
     async def _context_if_foremost(self, directory: str) -> str | None:
         """CDP opens tabs in the profile that last had focus, and an unseen one can read which that is."""
         with suppress(CdpError):
             params = {"url": "about:blank", "background": True, "hidden": True}
-            probe = await self.root.send("Target.createTarget", params)
+            probe = await self._create_target(params)
             try:
-                session = await self.connection.attach(probe["targetId"])
+                session = await self.attach(probe)
                 await session.send("Page.navigate", {"url": f"{self.installation.product.scheme}://version"})
                 path = (await evaluate(session, _PROFILE_PATH, deadline=5))["value"]
                 if Path(path).name == directory:
-                    return await self.context_of(probe["targetId"])
+                    return (await self._describe(probe)).context_id
             finally:
-                await self.root.send("Target.closeTarget", probe)
+                await self.close_tab(probe)
         return None
 
     async def _open_marker(self, directory: str) -> str:
@@ -124,7 +117,7 @@ class LocalChrome(AttachedBrowser):
             raise BrowserError(
                 "not_configured", f"Cannot find {self.installation.name}'s program. Put it on the PATH."
             )
-        marker = self.scratch.path / f"{secrets.token_hex(8)}.html"
+        marker = self.temp_folder.path / f"{secrets.token_hex(8)}.html"
         marker.write_text(_ANCHOR_PAGE, encoding="utf-8")
 
         async def ask_chrome() -> None:
@@ -141,13 +134,13 @@ class LocalChrome(AttachedBrowser):
     async def _tab_opened_by(self, cause: Callable[[], Awaitable[None]], url_end: str) -> str:
         opened: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
-        def seen(event: Json) -> None:
-            if event["targetInfo"]["url"].endswith(url_end) and not opened.done():
-                opened.set_result(event["targetInfo"]["targetId"])
+        def seen(tab: TargetInfo) -> None:
+            if tab.url.endswith(url_end) and not opened.done():
+                opened.set_result(tab.id)
 
-        stops = [self.root.on(event, seen) for event in ("Target.targetCreated", "Target.targetInfoChanged")]
+        stops = [self.tab_opened.listen(seen), self.tab_changed.listen(seen)]
         try:
-            await self.root.send("Target.setDiscoverTargets", PAGES_ONLY)
+            self._watch_tabs()
             await cause()
             return await asyncio.wait_for(opened, _MARKER_TIMEOUT_S)
         except TimeoutError:
@@ -163,9 +156,9 @@ class LocalChrome(AttachedBrowser):
         with logged("Closing our own tabs", CdpError), suppress(Disconnected):
             anchors, self.own_tabs = self.own_tabs, set()
             pages = await self.pages() if anchors else []
-            idle = [page for page in pages if page["targetId"] in anchors and page["url"] == "about:blank"]
+            idle = [page for page in pages if page.id in anchors and page.url == "about:blank"]
             for page in idle[: len(pages) - 1]:  # closing the last tab would end the user's browser
-                await self.root.send("Target.closeTarget", {"targetId": page["targetId"]})
+                await self.close_tab(page.id)
         await super().close()
 
 
@@ -184,10 +177,36 @@ async def listening_address(installation: Installation) -> str:
     raise BrowserError("browser_closed", f"{name} is not running. Open it, and try again.")
 
 
-class LocalSource(Source):
-    def __init__(self, installation: Installation) -> None:
-        super().__init__()
-        self._installation = installation
+class LocalProfiles:
+    _THEIRS = "The profiles of your own Chrome are made and deleted in Chrome."
+
+    async def list(self) -> list[Profile]:
+        return [profile for installation in installations() for profile in installation.profiles]
+
+    async def create(self, name: str) -> Profile:
+        raise UsageError(self._THEIRS)
+
+    async def delete(self, name: str) -> None:
+        raise UsageError(self._THEIRS)
+
+
+class LocalBackend(Backend):
+    def __init__(self, config: BackendConfig) -> None:
+        super().__init__(config)
+        self._installation, _ = chosen_profile(self.options.profile)
+
+    @classmethod
+    def label_here(cls, info: BackendInfo) -> str | None:
+        found = ", ".join(each.name for each in installations())
+        return f"Your {found}" if found else None
+
+    @classmethod
+    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
+        return LocalProfiles()
+
+    @property
+    def key(self) -> Hashable:
+        return super().key, self._installation.folder
 
     async def probe(self) -> None:
         await listening_address(self._installation)
@@ -200,7 +219,7 @@ class LocalSource(Source):
             text=f"{name} is asking whether to allow remote debugging. Click Allow.",
         )
         try:
-            browser = await LocalChrome.connect(address, f"your {name}", timeout=None)
+            return LocalBrowser(await open_socket(address, timeout=None), installation)
         except OSError as error:
             if "403" in str(error):
                 raise BrowserError(
@@ -209,5 +228,3 @@ class LocalSource(Source):
             raise BrowserError(
                 "stale_port", f"{name}'s debugging port did not accept the connection. {installation.guide}"
             ) from None
-        browser.installation = installation
-        return browser

@@ -2,60 +2,29 @@
 
 import asyncio
 import logging
-import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from ..cdp import CdpError, CdpSession, Connection, Json
-from ..protocol.options.browser import BrowserOptions
+from ..cdp import CdpError, CdpTimeout, Connection, Json
+from ..protocol.browsers import BackendInfo
 from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
-from ..util.urls import endpoint_of, is_web, origin_of
-from . import launchers, proxy, snaps, transfer
-from .browser import PAGES_ONLY, Browser
-from .errors import ProfileInUse
-from .leftovers import Scratch
-from .profiles import occupying
-from .source import Source
+from ..util.urls import endpoint_of, is_web, login_of, origin_of
+from . import snaps, transfer
+from .backend import Backend, BackendConfig
+from .browser import Browser, DownloadProgress, TargetInfo
+from .cdp_browser import CdpBrowser
+from .discovery import find_chromium
+from .launcher import START_TIMEOUT_S, PipeLauncher, TempFolder, command_line, new_launcher
+from .profiles import ManagedProfiles, ProfileInUse, Profiles, occupying
 
-_FLAGS = (
-    "--no-startup-window",
-    "--no-first-run",
-    "--no-default-browser-check",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-component-extensions-with-background-pages",
-    "--disable-extensions",
-    "--disable-default-apps",
-    "--disable-sync",
-    "--disable-breakpad",
-    "--disable-domain-reliability",
-    "--disable-client-side-phishing-detection",
-    "--disable-field-trial-config",
-    "--disable-search-engine-choice-screen",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,"
-    "NetworkTimeServiceQuerying,BackForwardCache,RenderDocument,DeferRendererTasksAfterInput,"
-    # What a page queues with it is sent after the page has closed.
-    "FetchLaterAPI,"
-    # Each window would start a hidden renderer for its address bar.
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI",
-    "--disable-background-timer-throttling",
-    "--disable-backgrounding-occluded-windows",
-    "--disable-renderer-backgrounding",
-    "--disable-ipc-flooding-protection",
-    "--disable-hang-monitor",
-    "--hide-crash-restore-bubble",
-    "--password-store=basic",
-    "--use-mock-keychain",
-)
-_SPARE_RENDERER = "SpareRendererForSitePerProcess"
 _LOW_WINDOW = {"newWindow": True, "width": 780, "height": 100}
 _NO_DISPLAY = (
     "There is no display to open a window on. Use --browser headless, and bring logins from another "
@@ -63,27 +32,32 @@ _NO_DISPLAY = (
 )
 _EXIT_TIMEOUT_S = 5
 _VISITED = "visited-origins.txt"
+_NOWHERE = "http://proxy-sign-in.invalid/"
 
 log = logging.getLogger(__name__)
 
 
-class ManagedBrowser(Browser):
-    is_ours = True
-
+class ManagedBrowser(CdpBrowser):
     def __init__(
-        self, connection: Connection, launcher: launchers.PipeLauncher, held: ExitStack, *, headless: bool
+        self,
+        connection: Connection,
+        version: Json,
+        launcher: PipeLauncher,
+        held: ExitStack,
+        *,
+        headless: bool,
     ) -> None:
-        label = "headless Chromium" if headless else "Chromium"
-        super().__init__(connection, label, is_mac=sys.platform == "darwin", headless=headless)
+        super().__init__(connection, "headless Chromium" if headless else "Chromium", version)
+        self.headless = headless
         self.process = launcher.process
-        self.downloads = launcher.scratch / "downloads"
+        self.downloads = launcher.temp_folder / "downloads"
         """Where it leaves our downloads until they move to an output folder."""
-        self.shares_profile = False
         self.is_snap = False
         self.is_sealed = False
         """It shares no folder with us, as in a container, so files cross over the connection."""
         self.proxy: str | None = None
         self._launcher, self._held = launcher, held
+        self._has_profile = False
         if launcher.address:
             self.direct_url = launcher.address
             self.endpoints.add(endpoint_of(launcher.address))
@@ -96,10 +70,10 @@ class ManagedBrowser(Browser):
         headless: bool,
         flags: tuple[str, ...] = (),
         profile: Path | None = None,
-        thrifty: bool = False,
+        lean: bool = False,
     ) -> "ManagedBrowser":
         """Its folders go where it can reach them. A wrapper may hide that it is a snap, until it has started."""
-        start = partial(cls._start, executable, headless=headless, flags=flags, thrifty=thrifty)
+        start = partial(cls._start, executable, headless=headless, flags=flags, lean=lean)
         if snap := snaps.snap_of(executable):
             return await start(profile=profile, shared=snaps.shared_folder(snap))
         if sys.platform != "linux":
@@ -137,14 +111,14 @@ class ManagedBrowser(Browser):
 
     async def _sees_its_folders(self) -> bool:
         """By now nearly every Chromium has linked from its data folder to its temporary one."""
-        scratch, data = self._launcher.scratch, self._launcher.data_folder
+        temp_folder, data = self._launcher.temp_folder, self._launcher.data_folder
         if (data / "SingletonSocket").exists():
             return True
-        markers = [scratch / "marker", data / "marker"]
+        markers = [temp_folder / "marker", data / "marker"]
         try:
             for marker in markers:
                 marker.write_text("seen")
-                if (await transfer.fetch(self, str(marker), scratch)).read_text() != "seen":
+                if (await transfer.fetch(self, str(marker), temp_folder)).read_text() != "seen":
                     return False
         except WorkbenchError:
             return False
@@ -163,7 +137,7 @@ class ManagedBrowser(Browser):
         headless: bool,
         profile: Path | None,
         flags: tuple[str, ...] = (),
-        thrifty: bool = False,
+        lean: bool = False,
         shared: Path | None = None,
     ) -> "ManagedBrowser":
         with ExitStack() as held, tempfile.TemporaryFile() as errors:
@@ -175,28 +149,20 @@ class ManagedBrowser(Browser):
                     shutil.rmtree(profile / "Default/Sessions", ignore_errors=True)
                     (profile / "SingletonSocket").unlink(missing_ok=True)  # one that a killed browser left
                     profile = snaps.share_profile(profile, shared) if shared else profile
-                scratch = Scratch(shared)
+                temp_folder = TempFolder(shared)
             except OSError as error:
                 raise UsageError(
                     f"Cannot prepare a folder for {executable}: {error}. Check the disk and its permissions."
                 ) from error
-            held.callback(scratch.remove)
-            launcher = launchers.LAUNCHER(scratch.path, profile or scratch.path / "profile")
+            held.callback(temp_folder.remove)
+            launcher = new_launcher(temp_folder.path, profile or temp_folder.path / "profile")
             _turn_off_preloading(launcher.data_folder)
-            command = [executable, *_FLAGS, f"--user-data-dir={launcher.data_folder}", *flags]
-            if thrifty:
-                command = [
-                    f"{f},{_SPARE_RENDERER}" if f.startswith("--disable-features=") else f for f in command
-                ]
-            if headless:
-                command += ["--headless", "--hide-scrollbars", "--mute-audio"]
-            if hasattr(os, "geteuid") and os.geteuid() == 0:
-                command.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox on
+            command = command_line(executable, launcher.data_folder, headless=headless, lean=lean)
             connection = None
             try:
-                await launcher.start(command, errors)
+                await launcher.start([*command, *flags], errors)
                 connection = Connection(await launcher.transport())
-                await connection.browser.send("Browser.getVersion", deadline=launchers.START_TIMEOUT_S)
+                version = await connection.browser.send("Browser.getVersion", deadline=START_TIMEOUT_S)
             except BaseException as error:
                 if connection:
                     await connection.close()
@@ -213,7 +179,7 @@ class ManagedBrowser(Browser):
                     if "$DISPLAY" in output
                     else f"{executable} did not start. It said: {said}. Check that it runs."
                 ) from error
-            browser = cls(connection, launcher, held.pop_all(), headless=headless)
+            browser = cls(connection, version, launcher, held.pop_all(), headless=headless)
             browser.is_snap = shared is not None
             return browser
 
@@ -223,31 +189,31 @@ class ManagedBrowser(Browser):
         with suppress(OSError):
             self.origins = set((folder / _VISITED).read_text(encoding="utf-8", errors="replace").split())
         # Without a tab that stays, each first window would bring back the tabs of the one before.
-        self.own_tabs.add((await self.root.send("Target.createTarget", {"url": "about:blank"}))["targetId"])
-        self.shares_profile = True
-        self.root.on("Target.targetInfoChanged", self._visited)
-        await self.root.send("Target.setDiscoverTargets", PAGES_ONLY)
+        self.own_tabs.add(await self._create_target({"url": "about:blank"}))
+        self._has_profile = True
+        self.tab_changed.listen(self._visited)
+        self._watch_tabs()
 
-    def speak(self, locale: str) -> None:
+    def set_locale(self, locale: str) -> None:
         """The launch flag sets the header and `navigator.language`, but not how numbers and dates look."""
 
         def attached(event: Json) -> None:
-            session: CdpSession = self.connection.session(event["sessionId"])
-            session.send("Emulation.setLocaleOverride", {"locale": locale})
+            self.root.child(event["sessionId"]).send("Emulation.setLocaleOverride", {"locale": locale})
 
         self.root.on("Target.attachedToTarget", attached)
 
-    async def prepare_context(self, context_id: str, *, private: bool) -> None:
-        behavior = {"behavior": "allowAndName", "downloadPath": str(self.downloads), "eventsEnabled": True}
-        await self.root.send(
-            "Browser.setDownloadBehavior", behavior | ({"browserContextId": context_id} if private else {})
-        )
-        if self.proxy:
-            await proxy.sign_in(self, context_id, self.proxy)
+    async def prepare_context(self, context_id: str, *, isolated: bool) -> None:
+        await super().prepare_context(context_id, isolated=isolated)
+        if self.proxy and login_of(self.proxy):
+            await _sign_in_to_proxy(self, context_id, self.proxy)
 
-    async def downloaded_file(self, progress: Json, name: str) -> Path:
-        path = self.downloads / Path(progress["guid"]).name
-        return await transfer.fetch(self, str(path), self._launcher.scratch) if self.is_sealed else path
+    def _download_behavior(self, context_id: str | None) -> Json:
+        where = {"browserContextId": context_id} if context_id else {}
+        return {"behavior": "allowAndName", "downloadPath": str(self.downloads)} | where
+
+    async def downloaded_file(self, progress: DownloadProgress, name: str) -> Path:
+        path = self.downloads / Path(progress.id).name
+        return await transfer.fetch(self, str(path), self._launcher.temp_folder) if self.is_sealed else path
 
     async def reachable(self, paths: Sequence[str]) -> list[str]:
         if self.is_sealed:
@@ -262,14 +228,14 @@ class ManagedBrowser(Browser):
     def _share(self, path: str) -> str:
         """The copy lasts as long as the browser, which reads it only when the form is sent."""
         try:
-            return shutil.copy2(path, tempfile.mkdtemp(dir=self._launcher.scratch))
+            return shutil.copy2(path, tempfile.mkdtemp(dir=self._launcher.temp_folder))
         except OSError as error:
             raise Refusal(
                 "upload_failed", f"the file could not be copied for the browser ({error}). Tell the user."
             ) from error
 
     async def close(self) -> None:
-        if self.shares_profile:
+        if self._has_profile:
             with logged("Noting a profile's sites", OSError):
                 (self._launcher.data_folder / _VISITED).write_text("\n".join(self.origins), encoding="utf-8")
         if self._launcher.address:  # a pipe's end is enough to end its browser
@@ -278,16 +244,41 @@ class ManagedBrowser(Browser):
         await super().close()
         try:
             # A lasting profile is still being written.
-            await asyncio.wait_for(self.process.wait(), _EXIT_TIMEOUT_S * (4 if self.shares_profile else 1))
+            await asyncio.wait_for(self.process.wait(), _EXIT_TIMEOUT_S * (4 if self._has_profile else 1))
         except TimeoutError:
             log.warning("Chromium did not exit when asked, so it was killed")
             self._launcher.kill()
             await self.process.wait()
         self._held.close()
 
-    def _visited(self, event: Json) -> None:
-        if is_web(url := event["targetInfo"]["url"]):
-            self.origins.add(origin_of(url))
+    def _visited(self, tab: TargetInfo) -> None:
+        if is_web(tab.url):
+            self.origins.add(origin_of(tab.url))
+
+
+async def _sign_in_to_proxy(browser: Browser, context_id: str, proxy: str) -> None:
+    """Chromium ignores a password in the proxy's address, but a context remembers one answered challenge."""
+    login = login_of(proxy)
+    challenges: list[Json] = []
+    async with browser.helper_tab(context_id) as tab:
+
+        def answer(event: Json) -> None:
+            challenges.append(event)
+            is_due = event["authChallenge"].get("source") == "Proxy" and len(challenges) == 1
+            response = {"response": "ProvideCredentials", **login} if is_due else {"response": "CancelAuth"}
+            tab.send(
+                "Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": response}
+            )
+
+        tab.on("Fetch.authRequired", answer)
+        tab.on(
+            "Fetch.requestPaused", lambda e: tab.send("Fetch.continueRequest", {"requestId": e["requestId"]})
+        )
+        await tab.send("Fetch.enable", {"handleAuthRequests": True, "patterns": [{"urlPattern": _NOWHERE}]})
+        with suppress(CdpTimeout):
+            await tab.send("Page.navigate", {"url": _NOWHERE})
+    if len(challenges) > 1:
+        raise UsageError(f"The proxy {origin_of(proxy)} refused the name and password. Correct --proxy.")
 
 
 def _turn_off_preloading(data_folder: Path) -> None:
@@ -298,12 +289,45 @@ def _turn_off_preloading(data_folder: Path) -> None:
         preferences.write_text('{"net": {"network_prediction_options": 2}}', encoding="utf-8")
 
 
-class ManagedSource(Source):
-    def __init__(self, executable: str, options: BrowserOptions, profile: Path | None) -> None:
-        super().__init__()
-        self.executable, self.options, self.profile = executable, options, profile
-        self.thrifty = False
-        """For many short tasks: no spare renderer for each context, and next to no window to draw."""
+async def check_chromium(executable: str) -> str:
+    """Starts it, shows a page, and returns its product and version."""
+    browser = await ManagedBrowser.launch(executable, headless=True)
+    try:
+        async with browser.helper_tab(await browser.profile_context("")) as tab:
+            await tab.send("Runtime.evaluate", {"expression": "0"})
+        return browser.product
+    except CdpError as error:
+        raise WorkbenchError(
+            f"{executable} starts, but cannot show a page ({error}). Reinstall it."
+        ) from None
+    finally:
+        await browser.close()
+
+
+class ManagedBackend(Backend):
+    lost_state = "browser_closed"
+    headless = True
+
+    def __init__(self, config: BackendConfig) -> None:
+        super().__init__(config)
+        self.executable = find_chromium(self.options.chromium)
+        self._profiles = ManagedProfiles(config.store.home)
+        self.profile = self._profiles.folder_of(self.options.profile) if self.options.profile else None
+
+    @classmethod
+    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
+        return ManagedProfiles(state_folder)
+
+    @property
+    def key(self) -> Hashable:
+        return super().key, self.executable, self.profile, self.options.proxy, self.options.locale
+
+    def conflicts_with(self, other: Backend) -> bool:
+        is_rival = other is not self and self.profile is not None
+        return is_rival and isinstance(other, ManagedBackend) and other.profile == self.profile
+
+    def require_profile(self) -> None:
+        self._profiles.existing(self.options.profile)
 
     async def probe(self) -> None:
         if self.profile and self.profile.exists() and not self.current:
@@ -319,20 +343,22 @@ class ManagedSource(Source):
             flags += [f"--lang={options.locale}", f"--accept-lang={options.locale}"]
         browser = await ManagedBrowser.launch(
             self.executable,
-            headless=options.browser == "headless",
+            headless=self.headless,
             flags=tuple(flags),
             profile=self.profile,
-            thrifty=self.thrifty,
+            lean=self.config.lean,
         )
         browser.proxy = options.proxy
-        if self.thrifty and browser.headless:  # the page's size is emulated, and does not follow the window's
+        if (
+            self.config.lean and self.headless
+        ):  # the page's size is emulated, and does not follow the window's
             browser.window = _LOW_WINDOW
         if is_new:  # its name may have been mistyped
             browser.remark = (
                 f"The profile {options.profile} is new, so it has no logins. `browser login` adds some."
             )
         if options.locale:
-            browser.speak(options.locale)
+            browser.set_locale(options.locale)
         try:
             if self.profile:
                 await browser.open_profile(self.profile.name)
@@ -340,3 +366,7 @@ class ManagedSource(Source):
             await browser.close()
             raise
         return browser
+
+
+class HeadedBackend(ManagedBackend):
+    headless = False

@@ -10,12 +10,14 @@ from typing import Protocol
 
 from filelock import FileLock, Timeout
 
-from ..protocol.options.browser import CLOUDS
 from ..util.errors import UsageError
 from ..util.text import one_line
-from .errors import ProfileInUse
 
 _NAME = re.compile(r"\w([\w .@+-]{0,62}\w)?")
+
+
+class ProfileInUse(UsageError):
+    """A lasting profile can be open in one browser at a time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,20 +34,6 @@ class Profiles(Protocol):
     async def create(self, name: str) -> Profile: ...
 
     async def delete(self, name: str) -> None: ...
-
-
-async def open_profiles(kind: str, state_folder: Path) -> Profiles:
-    if kind == "remote":
-        raise UsageError(
-            "A remote browser has the one profile that it was started with. Choose another --browser."
-        )
-    if kind == "local":
-        return LocalProfiles()
-    if kind in CLOUDS:
-        from .cloud import CloudProfiles
-
-        return CloudProfiles(kind, state_folder)
-    return ManagedProfiles(state_folder)
 
 
 def profile_named(name: str, profiles: list[Profile], kind: str) -> Profile:
@@ -114,21 +102,6 @@ class ManagedProfiles:
         with occupying(folder := self.existing(name)):
             shutil.rmtree(folder.resolve())  # a snap's profile is elsewhere
             folder.unlink(missing_ok=True)
-
-
-class LocalProfiles:
-    _THEIRS = "The profiles of your own Chrome are made and deleted in Chrome."
-
-    async def list(self) -> list[Profile]:
-        from .discovery import installations
-
-        return [profile for installation in installations() for profile in installation.profiles]
-
-    async def create(self, name: str) -> Profile:
-        raise UsageError(self._THEIRS)
-
-    async def delete(self, name: str) -> None:
-        raise UsageError(self._THEIRS)
 
 
 def _is_occupied(folder: Path) -> bool:

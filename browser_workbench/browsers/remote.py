@@ -2,24 +2,24 @@
 
 import asyncio
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 from urllib.parse import urlsplit
 
-from ..cdp import CdpError, CdpTimeout, Connection, Json
+from ..cdp import CdpError, Connection, Json
 from ..cdp.transports import WebSocketTransport
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.text import one_line
 from ..util.urls import endpoint_of, origin_of
 from . import snaps, transfer
-from .browser import Browser
-from .errors import BrowserError
-from .leftovers import Scratch
-from .source import Source
+from .backend import Backend, BackendConfig, BrowserError
+from .browser import Browser, DownloadProgress
+from .cdp_browser import CdpBrowser
+from .launcher import TempFolder
 
 PULSE_S = 2.0
 SILENCE_S = 20.0
@@ -27,32 +27,39 @@ SILENCE_S = 20.0
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-class AttachedBrowser(Browser):
-    def __init__(self, connection: Connection, label: str, version: Json) -> None:
-        agent = version.get("userAgent", "")
-        super().__init__(connection, label, is_mac="Macintosh" in agent, headless="Headless" in agent)
-        self.is_windows = "Windows" in agent
+@dataclass(frozen=True, slots=True)
+class Socket:
+    """An open connection on which a browser has answered."""
+
+    url: str = field(repr=False)
+    connection: Connection
+    version: Json
+
+
+async def open_socket(
+    url: str, *, headers: Mapping[str, str] | None = None, timeout: float | None = 30
+) -> Socket:
+    """Raises OSError if the browser cannot be reached."""
+    connection = Connection(await WebSocketTransport.connect(url, headers=headers, timeout=timeout))
+    try:
+        return Socket(
+            url, connection, await connection.browser.send("Browser.getVersion", deadline=SILENCE_S)
+        )
+    except BaseException as error:
+        await connection.close()
+        raise ConnectionError(str(error)) if isinstance(error, CdpError) else error from None
+
+
+class RemoteBrowser(CdpBrowser):
+    def __init__(self, socket: Socket, label: str) -> None:
+        super().__init__(socket.connection, label, socket.version)
+        self.direct_url = socket.url
+        self.endpoints.add(endpoint_of(socket.url))
         self._pulse = in_background("Watching the connection", self._watch_for_silence())
 
-    @classmethod
-    async def connect(
-        cls, url: str, label: str, *, headers: Mapping[str, str] | None = None, timeout: float | None = 30
-    ) -> Self:
-        """Raises OSError if the browser cannot be reached."""
-        connection = Connection(await WebSocketTransport.connect(url, headers=headers, timeout=timeout))
-        try:
-            version = await connection.browser.send("Browser.getVersion", deadline=SILENCE_S)
-        except BaseException as error:
-            await connection.close()
-            raise ConnectionError(str(error)) if isinstance(error, CdpError) else error from None
-        browser = cls(connection, label, version)
-        browser.direct_url = url
-        browser.endpoints.add(endpoint_of(url))
-        return browser
-
     @cached_property
-    def scratch(self) -> Scratch:
-        return Scratch()
+    def temp_folder(self) -> TempFolder:
+        return TempFolder()
 
     async def shares_our_disk(self) -> bool:
         """A loopback address may be a tunnel or a container, so its listener must be the browser itself."""
@@ -67,23 +74,23 @@ class AttachedBrowser(Browser):
             return False
         return any(each.status == psutil.CONN_LISTEN and each.laddr.port == port for each in sockets)
 
-    async def downloaded_file(self, progress: Json, name: str) -> Path:
-        if not (path := progress.get("filePath")):
+    async def downloaded_file(self, progress: DownloadProgress, name: str) -> Path:
+        if not (path := progress.path):
             raise WorkbenchError("this browser does not say where it saves; look in its downloads folder")
         if await self._shares_files([path]):
             return Path(path)
-        return await transfer.fetch(self, path, self.scratch.path)
+        return await transfer.fetch(self, path, self.temp_folder.path)
 
     async def reachable(self, paths: Sequence[str]) -> list[str]:
         if await self._shares_files(paths):
             return list(paths)
-        return await transfer.send(self, paths, is_windows=self.is_windows)
+        return await transfer.send(self, paths, is_windows="Windows" in self.user_agent)
 
     async def close(self) -> None:
         self._pulse.cancel()
         await super().close()
-        if "scratch" in vars(self):
-            self.scratch.remove()
+        if "temp_folder" in vars(self):
+            self.temp_folder.remove()
 
     async def _shares_files(self, paths: Sequence[str]) -> bool:
         """A browser on this machine may still see other files than we do, as a snap or a Flatpak does."""
@@ -110,12 +117,7 @@ class AttachedBrowser(Browser):
         """A socket can die without closing. Then every later call would wait out its own deadline."""
         while self.connected:
             await asyncio.sleep(PULSE_S)
-            try:
-                await self.root.send("Browser.getVersion", deadline=SILENCE_S)
-            except CdpTimeout:
-                await self.connection.close()
-            except CdpError:
-                continue
+            await self.ping(SILENCE_S)
 
 
 async def is_listening(address: str) -> bool:
@@ -151,13 +153,22 @@ async def socket_address(address: str, headers: Mapping[str, str]) -> str:
     return named._replace(scheme=scheme, netloc=parts.netloc, query=named.query or parts.query).geturl()
 
 
-class RemoteSource(Source):
-    def __init__(self, address: str, headers: Sequence[str]) -> None:
-        super().__init__()
-        self._address = address
-        self._headers = {
-            name.strip(): value.strip() for name, _, value in (h.partition(":") for h in headers)
-        }
+class RemoteBackend(Backend):
+    def __init__(self, config: BackendConfig) -> None:
+        super().__init__(config)
+        if not self.options.cdp:
+            raise BrowserError(
+                "not_configured",
+                "A remote browser needs its address, and one that may hold a token is never stored. "
+                "Pass --cdp URL, or set BROWSER_WORKBENCH_CDP.",
+            )
+        self._address = self.options.cdp
+        headers = (header.partition(":") for header in self.options.cdp_header)
+        self._headers = {name.strip(): value.strip() for name, _, value in headers}
+
+    @property
+    def key(self) -> Hashable:
+        return super().key, self._address, self.options.cdp_header
 
     async def probe(self) -> None:
         if not await is_listening(self._address):
@@ -170,7 +181,7 @@ class RemoteSource(Source):
         where = origin_of(self._address)
         try:
             url = await socket_address(self._address, self._headers)
-            return await AttachedBrowser.connect(url, f"the browser at {where}", headers=self._headers)
+            return RemoteBrowser(await open_socket(url, headers=self._headers), f"the browser at {where}")
         except OSError as error:
             why = one_line(str(error).replace(self._address, where)) or "it did not answer"
             is_denied = "401" in why or "403" in why

@@ -11,11 +11,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..cdp import CdpError, CdpSession, Disconnected, Json
+from ..cdp import CdpError, CdpSession, Disconnected
 from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.errors import WorkbenchError
-from .browser import Browser, evaluate
+from .browser import DownloadProgress, evaluate
+from .cdp_browser import CdpBrowser
 
 MAX_UPLOAD_BYTES = 256 * 1024 * 1024
 _CHUNK = 512 * 1024
@@ -31,7 +32,7 @@ _SAVE = """Object.assign(document.createElement("a"), {{
 }}).click()"""
 
 
-async def send(browser: Browser, paths: Sequence[str], *, is_windows: bool) -> list[str]:
+async def send(browser: CdpBrowser, paths: Sequence[str], *, is_windows: bool) -> list[str]:
     if sum(Path(path).stat().st_size for path in paths) > MAX_UPLOAD_BYTES:
         raise Refusal(
             "too_large", f"a browser on another machine takes {MAX_UPLOAD_BYTES >> 20} MiB at a time."
@@ -43,25 +44,27 @@ async def send(browser: Browser, paths: Sequence[str], *, is_windows: bool) -> l
     ]
 
 
-async def _send(browser: Browser, path: Path, folder: str) -> str:
-    ended: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+async def _send(browser: CdpBrowser, path: Path, folder: str) -> str:
+    saved: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
-    def progressed(event: Json) -> None:
-        if event.get("filePath", "").startswith(folder) and not ended.done():
-            ended.set_result(event)
+    def progressed(progress: DownloadProgress) -> None:
+        if progress.path.startswith(folder) and not saved.done():
+            saved.set_result(progress.path)
 
-    stop_listening = browser.root.on("Browser.downloadProgress", progressed)
+    stop_listening = browser.download_progressed.listen(progressed)
     try:
-        async with _courier(browser) as (context, tab):
+        async with _isolated_tab(browser) as (context_id, tab):
             behavior = {"behavior": "allow", "downloadPath": folder, "eventsEnabled": True}
-            await browser.root.send("Browser.setDownloadBehavior", context | behavior)
+            await browser.root.send(
+                "Browser.setDownloadBehavior", behavior | {"browserContextId": context_id}
+            )
             await evaluate(tab, "globalThis.parts = []")
             with path.open("rb") as file:
                 while chunk := file.read(_CHUNK):
                     data = f"atob('{base64.b64encode(chunk).decode()}')"
                     await evaluate(tab, f"parts.push(Uint8Array.from({data}, (c) => c.charCodeAt(0)))")
             await evaluate(tab, _SAVE.format(name=json.dumps(path.name)))
-            return str((await asyncio.wait_for(ended, _TIMEOUT_S))["filePath"])
+            return await asyncio.wait_for(saved, _TIMEOUT_S)
     except TimeoutError:
         raise Refusal(
             "upload_failed", "the browser's machine did not store the file. Tell the user."
@@ -70,10 +73,10 @@ async def _send(browser: Browser, path: Path, folder: str) -> str:
         stop_listening()
 
 
-async def fetch(browser: Browser, remote_path: str, folder: Path) -> Path:
+async def fetch(browser: CdpBrowser, remote_path: str, folder: Path) -> Path:
     copy = folder / secrets.token_hex(8)
     try:
-        async with _courier(browser) as (_, tab):
+        async with _isolated_tab(browser) as (_, tab):
             make = "globalThis.field = Object.assign(document.createElement('input'), {type: 'file'})"
             field = (await tab.send("Runtime.evaluate", {"expression": make}))["result"]["objectId"]
             await tab.send("DOM.setFileInputFiles", {"objectId": field, "files": [remote_path]})
@@ -88,12 +91,12 @@ async def fetch(browser: Browser, remote_path: str, folder: Path) -> Path:
 
 
 @asynccontextmanager
-async def _courier(browser: Browser) -> AsyncIterator[tuple[Json, CdpSession]]:
+async def _isolated_tab(browser: CdpBrowser) -> AsyncIterator[tuple[str, CdpSession]]:
     """A tab in a context of its own, whose settings go with it."""
-    context = await browser.root.send("Target.createBrowserContext", {"disposeOnDetach": True})
+    context_id = await browser.create_context()
     try:
-        async with browser.helper_tab(context["browserContextId"]) as tab:
-            yield context, tab
+        async with browser.helper_tab(context_id) as tab:
+            yield context_id, tab
     finally:
         with logged("Closing a context", CdpError), suppress(Disconnected):
-            await browser.root.send("Target.disposeBrowserContext", context)
+            await browser.dispose_context(context_id)

@@ -45,6 +45,15 @@ class CdpSession:
         self.id = session_id
         self._listeners: dict[str, list[Listener]] = {}
 
+    @property
+    def connected(self) -> bool:
+        """Whether the browser is still there. The target may be gone all the same."""
+        return not self.connection.closed.is_set()
+
+    def child(self, session_id: str) -> "CdpSession":
+        """The session of a target that was attached through this one."""
+        return self.connection.session(session_id)
+
     def send(
         self, method: str, params: Json | None = None, *, deadline: float = DEFAULT_DEADLINE_S
     ) -> asyncio.Future[Json]:
@@ -77,11 +86,6 @@ class Connection:
 
     def session(self, session_id: str) -> CdpSession:
         return self._sessions.setdefault(session_id, CdpSession(self, session_id))
-
-    async def attach(self, target_id: str, *, deadline: float = DEFAULT_DEADLINE_S) -> CdpSession:
-        params = {"targetId": target_id, "flatten": True}
-        attached = await self.browser.send("Target.attachToTarget", params, deadline=deadline)
-        return self.session(attached["sessionId"])
 
     def call(
         self, session_id: str | None, method: str, params: Json, deadline: float

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ..browsers.browser import DownloadProgress, DownloadStart
 from ..browsers.context import BrowserContext
-from ..cdp import CdpError, Json
+from ..cdp import CdpError
 from ..protocol import effects as fx
 from ..store.output import OutputFolder
 from ..store.whole_files import copy_whole, move_whole
@@ -41,7 +42,7 @@ class Download:
     reason: str = ""
     """Why it was lost."""
     guid: str = ""
-    progress: Json = field(default_factory=dict)
+    progress: DownloadProgress = field(default_factory=DownloadProgress)
     progressed_at: float = field(default_factory=time.monotonic)
     announced: bool = False
     told_at: float | None = None
@@ -91,16 +92,23 @@ class DownloadList:
 
 
 class Downloads:
-    def __init__(self, context: BrowserContext, output: OutputFolder, is_ours: Callable[[str], bool]) -> None:
-        """`is_ours` is asked about the id of the frame that began a download."""
-        self._context, self._browser, self._output, self._is_ours = context, context.browser, output, is_ours
+    def __init__(
+        self, context: BrowserContext, output: OutputFolder, owns_frame: Callable[[str], bool]
+    ) -> None:
+        """`owns_frame` is asked about the id of the frame that began a download."""
+        self._context, self._browser, self._output, self._owns_frame = (
+            context,
+            context.browser,
+            output,
+            owns_frame,
+        )
         self.row = ""
         """The first words of the row that is being acted in, which tell apart files of one name."""
         self.known = DownloadList()
         self.preparing = FileRequests()
         self._stop_listening = [
-            self._browser.root.on("Browser.downloadWillBegin", self._began),
-            self._browser.root.on("Browser.downloadProgress", self._progressed),
+            self._browser.download_began.listen(self._began),
+            self._browser.download_progressed.listen(self._progressed),
         ]
 
     @property
@@ -135,21 +143,21 @@ class Downloads:
         self.known.changed(download)
         return download
 
-    def _began(self, event: Json) -> None:
-        is_the_users = self._context.resting and not self._browser.is_ours
+    def _began(self, start: DownloadStart) -> None:
+        is_the_users = self._context.activity != "working" and not self._browser.capabilities.owned
         # A new tab that only starts a download may have closed by now.
-        if not is_the_users and (self._is_ours(event["frameId"]) or self._context.has_held(event["frameId"])):
+        if not is_the_users and (self._owns_frame(start.frame_id) or self._context.has_held(start.frame_id)):
             expected = (each for each in self.known.untold if each.in_flight and not each.guid)
             download = next(expected, None) or self._add()
-            download.guid, download.name = event["guid"], event["suggestedFilename"]
+            download.guid, download.name = start.id, start.name
             download.announced, download.progressed_at = False, time.monotonic()
 
-    def _progressed(self, event: Json) -> None:
+    def _progressed(self, progress: DownloadProgress) -> None:
         for download in self.known.untold:
-            if download.guid == event["guid"] and not download.ended.is_set():
-                if event != download.progress:
-                    download.progress, download.progressed_at = event, time.monotonic()
-                if event["state"] != "inProgress":
+            if download.guid == progress.id and not download.ended.is_set():
+                if progress != download.progress:
+                    download.progress, download.progressed_at = progress, time.monotonic()
+                if progress.state != "inProgress":
                     download.ended.set()
 
     async def _see_through(self, download: Download) -> None:
@@ -178,7 +186,7 @@ class Downloads:
                     await download.ended.wait()
             except TimeoutError:
                 continue
-        if download.progress["state"] != "completed":
+        if download.progress.state != "completed":
             was_asking = download.state == "asking"
             raise WorkbenchError(
                 "it was cancelled in the browser" if was_asking else "the transfer was cut off"
@@ -186,34 +194,32 @@ class Downloads:
 
     def _is_asking(self, download: Download) -> bool:
         """The browser's own dialogs raise no event."""
-        is_whole = (
-            download.progress and 0 < download.progress["totalBytes"] <= download.progress["receivedBytes"]
-        )
-        return bool(is_whole) and download.silent_s > _DIALOG_S and not self._browser.is_ours
+        is_whole = 0 < download.progress.total <= download.progress.received
+        return is_whole and download.silent_s > _DIALOG_S and not self._browser.capabilities.owned
 
     async def _save(self, download: Download) -> Path:
         # Where the user chose a place for the file, it also stays there.
         bring = copy_whole if download.state == "asking" else move_whole
         download.state = "saving"
-        source = await self._context.downloaded_file(download.progress, download.name)
-        download.size, received = source.stat().st_size, download.progress["receivedBytes"]
+        source = await self._browser.downloaded_file(download.progress, download.name)
+        download.size, received = source.stat().st_size, download.progress.received
         if download.size != received:
-            raise WorkbenchError(f"its copy has {download.size:,} bytes, and the browser got {received:,.0f}")
+            raise WorkbenchError(f"its copy has {download.size:,} bytes, and the browser got {received:,}")
         try:
             return await bring(self._output, download.name, source, told_apart_by=redact(download.row))
         except OSError as error:
-            kept = f"; it is at {source}" if str(source) == download.progress.get("filePath") else ""
+            kept = f"; it is at {source}" if str(source) == download.progress.path else ""
             raise WorkbenchError(
                 f"it could not be written to {self._output.path} ({error.strerror})"
-                + ("" if self._browser.is_ours else kept)
+                + ("" if self._browser.capabilities.owned else kept)
             ) from error
 
     def _give_up(self, download: Download) -> None:
         download.reason = download.reason or "saving it failed"
         if download.guid and not download.ended.is_set():
-            if self._browser.is_ours:
-                context = {"browserContextId": self._context.context_id} if self._context.private else {}
-                self._browser.root.send("Browser.cancelDownload", {"guid": download.guid} | context)
+            if self._browser.capabilities.owned:
+                isolated = self._context.context_id if self._context.isolated else None
+                self._browser.cancel_download(download.guid, isolated)
             else:
                 download.reason += "; the browser may still save it among its own downloads"
         log.warning("The download %s was lost: %s", quoted(download.name), download.reason)

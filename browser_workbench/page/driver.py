@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..browsers.context import BrowserContext
-from ..cdp import CdpError, CdpSession
+from ..cdp import CdpError
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
@@ -40,11 +40,8 @@ class PageDriver:
         """How the last screenshot's pixels lie on the page."""
         self.left_at: str | None = None
         """The page that the session was on in an earlier browser, until `reopen` goes back to it."""
-        self.with_person = False
-        """A person has been handed the page."""
         self.intercepted_at = 0.0
         """When the rules last stopped a document or a download."""
-        self.on_close: list[Callable[[], object]] = []
         self._names: dict[str, str] = {}
         context.on_popup = self._adopt
 
@@ -93,7 +90,7 @@ class PageDriver:
     def lose_tab(self, url: str) -> None:
         """The current tab is gone: actions on it are refused, and `navigate` replaces it."""
         browser = self.context.browser
-        self.current = Tab("", CdpSession(browser.connection, "gone"), self.refs, is_mac=browser.is_mac)
+        self.current = Tab("", browser.detached_session(), self.refs, is_mac=browser.is_mac)
         self.current.closed, self.current.main.url = True, url
 
     async def describe(self, ref: str) -> Target:
@@ -105,20 +102,20 @@ class PageDriver:
         async with refusing(tab):
             return await describe(tab, ref)
 
-    def rest(self) -> None:
-        """Give the tabs back their file choosers and reloads while a person may be using them."""
-        self.context.resting = True
+    def rest(self, *, handed_over: bool = False) -> None:
+        """Give the tabs back their file choosers and reloads while the user may be using them."""
+        context = self.context
+        if context.activity != "handed_over":
+            context.activity = "handed_over" if handed_over else "resting"
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
-            tab.resubmission.is_guarding = self.context.browser.is_ours and self.context.browser.headless
+            tab.resubmission.is_guarding = context.browser.capabilities.owned and context.browser.headless
 
     async def detach(self, target_id: str) -> None:
         """Detaching undoes all that we set in a tab."""
         if tab := self.tabs.pop(target_id, None):
             with suppress(CdpError):
-                await tab.session.connection.browser.send(
-                    "Target.detachFromTarget", {"sessionId": tab.session.id}
-                )
+                await self.context.browser.detach(tab.session)
 
     async def close(self) -> None:
         """Let go of the tabs. Whether they stay open is the context's to say."""
@@ -126,13 +123,12 @@ class PageDriver:
         for attaching in self.popups.values():
             attaching.cancel()
         await asyncio.gather(*map(self.detach, list(self.tabs)))
-        while self.on_close:
-            self.on_close.pop()()
+        self.context.set_filters(())
 
     async def _attach(self, target_id: str, *, late: bool) -> Tab:
         browser = self.context.browser
         self.name_of(target_id)
-        tab = Tab(target_id, await browser.connection.attach(target_id), self.refs, is_mac=browser.is_mac)
+        tab = Tab(target_id, await browser.attach(target_id), self.refs, is_mac=browser.is_mac)
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))

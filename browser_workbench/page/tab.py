@@ -107,7 +107,7 @@ class Tab:
 
     def check(self) -> None:
         """Raises if the page cannot be worked at all."""
-        if self.session.connection.closed.is_set():
+        if not self.session.connected:
             raise Disconnected("the browser is gone")
         if self.closed:
             raise Refusal(
@@ -238,7 +238,7 @@ class Tab:
         return self.frames.setdefault(frame_id, Frame(frame_id, session))
 
     def _child_attached(self, parent: CdpSession, event: Json) -> None:
-        child = parent.connection.session(event["sessionId"])
+        child = parent.child(event["sessionId"])
         kind = event["targetInfo"]["type"]
         is_held_to_rules = kind == "worker" and self.websockets.blocked
         if kind == "iframe":

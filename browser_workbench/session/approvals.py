@@ -125,7 +125,7 @@ class Approvals:
         if address := options.cdp:
             conceal_url(address)
             guard.add_endpoint(address)
-        guard.in_users_browser = str(options.browser) == "local" and not address
+        guard.in_users_browser = options.capabilities.has_user_logins
         await self._follow_settings([guard])
         self.approvers[session.id] = approver
         return approver

@@ -6,20 +6,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
+from ..browsers.backend import Backend, BrowserError
 from ..browsers.browser import Browser
-from ..browsers.context import BrowserContext
-from ..browsers.errors import BrowserError
-from ..browsers.leased import LeasedContext
-from ..browsers.managed import ManagedBrowser
-from ..browsers.source import Source
-from ..browsers.storage_state import StorageState
+from ..browsers.context import BrowserContext, isolated_context, open_context
+from ..browsers.storage import StorageState
 from ..cdp import CdpError
 from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
-from ..store.leases import Leases
 from ..store.output import OutputFolder
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
@@ -56,7 +52,7 @@ class BrowserSession:
         """A tab that the user has picked for the task."""
         self.windowed = False
         """A person needed the headless browser, so the session goes on in one with a window."""
-        self.source: Source | None = None
+        self.backend: Backend | None = None
         self._driver: PageDriver | None = None
         self._prewarm = Prewarm(self.enter)
         self._listening: asyncio.Task[None] | None = None
@@ -75,8 +71,8 @@ class BrowserSession:
 
     @property
     def chosen(self) -> RunOptions:
-        wants_window = self.windowed and self.options.browser == "headless"
-        return self.options.model_copy(update={"browser": "headed"}) if wants_window else self.options
+        windowed = self.windowed and self.options.backend.with_window
+        return self.options.model_copy(update={"browser": windowed}) if windowed else self.options
 
     def is_chosen_by(self, options: RunOptions) -> bool:
         return all(getattr(options, name) == getattr(self.options, name) for name in _CHOICE)
@@ -89,9 +85,7 @@ class BrowserSession:
     def warm(self) -> None:
         """Start the browser and, where that costs nothing else, this session's context and first tab."""
         self.pool.warm(self.options)
-        if self.chosen.browser == "headless" and not (
-            self.options.profile or self._driver or self._choice_changed
-        ):
+        if self.chosen.capabilities.can_prewarm and not (self._driver or self._choice_changed):
             self._prewarm.start()
 
     async def driver(self) -> PageDriver:
@@ -123,7 +117,7 @@ class BrowserSession:
     def watchable(self) -> PageDriver | None:
         """None until a new run has checked that the user did not take its tab meanwhile."""
         driver, unchecked = self.connected, self.running and self._must_wake and not self.handed_over
-        return None if driver and unchecked and not driver.context.private else driver
+        return None if driver and unchecked and not driver.context.isolated else driver
 
     async def record_state(self) -> None:
         if (driver := self.watchable) and (tab := driver.current) and not tab.closed:
@@ -149,8 +143,7 @@ class BrowserSession:
             driver.rest()
             self.rested_at, self._rested_on = time.monotonic(), _addresses(driver)
             self.pool.park_oldest()
-            if isinstance(driver.context, LeasedContext):
-                await driver.context.rest()
+            await driver.context.rest()
 
     @property
     def may_park(self) -> bool:
@@ -159,9 +152,7 @@ class BrowserSession:
         if not driver or self.running or self.handed_over or self.downloads.in_flight:
             return False
         browser = driver.context.browser
-        return isinstance(browser, ManagedBrowser) and (
-            browser.headless or _addresses(driver) == self._rested_on
-        )
+        return browser.capabilities.can_park and (browser.headless or _addresses(driver) == self._rested_on)
 
     async def park(self) -> None:
         """Close its pages, and keep what a follow-up needs."""
@@ -178,22 +169,16 @@ class BrowserSession:
             await self._drop_prewarm()
             await self._drop_driver(keep_page=keep_page)
             self._parked = None
-        if source := self.source:
-            was_started = source.current is not None
-            if await self.pool.let_go(source, self.journal.session_id) and was_started:
+        if backend := self.backend:
+            was_started = backend.current is not None
+            if await self.pool.let_go(backend, self.journal.session_id) and was_started:
                 await self.recorder.tell("stopped", "Stopped the cloud browser.")
-            self.source = None
+            self.backend = None
 
     async def enter(self, state: StorageState | None = None) -> BrowserContext:
         """A place in the chosen browser."""
         browser, options = await self._browser(), self.options
-        if browser.shares_profile:
-            leases = Leases(self.pool.store.database)
-            context: BrowserContext = await LeasedContext.enter(
-                browser, options.profile, leases, self.journal.session_id, options.idle_timeout
-            )
-        else:
-            context = await BrowserContext.begin(browser)
+        context = await open_context(browser, options, self.pool.store, self.journal.session_id)
         try:
             if self._parked:
                 await self._parked.restore(context, lambda: not (self._driver and self._driver.left_at))
@@ -210,7 +195,7 @@ class BrowserSession:
     async def scratch(self) -> AsyncIterator[PageDriver]:
         """A throwaway context in the chosen browser, signed out and apart from the session's tabs."""
         self.idle_timer.touch()
-        context = await BrowserContext.begin(await self._browser())
+        context = await isolated_context(await self._browser())
         driver = PageDriver(context, self.output)
         try:
             yield driver
@@ -225,9 +210,9 @@ class BrowserSession:
 
     async def _browser(self) -> Browser:
         session_id = self.journal.session_id
-        source = self.source = self.pool.source(self.chosen, session_id)
-        self.source.users.add(session_id)
-        if self.source.billed:  # also if this attempt fails or is given up
+        backend = self.backend = self.pool.backend(self.chosen, session_id)
+        backend.users.add(session_id)
+        if backend.capabilities.billed:  # also if this attempt fails or is given up
             self.idle_timer.watch()
         minutes = self.options.max_minutes
         try:
@@ -236,13 +221,13 @@ class BrowserSession:
         except TimeoutError:
             if not limit.expired():
                 raise
-            waited = source.waiting.text if source.waiting else "The browser did not connect."
+            waited = backend.waiting.text if backend.waiting else "The browser did not connect."
             raise WorkbenchError(
                 f"Stopped at the limit of {minutes:g} minutes (--max-minutes). {waited} Then try again."
             ) from None
 
     async def _drop_prewarm(self) -> None:
-        await self._prewarm.drop(browser_is_up=self.source is not None and not self.source.is_opening)
+        await self._prewarm.drop(browser_is_up=self.backend is not None and not self.backend.is_opening)
 
     async def _connect(self) -> PageDriver:
         """Goes back to the same tab. Within a run it never passes another off as that one."""
@@ -262,19 +247,19 @@ class BrowserSession:
         if parked := self._parked:
             self._parked = None
             return await self.move_into(context, parked.page.url)
-        shown = await context.retake(interrupted=bool(lost)) if isinstance(context, LeasedContext) else None
+        shown = await context.retake(interrupted=bool(lost))
         if shown:
             driver = await self._settle_in(context)
             await driver.switch_to(shown)
             return driver
         # In the user's own Chrome a log's word is not enough to open a site with their logins.
-        url = "" if context.browser.is_personal else await self.recorder.last_url()
+        url = "" if context.browser.capabilities.has_user_logins else await self.recorder.last_url()
         if not lost:
             return await self.move_into(context, url)
         driver = await self._settle_in(context)
         driver.lose_tab(url)
         await self.recorder.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
-        if not context.browser.is_ours and context.context_id != lost.context.context_id:
+        if not context.browser.capabilities.owned and context.context_id != lost.context.context_id:
             raise Refusal(
                 "browser_closed",
                 "the browser was restarted, so the task's tabs are gone, and nothing was done. "
@@ -292,23 +277,22 @@ class BrowserSession:
         self._driver.downloads.known = self.downloads
         self.went_idle = False
         await self.recorder.connected(browser, again=epoch > 0)
-        if not context.private:
+        if not context.isolated:
             self.idle_timer.stop_watching()
-            if not isinstance(browser, ManagedBrowser):  # whose pages are parked instead
+            if not browser.capabilities.can_park:  # whose pages are parked instead
                 self.idle_timer.watch()
             self._listening = in_background("Watching the connection", self._tell_of_loss(browser))
         return self._driver
 
     async def _wake(self, driver: PageDriver) -> None:
-        if isinstance(context := driver.context, LeasedContext):
-            if not self.handed_over:
-                await context.drop_taken_over()
-            await context.work()
+        context = driver.context
+        await context.wake(check_taken_over=not self.handed_over)
+        if not context.isolated:
             for target_id in [each for each in driver.tabs if not context.holds(each)]:
                 await driver.detach(target_id)
             if driver.current and not context.holds(driver.current.target_id):
                 driver.lose_tab("")
-        self._must_wake = self.handed_over = driver.with_person = driver.context.resting = False
+        self._must_wake = self.handed_over = False
 
     async def _take_assigned_tab(self, driver: PageDriver, target_id: str, *, was_at_work: bool) -> None:
         self.assigned_tab = None
@@ -320,7 +304,7 @@ class BrowserSession:
             )
 
     async def _tell_of_loss(self, browser: Browser) -> None:
-        await browser.connection.closed.wait()
+        await browser.wait_closed()
         await self.recorder.tell("socket_dropped", f"Lost the connection to {browser.label}.")
 
     async def _let_go(self) -> None:
@@ -333,7 +317,7 @@ class BrowserSession:
             await self.recorder.tell("not_connected", str(error))
 
     def _note_tabs(self, driver: PageDriver) -> None:
-        if isinstance(driver.context, LeasedContext) and driver.current and not self.handed_over:
+        if driver.current and not self.handed_over:
             urls = {name: tab.main.unreachable or tab.main.url for name, tab in driver.tabs.items()}
             driver.context.note(driver.current.target_id, urls)
 
@@ -343,7 +327,7 @@ class BrowserSession:
             self._listening.cancel()
         if driver:
             # In a Chromium that we started, a page that is left open would run on with no one to see it.
-            is_wanted = self.handed_over or not isinstance(driver.context.browser, ManagedBrowser)
+            is_wanted = self.handed_over or not driver.context.browser.capabilities.can_park
             await close_pages(driver, keep_page=keep_page and is_wanted)
 
 

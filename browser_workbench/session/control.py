@@ -1,18 +1,16 @@
 """The control plane that the `browser` tool, F2 and the command line share."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from ..browsers.backend import Backend, BackendConfig, BrowserError, Notify, create_backend
 from ..browsers.browser import Browser
-from ..browsers.choice import choose
-from ..browsers.context import Owner
-from ..browsers.errors import BrowserError
-from ..browsers.leased import reclaim_expired
-from ..browsers.source import Tell
-from ..browsers.storage_state import cookie_summary
-from ..cdp import CdpError, CdpTimeout
+from ..browsers.context import Owner, reclaim_expired
+from ..browsers.storage import cookie_summary
+from ..cdp import CdpError
 from ..protocol.events import Payload
 from ..protocol.events.browser import (
     BrowserConnected,
@@ -24,7 +22,6 @@ from ..protocol.events.browser import (
 )
 from ..protocol.events.model import ContextNote
 from ..protocol.options import RunOptions
-from ..protocol.options.browser import CLOUDS, MANAGED
 from ..protocol.refusals import Refusal
 from ..protocol.sessions import BrowserStatus, OwnedTab
 from ..store.leases import Leases
@@ -64,22 +61,21 @@ class Control:
         """Never connects, so it neither prompts nor bills."""
         kind, profile = self.options.browser, self.options.profile
         try:
-            choice = choose(self.options, self._pool.store, self._session_id)
-            source = self._pool.sources.get(choice.key) or choice.make()
-            browser = source.current
-            if source.is_opening:
-                notice = source.waiting or BrowserNotice(state="starting", text=_NEXT_STEPS["starting"])
+            backend = self._backend()
+            browser = backend.current
+            if backend.is_opening:
+                notice = backend.waiting or BrowserNotice(state="starting", text=_NEXT_STEPS["starting"])
                 return BrowserStatus(kind, profile, notice.state, notice.text)
             if not (browser and browser.connected):
-                await source.probe()
+                await backend.probe()
         except UsageError as error:
             fault = error.state if isinstance(error, BrowserError) else "not_configured"
             return BrowserStatus(kind, profile, fault, str(error))
-        state = self._condition(browser)
+        state = self._condition(backend)
         label, live_url = (browser.label, browser.live_url) if browser else ("", None)
         return BrowserStatus(kind, profile, state, _NEXT_STEPS[state], label, live_url)
 
-    async def connect(self, tell: Tell | None = None) -> None:
+    async def connect(self, notify: Notify | None = None) -> None:
         """With no task to work in it, a cloud is only asked whether it takes the key."""
         pages = self._pages
         if pages and pages.under_rules:
@@ -87,35 +83,29 @@ class Control:
                 await pages.under_rules()
             except Refusal as refusal:
                 raise WorkbenchError(refusal.message[:1].upper() + refusal.message[1:]) from refusal
-        elif self.options.browser in CLOUDS:
-            from ..browsers.cloud import open_cloud
-            from ..browsers.profiles import profile_named
-
-            async with open_cloud(self.options.browser, self._pool.store.home) as cloud:
-                profiles = await cloud.profiles()
-            if self.options.profile:
-                profile_named(self.options.profile, profiles, cloud.kind)
+        elif self.options.capabilities.billed:
+            await (await asyncio.to_thread(self._backend)).verify()
         else:
-            async with self._profile(tell):
+            async with self._profile(notify):
                 pass
 
-    async def tabs(self, tell: Tell | None = None) -> list[OwnedTab]:
+    async def tabs(self, notify: Notify | None = None) -> list[OwnedTab]:
         """The tabs of the profile, and whose they are. The task's come first."""
         driver = self._pages.connected if self._pages else None
         if not (driver or self._is_shared):
             return []
-        async with self._profile(tell) as (browser, context_id):
+        async with self._profile(notify) as (browser, context_id):
             targets = await browser.pages(context_id)
         leases = await Leases(self._pool.store.database).all(context_id)
         holders = {lease.target_id: lease.session_id for lease in leases if lease.in_force}
         found = []
         for target in targets:
-            name = target["targetId"]
+            name = target.id
             is_held = driver is not None and driver.context.holds(name)
             owner: Owner = "task" if is_held else "other" if name in holders else "user"
             actions = {"task": ("switch", "release", "close"), "user": ("claim",), "other": ()}[owner]
             holder = self._session_id if is_held else holders.get(name)
-            found.append(OwnedTab(name, target["title"], target["url"], owner, holder, actions))
+            found.append(OwnedTab(name, target.title, target.url, owner, holder, actions))
         return sorted(found, key=lambda tab: (("task", "other", "user").index(tab.owner), tab.url))
 
     async def give(self, tab: OwnedTab) -> None:
@@ -134,8 +124,8 @@ class Control:
         await driver.context.release(tab.id)
         await driver.detach(tab.id)
 
-    async def cookies(self, tell: Tell | None = None) -> dict[str, int]:
-        async with self._profile(tell) as (browser, context_id):
+    async def cookies(self, notify: Notify | None = None) -> dict[str, int]:
+        async with self._profile(notify) as (browser, context_id):
             return await cookie_summary(browser, context_id)
 
     async def logs(self) -> list[str]:
@@ -144,25 +134,20 @@ class Control:
             f"{datetime.fromtimestamp(e.ts_ms / 1000):%b %d %H:%M:%S}  {_told(e.payload)}" for e in events
         ]
 
-    async def recover(self, tell: Tell | None = None) -> list[str]:
+    async def recover(self, notify: Notify | None = None) -> list[str]:
         """Mend what can be mended without harm, and say what was done."""
         told = await self._pool.sweep()
-        source = self._pool.sources.get(choose(self.options, self._pool.store, self._session_id).key)
-        if browser := source.current if source else None:
-            with suppress(CdpError):
-                try:
-                    await browser.root.send("Browser.getVersion", deadline=_PROBE_S)
-                except CdpTimeout:
-                    await browser.connection.close()
+        if browser := self._backend().current:
+            await browser.ping(_PROBE_S)
         if browser and not (
             self._pages.connected if self._pages and self._pages.running else browser.connected
         ):
-            await self.connect(tell)
+            await self.connect(notify)
             if (await self.status()).state in ("connected", "target_gone"):
                 told.append("Connected again. Earlier refs are stale.")
         leases = Leases(self._pool.store.database)
         if self._is_shared and any(lease.expired and not lease.shown for lease in await leases.all()):
-            async with self._profile(tell) as (browser, context_id):
+            async with self._profile(notify) as (browser, context_id):
                 if closed := await reclaim_expired(browser, context_id, leases):
                     told.append(f"Closed {closed} tab(s) that tasks had left behind.")
         return told
@@ -170,28 +155,33 @@ class Control:
     @property
     def _is_shared(self) -> bool:
         """Its tabs outlive this process."""
-        return self.options.browser in ("local", "remote")
+        return not self.options.capabilities.owned
 
-    def _condition(self, browser: Browser | None) -> Condition:
-        pages = self._pages
+    def _backend(self) -> Backend:
+        """The pool's, or else one that is not added to it."""
+        made = create_backend(BackendConfig(self.options, self._pool.store, self._session_id))
+        return self._pool.backends.get(made.key, made)
+
+    def _condition(self, backend: Backend) -> Condition:
+        pages, browser = self._pages, backend.current
         if pages and (driver := pages.connected):
             tab = driver.current
             if pages.handed_over:
                 return "handed_over"
             return "target_gone" if tab and (tab.closed or tab.crashed) else "connected"
         if browser and not browser.connected:
-            return "browser_closed" if self.options.browser in MANAGED else "socket_dropped"
+            return backend.lost_state
         if pages and pages.went_idle:
-            return "stopped" if self.options.browser in CLOUDS else "lease_expired"
+            return "stopped" if backend.capabilities.billed else "lease_expired"
         return "connected" if browser else "not_connected"
 
     @asynccontextmanager
-    async def _profile(self, tell: Tell | None) -> AsyncIterator[tuple[Browser, str]]:
+    async def _profile(self, notify: Notify | None) -> AsyncIterator[tuple[Browser, str]]:
         try:
             if self._pages and (driver := self._pages.connected):
                 yield driver.context.browser, driver.context.context_id
             else:
-                browser = await self._pool.browser(self.options, self._session_id, tell)
+                browser = await self._pool.browser(self.options, self._session_id, notify)
                 yield browser, await browser.profile_context(self.options.profile)
         except CdpError as error:
             raise WorkbenchError(f"The browser failed ({error}). Try again.") from error

@@ -1,6 +1,6 @@
 """How a helper begins: told what it is, and signed in where its parent is."""
 
-from ..browsers.storage_state import StorageState
+from ..browsers.storage import StorageState
 from ..cdp import CdpError
 from ..page.driver import PageDriver
 from ..protocol.events.model import ContextNote
@@ -33,7 +33,7 @@ class HelperWork(AgentWork):
 
 async def logins_of(driver: PageDriver | None) -> StorageState | None:
     """Cookies, and the local storage of the open sites. Tabs in a shared profile have them already."""
-    if driver and driver.context.private:
+    if driver and driver.context.isolated:
         origins = [origin_of(tab.main.url) for tab in driver.tabs.values() if is_web(tab.main.url)]
         with logged("Reading the logins for a helper", CdpError, WorkbenchError):
             found = await StorageState.capture(driver.context.browser, driver.context.context_id, origins)

@@ -9,14 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..browsers.context import BrowserContext
-from ..browsers.site_storage import (
-    read_cookies,
-    read_session_storage,
-    read_storage,
-    write_cookies,
-    write_session_storage,
-    write_storage,
-)
+from ..browsers.storage import read_session_storage, read_storage, write_session_storage, write_storage
 from ..cdp import CdpError, Json
 from ..page.driver import PageDriver
 from ..page.tab import Tab
@@ -59,19 +52,19 @@ class Parked:
             parked = cls(earlier if driver.left_at == earlier.url else ParkedPage(driver.left_at or ""))
         else:
             parked = cls(await _page_in(tab, earlier) if is_web(tab.main.url) else ParkedPage())
-        if not context.private:
+        if not context.isolated:
             return parked
         with logged("Reading a finished task's storage", CdpError):
             origins = dict.fromkeys([*context.origins, *_framed_origins(driver)])
             latest = list(origins)[-_MOST_ORIGINS:]
             parked = replace(parked, storage=await read_storage(context.browser, context.context_id, latest))
         # Last, as a live page may renew them.
-        return replace(parked, cookies=await read_cookies(context.browser, context.context_id))
+        return replace(parked, cookies=await context.browser.read_cookies(context.context_id))
 
     async def restore(self, context: BrowserContext, is_reopening: Callable[[], bool]) -> None:
         """Sends nothing. The first action opens the page, under its run's rules."""
         browser, page = context.browser, self.page
-        await write_cookies(browser, context.context_id, self.cookies)
+        await browser.write_cookies(context.context_id, self.cookies)
         await write_storage(browser, context.context_id, self.storage)
         context.origins |= dict.fromkeys(self.storage)
         if page.session_storage:
@@ -128,8 +121,7 @@ async def _answer_with_copy(
     context: BrowserContext, url: str, html: str, is_reopening: Callable[[], bool]
 ) -> None:
     """Answers the first tab's first request, if that is the way back to the page."""
-    root = context.browser.root
-    tab = await context.browser.connection.attach(await context.open_ahead())
+    tab = await context.browser.attach(await context.open_ahead())
 
     def paused(event: Json) -> None:
         request = {"requestId": event["requestId"]}
@@ -142,7 +134,7 @@ async def _answer_with_copy(
             answered = tab.send("Fetch.fulfillRequest", request | answer)
         else:
             answered = tab.send("Fetch.continueRequest", request)
-        answered.add_done_callback(lambda _: root.send("Target.detachFromTarget", {"sessionId": tab.id}))
+        answered.add_done_callback(lambda _: context.browser.detach(tab))
 
     tab.on("Fetch.requestPaused", paused)
     tab.send("Network.enable")

@@ -4,15 +4,12 @@ import asyncio
 from collections.abc import Hashable
 from contextlib import suppress
 
+from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
 from ..browsers.browser import Browser
-from ..browsers.choice import choose
-from ..browsers.leftovers import sweep_scratches
-from ..browsers.managed import ManagedSource
-from ..browsers.source import Source, Tell
+from ..browsers.launcher import remove_orphaned_temp_folders
 from ..page.driver import PageDriver
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
-from ..protocol.options.browser import CLOUDS, MANAGED
 from ..store import Store
 from ..store.leases import Leases
 from ..store.output import OutputFolder
@@ -29,7 +26,7 @@ _SWEEP_TIMEOUT_S = 20
 class BrowserPool:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.sources: dict[Hashable, Source] = {}
+        self.backends: dict[Hashable, Backend] = {}
         self.sessions: dict[str, BrowserSession] = {}
         self.thrifty = False
         """Set it before many short tasks, so that managed browsers spend less on each."""
@@ -38,38 +35,35 @@ class BrowserPool:
 
     def check(self, options: RunOptions) -> None:
         """Refuses a choice that cannot work, before anything starts."""
-        choose(options, self.store)
+        create_backend(BackendConfig(options, self.store))
 
     def warm(self, options: RunOptions) -> None:
         """Start a throwaway headless browser while other things load. Any other would show, prompt or bill."""
-        has_failed_stop = any(key is source for key, source in self.sources.items())
+        has_failed_stop = any(key is backend for key, backend in self.backends.items())
         if self._sweeping is None or (
-            self._sweeping.done() and (has_failed_stop or options.browser in CLOUDS)
+            self._sweeping.done() and (has_failed_stop or options.capabilities.billed)
         ):
             self._sweeping = in_background("Clearing up after dead processes", self.sweep())
-        if options.browser == "headless" and not options.profile:
-            self.source(options).start()
+        if options.capabilities.can_prewarm:
+            self.backend(options).start()
 
-    def source(self, options: RunOptions, session_id: str = "") -> Source:
-        choice = choose(options, self.store, session_id)
-        if choice.key not in self.sources:
-            source = self.sources[choice.key] = choice.make()
-            if isinstance(source, ManagedSource):
-                source.thrifty = self.thrifty
-        return self.sources[choice.key]
+    def backend(self, options: RunOptions, session_id: str = "") -> Backend:
+        made = create_backend(BackendConfig(options, self.store, session_id, self.thrifty))
+        return self.backends.setdefault(made.key, made)
 
-    async def browser(self, options: RunOptions, session_id: str = "", tell: Tell | None = None) -> Browser:
-        source = self.source(options, session_id)
-        if options.browser in MANAGED and options.profile:
-            await self._vacate_profile(source)
-        return await source.browser(tell)
+    async def browser(
+        self, options: RunOptions, session_id: str = "", notify: Notify | None = None
+    ) -> Browser:
+        backend = self.backend(options, session_id)
+        await self._vacate_profile(backend)
+        return await backend.connect(notify)
 
-    async def let_go(self, source: Source, session_id: str) -> bool:
+    async def let_go(self, backend: Backend, session_id: str) -> bool:
         """True if that stopped a browser that costs money. One that would not stop stays, to be tried again."""
-        source.users.discard(session_id)
-        if source.users or not source.billed:
+        backend.users.discard(session_id)
+        if backend.users or not backend.capabilities.billed:
             return False
-        await self.close_source(source)
+        await self.close_backend(backend)
         return True
 
     def pages(self, journal: Journal, options: RunOptions, output: OutputFolder) -> BrowserSession:
@@ -106,11 +100,11 @@ class BrowserPool:
         told = []
         with logged("Clearing up rentals and leases", WorkbenchError):
             if await Rentals(self.store.database).all():
-                from ..browsers.cloud.rented import sweep_rentals
+                from ..browsers.cloud import stop_orphaned_browsers
 
-                told += await sweep_rentals(self.store)
+                told += await stop_orphaned_browsers(self.store)
             await Leases(self.store.database).forget_old()
-        if count := await asyncio.to_thread(sweep_scratches):
+        if count := await asyncio.to_thread(remove_orphaned_temp_folders):
             told.append(f"Removed what {count} managed browser(s) had left behind.")
         return told
 
@@ -123,20 +117,20 @@ class BrowserPool:
             await asyncio.wait(self._parking)
         leaving = [self.release(session_id, keep_page=True) for session_id in self.sessions]
         await gather_logged("Releasing a session's pages", leaving)
-        closing = map(self.close_source, list(self.sources.values()))
+        closing = map(self.close_backend, list(self.backends.values()))
         for error in await gather_logged("Closing a browser", closing):
             if isinstance(error, WorkbenchError):
                 raise error
 
-    async def close_source(self, source: Source) -> None:
+    async def close_backend(self, backend: Backend) -> None:
         # It leaves the pool first, so that no task joins a browser that is stopping.
-        keys = [key for key, each in self.sources.items() if each is source]
+        keys = [key for key, each in self.backends.items() if each is backend]
         for key in keys:
-            del self.sources[key]
+            del self.backends[key]
         try:
-            await source.close()
+            await backend.close()
         except BaseException:
-            self.sources[source] = source
+            self.backends[backend] = backend
             raise
 
     async def _park_oldest(self) -> None:
@@ -151,17 +145,12 @@ class BrowserPool:
                     tasks.append(pages)
         await gather_logged("Parking a finished task", (pages.park() for pages in [*helpers, *tasks][:-KEPT]))
 
-    async def _vacate_profile(self, wanted: Source) -> None:
+    async def _vacate_profile(self, wanted: Backend) -> None:
         """Our own idle browser gives way when its profile is wanted with a window, or with other settings."""
-        assert isinstance(wanted, ManagedSource)
-        for source in list(self.sources.values()):
-            if (
-                source is not wanted
-                and isinstance(source, ManagedSource)
-                and source.profile == wanted.profile
-            ):
-                users = [self.sessions[user] for user in source.users if user in self.sessions]
+        for backend in list(self.backends.values()):
+            if wanted.conflicts_with(backend):
+                users = [self.sessions[user] for user in backend.users if user in self.sessions]
                 if not any(user.running for user in users):
                     for user in users:
                         await user.close()
-                    await self.close_source(source)
+                    await self.close_backend(backend)

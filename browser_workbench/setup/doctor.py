@@ -7,19 +7,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from ..browsers.cloud.rented import abandoned_rentals
-from ..browsers.discovery import installations
-from ..browsers.errors import BrowserError
-from ..browsers.executable import find_chromium
-from ..browsers.leftovers import abandoned_scratches
+from ..browsers.backend import BrowserError
+from ..browsers.cloud import orphaned_browsers
+from ..browsers.discovery import find_chromium, installations
+from ..browsers.launcher import orphaned_temp_folders
 from ..browsers.local import listening_address
-from ..browsers.managed import ManagedBrowser
-from ..cdp import CdpError
+from ..browsers.managed import check_chromium
 from ..models.factory import try_choice
 from ..models.providers import check_choice
 from ..policy.credentials import Credentials
 from ..protocol.options import RunOptions
-from ..protocol.options.browser import MANAGED
 from ..session.control import Control
 from ..session.runtime import Given, Runtime
 from ..store.leases import Leases
@@ -65,7 +62,9 @@ async def _examine_with(runtime: Runtime, state: Path, given: Given) -> AsyncIte
     except WorkbenchError as error:
         yield Finding("settings", "problem", str(error))
         options = RunOptions()
-    yield await _finding("chromium", _chromium(options), "problem" if options.browser in MANAGED else "note")
+    yield await _finding(
+        "chromium", _chromium(options), "problem" if "chromium" in options.backend.options else "note"
+    )
     yield await _finding("local chrome", _local_chrome())
     yield await _finding("chosen browser", _chosen(runtime, options))
     yield await _finding("model", _model(options))
@@ -83,17 +82,7 @@ async def _finding(check: str, verdict: Awaitable[Verdict], failing: Level = "pr
 
 async def _chromium(options: RunOptions) -> Verdict:
     executable = find_chromium(options.chromium)
-    browser = await ManagedBrowser.launch(executable, headless=True)
-    try:
-        async with browser.helper_tab(await browser.profile_context("")) as tab:
-            await tab.send("Runtime.evaluate", {"expression": "0"})
-        return "ok", f"{(await browser.root.send('Browser.getVersion'))['product']}, {executable}"
-    except CdpError as error:
-        raise WorkbenchError(
-            f"{executable} starts, but cannot show a page ({error}). Reinstall it."
-        ) from None
-    finally:
-        await browser.close()
+    return "ok", f"{await check_chromium(executable)}, {executable}"
 
 
 async def _local_chrome() -> Verdict:
@@ -153,10 +142,10 @@ def _error_log(state: Path) -> str:
 
 
 async def _leftovers(runtime: Runtime) -> Verdict:
-    rentals, leases = await abandoned_rentals(runtime.store), await Leases(runtime.store.database).all()
+    rentals, leases = await orphaned_browsers(runtime.store), await Leases(runtime.store.database).all()
     counts = {
         "cloud browser(s) that may still be billed": len(rentals),
-        "folder(s) of managed browsers": len(abandoned_scratches()),
+        "folder(s) of managed browsers": len(orphaned_temp_folders()),
         "tab(s) of dead tasks": sum(lease.expired and not lease.shown for lease in leases),
     }
     if found := ", ".join(f"{count} {what}" for what, count in counts.items() if count):

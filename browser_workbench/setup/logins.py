@@ -5,12 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from ..browsers.backend import BackendConfig, create_backend
 from ..browsers.browser import Browser
-from ..browsers.profiles import ManagedProfiles
-from ..browsers.storage_state import StorageState
+from ..browsers.storage import StorageState
 from ..cdp import CdpError, Disconnected
 from ..protocol.options import RunOptions
-from ..protocol.options.browser import CLOUDS
 from ..session.pool import BrowserPool
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
@@ -25,8 +24,8 @@ async def sign_in(
     """Shows the profile until `person` returns, or its last tab is closed."""
     if url and not is_web(url := full_url(url)):
         raise UsageError(f"{one_line(url)} is not a web address. Give one such as https://example.com/login.")
-    async with _opened(pool, options, "headed") as (browser, _):
-        await browser.root.send("Target.createTarget", {"url": url or "about:blank"})
+    async with _opened(pool, options, window=True) as (browser, _):
+        await browser.open_for_user(url or "about:blank")
         waiting = asyncio.ensure_future(person(browser))
         try:
             with suppress(Disconnected):
@@ -39,7 +38,7 @@ async def sign_in(
 async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> list[str]:
     """Adds to what the profile has, and says what it took."""
     state = StorageState.read(path)
-    async with _opened(pool, options, "headless") as (browser, context_id):
+    async with _opened(pool, options, window=False) as (browser, context_id):
         await state.load(browser, context_id)
         browser.origins |= {each.origin for each in state.origins}
         kept = {
@@ -59,26 +58,27 @@ async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> li
 
 
 async def export_state(pool: BrowserPool, options: RunOptions, path: Path) -> StorageState:
-    if options.browser not in CLOUDS:
-        ManagedProfiles(pool.store.home).existing(options.profile)
-    async with _opened(pool, options, "headless") as (browser, context_id):
+    create_backend(BackendConfig(options, pool.store)).require_profile()
+    async with _opened(pool, options, window=False) as (browser, context_id):
         state = await StorageState.capture(browser, context_id, browser.origins)
     state.write(path)
     return state
 
 
 @asynccontextmanager
-async def _opened(pool: BrowserPool, options: RunOptions, managed: str) -> AsyncIterator[tuple[Browser, str]]:
+async def _opened(
+    pool: BrowserPool, options: RunOptions, *, window: bool
+) -> AsyncIterator[tuple[Browser, str]]:
     if not options.profile.strip():
         raise UsageError("Name the profile.")
-    if options.browser not in CLOUDS:
-        options = options.model_copy(update={"browser": managed})
-    source = pool.source(options)
+    if other := options.backend.with_window if window else options.backend.without_window:
+        options = options.model_copy(update={"browser": other})
+    backend = pool.backend(options)
     try:
         browser = await pool.browser(options)
         yield browser, await browser.profile_context(options.profile)
     except CdpError as error:
         raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
     finally:
-        if not source.users:
-            await pool.close_source(source)
+        if not backend.users:
+            await pool.close_backend(backend)

@@ -73,7 +73,7 @@ class Sender:
 
     async def _ensure_browser(self, session: "SessionRecord | None") -> bool:
         """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
-        from ..browsers.errors import BrowserError
+        from ..browsers.backend import BrowserError
 
         app = self._app
         options = await app.runtime.options(app.given, session.id if session else None)

@@ -41,6 +41,14 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if parts.netloc else f"{parts.scheme}:"
 
 
+def login_of(url: str) -> dict[str, str]:
+    """Its `username` and `password`, or nothing."""
+    parts = urlsplit(url)
+    if not parts.username:
+        return {}
+    return {"username": unquote(parts.username), "password": unquote(parts.password or "")}
+
+
 def masked(url: str) -> str:
     """The address's shape, for showing."""
     parts = urlsplit(url)

@@ -118,7 +118,7 @@ async def test_an_idle_lease_expires_and_the_page_can_be_taken_back(join, site):
     task = await join(idle_timeout=0.5)
     await task.open("<h1>Kept</h1>")
     tab = task.tab
-    await until(lambda: task.pages.source is None)
+    await until(lambda: task.pages.backend is None)
     assert await task.state() == "lease_expired"
     assert not any(lease.in_force for lease in await Leases(task.runtime.store.database).all())
     assert (await task("press", keys="a")).startswith("refused: lease_expired")

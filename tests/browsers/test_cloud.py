@@ -5,9 +5,10 @@ import socket
 
 import pytest
 
+from browser_workbench.browsers.backend import open_profiles
 from browser_workbench.browsers.cloud import Cloud, open_cloud
-from browser_workbench.browsers.errors import CloudError, ContextLocked, MissingKey, OutOfCredit, QuotaReached
-from browser_workbench.browsers.profiles import open_profiles
+from browser_workbench.browsers.cloud.api import CloudError, ContextLocked, OutOfCredit, QuotaReached
+from browser_workbench.browsers.cloud.backend import MissingKey
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.store.rentals import Rentals
 from browser_workbench.util.errors import WorkbenchError
@@ -32,7 +33,7 @@ async def owed(runtime):
 async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     cloud, start, runtime, site, tmp_path
 ):
-    profiles = await open_profiles(cloud.kind, runtime.store.folder)
+    profiles = open_profiles(cloud.kind, runtime.store.folder)
     await profiles.create("other")
     await profiles.create("Shop")
     (tmp_path / "work/cv.txt").write_text("my life")
@@ -57,7 +58,7 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     await task.pages.connected.context.browser.connection.close()
     assert "Pick" in await task("observe") and list(cloud.browsers) == ["b1"]
     await task.session.close()
-    await until(lambda: task.pages.source is None)
+    await until(lambda: task.pages.backend is None)
     assert (cloud.running, await owed(runtime), await task.state()) == ([], [], "stopped")
     assert (await task.notices())[-1] == "stopped"
     assert KEY not in str([event.as_json() for event in await runtime.store.events.read(task.id)])
@@ -79,7 +80,7 @@ async def test_a_missing_key_starts_no_other_browser(cloud, start, runtime, monk
     monkeypatch.delenv(next(name for name in cloud.environment if name.endswith("KEY")))
     with pytest.raises(MissingKey, match=f"browser connect --browser {cloud.kind}"):
         await start(browser=cloud.kind)
-    assert not runtime.browsers.sources and not await runtime.store.sessions.newest()
+    assert not runtime.browsers.backends and not await runtime.store.sessions.newest()
 
 
 @pytest.mark.parametrize("fault", ["describe", "boot", "socket"])
@@ -111,8 +112,10 @@ async def test_a_task_stopped_before_the_cloud_has_answered_leaves_none_running(
     await until(lambda: cloud.running)
     await runtime.cancel(task.id)
     await asyncio.gather(step, return_exceptions=True)
-    closing = asyncio.create_task(runtime.browsers.close() if quits else until(lambda: not task.pages.source))
-    await until(lambda: not runtime.browsers.sources)
+    closing = asyncio.create_task(
+        runtime.browsers.close() if quits else until(lambda: not task.pages.backend)
+    )
+    await until(lambda: not runtime.browsers.backends)
     cloud.may_answer.set()
     await closing
     assert (cloud.running, await owed(runtime)) == ([], [])

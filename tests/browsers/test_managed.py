@@ -7,10 +7,14 @@ import stat
 
 import pytest
 
-from browser_workbench.browsers import launchers
-from browser_workbench.browsers.errors import ProfileInUse
-from browser_workbench.browsers.leftovers import Scratch, abandoned_scratches, sweep_scratches
-from browser_workbench.browsers.storage_state import StorageState
+from browser_workbench.browsers import launcher
+from browser_workbench.browsers.launcher import (
+    TempFolder,
+    orphaned_temp_folders,
+    remove_orphaned_temp_folders,
+)
+from browser_workbench.browsers.profiles import ProfileInUse
+from browser_workbench.browsers.storage import StorageState
 from browser_workbench.session.options import resolve_options
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.setup.logins import export_state, import_state, sign_in
@@ -54,10 +58,10 @@ async def test_parallel_tasks_share_a_chromium_and_nothing_else(start, shared_ru
 
 async def test_the_first_tab_is_ready_before_the_first_action(start, site):
     task = await start()
-    browser = await until(lambda: task.pages.source and task.pages.source.current)
+    browser = await until(lambda: task.pages.backend and task.pages.backend.current)
     (ready,) = await until(browser.pages)
     await task.open("<h1>Hello</h1>")
-    assert task.tab == ready["targetId"]
+    assert task.tab == ready.id
 
     await browser.connection.close()
     assert await task.state() == "browser_closed"
@@ -144,7 +148,7 @@ async def test_login_keeps_what_the_person_did_before_closing_the_window(
     async def person(browser):
         await until(lambda: "/stored" in [visit.path for visit in site.visits])
         (page,) = await browser.pages()
-        await browser.root.send("Target.closeTarget", {"targetId": page["targetId"]})
+        await browser.close_tab(page.id)
         await asyncio.Event().wait()
 
     monkeypatch.setenv("DISPLAY", screen)
@@ -181,7 +185,7 @@ async def test_proxy_viewport_and_locale_over_the_port_that_windows_uses(start, 
         shown = "`${innerWidth}x${innerHeight} ${navigator.language} ${(1234.5).toLocaleString()}`"
         return f"<p>{visit.host} <script>document.write({shown})</script></p>"
 
-    monkeypatch.setattr(launchers, "LAUNCHER", launchers.PortLauncher)
+    monkeypatch.setattr(launcher, "LAUNCHER", launcher.PortLauncher)
     site.routes["/"] = behind_the_proxy
     task = await start(
         proxy=site.url.replace("//", "//ada:p%40ss@"), viewport="800 × 600", locale="de_DE.UTF-8"
@@ -194,9 +198,9 @@ async def test_proxy_viewport_and_locale_over_the_port_that_windows_uses(start, 
 
 def test_only_the_scratch_folders_of_dead_processes_are_swept(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    living, dead = Scratch(), Scratch()
+    living, dead = TempFolder(), TempFolder()
     dead._lock.release()
-    assert abandoned_scratches() == [dead.path] and sweep_scratches() == 1
+    assert orphaned_temp_folders() == [dead.path] and remove_orphaned_temp_folders() == 1
     assert living.path.exists() and not dead.path.exists()
 
 

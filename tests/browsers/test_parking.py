@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from browser_workbench.browsers.site_storage import read_cookies
 from browser_workbench.session import pool
 from tests.support.site import Answer
 from tests.support.waiting import until
@@ -111,7 +110,7 @@ async def test_a_page_that_is_closed_sends_nothing(start, push_out, site, runtim
 async def test_cookies_of_every_kind_come_back_as_they_were(start, push_out, site):
     async def cookies():
         context = task.pages.connected.context
-        found = await read_cookies(context.browser, context.context_id)
+        found = await context.browser.read_cookies(context.context_id)
         return {
             each["name"]: each | {"expires": round(each["expires"]), "sourceScheme": ""} for each in found
         }

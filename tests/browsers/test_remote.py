@@ -88,7 +88,7 @@ async def test_the_model_cannot_name_another_browser(start, running, person):
     task = await start(cdp=running.http)
     for wish in ({"browser": "local"}, {"profile": "work"}, {"cdp": "http://127.0.0.1:1"}):
         await task("browser", action="connect", **wish)
-    assert len(task.runtime.browsers.sources) <= 1
+    assert len(task.runtime.browsers.backends) <= 1
     assert f"browser: the browser at {running.http}" in await task("browser", action="connect")
 
 

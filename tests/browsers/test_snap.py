@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.browsers.leftovers import Scratch, abandoned_scratches
+from browser_workbench.browsers.launcher import TempFolder, orphaned_temp_folders
 from browser_workbench.browsers.profiles import ManagedProfiles
 from browser_workbench.browsers.snaps import shared_folder, snap_of
 from browser_workbench.session.runtime import Runtime
@@ -110,6 +110,6 @@ def test_a_snap_is_known_by_its_link_or_by_ubuntus_script(tmp_path, chromium):
 
 
 def test_what_a_dead_process_left_with_a_snap_is_found():
-    dead = Scratch(shared_folder("chromium"))
+    dead = TempFolder(shared_folder("chromium"))
     dead._lock.release()
-    assert dead.path in abandoned_scratches()
+    assert dead.path in orphaned_temp_folders()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.browsers.cloud import cloud_keys, save_keys
+from browser_workbench.browsers.cloud.backend import cloud_keys, save_keys
 from browser_workbench.models.providers import PROVIDERS, url_of, with_choice
 from browser_workbench.session.options import resolve_options
 from browser_workbench.util.errors import UsageError

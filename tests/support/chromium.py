@@ -2,7 +2,7 @@
 
 import shlex
 
-from browser_workbench.browsers.executable import find_chromium
+from browser_workbench.browsers.discovery import find_chromium
 
 
 def loopback_launcher(folder, *flags):

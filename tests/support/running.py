@@ -9,8 +9,8 @@ import tempfile
 from contextlib import contextmanager, suppress
 
 from browser_workbench.browsers.browser import evaluate
-from browser_workbench.browsers.launchers import active_address
-from browser_workbench.browsers.remote import AttachedBrowser
+from browser_workbench.browsers.launcher import active_address
+from browser_workbench.browsers.remote import RemoteBrowser, open_socket
 from browser_workbench.cdp import CdpError
 from browser_workbench.util.urls import endpoint_of
 from tests.support.waiting import eventually, until
@@ -112,10 +112,10 @@ class Person:
 
     @classmethod
     async def at(cls, running):
-        return cls(await AttachedBrowser.connect(running.address, "theirs"))
+        return cls(RemoteBrowser(await open_socket(running.address), "theirs"))
 
     async def tabs(self):
-        return {page["targetId"]: page["url"] for page in await self.browser.pages()}
+        return {page.id: page.url for page in await self.browser.pages()}
 
     async def urls(self):
         return sorted(url for url in (await self.tabs()).values() if url != "about:blank")
@@ -126,14 +126,14 @@ class Person:
         return target
 
     async def go(self, target, url):
-        session = await self.browser.connection.attach(target)
+        session = await self.browser.attach(target)
         await session.send("Page.navigate", {"url": url})
         await until(
             lambda: self.run(target, "location.href != 'about:blank' && document.readyState == 'complete'")
         )
 
     async def run(self, target, expression):
-        return (await evaluate(await self.browser.connection.attach(target), expression)).get("value")
+        return (await evaluate(await self.browser.attach(target), expression)).get("value")
 
     async def close(self, target):
         with suppress(CdpError):  # it may be closing already

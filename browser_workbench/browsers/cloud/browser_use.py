@@ -5,19 +5,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ...protocol.options.browser import BrowserOptions
-from ...util.urls import endpoint_of
+from ...util.urls import endpoint_of, login_of
 from ..profiles import Profile
-from ..proxy import login_of
-from .provider import MOST_PAGES, Cloud, CloudFile, CloudSession, segment
+from .api import MOST_PAGES, Cloud, CloudFile, CloudSession, segment
+from .backend import CloudBackend
 
 _TAG = "browser-workbench"
 _LONGEST_MINUTES = 240
 
 
 class BrowserUse(Cloud):
-    kind = "cloud"
-    name = "Browser Use"
-    variables = ("BROWSER_USE_API_KEY",)
     base_variable = "BROWSER_USE_BASE_URL"
     default_base = "https://api.browser-use.com/api/v3"
     keeps_tags = True
@@ -83,6 +80,10 @@ class BrowserUse(Cloud):
             if not page["items"] or len(items) >= page["totalItems"]:
                 break
         return items
+
+
+class BrowserUseBackend(CloudBackend):
+    api = BrowserUse
 
 
 def _session(told: dict[str, Any]) -> CloudSession:

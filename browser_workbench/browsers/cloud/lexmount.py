@@ -6,19 +6,16 @@ from typing import Any
 from urllib.parse import urlencode
 
 from ...protocol.options.browser import BrowserOptions
-from ...util.urls import origin_of
+from ...util.urls import login_of, origin_of
 from ..profiles import Profile
-from ..proxy import login_of
-from .provider import MOST_PAGES, Cloud, CloudFile, CloudSession, segment
+from .api import MOST_PAGES, Cloud, CloudFile, CloudSession, segment
+from .backend import CloudBackend
 
 _CONTEXTS = "/instance/v1/contexts"
 _MOST_CONTEXTS = 100
 
 
 class Lexmount(Cloud):
-    kind = "lexmount"
-    name = "Lexmount"
-    variables = ("LEXMOUNT_API_KEY", "LEXMOUNT_PROJECT_ID")
     base_variable = "LEXMOUNT_BASE_URL"
     default_base = "https://api.lexmount.com"
 
@@ -108,3 +105,7 @@ class Lexmount(Cloud):
         return CloudSession(
             browser_id, "active" if told["status"] == "active" else "starting", None, link or None
         )
+
+
+class LexmountBackend(CloudBackend):
+    api = Lexmount

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ...protocol.options.browser import CLOUDS, kept_address
+from ...protocol.browsers import BACKENDS
+from ...protocol.options.browser import kept_address
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line, printable
 from ..options import Address, AsJson, Headers, Kind, Profile, SessionId, command, open_control, tell
@@ -42,9 +43,10 @@ def connect(
     new_key: Annotated[bool, typer.Option("--new-key", help="Enter a cloud's key again.")] = False,
 ) -> Coroutine[Any, Any, None]:
     """Try a browser and, if it works, make it the one for new tasks. Asks for a cloud's missing key."""
-    if new_key and browser not in CLOUDS:
-        raise UsageError("--new-key goes with --browser cloud or --browser lexmount.")
-    if browser in CLOUDS:
+    clouds = [name for name, info in BACKENDS.items() if info.keys]
+    if new_key and browser not in clouds:
+        raise UsageError(f"--new-key goes with --browser {' or --browser '.join(clouds)}.")
+    if browser in clouds:
         _ask_for_keys(browser, again=new_key)  # before the event loop, which would hold back Ctrl+C
     return _connect(browser=browser, profile=profile, cdp=cdp, cdp_header=cdp_header)
 
@@ -77,11 +79,11 @@ async def _connect(**given: Any) -> None:
 
 
 def _ask_for_keys(kind: str, *, again: bool) -> None:
-    from ...browsers.cloud import PROVIDERS, missing_keys, save_keys
+    from ...browsers.cloud import missing_keys, save_keys
     from ...store.folder import default_state_folder, make_private
 
     make_private(folder := default_state_folder())
-    wanted = PROVIDERS[kind].variables if again else missing_keys(kind, folder)
+    wanted = BACKENDS[kind].keys if again else missing_keys(kind, folder)
     typed = {
         name: typer.prompt(name, hide_input=True, err=True)
         if sys.stdin.isatty()
@@ -129,14 +131,14 @@ async def recover(
     browser: Kind = None, profile: Profile = None, cdp: Address = None, cdp_header: Headers = None
 ) -> None:
     """Stop cloud browsers, and close tabs, that dead tasks left behind."""
-    from ...browsers.cloud.rented import abandoned_rentals
+    from ...browsers.cloud import orphaned_browsers
 
     async with open_control(browser=browser, profile=profile, cdp=cdp, cdp_header=cdp_header) as (
         runtime,
         control,
     ):
         print(printable("\n".join(await control.recover(tell))) or "There was nothing to clear up.")
-        if await abandoned_rentals(runtime.store):
+        if await orphaned_browsers(runtime.store):
             raise WorkbenchError("A cloud browser may still be running.")
 
 

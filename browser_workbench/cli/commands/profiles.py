@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...protocol.options.browser import CLOUDS, MANAGED
+from ...protocol.browsers import BACKENDS
 from ...util.errors import UsageError
 from ...util.paths import expanded
 from ...util.text import one_line
@@ -70,10 +70,10 @@ async def login(
 @command
 async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
     """List the profiles of a browser."""
-    from ...browsers.profiles import open_profiles
+    from ...browsers.backend import open_profiles
 
     async with open_control(browser=browser) as (runtime, control):
-        found = await (await open_profiles(control.options.browser, runtime.store.home)).list()
+        found = await open_profiles(control.options.browser, runtime.store.home).list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
     elif not found:
@@ -88,10 +88,10 @@ async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
 @command
 async def create(name: Name, browser: OurKind = "headless") -> None:
     """Make an empty profile."""
-    from ...browsers.profiles import open_profiles
+    from ...browsers.backend import open_profiles
 
     async with open_control(browser=browser) as (runtime, control):
-        made = await (await open_profiles(control.options.browser, runtime.store.home)).create(name)
+        made = await open_profiles(control.options.browser, runtime.store.home).create(name)
     print(one_line(made.id))
 
 
@@ -99,10 +99,10 @@ async def create(name: Name, browser: OurKind = "headless") -> None:
 @command
 async def delete(name: Name, browser: OurKind = "headless") -> None:
     """Delete a profile, with all its logins."""
-    from ...browsers.profiles import open_profiles
+    from ...browsers.backend import open_profiles
 
     async with open_control(browser=browser) as (runtime, control):
-        await (await open_profiles(control.options.browser, runtime.store.home)).delete(name)
+        await open_profiles(control.options.browser, runtime.store.home).delete(name)
 
 
 @profiles.command()
@@ -115,17 +115,16 @@ async def cookies(
     as_json: AsJson = False,
 ) -> None:
     """Count a profile's cookies by domain. Names and values are never shown."""
-    from ...browsers.profiles import ManagedProfiles
+    from ...browsers.backend import BackendConfig, create_backend
 
     async with open_control(browser=browser, profile=name, cdp=cdp, cdp_header=cdp_header) as (
         runtime,
         control,
     ):
         options = control.options
-        if options.browser in MANAGED + CLOUDS and not options.profile:
+        if options.capabilities.owned and not options.profile:
             raise UsageError("Name the profile. `browser profile list` shows them.")
-        if options.browser in MANAGED:
-            ManagedProfiles(runtime.store.home).existing(options.profile)
+        create_backend(BackendConfig(options, runtime.store)).require_profile()
         counts = await control.cookies(tell)
     lines = [f"{count:5}  {one_line(domain)}" for domain, count in counts.items()]
     print(json.dumps(counts) if as_json else "\n".join(lines) or "No cookies.")
@@ -157,7 +156,7 @@ async def export_file(name: Name, path: StateFile, browser: OurKind = "headless"
 
 
 def _ours(kind: str) -> str:
-    if kind in ("local", "remote"):
+    if kind in BACKENDS and not BACKENDS[kind].capabilities.owned:
         raise UsageError(f"The logins of a {kind} browser stay in it. Sign in there, or drop --browser.")
     return kind
 
@@ -175,7 +174,7 @@ async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
     from ...browsers.cloud import open_cloud
 
     async with open_control(browser=kind) as (runtime, control):
-        if control.options.browser not in CLOUDS:
+        if not control.options.backend.keys:
             raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
         async with open_cloud(control.options.browser, runtime.store.home) as cloud:
             yield cloud

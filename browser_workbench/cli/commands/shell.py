@@ -141,13 +141,11 @@ async def list_contexts(browser: Kind = None) -> None:
 
 
 async def _profiles(browser: str | None) -> "Profiles":
-    from ...browsers.profiles import open_profiles
+    from ...browsers.backend import open_profiles
     from ..following import open_runtime
 
     async with open_runtime() as runtime:
-        return await open_profiles(
-            (await runtime.options({"browser": browser})).browser, runtime.store.folder
-        )
+        return open_profiles((await runtime.options({"browser": browser})).browser, runtime.store.folder)
 
 
 def _as_context(profile: "Profile") -> dict[str, str]:
@@ -176,7 +174,7 @@ async def direct_url(
         if reference:
             url = sockets.ask(sockets.find(reference), "direct_url", {})
         else:
-            async with open_cloud(Lexmount.kind, default_state_folder()) as cloud:
+            async with open_cloud("lexmount", default_state_folder()) as cloud:
                 assert isinstance(cloud, Lexmount)
                 url = cloud.shared_url
         fields |= {"connect_url": url if reveal else masked(url), "masked": not reveal}

@@ -22,7 +22,7 @@ async def upload(step: Step, action: Upload) -> None:
         if not Path(path).is_file():
             raise Refusal("no_such_file", f"{one_line(path)} is not a file. Check the path.")
     step.did("upload", one_line(", ".join(Path(path).name for path in files), 60))
-    files = await step.page.context.reachable(files)
+    files = await step.page.context.browser.reachable(files)
     world = await World.holding(tab, action.ref)
     if field := await world.call("isFileInput", action.ref):
         step.targets.append(await describe(tab, action.ref))

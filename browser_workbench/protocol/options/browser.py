@@ -2,26 +2,36 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic_core import PydanticKnownError
 
 from ...util.paths import expanded
 from ...util.urls import full_url
+from ..browsers import BACKENDS, BackendInfo, Capabilities, backend_names
 from .base import Kept, Options
 
-BrowserKind = Literal["local", "headless", "headed", "remote", "cloud", "lexmount"]
-MANAGED = ("headless", "headed")
-CLOUDS = ("cloud", "lexmount")
 _HEADER = re.compile(r"[\w-]+\s*:")
 _VIEWPORT_SIDES = range(200, 7681)
 
 
+def _registered(name: object) -> object:
+    if not (isinstance(name, str) and name in BACKENDS):
+        *others, last = map(repr, BACKENDS)
+        raise PydanticKnownError("literal_error", {"expected": f"{', '.join(others)} or {last}"})
+    return name
+
+
+BrowserKind = Annotated[str, BeforeValidator(_registered)]
+
+
 class BrowserOptions(Options):
     browser: Annotated[BrowserKind, Kept.RESTORED] = Field(
-        "headless", description="Which browser does the work: local, headless, headed, cloud or lexmount."
+        "headless", description=f"Which browser does the work: {backend_names()}."
     )
     profile: Annotated[str, Kept.RESTORED] = Field("", description="The profile whose logins the task uses.")
     cdp: str | None = Field(None, title="url", repr=False, description="A running browser's CDP address.")
@@ -43,6 +53,16 @@ class BrowserOptions(Options):
     idle_timeout: float = Field(
         300, gt=0, le=86_400, title="seconds", description="When idle leases expire and cloud browsers stop."
     )
+
+    @property
+    def backend(self) -> BackendInfo:
+        return BACKENDS[self.browser]
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """Of the chosen backend, with the chosen profile."""
+        declared = self.backend.capabilities
+        return replace(declared, shares_profile=True, can_prewarm=False) if self.profile else declared
 
     @model_validator(mode="before")
     @classmethod
@@ -123,9 +143,10 @@ def overlaid(below: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, An
     before, after = values.get("browser", "headless"), "remote" if layer.get("cdp") else layer.get("browser")
     if after is None:
         return values | dict(layer)
-    if before != after and not (before in MANAGED and after in MANAGED):
+    chosen = BACKENDS.get(str(after))
+    if chosen and before not in (after, chosen.with_window or after, chosen.without_window or after):
         values.pop("cdp", None)
-        if after not in MANAGED:
+        if "locale" not in chosen.options:
             values.pop("locale", None)
         if "browser" in values:
             values.pop("profile", None)

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from ...browsers.source import Tell
+from ...browsers.backend import Notify, offered_backends, open_profiles
+from ...protocol.browsers import BACKENDS
 from ...protocol.events.browser import BrowserNotice
-from ...protocol.options.browser import CLOUDS, MANAGED, kept_address
+from ...protocol.options.browser import kept_address
 from ...protocol.sessions import OwnedTab
 from ...session.control import Control
 from ...util.errors import UsageError, WorkbenchError
@@ -18,27 +19,19 @@ from ..menu import Row, matching
 from ..surfaces import Action, Field, Form, Panel, Picker, Waiting
 
 T = TypeVar("T")
-_KINDS = {
-    "local": ("Your own browser", "with your logins, in background tabs"),
-    "headless": ("Headless", "a Chromium of its own, unseen"),
-    "headed": ("Headed", "a Chromium of its own, in a window"),
-    "remote": ("Remote", "any CDP address"),
-    "cloud": ("Browser Use", "a cloud browser"),
-    "lexmount": ("Lexmount", "a cloud browser"),
-}
 
 
 async def browser(app: Workbench, argument: str) -> None:
-    if argument == "choose" or argument in _KINDS:
-        await _choose(app, argument if argument in _KINDS else None)
+    if argument == "choose" or argument in BACKENDS:
+        await _choose(app, argument if argument in BACKENDS else None)
         return
     if argument:
-        raise UsageError(f"There is no browser {one_line(argument)!r}. Use one of: {', '.join(_KINDS)}.")
+        raise UsageError(f"There is no browser {one_line(argument)!r}. Use one of: {', '.join(BACKENDS)}.")
     chosen = None
     while True:
         control = await _control(app)
         status = await control.status()
-        name = ", profile ".join(filter(None, (_KINDS[status.browser][0], status.profile)))
+        name = ", profile ".join(filter(None, (BACKENDS[status.browser].label, status.profile)))
         intro = f"{status.label or name}: {status.state.replace('_', ' ')}\n{status.next_step}".strip()
         rows = [
             *([Row("watch", "Watch live", status.live_url)] if status.live_url else []),
@@ -125,7 +118,7 @@ async def _control(app: Workbench) -> Control:
     return Control(app.runtime, await app.runtime.options(app.given, session_id), session_id)
 
 
-async def _waited(app: Workbench, work: Callable[[Tell], Awaitable[T]]) -> list[T]:
+async def _waited(app: Workbench, work: Callable[[Notify], Awaitable[T]]) -> list[T]:
     """Holds the result, unless the user gave up."""
     results: list[T] = []
 
@@ -142,19 +135,15 @@ async def _waited(app: Workbench, work: Callable[[Tell], Awaitable[T]]) -> list[
 
 
 async def _choose(app: Workbench, kind: str | None = None) -> bool:
-    from ...browsers.discovery import installations
     from ...session.options import from_environment
 
-    found = ", ".join(each.name for each in await asyncio.to_thread(installations))
+    offered = await asyncio.to_thread(offered_backends)
+    own = next((info.name for info in offered if info.capabilities.has_user_logins), None)
     is_chosen = {"browser", "cdp"} & set(
         from_environment() | app.given | await app.runtime.store.settings.all()
     )
-    current: str = app.options.browser if app.options and (is_chosen or not found) else "local"
-    rows = [
-        Row(each, f"Your {found}" if each == "local" else label, about)
-        for each, (label, about) in _KINDS.items()
-        if found or each != "local"
-    ]
+    current = app.options.browser if app.options and (is_chosen or not own) else own
+    rows = [Row(info.name, info.label, info.description) for info in offered]
     intro, troubled = "Where should the work happen?", False
     while True:
         if kind is None:
@@ -171,21 +160,22 @@ async def _choose(app: Workbench, kind: str | None = None) -> bool:
 
 
 async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
-    from ...browsers.profiles import open_profiles
-
+    info = BACKENDS[kind]
     choice: dict[str, Any] = {"browser": kind, "profile": None, "cdp": None, "cdp_header": None}
-    if kind == "remote":
+    if "cdp" in info.options:
         fields = [
             Field("cdp", "CDP address", placeholder="http://127.0.0.1:9222"),
             Field("cdp_header", "Header, if it needs one (Name: value)", masked=True, required=False),
         ]
         values = await app.show(Form("Set-up · remote browser", fields, check=app.runtime.options))
         return values and choice | {name: value or None for name, value in values.items()}
-    if kind in CLOUDS and not await _has_keys(app, kind):
+    if info.keys and not await _has_keys(app, kind):
         return None
-    profiles = await open_profiles(kind, app.runtime.store.home)
+    if "profile" not in info.options:
+        return choice
+    profiles = open_profiles(kind, app.runtime.store.home)
     for listed in await _waited(app, lambda _: profiles.list()):
-        rows = [Row(None, "None", "start afresh each time")] * (kind != "local") + [
+        rows = [Row(None, "None", "start afresh each time")] * (not info.capabilities.has_user_logins) + [
             Row(each.id, each.name or each.id, each.id * (each.id != each.name), "in use" * each.in_use)
             for each in listed
         ]
@@ -194,8 +184,8 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
             "Set-up · profile",
             rows,
             intro=intro,
-            placeholder="Filter, or name a new profile" * (kind in MANAGED),
-            typed=kind in MANAGED,
+            placeholder="Filter, or name a new profile" * info.creates_profiles,
+            typed=info.creates_profiles,
             current=app.options and app.options.profile,
         )
         if picked := await app.show(picker):
@@ -204,10 +194,9 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
 
 
 async def _has_keys(app: Workbench, kind: str) -> bool:
-    from ...browsers.cloud import PROVIDERS, missing_keys, open_cloud, save_keys
-    from ...browsers.errors import CloudError
+    from ...browsers.cloud import CloudError, missing_keys, open_cloud, save_keys
 
-    folder, provider = app.runtime.store.home, PROVIDERS[kind]
+    folder, info = app.runtime.store.home, BACKENDS[kind]
 
     async def try_keys(_: object) -> None:
         async with open_cloud(kind, folder) as cloud:
@@ -225,8 +214,8 @@ async def _has_keys(app: Workbench, kind: str) -> bool:
             if error.code != "unauthorized":
                 raise
             intro = str(error)
-    fields = [Field(name, name, masked=name.endswith("KEY")) for name in provider.variables]
-    return bool(await app.show(Form(f"Set-up · {provider.name}", fields, intro=intro, check=save)))
+    fields = [Field(name, name, masked=name.endswith("KEY")) for name in info.keys]
+    return bool(await app.show(Form(f"Set-up · {info.label}", fields, intro=intro, check=save)))
 
 
 async def _adopt(app: Workbench, choice: dict[str, Any]) -> bool:
@@ -234,9 +223,7 @@ async def _adopt(app: Workbench, choice: dict[str, Any]) -> bool:
     others = {name: value for name, value in app.given.items() if name not in choice}
     options = await app.runtime.options(others | choice | {"profile": choice["profile"] or ""})
     app.runtime.browsers.check(options)
-    if options.browser in ("local", "remote") and not await _waited(
-        app, Control(app.runtime, options).connect
-    ):
+    if not options.capabilities.owned and not await _waited(app, Control(app.runtime, options).connect):
         return False
     app.sender.on_next_run = None
     if options.cdp and (options.cdp_header or not kept_address(options)):

@@ -1,11 +1,15 @@
-"""Playwright's storage state: cookies, and each origin's local storage."""
+"""What sites have stored in a context, read and written without a request to them.
+
+`StorageState` is Playwright's file of cookies and local storage. `read_storage` takes IndexedDB as well.
+"""
 
 import base64
 import json
 import os
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 from typing import Literal, Self
 
@@ -14,6 +18,7 @@ from pydantic.alias_generators import to_camel
 
 from ..cdp import CdpError, CdpSession, Disconnected
 from ..protocol.base import Record
+from ..util.background import logged
 from ..util.errors import UsageError
 from ..util.text import one_line
 from ..util.urls import host_of, is_web, origin_of
@@ -21,6 +26,7 @@ from ..util.validation import explained
 from .browser import Browser, evaluate
 
 MAX_BYTES = 64 * 1024 * 1024
+_TIMEOUT_S = 10
 # It must ask for nothing, not even an icon: a request that is paused when its tab closes goes out.
 _SILENT_PAGE = {
     "responseCode": 200,
@@ -103,7 +109,7 @@ class StorageState(_Part):
     @classmethod
     async def capture(cls, browser: Browser, context_id: str, origins: Iterable[str]) -> Self:
         stored = []
-        async with offline_tab(browser, context_id) as tab:
+        async with _offline_tab(browser, context_id) as tab:
             cookies = await _read_cookies(tab)
             for origin in sorted(set(origins)):
                 await tab.send("Page.navigate", {"url": origin})
@@ -119,7 +125,7 @@ class StorageState(_Part):
         if not (self.cookies or filled):
             return
         try:
-            async with offline_tab(browser, context_id) as tab:
+            async with _offline_tab(browser, context_id) as tab:
                 await tab.send("Network.setCookies", {"cookies": [_for_chromium(c) for c in self.cookies]})
                 for each in filled:
                     await tab.send("Page.navigate", {"url": each.origin})
@@ -161,14 +167,61 @@ def _for_chromium(cookie: Cookie) -> dict[str, object]:
     return params
 
 
+async def read_storage(browser: Browser, context_id: str, origins: Iterable[str]) -> dict[str, str]:
+    """The local storage and IndexedDB of each origin that has any, as JSON."""
+    stored = {}
+    async with _offline_tab(browser, context_id) as tab:
+        for origin in origins:
+            with logged(f"Reading the storage of {origin}", CdpError):
+                await tab.send("Page.navigate", {"url": origin}, deadline=_TIMEOUT_S)
+                if found := (await evaluate(tab, f"{_script()}.read()", deadline=_TIMEOUT_S))["value"]:
+                    stored[origin] = found
+    return stored
+
+
+async def write_storage(browser: Browser, context_id: str, stored: Mapping[str, str]) -> None:
+    if stored:
+        async with _offline_tab(browser, context_id) as tab:
+            for origin, found in stored.items():
+                with logged(f"Restoring the storage of {origin}", CdpError):
+                    await tab.send("Page.navigate", {"url": origin})
+                    await evaluate(tab, f"{_script()}.write({found})")
+
+
+async def read_session_storage(tab: CdpSession, origin: str, *, deadline: float) -> list[list[str]]:
+    storage = {"storageId": {"securityOrigin": origin, "isLocalStorage": False}}
+    return list((await tab.send("DOMStorage.getDOMStorageItems", storage, deadline=deadline))["entries"])
+
+
+async def write_session_storage(
+    browser: Browser, target_id: str, origin: str, items: Sequence[Sequence[str]]
+) -> None:
+    """Into a blank tab, which is left blank."""
+    tab = await browser.attach(target_id)
+    try:
+        await _go_offline(tab)
+        await tab.send("Page.navigate", {"url": origin})
+        await evaluate(tab, f"for (const item of {json.dumps(items)}) sessionStorage.setItem(...item)")
+        await tab.send("Page.navigate", {"url": "about:blank"})
+        await evaluate(tab, "0")
+        await tab.send("Page.resetNavigationHistory")
+    finally:
+        await browser.detach(tab)
+
+
+@cache
+def _script() -> str:
+    return Path(__file__).with_suffix(".js").read_text(encoding="utf-8").rstrip().removesuffix(";")
+
+
 @asynccontextmanager
-async def offline_tab(browser: Browser, context_id: str) -> AsyncIterator[CdpSession]:
+async def _offline_tab(browser: Browser, context_id: str) -> AsyncIterator[CdpSession]:
     async with browser.helper_tab(context_id) as tab:
-        await go_offline(tab)
+        await _go_offline(tab)
         yield tab
 
 
-async def go_offline(tab: CdpSession) -> None:
+async def _go_offline(tab: CdpSession) -> None:
     """Every address gives it an empty page, so an origin's storage is reached without a request."""
     tab.on(
         "Fetch.requestPaused",

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import quote
 
+from ...protocol.browsers import BackendInfo
 from ...protocol.options.browser import BrowserOptions
+from ...util.errors import WorkbenchError
 from ...util.text import one_line
-from ..errors import CloudError, ContextLocked, OutOfCredit, QuotaReached
 from ..profiles import Profile
 
 if TYPE_CHECKING:
@@ -20,6 +21,29 @@ if TYPE_CHECKING:
 
 MOST_PAGES = 50
 _TIMEOUT_S = 60
+
+
+class CloudError(WorkbenchError):
+    def __init__(self, message: str, *, code: str = "cloud_error", status: int | None = None) -> None:
+        super().__init__(message)
+        self.code, self.status = code, status
+
+    @property
+    def turned_down(self) -> bool:
+        """The cloud said no, so it did nothing. After any other failure it may have acted."""
+        return self.status is not None and 400 <= self.status < 500
+
+
+class QuotaReached(CloudError):
+    """Too many browsers are running."""
+
+
+class OutOfCredit(CloudError):
+    """The account cannot pay for another browser."""
+
+
+class ContextLocked(CloudError):
+    """Another cloud browser is writing to the profile."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +65,17 @@ class CloudFile:
 
 
 class Cloud(ABC):
-    kind: ClassVar[str]
-    name: ClassVar[str]
-    variables: ClassVar[tuple[str, ...]]
-    """The first holds the key."""
+    """One account's API."""
+
     base_variable: ClassVar[str]
     default_base: ClassVar[str]
     keeps_tags: ClassVar[bool] = False
 
-    def __init__(self, keys: Mapping[str, str]) -> None:
+    def __init__(self, info: BackendInfo, keys: Mapping[str, str], base: str) -> None:
         import httpx
 
-        self.keys = keys
-        self.base = self.base_url()
+        self.kind, self.name, self.variables = info.name, info.label, info.keys
+        self.keys, self.base = keys, base
         self._client = httpx.AsyncClient(timeout=_TIMEOUT_S)
 
     @classmethod
@@ -102,7 +124,7 @@ class Cloud(ABC):
                 async for chunk in response.aiter_bytes():
                     copy.write(chunk)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.aclose()
 
     @contextmanager

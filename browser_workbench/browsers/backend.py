@@ -1,0 +1,169 @@
+"""A backend is one way to get a browser. `protocol/browsers.py` lists them, and this module opens them."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+from ..protocol.browsers import BACKENDS, BackendInfo
+from ..protocol.events.browser import BrowserNotice, Condition
+from ..protocol.options import RunOptions
+from ..store import Store
+from ..util.background import in_background, logged
+from ..util.errors import UsageError
+from .browser import Browser
+from .profiles import Profiles
+from .storage import StorageState
+
+Notify = Callable[[BrowserNotice], Awaitable[object]]
+_QUIET_S = 0.4
+"""A connection that takes longer than this says what it is waiting for."""
+
+
+class BrowserError(UsageError):
+    """Why a browser could not be had. The message ends with the next step."""
+
+    def __init__(self, state: Condition, message: str) -> None:
+        super().__init__(message)
+        self.state: Condition = state
+
+
+@dataclass(frozen=True, slots=True)
+class BackendConfig:
+    options: RunOptions
+    store: Store
+    session_id: str = ""
+    lean: bool = False
+    """It will serve many short tasks, and should spend as little as it can on each."""
+
+
+class Backend(ABC):
+    """However many tasks ask at once, it connects once.
+
+    The constructor is cheap and starts nothing. It raises `UsageError` for options that cannot work.
+    """
+
+    lost_state: Condition = "socket_dropped"
+    """What it means that its browser's connection has ended."""
+
+    def __init__(self, config: BackendConfig) -> None:
+        self.config, self.options = config, config.options
+        self.capabilities = self.options.capabilities
+        self.users: set[str] = set()
+        """The ids of the sessions that work in it."""
+        self.waiting: BrowserNotice | None = None
+        """What a slow connection is waiting for."""
+        self._opening: asyncio.Task[Browser] | None = None
+
+    @classmethod
+    def label_here(cls, info: BackendInfo) -> str | None:
+        """What a picker calls it on this machine, or None if it has nothing to offer."""
+        return info.label
+
+    @classmethod
+    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
+        raise UsageError(
+            f"A {info.name} browser has the one profile that it was started with. Choose another --browser."
+        )
+
+    @abstractmethod
+    async def _open(self) -> Browser:
+        """Start a browser or connect to one."""
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for runs that can share a browser."""
+        return self.options.browser
+
+    def conflicts_with(self, other: "Backend") -> bool:
+        """Whether the two need something that only one can have at a time, such as a profile's folder."""
+        return False
+
+    async def probe(self) -> None:  # noqa: B027
+        """Raises if connecting would fail, as far as can be told without connecting or asking any server."""
+
+    async def verify(self) -> None:  # noqa: B027
+        """For a billed backend: raises unless its account would give a browser. It starts none."""
+
+    def require_profile(self) -> None:  # noqa: B027
+        """For a backend that creates profiles: raises if the chosen one does not exist yet."""
+
+    @property
+    def current(self) -> Browser | None:
+        """The last browser that it opened, which may have gone since."""
+        opening = self._opening
+        has_opened = opening and opening.done() and not opening.cancelled() and not opening.exception()
+        return opening.result() if opening and has_opened else None
+
+    @property
+    def is_opening(self) -> bool:
+        return self._opening is not None and not self._opening.done()
+
+    def start(self) -> "asyncio.Task[Browser]":
+        earlier = self.current
+        if self._opening is None or not (self.is_opening or (earlier and earlier.connected)):
+            self._opening = in_background("Connecting to a browser", self._replace(earlier))
+        return self._opening
+
+    async def connect(self, notify: Notify | None = None) -> Browser:
+        """A caller that gives up leaves the attempt pending, so that Chrome never prompts twice."""
+        opening, told = self.start(), None
+        while not opening.done():
+            await asyncio.wait([opening], timeout=_QUIET_S)
+            if notify and not opening.done() and self.waiting and self.waiting is not told:
+                await notify(told := self.waiting)
+        return opening.result()
+
+    async def close(self) -> None:
+        if self._opening:
+            self._opening.cancel()
+            await asyncio.wait([self._opening])
+        if browser := self.current:
+            await browser.close()
+
+    async def _replace(self, earlier: Browser | None) -> Browser:
+        if earlier:
+            with logged("Closing a lost browser", OSError):
+                await earlier.close()
+        try:
+            browser = await self._open()
+        finally:
+            self.waiting = None
+        browser.capabilities = self.capabilities
+        return browser
+
+
+def backend_class(name: str) -> type[Backend]:
+    module, _, attribute = BACKENDS[name].implementation.partition(":")
+    found: type[Backend] = getattr(import_module(module, __package__), attribute)
+    return found
+
+
+def create_backend(config: BackendConfig) -> Backend:
+    """Refuses a choice that cannot work, without starting anything. It never falls back to another."""
+    options = config.options
+    for name in ("proxy", "locale", "storage_state", "profile"):
+        if getattr(options, name) and name not in options.backend.options:
+            takers = ", ".join(info.name for info in BACKENDS.values() if name in info.options)
+            raise UsageError(
+                f"--{name.replace('_', '-')} does not apply to a {options.browser} browser, only to: {takers}. Drop it."
+            )
+    if options.storage_state:
+        if options.profile:
+            raise UsageError(
+                "--storage-state would change the profile for good. Use `browser profile import`."
+            )
+        StorageState.read(options.storage_state)
+    return backend_class(options.browser)(config)
+
+
+def offered_backends() -> list[BackendInfo]:
+    """Those that can be chosen on this machine, for a picker. It reads the disk."""
+    labels = ((info, backend_class(info.name).label_here(info)) for info in BACKENDS.values())
+    return [replace(info, label=label) for info, label in labels if label]
+
+
+def open_profiles(name: str, state_folder: Path) -> Profiles:
+    return backend_class(name).profiles(BACKENDS[name], state_folder)
