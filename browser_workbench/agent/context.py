@@ -5,10 +5,10 @@ compactions each request begins with the one before it.
 """
 
 import json
-import re
 from collections.abc import Sequence
 
 from ..models.model import Request
+from ..protocol.effects import Snapshot, find
 from ..protocol.events import Event, Payload
 from ..protocol.events.model import ContextCompacted, ContextNote, ModelConfig, ModelMessage
 from ..protocol.events.session import SessionFollowup, SessionInput
@@ -29,7 +29,6 @@ FOLDED: tuple[type[Payload], ...] = (
     ContextNote,
     ContextCompacted,
 )
-_PAGE_LINE = re.compile(r'^page "', re.MULTILINE)
 _UNSEEN = "(you cannot see pictures: use `observe`)"
 
 
@@ -113,7 +112,7 @@ class Context:
             turn.pictures |= {call.id: answer.images} if answer.images else {}
             if not self.config.vision:
                 turn.drop_pictures(_UNSEEN)
-            if answer.new_document or _shows_whole_page(call, answer.text):
+            if answer.new_document or find(answer.effects, Snapshot):
                 self.page = (turn, call.id)
 
     def _compact(self, compaction: ContextCompacted) -> None:
@@ -143,12 +142,6 @@ class Context:
 
 def _note(text: str) -> UserMessage:
     return UserMessage(text=f"<note>\n{text.replace('</note>', '')}\n</note>")
-
-
-def _shows_whole_page(call: ToolCall, reply: str) -> bool:
-    given = call.arguments if isinstance(call.arguments, dict) else {}
-    partial = any(map(given.get, ("query", "scope", "cursor"))) or given.get("format") not in (None, "tree")
-    return call.name in ("navigate", "observe", "tabs") and not partial and bool(_PAGE_LINE.search(reply))
 
 
 def fixed_tokens(system: str, tools: Sequence[ToolDefinition]) -> int:

@@ -152,7 +152,7 @@ class Agent:
         done = await run_calls(self._dispatcher, calls, self._steering.interruption)
         if ending := next((outcome.reply.ending for _, outcome in done if outcome.reply.ending), None):
             return ending
-        notes = skills_for([outcome.text for _, outcome in done], self._context.notes)
+        notes = skills_for([outcome for _, outcome in done], self._context.notes)
         repeats = self._repeats.count(done) if done else 0
         if repeats >= STOPPED_AT:
             error = f"Stopped: the agent called `{calls[0].name}` {repeats} times to no effect. Follow up with a hint."

@@ -27,7 +27,6 @@ from .snapshot import BUDGET, FRAME_DEADLINE_S
 from .tab import HANG_S, Tab
 from .world import World, worlds_read
 
-NO_CHANGE = "no change in the page's text or controls"
 _PRESS_ATTEMPTS = 3
 _TELLING_ATTEMPTS = 5
 _UNFIT_TARGET = frozenset(

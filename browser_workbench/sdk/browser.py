@@ -157,7 +157,7 @@ class Browser(PageActions):
         if outcome.refusal:
             raise outcome.refusal
         image = outcome.reply.images[0].data if outcome.reply.images else None
-        return PageReply(outcome.text.removeprefix("ok").lstrip("\n"), image, outcome.reply.files)
+        return PageReply(outcome.body, image, outcome.reply.files, outcome.reply.effects)
 
     async def _opened(self) -> HostedSession:
         async with self._changing:

@@ -1,23 +1,16 @@
 """What the SDK gives back."""
 
-import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ..protocol.effects import Effects, items_in
 from ..protocol.events.session import Status
 from ..protocol.messages import Usage
+from ..protocol.nodes import Node
 from ..util.errors import WorkbenchError
 
 Output = TypeVar("Output")
-
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_NODE = re.compile(
-    rf"^[ +~]*(?:- )?(?P<role>[\w-]+)(?: (?P<name>{_STRING}))?(?: \[[^\]\n]*\])*? \[ref=(?P<ref>\w+)\]"
-    r"(?: \[[^\n]*?\])*?(?:: (?P<text>.*))?$",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +40,8 @@ class PageReply:
     image: bytes | None = field(default=None, repr=False)
     """A JPEG."""
     files: tuple[Path, ...] = ()
+    effects: Effects = field(default=(), repr=False)
+    """What `text` says, as data."""
 
     def __str__(self) -> str:
         return self.text
@@ -54,9 +49,9 @@ class PageReply:
     def ref(self, name: str, *, role: str | None = None) -> str:
         """The ref of the one element in this reply with that name or, lacking a name, that text."""
         nodes = {
-            node["ref"]: (node["role"], json.loads(node["name"]) if node["name"] else node["text"] or "")
-            for node in _NODE.finditer(self.text)
-            if role in (None, node["role"])
+            node.ref: (node.role, node.name or node.value or node.text)
+            for node in items_in(self.effects)
+            if isinstance(node, Node) and node.ref and role in (None, node.role)
         }
         refs = [ref for ref, (_, its_name) in nodes.items() if its_name == name]
         if len(refs) == 1:

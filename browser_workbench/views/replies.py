@@ -136,10 +136,9 @@ def _lines(effect: Effect) -> list[str]:
             ]
         case fx.Collected(rows=rows, pages=pages):
             turned = f" from {pages:,} pages" if pages > 1 else ""
-            end = "stopped at the end" if effect.end == "complete" else "note: there may be more"
             return [
                 f"collected {rows:,} row{'s' * (rows != 1)}{turned} into {effect.path}",
-                f"{end}: {effect.reason}",
+                "note: " * (effect.end != "complete") + describe_end(effect),
             ]
     return [line] if (line := _line(effect)) else []
 
@@ -194,6 +193,12 @@ def describe_mismatch(mismatch: fx.Mismatch) -> str:
     found = _quoted(mismatch.found or "")
     it_reads = "" if mismatch.found is None else f"; it reads {found}"
     return _PROBLEMS[mismatch.problem].format(**vars(mismatch) | {"found": found, "it_reads": it_reads})
+
+
+def describe_end(collected: fx.Collected) -> str:
+    return (
+        f"{'stopped at the end' if collected.end == 'complete' else 'there may be more'}: {collected.reason}"
+    )
 
 
 def describe_loss(loss: fx.AnswerLost) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..protocol.attempts import LOOK_FIRST
+from ..protocol.effects import Effects, items_in
+from ..protocol.nodes import Node
 from ..util.text import one_line
 
 _VERBS = {
@@ -38,7 +39,7 @@ _VERBS = {
 }
 
 
-def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[str]) -> tuple[str, str]:
+def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[Effects]) -> tuple[str, str]:
     """For a step under way, and for its failure. `replies` are searched for what a ref is called."""
     given = arguments if isinstance(arguments, dict) else {}
     tool = one_line(name.replace("_", " "), 60)
@@ -51,12 +52,11 @@ def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[str
     return doing.replace("{}", one_line(what, 80)), "Could not " + do.replace("{}", one_line(what, 80))
 
 
-def _called(ref: str, replies: Iterable[str]) -> str:
-    for reply in replies:
-        if (end := reply.find(f"[ref={ref}]")) >= 0:
-            name = re.search(r'"(.+)"', reply[reply.rfind("\n", 0, end) + 1 : end])
-            return name[1] if name else "an element"
-    return "an element"
+def _called(ref: str, replies: Iterable[Effects]) -> str:
+    items = (item for effects in replies for item in items_in(effects))
+    return (
+        next((item.name for item in items if isinstance(item, Node) and item.ref == ref), "") or "an element"
+    )
 
 
 def failure_words(failure: str, code: str) -> str:
@@ -64,11 +64,11 @@ def failure_words(failure: str, code: str) -> str:
     return failure.replace("Could not", "Tried to", 1) if code == "outcome_unknown" else failure
 
 
-def why_refused(code: str, reply: str) -> str:
+def why_refused(code: str, reason: str) -> str:
     """A refusal is written for the model, so its refs are left out."""
     if code == "stale_ref":
         return "The page had changed since it was read."
-    why = re.sub(r" ?\[ref=\w+\]", "", reply.removeprefix(f"refused: {code}: ").replace(f"{LOOK_FIRST} ", ""))
+    why = re.sub(r" ?\[ref=\w+\]", "", reason)
     return why[:1].upper() + why[1:] if why.partition(" ")[0].isalpha() else why
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import TypeVar
 
+from ..protocol.effects import Effects
 from ..protocol.events import Event
 from ..protocol.events.browser import (
     BrowserConnected,
@@ -109,7 +110,7 @@ class SessionState:
         self._event: Event | None = None
         self._streaming: list[Block] = []
         self._running: dict[str, tuple[Steps | None, Step]] = {}
-        self._replies: deque[str] = deque(maxlen=8)
+        self._replies: deque[Effects] = deque(maxlen=8)
         self._files_before = 0
         self._latest: dict[type[Block], Block] = {}
         for event in events:
@@ -264,7 +265,7 @@ class SessionState:
 
     def _advance_step(self, news: ToolOutput | ToolFinished | ToolFailed) -> None:
         if isinstance(news, ToolFinished):
-            self._replies.append(news.text)
+            self._replies.append(news.effects)
             self.files += [file for file in news.files if file not in self.files]
         if news.call_id not in self._running:
             return
@@ -275,7 +276,7 @@ class SessionState:
             step.status, step.words = "done", news.summary or f"Used {news.name.replace('_', ' ')}"
         else:
             step.status, step.words = "failed", failure_words(step.failure, news.code)
-            step.detail = why_refused(news.code, news.text)
+            step.detail = why_refused(news.code, news.reason)
             group = group or self._grouped(step)
         if step.status != "running":
             del self._running[news.call_id]

@@ -7,6 +7,8 @@ import pytest
 
 from browser_workbench import Browser, PageReply, Refusal, UsageError, WorkbenchError
 from browser_workbench.page.actions import HANDLERS
+from browser_workbench.protocol.effects import Snapshot
+from browser_workbench.protocol.nodes import Node
 from browser_workbench.session.pool import BrowserPool
 from tests.support.chromium import loopback_launcher
 from tests.support.examples import SHOP
@@ -101,10 +103,14 @@ async def test_a_connect_that_times_out_leaves_no_task_or_thread(seconds):
 
 
 def test_a_ref_is_found_exactly_or_not_at_all():
-    reply = PageReply(
-        '- link "Save" [ref=e1]\n  - button "Save" [disabled] [ref=e2]\n- textbox "Say \\"hi\\"" [ref=e3]: hello\n'
-        '- generic [ref=e4]: Show more\n- text: button "Pay" [ref=e5]'
+    button = Node(role="button", name="Save", states={"disabled": True}, ref="e2", depth=1)
+    nodes = (
+        Node(role="link", name="Save", ref="e1", children=(button,)),
+        Node(role="textbox", name='Say "hi"', ref="e3", value="hello"),
+        Node(role="generic", ref="e4", text="Show more"),
+        Node(role="text", text='button "Pay" [ref=e5]'),
     )
+    reply = PageReply("", effects=(Snapshot(nodes=nodes),))
     assert [reply.ref("Save", role="button"), reply.ref('Say "hi"'), reply.ref("Show more")] == [
         "e2",
         "e3",

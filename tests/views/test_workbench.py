@@ -61,7 +61,7 @@ def test_helpers_stand_where_they_began_and_follow_their_endings():
     ],
 )
 def test_a_refusal_is_shown_without_refs(code, reply, shown):
-    assert why_refused(code, f"refused: {code}: {reply}") == shown
+    assert why_refused(code, reply) == shown
 
 
 def test_a_retry_voids_what_was_streamed():

@@ -1,15 +1,17 @@
 """A session's log as the calls that took effect."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...protocol import effects as fx
 from ...protocol.actions import Target
+from ...protocol.effects import find, items_in
 from ...protocol.elements import Place
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ...protocol.nodes import Flash, Gone, Node, Passage
 
 _LOOKING = ("observe", "screenshot")
 
@@ -31,6 +33,35 @@ class Call:
     def place(self) -> Place:
         return (self.target and self.target.place) or Place()
 
+    @property
+    def words(self) -> str:
+        """All that the call showed of a page, a file or a command's output."""
+        return "\n".join(filter(None, _words_in(self.answer.effects)))
+
+
+def _words_in(effects: fx.Effects) -> Iterator[str]:
+    for effect in effects:
+        match effect:
+            case fx.Location() | fx.Navigated():
+                yield from (effect.title, effect.url)
+            case fx.TabsListed():
+                yield from (text for tab in effect.tabs for text in (tab.title, tab.url))
+            case (
+                fx.DialogShown(message=text)
+                | fx.Output(text=text)
+                | fx.Download(name=text)
+                | fx.Popup(url=text)
+            ):
+                yield text
+    for item in items_in(effects):
+        match item:
+            case Node():
+                yield from (item.name, item.url, item.value, item.text)
+            case Gone():
+                yield from (text for node in item.gone for text in (node.name, node.value, node.text))
+            case Passage(passage=text) | Flash(flash=text):
+                yield text
+
 
 def calls_in(events: Iterable[Event]) -> list[Call]:
     """Refused calls are left out, and so are those that a script made: the script makes them again."""
@@ -49,7 +80,7 @@ def calls_in(events: Iterable[Event]) -> list[Call]:
                 started, before = begun.pop(answer.call_id)
                 given = started.arguments if isinstance(started.arguments, dict) else {}
                 arguments = {key: value for key, value in given.items() if value is not None}
-                downloads = bool(re.search(r"^download: ", answer.text, re.MULTILINE))
+                downloads = find(answer.effects, fx.Download) is not None
                 call = Call(answer.name, arguments, answer, before, state, downloads)
                 if downloads and call.name in (*_LOOKING, "wait"):
                     cause = next(

@@ -1,29 +1,27 @@
 """A recorded target and a recorded effect, in a routine's words."""
 
-import json
 import re
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from ...protocol import effects as fx
 from ...protocol.actions import Target
+from ...protocol.effects import find, items_in
 from ...protocol.elements import Place
+from ...protocol.nodes import Node
 from ...util.urls import is_web
-from ..replay.expectations import UNCHANGED, passing_messages
+from ..replay.expectations import passing_messages
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
 from .calls import Call
 
 Data = dict[str, Any]
-_MESSAGE = re.compile(
-    r'^\s*- (text|paragraph|listitem|status|alert|heading)(?: ("(?:[^"\\]|\\.)*"))?(?: \[[^\]]*\])*(?:: (.*))?$'
-)
-_DIALOG = re.compile(r'^dialog: (?:alert|confirm|prompt) ("(?:[^"\\]|\\.)*") is open', re.MULTILINE)
+_MAY_BE_A_MESSAGE = ("text", "paragraph", "listitem", "status", "alert", "heading")
 _IN_PROGRESS = re.compile(r"(…|\.\.\.|ing)$|please wait", re.IGNORECASE)
 _SUCCESS = re.compile(
     r"\b(success\w*|thank(s| you))\b"
     r"|\b(was|were|been) (saved|sent|added|created|updated|changed|deleted|removed|submitted|received)\b",
     re.IGNORECASE,
 )
-_ALERT = re.compile(r"^\s*- alert\b", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d]{2,}")
 _LONGEST_MESSAGE = 80
 
@@ -77,9 +75,9 @@ def reading_of(target: Target, name: str, value: str, values: Values) -> Data:
 
 def effect_of(call: Call, values: Values, later_values: list[str], shown_before: str) -> Data:
     """What to check next time. `later_values` were read from pages afterwards, and so will differ."""
-    reply = call.answer.text
-    if dialog := _DIALOG.search(reply):
-        return {"dialog": without_numbers(templated(json.loads(dialog[1]), values)).replace("…", ANY)}
+    effects = call.answer.effects
+    if (dialog := find(effects, fx.DialogShown)) and dialog.type != "beforeunload":
+        return {"dialog": without_numbers(templated(dialog.message, values)).replace("…", ANY)}
     if call.downloads:
         return {"download": True}
     is_typing = call.name == "type" and not call.arguments.get("submit")
@@ -87,13 +85,15 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
         return {}
     # A server often turns a form down at the very address at which it would accept it.
     submits = call.name in ("type", "press") or bool(call.target and call.target.role == "button")
-    calm = {"no_alert": True} if submits and call.answer.new_document and not _ALERT.search(reply) else {}
+    nodes = [item for item in items_in(effects) if isinstance(item, Node)]
+    has_alert = any(node.role == "alert" for node in nodes)
+    calm = {"no_alert": True} if submits and call.answer.new_document and not has_alert else {}
     if call.after.url != call.before.url and is_web(call.after.url):
         return {"url": _path(call.after.url, values), **calm}
-    if UNCHANGED in reply or call.name == "select" or "\npopup: " in reply:
+    if call.name == "select" or find(effects, fx.Unchanged) or find(effects, fx.Popup):
         return {}
-    reply = reply.replace("~~", "")  # the page's own text has no marks around struck-out words
-    for message in _messages(reply, shown_before if call.answer.new_document else ""):
+    announced = _messages(nodes, shown_before if call.answer.new_document else "")
+    for message in (*announced, *map(_unmarked, reversed(passing_messages(effects)))):
         text = _lasting_part(without_numbers(templated(message, values)))
         is_data = any(value in message for value in later_values) or not _WORD.search(
             rewritten(text, str, lambda _: "")
@@ -103,20 +103,24 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     if call.answer.new_document:
         title = without_numbers(templated(call.after.title, values))
         return {"title": title, **calm} if title and call.after.title != call.before.title else calm
-    return {"changed": True} if call.name != "press" and reply.count("\n") else {}
+    has_news = not all(isinstance(effect, fx.Performed | fx.DialogAnswered) for effect in effects)
+    return {"changed": True} if call.name != "press" and has_news else {}
 
 
-def _messages(reply: str, shown_before: str) -> list[str]:
-    """What the page announced. Among many lines, plain text is more likely data than a message."""
-    lines = [line for line in reply.splitlines() if line.lstrip().startswith("- ")]
-    texts = [
+def _messages(nodes: list[Node], shown_before: str) -> list[str]:
+    """What the page announced. Among many nodes, plain text is more likely data than a message."""
+    return [
         text
-        for line in lines
-        if (match := _MESSAGE.match(line))
-        and (text := match[3] or json.loads(match[2] or '""')) not in shown_before
-        and (match[1] in ("status", "alert") or len(lines) == 1 or _SUCCESS.search(text))
+        for node in nodes
+        if node.role in _MAY_BE_A_MESSAGE
+        and (text := _unmarked(node.value or node.text or node.name)) not in shown_before
+        and (node.role in ("status", "alert") or len(nodes) == 1 or _SUCCESS.search(text))
     ]
-    return [*texts, *reversed(passing_messages(reply))]
+
+
+def _unmarked(text: str) -> str:
+    """The page's own text has no marks around struck-out words."""
+    return text.replace("~~", "")
 
 
 def _lasting_part(template: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...protocol.actions import Target
+from ...protocol.effects import DialogAnswered, TabsListed, find
 from ...util.text import quoted
 from ..dates import mentions_a_date
 from ..replay.expectations import departure
@@ -42,6 +43,11 @@ _NEEDS_A_MIND = {
 _PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
 
 
+def _tab_number(name: str) -> int:
+    """3 for `t3`, and 0 for what is no tab's name."""
+    return int(name[1:]) if re.fullmatch(r"t\d+", name) else 0
+
+
 @dataclass
 class Recorder:
     values: dict[str, str]
@@ -70,16 +76,15 @@ class Recorder:
                         self._warn(
                             call, "it is fetched only once. If that row's file changes, remove `once`."
                         )
-                if departure(call.answer.text, call.after.url):
+                if departure(call.answer.effects, call.after.url):
                     step["exact"] = False
                 made.append((call, step))
             if call.name not in ("press", "observe", "screenshot", "wait"):
                 self._last_key = ""
             if call.name not in ("type", "select"):
-                self._seen += call.answer.text
-            self._foreign_tabs |= {
-                *map(int, re.findall(r"\[tab=t(\d+)\] \[owner=(?!task)", call.answer.text))
-            }
+                self._seen += call.words + "\n"
+            if listed := find(call.answer.effects, TabsListed):
+                self._foreign_tabs |= {_tab_number(each.tab) for each in listed.tabs if each.owner != "task"}
         while made and made[-1][0].name == "scroll":
             made.pop()
         steps = with_conditions(made)
@@ -149,10 +154,8 @@ class Recorder:
                     {"within": self._locator(call, targets[0])} if targets else {}
                 )
             case "dialog":
-                return {
-                    "dialog": "accept" if call.answer.summary.startswith("Accepted") else "dismiss",
-                    **rest,
-                }
+                answer = find(call.answer.effects, DialogAnswered)
+                return {"dialog": "accept" if answer and answer.accepted else "dismiss", **rest}
             case "wait":
                 expect = {
                     key: self._templated(given[was])
@@ -216,8 +219,8 @@ class Recorder:
         if action not in ("new", "switch", "close"):
             return None
         step: Data = {"tabs": action}
-        if tab := re.fullmatch(r"t(\d+)", str(given.get("tab", ""))):
-            step["tab"] = int(tab[1]) - sum(other < int(tab[1]) for other in self._foreign_tabs)
+        if number := _tab_number(str(given.get("tab", ""))):
+            step["tab"] = number - sum(other < number for other in self._foreign_tabs)
         return step | ({"url": self._url(call, given["url"])} if action == "new" and "url" in given else {})
 
     def _pressed(self, keys: str) -> str:

@@ -11,12 +11,13 @@ from typing import Any
 from ...page import writes
 from ...page.locator import Found, complaints
 from ...page.tab import Tab
+from ...protocol.effects import Download, Effects, Unchanged, find
 from ...protocol.refusals import Refusal
 from ...tools.dispatcher import Dispatcher, Outcome
 from ...util.text import quoted
 from ..steps import Locator, Step
 from ..templates import Values, filled, filled_url, pattern, secrets_in
-from .expectations import UNCHANGED, check, departure
+from .expectations import check, departure
 from .finder import Finder, PageMismatch
 
 _TRANSIENT = ("stale_ref", "covered", "disabled", "not_visible")
@@ -93,8 +94,8 @@ class Executor:
             raise outcome.refusal
         return outcome
 
-    async def execute(self, step: Step, seconds: float) -> str:
-        """Act, and check the effect. Returns the reply."""
+    async def execute(self, step: Step, seconds: float) -> None:
+        """Act, and check the effect."""
         fetched, self.acted = len(self.files), False
         if step.verb != "dialog" and (tab := self._tab) and tab.resubmission.prompt:
             raise Refusal(
@@ -102,21 +103,23 @@ class Executor:
                 "the page was not loaded again, because that would send its form again. "
                 "If that is meant, add the step `dialog: accept`.",
             )
-        reply = await self._act_with_retries(step, seconds)
+        outcome = await self._act_with_retries(step, seconds)
+        effects = outcome.reply.effects if outcome else ()
         self.acted = step.verb != "expect"
-        if step.call:
-            self.output = reply.removeprefix("ok").strip()
-        if step.exact and (fault := departure(reply, self._tab.main.url if self._tab else "")):
+        if step.call and outcome:
+            self.output = outcome.body.strip()
+        if step.exact and (fault := departure(effects, self._tab.main.url if self._tab else "")):
             raise Refusal("unexpected", f"{fault}.")
         if expect := step.expect:
-            await self.finder.poll(lambda tab: check(self.finder, tab, expect, reply), seconds)
-            if expect.changed and UNCHANGED in reply:
-                await self._await(lambda told: UNCHANGED not in told, seconds, "nothing on the page changed.")
+            await self.finder.poll(lambda tab: check(self.finder, tab, expect, effects), seconds)
+            if expect.changed and find(effects, Unchanged):
+                await self._await(
+                    lambda told: not find(told, Unchanged), seconds, "nothing on the page changed."
+                )
             if expect.download:
-                await self._await_file(fetched, reply, seconds)
-        return reply
+                await self._await_file(fetched, effects, seconds)
 
-    async def _act_with_retries(self, step: Step, seconds: float) -> str:
+    async def _act_with_retries(self, step: Step, seconds: float) -> Outcome | None:
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -133,7 +136,8 @@ class Executor:
                     raise
                 await self.call("wait", {"seconds": 0.5 * (refusal.code != "stale_ref")})
 
-    async def _act(self, step: Step, seconds: float) -> str:
+    async def _act(self, step: Step, seconds: float) -> Outcome | None:
+        """None if the step needed no call."""
         values, tool = self.finder.values, step.verb
         arguments = filled_in(step.model_dump(include=_TOOL_ARGUMENTS, exclude_none=True), values)
         found = await self.finder.wait_for(step.locator, seconds, step.as_) if step.locator else None
@@ -144,12 +148,12 @@ class Executor:
                 arguments[key] = (await self.finder.wait_for(locator, seconds)).ref
         match tool:
             case "expect":
-                return ""
+                return None
             case "read" if found:
                 return await self._read(step, await self._wait_for_value(step, found, seconds))
             case "check" | "uncheck" if found:
                 if found.checked == (tool == "check"):
-                    return ""
+                    return None
                 tool = "click"
             case "navigate":
                 arguments["url"] = filled_url(step.navigate or "", values)
@@ -170,7 +174,7 @@ class Executor:
                 tool, arguments = step.call or "", filled_in(step.with_ or {}, values) | arguments
                 if isinstance(url := (step.with_ or {}).get("url"), str):
                     arguments["url"] = filled_url(url, values)
-        return (await self.call(tool, arguments)).text
+        return await self.call(tool, arguments)
 
     async def _wait_for_value(self, step: Step, found: Found, seconds: float) -> Found:
         """A page often draws a value's place before the value. One that never comes is waited for once a page."""
@@ -195,7 +199,7 @@ class Executor:
             self._timed_out_at = place
             return found
 
-    async def _read(self, step: Step, found: Found) -> str:
+    async def _read(self, step: Step, found: Found) -> Outcome:
         assert step.read and step.as_
         value = found.value
         wording = pattern(step.read.text or "", self.finder.values, step.as_)
@@ -207,7 +211,7 @@ class Executor:
         self.finder.values[step.as_] = value
         self.readings.append((step.as_, value))
         self.labels.append(" ".join([*self.finder.row, step.as_]))
-        return outcome.text
+        return outcome
 
     async def _has_focus(self, tab: Tab, locator: Locator) -> None:
         if not (await self.finder.find_unique(tab, locator)).focused:
@@ -218,25 +222,28 @@ class Executor:
             await self._await(lambda _: len(self._tabs) >= number, seconds, f"tab {number} never opened.")
         return (await self.finder.context.driver()).name_of(self._tabs[number - 1])
 
-    async def _await_file(self, had: int, reply: str, seconds: float) -> None:
-        def has_news(told: str) -> bool:
-            return len(self.files) > had or "\ndownload: " in told
+    async def _await_file(self, had: int, effects: Effects, seconds: float) -> None:
+        def has_news(told: Effects) -> bool:
+            return len(self.files) > had or find(told, Download) is not None
 
-        if not has_news(reply):
-            reply = await self._await(has_news, seconds, "no download began.")
-        if len(self.files) == had and "is still coming" in reply:
+        def is_coming(told: Effects) -> bool:
+            return any(isinstance(each, Download) and each.state in ("coming", "asking") for each in told)
+
+        if not has_news(effects):
+            effects = await self._await(has_news, seconds, "no download began.")
+        if len(self.files) == had and is_coming(effects):
             await self._await(
-                lambda told: has_news(told) and "is still coming" not in told,
+                lambda told: has_news(told) and not is_coming(told),
                 self.finder.context.options.max_minutes * 60,  # one that stalls fails by itself
                 "the download did not finish.",
             )
         if len(self.files) == had:
             raise Refusal("unexpected", "the download failed.")
 
-    async def _await(self, has_come: Callable[[str], bool], seconds: float, otherwise: str) -> str:
+    async def _await(self, has_come: Callable[[Effects], bool], seconds: float, otherwise: str) -> Effects:
         deadline, pause = time.monotonic() + seconds, 0.1
-        while not has_come(reply := (await self.call("wait", {"seconds": pause})).text):
+        while not has_come(told := (await self.call("wait", {"seconds": pause})).reply.effects):
             if time.monotonic() > deadline:
                 raise Refusal("unexpected", otherwise)
             pause = min(pause * 2, 5)
-        return reply
+        return told

@@ -1,56 +1,58 @@
 """Whether the page shows what a step expects, and what it says instead."""
 
 import difflib
-import json
 import re
 from contextlib import suppress
 from urllib.parse import unquote, unquote_plus, urlsplit
 
 from ...page.locator import complaints, says, shown_lines, whole_words
-from ...page.step import NO_CHANGE
 from ...page.tab import Tab
 from ...page.world import World
+from ...protocol import effects as fx
+from ...protocol.effects import Effects, items_in
+from ...protocol.nodes import Flash
 from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ...util.text import one_line, quoted
+from ...views.replies import describe_end, describe_mismatch
 from ..steps import Expectation, Locator, Step, described
 from ..templates import Values, filled, matches, pattern
 from .finder import Finder, PageMismatch
 
 _ABOUT_THE_PAGE = ("unexpected", "not_found", "disabled")
 _MOST_QUOTED = 3
-UNCHANGED = f"\n{NO_CHANGE}"
 _MOST_ALERTS = 100
-_PASSING_MESSAGE = re.compile(r'^came and went: (".*")$', re.MULTILINE)
-_DEPARTURE = re.compile(
-    r"^note: ((?:the field (?:cut|does not)|the page changed|the \w+ is still|there may be more: (?!the limit)).*)",
-    re.MULTILINE,
-)
-_FAILED_FETCH = re.compile(r"^http error: (\d+) (?!for )", re.MULTILINE)
-_HTTP_ERROR = re.compile(r"^http error: (\d+) for (\w+) (\S+)", re.MULTILINE)
+_STOPS_A_REPLAY = ("text_cut", "text_differs", "choice_changed", "still_checked", "still_unchecked")
 
 
-def passing_messages(reply: str) -> list[str]:
-    found = []
-    for text in _PASSING_MESSAGE.findall(reply):
-        with suppress(ValueError):
-            found.append(json.loads(text))
-    return found
+class _TextMissing(PageMismatch):
+    """The page does not say what the step expects."""
 
 
-def departure(reply: str, url: str) -> str | None:
-    """How a reply says that the effect was not the one asked for. Other sites' errors are no matter."""
-    if note := _DEPARTURE.search(reply):
-        return note[1].rstrip(".")
-    if failed := _FAILED_FETCH.search(reply):
-        return f"the site answered {failed[1]}"
-    for status, method, address in _HTTP_ERROR.findall(reply):
-        is_the_page = address.rstrip("…") == url.partition("#")[0][: len(address.rstrip("…"))] and (
-            address.endswith("…") or address == url.partition("#")[0]
-        )
-        if is_the_page or (method != "GET" and status >= "500" and urlsplit(address)[1] == urlsplit(url)[1]):
-            return f"the site answered {status} for {method} {address}"
+def passing_messages(effects: Effects) -> list[str]:
+    return [item.flash for item in items_in(effects) if isinstance(item, Flash)]
+
+
+def departure(effects: Effects, url: str) -> str | None:
+    """How the effect was not the one asked for, if it was not. Other sites' errors are no matter."""
+    for effect in effects:
+        match effect:
+            case fx.Mismatch(problem=problem) if problem in _STOPS_A_REPLAY:
+                return describe_mismatch(effect)
+            case fx.Collected(end="unsure"):
+                return describe_end(effect).rstrip(".")
+            case fx.Fetched(status=status) if status >= 400:
+                return f"the site answered {status}"
+            case fx.HttpError() if _is_the_sites(effect, url.partition("#")[0]):
+                return f"the site answered {effect.status} for {effect.method} {effect.url}"
     return None
+
+
+def _is_the_sites(error: fx.HttpError, page: str) -> bool:
+    """The page itself failed to load, or its own server failed at a write."""
+    is_the_page = page.startswith(error.url.rstrip("…")) if error.url.endswith("…") else error.url == page
+    is_own_write = error.method != "GET" and urlsplit(error.url).netloc == urlsplit(page).netloc
+    return is_the_page or (is_own_write and error.status >= 500)
 
 
 def url_matches(template: str, values: Values, url: str) -> bool:
@@ -62,15 +64,15 @@ def url_matches(template: str, values: Values, url: str) -> bool:
     return any(matches(template, values, each) for each in (shown, unquote(shown), unquote_plus(shown)))
 
 
-async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> None:
-    """`reply` is that of the step's own action, which tells of messages that have gone again."""
+async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects) -> None:
+    """`effects` are those of the step's own action, which tell of messages that have gone again."""
     values = finder.values
 
     def mismatch(template: str, instead: str) -> PageMismatch:
         return PageMismatch("unexpected", f"expected {quoted(filled(template, values))}, but {instead}.")
 
     if expect.dialog is not None:
-        dialog = tab.dialog or tab.resubmission.prompt
+        dialog = tab.open_dialog
         if not (dialog and matches(expect.dialog, values, dialog["message"])):
             instead = f"the dialog says {quoted(dialog['message'])}" if dialog else "no dialog opened"
             raise mismatch(expect.dialog, instead)
@@ -84,10 +86,10 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, reply: str) -> No
     if expect.text is not None:
         wanted = pattern(expect.text, values)
         passed = any(
-            re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(reply)
+            re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(effects)
         )
         if not (passed or await says(tab, wanted)):
-            raise PageMismatch("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
+            raise _TextMissing("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")
     if expect.no_text is not None and await says(tab, pattern(expect.no_text, values)):
         raise PageMismatch(
             "unexpected", f"the page says {quoted(filled(expect.no_text, values))}, and should not."
@@ -118,7 +120,7 @@ async def with_page_messages(finder: Finder, step: Step, refusal: Refusal) -> Re
 
     async def look(tab: Tab) -> list[str]:
         said = (await complaints(tab))[:_MOST_QUOTED]
-        if wanted and quoted(wanted) in refusal.message:
+        if isinstance(refusal, _TextMissing):
             said += difflib.get_close_matches(wanted, await shown_lines(tab), n=1)
         return [text for text in dict.fromkeys(said) if text not in refusal.message]
 
