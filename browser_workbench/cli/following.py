@@ -19,7 +19,7 @@ from ..session.run import Run
 from ..session.runtime import Given, Runtime
 from ..store.folder import default_state_folder
 from ..util.text import printable
-from ..views.progress import SAID, Progress
+from ..views.plain import SAID, Progress
 from ..views.summary import SUMMARISED, summarise
 
 _ANSWERS: dict[str, Answer] = {

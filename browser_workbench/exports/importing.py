@@ -32,8 +32,7 @@ from ..store.upgrade import upgraded
 from ..util.paths import expanded
 from ..util.text import one_line
 from . import layout
-from .records import About, Line, read_about, read_lines
-from .sources import BadExport, Member, Members, open_export
+from .reading import About, BadExport, Line, Member, Members, open_export, read_about, read_lines
 from .terminal import translated
 
 _SESSION_ID = re.compile(r"\b[0-9a-f]{12}\b")

@@ -20,7 +20,7 @@ from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import Text, ToolCall, Usage
 from ..protocol.replies import REPLY_LIMIT
 from ..util.text import one_line, shortened
-from .records import Line
+from .reading import Line
 
 _DELTAS = ("model.delta", "model.stream_delta")
 _ANSWERS = ("tool.output", "tool.finished", "tool.failed")

@@ -1,10 +1,12 @@
-"""An event as a line of plain text, for progress and for `browser show`."""
+"""Events as lines of plain text, for progress and for `browser show`."""
+
+from collections.abc import Iterable
 
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserDownload, BrowserLiveUrl, BrowserNotice
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
-from ..protocol.events.permission import RequestBlocked
+from ..protocol.events.permission import QuestionAnswered, RequestBlocked
 from ..protocol.events.routine import RoutineMended, RoutineStep
 from ..protocol.events.session import (
     SessionCancelled,
@@ -16,7 +18,10 @@ from ..protocol.events.session import (
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.messages import AssistantMessage
+from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from ..util.text import one_line, printable
+
+SAID = (SessionInput, SessionFollowup, QuestionAnswered)
 
 
 def plain_line(event: Event) -> str | None:
@@ -76,3 +81,23 @@ def _download_words(download: BrowserDownload) -> str:
         case "lost":
             return f"Lost {name}: {one_line(download.reason, 600)}"
     return f"Saved {printable(', '.join(download.files)) or name}"
+
+
+class Progress:
+    """A printed line cannot be taken back, so likely passwords are left out beforehand."""
+
+    def __init__(self, said: Iterable[Event]) -> None:
+        """`said` holds the session's earlier events of the types `SAID`."""
+        self._guesses: set[str] = set()
+        for event in said:
+            self.line(event)
+
+    def line(self, event: Event) -> str | None:
+        match event.payload:
+            case SessionInput(text=text) | SessionFollowup(text=text) | QuestionAnswered(answer=text):
+                self._guesses |= likely_passwords(text)
+        line = plain_line(event)
+        if line is None or isinstance(event.payload, ToolFinished):  # by then it is known what was typed
+            return line
+        line = replaced(line, [(login.start, login.end) for login in logins_in(line)], "***")
+        return without_guesses(line, self._guesses)

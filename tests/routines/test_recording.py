@@ -8,7 +8,7 @@ import pytest
 from browser_workbench.protocol.events.browser import BrowserNotice
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.record import recorder
-from browser_workbench.routines.record.loop_inference import folded
+from browser_workbench.routines.record.control_flow import folded
 from browser_workbench.routines.record.save import recorded
 from browser_workbench.routines.steps import VERBS
 from browser_workbench.util.bundled import prompt

@@ -1,17 +1,6 @@
 """A handler for each page action of `protocol/actions.py`."""
 
-from . import keyboard, mouse, navigation, observe, scroll, select, tabs, upload
+from . import forms, keyboard, mouse, navigation, observe
 from .registry import HANDLERS, perform
 
-__all__ = [
-    "HANDLERS",
-    "keyboard",
-    "mouse",
-    "navigation",
-    "observe",
-    "perform",
-    "scroll",
-    "select",
-    "tabs",
-    "upload",
-]
+__all__ = ["HANDLERS", "forms", "keyboard", "mouse", "navigation", "observe", "perform"]

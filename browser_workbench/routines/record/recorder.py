@@ -13,7 +13,7 @@ from ..steps import VERBS
 from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
 from .codegen import Data, effect_of, locator_of, reading_of
-from .conditions import with_conditions
+from .control_flow import with_conditions
 
 _NO_EFFECT = {
     "observe",

@@ -17,7 +17,7 @@ from ..routine import Routine, dumped, styled
 from ..templates import Values, secrets_in, templated
 from .calls import Call, calls_in
 from .codegen import Data
-from .loop_inference import folded, rounds
+from .control_flow import folded, rounds
 from .recorder import Recorder
 
 _ANSWERING = ("read_value", "fetch", "browser_script", "exec_command")
