@@ -16,6 +16,7 @@ from ..policy.restrictions import covering
 from ..util.urls import host_and_port
 
 _MOST_REMEMBERED = 50
+_SITE_PERMISSION = "asking before a new site or a private address (--allow site waives that)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +46,8 @@ class RequestInterceptor:
         for host, port in browser.endpoints:
             self.guard.add_endpoint(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         self.guard.in_users_browser |= browser.capabilities.has_user_logins
-        if not browser.capabilities.intercepts_requests and (rules := self.patterns_by_rule()):
-            raise BrowserError(
-                "not_configured",
-                f"This session's rules cannot be enforced in {browser.label}, which cannot stop a page's "
-                f"requests: {', '.join(rules)}. Choose another --browser.",
-            )
+        if not browser.capabilities.intercepts_requests:
+            self._refuse_unenforceable(browser.label)
         self._pages.add(page)
         page.websockets.block(self.guard.restrictions.blocked)
         own = self._filter_of(page) or _PageFilter(self, page)
@@ -78,15 +75,27 @@ class RequestInterceptor:
         rules = {
             "blocked domains": [RequestPattern(f"*{domain}*") for domain in guard.restrictions.blocked],
             "allowed domains": [documents] if guard.restrictions.allow_lists else [],
-            "asking before a new site gets your logins": [documents, files] if guard.in_users_browser else [],
-            "asking before a private address": [documents] if guard.private_network.applies else [],
-            "keeping pages from local files": [files] if guard.grants.opened_files else [],
+            _SITE_PERMISSION: [documents] if guard.in_users_browser or guard.private_network.applies else [],
+            "keeping pages from local files": [files]
+            if guard.in_users_browser or guard.grants.opened_files
+            else [],
             "keeping pages from the debugging address": [
                 RequestPattern(f"*://{host}*" if port in (80, 443) else f"*:{port}/*")
                 for host, port in guard.endpoints
             ],
         }
         return {rule: patterns for rule, patterns in rules.items() if patterns}
+
+    def _refuse_unenforceable(self, browser: str) -> None:
+        rules = self.patterns_by_rule()
+        if self.guard.approver.holds("site"):
+            rules.pop(_SITE_PERMISSION, None)
+        if rules:
+            raise BrowserError(
+                "not_configured",
+                f"The browser ({browser}) cannot stop a page's requests, which these rules need: "
+                f"{'; '.join(rules)}. Choose another --browser.",
+            )
 
     def _filter_of(self, page: PageDriver) -> "_PageFilter | None":
         return next((each for each in _filters_of(page) if each.interceptor is self), None)
