@@ -5,8 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from ..agent.limits import Limits
-from ..page.downloads import Download, DownloadList, stalled
-from ..page.file_requests import FileRequest
+from ..page.downloads import Download, DownloadList, FileRequest, stalled
 from ..protocol.events import Payload
 from ..protocol.events.browser import BrowserDownload
 from ..protocol.events.model import ContextNote, ModelMessage

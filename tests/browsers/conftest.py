@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.control import Control
 from browser_workbench.session.hosted import HostedSession
 from tests.support.agents import without_proxies
@@ -41,7 +42,7 @@ class Task(Hands):
         """A later run of the same session."""
         await self.session.close()
         self.runtime = runtime or self.runtime
-        self.session = HostedSession(self.runtime, given)
+        self.session = HostedSession(self.runtime, current_caller(given))
         self.session.run = await self.runtime.resume(self.id, given, work=self.session._hold)
 
 
