@@ -4,7 +4,6 @@ import asyncio
 import io
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -28,16 +27,6 @@ def held_in(folder):
 
 def patch(*lines):
     return "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
-
-
-@pytest.fixture(params=["ripgrep", "built in"])
-def either_searcher(request, monkeypatch):
-    if request.param == "built in":
-        monkeypatch.setattr(
-            finding.shutil, "which", lambda name, which=shutil.which: None if name == "rg" else which(name)
-        )
-    elif not shutil.which("rg"):
-        pytest.skip("ripgrep is not installed")
 
 
 async def test_a_long_file_is_read_whole_in_parts(sessions, work):
@@ -89,9 +78,7 @@ async def test_a_picture_is_made_fit_for_a_model(sessions, work):
     assert (shown.size, shown.getpixel((5, 5))) == ((2000, 50), (255, 255, 255))
 
 
-async def test_listing_and_searching_leave_out_the_ignored_and_the_hidden(
-    sessions, work, tmp_path, either_searcher
-):
+async def test_listing_and_searching_leave_out_the_ignored_and_the_hidden(sessions, work, tmp_path):
     found = {"a.txt": "one\nNeedle two\n", "src/b c.py": "needle = 1\n", "src/keep.log": "needle\n"}
     left_out = dict.fromkeys(("x.log", "build/out.txt", ".env", ".config/key", "../outside/key"), "needle\n")
     rules = {".gitignore": "*.log\nbuild/\n!.env\n!.config\n", "src/.gitignore": "!keep.log\n"}
@@ -113,6 +100,15 @@ async def test_listing_and_searching_leave_out_the_ignored_and_the_hidden(
     assert await lines("search_files", pattern=r"Needle\s", path="a.txt") == ["a.txt:2: Needle two"]
     assert await lines("search_files", pattern="--files") == ["(nothing)"]
     assert code_of(await hands("search_files", pattern="(")) == "invalid_arguments"
+    assert code_of(await hands("list_files", glob="!")) == "invalid_arguments"
+    assert await lines("list_files", path="src") == ["b c.py", "keep.log"]
+
+
+async def test_a_pattern_that_never_ends_is_stopped_with_what_was_found(sessions, work, monkeypatch):
+    monkeypatch.setattr(finding, "TIMEOUT_S", 5)
+    make(work, {"a.txt": "aa\n", "b.txt": "a" * 80 + "!\n"})
+    reply = await (await sessions())("search_files", pattern="^(a+)+$")
+    assert reply.splitlines()[2:] == ["a.txt:1: aa", "(stopped after 5 s; narrow it)"]
 
 
 async def test_a_long_listing_is_kept_whole_as_an_artifact(sessions, work):
