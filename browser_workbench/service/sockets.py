@@ -1,9 +1,9 @@
 """Finding and asking a held session. Each `browser action` loads this, so even `pathlib` is too slow."""
 # ruff: noqa: PTH100, PTH108, PTH111, PTH112, PTH118
 
-import _socket
 import json
 import os
+import socket
 
 from ..util.errors import WorkbenchError
 
@@ -63,8 +63,8 @@ def find(reference: str) -> str:
     return found[0]
 
 
-def connect(session_id: str) -> _socket.socket:
-    connection = _socket.socket(_socket.AF_UNIX)
+def connect(session_id: str) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
     here = os.open(".", os.O_RDONLY)
     try:
         os.chdir(folder())

@@ -3,11 +3,13 @@
 import asyncio
 import importlib
 import logging
+import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from rich.console import RenderableType
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
@@ -97,10 +99,16 @@ class Workbench(App[WorkbenchError]):
             self.main.composer.put(self._typed + self.main.composer.text)
         self.run_worker(self._load())
 
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual ends the app here, and prints the traceback once."""
-        log.error("The workbench crashed", exc_info=getattr(error, "error", error))
-        super()._handle_exception(error)
+    def bell(self) -> None:
+        """Textual has no public hook for a crash, but rings the bell while it handles the exception."""
+        if self.return_code and sys.exception():
+            log.exception("The workbench crashed")
+        super().bell()
+
+    def panic(self, *renderables: RenderableType) -> None:
+        """Textual calls this instead for an exception that can draw itself."""
+        log.error("The workbench crashed", exc_info=sys.exception())
+        super().panic(*renderables)
 
     async def on_unmount(self) -> None:
         await self.closers.aclose()

@@ -101,7 +101,7 @@ class Composer(TextArea):
     def recalling(self) -> bool:
         return 0 < self._recalled <= len(self.past) and self.text == self.past[-self._recalled]
 
-    async def _on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         self.keys.note_key(self)
         if event.key in ("ctrl+j", "shift+enter", "alt+enter"):
             self.replace("\n", *self.selection, maintain_selection_offset=False)
@@ -112,7 +112,7 @@ class Composer(TextArea):
         event.stop()
         event.prevent_default()
 
-    async def _on_paste(self, event: events.Paste) -> None:
+    async def on_paste(self, event: events.Paste) -> None:
         event.stop()
         event.prevent_default()
         text = printable(re.sub(r"\r\n?", "\n", event.text))

@@ -9,44 +9,47 @@ from rich.console import Console
 from rich.control import Control
 from rich.segment import ControlType, Segment
 from rich.style import Style
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 from textual_image import renderable, widget
-from textual_image._terminal import get_cell_size
 
-_CELL = get_cell_size()
 _COLOUR_DEFINED = re.compile(r"(#\d+);2;\d+;\d+;\d+")
 
 
-def _scaled(data: bytes, columns: int, rows: int) -> Image.Image:
-    size = (columns * _CELL.width, rows * _CELL.height)
+def _scaled(data: bytes, columns: int, rows: int, cell: Size) -> Image.Image:
+    size = (columns * cell.width, rows * cell.height)
     return Image.open(io.BytesIO(data)).convert("RGB").resize(size, Image.Resampling.LANCZOS)
 
 
-def _sixels(data: bytes, columns: int, rows: int) -> str:
-    picture = renderable.SixelImage(_scaled(data, columns, rows), columns, rows)
+def _sixels(data: bytes, columns: int, rows: int, cell: Size) -> str:
+    picture = renderable.SixelImage(_scaled(data, columns, rows, cell), columns, rows)
     segments = Console(file=io.StringIO(), width=columns, height=rows).render(picture)
     # xterm does not take defining a colour as choosing it.
     return _COLOUR_DEFINED.sub(r"\g<0>\1", max((segment.text for segment in segments), key=len))
 
 
 class Kitty(widget.TGPImage, Renderable=renderable.TGPImage):
-    CELL_SHAPE = _CELL.height / _CELL.width
+    def __init__(self, cell: Size) -> None:
+        super().__init__()
+        self.cell = cell
 
     async def paint(self, data: bytes, columns: int, rows: int) -> None:
-        self.image = await asyncio.to_thread(_scaled, data, columns, rows)
+        self.image = await asyncio.to_thread(_scaled, data, columns, rows, self.cell)
 
 
 class Sixels(Widget):
     """The library's widget encodes as it renders, and again for each line that the mouse crosses."""
 
     ALLOW_SELECT = False
-    CELL_SHAPE = _CELL.height / _CELL.width
-    _drawing, _cells = "", (0, 0)
+
+    def __init__(self, cell: Size) -> None:
+        super().__init__()
+        self.cell = cell
+        self._drawing, self._cells = "", (0, 0)
 
     async def paint(self, data: bytes, columns: int, rows: int) -> None:
-        self._drawing = await asyncio.to_thread(_sixels, data, columns, rows)
+        self._drawing = await asyncio.to_thread(_sixels, data, columns, rows, self.cell)
         self._cells = (columns, rows)
         self.refresh()
 

@@ -70,7 +70,7 @@ class PageView(Vertical):
         height -= self._captioned.plain.count("\n")
         if data and width > 4 and height > 5:
             columns, rows = await asyncio.to_thread(
-                picture.fitted, data, width - 2, height - 4, self.canvas.CELL_SHAPE
+                picture.fitted, data, width - 2, height - 4, self.canvas.cell
             )
             await self.canvas.paint(data, columns, rows)
             self.canvas.styles.width, self.canvas.styles.height = columns, rows

@@ -5,26 +5,31 @@ import io
 import itertools
 import os
 import re
+import struct
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
+from select import select
 from typing import Any
 
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
+from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
 _FEATURES, _SIXEL = re.compile(r"\x1b\[\?([\d;]*)c"), "4"
 _TIMEOUT_S = 2
+_USUAL_CELL = Size(10, 20)
 
 
 class HalfBlocks(Widget):
     """Each cell shows two pixels."""
 
     ALLOW_SELECT = False
-    CELL_SHAPE = 2
+    cell = Size(1, 2)
+    """The pixels that a cell shows. Every canvas has this."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,37 +57,65 @@ def probe_terminal() -> str:
     global canvas
     if os.environ.keys() & {"TMUX", "STY", "NO_COLOR"}:
         return ""
-    answers = _ask_terminal()
+    if sys.platform == "win32":
+        from textual_image import renderable  # asks the console as it is imported
+
+        from .graphics import Sixels
+
+        if renderable.Image is renderable.SixelImage:
+            canvas = partial(Sixels, _USUAL_CELL)
+        return ""
+    answers = _ask_terminal("\x1b[>0q")  # its name
     kitty, features = re.search(r"kitty\((\d+)\.(\d+)", answers), _FEATURES.search(answers)
     # Others answer to kitty's protocol too, yet print as junk the cells that stand for a picture.
     if "ghostty" in answers or (kitty and (int(kitty[1]), int(kitty[2])) >= (0, 28)):
         from .graphics import Kitty
 
-        canvas = Kitty
+        canvas = partial(Kitty, _cell_size())
     elif features and _SIXEL in features[1].split(";"):
         from .graphics import Sixels
 
-        canvas = Sixels
+        canvas = partial(Sixels, _cell_size())
     return re.sub(r"\x1bP.*?\x1b\\", "", _FEATURES.sub("", answers)).rstrip("\r\n")
 
 
-def _ask_terminal() -> str:
-    """Its name, then its features. Every terminal answers the second, so the first is never waited for."""
-    from textual_image._terminal import capture_mode, read  # type: ignore[attr-defined]
+def _ask_terminal(question: str) -> str:
+    """Also asks for its features. Every terminal answers that, so the first answer is never waited for."""
+    import termios
+    import tty
 
-    answers = ""
-    with suppress(TimeoutError), capture_mode():
-        print("\x1b[>0q\x1b[c", end="", flush=True)
-        while not _FEATURES.search(answers):
-            answers += read(sys.stdin.fileno(), 1024, _TIMEOUT_S)
-    return answers
+    answers, keyboard = b"", sys.stdin.fileno()
+    mode = termios.tcgetattr(keyboard)
+    tty.setcbreak(keyboard, termios.TCSANOW)
+    try:
+        print(f"{question}\x1b[c", end="", flush=True)
+        while not _FEATURES.search(answers.decode("latin-1")) and select([keyboard], [], [], _TIMEOUT_S)[0]:
+            if not (more := os.read(keyboard, 1024)):
+                break
+            answers += more
+    finally:
+        termios.tcsetattr(keyboard, termios.TCSANOW, mode)
+    return answers.decode(errors="replace")
 
 
-def fitted(data: bytes, columns: int, rows: int, shape: float) -> tuple[int, int]:
-    """The cells that a picture takes at its largest, where a cell is `shape` times as tall as wide."""
+def _cell_size() -> Size:
+    """In pixels."""
+    import fcntl
+    import termios
+
+    rows, columns, width, height = struct.unpack("4H", fcntl.ioctl(sys.stdout, termios.TIOCGWINSZ, bytes(8)))
+    if width >= columns > 0 and height >= rows > 0:
+        return Size(width // columns, height // rows)
+    told = re.search(r"\x1b\[6;([1-9]\d*);([1-9]\d*)t", _ask_terminal("\x1b[16t"))
+    return Size(int(told[2]), int(told[1])) if told else _USUAL_CELL
+
+
+def fitted(data: bytes, columns: int, rows: int, cell: Size) -> tuple[int, int]:
+    """The cells that a picture takes at its largest."""
     from PIL import Image
 
     width, height = Image.open(io.BytesIO(data)).size
+    shape = cell.height / cell.width
     scale = min(columns / width, shape * rows / height)
     return max(1, round(width * scale)), max(1, round(height * scale / shape))
 

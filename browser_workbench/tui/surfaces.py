@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, get_args
 
 from textual import events
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
@@ -157,11 +158,12 @@ class Panel(Surface[None]):
 Search = Callable[[str], Awaitable[Sequence[Row]]]
 _MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 _FILTERED_FROM = 8
+ActionKey = Literal["ctrl+d", "ctrl+f", "ctrl+k", "ctrl+n", "ctrl+o", "ctrl+r", "f4"]
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    key: str
+    key: ActionKey
     name: str
 
 
@@ -174,6 +176,10 @@ class Picked:
 
 
 class Picker(Surface[Picked]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(key, f"move({by})", priority=True) for key, by in _MOVES.items()),
+        *(Binding(key, f"press({key!r})", priority=True) for key in get_args(ActionKey)),
+    ]
     OTHER_LINES = 10
     """What the screen needs besides the rows and the intro."""
 
@@ -198,10 +204,6 @@ class Picker(Surface[Picked]):
         self.filter = Input(placeholder=placeholder or "Type to filter", select_on_focus=False)
         self.filter.cursor_blink = False
         self._listed: str | None = None
-        for key, by in _MOVES.items():
-            self._bindings._add_binding(Binding(key, f"move({by})", priority=True))
-        for action in actions:
-            self._bindings._add_binding(Binding(action.key, f"pick({action.name!r})", priority=True))
 
     def body(self) -> ComposeResult:
         if callable(self._rows) or self._typed or len(self._rows) >= _FILTERED_FROM:
@@ -260,6 +262,11 @@ class Picker(Surface[Picked]):
     async def action_move(self, by: int) -> None:
         self.menu.move(by)
         await self.highlighted(self.menu.chosen)
+
+    async def action_press(self, key: str) -> None:
+        if not (action := next((each for each in self._actions if each.key == key), None)):
+            raise SkipAction  # the filter's own use of the key
+        await self.action_pick(action.name)
 
     async def action_pick(self, action: str) -> None:
         await self.on_input_changed()

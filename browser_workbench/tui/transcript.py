@@ -116,7 +116,7 @@ class Transcript(ScrollView, can_focus=False):
         following, y = self.following, self.scroll_y + (added if floor is not None else 0)
         # Assigning it would lay the whole screen out again, for every line that a reply gains.
         self.set_reactive(ScrollView.virtual_size, Size(self._renderer.width, len(self._lines)))
-        self._scroll_update(self.virtual_size)
+        self.vertical_scrollbar.window_virtual_size = len(self._lines)
         self.scroll_to(y=len(self._lines) if following else y, animate=False, immediate=True, force=True)
         self.following = following
         for at in range(self.scroll_offset.y, self.scroll_offset.y + self.size.height):

@@ -3,11 +3,11 @@
 It talks JSON lines on what were its standard input and output. What the script prints goes to standard error.
 """
 
-import _thread
 import json
 import os
 import sys
-from _queue import SimpleQueue
+import threading
+from queue import SimpleQueue
 
 
 class Refused(Exception):
@@ -24,8 +24,8 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._lines: SimpleQueue[bytes] = SimpleQueue()
-        self._turn = _thread.allocate_lock()
-        _thread.start_new_thread(self._listen, ())
+        self._turn = threading.Lock()
+        threading.Thread(target=self._listen, daemon=True).start()
 
     def receive(self) -> "dict[str, Any]":
         return dict(json.loads(self._lines.get()))
