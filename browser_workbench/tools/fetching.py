@@ -140,13 +140,14 @@ async def _bounded_content(response: httpx.Response) -> bytes:
 
 async def _browser_headers(context: ToolContext, url: str) -> dict[str, str]:
     try:
-        session = (await (await context.driver()).tab()).session
+        page = await context.driver()
+        session = (await page.tab()).session
         cookies = (await session.send("Network.getCookies", {"urls": [url]}))["cookies"]
-        agent = (await session.connection.browser.send("Browser.getVersion"))["userAgent"]
     except CdpError as error:
         raise browser_fault(error) from error
     sent = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
     # The library's complaint about a header that it cannot send would quote the cookie.
+    agent = page.context.browser.user_agent
     return {"User-Agent": agent} | ({"Cookie": sent.strip()} if sent and sent.isascii() else {})
 
 

@@ -1,17 +1,21 @@
-"""Host names, reduced to the one spelling that a browser would connect to."""
+"""URLs, hosts and sites. Hosts are read as a browser reads them, so that no spelling gets past a rule."""
 
-import ipaddress
 import re
-import socket
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from .text import well_formed
 
 HISTORY_MOVES = ("back", "forward", "reload")
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _LOCAL = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])([:/?#]|$)", re.IGNORECASE)
+_NAME = re.compile(r"[\w-]+(\.[\w-]+)*", re.ASCII)
+_USUAL_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+_BLANKS = "".join(map(chr, range(0x21)))
 
 
 def full_url(written: str) -> str:
@@ -24,16 +28,17 @@ def full_url(written: str) -> str:
     return f"{'http' if _LOCAL.match(url) else 'https'}://{url.removeprefix('//')}"
 
 
-_USUAL_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+def scheme_of(url: str) -> str:
+    """Also of an address that is otherwise invalid. Browsers skip tabs and line breaks in it."""
+    return re.sub(r"[\t\r\n]", "", url.lstrip(_BLANKS).partition(":")[0]).lower()
 
 
-def endpoint_of(url: str) -> tuple[str, int]:
-    parts = urlsplit(url)
-    return parts.hostname or "", parts.port or _USUAL_PORTS.get(parts.scheme, 0)
+def is_web(url: str) -> bool:
+    return ":" in url and scheme_of(url) in ("http", "https")
 
 
 def origin_of(url: str) -> str:
-    """Without the path, the query and any password."""
+    """As it was written, without the path, the query and any password."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -50,49 +55,46 @@ def login_of(url: str) -> dict[str, str]:
 
 
 def masked(url: str) -> str:
-    """The address's shape, for showing."""
+    """For showing an address whose path or query may hold a token."""
     parts = urlsplit(url)
     query = "&".join(f"{name}=***" for name, _ in parse_qsl(parts.query))
     return origin_of(url) + ("/***" if parts.path.strip("/") else "") + (f"?{query}" if query else "")
 
 
-def is_web(url: str) -> bool:
-    return _IGNORED.sub("", url[:200]).lower().startswith(("http:", "https:"))
-
-
-def same_site(url: str, other: str) -> bool:
-    return site_of(host_of(url)) == site_of(host_of(other))
-
-
-# As browsers read it: any run of slashes of either kind, and the last `@` ends the login.
-_AUTHORITY = re.compile(r"[a-z][a-z0-9+.-]*:[/\\]*(?:[^/\\?#]*@)?(\[[^\]]*\]|[^/\\?#:]*)(?::(\d*))?", re.I)
-_NUMERIC = re.compile(r"(0x[\da-f]*|\d+)(\.(0x[\da-f]*|\d+)){0,3}")
-_NAME = re.compile(r"[\w-]+(\.[\w-]+)*", re.ASCII)
-_IGNORED = re.compile(r"[\t\r\n]|^[\x00-\x20]+|[\x00-\x20]+$")
-
-
-def scheme_of(url: str) -> str:
-    return _IGNORED.sub("", url[:200]).partition(":")[0].lower()
-
-
 def host_and_port(url: str) -> tuple[str, int]:
-    """The host is empty if the address has no usable one."""
-    found = _AUTHORITY.match(_IGNORED.sub("", url))
-    if not found:
+    """The host in its one spelling: ASCII, lower case, and with no final dot. Empty if there is no usable one."""
+    from ada_url import URL  # here, so that a light command can redact its errors without it
+
+    try:
+        parsed = URL(well_formed(url))
+        host, scheme = parsed.hostname, parsed.protocol.removesuffix(":")
+        if host and scheme not in _USUAL_PORTS:  # under an unknown scheme it is left as written
+            host = URL(f"http://{host}").hostname
+    except ValueError:
         return "", 0
-    port = (found[2] or "").lstrip("0")[:6]
-    return _canonical(found[1]), int(port or (443 if scheme_of(url) in ("https", "wss") else 80))
+    if host.startswith("["):
+        host = str(IPv6Address(host[1:-1]).ipv4_mapped or host)
+    elif not _NAME.fullmatch(host := host.rstrip(".")):
+        return "", 0
+    return host, int(parsed.port or _USUAL_PORTS.get(scheme, 0))
 
 
 def host_of(url: str) -> str:
     return host_and_port(url)[0]
 
 
+def endpoint_of(url: str) -> tuple[str, int]:
+    """The host and port as a socket takes them."""
+    host, port = host_and_port(url)
+    return host.strip("[]"), port
+
+
 def domain_named(written: str) -> str:
     """A domain as a person types or pastes it. Raises ValueError."""
     bare = re.sub(r"(^|(?<=//))\*?\.", "", written.strip().strip("\"'<>"))
     with suppress(ValueError):
-        bare = f"[{ipaddress.IPv6Address(bare)}]"
+        bare = f"[{IPv6Address(bare)}]"
+    bare = re.sub(r":\*(?=/|$)", "", bare)  # a domain covers every port anyway
     if host := host_of(full_url(bare if "://" in bare else f"//{bare}")):
         return host
     raise ValueError(
@@ -101,45 +103,33 @@ def domain_named(written: str) -> str:
 
 
 def within(host: str, domain: str) -> bool:
-    return host == domain or (host.endswith(f".{domain}") and not _NUMERIC.fullmatch(host))
+    return host == domain or (host.endswith(f".{domain}") and not _address(host))
 
 
 def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        address = ipaddress.ip_address(host.strip("[]"))
+    if address := _address(host):
         return address.is_loopback or address.is_unspecified
     return within(host, "localhost")
 
 
-@lru_cache(maxsize=1024)
-def _canonical(written: str) -> str:
-    try:
-        if written.startswith("["):
-            address = ipaddress.IPv6Address(written[1:-1])
-            return str(address.ipv4_mapped or f"[{address}]")
-        host = unquote(written)
-        if not host.isascii():
-            import idna
-
-            labels = idna.uts46_remap(host, std3_rules=False).split(".")
-            host = ".".join(x if x.isascii() else f"xn--{x.encode('punycode').decode()}" for x in labels)
-        host = host.lower().rstrip(".")
-        if _NUMERIC.fullmatch(host):
-            return socket.inet_ntoa(socket.inet_aton(host))
-    except (ValueError, OSError):
-        return ""
-    return host if _NAME.fullmatch(host) else ""
-
-
 def site_of(host: str) -> str:
     """`mail.example.co.uk` belongs to the site `example.co.uk`."""
-    is_address = host.startswith("[") or host.replace(".", "").isdigit()
-    return host if is_address else _suffixes().privatesuffix(host) or host
+    return host if _address(host) else _suffixes().privatesuffix(host) or host
+
+
+def same_site(url: str, other: str) -> bool:
+    return site_of(host_of(url)) == site_of(host_of(other))
 
 
 def is_public_suffix(domain: str) -> bool:
     """Such as `com` or `co.uk`, under which anyone can have a site."""
     return bool(_suffixes(only_icann=True).is_public(domain))
+
+
+def _address(host: str) -> IPv4Address | IPv6Address | None:
+    with suppress(ValueError):
+        return ip_address(host.strip("[]"))
+    return None
 
 
 @cache
