@@ -22,6 +22,8 @@ MAX_DEPTH = 40
 MAX_VALUES = 200_000
 """Counting what aliases repeat."""
 _MOST_FINDINGS = 10
+_NUMBER_SIGN = re.compile(r" #\d")
+_TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep. Flatten it."
 
 T = TypeVar("T")
 Place = tuple[str | int, ...]
@@ -71,7 +73,7 @@ def read_yaml(path: Path, folder: Path = Path()) -> YamlFile:
 
 
 def parse_yaml(content: bytes | str, source: str) -> YamlFile:
-    from ruamel.yaml import YAML
+    from ruamel.yaml.composer import MaxDepthExceededError
     from ruamel.yaml.error import MarkedYAMLError
     from ruamel.yaml.reader import ReaderError
 
@@ -79,16 +81,18 @@ def parse_yaml(content: bytes | str, source: str) -> YamlFile:
         raise UsageError(f"{source} is over {MAX_BYTES:,} bytes. Split it into several files.")
     try:
         text = (content if isinstance(content, str) else decoded(content)).replace("\r\n", "\n")
-        return _Builder(YamlFile(source, text), YAML(typ="safe", pure=True).parse(text)).document()
+        return _read(YamlFile(source, text))
     except (UnicodeError, ReaderError):
         raise UsageError(f"{source} is not plain text. Save it again as UTF-8.") from None
     except MarkedYAMLError as error:
         marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark] or [1]
+        where = f"{source}, line {marks[0]}"
+        if isinstance(error, MaxDepthExceededError):
+            raise UsageError(f"{where}: {_TOO_DEEP}") from None
+        if alias := re.fullmatch(r"found undefined alias .(.*).", str(error.problem)):
+            raise UsageError(f"{where}: *{alias[1]} names no anchor. If it is text, quote it.") from None
         begun = f" ({error.context} from line {marks[-1]})" if marks[-1] != marks[0] else ""
-        hint = _hint(text, marks[0])
-        raise UsageError(
-            f"{source}, line {marks[0]}: {one_line(str(error.problem))}{begun}. {hint}"
-        ) from None
+        raise UsageError(f"{where}: {one_line(str(error.problem))}{begun}. {_hint(text, marks[0])}") from None
 
 
 def _hint(text: str, line: int) -> str:
@@ -109,83 +113,78 @@ def did_you_mean(word: str, known: Sequence[str], cutoff: float = 0.6) -> str:
     return f" Did you mean `{close[0]}`?" if close and close[0] != word else ""
 
 
-class _Builder:
-    def __init__(self, file: YamlFile, events: Iterator[Any]) -> None:
-        self._lines = file.text.split("\n")
-        self._file, self._events = file, events
-        self._anchors: dict[str, tuple[Any, int]] = {}
+def _read(file: YamlFile) -> YamlFile:
+    from ruamel.yaml import YAML
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth, yaml.composer.warn_double_anchors = MAX_DEPTH + 1, False
+    values, second = _Values(file), None
+    for node in yaml.compose_all(file.text):
+        if (value := values.of(node, ())) is not None:
+            if file.data is not None:
+                raise values.mistake(second, "a second document starts here. Keep one in each file.")
+            file.data = value
+        second = yaml.parser.peek_event()
+    if file.data is None:
+        raise UsageError(f"{file.source} is empty.")
+    return file
+
+
+class _Values:
+    """Plain values from the library's nodes. Its own constructor would keep no lines, and set no bound on aliases."""
+
+    def __init__(self, file: YamlFile) -> None:
+        self._file, self._lines = file, file.text.split("\n")
+        self._anchored: dict[object, tuple[Any, int]] = {}
+        """The value of each node that has an anchor, and how many values that holds."""
         self._count = 0
 
-    def document(self) -> YamlFile:
-        for event in self._events:
-            if _kind(event) == "DocumentStart" and (value := self._value(next(self._events), ())) is not None:
-                if self._file.data is not None:
-                    raise self._mistake(event, "a second document starts here. Keep one in each file.")
-                self._file.data = value
-        if self._file.data is None:
-            raise UsageError(f"{self._file.source} is empty.")
-        return self._file
-
-    def _mistake(self, event: Any, message: str) -> UsageError:
-        return UsageError(f"{self._file.source}, line {event.start_mark.line + 1}: {message}")
-
-    def _value(self, event: Any, place: Place) -> Any:
-        self._file.lines.setdefault(place, event.start_mark.line + 1)
-        if len(place) > MAX_DEPTH:
-            raise self._mistake(event, f"this is nested more than {MAX_DEPTH} deep. Flatten it.")
-        if _kind(event) == "Alias":
-            if event.anchor not in self._anchors:
-                raise self._mistake(event, f"*{event.anchor} names no anchor. If it is text, quote it.")
-            value, size = self._anchors[event.anchor]
+    def of(self, node: Any, place: Place) -> Any:
+        self._file.lines.setdefault(place, node.start_mark.line + 1)
+        if len(place) > MAX_DEPTH:  # an alias inside its own anchor
+            raise self.mistake(node, _TOO_DEEP)
+        if node in self._anchored:
+            value, size = self._anchored[node]
             self._count += size
             if self._count > MAX_VALUES:
-                raise self._mistake(event, f"aliases make over {MAX_VALUES:,} values. Use fewer.")
+                raise self._file.mistake(place[:-1], f"aliases make over {MAX_VALUES:,} values. Use fewer.")
             return value
         before, self._count = self._count, self._count + 1
-        if _kind(event) == "Scalar":
-            value, end = _scalar(event), event.end_mark
-            rest = "".join(self._lines[end.line : end.line + 1])[end.column :]
-            if value and not event.style and re.match(r" #\d", rest):
-                raise self._mistake(
-                    event, "# starts a comment, which cuts this text short. Put it in quotes."
-                )
-        elif _kind(event) == "SequenceStart":
-            value = [self._value(item, (*place, index)) for index, item in enumerate(self._items())]
+        if node.id == "scalar":
+            value = self._scalar(node)
+        elif node.id == "sequence":
+            value = [self.of(item, (*place, index)) for index, item in enumerate(node.value)]
         else:
-            value = self._mapping(place)
-        if event.anchor:
-            self._anchors[event.anchor] = (value, self._count - before)
+            value = self._mapping(node, place)
+        if node.anchor:
+            self._anchored[node] = (value, self._count - before)
         return value
 
-    def _items(self) -> Iterator[Any]:
-        while not _kind(event := next(self._events)).endswith("End"):
-            yield event
+    def mistake(self, node: Any, message: str) -> UsageError:
+        return UsageError(f"{self._file.source}, line {node.start_mark.line + 1}: {message}")
 
-    def _mapping(self, place: Place) -> dict[str, Any]:
+    def _scalar(self, node: Any) -> str | None:
+        text, end = str(node.value), node.end_mark
+        if not node.style and text in ("", "~", "null", "Null", "NULL"):
+            return None
+        if not node.style and _NUMBER_SIGN.match("".join(self._lines[end.line : end.line + 1]), end.column):
+            raise self.mistake(node, "# starts a comment, which cuts this text short. Put it in quotes.")
+        # JSON writes a character beyond the first plane as two escapes.
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _mapping(self, node: Any, place: Place) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        for event in self._items():
-            if _kind(event) != "Scalar":
-                raise self._mistake(event, "a key must be plain text. If this is a value, quote it.")
-            if (key := event.value) in mapping:
-                raise self._mistake(event, f"`{one_line(key)}` is given twice. Is a `- ` missing before it?")
-            self._file.lines[(*place, key)] = event.start_mark.line + 1
-            mapping[key] = self._value(next(self._events), (*place, key))
+        for name, value in node.value:
+            if name.id != "scalar":
+                raise self.mistake(name, "a key must be plain text. If this is a value, quote it.")
+            if (key := name.value) in mapping:
+                raise self.mistake(name, f"`{one_line(key)}` is given twice. Is a `- ` missing before it?")
+            self._file.lines[(*place, key)] = name.start_mark.line + 1
+            mapping[key] = self.of(value, (*place, key))
         if isinstance(merged := mapping.get("<<"), dict):
             del mapping["<<"]
             return merged | mapping
         return mapping
-
-
-def _kind(event: Any) -> str:
-    return type(event).__name__.removesuffix("Event")
-
-
-def _scalar(event: Any) -> str | None:
-    text: str = event.value
-    if not event.style and text in ("", "~", "null", "Null", "NULL"):
-        return None
-    # JSON writes a character beyond the first plane as two escapes.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _keys_in(schema: dict[str, Any]) -> Iterator[str]:

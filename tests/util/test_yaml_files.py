@@ -28,6 +28,16 @@ def test_files_as_editors_save_them(tmp_path, text, encoding):
     assert read_yaml(tmp_path / "f").data == {"label": "é😀"}
 
 
+def test_an_anchor_can_be_merged_and_defined_again():
+    file = parse_yaml("- &a {label: x, count: 1}\n- {<<: *a, count: 2}\n- &a {label: y}\n- *a", "f")
+    assert [(item.label, item.count) for item in file.checked(list[Item])] == [
+        ("x", 1),
+        ("x", 2),
+        ("y", 0),
+        ("y", 0),
+    ]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -39,6 +49,10 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("- label: a\n  label: b", "line 2: `label` is given twice"),
         ("- label: a\n- label: b: c", "line 2: mapping values are not allowed"),
         ("- label: a\n---\n- label: b", "line 2: a second document"),
+        ("- label: a\n- label: *star", "line 2: *star names no anchor"),
+        ("- label: Order #12", "line 1: # starts a comment"),
+        ("- label: {{name}}", "line 1: a key must be plain text"),
+        ("- &loop [*loop]", "line 1: this is nested more than 40 deep"),
         ("# nothing", "is empty"),
         (bytes(range(256)), "Save it again as UTF-8"),
         pytest.param("[" * 5000, "nested more than 40 deep", id="deep"),
@@ -46,7 +60,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         pytest.param("#" * 1_000_001, "is over 1,000,000 bytes", id="large"),
     ],
 )
-def test_a_mistake_names_its_line_and_cure(content, told):
+def test_a_mistake_names_its_line_and_what_to_do(content, told):
     with pytest.raises(UsageError) as raised:
         parse_yaml(content, "f").checked(list[Item])
     assert told in str(raised.value)
