@@ -38,27 +38,27 @@ class _Pending:
 
 
 class CdpSession:
-    """The browser itself, or one attached target."""
+    """The browser itself, or one attached target. It gives no way to the browser's session from a target's."""
 
     def __init__(self, connection: "Connection", session_id: str | None) -> None:
-        self.connection = connection
+        self._connection = connection
         self.id = session_id
         self._listeners: dict[str, list[Listener]] = {}
 
     @property
     def connected(self) -> bool:
         """Whether the browser is still there. The target may be gone all the same."""
-        return not self.connection.closed.is_set()
+        return not self._connection.closed.is_set()
 
     def child(self, session_id: str) -> "CdpSession":
         """The session of a target that was attached through this one."""
-        return self.connection.session(session_id)
+        return self._connection.session(session_id)
 
     def send(
         self, method: str, params: Json | None = None, *, deadline: float = DEFAULT_DEADLINE_S
     ) -> asyncio.Future[Json]:
         """The call leaves at once, so several can be sent in order and awaited together."""
-        return self.connection.call(self.id, method, params or {}, deadline)
+        return self._connection.call(self.id, method, params or {}, deadline)
 
     def on(self, event: str, listener: Listener) -> Callable[[], None]:
         """Returns the function that stops listening."""

@@ -148,7 +148,8 @@ async def _browser_headers(context: ToolContext, url: str) -> dict[str, str]:
     sent = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
     # The library's complaint about a header that it cannot send would quote the cookie.
     agent = page.context.browser.user_agent
-    return {"User-Agent": agent} | ({"Cookie": sent.strip()} if sent and sent.isascii() else {})
+    agent = {"User-Agent": page.context.browser.user_agent}
+    return agent | ({"Cookie": sent.strip()} if sent and sent.isascii() else {})
 
 
 def _system_proxy(url: httpx.URL) -> str | None:

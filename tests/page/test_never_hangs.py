@@ -57,8 +57,8 @@ async def test_a_crashed_renderer(hands):
 
 async def test_a_tab_closed_from_outside(hands):
     await hands.open("<h1>Doomed</h1>")
-    tab = hands.session.run.context.pages.connected.current
-    tab.session.connection.browser.send("Target.closeTarget", {"targetId": tab.target_id})
+    page = hands.session.run.context.pages.connected
+    page.context.browser.root.send("Target.closeTarget", {"targetId": page.current.target_id})
     assert "closed" in await hands("wait", text="never", seconds=60)
     assert (await hands("observe")).startswith("refused: tab_closed")
     await assert_goes_on(hands)
