@@ -21,6 +21,8 @@ _PAGE_TOOLS = (
     *("upload", "dialog", "tabs", "wait", "collect", "fetch", "browser"),
 )
 """Any other tool's reply is plain output, whatever it looks like."""
+_LONGEST_REPLY = 24_000
+"""Twice that version's limit, since masks may have lengthened a reply."""
 _LOOK_FIRST = "Look before repeating it: `observe`, or `navigate` to a page that would show its effect. "
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _NODE = re.compile(
@@ -79,6 +81,9 @@ _PROBLEMS: dict[Problem, str] = {
 }
 _DOWNLOAD = rf"download: (?:(?P<name>{_QUOTED})|a file) "
 _POPUP = r"popup: (?P<url>.*) \[tab=(?P<tab>\w+)\] "
+_COLLECTED = r"collected (?P<rows>[\d,]+) rows?(?: from (?P<pages>[\d,]+) pages)? into (?P<path>.*)\n"
+_LINE_BREAK = re.compile("\n(?!stopped at the end: |note: there may be more: )")
+"""But for the one inside what `collect` says."""
 _LINES: list[tuple[str, Callable[..., Effect], dict[str, Any]]] = [
     (rf"page (?P<title>{_QUOTED}) ?(?P<url>.*)", fx.Location, {}),
     (r"\(the page is empty\)", fx.Snapshot, {}),
@@ -104,14 +109,15 @@ _LINES: list[tuple[str, Callable[..., Effect], dict[str, Any]]] = [
     (_POPUP + "could not be loaded.*", fx.Popup, {"state": "failed"}),
     (_POPUP + "opened; `tabs switch` goes there", fx.Popup, {"state": "loaded"}),
     (_POPUP + "opened; .*", fx.Popup, {"state": "loading"}),
+    (r"\((?P<more>\d+) more tabs that .*\)", fx.TabsListed, {}),
+    (r"\(no tab is current; .*\)", fx.TabsListed, {"none_current": True}),
+    (_COLLECTED + "stopped at the end: (?P<reason>.*)", fx.Collected, {"end": "complete"}),
+    (_COLLECTED + "note: there may be more: (?P<reason>the limit .*)", fx.Collected, {"end": "limit"}),
+    (_COLLECTED + "note: there may be more: (?P<reason>.*)", fx.Collected, {"end": "unsure"}),
 ]
 """A line's pattern, its effect, and the fields that the pattern's groups do not give."""
 _QUOTED_FIELDS = ("title", "name", "message", "found")
 _NUMBER_FIELDS = ("count", "rows", "pages")
-_COLLECTED = re.compile(
-    r"collected (?P<rows>[\d,]+) rows?(?: from (?P<pages>[\d,]+) pages)? into (?P<path>.*)\n"
-    r"(?:stopped at the end|note: there may be more): (?P<reason>.*)\n?"
-)
 _TAB = re.compile(
     rf"- (?P<title>{_QUOTED}) (?P<url>.*) \[tab=(?P<tab>\w+)\] \[owner=(?P<owner>\w+)\]( \[current\])?"
 )
@@ -129,7 +135,7 @@ def upgraded(event_type: str, payload: dict[str, Any]) -> dict[str, Any]:
         body = re.sub(r"\Aok(\n|\Z)", "", text)
         tool, summary = str(payload.get("name")), str(payload.get("summary") or "")
         effects = _effects(tool, body, summary, bool(payload.get("new_document")))
-        return payload | {"effects": [effect.model_dump(mode="json") for effect in effects]}
+        return payload | {"effects": [effect.model_dump() for effect in effects]}
     return payload
 
 
@@ -138,26 +144,15 @@ def _effects(tool: str, body: str, summary: str, new_document: bool) -> Iterator
         yield fx.ValueRead(name=read[1], text=read[2])
     elif tool == "dialog" and (answer := re.fullmatch("(Accepted|Dismissed) “(.*)”", summary)):
         yield fx.DialogAnswered(accepted=answer[1] == "Accepted", message=answer[2])
-    elif tool not in _PAGE_TOOLS:
+    elif tool not in _PAGE_TOOLS or len(body) > _LONGEST_REPLY:
         yield fx.Output(text=body, summary=summary)
         return
-    if tool == "collect" and (found := _COLLECTED.search(body)):
-        is_complete, is_limit = "\nstopped at the end" in found[0], found["reason"].startswith("the limit")
-        yield from read_lines(body[: found.start()], tool, False)
-        yield fx.Collected(
-            **_fields(found), end="complete" if is_complete else "limit" if is_limit else "unsure"
-        )
-        body, new_document = body[found.end() :], False
-    is_whole = (
-        new_document or tool in ("navigate", "tabs") or (tool == "observe" and summary == "Read the page")
-    )
+    is_look = tool in ("observe", "screenshot", "collect")
+    is_whole = new_document or tool in ("navigate", "tabs") or (is_look and summary == "Read the page")
     for effect in read_lines(body, tool, is_whole):
-        yield (
-            fx.Navigated(url=effect.url, title=effect.title)
-            if isinstance(effect, fx.Location)
-            and (new_document or tool not in ("observe", "screenshot", "collect"))
-            else effect
-        )
+        if isinstance(effect, fx.Location) and (new_document or not is_look):
+            effect = fx.Navigated(url=effect.url, title=effect.title)
+        yield effect
 
 
 def read_lines(body: str, tool: str, is_whole: bool) -> Iterator[Effect]:
@@ -165,7 +160,7 @@ def read_lines(body: str, tool: str, is_whole: bool) -> Iterator[Effect]:
     cursor = None
     if more := re.search(r"\n\[more cursor=(\w+)\]\Z", body):
         body, cursor = body[: more.start()], more[1]
-    lines = [_parsed(line) for line in body.split("\n")] if body else []
+    lines = [_parsed(line) for line in _LINE_BREAK.split(body)] if body else []
     # Without a page line, the reply continued another. Passages are Markdown, which is not a snapshot.
     is_whole &= any(isinstance(line, fx.Location) for line in lines)
     is_whole &= not (tool == "observe" and any(isinstance(line, Passage) for line in lines))
