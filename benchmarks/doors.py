@@ -43,7 +43,7 @@ def action_times(url, runs):
     session = json.loads(command(BROWSER, "session", "create"))["session"]["session_id"]
 
     def ask(*words):
-        return sockets.ask(session, "action", {"words": words, "cwd": "/"})["result"]["text"]
+        return sockets.ask(session, "browser.command", words=words, cwd="/")["text"]
 
     try:
         search = ref_in(ask("navigate", url), "Search")
@@ -54,7 +54,7 @@ def action_times(url, runs):
             lambda: command(BROWSER, "action", "click", search, "--session-id", session),
         )
     finally:
-        sockets.ask(session, "close", {})
+        sockets.ask(session, "browser.close")
 
 
 def mcp_figures(url, runs):

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from ..evals.scores import Score, score
-from ..protocol.base import Record
+from ..evals.scores import score
 from ..protocol.events.fanout import BatchProgress
-from ..protocol.events.session import SessionFailed, SessionStarted, Status
+from ..protocol.events.session import SessionFailed, SessionStarted
+from ..protocol.rows import BatchStatus, Problem
 from ..store import Store
 from ..store.ledger import Ledger
 from ..views.summary import summarise
@@ -14,25 +14,6 @@ from .plan import MAX_PROBLEMS as MAX_PROBLEMS  # TRANSITION
 from .plan import stored_plan
 
 _TURNS = (SessionStarted, SessionFailed)
-
-
-class Problem(Record):
-    row: int
-    status: str
-    error: str
-    session_id: str | None
-
-
-class BatchStatus(Record):
-    session_id: str
-    status: Status
-    error: str | None
-    output: str
-    rows: BatchProgress
-    problems: list[Problem]
-    """The first few rows that did not succeed, unknown ones first."""
-    scores: list[Score]
-    """For an evaluation."""
 
 
 async def batch_status(store: Store, batch_id: str) -> BatchStatus:

@@ -7,11 +7,11 @@ browser-level CDP session.
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from ..cdp import CdpError, CdpSession, Disconnected, Json
 from ..protocol.browsers import Capabilities
@@ -198,7 +198,7 @@ class Browser(ABC):
     @abstractmethod
     async def bring_to_front(self, target_id: str) -> None: ...
 
-    def save_focus(self) -> Callable[[], Awaitable[None]] | None:
+    def save_focus(self) -> Callable[[], Coroutine[Any, Any, None]] | None:
         """For a browser whose popups take the front: the function that puts the user's tab back."""
         return None
 

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
+from typing import Any
 
 from ..cdp import CdpError, CdpSession, CdpTimeout, Connection, Disconnected, Json
 from ..protocol.refusals import Refusal
@@ -125,7 +126,7 @@ class CdpBrowser(Browser):
     async def bring_to_front(self, target_id: str) -> None:
         await self.root.send("Target.activateTarget", {"targetId": target_id})
 
-    def save_focus(self) -> Callable[[], Awaitable[None]]:
+    def save_focus(self) -> Callable[[], Coroutine[Any, Any, None]]:
         """Chrome brings a popup to the front, even from a background tab."""
         # The action need not wait for this, since the browser takes calls in order.
         before = self.root.send("Target.getTargets", {"filter": [{"type": "tab"}]})

@@ -4,10 +4,10 @@ import asyncio
 import hashlib
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from ..cdp import CdpError, Disconnected
 from ..protocol.options.browser import BrowserOptions
@@ -200,7 +200,7 @@ class LeasedContext(BrowserContext):
         self._renewing: asyncio.Task[None] | None = None
         self._adopting: set[asyncio.Task[object]] = set()
         self._keeps_focus = not (browser.capabilities.owned or browser.headless)
-        self._restore_focus: Callable[[], Awaitable[None]] | None = None
+        self._restore_focus: Callable[[], Coroutine[Any, Any, None]] | None = None
 
     async def retake(self, *, interrupted: bool) -> str | None:
         """A tab that has gone to another site since the task left it is now the user's."""

@@ -26,7 +26,8 @@ def act(words: list[str]) -> int:
             raise sockets.HeldError(
                 "usage", "Give an action and --session-id ID. `browser session create` makes a session."
             )
-        answer = sockets.ask(sockets.find(reference), "action", {"words": rest, "cwd": os.getcwd()})  # noqa: PTH109
+        session_id = sockets.find(reference)
+        result = sockets.ask(session_id, "browser.command", words=rest, cwd=os.getcwd())  # noqa: PTH109
     except WorkbenchError as error:
         return failed(command, error, plain=plain)
     except OSError as error:
@@ -39,11 +40,10 @@ def act(words: list[str]) -> int:
         )
     except KeyboardInterrupt:
         return 130
-    result = answer["result"]
     if plain:
         print(result["text"], *(f"file: {path}" for path in result["files"]), sep="\n")
     else:
-        succeeded(command, answer)
+        succeeded(command, {"session_id": session_id, "result": result})
     return 0
 
 

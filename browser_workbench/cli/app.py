@@ -5,7 +5,6 @@ import io
 import logging
 import os
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,7 +17,7 @@ from ..util.errors import UsageError, WorkbenchError
 from ..util.redaction import RedactingFormatter
 from ..util.text import printable
 from . import commands
-from .options import Given, command
+from .options import Given, command, state_folder
 
 
 @command
@@ -97,12 +96,6 @@ def build(wanted: str = "") -> typer.Typer:
     return app
 
 
-def _state_folder() -> Path:
-    from ..store.folder import default_state_folder  # which loads the whole store
-
-    return default_state_folder()
-
-
 def run_command_line() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe's own code page may lack a result's letters
@@ -110,7 +103,7 @@ def run_command_line() -> None:
     handler = logging.StreamHandler() if debugging else logging.NullHandler()
     handler.setFormatter(RedactingFormatter())
     logging.getLogger().addHandler(handler)
-    with logging_errors(_state_folder, whole_process=True):
+    with logging_errors(state_folder, whole_process=True):
         try:
             build(*sys.argv[1:2])(prog_name="browser")
         except WorkbenchError as error:

@@ -5,22 +5,19 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, aclosing, suppress
-from typing import cast
+from contextlib import aclosing, suppress
 
 import typer
 
 from ..protocol.events.permission import Answer, PermissionRequested, QuestionAsked
-from ..protocol.events.session import Ending, SessionCancelled, SessionFailed, SessionStarted
+from ..protocol.events.session import Ending, SessionCancelled, SessionFailed
 from ..protocol.options.rules import KINDS, extent_of
-from ..service.held import run_held
-from ..session.approvals import Decision
-from ..session.run import Run
-from ..session.runtime import Given, Runtime
-from ..store.folder import default_state_folder
+from ..protocol.sessions import Decision
+from ..service.client import Client, answering
+from ..util.background import in_background
 from ..util.text import printable
 from ..views.plain import SAID, Progress
-from ..views.summary import SUMMARISED, summarise
+from .options import has_terminal
 
 _ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("y", "yes", "once"), "once"),
@@ -28,14 +25,6 @@ _ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("a", "always"), "always"),
     **dict.fromkeys(("", "n", "no"), "no"),
 }
-
-
-def has_a_person() -> bool:
-    """A job in the background would be stopped by reading its terminal."""
-    try:
-        return sys.platform != "win32" and sys.stderr.isatty() and os.tcgetpgrp(0) == os.getpgrp()
-    except OSError:
-        return False
 
 
 class TerminalAsker:
@@ -76,17 +65,7 @@ class TerminalAsker:
                 print(file=sys.stderr)
 
 
-async def follow_held(runtime: Runtime, reference: str, task: str, given: Given, *, as_json: bool) -> None:
-    async with run_held(runtime, reference, task, given) as run:
-        await follow(runtime, cast(Run, run), as_json=as_json)
-
-
-def open_runtime(*, asking: bool = True) -> AbstractAsyncContextManager[Runtime]:
-    """On a terminal, the person at it is asked for approvals."""
-    return Runtime.open(default_state_folder(), TerminalAsker() if asking and has_a_person() else None)
-
-
-def on_interrupt(stop: Callable[[], None]) -> None:
+def on_interrupt(stop: Callable[[], object]) -> None:
     loop = asyncio.get_running_loop()
     numbers = [signal.SIGINT, signal.SIGTERM]
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
@@ -103,16 +82,22 @@ def exit_status(ending: Ending) -> int:
     return 130 if isinstance(ending, SessionCancelled) else 0
 
 
-async def follow(runtime: Runtime, run: Run, *, as_json: bool) -> None:
+def cancel_on_interrupt(client: Client, session_id: str) -> None:
+    on_interrupt(lambda: in_background("Stopping a task", client.tasks.cancel(session_id)))
+
+
+async def follow(client: Client, session_id: str, *, as_json: bool) -> None:
     """Progress goes to standard error and the result to standard output. Exits with the run's status."""
-    on_interrupt(run.cancel)
-    progress = asyncio.create_task(_print_progress(runtime, run.session_id))
+    cancel_on_interrupt(client, session_id)
+    asker = TerminalAsker()
+    progress = asyncio.create_task(_print_progress(client, session_id, asker.turn))
     try:
-        ending = await run.wait()
+        with answering(client, session_id, asker if has_terminal() else None):
+            ending = await client.tasks.wait(session_id)
         await progress
     finally:
         progress.cancel()
-    summary = summarise(run.session_id, await runtime.store.events.read(run.session_id, types=SUMMARISED))
+    summary = await client.history.summary(session_id)
     if as_json:
         print(summary.model_dump_json())
     elif summary.result:
@@ -120,21 +105,16 @@ async def follow(runtime: Runtime, run: Run, *, as_json: bool) -> None:
     if summary.error:
         print(f"browser: {printable(summary.error)}", file=sys.stderr)
     elif isinstance(ending, SessionCancelled):
-        print(f"Stopped. `browser resume {run.session_id}` goes on.", file=sys.stderr)
+        print(f"Stopped. `browser resume {session_id}` goes on.", file=sys.stderr)
     sys.stdout.flush()
     raise typer.Exit(exit_status(ending))
 
 
-async def _print_progress(runtime: Runtime, session_id: str) -> None:
-    (start,) = await runtime.store.events.read(session_id, types=(SessionStarted,), last=1)
-    progress = Progress(await runtime.store.events.read(session_id, before=start.seq, types=SAID))
-    asker = runtime.approvals.asker
-    screen = asker.turn if isinstance(asker, TerminalAsker) else asyncio.Lock()
-    async with aclosing(runtime.store.events.subscribe(session_id, start.seq)) as batches:
-        async for batch in batches:
-            for event in batch:
-                if isinstance(event.payload, Ending):
-                    return
-                if line := progress.line(event):
-                    async with screen:
-                        print(line, file=sys.stderr, flush=True)
+async def _print_progress(client: Client, session_id: str, screen: asyncio.Lock) -> None:
+    async with aclosing(client.tasks.events(session_id)) as events:
+        start = await anext(events)
+        progress = Progress(await client.history.read(session_id, before=start.seq, types=SAID))
+        async for event in events:
+            if not isinstance(event.payload, Ending) and (line := progress.line(event)):
+                async with screen:
+                    print(line, file=sys.stderr, flush=True)

@@ -1,23 +1,25 @@
-"""The flags that commands share, and the decorator that makes a command of a function."""
+"""What commands share: their flags, the decorator that makes a command of a function, and the client."""
 
 import asyncio
 import dataclasses
 import functools
 import inspect
+import os
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 import typer
 
+from ..protocol.browsers import backend_names
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.options import RunOptions
 
 if TYPE_CHECKING:
-    from ..session.control import Control
-    from ..session.runtime import Runtime
-    from ..store import Store
+    from ..protocol.tasks import Caller
+    from ..service.client import BrowserControl, Client
 
 
 Kind = Annotated[
@@ -25,7 +27,7 @@ Kind = Annotated[
     typer.Option(
         "--browser",
         metavar="KIND",
-        help="local, headless, headed, cloud or lexmount. Default: the chosen one.",
+        help=f"{backend_names()}. Default: the chosen one.",
     ),
 ]
 Profile = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="A profile of that browser.")]
@@ -34,23 +36,6 @@ Headers = Annotated[
     list[str] | None,
     typer.Option("--cdp-header", metavar="HEADER", help="'Name: value', sent to the CDP address."),
 ]
-
-
-@asynccontextmanager
-async def open_control(
-    reference: str | None = None, **given: Any
-) -> AsyncIterator[tuple["Runtime", "Control"]]:
-    from ..session.control import Control
-    from .following import open_runtime
-
-    async with open_runtime() as runtime:
-        await runtime.approvals.prepare()
-        session_id = (await runtime.store.sessions.find(reference)).id if reference else ""
-        yield runtime, Control(runtime, await runtime.options(given, session_id), session_id)
-
-
-async def tell(notice: BrowserNotice) -> None:
-    print(f"{notice.text} Ctrl+C gives up.", file=sys.stderr, flush=True)
 
 
 SessionId = Annotated[
@@ -102,13 +87,40 @@ def command(function: Callable[..., Coroutine[Any, Any, None] | None]) -> Callab
     return run
 
 
-@asynccontextmanager
-async def open_store() -> AsyncIterator["Store"]:
-    from ..store import Store
-    from ..store.folder import default_state_folder
-
-    store = await Store.open(default_state_folder())
+def has_terminal() -> bool:
+    """Whether someone can be asked. A job in the background would be stopped by reading its terminal."""
     try:
-        yield store
-    finally:
-        await store.close()
+        return sys.platform != "win32" and sys.stderr.isatty() and os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def caller(given: Given, *, asking: bool = True) -> "Caller":
+    from ..service.caller import current_caller
+
+    return current_caller(given, can_ask=asking and has_terminal())
+
+
+def state_folder() -> Path:
+    from ..service.caller import current_environment
+
+    return current_environment().state_folder
+
+
+def open_client(*, thrifty: bool = False) -> AbstractAsyncContextManager["Client"]:
+    from ..service import client
+
+    return client.open_client(thrifty=thrifty)
+
+
+@asynccontextmanager
+async def open_control(
+    reference: str | None = None, **given: Any
+) -> AsyncIterator[tuple["Client", "BrowserControl"]]:
+    async with open_client() as client:
+        session_id = (await client.history.find(reference)).id if reference else ""
+        yield client, await client.browsers.control(caller(given), session_id)
+
+
+async def tell(notice: BrowserNotice) -> None:
+    print(f"{notice.text} Ctrl+C gives up.", file=sys.stderr, flush=True)

@@ -5,25 +5,9 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from statistics import fmean, median
 
-from ..protocol.base import Record
-from ..protocol.rows import Row, RowOutcome
+from ..protocol.rows import Row, RowOutcome, Score
 
 _Z_95 = 1.96
-
-
-class Score(Record):
-    """Steps, tokens and cost are means for a task. Seconds are the median."""
-
-    model: str
-    tasks: int
-    passed: int
-    success: float
-    success_range: tuple[float, float]
-    """The 95% Wilson interval."""
-    steps: float
-    seconds: float
-    tokens: float
-    cost: float | None
 
 
 async def score(rows: AsyncIterator[Row]) -> list[Score]:

@@ -12,9 +12,9 @@ from .. import __version__
 from ..protocol.base import Record
 from ..protocol.events.session import SessionFailed
 from ..protocol.events.tool import ToolStarted
+from ..protocol.tasks import Caller, HeldBrowserTask
+from ..service.client import Client
 from ..service.rpc import Json, Method, Peer, RpcError, taking
-from ..session.hosted import HostedSession
-from ..session.runtime import Given, Runtime
 from ..util.bundled import prompt
 from ..util.text import printable
 from .tools import McpTools
@@ -35,9 +35,10 @@ class Call(Record):
     meta: Json | None = Field(None, alias="_meta")
 
 
-async def serve(runtime: Runtime, given: Given, peer: Peer) -> None:
-    session = await HostedSession.start(runtime, "Browser tools for an MCP client", given, kind="mcp")
-    tools = McpTools(runtime, session, given)
+async def serve(client: Client, caller: Caller, peer: Peer) -> None:
+    spec = HeldBrowserTask(caller=caller, title="Browser tools for an MCP client", session_kind="mcp")
+    session_id = await client.tasks.submit(spec)
+    tools = McpTools(client, caller, session_id)
     about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": prompt("pages")}
 
     async def initialize(params: Json) -> Json:
@@ -87,13 +88,13 @@ async def serve(runtime: Runtime, given: Given, peer: Peer) -> None:
         }
     )
     await peer.finish(_LAST_ANSWERS_S)
-    await session.close()
-    if isinstance(ending := await session.run.wait(), SessionFailed):
+    await client.held.close(session_id)
+    if isinstance(ending := await client.tasks.wait(session_id), SessionFailed):
         print(f"browser: {printable(ending.error)}", file=sys.stderr)  # the client has gone, but keeps this
     # An editor starts its servers whether or not it will use them.
-    if not await session.run.context.journal.read(types=(ToolStarted,)):
-        await runtime.browsers.release(session.run.session_id)
-        await runtime.store.sessions.delete(session.run.session_id)
+    if not await client.history.read(session_id, types=(ToolStarted,), first=1):
+        await client.browsers.release(session_id)
+        await client.history.delete(session_id)
 
 
 def _versioned(method: Method, extra: Json) -> Method:

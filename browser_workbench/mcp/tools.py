@@ -6,23 +6,20 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ..models.providers import check_choice
 from ..protocol.attempts import outcome_unknown
 from ..protocol.events.session import SessionDone
 from ..protocol.messages import Image, ToolDefinition
 from ..protocol.refusals import Refusal
-from ..service.offered import call_offered, offered
+from ..protocol.tasks import AgentTask, Caller, RoutineTask
+from ..service.client import Client, stop_task
 from ..service.rpc import Json
-from ..session.clients import events_of, stop, summary_of
-from ..session.hosted import HostedSession
-from ..session.run import Run
-from ..session.runtime import Given, Runtime
+from ..setup import library
 from ..util.bundled import prompt
 from ..util.errors import UsageError, WorkbenchError
 from ..views.plain import plain_line
 
 if TYPE_CHECKING:
-    from ..routines.routine import Routine
+    from ..setup.library import Routine
 
 Progress = Callable[[str], None]
 _ROUTINE = "routine_"
@@ -30,13 +27,13 @@ _TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required
 
 
 class McpTools:
-    def __init__(self, runtime: Runtime, session: HostedSession, given: Given) -> None:
-        self._runtime, self._session, self._given = runtime, session, given
+    def __init__(self, client: Client, caller: Caller, session_id: str) -> None:
+        self._client, self._caller, self._session_id = client, caller, session_id
 
     async def definitions(self) -> list[ToolDefinition]:
-        definitions = [tool.definition for tool in offered(self._session).values()]
+        definitions = await self._client.held.tools(self._session_id)
         definitions += [_described(name, routine) for name, routine in self._routines().items()]
-        if self._has_model():
+        if await self._client.settings.has_model(self._caller):
             definitions.append(
                 ToolDefinition(name="run_task", description=prompt("run-task"), parameters=_TASK)
             )
@@ -48,24 +45,20 @@ class McpTools:
                 return await self._run_task(arguments, progress)
             if name.startswith(_ROUTINE) and (routine := self._routines().get(name)):
                 return await self._run_routine(routine, arguments, progress)
-            outcome = await call_offered(self._session, name, arguments)
+            result = await self._client.held.call(self._session_id, name, arguments)
         except WorkbenchError as error:
             return _result(
                 str(error if isinstance(error, Refusal) else Refusal("unavailable", str(error))), failed=True
             )
-        return _result(outcome.text, outcome.reply.images, failed=bool(outcome.refusal))
+        return _result(result.text, result.reply.images, failed=bool(result.refusal))
 
     def _routines(self) -> dict[str, "Routine"]:
         """By tool name, which providers allow to be 64 ASCII characters."""
-        if not (self._runtime.store.folder / "routines").exists():
-            return {}  # spares most start-ups the import
-        from ..routines.library import Library
-
-        routines = Library(self._runtime.store.folder).all()
+        state = self._client.state_folder
+        routines = library.routines(state).all() if library.has_routines(state) else []
         return {re.sub(r"[^\w-]", "_", _ROUTINE + each.name, flags=re.ASCII)[:64]: each for each in routines}
 
     async def _run_routine(self, routine: "Routine", arguments: Json, progress: Progress) -> Json:
-        from ..session.routines import start_routine
 
         values = {
             name: each if isinstance(each, str) else json.dumps(each)
@@ -76,23 +69,18 @@ class McpTools:
             routine.bind(values, flag="")
         except UsageError as error:
             raise Refusal("invalid_arguments", str(error)) from None
-        run = await start_routine(self._runtime, routine, values, self._given)
+        spec = RoutineTask(caller=self._caller, routine=routine.name, values=values)
+        session_id = await self._client.tasks.submit(spec)
         try:
-            return await _outcome(run, progress)
+            return await _outcome(self._client, session_id, progress)
         finally:
-            await self._runtime.browsers.release(run.session_id)
-
-    def _has_model(self) -> bool:
-        try:
-            check_choice(self._session.run.context.options)
-        except UsageError:
-            return False
-        return True
+            await self._client.browsers.release(session_id)
 
     async def _run_task(self, arguments: Json, progress: Progress) -> Json:
         if not isinstance(task := arguments.get("task"), str) or not task.strip():
             raise Refusal("invalid_arguments", "`run_task` takes: task, the text of what to do.")
-        return await _outcome(await self._session.lend(task, {}), progress)
+        spec = AgentTask(caller=self._caller.with_options({}), text=task, held_session=self._session_id)
+        return await _outcome(self._client, await self._client.tasks.submit(spec), progress)
 
 
 def _described(name: str, routine: "Routine") -> ToolDefinition:
@@ -112,18 +100,20 @@ def _described(name: str, routine: "Routine") -> ToolDefinition:
     )
 
 
-async def _outcome(run: Run, progress: Progress) -> Json:
+async def _outcome(client: Client, session_id: str, progress: Progress) -> Json:
     """A client that cancels the call stops the run."""
     try:
-        async for event in events_of(run):
+        async for event in client.tasks.events(session_id):
             if (line := plain_line(event)) and not isinstance(event.payload, SessionDone):
                 progress(line.strip())
-        summary = await summary_of(run)
+        await client.tasks.wait(session_id)
     finally:
-        await stop(run)
+        await stop_task(client, session_id)
+    summary = await client.history.summary(session_id)
     if summary.status != "done":
         cause = summary.error or "the user stopped it."
-        refusal = outcome_unknown(cause) if run.dispatcher.has_sent_input else Refusal(summary.status, cause)
+        has_acted = await client.tasks.has_sent_input(session_id)
+        refusal = outcome_unknown(cause) if has_acted else Refusal(summary.status, cause)
         return _result(str(refusal), failed=True)
     return _result("\n".join(["ok", summary.result or "", *(f"file: {path}" for path in summary.files)]))
 

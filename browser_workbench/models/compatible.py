@@ -145,7 +145,7 @@ class _Sdk(AsyncOpenAI):
     @cached_property
     def chat(self) -> AsyncChat:
         chat = AsyncChat(self)
-        chat.completions = _Completions(self)
+        chat.completions = _Completions(self)  # type: ignore[misc]
         return chat
 
 

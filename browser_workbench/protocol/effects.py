@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_ser
 from .base import Record
 from .nodes import Item, Tree, walk
 
-E = TypeVar("E")
+E = TypeVar("E", bound=Record)
 
 
 class _Sparse(Record):

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .base import Record
+from .events.fanout import BatchProgress
+from .events.session import Status
 from .messages import Usage
 
 RowState = Literal["pending", "running", "done", "failed", "unknown", "invalid"]
@@ -49,3 +51,37 @@ class Row:
     def billed(self) -> Usage:
         """The part of its session's usage that the batch has counted."""
         return self.outcome.usage if self.outcome else Usage()
+
+
+class Score(Record):
+    """Steps, tokens and cost are means for a task. Seconds are the median."""
+
+    model: str
+    tasks: int
+    passed: int
+    success: float
+    success_range: tuple[float, float]
+    """The 95% Wilson interval."""
+    steps: float
+    seconds: float
+    tokens: float
+    cost: float | None
+
+
+class Problem(Record):
+    row: int
+    status: str
+    error: str
+    session_id: str | None
+
+
+class BatchStatus(Record):
+    session_id: str
+    status: Status
+    error: str | None
+    output: str
+    rows: BatchProgress
+    problems: list[Problem]
+    """The first few rows that did not succeed, unknown ones first."""
+    scores: list[Score]
+    """For an evaluation."""

@@ -1,12 +1,16 @@
 """What a client is told about sessions and their browsers."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from .actions import Arguments
 from .events.browser import Condition
+from .events.permission import Answer
 from .events.session import Status
-from .messages import Image
+from .messages import ToolDefinition
+from .replies import Reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +84,37 @@ class CallResult:
 
     text: str
     """The whole reply, starting with `ok` or `refused:`."""
+    body: str = ""
+    """What follows the line `ok`."""
+    reply: Reply = field(default_factory=Reply)
     refusal: tuple[str, str] | None = None
     """The code and the message."""
-    images: tuple[Image, ...] = ()
-    files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CallerTool:
+    """A tool that runs in the caller's own program."""
+
+    definition: ToolDefinition
+    arguments: type[Arguments]
+    call: Callable[[Arguments], Awaitable[str]]
+
+
+class Decision(NamedTuple):
+    """The user's answer to a request for permission."""
+
+    answer: Answer
+    reason: str = ""
+
+
+class Grant(NamedTuple):
+    kind: str
+    subject: str
+    is_lasting: bool
+    """Otherwise it ends with its session."""
+
+
+class SavedRoutine(NamedTuple):
+    path: Path
+    text: str
+    warnings: list[str]

@@ -1,11 +1,9 @@
 """A task, and its follow-ups."""
 
 import asyncio
-import io
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Self
 
@@ -13,14 +11,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..protocol.events import Event
 from ..protocol.events.session import SessionFailed
-from ..session.clients import begin_task, events_of, stop, summary_of, uninterrupted
-from ..session.run import Run
-from ..store.copies import SessionCopy, copy_in, copy_out
+from ..protocol.tasks import AgentTask
+from ..service.caller import current_caller
+from ..service.client import Client, answering, stop_task
+from ..util.background import in_background, uninterrupted
 from ..util.errors import UsageError
 from ..util.validation import explained
-from .browser import Browser
+from .browser import Browser, Folder, Host, checked_options
 from .callables import Approve, CallbackAsker, function_tools
-from .host import Folder, Host, checked_options
 from .results import Output, Result, TaskFailed
 
 
@@ -62,9 +60,9 @@ class Agent(Generic[Output]):
             self._given["output_schema"] = self._output.json_schema()
         self._tools, self._approve, self._host = function_tools(tools), approve, Host(state_dir)
         self._session_id: str | None = None
-        self._memory: list[SessionCopy] = []
+        self._memory: list[Any] = []
         """The session, while no store in memory holds it."""
-        self._run: Run | None = None
+        self._run: tuple[Client, str] | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
         """Set while it works."""
         self._entered = self._stopping = False
@@ -79,14 +77,14 @@ class Agent(Generic[Output]):
     async def run(self, follow_up: str = "") -> Result[Output]:
         """Do the task. Called again, it goes on with the same session, and with `follow_up` if given."""
         async with self._working(follow_up) as run:
-            return await self._conclude(run)
+            return await self._conclude(*run)
 
     def run_sync(self, follow_up: str = "") -> Result[Output]:
         """`run`, for a program with no event loop. It closes the browser afterwards."""
         with suppress(RuntimeError):
             asyncio.get_running_loop()
             raise UsageError("run_sync() would block the running event loop. Use `await agent.run()`.")
-        if self._browser and self._browser._host.runtime:
+        if self._browser and self._browser._host.client:
             raise UsageError("That Browser is open in an event loop. Use `await agent.run()` there.")
 
         async def run_and_close() -> Result[Output]:
@@ -97,24 +95,28 @@ class Agent(Generic[Output]):
 
     async def stream(self, follow_up: str = "") -> AsyncGenerator[Event]:
         """`run`, giving each event as it happens. Closing the generator early stops the task."""
-        async with self._working(follow_up) as run, aclosing(events_of(run)) as events:
+        async with (
+            self._working(follow_up) as (client, session_id),
+            aclosing(client.tasks.events(session_id)) as events,
+        ):
             async for event in events:
                 yield event
-            await self._conclude(run)
+            await self._conclude(client, session_id)
 
     async def steer(self, text: str) -> None:
         """The running agent reads `text` before its next step."""
         if not text.strip():
             raise UsageError("The steer is empty. Say what the agent should do.")
-        run = self._run
-        if not (run and await run.context.store.mailbox.post(run.session_id, "steer", text)):
+        if not (self._run and await self._run[0].tasks.steer(self._run[1], text)):
             raise UsageError("The agent is not running. Pass a follow-up to run() instead.")
 
     def stop(self) -> None:
         """From any thread. The run returns with the status `cancelled`, and can go on later."""
         if loop := self._loop:
             self._stopping = True
-            loop.call_soon_threadsafe(lambda: self._run.cancel() if self._run else None)
+            loop.call_soon_threadsafe(
+                lambda: self._run and in_background("Stopping an agent", stop_task(*self._run))
+            )
 
     async def close(self) -> None:
         """Stops the task and the agent's own browser. If this raises, call it again."""
@@ -123,10 +125,10 @@ class Agent(Generic[Output]):
         if self._loop is None:
             await uninterrupted(self._shut())
         elif run := self._run:
-            await stop(run)  # whoever awaits the run closes the rest
+            await stop_task(*run)  # whoever awaits the run closes the rest
 
     @asynccontextmanager
-    async def _working(self, follow_up: str) -> AsyncIterator[Run]:
+    async def _working(self, follow_up: str) -> AsyncIterator[tuple[Client, str]]:
         if self._loop:
             raise UsageError("This agent is already running. Steer it, or wait for it to end.")
         if follow_up and self._session_id is None:
@@ -135,33 +137,37 @@ class Agent(Generic[Output]):
         try:
             if self._browser:
                 await self._browser._opened()
-            yield await uninterrupted(self._begin(follow_up if self._session_id else self.task))
+            approve = self._approve or (self._browser._approve if self._browser else None)
+            run = await uninterrupted(
+                self._begin(follow_up if self._session_id else self.task, bool(approve))
+            )
+            with answering(*run, approve and CallbackAsker(approve)):
+                yield run
         finally:
             await uninterrupted(self._end())
 
-    async def _begin(self, text: str) -> Run:
-        asker = CallbackAsker(self._approve) if self._approve else None
+    async def _begin(self, text: str, can_ask: bool) -> tuple[Client, str]:
+        client: Client
         if self._browser:
-            session = await self._browser._opened()
-            run = await session.lend(
-                text, self._given, going_on=self._session_id, tools=self._tools, asker=asker
-            )
+            client, held = await self._browser._opened()
         else:
-            if (runtime := self._host.runtime) is None:
-                runtime = await self._host.open()
-                await copy_in(runtime.store, self._memory)
-            runtime.approvals.asker = asker
-            run = await begin_task(runtime, text, self._given, going_on=self._session_id, tools=self._tools)
-        self._run, self._session_id = run, run.session_id
+            is_new = self._host.client is None
+            client, held = (local := await self._host.open()), None
+            if is_new:
+                await local.history.copy_in(self._memory)
+        caller = current_caller(self._given, can_ask=can_ask)
+        spec = AgentTask(caller=caller, text=text, resume=self._session_id, held_session=held)
+        self._session_id = await client.tasks.submit(spec, tools=self._tools)
+        self._run = client, self._session_id
         if self._stopping:
-            run.cancel()
-        return run
+            await client.tasks.cancel(self._session_id)
+        return self._run
 
-    async def _conclude(self, run: Run) -> Result[Output]:
-        summary, ending = await summary_of(run), await run.wait()
+    async def _conclude(self, client: Client, session_id: str) -> Result[Output]:
+        ending, summary = await client.tasks.wait(session_id), await client.history.summary(session_id)
         files = tuple(map(Path, summary.files))
         result: Result[Output] = Result(
-            run.session_id, summary.status, summary.result or "", None, files, summary.usage
+            session_id, summary.status, summary.result or "", None, files, summary.usage
         )
         self.result = result
         if isinstance(ending, SessionFailed):
@@ -178,7 +184,7 @@ class Agent(Generic[Output]):
     async def _end(self) -> None:
         try:
             if self._run:
-                await stop(self._run)
+                await stop_task(*self._run)
             if not self._entered:
                 await self._shut()
         finally:
@@ -186,14 +192,7 @@ class Agent(Generic[Output]):
 
     async def _shut(self) -> None:
         try:
-            if (runtime := self._host.runtime) and self._host.state is None and self._session_id:
-                self._memory = [_in_memory(copy) for copy in await copy_out(runtime.store, self._session_id)]
+            if (client := self._host.client) and self._host.state is None and self._session_id:
+                self._memory = await client.history.copy_out(self._session_id)
         finally:
             await self._host.close()
-
-
-def _in_memory(copy: SessionCopy) -> SessionCopy:
-    for index, artifact in enumerate(copy.artifacts):
-        with artifact.open() as file:
-            copy.artifacts[index] = replace(artifact, open=partial(io.BytesIO, file.read()))
-    return copy

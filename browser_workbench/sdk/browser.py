@@ -1,108 +1,64 @@
 """A browser that a program drives, with no model."""
 
 import asyncio
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AsyncExitStack, ExitStack
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Literal, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
 
-from ..session.clients import summary_of, uninterrupted
-from ..session.hosted import HostedSession
+from ..protocol.options import RunOptions
+from ..protocol.refusals import Refusal
+from ..protocol.tasks import HeldBrowserTask
+from ..service.action_words import page_tools
+from ..service.caller import current_caller, current_environment
+from ..service.client import Client, answering
+from ..service.local import LocalClient
+from ..util.background import uninterrupted
+from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
+from ..util.paths import expanded
 from .callables import Approve, CallbackAsker
-from .host import Folder, Host, checked_options
 from .results import PageReply
 
-
-class PageActions(ABC):
-    @abstractmethod
-    async def _act(self, tool: str, /, **arguments: Any) -> PageReply: ...
-
-    async def navigate(self, url: str) -> PageReply:
-        """Load a URL, or go `back`, `forward` or `reload`."""
-        return await self._act("navigate", url=url)
-
-    async def observe(
-        self,
-        query: str | None = None,
-        *,
-        scope: str | None = None,
-        cursor: str | None = None,
-        format: Literal["tree", "text", "network", "console"] = "tree",
-    ) -> PageReply:
-        """Snapshot the page, or find `query` anywhere on it."""
-        return await self._act("observe", query=query, scope=scope, cursor=cursor, format=format)
-
-    async def screenshot(
-        self, ref: str | None = None, *, full_page: bool = False, marks: bool = False
-    ) -> PageReply:
-        """The picture is the reply's `image`."""
-        return await self._act("screenshot", ref=ref, full_page=full_page, marks=marks)
-
-    async def click(
-        self,
-        ref: str | None = None,
-        *,
-        x: float | None = None,
-        y: float | None = None,
-        button: Literal["left", "right", "middle"] = "left",
-        count: int = 1,
-        modifiers: Sequence[Literal["Alt", "Control", "Meta", "Shift"]] = (),
-    ) -> PageReply:
-        """Click a ref, or a point of the last screenshot."""
-        return await self._act("click", ref=ref, x=x, y=y, button=button, count=count, modifiers=modifiers)
-
-    async def type(self, ref: str, text: str, *, append: bool = False, submit: bool = False) -> PageReply:
-        """Replace a field's text."""
-        return await self._act("type", ref=ref, text=text, append=append, submit=submit)
-
-    async def select(self, ref: str, *values: str) -> PageReply:
-        """Choose options by label."""
-        return await self._act("select", ref=ref, values=values)
-
-    async def press(self, keys: str) -> PageReply:
-        """Such as `Enter` or `Control+a`."""
-        return await self._act("press", keys=keys)
-
-    async def hover(self, ref: str) -> PageReply:
-        return await self._act("hover", ref=ref)
-
-    async def drag(
-        self, ref: str, to: str | None = None, *, dx: float | None = None, dy: float | None = None
-    ) -> PageReply:
-        """Drag onto another ref, or by pixels."""
-        return await self._act("drag", ref=ref, to=to, dx=dx, dy=dy)
-
-    async def scroll(
-        self, direction: Literal["up", "down", "left", "right"], *, ref: str | None = None, pages: float = 1
-    ) -> PageReply:
-        return await self._act("scroll", direction=direction, ref=ref, pages=pages)
-
-    async def upload(self, ref: str, *paths: str | PathLike[str]) -> PageReply:
-        return await self._act("upload", ref=ref, paths=[fspath(path) for path in paths])
-
-    async def dialog(self, accept: bool, text: str | None = None) -> PageReply:
-        """Answer the open alert, confirm or prompt."""
-        return await self._act("dialog", accept=accept, text=text)
-
-    async def tabs(
-        self,
-        action: Literal["list", "new", "switch", "close", "claim", "release"] = "list",
-        *,
-        tab: str | None = None,
-        url: str | None = None,
-    ) -> PageReply:
-        return await self._act("tabs", action=action, tab=tab, url=url)
-
-    async def wait(
-        self, text: str | None = None, *, gone: str | None = None, seconds: float | None = None
-    ) -> PageReply:
-        """Until `text` appears or `gone` disappears, or just for `seconds`."""
-        return await self._act("wait", text=text, gone=gone, seconds=seconds)
+Folder = str | PathLike[str]
 
 
-class Browser(PageActions):
+def checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    if unknown := sorted(options.keys() - RunOptions.model_fields.keys()):
+        raise UsageError(
+            f"There is no option {unknown[0]!r}. There are: {', '.join(RunOptions.model_fields)}."
+        )
+    return {name: value for name, value in options.items() if value is not None}
+
+
+class Host:
+    """The client behind a `Browser`, or behind an `Agent` that has none. It runs in the program's own process."""
+
+    def __init__(self, state_dir: Folder | None) -> None:
+        self.state = None if state_dir is None else expanded(state_dir).absolute()
+        self.client: LocalClient | None = None
+        self._exits = AsyncExitStack()
+
+    async def open(self) -> LocalClient:
+        if self.client is None:
+            async with AsyncExitStack() as exits:
+                exits.enter_context(logging_errors(lambda: self.state or current_environment().state_folder))
+                self.client = await LocalClient.open(self.state)
+                exits.push_async_callback(self.client.close)
+                self._exits = exits.pop_all()
+        return self.client
+
+    async def close(self) -> None:
+        """If a browser will not stop, the client stays open, so that closing can be tried again."""
+        if self.client:
+            await self.client.browsers.close()
+            self.client = None
+            await self._exits.aclose()
+
+
+class Browser:
     """Starts with `async with`, or on first use. `options` are those of `browser run`."""
 
     def __init__(
@@ -115,7 +71,8 @@ class Browser(PageActions):
     ) -> None:
         self._given = checked_options({"browser": browser, **options})
         self._approve, self._host = approve, Host(state_dir)
-        self._session: HostedSession | None = None
+        self._session: tuple[Client, str] | None = None
+        self._answering = ExitStack()
         self._changing = asyncio.Lock()
         self._closed = False
         self.files: tuple[Path, ...] = ()
@@ -133,7 +90,7 @@ class Browser(PageActions):
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind and not issubclass(kind, Exception) and self._session:  # a cancellation, or Ctrl+C
-            self._session.run.cancel()
+            await self._session[0].tasks.cancel(self._session[1])
         await self.close()
 
     async def close(self) -> None:
@@ -145,51 +102,148 @@ class Browser(PageActions):
         async with self._changing:
             try:
                 if self._session:
-                    await self._session.close()
+                    await self._session[0].held.close(self._session[1])
             finally:
                 failure = await uninterrupted(self._shut())
         if failure:
             raise WorkbenchError(failure)
 
-    async def _act(self, tool: str, /, **arguments: Any) -> PageReply:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        outcome = await (await self._opened()).call(tool, given)
-        if outcome.refusal:
-            raise outcome.refusal
-        image = outcome.reply.images[0].data if outcome.reply.images else None
-        return PageReply(outcome.body, image, outcome.reply.files, outcome.reply.effects)
+    async def act(self, tool: str, /, **arguments: Any) -> PageReply:
+        """Any page tool, by its name and with its arguments. One that is None is left out."""
+        client, session_id = await self._opened()
+        result = await client.held.call(
+            session_id, tool, {k: v for k, v in arguments.items() if v is not None}
+        )
+        if result.refusal:
+            raise Refusal(*result.refusal)
+        reply = result.reply
+        return PageReply(
+            result.body, reply.images[0].data if reply.images else None, reply.files, reply.effects
+        )
 
-    async def _opened(self) -> HostedSession:
+    if not TYPE_CHECKING:  # so that a type checker still finds a misspelt method
+
+        def __getattr__(self, name):
+            """A page tool that has no method below is one all the same, and takes keywords."""
+            if name.startswith("_") or name not in page_tools():
+                raise AttributeError(f"A Browser has no {name!r}.", name=name, obj=self)
+            return partial(self.act, name)
+
+    async def navigate(self, url: str) -> PageReply:
+        """Load a URL, or go `back`, `forward` or `reload`."""
+        return await self.act("navigate", url=url)
+
+    async def observe(
+        self,
+        query: str | None = None,
+        *,
+        scope: str | None = None,
+        cursor: str | None = None,
+        format: Literal["tree", "text", "network", "console"] = "tree",
+    ) -> PageReply:
+        """Snapshot the page, or find `query` anywhere on it."""
+        return await self.act("observe", query=query, scope=scope, cursor=cursor, format=format)
+
+    async def screenshot(
+        self, ref: str | None = None, *, full_page: bool = False, marks: bool = False
+    ) -> PageReply:
+        """The picture is the reply's `image`."""
+        return await self.act("screenshot", ref=ref, full_page=full_page, marks=marks)
+
+    async def click(
+        self,
+        ref: str | None = None,
+        *,
+        x: float | None = None,
+        y: float | None = None,
+        button: Literal["left", "right", "middle"] = "left",
+        count: int = 1,
+        modifiers: Sequence[Literal["Alt", "Control", "Meta", "Shift"]] = (),
+    ) -> PageReply:
+        """Click a ref, or a point of the last screenshot."""
+        return await self.act("click", ref=ref, x=x, y=y, button=button, count=count, modifiers=modifiers)
+
+    async def type(self, ref: str, text: str, *, append: bool = False, submit: bool = False) -> PageReply:
+        """Replace a field's text."""
+        return await self.act("type", ref=ref, text=text, append=append, submit=submit)
+
+    async def select(self, ref: str, *values: str) -> PageReply:
+        """Choose options by label."""
+        return await self.act("select", ref=ref, values=values)
+
+    async def press(self, keys: str) -> PageReply:
+        """Such as `Enter` or `Control+a`."""
+        return await self.act("press", keys=keys)
+
+    async def hover(self, ref: str) -> PageReply:
+        return await self.act("hover", ref=ref)
+
+    async def drag(
+        self, ref: str, to: str | None = None, *, dx: float | None = None, dy: float | None = None
+    ) -> PageReply:
+        """Drag onto another ref, or by pixels."""
+        return await self.act("drag", ref=ref, to=to, dx=dx, dy=dy)
+
+    async def scroll(
+        self, direction: Literal["up", "down", "left", "right"], *, ref: str | None = None, pages: float = 1
+    ) -> PageReply:
+        return await self.act("scroll", direction=direction, ref=ref, pages=pages)
+
+    async def upload(self, ref: str, *paths: str | PathLike[str]) -> PageReply:
+        return await self.act("upload", ref=ref, paths=[fspath(path) for path in paths])
+
+    async def dialog(self, accept: bool, text: str | None = None) -> PageReply:
+        """Answer the open alert, confirm or prompt."""
+        return await self.act("dialog", accept=accept, text=text)
+
+    async def tabs(
+        self,
+        action: Literal["list", "new", "switch", "close", "claim", "release"] = "list",
+        *,
+        tab: str | None = None,
+        url: str | None = None,
+    ) -> PageReply:
+        return await self.act("tabs", action=action, tab=tab, url=url)
+
+    async def wait(
+        self, text: str | None = None, *, gone: str | None = None, seconds: float | None = None
+    ) -> PageReply:
+        """Until `text` appears or `gone` disappears, or just for `seconds`."""
+        return await self.act("wait", text=text, gone=gone, seconds=seconds)
+
+    async def _opened(self) -> tuple[Client, str]:
         async with self._changing:
             if self._closed:
                 raise UsageError("This Browser is closed. Enter it again with `async with`, or make another.")
             if self._session:
                 return self._session
             try:
-                session = await uninterrupted(self._begin())
-                await session.connect()
+                client, session_id = await uninterrupted(self._begin())
+                await client.held.connect(session_id)
             except BaseException:
                 await uninterrupted(self._shut())
                 raise
-            return session
+            return client, session_id
 
-    async def _begin(self) -> HostedSession:
-        runtime = await self._host.open()
-        runtime.approvals.asker = CallbackAsker(self._approve) if self._approve else None
-        self._session = await HostedSession.start(
-            runtime, "A browser driven from Python", self._given, kind="sdk"
-        )
+    async def _begin(self) -> tuple[Client, str]:
+        client, asker = await self._host.open(), self._approve and CallbackAsker(self._approve)
+        caller = current_caller(self._given, can_ask=bool(asker))
+        spec = HeldBrowserTask(caller=caller, title="A browser driven from Python", session_kind="sdk")
+        self._session = client, await client.tasks.submit(spec)
+        self._answering.enter_context(answering(*self._session, asker))
         return self._session
 
     async def _shut(self) -> str | None:
         """Returns what the session failed with."""
         session, self._session = self._session, None
+        self._answering.close()
         try:
             if session is None:
                 return None
-            session.run.hurry()
-            await session.close()
-            summary = await summary_of(session.run)
+            client, session_id = session
+            await client.tasks.hurry()
+            await client.held.close(session_id)
+            summary = await client.history.summary(session_id)
             self.files = tuple(map(Path, summary.files))
             return summary.error
         finally:

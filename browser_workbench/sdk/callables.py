@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import logging
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, get_type_hints
@@ -12,13 +13,12 @@ from pydantic_core import to_json
 from ..protocol.actions import Arguments
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.messages import ToolDefinition
-from ..protocol.replies import Reply
-from ..session.approvals import Decision
-from ..tools.schemas import compact_schema
-from ..tools.tool import AnyTool, Tool, ToolContext
+from ..protocol.sessions import CallerTool, Decision
 from ..util.bundled import bundled
 from ..util.errors import UsageError
+from ..util.schemas import compact_schema
 
+log = logging.getLogger(__name__)
 Approve = Callable[[PermissionRequested], bool | Awaitable[bool]]
 
 
@@ -27,25 +27,29 @@ class CallbackAsker:
         self._approve = approve
 
     async def permission(self, session_id: str, request: PermissionRequested) -> Decision:
-        return Decision("once" if await _call(self._approve, request) is True else "no")
+        try:
+            return Decision("once" if await _call(self._approve, request) is True else "no")
+        except Exception as error:
+            log.exception("The approve function failed")
+            return Decision("no", f"The approve function raised {type(error).__name__}: {error}")
 
     async def question(self, session_id: str, question: QuestionAsked) -> str | None:
         return None
 
 
-def function_tools(functions: Iterable[Callable[..., Any]]) -> list[AnyTool]:
+def function_tools(functions: Iterable[Callable[..., Any]]) -> list[CallerTool]:
     taken = {path.stem for path in (bundled("prompts") / "tools").glob("*.md")}
     if callable(functions):
         raise UsageError("`tools` is a list of functions. Write tools=[function].")
     tools = [_tool(function) for function in functions]
     for tool in tools:
-        if tool.name in taken:
-            raise UsageError(f"There is already a tool named {tool.name}. Rename the function.")
-        taken.add(tool.name)
+        if tool.definition.name in taken:
+            raise UsageError(f"There is already a tool named {tool.definition.name}. Rename the function.")
+        taken.add(tool.definition.name)
     return tools
 
 
-def _tool(function: Callable[..., Any]) -> AnyTool:
+def _tool(function: Callable[..., Any]) -> CallerTool:
     name = getattr(function, "__name__", "")
     if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name, re.ASCII):
         raise UsageError(f"{function!r} cannot be a tool: the model needs its name. Define it with `def`.")
@@ -70,19 +74,14 @@ def _tool(function: Callable[..., Any]) -> AnyTool:
             f"{name} cannot be a tool: give its parameters types that JSON can hold. {cause}"
         ) from error
 
-    async def run(context: ToolContext, given: Arguments) -> Reply:
+    async def call(given: Arguments) -> str:
         value = await _call(function, **{key.removeprefix("argument_"): each for key, each in given})
-        text = (
-            value
-            if isinstance(value, str)
-            else ""
-            if value is None
-            else to_json(value, fallback=str).decode()
-        )
-        return Reply.plain(text, summary=f"Called {name}")
+        if value is None or isinstance(value, str):
+            return value or ""
+        return to_json(value, fallback=str).decode()
 
     described = ToolDefinition(name=name, description=inspect.getdoc(function) or name, parameters=schema)
-    return Tool(arguments, run, described=described)
+    return CallerTool(described, arguments, call)
 
 
 async def _call(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:

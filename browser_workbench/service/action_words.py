@@ -1,12 +1,16 @@
 """A tool's arguments as the words of a command line."""
 
 import argparse
+import io
 import json
 import re
+from pathlib import Path
 from typing import Any, NoReturn
 
+from ..protocol.actions import Arguments
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
+from ..util.errors import UsageError
 
 ALIASES = {"open-url": "navigate", "snapshot": "observe"}
 _ONE_MORE = {"drag": "to", "new": "url"} | dict.fromkeys(("switch", "close", "claim", "release"), "tab")
@@ -77,3 +81,34 @@ class ActionParser(argparse.ArgumentParser):
 
     def _type(self, name: str) -> Any:
         return self._properties[name].get("type")
+
+
+def page_tools() -> dict[str, ToolDefinition]:
+    """Those that an outside client is offered, for where there is no session to ask."""
+    from ..page.actions import HANDLERS
+    from ..tools.groups.collect import Collect
+    from ..util.bundled import prompt
+    from ..util.schemas import compact_schema
+
+    models: list[type[Arguments]] = [*HANDLERS, Collect]
+    return {
+        each.tool: ToolDefinition(
+            name=each.tool, description=prompt(f"tools/{each.tool}"), parameters=compact_schema(each)
+        )
+        for each in models
+    }
+
+
+def save_picture(jpeg: bytes, path: Path) -> None:
+    """Other programs go by the file's name."""
+    try:
+        if path.suffix.lower() == ".png":
+            from PIL import Image
+
+            Image.open(io.BytesIO(jpeg)).save(path)
+        else:
+            path.write_bytes(jpeg)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write {error.filename}: {error.strerror}. Give another --output."
+        ) from error

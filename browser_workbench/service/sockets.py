@@ -1,5 +1,5 @@
 """Finding and asking a held session. Each `browser action` loads this, so even `pathlib` is too slow."""
-# ruff: noqa: PTH100, PTH108, PTH111, PTH112, PTH118
+# ruff: noqa: PTH100, PTH108, PTH111, PTH112, PTH118, PTH211
 
 import json
 import os
@@ -9,9 +9,12 @@ from ..util.errors import WorkbenchError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _SUFFIX = ".sock"
+_LONGEST_PATH = 100
+_INVALID_PARAMS = -32602
 
 
 class HeldError(WorkbenchError):
@@ -30,7 +33,6 @@ def folder() -> str:
 
 
 def name_of(session_id: str) -> str:
-    """Relative to the folder, because a socket's whole path may not exceed about a hundred bytes."""
     return session_id + _SUFFIX
 
 
@@ -63,12 +65,22 @@ def find(reference: str) -> str:
     return found[0]
 
 
+def reach(name: str, use: "Callable[[str], object]") -> None:
+    """Binds or connects to a socket in the folder: through a short link, if its own path is too long for a socket."""
+    if len(os.fsencode(path := os.path.join(folder(), name))) <= _LONGEST_PATH:
+        use(path)
+        return
+    os.symlink(folder(), link := f"/tmp/browser-workbench-{os.urandom(8).hex()}")
+    try:
+        use(os.path.join(link, name))
+    finally:
+        os.unlink(link)
+
+
 def connect(session_id: str) -> socket.socket:
     connection = socket.socket(socket.AF_UNIX)
-    here = os.open(".", os.O_RDONLY)
     try:
-        os.chdir(folder())
-        connection.connect(name_of(session_id))
+        reach(name_of(session_id), connection.connect)
     except OSError as error:
         connection.close()
         if isinstance(error, ConnectionRefusedError):
@@ -76,9 +88,6 @@ def connect(session_id: str) -> socket.socket:
         elif not isinstance(error, FileNotFoundError):
             raise HeldError("failed", f"Cannot reach the session {session_id}: {error.strerror}.") from error
         raise _not_held(session_id) from None
-    finally:
-        os.fchdir(here)
-        os.close(here)
     return connection
 
 
@@ -89,7 +98,9 @@ def remove(session_id: str) -> None:
         pass
 
 
-def ask(session_id: str, method: str, params: "dict[str, Any]") -> "Any":
+def ask(session_id: str, method: str, **params: "Any") -> "Any":
+    """Calls one of the `browser.` methods on the session's own browser."""
+    params["browser_id"] = session_id
     connection, received = connect(session_id), bytearray()
     try:
         connection.sendall(
@@ -106,7 +117,9 @@ def ask(session_id: str, method: str, params: "dict[str, Any]") -> "Any":
         connection.close()
     response = json.loads(received)
     if error := response.get("error"):
-        raise HeldError(error.get("data") or "failed", error["message"])
+        raise HeldError(
+            error.get("data") or ("usage" if error["code"] == _INVALID_PARAMS else "failed"), error["message"]
+        )
     return response["result"]
 
 

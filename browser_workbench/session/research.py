@@ -20,7 +20,7 @@ async def run_research(runtime: Runtime, spec: ResearchTask) -> Run:
         )
         if outcome.refusal:
             return SessionFailed(error=outcome.refusal.message)
-        return SessionDone(result=outcome.reply.text)
+        return SessionDone(result=outcome.body)
 
     title = f"Research {request.query} at {', '.join(hosts)}"
     return await runtime.start(title, spec.caller, work=work, kind="research")

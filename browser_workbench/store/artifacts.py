@@ -11,7 +11,8 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from ..util.background import logged
-from .database import Database, StoreError, now_ms
+from ..util.errors import StoreError
+from .database import Database, now_ms
 from .tables import artifacts
 
 REPLAY_BUDGET = 200_000_000

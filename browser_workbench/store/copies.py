@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from .database import StoreError
+from ..util.errors import StoreError
 from .sessions import SessionRecord
 from .store import Store
 from .tables import artifacts, events, sessions

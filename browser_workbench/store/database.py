@@ -13,15 +13,11 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from ..util.background import in_background
-from ..util.errors import WorkbenchError
+from ..util.errors import StoreError
 
 T = TypeVar("T")
 POLL_S = 0.2
 """How soon a commit by another process is noticed."""
-
-
-class StoreError(WorkbenchError):
-    """The database could not be read or written."""
 
 
 def now_ms() -> int:

@@ -14,10 +14,11 @@ from ..protocol.events import Event, Payload, parse_payload
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.session import SessionInput
 from ..util.background import in_background, logged
+from ..util.errors import StoreError
 from ..util.redaction import redact, redacted
 from ..util.text import well_formed
 from .artifacts import Artifacts
-from .database import Database, StoreError
+from .database import Database
 from .events import append_in, as_text
 from .sessions import SessionRecord
 

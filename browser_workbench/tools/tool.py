@@ -20,8 +20,8 @@ from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
 from ..util.bundled import prompt
+from ..util.schemas import compact_schema
 from .interceptor import RequestInterceptor
-from .schemas import compact_schema
 
 A = TypeVar("A", bound=Arguments)
 

@@ -1,11 +1,13 @@
-"""The workbench. It paints first, and opens the runtime behind that."""
+"""The workbench. It paints first, and opens its client behind that."""
 
 import asyncio
 import importlib
 import logging
+import pkgutil
 import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -14,31 +16,57 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
+from textual.timer import Timer
 
+from ..protocol.events.session import AGENT_KINDS, SessionCancelled, SessionDone
 from ..protocol.options import RunOptions
+from ..protocol.sessions import OwnedTab, SessionRecord
+from ..protocol.tasks import AgentTask, Caller, TaskSpec
+from ..service.caller import current_caller
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line, printable
+from ..views.wording import counted
 from ..views.workbench import Phase, SessionState
 from .asking import WorkbenchAsker
-from .command_table import Command, discover
 from .desktop import copy_outside
-from .exits import Exits
+from .interface import Ask, CommandLabel
 from .main import MainScreen
 from .menu import Row
-from .notifier import Notifier
 from .page import LivePage
-from .sending import Sender
 from .theme import DARK, LIGHT
+from .watcher import Watch
 
 if TYPE_CHECKING:
-    from ..session.runtime import Runtime
-    from ..store.sessions import SessionRecord
-    from .watcher import Watch
+    from ..service.client import Client
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 Opening = Callable[["Workbench"], Awaitable[object]]
 _NO_SESSION = SessionState()
+_TWICE_S = 3.0
+_SEVERITIES = {"Done": "information", "Needs you": "warning", "Failed": "error"}
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """An entry of the one table that feeds the palette, the help and the keys."""
+
+    name: str
+    summary: str
+    run: Callable[["Workbench", str], Awaitable[object]]
+    """Is given what was typed after the name. A WorkbenchError from it is shown to the user."""
+    key: str | None = None
+    applies: Callable[["Workbench"], object] = lambda _: True
+    """The palette lists only what applies."""
+    rank: int = 50
+    """Lower comes first."""
+
+
+def discover_commands() -> dict[str, Command]:
+    package = importlib.import_module(".commands", __package__)
+    names = (f"{package.__name__}.{each.name}" for each in pkgutil.iter_modules(package.__path__))
+    found = [command for name in names for command in importlib.import_module(name).COMMANDS]
+    return {command.name: command for command in sorted(found, key=lambda each: (each.rank, each.name))}
 
 
 class Workbench(App[WorkbenchError]):
@@ -49,7 +77,8 @@ class Workbench(App[WorkbenchError]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True)]
 
-    runtime: "Runtime"
+    client: "Client"
+    main: MainScreen
 
     def __init__(
         self,
@@ -62,12 +91,18 @@ class Workbench(App[WorkbenchError]):
         super().__init__()
         self.given = dict(given)
         self.options: RunOptions | None = None
-        """Those that a new task would get."""
         self.needs_setup = False
         self.commands: dict[str, Command] = {}
         self.watching: Watch | None = None
-        self.asker = WorkbenchAsker(self)
-        self.attendant, self.exits, self.sender = Notifier(self), Exits(self), Sender(self)
+        self.asker: WorkbenchAsker = WorkbenchAsker(self)
+        self.live: set[str] = set()
+        self.paused: set[str] = set()
+        self.warning = ""
+        self.next_tab: OwnedTab | None = None
+        """Where the next task is to start."""
+        self._sending = asyncio.Lock()
+        self._warning_timer: Timer | None = None
+        self._is_asking_to_quit = False
         self.loaded = asyncio.Event()
         self.closers = AsyncExitStack()
         self._state_folder, self._opening, self._typed = state, opening, typed
@@ -80,7 +115,7 @@ class Workbench(App[WorkbenchError]):
         return self.main
 
     @property
-    def session(self) -> "SessionRecord | None":
+    def session(self) -> SessionRecord | None:
         return self.watching.session if self.watching else None
 
     @property
@@ -91,8 +126,39 @@ class Workbench(App[WorkbenchError]):
     def phase(self) -> Phase:
         if self.session is None:
             return Phase.SETUP if self.needs_setup else Phase.READY
-        ask = self.asker.of(self.session.id)
+        ask = self.ask_of(self.session.id)
         return Phase.WAITING if ask and not ask.offer else self.state.phase
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether what is typed becomes a new task. No agent can follow up a demo or a batch."""
+        return self.session is None or (
+            self.session.kind in ("demo", "batch", "worker") and self.state.status != "running"
+        )
+
+    @property
+    def is_steerable(self) -> bool:
+        return bool(self.state.model or (self.session and self.session.kind in AGENT_KINDS))
+
+    @property
+    def is_typing(self) -> bool:
+        return self.main.composer.keys.typing
+
+    def caller(self, **options: Any) -> Caller:
+        """The user of this workbench, with these options over their own."""
+        return current_caller(self.given | options, can_ask=True)
+
+    def ask_of(self, session_id: str) -> Ask | None:
+        waiting = (ask for ask in reversed(self.asker.open) if not ask.reply.done())
+        return next((ask for ask in waiting if session_id in ask.lineage), None)
+
+    def withdraw_offers(self) -> None:
+        for ask in self.asker.open:
+            if ask.offer and not ask.reply.done():
+                ask.reply.set_result(None)
+
+    def available_commands(self) -> dict[str, CommandLabel]:
+        return {c.name: CommandLabel(c.summary, c.key) for c in self.commands.values() if c.applies(self)}
 
     def on_ready(self) -> None:
         if self._typed:
@@ -114,20 +180,19 @@ class Workbench(App[WorkbenchError]):
         await self.closers.aclose()
 
     async def _load(self) -> None:
-        await asyncio.to_thread(importlib.import_module, "..session.runtime", __package__)
-        self.commands = await asyncio.to_thread(discover)
+        self.commands = await asyncio.to_thread(discover_commands)
         from ..models.factory import preload
-        from ..session.runtime import Runtime
-        from ..store.folder import default_state_folder
+        from ..service.client import open_client
 
         try:
-            opened = Runtime.open(self._state_folder or default_state_folder(), self.asker)
-            self.runtime = await self.closers.enter_async_context(opened)
-            settings = await self.runtime.store.settings.all()
+            self.client = await self.closers.enter_async_context(
+                open_client(self._state_folder, preload=True)
+            )
+            settings = await self.client.settings.all()
             if settings.get("theme") in self.available_themes:
                 self.theme = settings["theme"]
             self.main.pane_wanted = settings.get("pane", True)
-            recent = await self.runtime.store.sessions.newest(limit=100)
+            recent = await self.client.history.search(limit=100)
             self.main.composer.past[:0] = [each.task for each in reversed(recent) if each.kind == "agent"]
             await self.choose()
             if self._opening:
@@ -162,6 +227,15 @@ class Workbench(App[WorkbenchError]):
 
         self.run_worker(guarded())
 
+    def announce(self, session: SessionRecord, what: str) -> None:
+        """A notice if the task is out of sight, and the bell if the terminal is."""
+        if not self.session or self.session.id != session.id:
+            text = f"{one_line(session.task, 80)}\nTab opens history."
+            self.notify(text, title=what, severity=_SEVERITIES[what], timeout=10)
+        if not self.app_focus:
+            self.bell()
+        self.redraw()
+
     def notify(self, message: str, *, markup: bool = False, **keywords: Any) -> None:
         super().notify(printable(message), markup=False, **keywords)
 
@@ -185,19 +259,13 @@ class Workbench(App[WorkbenchError]):
 
     async def choose(self, **options: Any) -> None:
         """Stores the options, and uses them from now on even if the environment says otherwise."""
-        from ..models.providers import check_choice
-
-        await self.runtime.options(self.given | options)
+        settings = self.client.settings
+        await settings.options(self.caller(**options))
         for name, value in options.items():
-            settings = self.runtime.store.settings
             await (settings.unset(name) if value is None else settings.set(name, value))
         self.given = {name: value for name, value in (self.given | options).items() if value is not None}
-        self.options = await self.runtime.options(self.given)
-        try:
-            check_choice(self.options)
-            self.needs_setup = False
-        except UsageError:
-            self.needs_setup = True
+        self.options = await settings.options(self.caller())
+        self.needs_setup = not await settings.has_model(self.caller())
         self.redraw()
 
     async def run_command(self, name: str, argument: str = "") -> None:
@@ -217,16 +285,68 @@ class Workbench(App[WorkbenchError]):
             self.attempt(run())
         return key == "tab" or any(command.key == key for command in self.commands.values())
 
-    async def open_session(self, reference: str) -> None:
-        from .watcher import Watch
+    async def send(self, text: str) -> None:
+        """Starts, steers or follows up. Text that could not be sent goes back to the composer."""
+        sent, tasks = False, self.client.tasks
+        try:
+            async with self._sending:
+                session, is_live = (
+                    None if self.starts_afresh else self.session,
+                    self.state.status == "running",
+                )
+                if not is_live and not (
+                    await self.ensure_model(session) and await self._ensure_browser(session)
+                ):
+                    return
+                if session is None:
+                    started: str | None = await tasks.submit(AgentTask(caller=self.caller(), text=text))
+                else:
+                    started = session.id if await tasks.follow_up(session.id, text, self.caller()) else None
+                sent = True
+                if started:
+                    tab, self.next_tab = self.next_tab, None
+                    if tab:
+                        await self.client.browsers.give_tab(started, tab)
+                    await self.open_session(started)
+        finally:
+            if not sent and self.is_running:
+                self.main.composer.restore(text)
 
-        session = await self.runtime.store.sessions.find(reference)
-        self.attendant.attend(session)
+    async def submit(self, spec: TaskSpec) -> str:
+        """Starts a task and shows it. Returns its session's id."""
+        await self.open_session(session_id := await self.client.tasks.submit(spec))
+        return session_id
+
+    async def ensure_model(self, session: SessionRecord | None = None) -> bool:
+        """Whether the agent can take up this session, or a new one. Opens set-up if that is what is missing."""
+        if session and session.kind in ("batch", "worker"):
+            raise UsageError(f"This is a {session.kind}. `browser batch resume ID` goes on with a batch.")
+        if await self.client.settings.has_model(self.caller(), session.id if session else None):
+            return True
+        before = self.given.get("model")
+        await self.run_command("setup")
+        return not self.needs_setup and (session is None or self.given.get("model") != before)
+
+    async def _ensure_browser(self, session: SessionRecord | None) -> bool:
+        """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
+        options = await self.client.settings.options(self.caller(), session.id if session else None)
+        if not await self.client.browsers.problem(self.caller(), session.id if session else None):
+            return True
+        before = self.given
+        await self.run_command("browser", options.browser)
+        return self.given is not before
+
+    async def open_session(self, reference: str) -> None:
+        session = await self.client.history.find(reference)
+        if not session.parent_id and session.id in {*await self.client.tasks.running()} - self.live:
+            self.live.add(session.id)
+            self.attempt(self.client.browsers.record_pictures(session.id, self._show_picture))
+            self.attempt(self._attend(session))
         if not self.session or self.session.id != session.id:
-            watch = Watch(self.runtime.store, session)
+            watch = Watch(self.client, session)
             await watch.load()
             self.watching = watch
-            self.asker.withdraw_offers()
+            self.withdraw_offers()
             self.main.transcript.reset()
             self.run_worker(self._follow(watch), group="watch", exclusive=True)
         self.redraw()
@@ -234,10 +354,10 @@ class Workbench(App[WorkbenchError]):
     def close_session(self) -> None:
         self.workers.cancel_group(self, "watch")
         self.watching = None
-        self.asker.withdraw_offers()
+        self.withdraw_offers()
         self.redraw()
 
-    async def _follow(self, watch: "Watch") -> None:
+    async def _follow(self, watch: Watch) -> None:
         async def changed() -> None:
             await self.main.composer.keys.gap()
             self.redraw()
@@ -249,8 +369,63 @@ class Workbench(App[WorkbenchError]):
             self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
             self.close_session()
 
+    async def _attend(self, session: SessionRecord) -> None:
+        """Puts a live task's requests to the user, and tells when it ends."""
+        from ..service.client import answering
+
+        try:
+            with answering(self.client, session.id, self.asker):
+                ending = await self.client.tasks.wait(session.id)
+        finally:
+            self.live.discard(session.id)
+        if not isinstance(ending, SessionCancelled):
+            self.announce(session, "Done" if isinstance(ending, SessionDone) else "Failed")
+        self.redraw()
+
+    def _show_picture(self, session_id: str, data: bytes) -> None:
+        for page in self.screen.query(LivePage):
+            page.offer(session_id, data)
+
+    def pressed_twice(self, warning: str) -> bool:
+        again = self.warning == warning
+        if self._warning_timer:
+            self._warning_timer.stop()
+        self._warn("" if again else warning)
+        self._warning_timer = self.set_timer(_TWICE_S, lambda: self._warn(""))
+        return again
+
+    def _warn(self, warning: str) -> None:
+        self.warning = warning
+        self.main.status.refresh()
+
     def action_interrupt(self) -> None:
-        self.exits.interrupt()
+        composer = self.main.composer
+        if selected := self.screen.get_selected_text() or composer.selected_text:
+            self.copy_to_clipboard(selected)
+            self.screen.clear_selection()
+            composer.move_cursor(composer.cursor_location)
+            self.notify("Copied.", timeout=2)
+        elif self.screen is not self.main:
+            self.screen.dismiss(None)
+        elif composer.text:
+            composer.take()
+        elif self.state.status == "running":
+            self.attempt(self.run_command("stop"))
+        elif self.pressed_twice("Press Ctrl+C again to quit"):
+            self.run_worker(self.leave())
 
     async def action_quit(self) -> None:
-        self.run_worker(self.exits.leave())
+        self.run_worker(self.leave())
+
+    async def leave(self) -> None:
+        """Asks first if tasks are live. Told to leave again meanwhile, it does."""
+        # A task that has ended may still be putting its browser away.
+        sessions = [await self.client.history.find(each) for each in list(self.live)]
+        if (live := sum(each.status == "running" for each in sessions)) and not self._is_asking_to_quit:
+            self._is_asking_to_quit = True
+            text = f"Quitting stops {counted(live, 'live task')}. You can resume from history."
+            leaving = await self.confirm("Quit?", text, yes="Stop and quit", no="Keep working")
+            self._is_asking_to_quit = False
+            if not leaving:
+                return
+        self.exit()

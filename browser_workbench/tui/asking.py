@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
@@ -12,44 +12,25 @@ from textual.widgets import Static
 
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
 from ..protocol.options.rules import extent_of
+from ..protocol.sessions import Decision
+from ..util.errors import WorkbenchError
 from ..util.text import one_line
+from .desktop import open_outside
+from .interface import Ask, Controller
 from .menu import Menu, Row
-from .taking_over import TAKE_OVER, take_over
 from .theme import literal
-
-if TYPE_CHECKING:
-    from ..session.approvals import Decision
-    from .app import Workbench
 
 _ARMED_AFTER_S = 0.4
 _YES, _NO = ("y", "yes", "ok"), ("n", "no")
-
-
-@dataclass
-class Ask:
-    lineage: list[str]
-    """The session that asks, then those that started it."""
-    title: str
-    text: str
-    choices: list[Row]
-    placeholder: str
-    offer: bool
-    reply: "asyncio.Future[Row | str | None]" = field(default_factory=asyncio.Future)
-    """A choice, or what was typed."""
+TAKE_OVER = Row(None, "Use the browser yourself", "for a login or a CAPTCHA")
 
 
 class WorkbenchAsker:
-    def __init__(self, app: "Workbench") -> None:
-        self._app = app
+    def __init__(self, bench: Controller) -> None:
+        self._bench = bench
         self.open: list[Ask] = []
 
-    def of(self, session_id: str) -> Ask | None:
-        return next(
-            (ask for ask in reversed(self.open) if session_id in ask.lineage and not ask.reply.done()), None
-        )
-
-    async def permission(self, session_id: str, request: PermissionRequested) -> "Decision":
-        from ..session.approvals import Decision
+    async def permission(self, session_id: str, request: PermissionRequested) -> Decision:
 
         choices = [
             Row("once", "Allow once"),
@@ -75,16 +56,13 @@ class WorkbenchAsker:
     async def question(self, session_id: str, question: QuestionAsked) -> str | None:
         choices = [Row(choice, choice) for choice in question.choices]
         placeholder = "Or type your own answer..." if choices else "Type your answer..."
-        runtime = self._app.runtime
-        run = runtime.live.get(session_id)
-        if run and runtime.browsers.driver_of(session_id):
+        client = self._bench.client
+        if session_id in await client.tasks.running() and await client.browsers.pages(session_id):
             choices.append(TAKE_OVER)
         reply = await self.ask(session_id, "The agent asks", question.question, choices, placeholder)
-        if run and reply is TAKE_OVER:
-            try:
-                return await take_over(self._app, run, question.question) or "I have used the browser. Go on."
-            finally:
-                run.unpaused.set()
+        if reply is TAKE_OVER:
+            async with self.taken_over(session_id, question.question) as typed:
+                return typed or "I have used the browser. Go on."
         return str(reply.value) if isinstance(reply, Row) else reply
 
     async def ask(
@@ -98,24 +76,58 @@ class WorkbenchAsker:
         offer: bool = False,
     ) -> Row | str | None:
         """The choice, or what was typed. An `offer` holds nothing up, and gives None if it is passed over."""
-        sessions = [await self._app.runtime.store.sessions.find(session_id)]
+        sessions = [await self._bench.client.history.find(session_id)]
         while parent_id := sessions[-1].parent_id:
-            sessions.append(await self._app.runtime.store.sessions.find(parent_id))
+            sessions.append(await self._bench.client.history.find(parent_id))
         if len(sessions) > 1:
             title += f" · for “{one_line(sessions[0].task, 40)}”"
         ask = Ask([session.id for session in sessions], title, text, choices, placeholder, offer)
         self.open.append(ask)
-        self._app.attendant.call(sessions[-1], "Needs you")
+        self._bench.announce(sessions[-1], "Needs you")
         try:
             return await ask.reply
         finally:
             self.open.remove(ask)
-            self._app.redraw()
+            self._bench.redraw()
 
-    def withdraw_offers(self) -> None:
-        for ask in self.open:
-            if ask.offer and not ask.reply.done():
-                ask.reply.set_result(None)
+    @asynccontextmanager
+    async def taken_over(self, session_id: str, question: str = "") -> AsyncIterator[str]:
+        """The user has the browser until they are done, or the task ends. Gives what they typed, if anything.
+
+        The task stays paused until the block is left.
+        """
+        tasks = self._bench.client.tasks
+        self._bench.paused.add(session_id)
+        asking = asyncio.create_task(self._hand_over(session_id, question))
+        ending = asyncio.create_task(tasks.wait(session_id))
+        try:
+            await asyncio.wait((asking, ending), return_when=asyncio.FIRST_COMPLETED)
+            yield asking.result() if asking.done() else ""
+        finally:
+            asking.cancel()
+            ending.cancel()
+            self._bench.paused.discard(session_id)
+            await tasks.unpause(session_id)
+            self._bench.redraw()
+
+    async def open_live_link(self, session_id: str) -> None:
+        if (pages := await self._bench.client.browsers.pages(session_id)) and pages.live_url:
+            with suppress(WorkbenchError):  # with no desktop, the link is on the screen
+                open_outside(pages.live_url)
+
+    async def _hand_over(self, session_id: str, question: str) -> str:
+        try:
+            title = "Paused · the browser is yours"
+            said = await self._bench.client.tasks.pause(session_id, hand_over=True)
+            await self.open_live_link(session_id)
+        except WorkbenchError as error:
+            title, said = "Paused", str(error)
+        text, choices = (
+            f"{question}\n\n{said}".strip(),
+            [Row(True, "Go on", "the agent looks at the page again")],
+        )
+        reply = await self.ask(session_id, title, text, choices, "Or say what to do next...")
+        return reply if isinstance(reply, str) else ""
 
 
 class AskCard(Vertical):

@@ -2,7 +2,6 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -13,20 +12,18 @@ from ..views.workbench import Phase
 from .asking import AskCard
 from .composer import MENTION, Composer, files_for
 from .desktop import open_outside
+from .interface import Controller
 from .menu import Menu, Row, matching
 from .page import LivePage
 from .rows import ActivityRow, StatusRow, TitleRow, Welcome
 from .theme import key_name, literal
 from .transcript import Transcript
 
-if TYPE_CHECKING:
-    from .app import Workbench
-
 _PANE_FROM_COLUMNS, _PANE_SHARE = 110, 0.46
 
 
 class MainScreen(Screen[None]):
-    def __init__(self, bench: "Workbench") -> None:
+    def __init__(self, bench: Controller) -> None:
         super().__init__()
         self.bench = bench
         self.top, self.welcome, self.transcript = TitleRow(bench), Welcome(bench), Transcript()
@@ -59,22 +56,22 @@ class MainScreen(Screen[None]):
 
     def redraw(self) -> None:
         bench, session = self.bench, self.bench.session
-        ask = bench.asker.of(session.id) if session else None
+        ask = bench.ask_of(session.id) if session else None
         self.welcome.display, self.transcript.display = not session, bool(session)
         self.transcript.show(bench.state.blocks)
         self.pane.display = bool(
-            self.pane_wanted and bench.state.page and bench.size.width >= _PANE_FROM_COLUMNS
+            self.pane_wanted and bench.state.page and self.app.size.width >= _PANE_FROM_COLUMNS
         )
-        self.pane.styles.width = int(bench.size.width * _PANE_SHARE)
-        bench.set_class(self.pane.display, "paned")
+        self.pane.styles.width = int(self.app.size.width * _PANE_SHARE)
+        self.app.set_class(self.pane.display, "paned")
         self.pane.update()
         self.card.show(ask)
         self.activity.update()
         if ask:
             self.composer.placeholder = ask.placeholder
-        elif bench.sender.starts_afresh:
+        elif bench.starts_afresh:
             self.composer.placeholder = "Tell the browser what to do..."
-        elif bench.state.status == "running" and not bench.sender.steerable:
+        elif bench.state.status == "running" and not bench.is_steerable:
             self.composer.placeholder = "This runs by itself. Type / for commands..."
         else:
             live = bench.state.status == "running"
@@ -97,8 +94,8 @@ class MainScreen(Screen[None]):
             return
         self._suggested_for, rows = text, []
         if text.startswith("/") and len(text.split(" ")) == 1 and "\n" not in text:
-            commands = [each for each in self.bench.commands.values() if each.applies(self.bench)]
-            listed = [Row(f"/{c.name}", f"/{c.name}", c.summary, key_name(c.key or "")) for c in commands]
+            commands = self.bench.available_commands().items()
+            listed = [Row(f"/{name}", f"/{name}", c.summary, key_name(c.key or "")) for name, c in commands]
             rows = matching(listed, text[1:])
             if text[1:] in self.bench.commands:
                 rows = [row for row in rows if row.label.startswith(text)]
@@ -161,21 +158,21 @@ class MainScreen(Screen[None]):
             self.card.answer(text)
         elif text:
             self.transcript.follow()
-            self.bench.attempt(self.bench.sender.send(text))
+            self.bench.attempt(self.bench.send(text))
         elif self.bench.phase is Phase.SETUP:
-            self.bench.attempt(self.bench.sender.ensure_model())
+            self.bench.attempt(self.bench.ensure_model())
 
     def _escape(self) -> None:
         if self.suggestions.display:
             self.suggestions.display = False
             if self.composer.text.startswith("/"):
                 self.composer.put("")
-        elif self.bench.state.status == "running" and self.bench.exits.pressed_twice(
+        elif self.bench.state.status == "running" and self.bench.pressed_twice(
             "Press Esc again to stop the task"
         ):
             self.bench.attempt(self.bench.run_command("stop"))
         else:
-            self.bench.asker.withdraw_offers()
+            self.bench.withdraw_offers()
             self.clear_selection()
             self.transcript.follow()
 

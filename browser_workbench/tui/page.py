@@ -1,7 +1,6 @@
 """The task's page, in a frame like a browser's window."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from textual import work
 from textual.app import ComposeResult
@@ -11,14 +10,11 @@ from textual.widgets import Static
 
 from ..protocol.events.browser import BrowserState
 from ..util.background import in_background
-from ..util.redaction import redact
 from ..util.text import one_line
 from ..views.wording import counted, without_scheme
 from . import picture
+from .interface import View
 from .theme import MUTED, literal
-
-if TYPE_CHECKING:
-    from .app import Workbench
 
 _LIVE_EVERY_S = 1.0
 _TABS_LISTED = 6
@@ -81,7 +77,7 @@ class PageView(Vertical):
 class LivePage(PageView):
     """Follows the session on show. It takes no pictures while hidden."""
 
-    def __init__(self, bench: "Workbench") -> None:
+    def __init__(self, bench: View) -> None:
         super().__init__()
         self.bench = bench
         self._following: tuple[str | None, bool] = (None, False)
@@ -94,7 +90,7 @@ class LivePage(PageView):
         session_id = bench.session.id if bench.session and self.display and self.screen.is_active else None
         if session_id:
             self.label(state.page)
-            self.say(self._caption(session_id))
+            self.say(self._caption())
         if (following := (session_id, state.status == "running")) != self._following:
             self._following = following
             self.workers.cancel_group(self, "follow")
@@ -102,14 +98,14 @@ class LivePage(PageView):
                 following_page = in_background("Showing the page", self._follow(session_id))
                 self.run_worker(following_page, group="follow", exit_on_error=False)
 
-    def _caption(self, session_id: str) -> Content:
+    def _caption(self) -> Content:
         """The task's tabs, if it has several, and the cloud's live link."""
-        driver, link = self.bench.runtime.browsers.driver_of(session_id), self.bench.state.live_url
+        pages, link = self.bench.watching and self.bench.watching.pages, self.bench.state.live_url
         lines = [literal(f"Live: {one_line(link, 500)}", "$primary")] if link else []
-        if driver and len(tabs := [tab for tab in driver.tabs.values() if not tab.closed]) > 1:
-            for tab in tabs[-_TABS_LISTED:]:
-                mark, style = ("▸", "") if tab is driver.current else (" ", MUTED)
-                lines.append(literal(f"{mark} {one_line(redact(tab.title or tab.main.url), 40)}", style))
+        if pages and len(pages.tabs) > 1:
+            for tab in pages.tabs[-_TABS_LISTED:]:
+                mark, style = ("▸", "") if tab.is_current else (" ", MUTED)
+                lines.append(literal(f"{mark} {one_line(tab.title or tab.url, 40)}", style))
         return Content("\n").join(lines)
 
     def offer(self, session_id: str, data: bytes) -> None:
@@ -117,13 +113,12 @@ class LivePage(PageView):
             self.show(data)
 
     async def _follow(self, session_id: str) -> None:
-        from ..session.screencast import picture_of
 
-        runtime = self.bench.runtime
-        kept = await runtime.store.artifacts.step_picture(session_id)
+        client = self.bench.client
+        kept = await client.history.step_picture(session_id)
         self.show(kept[1] if kept else None)
         while True:
-            if not self.bench.state.on_page and (data := await picture_of(runtime, session_id)):
+            if not self.bench.state.on_page and (data := await client.browsers.picture(session_id)):
                 self.show(data)
             if not self._following[1]:
                 return

@@ -1,7 +1,6 @@
 """The rows around the transcript, and what stands in its place before there is a task."""
 
 import time
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.timer import Timer
@@ -11,10 +10,8 @@ from ..util.text import one_line
 from ..views.blocks import Thought
 from ..views.wording import dollars, duration, headline, tokens
 from ..views.workbench import Phase
+from .interface import View
 from .theme import MUTED, hints, key_name, spread
-
-if TYPE_CHECKING:
-    from .app import Workbench
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _ROOMY = 100
@@ -29,7 +26,7 @@ def now_ms() -> int:
 class _Part(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, bench: "Workbench") -> None:
+    def __init__(self, bench: View) -> None:
         super().__init__()
         self.bench = bench
 
@@ -40,8 +37,8 @@ class TitleRow(_Part):
         parts = [Content.assemble(("◉ ", "$primary"), ("Browser Workbench", "bold"))]
         if bench.session:
             parts.append(Content.styled(headline(bench.session.task), MUTED))
-        elsewhere = [each for each in bench.attendant.live if not bench.session or each != bench.session.id]
-        waiting = sum(bench.asker.of(each) is not None for each in elsewhere)
+        elsewhere = [each for each in bench.live if not bench.session or each != bench.session.id]
+        waiting = sum(bench.ask_of(each) is not None for each in elsewhere)
         counts = (
             (f"◆ {waiting} waiting for you", "$warning", waiting),
             (f"● {len(elsewhere) - waiting} running", "$primary", len(elsewhere) - waiting),
@@ -68,11 +65,11 @@ class ActivityRow(_Part):
         self.refresh()
 
     def _tick(self) -> None:
-        if self.bench.main.composer.keys.typing:
+        if self.bench.is_typing:
             return
         self.refresh()
         if now_ms() % 1000 < 250:
-            self.bench.main.status.refresh()
+            self.screen.query_one(StatusRow).refresh()
 
     def render(self) -> Content:
         bench, state, width = self.bench, self.bench.state, self.size.width
@@ -85,7 +82,7 @@ class ActivityRow(_Part):
         if bench.phase is Phase.RUNNING:
             thinking = state.blocks and isinstance(state.blocks[-1], Thought)
             doing = "Thinking" if thinking or (state.model and not state.acting) else "Working"
-            if bench.session and (run := bench.attendant.live.get(bench.session.id)) and run.held_by:
+            if bench.session and bench.session.id in bench.paused:
                 doing = "Pausing"
             frame = _SPINNER[now_ms() // 125 % len(_SPINNER)]
             lines.append(Content.assemble((f"{frame} ", "$primary"), (f"{doing}…", MUTED)))
@@ -95,8 +92,8 @@ class ActivityRow(_Part):
 class StatusRow(_Part):
     def render(self) -> Content:
         bench, state = self.bench, self.bench.state
-        if bench.exits.warning:
-            return Content.styled(bench.exits.warning, "$warning")
+        if bench.warning:
+            return Content.styled(bench.warning, "$warning")
         facts = []
         if state.context_used:
             window = state.context_window
@@ -111,7 +108,7 @@ class StatusRow(_Part):
             facts.append(duration(state.elapsed_ms(now_ms())))
         model = (
             state.model
-            or ((bench.sender.steerable or not bench.session) and bench.options and bench.options.model)
+            or ((bench.is_steerable or not bench.session) and bench.options and bench.options.model)
             or ""
         )
         if self.size.width < _ROOMY:
@@ -126,14 +123,11 @@ class StatusRow(_Part):
 
     def _keys(self) -> list[tuple[str, str]]:
         """The most useful first."""
+        commands = self.bench.available_commands()
 
         def applying(*names: str) -> list[tuple[str, str]]:
-            commands = (self.bench.commands.get(name) for name in names)
-            return [
-                (key_name(c.key), _HINTS.get(c.name, c.name))
-                for c in commands
-                if c and c.key and c.applies(self.bench)
-            ]
+            keys = ((name, commands[name].key) for name in names if name in commands)
+            return [(key_name(key), _HINTS.get(name, name)) for name, key in keys if key]
 
         family, always = applying("parent", "rows", "helpers"), [("/", "commands"), ("Tab", "history")]
         match self.bench.phase:

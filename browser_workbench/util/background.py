@@ -39,3 +39,13 @@ async def gather_logged(doing: str, works: Iterable[Awaitable[object]]) -> list[
     for error in failures:
         log.error("%s failed", doing, exc_info=error)
     return failures
+
+
+async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """A cancellation waits until the work is over, so that nothing is left half begun or half closed."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task])
+        raise

@@ -20,3 +20,7 @@ class UsageError(WorkbenchError):
 
 class BrowserBusy(UsageError):
     """An agent is working in the session's tabs."""
+
+
+class StoreError(WorkbenchError):
+    """The log could not be read or written."""

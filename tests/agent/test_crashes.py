@@ -9,7 +9,7 @@ from pathlib import Path
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.store import Store
-from browser_workbench.store.database import StoreError
+from browser_workbench.util.errors import StoreError
 from tests.support.agents import ENDINGS, Agents, tool
 from tests.support.chat import call
 from tests.support.doomed import work_until

@@ -13,15 +13,17 @@ from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.rate_limit import RateLimiter
 from browser_workbench.batch.results import Results
 from browser_workbench.batch.status import batch_status
-from browser_workbench.cli.batches import print_jobs, runtime_for_rows, time_left, warn_of_faults
+from browser_workbench.cli.batches import time_left
 from browser_workbench.protocol.events.fanout import BatchProgress, BatchStopping
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
+from browser_workbench.service.client import open_client
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.run import Run
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
+from tests.support.drafts import print_jobs, warn_of_faults
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 from tests.support.hands import Hands
 from tests.support.site import Answer
@@ -164,7 +166,8 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
 
 
 async def test_a_rows_page_is_full_size_in_its_low_window(site):
-    async with runtime_for_rows() as runtime:
+    async with open_client(thrifty=True) as client:
+        runtime = client.runtime()
         hands = Hands(await HostedSession.start(runtime, "A row", {}, kind="test"), site)
         corner = "position: fixed; right: 0; bottom: 0"
         await hands.open(

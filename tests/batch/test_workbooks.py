@@ -12,8 +12,8 @@ from openpyxl.worksheet.table import Table
 
 from browser_workbench.batch.planning import draft_tasks
 from browser_workbench.batch.tables import read_table
-from browser_workbench.cli.batches import print_jobs, warn_of_faults
 from browser_workbench.util.errors import UsageError
+from tests.support.drafts import print_jobs, warn_of_faults
 
 PATH = Path("rows.xlsx")
 ACCOUNTING = r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)'

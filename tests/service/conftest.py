@@ -11,7 +11,7 @@ def nothing_stays_held(isolated):
     yield
     for session_id in sockets.held():
         with suppress(sockets.HeldError):
-            sockets.ask(session_id, "close", {})
+            sockets.ask(session_id, "browser.close")
 
 
 @pytest.fixture

@@ -11,9 +11,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from browser_workbench.protocol.sessions import Decision
+from browser_workbench.protocol.tasks import AgentTask
 from browser_workbench.service import sockets
-from browser_workbench.service.held import run_held
-from browser_workbench.session.approvals import Decision
+from browser_workbench.service.caller import current_caller
+from browser_workbench.service.client import answering, open_client
 from browser_workbench.util.errors import WorkbenchError
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
@@ -93,7 +95,7 @@ def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
 
 def test_no_call_hangs_when_either_side_dies(say, cli, chat, tmp_path):
     def status():
-        return sockets.ask(session["session_id"], "get", {})["status"]
+        return sockets.ask(session["session_id"], "browser.get")["status"]
 
     session = say("session", "create", "--chromium", loopback_launcher(tmp_path))["session"]
     chat.script(call("wait", seconds=300))
@@ -187,9 +189,7 @@ except SystemExit:
     assert not (loaded - bare) & {"asyncio", "typing", "pathlib"}
 
 
-async def test_a_task_in_a_held_browser_has_the_callers_model_key_and_person(
-    say, runtime, request, monkeypatch
-):
+async def test_a_task_in_a_held_browser_has_the_callers_model_key_and_person(say, request, monkeypatch):
     class Person:
         async def permission(self, session_id, asked):
             return Decision("no", f"Not {asked.kind} today")
@@ -197,18 +197,22 @@ async def test_a_task_in_a_held_browser_has_the_callers_model_key_and_person(
     say("session", "create")
     chat = request.getfixturevalue("chat")
     monkeypatch.setenv("BROWSER_WORKBENCH_API_KEY", "the-callers-own-key")
-    runtime.approvals.asker = Person()
-    with pytest.raises(WorkbenchError, match="The task is empty") as raised:
-        async with run_held(runtime, "last", " ", {}):
-            pass
-    assert raised.value.exit_status == 2
-    chat.script(call("navigate", url="file:///"), "the-callers-own-key", call("wait", seconds=300))
-    async with run_held(runtime, "last", "Look around", {}) as run:
-        assert (await run.wait()).result == "***"
-    assert "Not files today" in tool_replies(chat.requests[-1])[0]
-    async with run_held(runtime, "last", "Wait", {}) as run:
-        run.cancel()
-        assert (await run.wait()).type == "session.cancelled"
+
+    def task(text):
+        return AgentTask(caller=current_caller(can_ask=True), text=text, held_session="last")
+
+    async with open_client() as client:
+        with pytest.raises(WorkbenchError, match="The task is empty") as raised:
+            await client.tasks.submit(task(" "))
+        assert raised.value.exit_status == 2
+        chat.script(call("navigate", url="file:///"), "the-callers-own-key", call("wait", seconds=300))
+        session_id = await client.tasks.submit(task("Look around"))
+        with answering(client, session_id, Person()):
+            assert (await client.tasks.wait(session_id)).result == "***"
+        assert "Not files today" in tool_replies(chat.requests[-1])[0]
+        session_id = await client.tasks.submit(task("Wait"))
+        await client.tasks.cancel(session_id)
+        assert (await client.tasks.wait(session_id)).type == "session.cancelled"
 
 
 def test_words_as_a_shell_user_types_them(say, cli):

@@ -243,7 +243,7 @@ def test_closing_a_held_session_waits(files, cli):
     finally:
         files.finish.set()
         for session_id in sockets.held():
-            sockets.ask(session_id, "close", {})
+            sockets.ask(session_id, "browser.close")
 
 
 def test_an_mcp_server_outlasts_its_client_until_it_is_signalled(files, cli):

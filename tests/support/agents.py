@@ -9,8 +9,8 @@ from PIL import Image as Pictures
 from browser_workbench.protocol.actions import Arguments
 from browser_workbench.protocol.messages import Image, ToolDefinition
 from browser_workbench.protocol.replies import Reply
-from browser_workbench.tools.schemas import compact_schema
 from browser_workbench.tools.tool import Tool
+from browser_workbench.util.schemas import compact_schema
 
 ENDINGS = ("session.done", "session.failed", "session.cancelled")
 

@@ -118,7 +118,7 @@ async def test_the_demo_shows_its_page_can_be_replayed_and_offers_set_up(tmp_pat
     async with workbench(tmp_path, size=(130, 40)) as bench:
         await bench.enter("/demo")
         await bench.sees("no model is involved", "Ada Lovelace: $84", "Set up a model", "─ Order placed", "▀")
-        folder = bench.app.runtime.store.artifacts.folder / bench.app.session.id
+        folder = bench.app.client.store.artifacts.folder / bench.app.session.id
         await bench.until(lambda: any(folder.glob("step-*.jpg")))
         await bench.press("f4")
         await bench.sees("1 of 9", 'searchbox "Search the shop"')

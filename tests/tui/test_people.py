@@ -3,7 +3,7 @@
 import asyncio
 
 from browser_workbench.protocol.events.permission import PermissionRequested
-from browser_workbench.session.approvals import Decision
+from browser_workbench.protocol.sessions import Decision
 from tests.support.chat import call, tool_replies
 from tests.support.workbench import workbench
 
@@ -20,10 +20,10 @@ async def test_set_up_keeps_the_task_and_only_a_model_that_answers(tmp_path, oll
         await bench.sees("❯ qwen")
         await bench.press("down", "enter")
         await bench.sees("no such model", "❯ broken")
-        assert "model" not in await bench.app.runtime.store.settings.all()
+        assert "model" not in await bench.app.client.store.settings.all()
         await bench.press("up", "enter")
         await bench.sees("❯ Say hello", "Hello from qwen")
-        assert (await bench.app.runtime.store.settings.all())["model"] == "ollama:qwen"
+        assert (await bench.app.client.store.settings.all())["model"] == "ollama:qwen"
     assert [request["model"] for request in ollama.requests] == ["broken", "qwen", "qwen"]
 
 
@@ -89,7 +89,7 @@ async def test_a_broken_worker_fails_its_session_and_a_retry_goes_on(tmp_path, c
         raise RuntimeError("[boom]")
 
     async with workbench(tmp_path) as bench:
-        run = await bench.app.runtime.start("Break", {}, work=broken)
+        run = await bench.app.client.runtime().start("Break", {}, work=broken)
         await bench.app.open_session(run.session_id)
         await bench.sees("RuntimeError: [boom]", "Ctrl+R retry")
         chat.script("Mended.")

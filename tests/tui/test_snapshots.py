@@ -153,13 +153,15 @@ async def test_work_in_other_sessions(tmp_path, store, matches, later):
         await matches(bench, "batch-resume")
         await bench.press("escape")
 
-        run = await bench.app.runtime.start("Renew the parking permit", {}, work=lambda _: asyncio.Future())
+        run = await bench.app.client.runtime().start(
+            "Renew the parking permit", {}, work=lambda _: asyncio.Future()
+        )
         await bench.app.open_session(run.session_id)
         await bench.enter("/pause")
         await matches(bench, "paused")
         await bench.press("ctrl+n")
         await bench.until(lambda: not bench.app.session)
-        bench.app.attendant.call(await store.sessions.find(run.session_id), "Needs you")
+        bench.app.announce(await store.sessions.find(run.session_id), "Needs you")
         await matches(bench, "notice")
         bench.app.clear_notifications()
         await bench.press("ctrl+q")
@@ -173,9 +175,7 @@ async def test_settings(tmp_path, store, matches, monkeypatch):
     await grant_always(store, "site", "lantern.example")
     await store.settings.set("block_domain", ["ads.example"])
     async with workbench(tmp_path, **MODEL) as bench:
-        await bench.app.runtime.approvals.vault.set(
-            new_secret("shop", ["lantern.example"], "password"), "made-up"
-        )
+        await bench.app.client.secrets.set(new_secret("shop", ["lantern.example"], "password"), "made-up")
         await bench.app.open_session(await stored(store, "result"))
         for name, command in {
             "browser": "browser",
@@ -227,7 +227,7 @@ async def test_a_live_browser(tmp_path, store, matches, site):
     shop = site.page("<script>document.title = 'Desk lamps'; document.cookie = 'cart=1'</script>", "/lamps")
     async with workbench(tmp_path, browser="headless", **MODEL) as bench:
         session = await HostedSession.start(
-            bench.app.runtime, "Compare desk lamps", bench.app.given, kind="mcp"
+            bench.app.client.runtime(), "Compare desk lamps", bench.app.given, kind="mcp"
         )
         await session.call("navigate", {"url": shop})
         reviews = site.page("<script>document.title = 'Reviews'</script>", "/reviews")

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from browser_workbench.tui.command_table import discover
+from browser_workbench.tui.app import discover_commands
 from browser_workbench.tui.theme import key_name
 from tests.support.chat import call
 from tests.support.workbench import workbench
@@ -42,4 +42,4 @@ def test_the_manual_lists_every_command_with_its_key():
     manual = (Path(__file__).parents[2] / "docs" / "workbench.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (`/\w.*?) \|(.*?)\|", manual, re.MULTILINE)
     listed = {name: key.strip() for names, key in rows for name in re.findall(r"`/(\w+)", names)}
-    assert listed == {name: key_name(command.key or "") for name, command in discover().items()}
+    assert listed == {name: key_name(command.key or "") for name, command in discover_commands().items()}

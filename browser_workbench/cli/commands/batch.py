@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ...util.errors import UsageError
-from ..options import AsJson, Given, command, open_store
+from ..options import AsJson, Given, caller, command, open_client
 
 if TYPE_CHECKING:
-    from ...batch.plan import Cluster
+    from ...protocol.tasks import BatchSettings, BatchTask, Cluster, EvaluationTask
 
 app = typer.Typer()
 batch = typer.Typer(help="Run a task or a routine for each row of a file.", no_args_is_help=True)
@@ -41,6 +41,11 @@ class Pace:
         str | None, typer.Option(metavar="USD", help="The limit for all rows together.  [default: 25 a run]")
     ] = None
 
+    def settings(self) -> "BatchSettings":
+        from ...protocol.tasks import BatchSettings
+
+        return BatchSettings(**vars(self))
+
 
 @dataclass
 class Temporal:
@@ -55,7 +60,8 @@ class Temporal:
     ] = None
 
     def cluster(self, engine: str = "temporal") -> "Cluster | None":
-        from ...batch.plan import Cluster
+
+        from ...protocol.tasks import Cluster
 
         chosen = {name.removeprefix("temporal_"): value for name, value in vars(self).items() if value}
         if engine == "temporal":
@@ -85,40 +91,44 @@ async def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a task or a routine once for each row."""
-    from ...batch.batches import start_batch
-    from ...batch.planning import draft_routine, draft_tasks
-    from ...store.folder import default_state_folder
-    from ..batches import follow_batch, print_jobs, runtime_for_rows, warn_of_faults
+    from ...protocol.tasks import BatchTask
 
-    if task is not None and routine is None and not heal:
-        draft = draft_tasks(file, task, sheet=sheet, encoding=encoding)
-    elif routine is not None and task is None:
-        draft = draft_routine(file, default_state_folder(), routine, sheet=sheet, encoding=encoding)
-    else:
-        raise UsageError("Give either --task TEMPLATE, or --routine NAME with or without --heal.")
-    draft = draft.changed(heal=heal, cluster=temporal.cluster(engine), **vars(pace))
-    warn_of_faults(draft)
-    if dry_run:
-        return print_jobs(draft)
-    async with runtime_for_rows() as runtime:
-        started = await start_batch(runtime, draft, given)
-        del draft  # the ledger holds the rows from here on
-        return await follow_batch(started, as_json=as_json)
+    spec = BatchTask(
+        caller=caller(given, asking=False),
+        file=file,
+        template=task,
+        routine=routine,
+        heal=heal,
+        sheet=sheet,
+        encoding=encoding,
+        settings=pace.settings(),
+        cluster=temporal.cluster(engine),
+    )
+    await _run_rows(spec, dry_run=dry_run, as_json=as_json)
+
+
+async def _run_rows(spec: "BatchTask | EvaluationTask", *, dry_run: bool, as_json: bool) -> None:
+    """Nobody is asked for approvals, since one question would hold up a run that is left alone."""
+    from ..batches import follow_batch, say
+
+    async with open_client(thrifty=True) as client:
+        if dry_run:
+            for line in await client.tasks.preview(spec, say):
+                print(line)
+        else:
+            await follow_batch(client, await client.tasks.submit(spec, notify=say), as_json=as_json)
 
 
 @batch.command()
 @command
 async def status(reference: BatchId = "last", output: Output = None, as_json: AsJson = False) -> None:
     """Show how a batch stands. With --output, write its results so far."""
-    from ...batch.batches import export_results, find_batch
-    from ...batch.status import batch_status
     from ..batches import print_status
 
-    async with open_store() as store:
-        session = await find_batch(store, reference)
-        found = await batch_status(store, session.id)
+    async with open_client() as client:
+        found = await client.batches.status(await client.batches.find(reference))
         if output:
-            await export_results(store, session, output)
+            await client.batches.export(found.session_id, output)
             found = found.model_copy(update={"output": str(output.absolute())})
         print_status(found, as_json=as_json)
 
@@ -134,15 +144,17 @@ async def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on with the rows that are pending."""
-    from ...batch.batches import find_batch, resume_batch
-    from ..batches import follow_batch, runtime_for_rows
+    from ...protocol.tasks import BatchResumeTask
+    from ..batches import follow_batch
 
-    states = rerun.replace(",", " ").lower().split()
-    async with runtime_for_rows() as runtime:
-        session = await find_batch(runtime.store, reference)
-        await follow_batch(
-            await resume_batch(runtime, session.id, given, states, **vars(pace)), as_json=as_json
+    async with open_client(thrifty=True) as client:
+        spec = BatchResumeTask(
+            caller=caller(given, asking=False),
+            batch_id=await client.batches.find(reference),
+            rerun=tuple(rerun.replace(",", " ").lower().split()),
+            settings=pace.settings(),
         )
+        await follow_batch(client, await client.tasks.submit(spec), as_json=as_json)
 
 
 @batch.command()
@@ -152,10 +164,9 @@ async def cancel(
     now: Annotated[bool, typer.Option("--now", help="Cut off the rows that have begun, too.")] = False,
 ) -> None:
     """Stop a batch, in any process, once the rows that have begun are finished."""
-    from ...batch.batches import find_batch, stop_batch
 
-    async with open_store() as store:
-        await stop_batch(store, await find_batch(store, reference), now=now)
+    async with open_client() as client:
+        await client.batches.stop(await client.batches.find(reference), now=now)
 
 
 @app.command()
@@ -167,22 +178,19 @@ async def worker(
     temporal: Temporal,
 ) -> None:
     """Serve batch rows from Temporal, with this machine's browser, keys and permissions."""
-    from ...batch.temporal.worker import RowWorker
     from ...protocol.events.session import SessionFailed
-    from ...util.text import one_line
-    from ..batches import on_two_interrupts, runtime_for_rows, say
+    from ...protocol.tasks import WorkerTask
+    from ..batches import on_two_interrupts, say
     from ..following import exit_status
 
     cluster = temporal.cluster()
     assert cluster
-    async with runtime_for_rows() as runtime:
-        server = RowWorker(
-            runtime, given, lambda row: say(f"{row.session_id or '-'} {row.state} {one_line(row.error)}")
-        )
-        serving = await server.start(cluster, concurrency)
-        on_two_interrupts(server.stopping.set, serving)
-        say(f"Serving the task queue {cluster.task_queue} as session {serving.session_id}.")
-        if isinstance(ending := await serving.wait(), SessionFailed):
+    async with open_client(thrifty=True) as client:
+        spec = WorkerTask(caller=caller(given, asking=False), cluster=cluster, concurrency=concurrency)
+        session_id = await client.tasks.submit(spec, notify=say)
+        on_two_interrupts(client, session_id)
+        say(f"Serving the task queue {cluster.task_queue} as session {session_id}.")
+        if isinstance(ending := await client.tasks.wait(session_id), SessionFailed):
             say(f"browser: {ending.error}")
         raise typer.Exit(exit_status(ending))
 
@@ -205,16 +213,17 @@ async def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score models on a set of tasks."""
-    from ...evals.task_sets import load_tasks, start_evaluation
-    from ...util.text import one_line
-    from ..batches import follow_batch, runtime_for_rows, say
+    from ...protocol.tasks import EvaluationTask
 
-    chosen = load_tasks(tasks, only or (), sheet, encoding, say)
-    if dry_run:
-        return print(*(one_line(each["task"], 1000) for each in chosen), sep="\n")
-    cluster = temporal.cluster(engine)
-    async with runtime_for_rows() as runtime:
-        started = await start_evaluation(
-            runtime, tasks, chosen, model or (), repeat, given, cluster=cluster, **vars(pace)
-        )
-        return await follow_batch(started, as_json=as_json)
+    spec = EvaluationTask(
+        caller=caller(given, asking=False),
+        source=tasks,
+        models=tuple(model or ()),
+        only=tuple(only or ()),
+        repeat=repeat,
+        sheet=sheet,
+        encoding=encoding,
+        settings=pace.settings(),
+        cluster=temporal.cluster(engine),
+    )
+    await _run_rows(spec, dry_run=dry_run, as_json=as_json)

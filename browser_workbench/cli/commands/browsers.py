@@ -12,7 +12,18 @@ from ...protocol.browsers import BACKENDS
 from ...protocol.options.browser import kept_address
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line, printable
-from ..options import Address, AsJson, Headers, Kind, Profile, SessionId, command, open_control, tell
+from ..options import (
+    Address,
+    AsJson,
+    Headers,
+    Kind,
+    Profile,
+    SessionId,
+    command,
+    open_control,
+    state_folder,
+    tell,
+)
 
 if TYPE_CHECKING:
     from ...protocol.sessions import BrowserStatus
@@ -54,9 +65,9 @@ def connect(
 async def _connect(**given: Any) -> None:
     from ...session.options import from_environment
 
-    async with open_control(**given) as (runtime, control):
+    async with open_control(**given) as (client, control):
         await control.connect(tell)
-        options, settings = control.options, runtime.store.settings
+        options, settings = control.options, client.settings
         print(f"{(await control.status()).label or options.browser}: it works.")
         if not any(given.values()):
             return
@@ -80,9 +91,9 @@ async def _connect(**given: Any) -> None:
 
 def _ask_for_keys(kind: str, *, again: bool) -> None:
     from ...browsers.cloud import missing_keys, save_keys
-    from ...store.folder import default_state_folder, make_private
+    from ...store.folder import make_private
 
-    make_private(folder := default_state_folder())
+    make_private(folder := state_folder())
     wanted = BACKENDS[kind].keys if again else missing_keys(kind, folder)
     typed = {
         name: typer.prompt(name, hide_input=True, err=True)
@@ -131,14 +142,13 @@ async def recover(
     browser: Kind = None, profile: Profile = None, cdp: Address = None, cdp_header: Headers = None
 ) -> None:
     """Stop cloud browsers, and close tabs, that dead tasks left behind."""
-    from ...browsers.cloud import orphaned_browsers
 
     async with open_control(browser=browser, profile=profile, cdp=cdp, cdp_header=cdp_header) as (
-        runtime,
+        client,
         control,
     ):
         print(printable("\n".join(await control.recover(tell))) or "There was nothing to clear up.")
-        if await orphaned_browsers(runtime.store):
+        if await client.browsers.has_abandoned_rentals():
             raise WorkbenchError("A cloud browser may still be running.")
 
 
@@ -147,10 +157,9 @@ async def recover(
 async def doctor(as_json: AsJson = False) -> None:
     """Check Chromium, your Chrome, the model, the keyring, the store and leftovers."""
     from ...setup.doctor import examine
-    from ...store.folder import default_state_folder
 
     findings = []
-    async for finding in examine(default_state_folder(), {}):
+    async for finding in examine(state_folder(), {}):
         findings.append(finding)
         if not as_json:
             print(f"{finding.level:8} {finding.check:15} {printable(finding.text)}", flush=True)

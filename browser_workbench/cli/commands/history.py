@@ -11,7 +11,7 @@ import typer
 
 from ...protocol.events.session import SessionImported, Status
 from ...util.text import one_line
-from ..options import AsJson, SessionId, command, open_store
+from ..options import AsJson, SessionId, command, open_client
 
 app = typer.Typer()
 
@@ -24,10 +24,9 @@ async def export(
     html: Annotated[bool, typer.Option("--html", help="Write one self-contained report.")] = False,
 ) -> None:
     """Write out a session, with its helpers and files."""
-    from ...exports import export_session
 
-    async with open_store() as store:
-        print(await export_session(store, reference, path, html=html))
+    async with open_client() as client:
+        print(await client.history.export(reference, path, html=html))
 
 
 @app.command("import")
@@ -36,11 +35,10 @@ async def import_(
     path: Annotated[Path, typer.Argument(help="A folder or zip, ours or Browser Use Terminal's.")],
 ) -> None:
     """Read in an exported session, and print its id."""
-    from ...exports import import_session
 
-    async with open_store() as store:
-        session = await import_session(store, path)
-        (marker,) = await store.events.read(session.id, last=1)
+    async with open_client() as client:
+        session = await client.history.import_(path)
+        (marker,) = await client.history.read(session.id, last=1)
     print(session.id)
     if isinstance(marker.payload, SessionImported) and marker.payload.missing:
         lacking = one_line(", ".join(marker.payload.missing), 600)
@@ -57,8 +55,8 @@ async def history(
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many.")] = None,
 ) -> None:
     """List sessions, newest first."""
-    async with open_store() as store:
-        sessions = await store.sessions.search(" ".join(words or ()), status=status, limit=limit)
+    async with open_client() as client:
+        sessions = await client.history.search(" ".join(words or ()), status=status, limit=limit)
     if as_json:
         print(json.dumps([asdict(session) for session in sessions]))
         return
@@ -78,10 +76,10 @@ async def show(reference: SessionId) -> None:
     """Print a session for reading."""
     from ...views.plain import plain_line
 
-    async with open_store() as store:
-        session = await store.sessions.find(reference)
+    async with open_client() as client:
+        session = await client.history.find(reference)
         print(f"Session {session.id}, {session.status}\n")
-        for line in filter(None, map(plain_line, await store.events.read(session.id))):
+        for line in filter(None, map(plain_line, await client.history.read(session.id))):
             print(line)
 
 
@@ -89,10 +87,10 @@ async def show(reference: SessionId) -> None:
 @command
 async def events(reference: SessionId) -> None:
     """Print a session's events as JSON Lines."""
-    async with open_store() as store:
-        session = await store.sessions.find(reference)
+    async with open_client() as client:
+        session = await client.history.find(reference)
         after = 0
-        while batch := await store.events.read(session.id, after, first=1000):
+        while batch := await client.history.read(session.id, after, first=1000):
             after = batch[-1].seq
             print(*(json.dumps(event.as_json()) for event in batch), sep="\n")
 
@@ -107,6 +105,6 @@ async def prune(
     """Free the disk space of replay pictures. Sessions and their files stay."""
     from ...views.wording import counted
 
-    async with open_store() as store:
-        count, size = await store.artifacts.prune_step_pictures(keep * 1_000_000)
+    async with open_client() as client:
+        count, size = await client.history.prune_pictures(keep * 1_000_000)
     print(f"Removed {counted(count, 'replay picture')}, {size / 1_000_000:.1f} MB.")

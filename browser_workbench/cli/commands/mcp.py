@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ..options import Given, command
+from ...util.background import in_background
+from ..options import Given, caller, command, open_client
 
 if TYPE_CHECKING:
+    from ...service.client import Client
     from ...service.rpc import Peer
-    from ...session.runtime import Runtime
 
 app = typer.Typer()
 
@@ -21,38 +22,35 @@ async def mcp(given: Given) -> None:
     """Serve the page tools over MCP, on standard input and output."""
     from ...mcp.server import serve
 
-    async with _serving() as (runtime, peer):
-        await serve(runtime, given, peer)
+    async with _serving() as (client, peer):
+        await serve(client, caller(given, asking=False), peer)
 
 
 @app.command()
 @command
 async def sdk_server(given: Given) -> None:
     """Serve agents and browsers over JSON-RPC, on standard input and output."""
-    from ...service.sdk_server import SdkServer
+    from ...service.methods import RpcServer
 
-    async with _serving() as (runtime, peer):
-        await SdkServer(runtime, given, peer).serve()
+    async with _serving() as (client, peer):
+        await RpcServer(client, caller(given, asking=False)).serve(peer)
 
 
 @asynccontextmanager
-async def _serving() -> AsyncIterator[tuple["Runtime", "Peer"]]:
+async def _serving() -> AsyncIterator[tuple["Client", "Peer"]]:
     from ...service.rpc import Stdio
-    from ...session.runtime import Runtime
-    from ...store.folder import default_state_folder
     from ..following import on_interrupt
 
     wire = Stdio()
     on_interrupt(wire.hang_up)
     try:
-        async with Runtime.open(default_state_folder()) as runtime:
+        async with open_client() as client:
 
             def leave_now() -> None:
                 wire.hang_up()
-                for run in runtime.live.values():
-                    run.hurry()
+                in_background("Hurrying the tasks", client.tasks.hurry())
 
             on_interrupt(leave_now)
-            yield runtime, wire.peer
+            yield client, wire.peer
     finally:
         wire.flush()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...util.errors import UsageError
-from ..options import AsJson, command, open_store
+from ..options import AsJson, caller, command, open_client
 
 app = typer.Typer()
 auth = typer.Typer(help="Keep the keys of model providers.", no_args_is_help=True)
@@ -53,12 +53,9 @@ def login(
 
 
 async def _base_url_in_force(name: str, given: str | None) -> str | None:
-    from ...session.options import resolve_options
 
-    async with open_store() as store:
-        return resolve_options(
-            {"model": f"{name}:", "base_url": given}, await store.settings.all(), {}
-        ).base_url
+    async with open_client() as client:
+        return (await client.settings.options(caller({"model": f"{name}:", "base_url": given}))).base_url
 
 
 def _open_sign_in(url: str) -> None:
@@ -110,12 +107,11 @@ async def models(
 ) -> None:
     """List a provider's models, the likeliest choice first."""
     from ...models.catalog import list_models
-    from ...session.options import resolve_options
     from ...util.text import one_line
 
-    async with open_store() as store:
+    async with open_client() as client:
         given = {"model": f"{name}:" if name else None, "base_url": base_url}
-        options = resolve_options(given, await store.settings.all(), {})
+        options = await client.settings.options(caller(given))
     if not options.model:
         raise UsageError("No model is set up. Name a provider, as in `browser models openai`.")
     provider = options.model.partition(":")[0]

@@ -17,11 +17,11 @@ from ...protocol.browsers import BACKENDS
 from ...util.errors import UsageError
 from ...util.paths import expanded
 from ...util.text import one_line
-from ..options import Address, AsJson, Headers, Kind, command, open_control, tell
+from ..options import Address, AsJson, Headers, Kind, caller, command, open_client, open_control, tell
 
 if TYPE_CHECKING:
-    from ...browsers.browser import Browser
     from ...browsers.cloud import Cloud
+    from ...protocol.tasks import Caller
 
 app = typer.Typer()
 profiles = typer.Typer(help="Lasting profiles, and the logins in them.", no_args_is_help=True)
@@ -40,10 +40,9 @@ async def login(
     browser: OurKind = "headless",
 ) -> None:
     """Open a window in which to sign in once. Tasks with --profile then have the logins."""
-    from ...setup.logins import sign_in
     from ..following import on_interrupt
 
-    async def person(shown: "Browser") -> None:
+    async def until_done(live_url: str | None) -> None:
         loop, finished = asyncio.get_running_loop(), asyncio.Event()
 
         def await_enter() -> None:
@@ -51,18 +50,14 @@ async def login(
                 with suppress(RuntimeError):  # the window was closed first
                     loop.call_soon_threadsafe(finished.set)
 
-        where = (
-            f"at {one_line(shown.live_url, 500)}, then"
-            if shown.live_url
-            else "using the window, then close it or"
-        )
+        where = f"at {one_line(live_url, 500)}, then" if live_url else "using the window, then close it or"
         print(f"Sign in {where} press Enter here.", file=sys.stderr, flush=True)
         on_interrupt(finished.set)
         threading.Thread(target=await_enter, daemon=True).start()
         await finished.wait()
 
-    async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
-        await sign_in(runtime.browsers, control.options, url, person)
+    async with open_client() as client:
+        await client.browsers.sign_in(_choosing(browser, name), url, until_done)
     print(f"Saved. Use it with --browser {browser} --profile {one_line(name)}.")
 
 
@@ -72,8 +67,8 @@ async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
     """List the profiles of a browser."""
     from ...browsers.backend import open_profiles
 
-    async with open_control(browser=browser) as (runtime, control):
-        found = await open_profiles(control.options.browser, runtime.store.home).list()
+    async with open_control(browser=browser) as (client, control):
+        found = await open_profiles(control.options.browser, client.state_folder).list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
     elif not found:
@@ -90,8 +85,8 @@ async def create(name: Name, browser: OurKind = "headless") -> None:
     """Make an empty profile."""
     from ...browsers.backend import open_profiles
 
-    async with open_control(browser=browser) as (runtime, control):
-        made = await open_profiles(control.options.browser, runtime.store.home).create(name)
+    async with open_control(browser=browser) as (client, control):
+        made = await open_profiles(control.options.browser, client.state_folder).create(name)
     print(one_line(made.id))
 
 
@@ -101,8 +96,8 @@ async def delete(name: Name, browser: OurKind = "headless") -> None:
     """Delete a profile, with all its logins."""
     from ...browsers.backend import open_profiles
 
-    async with open_control(browser=browser) as (runtime, control):
-        await open_profiles(control.options.browser, runtime.store.home).delete(name)
+    async with open_control(browser=browser) as (client, control):
+        await open_profiles(control.options.browser, client.state_folder).delete(name)
 
 
 @profiles.command()
@@ -115,16 +110,17 @@ async def cookies(
     as_json: AsJson = False,
 ) -> None:
     """Count a profile's cookies by domain. Names and values are never shown."""
-    from ...browsers.backend import BackendConfig, create_backend
 
     async with open_control(browser=browser, profile=name, cdp=cdp, cdp_header=cdp_header) as (
-        runtime,
+        client,
         control,
     ):
         options = control.options
         if options.capabilities.owned and not options.profile:
             raise UsageError("Name the profile. `browser profile list` shows them.")
-        create_backend(BackendConfig(options, runtime.store)).require_profile()
+        await client.browsers.require_profile(
+            caller({"browser": options.browser, "profile": options.profile})
+        )
         counts = await control.cookies(tell)
     lines = [f"{count:5}  {one_line(domain)}" for domain, count in counts.items()]
     print(json.dumps(counts) if as_json else "\n".join(lines) or "No cookies.")
@@ -134,31 +130,27 @@ async def cookies(
 @command
 async def import_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Add a file's cookies and local storage to a profile."""
-    from ...setup.logins import import_state
 
-    async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
-        print(*await import_state(runtime.browsers, control.options, expanded(path)), sep="\n")
+    async with open_client() as client:
+        print(*await client.browsers.import_logins(_choosing(browser, name), expanded(path)), sep="\n")
 
 
 @profiles.command("export")
 @command
 async def export_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Write a profile's cookies and local storage to a new file. Whoever has it has the logins."""
-    from ...setup.logins import export_state
 
     if (path := expanded(path)).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")
-    async with open_control(browser=_ours(browser), profile=name) as (runtime, control):
-        state = await export_state(runtime.browsers, control.options, path)
-    print(
-        f"Wrote {len(state.cookies)} cookie(s) and the storage of {len(state.origins)} origin(s) to {path}."
-    )
+    async with open_client() as client:
+        cookies, origins = await client.browsers.export_logins(_choosing(browser, name), path)
+    print(f"Wrote {cookies} cookie(s) and the storage of {origins} origin(s) to {path}.")
 
 
-def _ours(kind: str) -> str:
+def _choosing(kind: str, profile: str) -> "Caller":
     if kind in BACKENDS and not BACKENDS[kind].capabilities.owned:
         raise UsageError(f"The logins of a {kind} browser stay in it. Sign in there, or drop --browser.")
-    return kind
+    return caller({"browser": kind, "profile": profile})
 
 
 clouds = typer.Typer(help="The browsers that are running in a cloud.", no_args_is_help=True)
@@ -173,10 +165,10 @@ CloudKind = Annotated[
 async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
     from ...browsers.cloud import open_cloud
 
-    async with open_control(browser=kind) as (runtime, control):
+    async with open_control(browser=kind) as (client, control):
         if not control.options.backend.keys:
             raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
-        async with open_cloud(control.options.browser, runtime.store.home) as cloud:
+        async with open_cloud(control.options.browser, client.state_folder) as cloud:
             yield cloud
 
 

@@ -6,10 +6,7 @@ import typer
 
 from ...util.errors import UsageError
 from ...util.text import printable
-from ..options import AsJson, Given, command
-
-if TYPE_CHECKING:
-    from ...research.routing import Research
+from ..options import AsJson, Given, caller, command, open_client, state_folder
 
 app = typer.Typer()
 
@@ -19,12 +16,10 @@ def sites(
     site: Annotated[str | None, typer.Argument(help="Show what the agent is told there.")] = None,
 ) -> None:
     """Check and list your site hints and API adapters."""
-    from ...store.folder import default_state_folder
-    from ...tools.sites import FOLDER, Knowledge
+    from ...setup.library import site_knowledge
     from ...util.urls import full_url
 
-    state = default_state_folder()
-    known = Knowledge.read(state)
+    known, folder = site_knowledge(state_folder())
     lines = (
         [*known.notes(full_url(site))]
         if site
@@ -36,12 +31,13 @@ def sites(
             *(f"{adapter.domain}: {len(adapter.endpoints)} endpoints" for adapter in known.adapters),
         ]
     )
-    print(
-        printable("\n".join(lines)) or f"Nothing is known. Put hint files and adapters in {state / FOLDER}."
-    )
+    print(printable("\n".join(lines)) or f"Nothing is known. Put hint files and adapters in {folder}.")
     if known.faults:
         raise UsageError("\n".join(known.faults))
 
+
+if TYPE_CHECKING:
+    from ...protocol.tasks import Research
 
 research = typer.Typer(help="Send one query to several sources, with no model.", no_args_is_help=True)
 app.add_typer(research, name="research")
@@ -60,12 +56,13 @@ MaxSites = Annotated[int, typer.Option(help="The most sources to open.")]
 @research.command()
 def presets() -> None:
     """List the presets and their sources."""
-    from ...research import routing
-    from ...store.folder import default_state_folder
 
-    for name, sources in routing.presets(default_state_folder()).items():
-        print(printable("\n".join([name, *(f"  {each.source_id}  {each.url_template}" for each in sources)])))
-    typer.echo(f"Add or replace presets in {default_state_folder() / routing.OWN_PRESETS}.", err=True)
+    from ...setup.library import research_presets
+
+    listed, own_file = research_presets(state_folder())
+    for name, sources in listed.items():
+        print(printable("\n".join([name, *(f"  {source_id}  {address}" for source_id, address in sources)])))
+    typer.echo(f"Add or replace presets in {own_file}.", err=True)
 
 
 @research.command()
@@ -77,11 +74,11 @@ def route(
     as_json: AsJson = False,
 ) -> None:
     """Show the addresses that a query would go to, without opening any."""
-    from ...research import routing
-    from ...store.folder import default_state_folder
+
+    from ...setup.library import research_route
 
     request = _request(query=query, preset=preset, sites=sites or (), max_sites=max_sites)
-    planned = routing.route(default_state_folder(), request)
+    planned = research_route(state_folder(), request)
     lines = (f"{job.source_id}  {job.url}" for job in planned.jobs)
     print(planned.model_dump_json() if as_json else printable("\n".join(lines)))
 
@@ -99,8 +96,8 @@ async def run(
     as_json: AsJson = False,
 ) -> None:
     """Open the sources and save what each one shows."""
-    from ...session.tools.research import start_research
-    from ..following import follow, open_runtime
+    from ...protocol.tasks import ResearchTask
+    from ..following import follow
 
     request = _request(
         query=query,
@@ -110,14 +107,18 @@ async def run(
         concurrency=concurrency,
         timeout=timeout,
     )
-    async with open_runtime() as runtime:
-        await follow(runtime, await start_research(runtime, request, given), as_json=as_json)
+    async with open_client() as client:
+        await follow(
+            client,
+            await client.tasks.submit(ResearchTask(caller=caller(given), request=request)),
+            as_json=as_json,
+        )
 
 
 def _request(**arguments: Any) -> "Research":
     from pydantic import ValidationError
 
-    from ...research.routing import Research
+    from ...protocol.tasks import Research
     from ...util.validation import explained
 
     try:

@@ -10,12 +10,12 @@ import typer
 
 from ...util.errors import UsageError
 from ...util.text import one_line, printable
-from ..options import AsJson, Given, SessionId, command, open_store
-
-if TYPE_CHECKING:
-    from ...routines.library import Library
+from ..options import AsJson, Given, SessionId, caller, command, open_client, state_folder
 
 app = typer.Typer()
+
+if TYPE_CHECKING:
+    from ...setup.library import Library
 
 routine = typer.Typer(no_args_is_help=True, help="Save a session, and replay it with no model.")
 app.add_typer(routine, name="routine")
@@ -39,10 +39,10 @@ def pairs(written: list[str] | None) -> dict[str, str]:
 
 
 def _library() -> "Library":
-    from ...routines.library import Library
-    from ...store.folder import default_state_folder
 
-    return Library(default_state_folder())
+    from ...setup.library import routines
+
+    return routines(state_folder())
 
 
 @routine.command()
@@ -63,12 +63,10 @@ async def save(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
 ) -> None:
     """Make a routine from a session."""
-    from ...session.routines import save_routine
 
-    async with open_store() as store:
-        saved = await save_routine(
-            store,
-            (await store.sessions.find(session)).id,
+    async with open_client() as client:
+        saved = await client.history.save_routine(
+            (await client.history.find(session)).id,
             name,
             pairs(param),
             replace=replace,
@@ -126,19 +124,17 @@ async def run(
 ) -> None:
     """Replay a routine."""
     from ...protocol.events.routine import RoutineMended
-    from ...session.routines import start_routine
-    from ..following import follow, open_runtime
+    from ...protocol.tasks import RoutineTask
+    from ..following import follow
 
-    chosen = _library().load(name)
-    async with open_runtime() as runtime:
-        started = await start_routine(runtime, chosen, pairs(settings), given, heal=heal)
+    async with open_client() as client:
+        spec = RoutineTask(caller=caller(given), routine=name, values=pairs(settings), heal=heal)
+        started = await client.tasks.submit(spec)
         try:
-            await follow(runtime, started, as_json=as_json)
+            await follow(client, started, as_json=as_json)
         finally:
-            if await runtime.store.events.read(started.session_id, types=(RoutineMended,)):
-                print(
-                    f"To keep the repair: browser routine save {started.session_id} {name}", file=sys.stderr
-                )
+            if await client.history.read(started, types=(RoutineMended,)):
+                print(f"To keep the repair: browser routine save {started} {name}", file=sys.stderr)
 
 
 case = typer.Typer(no_args_is_help=True, help="Run routines, and Lexmount case files, as tests.")
@@ -150,9 +146,10 @@ File = Annotated[Path, typer.Option("--file", "-f", help="The case, in YAML or J
 @case.command()
 def validate(file: File) -> None:
     """Check a case file. No browser starts."""
-    from ...routines.cases import read_case
 
-    steps = len(read_case(file).routine.steps)
+    from ...setup.library import count_case_steps
+
+    steps = count_case_steps(file)
     print(
         json.dumps(
             {"ok": True, "command": "case.validate", "file": str(file), "valid": True, "step_count": steps}
@@ -173,17 +170,21 @@ async def run_case(
     run_id: Annotated[str | None, typer.Option(help="What the summary calls this run.")] = None,
 ) -> None:
     """Run a case, and print its summary as JSON."""
-    from ...routines.cases import read_case
-    from ...session.cases import start_case
-    from ..following import follow, open_runtime
+    from ...protocol.tasks import CaseTask
+    from ..following import follow
 
-    chosen = read_case(file)
-    async with open_runtime() as runtime:
-        running = await start_case(
-            runtime, chosen, pairs(settings), given, stop_on_error=stop_on_error, folder=artifacts_dir
+    async with open_client() as client:
+        spec = CaseTask(
+            caller=caller(given),
+            file=file,
+            values=pairs(settings),
+            stop_on_error=stop_on_error,
+            artifacts_dir=artifacts_dir,
+            run_id=run_id,
         )
+        session_id = await client.tasks.submit(spec)
         try:
             with redirect_stdout(sys.stderr):
-                await follow(runtime, running.run, as_json=False)
+                await follow(client, session_id, as_json=False)
         finally:
-            print(await running.report(run_id))
+            print(await client.tasks.case_report(session_id))

@@ -10,7 +10,7 @@ import typer
 
 from ...util.errors import UsageError
 from ...util.text import one_line
-from ..options import AsJson, command, open_store
+from ..options import AsJson, command, open_client
 
 app = typer.Typer()
 config = typer.Typer(help="Show and change the stored settings.", no_args_is_help=True)
@@ -23,10 +23,9 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="An option of `browser
 @command
 async def show(as_json: AsJson = False) -> None:
     """Show the value that each option would have in a new task, and where it comes from."""
-    from ...setup.settings import in_force
 
-    async with open_store() as store:
-        settings = await in_force(store)
+    async with open_client() as client:
+        settings = await client.settings.in_force()
     if as_json:
         print(json.dumps({each.name: {"value": each.value, "source": each.source} for each in settings}))
         return
@@ -41,10 +40,9 @@ async def show(as_json: AsJson = False) -> None:
 @command
 async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="VALUE")]) -> None:
     """Store a value for new tasks. A flag or a variable still beats it."""
-    from ...setup.settings import store_setting
 
-    async with open_store() as store:
-        for remark in await store_setting(store, name, value):
+    async with open_client() as client:
+        for remark in await client.settings.set_option(name, value):
             print(remark, file=sys.stderr)
 
 
@@ -52,10 +50,11 @@ async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="
 @command
 async def unset(name: Name) -> None:
     """Go back to an option's default."""
+
     from ...setup.settings import setting_named
 
-    async with open_store() as store:
-        await store.settings.unset(setting_named(name))
+    async with open_client() as client:
+        await client.settings.unset(setting_named(name))
 
 
 secrets = typer.Typer(
@@ -83,14 +82,14 @@ def set_secret(
     ] = False,
 ) -> Coroutine[Any, Any, None]:
     """Store a secret. Its value is read from a hidden prompt, or from standard input."""
-    from ...policy.secrets import Vault, new_secret
+    from ...policy.secrets import new_secret
 
     secret = new_secret(name, domain, "totp" if totp else "any-field" if any_field else "password")
     value = _read_value(secret.name)  # before the event loop, which would hold back Ctrl+C
 
     async def store_it() -> None:
-        async with open_store() as store:
-            await Vault(store).set(secret, value)
+        async with open_client() as client:
+            await client.secrets.set(secret, value)
         print(f"Stored {secret.placeholder} for {', '.join(secret.domains)} ({secret.use}).", file=sys.stderr)
 
     return store_it()
@@ -100,10 +99,9 @@ def set_secret(
 @command
 async def list_secrets(as_json: AsJson = False) -> None:
     """Show the names and domains, never the values."""
-    from ...policy.secrets import Vault
 
-    async with open_store() as store:
-        found = await Vault(store).list()
+    async with open_client() as client:
+        found = await client.secrets.list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
     elif not found:
@@ -119,10 +117,9 @@ async def list_secrets(as_json: AsJson = False) -> None:
 @command
 async def remove_secret(name: SecretName) -> None:
     """Forget a secret."""
-    from ...policy.secrets import Vault
 
-    async with open_store() as store:
-        await Vault(store).remove(name)
+    async with open_client() as client:
+        await client.secrets.remove(name)
 
 
 def _read_value(name: str) -> str:
@@ -141,6 +138,7 @@ def _read_value(name: str) -> str:
 @app.command()
 def update() -> None:
     """Upgrade from where this copy was installed."""
+
     from ...setup import updates
 
     print("Looking for a newer version...", file=sys.stderr)

@@ -19,7 +19,7 @@ from ...util.bundled import prompt
 from ...util.errors import UsageError, WorkbenchError
 from ...util.paths import expanded
 from ..action import failed, succeeded
-from ..options import Given, command
+from ..options import Given, caller, command, open_client, state_folder
 
 if TYPE_CHECKING:
     from ...browsers.profiles import Profile, Profiles
@@ -103,7 +103,7 @@ def list_sessions() -> None:
         found = []
         for session_id in sockets.held():
             with suppress(sockets.HeldError):
-                found.append(sockets.ask(session_id, "get", {}))
+                found.append(sockets.ask(session_id, "browser.get"))
         fields |= {"count": len(found), "sessions": found}
 
 
@@ -111,14 +111,17 @@ def list_sessions() -> None:
 def get_session(reference: HeldId) -> None:
     """Say where a held session is."""
     with envelope("session.get") as fields:
-        fields["session"] = sockets.ask(sockets.find(reference), "get", {})
+        fields["session"] = sockets.ask(sockets.find(reference), "browser.get")
 
 
 @sessions.command("close")
 def close_session(reference: HeldId) -> None:
     """Close a held session and its browser."""
     with envelope("session.close") as fields:
-        fields["session"] = sockets.ask(sockets.find(reference), "close", {})
+        closed = sockets.ask(session_id := sockets.find(reference), "browser.close")
+        if closed["error"]:
+            raise WorkbenchError(f"The session is closed. {closed['error']}")
+        fields["session"] = {"session_id": session_id, "status": "closed", "files": closed["files"]}
 
 
 @contexts.command("create")
@@ -142,10 +145,11 @@ async def list_contexts(browser: Kind = None) -> None:
 
 async def _profiles(browser: str | None) -> "Profiles":
     from ...browsers.backend import open_profiles
-    from ..following import open_runtime
 
-    async with open_runtime() as runtime:
-        return open_profiles((await runtime.options({"browser": browser})).browser, runtime.store.folder)
+    async with open_client() as client:
+        return open_profiles(
+            (await client.settings.options(caller({"browser": browser}))).browser, client.state_folder
+        )
 
 
 def _as_context(profile: "Profile") -> dict[str, str]:
@@ -167,14 +171,13 @@ async def direct_url(
     """Print a CDP address for another tool."""
     from ...browsers.cloud import open_cloud
     from ...browsers.cloud.lexmount import Lexmount
-    from ...store.folder import default_state_folder
     from ...util.urls import masked
 
     with envelope("direct-url") as fields:
         if reference:
-            url = sockets.ask(sockets.find(reference), "direct_url", {})
+            url = sockets.ask(sockets.find(reference), "browser.direct_url")
         else:
-            async with open_cloud("lexmount", default_state_folder()) as cloud:
+            async with open_cloud("lexmount", state_folder()) as cloud:
                 assert isinstance(cloud, Lexmount)
                 url = cloud.shared_url
         fields |= {"connect_url": url if reveal else masked(url), "masked": not reveal}
@@ -184,29 +187,19 @@ async def direct_url(
 def action(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     """Do one page action in a held session."""
     # Only requests for help come this far: `main` hands the rest straight to the session.
-    from ...page.actions import HANDLERS
-    from ...protocol.actions import Arguments
-    from ...protocol.messages import ToolDefinition
-    from ...service.action_words import ALIASES, ActionParser
-    from ...tools.groups.collect import Collect
-    from ...tools.schemas import compact_schema
-    from ...util.bundled import prompt
+    from ...service.action_words import ALIASES, ActionParser, page_tools
 
-    models: list[type[Arguments]] = [*HANDLERS, Collect]
-    actions = {each.tool: each for each in models}
+    actions = page_tools()
     name = next((ALIASES.get(word, word) for word in words or () if not word.startswith("-")), None)
     if name is None:
         print("usage: browser action NAME --session-id ID [--plain] [ARGUMENTS]\n")
         for each in sorted(actions):
-            print(f"  {each:12}{prompt(f'tools/{each}').split('. ')[0].rstrip('.')}")
+            print(f"  {each:12}{actions[each].description.split('. ')[0].rstrip('.')}")
         print(*(f"  {alias:12}The same as {each}" for alias, each in ALIASES.items()), sep="\n")
         print(
             "\n`browser action NAME --help` lists the arguments. --plain prints the reply alone, without JSON."
         )
     elif name in actions:
-        schema = compact_schema(actions[name])
-        ActionParser(
-            ToolDefinition(name=name, description=prompt(f"tools/{name}"), parameters=schema)
-        ).print_help()
+        ActionParser(actions[name]).print_help()
     else:
         raise UsageError(f"There is no action {name!r}. `browser action --help` lists them.")

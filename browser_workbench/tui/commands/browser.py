@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from ...browsers.backend import Notify, offered_backends, open_profiles
+from ...browsers.backend import offered_backends, open_profiles
 from ...protocol.browsers import BACKENDS
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import kept_address
 from ...protocol.sessions import OwnedTab
-from ...session.control import Control
+from ...service.caller import current_caller
+from ...service.client import BrowserControl, OnNotice
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..desktop import open_outside
 from ..menu import Row, matching
 from ..surfaces import Action, Field, Form, Panel, Picker, Waiting
@@ -54,7 +54,7 @@ async def browser(app: Workbench, argument: str) -> None:
             app.notify(str(error), severity="error", timeout=15)
 
 
-async def _do(app: Workbench, control: Control, action: str) -> bool:
+async def _do(app: Workbench, control: BrowserControl, action: str) -> bool:
     """True once there is no more to do here."""
     match action:
         case "choose":
@@ -92,33 +92,30 @@ async def tab(app: Workbench, argument: str = "") -> bool:
                 await control.release(picked.value)
                 app.notify("The task has let go of that tab.")
             else:
-                await _give(app, control, picked.value)
+                await _give(app, picked.value)
             return True
     return False
 
 
-async def _give(app: Workbench, control: Control, given: OwnedTab) -> None:
+async def _give(app: Workbench, given: OwnedTab) -> None:
     if given.owner == "other":
         raise UsageError(f"The task {given.session_id} is working in that tab. Stop it first.")
     title = one_line(given.title or given.url, 60)
-    if app.session and app.session.id in app.runtime.live:
-        await control.give(given)
+    if app.session and app.session.id in await app.client.tasks.running():
+        await app.client.browsers.give_tab(app.session.id, given)
         app.notify(f"The task goes on in “{title}”.")
     elif app.state.status == "running":
         raise UsageError("This task runs in another process, so it cannot be given a tab from here.")
     else:
-        app.sender.on_next_run = lambda run: Control(app.runtime, run.context.options, run.session_id).give(
-            given
-        )
+        app.next_tab = given
         app.notify(f"What you send next will start in “{title}”.")
 
 
-async def _control(app: Workbench) -> Control:
-    session_id = app.session.id if app.session else ""
-    return Control(app.runtime, await app.runtime.options(app.given, session_id), session_id)
+async def _control(app: Workbench) -> BrowserControl:
+    return await app.client.browsers.control(app.caller(), app.session.id if app.session else "")
 
 
-async def _waited(app: Workbench, work: Callable[[Notify], Awaitable[T]]) -> list[T]:
+async def _waited(app: Workbench, work: Callable[[OnNotice], Awaitable[T]]) -> list[T]:
     """Holds the result, unless the user gave up."""
     results: list[T] = []
 
@@ -139,9 +136,7 @@ async def _choose(app: Workbench, kind: str | None = None) -> bool:
 
     offered = await asyncio.to_thread(offered_backends)
     own = next((info.name for info in offered if info.capabilities.has_user_logins), None)
-    is_chosen = {"browser", "cdp"} & set(
-        from_environment() | app.given | await app.runtime.store.settings.all()
-    )
+    is_chosen = {"browser", "cdp"} & set(from_environment() | app.given | await app.client.settings.all())
     current = app.options.browser if app.options and (is_chosen or not own) else own
     rows = [Row(info.name, info.label, info.description) for info in offered]
     intro, troubled = "Where should the work happen?", False
@@ -167,13 +162,19 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
             Field("cdp", "CDP address", placeholder="http://127.0.0.1:9222"),
             Field("cdp_header", "Header, if it needs one (Name: value)", masked=True, required=False),
         ]
-        values = await app.show(Form("Set-up · remote browser", fields, check=app.runtime.options))
+        values = await app.show(
+            Form(
+                "Set-up · remote browser",
+                fields,
+                check=lambda typed: app.client.settings.options(current_caller(typed)),
+            )
+        )
         return values and choice | {name: value or None for name, value in values.items()}
     if info.keys and not await _has_keys(app, kind):
         return None
     if "profile" not in info.options:
         return choice
-    profiles = open_profiles(kind, app.runtime.store.home)
+    profiles = open_profiles(kind, app.client.state_folder)
     for listed in await _waited(app, lambda _: profiles.list()):
         rows = [Row(None, "None", "start afresh each time")] * (not info.capabilities.has_user_logins) + [
             Row(each.id, each.name or each.id, each.id * (each.id != each.name), "in use" * each.in_use)
@@ -196,7 +197,7 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
 async def _has_keys(app: Workbench, kind: str) -> bool:
     from ...browsers.cloud import CloudError, missing_keys, open_cloud, save_keys
 
-    folder, info = app.runtime.store.home, BACKENDS[kind]
+    folder, info = app.client.state_folder, BACKENDS[kind]
 
     async def try_keys(_: object) -> None:
         async with open_cloud(kind, folder) as cloud:
@@ -221,11 +222,13 @@ async def _has_keys(app: Workbench, kind: str) -> bool:
 async def _adopt(app: Workbench, choice: dict[str, Any]) -> bool:
     """The user's own browser and a remote one are tried first. What may hold a token lasts for this sitting."""
     others = {name: value for name, value in app.given.items() if name not in choice}
-    options = await app.runtime.options(others | choice | {"profile": choice["profile"] or ""})
-    app.runtime.browsers.check(options)
-    if not options.capabilities.owned and not await _waited(app, Control(app.runtime, options).connect):
+    caller = current_caller(others | choice | {"profile": choice["profile"] or ""})
+    if problem := await app.client.browsers.problem(caller):
+        raise UsageError(problem)
+    options = (control := await app.client.browsers.control(caller)).options
+    if not options.capabilities.owned and not await _waited(app, control.connect):
         return False
-    app.sender.on_next_run = None
+    app.next_tab = None
     if options.cdp and (options.cdp_header or not kept_address(options)):
         app.given = others | {name: value for name, value in choice.items() if value}
         await app.choose()

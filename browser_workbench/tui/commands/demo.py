@@ -1,30 +1,21 @@
 """`/demo`."""
 
-from typing import TYPE_CHECKING
-
 from ...protocol.events.session import SessionDone
-from ..app import Workbench
-from ..command_table import Command
+from ...protocol.tasks import DemoTask
+from ..app import Command, Workbench
 from ..menu import Row
-
-if TYPE_CHECKING:
-    from ...session.run import Run
 
 PACE_S = 0.7
 
 
 async def demo(app: Workbench, argument: str) -> None:
-    from ...demo.start import open_shop, start_demo
 
-    run = await start_demo(app.runtime, app.closers.enter_context(open_shop()), app.given, pace_s=PACE_S)
-    await app.open_session(run.session_id)
-    app.attempt(_offer_more(app, run))
+    app.attempt(_offer_more(app, await app.submit(DemoTask(caller=app.caller(), pace_s=PACE_S))))
 
 
-async def _offer_more(app: Workbench, run: "Run", *, repeated: bool = False) -> None:
-    from ...demo.start import repeat_as_routine
-
-    if not isinstance(await run.wait(), SessionDone) or not app.session or app.session.id != run.session_id:
+async def _offer_more(app: Workbench, session_id: str, *, repeated: bool = False) -> None:
+    ending = await app.client.tasks.wait(session_id)
+    if not isinstance(ending, SessionDone) or not app.session or app.session.id != session_id:
         return
     first = Row("setup", "Set up a model", "an API key, a ChatGPT plan, or Ollama")
     choices = [
@@ -34,18 +25,17 @@ async def _offer_more(app: Workbench, run: "Run", *, repeated: bool = False) -> 
     if not repeated:
         choices.append(Row("routine", "Repeat it as a routine", "for another customer, with no model"))
     match await app.asker.ask(
-        run.session_id, "Your turn", "", choices, "Or tell the browser what to do...", offer=True
+        session_id, "Your turn", "", choices, "Or tell the browser what to do...", offer=True
     ):
         case str(task):
             await app.run_command("task", task)
         case Row(value="routine"):
-            run = await repeat_as_routine(app.runtime, run.session_id, app.given)
-            await app.open_session(run.session_id)
-            await _offer_more(app, run, repeated=True)
+            replay_id = await app.submit(DemoTask(caller=app.caller(), replay=session_id))
+            await _offer_more(app, replay_id, repeated=True)
         case Row(value=command):
             await app.run_command(command)
             if command == "replay":
-                await _offer_more(app, run, repeated=repeated)
+                await _offer_more(app, session_id, repeated=repeated)
             elif not app.needs_setup:
                 app.close_session()
 

@@ -6,8 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from ...util.errors import UsageError, WorkbenchError
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..menu import Row
 from ..page import LivePage
 from ..surfaces import Panel, Picker, Surface, Waiting
@@ -40,7 +39,7 @@ async def theme(app: Workbench, argument: str) -> None:
     if name is None and (picked := await app.show(_ThemePicker("Theme", rows, current=before))):
         name = picked.value
     app.theme = name or before
-    await app.runtime.store.settings.set("theme", app.theme)
+    await app.client.settings.set("theme", app.theme)
 
 
 async def show_help(app: Workbench, argument: str) -> None:
@@ -78,14 +77,14 @@ async def page(app: Workbench, argument: str) -> None:
 
 async def pane(app: Workbench, argument: str) -> None:
     app.main.pane_wanted = not app.main.pane_wanted
-    await app.runtime.store.settings.set("pane", app.main.pane_wanted)
+    await app.client.settings.set("pane", app.main.pane_wanted)
     app.redraw()
 
 
 async def update(app: Workbench, argument: str) -> None:
     from ...setup import updates
 
-    if app.attendant.live:
+    if app.live:
         raise UsageError("An update replaces the code that live tasks run on. Let them end, or stop them.")
     # An installer that is cut short leaves a broken copy, so Esc only puts it out of sight.
     working = asyncio.ensure_future(asyncio.to_thread(updates.update))

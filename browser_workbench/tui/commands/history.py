@@ -1,7 +1,5 @@
 """`/history`, and the same list for a session's children: `/rows` and `/helpers`."""
 
-from typing import TYPE_CHECKING
-
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
@@ -9,18 +7,15 @@ from textual.widgets import Static
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.fanout import BatchProgress
 from ...protocol.events.session import SessionDone, SessionFailed, Status
+from ...protocol.sessions import SessionRecord
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line
 from ...views.wording import ago, headline, without_scheme
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..menu import Row
 from ..rows import now_ms
 from ..surfaces import Action, Picked, Picker
 from ..theme import MUTED, STATUS_MARKS, literal
-
-if TYPE_CHECKING:
-    from ...store.sessions import SessionRecord
 
 _FILTERS: tuple[Status | None, ...] = (None, "running", "done", "failed", "cancelled")
 _ACTIONS = (
@@ -38,7 +33,7 @@ class History(Picker):
 
     OTHER_LINES = Picker.OTHER_LINES + 3
 
-    def __init__(self, bench: Workbench, parent: "SessionRecord | None", words: str) -> None:
+    def __init__(self, bench: Workbench, parent: SessionRecord | None, words: str) -> None:
         super().__init__(
             f"{'Rows' if _has_rows(parent) else 'Helpers'} · {parent.task}" if parent else "History",
             self._search,
@@ -60,7 +55,7 @@ class History(Picker):
         self.filter.insert_text_at_cursor(self._words)
 
     async def _search(self, words: str) -> list[Row]:
-        found = await self._bench.runtime.store.sessions.search(
+        found = await self._bench.client.history.search(
             words, status=self._status, parent_id=self._owner.id if self._owner else None, limit=self._limit
         )
         is_apart = self._owner and not (self._bench.session and self._bench.session.id == self._owner.id)
@@ -69,8 +64,8 @@ class History(Picker):
         )
         return [*whole, *(self._row(session, headline(session.task)) for session in found)]
 
-    def _row(self, session: "SessionRecord", label: str) -> Row:
-        waiting = session.status == "running" and self._bench.asker.of(session.id)
+    def _row(self, session: SessionRecord, label: str) -> Row:
+        waiting = session.status == "running" and self._bench.ask_of(session.id)
         kind = "" if session.kind in ("agent", "row", "helper") else session.kind
         when = (
             "needs you"
@@ -88,7 +83,7 @@ class History(Picker):
             return self._preview.update("")
         outcome = site = ""
         for types in ((BrowserState,), (SessionDone, SessionFailed, BatchProgress)):
-            for event in await self._bench.runtime.store.events.read(row.value.id, types=types, last=1):
+            for event in await self._bench.client.history.read(row.value.id, types=types, last=1):
                 match event.payload:
                     case BrowserState(url=url):
                         site = one_line(without_scheme(url).partition("/")[0], 40)
@@ -115,7 +110,7 @@ class History(Picker):
 
 
 async def history(app: Workbench, argument: str) -> None:
-    await app.runtime.store.runs.reap()
+    await app.client.history.reap()
     await _browse(app, None, argument)
 
 
@@ -123,7 +118,7 @@ async def children(app: Workbench, argument: str) -> None:
     await _browse(app, app.session, argument)
 
 
-def _has_rows(session: "SessionRecord | None") -> bool:
+def _has_rows(session: SessionRecord | None) -> bool:
     return session is not None and session.kind in ("batch", "worker")
 
 
@@ -131,7 +126,7 @@ def _has_helpers(app: Workbench) -> bool:
     return bool(app.state.children) and not _has_rows(app.session)
 
 
-async def _browse(app: Workbench, parent: "SessionRecord | None", words: str = "") -> bool:
+async def _browse(app: Workbench, parent: SessionRecord | None, words: str = "") -> bool:
     """True once something was opened."""
     while picked := await app.show(surface := History(app, parent, words)):
         words = surface.filter.value
@@ -143,7 +138,7 @@ async def _browse(app: Workbench, parent: "SessionRecord | None", words: str = "
     return False
 
 
-async def _act(app: Workbench, picked: Picked, parent: "SessionRecord | None") -> bool:
+async def _act(app: Workbench, picked: Picked, parent: SessionRecord | None) -> bool:
     session: SessionRecord = picked.value
     match picked.action:
         case "delete":
@@ -167,14 +162,13 @@ async def _act(app: Workbench, picked: Picked, parent: "SessionRecord | None") -
     return True
 
 
-async def _delete(app: Workbench, session: "SessionRecord") -> None:
+async def _delete(app: Workbench, session: SessionRecord) -> None:
     text = f"“{one_line(session.task, 150)}”\n\nIts steps and pictures go for good. Files that it saved stay."
     if await app.confirm("Delete this session?", text, yes="Delete"):
-        gone = await app.runtime.store.sessions.delete(session.id)
+        gone = await app.client.history.delete(session.id)
         if app.session and app.session.id in gone:
             app.close_session()
-        await app.runtime.browsers.release(session.id)
-        await app.runtime.store.artifacts.discard(gone)
+        await app.client.browsers.release(session.id)
 
 
 COMMANDS = [

@@ -1,7 +1,6 @@
 """Looking into a session: `/replay`, `/context` and `/events`."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable
 from typing import ClassVar
 
@@ -14,14 +13,12 @@ from textual.widgets import Static
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
-from ...protocol.messages import ToolResult
 from ...util.background import in_background
 from ...util.errors import UsageError
 from ...util.text import one_line
-from ...views.requests import call_text, sections
+from ...views.requests import call_text
 from ...views.wording import dollars, failure_words, step_words, tokens
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..menu import Row
 from ..page import PageView
 from ..surfaces import Panel, Picker, Surface
@@ -42,7 +39,7 @@ class Replay(Surface[None]):
 
     def __init__(self, bench: Workbench, title: str, calls: list[tuple[Event, ToolStarted]]) -> None:
         super().__init__(f"Replay · {title}", whole=True)
-        self._store, self._calls = bench.runtime.store, calls
+        self._history, self._calls = bench.client.history, calls
         self._at, self._whole_request = 0, False
         self._headline, self._page, self._text = Static(classes="headline"), PageView(), Static()
         self._scroller = VerticalScroll(self._text)
@@ -66,8 +63,8 @@ class Replay(Surface[None]):
         self.action_step(0)
 
     async def _show(self) -> None:
-        (event, call), events = self._calls[self._at], self._store.events
-        answers = await events.read(
+        event, call = self._calls[self._at]
+        answers = await self._history.read(
             event.session_id, event.seq, types=(ToolFinished, ToolFailed), first=_NEARBY
         )
         seq, answer = next(
@@ -79,11 +76,11 @@ class Replay(Surface[None]):
             ),
             (event.seq, None),
         )
-        pages = await events.read(event.session_id, before=seq, types=(BrowserState,), last=1)
+        pages = await self._history.read(event.session_id, before=seq, types=(BrowserState,), last=1)
         self._page.label(
             next((e.payload for e in pages if isinstance(e.payload, BrowserState)), BrowserState())
         )
-        taken, data = await self._store.artifacts.step_picture(event.session_id, seq) or (seq, None)
+        taken, data = await self._history.step_picture(event.session_id, seq) or (seq, None)
         self._page.show(data)
         self._page.say(Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED))
 
@@ -104,7 +101,9 @@ class Replay(Surface[None]):
             ("What the model saw", answer.text if answer else ""),
         ]
         if self._whole_request:
-            parts = await self._request_behind(event)
+            parts = await self._history.model_request(event.session_id, event.seq) or [
+                ("No request", "No model took part in this session.")
+            ]
         self._text.update(
             Content("\n\n").join(
                 Content.assemble((f"{one_line(h)}\n", "bold $primary"), literal(text)) for h, text in parts
@@ -112,18 +111,10 @@ class Replay(Surface[None]):
         )
         self._scroller.scroll_home(animate=False)
 
-    async def _request_behind(self, event: Event) -> list[tuple[str, str]]:
-        from ...agent.context import request_at
-
-        request = await request_at(self._store.journal(event.session_id), event.seq)
-        if not request.system:
-            return [("No request", "No model took part in this session.")]
-        return list(sections(request.system, request.tools, request.messages))
-
 
 async def replay(app: Workbench, argument: str) -> None:
     if session := app.session:
-        events = await app.runtime.store.events.read(session.id, types=(ToolStarted,))
+        events = await app.client.history.read(session.id, types=(ToolStarted,))
         if not (
             calls := [(event, event.payload) for event in events if isinstance(event.payload, ToolStarted)]
         ):
@@ -140,23 +131,11 @@ _EVENTS = 2000
 
 
 async def context(app: Workbench, argument: str) -> None:
-    from ...agent.context import request_at, tokens_in
-    from ...models.model import Request
 
     if not app.session:
         return
-    request, state = await request_at(app.runtime.store.journal(app.session.id)), app.state
-    nothing = tokens_in(Request("", [], []))
-    shares = Counter(
-        {
-            "Instructions": tokens_in(Request(request.system, [], [])) - nothing,
-            "Tools": tokens_in(Request("", [], request.tools)) - nothing,
-        }
-    )
-    for message in request.messages:
-        share = "Pages and replies" if isinstance(message, ToolResult) else "Conversation"
-        shares[share] += tokens_in(Request("", [message], [])) - nothing
-    total, usage = max(1, shares.total()), state.usage
+    shares, state = await app.client.history.context_tokens(app.session.id), app.state
+    total, usage = max(1, sum(shares.values())), state.usage
     window = f" of {tokens(state.context_window)}" if state.context_window else ""
     lines = [Content.styled(f"The next request: about {tokens(total)}{window} tokens", "bold"), Content()]
     for share, count in shares.items():
@@ -172,7 +151,7 @@ async def context(app: Workbench, argument: str) -> None:
 async def events(app: Workbench, argument: str) -> None:
     if not app.session:
         return
-    log = await app.runtime.store.events.read(app.session.id, last=_EVENTS)
+    log = await app.client.history.read(app.session.id, last=_EVENTS)
     rows = [
         Row(event, event.type, event.payload.model_dump_json(exclude_defaults=True)[:300], str(event.seq))
         for event in reversed(log)

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from ...models import catalog, keys
 from ...models.factory import sign_in_to_chatgpt, try_choice
 from ...models.providers import PROVIDERS, Provider, split_choice, url_of
+from ...service.caller import current_caller
 from ...util.errors import WorkbenchError
 from ...views.wording import counted, tokens
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..desktop import open_outside
 from ..menu import Row
 from ..surfaces import Action, Field, Form, Picked, Picker, Waiting
@@ -26,7 +26,7 @@ _ABOUT = {
 async def setup(app: Workbench, argument: str = "") -> None:
     from ...session.options import from_environment
 
-    first_time = "browser" not in from_environment() | app.given | await app.runtime.store.settings.all()
+    first_time = "browser" not in from_environment() | app.given | await app.client.settings.all()
     if await _choose_provider_and_model(app) and first_time and "browser" in app.commands:
         await app.run_command("browser", "choose")
 
@@ -103,7 +103,9 @@ async def _choose_provider_and_model(app: Workbench) -> bool:
 
 async def _ask_for_server(app: Workbench, provider: Provider, known: str | None) -> str | None:
     async def check(values: dict[str, str]) -> None:
-        await app.runtime.options({"model": "compatible:any", "base_url": values["url"]})
+        await app.client.settings.options(
+            current_caller({"model": "compatible:any", "base_url": values["url"]})
+        )
         if values["key"]:
             await asyncio.to_thread(keys.save_key, provider.name, values["key"], values["url"].strip())
 
@@ -205,7 +207,7 @@ async def _choose_model(app: Workbench, provider: Provider, server: str | None) 
 async def _adopt(app: Workbench, provider: Provider, name: str, server: str | None) -> bool:
     """Checks the choice with one request, and only then keeps it."""
     choice: dict[str, Any] = {"model": f"{provider.name}:{name}", "base_url": server}
-    options = await app.runtime.options(app.given | choice)
+    options = await app.client.settings.options(app.caller(**choice))
     outcome = await app.show(
         Waiting("Set-up · check", f"Sending {name} one small request…", lambda: try_choice(options))
     )
@@ -214,7 +216,7 @@ async def _adopt(app: Workbench, provider: Provider, name: str, server: str | No
     if outcome:
         await app.choose(**choice)
         if app.session and app.session.kind == "agent":
-            await app.runtime.change_model(app.session.id, choice["model"], server)
+            await app.client.tasks.change_model(app.session.id, choice["model"], server, app.caller())
     return bool(outcome)
 
 

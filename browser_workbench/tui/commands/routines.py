@@ -3,28 +3,27 @@
 from typing import TYPE_CHECKING
 
 from ...protocol.events.routine import RoutineMended
+from ...protocol.tasks import RoutineTask
+from ...setup.library import routines
 from ...util.errors import UsageError
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..menu import Row
 from ..surfaces import Action, Field, Form, Panel, Picker
 
 if TYPE_CHECKING:
-    from ...routines.library import Library
-    from ...routines.routine import Routine
+    from ...setup.library import Library
 
 _ACTIONS = [Action("ctrl+r", "run and heal"), Action("ctrl+o", "show"), Action("ctrl+d", "delete")]
 
 
 async def routine(app: Workbench, argument: str) -> None:
-    from ...routines.library import Library
 
-    library = Library(app.runtime.store.folder)
+    library = routines(app.client.state_folder)
     verb, _, rest = argument.strip().partition(" ")
     if verb == "save":
         return await _save(app, rest.strip())
     if verb:
-        return await _run(app, library.load(rest.strip() if verb == "run" and rest else argument.strip()))
+        return await _run(app, library, rest.strip() if verb == "run" and rest else argument.strip())
     while True:
         rows = [Row("", "Save this session", "to replay it with no model")] if app.session else []
         saved = [_row(library, name) for name in library.names()]
@@ -45,7 +44,7 @@ async def routine(app: Workbench, argument: str) -> None:
         if picked.action == "show":
             await app.show(Panel(picked.value, library.load(picked.value).text))
         elif picked.action != "delete":
-            return await _run(app, library.load(picked.value), heal=bool(picked.action))
+            return await _run(app, library, picked.value, heal=bool(picked.action))
         elif await app.confirm("Delete this routine?", picked.value, yes="Delete"):
             library.remove(picked.value)
 
@@ -58,25 +57,23 @@ def _row(library: "Library", name: str) -> Row:
 
 
 async def _save(app: Workbench, name: str) -> None:
-    from ...routines.record.save import typed_values
-    from ...session.routines import save_routine
 
     if app.session is None:
         raise UsageError("There is no session to save. Finish a task first, or open one from history.")
-    store, session_id, saves = app.runtime.store, app.session.id, []
-    events = await store.events.read(session_id)
+    history, session_id, saves = app.client.history, app.session.id, []
+    events = await history.read(session_id, types=(RoutineMended,))
     if offer := next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None):
         if await app.confirm(f"Keep this repair of {offer.name}?", offer.diff, yes="Keep"):
-            app.notify(f"Saved {(await save_routine(store, session_id, name or offer.name, {})).path}")
+            app.notify(f"Saved {(await history.save_routine(session_id, name or offer.name, {})).path}")
         return
-    typed = typed_values(events)
+    typed = await history.typed_values(session_id)
 
     async def save(answers: dict[str, str]) -> None:
         names = [answers[f"value{index}"].strip() for index in range(len(typed))]
         parameters = {key: value for key, value in zip(names, typed, strict=True) if key}
         if len(parameters) < sum(map(bool, names)):
             raise UsageError("Give each parameter a name of its own.")
-        saves.append(await save_routine(store, session_id, answers["name"].strip(), parameters))
+        saves.append(await history.save_routine(session_id, answers["name"].strip(), parameters))
 
     fields = [
         Field(f"value{index}", f"“{value}”", placeholder="always the same", required=False)
@@ -87,34 +84,28 @@ async def _save(app: Workbench, name: str) -> None:
         Form("Save as a routine", [Field("name", "Name", name), *fields], intro=intro, check=save)
     ):
         notes = [f"Note: {warning}" for warning in saves[-1].warnings]
-        await app.show(Panel("Saved", "\n\n".join([*notes, saves[-1].routine.text, str(saves[-1].path)])))
+        await app.show(Panel("Saved", "\n\n".join([*notes, saves[-1].text, str(saves[-1].path)])))
 
 
-async def _run(app: Workbench, chosen: "Routine", *, heal: bool = False) -> None:
-    from ...session.routines import start_routine
+async def _run(app: Workbench, library: "Library", name: str, *, heal: bool = False) -> None:
+    chosen = library.load(name)
 
     async def check(answers: dict[str, str]) -> None:
         chosen.bind(answers)
 
     fields = [
-        Field(name, name, each.default or each.example or "", required=each.required)
-        for name, each in chosen.parameters.items()
+        Field(key, key, each.default or each.example or "", required=each.required)
+        for key, each in chosen.parameters.items()
     ]
     values = (
         await app.show(Form(chosen.name, fields, intro=chosen.description, check=check)) if fields else {}
     )
     if values is not None:
         # The workbench's browser is a preference, and the routine's is a need.
-        given = {**app.given, **chosen.options}
-        run = await start_routine(app.runtime, chosen, values, given, heal=heal)
-        await app.open_session(run.session_id)
-        await run.wait()
-        if (
-            heal
-            and app.session
-            and app.session.id == run.session_id
-            and await run.context.journal.read(types=(RoutineMended,))
-        ):
+        spec = RoutineTask(caller=app.caller(**chosen.options), routine=name, values=values, heal=heal)
+        await app.client.tasks.wait(session_id := await app.submit(spec))
+        is_on_show = app.session and app.session.id == session_id
+        if heal and is_on_show and await app.client.history.read(session_id, types=(RoutineMended,)):
             await _save(app, "")
 
 

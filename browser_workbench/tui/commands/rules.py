@@ -1,12 +1,10 @@
 """/permissions, /secrets and /domains."""
 
-from ...policy.grants import lasting_grants
 from ...policy.restrictions import DOMAIN_OPTIONS, domains_in, parse_domains
 from ...policy.secrets import kind_named, new_secret
 from ...protocol.options.rules import KINDS
 from ...util.errors import UsageError
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
 from ..menu import Row
 from ..surfaces import Action, Field, Form, Picker
 
@@ -20,16 +18,16 @@ _MEANINGS = {
 
 
 async def permissions(app: Workbench, argument: str) -> None:
-    approvals = app.runtime.approvals
     while True:
-        options = await app.runtime.options(app.given)
-        for_now = {grant for memory in approvals.grants_by_task.values() for grant in memory.permissions}
-        grants = dict.fromkeys(for_now, "for a session") | dict.fromkeys(
-            await lasting_grants(approvals.store), "always"
-        )
+        options = await app.client.settings.options(app.caller())
         rows = [
-            Row(grant, " ".join(filter(None, grant)), KINDS.get(grant[0], "use that server's tools"), lasts)
-            for grant, lasts in sorted(grants.items())
+            Row(
+                (kind, subject),
+                " ".join(filter(None, (kind, subject))),
+                KINDS.get(kind, "use that server's tools"),
+                "always" if is_lasting else "for a session",
+            )
+            for kind, subject, is_lasting in await app.client.permissions.grants()
         ]
         mode = "unrestricted: nothing is asked" if options.dangerously_unrestricted else options.mode
         by_option = f" Granted by option or setting: {', '.join(options.allow)}." if options.allow else ""
@@ -39,11 +37,11 @@ async def permissions(app: Workbench, argument: str) -> None:
         )
         if not picked or picked.value is None:
             return
-        await approvals.revoke(*picked.value)
+        await app.client.permissions.revoke(*picked.value)
 
 
 async def secrets(app: Workbench, argument: str) -> None:
-    vault = app.runtime.approvals.vault
+    vault = app.client.secrets
 
     async def store(values: dict[str, str]) -> None:
         await vault.set(
@@ -100,7 +98,7 @@ async def domains(app: Workbench, argument: str) -> None:
 
 
 async def _domain_picker(app: Workbench) -> Picker:
-    options, stored = await app.runtime.options(app.given), await app.runtime.store.settings.all()
+    options, stored = await app.client.settings.options(app.caller()), await app.client.settings.all()
     rows = [
         Row((rule, domain), domain, _MEANINGS[rule], rule)
         for rule, name in _LISTS.items()
@@ -113,16 +111,16 @@ async def _domain_picker(app: Workbench) -> Picker:
 
 async def _change(app: Workbench, rule: str, *, add: tuple[str, ...] = (), remove: str | None = None) -> None:
     name = _LISTS[rule]
-    stored = domains_in(await app.runtime.store.settings.all(), name)
+    stored = domains_in(await app.client.settings.all(), name)
     if remove and remove not in stored:
         raise UsageError(f"{remove} comes from an option or a variable. Start the workbench without that.")
     # What an option gave holds for this workbench, and is not stored with the rest.
-    by_option = {*getattr(await app.runtime.options(app.given), name)} - {*stored}
+    by_option = {*getattr(await app.client.settings.options(app.caller()), name)} - {*stored}
     kept = sorted({*stored, *add} - {remove})
-    await app.runtime.store.settings.set(name, kept)
+    await app.client.settings.set(name, kept)
     if by_option or name in app.given:
         app.given[name] = sorted({*domains_in(app.given, name), *by_option, *add} - {remove})
-    await app.runtime.approvals.refresh()
+    await app.client.permissions.refresh()
 
 
 COMMANDS = [

@@ -3,17 +3,16 @@
 import asyncio
 from pathlib import Path
 
-from ...store.output import OutputFolder
+from ...protocol.tasks import AgentTask, BatchResumeTask
 from ...util.errors import UsageError
 from ...views.blocks import Progress
 from ...views.wording import counted
 from ...views.workbench import Phase
-from ..app import Workbench
-from ..command_table import Command
+from ..app import Command, Workbench
+from ..asking import TAKE_OVER
 from ..desktop import open_outside
 from ..menu import Row
 from ..surfaces import Picker
-from ..taking_over import TAKE_OVER, hand_over, take_over
 
 _FORMS = [
     Row(".html", "Report", "One HTML file with the steps and pictures"),
@@ -23,55 +22,53 @@ _FORMS = [
 
 
 async def export(app: Workbench, argument: str) -> None:
-    from ...exports import export_session
 
     if (session := app.session) is None:
         raise UsageError("Open a session first: Tab shows the history.")
     if argument.strip():
         target = Path(argument.strip().strip("\"'"))
     elif picked := await app.show(Picker("Export", _FORMS, enter="export")):
-        options = await app.runtime.options(app.given, session.id)
-        target = OutputFolder.of(session, options.output_dir).reserve(f"session-{session.id}{picked.value}")
+        target = await app.client.history.reserve_file(
+            session.id, f"session-{session.id}{picked.value}", app.caller()
+        )
         target.unlink()
     else:
         return
-    app.notify(f"Exported to {await export_session(app.runtime.store, session.id, target)}")
+    app.notify(f"Exported to {await app.client.history.export(session.id, target)}")
 
 
 async def pause(app: Workbench, argument: str) -> None:
     if not (session := app.session):
         return
-    ask, run = app.asker.of(session.id), app.runtime.live.get(session.id)
+    ask, client = app.ask_of(session.id), app.client
     if ask and TAKE_OVER in ask.choices:
         ask.reply.set_result(TAKE_OVER)
-    elif run is None:
+    elif session.id not in await client.tasks.running():
         if app.state.status == "running":
             raise UsageError("Another process runs this task, so its browser cannot be handed over here.")
-        await hand_over(app, session.id)
-    elif run.unpaused.is_set():
-        try:
-            if words := await take_over(app, run):
-                await app.runtime.followup(session.id, words, app.given)
-        finally:
-            run.unpaused.set()
-            app.redraw()
+        await client.browsers.hand_over(session.id)
+        await app.asker.open_live_link(session.id)
+    elif session.id not in app.paused:
+        async with app.asker.taken_over(session.id) as typed:
+            if typed:
+                await client.tasks.follow_up(session.id, typed, app.caller())
 
 
 def _has_a_browser(app: Workbench) -> object:
     if not app.session or app.session.kind in ("batch", "worker"):
         return False
-    return app.state.status == "running" or app.runtime.browsers.driver_of(app.session.id)
+    return app.state.status == "running" or (app.watching and app.watching.pages)
 
 
 async def task(app: Workbench, argument: str) -> None:
     app.close_session()
     if argument:
-        await app.sender.send(argument)
+        await app.send(argument)
 
 
 async def stop(app: Workbench, argument: str) -> None:
     if app.session:
-        await app.runtime.cancel(app.session.id)
+        await app.client.tasks.cancel(app.session.id)
 
 
 async def go_on(app: Workbench, argument: str) -> None:
@@ -79,13 +76,11 @@ async def go_on(app: Workbench, argument: str) -> None:
         await app.run_command("demo")
     elif app.session and app.session.kind == "batch":
         await _resume_batch(app, app.session.id)
-    elif app.session and await app.sender.ensure_model(app.session):
-        await app.runtime.resume(app.session.id, app.given)
-        await app.open_session(app.session.id)
+    elif app.session and await app.ensure_model(app.session):
+        await app.submit(AgentTask(caller=app.caller(), resume=app.session.id))
 
 
 async def _resume_batch(app: Workbench, batch_id: str) -> None:
-    from ...batch.batches import resume_batch
 
     rows = next((block.rows for block in reversed(app.state.blocks) if isinstance(block, Progress)), None)
     rerun: tuple[str, ...] = ()
@@ -98,8 +93,7 @@ async def _resume_batch(app: Workbench, batch_id: str) -> None:
         if not (picked := await app.show(Picker("Go on with the batch", choices, intro=intro))):
             return
         rerun = picked.value
-    await resume_batch(app.runtime, batch_id, app.given, rerun)
-    await app.open_session(batch_id)
+    await app.submit(BatchResumeTask(caller=app.caller(), batch_id=batch_id, rerun=rerun))
 
 
 async def copy(app: Workbench, argument: str) -> None:
@@ -126,7 +120,7 @@ async def parent(app: Workbench, argument: str) -> None:
 
 
 async def leave(app: Workbench, argument: str) -> None:
-    await app.exits.leave()
+    await app.leave()
 
 
 def _stuck(app: Workbench) -> bool:

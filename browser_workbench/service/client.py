@@ -1,0 +1,407 @@
+"""The one interface between the front ends and the sessions.
+
+A front end submits a `TaskSpec`, sends commands by session id, and reads events. Arguments and results are plain
+data, and a callback only reports progress, so the same interface can be served by another process.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..protocol.events import Event, Payload
+from ..protocol.events.browser import BrowserNotice
+from ..protocol.events.permission import (
+    PermissionAnswered,
+    PermissionRequested,
+    QuestionAnswered,
+    QuestionAsked,
+    Response,
+)
+from ..protocol.events.session import Ending, Status
+from ..protocol.messages import ToolDefinition, Usage
+from ..protocol.options import RunOptions
+from ..protocol.rows import BatchStatus
+from ..protocol.sessions import (
+    BrowserStatus,
+    CallerTool,
+    CallResult,
+    Decision,
+    Grant,
+    HeldBrowser,
+    OpenPages,
+    OwnedTab,
+    SavedRoutine,
+    SessionRecord,
+)
+from ..protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
+from ..store.folder import default_state_folder
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
+from ..views.summary import Summary
+from .caller import current_caller
+from .local import LocalClient
+
+if TYPE_CHECKING:
+    from ..policy.secrets import Secret
+    from ..setup.settings import Setting
+
+OnNotice = Callable[[BrowserNotice], Awaitable[None]]
+
+
+class Tasks(Protocol):
+    """Starting work, and the commands that it takes. They reach a session in any process."""
+
+    async def submit(
+        self, spec: TaskSpec, *, tools: Sequence[CallerTool] = (), notify: Callable[[str], None] = ...
+    ) -> str:
+        """Returns the session's id once it has begun. `notify` gets lines for the user that no log holds."""
+
+    async def preview(self, spec: BatchTask | EvaluationTask, notify: Callable[[str], None]) -> Iterable[str]:
+        """What a batch or an evaluation would run, a line for each row."""
+
+    async def follow_up(self, session_id: str, text: str, caller: Caller) -> bool:
+        """Steers a live session. Goes on with an ended one, and then returns True."""
+
+    async def steer(self, session_id: str, text: str) -> bool:
+        """False if the session is not running."""
+
+    async def change_model(
+        self, session_id: str, model: str, base_url: str | None, caller: Caller
+    ) -> None: ...
+
+    async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
+        """With `hand_over`, its page is put before the user, and this says where. If that fails, it stays paused."""
+
+    async def unpause(self, session_id: str) -> bool:
+        """False if the session is not running."""
+
+    async def cancel(self, session_id: str) -> bool:
+        """False if the session is not running."""
+
+    async def wind_down(self, session_id: str) -> None:
+        """A batch or a worker ends once the rows that have begun are finished."""
+
+    async def hurry(self) -> None:
+        """This client's live tasks will not wait for their downloads."""
+
+    async def running(self) -> list[str]:
+        """The live sessions that would end with this client."""
+
+    def events(self, session_id: str) -> AsyncGenerator[Event]:
+        """Those of the latest run, from its start to its ending."""
+
+    def requests(self, session_id: str) -> AsyncGenerator[list[Event]]:
+        """The approvals and questions that the session and its descendants wait for, whenever they change."""
+
+    async def answer(self, session_id: str, reply: Response, caller: Caller) -> bool:
+        """False if the request is no longer open."""
+
+    async def wait(self, session_id: str) -> Ending: ...
+
+    async def has_sent_input(self, session_id: str) -> bool:
+        """Whether a task that was submitted here, and has ended, may have changed a site."""
+
+    async def case_report(self, session_id: str) -> str:
+        """Waits until a case's reports are written, and returns its summary as JSON."""
+
+
+class History(Protocol):
+    """The log. A `reference` is a session's id, a unique prefix of one, or `last`."""
+
+    async def find(self, reference: str) -> SessionRecord: ...
+
+    async def search(
+        self,
+        words: str = "",
+        *,
+        status: Status | None = None,
+        parent_id: str | None = None,
+        limit: int | None = 100,
+    ) -> list[SessionRecord]:
+        """Newest first: the sessions that the user started or, given a parent, its children."""
+
+    async def read(
+        self,
+        session_id: str,
+        after: int = 0,
+        *,
+        before: int | None = None,
+        types: tuple[type[Payload], ...] = (),
+        first: int | None = None,
+        last: int | None = None,
+    ) -> list[Event]:
+        """Events between two sequence numbers, oldest first: all, the `first` few or the `last` few."""
+
+    def changes(self, session_id: str) -> AsyncGenerator[None]:
+        """Yields at once, and then whenever the session, its steers or its children may have changed."""
+
+    async def reap(self) -> object:
+        """Marks as failed the sessions whose process has died."""
+
+    async def steers(self, session_id: str) -> list[str]:
+        """Those that the model has yet to read."""
+
+    async def summary(self, session_id: str) -> Summary: ...
+
+    async def usage(self, session_id: str, *, through: int) -> Usage: ...
+
+    async def step_picture(self, session_id: str, seq: int | None = None) -> tuple[int, bytes] | None:
+        """The latest up to an event, and the event that it was taken after."""
+
+    async def model_request(self, session_id: str, seq: int) -> list[tuple[str, str]]:
+        """The request behind an event, as headings and texts. Empty if no model took part."""
+
+    async def context_tokens(self, session_id: str) -> dict[str, int]:
+        """The size of each part of the next request."""
+
+    async def typed_values(self, session_id: str) -> list[str]:
+        """Those that could become a routine's parameters."""
+
+    async def save_routine(
+        self,
+        session_id: str,
+        name: str,
+        parameters: dict[str, str],
+        *,
+        replace: bool = False,
+        for_each: str | None = None,
+    ) -> SavedRoutine: ...
+
+    async def reserve_file(self, session_id: str, name: str, caller: Caller) -> Path:
+        """A new, empty file in the session's output folder."""
+
+    async def export(self, reference: str, path: Path, *, html: bool = False) -> Path: ...
+
+    async def import_(self, path: Path) -> SessionRecord: ...
+
+    async def delete(self, session_id: str) -> list[str]:
+        """Returns the ids of the session and of its descendants, which went with it."""
+
+    async def prune_pictures(self, keep_bytes: int) -> tuple[int, int]:
+        """Returns how many went, and their size."""
+
+
+class Batches(Protocol):
+    async def find(self, reference: str) -> str:
+        """Returns the id. Here `last` is the newest batch, whatever has run since."""
+
+    async def status(self, batch_id: str) -> BatchStatus: ...
+
+    async def export(self, batch_id: str, path: Path) -> None: ...
+
+    async def stop(self, batch_id: str, *, now: bool) -> None: ...
+
+
+class BrowserControl(Protocol):
+    """One browser: a session's, or the one that a caller's options choose."""
+
+    @property
+    def options(self) -> RunOptions: ...
+
+    async def status(self) -> BrowserStatus: ...
+
+    async def connect(self, on_notice: OnNotice | None = None, /) -> None: ...
+
+    async def tabs(self, on_notice: OnNotice | None = None, /) -> list[OwnedTab]: ...
+
+    async def release(self, tab: OwnedTab) -> None: ...
+
+    async def cookies(self, on_notice: OnNotice | None = None, /) -> dict[str, int]: ...
+
+    async def logs(self) -> list[str]: ...
+
+    async def recover(self, on_notice: OnNotice | None = None, /) -> list[str]: ...
+
+
+class Browsers(Protocol):
+    async def control(self, caller: Caller, session_id: str = "") -> BrowserControl: ...
+
+    async def problem(self, caller: Caller, session_id: str | None = None) -> str | None:
+        """Why the chosen browser cannot work, if it lacks a key, an address or a profile. Starts nothing."""
+
+    async def pages(self, session_id: str) -> OpenPages | None:
+        """None if the session has no connected browser here. Never connects."""
+
+    async def picture(self, session_id: str) -> bytes | None:
+        """A JPEG of the current page, with secrets blanked."""
+
+    async def record_pictures(self, session_id: str, on_picture: Callable[[str, bytes], None]) -> None:
+        """Keeps a picture of each step for replay, until the run ends."""
+
+    async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
+        """To a live session, whose next action takes it up."""
+
+    async def hand_over(self, session_id: str) -> str:
+        """Puts an ended session's page before the user, and says where it is."""
+
+    async def sign_in(
+        self, caller: Caller, url: str | None, until: Callable[[str | None], Awaitable[object]]
+    ) -> None:
+        """Shows the caller's profile until it is closed, or `until` returns. That is given a cloud's live link."""
+
+    async def require_profile(self, caller: Caller) -> None:
+        """Raises if using the caller's profile would make a new one."""
+
+    async def import_logins(self, caller: Caller, path: Path) -> list[str]:
+        """Says what it took."""
+
+    async def export_logins(self, caller: Caller, path: Path) -> tuple[int, int]:
+        """Returns the numbers of cookies and of origins."""
+
+    async def has_abandoned_rentals(self) -> bool: ...
+
+    async def release(self, session_id: str) -> None:
+        """Closes the tabs that an ended session keeps for a follow-up."""
+
+    async def close(self) -> None:
+        """Stops this client's tasks and browsers. If a browser will not stop, this raises and can be tried again."""
+
+
+class HeldBrowsers(Protocol):
+    """Sessions begun by a `HeldBrowserTask`, which the front end drives call by call."""
+
+    async def connect(self, session_id: str) -> None:
+        """The first call would do it too."""
+
+    async def describe(self, session_id: str) -> HeldBrowser: ...
+
+    async def tools(self, session_id: str) -> list[ToolDefinition]: ...
+
+    async def call(self, session_id: str, name: str, arguments: dict[str, Any]) -> CallResult: ...
+
+    async def reserve_file(self, session_id: str, name: str) -> Path:
+        """A new, empty file in its output folder."""
+
+    async def close(self, session_id: str) -> None:
+        """Waits for its downloads. Its tabs stay until they are released."""
+
+
+class Permissions(Protocol):
+    async def grants(self) -> list[Grant]: ...
+
+    async def revoke(self, kind: str, subject: str) -> None: ...
+
+    async def refresh(self) -> None:
+        """Binds live tasks by the domain rules that are stored now."""
+
+
+class Secrets(Protocol):
+    async def list(self) -> list["Secret"]: ...
+
+    async def set(self, secret: "Secret", value: str) -> None: ...
+
+    async def remove(self, name: str) -> None: ...
+
+
+class Settings(Protocol):
+    async def options(self, caller: Caller, session_id: str | None = None) -> RunOptions:
+        """Those that a new task would get, or the session's next run."""
+
+    async def has_model(self, caller: Caller, session_id: str | None = None) -> bool:
+        """Whether those options name a model that has its key and its address."""
+
+    async def in_force(self) -> list["Setting"]: ...
+
+    async def set_option(self, name: str, text: str) -> list[str]:
+        """Checks and stores an option as the user wrote it. Returns what they should know of the effect."""
+
+    async def all(self) -> dict[str, Any]: ...
+
+    async def set(self, key: str, value: Any) -> None: ...
+
+    async def unset(self, key: str) -> None: ...
+
+
+class Client(Protocol):
+    @property
+    def state_folder(self) -> Path: ...
+    @property
+    def tasks(self) -> Tasks: ...
+    @property
+    def history(self) -> History: ...
+    @property
+    def batches(self) -> Batches: ...
+    @property
+    def browsers(self) -> Browsers: ...
+    @property
+    def held(self) -> HeldBrowsers: ...
+    @property
+    def permissions(self) -> Permissions: ...
+    @property
+    def secrets(self) -> Secrets: ...
+    @property
+    def settings(self) -> Settings: ...
+
+    async def close(self) -> None:
+        """Stops the tasks in `tasks.running`, and leaves them resumable."""
+
+
+@asynccontextmanager
+async def open_client(
+    state: Path | None = None, *, thrifty: bool = False, preload: bool = False
+) -> AsyncIterator[Client]:
+    """On the usual state folder, unless another is given.
+
+    `thrifty` is for many short tasks. `preload` imports the runtime off the event loop, which a screen must not block.
+    """
+    client = await LocalClient.open(state or default_state_folder(), thrifty=thrifty, preload=preload)
+    try:
+        yield client
+    finally:
+        await client.close()
+
+
+class Asker(Protocol):
+    """How a front end puts a request to its user. A call is cancelled if the request closes meanwhile."""
+
+    async def permission(self, session_id: str, request: PermissionRequested) -> Decision: ...
+
+    async def question(self, session_id: str, question: QuestionAsked) -> str | None: ...
+
+
+@contextmanager
+def answering(client: Client, session_id: str, asker: Asker | None) -> Iterator[None]:
+    """Within the block, each request of the session and of its descendants is put to the user, if there is one."""
+    task = asker and in_background("Watching for requests", _answer_requests(client, session_id, asker))
+    try:
+        yield
+    finally:
+        if task:
+            task.cancel()
+
+
+async def _answer_requests(client: Client, session_id: str, asker: Asker) -> None:
+    async def answer(event: Event) -> None:
+        reply: Response
+        match event.payload:
+            case PermissionRequested(request_id=request_id, kind=kind) as request:
+                choice, reason = await asker.permission(event.session_id, request)
+                reply = PermissionAnswered(request_id=request_id, kind=kind, answer=choice, reason=reason)
+            case QuestionAsked(request_id=request_id) as question:
+                text = await asker.question(event.session_id, question)
+                reply = QuestionAnswered(request_id=request_id, answer=text or "")
+        await client.tasks.answer(event.session_id, reply, current_caller())
+
+    asking: dict[tuple[str, int], asyncio.Task[None]] = {}
+    try:
+        async with aclosing(client.tasks.requests(session_id)) as changes:
+            async for requests in changes:
+                waiting = {(event.session_id, event.seq): event for event in requests}
+                for key in asking.keys() - waiting.keys():
+                    asking.pop(key).cancel()
+                for key, event in waiting.items():
+                    if key not in asking:
+                        asking[key] = in_background("Answering a request", answer(event))
+    finally:
+        for task in asking.values():
+            task.cancel()
+
+
+async def stop_task(client: Client, session_id: str) -> None:
+    """Returns once a task that this client submitted has ended, however it did."""
+    if session_id in await client.tasks.running():
+        await client.tasks.cancel(session_id)
+    with suppress(WorkbenchError):
+        await client.tasks.wait(session_id)

@@ -1,0 +1,45 @@
+"""The client's in-process form. Its parts import what they need when they run, so that light commands stay quick."""
+
+import asyncio
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...store import Store
+from .live import LazyRuntime, LocalBrowsers, LocalHeldBrowsers, LocalPermissions, LocalTasks
+from .stored import LocalBatches, LocalHistory, LocalSettings
+
+if TYPE_CHECKING:
+    from ...policy.secrets import Vault
+
+
+class LocalClient:
+    def __init__(self, store: Store, *, thrifty: bool = False) -> None:
+        self.store, self.state_folder, self.runtime = store, store.folder, LazyRuntime(store, thrifty)
+        self.history, self.batches, self.settings = (
+            LocalHistory(store),
+            LocalBatches(store),
+            LocalSettings(store),
+        )
+        self.tasks, self.permissions = LocalTasks(self.runtime, self.history), LocalPermissions(self.runtime)
+        self.held = LocalHeldBrowsers(self.tasks.held)
+        self.browsers = LocalBrowsers(self.runtime, self.tasks.held)
+
+    @classmethod
+    async def open(cls, state: Path | None, *, thrifty: bool = False, preload: bool = False) -> "LocalClient":
+        """Without a state folder, the log lives in memory."""
+        if preload:
+            await asyncio.to_thread(import_module, "..runners", __package__)
+        return cls(await Store.open(state), thrifty=thrifty)
+
+    @property
+    def secrets(self) -> "Vault":
+        from ...policy.secrets import Vault
+
+        return self.runtime.started.approvals.vault if self.runtime.started else Vault(self.store)
+
+    async def close(self) -> None:
+        try:
+            await self.tasks.close()
+        finally:
+            await (self.runtime.started or self.store).close()

@@ -1,0 +1,378 @@
+"""The parts of the local client that work on this process's runtime. `client.py` describes their methods."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...protocol.events import Event
+from ...protocol.events.fanout import BatchStopping
+from ...protocol.events.permission import Response
+from ...protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed, SessionStarted
+from ...protocol.messages import ToolDefinition
+from ...protocol.refusals import Refusal
+from ...protocol.replies import Reply
+from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, OpenPages, OpenTab, OwnedTab
+from ...protocol.tasks import AgentTask, BatchTask, Caller, EvaluationTask, TaskSpec
+from ...store import Store
+from ...util.errors import WorkbenchError
+from ...util.redaction import redact
+from ...util.text import one_line
+from .stored import LocalHistory
+
+if TYPE_CHECKING:
+    from ...session.control import Control
+    from ...session.hosted import HostedSession
+    from ...session.run import Run
+    from ...session.runtime import Runtime
+    from ...tools.tool import AnyTool
+    from ..runners import Notify, TaskRunner
+
+_ENDINGS = (SessionDone, SessionFailed, SessionCancelled)
+_OFFERED_GROUPS = ("page", "collect")
+"""An outside client has its own files, shell and way to finish."""
+
+
+class LazyRuntime:
+    """Calling it gives the runtime, which takes longer to import than most commands take to run."""
+
+    def __init__(self, store: Store, thrifty: bool) -> None:
+        self.store, self._thrifty = store, thrifty
+        self.started: Runtime | None = None
+
+    def __call__(self) -> "Runtime":
+        if self.started is None:
+            from ...session.runtime import Runtime
+
+            self.started = Runtime(self.store)
+            self.started.browsers.thrifty = self._thrifty
+        return self.started
+
+    @property
+    def live(self) -> dict[str, "Run"]:
+        return self.started.live if self.started else {}
+
+    async def stop_runs(self) -> None:
+        runs = list(self.live.values())
+        for run in runs:
+            run.cancel()
+        await asyncio.gather(*(run.finished for run in runs), return_exceptions=True)
+
+
+class LocalTasks:
+    def __init__(self, runtime: LazyRuntime, history: LocalHistory) -> None:
+        self._runtime, self._store, self._history = runtime, runtime.store, history
+        self._runner: TaskRunner | None = None
+        self.held: dict[str, HostedSession] = {}
+        """Ended ones too, until they are released."""
+        self._endings: dict[str, asyncio.Future[Ending]] = {}
+        """Of each session's latest run from here, which may have failed to record its ending."""
+        self._with_input: set[str] = set()
+
+    async def submit(
+        self, spec: TaskSpec, *, tools: Sequence[CallerTool] = (), notify: "Notify" = lambda _: None
+    ) -> str:
+        if isinstance(spec, AgentTask) and spec.held_session and spec.held_session not in self.held:
+            return await self._send_to_holder(spec)
+        from ..runners import TaskRunner
+
+        self._runner = self._runner or TaskRunner(self._runtime())
+        run = await self._runner.submit(spec, tools=[*map(_as_tool, tools)], notify=notify)
+        if held := self._runner.held.get(run.session_id):
+            self.held[run.session_id] = held
+        return self._track(run)
+
+    async def preview(self, spec: BatchTask | EvaluationTask, notify: "Notify") -> Iterable[str]:
+        from ..runners import preview
+
+        return preview(spec, self._store.folder, notify)
+
+    async def follow_up(self, session_id: str, text: str, caller: Caller) -> bool:
+        run = await self._runtime().followup(session_id, text, caller)
+        return bool(run and self._track(run))
+
+    async def steer(self, session_id: str, text: str) -> bool:
+        return await self._store.mailbox.post(session_id, "steer", text)
+
+    async def change_model(self, session_id: str, model: str, base_url: str | None, caller: Caller) -> None:
+        await self._runtime().change_model(session_id, model, base_url)
+
+    async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
+        return await self._runtime().pause(session_id, hand_over=hand_over)
+
+    async def unpause(self, session_id: str) -> bool:
+        return await self._runtime().unpause(session_id)
+
+    async def cancel(self, session_id: str) -> bool:
+        if run := self._runtime.live.get(session_id):
+            run.cancel()  # this works even when the store cannot be written
+        return bool(run) or await self._store.mailbox.post(session_id, "cancel")
+
+    async def wind_down(self, session_id: str) -> None:
+        await self._store.events.append(session_id, BatchStopping())
+
+    async def hurry(self) -> None:
+        for run in self._runtime.live.values():
+            run.hurry()
+
+    async def running(self) -> list[str]:
+        return [
+            *{*self._runtime.live, *(each for each, ending in self._endings.items() if not ending.done())}
+        ]
+
+    async def events(self, session_id: str) -> AsyncGenerator[Event]:
+        (start,) = await self._history.read(session_id, types=(SessionStarted,), last=1)
+        after, ended = start.seq - 1, asyncio.gather(self.wait(session_id), return_exceptions=True)
+        try:
+            while True:
+                is_over, change = ended.done(), self._store.database.next_change()
+                for event in await self._history.read(session_id, after):
+                    after = event.seq
+                    yield event
+                    if isinstance(event.payload, Ending):
+                        return
+                if is_over:
+                    return
+                changed: asyncio.Future[Any] = asyncio.create_task(change.wait())
+                try:
+                    await asyncio.wait([changed, ended], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    changed.cancel()
+        finally:
+            ended.cancel()
+
+    async def requests(self, session_id: str) -> AsyncGenerator[list[Event]]:
+        while True:
+            change = self._store.requests.next_change()
+            yield await self._store.requests.pending(session_id)
+            await change.wait()
+
+    async def answer(self, session_id: str, reply: Response, caller: Caller) -> bool:
+        return await self._store.requests.answer(session_id, reply, caller.environment)
+
+    async def wait(self, session_id: str) -> Ending:
+        run = self._runtime.live.get(session_id)
+        ending = run.finished if run else self._endings.get(session_id)
+        return await (asyncio.shield(ending) if ending else self._stored_ending(session_id))
+
+    async def has_sent_input(self, session_id: str) -> bool:
+        return session_id in self._with_input
+
+    async def case_report(self, session_id: str) -> str:
+        assert self._runner
+        return await self._runner.case_report(session_id)
+
+    async def close(self) -> None:
+        for session_id, ending in self._endings.items():
+            if session_id not in self._runtime.live:
+                ending.cancel()  # a holder stops the task of a client that has gone
+        await self._runtime.stop_runs()
+        await asyncio.gather(*self._endings.values(), return_exceptions=True)
+        if self._runner:
+            await self._runner.close()
+
+    def _track(self, run: "Run") -> str:
+        def note_input(_: object) -> None:
+            if run.dispatcher.has_sent_input:
+                self._with_input.add(run.session_id)
+
+        self._endings[run.session_id] = run.finished
+        run.finished.add_done_callback(note_input)
+        return run.session_id
+
+    async def _stored_ending(self, session_id: str) -> Ending:
+        async with aclosing(self._history.changes(session_id)) as changes:
+            while True:
+                await anext(changes)
+                for event in await self._history.read(session_id, types=(SessionStarted, *_ENDINGS), last=1):
+                    if isinstance(event.payload, _ENDINGS):
+                        return event.payload
+
+    async def _send_to_holder(self, spec: AgentTask) -> str:
+        """The options go resolved, so that nothing in the holder's own chooses the model's server."""
+        from ...models.factory import check_saved_key
+        from ...models.providers import check_choice, split_choice, url_of
+        from ..held import send_task
+
+        options, environment = await self._runtime().options(spec.caller), spec.caller.environment
+        check_choice(options)
+        await check_saved_key(options)
+        folders = {"cwd": options.cwd, "output_dir": options.output_dir}
+        resolved = {
+            **options.model_dump(mode="json", exclude_unset=True),
+            **{name: str(environment.path(path)) for name, path in folders.items() if path},
+            "base_url": url_of(split_choice(options.model)[0], options.base_url),
+        }
+        session_id, running = await send_task(
+            spec.model_copy(update={"caller": spec.caller.with_options(resolved)})
+        )
+
+        async def ending() -> Ending:
+            await running
+            return await self._stored_ending(session_id)
+
+        self._endings[session_id] = asyncio.create_task(ending())
+        return session_id
+
+
+class LocalHeldBrowsers:
+    def __init__(self, held: dict[str, "HostedSession"]) -> None:
+        self._held = held
+
+    async def connect(self, session_id: str) -> None:
+        await self._session(session_id).connect()
+
+    async def describe(self, session_id: str) -> HeldBrowser:
+        session = self._session(session_id)
+        options, driver = session.run.context.options, session.run.context.pages.connected
+        direct_url = driver.context.browser.direct_url if driver else None
+        return HeldBrowser(
+            options.browser, options.profile, session.run.context.output.path, session.busy, direct_url
+        )
+
+    async def tools(self, session_id: str) -> list[ToolDefinition]:
+        return [tool.definition for tool in self._offered(session_id).values()]
+
+    async def call(self, session_id: str, name: str, arguments: dict[str, Any]) -> CallResult:
+        if name not in (offered := self._offered(session_id)):
+            refusal = Refusal(
+                "unknown_tool", f"there is no {one_line(name)!r}. Use one of: {', '.join(offered)}."
+            )
+            return CallResult(str(refusal), refusal=(refusal.code, refusal.message))
+        outcome = await self._session(session_id).call(name, arguments)
+        refused = (outcome.refusal.code, outcome.refusal.message) if outcome.refusal else None
+        return CallResult(outcome.text, outcome.body, outcome.reply, refused)
+
+    async def reserve_file(self, session_id: str, name: str) -> Path:
+        return self._session(session_id).run.context.output.reserve(name)
+
+    async def close(self, session_id: str) -> None:
+        if session := self._held.get(session_id):
+            await session.close()
+
+    def _offered(self, session_id: str) -> dict[str, "AnyTool"]:
+        tools = self._session(session_id).run.dispatcher.tools.values()
+        return {tool.name: tool for group in _OFFERED_GROUPS for tool in tools if tool.group == group}
+
+    def _session(self, session_id: str) -> "HostedSession":
+        if session_id not in self._held:
+            raise WorkbenchError("This browser session has ended. Start another.")
+        return self._held[session_id]
+
+
+class LocalBrowsers:
+    def __init__(self, runtime: LazyRuntime, held: dict[str, "HostedSession"]) -> None:
+        self._runtime, self._held = runtime, held
+
+    async def control(self, caller: Caller, session_id: str = "") -> "Control":
+        from ...session.control import Control
+
+        await self._runtime().approvals.prepare()
+        return Control(self._runtime(), await self._runtime().options(caller, session_id), session_id)
+
+    async def problem(self, caller: Caller, session_id: str | None = None) -> str | None:
+        from ...browsers.backend import BrowserError
+
+        try:
+            self._runtime().browsers.check(await self._runtime().options(caller, session_id))
+        except BrowserError as error:
+            return str(error)
+        return None
+
+    async def pages(self, session_id: str) -> OpenPages | None:
+        if (driver := self._runtime().browsers.driver_of(session_id)) is None:
+            return None
+        tabs = (tab for tab in driver.tabs.values() if not tab.closed)
+        return OpenPages(
+            tuple(OpenTab(redact(tab.title), redact(tab.main.url), tab is driver.current) for tab in tabs),
+            driver.context.browser.live_url,
+        )
+
+    async def picture(self, session_id: str) -> bytes | None:
+
+        from ...session.screencast import picture_of
+
+        return await picture_of(self._runtime(), session_id)
+
+    async def record_pictures(self, session_id: str, on_picture: Callable[[str, bytes], None]) -> None:
+
+        from ...session.screencast import film
+
+        await film(self._runtime(), session_id, on_picture)
+
+    async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
+        from ...session.control import Control
+
+        if run := self._runtime.live.get(session_id):
+            await Control(self._runtime(), run.context.options, session_id).give(tab)
+
+    async def hand_over(self, session_id: str) -> str:
+        return await self._runtime().browsers.of(session_id).hand_over()
+
+    async def sign_in(
+        self, caller: Caller, url: str | None, until: Callable[[str | None], Awaitable[object]]
+    ) -> None:
+        from ...setup.logins import sign_in
+
+        await sign_in(
+            self._runtime().browsers,
+            (await self.control(caller)).options,
+            url,
+            lambda shown: until(shown.live_url),
+        )
+
+    async def require_profile(self, caller: Caller) -> None:
+        self._runtime().browsers.backend(await self._runtime().options(caller)).require_profile()
+
+    async def import_logins(self, caller: Caller, path: Path) -> list[str]:
+        from ...setup.logins import import_state
+
+        return await import_state(self._runtime().browsers, (await self.control(caller)).options, path)
+
+    async def export_logins(self, caller: Caller, path: Path) -> tuple[int, int]:
+        from ...setup.logins import export_state
+
+        state = await export_state(self._runtime().browsers, (await self.control(caller)).options, path)
+        return len(state.cookies), len(state.origins)
+
+    async def has_abandoned_rentals(self) -> bool:
+
+        from ...browsers.cloud import orphaned_browsers
+
+        return bool(await orphaned_browsers(self._runtime.store))
+
+    async def release(self, session_id: str) -> None:
+        await self._runtime().browsers.release(session_id)
+        self._held.pop(session_id, None)
+
+    async def close(self) -> None:
+        await self._runtime.stop_runs()
+        await self._runtime().browsers.close()
+
+
+class LocalPermissions:
+    def __init__(self, runtime: LazyRuntime) -> None:
+        self._runtime = runtime
+
+    async def revoke(self, kind: str, subject: str) -> None:
+        await self._runtime().approvals.revoke(kind, subject)
+
+    async def refresh(self) -> None:
+        await self._runtime().approvals.refresh()
+
+    async def grants(self) -> list[Grant]:
+        from ...policy.grants import lasting_grants
+
+        lasting, by_task = await lasting_grants(self._runtime.store), self._runtime().approvals.grants_by_task
+        for_now = {grant for grants in by_task.values() for grant in grants.permissions}
+        return [Grant(*grant, is_lasting=grant in lasting) for grant in sorted(lasting | for_now)]
+
+
+def _as_tool(tool: CallerTool) -> "AnyTool":
+    from ...tools.tool import Tool
+
+    async def run(context: object, arguments: Any) -> Reply:
+        return Reply.plain(await tool.call(arguments), summary=f"Called {tool.definition.name}")
+
+    return Tool(tool.arguments, run, described=tool.definition)

@@ -1,0 +1,190 @@
+"""The parts of the local client that need only the store. `client.py` describes their methods."""
+
+import asyncio
+import io
+from collections import Counter
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...protocol.messages import ToolResult
+from ...protocol.options import RunOptions
+from ...protocol.rows import BatchStatus
+from ...protocol.sessions import SavedRoutine, SessionRecord
+from ...protocol.tasks import Caller
+from ...store import Store
+from ...util.errors import UsageError
+from ...views.summary import SUMMARISED, Summary, summarise
+
+if TYPE_CHECKING:
+    from ...setup.settings import Setting
+    from ...store.copies import SessionCopy
+
+_REAP_EVERY_S = 2
+
+
+class LocalHistory:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.find, self.search, self.usage = store.sessions.find, store.sessions.search, store.sessions.usage
+        self.read, self.reap = store.events.read, store.runs.reap
+        self.step_picture, self.prune_pictures = (
+            store.artifacts.step_picture,
+            store.artifacts.prune_step_pictures,
+        )
+
+    async def changes(self, session_id: str) -> AsyncGenerator[None]:
+        while True:
+            change = self._store.database.next_change()
+            yield
+            while not change.is_set():
+                try:
+                    await asyncio.wait_for(change.wait(), _REAP_EVERY_S)
+                except TimeoutError:  # a process that dies writes nothing, so a silent run is checked on
+                    is_running = (await self.find(session_id)).status == "running"
+                    await (self.reap() if is_running else change.wait())
+
+    async def steers(self, session_id: str) -> list[str]:
+        return [
+            letter.text for letter in await self._store.mailbox.waiting(session_id) if letter.kind == "steer"
+        ]
+
+    async def summary(self, session_id: str) -> Summary:
+        return summarise(session_id, await self.read(session_id, types=SUMMARISED))
+
+    async def model_request(self, session_id: str, seq: int) -> list[tuple[str, str]]:
+        from ...agent.context import request_at
+        from ...views.requests import sections
+
+        request = await request_at(self._store.journal(session_id), seq)
+        return list(sections(request.system, request.tools, request.messages)) if request.system else []
+
+    async def context_tokens(self, session_id: str) -> dict[str, int]:
+        from ...agent.context import request_at, tokens_in
+        from ...models.model import Request
+
+        request, nothing = await request_at(self._store.journal(session_id)), tokens_in(Request("", [], []))
+        shares = Counter(
+            Instructions=tokens_in(Request(request.system, [], [])) - nothing,
+            Tools=tokens_in(Request("", [], request.tools)) - nothing,
+        )
+        for message in request.messages:
+            share = "Pages and replies" if isinstance(message, ToolResult) else "Conversation"
+            shares[share] += tokens_in(Request("", [message], [])) - nothing
+        return shares
+
+    async def typed_values(self, session_id: str) -> list[str]:
+        from ...routines.record.save import typed_values
+
+        return typed_values(await self.read(session_id))
+
+    async def save_routine(
+        self,
+        session_id: str,
+        name: str,
+        parameters: dict[str, str],
+        *,
+        replace: bool = False,
+        for_each: str | None = None,
+    ) -> SavedRoutine:
+        from ...session.routines import save_routine
+
+        saved = await save_routine(
+            self._store, session_id, name, parameters, replace=replace, for_each=for_each
+        )
+        return SavedRoutine(saved.path, saved.routine.text, saved.warnings)
+
+    async def reserve_file(self, session_id: str, name: str, caller: Caller) -> Path:
+        from ...store.output import OutputFolder
+
+        options = await LocalSettings(self._store).options(caller, session_id)
+        return OutputFolder.of(await self.find(session_id), options.output_dir).reserve(name)
+
+    async def export(self, reference: str, path: Path, *, html: bool = False) -> Path:
+        from ...exports import export_session
+
+        return await export_session(self._store, reference, path, html=html)
+
+    async def import_(self, path: Path) -> SessionRecord:
+        from ...exports import import_session
+
+        return await import_session(self._store, path)
+
+    async def delete(self, session_id: str) -> list[str]:
+        gone = await self._store.sessions.delete(session_id)
+        await self._store.artifacts.discard(gone)
+        return gone
+
+    async def copy_out(self, session_id: str) -> list["SessionCopy"]:
+        """A session and its descendants, wholly in memory, to outlast a log that is in memory too."""
+        from ...store.copies import copy_out
+
+        copies = await copy_out(self._store, session_id)
+        for copy in copies:
+            for index, artifact in enumerate(copy.artifacts):
+                with artifact.open() as file:
+                    copy.artifacts[index] = replace(artifact, open=partial(io.BytesIO, file.read()))
+        return copies
+
+    async def copy_in(self, copies: list["SessionCopy"]) -> None:
+        from ...store.copies import copy_in
+
+        await copy_in(self._store, copies)
+
+
+class LocalBatches:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def find(self, reference: str) -> str:
+        from ...batch.batches import find_batch
+
+        return (await find_batch(self._store, reference)).id
+
+    async def status(self, batch_id: str) -> BatchStatus:
+        from ...batch.status import batch_status
+
+        return await batch_status(self._store, batch_id)
+
+    async def export(self, batch_id: str, path: Path) -> None:
+        from ...batch.batches import export_results
+
+        await export_results(self._store, await self._store.sessions.find(batch_id), path)
+
+    async def stop(self, batch_id: str, *, now: bool) -> None:
+        from ...batch.batches import stop_batch
+
+        await stop_batch(self._store, await self._store.sessions.find(batch_id), now=now)
+
+
+class LocalSettings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.all, self.set, self.unset = store.settings.all, store.settings.set, store.settings.unset
+
+    async def options(self, caller: Caller, session_id: str | None = None) -> RunOptions:
+        from ...session.options import kept_by, resolve_options
+
+        kept = await kept_by(self._store, session_id) if session_id else {}
+        return resolve_options(caller.options, await self.all(), kept)
+
+    async def has_model(self, caller: Caller, session_id: str | None = None) -> bool:
+        from ...models.providers import check_choice
+
+        try:
+            check_choice(await self.options(caller, session_id))
+        except UsageError:
+            return False
+        return True
+
+    async def in_force(self) -> list["Setting"]:
+        from ...setup.settings import in_force
+
+        return await in_force(self._store)
+
+    async def set_option(self, name: str, text: str) -> list[str]:
+        from ...setup.settings import store_setting
+
+        return await store_setting(self._store, name, text)

@@ -1,0 +1,79 @@
+"""What the widgets know of the workbench: the state that they draw, and the few things that they may ask for."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from ..protocol.options import RunOptions
+from ..protocol.sessions import SessionRecord
+from ..views.workbench import Phase, SessionState
+from .menu import Row
+
+if TYPE_CHECKING:
+    from ..service.client import Client
+    from .watcher import Watch
+
+
+@dataclass
+class Ask:
+    lineage: list[str]
+    """The session that asks, then those that started it."""
+    title: str
+    text: str
+    choices: list[Row]
+    placeholder: str
+    offer: bool
+    reply: "asyncio.Future[Row | str | None]" = field(default_factory=asyncio.Future)
+    """A choice, or what was typed."""
+
+
+class CommandLabel(NamedTuple):
+    summary: str
+    key: str | None
+
+
+class View(Protocol):
+    client: "Client"
+    options: RunOptions | None
+    """Those that a new task would get."""
+    watching: "Watch | None"
+    live: set[str]
+    """The ids of the running tasks that were started here."""
+    paused: set[str]
+    warning: str
+    """What a second press would do. It stands in the status row for a moment."""
+
+    @property
+    def session(self) -> SessionRecord | None: ...
+    @property
+    def state(self) -> SessionState: ...
+    @property
+    def phase(self) -> Phase: ...
+    @property
+    def is_steerable(self) -> bool: ...
+    @property
+    def is_typing(self) -> bool: ...
+
+    def ask_of(self, session_id: str) -> Ask | None:
+        """What the session, or one of its descendants, waits for."""
+
+    def available_commands(self) -> dict[str, CommandLabel]: ...
+
+
+class Controller(View, Protocol):
+    @property
+    def commands(self) -> Mapping[str, object]: ...
+    @property
+    def starts_afresh(self) -> bool: ...
+
+    def redraw(self) -> None: ...
+    def attempt(self, work: Awaitable[object]) -> None: ...
+    def announce(self, session: SessionRecord, what: str) -> None: ...
+    def withdraw_offers(self) -> None: ...
+    def pressed_twice(self, warning: str) -> bool: ...
+    def press_command_key(self, key: str) -> bool: ...
+    async def run_command(self, name: str, argument: str = "") -> None: ...
+    async def send(self, text: str) -> None: ...
+    async def ensure_model(self) -> bool: ...
+    async def open_session(self, reference: str) -> None: ...
