@@ -20,6 +20,8 @@ from ..protocol.options import RunOptions
 if TYPE_CHECKING:
     from ..protocol.tasks import Caller
     from ..service.client import BrowserControl, Client
+    from ..setup.browsers import BrowserSetup
+    from ..setup.models import Accounts
 
 
 Kind = Annotated[
@@ -107,6 +109,20 @@ def state_folder() -> Path:
     return current_environment().state_folder
 
 
+def accounts() -> "Accounts":
+    from ..service.caller import current_environment
+    from ..setup.models import Accounts
+
+    return Accounts(current_environment())
+
+
+def browser_setup() -> "BrowserSetup":
+    from ..service.caller import current_environment
+    from ..setup.browsers import BrowserSetup
+
+    return BrowserSetup(current_environment())
+
+
 def open_client(*, thrifty: bool = False) -> AbstractAsyncContextManager["Client"]:
     from ..service import client
 
@@ -120,6 +136,11 @@ async def open_control(
     async with open_client() as client:
         session_id = (await client.history.find(reference)).id if reference else ""
         yield client, await client.browsers.control(caller(given), session_id)
+
+
+async def chosen_browser(named: str | None) -> str:
+    async with open_client() as client:
+        return (await client.settings.options(caller({"browser": named}))).browser
 
 
 async def tell(notice: BrowserNotice) -> None:

@@ -3,6 +3,7 @@
 It is data alone, so that options, help texts and pickers can list the backends without importing any.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 
@@ -113,7 +114,7 @@ BACKENDS = {
 }
 
 
-def backend_names() -> str:
-    """For help texts, as `a, b or c`. A backend that `--cdp` chooses is left out."""
-    *others, last = (info.name for info in BACKENDS.values() if "cdp" not in info.options)
+def backend_names(wanted: Callable[[BackendInfo], object] = lambda info: "cdp" not in info.options) -> str:
+    """For help texts, as `a, b or c`. Unless `wanted` is given, a backend that `--cdp` chooses is left out."""
+    *others, last = (info.name for info in BACKENDS.values() if wanted(info))
     return f"{', '.join(others)} or {last}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..models.providers import split_choice
+from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..session.options import from_environment, resolve_options, validated
 from ..store import Store
@@ -39,6 +40,11 @@ def setting_named(written: str) -> str:
     raise UsageError(
         f"There is no setting {one_line(written, 60)!r}. {near}`browser config show` lists them."
     )
+
+
+def variable_options(environment: Environment) -> set[str]:
+    """The names of the options that the caller's variables choose."""
+    return set(from_environment())
 
 
 async def in_force(store: Store) -> list[Setting]:

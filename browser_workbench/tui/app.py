@@ -181,8 +181,8 @@ class Workbench(App[WorkbenchError]):
 
     async def _load(self) -> None:
         self.commands = await asyncio.to_thread(discover_commands)
-        from ..models.factory import preload
         from ..service.client import open_client
+        from ..setup.models import Accounts
 
         try:
             self.client = await self.closers.enter_async_context(
@@ -202,7 +202,7 @@ class Workbench(App[WorkbenchError]):
         self.loaded.set()
         self.main.suggest(again=True)
         await asyncio.to_thread(importlib.import_module, ".markdown", __package__)
-        await preload(self.options.model if self.options else None)
+        await Accounts(self.caller().environment).preload(self.options.model if self.options else None)
         return None
 
     def redraw(self) -> None:

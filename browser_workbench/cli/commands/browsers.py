@@ -19,6 +19,8 @@ from ..options import (
     Kind,
     Profile,
     SessionId,
+    browser_setup,
+    caller,
     command,
     open_control,
     state_folder,
@@ -63,7 +65,7 @@ def connect(
 
 
 async def _connect(**given: Any) -> None:
-    from ...session.options import from_environment
+    from ...setup.settings import variable_options
 
     async with open_control(**given) as (client, control):
         await control.connect(tell)
@@ -85,23 +87,21 @@ async def _connect(**given: Any) -> None:
         for name, value in choice.items():
             await (settings.set(name, value) if value else settings.unset(name))
         print("New tasks will use it.")
-        for name in choice.keys() & from_environment().keys():
+        for name in choice.keys() & variable_options(caller({}).environment):
             print(f"BROWSER_WORKBENCH_{name.upper()} is set, and wins for as long as it is.", file=sys.stderr)
 
 
 def _ask_for_keys(kind: str, *, again: bool) -> None:
-    from ...browsers.cloud import missing_keys, save_keys
-    from ...store.folder import make_private
 
-    make_private(folder := state_folder())
-    wanted = BACKENDS[kind].keys if again else missing_keys(kind, folder)
+    setup = browser_setup()
+    wanted = BACKENDS[kind].keys if again else setup.missing_keys(kind)
     typed = {
         name: typer.prompt(name, hide_input=True, err=True)
         if sys.stdin.isatty()
         else sys.stdin.readline(10_000)
         for name in wanted
     }
-    save_keys(kind, folder, typed)
+    setup.save_keys(kind, typed)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...util.errors import UsageError
-from ..options import AsJson, caller, command, open_client
+from ..options import AsJson, accounts, caller, command, open_client
 
 app = typer.Typer()
 auth = typer.Typer(help="Keep the keys of model providers.", no_args_is_help=True)
@@ -33,22 +33,17 @@ def login(
     """Save a provider's key, from a hidden prompt or standard input. For chatgpt, sign in."""
     import asyncio
 
-    from ...models.keys import key_source, save_key
-    from ...models.providers import provider_named
-
-    provider = provider_named(name)
+    provider = (account := accounts().named(name)).provider
     base_url = asyncio.run(_base_url_in_force(name, base_url))
     if provider.key_variable is None:
-        from ...models.factory import sign_in_to_chatgpt
-
-        asyncio.run(sign_in_to_chatgpt(_open_sign_in, base_url))
+        asyncio.run(account.sign_in(_open_sign_in, base_url))
     elif sys.stdin.isatty():
         where = f" (from {provider.key_page})" if provider.key_page else ""
-        save_key(name, typer.prompt(f"{provider.label} key{where}", hide_input=True, err=True), base_url)
+        account.save_key(typer.prompt(f"{provider.label} key{where}", hide_input=True, err=True), base_url)
     else:
-        save_key(name, sys.stdin.buffer.read(100_000).decode(errors="replace"), base_url)
+        account.save_key(sys.stdin.buffer.read(100_000).decode(errors="replace"), base_url)
     print(f"Saved. `browser models {name}` lists the models, and `browser config set model` chooses one.")
-    if key_source(name) == "environment":
+    if account.key_source == "environment":
         print(f"{provider.key_variable} is set, and is used instead for as long as it is.", file=sys.stderr)
 
 
@@ -73,29 +68,27 @@ def _open_sign_in(url: str) -> None:
 @command
 def status(as_json: AsJson = False) -> None:
     """Show which providers have a key, and from where. Keys are never printed."""
-    from ...models.keys import key_source
-    from ...models.providers import PROVIDERS
 
-    sources = {name: key_source(name) for name in PROVIDERS}
+    known = accounts().all()
+    sources = {each.provider.name: each.key_source for each in known}
     if as_json:
         print(json.dumps(sources))
         return
-    for name, provider in PROVIDERS.items():
+    for provider in (each.provider for each in known):
         lacking = "none" if provider.needs_key else "none, and may need none"
         words = {"environment": f"from {provider.key_variable}", "saved": "saved", None: lacking}
-        print(f"{name:11} {words[sources[name]]}")
+        print(f"{provider.name:11} {words[sources[provider.name]]}")
 
 
 @auth.command()
 @command
 def logout(name: ProviderName) -> None:
     """Forget a provider's saved key or sign-in."""
-    from ...models.keys import forget_key, key_source
-    from ...models.providers import PROVIDERS
 
-    print(f"Forgot the key for {name}." if forget_key(name) else f"No key was saved for {name}.")
-    if key_source(name):
-        print(f"{PROVIDERS[name].key_variable} is still set in the environment.", file=sys.stderr)
+    account = accounts().named(name)
+    print(f"Forgot the key for {name}." if account.forget_key() else f"No key was saved for {name}.")
+    if account.key_source:
+        print(f"{account.provider.key_variable} is still set in the environment.", file=sys.stderr)
 
 
 @app.command()
@@ -106,7 +99,6 @@ async def models(
     as_json: AsJson = False,
 ) -> None:
     """List a provider's models, the likeliest choice first."""
-    from ...models.catalog import list_models
     from ...util.text import one_line
 
     async with open_client() as client:
@@ -115,7 +107,7 @@ async def models(
     if not options.model:
         raise UsageError("No model is set up. Name a provider, as in `browser models openai`.")
     provider = options.model.partition(":")[0]
-    listed = await list_models(provider, options.base_url)
+    listed, _ = await accounts().named(provider).models(options.base_url)
     if as_json:
         print(json.dumps([asdict(model) for model in listed]))
         return

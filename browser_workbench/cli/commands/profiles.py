@@ -5,31 +5,49 @@ import json
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...protocol.browsers import BACKENDS
+from ...protocol.browsers import BACKENDS, backend_names
 from ...util.errors import UsageError
 from ...util.paths import expanded
 from ...util.text import one_line
-from ..options import Address, AsJson, Headers, Kind, caller, command, open_client, open_control, tell
+from ..options import (
+    Address,
+    AsJson,
+    Headers,
+    Kind,
+    browser_setup,
+    caller,
+    chosen_browser,
+    command,
+    open_client,
+    open_control,
+    tell,
+)
 
 if TYPE_CHECKING:
-    from ...browsers.cloud import Cloud
     from ...protocol.tasks import Caller
 
 app = typer.Typer()
 profiles = typer.Typer(help="Lasting profiles, and the logins in them.", no_args_is_help=True)
 app.add_typer(profiles, name="profile")
 
+_KEEPERS = backend_names(
+    lambda info: info.capabilities.owned and "profile" in info.options and not info.without_window
+)
+_CLOUDS = " or ".join(
+    name if info.label.lower() == name else f"{name} ({info.label})"
+    for name, info in BACKENDS.items()
+    if info.keys
+)
 Name = Annotated[str, typer.Argument(metavar="PROFILE")]
 StateFile = Annotated[Path, typer.Argument(metavar="FILE", help="In the form of Playwright's storage state.")]
-OurKind = Annotated[str, typer.Option("--browser", metavar="KIND", help="headless, cloud or lexmount.")]
+OurKind = Annotated[str, typer.Option("--browser", metavar="KIND", help=f"{_KEEPERS}.")]
 
 
 @app.command()
@@ -65,14 +83,12 @@ async def login(
 @command
 async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
     """List the profiles of a browser."""
-    from ...browsers.backend import open_profiles
 
-    async with open_control(browser=browser) as (client, control):
-        found = await open_profiles(control.options.browser, client.state_folder).list()
+    found = await browser_setup().profiles(browser := await chosen_browser(browser)).list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
     elif not found:
-        print(f"The {control.options.browser} browser has no profiles.", file=sys.stderr)
+        print(f"The {browser} browser has no profiles.", file=sys.stderr)
     else:
         for each in found:
             name = each.name if each.name != each.id else ""
@@ -83,10 +99,8 @@ async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
 @command
 async def create(name: Name, browser: OurKind = "headless") -> None:
     """Make an empty profile."""
-    from ...browsers.backend import open_profiles
 
-    async with open_control(browser=browser) as (client, control):
-        made = await open_profiles(control.options.browser, client.state_folder).create(name)
+    made = await browser_setup().profiles(await chosen_browser(browser)).create(name)
     print(one_line(made.id))
 
 
@@ -94,10 +108,8 @@ async def create(name: Name, browser: OurKind = "headless") -> None:
 @command
 async def delete(name: Name, browser: OurKind = "headless") -> None:
     """Delete a profile, with all its logins."""
-    from ...browsers.backend import open_profiles
 
-    async with open_control(browser=browser) as (client, control):
-        await open_profiles(control.options.browser, client.state_folder).delete(name)
+    await browser_setup().profiles(await chosen_browser(browser)).delete(name)
 
 
 @profiles.command()
@@ -156,27 +168,14 @@ def _choosing(kind: str, profile: str) -> "Caller":
 clouds = typer.Typer(help="The browsers that are running in a cloud.", no_args_is_help=True)
 app.add_typer(clouds, name="cloud")
 
-CloudKind = Annotated[
-    str | None, typer.Option("--browser", metavar="KIND", help="cloud (Browser Use) or lexmount.")
-]
-
-
-@asynccontextmanager
-async def _cloud(kind: str | None) -> AsyncIterator["Cloud"]:
-    from ...browsers.cloud import open_cloud
-
-    async with open_control(browser=kind) as (client, control):
-        if not control.options.backend.keys:
-            raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
-        async with open_cloud(control.options.browser, client.state_folder) as cloud:
-            yield cloud
+CloudKind = Annotated[str | None, typer.Option("--browser", metavar="KIND", help=f"{_CLOUDS}.")]
 
 
 @clouds.command("list")
 @command
 async def list_browsers(browser: CloudKind = None, as_json: AsJson = False) -> None:
     """List the account's running browsers, whoever started them."""
-    async with _cloud(browser) as cloud:
+    async with browser_setup().cloud(await chosen_browser(browser)) as cloud:
         found = await cloud.list()
     if as_json:
         print(
@@ -193,6 +192,6 @@ async def list_browsers(browser: CloudKind = None, as_json: AsJson = False) -> N
 @command
 async def stop(browser_id: Annotated[str, typer.Argument(metavar="ID")], browser: CloudKind = None) -> None:
     """Stop one of them."""
-    async with _cloud(browser) as cloud:
+    async with browser_setup().cloud(await chosen_browser(browser)) as cloud:
         await cloud.stop(browser_id)
     print(f"Stopped {one_line(browser_id)}.")

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -19,10 +19,7 @@ from ...util.bundled import prompt
 from ...util.errors import UsageError, WorkbenchError
 from ...util.paths import expanded
 from ..action import failed, succeeded
-from ..options import Given, caller, command, open_client, state_folder
-
-if TYPE_CHECKING:
-    from ...browsers.profiles import Profile, Profiles
+from ..options import Given, Kind, browser_setup, chosen_browser, command
 
 app = typer.Typer()
 skills = typer.Typer(help="The skill that teaches coding agents these commands.", no_args_is_help=True)
@@ -68,7 +65,6 @@ app.add_typer(contexts, name="context")
 HeldId = Annotated[
     str, typer.Option("--session-id", metavar="ID", help="A held session's id, a prefix, or `last`.")
 ]
-Kind = Annotated[str | None, typer.Option("--browser", metavar="KIND", help="Default: the chosen one.")]
 
 
 @contextmanager
@@ -131,7 +127,8 @@ async def create_context(
 ) -> None:
     """Make an empty profile."""
     with envelope("context.create") as fields:
-        fields["context"] = _as_context(await (await _profiles(browser)).create(name))
+        made = await browser_setup().profiles(await chosen_browser(browser)).create(name)
+        fields["context"] = _as_context(made.id, made.name, made.in_use)
 
 
 @contexts.command("list")
@@ -139,25 +136,15 @@ async def create_context(
 async def list_contexts(browser: Kind = None) -> None:
     """List the profiles of a browser."""
     with envelope("context.list") as fields:
-        found = await (await _profiles(browser)).list()
-        fields |= {"count": len(found), "contexts": [*map(_as_context, found)]}
+        found = await browser_setup().profiles(await chosen_browser(browser)).list()
+        fields |= {
+            "count": len(found),
+            "contexts": [_as_context(each.id, each.name, each.in_use) for each in found],
+        }
 
 
-async def _profiles(browser: str | None) -> "Profiles":
-    from ...browsers.backend import open_profiles
-
-    async with open_client() as client:
-        return open_profiles(
-            (await client.settings.options(caller({"browser": browser}))).browser, client.state_folder
-        )
-
-
-def _as_context(profile: "Profile") -> dict[str, str]:
-    return {
-        "context_id": profile.id,
-        "name": profile.name,
-        "status": "locked" if profile.in_use else "available",
-    }
+def _as_context(profile_id: str, name: str, in_use: bool) -> dict[str, str]:
+    return {"context_id": profile_id, "name": name, "status": "locked" if in_use else "available"}
 
 
 @app.command()
@@ -169,17 +156,13 @@ async def direct_url(
     reveal: Annotated[bool, typer.Option("--reveal-url", help="Print its keys too.")] = False,
 ) -> None:
     """Print a CDP address for another tool."""
-    from ...browsers.cloud import open_cloud
-    from ...browsers.cloud.lexmount import Lexmount
     from ...util.urls import masked
 
     with envelope("direct-url") as fields:
         if reference:
             url = sockets.ask(sockets.find(reference), "browser.direct_url")
         else:
-            async with open_cloud("lexmount", state_folder()) as cloud:
-                assert isinstance(cloud, Lexmount)
-                url = cloud.shared_url
+            url = await browser_setup().shared_lexmount_url()
         fields |= {"connect_url": url if reveal else masked(url), "masked": not reveal}
 
 

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from ...browsers.backend import offered_backends, open_profiles
 from ...protocol.browsers import BACKENDS
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.options.browser import kept_address
 from ...protocol.sessions import OwnedTab
 from ...service.caller import current_caller
 from ...service.client import BrowserControl, OnNotice
+from ...setup.browsers import BrowserSetup
+from ...setup.settings import variable_options
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line
 from ..app import Command, Workbench
@@ -115,6 +116,10 @@ async def _control(app: Workbench) -> BrowserControl:
     return await app.client.browsers.control(app.caller(), app.session.id if app.session else "")
 
 
+def _setup(app: Workbench) -> BrowserSetup:
+    return BrowserSetup(app.caller().environment)
+
+
 async def _waited(app: Workbench, work: Callable[[OnNotice], Awaitable[T]]) -> list[T]:
     """Holds the result, unless the user gave up."""
     results: list[T] = []
@@ -132,11 +137,14 @@ async def _waited(app: Workbench, work: Callable[[OnNotice], Awaitable[T]]) -> l
 
 
 async def _choose(app: Workbench, kind: str | None = None) -> bool:
-    from ...session.options import from_environment
 
-    offered = await asyncio.to_thread(offered_backends)
+    offered = await asyncio.to_thread(_setup(app).offered)
     own = next((info.name for info in offered if info.capabilities.has_user_logins), None)
-    is_chosen = {"browser", "cdp"} & set(from_environment() | app.given | await app.client.settings.all())
+    is_chosen = {"browser", "cdp"} & {
+        *variable_options(app.caller().environment),
+        *app.given,
+        *await app.client.settings.all(),
+    }
     current = app.options.browser if app.options and (is_chosen or not own) else own
     rows = [Row(info.name, info.label, info.description) for info in offered]
     intro, troubled = "Where should the work happen?", False
@@ -174,7 +182,7 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
         return None
     if "profile" not in info.options:
         return choice
-    profiles = open_profiles(kind, app.client.state_folder)
+    profiles = _setup(app).profiles(kind)
     for listed in await _waited(app, lambda _: profiles.list()):
         rows = [Row(None, "None", "start afresh each time")] * (not info.capabilities.has_user_logins) + [
             Row(each.id, each.name or each.id, each.id * (each.id != each.name), "in use" * each.in_use)
@@ -195,26 +203,20 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
 
 
 async def _has_keys(app: Workbench, kind: str) -> bool:
-    from ...browsers.cloud import CloudError, missing_keys, open_cloud, save_keys
 
-    folder, info = app.client.state_folder, BACKENDS[kind]
-
-    async def try_keys(_: object) -> None:
-        async with open_cloud(kind, folder) as cloud:
-            await cloud.profiles()
+    setup, info = _setup(app), BACKENDS[kind]
 
     async def save(values: dict[str, str]) -> None:
-        await asyncio.to_thread(save_keys, kind, folder, values)
-        await try_keys(None)
+        await asyncio.to_thread(setup.save_keys, kind, values)
+        if rejection := await setup.rejection(kind):
+            raise UsageError(rejection)
 
     intro = "A cloud browser is billed while it runs. It is stopped when the task has been idle a while."
-    if not await asyncio.to_thread(missing_keys, kind, folder):
-        try:
-            return bool(await _waited(app, try_keys))
-        except CloudError as error:
-            if error.code != "unauthorized":
-                raise
-            intro = str(error)
+    if not await asyncio.to_thread(setup.missing_keys, kind):
+        answers = await _waited(app, lambda _: setup.rejection(kind))
+        if not (answers and answers[0]):
+            return bool(answers)
+        intro = answers[0]
     fields = [Field(name, name, masked=name.endswith("KEY")) for name in info.keys]
     return bool(await app.show(Form(f"Set-up · {info.label}", fields, intro=intro, check=save)))
 

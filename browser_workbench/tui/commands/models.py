@@ -3,12 +3,10 @@
 import asyncio
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
-from ...models import catalog, keys
-from ...models.factory import sign_in_to_chatgpt, try_choice
-from ...models.providers import PROVIDERS, Provider, split_choice, url_of
 from ...service.caller import current_caller
+from ...setup.models import Account, Accounts
+from ...setup.settings import variable_options
 from ...util.errors import WorkbenchError
 from ...views.wording import counted, tokens
 from ..app import Command, Workbench
@@ -24,22 +22,25 @@ _ABOUT = {
 
 
 async def setup(app: Workbench, argument: str = "") -> None:
-    from ...session.options import from_environment
 
-    first_time = "browser" not in from_environment() | app.given | await app.client.settings.all()
+    first_time = "browser" not in {
+        *variable_options(app.caller().environment),
+        *app.given,
+        *await app.client.settings.all(),
+    }
     if await _choose_provider_and_model(app) and first_time and "browser" in app.commands:
         await app.run_command("browser", "choose")
 
 
 async def model(app: Workbench, argument: str) -> None:
     if argument:
-        provider, name = split_choice(argument)
-        await _adopt(app, provider, name, _server_of(app, provider))
+        account, name = _accounts(app).of_model(argument)
+        await _adopt(app, account, name, _server_of(app, account))
     elif app.needs_setup or not app.options:
         await _choose_provider_and_model(app)
     else:
-        provider, _ = split_choice(app.options.model)
-        if not await _choose_model(app, provider, _server_of(app, provider)):
+        account, _ = _accounts(app).of_model(app.options.model)
+        if not await _choose_model(app, account, _server_of(app, account)):
             await _choose_provider_and_model(app)
 
 
@@ -47,67 +48,70 @@ async def auth(app: Workbench, argument: str) -> None:
     intro = "Keys go in the system's keyring or, without one, in a file that only you can read."
     actions = [Action("ctrl+d", "forget")]
     while picked := await app.show(
-        Picker("Accounts", _accounts(), intro=intro, actions=actions, enter="add a key, or sign in")
+        Picker("Accounts", _rows(app), intro=intro, actions=actions, enter="add a key, or sign in")
     ):
         if picked.value and not picked.action:
             await _sign_in(app, picked.value, _server_of(app, picked.value))
-        elif picked.value and not await asyncio.to_thread(keys.forget_key, picked.value.name):
-            app.notify(f"No key is saved for {picked.value.label}.")
+        elif picked.value and not await asyncio.to_thread(picked.value.forget_key):
+            app.notify(f"No key is saved for {picked.value.provider.label}.")
         await app.choose()
 
 
-def _accounts(ollama: list[catalog.Listed] | None = None) -> list[Row]:
+def _accounts(app: Workbench) -> Accounts:
+    return Accounts(app.caller().environment)
+
+
+def _rows(app: Workbench, ollama_models: int | None = None) -> list[Row]:
     rows = []
-    for provider in PROVIDERS.values():
+    for account in _accounts(app).all():
+        provider = account.provider
         found = {"environment": f"found {provider.key_variable}", "saved": "saved"}.get(
-            keys.key_source(provider.name) or ""
+            account.key_source or ""
         )
-        if provider.name == "ollama" and ollama is not None:
-            found = f"running, with {counted(len(ollama), 'model')}"
+        if provider.name == "ollama" and ollama_models is not None:
+            found = f"running, with {counted(ollama_models, 'model')}"
         about = found or _ABOUT.get(provider.name, "API key")
-        rows.append(Row(provider, provider.label, about, mark="✓" if found else "", tone="success"))
+        rows.append(Row(account, provider.label, about, mark="✓" if found else "", tone="success"))
     return sorted(rows, key=lambda row: not row.mark)
 
 
-def _server_of(app: Workbench, provider: Provider) -> str | None:
+def _server_of(app: Workbench, account: Account) -> str | None:
     """A base URL belongs to the provider that it was given for, so that no key goes to another's server."""
     options = app.options
     return (
         options.base_url
-        if options and (options.model or "compatible:").startswith(f"{provider.name}:")
+        if options and (options.model or "compatible:").startswith(f"{account.provider.name}:")
         else None
     )
 
 
 async def _choose_provider_and_model(app: Workbench) -> bool:
-    rows = _accounts(await catalog.running_ollama())
+    rows = _rows(app, await _accounts(app).count_ollama_models())
     intro = (
         "Who runs the model? Your tasks, and the content of the pages that they visit, go to this provider."
     )
-    provider = None
-    while picked := await app.show(Picker("Set-up · account", rows, intro=intro, current=provider)):
-        provider, server = picked.value, _server_of(app, picked.value)
-        if provider.name == "compatible":
-            if not (server := await _ask_for_server(app, provider, server)):
+    account = None
+    while picked := await app.show(Picker("Set-up · account", rows, intro=intro, current=account)):
+        account, server = picked.value, _server_of(app, picked.value)
+        if account.provider.name == "compatible":
+            if not (server := await _ask_for_server(app, account, server)):
                 continue
         elif (
-            provider.needs_key
-            and not keys.key_source(provider.name)
-            and not await _sign_in(app, provider, server)
+            account.provider.needs_key and not account.key_source and not await _sign_in(app, account, server)
         ):
             continue
-        if await _choose_model(app, provider, server):
+        if await _choose_model(app, account, server):
             return True
     return False
 
 
-async def _ask_for_server(app: Workbench, provider: Provider, known: str | None) -> str | None:
+async def _ask_for_server(app: Workbench, account: Account, known: str | None) -> str | None:
     async def check(values: dict[str, str]) -> None:
         await app.client.settings.options(
             current_caller({"model": "compatible:any", "base_url": values["url"]})
         )
         if values["key"]:
-            await asyncio.to_thread(keys.save_key, provider.name, values["key"], values["url"].strip())
+            await asyncio.to_thread(account.save_key, values["key"], values["url"].strip())
 
     fields = [
         Field("url", "Base URL", known or "", "http://localhost:8080/v1"),
@@ -117,8 +121,8 @@ async def _ask_for_server(app: Workbench, provider: Provider, known: str | None)
     return values["url"] if values else None
 
 
-async def _sign_in(app: Workbench, provider: Provider, server: str | None) -> bool:
-    if provider.key_variable is None:
+async def _sign_in(app: Workbench, account: Account, server: str | None) -> bool:
+    if account.provider.key_variable is None:
 
         def show_url(url: str) -> None:
             waiting.say(f"Sign in at this address, in your browser:\n\n{url}")
@@ -126,35 +130,44 @@ async def _sign_in(app: Workbench, provider: Provider, server: str | None) -> bo
                 open_outside(url)
 
         waiting = Waiting(
-            f"Sign in to {provider.label}", "Starting…", lambda: sign_in_to_chatgpt(show_url, server)
+            f"Sign in to {account.provider.label}", "Starting…", lambda: account.sign_in(show_url, server)
         )
         if isinstance(outcome := await app.show(waiting), WorkbenchError):
             app.notify(str(outcome), severity="error", timeout=15)
         return outcome is True
 
     async def save(values: dict[str, str]) -> None:
-        await asyncio.to_thread(keys.save_key, provider.name, values["key"], server)
+        await asyncio.to_thread(account.save_key, values["key"], server)
 
-    intro = f"Get one at {provider.key_page}" if provider.key_page else ""
-    if keys.key_source(provider.name) == "environment":
-        intro = f"{provider.key_variable} is set, and wins over a saved key until you unset it."
+    intro = f"Get one at {account.provider.key_page}" if account.provider.key_page else ""
+    if account.key_source == "environment":
+        intro = f"{account.provider.key_variable} is set, and wins over a saved key until you unset it."
     return bool(
         await app.show(
-            Form(f"{provider.label} key", [Field("key", "API key", masked=True)], intro=intro, check=save)
+            Form(
+                f"{account.provider.label} key",
+                [Field("key", "API key", masked=True)],
+                intro=intro,
+                check=save,
+            )
         )
     )
 
 
-async def _choose_model(app: Workbench, provider: Provider, server: str | None) -> bool:
-    listed: list[catalog.Listed] = []
+async def _choose_model(app: Workbench, account: Account, server: str | None) -> bool:
+    listed: list[Any] = []
+    likeliest = None
 
     async def fetch() -> None:
-        listed[:] = await catalog.list_models(provider.name, server)
+        nonlocal likeliest
+        listed[:], likeliest = await account.models(server)
 
-    title, problem = f"Set-up · {provider.label} model", None
-    in_use = ((app.options and app.options.model) or "").removeprefix(f"{provider.name}:")
+    title, problem = f"Set-up · {account.provider.label} model", None
+    in_use = ((app.options and app.options.model) or "").removeprefix(f"{account.provider.name}:")
     actions = (
-        [Action("ctrl+k", "change the key")] if provider.needs_key or provider.name == "compatible" else []
+        [Action("ctrl+k", "change the key")]
+        if account.provider.needs_key or account.provider.name == "compatible"
+        else []
     )
     while True:
         if (
@@ -171,13 +184,13 @@ async def _choose_model(app: Workbench, provider: Provider, server: str | None) 
             )
             for each in listed
         ]
-        current = in_use if any(each.name == in_use for each in listed) else catalog.preselect(listed)
+        current = in_use if any(each.name == in_use for each in listed) else likeliest
         picked: Picked | None
         while True:
             intro = (
                 str(problem)
                 if isinstance(problem, WorkbenchError)
-                else f"Page content will go to {provider.label}, at {urlsplit(url_of(provider, server)).hostname}."
+                else f"Page content will go to {account.provider.label}, at {account.host(server)}."
             )
             picker = Picker(
                 title,
@@ -196,20 +209,22 @@ async def _choose_model(app: Workbench, provider: Provider, server: str | None) 
                 break
             current = picked.value
             try:
-                if await _adopt(app, provider, current, server):
+                if await _adopt(app, account, current, server):
                     return True
             except WorkbenchError as error:
                 problem = error
-        await _sign_in(app, provider, server)
+        await _sign_in(app, account, server)
         listed.clear()
 
 
-async def _adopt(app: Workbench, provider: Provider, name: str, server: str | None) -> bool:
+async def _adopt(app: Workbench, account: Account, name: str, server: str | None) -> bool:
     """Checks the choice with one request, and only then keeps it."""
-    choice: dict[str, Any] = {"model": f"{provider.name}:{name}", "base_url": server}
+    choice: dict[str, Any] = {"model": f"{account.provider.name}:{name}", "base_url": server}
     options = await app.client.settings.options(app.caller(**choice))
     outcome = await app.show(
-        Waiting("Set-up · check", f"Sending {name} one small request…", lambda: try_choice(options))
+        Waiting(
+            "Set-up · check", f"Sending {name} one small request…", lambda: _accounts(app).try_model(options)
+        )
     )
     if isinstance(outcome, WorkbenchError):
         raise outcome
