@@ -147,7 +147,6 @@ async def _browser_headers(context: ToolContext, url: str) -> dict[str, str]:
         raise browser_fault(error) from error
     sent = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
     # The library's complaint about a header that it cannot send would quote the cookie.
-    agent = page.context.browser.user_agent
     agent = {"User-Agent": page.context.browser.user_agent}
     return agent | ({"Cookie": sent.strip()} if sent and sent.isascii() else {})
 
