@@ -2,9 +2,11 @@
 
 import json
 import re
+from pathlib import Path
 
 from browser_workbench.protocol import effects as fx
 from browser_workbench.protocol.actions import Arguments
+from browser_workbench.protocol.base import Record
 from browser_workbench.protocol.events import parse_payload
 from browser_workbench.protocol.events.tool import ToolFinished
 from browser_workbench.protocol.nodes import Node
@@ -126,3 +128,16 @@ async def test_long_output_is_cut_in_the_effects_too_and_never_inside_a_secret(s
         assert len(outcome.text) == REPLY_LIMIT and outcome.text.endswith("\n(cut at the size limit)")
         (stored,) = (await answers_of(hands))[-1].effects
         assert f"ok\n{stored.text}" == outcome.text and "c0r" not in outcome.text
+
+
+def test_the_manual_names_every_effect_and_its_fields():
+    manual = (Path(__file__).parents[2] / "docs" / "events.md").read_text(encoding="utf-8")
+    rows = re.findall(
+        r"^\| `(\w+)` \|([^|]*)\|", manual.partition("### Effects")[2].partition("\n## ")[0], re.M
+    )
+    records = [
+        each.model_fields for each in vars(fx).values() if isinstance(each, type) and issubclass(each, Record)
+    ]
+    assert {kind: set(re.findall(r"`(\w+)`", fields)) for kind, fields in rows} == {
+        fields["kind"].default: set(fields) - {"kind"} for fields in records if "kind" in fields
+    }
