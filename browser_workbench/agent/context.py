@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 
 from ..models.model import Request
-from ..protocol.effects import Snapshot, find
+from ..protocol.effects import Snapshot, has
 from ..protocol.events import Event, Payload
 from ..protocol.events.model import ContextCompacted, ContextNote, ModelConfig, ModelMessage
 from ..protocol.events.session import SessionFollowup, SessionInput
@@ -112,7 +112,7 @@ class Context:
             turn.pictures |= {call.id: answer.images} if answer.images else {}
             if not self.config.vision:
                 turn.drop_pictures(_UNSEEN)
-            if answer.new_document or find(answer.effects, Snapshot):
+            if answer.new_document or has(answer.effects, Snapshot):
                 self.page = (turn, call.id)
 
     def _compact(self, compaction: ContextCompacted) -> None:

@@ -321,6 +321,10 @@ def find(effects: Iterable[Effect], kind: type[E]) -> E | None:
     return next((effect for effect in effects if isinstance(effect, kind)), None)
 
 
+def has(effects: Iterable[Effect], *kinds: type) -> bool:
+    return any(isinstance(effect, kinds) for effect in effects)
+
+
 def items_in(effects: Iterable[Effect]) -> Iterator[Item]:
     """All that the effects show of the page, in document order."""
     for effect in effects:

@@ -44,8 +44,8 @@ class Step:
     detail: str = ""
     """A script's latest output, or why the step failed."""
     tool: str = field(default="", compare=False, repr=False)
-    failure: str = field(default="", compare=False, repr=False)
-    """Its words, should it fail."""
+    goal: str = field(default="", compare=False, repr=False)
+    """What it is to do, such as `click Save`, for its words should it fail."""
 
 
 @dataclass

@@ -40,7 +40,7 @@ _VERBS = {
 
 
 def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[Effects]) -> tuple[str, str]:
-    """For a step under way, and for its failure. `replies` are searched for what a ref is called."""
+    """What the step is doing, and what it is to do. `replies` are searched for what a ref is called."""
     given = arguments if isinstance(arguments, dict) else {}
     tool = one_line(name.replace("_", " "), 60)
     doing, do = _VERBS.get(name, (f"Using {tool}", f"use {tool}"))
@@ -49,7 +49,7 @@ def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[Eff
     else:
         named = filter(None, map(given.get, ("url", "keys", "cmd", "path", "server")))
         what = without_scheme(str(next(named, "the page")))
-    return doing.replace("{}", one_line(what, 80)), "Could not " + do.replace("{}", one_line(what, 80))
+    return doing.replace("{}", one_line(what, 80)), do.replace("{}", one_line(what, 80))
 
 
 def _called(ref: str, replies: Iterable[Effects]) -> str:
@@ -59,9 +59,9 @@ def _called(ref: str, replies: Iterable[Effects]) -> str:
     )
 
 
-def failure_words(failure: str, code: str) -> str:
-    """`failure` is from `step_words`. A step whose outcome is unknown may well have worked."""
-    return failure.replace("Could not", "Tried to", 1) if code == "outcome_unknown" else failure
+def failure_words(goal: str, code: str) -> str:
+    """`goal` is from `step_words`. A step whose outcome is unknown may well have worked."""
+    return f"{'Tried to' if code == 'outcome_unknown' else 'Could not'} {goal}"
 
 
 def why_refused(code: str, reason: str) -> str:

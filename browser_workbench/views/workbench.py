@@ -252,8 +252,8 @@ class SessionState:
             del self.blocks[next(at for at in reversed(range(len(self.blocks))) if self.blocks[at] is block)]
 
     def _begin_step(self, call: ToolStarted) -> None:
-        words, failure = step_words(call.name, call.arguments, reversed(self._replies))
-        step = Step(call.call_id, words, failure=failure, tool=call.name)
+        words, goal = step_words(call.name, call.arguments, reversed(self._replies))
+        step = Step(call.call_id, words, goal=goal, tool=call.name)
         self._running[call.call_id] = (None if call.name in _SHOWN_OTHERWISE else self._grouped(step), step)
 
     def _grouped(self, step: Step) -> Steps:
@@ -275,7 +275,7 @@ class SessionState:
         elif isinstance(news, ToolFinished):
             step.status, step.words = "done", news.summary or f"Used {news.name.replace('_', ' ')}"
         else:
-            step.status, step.words = "failed", failure_words(step.failure, news.code)
+            step.status, step.words = "failed", failure_words(step.goal, news.code)
             step.detail = why_refused(news.code, news.reason)
             group = group or self._grouped(step)
         if step.status != "running":

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...protocol import effects as fx
 from ...protocol.actions import Target
-from ...protocol.effects import find, items_in
+from ...protocol.effects import has, items_in
 from ...protocol.elements import Place
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
@@ -80,7 +80,7 @@ def calls_in(events: Iterable[Event]) -> list[Call]:
                 started, before = begun.pop(answer.call_id)
                 given = started.arguments if isinstance(started.arguments, dict) else {}
                 arguments = {key: value for key, value in given.items() if value is not None}
-                downloads = find(answer.effects, fx.Download) is not None
+                downloads = has(answer.effects, fx.Download)
                 call = Call(answer.name, arguments, answer, before, state, downloads)
                 if downloads and call.name in (*_LOOKING, "wait"):
                     cause = next(

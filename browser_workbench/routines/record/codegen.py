@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 from ...protocol import effects as fx
 from ...protocol.actions import Target
-from ...protocol.effects import find, items_in
+from ...protocol.effects import find, has, items_in
 from ...protocol.elements import Place
 from ...protocol.nodes import Node
 from ...util.urls import is_web
@@ -90,7 +90,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     calm = {"no_alert": True} if submits and call.answer.new_document and not has_alert else {}
     if call.after.url != call.before.url and is_web(call.after.url):
         return {"url": _path(call.after.url, values), **calm}
-    if call.name == "select" or find(effects, fx.Unchanged) or find(effects, fx.Popup):
+    if call.name == "select" or has(effects, fx.Unchanged, fx.Popup):
         return {}
     announced = _messages(nodes, shown_before if call.answer.new_document else "")
     for message in (*announced, *map(_unmarked, reversed(passing_messages(effects)))):

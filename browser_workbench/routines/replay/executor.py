@@ -11,7 +11,7 @@ from typing import Any
 from ...page import writes
 from ...page.locator import Found, complaints
 from ...page.tab import Tab
-from ...protocol.effects import Download, Effects, Unchanged, find
+from ...protocol.effects import Download, Effects, Unchanged, has
 from ...protocol.refusals import Refusal
 from ...tools.dispatcher import Dispatcher, Outcome
 from ...util.text import quoted
@@ -112,9 +112,9 @@ class Executor:
             raise Refusal("unexpected", f"{fault}.")
         if expect := step.expect:
             await self.finder.poll(lambda tab: check(self.finder, tab, expect, effects), seconds)
-            if expect.changed and find(effects, Unchanged):
+            if expect.changed and has(effects, Unchanged):
                 await self._await(
-                    lambda told: not find(told, Unchanged), seconds, "nothing on the page changed."
+                    lambda told: not has(told, Unchanged), seconds, "nothing on the page changed."
                 )
             if expect.download:
                 await self._await_file(fetched, effects, seconds)
@@ -224,7 +224,7 @@ class Executor:
 
     async def _await_file(self, had: int, effects: Effects, seconds: float) -> None:
         def has_news(told: Effects) -> bool:
-            return len(self.files) > had or find(told, Download) is not None
+            return len(self.files) > had or has(told, Download)
 
         def is_coming(told: Effects) -> bool:
             return any(isinstance(each, Download) and each.state in ("coming", "asking") for each in told)

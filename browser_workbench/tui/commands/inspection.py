@@ -84,8 +84,8 @@ class Replay(Surface[None]):
         self._page.show(data)
         self._page.say(Content.styled("Picture from an earlier step" if taken < event.seq else "", MUTED))
 
-        doing, failure = step_words(call.name, call.arguments, ())
-        failure = failure_words(failure, answer.code) if isinstance(answer, ToolFailed) else failure
+        doing, goal = step_words(call.name, call.arguments, ())
+        failure = failure_words(goal, answer.code if isinstance(answer, ToolFailed) else "")
         words = answer.summary or doing if isinstance(answer, ToolFinished) else failure
         filled = round(_TRACK * (self._at + 1) / len(self._calls))
         self._headline.update(
