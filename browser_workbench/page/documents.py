@@ -7,30 +7,29 @@ import re
 import textwrap
 from collections.abc import AsyncIterator
 
+from ..protocol.nodes import Item, Passage, Remark
 from ..protocol.refusals import Refusal
 from ..util.text import defused, printable
-from .snapshot import Reading
 from .tab import Tab
 
 MAX_PDF_BYTES = 100 * 1024 * 1024
 _LONGEST_LINE = 2000
 
 
-def quoted_lines(text: str) -> list[str]:
-    """A leading `>` keeps page text from starting a line."""
+def passages(text: str) -> list[Passage]:
     lines = re.sub(r"\n\s*\n", "\n\n", defused(printable(text)))
     return [
-        f"> {part}".rstrip()
+        Passage(passage=part.rstrip())
         for line in lines.strip().splitlines()
         for part in (textwrap.wrap(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else [line])
     ]
 
 
-def markdown_lines(html: str, _depth: int) -> list[str]:
+def markdown_passages(html: str) -> list[Passage]:
     from markdownify import markdownify
 
     options = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
-    return quoted_lines(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
+    return passages(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
 
 
 def shows_pdf(tab: Tab) -> bool:
@@ -40,8 +39,8 @@ def shows_pdf(tab: Tab) -> bool:
     )
 
 
-async def read_pdf(tab: Tab, query: str | None) -> Reading:
-    return Reading(tab, _pdf_lines(await _fetch(tab), query))
+async def read_pdf(tab: Tab, query: str | None) -> AsyncIterator[Item]:
+    return _pdf_items(await _fetch(tab), query)
 
 
 async def _fetch(tab: Tab) -> bytes:
@@ -65,17 +64,20 @@ async def _fetch(tab: Tab) -> bytes:
     raise Refusal("too_large", f"this PDF is over {MAX_PDF_BYTES >> 20} MB. Take a `screenshot` to read it.")
 
 
-async def _pdf_lines(data: bytes, query: str | None) -> AsyncIterator[str]:
+async def _pdf_items(data: bytes, query: str | None) -> AsyncIterator[Item]:
     from pypdf import PdfReader
 
     try:
         pages = (await asyncio.to_thread(PdfReader, io.BytesIO(data))).pages
         for number, page in enumerate(pages, 1):
-            lines = quoted_lines(await asyncio.to_thread(page.extract_text))
+            lines = passages(await asyncio.to_thread(page.extract_text))
             if query:
-                lines = [line for line in lines if query.casefold() in line.casefold()]
+                lines = [line for line in lines if query.casefold() in line.passage.casefold()]
             if lines or not query:
-                yield f"(PDF page {number} of {len(pages)}{'' if lines else ' holds no text; try `screenshot`'})"
+                yield Remark(
+                    remark="pdf_page" if lines else "pdf_page_without_text",
+                    detail=f"{number} of {len(pages)}",
+                )
             for line in lines:
                 yield line
     except Exception as error:  # a damaged file can fail in any way inside the library

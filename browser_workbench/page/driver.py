@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ..browsers.context import BrowserContext
 from ..cdp import CdpError
@@ -12,14 +11,10 @@ from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from ..util.background import logged
 from .downloads import Downloads
-from .refs import RefSeries
-from .signals import DialogOpened
-from .tab import Tab
+from .screenshots import Framing
+from .snapshot import Reader
+from .tab import DialogOpened, RefSeries, Tab
 from .websockets import WebSockets
-
-if TYPE_CHECKING:
-    from .screenshots import Framing
-    from .snapshot import Reading
 
 _REOPENING_TIMEOUT_S = 15
 
@@ -35,7 +30,7 @@ class PageDriver:
         self.websockets = WebSockets()
         self.popups: dict[str, asyncio.Task[Tab]] = {}
         """Those not yet announced, by target id."""
-        self.cursors: dict[str, Reading] = {}
+        self.reader = Reader()
         self.framing: Framing | None = None
         """How the last screenshot's pixels lie on the page."""
         self.left_at: str | None = None

@@ -5,23 +5,15 @@ from contextlib import suppress
 
 from ..cdp import CdpError
 from ..protocol import effects as fx
-from ..protocol.nodes import Tree
 from ..protocol.refusals import Refusal
-from ..store.upgrade import read_lines
 from ..util.text import one_line
 from .driver import PageDriver
-from .signals import DialogOpened
-from .tab import Tab
+from .tab import DialogOpened, Tab
 
 _POPUP_TIMEOUT_S = 3.0
 _PROMISE_TIMEOUT_S = 1.0
 _DOWNLOAD_TIMEOUT_S = 8.0
 _MOST_HTTP_ERRORS = 3
-
-
-def parsed(lines: list[str]) -> tuple[Tree, str | None]:
-    found = [each for each in read_lines("\n".join(lines), "", False) if isinstance(each, fx.Changed)]
-    return tuple(node for each in found for node in each.nodes), found[0].cursor if found else None
 
 
 def location(tab: Tab, *, moved: bool = False) -> fx.Location | fx.Navigated:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..protocol.actions import Target
 from ..protocol.aims import (
@@ -23,6 +22,7 @@ from .actionability import describe
 from .actions.keyboard import focused
 from .actions.mouse import point_in_view
 from .driver import PageDriver
+from .injected.api import KeyGesture
 from .step import Step
 from .tab import Tab
 from .world import World
@@ -53,8 +53,8 @@ async def impact_of(page: PageDriver, tab: Tab, aim: PageAim) -> Impact:
             return await _of_element(tab, ref, await triggered_by_drop(world, ref))
         case AtDropZone(ref, (dx, dy)):
             world = await World.holding(tab, ref)
-            await world.call("reveal", ref)
-            start, end = await world.call("corners", ref)
+            await world.api.reveal(ref)
+            start, end = await world.api.corners(ref)
             point = (start["x"] + end["x"]) / 2 + dx, (start["y"] + end["y"]) / 2 + dy
             return await _of_point(world, *point, urls=_every_site(tab))
         case AtPoint(x, y):
@@ -71,17 +71,18 @@ async def impact_of(page: PageDriver, tab: Tab, aim: PageAim) -> Impact:
 
 async def triggered_by_press(world: World, ref: str) -> list[Control]:
     """The element, and any control inside or around it that a press of the mouse would work."""
-    return await _controls(world, "controlsPressed", ref)
+    return await world.api.controls_pressed(ref)
 
 
 async def triggered_at(world: World, x: float, y: float) -> list[Control]:
     """By a press at a point of the view."""
-    return await _controls(world, "controlsAt", x, y)
+    return await world.api.controls_at(x, y)
 
 
 async def triggered_by_key(world: World, ref: str | None, key: str) -> list[Control]:
     """By a key such as `Enter` or `Control+Enter`, on an element or else on the focused one."""
     *held, last = key.split("+")
+    gesture: KeyGesture
     if last in ("Delete", "Backspace"):
         gesture = "delete_key"
     elif last == "Enter":
@@ -89,23 +90,19 @@ async def triggered_by_key(world: World, ref: str | None, key: str) -> list[Cont
     elif last == " ":
         gesture = "press"
     elif len(last) == 1 or last.startswith(("Arrow", "Page", "Home", "End")):
-        return await _controls(world, "controlsSteppedTo")
+        return await world.api.controls_stepped_to()
     else:
         return []
-    return await _controls(world, "controlsKeyed", ref, gesture)
+    return await world.api.controls_keyed(ref, gesture)
 
 
 async def triggered_by_choice(world: World, ref: str, values: Sequence[str]) -> list[Control]:
     """The options and, for a list that the page draws itself, the press that opens it."""
-    return await _controls(world, "controlsChosen", ref, values)
+    return await world.api.controls_chosen(ref, values)
 
 
 async def triggered_by_drop(world: World, ref: str) -> list[Control]:
-    return await _controls(world, "controlsDroppedOn", ref)
-
-
-async def _controls(world: World, entry: str, *args: Any) -> list[Control]:
-    return [Control.model_validate(each) for each in await world.call(entry, *args)]
+    return await world.api.controls_dropped_on(ref)
 
 
 def strokes_of(written: str) -> list[tuple[str, set[str]]]:
@@ -127,7 +124,7 @@ async def _of_element(tab: Tab, ref: str, controls: list[Control]) -> Impact:
 
 
 async def _of_point(world: World, x: float, y: float, urls: list[str]) -> Impact:
-    target = Target(**await world.call("describeAimedAt", x, y))
+    target = await world.api.describe_aimed_at(x, y)
     return _of_target(world, target, await triggered_at(world, x, y), urls)
 
 

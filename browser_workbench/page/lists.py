@@ -8,20 +8,19 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import TypeVar
 
-from ..cdp import CdpTimeout, Json
+from ..cdp import CdpTimeout
 from ..protocol.actions import Target
 from ..protocol.effects import AnswerLost, Blocked, Effects, HttpError, Mismatch, Popup
 from ..protocol.refusals import Refusal
 from ..util.text import one_line, quoted
 from ..views.replies import for_model
+from .injected.api import Api, LearnedList, ListRow
 from .pagination import NextControl, RowSource, Turn
 from .settle import await_navigation
-from .signals import DocumentChanged
-from .snapshot import FRAME_DEADLINE_S
-from .tab import Tab
-from .world import World
+from .tab import DocumentChanged, Tab
+from .world import FRAME_DEADLINE_S, World
 
 QUIET_S = 1.5
 """How long a list that shows no sign of loading may take to grow."""
@@ -32,15 +31,16 @@ _READ_DEADLINE_S = 30.0
 _SETTLE_MS = 5000
 _ATTEMPTS = 5
 
+T = TypeVar("T")
 Row = dict[str, str]
 """Each cell's value under its column's name."""
 
 
-async def find_list(tab: Tab, ref: str | None, text: str | None) -> tuple[World, Json]:
+async def find_list(tab: Tab, ref: str | None, text: str | None) -> tuple[World, LearnedList]:
     """The list around a ref or a text, or else the page's main list, with the document that holds it."""
     top = await World.holding(tab, ref or "")
     async for world in _with_frames(top):
-        if learned := await world.call("learnList", ref, text, deadline=_READ_DEADLINE_S):
+        if learned := await world.within(_READ_DEADLINE_S).learn_list(ref, text):
             return world, learned
         if ref:
             break
@@ -56,7 +56,7 @@ class PageList(RowSource[Row]):
     def __init__(
         self,
         world: World,
-        learned: Json,
+        learned: LearnedList,
         *,
         click: Callable[[str], Awaitable[Effects]],
         before_reading: Callable[[], Awaitable[None]],
@@ -71,46 +71,46 @@ class PageList(RowSource[Row]):
         """How often a next control has been pressed."""
         self.repeats = 0
         self.declared_total = 0
-        self.undrawn_columns: int = learned["undrawn"]
+        self.undrawn_columns = learned.undrawn
         """Columns that a grid declares, and draws only when it is scrolled sideways."""
-        anchor = learned["anchor"]
+        anchor = learned.anchor
         self.target = Target(
             role="list",
-            name=learned["first"] if anchor is None else anchor,
+            name=learned.first if anchor is None else anchor,
             hint="row" if anchor is None else "",
             url=world.frame.url,
         )
         """Names the list by words that outlast its rows, unless its hint is `row`."""
-        self._frame, self._pattern = world.frame, learned["pattern"]
+        self._frame, self._pattern = world.frame, learned.pattern
         self._click, self._before_reading, self._next_signature = click, before_reading, next_signature
         self._is_present = True
         self._seen = _DigestSet()
         self._columns: dict[str, str] = {}
 
     async def first_rows(self) -> list[Row]:
-        await self._move("rewindList", self._pattern)
+        await self._move(lambda api: api.rewind_list(self._pattern))
         return await self._read() or []
 
     async def more_rows(self) -> list[Row] | None:
-        return await self._read() if await self._move("scrollList", False) else None
+        return await self._read() if await self._move(lambda api: api.scroll_list(False)) else None
 
     async def late_rows(self) -> list[Row] | None:
-        if not await self._call("listIsLoading"):
+        if not await self._call(Api.list_is_loading):
             for _ in range(_MOST_SCREENS_PAST):  # what triggers the loading may lie well below the last row
-                if not await self._move("scrollList", True):
+                if not await self._move(lambda api: api.scroll_list(True)):
                     break
                 if (rows := await self._read()) is not None:
                     return rows
         return await self._wait_for_rows(_LOADING_S)
 
     async def still_loading(self) -> str | None:
-        if await self._call("listIsLoading"):
+        if await self._call(Api.list_is_loading):
             return f"the page still seemed to be loading rows after {_LOADING_S:g} s"
         return None
 
     async def next_control(self) -> NextControl | None:
-        found = await self._call("listPager", self._next_signature)
-        return NextControl(found["ref"], found["called"], found["state"]) if found else None
+        found = await self._call(lambda api: api.list_pager(self._next_signature))
+        return NextControl(found.ref, found.called, found.state) if found else None
 
     async def turn(self, control: NextControl) -> Turn[Row]:
         self.turns += 1
@@ -124,7 +124,7 @@ class PageList(RowSource[Row]):
         faults = [
             each for each in told if isinstance(each, HttpError | Popup | Mismatch | Blocked | AnswerLost)
         ]
-        await self._move("rewindList", self._pattern)
+        await self._move(lambda api: api.rewind_list(self._pattern))
         if (rows := await self._read()) is None:
             rows = await self._wait_for_rows(QUIET_S if faults else _LOADING_S)
         if rows:
@@ -141,7 +141,7 @@ class PageList(RowSource[Row]):
             await asyncio.sleep(_POLL_S)
             if (rows := await self._read()) is not None:
                 return rows
-            if await self._call("listIsLoading"):
+            if await self._call(Api.list_is_loading):
                 busy = time.monotonic()
         return None
 
@@ -153,22 +153,22 @@ class PageList(RowSource[Row]):
         together: Counter[str] = Counter()
         rows = []
         for row in fresh:
-            together[row["identity"]] += 1
-            if self._seen.add(f"{together[row['identity']]} {row['identity']}"):
-                rows.append({self._column(key, name): value for key, name, value in row["cells"]})
+            together[row.identity] += 1
+            if self._seen.add(f"{together[row.identity]} {row.identity}"):
+                rows.append({self._column(key, name): value for key, name, value in row.cells})
         self.repeats += len(fresh) - len(rows)
         return rows if fresh else None
 
-    async def _take_rows(self) -> list[Json]:
-        rows: list[Json] = []
+    async def _take_rows(self) -> list[ListRow]:
+        rows: list[ListRow] = []
         while True:
-            taken = await self._call("takeRows", self._pattern, self.turns)
-            rows += taken["rows"]
-            self._is_present = taken["present"]
-            self.declared_total = max(self.declared_total, taken["total"] or 0)
+            taken = await self._call(lambda api: api.take_rows(self._pattern, self.turns))
+            rows += taken.rows
+            self._is_present = taken.present
+            self.declared_total = max(self.declared_total, taken.total or 0)
             if self._frame is self.tab.main:
-                self.tab.title = taken["title"]
-            if not taken["more"]:
+                self.tab.title = taken.title
+            if not taken.more:
                 return rows
 
     def _column(self, key: str, name: str) -> str:
@@ -179,28 +179,28 @@ class PageList(RowSource[Row]):
             self._columns[key] = next(each for each in names if each not in taken)
         return self._columns[key]
 
-    async def _move(self, name: str, argument: object) -> bool:
-        await self._call("begin")
-        moved = bool(await self._call(name, argument))
+    async def _move(self, move: Callable[[Api], Awaitable[bool]]) -> bool:
+        await self._call(Api.begin_action)
+        moved = await self._call(move)
         if moved:
-            await self._call("paint", 2)
-            await self._call("settle", _SETTLE_MS, False)
+            await self._call(lambda api: api.paint(2))
+            await self._call(lambda api: api.settle(_SETTLE_MS, False, False))
         return moved
 
-    async def _call(self, name: str, *arguments: object) -> Any:
+    async def _call(self, call: Callable[[Api], Awaitable[T]]) -> T:
         for _ in range(_ATTEMPTS):
             with suppress(DocumentChanged):
                 await await_navigation(self.tab)
                 await self.tab.until(lambda: not self._frame.navigating, _READ_DEADLINE_S)
                 world = await self._world()
-                return await world.call(name, *arguments, deadline=_READ_DEADLINE_S)
+                return await call(world.within(_READ_DEADLINE_S))
         raise DocumentChanged
 
     async def _world(self) -> World:
         """A new top document has new frames, of which one may hold the list."""
         if self._frame.id not in self.tab.frames:
             async for world in _with_frames(await World.of(self.tab)):
-                if await world.call("showsList", self._pattern):
+                if await world.api.shows_list(self._pattern):
                     self._frame = world.frame
                     return world
             return await World.of(self.tab)
@@ -209,7 +209,7 @@ class PageList(RowSource[Row]):
 
 async def _with_frames(world: World) -> AsyncIterator[World]:
     yield world
-    for ref in await world.call("frameRefs"):
+    for ref in await world.api.frame_refs():
         with suppress(DocumentChanged, CdpTimeout):
             if frame := await world.child(ref):
                 async for inner in _with_frames(await World.of(world.tab, frame, deadline=FRAME_DEADLINE_S)):

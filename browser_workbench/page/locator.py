@@ -9,24 +9,13 @@ from ..cdp import CdpError, CdpTimeout, Disconnected, Json
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..util.text import quoted
-from .actionability import owners
-from .signals import DocumentChanged
-from .snapshot import FRAME_DEADLINE_S
-from .tab import Tab
-from .world import World
+from .actionability import frame_names, in_frames
+from .injected.api import Found
+from .tab import DocumentChanged, Tab
+from .world import FRAME_DEADLINE_S, World
 
 FrameTest = Callable[[str, str], bool]
 """Asked about a frame's name and address."""
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    ref: str
-    row: list[str]
-    value: str
-    checked: bool | None
-    disabled: bool
-    focused: bool
 
 
 @dataclass(slots=True)
@@ -39,12 +28,12 @@ class Search:
 
 async def frames_within(outer: World) -> AsyncIterator[tuple[World, str]]:
     """Every visible frame under a document, with its name. One that is loading or stuck is passed over."""
-    for element in await outer.call("frameElements"):
+    for element in await outer.api.frame_elements():
         try:
-            if frame := await outer.child(element["ref"]):
+            if frame := await outer.child(element.ref):
                 world = await World.of(outer.tab, frame, deadline=FRAME_DEADLINE_S)
                 inner = [each async for each in frames_within(world)]
-                for each in ((world, element["name"]), *inner):
+                for each in ((world, element.name), *inner):
                     yield each
         except Disconnected:
             raise
@@ -58,16 +47,16 @@ async def every_world(tab: Tab) -> list[World]:
 
 
 async def locate(tab: Tab, description: Json, in_frame: FrameTest | None, limit: int = 1) -> Search:
-    """`description` is as `js/world/locate.js` takes it. Without `in_frame`, only the top document is searched."""
+    """`description` is as `injected/locate.ts` takes it. Without `in_frame`, only the top document is searched."""
     worlds = [await World.of(tab)]
     if in_frame:
         worlds = [world async for world, name in frames_within(worlds[0]) if in_frame(name, world.frame.url)]
     search = Search()
     for world in worlds:
-        answer = await world.call("locate", description, limit)
-        search.count += answer["count"]
-        search.found += [Found(**each) for each in answer["found"]]
-        search.lookalikes += answer["lookalikes"]
+        answer = await world.api.locate(description, limit)
+        search.count += answer.count
+        search.found += answer.found
+        search.lookalikes += answer.lookalikes
     return search
 
 
@@ -86,31 +75,31 @@ async def says(tab: Tab, pattern: str) -> bool:
     """Whether any frame shows this, as whole words."""
     for world in await every_world(tab):
         with suppress(CdpTimeout):
-            if await world.call("saysText", whole_words(pattern), _bare(pattern)):
+            if await world.api.says_text(whole_words(pattern), _bare(pattern)):
                 return True
     return False
 
 
 async def complaints(tab: Tab) -> list[str]:
-    return [text for world in await every_world(tab) for text in await world.call("complaints")]
+    return [text for world in await every_world(tab) for text in await world.api.complaints()]
 
 
 async def shown_lines(tab: Tab) -> list[str]:
-    return [line for world in await every_world(tab) for line in await world.call("shownLines")]
+    return [line for world in await every_world(tab) for line in await world.api.shown_lines()]
 
 
 async def find_value(tab: Tab, value: str, near: str | None, ref: str | None) -> Target:
     """The one place that shows a value, described so that next time's value can be read there."""
     worlds = [await World.holding(tab, ref)] if ref else await every_world(tab)
-    places = [(world, each) for world in worlds for each in await world.call("findValue", value, near, ref)]
+    places = [(world, each) for world in worlds for each in await world.api.find_value(value, near, ref)]
     if len(places) > 1:
-        contexts = ", ".join(quoted(each["context"], 100) for _, each in places[:5])
+        contexts = ", ".join(quoted(each.context, 100) for _, each in places[:5])
         raise Refusal(
             "ambiguous",
             f"several places show that: {contexts}. Give `near`: words beside the one that you mean.",
         )
-    if not places or (ref and " ".join(value.split()[:5]) not in " ".join(places[0][1]["said"].split())):
+    if not places or (ref and " ".join(value.split()[:5]) not in " ".join(places[0][1].said.split())):
         raise Refusal("not_found", f"the page does not show {quoted(value)} there. Give it exactly as shown.")
     world, place = places[0]
-    names = [(await outer.call("describe", frame))["name"] for outer, frame in owners(world.frame)]
-    return Target(**place["target"], frames=tuple(reversed(names)))
+    assert place.target
+    return in_frames(place.target, await frame_names(world))

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 from ..cdp import CdpError, Json
 from ..protocol.messages import Image
-from .actionability import owners
-from .signals import DocumentChanged
-from .tab import Tab
+from .injected.api import Point
+from .tab import DocumentChanged, Tab
 from .world import World, worlds_read
 
 Box = tuple[float, float, float, float]
@@ -47,27 +46,27 @@ async def capture(
     top, crop = await World.of(tab), None
     if ref:
         world = await World.holding(tab, ref)
-        await world.call("reveal", ref)
-        await top.call("paint", 2)
-        crop = await _in_tab(world, await world.call("corners", ref))
-    view = await top.call("view")
+        await world.api.reveal(ref)
+        await top.api.paint(2)
+        crop = await _in_tab(world, await world.api.corners(ref))
+    view = await top.api.view()
     params: Json = {"format": "jpeg", "quality": 85, "optimizeForSpeed": True}
-    area: Box = (0, 0, view["width"], view["height"])
+    area: Box = (0, 0, view.width, view.height)
     if full_page and not ref:
-        height = min(view["fullHeight"], TALLEST_PAGE)
-        area = (-view["x"], -view["y"], view["width"] - view["x"], height - view["y"])
-        clip = {"x": 0, "y": 0, "width": view["width"], "height": height, "scale": 1}
+        height = min(view.full_height, TALLEST_PAGE)
+        area = (-view.x, -view.y, view.width - view.x, height - view.y)
+        clip = {"x": 0, "y": 0, "width": view.width, "height": height, "scale": 1}
         params |= {"clip": clip, "captureBeyondViewport": True}
-    labels = await _boxes(tab, "marks", full_page) if marks else []
-    blanks = await _boxes(tab, "secretBoxes")
+    labels = await _marks(tab, full_page) if marks else []
+    blanks = await _secret_boxes(tab)
     with tab.painting():
         shot = await tab.race(tab.session.send("Page.captureScreenshot", params))
-    blanks += await _boxes(tab, "secretBoxes") if blanks else []  # in case the page scrolled meanwhile
+    blanks += await _secret_boxes(tab) if blanks else []  # in case the page scrolled meanwhile
     shown = _overlap(crop, area) if crop else area
     data, scale, size = await asyncio.to_thread(_develop, shot["data"], area, shown, blanks, labels, longest)
-    cut = full_page and view["fullHeight"] > TALLEST_PAGE
+    cut = full_page and view.full_height > TALLEST_PAGE
     return Image(data=data), Framing(
-        tab, tab.main.documents, shown[0] + view["x"], shown[1] + view["y"], scale, size, cut
+        tab, tab.main.documents, shown[0] + view.x, shown[1] + view.y, scale, size, cut
     )
 
 
@@ -76,20 +75,28 @@ def _overlap(a: Box, b: Box) -> Box:
     return left, top, max(left + 1, min(a[2], b[2])), max(top + 1, min(a[3], b[3]))
 
 
-async def _in_tab(world: World, corners: list[Json]) -> Box:
-    for outer, frame_ref in owners(world.frame):
-        corners = await outer.call("outOfFrame", frame_ref, corners)
+async def _in_tab(world: World, corners: list[Point]) -> Box:
+    for outer, frame_ref in world.owners():
+        corners = await outer.api.out_of_frame(frame_ref, corners)
     xs, ys = [corner["x"] for corner in corners], [corner["y"] for corner in corners]
     return min(xs), min(ys), max(xs), max(ys)
 
 
-async def _boxes(tab: Tab, name: str, *args: object) -> list[tuple[str, Box]]:
+async def _marks(tab: Tab, full_page: bool) -> list[tuple[str, Box]]:
+    marks = []
+    for world in {await World.of(tab), *worlds_read(tab)}:
+        with suppress(DocumentChanged, CdpError):
+            marks += [
+                (ref, await _in_tab(world, corners)) for ref, corners in await world.api.marks(full_page)
+            ]
+    return marks
+
+
+async def _secret_boxes(tab: Tab) -> list[Box]:
     boxes = []
     for world in {await World.of(tab), *worlds_read(tab)}:
         with suppress(DocumentChanged, CdpError):
-            boxes += [
-                (label, await _in_tab(world, corners)) for label, corners in await world.call(name, *args)
-            ]
+            boxes += [await _in_tab(world, corners) for corners in await world.api.secret_boxes()]
     return boxes
 
 
@@ -97,7 +104,7 @@ def _develop(
     encoded: str,
     area: Box,
     shown: Box,
-    blanks: list[tuple[str, Box]],
+    blanks: list[Box],
     labels: list[tuple[str, Box]],
     longest: int,
 ) -> tuple[bytes, float, tuple[int, int]]:
@@ -115,7 +122,7 @@ def _develop(
     source = _overlap(placed(shown, area, raw.width / (area[2] - area[0])), (0, 0, raw.width, raw.height))
     picture = raw.resize(size, Pillow.Resampling.BICUBIC, box=source)
     pen = ImageDraw.Draw(picture)
-    for _, box in blanks:
+    for box in blanks:
         pen.rectangle(placed(box, shown, scale), fill="#444")
     for label, box in labels:
         frame = placed(box, shown, scale)

@@ -8,12 +8,9 @@ from ..cdp import CdpTimeout
 from ..protocol.attempts import outcome_unknown
 from ..protocol.refusals import Refusal
 from ..util.text import one_line
-from .frames import Frame
-from .signals import DocumentChanged
-from .snapshot import FRAME_DEADLINE_S
-from .tab import HANG_S, Tab
+from .tab import HANG_S, DocumentChanged, Frame, Tab
 from .traffic import Request
-from .world import World
+from .world import FRAME_DEADLINE_S, World
 
 NAVIGATION_S = 25.0
 ACTION_CAP_S = 5.0
@@ -93,13 +90,13 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last:
 async def _settle_frame(tab: Tab, frame: Frame, cap: float, *, last: bool = False) -> str:
     timeout = HANG_S if frame is tab.main else FRAME_DEADLINE_S
     world = await World.of(tab, frame, deadline=timeout + LOAD_CAP_S * (frame is tab.main))
-    if frame is tab.main and not world.has_been_read:
+    if frame is tab.main and not world.context.has_been_read:
         cap, timeout = LOAD_CAP_S, timeout * 2
-    is_new = not world.has_been_read
-    settled = await world.call("settle", cap * 1000, is_new, last and not is_new, deadline=cap + timeout)
-    world.settled = settled
-    tab.download_promised |= settled["expectsDownload"]
-    return str(settled["unfinished"])
+    is_new = not world.context.has_been_read
+    settled = await world.within(cap + timeout).settle(cap * 1000, is_new, last and not is_new)
+    world.context.settled = settled
+    tab.download_promised |= settled.expects_download
+    return settled.unfinished
 
 
 async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:

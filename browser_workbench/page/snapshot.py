@@ -1,140 +1,221 @@
-"""Lines from a document and the frames inside it, cut into replies of bounded size."""
+"""A tab's tree of nodes across its frames, whole or as what changed, in parts that each fit a reply."""
 
 import itertools
 from collections import deque
-from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-from ..cdp import CdpError, Disconnected, Json
+from ..cdp import CdpError, Disconnected
+from ..protocol.effects import Changed, Excerpt, Snapshot
+from ..protocol.nodes import MAX_DEPTH, Flash, Gone, Item, Node, Remark, Tree, nest
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT
-from ..util.text import defused, one_line, quoted
-from .driver import PageDriver
-from .signals import DocumentChanged
-from .tab import HANG_S, Tab
-from .world import World
+from ..views.snapshot import render_line
+from .documents import markdown_passages, read_pdf, shows_pdf
+from .injected.api import Api, Changes, Chunk, Html
+from .tab import HANG_S, DocumentChanged, Tab
+from .world import FRAME_DEADLINE_S, World
 
 BUDGET = REPLY_LIMIT - 900
 """Leaves room for the page line, the notices and the cursor."""
-FRAME_DEADLINE_S = 2.0
-_DEEPEST_INDENT = 16
 _KEPT_CURSORS = 20
 _ROOT_SEARCHES = 4
 _cursor_numbers = itertools.count(2)
 
-
-def page_line(tab: Tab) -> str:
-    return f"page {quoted(tab.title, 120)} {defused(one_line(tab.main.url, 300))}"
-
-
-async def ask(world: World, name: str, *args: object) -> Json:
-    """A first piece of lines from a document, with its closed shadow roots included."""
-    deadline = HANG_S if world.frame is world.tab.main else FRAME_DEADLINE_S
-    ready = world.take_changes() if name == "changes" else None
-    piece: Json = ready or await world.call(name, *args, deadline=deadline)
-    for _ in range(_ROOT_SEARCHES):
-        if not piece["suspects"] or not await world.find_closed_roots():
-            break
-        earlier, piece = piece, await world.call(name, *args, deadline=deadline)
-        if name == "changes":  # the second comparison holds only what the roots added
-            piece = earlier | {"lines": earlier["lines"] + piece["lines"], "suspects": piece["suspects"]}
-    world.has_been_read = True
-    if world.frame is world.tab.main:
-        world.tab.title = piece["title"]
-    return piece
+Items = AsyncIterator[Item]
+"""In document order, and read from the page only as far as they are asked for."""
+C = TypeVar("C", bound=Chunk)
 
 
-@dataclass
-class Lines:
-    """Walks one request through every frame. A large frame's remainder waits until its parent is done."""
+@dataclass(frozen=True, slots=True)
+class _Remainder:
+    """What did not fit a reply."""
 
-    request: Json
-    render: Callable[[str, int], list[str]]
-
-    def __post_init__(self) -> None:
-        self._postponed: deque[tuple[str, AsyncIterator[str]]] = deque()
-
-    async def of(self, world: World, piece: Json) -> AsyncIterator[str]:
-        async for line in self._document(world, piece, 0, None):
-            yield line
-        while self._postponed:
-            heading, rest = self._postponed.popleft()
-            yield heading
-            async for line in rest:
-                yield line
-
-    async def _document(self, world: World, piece: Json, depth: int, ref: str | None) -> AsyncIterator[str]:
-        while True:
-            for index, line in enumerate(piece["lines"]):
-                if ref and line.get("pause"):
-                    rest = self._document(world, piece | {"lines": piece["lines"][index:]}, 1, None)
-                    self._postponed.append((f"(more of the frame {ref})", rest))
-                    return
-                own = self.render(line["text"], depth + line["depth"])
-                # A search names only the frames in which it found something.
-                if not (line.get("frame") and self.request.get("query")):
-                    for text in own:
-                        yield text
-                    own = []
-                if line.get("frame"):
-                    async for inner in self._frame(world, line["frame"], depth + line["depth"] + 1):
-                        for text in (*own, inner):
-                            yield text
-                        own = []
-            if piece.get("done", True):
-                return
-            piece = await world.call("more", piece["id"])
-
-    async def _frame(self, outer: World, ref: str, depth: int) -> AsyncIterator[str]:
-        try:
-            frame = await outer.child(ref)
-            if frame is None:
-                return
-            world = await World.of(outer.tab, frame, deadline=FRAME_DEADLINE_S)
-            piece = await ask(world, "read", self.request | {"scope": None})
-            async for line in self._document(world, piece, depth, ref):
-                yield line
-        except Disconnected:
-            raise
-        except (CdpError, DocumentChanged):
-            yield f"{'  ' * depth}(this frame is loading or does not answer)"
+    tab: Tab
+    documents: int
+    first: Item
+    rest: Items
 
 
-def indented(text: str, depth: int) -> list[str]:
-    return ["  " * min(depth, _DEEPEST_INDENT) + text]
+class Reader:
+    """Reads a task's tabs, and keeps the cursors to what it has not given yet."""
 
+    def __init__(self) -> None:
+        self._cursors: dict[str, _Remainder] = {}
 
-class Reading:
-    """Lines that may take several replies."""
+    async def snapshot(self, tab: Tab, budget: int) -> Snapshot:
+        documents = tab.main.documents
+        nodes, cursor = await self._part(tab, await _Traversal().of(tab), budget)
+        tab.shown_documents = documents
+        return Snapshot(nodes=nodes, cursor=cursor)
 
-    def __init__(self, tab: Tab, lines: AsyncIterator[str]) -> None:
-        self.tab, self._documents = tab, tab.main.documents
-        self._lines = lines
-        self._held: str | None = None
+    async def changes(self, tab: Tab, budget: int) -> Changed:
+        nodes, cursor = await self._part(tab, _changes(tab), budget)
+        return Changed(nodes=nodes, cursor=cursor)
 
-    async def next_part(self, page: PageDriver, budget: int = BUDGET) -> list[str]:
-        if self.tab is not page.current or self.tab.main.documents != self._documents:
+    async def excerpt(self, tab: Tab, scope: str | None, query: str | None, *, as_article: bool) -> Excerpt:
+        items = await _Traversal(query, as_article and not query).of(tab, scope)
+        nodes, cursor = await self._part(tab, items, BUDGET)
+        return Excerpt(nodes=nodes or (Remark(remark="no_match"),), cursor=cursor)
+
+    async def resume(self, tab: Tab, cursor: str) -> Excerpt:
+        left = self._cursors.pop(cursor, None)
+        if left is None:
+            raise Refusal("stale_cursor", "that cursor was used or has expired. Call `observe` again.")
+        if left.tab is not tab or left.documents != tab.main.documents:
             raise Refusal("stale_cursor", "that cursor belongs to another page. Call `observe` again.")
-        part: list[str] = []
-        line, self._held = self._held, None
-        while line is not None or (line := await anext(self._lines, None)) is not None:
-            budget -= len(line) + 1
-            if budget < 0 and part:
-                self._held = line
-                return [*part, f"[more cursor={self._keep(page)}]"]
-            part.append(line)
-            line = None
-        return part
+        nodes, following = await self._part(tab, left.rest, BUDGET, left.first)
+        return Excerpt(nodes=nodes, cursor=following)
 
-    def _keep(self, page: PageDriver) -> str:
+    async def _part(
+        self, tab: Tab, items: Items, budget: int, first: Item | None = None
+    ) -> tuple[Tree, str | None]:
+        """As many items as fit the budget once they are rendered, and a cursor if there are more."""
+        documents = tab.main.documents
+        part: list[Item] = []
+        item = first or await anext(items, None)
+        while item is not None:
+            budget -= len(render_line(item)) + 1
+            if budget < 0 and part:
+                return nest(part), self._keep(_Remainder(tab, documents, item, items))
+            part.append(item)
+            item = await anext(items, None)
+        return nest(part), None
+
+    def _keep(self, left: _Remainder) -> str:
         cursor = f"c{next(_cursor_numbers)}"
-        page.cursors[cursor] = self
-        if len(page.cursors) > _KEPT_CURSORS:
-            del page.cursors[next(iter(page.cursors))]
+        self._cursors[cursor] = left
+        if len(self._cursors) > _KEPT_CURSORS:
+            del self._cursors[next(iter(self._cursors))]
         return cursor
 
 
-async def read(tab: Tab, request: Json, render: Callable[[str, int], list[str]] = indented) -> Reading:
-    """`request` may hold `scope`, `query` and `format`."""
-    world = await World.holding(tab, request.get("scope") or "")
-    return Reading(tab, Lines(request, render).of(world, await ask(world, "read", request)))
+@dataclass
+class _Traversal:
+    """Takes one request through every frame. A large frame's remainder waits until its parent is done."""
+
+    query: str | None = None
+    as_article: bool = False
+    _postponed: deque[tuple[Remark, Items]] = field(default_factory=deque)
+
+    async def of(self, tab: Tab, scope: str | None = None) -> Items:
+        if shows_pdf(tab):
+            return await read_pdf(tab, self.query)
+        world = await World.holding(tab, scope or "")
+        return self.starting_with(world, await self.first_chunk(world, scope))
+
+    async def first_chunk(self, world: World, scope: str | None = None) -> Chunk:
+        return (await _with_closed_roots(world, lambda api: api.read(scope, self.query, self.as_article)))[-1]
+
+    async def starting_with(self, world: World, chunk: Chunk) -> Items:
+        async for item in self._document(world, chunk, 0):
+            yield item
+        while self._postponed:
+            heading, rest = self._postponed.popleft()
+            yield heading
+            async for item in rest:
+                yield item
+
+    async def _document(self, world: World, chunk: Chunk, depth: int, frame_ref: str | None = None) -> Items:
+        while True:
+            for index, item in enumerate(chunk.items):
+                if isinstance(item, Html):
+                    for passage in markdown_passages(item.html):
+                        yield passage
+                elif frame_ref and isinstance(item, Remark) and item.remark in ("below_view", "above_view"):
+                    rest = self._document(world, chunk.model_copy(update={"items": chunk.items[index:]}), 1)
+                    self._postponed.append((Remark(remark="more_of_frame", detail=frame_ref), rest))
+                    return
+                elif isinstance(item, Node) and item.role == "iframe":
+                    async for inner in self._frame(world, item, depth):
+                        yield inner
+                else:
+                    yield _deeper(item, depth)
+            if chunk.rest is None:
+                return
+            chunk = await world.api.read_more(chunk.rest)
+
+    async def _frame(self, outer: World, node: Node, depth: int) -> Items:
+        """An article names no frame, and a search only those in which it found something."""
+        content = self._frame_content(outer, node.ref, depth + node.depth + 1)
+        if self.query:
+            content = _headed(_deeper(node, depth), content)
+        elif not self.as_article:
+            yield _deeper(node, depth)
+        async for item in content:
+            yield item
+
+    async def _frame_content(self, outer: World, ref: str, depth: int) -> Items:
+        try:
+            if frame := await outer.child(ref):
+                world = await World.of(outer.tab, frame, deadline=FRAME_DEADLINE_S)
+                async for item in self._document(world, await self.first_chunk(world), depth, ref):
+                    yield item
+        except Disconnected:
+            raise
+        except (CdpError, DocumentChanged):
+            yield _deeper(Remark(remark="frame_unavailable"), depth)
+
+
+async def _changes(tab: Tab) -> Items:
+    async for item in _changes_in(await World.of(tab)):
+        yield item
+    for frame, owner in [(frame, frame.owner) for frame in tab.frames.values() if frame.owner]:
+        try:
+            world = await World.of(tab, frame, deadline=FRAME_DEADLINE_S)
+            items = _changes_in(world) if world.context.has_been_read else _all_of(world)
+            async for item in _headed(Remark(remark="in_frame", detail=owner.ref), items):
+                yield item
+        except Disconnected:
+            raise
+        except (CdpError, DocumentChanged):
+            continue  # a frame that is loading or stuck has nothing to tell yet
+
+
+async def _all_of(world: World) -> Items:
+    traversal = _Traversal()
+    async for item in traversal.starting_with(world, await traversal.first_chunk(world)):
+        yield item
+
+
+async def _changes_in(world: World) -> Items:
+    comparisons: list[Changes] = await _with_closed_roots(world, Api.changes, world.take_changes())
+    first = comparisons[0]
+    for message in first.flashes:
+        yield Flash(flash=message)
+    if first.gone:
+        yield Gone(gone=first.gone, more=first.more_gone)
+    # Each later comparison holds only what the closed roots added.
+    chunk = first.model_copy(update={"items": [item for each in comparisons for item in each.items]})
+    async for item in _Traversal().starting_with(world, chunk):
+        yield item
+
+
+async def _with_closed_roots(
+    world: World, ask: Callable[[Api], Awaitable[C]], ready: C | None = None
+) -> list[C]:
+    """Every answer, from asking again for as long as closed shadow roots turn up."""
+    api = world.within(HANG_S if world.is_top else FRAME_DEADLINE_S)
+    answers = [ready or await ask(api)]
+    while len(answers) <= _ROOT_SEARCHES and answers[-1].suspects and await world.find_closed_roots():
+        answers.append(await ask(api))
+    world.context.has_been_read = True
+    if world.is_top:
+        world.tab.title = answers[-1].title
+    return answers
+
+
+async def _headed(heading: Item, items: Items) -> Items:
+    """Nothing, if there are no items."""
+    is_first = True
+    async for item in items:
+        if is_first:
+            yield heading
+        is_first = False
+        yield item
+
+
+def _deeper(item: Node | Remark, levels: int) -> Item:
+    depth = min(item.depth + levels, MAX_DEPTH)
+    return item if depth == item.depth else item.model_copy(update={"depth": depth})

@@ -18,14 +18,13 @@ from ..protocol.replies import Reply
 from ..util.text import one_line
 from ..views.replies import for_model, row_label
 from . import effects, mouse, writes
-from .actionability import Aim, Purpose, aim, guard_frames_around, press_missed
-from .diff import changes, snapshot
+from .actionability import Aim, aim, guard_frames_around, press_missed
 from .driver import PageDriver
+from .injected.api import Purpose
 from .settle import await_navigation, navigation_fault, settle
-from .signals import DialogOpened, DocumentChanged
-from .snapshot import BUDGET, FRAME_DEADLINE_S
-from .tab import HANG_S, Tab
-from .world import World, worlds_read
+from .snapshot import BUDGET
+from .tab import HANG_S, DialogOpened, DocumentChanged, Tab
+from .world import FRAME_DEADLINE_S, World, worlds_read
 
 _PRESS_ATTEMPTS = 3
 _TELLING_ATTEMPTS = 5
@@ -120,8 +119,8 @@ class Step:
     async def begin(self, *, skip: World | None = None) -> None:
         """From here on, work that the pages start is this action's doing."""
         if not self.acted:
-            worlds = [world for world in worlds_read(self.tab) if world is not skip]
-            calls = [world.call("begin", deadline=FRAME_DEADLINE_S) for world in worlds]
+            worlds = [world for world in worlds_read(self.tab) if world != skip]
+            calls = [world.within(FRAME_DEADLINE_S).begin_action() for world in worlds]
             await asyncio.gather(*calls, return_exceptions=True)
         if self.changes_site and self.started not in self.tab.traffic.acted_at:
             self.tab.traffic.acted_at.append(self.started)
@@ -151,7 +150,7 @@ class Step:
             self._preparatory_inputs += missed or aimed.field is not None
             if not missed:
                 return aimed
-            await aimed.world.call("paint", 2)
+            await aimed.world.api.paint(2)
         raise Refusal(
             "covered", f"something moves over {ref} as the pointer comes. Call `observe` to see what."
         )
@@ -238,11 +237,11 @@ class Step:
             return [effects.location(tab, moved=True)]
         told = self.notes + self.remarks
         budget, moved = BUDGET - len(for_model(told)), is_new or tab.main.url != earlier_url
-        if is_new or self.wants_snapshot or not (await World.of(tab)).has_been_read:
-            nodes, cursor = effects.parsed((await snapshot(self.page, tab, budget))[1:])
-            return [effects.location(tab, moved=moved), fx.Snapshot(nodes=nodes, cursor=cursor)]
-        nodes, cursor = effects.parsed(await changes(self.page, tab, budget))
-        changed: list[Effect] = [fx.Changed(nodes=nodes, cursor=cursor)] if nodes else []
+        if is_new or self.wants_snapshot or not (await World.of(tab)).context.has_been_read:
+            snapshot = await self.page.reader.snapshot(tab, budget)
+            return [effects.location(tab, moved=moved), snapshot]
+        changes = await self.page.reader.changes(tab, budget)
+        changed: list[Effect] = [changes] if changes.nodes else []
         if tab.main.url != earlier_url:
             return [effects.location(tab, moved=True), *changed]
         return changed or ([] if told else [fx.Unchanged()])

@@ -1,20 +1,22 @@
 """One attached tab: its frames and sessions, kept current from the browser's events."""
 
 import asyncio
+import itertools
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from string import ascii_lowercase
+from typing import NamedTuple, TypeVar
 
 from ..cdp import CdpError, CdpSession, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..util.urls import host_of
-from .frames import Frame
-from .refs import RefSeries
+from .injected import WORLD_NAME, early_script, world_script
+from .injected.api import Settled
 from .resubmission import Resubmission
-from .scripts import WORLD, early_script, world_script
-from .signals import DialogOpened, DocumentChanged
 from .traffic import Request, Traffic
 from .websockets import WebSockets
 
@@ -22,8 +24,103 @@ T = TypeVar("T")
 HANG_S = 8.0
 """A page that has not answered for this long is taken to be stuck."""
 _TICK_S = 0.05
+_REQUEST_GRACE_S = 0.25
+"""A page can ask for a navigation that never starts, such as a `mailto:` link."""
+_FRAME_PREFIX = re.compile(r"f\d+e[a-z]*")
 _NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0}
 _ATTACH_PAUSED = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+
+
+class DocumentChanged(Exception):
+    """The document that a call was meant for is leaving, or has left."""
+
+
+class DialogOpened(Exception):
+    """A dialog blocks the page until it is answered."""
+
+
+class RefSeries:
+    """Ref numbers, which a task never uses twice.
+
+    `e7` is in a tab's top document and `f2e7` in a frame. A later connection adds letters: `eb7`.
+    """
+
+    def __init__(self, epoch: int) -> None:
+        self.prefix = "e" + "".join(ascii_lowercase[int(digit)] for digit in str(epoch or ""))
+        self.next_number = 1
+        self._frames = itertools.count(1)
+
+    def new_frame_prefix(self) -> str:
+        return f"f{next(self._frames)}{self.prefix}"
+
+
+def frame_prefix(ref: str) -> str | None:
+    match = _FRAME_PREFIX.match(ref)
+    return match[0] if match else None
+
+
+@dataclass(eq=False)
+class ExecutionContext:
+    """The state of our isolated world in one document. `World` works with it."""
+
+    id: int
+    session: CdpSession
+    ref_prefix: str
+    has_been_read: bool = False
+    settled: Settled | None = None
+    """What its last wait ended with, until the next call. It spares asking again."""
+    used_changes: bool = False
+    """The changes in `settled` have been told."""
+    children: dict[str, str] = field(default_factory=dict)
+    """The ids of its frames, by the refs of their elements."""
+
+
+@dataclass(eq=False)
+class Frame:
+    id: str
+    session: CdpSession
+    url: str = "about:blank"
+    parent_id: str | None = None
+    went_public: bool = False
+    """It has asked a public host for a document, which may have redirected it since."""
+    documents: int = 0
+    """How many documents it has committed."""
+    context: ExecutionContext | None = None
+    owner: "FrameOwner | None" = None
+    """Known once a snapshot has met it."""
+    loader: str | None = None
+    """The navigation in flight."""
+    requested_at: float = 0
+    unreachable: str | None = None
+    """The address that its error page stands for."""
+
+    probe: "asyncio.Future[Json] | None" = None
+    """Sent when it missed a deadline. Until this is answered, nothing waits for the frame again."""
+
+    @property
+    def navigating(self) -> bool:
+        return self.loader is not None or time.monotonic() - self.requested_at < _REQUEST_GRACE_S
+
+    @property
+    def has_loaded(self) -> bool:
+        return self.url not in ("", ":", "about:blank") and not self.unreachable
+
+    def stop_navigating(self) -> None:
+        self.loader, self.requested_at = None, 0
+
+    def commit(self, session: CdpSession, url: str, unreachable: str | None) -> None:
+        self.session, self.url, self.unreachable = session, unreachable or url, unreachable
+        self.documents += 1
+        self.context = self.probe = None
+        self.stop_navigating()
+
+
+class FrameOwner(NamedTuple):
+    """A frame's iframe element."""
+
+    frame: Frame
+    context: ExecutionContext
+    ref: str
 
 
 class Tab:
@@ -70,7 +167,7 @@ class Tab:
         self.session.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
         # Sent once, the script is compiled once. Sent to each document, it costs 20 ms each time.
         self.session.send(
-            "Page.addScriptToEvaluateOnNewDocument", {"source": world_script(), "worldName": WORLD}
+            "Page.addScriptToEvaluateOnNewDocument", {"source": world_script(), "worldName": WORLD_NAME}
         )
         with suppress(DialogOpened):
             await self.race(self._watch(self.session))
@@ -243,7 +340,7 @@ class Tab:
         is_held_to_rules = kind == "worker" and self.websockets.blocked
         if kind == "iframe":
             frame = self._frame(child, event["targetInfo"]["targetId"])
-            frame.session, frame.world = child, None
+            frame.session, frame.context = child, None
             if not event["waitingForDebugger"]:
                 self.late_sessions.add(child)
                 child.on("detached", lambda _: self.late_sessions.discard(child))
@@ -264,7 +361,7 @@ class Tab:
     def _frame_detached(self, _: CdpSession, event: Json) -> None:
         # A frame that swaps to another process is still there.
         if event.get("reason") != "swap" and (frame := self.frames.pop(event["frameId"], None)):
-            frame.world = None
+            frame.context = None
             frame.stop_navigating()
 
     def _navigation_requested(self, session: CdpSession, event: Json) -> None:

@@ -1,54 +1,55 @@
-"""Our isolated world in one document, where the scripts of `js/world/` run."""
+"""Our isolated world in one document, where the modules of `injected/` run."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
 
 from ..cdp import CdpError, CdpTimeout, Disconnected, Json
 from ..protocol.refusals import Refusal
-from .frames import Frame
-from .refs import frame_prefix
-from .scripts import WORLD, world_script
-from .signals import DocumentChanged
-from .tab import HANG_S, Tab
+from .injected import WORLD_NAME, world_script
+from .injected.api import Api, Changes
+from .tab import HANG_S, DocumentChanged, ExecutionContext, Frame, FrameOwner, Tab, frame_prefix
 
+FRAME_DEADLINE_S = 2.0
+"""A frame that is slower than this is passed over, so that it cannot hold up its page."""
 _CALL = "function (...given) { return workbench.call(...given); }"
 _START = """function (prefix) {
-  if (typeof loadWorkbench !== "function") return;
+  if (typeof loadWorkbench !== "function") return false;
   // An element with the id `workbench` is a property of the window too, but not its own.
   if (!Object.hasOwn(globalThis, "workbench")) globalThis.workbench = loadWorkbench();
-  return workbench.call("start", [prefix], 1);
+  return workbench.start(prefix);
 }"""
 _MOST_LATE_LISTENERS = 2000
 _PROBE_S = 600
 
 
+@dataclass(frozen=True, slots=True)
 class World:
-    def __init__(self, tab: Tab, frame: Frame, context_id: int) -> None:
-        self.tab, self.frame, self.session = tab, frame, frame.session
-        self.prefix = tab.refs.prefix if frame is tab.main else tab.refs.new_frame_prefix()
-        self.has_been_read = False
-        self.settled: Json = {}
-        """What its last wait ended with, which spares asking again."""
-        self._used_changes = False
-        self._context_id = context_id
-        self._children: dict[str, str] = {}
+    """A handle on a frame's execution context, which keeps the state. Two handles on one context are equal."""
+
+    tab: Tab
+    frame: Frame
+    context: ExecutionContext
 
     @classmethod
     async def of(cls, tab: Tab, frame: Frame | None = None, *, deadline: float = HANG_S) -> "World":
+        """The first use in a document starts it."""
         frame = frame or tab.main
-        if frame.world is None:
-            params = {"frameId": frame.id, "worldName": WORLD}
+        if frame.context is None:
+            params = {"frameId": frame.id, "worldName": WORLD_NAME}
             created = await _send(tab, frame, "Page.createIsolatedWorld", params, deadline)
-            world = cls(tab, frame, created["executionContextId"])
+            prefix = tab.refs.prefix if frame is tab.main else tab.refs.new_frame_prefix()
+            world = cls(tab, frame, ExecutionContext(created["executionContextId"], frame.session, prefix))
             if not await world._start(deadline):  # only the tab's own process has the script beforehand
-                script = {"expression": world_script(), "contextId": world._context_id}
-                world.session.send("Runtime.evaluate", script)
+                script = {"expression": world_script(), "contextId": world.context.id}
+                world.context.session.send("Runtime.evaluate", script)
                 await world._start(deadline)
             if tab.attached_late or frame.session in tab.late_sessions:
                 await world._learn_listeners()
-            frame.world = frame.world or world
-        return frame.world
+            frame.context = frame.context or world.context
+        return cls(tab, frame, frame.context)
 
     @classmethod
     async def holding(cls, tab: Tab, ref: str) -> "World":
@@ -56,38 +57,54 @@ class World:
         if prefix is None:
             return await cls.of(tab)
         for frame in tab.frames.values():
-            if frame.world and frame.world.prefix == prefix:
-                return frame.world
+            if frame.context and frame.context.ref_prefix == prefix:
+                return cls(tab, frame, frame.context)
         raise Refusal(
             "stale_ref", f"the frame of {ref} has gone or changed. Call `observe` and choose again."
         )
 
-    async def call(self, name: str, *args: Any, deadline: float = HANG_S) -> Any:
-        """Run a function that the world's scripts expose."""
-        counted = self.frame is self.tab.main
-        first_free = self.tab.refs.next_number if counted else 1
-        used, self._used_changes, self.settled = self._used_changes, False, {}
-        answer = (await self._run(_CALL, [name, args, first_free, used], by_value=True, deadline=deadline))[
-            "value"
-        ]
-        if counted:
-            self.tab.refs.next_number = max(self.tab.refs.next_number, answer["nextRef"])
-        if "refusal" in answer:
-            raise Refusal(*answer["refusal"])
-        return answer.get("value")
+    @property
+    def is_top(self) -> bool:
+        return self.frame is self.tab.main
 
-    def tell(self, name: str, *args: Any) -> None:
-        """`call`, for what needs no answer and must be sent even if the page is stuck or the step is stopped."""
-        used, self._used_changes, self.settled = self._used_changes, False, {}
-        arguments = [{"value": value} for value in (name, args, 1, used)]
-        params = {"functionDeclaration": _CALL, "executionContextId": self._context_id}
-        self.session.send("Runtime.callFunctionOn", params | {"arguments": arguments})
+    @property
+    def api(self) -> Api:
+        return self.within(HANG_S)
 
-    def take_changes(self) -> Json | None:
+    def within(self, deadline: float) -> Api:
+        """`api`, with that many seconds for an answer."""
+        return Api(partial(self._call, deadline))
+
+    @property
+    def unanswered(self) -> Api:
+        """`api`, for what needs no answer and must be sent even if the page is stuck or the step is stopped."""
+        return Api(self._post)
+
+    def take_changes(self) -> Changes | None:
         """Those that came with the last wait, if nothing has been asked since."""
-        changes: Json | None = self.settled.pop("changes", None)
-        self._used_changes |= changes is not None
-        return changes
+        context = self.context
+        if not (context.settled and context.settled.changes) or context.used_changes:
+            return None
+        context.used_changes = True
+        return context.settled.changes
+
+    def owners(self) -> Iterator[tuple["World", str]]:
+        """The iframe elements around this document, innermost first, each with the world that it is in."""
+        frame = self.frame
+        while frame.owner:
+            frame, context, ref = frame.owner
+            yield World(self.tab, frame, context), ref
+
+    async def child(self, ref: str) -> Frame | None:
+        """The frame inside an iframe element."""
+        children = self.context.children
+        if ref not in children:
+            node = (await self.send("DOM.describeNode", await self.handle(ref)))["node"]
+            children[ref] = node.get("frameId", "")
+        frame = self.tab.frames.get(children[ref])
+        if frame:
+            frame.owner = FrameOwner(self.frame, self.context, ref)
+        return frame
 
     async def send(self, method: str, params: Json, deadline: float = HANG_S) -> Json:
         return await _send(self.tab, self.frame, method, params, deadline)
@@ -96,16 +113,6 @@ class World:
         """The element as CDP's DOM methods take it."""
         element = await self._run("function (ref) { return workbench.elementOf(ref); }", [ref])
         return {"objectId": element["objectId"]}
-
-    async def child(self, ref: str) -> Frame | None:
-        """The frame inside an iframe element."""
-        if ref not in self._children:
-            node = (await self.send("DOM.describeNode", await self.handle(ref)))["node"]
-            self._children[ref] = node.get("frameId", "")
-        frame = self.tab.frames.get(self._children[ref])
-        if frame:
-            frame.owner = (self, ref)
-        return frame
 
     async def find_closed_roots(self) -> bool:
         """Look inside the elements that the last walk suspected. True if any held a closed shadow root."""
@@ -120,8 +127,27 @@ class World:
         await asyncio.gather(*(self._on_node(each, "workbench.noteRoot(this)") for each in closed))
         return bool(closed)
 
+    async def _call(self, deadline: float, name: str, args: list[object]) -> object:
+        result = await self._run(_CALL, self._begin_call(name, args), by_value=True, deadline=deadline)
+        answer = result["value"]
+        if self.is_top:
+            self.tab.refs.next_number = max(self.tab.refs.next_number, answer["nextRef"])
+        if "refusal" in answer:
+            raise Refusal(*answer["refusal"])
+        return answer.get("value")
+
+    async def _post(self, name: str, args: list[object]) -> None:
+        self.context.session.send("Runtime.callFunctionOn", self._params(_CALL, self._begin_call(name, args)))
+
+    def _begin_call(self, name: str, args: list[object]) -> list[object]:
+        """The arguments of `call` in `world.ts`. Any call outdates what the last wait brought."""
+        context = self.context
+        used, context.used_changes, context.settled = context.used_changes, False, None
+        return [name, args, self.tab.refs.next_number if self.is_top else 1, used]
+
     async def _start(self, deadline: float) -> bool:
-        return "value" in await self._run(_START, [self.prefix], by_value=True, deadline=deadline)
+        started = await self._run(_START, [self.context.ref_prefix], by_value=True, deadline=deadline)
+        return bool(started["value"])
 
     async def _learn_listeners(self) -> None:
         """Ask CDP for the listeners that were added before the early script ran."""
@@ -140,7 +166,7 @@ class World:
 
     async def _on_node(self, backend_id: int, statement: str) -> None:
         node = await self.send(
-            "DOM.resolveNode", {"backendNodeId": backend_id, "executionContextId": self._context_id}
+            "DOM.resolveNode", {"backendNodeId": backend_id, "executionContextId": self.context.id}
         )
         function = f"function () {{ {statement}; }}"
         await self.send(
@@ -148,16 +174,18 @@ class World:
             {"objectId": node["object"]["objectId"], "functionDeclaration": function},
         )
 
-    async def _run(
-        self, function: str, args: list[Any], *, by_value: bool = False, deadline: float = HANG_S
-    ) -> Json:
-        params = {
+    def _params(self, function: str, args: list[object]) -> Json:
+        arguments = [{"value": value} for value in args]
+        return {
             "functionDeclaration": function,
-            "executionContextId": self._context_id,
-            "arguments": [{"value": value} for value in args],
-            "returnByValue": by_value,
-            "awaitPromise": True,
+            "executionContextId": self.context.id,
+            "arguments": arguments,
         }
+
+    async def _run(
+        self, function: str, args: list[object], *, by_value: bool = False, deadline: float = HANG_S
+    ) -> Json:
+        params = self._params(function, args) | {"returnByValue": by_value, "awaitPromise": True}
         answer = await self.send("Runtime.callFunctionOn", params, deadline)
         if problem := answer.get("exceptionDetails"):
             raise CdpError(problem.get("exception", {}).get("description", problem["text"]))
@@ -178,10 +206,11 @@ async def _send(tab: Tab, frame: Frame, method: str, params: Json, deadline: flo
         raise
     except CdpError as error:  # the context, the node or the frame is no more
         if "context" in str(error).lower():
-            frame.world = None
+            frame.context = None
         raise DocumentChanged from error
 
 
 def worlds_read(tab: Tab) -> list[World]:
     """The worlds of the documents that the model has seen, top first."""
-    return [frame.world for frame in tab.frames.values() if frame.world and frame.world.has_been_read]
+    frames = tab.frames.values()
+    return [World(tab, each, each.context) for each in frames if each.context and each.context.has_been_read]

@@ -80,7 +80,7 @@ async def _read(context: ToolContext, page: PageDriver, url: str) -> dict[str, A
     await act(context, Navigate(url=url))
     tab = await page.tab()
     async with refusing(tab):
-        found: dict[str, Any] = await (await World.of(tab)).call("evidence")
+        found: dict[str, Any] = dict(await (await World.of(tab)).api.evidence())
     request = tab.traffic.document(tab.main.id)
     found |= {"final_url": tab.main.url, "status": request.status if request else None}
     if (found["status"] or 0) >= 400:

@@ -197,9 +197,14 @@ async def _evaluate(tab: Tab, step: LexmountStep) -> dict[str, Any]:
 
 
 async def _snapshot(tab: Tab, step: LexmountStep) -> dict[str, Any]:
-    source: dict[str, str] = await (await World.of(tab)).call("source")
+    source = await (await World.of(tab)).api.source()
     limit = step.max_chars if step.max_chars > 0 else None
-    return source | {"url": tab.main.url, "html": source["html"][:limit], "text": source["text"][:limit]}
+    return {
+        "title": source.title,
+        "html": source.html[:limit],
+        "text": source.text[:limit],
+        "url": tab.main.url,
+    }
 
 
 async def _picture(tab: Tab, step: LexmountStep) -> dict[str, Any]:

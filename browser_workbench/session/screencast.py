@@ -7,7 +7,7 @@ from contextlib import aclosing
 
 from ..cdp import CdpError
 from ..page.screenshots import capture
-from ..page.signals import DialogOpened, DocumentChanged
+from ..page.tab import DialogOpened, DocumentChanged
 from ..protocol.events.session import Ending, SessionStarted
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.refusals import Refusal

@@ -8,8 +8,7 @@ from weakref import WeakSet
 from ..browsers.backend import BrowserError
 from ..browsers.browser import PausedRequest, RequestPattern, TargetInfo
 from ..page.driver import PageDriver
-from ..page.frames import Frame
-from ..page.tab import Tab
+from ..page.tab import Frame, Tab
 from ..policy.guard import Guard
 from ..policy.private_network import is_public
 from ..policy.restrictions import covering

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from ..cdp import CdpError
 from ..page.actions.keyboard import Appended, Keyed
-from ..page.signals import DialogOpened, DocumentChanged
 from ..page.step import Field
+from ..page.tab import DialogOpened, DocumentChanged
 from ..page.world import World, worlds_read
 from ..policy import passwords
 from ..policy.passwords import Password
@@ -241,7 +241,7 @@ async def _note_set_by_code(context: ToolContext, code: str) -> None:
     filled = []
     with suppress(Refusal, CdpError, DialogOpened, DocumentChanged):
         for world in dict.fromkeys([await World.of(tab), *worlds_read(tab)]):
-            filled += await world.call("filledPasswords")
+            filled += await world.api.filled_passwords()
     for origin, value in filled:
         spelled = "|".join(map(re.escape, (value, json.dumps(value)[1:-1], repr(value)[1:-1])))
         if re.search(rf"(?<!\w)(?:{spelled})(?!\w)", code):

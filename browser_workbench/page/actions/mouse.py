@@ -1,7 +1,7 @@
 """`click`, `hover`, `drag` and `scroll`."""
 
 from ...cdp import Json
-from ...protocol.actions import Click, Drag, Hover, Scroll, Target
+from ...protocol.actions import Click, Drag, Hover, Scroll
 from ...protocol.effects import Scrolled
 from ...protocol.refusals import Refusal
 from .. import mouse
@@ -23,7 +23,7 @@ async def click(step: Step, action: Click) -> None:
     details = (action.button, action.count, modifier_bits(action.modifiers))
     if action.ref is None:
         x, y = await point_in_view(step, action.x or 0, action.y or 0)
-        step.name_target(Target(**await (await World.of(step.tab)).call("describeAt", x, y)))
+        step.name_target(await (await World.of(step.tab)).api.describe_at(x, y))
         await step.begin()
         await mouse.click(step.tab, x, y, *details)
         return
@@ -33,15 +33,15 @@ async def click(step: Step, action: Click) -> None:
     toggles = aimed.checked is not None and not (aimed.checked == "true" and "radio" in aimed.target.role)
     if toggles and action.button == "left" and action.count == 1:
         await step.settle()
-        if await aimed.world.call("checked", action.ref) == aimed.checked:
+        if await aimed.world.api.checked(action.ref) == aimed.checked:
             step.note("still_unchecked" if aimed.checked == "false" else "still_checked", aimed.target.role)
 
 
 async def point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
     """From the last screenshot's pixels, or with none from the view's, to the view as it is now."""
     framing, world = step.page.framing, await World.of(step.tab)
-    view = await world.call("view")
-    width, height = framing.size if framing else (view["width"], view["height"])
+    view = await world.api.view()
+    width, height = framing.size if framing else (view.width, view.height)
     if framing and (framing.tab, framing.documents) != (step.tab, step.tab.main.documents):
         raise Refusal("stale_ref", "the last screenshot shows another page. Take a new `screenshot`.")
     if not (0 <= x < width and 0 <= y < height):
@@ -49,8 +49,8 @@ async def point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
     if framing is None:
         return x, y
     x, y = framing.left + x / framing.scale, framing.top + y / framing.scale
-    view = await world.call("bringIntoView", x, y)
-    return x - view["x"], y - view["y"]
+    view = await world.api.bring_into_view(x, y)
+    return x - view.x, y - view.y
 
 
 @handles(Hover)
@@ -79,7 +79,7 @@ async def drag(step: Step, action: Drag) -> None:
             # The drag must have begun before aiming at the destination scrolls its source away.
             await mouse.move(tab, x + _DRAG_THRESHOLD, y + 1, held=True)
             await mouse.move(tab, x + 1, y, held=True)
-            await source.world.call("paint", 1)
+            await source.world.api.paint(1)
             destination = await step.aim(action.to, "drop")
             step.did("drag_to")
             step.name_target(destination.target)
@@ -109,47 +109,47 @@ async def scroll(step: Step, action: Scroll) -> None:
     if action.ref:
         step.targets.append(await describe(step.tab, action.ref))
     world = await World.holding(step.tab, action.ref or "")
-    choice = await world.call("chooseScroller", action.ref, direction)
-    while "frame" in choice and (frame := await world.child(choice["frame"])):
+    choice = await world.api.choose_scroller(action.ref, direction)
+    while choice.frame and (frame := await world.child(choice.frame)):
         world = await World.of(step.tab, frame)
-        choice = await world.call("chooseScroller", None, direction)
+        choice = await world.api.choose_scroller(None, direction)
     step.acted_in = world
     await step.begin()
-    if not choice.get("found"):
+    if not choice.found:
         await _turn_wheel(step, action)
         return
     left = action.pages
     # An endless feed grows as its end is reached, so go on for as long as it does.
     for _ in range(_MOST_LOADS):
         await step.begin()
-        moved = await world.call("scroll", direction, left)
-        await world.call("paint", 2)
+        moved = await world.api.scroll(direction, left)
+        await world.api.paint(2)
         await step.settle()
         left -= moved
         if left < 0.01 or moved == 0:
             break
     if left == action.pages:
         step.note("scroll_at_end", _ENDS[direction])
-    step.remarks.append(Scrolled(position=await world.call("scrollPosition", direction)))
+    step.remarks.append(Scrolled(position=await world.api.scroll_position(direction)))
 
 
 async def _turn_wheel(step: Step, action: Scroll) -> None:
     """Nothing scrolls natively, but a map or a script's own scroller may follow the wheel."""
     top = await World.of(step.tab)
-    view = await top.call("view")
-    x, y = view["width"] / 2, view["height"] / 2
+    view = await top.api.view()
+    x, y = view.width / 2, view.height / 2
     if action.ref:
         aimed = await step.aim(action.ref, "hover")
         x, y = aimed.x, aimed.y
     sideways = action.direction in ("left", "right")
     distance = (
         action.pages
-        * view["width" if sideways else "height"]
+        * (view.width if sideways else view.height)
         * (-1 if action.direction in ("up", "left") else 1)
     )
     await mouse.dispatch(
         step.tab,
         [mouse.event("mouseWheel", x, y, deltaX=distance * sideways, deltaY=distance * (not sideways))],
     )
-    await top.call("paint", 2)
+    await top.api.paint(2)
     step.note("wheel_only")

@@ -152,7 +152,7 @@ async def dialog(step: Step, action: Dialog) -> None:
             await _move_in_history(step, "reload")
         elif frame:
             step.acted_in = await World.of(tab, frame)
-            await step.acted_in.call("reload")
+            await step.acted_in.api.reload()
         return
     text = shown.get("defaultPrompt", "") if action.text is None else action.text
     await tab.session.send("Page.handleJavaScriptDialog", {"accept": action.accept, "promptText": text})

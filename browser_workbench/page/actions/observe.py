@@ -6,20 +6,16 @@ from contextlib import suppress
 
 from ...cdp import CdpTimeout, Json
 from ...protocol.actions import Observe, Screenshot, Wait
-from ...protocol.effects import Excerpt, Output, Picture
-from ...protocol.nodes import Remark
+from ...protocol.effects import Output, Picture
 from ...protocol.refusals import Refusal
 from ...util.text import one_line, quoted
 from .. import writes
-from ..documents import markdown_lines, read_pdf, shows_pdf
-from ..effects import location, parsed
+from ..effects import location
 from ..screenshots import TALLEST_PAGE, capture
 from ..settle import await_navigation
-from ..signals import DocumentChanged
-from ..snapshot import FRAME_DEADLINE_S, indented, read
 from ..step import Step
-from ..tab import HANG_S, Tab
-from ..world import World
+from ..tab import HANG_S, DocumentChanged, Tab
+from ..world import FRAME_DEADLINE_S, World
 from .registry import handles
 
 DEFAULT_WAIT_S = 10.0
@@ -33,21 +29,16 @@ async def observe(step: Step, action: Observe) -> None:
     if action.query:
         step.did("search", one_line(action.query, 60))
     if action.cursor:
-        reading = page.cursors.pop(action.cursor, None)
-        if reading is None:
-            raise Refusal("stale_cursor", "that cursor was used or has expired. Call `observe` again.")
-        nodes, cursor = parsed(await reading.next_part(page))
-        step.shown = [Excerpt(nodes=nodes, cursor=cursor)]
+        step.shown = [await page.reader.resume(tab, action.cursor)]
     elif action.format in ("network", "console"):
         found = await _console(tab) if action.format == "console" else _requests(tab)
         found = [line for line in found if (action.query or "").casefold() in line.casefold()]
         step.shown = [location(tab), Output(text="\n".join(found[-_SHOWN_ACTIVITY:]) or "(none)")]
     elif action.query or action.scope or action.format == "text":
-        render = markdown_lines if action.format == "text" and not action.query else indented
-        request = action.model_dump()
-        reading = await read_pdf(tab, action.query) if shows_pdf(tab) else await read(tab, request, render)
-        nodes, cursor = parsed(await reading.next_part(page))
-        step.shown = [location(tab), Excerpt(nodes=nodes or (Remark(remark="no_match"),), cursor=cursor)]
+        excerpt = await page.reader.excerpt(
+            tab, action.scope, action.query, as_article=action.format == "text"
+        )
+        step.shown = [location(tab), excerpt]
     else:
         step.wants_snapshot = True
         step.is_settled = tab.main.documents == tab.shown_documents
@@ -127,11 +118,11 @@ async def wait(step: Step, action: Wait) -> None:
 
 
 async def _shows(tab: Tab, text: str) -> bool:
-    if await (await World.of(tab)).call("hasText", text):
+    if await (await World.of(tab)).api.has_text(text):
         return True
     for frame in [frame for frame in tab.frames.values() if frame is not tab.main]:
         with suppress(DocumentChanged, CdpTimeout):
             world = await World.of(tab, frame, deadline=FRAME_DEADLINE_S)
-            if await world.call("hasText", text, deadline=FRAME_DEADLINE_S):
+            if await world.within(FRAME_DEADLINE_S).has_text(text):
                 return True
     return False

@@ -1,36 +1,37 @@
-// @ts-nocheck
 // Finding a point at which a real click reaches the element, and proving that it did.
 
 import { workStatus } from "./bridge.ts";
 import { rebaseIfPartial } from "./diff.ts";
 import {
-  boxOf, childrenOf, closest, elementAt, focusedElement, hasArea, holds, holdsValue, isElement, isFrame, isModal, isScroller,
-  isShown, lineage, overlap, parentOf, refresh, rootOf, styleOf, textsOf, viewport,
+  boxOf, childrenOf, closest, type DomElement, elementAt, focusedElement, hasTag, holds, holdsValue, isElement, isFixed, isFrame,
+  isModal, isScroller, isShown, lineage, refresh, rootOf, styleOf, type Test, textsOf, viewport,
 } from "./dom.ts";
-import { checkedState, dressOf, fieldIn, surfaceOf } from "./fields.ts";
-import { fieldFacts, focusedBeforeClick, focusField, prepareForPress, requireEditable, requireEnabled, typingInto } from "./input.ts";
+import { checkedState, fieldIn, standInFor, surfaceOf } from "./fields.ts";
+import { focusField, prepareInput, requireEditable, requireEnabled } from "./input.ts";
 import { isActionable } from "./interactive.ts";
 import { targetOf } from "./locate-place.ts";
 import { nameOf } from "./names.ts";
-import { byRef, called, elementOf, refOf, resolve } from "./refs.ts";
+import { called, elementOf, lastElementOf, refOf, resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
-import { beginAction, isWorthAwaiting, scrolledAt } from "./settle.ts";
-import { nextFrame, Refusal, sleep, until } from "./util.ts";
+import { beginAction, isWorthAwaiting, msSinceScroll } from "./settle.ts";
+import { type Box, hasArea, nextFrame, overlap, paint, type Point, Refusal, sleep, until } from "./util.ts";
 import { frontElement } from "./viewport.ts";
 
-const MOTION_PATIENCE_MS = 2000;
-const COVER_PATIENCE_MS = 500;
-const ALIGNMENTS = ["center", "end", "start"];
+type Purpose = "click" | "type" | "append" | "choose" | "hover" | "drop";
+
+const MOTION_TIMEOUT_MS = 2000;
+const COVER_TIMEOUT_MS = 500;
+const ALIGNMENTS = ["center", "end", "start"] as const;
 export const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.04, 0.5], [0.96, 0.5], [0.1, 0.1], [0.9, 0.9]];
 
 /** In a wide row of a list or tree, often only the words listen. */
-function wordedPart(element) {
+function wordedPart(element: DomElement) {
   const said = /^(option|treeitem)$/.test(roleOf(element)) && textsOf(element, 5).join();
-  const isWorded = (each) => isActionable(each) && !isControl(each) && textsOf(each, 5).join() === said;
+  const isWorded = (each: Element) => isActionable(each) && !isControl(each) && textsOf(each, 5).join() === said;
   return (said && [...element.querySelectorAll("*")].slice(0, 30).find(isWorded)) || element;
 }
 
-function* boxesOf(element) {
+function* boxesOf(element: DomElement): Generator<Box> {
   const own = [...element.getClientRects()].filter(hasArea);
   if (own.length) return yield* own;
   const range = new Range();
@@ -39,9 +40,9 @@ function* boxesOf(element) {
   for (const child of childrenOf(element)) if (isElement(child)) yield* boxesOf(child);
 }
 
-function* spotsOn(element) {
+function* spotsOn(element: DomElement) {
   let area = viewport();
-  const scroller = parentOf(element) && closest(parentOf(element), isScroller);
+  const scroller = closest(element, (each) => each !== element && isScroller(each));
   if (scroller && hasArea(overlap(boxOf(scroller), boxOf(element)))) area = overlap(area, boxOf(scroller));
   const boxes = [...boxesOf(element)].map((box) => overlap(box, area)).filter(hasArea).slice(0, 4);
   for (const [across, down] of SPOTS) {
@@ -50,57 +51,61 @@ function* spotsOn(element) {
 }
 
 /** A part of an image map, a ring or a curve may be nowhere near the middle of its box. */
-function* spotsOnShape(element) {
-  if (element.localName === "area") {
+function* spotsOnShape(element: DomElement) {
+  if (hasTag(element, "area")) {
     const { left, top } = boxOf(surfaceOf(element));
     const numbers = element.coords.split(/[\s,]+/).map(Number).slice(0, /^circ/i.test(element.shape) ? 2 : 200);
     const corners = numbers.flatMap((x, i) => (i % 2 ? [] : { x: left + x, y: top + numbers[i + 1] })).filter(({ y }) => !isNaN(y));
-    const middle = (points) => ({ x: mean(points.map(({ x }) => x)), y: mean(points.map(({ y }) => y)) });
+    const middle = (points: Point[]) => ({ x: mean(points.map(({ x }) => x)), y: mean(points.map(({ y }) => y)) });
     if (corners.length) yield* [corners, ...corners.map((_, i) => corners.slice(i, i + 3))].map(middle);
   } else if (element instanceof SVGGeometryElement) {
-    const along = (share) => element.getPointAtLength(element.getTotalLength() * share).matrixTransform(element.getScreenCTM());
+    const along = (share: number) => element.getPointAtLength(element.getTotalLength() * share).matrixTransform(element.getScreenCTM()!);
     for (const { x, y } of element.getTotalLength() ? [0.5, 0.25, 0.75, 0.1, 0.9].map(along) : []) yield { x, y };
   }
 }
 
-const mean = (numbers) => numbers.reduce((sum, each) => sum + each) / numbers.length;
+const mean = (numbers: number[]) => numbers.reduce((sum, each) => sum + each) / numbers.length;
 
 /** Whether a press on `hit` works `element`. */
-function reaches(element, hit, purpose) {
+function reaches(element: DomElement, hit: DomElement, purpose: Purpose) {
   if (holds(element, hit)) return true;
   const label = closest(hit, (each) => each.localName === "label");
   if (label?.control === element) return !closest(hit, (each) => each !== label && holds(label, each) && isControl(each));
-  const dress = dressOf(element);
-  if (dress && holds(dress, hit)) return !closest(hit, (each) => each !== dress && holds(dress, each) && isControl(each));
+  const standIn = standInFor(element);
+  if (standIn && holds(standIn, hit)) return !closest(hit, (each) => each !== standIn && holds(standIn, each) && isControl(each));
   // Text slotted straight into a component's control is hit as the component itself.
   if (rootOf(hit) && holds(hit, element) && element.querySelector("slot")) return true;
   // A drawn placeholder or box lies over many a field, inside the same small wrapper.
   const wrapper = holdsValue(element) && closest(element, (each) => holds(each, hit));
-  const isSnug = wrapper && boxOf(wrapper).height < Math.max(boxOf(element).height * 2, 64) && wrapper !== document.body;
-  const isDressed = purpose !== "click" || roleOf(element) === "combobox" || styleOf(element).opacity === "0";
-  return isDressed && isSnug && styleOf(hit).position !== "fixed" && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
+  if (!wrapper || wrapper === document.body || boxOf(wrapper).height >= Math.max(boxOf(element).height * 2, 64)) return false;
+  const mayBeOverlaid = purpose !== "click" || roleOf(element) === "combobox" || styleOf(element).opacity === "0";
+  return mayBeOverlaid && !isFixed(hit) && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
 }
 
 /** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
-export function findSpot(element, purpose) {
-  let [fallback, cover] = [null, null];
+export function findSpot(element: DomElement, purpose: Purpose) {
+  let fallback: Point | null = null;
+  let cover: Element | null = null;
   const [surface, worded] = [surfaceOf(element), wordedPart(element)];
   for (const spot of [...(worded === element ? [] : spotsOn(worded)), ...spotsOn(surface), ...spotsOnShape(element)]) {
     const hit = elementAt(spot.x, spot.y);
     if (!hit) continue;
-    if (purpose === "drop" && holds(element, hit)) return { spot };
+    if (purpose === "drop" && holds(element, hit)) return { spot, cover: null };
     if (!reaches(element, hit, purpose)) cover ??= hit;
     else if (closest(hit, (each) => each !== element && each !== worded && holds(element, each) && isActionable(each))) fallback ??= spot;
-    else return { spot };
+    else return { spot, cover: null };
   }
   return { spot: fallback, cover };
 }
 
-async function untilStill(element) {
-  const deadline = performance.now() + MOTION_PATIENCE_MS;
-  const moves = (animation) => isWorthAwaiting(animation) && animation.effect.target && holds(animation.effect.target, element);
+async function untilStill(element: DomElement) {
+  const deadline = performance.now() + MOTION_TIMEOUT_MS;
+  const moves = (animation: Animation) => {
+    const target = (animation.effect as KeyframeEffect | null)?.target;
+    return isWorthAwaiting(animation) && target && holds(target, element);
+  };
   await until(() => !document.getAnimations().some(moves), deadline);
-  if (!workStatus().ticking && performance.now() - scrolledAt > 60) return;
+  if (!workStatus().ticking && msSinceScroll() > 60) return;
   // A script may be moving it. Two equal readings can straddle a slow timer, so ask for three.
   for (let last = "", same = 0; same < 2 && performance.now() < deadline; await nextFrame()) {
     const now = JSON.stringify(boxOf(element));
@@ -109,21 +114,20 @@ async function untilStill(element) {
   }
 }
 
-export function obstacle(element, purpose, cover) {
+export function obstacle(element: DomElement, cover: Element | null) {
   const name = called(element);
   if (!isShown(surfaceOf(element))) {
     return new Refusal("not_visible", `${name} is hidden. Open whatever holds it first, or call \`observe\`.`);
   }
   if (!cover) return new Refusal("not_visible", `${name} cannot be scrolled into view. Open whatever holds it first.`);
   if (styleOf(element).pointerEvents === "none") return new Refusal("disabled", `${name} takes no clicks at present.`);
-  const layer = closest(cover, (each) => isModal(each) || styleOf(each).position === "fixed") ?? cover;
+  const layer = closest(cover, (each) => isModal(each) || isFixed(each)) ?? cover;
   return new Refusal("covered", `${name} is behind ${called(layer)}. Deal with that first; \`observe\` shows it.`);
 }
 
-/** `purpose` is click, type, append, choose, hover or drop. */
-async function findAim(ref, purpose) {
+async function findAim(ref: string, purpose: Purpose) {
   await untilStill(resolve(ref));
-  const deadline = performance.now() + COVER_PATIENCE_MS;
+  const deadline = performance.now() + COVER_TIMEOUT_MS;
   for (let scrolled = false, round = 0; ; round++) {
     refresh();
     const element = resolve(ref);
@@ -146,8 +150,7 @@ async function findAim(ref, purpose) {
     if (spot && !wasInReach) {
       // Scrolling can load, move or recycle things, so look again once the page has seen it.
       scrolled = true;
-      await nextFrame();
-      await nextFrame();
+      await paint(2);
       await untilStill(element);
       continue;
     }
@@ -156,18 +159,18 @@ async function findAim(ref, purpose) {
       return { ...spot, scrolled, target: targetOf(element), checked: checkedState(element) };
     }
     scrollTo({ left, top, behavior: "instant" });
-    if (performance.now() > deadline) throw obstacle(element, purpose, cover);
+    if (performance.now() > deadline) throw obstacle(element, cover);
     await sleep(50);
   }
 }
 
 // --- The guard checks the first real event, and swallows the whole press if it is not on target.
 
-const GUARDED_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
+const GUARDED_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"] as const;
 const GUARD_LIFE_MS = 3000;
-let guard = null;
+let guard: { accepts: Test; until: number; verdict: "hit" | "missed" | null } | null = null;
 
-function checkPress(event) {
+function checkPress(event: MouseEvent) {
   if (!guard || !event.isTrusted || performance.now() > guard.until) return;
   if (!guard.verdict) {
     refresh();
@@ -180,13 +183,13 @@ function checkPress(event) {
   }
 }
 
-function arm(accepts) {
+function arm(accepts: Test) {
   // Added on each use, because document.open() drops a window's listeners.
   for (const type of GUARDED_EVENTS) addEventListener(type, checkPress, true);
   guard = { accepts, until: performance.now() + GUARD_LIFE_MS, verdict: null };
 }
 
-function stillMeans(ref) {
+function stillMeans(ref: string) {
   try {
     return !!resolve(ref);
   } catch {
@@ -194,13 +197,13 @@ function stillMeans(ref) {
   }
 }
 
-export async function aim(ref, purpose, begins) {
+/** Scrolls to the element and arms the guard. With `begins`, the action starts here. */
+export async function aim(ref: string, purpose: Purpose, begins: boolean) {
   const aimed = await findAim(ref, purpose);
   const element = elementOf(ref);
-  prepareForPress(purpose === "type" || purpose === "append" ? (fieldIn(element) ?? element) : null);
-  let field = typingInto && fieldFacts(typingInto);
+  let field = prepareInput(purpose === "type" || purpose === "append" ? (fieldIn(element) ?? element) : null);
   // A field that has the focus needs no click, and neither does one that a picker sets.
-  const needsPress = field ? !field.picked && focusedBeforeClick !== element : purpose === "click";
+  const needsPress = field ? !field.picked && focusedElement() !== element : purpose === "click";
   if (needsPress) arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
   if (begins) beginAction();
   if (field && !field.picked && !needsPress) field = focusField(ref, purpose === "type");
@@ -216,12 +219,14 @@ export function missed() {
   return verdict === "missed";
 }
 
-export function checked(ref) {
-  const element = byRef.get(ref)?.element.deref();
+export function checked(ref: string) {
+  const element = lastElementOf(ref);
   return element?.isConnected && isShown(surfaceOf(element)) ? checkedState(element) : null;
 }
+// --- Carrying a point from a frame's viewport into this document's
+
 /** The linear part of everything that transforms the element. */
-function linearTransform(element) {
+function linearTransform(element: DomElement) {
   let matrix = new DOMMatrix();
   for (const each of lineage(element)) {
     const { transform, scale, rotate } = styleOf(each);
@@ -232,9 +237,9 @@ function linearTransform(element) {
   return new DOMMatrix([matrix.a, matrix.b, matrix.c, matrix.d, 0, 0]).scale(element.currentCSSZoom ?? 1);
 }
 
-function pointOutOfFrame(frame, { x, y }) {
+function pointOutOfFrame(frame: DomElement, { x, y }: Point) {
   const [matrix, box, style] = [linearTransform(frame), boxOf(frame), styleOf(frame)];
-  const [width, height] = [frame.offsetWidth, frame.offsetHeight];
+  const { offsetWidth: width = 0, offsetHeight: height = 0 } = frame;
   const corners = [[0, 0], [width, 0], [0, height], [width, height]].map(([x, y]) => matrix.transformPoint({ x, y }));
   const point = matrix.transformPoint({
     x: x + frame.clientLeft + parseFloat(style.paddingLeft),
@@ -246,18 +251,18 @@ function pointOutOfFrame(frame, { x, y }) {
   };
 }
 
-export const outOfFrame = (ref, points) => points.map((point) => pointOutOfFrame(elementOf(ref), point));
+export const outOfFrame = (ref: string, points: Point[]) => points.map((point) => pointOutOfFrame(elementOf(ref), point));
 
 /** The point here, scrolled to where the frame is what a click would meet. */
-export async function aimThroughFrame(ref, inner) {
+export async function aimThroughFrame(ref: string, inner: Point) {
   const frame = elementOf(ref);
   await untilStill(frame);
-  let cover = null;
-  for (const share of [null, "frame", 0.5, 0.9, 0.1]) {
+  let cover: Element | null = null;
+  for (const share of [null, "frame", 0.5, 0.9, 0.1] as const) {
     if (share === "frame") frame.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
     else if (share) {
       const scroller = closest(frame, isScroller) ?? document.scrollingElement;
-      scroller.scrollBy({ top: pointOutOfFrame(frame, inner).y - viewport().bottom * share, behavior: "instant" });
+      scroller?.scrollBy({ top: pointOutOfFrame(frame, inner).y - viewport().bottom * share, behavior: "instant" });
     }
     const point = pointOutOfFrame(frame, inner);
     const hit = elementAt(point.x, point.y);
@@ -267,7 +272,10 @@ export async function aimThroughFrame(ref, inner) {
     }
     cover = hit ?? cover;
   }
-  throw obstacle(frame, "click", cover);
+  throw obstacle(frame, cover);
 }
 
-export const focusedFrame = () => (focusedElement() && isFrame(focusedElement()) ? refOf(focusedElement()) : null);
+export function focusedFrame() {
+  const focused = focusedElement();
+  return focused && isFrame(focused) ? refOf(focused) : null;
+}

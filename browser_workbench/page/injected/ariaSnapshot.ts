@@ -1,21 +1,38 @@
-// @ts-nocheck
-// Turns a subtree into lines, lazily, so that a reader can stop at its budget and go on later.
-// A line is {node, depth, text, parent, role}, and an iframe's line also has `frame`, its ref.
+// The page as a tree of nodes. The walk is lazy, so that a reader can stop at its budget and go on later.
 
 import { suspectHost } from "./bridge.ts";
 import {
-  boxOf, childrenOf, elementsIn, holdsValue, isBlock, isElement, isFrame, isGone, isPainted, isScroller, isShown, isText,
-  measured, NAME_LIMIT, overlap, parentOf, rootOf, styleOf, viewport,
+  boxOf, childrenOf, type DomElement, elementsIn, hasTag, holdsValue, isBlock, isElement, isFixed, isFrame, isGone, isPainted,
+  isScroller, isShown, isText, measured, parentOf, rootOf, styleOf, viewport,
 } from "./dom.ts";
 import { isActionable, isDecoration, onlyWrapsControl, takesRef } from "./interactive.ts";
 import { isTitledSign, NAMED_BY_CONTENT, nameOf } from "./names.ts";
-import { lineOf, optionLines } from "./nodes.ts";
-import { meaningOf, refOf } from "./refs.ts";
+import { type AriaNode, nodeOf, optionNodes, type Remark, sizeOfItem, textNode } from "./nodes.ts";
+import { meaningOf } from "./refs.ts";
 import { hasOwnLabel, roleOf } from "./roles.ts";
-import { chain, defused, tidy, words } from "./util.ts";
+import { type Box, chain, isPresent, NAME_LIMIT, overlap, tidy, words } from "./util.ts";
 import { floatingElements, frontElement, isReachable } from "./viewport.ts";
 
-export const TEXT_LINE_LIMIT = 1500;
+/** A node or a remark at its place in the tree. Entries come in document order, each after its parent. */
+export interface Entry {
+  item: AriaNode | Remark;
+  depth: number;
+  parent?: Entry;
+  /** What it was made from. A remark about the whole page has none. */
+  source?: DomElement | Text;
+}
+
+/** `first` is what matters now, and the base of the next comparison. */
+export interface PageSnapshot {
+  first: Entry[];
+  rest: Iterable<Entry>;
+  /** `first` is the whole page, or what stands in front of it, or what is in view. */
+  extent: "whole" | "front" | "view";
+}
+
+export const TEXT_LIMIT = 1500;
+export const CHUNK_CHARS = 12000;
+const WHOLE_PAGE_CHARS = 10800;
 const TEXT_AS_NAME = words("cell gridcell columnheader rowheader");
 const LONG_CHILD_LIST = 100;
 // Markup nests 512 deep at most. Only a script can go further, and the stack ends near 1,500.
@@ -29,20 +46,20 @@ const isNotable = measured((element) => {
 });
 
 /** A checkbox, radio or file input that is not drawn, and that its label stands in for. */
-function hiddenControlOf(element) {
-  const control = element.localName === "label" && element.control;
-  return control && /^(checkbox|radio|file)$/.test(control.type) && !isShown(control) ? control : null;
+function hiddenControlOf(element: Element) {
+  const control = hasTag(element, "label") && element.control;
+  return control && hasTag(control, "input") && /^(checkbox|radio|file)$/.test(control.type) && !isShown(control) ? control : null;
 }
 
 /** Its words are already the name of something else. */
-function namesAnother(element) {
+function namesAnother(element: Element) {
   if (element.localName === "legend") return true;
-  const control = element.localName === "label" && element.control;
+  const control = hasTag(element, "label") && element.control;
   if (!control || hasOwnLabel(control) || element.textContent.length > NAME_LIMIT) return false;
   return isShown(control) || !!hiddenControlOf(element);
 }
 
-const isStruck = measured((element) => {
+const isStruck = measured((element): boolean => {
   const outer = !isBlock(element) && parentOf(element);
   return styleOf(element).textDecorationLine.includes("line-through") || (!!outer && isStruck(outer));
 });
@@ -50,154 +67,180 @@ const isStruck = measured((element) => {
 const KEPT_BREAK = "\0";
 
 /** An old price must not read as the present one, nor two lines of a listing as one. */
-function wordsOf(text, parent) {
+function wordsOfText(text: Text, parent: Element) {
   const keepsBreaks = text.data.includes("\n") && styleOf(parent).whiteSpaceCollapse !== "collapse";
   const said = text.data.replaceAll("\n", keepsBreaks ? KEPT_BREAK : " ");
   return text.data.trim() && isStruck(parent) ? said.replace(/[^\s\0](.*[^\s\0])?/s, "~~$&~~") : said;
 }
 
-const asOneLine = (text) => text.replaceAll("~~~~", "").split(KEPT_BREAK).map(tidy).filter(Boolean).join("\\n");
+const asOneLine = (text: string) => text.replaceAll("~~~~", "").split(KEPT_BREAK).map(tidy).filter(Boolean).join("\\n");
 
-/** The element's words if it holds nothing else worth a line, otherwise null. Blocks are split by \n. */
-function plainText(element) {
+/** The element's words if it holds nothing else worth a node, otherwise null. Blocks are split by \n. */
+function plainText(element: Element): string | null {
   let text = "";
   if (!rootOf(element)) suspectHost(element);
   for (const child of childrenOf(element)) {
-    if (isText(child)) text += isPainted(element) ? wordsOf(child, element) : "";
+    if (isText(child)) text += isPainted(element) ? wordsOfText(child, element) : "";
     else if (isElement(child) && !isGone(child) && !isDecoration(child)) {
       const inner = isNotable(child) || child.localName === "label" ? null : plainText(child);
       if (inner === null) return null;
       text += isBlock(child) ? `\n${inner}\n` : inner;
     }
-    if (text.length > TEXT_LINE_LIMIT) return null;
+    if (text.length > TEXT_LIMIT) return null;
   }
   return text;
 }
 
-export class Walk {
-  /**
-   * `area` limits the walk to what overlaps it, `visit` holds elements to enter regardless,
-   * `shown` holds nodes that an earlier walk gave, and `admits` can turn single lines down.
-   */
-  constructor({ area = null, visit = new Set(), shown = new WeakSet(), admits = () => true, whole = null } = {}) {
-    Object.assign(this, { area, visit, shown, admits, whole });
-    this.open = [];
-    this.run = null;
-    this.nesting = 0;
+interface WalkOptions {
+  /** Limits the walk to what overlaps it. */
+  area?: Box;
+  /** Scroll containers narrow the area to what they show. */
+  clips?: boolean;
+  /** Elements to enter regardless of the area. */
+  visit?: Set<Element>;
+  /** What earlier walks gave. This one adds to it. */
+  shown?: WeakSet<Node>;
+  /** Can turn single nodes down. */
+  admits?: (source: Node) => boolean;
+  /** A list whose options are all wanted. */
+  inFull?: Element;
+}
+
+type Entries = Generator<Entry, void>;
+
+class Walk {
+  private readonly options: WalkOptions;
+  private readonly shown: WeakSet<Node>;
+  /** The containers around the present place. Each gets its entry once something inside it is worth showing. */
+  private readonly open: { element: Element; name: string; entry?: Entry }[] = [];
+  /** Inline text that is still being gathered. */
+  private run: { source: Text; text: string } | null = null;
+  private nesting = 0;
+
+  constructor(options: WalkOptions) {
+    this.options = options;
+    this.shown = options.shown ?? new WeakSet();
   }
 
-  *lines(root) {
-    if (root) yield* this.element(root, false, this.area);
+  *entries(root: Element | null): Entries {
+    if (root) yield* this.element(root, false, this.options.area);
     yield* this.flush();
   }
 
-  /** A container's line waits until something inside it is worth showing. */
-  *emit(node, text, extra) {
-    let parent = null;
+  private admits(source: Node) {
+    return this.options.admits?.(source) ?? true;
+  }
+
+  private isWanted(element: Element) {
+    return !this.shown.has(element) && this.admits(element);
+  }
+
+  private *containers(): Entries {
     for (const [depth, container] of this.open.entries()) {
-      if (!container.line) {
-        const { element, name } = container;
-        container.line = { node: element, depth, parent, role: roleOf(element), text: lineOf(element, { name }) };
-        this.shown.add(element);
-        yield container.line;
-      }
-      parent = container.line;
+      if (container.entry) continue;
+      const { element, name } = container;
+      container.entry = { item: nodeOf(element, { name }), depth, parent: this.open[depth - 1]?.entry, source: element };
+      this.shown.add(element);
+      yield container.entry;
     }
-    if (text) yield { node, depth: this.open.length, parent, text, ...extra };
   }
 
-  *leaf(element, render, extra) {
-    if (this.shown.has(element) || !this.admits(element)) return;
+  /** The item is made after its containers, so that refs count up in reading order. */
+  private *emit(source: Element | Text, make: () => AriaNode | Remark): Entries {
+    yield* this.containers();
+    yield { item: make(), depth: this.open.length, parent: this.open.at(-1)?.entry, source };
+  }
+
+  private *leaf(element: Element, parts?: { name?: string; text?: string }): Entries {
+    if (!this.isWanted(element)) return;
     this.shown.add(element);
-    yield* this.emit(element, null);
-    yield* this.emit(element, render(), extra);
+    yield* this.emit(element, () => nodeOf(element, parts));
   }
 
-  *flush() {
+  private *flush(): Entries {
     const run = this.run;
+    if (!run) return;
     this.run = null;
-    const text = run && asOneLine(run.text);
-    if (!text || text === this.open.at(-1)?.name || /^[|·•,.;:()]$/.test(text) || !this.admits(run.node)) return;
+    const text = asOneLine(run.text);
+    if (!text || text === this.open.at(-1)?.name || /^[|·•,.;:()]$/.test(text) || !this.admits(run.source)) return;
     for (let start = 0; start < text.length; ) {
-      let end = start + TEXT_LINE_LIMIT;
+      let end = start + TEXT_LIMIT;
       const space = end < text.length ? text.lastIndexOf(" ", end) : end;
       if (space > start) end = space;
-      yield* this.emit(run.node, `- text: ${defused(text.slice(start, end).trim())}`);
+      yield* this.emit(run.source, () => textNode(text.slice(start, end).trim()));
       start = end;
     }
   }
 
-  *children(element, muted, area) {
+  /** Where `muted`, the text has been given as a name already. */
+  private *children(element: Element, muted: boolean, area?: Box): Entries {
     const speaks = !muted && isPainted(element);
     if (!rootOf(element)) suspectHost(element);
-    if (this.nesting >= DEEPEST) return yield* this.emit(element, "(nested too deeply to show; `observe` with `query` still finds it)");
+    if (this.nesting >= DEEPEST) return yield* this.emit(element, () => ({ remark: "too_deep" }));
     this.nesting++;
-    for (const child of childrenNear(element, area, this.visit)) {
+    for (const child of area ? childrenNear(element, area, this.options.visit) : childrenOf(element)) {
       if (isElement(child)) yield* this.element(child, muted, area);
       else if (speaks && isText(child) && !this.shown.has(child) && (this.run || child.data.trim())) {
         this.shown.add(child);
-        (this.run ??= { node: child, text: "" }).text += wordsOf(child, element);
+        (this.run ??= { source: child, text: "" }).text += wordsOfText(child, element);
       }
     }
     this.nesting--;
   }
 
-  *element(element, muted, area) {
-    if (area && !this.visit.has(element) && isOutside(element, area)) return;
+  private *element(element: Element, muted: boolean, area?: Box): Entries {
+    if (area && !this.options.visit?.has(element) && isOutside(element, area)) return;
     if (isGone(element) || isDecoration(element)) return;
-    if (area && styleOf(element).position === "fixed") area = this.area;
-    if (area && this.area.clipped && isScroller(element)) area = overlap(area, boxOf(element));
+    if (area && isFixed(element)) area = this.options.area;
+    if (area && this.options.clips && isScroller(element)) area = overlap(area, boxOf(element));
     const control = hiddenControlOf(element);
     const notable = isNotable(element) && isPainted(element);
     const breaks = notable || control || isBlock(element);
     if (breaks) yield* this.flush();
-    if (control) yield* this.leaf(control, () => lineOf(control));
+    if (control) yield* this.leaf(control);
     if (notable) yield* this.notable(element, muted, area);
     else yield* this.children(element, muted || namesAnother(element), area);
     if (breaks) yield* this.flush();
   }
 
-  *notable(element, muted, area) {
+  private *notable(element: Element, muted: boolean, area?: Box): Entries {
     const role = roleOf(element);
-    if (isFrame(element)) return yield* this.leaf(element, () => lineOf(element), { frame: refOf(element) });
-    if (element.localName === "select") return yield* this.select(element);
-    if (holdsValue(element) || /^(img|canvas|video|audio|progressbar|meter)$/.test(role)) {
-      return yield* this.leaf(element, () => lineOf(element));
-    }
+    if (hasTag(element, "select")) return yield* this.select(element);
+    if (isFrame(element) || holdsValue(element) || /^(img|canvas|video|audio|progressbar|meter)$/.test(role)) return yield* this.leaf(element);
     const named = NAMED_BY_CONTENT.has(role);
-    const hasRef = takesRef(element);
-    if (muted && !hasRef) return yield* this.children(element, muted, area);
+    const isTarget = takesRef(element);
+    if (muted && !isTarget) return yield* this.children(element, muted, area);
     const blocks = plainText(element)?.split("\n").map(asOneLine).filter(Boolean);
-    const isCard = hasRef && !named && blocks?.length > 1;
-    if (blocks && !isCard) {
-      const text = blocks.join(" ");
-      const name = nameOf(element);
-      if (!text && !name && !hasRef && !TEXT_AS_NAME.has(role)) return;
-      const parts = TEXT_AS_NAME.has(role) ? { name: text || name } : { text: name.includes(text) ? "" : text };
-      return yield* this.leaf(element, () => lineOf(element, parts));
+    if (blocks && !(isTarget && !named && blocks.length > 1)) {
+      const [text, name] = [blocks.join(" "), nameOf(element)];
+      if (TEXT_AS_NAME.has(role)) yield* this.leaf(element, { name: text || name });
+      else if (text || name || isTarget) yield* this.leaf(element, { text: name.includes(text) ? "" : text });
+      return;
     }
     // A clickable card goes by its first words.
     const name = role === "generic" && isActionable(element) ? meaningOf(element).name : nameOf(element);
-    // The title of a result is usually a link, whose line has the same words.
-    const saidBelow = role === "heading" && !hasRef && element.querySelector("a[href]") && onlyWrapsControl(element);
-    this.open.push({ element, name: saidBelow && nameOf(element.querySelector("a[href]")) === name ? "" : name });
-    if ((hasRef || named) && !this.shown.has(element) && this.admits(element)) yield* this.emit(element, null);
+    // The title of a result is usually a link, whose node has the same words.
+    const link = role === "heading" && !isTarget && element.querySelector("a[href]");
+    this.open.push({ element, name: link && onlyWrapsControl(element) && nameOf(link) === name ? "" : name });
+    if ((isTarget || named) && this.isWanted(element)) yield* this.containers();
     const saidAll = named && !hasOwnLabel(element) && name.length < NAME_LIMIT;
     yield* this.children(element, saidAll, role === "row" && area ? { ...area, left: -Infinity, right: Infinity } : area);
     yield* this.flush();
     this.open.pop();
   }
 
-  *select(element) {
-    if (this.shown.has(element) || !this.admits(element)) return;
+  private *select(element: HTMLSelectElement): Entries {
+    if (!this.isWanted(element)) return;
     this.open.push({ element, name: nameOf(element) });
-    yield* this.emit(element, null);
-    for (const [option, text] of optionLines(element, element === this.whole)) yield* this.emit(option, text);
+    yield* this.containers();
+    for (const [option, item] of optionNodes(element, element === this.options.inFull)) yield* this.emit(option, () => item);
     this.open.pop();
   }
 }
 
-export function isOutside(element, area) {
+export const walk = (root: Element | null, options: WalkOptions = {}) => new Walk(options).entries(root);
+
+export function isOutside(element: Element, area: Box) {
   const box = boxOf(element);
   if (box.width === 0 || box.height === 0) return false;
   if (box.bottom > area.top && box.top < area.bottom && box.right > area.left && box.left < area.right) return false;
@@ -207,14 +250,14 @@ export function isOutside(element, area) {
 }
 
 /** Of a long list laid out from top to bottom, only the stretch that can overlap the area. */
-function childrenNear(element, area, visit) {
+function childrenNear(element: Element, area: Box, visit: Iterable<Element> = []): Iterable<Node> {
   const nodes = childrenOf(element);
-  if (!area || nodes.length < LONG_CHILD_LIST || nodes !== element.childNodes) return nodes;
+  if (nodes.length < LONG_CHILD_LIST || nodes !== element.childNodes) return nodes;
   const items = elementsIn(element);
-  const sample = (share) => items.length && boxOf(items[Math.floor((items.length - 1) * share)]);
-  const samples = [0.02, 0.2, 0.4, 0.6, 0.8, 0.98].map(sample);
+  if (!items.length) return nodes;
+  const samples = [0.02, 0.2, 0.4, 0.6, 0.8, 0.98].map((share) => boxOf(items[Math.floor((items.length - 1) * share)]));
   if (!samples.every((box, i) => box.height && (i === 0 || box.top > samples[i - 1].top))) return nodes;
-  const firstWhere = (test) => {
+  const firstWhere = (test: (box: Box) => boolean) => {
     let [low, high] = [0, items.length];
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -229,72 +272,64 @@ function childrenNear(element, area, visit) {
   const first = items[firstWhere((box) => box.bottom > area.top) - margin] ?? element.firstChild;
   const last = area.bottom === Infinity ? null : items[firstWhere((box) => box.top >= area.bottom) + margin];
   return (function* () {
-    const strays = new Set([...visit].filter((each) => each.parentNode === element));
-    for (let node = first; node && node !== last; node = node.nextSibling) {
+    const strays = new Set<Node>([...visit].filter((each) => each.parentNode === element));
+    for (let node: Node | null = first; node && node !== last; node = node.nextSibling) {
       strays.delete(node);
       yield node;
     }
     yield* strays;
   })();
 }
-const WHOLE_PAGE_CHARS = 10800;
-export const CHUNK_CHARS = 12000;
 
-export const remark = (text, extra) => ({ depth: 0, text, ...extra });
-const sizeOf = (line) => line.depth * 2 + line.text.length + 1;
+// --- The page as a whole: what is in front, what is in view, and then the rest
 
-/** As many lines as fit, and whether they were all. */
-export function take(lines, budget) {
-  const taken = [];
+export const remark = (kind: Remark["remark"], detail?: string): Entry => ({ item: { remark: kind, detail }, depth: 0 });
+
+export const sizeOfEntry = ({ item, depth }: Entry) => depth * 2 + sizeOfItem(item) + 1;
+
+/** As many as fit, and whether they were all. The rest can still be read. */
+export function take<T>(values: Iterator<T>, budget: number, sizeOf: (value: T) => number) {
+  const taken: T[] = [];
   for (let size = 0; size <= budget; ) {
-    const { value, done } = lines.next();
-    if (done) return { taken, done };
+    const { value, done } = values.next();
+    if (done) return { taken, done: true };
     taken.push(value);
     size += sizeOf(value);
   }
   return { taken, done: false };
 }
 
-export function inView(options) {
-  const area = { ...viewport(), clipped: true };
-  return new Walk({ area, visit: floatingElements(), ...options }).lines(document.documentElement);
-}
-
-export function* headed(heading, lines) {
-  for (const line of lines) {
-    if (heading) yield heading;
-    heading = null;
-    yield line;
+/** The entries after a heading, or nothing if there are none. */
+export function* headed(heading: Entry, entries: Iterable<Entry>): Entries {
+  let isFirst = true;
+  for (const entry of entries) {
+    if (isFirst) yield heading;
+    isFirst = false;
+    yield entry;
   }
 }
 
-function* outOfView(shown) {
-  const top = document.documentElement;
+export function* inView(options: WalkOptions = {}): Entries {
+  yield* walk(document.documentElement, { area: viewport(), clips: true, visit: floatingElements(), ...options });
+}
+
+function* outOfView(shown: WeakSet<Node>): Entries {
   const area = { left: -Infinity, right: Infinity, top: 0, bottom: Infinity };
-  yield* headed(remark("(below the view)", { pause: true }), new Walk({ area, shown }).lines(top));
-  yield* headed(remark("(above the view)", { pause: true }), new Walk({ shown }).lines(top));
+  yield* headed(remark("below_view"), walk(document.documentElement, { area, shown }));
+  yield* headed(remark("above_view"), walk(document.documentElement, { shown }));
 }
 
-/** `first` is what matters now, and the base of the next comparison; `rest` is everything else. */
-export function look() {
-  const shown = new WeakSet();
+export function snapshotPage(): PageSnapshot {
+  const shown = new WeakSet<Node>();
   const front = frontElement();
-  let first;
-  let rest = outOfView(shown);
   if (front) {
-    first = (function* () {
-      yield remark("(in front; the page behind cannot be used until this is dealt with)");
-      yield* new Walk({ shown }).lines(front);
-      yield* inView({ shown, admits: isReachable });
-    })();
-    rest = [].values();
-  } else {
-    const whole = take(new Walk().lines(document.documentElement), WHOLE_PAGE_CHARS);
-    if (whole.done) return { first: whole.taken, rest: [].values(), whole: true };
-    first = inView({ shown });
+    const entries = chain([remark("in_front")], walk(front, { shown }), inView({ shown, admits: isReachable }));
+    return { first: take(entries, CHUNK_CHARS, sizeOfEntry).taken, rest: entries, extent: "front" };
   }
-  const { taken } = take(first, CHUNK_CHARS);
-  return { first: taken, rest: chain(first, rest), whole: false, front: !!front };
+  const whole = take(walk(document.documentElement), WHOLE_PAGE_CHARS, sizeOfEntry);
+  if (whole.done) return { first: whole.taken, rest: [], extent: "whole" };
+  const entries = inView({ shown });
+  return { first: take(entries, CHUNK_CHARS, sizeOfEntry).taken, rest: chain(entries, outOfView(shown)), extent: "view" };
 }
 
-export const portable = ({ depth, text, frame, pause }) => ({ depth, text, frame, pause });
+export const sourcesOf = (entries: Entry[]) => entries.map((entry) => entry.source).filter(isPresent);

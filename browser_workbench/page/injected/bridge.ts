@@ -1,45 +1,69 @@
-// @ts-nocheck
 // What the early script and CDP know, and an isolated world cannot see by itself.
+
+/** The name of the events through which the two worlds talk. Python defines it around each bundle. */
+declare const CHANNEL: string;
+
+export type Question = "ping" | "begin" | "notes" | "status" | "upload" | "uploaded";
+
+/** The work that the current action has caused. */
+export interface WorkStatus {
+  pending: number;
+  requests: number;
+  watchesLayout: boolean;
+  /** A timer or an animation frame has just run. */
+  ticking: boolean;
+  /** The page could tell single keys from one insertion. */
+  hearsKeys: boolean;
+}
 
 const PRESS_EVENTS = ["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart"];
 export const NOTED_EVENTS = [...PRESS_EVENTS, "mouseenter", "mouseover", "pointerenter", "pointerover", "dragstart", "dragover", "drop"];
+const MOST_SUSPECTS = 60;
 
-export const listeners = new WeakMap();
-export const closedRoots = new WeakMap();
-const probedHosts = new WeakSet();
-export const suspectedHosts = [];
-export let lastStatus = { pending: 0, requests: 0, watchesLayout: false, ticking: false, hearsKeys: true };
+const listeners = new WeakMap<Element, Set<string>>();
+const closedRoots = new WeakMap<Node, ShadowRoot>();
+const probedHosts = new WeakSet<Element>();
+const suspectedHosts: Element[] = [];
+let status: WorkStatus = { pending: 0, requests: 0, watchesLayout: false, ticking: false, hearsKeys: true };
 
-export const tellEarlyScript = (detail) => performance.dispatchEvent(new CustomEvent(CHANNEL, { detail }));
-
-export function noteListener(element, type) {
-  if (!listeners.has(element)) listeners.set(element, new Set());
-  listeners.get(element).add(type);
-}
-
-export function noteRoot(root) {
-  closedRoots.set(root.host, root);
+export function tellEarlyScript(detail: Question) {
+  performance.dispatchEvent(new CustomEvent(CHANNEL, { detail }));
 }
 
 export function workStatus() {
   tellEarlyScript("status");
-  return lastStatus;
+  return status;
 }
 
-// A closed root that came from markup, or before we attached, shows only as room that nothing explains.
-export function suspectHost(element) {
-  if (probedHosts.has(element) || suspectedHosts.length >= 60) return;
+export function noteListener(element: Element, type: string) {
+  listeners.set(element, (listeners.get(element) ?? new Set<string>()).add(type));
+}
+
+export const listenersOf = (element: Element): ReadonlySet<string> | undefined => listeners.get(element);
+
+export function noteRoot(root: ShadowRoot) {
+  closedRoots.set(root.host, root);
+}
+
+export const closedRootOf = (host: Node) => closedRoots.get(host);
+
+/** A closed root that came from markup, or before we attached, shows only as room that nothing explains. */
+export function suspectHost(element: Element & Partial<Pick<HTMLElement, "offsetHeight" | "offsetWidth">>) {
+  if (probedHosts.has(element) || suspectedHosts.length >= MOST_SUSPECTS) return;
   const custom = element.localName.includes("-");
   if (!custom && (element.firstElementChild || !/^(div|span|section|article|main|p)$/.test(element.localName))) return;
   if (!custom && element.textContent.trim()) return;
   probedHosts.add(element);
-  if (custom || (element.offsetHeight > 12 && element.offsetWidth > 32)) suspectedHosts.push(element);
+  if (custom || ((element.offsetHeight ?? 0) > 12 && (element.offsetWidth ?? 0) > 32)) suspectedHosts.push(element);
 }
 
+export const hasSuspectedHosts = () => suspectedHosts.length > 0;
 export const takeSuspectedHosts = () => suspectedHosts.splice(0);
 
-for (const type of NOTED_EVENTS) {
-  performance.addEventListener(`${CHANNEL}:${type}`, (event) => noteListener(event.relatedTarget, type));
+function onNote<T extends EventTarget>(kind: string, note: (node: T) => void) {
+  performance.addEventListener(`${CHANNEL}:${kind}`, (event) => note((event as FocusEvent).relatedTarget as T));
 }
-performance.addEventListener(`${CHANNEL}:root`, (event) => noteRoot(event.relatedTarget));
-performance.addEventListener(`${CHANNEL}:status`, (event) => (lastStatus = JSON.parse(event.detail)));
+
+for (const type of NOTED_EVENTS) onNote(type, (element: Element) => noteListener(element, type));
+onNote("root", noteRoot);
+performance.addEventListener(`${CHANNEL}:status`, (event) => (status = JSON.parse((event as CustomEvent<string>).detail)));

@@ -1,12 +1,13 @@
-// @ts-nocheck
-// The facts about a control and its surroundings that protocol/controls.py describes.
+// Which controls a press, a key, a choice or a drop would set off, with the facts by which the user is asked first.
+// `Control` in `protocol/elements.py` says what each fact means.
 
 import { findSpot, SPOTS } from "./actionability.ts";
 import {
-  boxOf, childrenOf, closest, elementAt, encloses, focusedElement, holds, holdsValue, isA, isElement, isFrame, isGone, isModal,
-  isShown, isText, lineage, measured, parentOf, styleOf, textsOf,
+  ancestorsOf, attributeOf, boxOf, childrenOf, closest, type DomElement, elementAt, encloses, focusedElement, hasTag, holds,
+  holdsValue, isA, isElement, isFrame, isGone, isModal, isShown, isText, lineage, measured, parentOf, styleOf, type Test,
+  textsOf, treeOf,
 } from "./dom.ts";
-import { fieldIn, rawValue, shownValue, takesText } from "./fields.ts";
+import { fieldIn, isToggle, rawValue, shownValue, takesText } from "./fields.ts";
 import { isActionable, onlyWrapsControl, respondsItself } from "./interactive.ts";
 import { targetOf } from "./locate-place.ts";
 import { hintOf, nameOf } from "./names.ts";
@@ -14,7 +15,9 @@ import { resolve } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { rowOf } from "./row.ts";
 import { foldLabel, optionCalled, optionLabel, ownedBy } from "./select.ts";
-import { clip, tidy } from "./util.ts";
+import { clip, isPresent, splitIdentifiers, tidy } from "./util.ts";
+
+type Gesture = "press" | "enter" | "control_enter" | "delete_key" | "choice" | "drop";
 
 const BUTTONS = "button, [role=button], input:is([type=submit], [type=button], [type=image])";
 const FIELDS = "input:not([type=hidden], [type=submit], [type=button], [type=image], [type=reset]), textarea, select, [contenteditable], iframe";
@@ -25,17 +28,14 @@ const CURRENCY = String.raw`\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|RMB|KRW|
 const PRICE = new RegExp(String.raw`(?:${CURRENCY})\.? ?\d|\d(?:[.,]-)? ?(?:${CURRENCY})|\d[.,] ?\d\d ?[A-Z]{3}\b|\b[A-Z]{3} ?[\d,.]+[.,]\d\d\b`, "u");
 const FACT_LIMITS = { fields: 24, prices: 6, pageRuns: 3000, before: 240, dialog: 400, groupDepth: 7, searched: 20000 };
 
-// A form's fields hide its members of the same name, such as "action" and "method".
-const attributeOf = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
-const ancestorsOf = (element, most) => [...lineage(element)].slice(1, most + 1);
-const submitsForm = (element) => !!element.form && /^(submit|image)$/.test(element.type);
-const isPressable = (element) => isA(element, BUTTONS) || /^(link|menuitem)$/.test(roleOf(element));
+const submitsForm = (element: DomElement) => !!element.form && /^(submit|image)$/.test(element.type ?? "");
+const isPressable = (element: DomElement) => isA(element, BUTTONS) || /^(link|menuitem)$/.test(roleOf(element));
 
 /** The shown elements of a kind, through shadow roots. */
-function shownWithin(root, selector) {
-  const found = [];
+function shownWithin(root: Element, selector: string) {
+  const found: DomElement[] = [];
   let budget = FACT_LIMITS.searched;
-  const visit = (element) => {
+  const visit = (element: Element) => {
     for (const child of childrenOf(element)) {
       if (!isElement(child) || budget-- <= 0 || isGone(child)) continue;
       if (isA(child, selector)) found.push(child);
@@ -46,31 +46,28 @@ function shownWithin(root, selector) {
   return found;
 }
 
-/** Identifiers such as `btnDelete fa-trash` as plain words. */
-function identifierWords(identifiers, most) {
-  const parts = identifiers.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^\p{L}\d]+/u);
-  return [...new Set(parts.filter((part) => part.length > 1 && part.length < 24 && !/\d/.test(part)))].slice(0, most).join(" ");
-}
+const identifierWords = (identifiers: string[], most: number) => splitIdentifiers(identifiers).filter((word) => word.length < 24).slice(0, most).join(" ");
 
-function controlHint(element) {
+function controlHint(element: DomElement) {
   const icons = [...element.querySelectorAll("svg, use, img, i, span, [icon]")].slice(0, 4);
   const attributes = ["data-icon", "icon", "data-action", "data-command", "data-testid", "name", "id", "class"];
-  const file = (part) => /(?<!data:.*)[^/#]+$/.exec((attributeOf(part, "src") || (part.localName === "use" ? part.href.baseVal : "")).slice(0, 300).split("?")[0])?.[0];
+  const picture = (part: Element) => attributeOf(part, "src") || (part instanceof SVGUseElement ? part.href.baseVal : "");
+  const file = (part: Element) => /(?<!data:.*)[^/#]+$/.exec(picture(part).slice(0, 300).split("?")[0])?.[0] ?? "";
   const own = [element, ...icons].flatMap((part) => [...attributes.map((name) => attributeOf(part, name)), file(part)]);
-  const value = element.localName === "button" ? element.value : "";
+  const value = hasTag(element, "button") ? element.value : "";
   // Utility classes can crowd out the one word that tells, so the short hint comes first.
   return identifierWords([hintOf(element), value, ...icons.map((icon) => attributeOf(icon, "class")), ...own], 24);
 }
 
 /** The words of the element itself, without those of the controls in it. */
-const controlName = (element) => nameOf(element) || (holdsValue(element) ? "" : textsOf(element, 3, (each) => isControl(each) || respondsItself(each)).join(" "));
+const controlName = (element: DomElement) => nameOf(element) || (holdsValue(element) ? "" : textsOf(element, 3, (each) => isControl(each) || respondsItself(each)).join(" "));
 
-const liesOverPage = (element) => !!element && /fixed|absolute/.test(styleOf(element).position) && !encloses(element, document.body);
+const liesOverPage = (element: Element | null) => !!element && /fixed|absolute/.test(styleOf(element).position) && !encloses(element, document.body);
 
 /** Many a dialog declares no role. It lies over the page, and is known by its class or by its short question. */
 const dialogOf = measured((element) => {
-  const isMarked = (each) => /modal|dialog|popup|popover|confirm/i.test(attributeOf(each, "class") + attributeOf(each, "id"));
-  const asks = (runs) => runs.length < 9 && /[?？]/.test(runs.join(""));
+  const isMarked = (each: Element) => /modal|dialog|popup|popover|confirm/i.test(attributeOf(each, "class") + attributeOf(each, "id"));
+  const asks = (runs: string[]) => runs.length < 9 && /[?？]/.test(runs.join(""));
   return (
     closest(element, (each) => isModal(each) || /dialog$/.test(roleOf(each))) ??
     [...lineage(element)].findLast((each) => isMarked(each) && (liesOverPage(each) || liesOverPage(parentOf(each)))) ??
@@ -81,7 +78,7 @@ const dialogOf = measured((element) => {
 const fieldsWithin = measured((root) => shownWithin(root, FIELDS).filter((each) => holdsValue(each) || isFrame(each)));
 
 /** The form of a control or, lacking one, the nearest wrapper that holds fields. */
-function fieldGroupOf(element) {
+function fieldGroupOf(element: DomElement) {
   const dialog = dialogOf(element);
   const form = element.form instanceof HTMLFormElement ? element.form : closest(element, (each) => each.localName === "form");
   if (form && (!dialog || holds(dialog, form) || submitsForm(element))) return form;
@@ -92,14 +89,14 @@ function fieldGroupOf(element) {
   return null;
 }
 
-function fieldType(field) {
+function fieldType(field: DomElement) {
   if (isFrame(field)) return "frame";
   if (field.localName === "select") return "select";
-  if (field.localName === "input") return roleOf(field) === "searchbox" ? "search" : field.type;
+  if (hasTag(field, "input")) return roleOf(field) === "searchbox" ? "search" : field.type;
   return closest(field, (each) => isA(each, ".cm-editor, .CodeMirror, .monaco-editor, .ace_editor, .xterm")) ? "code" : "multiline";
 }
 
-const formFieldOf = (field) => ({
+const formFieldOf = (field: DomElement) => ({
   type: fieldType(field),
   label: clip(nameOf(field) || textLeadingTo(field, 1), 60),
   hint: identifierWords(["autocomplete", "name", "id"].map((name) => attributeOf(field, name)), 8),
@@ -107,8 +104,8 @@ const formFieldOf = (field) => ({
 });
 
 /** The last runs of text before an element, without those of other controls. */
-function textLeadingTo(element, most, outermost = document.body) {
-  const runs = [];
+function textLeadingTo(element: DomElement, most: number, outermost: Element = document.body) {
+  const runs: string[] = [];
   for (const each of lineage(element)) {
     const parent = parentOf(each);
     if (each === outermost || !parent || runs.length >= most) break;
@@ -125,13 +122,13 @@ function textLeadingTo(element, most, outermost = document.body) {
 const pricesWithin = measured((root) => {
   const runs = textsOf(root, FACT_LIMITS.pageRuns);
   // A currency sign often has an element of its own.
-  const isPrice = (run, i) => PRICE.test(run) || (/^[\d.,\s]+$/.test(run) && PRICE.test(runs.slice(Math.max(i - 1, 0), i + 2).join(" ")));
+  const isPrice = (run: string, i: number) => PRICE.test(run) || (/^[\d.,\s]+$/.test(run) && PRICE.test(runs.slice(Math.max(i - 1, 0), i + 2).join(" ")));
   const found = runs.flatMap((run, i) => (isPrice(run, i) ? [clip(runs.slice(Math.max(i - 2, 0), i + 2).map((each) => clip(each, each === run ? 120 : 40)).join(" "), 160)] : []));
   // Totals come last.
   return found.slice(-FACT_LIMITS.prices);
 });
 
-function headingOver(element, outermost) {
+function headingOver(element: DomElement, outermost: Element) {
   for (const wrapper of ancestorsOf(element, 30)) {
     const headings = [...wrapper.querySelectorAll("h1, h2, h3, h4, legend, [role=heading]")];
     const heading = headings.findLast((each) => each.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING && isShown(each));
@@ -141,7 +138,7 @@ function headingOver(element, outermost) {
   return "";
 }
 
-function regionsAround(element) {
+function regionsAround(element: DomElement) {
   const wrappers = ancestorsOf(element, 30).filter((each) => !encloses(each, document.body));
   const landmarks = wrappers.filter((each) => REGION_ROLES.has(roleOf(each))).slice(0, 3);
   const marks = wrappers.slice(0, 3).flatMap((each) => [attributeOf(each, "class"), attributeOf(each, "id")]);
@@ -149,19 +146,19 @@ function regionsAround(element) {
 }
 
 /** The small wrapper in which a list stands with the button that carries out its choice. */
-const barAround = (element, holdsPartner) => ancestorsOf(element, 3).find((each) => fieldsWithin(each).length <= 4 && holdsPartner(each));
+const barAround = (element: DomElement, holdsPartner: Test) => ancestorsOf(element, 3).find((each) => fieldsWithin(each).length <= 4 && holdsPartner(each));
 
-function chosenBeside(element, group) {
-  const listsIn = (wrapper) => shownWithin(wrapper, "select, [role=combobox]");
+function chosenBeside(element: DomElement, group: Element | null) {
+  const listsIn = (wrapper: Element) => shownWithin(wrapper, "select, [role=combobox]");
   const isSmall = group && fieldsWithin(group).filter((each) => each.type !== "checkbox").length <= 2;
   const bar = barAround(element, (each) => listsIn(each).length) ?? (isSmall ? group : null);
   return (bar ? listsIn(bar) : []).map((list) => clip(shownValue(list) || textsOf(list, 1).join(), 80)).filter(Boolean);
 }
 
 /** The first of an element's attributes whose name fits, as frameworks spell them in many ways. */
-const attributeLike = (element, pattern) => [...Reflect.get(Element.prototype, "attributes", element)].find(({ name }) => pattern.test(name));
+const attributeLike = (element: DomElement, pattern: RegExp) => [...Reflect.get(Element.prototype, "attributes", element)].find(({ name }) => pattern.test(name));
 
-function requestOf(element) {
+function requestOf(element: DomElement) {
   const form = submitsForm(element) ? element.form : null;
   const scripted = attributeLike(element, /^(data-)?hx-(post|put|patch|delete)$/);
   const override = form && Element.prototype.querySelector.call(form, "input[type=hidden][name=_method]")?.getAttribute("value");
@@ -176,24 +173,24 @@ function requestOf(element) {
   return { method, address: clip(address, 200), writes_to, is_link: !!href && (!method || method === "get") };
 }
 
-function confirmationOf(element) {
-  const holders = submitsForm(element) ? [element, element.form] : [element];
+function confirmationOf(element: DomElement) {
+  const holders = element.form && submitsForm(element) ? [element, element.form] : [element];
   const question = holders.map((each) => attributeLike(each, /(^|[-:])confirm(-(message|text|content))?$/)?.value).find(Boolean);
   return clip(tidy(question ?? ""), 200);
 }
 
-function closesGroup(element, group) {
+function closesGroup(element: DomElement, group: Element | null) {
   if (!group || !isA(element, BUTTONS)) return false;
   const parts = shownWithin(group, `${FIELDS}, ${BUTTONS}`);
   return parts.at(-1) === element && !parts.some(submitsForm);
 }
 
 /** `focused` is the field that a key goes to, whose text may be yet to come. */
-function factsOf(element, gesture = "press", focused = null) {
+function factsOf(element: DomElement, gesture: Gesture = "press", focused: Element | null = null) {
   const [dialog, group] = [dialogOf(element), fieldGroupOf(focused ?? element)];
   const scope = dialog ?? document.body ?? document.documentElement;
   const all = group ? fieldsWithin(group) : [];
-  const [boxes, others] = [true, false].map((wanted) => all.filter((each) => /^(checkbox|radio)$/.test(each.type) === wanted));
+  const [boxes, others] = [true, false].map((wanted) => all.filter((each) => isToggle(each) === wanted));
   // In a long form, the fields that tell are those just before its button.
   const last = others.findLastIndex((each) => each.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING);
   const near = others.slice(Math.max(last + 5 - FACT_LIMITS.fields, 0)).slice(0, FACT_LIMITS.fields);
@@ -221,16 +218,18 @@ function factsOf(element, gesture = "press", focused = null) {
     prices: pricesWithin(scope),
   };
 }
+// --- The controls that an input works
+
 const MOST_BUTTONS_BESIDE = 12;
 
 /** A press works the nearest thing that listens, the control that a label stands for, and a button or link around both. */
-function workedFrom(hit) {
+function workedFrom(hit: DomElement) {
   const label = closest(hit, (each) => each.localName === "label" || isControl(each));
   return [closest(hit, isActionable) ?? (textsOf(hit, 2).length < 2 ? hit : null), label?.control, closest(hit, isPressable)];
 }
 
 /** Aiming avoids the controls inside an element, unless they leave no room. */
-function unavoidableWithin(element) {
+function unavoidableWithin(element: DomElement) {
   const inner = shownWithin(element, `${BUTTONS}, a, label, iframe, [role=menuitem], [onclick]`);
   const { left, top, width, height } = boxOf(element);
   const covering = SPOTS.map(([across, down]) => {
@@ -240,27 +239,29 @@ function unavoidableWithin(element) {
   return covering.every(Boolean) || (inner.length === 1 && onlyWrapsControl(element)) ? (covering[0] ?? inner[0]) : null;
 }
 
-function workedByPress(element) {
+function workedByPress(element: DomElement) {
   const { spot } = findSpot(element, "click");
   const hit = spot ? elementAt(spot.x, spot.y) : unavoidableWithin(element);
   return [...workedFrom(element), ...(hit ? workedFrom(hit) : [])];
 }
 
-const factsOfEach = (elements, gesture, focused) => [...new Set(elements)].filter(Boolean).map((each) => factsOf(each, gesture, focused));
+const factsOfEach = (elements: (Element | null | undefined)[], gesture?: Gesture, focused?: Element) =>
+  [...new Set(elements)].filter(isPresent).map((each) => factsOf(each, gesture, focused));
 
 /** The button that Enter presses in a form, even if hidden. Otherwise those that stand nearest, one of which a script may press. */
-function buttonsFor(field, gesture) {
-  const submitters = [...(field.form?.getRootNode().querySelectorAll("button, input") ?? [])].filter((each) => each.form === field.form && submitsForm(each));
+function buttonsFor(field: DomElement, gesture: Gesture) {
+  const candidates: DomElement[] = field.form ? [...treeOf(field.form).querySelectorAll("button, input")] : [];
+  const submitters = candidates.filter((each) => each.form === field.form && submitsForm(each));
   if (submitters.length) return submitters.slice(0, field.localName === "input" && gesture === "enter" ? 1 : MOST_BUTTONS_BESIDE);
   const dialog = dialogOf(field);
   const wrappers = ancestorsOf(field, 5).filter((each) => !dialog || holds(dialog, each));
-  const isBeside = (button) => !ancestorsOf(button, 2).some((each) => /^(toolbar|menu)$/.test(roleOf(each)) && !holds(each, field));
-  const buttonsIn = (wrapper) => (wrapper ? shownWithin(wrapper, BUTTONS).filter(isBeside) : []);
+  const isBeside = (button: Element) => !ancestorsOf(button, 2).some((each) => /^(toolbar|menu)$/.test(roleOf(each)) && !holds(each, field));
+  const buttonsIn = (wrapper: Element | null) => (wrapper ? shownWithin(wrapper, BUTTONS).filter(isBeside) : []);
   return [...(wrappers.map(buttonsIn).find((buttons) => buttons.length) ?? []).slice(0, MOST_BUTTONS_BESIDE), ...buttonsIn(dialog).slice(-3)];
 }
 
-export function controlsKeyed(ref, gesture) {
-  const element = (ref ? resolve(ref) : focusedElement()) ?? document.documentElement;
+export function controlsKeyed(ref: string | null, gesture: Gesture) {
+  const element: DomElement = (ref ? resolve(ref) : focusedElement()) ?? document.documentElement;
   const isPage = encloses(element, document.body) && !element.isContentEditable;
   const field = takesText(element) ? element : ref && !isPage && !isPressable(element) ? fieldIn(element) : null;
   if (gesture === "delete_key") return field ? [] : [{ ...factsOf(element, gesture), ...(isPage && { name: "" }) }];
@@ -275,9 +276,9 @@ export function controlsKeyed(ref, gesture) {
   return [...factsOfEach(pressed), ...(composer ? factsOfEach(shownWithin(composer, BUTTONS).filter(submitsForm), gesture) : [])];
 }
 
-function chosenControls(list, values) {
-  const isNative = list.localName === "select";
-  const labelled = (value) => (isNative ? [...list.options].filter((each) => each.value === value || foldLabel(each.label) === foldLabel(value)) : []);
+function chosenControls(list: DomElement, values: string[]) {
+  const isNative = hasTag(list, "select");
+  const labelled = (value: string) => (isNative ? [...list.options].filter((each) => each.value === value || foldLabel(each.label) === foldLabel(value)) : []);
   const offered = isNative ? [] : [list, ...ownedBy(list)].flatMap((each) => shownWithin(each, "[role=option], [role^=menuitem]"));
   const isAwaited = isNative && !list.hasAttribute("onchange") && !list.hasAttribute("oninput");
   const bar = isAwaited && barAround(list, (each) => shownWithin(each, BUTTONS).some((button) => submitsForm(button) && button.form === list.form));
@@ -290,14 +291,14 @@ function chosenControls(list, values) {
   return isNative ? options : [...factsOfEach(workedByPress(list)), ...options];
 }
 
-export const controlsPressed = (ref) => factsOfEach(workedByPress(resolve(ref)));
+export const controlsPressed = (ref: string) => factsOfEach(workedByPress(resolve(ref)));
 
-export function controlsAt(x, y) {
+export function controlsAt(x: number, y: number) {
   const hit = elementAt(x, y);
   return hit ? factsOfEach(/^(object|embed)$/.test(hit.localName) ? [hit] : workedFrom(hit)) : [];
 }
 
-export const controlsChosen = (ref, values) => chosenControls(resolve(ref), values);
+export const controlsChosen = (ref: string, values: string[]) => chosenControls(resolve(ref), values);
 
 /** Arrows and letters change a native list's choice at once. */
 export function controlsSteppedTo() {
@@ -305,9 +306,9 @@ export function controlsSteppedTo() {
   return list instanceof HTMLSelectElement ? chosenControls(list, [...list.options].map((each) => each.label)) : [];
 }
 
-export const controlsDroppedOn = (ref) => factsOfEach([resolve(ref), closest(resolve(ref), isPressable)], "drop");
+export const controlsDroppedOn = (ref: string) => factsOfEach([resolve(ref), closest(resolve(ref), isPressable)], "drop");
 
-export function describeAimedAt(x, y) {
+export function describeAimedAt(x: number, y: number) {
   const hit = elementAt(x, y) ?? document.documentElement;
   if (/^(i?frame|object|embed)$/.test(hit.localName)) return { ...targetOf(hit), role: "iframe" };
   return targetOf(closest(hit, isActionable) ?? document.documentElement);

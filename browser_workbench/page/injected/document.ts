@@ -1,13 +1,11 @@
-// @ts-nocheck
-// For scripts, which name elements by selector.
+// The document as a whole, for scripts and for research.
 
-import { forgetBaseline } from "./diff.ts";
-import { allRoots, drawnChildren, focusedElement, isGone, isShown, textsOf } from "./dom.ts";
+import { drawnChildren, focusedElement, isGone, isShown, queryAll, textsOf } from "./dom.ts";
 import { nameOf } from "./names.ts";
 import { destination, drawnText, linkedAddress } from "./nodes.ts";
-import { refOf, resetRefs } from "./refs.ts";
+import { refOf } from "./refs.ts";
 import { roleOf } from "./roles.ts";
-import { clip, quote, Refusal, tidy } from "./util.ts";
+import { clip, isPresent, quote, Refusal, tidy } from "./util.ts";
 
 export const hasLoaded = () => document.readyState === "complete";
 
@@ -17,11 +15,11 @@ export function pageInfo() {
 }
 
 /** Two are enough to show that a selector is ambiguous. What is shown wins over what is not. */
-export function refsMatching(selector) {
-  if (selector === ":focus") return focusedElement() ? [refOf(focusedElement())] : [];
+export function refsMatching(selector: string) {
+  if (selector === ":focus") return [focusedElement()].filter(isPresent).map(refOf);
   let found;
   try {
-    found = [...allRoots()].flatMap((root) => [...root.querySelectorAll(selector)]);
+    found = queryAll(selector);
   } catch {
     throw new Refusal("invalid_arguments", `${quote(selector)} is not a CSS selector.`);
   }
@@ -30,12 +28,14 @@ export function refsMatching(selector) {
 }
 const EVIDENCE_LIMITS = { text: 6000, headings: 30, links: 60 };
 
+/** What a page shows, in brief. */
 export function evidence() {
   const main = [...document.querySelectorAll("main, [role=main]")].find((each) => isShown(each) && textsOf(each, 1).length);
   const scope = main ?? document.body ?? document.documentElement;
-  const [headings, links] = [[], new Map()];
-  const isFurniture = (element) => /^(navigation|banner|contentinfo)$/.test(roleOf(element));
-  const search = (parent) => {
+  const headings: string[] = [];
+  const links = new Map<string, { text: string; href: string }>();
+  const isFurniture = (element: Element) => /^(navigation|banner|contentinfo)$/.test(roleOf(element));
+  const search = (parent: Element) => {
     for (const element of drawnChildren(parent).filter((each) => !isGone(each) && !isFurniture(each))) {
       const role = roleOf(element);
       if (role === "heading" && headings.length < EVIDENCE_LIMITS.headings && nameOf(element)) headings.push(nameOf(element));
@@ -53,10 +53,6 @@ export function evidence() {
   };
 }
 
+/** CDP reloads only a whole tab. */
 export const reload = () => location.reload();
 
-/** A document that comes back from the browser's cache starts afresh. */
-export function start(prefix) {
-  resetRefs(prefix);
-  forgetBaseline();
-}

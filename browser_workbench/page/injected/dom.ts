@@ -1,14 +1,25 @@
-// @ts-nocheck
 // The page as it is drawn: one tree through shadow roots and slots.
 
-import { closedRoots, tellEarlyScript } from "./bridge.ts";
-import { clip, tidy } from "./util.ts";
+import { closedRootOf, tellEarlyScript } from "./bridge.ts";
+import { type Box, clip, NAME_LIMIT, tidy, words } from "./util.ts";
 
-export const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "link", "meta", "defs", "title", "desc"]);
+/** Any element. The members that only some kinds have may be read, and are undefined on the others. */
+export type DomElement = Element &
+  Partial<
+    Pick<HTMLElement, "dataset" | "draggable" | "inert" | "innerText" | "isContentEditable" | "style" | "tabIndex"> &
+      Pick<HTMLElement, "offsetHeight" | "offsetWidth"> &
+      Pick<HTMLInputElement, "checked" | "form" | "list" | "maxLength" | "multiple" | "name" | "placeholder" | "readOnly"> &
+      Pick<HTMLInputElement, "popoverTargetElement" | "required" | "type" | "validationMessage"> &
+      Pick<HTMLTableCellElement, "colSpan" | "rowSpan"> &
+      Pick<HTMLLabelElement, "control"> &
+      Pick<HTMLAnchorElement, "relList">
+  >;
+export type Test = (element: DomElement) => unknown;
 
+export const UNDRAWN = words("script style template noscript head link meta defs title desc");
 export const RUN_LIMIT = 120;
 
-let facts = new Map();
+let facts = new Map<unknown, Map<unknown, unknown>>();
 
 /** Forget what was measured: the page may have changed. */
 export function refresh() {
@@ -17,74 +28,93 @@ export function refresh() {
 }
 
 /** Remembers a function of an element until the next `refresh`. */
-export function measured(measure) {
-  return (element) => {
+export function measured<Value, Key = DomElement>(measure: (key: Key) => Value) {
+  return (key: Key) => {
     let known = facts.get(measure);
     if (!known) facts.set(measure, (known = new Map()));
-    if (!known.has(element)) known.set(element, measure(element));
-    return known.get(element);
+    if (!known.has(key)) known.set(key, measure(key));
+    return known.get(key) as Value;
   };
 }
 
 export const styleOf = measured((element) => getComputedStyle(element));
-export const boxOf = (element) => element.getBoundingClientRect();
-export const rootOf = (element) => element.shadowRoot ?? closedRoots.get(element);
-// A form's fields hide its members of the same name, and real ones are named "children" or "contains".
-export const isA = (element, selector) => Element.prototype.matches.call(element, selector);
-export const nearest = (element, selector) => Element.prototype.closest.call(element, selector);
-export const encloses = (element, node) => Node.prototype.contains.call(element, node);
-export const elementsIn = (element) => Reflect.get(Element.prototype, "children", element);
-export const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
-export const isText = (node) => node.nodeType === Node.TEXT_NODE;
-export const isFrame = (element) => /^i?frame$/.test(element.localName) || (element.localName === "object" && !!element.contentWindow);
+export const boxOf = (element: Element) => element.getBoundingClientRect();
+export const rootOf = (element: Element) => element.shadowRoot ?? closedRootOf(element);
+
+// A form's fields hide its members of the same name, and real ones are named "children", "contains" or "action".
+export const isA = (element: Element, selector: string): boolean => Element.prototype.matches.call(element, selector);
+export const nearest = (element: Element, selector: string): DomElement | null => Element.prototype.closest.call(element, selector);
+export const encloses = (element: Node, node: Node | null) => Node.prototype.contains.call(element, node);
+export const elementsIn = (element: Element) => Reflect.get(Element.prototype, "children", element);
+export const attributeOf = (element: Element, name: string) => Element.prototype.getAttribute.call(element, name) ?? "";
+
+export const isElement = (node: Node): node is DomElement => node.nodeType === Node.ELEMENT_NODE;
+export const isText = (node: Node): node is Text => node.nodeType === Node.TEXT_NODE;
+
+export function hasTag<Tag extends keyof HTMLElementTagNameMap>(element: Element, tag: Tag): element is HTMLElementTagNameMap[Tag] {
+  return element.localName === tag;
+}
+
+export const isFrame = (element: Element) => /^i?frame$/.test(element.localName) || (hasTag(element, "object") && !!element.contentWindow);
 export const isBlock = measured((element) => element.localName === "br" || !/^(inline|contents|ruby)/.test(styleOf(element).display));
+export const isFixed = (element: Element) => styleOf(element).position === "fixed";
+export const isModal = (element: Element) => element.ariaModal === "true" || isA(element, ":modal");
+export const isEditingHost = (element: DomElement) => !!element.isContentEditable && !parentOf(element)?.isContentEditable;
+export const holdsValue = (element: Element) => /^(input|textarea|select)$/.test(element.localName) || isEditingHost(element);
 
-let rootListener = () => {};
+let rootListener: ((root: ShadowRoot) => void) | undefined;
 
-export function onShadowRoot(listener) {
+/** Calls the listener with each shadow root that is entered. */
+export function onShadowRoot(listener: (root: ShadowRoot) => void) {
   rootListener = listener;
 }
 
-export function childrenOf(element) {
+export function childrenOf(element: Element): Iterable<Node> & ArrayLike<Node> {
   const root = rootOf(element);
   if (root) {
-    rootListener(root);
+    rootListener?.(root);
     return root.childNodes;
   }
-  if (element.localName === "slot") {
+  if (hasTag(element, "slot")) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
-  if (element.localName === "details" && !element.open) return element.querySelectorAll(":scope > summary");
+  if (hasTag(element, "details") && !element.open) return element.querySelectorAll(":scope > summary");
   return element.childNodes;
 }
 
-export function parentOf(node) {
+export const drawnChildren = (element: Element) => [...childrenOf(element)].filter(isElement).filter((each) => !UNDRAWN.has(each.localName));
+
+export function parentOf(node: Node & Partial<Slottable>): DomElement | null {
   const parent = node.parentNode;
-  const slots = closedRoots.get(parent)?.querySelectorAll("slot") ?? [];
+  const slots = (parent && closedRootOf(parent))?.querySelectorAll("slot") ?? [];
   const slot = node.assignedSlot ?? [...slots].find((each) => each.assignedNodes().includes(node));
   return slot ?? (parent instanceof ShadowRoot ? parent.host : node.parentElement);
 }
 
-export function* lineage(node) {
+/** The element of a node, and all those around it. */
+export function* lineage(node: Node) {
   for (let each = isElement(node) ? node : parentOf(node); each; each = parentOf(each)) yield each;
 }
 
-export function closest(node, test) {
+export const ancestorsOf = (element: Element, most: number) => [...lineage(element)].slice(1, most + 1);
+
+export function closest(node: Node, test: Test) {
   for (const element of lineage(node)) if (test(element)) return element;
   return null;
 }
 
-export const holds = (ancestor, node) => closest(node, (element) => element === ancestor) !== null;
+/** Like `encloses`, in the drawn tree. */
+export const holds = (ancestor: Element, node: Node) => closest(node, (element) => element === ancestor) !== null;
 
 /** Nothing in this subtree can be seen. */
-export const isGone = measured((element) => {
+export const isGone = measured((element): boolean => {
   if (UNDRAWN.has(element.localName)) return true;
   if (element.localName === "area") return !imageOf(element);
   const style = styleOf(element);
   if (style.display === "contents") return false;
   if (!element.checkVisibility() || element.inert) return true;
-  if (element.localName === "input") return element.ariaHidden === "true" && element.tabIndex < 0 && style.opacity === "0";
+  if (hasTag(element, "input")) return element.ariaHidden === "true" && element.tabIndex < 0 && style.opacity === "0";
   if (element.localName === "select") return false;
   if (style.opacity === "0" && style.pointerEvents === "none") return true;
   if (style.overflow === "visible" || element === document.body || element === document.documentElement) return false;
@@ -92,20 +122,28 @@ export const isGone = measured((element) => {
   return (box.width === 0 || box.height === 0) && !element.querySelector("dialog[open], [aria-modal=true]");
 });
 
+export const treeOf = (node: Node) => node.getRootNode() as Document | ShadowRoot;
+
 /** The visible picture on which an area of an image map lies. */
-export function imageOf(area) {
+export function imageOf(area: Element) {
   const map = `#${area.closest("map")?.name}`;
-  return [...area.getRootNode().querySelectorAll("img[usemap]")].find((image) => image.useMap === map && isShown(image));
+  return [...treeOf(area).querySelectorAll<HTMLImageElement>("img[usemap]")].find((image) => image.useMap === map && isShown(image));
 }
 
 export const isPainted = measured((element) => styleOf(element).visibility === "visible");
 
-export function isShown(node) {
+export function isShown(node: Node): boolean {
   const element = isElement(node) ? node : parentOf(node);
   return node.isConnected && !!element && isPainted(element) && !closest(element, isGone);
 }
 
-export function* allRoots(root = document) {
+export const isScroller = measured((element) => {
+  if (element === document.documentElement || !/auto|scroll/.test(styleOf(element).overflow)) return false;
+  if (element === document.body && styleOf(document.documentElement).overflow === "visible") return false;
+  return element.scrollHeight > element.clientHeight + 4 || element.scrollWidth > element.clientWidth + 4;
+});
+
+export function* allRoots(root: ParentNode = document): Generator<ParentNode> {
   yield root;
   for (const element of root.querySelectorAll("*")) {
     const inner = rootOf(element);
@@ -113,7 +151,13 @@ export function* allRoots(root = document) {
   }
 }
 
-export function elementAt(x, y) {
+/** `querySelectorAll`, through shadow roots. */
+export const queryAll = (selector: string, scope: ParentNode = document): DomElement[] =>
+  [...allRoots(scope)].flatMap((root) => [...root.querySelectorAll(selector)]);
+
+export const shownFrames = (scope: ParentNode) => queryAll("iframe, frame, object", scope).filter(isFrame).filter(isShown);
+
+export function elementAt(x: number, y: number): DomElement | null {
   let element = document.elementFromPoint(x, y);
   for (let root; element && (root = rootOf(element)); ) {
     const inner = root.elementFromPoint(x, y);
@@ -123,31 +167,16 @@ export function elementAt(x, y) {
   return element;
 }
 
-export function focusedElement() {
+export function focusedElement(): DomElement | null {
   let element = document.activeElement;
   for (let inner; element && (inner = rootOf(element)?.activeElement); ) element = inner;
   return element;
 }
 
-export const viewport = () => ({ left: 0, top: 0, right: visualViewport.width, bottom: visualViewport.height });
-
-export const overlap = (a, b) => ({
-  left: Math.max(a.left, b.left),
-  top: Math.max(a.top, b.top),
-  right: Math.min(a.right, b.right),
-  bottom: Math.min(a.bottom, b.bottom),
-});
-
-export const hasArea = (box) => box.right > box.left && box.bottom > box.top;
-
-export const isScroller = measured((element) => {
-  if (element === document.documentElement || !/auto|scroll/.test(styleOf(element).overflow)) return false;
-  if (element === document.body && styleOf(document.documentElement).overflow === "visible") return false;
-  return element.scrollHeight > element.clientHeight + 4 || element.scrollWidth > element.clientWidth + 4;
-});
+export const viewport = (): Box => ({ left: 0, top: 0, right: visualViewport!.width, bottom: visualViewport!.height });
 
 /** The first few visible runs of text in an element, leaving out what is typed into it. */
-export function textsOf(element, limit, skips = holdsValue, found = []) {
+export function textsOf(element: Element, limit: number, skips: Test = holdsValue, found: string[] = []) {
   for (const child of childrenOf(element)) {
     if (found.length >= limit) break;
     if (isText(child)) {
@@ -158,24 +187,10 @@ export function textsOf(element, limit, skips = holdsValue, found = []) {
   return found;
 }
 
-export const isEditingHost = (element) => element.isContentEditable && !parentOf(element)?.isContentEditable;
-
-export const holdsValue = (element) => /^(input|textarea|select)$/.test(element.localName) || isEditingHost(element);
-
-export const NAME_LIMIT = 200;
-
-export const isModal = (element) => element.ariaModal === "true" || isA(element, ":modal");
-
-export const isFixed = (element) => styleOf(element).position === "fixed";
-
-export function shownFrames(scope) {
-  return [...allRoots(scope)].flatMap((root) => [...root.querySelectorAll("iframe, frame, object")]).filter(isFrame).filter(isShown);
-}
-
-export const drawnChildren = (element) => [...childrenOf(element)].filter((each) => isElement(each) && !UNDRAWN.has(each.localName));
+export type Run = { text: string; holder: DomElement };
 
 /** Visible runs of text, each with the element that holds it. Neighbouring text nodes make one run. */
-export function runsIn(element, limit, skips = () => false, found = []) {
+export function runsIn(element: Element, limit: number, skips: Test = () => false, found: Run[] = []) {
   let pending = "";
   const flush = () => {
     const text = tidy(pending);

@@ -1,9 +1,9 @@
-// @ts-nocheck
-// Elements that show controls only while the pointer is on them, as the rows of an inbox do.
+// Whether a person could act on an element, and so whether it gets a ref.
 
-import { listeners } from "./bridge.ts";
+import { listenersOf } from "./bridge.ts";
 import {
-  boxOf, closest, isA, isBlock, isGone, isScroller, isShown, isText, measured, nearest, parentOf, rootOf, styleOf, textsOf,
+  attributeOf, boxOf, closest, type DomElement, hasTag, isA, isBlock, isGone, isScroller, isShown, isText, measured, nearest,
+  parentOf, rootOf, styleOf, textsOf, treeOf,
 } from "./dom.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { hasTwin, isControl, listens, REGION_ROLES, roleOf } from "./roles.ts";
@@ -11,21 +11,21 @@ import { tidy } from "./util.ts";
 
 const ACTIVE_CURSOR = /^(pointer|grab|grabbing|move|all-scroll|zoom-in|\w+-resize)$/;
 
-function hasOwnCursor(element) {
+function hasOwnCursor(element: DomElement) {
   const cursor = styleOf(element).cursor;
   const parent = parentOf(element);
   return ACTIVE_CURSOR.test(cursor) && (!parent || styleOf(parent).cursor !== cursor);
 }
 
 /** One of several like items whose list listens, or shows the cursor, for all of them. */
-function isDelegatedItem(element) {
+function isDelegatedItem(element: DomElement) {
   const parent = parentOf(element);
   const list = parent && listAround(element, parent);
   if (!list || !respondsItself(list) || isControl(list)) return false;
   return element.querySelector("a[href], button, input, [role=option], [role=menuitem]") === null;
 }
 
-function listAround(element, parent) {
+function listAround(element: DomElement, parent: DomElement) {
   const role = roleOf(element);
   if (role === "gridcell" || (role === "cell" && /^\s*\d\d?\s*$/.test(element.textContent) && isCalendarRow(parent))) {
     return nearest(element, "table, [role=grid], [role=treegrid]");
@@ -37,7 +37,7 @@ function listAround(element, parent) {
   return isChip && ![...parent.childNodes].some((node) => isText(node) && node.data.trim()) ? parent : null;
 }
 
-const isCalendarRow = (row) => row.textContent.trim().length < 120 && /^[\s\d]*$/.test(row.textContent);
+const isCalendarRow = (row: DomElement) => row.textContent.trim().length < 120 && /^[\s\d]*$/.test(row.textContent);
 
 export const respondsItself = measured((element) => {
   if (element === document.body || element === document.documentElement) return false;
@@ -46,26 +46,26 @@ export const respondsItself = measured((element) => {
 });
 
 /** A wordless picture inside something clickable, which may well have a meaning of its own. */
-function isInnerIcon(element) {
-  if (styleOf(element).cursor !== "pointer" || element.ownerSVGElement) return false;
+function isInnerIcon(element: DomElement) {
+  if (styleOf(element).cursor !== "pointer" || (element instanceof SVGElement && element.ownerSVGElement)) return false;
   if (element.localName !== "svg" && (element.firstElementChild || tidy(element.textContent))) return false;
   const box = boxOf(element);
   if (box.width < 8 || box.height < 8 || box.width > 48 || box.height > 48) return false;
-  const owner = closest(parentOf(element), (each) => isControl(each) || each.localName === "label" || respondsItself(each));
+  const owner = closest(parentOf(element)!, (each) => isControl(each) || each.localName === "label" || respondsItself(each));
   return !!owner && !isControl(owner) && owner.localName !== "label" && !!tidy(owner.textContent) && !!hintOf(element);
 }
 
 /** It holds one control and no other words, so a line of its own would say nothing new. */
-export const onlyWrapsControl = measured((element) => {
+export const onlyWrapsControl = measured((element): boolean => {
   const child = element.firstElementChild;
   if (!child || element.childElementCount > 1 || element.getAttribute("draggable") === "true" || rootOf(element)) return false;
   if (element.textContent.trim().length !== child.textContent.trim().length || isGone(child)) return false;
-  return isControl(child) || (child.localName === "label" && !!child.control) || onlyWrapsControl(child);
+  return isControl(child) || (hasTag(child, "label") && !!child.control) || onlyWrapsControl(child);
 });
 
 /** The frame that a component draws around its input, which listens only to pass the focus on. */
-function onlyDressesField(element) {
-  if (element.childElementCount > 6 || hasOwnCursor(element) || element.draggable || listeners.get(element)?.has("drop")) return false;
+function onlyDressesField(element: DomElement) {
+  if (element.childElementCount > 6 || hasOwnCursor(element) || element.draggable || listenersOf(element)?.has("drop")) return false;
   const field = (rootOf(element) ?? element).querySelector("input:not([type=checkbox], [type=radio], [type=file], [type=hidden])");
   if (!field || roleOf(element) !== "generic" || isGone(field) || boxOf(element).height > 80) return false;
   return textsOf(element, 3, isControl).every((text) => nameOf(field).includes(text));
@@ -81,55 +81,62 @@ export const isActionable = measured((element) => {
   return element.getAttribute("tabindex") === "0" || element.hasAttribute("aria-haspopup") || element.hasAttribute("aria-sort");
 });
 
-export const takesRef = (element) =>
+export const takesRef = (element: DomElement) =>
   isActionable(element) || isScroller(element) || revealsOnHover(element) || (REGION_ROLES.has(roleOf(element)) && !!nameOf(element));
 
-export function isDisabled(element) {
+export function isDisabled(element: DomElement) {
   return isA(element, ":disabled") || closest(element, (each) => each.getAttribute("aria-disabled") === "true") !== null;
 }
+// --- Elements that show controls only while the pointer is on them, as the rows of an inbox do
+
 const HOVER_THEN_OTHER = /^(.*?[^\s>+~]):hover[^\s>+~]*[\s>+~]+\S/;
 const HOVERED_GROUP = /:where\((\.[^\s)]+)\):hover/;
-const hostsBySheet = new WeakMap();
+const hostsBySheet = new WeakMap<CSSStyleSheet, { count: number; hosts: string[] }>();
 
-function* hoverSelectors(rules) {
+function* hoverSelectors(rules: CSSRuleList): Generator<string> {
   for (const rule of rules) {
-    const reveals = () => rule.style.visibility === "visible" || !/^(none)?$/.test(rule.style.display);
-    if (rule.selectorText?.includes(":hover") && (rule.cssRules.length || reveals())) {
-      for (const selector of rule.selectorText.split(",")) {
+    const { selectorText, style, cssRules, parentRule }: Partial<CSSStyleRule> = rule;
+    const reveals = () => style?.visibility === "visible" || !/^(none)?$/.test(style?.display ?? "");
+    if (selectorText?.includes(":hover") && (cssRules?.length || reveals())) {
+      for (const selector of selectorText.split(",")) {
         const host = (HOVERED_GROUP.exec(selector) ?? HOVER_THEN_OTHER.exec(selector))?.[1].trim();
-        const unnested = host === "&" ? rule.parentRule?.selectorText : host;
+        const unnested = host === "&" ? (parentRule as CSSStyleRule | null)?.selectorText : host;
         if (unnested && !unnested.includes("&") && CSS.supports(`selector(${unnested})`)) yield unnested;
       }
     }
-    if (rule.cssRules?.length) yield* hoverSelectors(rule.cssRules);
+    if (cssRules?.length) yield* hoverSelectors(cssRules);
   }
 }
 
-function hoverHostsIn(sheet) {
+function hoverHostsIn(sheet: CSSStyleSheet) {
   try {
     const count = sheet.cssRules.length;
-    if (hostsBySheet.get(sheet)?.count !== count) hostsBySheet.set(sheet, { count, hosts: [...hoverSelectors(sheet.cssRules)] });
-    return hostsBySheet.get(sheet).hosts;
+    let known = hostsBySheet.get(sheet);
+    if (known?.count !== count) hostsBySheet.set(sheet, (known = { count, hosts: [...hoverSelectors(sheet.cssRules)] }));
+    return known.hosts;
   } catch {
     return []; // another site's sheet cannot be read
   }
 }
 
-const hoverHosts = measured((root) => [...new Set([...root.styleSheets, ...root.adoptedStyleSheets].flatMap(hoverHostsIn))].join());
+const hoverHosts = measured((root: DocumentOrShadowRoot) =>
+  [...new Set([...root.styleSheets, ...root.adoptedStyleSheets].flatMap(hoverHostsIn))].join(),
+);
 
 /** One that a visible control would stand for just as well is left out. */
 export const revealsOnHover = measured((element) => {
-  const hosts = element.firstElementChild && element.isConnected && hoverHosts(element.getRootNode());
+  const hosts = element.firstElementChild && element.isConnected && hoverHosts(treeOf(element));
   if (!hosts || !isA(element, hosts) || element.textContent.length > 2000) return false;
   const controls = [...element.querySelectorAll("*")].filter((each) => isControl(each) || respondsItself(each));
   // A link that leads back to its own heading is no loss.
-  const isWorthShowing = (control) => !/^#./.test(control.getAttribute("href")) && (!isShown(control) || isA(element, ":hover"));
+  const isWorthShowing = (control: Element) => !/^#./.test(attributeOf(control, "href")) && (!isShown(control) || isA(element, ":hover"));
   return controls.some(isWorthShowing) && textsOf(element, 1, isControl).length > 0;
 });
 
-export function isDecoration(element) {
+export /** Hidden from screen readers because the element beside it has the same words. */
+function isDecoration(element: DomElement) {
   if (element.ariaHidden !== "true" || element.childElementCount > 3 || takesRef(element)) return false;
   const text = tidy(element.textContent);
-  const repeats = (sibling) => !!sibling && sibling.ariaHidden !== "true" && sibling.textContent.includes(text);
+  const repeats = (sibling: Element | null) => !!sibling && sibling.ariaHidden !== "true" && sibling.textContent.includes(text);
   return !!text && (repeats(element.previousElementSibling) || repeats(element.nextElementSibling));
 }

@@ -2,13 +2,11 @@
 // The words around an element, by rules that new wrappers, classes and order do not change.
 
 import { headingsOver, spannedGrid } from "./collect-columns.ts";
-import {
-  childrenOf, closest, holds, holdsValue, isElement, isGone, isShown, isText, lineage, measured, NAME_LIMIT, runsIn,
-} from "./dom.ts";
+import { childrenOf, closest, holds, holdsValue, isElement, isGone, isShown, isText, lineage, measured, runsIn } from "./dom.ts";
 import { contentText, nameOf } from "./names.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { ROW_TEXTS } from "./row.ts";
-import { clip, tidy } from "./util.ts";
+import { clip, NAME_LIMIT, tidy } from "./util.ts";
 
 export const MOST_ROW_RUNS = 40;
 const LIST_ITEM = /^(row|listitem|article|option|treeitem)$/;

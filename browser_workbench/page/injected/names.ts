@@ -1,27 +1,28 @@
-// @ts-nocheck
 // Accessible names, and hints for controls that have none.
 
 import {
-  childrenOf, holdsValue, isBlock, isElement, isFrame, isGone, isPainted, isText, measured, NAME_LIMIT, styleOf, textsOf,
-  UNDRAWN,
+  childrenOf, type DomElement, hasTag, holdsValue, isBlock, isElement, isFrame, isGone, isPainted, isText, measured, styleOf,
+  textsOf, treeOf, UNDRAWN,
 } from "./dom.ts";
 import { isControl, listens, roleOf } from "./roles.ts";
-import { clip, tidy, words } from "./util.ts";
+import { clip, NAME_LIMIT, splitIdentifiers, tidy, words } from "./util.ts";
 
 export const NAMED_BY_CONTENT = words("button checkbox heading link menuitem menuitemcheckbox menuitemradio option radio switch tab treeitem");
 
-function generatedText(element, pseudo) {
+const DEFAULT_LABELS: Record<string, string> = { submit: "Submit", reset: "Reset" };
+
+function generatedText(element: DomElement, pseudo: string) {
   const content = getComputedStyle(element, pseudo).content;
   return /^"[^"]*"$/.test(content) ? content.slice(1, -1) : "";
 }
 
-export function contentText(element, skipped, hiddenToo = false) {
+export function contentText(element: DomElement, skipped?: Element, hiddenToo = false) {
   let text = "";
   for (const child of childrenOf(element)) {
     if (text.length > NAME_LIMIT * 8) break;
     if (isText(child)) text += hiddenToo || isPainted(element) ? child.data : "";
     if (!isElement(child) || child === skipped || holdsValue(child) || UNDRAWN.has(child.localName)) continue;
-    if ((!hiddenToo && isGone(child)) || child.ariaHidden === "true" || /^(group|menu|listbox)$/.test(child.role)) continue;
+    if ((!hiddenToo && isGone(child)) || child.ariaHidden === "true" || /^(group|menu|listbox)$/.test(child.role ?? "")) continue;
     const own = child.getAttribute("aria-label") || child.getAttribute("alt") || svgTitle(child);
     const part = own || contentText(child, skipped, hiddenToo);
     text += own || isBlock(child) ? ` ${part} ` : part;
@@ -29,27 +30,26 @@ export function contentText(element, skipped, hiddenToo = false) {
   return text;
 }
 
-const svgTitle = (element) => (element instanceof SVGElement && element.querySelector(":scope > title")?.textContent) || "";
+const svgTitle = (element: DomElement) => (element instanceof SVGElement && element.querySelector(":scope > title")?.textContent) || "";
 
 // `element.labels` searches the whole document each time that it is asked.
-const labelsByControl = measured((root) => Map.groupBy(root.querySelectorAll("label"), (label) => label.control));
-export const labelsOf = (element) => ("labels" in element && labelsByControl(element.getRootNode()).get(element)) || [];
+const labelsByControl = measured((root: ParentNode) => Map.groupBy(root.querySelectorAll("label"), (label): Element | null => label.control));
+export const labelsOf = (element: DomElement) => ("labels" in element && labelsByControl(treeOf(element)).get(element)) || [];
 
 /** A dot or an icon that cannot be clicked, and whose title is all that it says. */
-export const isTitledSign = (element) =>
+export const isTitledSign = (element: DomElement) =>
   element.hasAttribute("title") && !element.firstElementChild && !tidy(element.textContent) && styleOf(element).cursor !== "pointer" && !listens(element);
 
-function* nameSources(element) {
-  const labelText = (label) => label.getAttribute("aria-label") || contentText(label, element, isGone(label));
-  const tag = element.localName;
+function* nameSources(element: DomElement) {
+  const labelText = (label: Element) => label.getAttribute("aria-label") || contentText(label, element, isGone(label));
   yield (element.ariaLabelledByElements ?? []).map(labelText).join(" ");
   yield element.getAttribute("aria-label");
   yield labelsOf(element).map(labelText).join(" ");
-  if (tag === "input" && /^(button|submit|reset)$/.test(element.type)) {
-    yield element.value || { submit: "Submit", reset: "Reset" }[element.type];
+  if (hasTag(element, "input") && /^(button|submit|reset)$/.test(element.type)) {
+    yield element.value || DEFAULT_LABELS[element.type];
   }
   yield element.getAttribute("alt") || svgTitle(element);
-  const caption = tag === "fieldset" ? element.querySelector(":scope > legend") : tag === "table" && element.caption;
+  const caption = element.localName === "fieldset" ? element.querySelector(":scope > legend") : hasTag(element, "table") && element.caption;
   if (caption) yield contentText(caption);
   if (NAMED_BY_CONTENT.has(roleOf(element)) && !holdsValue(element)) {
     yield contentText(element);
@@ -76,7 +76,7 @@ export const HINT_NOISE = words(
 );
 
 /** The colour of a plain swatch or shape, which is all that tells it from the next. */
-export function colorOf(element) {
+export function colorOf(element: DomElement) {
   if (element.firstElementChild || isControl(element)) return "";
   const { fill, backgroundColor } = styleOf(element);
   const parts = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(element instanceof SVGGeometryElement ? fill : backgroundColor);
@@ -84,17 +84,15 @@ export function colorOf(element) {
 }
 
 /** A few words from the title, the classes, the id and the icon. */
-export function hintOf(element) {
-  const sources = element instanceof SVGGeometryElement && element.localName !== "path" ? [element.localName] : [];
+export function hintOf(element: DomElement) {
+  const sources: (string | null | undefined)[] = element instanceof SVGGeometryElement && element.localName !== "path" ? [element.localName] : [];
   for (const part of [element, ...[...element.querySelectorAll("*")].slice(0, 4)]) {
-    const picture = part.getAttribute("src") ?? (part.localName === "use" ? part.href.baseVal : null);
+    const picture = part.getAttribute("src") ?? (part instanceof SVGUseElement ? part.href.baseVal : null);
     const file = picture?.startsWith("data:") ? "" : picture?.split("?")[0].split(/[/#]/).pop();
     const attributes = ["title", "data-icon", "data-action", "data-testid", "name", "id", "class"];
     sources.push(...attributes.map((name) => part.getAttribute(name)), file);
   }
   const drawn = styleOf(element).backgroundImage + styleOf(element).content;
   sources.push(/url\("(?!data:)[^"]*\/([^"/?]+)/.exec(drawn)?.[1]);
-  const tokens = sources.join(" ").replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().split(/[^\p{L}\d]+/u);
-  const telling = tokens.filter((token) => token.length > 1 && token.length < 20 && !/\d/.test(token) && !HINT_NOISE.has(token));
-  return [...new Set(telling)].slice(0, 4).join("-");
+  return splitIdentifiers(sources).filter((word) => word.length < 20 && !HINT_NOISE.has(word)).slice(0, 4).join("-");
 }

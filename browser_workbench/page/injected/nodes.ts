@@ -1,105 +1,169 @@
-// @ts-nocheck
-// One element as one line of a snapshot.
+// One element as one node of a snapshot. `protocol/nodes.py` has the same types, and says what their fields mean.
 
-import { childrenOf, holdsValue, isA, isBlock, isElement, isGone, isModal, isPainted, isScroller, isText, NAME_LIMIT } from "./dom.ts";
+import {
+  attributeOf, childrenOf, type DomElement, hasTag, holdsValue, isA, isBlock, isElement, isGone, isModal, isPainted, isScroller,
+  isText, type Test,
+} from "./dom.ts";
 import { checkedState, relayFor, shownValue, VALUE_LIMIT } from "./fields.ts";
 import { isDecoration, revealsOnHover, takesRef } from "./interactive.ts";
 import { colorOf, hintOf, nameOf } from "./names.ts";
 import { refOf } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { rowTexts } from "./row.ts";
-import { clip, defused, quote, tidy } from "./util.ts";
+import { clip, defused, NAME_LIMIT, quote, tidy } from "./util.ts";
+
+type Flag =
+  | "expanded" | "collapsed" | "selected" | "current" | "ascending" | "descending" | "disabled" | "readonly" | "required"
+  | "invalid" | "multiple" | "editable" | "busy" | "modal" | "draggable" | "more_on_hover" | "active";
+
+export type States = Partial<
+  Record<Flag, true> &
+    Record<"checked" | "pressed", true | "mixed"> &
+    Record<"level" | "colspan" | "rowspan", number> &
+    Record<"type" | "range" | "hint" | "color", string> &
+    Record<"scrolls", "up" | "down" | "both" | "sideways">
+>;
+
+/** What is empty is left out, as there are hundreds to send. */
+export interface AriaNode {
+  role: string;
+  name?: string;
+  states?: States;
+  ref?: string;
+  url?: string;
+  value?: string;
+  text?: string;
+}
+
+export interface Remark {
+  remark: "in_front" | "too_large" | "below_view" | "above_view" | "out_of_view" | "reordered" | "too_deep" | "more_options";
+  detail?: string;
+}
 
 const SHOWN_OPTIONS = 25;
-const CHOICE_STATE = /^(checked|pressed|selected|current|expanded|collapsed)/;
+const DRAWN_TEXT_LIMIT = 30000;
+const CHOICE_STATES = ["checked", "pressed", "selected", "current", "expanded", "collapsed"];
 // Many a page shows a choice by a class alone.
 const CHOSEN_CLASS = /(^|\s|is-|--)(active|selected|checked|current)(\s|$)/;
 
-export function destination(link) {
-  const url = URL.parse(link.getAttribute("href") ?? "", document.baseURI);
-  if (!link.hasAttribute("href") || !url || url.protocol === "javascript:" || link.getAttribute("href") === "#") return "";
+/** Text that was cut in the middle of an emoji cannot be stored. */
+const whole = (text: string) => text.toWellFormed() || undefined;
+
+/** Where a link leads, as briefly as the page's own address allows. */
+export function destination(link: Element) {
+  const href = link.getAttribute("href");
+  const url = href !== null && href !== "#" && URL.parse(href, document.baseURI);
+  if (!url || url.protocol === "javascript:") return "";
   const sameSite = url.origin === location.origin && url.protocol.startsWith("http");
   const samePage = sameSite && url.pathname === location.pathname && url.search === location.search && url.hash;
   const shown = samePage ? url.hash : sameSite ? url.pathname + url.search + url.hash : url.href;
   return clip(shown.replace(/[[\]\s]/g, encodeURIComponent), 150);
 }
 
-function scrollState(element) {
-  const { scrollTop, scrollHeight, clientHeight } = element;
-  if (scrollHeight <= clientHeight + 4) return "scrolls=sideways";
+/** Where a link leads, in full. */
+export function linkedAddress(link: Element | null) {
+  return link && destination(link) ? clip(new URL(attributeOf(link, "href"), document.baseURI).href, DRAWN_TEXT_LIMIT) : "";
+}
+
+function scrollState({ scrollTop, scrollHeight, clientHeight }: Element) {
+  if (scrollHeight <= clientHeight + 4) return "sideways";
   const [above, below] = [Math.abs(scrollTop) > 1, Math.abs(scrollTop) + clientHeight < scrollHeight - 1];
-  return `scrolls=${above && below ? "both" : above ? "up" : "down"}`;
+  return above && below ? "both" : above ? "up" : "down";
 }
 
-function* statesOf(element, role) {
-  if (role === "heading") yield `level=${parseInt(element.ariaLevel ?? element.localName[1]) || 2}`;
-  if (element.localName === "input" && /^(password|file|date|time|datetime-local|month|week|color)$/.test(element.type)) {
-    yield `type=${element.type}`;
+function statesOf(element: DomElement, role: string) {
+  const states: States = {};
+  if (role === "heading") states.level = parseInt(element.ariaLevel ?? element.localName[1]) | 0 || 2;
+  if (hasTag(element, "input")) {
+    if (/^(password|file|date|time|datetime-local|month|week|color)$/.test(element.type)) states.type = element.type;
+    if (element.type === "range") states.range = `${+element.min || 0}..${element.max ? +element.max : 100}`;
   }
-  if (element.type === "range") yield `range=${+element.min || 0}..${element.max ? +element.max : 100}`;
-  for (const [state, value] of [["checked", checkedState(element)], ["pressed", element.ariaPressed]]) {
-    if (value === "true" || value === "mixed") yield value === "true" ? state : `${state}=mixed`;
+  for (const [state, value] of [["checked", checkedState(element)], ["pressed", element.ariaPressed]] as const) {
+    if (value === "true" || value === "mixed") states[state] = value === "true" || value;
   }
-  const expanded = element.localName === "summary" ? String(element.parentElement?.open) : element.ariaExpanded;
-  if (expanded === "true" || expanded === "false") yield expanded === "true" ? "expanded" : "collapsed";
-  if (element.ariaSelected === "true") yield "selected";
-  if (element.ariaCurrent && element.ariaCurrent !== "false") yield "current";
-  if (/^(ascending|descending)$/.test(element.ariaSort)) yield element.ariaSort;
-  if (element.ariaDisabled === "true" || isA(element, ":disabled")) yield "disabled";
+  const expanded = element.localName === "summary" ? String((element.parentElement as HTMLDetailsElement | null)?.open) : element.ariaExpanded;
+  if (expanded === "true" || expanded === "false") states[expanded === "true" ? "expanded" : "collapsed"] = true;
+  if (element.ariaSelected === "true") states.selected = true;
+  if (element.ariaCurrent && element.ariaCurrent !== "false") states.current = true;
+  if (element.ariaSort === "ascending" || element.ariaSort === "descending") states[element.ariaSort] = true;
+  if (element.ariaDisabled === "true" || isA(element, ":disabled")) states.disabled = true;
   if (holdsValue(element)) {
-    if (element.readOnly || element.ariaReadOnly === "true") yield "readonly";
-    if (element.required || element.ariaRequired === "true") yield "required";
-    if (element.ariaInvalid === "true" || isA(element, ":user-invalid")) yield "invalid";
-    if (element.multiple) yield "multiple";
+    if (element.readOnly || element.ariaReadOnly === "true") states.readonly = true;
+    if (element.required || element.ariaRequired === "true") states.required = true;
+    if (element.ariaInvalid === "true" || isA(element, ":user-invalid")) states.invalid = true;
+    if (element.multiple) states.multiple = true;
   }
-  if (role === "generic" && relayFor(element)) yield "editable";
-  if (element.colSpan > 1) yield `colspan=${element.colSpan}`;
-  if (element.rowSpan > 1) yield `rowspan=${element.rowSpan}`;
-  if (element.ariaBusy === "true") yield "busy";
-  if (role.endsWith("dialog") && isModal(element)) yield "modal";
-  if (element.getAttribute("draggable") === "true") yield "draggable";
-  if (revealsOnHover(element)) yield "more-on-hover";
-  if (isScroller(element)) yield scrollState(element);
+  if (role === "generic" && relayFor(element)) states.editable = true;
+  if ((element.colSpan ?? 1) > 1) states.colspan = element.colSpan;
+  if ((element.rowSpan ?? 1) > 1) states.rowspan = element.rowSpan;
+  if (element.ariaBusy === "true") states.busy = true;
+  if (role.endsWith("dialog") && isModal(element)) states.modal = true;
+  if (element.getAttribute("draggable") === "true") states.draggable = true;
+  if (revealsOnHover(element)) states.more_on_hover = true;
+  if (isScroller(element)) states.scrolls = scrollState(element);
+  return states;
 }
 
-export function lineOf(element, { name = nameOf(element), text = "" } = {}) {
+export function nodeOf(element: Element, { name = nameOf(element), text = "" } = {}): AriaNode {
   const role = roleOf(element);
-  const marks = [...statesOf(element, role)];
-  if (takesRef(element)) {
+  const states = statesOf(element, role);
+  const isTarget = takesRef(element);
+  if (isTarget) {
     const saysLittle = !/[\p{L}\d]/u.test(name + text) && (isControl(element) || !rowTexts(element).length);
-    const hint = saysLittle && hintOf(element);
-    if (hint) marks.push(`hint=${hint}`);
-    const color = saysLittle && colorOf(element);
-    if (color) marks.push(`color=${color}`);
-    if (!marks.some((mark) => CHOICE_STATE.test(mark)) && CHOSEN_CLASS.test(element.getAttribute("class"))) marks.push("active");
-    marks.push(`ref=${refOf(element)}`);
-    const url = role === "link" && destination(element);
-    if (url) marks.push(`url=${url}`);
+    const [hint, color] = saysLittle ? [hintOf(element), colorOf(element)] : [];
+    if (hint) states.hint = hint;
+    if (color) states.color = color;
+    if (!CHOICE_STATES.some((state) => state in states) && CHOSEN_CLASS.test(attributeOf(element, "class"))) states.active = true;
   }
-  const value = tidy(shownValue(element));
-  const tail = value ? clip(value, VALUE_LIMIT) : text;
-  return `- ${role}${name && ` ${quote(name)}`}${marks.map((mark) => ` [${mark}]`).join("")}${tail && `: ${defused(tail)}`}`;
+  const value = clip(tidy(shownValue(element)), VALUE_LIMIT);
+  return {
+    role,
+    name: whole(name),
+    states: Object.keys(states).length ? states : undefined,
+    ref: isTarget ? refOf(element) : undefined,
+    url: isTarget && role === "link" ? whole(destination(element)) : undefined,
+    value: whole(value),
+    text: value ? undefined : whole(text),
+  };
 }
 
-export function* optionLines(select, all) {
+export const textNode = (text: string): AriaNode => ({ role: "text", text: whole(text) });
+
+export function* optionNodes(select: HTMLSelectElement, all: boolean): Generator<[Element, AriaNode | Remark]> {
   const options = [...select.options].filter((option) => !option.hidden);
   const shown = all ? options : options.slice(0, SHOWN_OPTIONS);
   for (const option of shown) {
-    const state = (option.selected ? " [selected]" : "") + (option.matches(":disabled") ? " [disabled]" : "");
-    yield [option, `- option ${quote(clip(tidy(option.label), NAME_LIMIT))}${state}`];
+    const states: States = { ...(option.selected && { selected: true }), ...(option.matches(":disabled") && { disabled: true }) };
+    yield [option, { role: "option", name: whole(clip(tidy(option.label), NAME_LIMIT)), states }];
   }
   const left = options.length - shown.length;
-  if (left) yield [options.at(-1), `(${left} more options; \`observe\` with this list's ref as scope shows all)`];
+  if (left) yield [options[options.length - 1], { remark: "more_options", detail: String(left) }];
 }
 
-const LIST_CELL_LIMIT = 30000;
+/** All that a person reads in a node. */
+export const wordsOfNode = ({ name, value, text }: AriaNode) => [name, value ?? text].filter(Boolean).join("\n");
 
-export function drawnText(element, skip = () => false) {
-  const gather = (parent) => {
+const REMARK_SIZE = 68;
+
+/** How many characters of a reply the item's line will take. */
+export function sizeOfItem(item: AriaNode | Remark) {
+  if ("remark" in item) return REMARK_SIZE;
+  const { role, name, states, ref, url } = item;
+  const content = item.value ?? item.text;
+  let size = "- ".length + role.length + (name ? quote(name).length + 1 : 0) + (content ? defused(content).length + 2 : 0);
+  for (const [mark, value] of Object.entries({ ...states, ref, url })) {
+    if (value !== undefined) size += " []".length + mark.length + (value === true ? 0 : String(value).length + 1);
+  }
+  return size;
+}
+
+/** An element's visible words and values on one line. Where the page has cut them short, its title may have them whole. */
+export function drawnText(element: Element, skips: Test = () => false) {
+  const gather = (parent: Element) => {
     let text = "";
     for (const child of childrenOf(parent)) {
       if (isText(child)) text += isPainted(parent) ? child.data : "";
-      if (!isElement(child) || isGone(child) || isDecoration(child) || skip(child)) continue;
+      if (!isElement(child) || isGone(child) || isDecoration(child) || skips(child)) continue;
       const part = holdsValue(child) ? ` ${shownValue(child)} ` : gather(child);
       text += isBlock(child) ? ` ${part} ` : part;
     }
@@ -107,10 +171,7 @@ export function drawnText(element, skip = () => false) {
   };
   const text = tidy(gather(element));
   const cut = /^(.+?)\s*(…|\.\.\.)$/.exec(text)?.[1];
-  const titles = cut ? [element, ...element.querySelectorAll("[title]")].map((each) => tidy(each.getAttribute("title") ?? "")) : [];
-  return clip(titles.find((title) => title.startsWith(cut)) ?? text, LIST_CELL_LIMIT);
-}
-
-export function linkedAddress(link) {
-  return link && destination(link) ? clip(new URL(link.getAttribute("href"), document.baseURI).href, LIST_CELL_LIMIT) : "";
+  if (!cut) return clip(text, DRAWN_TEXT_LIMIT);
+  const titles = [element, ...element.querySelectorAll("[title]")].map((each) => tidy(attributeOf(each, "title")));
+  return clip(titles.find((title) => title.startsWith(cut)) ?? text, DRAWN_TEXT_LIMIT);
 }

@@ -1,16 +1,15 @@
-// @ts-nocheck
 // Where things are, for cropping, marking and blanking a screenshot.
 
 import { obstacle } from "./actionability.ts";
-import { CHUNK_CHARS, inView, take, Walk } from "./ariaSnapshot.ts";
-import { allRoots, boxOf, isShown } from "./dom.ts";
-import { concealed, rawValue, surfaceOf } from "./fields.ts";
+import { CHUNK_CHARS, inView, sizeOfEntry, sourcesOf, take, walk } from "./ariaSnapshot.ts";
+import { boxOf, type DomElement, isElement, isShown, queryAll } from "./dom.ts";
+import { rawValue, surfaceOf, wasConcealed } from "./fields.ts";
 import { isActionable } from "./interactive.ts";
-import { byElement, elementOf, refOf, resolve } from "./refs.ts";
-import { nextFrame } from "./util.ts";
+import { elementOf, hasRef, refOf, resolve } from "./refs.ts";
+import { paint, type Point } from "./util.ts";
 import { isReachable } from "./viewport.ts";
 
-function cornersOf(element) {
+function cornersOf(element: DomElement) {
   const { left, top, right, bottom } = boxOf(element);
   return [{ x: left, y: top }, { x: right, y: bottom }];
 }
@@ -20,30 +19,31 @@ export function view() {
   return { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight, fullHeight };
 }
 
-export async function bringIntoView(x, y) {
+export async function bringIntoView(x: number, y: number) {
   if (x < scrollX || y < scrollY || x >= scrollX + innerWidth || y >= scrollY + innerHeight) {
     scrollTo({ left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: "instant" });
-    await nextFrame();
-    await nextFrame();
+    await paint(2);
   }
   return view();
 }
 
-export function reveal(ref) {
+export function reveal(ref: string) {
   const surface = surfaceOf(resolve(ref));
-  if (!isShown(surface)) throw obstacle(surface);
+  if (!isShown(surface)) throw obstacle(surface, null);
   surface.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
 }
 
-export const corners = (ref) => cornersOf(surfaceOf(elementOf(ref)));
+export const corners = (ref: string) => cornersOf(surfaceOf(elementOf(ref)));
 
-export function marks(wholePage) {
-  const lines = take(wholePage ? new Walk().lines(document.documentElement) : inView(), 4 * CHUNK_CHARS).taken;
-  const elements = lines.map((line) => line.node).filter((node) => byElement.has(node) && isActionable(node));
-  return elements.filter((each) => wholePage || isReachable(each)).map((each) => [refOf(each), cornersOf(surfaceOf(each))]);
+/** The corners of each control, by its ref. */
+export function marks(wholePage: boolean): [string, Point[]][] {
+  const { taken } = take(wholePage ? walk(document.documentElement) : inView(), 4 * CHUNK_CHARS, sizeOfEntry);
+  const controls = sourcesOf(taken).filter(isElement).filter((each) => hasRef(each) && isActionable(each));
+  return controls.filter((each) => wholePage || isReachable(each)).map((each) => [refOf(each), cornersOf(surfaceOf(each))]);
 }
 
+/** The corners of each field that shows a secret in plain text. */
 export function secretBoxes() {
-  const fields = [...allRoots()].flatMap((root) => [...root.querySelectorAll("input, textarea, [contenteditable]")]);
-  return fields.filter((field) => concealed.has(field) && field.type !== "password" && rawValue(field)).map((field) => ["", cornersOf(field)]);
+  const fields = queryAll("input, textarea, [contenteditable]");
+  return fields.filter((field) => wasConcealed(field) && field.type !== "password" && rawValue(field)).map(cornersOf);
 }

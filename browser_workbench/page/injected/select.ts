@@ -1,27 +1,26 @@
-// @ts-nocheck
 // Lists of choices, native and scripted: what they offer, and what they hold.
 
-import { look } from "./ariaSnapshot.ts";
+import { snapshotPage, sourcesOf } from "./ariaSnapshot.ts";
 import { forgetMessages } from "./diff.ts";
 import {
-  allRoots, boxOf, closest, encloses, focusedElement, holds, holdsValue, isElement, isShown, lineage, runsIn, styleOf, textsOf,
+  ancestorsOf, attributeOf, boxOf, closest, type DomElement, encloses, holds, holdsValue, isElement, isShown, queryAll, runsIn,
+  styleOf, textsOf,
 } from "./dom.ts";
 import { checkedState, isTucked, shownValue, surfaceOf, takesText } from "./fields.ts";
-import { announceChange, focusedBeforeClick } from "./input.ts";
+import { announceChange, newlyFocusedField } from "./input.ts";
 import { isActionable } from "./interactive.ts";
 import { nameOf } from "./names.ts";
-import { byRef, called, elementOf, refOf, resolve } from "./refs.ts";
+import { called, elementOf, lastElementOf, refOf, resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
-import { clip, quote, Refusal, tidy } from "./util.ts";
+import { clip, isPresent, quote, Refusal, tidy } from "./util.ts";
 
 const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem|radio)$/;
 const WIDGET_HEIGHT = 120;
 
-export const foldLabel = (text) => tidy(text).toLowerCase();
-export const optionLabel = (option) => nameOf(option) || tidy(option.innerText ?? "");
-const listOf = (ref) => byRef.get(ref)?.element.deref();
+export const foldLabel = (text: string) => tidy(text).toLowerCase();
+export const optionLabel = (option: DomElement) => nameOf(option) || tidy(option.innerText ?? "");
 
-function chooseOptions(select, wanted) {
+function chooseOptions(select: HTMLSelectElement, wanted: string[]) {
   const options = [...select.options];
   const chosen = wanted.map((value) => {
     const option =
@@ -40,62 +39,62 @@ function chooseOptions(select, wanted) {
   return options.filter((option) => chosen.includes(option)).map((option) => option.label);
 }
 
-function noSuchOption(value, labels) {
+function noSuchOption(value: string, labels: string[]) {
   const near = labels.filter((label) => label.toLowerCase().includes(value.toLowerCase()));
   const offered = (near.length ? near : labels).slice(0, 20).map((label) => quote(clip(label, 60)));
   return new Refusal("no_such_option", `the list has no ${quote(value)}. It offers ${offered.join(", ") || "nothing yet"}.`);
 }
 
 /** The scripted list that is drawn in place of a native one. */
-function widgetFor(select) {
+function widgetFor(select: Element) {
   if (!isTucked(select) && styleOf(select).pointerEvents !== "none") return null;
-  const inside = (root) => (root ? [root, ...root.querySelectorAll("[role=combobox]")] : []);
-  const near = [...[...lineage(select)].slice(1, 3), ...inside(select.nextElementSibling)];
+  const inside = (root: Element | null) => (root ? [root, ...root.querySelectorAll("[role=combobox]")] : []);
+  const near = [...ancestorsOf(select, 2), ...inside(select.nextElementSibling)];
   return near.find((each) => each.localName !== "select" && roleOf(each) === "combobox" && isShown(each)) ?? null;
 }
 
 /** The runs of text in the small widget around a list. */
-function runsAround(list) {
-  if (!list?.isConnected) return [];
-  const isOwn = (each) => each !== document.body && boxOf(each).height <= WIDGET_HEIGHT && each.querySelectorAll("[role=combobox]").length <= 1;
-  const around = [...lineage(list)].slice(1, 6);
+function runsAround(list: DomElement) {
+  const isOwn = (each: Element) => each !== document.body && boxOf(each).height <= WIDGET_HEIGHT && each.querySelectorAll("[role=combobox]").length <= 1;
+  const around = ancestorsOf(list, 5);
   const outside = around.findIndex((each) => !isOwn(each));
   const widget = around.slice(0, outside < 0 ? around.length : outside).at(-1) ?? list;
   const popup = popupOf(list);
-  const isOffer = (each) => holdsValue(each) || each === popup || (each !== list && OPTION_ROLES.test(roleOf(each)) && !isChosen(each));
+  const isOffer = (each: Element) => holdsValue(each) || each === popup || (each !== list && OPTION_ROLES.test(roleOf(each)) && !isChosen(each));
   return runsIn(widget, 100, isOffer);
 }
 
 /** The labels that a list shows while it is closed: its value, or a chip for each choice. */
-function faceOf(list) {
+function faceOf(list: Element | null) {
   const texts = list?.isConnected ? [shownValue(list), ...runsAround(list).map((run) => run.text)] : [];
   return texts.flatMap((text) => [text, ...text.split(", ")]).map(foldLabel);
 }
 
-export const ownedBy = (list) => [...(list.ariaControlsElements ?? []), document.getElementById(list.getAttribute("aria-owns"))].filter(Boolean);
+export const ownedBy = (list: DomElement) => [...(list.ariaControlsElements ?? []), document.getElementById(attributeOf(list, "aria-owns"))].filter(isPresent);
 
 /** The floating box of an open list. What the list declares may be an unseen copy inside it. */
-function popupOf(list) {
+function popupOf(list: DomElement) {
   const [owned] = list.ariaExpanded === "true" ? ownedBy(list) : [];
   return owned ? closest(owned, (each) => !holds(each, list) && /absolute|fixed/.test(styleOf(each).position)) : null;
 }
 
-let seenBeforeOpening = new WeakSet();
+let seenBeforeOpening = new WeakSet<Element>();
+
+const elementsInSight = () => sourcesOf(snapshotPage().first).filter(isElement);
 
 /** The choices that a scripted list shows now: those that it declares, else whatever appeared when it opened. */
-function offeredOptions(list) {
-  const isOption = (each) => OPTION_ROLES.test(roleOf(each)) || (roleOf(list) === "group" && roleOf(each) === "checkbox");
-  const within = (root) => [...allRoots(root)].flatMap((each) => [...each.querySelectorAll("[role], input")]);
-  const declared = [list, ...ownedBy(list)].flatMap(within).filter((each) => isOption(each) && isShown(surfaceOf(each)));
+function offeredOptions(list: DomElement) {
+  const isOption = (each: Element) => OPTION_ROLES.test(roleOf(each)) || (roleOf(list) === "group" && roleOf(each) === "checkbox");
+  const declared = [list, ...ownedBy(list)].flatMap((root) => queryAll("[role], input", root)).filter((each) => isOption(each) && isShown(surfaceOf(each)));
   if (declared.length > 1 || (declared.length && !holds(list, declared[0]))) return declared;
-  const appeared = look().first.map((line) => line.node).filter((node) => node && isElement(node) && !seenBeforeOpening.has(node));
+  const appeared = elementsInSight().filter((each) => !seenBeforeOpening.has(each));
   const options = appeared.filter((each) => OPTION_ROLES.test(roleOf(each)));
-  const innermost = (each) => !appeared.some((other) => other !== each && encloses(each, other) && isActionable(other));
+  const innermost = (each: Element) => !appeared.some((other) => other !== each && encloses(each, other) && isActionable(other));
   const unnamed = () => appeared.filter((each) => isActionable(each) && !holdsValue(each) && innermost(each));
   return options.length ? options : [...declared, ...unnamed()];
 }
 
-export function optionCalled(options, value) {
+export function optionCalled(options: DomElement[], value: string) {
   const starting = options.filter((each) => foldLabel(textsOf(each, 1)[0] ?? "") === foldLabel(value));
   return (
     options.find((each) => optionLabel(each) === tidy(value)) ??
@@ -106,38 +105,39 @@ export function optionCalled(options, value) {
 }
 
 /** Null for an option that does not say. In many a list, this marks only the option under the arrow keys. */
-function isChosen(option) {
+function isChosen(option: DomElement) {
   const box = option.querySelector("input[type=checkbox]");
   const state = checkedState(option) ?? (box && checkedState(box)) ?? option.ariaSelected;
   return state ? state === "true" : null;
 }
 
 /** A click on a chosen option would take the choice back. */
-function takesSeveral(options) {
-  const says = (option) => /checkbox$/.test(roleOf(option)) || closest(option, (each) => each.ariaMultiSelectable === "true");
+function takesSeveral(options: DomElement[]) {
+  const says = (option: Element) => /checkbox$/.test(roleOf(option)) || closest(option, (each) => each.ariaMultiSelectable === "true");
   return options.filter(isChosen).length > 1 || (options.length > 0 && !!says(options[0]));
 }
 
-export function listKind(ref) {
+export function listKind(ref: string) {
   const list = resolve(ref);
   if (list.localName === "select") return "native";
   if (takesText(list) && list.list) return "suggested";
   const [popup, isOpen] = [popupOf(list), list.ariaExpanded === "true"];
-  const isOffered = (node) => isOpen && isElement(node) && (popup ? holds(popup, node) : roleOf(node) === "option");
-  seenBeforeOpening = new WeakSet(look().first.map((line) => line.node).filter((node) => node && !isOffered(node)));
+  const isOffered = (each: Element) => isOpen && (popup ? holds(popup, each) : roleOf(each) === "option");
+  seenBeforeOpening = new WeakSet(elementsInSight().filter((each) => !isOffered(each)));
   const isGroup = /^(radiogroup|menu|tree)$/.test(roleOf(list)) || (roleOf(list) === "group" && offeredOptions(list).length > 0);
   if (!isActionable(list) && !isGroup) throw new Refusal("not_editable", `${called(list)} is not a list of choices. Use \`click\`.`);
   return takesText(list) && !list.readOnly ? "searchable" : "scripted";
 }
 
-export function choose(ref, wanted) {
+/** Sets a native list. `face` is what the widget that stands for it showed before. */
+export function choose(ref: string, wanted: string[]) {
   const face = faceOf(widgetFor(elementOf(ref)));
-  return { labels: chooseOptions(elementOf(ref), wanted), face };
+  return { labels: chooseOptions(elementOf(ref) as HTMLSelectElement, wanted), face };
 }
 
 /** What a native list holds now, and the ref of the widget that stands for it if that took no notice. */
-export function afterChoosing(ref, { labels, face }) {
-  const list = listOf(ref);
+export function afterChoosing(ref: string, { labels, face }: { labels: string[]; face: string[] }) {
+  const list = lastElementOf(ref);
   if (!list?.isConnected) return { holds: null, deaf: null };
   const widget = widgetFor(list);
   const now = faceOf(widget);
@@ -145,28 +145,29 @@ export function afterChoosing(ref, { labels, face }) {
   return { holds: shownValue(list), deaf: isDeaf ? refOf(widget) : null };
 }
 
-export function findOption(ref, value) {
-  const list = listOf(ref);
+export function findOption(ref: string, value: string) {
+  const list = lastElementOf(ref) ?? elementOf(ref);
   const options = offeredOptions(list);
   const option = optionCalled(options, value);
   const alike = options.filter((each) => option && roleOf(each) === roleOf(option));
   forgetMessages(); // the list that we opened is no message
   return {
     ref: option && refOf(option),
-    label: option && optionLabel(option),
+    label: option ? optionLabel(option) : "",
     chosen: option && isChosen(option),
     several: takesSeveral(alike),
     // A menu's ticks are settings, each with a meaning of its own.
     others: alike.filter((each) => each !== option && isChosen(each) && !roleOf(each).startsWith("menu")).map(optionLabel),
-    isOpen: list?.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0,
+    isOpen: list.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0,
     complaint: noSuchOption(value, options.map(optionLabel)).message,
   };
 }
 
 /** For each label, what its option says if that is still drawn, whether the closed list shows it, and in what kind of chip. */
-export function choicesHeld(ref, labels) {
-  const list = listOf(ref);
-  const options = list?.isConnected && list.ariaExpanded !== "false" ? offeredOptions(list) : [];
+export function choicesHeld(ref: string, labels: string[]) {
+  const list = lastElementOf(ref);
+  if (!list?.isConnected) return labels.map(() => ({ chosen: null, shown: false, chip: null }));
+  const options = list.ariaExpanded !== "false" ? offeredOptions(list) : [];
   const face = options.some((each) => holds(list, each)) ? [] : faceOf(list);
   return labels.map((label) => {
     const option = options.find((each) => optionLabel(each) === label);
@@ -177,21 +178,22 @@ export function choicesHeld(ref, labels) {
 }
 
 /** A list that shows its choice as its name has a new ref after each one. */
-export const freshRef = (ref) => refOf(elementOf(ref));
+export const freshRef = (ref: string) => refOf(elementOf(ref));
 
 /** Some lists open with a search box of their own. */
-export function searchBoxOf() {
-  const active = focusedElement();
-  return active && takesText(active) && !active.readOnly && active !== focusedBeforeClick ? refOf(active) : null;
+export function searchBox() {
+  const active = newlyFocusedField();
+  return active && !active.readOnly ? refOf(active) : null;
 }
 
 /** Long lists draw only the options in view, and open at the one that is chosen. True if it moved. */
-export function scrollOptions(ref, toTop) {
-  const [first] = offeredOptions(listOf(ref));
+export function scrollOptions(ref: string, toTop: boolean) {
+  const [first] = offeredOptions(lastElementOf(ref) ?? elementOf(ref));
   // Such a list often hides its overflow and draws its own scroll bar.
-  const overflows = (each) => styleOf(each).overflowY !== "visible" && each.scrollHeight > each.clientHeight + 4;
+  const overflows = (each: Element) => styleOf(each).overflowY !== "visible" && each.scrollHeight > each.clientHeight + 4;
   const scroller = first && closest(first, (each) => each !== document.body && overflows(each));
-  const before = scroller?.scrollTop;
-  scroller?.scrollTo({ top: toTop ? 0 : before + scroller.clientHeight, behavior: "instant" });
-  return scroller?.scrollTop !== before;
+  if (!scroller) return false;
+  const before = scroller.scrollTop;
+  scroller.scrollTo({ top: toTop ? 0 : before + scroller.clientHeight, behavior: "instant" });
+  return scroller.scrollTop !== before;
 }

@@ -1,26 +1,28 @@
-// @ts-nocheck
 // Waiting for what the action caused, and for nothing else.
 
-import { lastStatus, tellEarlyScript, workStatus } from "./bridge.ts";
+import { tellEarlyScript, workStatus } from "./bridge.ts";
 import { changesAhead } from "./diff.ts";
 import { refresh } from "./dom.ts";
-import { typedValue, typingInto } from "./input.ts";
+import { typedValue } from "./input.ts";
 import { nextFrame, nextTask, until } from "./util.ts";
 
-const LOAD_PATIENCE_MS = 2000;
+const LOAD_TIMEOUT_MS = 2000;
 const LONGEST_AWAITED_ANIMATION_MS = 1500;
-const END_EVENT_PATIENCE_MS = 1000;
+const END_EVENT_TIMEOUT_MS = 1000;
 
-let olderAnimations = new WeakSet();
+let olderAnimations = new WeakSet<Animation>();
 /** The action's animations, each with when it was last seen running, until the page has heard of its end. */
-const awaitedAnimations = new Map();
-export let scrolledAt = -Infinity;
+const awaitedAnimations = new Map<Animation, number>();
+let scrolledAt = -Infinity;
 addEventListener("scroll", () => (scrolledAt = performance.now()), { capture: true, passive: true });
+
+export const msSinceScroll = () => performance.now() - scrolledAt;
 
 // The browser announces a download link only once its server has answered.
 let expectsDownload = false;
 window.navigation?.addEventListener("navigate", (event) => (expectsDownload ||= event.downloadRequest !== null));
 
+/** From here on, work that the page starts is the action's doing. */
 export function beginAction() {
   tellEarlyScript("begin");
   olderAnimations = new WeakSet(document.getAnimations());
@@ -42,11 +44,11 @@ function noteAnimationsSoon() {
 const MOVES_NOTHING = /color|shadow|outline|fill|stroke|filter|background|decoration|radius/i;
 
 /** A hover colour fading in is not worth waiting for. */
-export function isWorthAwaiting(animation) {
+export function isWorthAwaiting(animation: Animation) {
   if (animation.playState !== "running" || !animation.effect || animation.timeline !== document.timeline) return false;
-  if (animation.transitionProperty && MOVES_NOTHING.test(animation.transitionProperty)) return false;
+  if (animation instanceof CSSTransition && MOVES_NOTHING.test(animation.transitionProperty)) return false;
   const { endTime, localTime } = animation.effect.getComputedTiming();
-  return endTime - localTime <= LONGEST_AWAITED_ANIMATION_MS;
+  return Number(endTime) - Number(localTime) <= LONGEST_AWAITED_ANIMATION_MS;
 }
 
 function noteAnimations() {
@@ -61,7 +63,7 @@ function noteAnimations() {
 function isAnimating() {
   noteAnimations();
   for (const [animation, seenRunning] of awaitedAnimations) {
-    const owesEvent = animation.playState === "finished" && performance.now() - seenRunning < END_EVENT_PATIENCE_MS;
+    const owesEvent = animation.playState === "finished" && performance.now() - seenRunning < END_EVENT_TIMEOUT_MS;
     if (owesEvent || isWorthAwaiting(animation)) return true;
     awaitedAnimations.delete(animation);
   }
@@ -69,12 +71,11 @@ function isAnimating() {
 }
 
 function isBusy() {
-  return isAnimating() || workStatus().pending || performance.now() - scrolledAt < 40;
+  return isAnimating() || workStatus().pending > 0 || msSinceScroll() < 40;
 }
 
-/** @returns {Promise<void>} */
-function untilState(reached, deadline) {
-  return new Promise((resolve) => {
+function untilState(reached: () => boolean, deadline: number) {
+  return new Promise<void>((resolve) => {
     const check = () => reached() && resolve();
     // The page's own load handlers run after the state changes.
     document.addEventListener("readystatechange", () => setTimeout(check));
@@ -84,39 +85,41 @@ function untilState(reached, deadline) {
 }
 
 /** Resolves with what was still unfinished at the cap, or with "". */
-let callsBegun = 0;
-export const countCall = () => callsBegun++;
-
-async function untilSettled(capMs, isNewDocument) {
+async function untilSettled(capMs: number, isNewDocument: boolean) {
   const deadline = performance.now() + capMs;
   if (isNewDocument) {
     await untilState(() => document.readyState !== "loading", deadline);
-    await untilState(() => document.readyState === "complete", Math.min(deadline, performance.now() + LOAD_PATIENCE_MS));
+    await untilState(() => document.readyState === "complete", Math.min(deadline, performance.now() + LOAD_TIMEOUT_MS));
   }
-  const workDeadline = isNewDocument ? Math.min(deadline, performance.now() + 2 * LOAD_PATIENCE_MS) : deadline;
+  const workDeadline = isNewDocument ? Math.min(deadline, performance.now() + 2 * LOAD_TIMEOUT_MS) : deadline;
   do {
     await until(() => !isBusy(), workDeadline);
     // Observers report after the next paint, and events such as hashchange in a task of their own.
-    if (lastStatus.watchesLayout) await nextFrame();
+    if (workStatus().watchesLayout) await nextFrame();
     await nextTask();
     await nextTask();
   } while (isBusy() && performance.now() < workDeadline);
   if (document.readyState === "loading") return "the page is still loading";
-  return lastStatus.requests ? "a request is still unanswered" : "";
+  return workStatus().requests ? "a request is still unanswered" : "";
 }
 
-export async function settle(capMs, isNewDocument, withChanges) {
-  const thisCall = callsBegun;
+let waiting: symbol | null = null;
+
+/** Python has given up on any wait that is still under way when it calls again, as when a dialog opened. */
+export function abandonWaits() {
+  waiting = null;
+}
+
+/** Also brings what is asked next: the value of the field that was typed into and, if wanted, the changes. */
+export async function settle(capMs: number, isNewDocument: boolean, withChanges: boolean) {
+  const thisWait = (waiting = Symbol());
   const settled = { unfinished: await untilSettled(capMs, isNewDocument), expectsDownload };
   expectsDownload = false;
-  if (callsBegun !== thisCall) return settled; // given up on, as when a dialog opened
+  if (waiting !== thisWait) return { ...settled, typed: null, changes: null };
   refresh();
-  return { ...settled, ...(typingInto ? { typed: typedValue() } : {}), ...(withChanges && { changes: changesAhead() }) };
+  return { ...settled, typed: typedValue(), changes: withChanges ? changesAhead() : null };
 }
 
 /** A person's pause between keys: long enough for a short timer, not for a search. */
 export const breathe = () => until(() => !workStatus().pending, performance.now() + 120).then(nextTask);
 
-export async function paint(frames) {
-  while (frames--) await nextFrame();
-}

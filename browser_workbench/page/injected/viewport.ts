@@ -1,17 +1,20 @@
-// @ts-nocheck
-// Which element scrolls, and how far it has.
+// What is in front and in view, and what scrolls.
 
 import {
-  boxOf, closest, elementAt, focusedElement, hasArea, holds, isElement, isFixed, isFrame, isModal, isScroller, isShown, lineage,
-  overlap, parentOf, styleOf, viewport,
+  boxOf, closest, type DomElement, elementAt, focusedElement, holds, isElement, isFixed, isFrame, isModal, isScroller, isShown,
+  lineage, parentOf, styleOf, viewport,
 } from "./dom.ts";
 import { surfaceOf } from "./fields.ts";
 import { refOf, resolve } from "./refs.ts";
+import { hasArea, overlap } from "./util.ts";
 
 export const PAGE_OVERLAP = 0.9;
-const isSideways = (direction) => direction === "left" || direction === "right";
 
-function hasRange(element, direction) {
+export type Direction = "up" | "down" | "left" | "right";
+
+const isSideways = (direction: Direction) => direction === "left" || direction === "right";
+
+function hasRange(element: DomElement, direction: Direction) {
   if (element === document.scrollingElement) {
     const locked = [document.documentElement, document.body].some((each) => each && /hidden|clip/.test(styleOf(each).overflowY));
     if (locked && !isSideways(direction)) return false;
@@ -20,19 +23,19 @@ function hasRange(element, direction) {
 }
 
 /** A virtualised list may hide its overflow and draw its own scroll bar. It keeps room for its rows in one tall box. */
-function hidesRange(element) {
+function hidesRange(element: DomElement) {
   if (styleOf(element).overflowY !== "hidden" || element === document.body || element === document.documentElement) return false;
-  const room = element.firstElementChild;
-  return element.clientHeight > 0 && !!room?.style?.height && room.offsetHeight > element.clientHeight + 4;
+  const room: DomElement | null = element.firstElementChild;
+  return element.clientHeight > 0 && !!room?.style?.height && (room.offsetHeight ?? 0) > element.clientHeight + 4;
 }
 
-export const scrollsTo = (element, direction) => hasRange(element, direction) || (!isSideways(direction) && hidesRange(element));
+export const scrollsTo = (element: DomElement, direction: Direction) => hasRange(element, direction) || (!isSideways(direction) && hidesRange(element));
 
 /** The scroller that fills most of the view; a frame where the document has none of its own. */
-export function mainScroller(direction) {
+export function mainScroller(direction: Direction) {
   const { right, bottom } = viewport();
   const page = document.scrollingElement;
-  const votes = new Map();
+  const votes = new Map<Element, number>();
   for (const [x, y] of [[0.5, 0.5], [0.3, 0.3], [0.7, 0.3], [0.3, 0.7], [0.7, 0.7], [0.1, 0.1], [0.9, 0.5]]) {
     const hit = elementAt(x * right, y * bottom);
     const inner = hit && closest(hit, (each) => isFrame(each) || (each !== page && scrollsTo(each, direction)));
@@ -47,40 +50,40 @@ export function mainScroller(direction) {
   return candidates.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0] ?? null;
 }
 
-export function positionOf(scroller, direction = "down") {
+export function positionOf(scroller: Element, direction: Direction) {
   const [offset, size, whole] = isSideways(direction)
     ? [scroller.scrollLeft, scroller.clientWidth, scroller.scrollWidth]
     : [scroller.scrollTop, scroller.clientHeight, scroller.scrollHeight];
-  const screens = (pixels) => Math.round((10 * pixels) / size) / 10;
+  const screens = (pixels: number) => Math.round((10 * pixels) / size) / 10;
   return `${screens(Math.abs(offset))} screens before and ${screens(Math.max(0, whole - size - Math.abs(offset)))} after`;
 }
 
-let scrolling = null;
+let scrolling: Element | null = null;
 
-/** Chooses the scroller. Answers with a frame's ref if the choice is that frame's to make. */
-export function chooseScroller(ref, direction) {
-  const start = ref && resolve(ref);
-  const around = start && closest(start, (each) => isFrame(each) || scrollsTo(each, direction));
+/** Chooses what `scroll` moves. Answers with a frame's ref if the choice is that frame's to make. */
+export function chooseScroller(ref: string | null, direction: Direction) {
+  const around = ref ? closest(resolve(ref), (each) => isFrame(each) || scrollsTo(each, direction)) : null;
   scrolling = around ?? mainScroller(direction);
-  if (scrolling && isFrame(scrolling)) return { frame: refOf(scrolling) };
-  const { right, bottom } = viewport();
-  return { found: !!scrolling, x: right / 2, y: bottom / 2, page: isSideways(direction) ? right : bottom };
+  return scrolling && isFrame(scrolling) ? { found: false, frame: refOf(scrolling) } : { found: !!scrolling, frame: null };
 }
 
 /** Scrolls up to `pages`, and answers with how many of them there was room for. */
-export function scroll(direction, pages) {
-  const [side, offset, size] = isSideways(direction) ? ["left", "scrollLeft", "clientWidth"] : ["top", "scrollTop", "clientHeight"];
-  const page = scrolling[size] * PAGE_OVERLAP * (direction === "up" || direction === "left" ? -1 : 1);
-  const before = scrolling[offset];
-  scrolling.scrollBy({ [side]: page * pages, behavior: "instant" });
-  return (scrolling[offset] - before) / page;
+export function scroll(direction: Direction, pages: number) {
+  const scroller = scrolling!;
+  const [side, offset, size] = isSideways(direction) ? (["left", "scrollLeft", "clientWidth"] as const) : (["top", "scrollTop", "clientHeight"] as const);
+  const page = scroller[size] * PAGE_OVERLAP * (direction === "up" || direction === "left" ? -1 : 1);
+  const before = scroller[offset];
+  scroller.scrollBy({ [side]: page * pages, behavior: "instant" });
+  return page && (scroller[offset] - before) / page;
 }
 
-export const scrollPosition = (direction) => positionOf(scrolling, direction);
+export const scrollPosition = (direction: Direction) => positionOf(scrolling!, direction);
+
+// --- What is in front
 
 const SHALLOW_ELEMENTS = 400;
 
-function isVeil(element) {
+function isVeil(element: DomElement) {
   const [style, box, view] = [styleOf(element), boxOf(element), viewport()];
   if (style.position !== "fixed" || box.width * box.height < 0.9 * view.right * view.bottom) return false;
   return /[,/] 0\.\d+\)$/.test(style.backgroundColor) || style.backdropFilter !== "none" || +style.opacity < 1;
@@ -96,10 +99,10 @@ export function frontElement() {
   return corner && closest(corner, isVeil);
 }
 
-const isInFront = (element) => isShown(element) && isReachable(element);
+const isInFront = (element: DomElement) => isShown(element) && isReachable(element);
 
-export function isReachable(node) {
-  const element = isElement(node) ? surfaceOf(node) : parentOf(node);
+export function isReachable(node: Node) {
+  const element = isElement(node) ? surfaceOf(node) : parentOf(node)!;
   const box = overlap(boxOf(element), viewport());
   const hit = hasArea(box) && elementAt((box.left + box.right) / 2, (box.top + box.bottom) / 2);
   return !!hit && holds(element, hit);
@@ -107,11 +110,11 @@ export function isReachable(node) {
 
 /** Bars and widgets are nearly always close to the body, at either end of their parent. */
 function shallowElements() {
-  const queue = document.body ? [document.body] : [];
+  const queue: Element[] = document.body ? [document.body] : [];
   for (let i = 0; i < queue.length && queue.length < SHALLOW_ELEMENTS; i++) {
-    const ends = new Set();
+    const ends = new Set<Element>();
     let [first, last] = [queue[i].firstElementChild, queue[i].lastElementChild];
-    for (let n = 0; first && n < 12; n++, first = first.nextElementSibling, last = last.previousElementSibling) ends.add(last).add(first);
+    for (let n = 0; first && last && n < 12; n++, first = first.nextElementSibling, last = last.previousElementSibling) ends.add(last).add(first);
     queue.push(...ends);
   }
   return queue;
@@ -120,7 +123,7 @@ function shallowElements() {
 /** Fixed and floating things can be in view while their ancestors are not. */
 export function floatingElements() {
   const declared = document.querySelectorAll("dialog[open], [role=dialog], [role=alert], [popover], [style*=fixed]");
-  const found = [focusedElement(), ...[...declared].slice(0, 100), ...shallowElements().filter(isFixed)];
+  const found: (Element | null)[] = [focusedElement(), ...[...declared].slice(0, 100), ...shallowElements().filter(isFixed)];
   const { right, bottom } = viewport();
   for (const [x, y] of [[0.5, 0.5], [0.5, 0.02], [0.5, 0.96], [0.04, 0.96], [0.96, 0.96], [0.96, 0.04]]) {
     found.push(elementAt(x * right, y * bottom));

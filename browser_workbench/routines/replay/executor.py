@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...page import writes
-from ...page.locator import Found, complaints
+from ...page.injected.api import Found
+from ...page.locator import complaints
 from ...page.tab import Tab
 from ...protocol.effects import Download, Effects, Unchanged, has
 from ...protocol.refusals import Refusal

@@ -80,7 +80,7 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects)
     if expect.url is not None and not url_matches(expect.url, values, tab.main.url):
         raise mismatch(expect.url, f"the address is {one_line(tab.main.url)}")
     if expect.title is not None:
-        title = await (await World.of(tab)).call("pageTitle")
+        title = await (await World.of(tab)).api.page_title()
         if not matches(expect.title, values, title):
             raise mismatch(expect.title, f"the title is {quoted(title)}")
     if expect.text is not None:

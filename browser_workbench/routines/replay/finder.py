@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ...cdp import CdpError, Json
-from ...page.locator import Found, Search, locate
+from ...page.injected.api import Found
+from ...page.locator import Search, locate
 from ...page.settle import await_navigation
-from ...page.signals import DocumentChanged
 from ...page.step import browser_fault, refusing
-from ...page.tab import Tab
+from ...page.tab import DocumentChanged, Tab
 from ...protocol.refusals import Refusal
 from ...tools.acting import check_shown
 from ...tools.tool import ToolContext

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from ...page.documents import markdown_lines, quoted_lines
+from ...page.documents import markdown_passages, passages
 from ...page.traffic import GATEWAY_LOST_THE_ANSWER
 from ...protocol import effects as fx
 from ...protocol.actions import Arguments
@@ -21,6 +21,7 @@ from ...protocol.replies import Reply
 from ...store.whole_files import write_whole
 from ...util.text import one_line, shortened
 from ...util.urls import host_of, site_of
+from ...views.snapshot import render
 from ..consent import check_watched
 from ..tool import AnyTool, Tool, ToolContext
 
@@ -108,12 +109,12 @@ def _shown(
         shown, is_whole = _compact(chosen or value, _BUDGET)
         if not (is_whole or chosen) and (promised := _only_fields(value, contract)):
             shown, _ = _compact(promised, _BUDGET)
-        return quoted_lines(shown), is_whole, bool(fields and not chosen)
+        return render(passages(shown)), is_whole, bool(fields and not chosen)
     except (ValueError, RecursionError):
-        lines = (
-            markdown_lines(text[:_MOST_HTML], 0)
+        lines = render(
+            markdown_passages(text[:_MOST_HTML])
             if "html" in fetched.media_type
-            else quoted_lines(text[: 2 * _BUDGET])
+            else passages(text[: 2 * _BUDGET])
         )
     kept = [
         line

@@ -10,12 +10,13 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ...cdp import CdpError, Json
 from ...page.actions import HANDLERS
-from ...page.signals import DocumentChanged
+from ...page.injected.api import Api
 from ...page.step import browser_fault, refusing
+from ...page.tab import DocumentChanged
 from ...page.world import World
 from ...protocol.actions import Arguments
 from ...protocol.messages import Image, ToolDefinition
@@ -29,6 +30,7 @@ from ..dispatcher import Dispatcher, Outcome
 from ..tool import Tool, ToolContext
 from . import raw
 
+T = TypeVar("T")
 ACTIONS = {action.tool: action for action in HANDLERS}
 _MOST_IMAGES = 4
 _POLL_S = 0.1
@@ -87,7 +89,7 @@ class Helpers:
         return await self._text("navigate", url=url)
 
     async def page_info(self) -> Any:
-        return await self._raw("page_info", {}, lambda: self._world_call("pageInfo"))
+        return await self._raw("page_info", {}, lambda: self._ask(Api.page_info))
 
     async def new_tab(self, url: str | None = None) -> str:
         await self._text("tabs", action="new", url=url)
@@ -144,7 +146,7 @@ class Helpers:
         return refs[0]
 
     async def wait_for_load(self, timeout: float = 15) -> bool:
-        return await _until(lambda: self._world_call("hasLoaded"), timeout)
+        return await _until(lambda: self._ask(Api.has_loaded), timeout)
 
     async def wait_for_element(self, selector: str, timeout: float = 10) -> bool:
         return await _until(lambda: self._matches(selector), timeout)
@@ -195,14 +197,15 @@ class Helpers:
         return str(write_whole(self._context.output, f"{Path(name).stem}.jpg", image.data))
 
     async def _matches(self, selector: str) -> list[str]:
-        return list(await self._world_call("refsMatching", selector))
+        return await self._ask(lambda api: api.refs_matching(selector)) or []
 
-    async def _world_call(self, name: str, *args: object) -> Any:
+    async def _ask(self, question: Callable[[Api], Awaitable[T]]) -> T | None:
+        """None while the document is changing."""
         tab = await raw.usable_tab(self._context)
         async with refusing(tab):
             with suppress(DocumentChanged):
-                return await (await World.of(tab)).call(name, *args)
-        return []
+                return await question((await World.of(tab)).api)
+        return None
 
     async def _text(self, tool: str, /, **arguments: Any) -> str:
         return (await self._outcome(tool, **arguments)).body

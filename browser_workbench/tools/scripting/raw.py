@@ -4,9 +4,8 @@ import json
 from typing import Any
 
 from ...cdp import CdpError, CdpTimeout, Disconnected, Json
-from ...page.signals import DialogOpened
 from ...page.step import browser_fault, refusing
-from ...page.tab import Tab
+from ...page.tab import DialogOpened, Tab
 from ...protocol.actions import Arguments
 from ...protocol.aims import Aim, AtScript
 from ...protocol.attempts import note_input_sent

@@ -1,0 +1,26 @@
+"""The code that runs in pages, as `scripts/bundle` builds it from the TypeScript modules here."""
+
+import secrets
+from functools import cache
+from pathlib import Path
+
+WORLD_NAME = "workbench"
+_BUNDLES = Path(__file__).parent / "bundles"
+# The two worlds talk through events of this name, which a page cannot guess.
+_CHANNEL = f'const CHANNEL = "{secrets.token_hex(12)}";'
+
+
+@cache
+def early_script() -> str:
+    return f"(() => {{ {_CHANNEL}\n{_bundle('early')}}})()"
+
+
+@cache
+def world_script() -> str:
+    """It only defines a function, so a document that is never read pays next to nothing."""
+    body = f'"use strict"; {_CHANNEL}\n{_bundle("world")}return injected;'
+    return f"globalThis.loadWorkbench = function () {{ {body} }}; 0"
+
+
+def _bundle(name: str) -> str:
+    return (_BUNDLES / f"{name}.js").read_text(encoding="utf-8")

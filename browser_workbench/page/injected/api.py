@@ -1,0 +1,362 @@
+"""The functions of `api.ts` as Python methods. Each is documented where it is defined.
+
+`tests/page/test_injected_api.py` has the TypeScript compiler check these signatures against the real ones.
+"""
+# mypy: disable-error-code="empty-body"
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cache, wraps
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic.alias_generators import to_camel
+from typing_extensions import TypedDict
+
+from ...cdp import Json
+from ...protocol.actions import Target
+from ...protocol.base import Record
+from ...protocol.elements import Control
+from ...protocol.nodes import Node, Remark
+
+Purpose = Literal["click", "type", "append", "choose", "hover", "drop"]
+Direction = Literal["up", "down", "left", "right"]
+KeyGesture = Literal["press", "enter", "control_enter", "delete_key"]
+ListKind = Literal["native", "suggested", "searchable", "scripted"]
+Transport = Callable[[str, list[object]], Awaitable[object]]
+"""Runs the function of that name in a document."""
+C = TypeVar("C", bound=type)
+
+
+class _Result(Record):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Point(TypedDict):
+    x: float
+    y: float
+
+
+class View(_Result):
+    """The viewport's place on its page."""
+
+    x: float
+    y: float
+    width: int
+    height: int
+    full_height: int
+
+
+class Html(_Result):
+    html: str
+
+
+class Chunk(_Result):
+    """A stretch of a document's tree in document order, so that no node has its children yet."""
+
+    items: list[Annotated[Node | Remark | Html, Field(union_mode="left_to_right")]]
+    title: str
+    suspects: bool
+    """There may be closed shadow roots that it left out."""
+    rest: int | None = None
+    """For `read_more`."""
+
+
+class Changes(Chunk):
+    flashes: list[str]
+    gone: tuple[Node, ...]
+    more_gone: int
+
+
+class TextField(_Result):
+    """How a field takes text."""
+
+    origin: str
+    password: bool
+    multiline: bool
+    picked: bool
+    """A picker sets it, as for a date."""
+    rich: bool
+    relay: bool
+    """It passes keys on to an editor, and holds none of the text."""
+    counts: bool
+    max_length: int | None
+    boxes: int
+    """How many short boxes stand in a row from this one on."""
+    value: str
+    selected: bool
+    hears_keys: bool
+    """The page could tell single keys from one insertion."""
+
+
+class TypedValue(_Result):
+    value: str
+    across: str
+    """The text of its whole row of boxes."""
+    concealed: bool
+    problem: str
+
+
+class Settled(_Result):
+    unfinished: str
+    expects_download: bool
+    typed: TypedValue | None
+    changes: Changes | None
+
+
+class Spot(_Result):
+    """Where real input reaches an element."""
+
+    x: float
+    y: float
+    scrolled: bool
+
+
+class ElementSpot(Spot):
+    target: Target
+    checked: str | None
+    field: TextField | None
+    needs_press: bool
+
+
+class FrameSpot(Spot):
+    name: str
+
+
+class Scroller(_Result):
+    found: bool
+    frame: str | None
+    """The ref of a frame that must choose for itself."""
+
+
+class NativeChoice(TypedDict):
+    labels: list[str]
+    face: list[str]
+
+
+class NativeList(_Result):
+    holds: str | None
+    deaf: str | None
+    """The ref of a widget that stands for the list and took no notice of the choice."""
+
+
+class Option(_Result):
+    """What a scripted list offers for a value."""
+
+    ref: str | None
+    label: str
+    chosen: bool | None
+    several: bool
+    others: list[str]
+    """The other options that are chosen."""
+    is_open: bool
+    complaint: str
+    """The refusal's text, should it stay missing."""
+
+
+class HeldChoice(_Result):
+    chosen: bool | None
+    shown: bool
+    chip: str | None
+
+
+class Found(_Result):
+    ref: str
+    row: list[str]
+    value: str
+    checked: bool | None
+    disabled: bool
+    focused: bool
+
+
+class Located(_Result):
+    count: int
+    found: list[Found]
+    lookalikes: list[str]
+
+
+class ValuePlace(_Result):
+    said: str
+    context: str = ""
+    target: Target | None
+
+
+class FrameElement(_Result):
+    ref: str
+    name: str
+
+
+class LearnedList(_Result):
+    pattern: Json
+    anchor: str | None
+    first: str
+    undrawn: int
+
+
+class ListRow(_Result):
+    cells: list[tuple[str, str, str]]
+    """Each with its column's key, its column's name and its value."""
+    identity: str
+
+
+class RowBatch(_Result):
+    rows: list[ListRow]
+    more: bool
+    present: bool
+    total: int | None
+    title: str
+
+
+class Pager(_Result):
+    ref: str
+    called: str
+    state: Literal["ready", "disabled", "unsure"]
+
+
+class PageInfo(TypedDict):
+    url: str
+    title: str
+    w: int
+    h: int
+    sx: int | float
+    sy: int | float
+    pw: int
+    ph: int
+
+
+class PageSource(_Result):
+    title: str
+    html: str
+    text: str
+
+
+class PageLink(TypedDict):
+    text: str
+    href: str
+
+
+class PageSummary(TypedDict):
+    title: str
+    text: str
+    headings: list[str]
+    links: list[PageLink]
+
+
+def _remote(stub: Callable[..., Any]) -> Callable[..., Any]:
+    name, signature = to_camel(stub.__name__), inspect.signature(stub)
+    result_type = cache(lambda: TypeAdapter(signature.return_annotation))
+
+    @wraps(stub)
+    async def call(*args: Any, **kwargs: Any) -> Any:
+        api, *arguments = signature.bind(*args, **kwargs).args
+        return result_type().validate_python(await api._transport(name, arguments))
+
+    return call
+
+
+def _implemented_in_page(cls: C) -> C:
+    """Makes each async method call its namesake in the page, and validate the answer."""
+    for name, stub in inspect.getmembers(cls, inspect.iscoroutinefunction):
+        setattr(cls, name, _remote(stub))
+    return cls
+
+
+@_implemented_in_page
+class Api:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    # Snapshots
+    async def read(self, scope: str | None, query: str | None, as_article: bool) -> Chunk: ...
+    async def read_more(self, rest: int) -> Chunk: ...
+    async def changes(self) -> Changes: ...
+    async def has_text(self, query: str) -> bool: ...
+
+    # Settling
+    async def begin_action(self) -> None: ...
+    async def settle(self, cap_ms: float, is_new_document: bool, with_changes: bool) -> Settled: ...
+    async def breathe(self) -> None: ...
+    async def paint(self, frames: int) -> None: ...
+
+    # Actionability
+    async def aim(self, ref: str, purpose: Purpose, begins: bool) -> ElementSpot: ...
+    async def aim_through_frame(self, ref: str, inner: Point) -> FrameSpot: ...
+    async def out_of_frame(self, ref: str, points: list[Point]) -> list[Point]: ...
+    async def arm_against_all(self) -> None: ...
+    async def missed(self) -> bool: ...
+    async def checked(self, ref: str) -> str | None: ...
+    async def focused_frame(self) -> str | None: ...
+
+    # Typing and uploading
+    async def focus_field(self, ref: str, replaces: bool) -> TextField: ...
+    async def focused_field(self) -> TextField | None: ...
+    async def focus_box(self, index: int) -> int | None: ...
+    async def typed_value(self) -> TypedValue | None: ...
+    async def pick(self, text: str) -> None: ...
+    async def conceal_field(self) -> None: ...
+    async def insert_secret(self, text: str, append: bool, across_boxes: bool) -> None: ...
+    async def filled_passwords(self) -> list[tuple[str, str]]: ...
+    async def file_input_kind(self, ref: str) -> Literal["single", "multiple"] | None: ...
+    async def expect_chooser(self, expected: bool) -> None: ...
+    async def takes_drops(self, ref: str) -> bool: ...
+
+    # Lists of choices
+    async def list_kind(self, ref: str) -> ListKind: ...
+    async def choose(self, ref: str, wanted: Sequence[str]) -> NativeChoice: ...
+    async def after_choosing(self, ref: str, choice: NativeChoice) -> NativeList: ...
+    async def find_option(self, ref: str, value: str) -> Option: ...
+    async def choices_held(self, ref: str, labels: Sequence[str]) -> list[HeldChoice]: ...
+    async def fresh_ref(self, ref: str) -> str: ...
+    async def search_box(self) -> str | None: ...
+    async def scroll_options(self, ref: str, to_top: bool) -> bool: ...
+
+    # Scrolling and screenshots
+    async def choose_scroller(self, ref: str | None, direction: Direction) -> Scroller: ...
+    async def scroll(self, direction: Direction, pages: float) -> float: ...
+    async def scroll_position(self, direction: Direction) -> str: ...
+    async def view(self) -> View: ...
+    async def bring_into_view(self, x: float, y: float) -> View: ...
+    async def reveal(self, ref: str) -> None: ...
+    async def corners(self, ref: str) -> list[Point]: ...
+    async def marks(self, whole_page: bool) -> list[tuple[str, list[Point]]]: ...
+    async def secret_boxes(self) -> list[list[Point]]: ...
+
+    # The controls that an input would work
+    async def controls_pressed(self, ref: str) -> list[Control]: ...
+    async def controls_at(self, x: float, y: float) -> list[Control]: ...
+    async def controls_keyed(self, ref: str | None, gesture: KeyGesture) -> list[Control]: ...
+    async def controls_chosen(self, ref: str, values: Sequence[str]) -> list[Control]: ...
+    async def controls_stepped_to(self) -> list[Control]: ...
+    async def controls_dropped_on(self, ref: str) -> list[Control]: ...
+
+    # Describing elements, and finding them again
+    async def describe(self, ref: str) -> Target: ...
+    async def describe_at(self, x: float, y: float) -> Target: ...
+    async def describe_aimed_at(self, x: float, y: float) -> Target: ...
+    async def describe_focused(self) -> Target: ...
+    async def locate(self, description: Json, limit: int) -> Located: ...
+    async def find_value(self, value: str, near: str | None, ref: str | None) -> list[ValuePlace]: ...
+    async def frame_elements(self) -> list[FrameElement]: ...
+    async def says_text(self, pattern: str, bare: str) -> bool: ...
+    async def complaints(self) -> list[str]: ...
+    async def shown_lines(self) -> list[str]: ...
+
+    # Collecting a list's rows
+    async def learn_list(self, ref: str | None, text: str | None) -> LearnedList | None: ...
+    async def shows_list(self, pattern: Json) -> bool: ...
+    async def take_rows(self, pattern: Json, turn: int) -> RowBatch: ...
+    async def rewind_list(self, pattern: Json) -> bool: ...
+    async def scroll_list(self, past: bool) -> bool: ...
+    async def list_is_loading(self) -> bool: ...
+    async def list_pager(self, wanted: str | None) -> Pager | None: ...
+    async def pager_signature(self, ref: str) -> str: ...
+    async def frame_refs(self) -> list[str]: ...
+
+    # The document as a whole
+    async def has_loaded(self) -> bool: ...
+    async def page_info(self) -> PageInfo: ...
+    async def page_title(self) -> str: ...
+    async def source(self) -> PageSource: ...
+    async def evidence(self) -> PageSummary: ...
+    async def refs_matching(self, selector: str) -> list[str]: ...
+    async def reload(self) -> None: ...
