@@ -150,7 +150,7 @@ class _Sdk(AsyncOpenAI):
 
 
 class _Completions(AsyncCompletions):
-    async def create(self, **request: Any) -> Any:  # type: ignore[override]
+    async def create(self, **request: Any) -> Any:
         body = {name: value for name in ("messages", "tools") if (value := request[name])}
         return await super().create(
             model=request["model"],
