@@ -1,20 +1,10 @@
-"""Keys in our own environment: hidden from the processes that we start, and from whatever they print."""
+# TRANSITION
 
 import os
-import re
 from collections.abc import Mapping
 
+from ..protocol.environment import _KEY, is_sensitive
 from ..util.redaction import conceal
-
-_SENSITIVE = re.compile(
-    r"API_?KEY|ACCESS_KEY|PRIVATE_KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^BROWSER_WORKBENCH_(CDP|PROXY$)", re.I
-)
-_KEY = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|_SECRET)$", re.IGNORECASE)
-_SHORTEST_KEY = 16
-
-
-def is_sensitive(variable: str) -> bool:
-    return bool(_SENSITIVE.search(variable))
 
 
 def child_environment() -> dict[str, str]:
@@ -23,5 +13,5 @@ def child_environment() -> dict[str, str]:
 
 def conceal_environment(variables: Mapping[str, str] = os.environ) -> None:
     for name, value in variables.items():
-        if len(value) >= _SHORTEST_KEY and _KEY.search(name):
+        if len(value) >= 16 and _KEY.search(name):
             conceal(value)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..store.folder import default_state_folder
+from ..protocol.environment import Environment
 from ..util.paths import expanded
 
 _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
@@ -18,12 +18,16 @@ def is_too_wide(folder: Path) -> bool:
 
 
 class FileAccess:
-    def __init__(self, *, working: Path, output: Path, state: Path, artifacts: Path) -> None:
+    def __init__(
+        self, environment: Environment, *, working: Path, output: Path, state: Path, artifacts: Path
+    ) -> None:
         self.working, self.output, self.artifacts = working.resolve(), output.resolve(), artifacts.resolve()
         self.readable: list[Path] = []
         """Further folders whose visible files need no permission."""
-        in_snaps = Path.home().glob("snap/*/common/browser-workbench")  # where a snap's profiles are kept
-        self.state_folders = {each.resolve() for each in (state, default_state_folder(), *in_snaps)}
+        in_snaps = environment.home.glob(
+            "snap/*/common/browser-workbench"
+        )  # where a snap's profiles are kept
+        self.state_folders = {each.resolve() for each in (state, environment.state_folder, *in_snaps)}
 
     def locate(self, written: str, *, write: bool = False) -> Path:
         """A bare name is the working folder's if it is there, and otherwise the output folder's."""

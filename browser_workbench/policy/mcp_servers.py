@@ -1,7 +1,6 @@
 """The MCP servers that the user has named, in the usual `mcpServers` JSON."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Self
@@ -9,12 +8,12 @@ from typing import Self
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from ..protocol.base import Record
+from ..protocol.environment import Environment, is_sensitive
 from ..util.decoding import decoded
 from ..util.errors import UsageError
 from ..util.paths import expanded
 from ..util.redaction import conceal, conceal_url
 from ..util.validation import explained
-from .environment import is_sensitive
 
 LARGEST_FILE = 5_000_000
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
@@ -51,15 +50,15 @@ class Server(Record):
             raise ValueError("give either command or url")
         return self
 
-    def filled_in(self) -> "Server":
+    def filled_in(self, environment: Environment) -> "Server":
         """With each `${VARIABLE}` replaced, and its keys concealed."""
 
         def value_of(found: re.Match[str]) -> str:
-            if (value := os.environ.get(found[1], found[2])) is None:
+            if (value := environment.variables.get(found[1], found[2])) is None:
                 raise UsageError(f"its entry needs the variable {found[1]}, which is not set")
             if is_sensitive(found[1]):
                 conceal(value)
-            return json.dumps(value)[1:-1] if found[1] in os.environ else value
+            return json.dumps(value)[1:-1] if found[1] in environment.variables else value
 
         server = Server.model_validate_json(_VARIABLE.sub(value_of, self.model_dump_json()))
         for name, value in (server.env | server.headers).items():

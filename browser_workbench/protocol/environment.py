@@ -1,14 +1,30 @@
 """A copy of what a task may need from its caller's process."""
 
 import os
+import re
 import shutil
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import ConfigDict, Field
 
+from ..util.urls import host_of, scheme_of
 from .base import Record
 
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
 _ENCLOSING = "BROWSER_WORKBENCH_ENCLOSING_SESSIONS"
+_SENSITIVE = re.compile(
+    r"API_?KEY|ACCESS_KEY|PRIVATE_KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|^BROWSER_WORKBENCH_(CDP|PROXY$)", re.I
+)
+_KEY = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|_SECRET)$", re.IGNORECASE)
+_SHORTEST_KEY = 16
+
+
+def is_sensitive(variable: str) -> bool:
+    return bool(_SENSITIVE.search(variable))
 
 
 class Environment(Record):
@@ -30,6 +46,18 @@ class Environment(Record):
     def get(self, name: str | None) -> str:
         """A variable's value without the space around it, or nothing."""
         return self.variables.get(name or "", "").strip()
+
+    def api_keys(self) -> list[str]:
+        """The values that are plainly keys, and must be masked wherever they turn up."""
+        return [
+            value
+            for name, value in self.variables.items()
+            if len(value) >= _SHORTEST_KEY and _KEY.search(name)
+        ]
+
+    def child_variables(self) -> dict[str, str]:
+        """For a process that a task starts: all but those that may hold a secret."""
+        return {name: value for name, value in self.variables.items() if not is_sensitive(name)}
 
     @property
     def enclosing_sessions(self) -> list[str]:
@@ -55,3 +83,28 @@ class Environment(Record):
             return shutil.which(str(self.path(program)))
         folders = self.variables.get("PATH", os.defpath).split(os.pathsep)
         return shutil.which(program, path=os.pathsep.join(str(self.folder / each) for each in folders))
+
+    def proxy_for(self, url: str) -> str | None:
+        """As the `*_proxy` variables say or, with none of them, the system's own settings."""
+        from urllib import request
+
+        in_order = sorted(
+            self.variables.items(), key=lambda variable: variable[0].islower()
+        )  # lower case wins
+        proxies = {name[:-6].lower(): value for name, value in in_order if name.lower().endswith("_proxy")}
+        if not proxies and sys.platform != "linux" and not request.getproxies_environment():
+            proxies = {} if request.proxy_bypass(host_of(url)) else request.getproxies()
+        elif request.proxy_bypass_environment(url.split("/")[2].rpartition("@")[2], proxies):  # type: ignore[attr-defined]
+            return None
+        proxy = proxies.get(scheme_of(url)) or proxies.get("all")
+        return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
+
+    def certificates(self) -> "SSLContext | Literal[True]":
+        """An HTTP client's `verify`: the authorities that the variables name, or else its usual ones."""
+        import ssl
+
+        if file := self.get("SSL_CERT_FILE"):
+            return ssl.create_default_context(cafile=self.path(file))
+        if folder := self.get("SSL_CERT_DIR"):
+            return ssl.create_default_context(capath=self.path(folder))
+        return True

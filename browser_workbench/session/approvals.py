@@ -111,7 +111,11 @@ class Approvals:
             approver.asking = parent.asking
         artifacts = self.store.artifacts.folder / session.id
         file_access = FileAccess(
-            working=options.cwd, output=output.path, state=self.store.folder, artifacts=artifacts
+            caller.environment,
+            working=options.cwd,
+            output=output.path,
+            state=self.store.folder,
+            artifacts=artifacts,
         )
         if parent:
             file_access.working = parent.guard.file_access.working

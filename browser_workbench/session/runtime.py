@@ -23,7 +23,6 @@ from ..protocol.options import RunOptions
 from ..protocol.tasks import Caller, Given
 from ..store import Store
 from ..store.mailbox import Kind
-from ..store.output import OutputFolder
 from ..store.sessions import SessionRecord
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_toolsets
@@ -260,7 +259,12 @@ class Runtime:
         for said in await self.store.events.read(session_id, types=(SessionInput, SessionFollowup)):
             await self._note_logins(said)
         session = await self.store.sessions.find(session_id)
-        journal, output = self.store.journal(session_id), OutputFolder.of(session, options.output_dir)
+        journal, output = (
+            self.store.journal(session_id),
+            self.store.outputs.open(
+                session, options.output_dir or caller.environment.downloads_folder / "browser-workbench"
+            ),
+        )
         caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
         pages = self.browsers.pages(journal, options, output)
         person = await self.approvals.approver(session, caller, options, output)

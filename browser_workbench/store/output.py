@@ -34,7 +34,6 @@ class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.on_move: Callable[[Path], object] = lambda _: None
-        _in_use.add(self)
 
     @classmethod
     def of(cls, session: SessionRecord, root: Path | None) -> "OutputFolder":
@@ -67,19 +66,27 @@ class OutputFolder:
             yield self.path / (name.name if number == 1 else f"{name.stem} ({number}){name.suffix}")
 
 
-_in_use: weakref.WeakSet[OutputFolder] = weakref.WeakSet()
+class OutputFolders:
+    """Those that this store's runs write in."""
 
+    def __init__(self) -> None:
+        self._in_use: weakref.WeakSet[OutputFolder] = weakref.WeakSet()
 
-def move(old: Path, new: Path) -> bool:
-    """Renames a folder, made or not, for every session that writes in or below it. False if it cannot be."""
-    with logged("Renaming an output folder", OSError):
-        with suppress(FileNotFoundError):
-            old.rename(new)
-        for folder in [each for each in _in_use if each.path.is_relative_to(old)]:
-            folder.path = new / folder.path.relative_to(old)
-            folder.on_move(folder.path)
-        return True
-    return False
+    def open(self, session: SessionRecord, root: Path) -> OutputFolder:
+        folder = OutputFolder.of(session, root)
+        self._in_use.add(folder)
+        return folder
+
+    def move(self, old: Path, new: Path) -> bool:
+        """Renames a folder, made or not, for every session that writes in or below it. False if it cannot be."""
+        with logged("Renaming an output folder", OSError):
+            with suppress(FileNotFoundError):
+                old.rename(new)
+            for folder in [each for each in self._in_use if each.path.is_relative_to(old)]:
+                folder.path = new / folder.path.relative_to(old)
+                folder.on_move(folder.path)
+            return True
+        return False
 
 
 def _words(text: str) -> str:

@@ -16,6 +16,7 @@ from .database import Database
 from .events import Events
 from .folder import default_state_folder, make_private
 from .mailbox import Mailbox
+from .output import OutputFolders
 from .requests import Requests
 from .rewriting import Rewriter
 from .runs import Runs
@@ -53,6 +54,7 @@ class Store:
         self.requests = Requests(database, self.mailbox)
         self.settings = Settings(database)
         self.artifacts = Artifacts(database, folder / "artifacts")
+        self.outputs = OutputFolders()
         self.rewriter = Rewriter(database, self.artifacts)
 
     @classmethod

@@ -3,7 +3,6 @@
 import asyncio
 import codecs
 import os
-import shutil
 import signal
 import sys
 from contextlib import suppress
@@ -11,8 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..policy.environment import child_environment
+from ..policy.environment import child_environment  # TRANSITION
 from ..protocol.attempts import current_attempt
+from ..protocol.environment import Environment
 from ..protocol.events.tool import ToolOutput
 from ..protocol.journal import Journal
 from ..util.redaction import redact, redact_piece
@@ -27,13 +27,15 @@ _STREAM_INTERVAL_S = 0.2
 _EXIT_POLL_S = 0.05
 
 
-async def spawn_shell(command: str, cwd: Path) -> Process:
+async def spawn_shell(command: str, cwd: Path, environment: Environment) -> Process:
     """Its group ends with this process, even if that is killed outright."""
     if sys.platform == "win32":
-        return await spawn("cmd", "/c", command, cwd=cwd)
+        return await spawn("cmd", "/c", command, environment=environment, cwd=cwd)
     watched = f'(read _ </dev/fd/{_lifeline()}; kill -s KILL 0) >/dev/null 2>&1 & exec "$0" -c "$1"'
-    shell = shutil.which("bash") or "/bin/sh"
-    return await spawn("/bin/sh", "-c", watched, shell, command, cwd=cwd, inherited=(_lifeline(),))
+    shell = environment.which("bash") or "/bin/sh"
+    return await spawn(
+        "/bin/sh", "-c", watched, shell, command, environment=environment, cwd=cwd, inherited=(_lifeline(),)
+    )
 
 
 @cache
@@ -43,13 +45,17 @@ def _lifeline() -> int:
 
 
 async def spawn(
-    *command: str, cwd: Path | None = None, merged: bool = True, inherited: tuple[int, ...] = ()
+    *command: str,
+    environment: Environment | None = None,
+    cwd: Path | None = None,
+    merged: bool = True,
+    inherited: tuple[int, ...] = (),
 ) -> Process:
-    """In a group of its own, and without our keys. `merged` sends its errors to its standard output."""
+    """In a group of its own, and without the caller's keys. `merged` sends its errors to its standard output."""
     starting = asyncio.create_subprocess_exec(
         *command,
         cwd=cwd,
-        env=child_environment()
+        env=(environment.child_variables() if environment else child_environment())
         | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONUNBUFFERED": "1"},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,

@@ -18,7 +18,7 @@ from ..protocol.events.session import SessionFollowup, SessionInput, SessionReda
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..store import Store
-from ..store.output import OutputFolder, move
+from ..store.output import OutputFolder
 from ..store.rewriting import Rewrite
 from ..store.sessions import SessionRecord
 from ..util.passwords import LABEL, PLACEHOLDER, as_password, as_word, is_plain, replaced
@@ -137,7 +137,7 @@ async def _rename_folder(store: Store, session: SessionRecord, task: str) -> dic
         if isinstance(event.payload, SessionStarted):
             root = Path(chosen) if (chosen := event.payload.options.get("output_dir")) else None
             old, new = (OutputFolder.of(each, root).path for each in (session, replace(session, task=task)))
-            if old != new and move(old, new):
+            if old != new and store.outputs.move(old, new):
                 names[old.name] = new.name
     return names
 

@@ -63,3 +63,18 @@ def test_paths_and_programs_are_the_callers_wherever_the_process_is_now(tmp_path
     assert environment.path("~$draft.docx") == tmp_path / "work" / "~$draft.docx"
     assert environment.which("tool") == environment.which("./bin/tool") == str(program)
     assert environment.which("sh") is None
+
+
+@pytest.mark.parametrize(
+    ("variables", "url", "proxy"),
+    [
+        ({}, "https://shop.example/", None),
+        ({"HTTPS_PROXY": "http://a:1", "https_proxy": "b:2"}, "https://shop.example/", "http://b:2"),
+        ({"HTTPS_PROXY": "http://a:1"}, "http://shop.example/", None),
+        ({"ALL_PROXY": "socks5://a:1"}, "http://shop.example/", "socks5://a:1"),
+        ({"ALL_PROXY": "http://a:1", "NO_PROXY": "x, .example"}, "http://ada@shop.example:8/", None),
+    ],
+)
+def test_the_proxy_is_the_callers(monkeypatch, variables, url, proxy):
+    monkeypatch.setenv("all_proxy", "http://of-this-process:1")
+    assert current_environment().model_copy(update={"variables": variables}).proxy_for(url) == proxy

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from browser_workbench.protocol.replies import REPLY_LIMIT
+from browser_workbench.service.caller import current_environment
 from browser_workbench.tools import processes
 from browser_workbench.tools.processes import spawn_shell
 from browser_workbench.util.errors import WorkbenchError
@@ -116,7 +117,7 @@ async def test_the_whole_group_ends(shell, work, way):
 
 
 async def test_a_cancel_while_a_command_is_starting_ends_its_group(work):
-    starting = asyncio.create_task(spawn_shell(LINGERS, work))
+    starting = asyncio.create_task(spawn_shell(LINGERS, work, current_environment()))
     for _ in range(2):
         await asyncio.sleep(0)
     eventually((work / "pid").exists)  # holds up the loop, so the start cannot finish
@@ -127,8 +128,9 @@ async def test_a_cancel_while_a_command_is_starting_ends_its_group(work):
 
 async def test_a_command_ends_when_the_workbench_is_killed(work):
     program = f"""import asyncio, pathlib
+from browser_workbench.service.caller import current_environment
 from browser_workbench.tools.processes import spawn_shell
-async def main(): await (await spawn_shell({LINGERS!r}, pathlib.Path())).wait()
+async def main(): await (await spawn_shell({LINGERS!r}, pathlib.Path(), current_environment())).wait()
 asyncio.run(main())"""
     workbench = await asyncio.create_subprocess_exec(sys.executable, "-c", program)
     try:

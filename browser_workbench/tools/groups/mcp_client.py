@@ -5,7 +5,6 @@ import base64
 import hashlib
 import importlib
 import json
-import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Mapping
@@ -15,9 +14,9 @@ from typing import IO, TYPE_CHECKING, Any, TextIO, cast
 
 from pydantic import ConfigDict
 
-from ...policy.environment import child_environment
 from ...policy.mcp_servers import Server, read_servers
 from ...protocol.actions import Arguments
+from ...protocol.environment import Environment
 from ...protocol.messages import ToolCall, ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
@@ -51,8 +50,8 @@ class _Anything(Arguments):
 class McpConnection:
     """One server. Whatever goes wrong with it fails one call and no more."""
 
-    def __init__(self, name: str, server: Server) -> None:
-        self.name, self._server = name, server
+    def __init__(self, name: str, server: Server, environment: Environment) -> None:
+        self.name, self._server, self._environment = name, server, environment
         self._holder: asyncio.Task[None] | None = None
         self._ready: asyncio.Future[Client] = asyncio.Future()
         self._leaving = asyncio.Event()
@@ -133,18 +132,19 @@ class McpConnection:
         from mcp.client.streamable_http import streamable_http_client
         from mcp.shared._httpx_utils import create_mcp_http_client
 
-        server = self._server.filled_in()
+        server = self._server.filled_in(self._environment)
         if server.url and server.type == "sse":
             return sse_client(server.url, server.headers)
         if server.url:
             http = await stack.enter_async_context(create_mcp_http_client(server.headers))
             return streamable_http_client(server.url, http_client=http)
+        command = server.command or ""
         # A desktop driver needs the display, which the library's own short list leaves out.
         program = StdioServerParameters(
-            command=os.path.expanduser(server.command or ""),  # noqa: PTH111
+            command=str(self._environment.path(command)) if command.startswith("~") else command,
             args=list(server.args),
-            env=child_environment() | server.env,
-            cwd=server.cwd,
+            env=self._environment.child_variables() | server.env,
+            cwd=self._environment.path(server.cwd or "."),
         )
         return stdio_client(program, cast(TextIO, errors))
 
@@ -164,7 +164,9 @@ class McpServers(Toolset):
         named = read_servers(context.options.mcp_config, context.store.folder)
         named = {} if context.guard.restrictions.bounded else named
         self._dispatcher = dispatcher
-        self._servers = {name: McpConnection(name, server) for name, server in named.items()}
+        self._servers = {
+            name: McpConnection(name, server, context.caller.environment) for name, server in named.items()
+        }
         super().__init__([Tool(ConnectServer, self._connect, described=_described(named))] if named else [])
 
     async def before_call(self, call: ToolCall) -> None:

@@ -60,7 +60,7 @@ class Shell(Toolset):
         try:
             folder = (context.guard.file_access.working / expanded(wanted.cwd)).resolve()
             await context.person.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
-            process = await spawn_shell(wanted.cmd, folder)
+            process = await spawn_shell(wanted.cmd, folder, context.caller.environment)
         except (OSError, ValueError, RuntimeError) as error:
             raise Refusal("invalid_arguments", f"it could not start: {error}. Check cmd and cwd.") from None
         name = f"p{next(self._numbers)}"

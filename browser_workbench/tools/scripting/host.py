@@ -27,7 +27,16 @@ class ScriptHost:
 
     def warm(self) -> "asyncio.Task[Process]":
         self._spare = self._spare or asyncio.create_task(
-            spawn(sys.executable, "-I", "-u", "-X", "utf8", _RUNNER, merged=False)
+            spawn(
+                sys.executable,
+                "-I",
+                "-u",
+                "-X",
+                "utf8",
+                _RUNNER,
+                environment=self._context.caller.environment,
+                merged=False,
+            )
         )
         return self._spare
 
