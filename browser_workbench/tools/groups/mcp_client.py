@@ -30,6 +30,7 @@ from ..tool import Tool, ToolContext, Toolset
 from ..workspace.reading import picture_in
 
 if TYPE_CHECKING:
+    from httpx2 import AsyncClient, Auth, Timeout
     from mcp import Client, types
 
 _START_S = 90
@@ -130,14 +131,15 @@ class McpConnection:
         from mcp.client.sse import sse_client
         from mcp.client.stdio import StdioServerParameters, stdio_client
         from mcp.client.streamable_http import streamable_http_client
-        from mcp.shared._httpx_utils import create_mcp_http_client
 
         server = self._server.filled_in(self._environment)
-        if server.url and server.type == "sse":
-            return sse_client(server.url, server.headers)
-        if server.url:
-            http = await stack.enter_async_context(create_mcp_http_client(server.headers))
-            return streamable_http_client(server.url, http_client=http)
+        if url := server.url:
+            connect = partial(self._http_client, url)
+            if server.type == "sse":
+                return sse_client(url, server.headers, httpx_client_factory=connect)
+            return streamable_http_client(
+                url, http_client=await stack.enter_async_context(connect(server.headers))
+            )
         command = server.command or ""
         # A desktop driver needs the display, which the library's own short list leaves out.
         program = StdioServerParameters(
@@ -147,6 +149,24 @@ class McpConnection:
             cwd=self._environment.path(server.cwd or "."),
         )
         return stdio_client(program, cast(TextIO, errors))
+
+    def _http_client(
+        self,
+        url: str,
+        headers: dict[str, str] | None = None,
+        timeout: "Timeout | None" = None,
+        auth: "Auth | None" = None,
+    ) -> "AsyncClient":
+        from httpx2 import AsyncClient, Timeout
+
+        return AsyncClient(
+            headers=headers,
+            timeout=timeout or Timeout(30, read=300),
+            auth=auth,
+            proxy=self._environment.proxy_for(url),
+            verify=self._environment.certificates(),
+            trust_env=False,
+        )
 
 
 def _fault(error: BaseException) -> str:
