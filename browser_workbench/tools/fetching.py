@@ -5,7 +5,6 @@ import socket
 from dataclasses import dataclass
 from functools import cache
 from ssl import SSLContext
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -70,10 +69,12 @@ async def _send(
     host = host_of(written).strip("[]")
     # The host is the one that the rules judged, however else the text of the address might be read.
     url = httpx.URL(written).copy_with(host=host)
-    proxy = None if is_loopback(host) else context.options.proxy or _system_proxy(url)
+    environment = context.caller.environment
+    proxy = None if is_loopback(host) else context.options.proxy or environment.proxy_for(str(url))
     addresses = await _checked_addresses(context, url, must_resolve=proxy is None)
     headers = headers | {"Host": url.netloc.decode()}
-    async with httpx.AsyncClient(verify=_trust(), proxy=proxy, trust_env=False, timeout=None) as client:
+    verify = _usual_authorities() if (named := environment.certificates()) is True else named
+    async with httpx.AsyncClient(verify=verify, proxy=proxy, trust_env=False, timeout=None) as client:
         # Connecting to the address that was checked leaves a second look-up no chance to give another.
         places = [url] if proxy else [url.copy_with(host=address) for address in addresses]
         for place in places:
@@ -151,11 +152,6 @@ async def _browser_headers(context: ToolContext, url: str) -> dict[str, str]:
     return agent | ({"Cookie": sent.strip()} if sent and sent.isascii() else {})
 
 
-def _system_proxy(url: httpx.URL) -> str | None:
-    proxies = {} if proxy_bypass(url.host) else getproxies()
-    return proxies.get(url.scheme) or proxies.get("all")
-
-
 @cache
-def _trust() -> SSLContext:
-    return httpx.create_ssl_context()
+def _usual_authorities() -> SSLContext:
+    return httpx.create_ssl_context(trust_env=False)
