@@ -168,6 +168,16 @@ def test_wrong_arguments_are_named(arguments, complaint):
         Agent("Go", **arguments)
 
 
+async def test_an_approve_function_that_raises_refuses(browser, chat):
+    def approve(request):
+        raise KeyError("policy")
+
+    chat.script(call("exec_command", cmd="echo granted"), "Done")
+    await Agent("Run it", browser=browser, approve=approve).run()
+    reply = tool_replies(chat.requests[-1])[0]
+    assert reply.startswith("refused: approval_denied") and "KeyError: 'policy'" in reply
+
+
 async def test_wrong_use_is_named():
     with pytest.raises(UsageError, match="No model is set up"):
         await Agent("Go").run()
