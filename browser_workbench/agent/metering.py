@@ -18,12 +18,14 @@ class CostLimitReached(WorkbenchError):
 
 
 class Meter:
-    def __init__(self, options: RunOptions, leader: "Meter | None" = None) -> None:
-        """A helper spends from the budgets of its `leader`."""
+    def __init__(
+        self, options: RunOptions, leader: "Meter | None" = None, shared: Budget | None = None
+    ) -> None:
+        """A helper spends from the budgets of its `leader`, and a batch's row also from a `shared` one."""
         limit = CostLimit(dollars=options.max_cost, flag="--max-cost", is_chosen=options.has_own_max_cost)
         self._task: LocalBudget = leader._task if leader else LocalBudget(limit)
         self._is_helper = leader is not None
-        self.budgets: list[Budget] = leader.budgets if leader else [self._task]
+        self._budgets: list[Budget] = leader._budgets if leader else [self._task, *filter(None, [shared])]
         self._verdicts: dict[Budget, Verdict] = {}
         self._model = ""
         self.stopped_by: tuple[Budget, Verdict] | None = None
@@ -45,7 +47,7 @@ class Meter:
 
         async with AsyncExitStack() as settling:
             with waiting():
-                for budget in self.budgets:
+                for budget in self._budgets:
                     settling.push_async_callback(settle, budget)
                     self._verdicts[budget] = await budget.reserve(reservation)
                     self.check(budget)

@@ -13,7 +13,7 @@ from ..protocol.events.session import Ending
 from ..protocol.rows import Row
 from ..protocol.tasks import Caller, Given
 from ..session.options import kept_options
-from ..session.run import Run
+from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
 from ..store import Store
 from ..store.ledger import Ledger
@@ -45,7 +45,7 @@ async def start_batch(runtime: Runtime, draft: Draft, caller: Caller | Given) ->
         return filled
 
     work = await _work(runtime, plan, caller, fill)
-    return await runtime.start(draft.title, caller, work=work, kind=KIND)
+    return await runtime.start(draft.title, caller, SessionConfig(work), kind=KIND)
 
 
 async def resume_batch(
@@ -78,7 +78,9 @@ async def resume_batch(
         await run.context.journal.record(plan.as_event((await ledger.tally()).total))
         return plan
 
-    return await runtime.resume(batch_id, caller, work=await _work(runtime, plan, caller, reopen))
+    return await runtime.resume(
+        batch_id, caller, config=SessionConfig(await _work(runtime, plan, caller, reopen))
+    )
 
 
 async def _as_written(store: Store, batch_id: str, plan: Plan) -> AsyncIterator[Row]:

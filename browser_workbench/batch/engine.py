@@ -14,7 +14,7 @@ from ..protocol.events.session import SessionStarted
 from ..protocol.messages import ToolCall
 from ..protocol.rows import Row, RowOutcome
 from ..protocol.tasks import Caller
-from ..session.run import Run
+from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
 from ..store import Store
 from ..store.ledger import Ledger
@@ -136,31 +136,27 @@ async def _start(
     budget: Budget,
     going_on: str | None,
 ) -> Run:
-    if going_on:
-        run = await runtime.resume(going_on, caller)
-    elif job.routine is None:
-        run = await runtime.start(job.task, caller, kind="row", parent_id=parent_id)
-    else:
-        from ..session.routines import check_ready, start_routine
-
-        routine = parsed_routine(job.routine)
-        try:
-            await check_ready(runtime, routine, caller, routine.bind(job.values))
-        except UsageError as error:
-            await check_ready(runtime, routine, caller)  # raises if no values would have done
-            raise _InvalidRow(str(error)) from None
-        run = await start_routine(runtime, routine, job.values, caller, heal=job.heal, parent_id=parent_id)
-    meter = run.meter
-
-    async def admit(call: ToolCall) -> None:
+    async def admit(run: Run, call: ToolCall) -> None:
         if not gate.claimed and call.name != "done":  # with no money for a second step, it takes no first
-            meter.check(budget)
+            run.meter.check(budget)
         await gate.admit(run, call)
 
-    # A run's work begins on a later turn of the event loop, so nothing has acted yet.
-    meter.budgets.append(budget)
-    run.context.gates.append(admit)
-    return run
+    config = SessionConfig(gate=admit, budget=budget)
+    if going_on:
+        return await runtime.resume(going_on, caller, config=config)
+    if job.routine is None:
+        return await runtime.start(job.task, caller, config, kind="row", parent_id=parent_id)
+    from ..session.routines import check_ready, start_routine
+
+    routine = parsed_routine(job.routine)
+    try:
+        await check_ready(runtime, routine, caller, routine.bind(job.values))
+    except UsageError as error:
+        await check_ready(runtime, routine, caller)  # raises if no values would have done
+        raise _InvalidRow(str(error)) from None
+    return await start_routine(
+        runtime, routine, job.values, caller, heal=job.heal, parent_id=parent_id, config=config
+    )
 
 
 async def _conclude(runtime: Runtime, run: Run, gate: Gate, budget: Budget) -> RowOutcome:

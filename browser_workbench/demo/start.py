@@ -12,7 +12,7 @@ from typing import Any
 from ..protocol.tasks import Caller, Given
 from ..session.agent_work import AgentWork
 from ..session.routines import save_routine, start_routine
-from ..session.run import Run
+from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
 from .script import TASK, ScriptedModel
 
@@ -36,7 +36,7 @@ def open_shop() -> Iterator[str]:
 
 async def start_demo(runtime: Runtime, shop_url: str, caller: Caller | Given, *, pace_s: float = 0) -> Run:
     work = AgentWork(ScriptedModel(shop_url, pace_s))
-    return await runtime.start(TASK, _managed(runtime.caller_of(caller)), work=work, kind="demo")
+    return await runtime.start(TASK, _managed(runtime.caller_of(caller)), SessionConfig(work), kind="demo")
 
 
 async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller | Given) -> Run:

@@ -170,7 +170,11 @@ class FileRequests:
 
 class Downloads:
     def __init__(
-        self, context: BrowserContext, output: OutputFolder, owns_frame: Callable[[str], bool]
+        self,
+        context: BrowserContext,
+        output: OutputFolder,
+        known: DownloadList,
+        owns_frame: Callable[[str], bool],
     ) -> None:
         """`owns_frame` is asked about the id of the frame that began a download."""
         self._context, self._browser, self._output, self._owns_frame = (
@@ -181,7 +185,7 @@ class Downloads:
         )
         self.row = ""
         """The first words of the row that is being acted in, which tell apart files of one name."""
-        self.known = DownloadList()
+        self.known = known
         self.preparing = FileRequests()
         self._stop_listening = [
             self._browser.download_began.listen(self._began),

@@ -10,23 +10,26 @@ from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from ..util.background import logged
-from .downloads import Downloads
+from .downloads import DownloadList, Downloads
 from .screenshots import Framing
 from .snapshot import Reader
 from .tab import DialogOpened, RefSeries, Tab
 from .websockets import WebSockets
 
 _REOPENING_TIMEOUT_S = 15
+_CLOSING_TIMEOUT_S = 1.0
 
 
 class PageDriver:
-    def __init__(self, context: BrowserContext, output: OutputFolder, *, epoch: int = 0) -> None:
+    def __init__(
+        self, context: BrowserContext, output: OutputFolder, downloads: DownloadList, *, epoch: int = 0
+    ) -> None:
         """`epoch` counts the session's earlier connections, whose refs must not mean anything here."""
         self.context, self.output = context, output
         self.refs = RefSeries(epoch)
         self.tabs: dict[str, Tab] = {}
         self.current: Tab | None = None
-        self.downloads = Downloads(context, output, self.owns_frame)
+        self.downloads = Downloads(context, output, downloads, self.owns_frame)
         self.websockets = WebSockets()
         self.popups: dict[str, asyncio.Task[Tab]] = {}
         """Those not yet announced, by target id."""
@@ -112,13 +115,38 @@ class PageDriver:
             with suppress(CdpError):
                 await self.context.browser.detach(tab.session)
 
-    async def close(self) -> None:
-        """Let go of the tabs. Whether they stay open is the context's to say."""
+    async def close(self, *, keep_page: bool = False) -> None:
+        """Ends the context, with the rules in force to the last. In a browser of ours no page gets a last word."""
+        context, tabs = self.context, list(self.tabs.values())
+        silences = context.browser.capabilities.owned and (context.isolated or not keep_page)
         self.downloads.stop()
-        for attaching in self.popups.values():
-            attaching.cancel()
-        await asyncio.gather(*map(self.detach, list(self.tabs)))
-        self.context.set_filters(())
+        try:
+            if silences:
+                # Closing a tab or its context runs `pagehide`, which may send a beacon or sign the user out.
+                calls = [
+                    session.send(
+                        "Emulation.setScriptExecutionDisabled", {"value": True}, deadline=_CLOSING_TIMEOUT_S
+                    )
+                    for tab in tabs
+                    for session in tab.sessions
+                ]
+                await asyncio.gather(
+                    *calls, return_exceptions=True
+                )  # a page that hangs runs no handler either
+            await context.end(keep_page=keep_page)
+            if silences and not context.isolated:
+                # A tab closes a little after it is asked to, and detaching would give it back its scripts.
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_CLOSING_TIMEOUT_S):
+                        while context.browser.connected and not all(tab.closed for tab in tabs):
+                            await asyncio.sleep(0.01)
+                with suppress(CdpError):
+                    await context.browser.stop_orphaned_workers(context.context_id)
+        finally:
+            for attaching in self.popups.values():
+                attaching.cancel()
+            await asyncio.gather(*map(self.detach, list(self.tabs)))
+            context.set_filters(())
 
     async def _attach(self, target_id: str, *, late: bool) -> Tab:
         browser = self.context.browser

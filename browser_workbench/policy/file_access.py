@@ -1,8 +1,10 @@
 """Which files a task may use freely, and which never. Every path given here has its links resolved."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..protocol.environment import Environment
+from ..store.output import OutputFolder
 from ..util.paths import expanded
 
 _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
@@ -19,15 +21,27 @@ def is_too_wide(folder: Path) -> bool:
 
 class FileAccess:
     def __init__(
-        self, environment: Environment, *, working: Path, output: Path, state: Path, artifacts: Path
+        self,
+        environment: Environment,
+        *,
+        working: Path,
+        output: OutputFolder,
+        state: Path,
+        artifacts: Path,
+        readable: Sequence[Path] = (),
     ) -> None:
-        self.working, self.output, self.artifacts = working.resolve(), output.resolve(), artifacts.resolve()
-        self.readable: list[Path] = []
+        self.working, self._output, self.artifacts = working.resolve(), output, artifacts.resolve()
+        self.readable = readable
         """Further folders whose visible files need no permission."""
         in_snaps = environment.home.glob(
             "snap/*/common/browser-workbench"
         )  # where a snap's profiles are kept
         self.state_folders = {each.resolve() for each in (state, environment.state_folder, *in_snaps)}
+
+    @property
+    def output(self) -> Path:
+        """It may be renamed during a run."""
+        return self._output.real_path
 
     def locate(self, written: str, *, write: bool = False) -> Path:
         """A bare name is the working folder's if it is there, and otherwise the output folder's."""

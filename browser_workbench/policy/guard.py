@@ -25,6 +25,9 @@ class Approver(Protocol):
     async def approve(self, kind: str, detail: str, subject: str = "") -> None:
         """Returns if the permission is held or granted, and refuses otherwise."""
 
+    async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
+        """The user's answer, or None where no one can be asked."""
+
 
 @dataclass
 class Grants:
@@ -58,16 +61,16 @@ class Guard:
     """Allowed by this run's own options. A list from the log restricts, but grants nothing."""
     endpoints: set[tuple[str, int]] = field(default_factory=set)
     """Hosts and ports at which a browser is debugged."""
-    on_change: Callable[[], object] = lambda: None
-    """Told when the rules tighten during a run."""
-
+    scripted: bool = False
+    """The calls come from a routine or the user's own program, and not from our agent."""
     named_files: set[Path] = field(default_factory=set)
     """Named by the user otherwise than in words."""
-    _follows_its_caller: bool = False
 
-    def follow_caller(self, follows: bool = True) -> None:
-        """For while the calls come from a routine or the user's own program, and not from our agent."""
-        self._follows_its_caller, self.private_network.applies = follows, not follows
+    def hand_to_agent(self, files: Iterable[Path] = (), urls: Iterable[str] = ()) -> None:
+        """Our agent takes over from a script, and keeps the files and addresses that the script named."""
+        self.scripted = False
+        self.named_files.update(path for path in files if path.is_relative_to(self.file_access.working))
+        self.private_network.allowed.update(address_of(full_url(url)) for url in urls)
 
     def add_endpoint(self, url: str) -> None:
         self.endpoints.add(host_and_port(full_url(url)))
@@ -140,7 +143,7 @@ class Guard:
         """What the `site` permission must cover before this is shown, in a tab or `framed` in a page."""
         if not is_web(url) or covering(self.named_domains, host_of(url)):
             return None
-        if await self.private_network.needs_approval(url):
+        if not self.scripted and await self.private_network.needs_approval(url):
             return address_of(url)
         if framed or not self.in_users_browser:
             return None
@@ -187,7 +190,7 @@ class Guard:
         is_inside = path.is_relative_to(working)
         if is_hidden(path.relative_to(working) if is_inside else path):
             return False
-        if path in self.named_files or (self._follows_its_caller and is_inside and not is_too_wide(working)):
+        if path in self.named_files or (self.scripted and is_inside and not is_too_wide(working)):
             return True
         words, as_written = await self.users_words(), expanded(written)
         return any(

@@ -79,8 +79,6 @@ class PrivateNetwork:
     """Addresses that the user has approved."""
     looks_up_names: bool = True
     """Not behind a proxy, where names mean something else and a look-up would give them away."""
-    applies: bool = True
-    """Not to a routine, or to a caller that drives the page tools itself."""
     _resolved: dict[str, bool] = field(default_factory=dict)
 
     async def note_shown(self, page: str, frames: Sequence[str] = ()) -> None:
@@ -92,7 +90,7 @@ class PrivateNetwork:
             await self.exposure.record(host_of(public))
 
     async def needs_approval(self, url: str) -> bool:
-        if not (self.applies and self.exposure.is_exposed) or address_of(url) in self.allowed:
+        if not self.exposure.is_exposed or address_of(url) in self.allowed:
             return False
         host, port = host_and_port(url)
         if not await self._is_private(host):

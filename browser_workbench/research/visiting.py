@@ -1,14 +1,10 @@
 """One source, read in a throwaway browser context under the session's rules."""
 
 import asyncio
-import copy
 import time
-from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
 from typing import Any
 
 from ..cdp import CdpError
-from ..page.driver import PageDriver
 from ..page.step import refusing
 from ..page.world import World
 from ..protocol.actions import Navigate
@@ -39,31 +35,14 @@ class Evidence(Record):
     error: str | None = None
 
 
-@dataclass
-class _OneDriver:
-    connected: PageDriver
-
-    async def driver(self) -> PageDriver:
-        return self.connected
-
-    async def record_state(self) -> None:
-        """The session's own tab has not moved."""
-
-    def scratch(self) -> AbstractAsyncContextManager[PageDriver]:
-        return nullcontext(self.connected)
-
-
 async def visit(context: ToolContext, job: Job, seconds: float) -> Evidence:
     """A source that fails gives evidence of that. Only a browser that cannot be had at all raises."""
     started = time.monotonic()
     try:
-        async with context.pages.scratch() as page:
-            await context.interceptor.enclose(page)
-            await context.guard.check_url(job.url, web_only=True)  # a person's answer is not on the clock
-            aside = copy.copy(context)
-            aside.pages = _OneDriver(page)
+        async with context.scratch() as scratch:
+            await context.guard.check_url(job.url, web_only=True)  # the user's answer is not on the clock
             async with asyncio.timeout(seconds):
-                found = await _read(aside, page, job.url)
+                found = await _read(scratch, job.url)
     except TimeoutError:
         found = {"error": f"timeout: no page within {seconds:g} s"}
     except Refusal as refusal:
@@ -76,9 +55,9 @@ async def visit(context: ToolContext, job: Job, seconds: float) -> Evidence:
     )
 
 
-async def _read(context: ToolContext, page: PageDriver, url: str) -> dict[str, Any]:
+async def _read(context: ToolContext, url: str) -> dict[str, Any]:
     await act(context, Navigate(url=url))
-    tab = await page.tab()
+    tab = await (await context.driver()).tab()
     async with refusing(tab):
         found: dict[str, Any] = dict(await (await World.of(tab)).api.evidence())
     request = tab.traffic.document(tab.main.id)

@@ -21,7 +21,7 @@ from ..protocol.tasks import (
     WorkerTask,
 )
 from ..session.hosted import HostedSession
-from ..session.run import Run
+from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
 from ..tools.tool import AnyTool
 from ..util.errors import UsageError
@@ -114,9 +114,9 @@ class TaskRunner:
             return await held.lend(spec.text, spec.caller, going_on=spec.resume, tools=tools)
         if spec.resume:
             return await self._runtime.resume(
-                spec.resume, spec.caller, spec.text.strip() or None, tools=tools
+                spec.resume, spec.caller, spec.text.strip() or None, SessionConfig(tools=tools)
             )
-        return await self._runtime.start(spec.text, spec.caller, tools=tools)
+        return await self._runtime.start(spec.text, spec.caller, SessionConfig(tools=tools))
 
     @cached_property
     def _shop_url(self) -> str:

@@ -1,5 +1,7 @@
 """The agent as the work of a run."""
 
+from contextlib import AsyncExitStack
+
 from ..agent.loop import Agent
 from ..models.factory import open_model
 from ..models.model import Model
@@ -15,15 +17,19 @@ class AgentWork:
         """Without a model, the run's options choose one."""
         self._model = model
         self._agent: Agent | None = None
+        self._opened = AsyncExitStack()
 
     async def __call__(self, run: Run) -> Ending:
         async def opened(options: RunOptions) -> Model:
             if self._model:
                 return self._model
             model = await open_model(options)
-            run.context.closers.append(model.close)
+            self._opened.push_async_callback(model.close)
             return model
 
         if self._agent is None:
             self._agent = Agent(opened, run.dispatcher, run, run.limits, None if self._model else run.meter)
         return await self._agent.run()
+
+    async def close(self) -> None:
+        await self._opened.aclose()

@@ -4,8 +4,10 @@ import asyncio
 import re
 import secrets
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Protocol
 
 from ..policy.environment import conceal_environment
@@ -72,8 +74,6 @@ class Approvals:
         self.always: set[tuple[str, str]] = set()
         self.grants_by_task: defaultdict[str, Grants] = defaultdict(Grants)
         """By the id of the session that the user started. A grant is never restored from a log."""
-        self.approvers: dict[str, SessionApprover] = {}
-        """Those of live runs."""
 
     async def prepare(self) -> None:
         """Learn what must be concealed, before anything is recorded."""
@@ -81,14 +81,22 @@ class Approvals:
         await self.vault.load()
         Restrictions().tighten(await self.store.settings.all())  # a bad rule is refused before a run begins
 
-    async def approver(
-        self, session: SessionRecord, caller: Caller, options: RunOptions, output: OutputFolder
-    ) -> "SessionApprover":
-        """A run's approver, with its guard. Call its `leave` when the run ends."""
+    async def guard(
+        self,
+        session: SessionRecord,
+        caller: Caller,
+        options: RunOptions,
+        output: OutputFolder,
+        *,
+        scripted: bool,
+        parent: Guard | None,
+        readable: Sequence[Path],
+    ) -> Guard:
+        """A run's rules. `parent` is that of a live session above it."""
         lineage = [session]
         while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
             lineage.append(await self.store.sessions.find(parent_id))
-        root_id, parent = lineage[-1].id, self.approvers.get(session.parent_id or "")
+        above = parent.approver if parent and isinstance(parent.approver, SessionApprover) else None
         restrictions = Restrictions()
         for each in lineage:
             for event in await self.store.events.read(each.id, types=(SessionStarted, SessionImported)):
@@ -98,45 +106,41 @@ class Approvals:
         # A helper's task was written by a model, so its words do not count.
         task_ids = [each.id for each in lineage if each is lineage[-1] or each.kind in _ROW_KINDS]
         users_words = partial(self._users_words, task_ids)
-        granting = parent.granting if parent else options
-        grants = self.grants_by_task[root_id]
+        granting = above.granting if above else options
+        grants = self.grants_by_task[lineage[-1].id]
         exposure = grants.exposures.get(task_ids[0]) or await self._exposure(task_ids[0])
         network = PrivateNetwork(
             grants.exposures.setdefault(task_ids[0], exposure), users_words, grants.sites, not options.proxy
         )
-        approver = SessionApprover(
-            self, self.store.journal(session.id), caller, granting, grants, restrictions
-        )
-        if parent:
-            approver.asking = parent.asking
-        artifacts = self.store.artifacts.folder / session.id
+        journal, asking = self.store.journal(session.id), above.asking if above else asyncio.Lock()
         file_access = FileAccess(
             caller.environment,
-            working=options.cwd,
-            output=output.path,
+            working=parent.file_access.working if parent else options.cwd,
+            output=output,
             state=self.store.folder,
-            artifacts=artifacts,
+            artifacts=self.store.artifacts.folder / session.id,
+            readable=readable,
         )
-        if parent:
-            file_access.working = parent.guard.file_access.working
-        approver.guard = guard = Guard(
-            restrictions, file_access, self.vault, approver, users_words, grants, network
+        guard = Guard(
+            restrictions,
+            file_access,
+            self.vault,
+            SessionApprover(self, journal, caller, granting, grants, restrictions, asking),
+            users_words,
+            grants,
+            network,
+            in_users_browser=options.capabilities.has_user_logins,
+            named_domains=set(granting.allow_domain),
+            scripted=scripted,
         )
-        guard.named_domains = set(granting.allow_domain)
         conceal_url(options.proxy or "")
         for header in options.cdp_header:
             conceal(header.partition(":")[2].rpartition(" ")[2])  # without a scheme such as `Bearer`
         if address := options.cdp:
             conceal_url(address)
             guard.add_endpoint(address)
-        guard.in_users_browser = options.capabilities.has_user_logins
-        await self._follow_settings([guard])
-        self.approvers[session.id] = approver
-        return approver
-
-    async def refresh(self) -> None:
-        """Bring live runs up to date with the settings. A rule that was removed still binds them."""
-        await self._follow_settings([approver.guard for approver in self.approvers.values()])
+        await self.follow_settings([guard])
+        return guard
 
     async def revoke(self, kind: str, subject: str) -> None:
         await revoke_always(self.store, kind, subject)
@@ -171,7 +175,7 @@ class Approvals:
             is_exposed=bool(await events.read(session_id, types=(PublicPageRead, SessionImported), last=1)),
         )
 
-    async def _follow_settings(self, guards: list[Guard]) -> None:
+    async def follow_settings(self, guards: list[Guard]) -> None:
         self.always = await lasting_grants(self.store)
         settings = await self.store.settings.all()
         # An option replaces the stored allow list, but adds to the other stored lists.
@@ -180,7 +184,6 @@ class Approvals:
         }
         for guard in guards:
             guard.restrictions.tighten(lists)
-            guard.on_change()
 
 
 @dataclass
@@ -192,13 +195,9 @@ class SessionApprover:
     """A helper has its parent's, whatever it was given."""
     grants: Grants
     restrictions: Restrictions
-    asking: asyncio.Lock = field(default_factory=asyncio.Lock)
-    guard: Guard = field(init=False)
+    asking: asyncio.Lock
+    """Shared with its helpers, so that the user is asked one thing at a time."""
     _recorded: set[PermissionGranted] = field(default_factory=set)
-
-    async def leave(self) -> None:
-        if self.approvals.approvers.get(self.journal.session_id) is self:
-            del self.approvals.approvers[self.journal.session_id]
 
     def holds(self, kind: str, subject: str = "") -> bool:
         return self._source(kind, subject) is not None

@@ -1,223 +1,305 @@
-"""One session's way to its browser: connecting, coming back to the same tab, and letting go."""
+"""A session's browser side, which outlasts its runs: connecting, coming back to the same tab, and letting go."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Protocol
 
-from ..browsers.backend import Backend, BrowserError
+from ..browsers.backend import Backend, BrowserError, Notify
 from ..browsers.browser import Browser
 from ..browsers.context import BrowserContext, isolated_context, open_context
 from ..browsers.storage import StorageState
 from ..cdp import CdpError
 from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
+from ..page.step import browser_fault
+from ..protocol.environment import Environment
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
+from ..store import Store
 from ..store.output import OutputFolder
+from ..tools.interceptor import RequestInterceptor
+from ..tools.tool import Pages
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.urls import is_web
-from .closing import close_pages
-from .idle_timer import IdleTimer
+from .browser_states import State, Trigger, next_state
 from .parking import Parked, ParkedPage
-from .prewarm import Prewarm
+from .screencast import PageView
 from .state_recorder import StateRecorder
+from .upkeep import IdleTimer, Prewarm
 
-if TYPE_CHECKING:
-    from .pool import BrowserPool
+_CHOICE = ("browser", "profile", "cdp", "cdp_header", "proxy", "locale")
 
-_CHOICE = {"browser", "profile", "cdp", "cdp_header", "proxy", "locale"}
+
+@dataclass(frozen=True, slots=True)
+class RunConfig:
+    """What one run brings to its session's browser."""
+
+    options: RunOptions
+    environment: Environment
+    output: OutputFolder
+    rules: RequestInterceptor
+    is_busy: Callable[[], bool]
+    """A run that is not may lose its browser to the idle timeout."""
+
+
+class Pool(Protocol):
+    """The browsers that a process's sessions share."""
+
+    def backend(self, options: RunOptions, session_id: str) -> Backend: ...
+
+    async def browser(
+        self, options: RunOptions, session_id: str = "", notify: Notify | None = None
+    ) -> Browser: ...
+
+    async def let_go(self, backend: Backend, session_id: str) -> bool: ...
+
+    def is_in_use(self, backend: Backend, *, besides: str = "") -> bool: ...
+
+    def park_oldest(self) -> None: ...
 
 
 class BrowserSession:
-    def __init__(
-        self, pool: "BrowserPool", journal: Journal, options: RunOptions, output: OutputFolder
-    ) -> None:
-        self.pool, self.journal, self.options, self.output = pool, journal, options, output
-        self.under_rules: Callable[[], Awaitable[PageDriver]] | None = None
-        """The live run's way to the driver, which puts its domain rules in force."""
-        self.recorder = StateRecorder(journal, pool.store.events)
-        self.turn = asyncio.Lock()
-        self.downloads = DownloadList()
-        self.idle_timer = IdleTimer(
-            lambda: self.options.idle_timeout, self.turn, self._let_go, self.downloads
-        )
-        self.running = False
-        self.handed_over = False
-        self.went_idle = False
-        self.assigned_tab: str | None = None
-        """A tab that the user has picked for the task."""
-        self.windowed = False
-        """A person needed the headless browser, so the session goes on in one with a window."""
+    def __init__(self, pool: Pool, store: Store, journal: Journal, run: RunConfig) -> None:
+        self.journal, self.session_id = journal, journal.session_id
+        self.run = run
+        """The live run's, or else the last one's."""
+        self.state = State.CLOSED
         self.backend: Backend | None = None
-        self._driver: PageDriver | None = None
-        self._prewarm = Prewarm(self.enter)
-        self._listening: asyncio.Task[None] | None = None
-        self._must_wake = False
-        self._choice_changed = False
-        self._expired = False
+        self.downloads = DownloadList()
         self.rested_at = 0.0
+        self._pool, self._store = pool, store
+        self._requested = run.options
+        """The options that chose the browser that it is in. A later run's may choose another."""
+        self._browser_name = run.options.browser
+        """Not the requested one, once the user has needed a window on a headless browser's page."""
+        self._driver: PageDriver | None = None
+        self._assigned_tab: str | None = None
         self._rested_on: dict[str, str] = {}
-        self._parked: Parked | None = None
-        self._parked_page = ParkedPage()
-        self._parking = asyncio.Lock()
+        self._parked = Parked(ParkedPage())
+        self._lock, self._parking = asyncio.Lock(), asyncio.Lock()
+        self._listening: asyncio.Task[None] | None = None
+        self._recorder = StateRecorder(journal, store.events)
+        self._prewarm = Prewarm(self._open_context)
+        self._idle_timer = IdleTimer(
+            lambda: self.run.options.idle_timeout, self._is_busy, self._lock, self._time_out
+        )
+
+    @property
+    def running(self) -> bool:
+        return not self.run.rules.has_ended
+
+    @property
+    def chosen(self) -> RunOptions:
+        """The options of the browser in which the next action would work."""
+        options = self.run.options
+        has_moved = self._browser_name != options.browser and self.is_chosen_by(self._requested)
+        return options.model_copy(update={"browser": self._browser_name}) if has_moved else options
+
+    def is_chosen_by(self, options: RunOptions) -> bool:
+        return all(getattr(options, name) == getattr(self.run.options, name) for name in _CHOICE)
 
     @property
     def connected(self) -> PageDriver | None:
         return self._driver if self._driver and self._driver.context.browser.connected else None
 
     @property
-    def chosen(self) -> RunOptions:
-        windowed = self.windowed and self.options.backend.with_window
-        return self.options.model_copy(update={"browser": windowed}) if windowed else self.options
+    def view(self) -> PageView | None:
+        """For watching. Never connects."""
+        return PageView(driver) if (driver := self._watchable) else None
 
-    def is_chosen_by(self, options: RunOptions) -> bool:
-        return all(getattr(options, name) == getattr(self.options, name) for name in _CHOICE)
+    @property
+    def may_park(self) -> bool:
+        """Its pages are in a browser that we started, and neither a run nor the user is using them."""
+        driver = self.connected
+        if not driver or self.state is not State.RESTING or self.downloads.in_flight:
+            return False
+        browser = driver.context.browser
+        return browser.capabilities.can_park and (browser.headless or _addresses(driver) == self._rested_on)
 
-    def begin_run(self, options: RunOptions, output: OutputFolder) -> None:
-        self._choice_changed |= not self.is_chosen_by(options)
-        self.options, self.output, self.idle_timer.is_busy = options, output, lambda: True
-        self.running, self._must_wake, self._expired = True, True, False
+    def begin_run(self, run: RunConfig) -> None:
+        self.run = run
+        self._move(Trigger.BEGIN_RUN)
 
-    def warm(self) -> None:
-        """Start the browser and, where that costs nothing else, this session's context and first tab."""
-        self.pool.warm(self.options)
-        if self.chosen.capabilities.can_prewarm and not (self._driver or self._choice_changed):
+    def prewarm(self) -> None:
+        """Makes its context and first tab ahead of the first action, where that costs nothing else."""
+        if self.chosen.capabilities.can_prewarm and not self._driver and self.is_chosen_by(self._requested):
             self._prewarm.start()
 
-    async def driver(self) -> PageDriver:
+    def assign_tab(self, target_id: str) -> None:
+        """The next action takes up this tab, which the user has picked for the task."""
+        self._assigned_tab = target_id
+
+    async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver:
         """Connects on first use, and again after a loss."""
-        self.idle_timer.touch()
-        async with self.turn:
-            if self._choice_changed:
-                self._choice_changed = self.windowed = False
+        self._idle_timer.touch()
+        async with self._lock:
+            if not self.is_chosen_by(self._requested):
+                self._requested, self._browser_name = self.run.options, self.run.options.browser
                 await self.close(keep_page=True)
-            if self._expired:
-                self._expired = False
+            if self.state is State.EXPIRED:
+                self._move(Trigger.REPORT_EXPIRY)
                 raise Refusal(
                     "lease_expired",
                     "the task was idle for so long that it let go of its browser, and nothing was done. "
                     "Call `observe` to go back to the page; earlier refs are stale.",
                 )
             try:
-                was_at_work = self._driver is not None and not self._must_wake
-                driver = self.connected or await self._connect()
-                if self._must_wake:
+                was_active = self.state is State.ACTIVE
+                driver = self.connected or await self._connect(rules)
+                if self.state in (State.RESUMING, State.HANDED_OVER):
                     await self._wake(driver)
-                if self.assigned_tab:
-                    await self._take_assigned_tab(driver, self.assigned_tab, was_at_work=was_at_work)
-                return driver
+                if self._assigned_tab:
+                    await self._take_assigned_tab(driver, self._assigned_tab, was_active=was_active)
             except CdpError as error:
                 raise Refusal("browser_disconnected", f"the browser failed ({error}). Try again.") from error
+        return await _under(rules, driver, leaving=leaving)
 
-    @property
-    def watchable(self) -> PageDriver | None:
-        """None until a new run has checked that the user did not take its tab meanwhile."""
-        driver, unchecked = self.connected, self.running and self._must_wake and not self.handed_over
-        return None if driver and unchecked and not driver.context.isolated else driver
+    @asynccontextmanager
+    async def scratch(self, rules: RequestInterceptor) -> AsyncIterator[Pages]:
+        self._idle_timer.touch()
+        driver = PageDriver(await isolated_context(await self._browser()), self.run.output, DownloadList())
+        try:
+            await rules.enclose(driver)
+            yield _ScratchPages(driver)
+        finally:
+            await driver.close()
 
     async def record_state(self) -> None:
-        if (driver := self.watchable) and (tab := driver.current) and not tab.closed:
-            self.idle_timer.touch()
-            self._note_tabs(driver)
-            await self.recorder.at(tab, len(driver.tabs))
+        if (driver := self._watchable) and (tab := driver.current) and not tab.closed:
+            self._idle_timer.touch()
+            if self.state is not State.HANDED_OVER:
+                urls = {name: each.main.unreachable or each.main.url for name, each in driver.tabs.items()}
+                driver.context.note(tab.target_id, urls)
+            await self._recorder.at(tab, len(driver.tabs))
 
     async def hand_over(self) -> str:
-        """Put the page before the user, and say where it is. The next action takes it back."""
-        from .hand_over import hand_over
-
-        said = await hand_over(self)
-        self.handed_over = self._must_wake = True
-        await self.recorder.tell("handed_over", said)
+        """Puts the page before the user, and says where it is. The next action takes it back."""
+        driver = self.connected
+        if driver is None or driver.current is None or driver.current.closed:
+            raise WorkbenchError("The task has no page open.")
+        browser = driver.context.browser
+        try:
+            if browser.headless and (windowed := self.chosen.backend.with_window):
+                async with self._lock:
+                    driver = await self._move_to(windowed, driver.context, driver.current.main.url)
+                await _under(self.run.rules, driver)
+                said = "The page is open in a window, with the same cookies. What was typed into it is lost."
+            elif browser.live_url:
+                said = f"Use the page at {browser.live_url}"
+            elif browser.headless:
+                raise WorkbenchError(
+                    f"There is no window to show: {browser.label} is headless, and not ours."
+                )
+            else:
+                said = f"The task's tab is at the front of {browser.label}."
+            driver.rest(handed_over=True)
+            if tab := driver.current:
+                await driver.context.browser.bring_to_front(tab.target_id)
+        except (CdpError, Refusal) as error:
+            raise WorkbenchError(f"The browser could not show the page ({error}). See /browser.") from error
+        self._move(Trigger.HAND_OVER)
+        await self._recorder.tell("handed_over", said)
         return said
 
-    async def rest(self) -> None:
-        """The run has ended. The tabs stay, until newer tasks have ended too."""
-        self.running, self.idle_timer.is_busy, self.under_rules = False, lambda: False, None
-        self.idle_timer.touch()
+    async def end_run(self, rules: RequestInterceptor) -> None:
+        """The tabs stay, under those rules, until newer tasks have ended too."""
+        rules.end_run()
+        if rules is not self.run.rules:  # that run had only borrowed the browser
+            return
+        self._move(Trigger.END_RUN)
+        self._idle_timer.touch()
         await self._drop_prewarm()
         if driver := self._driver:
             driver.rest()
             self.rested_at, self._rested_on = time.monotonic(), _addresses(driver)
-            self.pool.park_oldest()
+            self._pool.park_oldest()
             await driver.context.rest()
 
-    @property
-    def may_park(self) -> bool:
-        """Its pages are in a Chromium that we started, and neither a run nor a person is using them."""
-        driver = self.connected
-        if not driver or self.running or self.handed_over or self.downloads.in_flight:
-            return False
-        browser = driver.context.browser
-        return browser.capabilities.can_park and (browser.headless or _addresses(driver) == self._rested_on)
-
     async def park(self) -> None:
-        """Close its pages, and keep what a follow-up needs."""
-        async with self.turn, self._parking:
+        """Closes its pages, and keeps what a follow-up needs."""
+        async with self._lock, self._parking:
             if self.may_park and (driver := self._driver):
-                rested_at, parked = self.rested_at, await Parked.of(driver, self._parked_page)
+                rested_at, parked = self.rested_at, await Parked.of(driver, self._parked.page)
                 if self.may_park and self.rested_at == rested_at:  # no follow-up came meanwhile
-                    self._parked, self._parked_page = parked, parked.page
-                    await self._drop_driver(keep_page=False)
+                    self._parked = parked
+                    await self._drop_driver(Trigger.PARK, keep_page=False)
 
     async def close(self, *, keep_page: bool = False) -> None:
-        self.idle_timer.stop_watching()
+        self._idle_timer.stop()
         async with self._parking:
             await self._drop_prewarm()
-            await self._drop_driver(keep_page=keep_page)
-            self._parked = None
+            await self._drop_driver(Trigger.CLOSE, keep_page=keep_page)
+            self._parked = Parked(self._parked.page)
         if backend := self.backend:
             was_started = backend.current is not None
-            if await self.pool.let_go(backend, self.journal.session_id) and was_started:
-                await self.recorder.tell("stopped", "Stopped the cloud browser.")
+            if await self._pool.let_go(backend, self.session_id) and was_started:
+                await self._recorder.tell("stopped", "Stopped the cloud browser.")
             self.backend = None
 
-    async def enter(self, state: StorageState | None = None) -> BrowserContext:
-        """A place in the chosen browser."""
-        browser, options = await self._browser(), self.options
-        context = await open_context(browser, options, self.pool.store, self.journal.session_id)
+    def _move(self, trigger: Trigger) -> None:
+        self.state = next_state(self.state, trigger, running=self.running)
+
+    @property
+    def _watchable(self) -> PageDriver | None:
+        """In a shared profile, the tab of a session that is resuming may be the user's by now."""
+        driver = self.connected
+        return None if driver and self.state is State.RESUMING and not driver.context.isolated else driver
+
+    def _is_busy(self) -> bool:
+        return (self.running and self.run.is_busy()) or self.downloads.in_flight
+
+    async def _connect(self, rules: RequestInterceptor) -> PageDriver:
+        """Goes back to the same tab. Within a run it never passes another off as that one."""
+        lost = self._driver if self.state in (State.ACTIVE, State.HANDED_OVER) else None
+        if self._driver:
+            await self._drop_driver(Trigger.CLOSE, keep_page=True)
         try:
-            if self._parked:
-                await self._parked.restore(context, lambda: not (self._driver and self._driver.left_at))
-            elif state := state or (
-                StorageState.read(options.storage_state) if options.storage_state else None
-            ):
-                await state.load(browser, context.context_id)
-        except BaseException:
-            await context.end()
+            context = await self._prewarm.take() or await self._open_context()
+        except BrowserError as fault:
+            await self._recorder.tell(fault.state, str(fault))
+            # A declined prompt ends the run, or it would come again.
+            if lost and fault.state != "not_connected":
+                self._driver = lost  # so that the next try, too, knows that the tab was lost
+                self._move(Trigger.OPEN)
+                raise Refusal(fault.state, f"{fault} Tell the user if that is theirs to do.") from fault
             raise
-        return context
-
-    @asynccontextmanager
-    async def scratch(self) -> AsyncIterator[PageDriver]:
-        """A throwaway context in the chosen browser, signed out and apart from the session's tabs."""
-        self.idle_timer.touch()
-        context = await isolated_context(await self._browser())
-        driver = PageDriver(context, self.output)
-        try:
-            yield driver
-        finally:
-            await close_pages(driver)
-
-    async def move_into(self, context: BrowserContext, url: str) -> PageDriver:
-        """Go on in a new place. The page is reopened by the first action, under that run's rules."""
-        driver = await self._settle_in(context)
-        driver.left_at = url if is_web(url) else None
+        if self.state is State.PARKED:
+            self._parked = Parked(self._parked.page)
+            return await self._open_driver(context, rules, self._parked.page.url)
+        if shown := await context.retake(interrupted=bool(lost)):
+            driver = await self._open_driver(context, rules)
+            await driver.switch_to(shown)
+            return driver
+        capabilities = context.browser.capabilities
+        # In the user's own Chrome a log's word is not enough to open a site with their logins.
+        url = "" if capabilities.has_user_logins else await self._recorder.last_url()
+        if not lost:
+            return await self._open_driver(context, rules, url)
+        driver = await self._open_driver(context, rules)
+        driver.lose_tab(url)
+        await self._recorder.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
+        if not capabilities.owned and context.context_id != lost.context.context_id:
+            raise Refusal(
+                "browser_closed",
+                "the browser was restarted, so the task's tabs are gone, and nothing was done. "
+                "`navigate` opens a tab in the new one.",
+            )
         return driver
 
     async def _browser(self) -> Browser:
-        session_id = self.journal.session_id
-        backend = self.backend = self.pool.backend(self.chosen, session_id)
-        backend.users.add(session_id)
+        backend = self.backend = self._pool.backend(self.chosen, self.session_id)
+        backend.users.add(self.session_id)
         if backend.capabilities.billed:  # also if this attempt fails or is given up
-            self.idle_timer.watch()
-        minutes = self.options.max_minutes
+            self._idle_timer.start()
+        minutes = self.run.options.max_minutes
         try:
             async with asyncio.timeout(minutes * 60) as limit:
-                return await self.pool.browser(self.chosen, session_id, self.journal.record)
+                return await self._pool.browser(self.chosen, self.session_id, self.journal.record)
         except TimeoutError:
             if not limit.expired():
                 raise
@@ -226,109 +308,127 @@ class BrowserSession:
                 f"Stopped at the limit of {minutes:g} minutes (--max-minutes). {waited} Then try again."
             ) from None
 
-    async def _drop_prewarm(self) -> None:
-        await self._prewarm.drop(browser_is_up=self.backend is not None and not self.backend.is_opening)
-
-    async def _connect(self) -> PageDriver:
-        """Goes back to the same tab. Within a run it never passes another off as that one."""
-        lost = self._driver if not self._must_wake or self.handed_over else None
-        await self._drop_driver(keep_page=True)
+    async def _open_context(self, logins: StorageState | None = None) -> BrowserContext:
+        browser, options = await self._browser(), self.run.options
+        context = await open_context(browser, options, self._store, self.session_id)
         try:
-            context = await self._prewarm.take() or await self.enter()
-        except BrowserError as fault:
-            await self.recorder.tell(fault.state, str(fault))
-            if (
-                lost and fault.state != "not_connected"
-            ):  # a declined prompt ends the run, or it would come again
-                self._driver = lost
-                raise Refusal(fault.state, f"{fault} Tell the user if that is theirs to do.") from fault
+            if self.state is State.PARKED:
+                await self._parked.restore(context, lambda: not (self._driver and self._driver.left_at))
+            elif logins:
+                await logins.load(browser, context.context_id)
+            elif options.storage_state:
+                await StorageState.read(options.storage_state).load(browser, context.context_id)
+        except BaseException:
+            await context.end()
             raise
-        self._must_wake = self.handed_over = False
-        if parked := self._parked:
-            self._parked = None
-            return await self.move_into(context, parked.page.url)
-        shown = await context.retake(interrupted=bool(lost))
-        if shown:
-            driver = await self._settle_in(context)
-            await driver.switch_to(shown)
-            return driver
-        # In the user's own Chrome a log's word is not enough to open a site with their logins.
-        url = "" if context.browser.capabilities.has_user_logins else await self.recorder.last_url()
-        if not lost:
-            return await self.move_into(context, url)
-        driver = await self._settle_in(context)
-        driver.lose_tab(url)
-        await self.recorder.tell("target_gone", "The task's tab did not survive. It goes on in a new one.")
-        if not context.browser.capabilities.owned and context.context_id != lost.context.context_id:
-            raise Refusal(
-                "browser_closed",
-                "the browser was restarted, so the task's tabs are gone, and nothing was done. "
-                "`navigate` opens a tab in the new one.",
-            )
+        return context
+
+    async def _open_driver(
+        self, context: BrowserContext, rules: RequestInterceptor, url: str = ""
+    ) -> PageDriver:
+        """The rules are in force before it has a tab. The first action goes back to `url`."""
+        browser, epoch = context.browser, await self._recorder.connections()
+        if viewport := self.run.options.viewport:
+            width, height = map(int, viewport.split("x"))
+            context.viewport = (width, height)
+        driver = self._driver = PageDriver(context, self.run.output, self.downloads, epoch=epoch)
+        driver.left_at = url if is_web(url) else None
+        self._move(Trigger.OPEN)
+        await self._recorder.connected(browser, again=epoch > 0)
+        if not context.isolated:
+            self._idle_timer.stop()
+            if not browser.capabilities.can_park:  # whose pages are parked instead
+                self._idle_timer.start()
+            self._listening = in_background("Watching the connection", self._report_loss(browser))
+        await rules.enclose(driver)
         return driver
 
-    async def _settle_in(self, context: BrowserContext) -> PageDriver:
-        browser = context.browser
-        epoch = await self.recorder.connections()
-        if self.options.viewport:
-            width, height = map(int, self.options.viewport.split("x"))
-            context.viewport = (width, height)
-        self._driver = PageDriver(context, self.output, epoch=epoch)
-        self._driver.downloads.known = self.downloads
-        self.went_idle = False
-        await self.recorder.connected(browser, again=epoch > 0)
-        if not context.isolated:
-            self.idle_timer.stop_watching()
-            if not browser.capabilities.can_park:  # whose pages are parked instead
-                self.idle_timer.watch()
-            self._listening = in_background("Watching the connection", self._tell_of_loss(browser))
-        return self._driver
+    async def _move_to(self, browser_name: str, context: BrowserContext, url: str) -> PageDriver:
+        """Chromium cannot gain a window, so the session goes on in a browser that has one."""
+        assert self.backend
+        logins = None
+        if context.isolated:
+            origins = await self._recorder.origins(url)
+            logins = await StorageState.capture(context.browser, context.context_id, origins)
+        elif self._pool.is_in_use(self.backend, besides=self.session_id):
+            raise WorkbenchError(
+                "Another task is using this profile, so it cannot reopen with a window. Stop that first."
+            )
+        # Prove that a window can open before giving up a page that works.
+        await self._pool.browser(self.run.options.model_copy(update={"browser": browser_name, "profile": ""}))
+        await self.close()
+        self._requested, self._browser_name = self.run.options, browser_name
+        return await self._open_driver(await self._open_context(logins), self.run.rules, url)
 
     async def _wake(self, driver: PageDriver) -> None:
         context = driver.context
-        await context.wake(check_taken_over=not self.handed_over)
+        await context.wake(check_taken_over=self.state is State.RESUMING)
         if not context.isolated:
             for target_id in [each for each in driver.tabs if not context.holds(each)]:
                 await driver.detach(target_id)
             if driver.current and not context.holds(driver.current.target_id):
                 driver.lose_tab("")
-        self._must_wake = self.handed_over = False
+        self._move(Trigger.WAKE)
 
-    async def _take_assigned_tab(self, driver: PageDriver, target_id: str, *, was_at_work: bool) -> None:
-        self.assigned_tab = None
+    async def _take_assigned_tab(self, driver: PageDriver, target_id: str, *, was_active: bool) -> None:
+        self._assigned_tab = None
         await driver.context.claim(target_id)
         await driver.switch_to(target_id)
-        if was_at_work:  # the action in hand was meant for another page
+        if was_active:  # the action in hand was meant for another page
             raise Refusal(
                 "skipped", "the user has just given you another tab, which is now current. `observe` it."
             )
 
-    async def _tell_of_loss(self, browser: Browser) -> None:
+    async def _report_loss(self, browser: Browser) -> None:
         await browser.wait_closed()
-        await self.recorder.tell("socket_dropped", f"Lost the connection to {browser.label}.")
+        await self._recorder.tell("socket_dropped", f"Lost the connection to {browser.label}.")
 
-    async def _let_go(self) -> None:
-        self._expired, self.went_idle = self.running, True
+    async def _time_out(self) -> None:
+        self._move(Trigger.TIME_OUT)
         if self.running:
-            await self.recorder.tell("lease_expired", "The task was idle, so it let go of its tabs.")
+            await self._recorder.tell("lease_expired", "The task was idle, so it let go of its tabs.")
         try:
             await self.close(keep_page=True)
         except WorkbenchError as error:
-            await self.recorder.tell("not_connected", str(error))
+            await self._recorder.tell("not_connected", str(error))
 
-    def _note_tabs(self, driver: PageDriver) -> None:
-        if driver.current and not self.handed_over:
-            urls = {name: tab.main.unreachable or tab.main.url for name, tab in driver.tabs.items()}
-            driver.context.note(driver.current.target_id, urls)
+    async def _drop_prewarm(self) -> None:
+        await self._prewarm.drop(browser_is_up=self.backend is not None and not self.backend.is_opening)
 
-    async def _drop_driver(self, *, keep_page: bool) -> None:
-        driver, self._driver = self._driver, None
+    async def _drop_driver(self, trigger: Trigger, *, keep_page: bool) -> None:
+        driver, self._driver, is_with_user = self._driver, None, self.state is State.HANDED_OVER
+        self._move(trigger)
         if self._listening:
             self._listening.cancel()
         if driver:
-            # In a Chromium that we started, a page that is left open would run on with no one to see it.
-            is_wanted = self.handed_over or not driver.context.browser.capabilities.can_park
-            await close_pages(driver, keep_page=keep_page and is_wanted)
+            # In a browser that we started, a page that is left open would run on with no one to see it.
+            is_wanted = is_with_user or not driver.context.browser.capabilities.can_park
+            await driver.close(keep_page=keep_page and is_wanted)
+
+
+@dataclass(frozen=True, slots=True)
+class _ScratchPages:
+    connected: PageDriver
+
+    async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver:
+        return await _under(rules, self.connected)
+
+    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager[Pages]:
+        return nullcontext(self)
+
+    async def record_state(self) -> None:
+        """The session's own tab has not moved."""
+
+
+async def _under(rules: RequestInterceptor, driver: PageDriver, *, leaving: bool = False) -> PageDriver:
+    """Brings the rules up to date, and only then goes back to the page that an earlier browser was on."""
+    try:
+        await rules.enclose(driver)
+        if driver.left_at and not leaving:
+            await driver.reopen(rules.guard.objection)
+    except CdpError as error:
+        raise browser_fault(error) from error
+    return driver
 
 
 def _addresses(driver: PageDriver) -> dict[str, str]:

@@ -10,7 +10,7 @@ from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..util.errors import UsageError
 from .replay_limit import ReplayLimit
 from .routines import check_ready, with_routine_options
-from .run import Run
+from .run import Run, SessionConfig
 from .runtime import Runtime
 
 
@@ -65,7 +65,6 @@ async def start_case(
         return await limit.enforce(tested(run, limit))
 
     async def tested(run: Run, limit: ReplayLimit) -> Ending:
-        run.context.guard.follow_caller()
         await case_run.run(run.dispatcher, limit.before_step)
         failed = [each for each in case_run.verdicts if each.status == "failed"]
         lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]
@@ -77,7 +76,9 @@ async def start_case(
         caller = caller.with_options(await _browser_named(runtime, case) | caller.options)
     tools = case_run.lexmount.tools if case.lexmount else ()
     return RunningCase(
-        await runtime.start(f"Case {case.routine.name}", caller, work=work, kind="case", tools=tools),
+        await runtime.start(
+            f"Case {case.routine.name}", caller, SessionConfig(work, scripted=True, tools=tools), kind="case"
+        ),
         case_run,
     )
 

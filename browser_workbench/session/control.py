@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Literal
 
 from ..browsers.backend import Backend, BackendConfig, BrowserError, Notify, create_backend
 from ..browsers.browser import Browser
 from ..browsers.context import Owner, reclaim_expired
 from ..browsers.storage import cookie_summary
 from ..cdp import CdpError
+from ..protocol.actions import Arguments, Tabs
+from ..protocol.effects import Output
 from ..protocol.events import Payload
 from ..protocol.events.browser import (
     BrowserConnected,
@@ -23,16 +26,19 @@ from ..protocol.events.browser import (
 from ..protocol.events.model import ContextNote
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
+from ..protocol.replies import Reply
 from ..protocol.sessions import BrowserStatus, OwnedTab
 from ..store.leases import Leases
+from ..tools.acting import act
+from ..tools.tool import AnyTool, Tool, ToolContext
 from ..util.errors import UsageError, WorkbenchError
 from ..util.urls import origin_of
-
-if TYPE_CHECKING:
-    from .runtime import Runtime
+from .browser_states import State
+from .pool import BrowserPool
 
 _PROBE_S = 5
 _MOST_LOGGED = 40
+_SAFE_ACTIONS = "With `tabs`: switch, release or close the task's; claim the user's, who is asked; leave other tasks' alone."
 _LOGGED = (BrowserConnected, BrowserReconnected, BrowserNotice, BrowserLiveUrl, BrowserTargetChanged)
 _NEXT_STEPS: dict[Condition, str] = {
     "not_connected": "The first page action connects.",
@@ -50,8 +56,8 @@ _NEXT_STEPS: dict[Condition, str] = {
 class Control:
     """Over the browser of a session, or with none over the one that the options choose."""
 
-    def __init__(self, runtime: "Runtime", options: RunOptions, session_id: str = "") -> None:
-        self._runtime, self._pool, self._session_id = runtime, runtime.browsers, session_id
+    def __init__(self, pool: BrowserPool, options: RunOptions, session_id: str = "") -> None:
+        self._pool, self._session_id = pool, session_id
         pages = self._pool.sessions.get(session_id)
         # The next run of an ended session may have been given another browser.
         self._pages = pages if pages and (pages.running or pages.is_chosen_by(options)) else None
@@ -78,9 +84,9 @@ class Control:
     async def connect(self, notify: Notify | None = None) -> None:
         """With no task to work in it, a cloud is only asked whether it takes the key."""
         pages = self._pages
-        if pages and pages.under_rules:
+        if pages and pages.running:
             try:
-                await pages.under_rules()
+                await pages.driver(pages.run.rules)
             except Refusal as refusal:
                 raise WorkbenchError(refusal.message[:1].upper() + refusal.message[1:]) from refusal
         elif self.options.capabilities.billed:
@@ -111,8 +117,8 @@ class Control:
     async def give(self, tab: OwnedTab) -> None:
         """The user's own choice of a tab, which needs no further approval. The next action takes it up."""
         pages = self._pool.of(self._session_id)
-        pages.assigned_tab = tab.id
-        self._runtime.approvals.grants_by_task[self._session_id].allow_visits(tab.url)
+        pages.assign_tab(tab.id)
+        pages.run.rules.guard.grants.allow_visits(tab.url)
         note = f"The user has given you their tab at {origin_of(tab.url)}, which is now current. `observe` it first."
         await pages.journal.record(ContextNote(text=note))
 
@@ -166,12 +172,12 @@ class Control:
         pages, browser = self._pages, backend.current
         if pages and (driver := pages.connected):
             tab = driver.current
-            if pages.handed_over:
+            if pages.state is State.HANDED_OVER:
                 return "handed_over"
             return "target_gone" if tab and (tab.closed or tab.crashed) else "connected"
         if browser and not browser.connected:
             return backend.lost_state
-        if pages and pages.went_idle:
+        if pages and pages.state in (State.EXPIRED, State.RELEASED):
             return "stopped" if backend.capabilities.billed else "lease_expired"
         return "connected" if browser else "not_connected"
 
@@ -185,6 +191,39 @@ class Control:
                 yield browser, await browser.profile_context(self.options.profile)
         except CdpError as error:
             raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
+
+
+class BrowserCall(Arguments):
+    tool = "browser"
+    action: Literal["status", "connect", "ownership", "logs", "recover"] = "status"
+
+
+def browser_tool(pool: BrowserPool, session_id: str) -> AnyTool:
+    """The model's side of `Control`. It has no argument that could choose a browser."""
+    return Tool(BrowserCall, partial(_run_tool, pool, session_id), group="browser")
+
+
+async def _run_tool(pool: BrowserPool, session_id: str, context: ToolContext, wanted: BrowserCall) -> Reply:
+    control = Control(pool, context.options, session_id)
+    told: list[str] = []
+    match wanted.action:
+        case "ownership":
+            listed = await act(context, Tabs(action="list"))
+            return Reply((Output(text=_SAFE_ACTIONS), *listed.effects))
+        case "logs":
+            return Reply.plain("\n".join(await control.logs()) or "Nothing yet.", "Read the browser's log")
+        case "connect":
+            await context.driver()
+        case "recover":
+            try:
+                told = await control.recover()
+            except WorkbenchError as error:
+                raise Refusal((await control.status()).state, str(error)) from error
+    status = await control.status()
+    lines = [*told, f"browser: {status.label or status.browser}", f"state: {status.state}"]
+    if status.next_step:
+        lines.append(f"next: {status.next_step}")
+    return Reply.plain("\n".join(lines), f"Checked the browser: {status.state.replace('_', ' ')}")
 
 
 def _told(payload: Payload) -> str:

@@ -13,7 +13,6 @@ from ..protocol.events.session import AGENT_KINDS, Ending, SessionCancelled, Ses
 from ..tools.tool import ToolContext
 from ..util.background import in_background
 from ..util.text import one_line, quoted, shortened
-from .browser_session import BrowserSession
 
 STALL_S = 60.0
 """Once its work is over, a run waits this long for a download's next byte."""
@@ -29,9 +28,9 @@ _SELF_DRIVEN = (*_MODEL_DRIVEN, "routine", "case")
 class RunDownloads:
     """Those that begin during one run."""
 
-    def __init__(self, context: ToolContext, limits: Limits) -> None:
+    def __init__(self, context: ToolContext, known: DownloadList, limits: Limits) -> None:
         self._context, self._journal, self._limits = context, context.journal, limits
-        self._list = context.pages.downloads if isinstance(context.pages, BrowserSession) else DownloadList()
+        self._list = known
         self._begun: list[Download] = []
         self._recording: set[asyncio.Task[object]] = set()
         self._list.listeners.add(self._changed)

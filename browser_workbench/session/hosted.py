@@ -11,9 +11,7 @@ from ..protocol.tasks import Caller
 from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
 from ..util.errors import BrowserBusy, WorkbenchError
-from .approvals import Asker
-from .clients import begin_task
-from .run import Run
+from .run import Run, SessionConfig
 from .runtime import Given, Runtime
 
 
@@ -27,7 +25,7 @@ class HostedSession:
         self._turn = asyncio.Lock()
         self._closing = asyncio.Event()
         self._calls: set[asyncio.Task[Outcome]] = set()
-        self._guest: Run | None = None
+        self._borrower: Run | None = None
 
     @classmethod
     async def start(
@@ -35,18 +33,20 @@ class HostedSession:
     ) -> "HostedSession":
         caller = runtime.caller_of(caller)  # TRANSITION
         session = cls(runtime, caller)
-        session.run = await runtime.start(title, caller, work=session._hold, kind=kind)
-        session.run.context.guard.follow_caller()
-        runtime.browsers.of(session.run.session_id).idle_timer.is_busy = lambda: session.busy
+        session.run = await runtime.start(title, caller, session.config, kind=kind)
         return session
 
     @property
+    def config(self) -> SessionConfig:
+        return SessionConfig(self._hold, scripted=True, is_busy=lambda: self.busy)
+
+    @property
     def busy(self) -> bool:
-        return self._guest is not None or self._turn.locked()
+        return self._is_lent or self._turn.locked()
 
     async def connect(self) -> None:
         """The first call would do it too."""
-        await self.run.context.pages.driver()
+        await self.run.context.driver(leaving=True)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         async with self._turn:
@@ -72,49 +72,36 @@ class HostedSession:
         *,
         going_on: str | None = None,
         tools: Sequence[AnyTool] = (),
-        asker: Asker | None = None,
     ) -> Run:
         """Start the agent in these tabs, on the task `text` or with it as a follow-up to `going_on`."""
         async with self._turn:
             self._check_free()
-            guest = await begin_task(
-                self._runtime,
-                text,
-                self._for_guest(self._runtime.caller_of(caller)),
-                going_on=going_on,
-                tools=tools,
-            )
-            self._guest = guest
-            approvals = self._runtime.approvals
-            usual_asker, approvals.asker = approvals.asker, asker or approvals.asker
-            own = guest.context.pages
-            guest.context.pages = self.run.context.pages
-            guest.context.guard.file_access.readable.append(
-                self.run.context.guard.file_access.output
-            )  # for its downloads
-
-        async def take_back() -> None:
-            guest.context.pages = own
-            approvals.asker, self._guest = usual_asker, None
-
-        guest.context.closers.insert(0, take_back)
-        await self._runtime.browsers.release(guest.session_id)
-        return guest
+            caller = self._for_borrower(self._runtime.caller_of(caller))
+            config = SessionConfig(tools=tools, lender=self.run)
+            if going_on is None:
+                self._borrower = await self._runtime.start(text, caller, config)
+            else:
+                self._borrower = await self._runtime.resume(going_on, caller, text.strip() or None, config)
+            return self._borrower
 
     async def close(self) -> None:
         """Its tabs stay until the runtime's browsers release them."""
         self._closing.set()
         await self.run.wait()
 
+    @property
+    def _is_lent(self) -> bool:
+        return self._borrower is not None and not self._borrower.finished.done()
+
     def _check_free(self) -> None:
         if self._closing.is_set() or self.run.finished.done():
             raise WorkbenchError("This browser session has ended. Start another.")
-        if self._guest:
+        if self._is_lent:
             raise BrowserBusy(
                 "An agent is working in this browser. Wait for its task to end, stop it, or use another browser."
             )
 
-    def _for_guest(self, caller: Caller) -> Caller:
+    def _for_borrower(self, caller: Caller) -> Caller:
         """The browser is already chosen."""
         chosen = {name: getattr(self.run.context.options, name) for name in BrowserOptions.model_fields}
         return caller.with_options({**with_choice(self._given, caller.options), **chosen})
@@ -127,6 +114,6 @@ class HostedSession:
             self._closing.set()
             for call in self._calls:
                 call.cancel()
-            if guest := self._guest:
-                guest.cancel()
-                await asyncio.wait([guest.finished])
+            if borrower := self._borrower:
+                borrower.cancel()
+                await asyncio.wait([borrower.finished])

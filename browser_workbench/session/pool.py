@@ -7,16 +7,14 @@ from contextlib import suppress
 from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
 from ..browsers.browser import Browser
 from ..browsers.launcher import remove_orphaned_temp_folders
-from ..page.driver import PageDriver
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..store import Store
 from ..store.leases import Leases
-from ..store.output import OutputFolder
 from ..store.rentals import Rentals
 from ..util.background import gather_logged, in_background, logged
 from ..util.errors import UsageError, WorkbenchError
-from .browser_session import BrowserSession
+from .browser_session import BrowserSession, RunConfig
 
 KEPT = 2
 """How many finished tasks keep their pages. However large those are, two take at most twice the memory of one."""
@@ -24,12 +22,11 @@ _SWEEP_TIMEOUT_S = 20
 
 
 class BrowserPool:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, *, lean: bool = False) -> None:
+        """`lean` browsers spend as little as they can on each of many short tasks."""
+        self.store, self._lean = store, lean
         self.backends: dict[Hashable, Backend] = {}
         self.sessions: dict[str, BrowserSession] = {}
-        self.thrifty = False
-        """Set it before many short tasks, so that managed browsers spend less on each."""
         self._sweeping: asyncio.Task[list[str]] | None = None
         self._parking: set[asyncio.Task[None]] = set()
 
@@ -37,8 +34,9 @@ class BrowserPool:
         """Refuses a choice that cannot work, before anything starts."""
         create_backend(BackendConfig(options, self.store))
 
-    def warm(self, options: RunOptions) -> None:
-        """Start a throwaway headless browser while other things load. Any other would show, prompt or bill."""
+    def warm(self, pages: BrowserSession) -> None:
+        """Starts a throwaway headless browser while other things load. Any other would show, prompt or bill."""
+        options = pages.run.options
         has_failed_stop = any(key is backend for key, backend in self.backends.items())
         if self._sweeping is None or (
             self._sweeping.done() and (has_failed_stop or options.capabilities.billed)
@@ -46,9 +44,10 @@ class BrowserPool:
             self._sweeping = in_background("Clearing up after dead processes", self.sweep())
         if options.capabilities.can_prewarm:
             self.backend(options).start()
+        pages.prewarm()
 
     def backend(self, options: RunOptions, session_id: str = "") -> Backend:
-        made = create_backend(BackendConfig(options, self.store, session_id, self.thrifty))
+        made = create_backend(BackendConfig(options, self.store, session_id, self._lean))
         return self.backends.setdefault(made.key, made)
 
     async def browser(
@@ -66,22 +65,22 @@ class BrowserPool:
         await self.close_backend(backend)
         return True
 
-    def pages(self, journal: Journal, options: RunOptions, output: OutputFolder) -> BrowserSession:
+    def is_in_use(self, backend: Backend, *, besides: str = "") -> bool:
+        """Whether a live run is working in it."""
+        return any(pages.running for pages in self._users_of(backend) if pages.session_id != besides)
+
+    def begin_run(self, journal: Journal, run: RunConfig) -> BrowserSession:
         """A session keeps its tabs between runs, so that a follow-up goes on where it was."""
-        pages = self.sessions.get(journal.session_id) or BrowserSession(self, journal, options, output)
-        self.sessions[journal.session_id] = pages
-        pages.begin_run(options, output)
+        if pages := self.sessions.get(journal.session_id):
+            pages.begin_run(run)
+        else:
+            pages = self.sessions[journal.session_id] = BrowserSession(self, self.store, journal, run)
         return pages
 
     def of(self, session_id: str) -> BrowserSession:
         if session_id not in self.sessions:
             raise UsageError("That session has no browser in this process. Resume it here first.")
         return self.sessions[session_id]
-
-    def driver_of(self, session_id: str) -> PageDriver | None:
-        """For watching. Never connects."""
-        pages = self.sessions.get(session_id)
-        return pages.watchable if pages else None
 
     def park_oldest(self) -> None:
         """In the background, so that no run's ending waits for it."""
@@ -138,7 +137,7 @@ class BrowserPool:
         tasks, helpers = list[BrowserSession](), list[BrowserSession]()
         for pages in sorted((p for p in self.sessions.values() if p.may_park), key=lambda p: p.rested_at):
             with suppress(UsageError):  # it has just been deleted
-                session = await self.store.sessions.find(pages.journal.session_id)
+                session = await self.store.sessions.find(pages.session_id)
                 if session.kind == "helper":
                     helpers.append(pages)
                 elif session.parent_id is None:
@@ -148,9 +147,10 @@ class BrowserPool:
     async def _vacate_profile(self, wanted: Backend) -> None:
         """Our own idle browser gives way when its profile is wanted with a window, or with other settings."""
         for backend in list(self.backends.values()):
-            if wanted.conflicts_with(backend):
-                users = [self.sessions[user] for user in backend.users if user in self.sessions]
-                if not any(user.running for user in users):
-                    for user in users:
-                        await user.close()
-                    await self.close_backend(backend)
+            if wanted.conflicts_with(backend) and not self.is_in_use(backend):
+                for pages in self._users_of(backend):
+                    await pages.close()
+                await self.close_backend(backend)
+
+    def _users_of(self, backend: Backend) -> list[BrowserSession]:
+        return [self.sessions[user] for user in backend.users if user in self.sessions]

@@ -4,7 +4,7 @@ from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.tasks import ResearchTask
 from ..research.routing import route
 from ..util.urls import host_of
-from .run import Run
+from .run import Run, SessionConfig
 from .runtime import Runtime
 
 
@@ -14,7 +14,6 @@ async def run_research(runtime: Runtime, spec: ResearchTask) -> Run:
     hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
 
     async def work(run: Run) -> Ending:
-        run.context.guard.follow_caller()
         outcome = await run.dispatcher.call(
             "research", request.model_dump(mode="json", exclude_defaults=True)
         )
@@ -23,4 +22,4 @@ async def run_research(runtime: Runtime, spec: ResearchTask) -> Run:
         return SessionDone(result=outcome.body)
 
     title = f"Research {request.query} at {', '.join(hosts)}"
-    return await runtime.start(title, spec.caller, work=work, kind="research")
+    return await runtime.start(title, spec.caller, SessionConfig(work, scripted=True), kind="research")

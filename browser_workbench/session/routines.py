@@ -1,11 +1,11 @@
 """Routines as sessions: saving one, starting one, and handing a stopped one to the agent."""
 
+import dataclasses
 from collections.abc import Mapping
 from contextlib import suppress
 
 from ..models.providers import check_choice
 from ..policy.grants import lasting_grants
-from ..policy.private_network import address_of
 from ..protocol.attempts import LOOK_FIRST, outcome_unknown
 from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
@@ -22,10 +22,9 @@ from ..routines.templates import filled, names_in
 from ..store import Store
 from ..util.errors import UsageError
 from ..util.text import one_line
-from ..util.urls import full_url
 from .agent_work import AgentWork
 from .replay_limit import ReplayLimit
-from .run import Run, Work
+from .run import Run, SessionConfig, Work, close_work
 from .runtime import Runtime
 
 
@@ -77,6 +76,7 @@ async def start_routine(
     *,
     heal: bool | Work = False,
     parent_id: str | None = None,
+    config: SessionConfig | None = None,
 ) -> Run:
     """`heal` may be the work that takes over, in place of the agent on the chosen model."""
     caller = runtime.caller_of(caller)  # TRANSITION
@@ -87,7 +87,13 @@ async def start_routine(
         check_choice(await runtime.options(caller))
     work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
     title = ", ".join([f"Routine {routine.name}", *(f"{k}={one_line(v, 60)}" for k, v in bound.items())])
-    return await runtime.start(title, caller, work=work, kind="routine", parent_id=parent_id)
+    return await runtime.start(
+        title,
+        caller,
+        dataclasses.replace(config or SessionConfig(), work=work, scripted=True),
+        kind="routine",
+        parent_id=parent_id,
+    )
 
 
 def with_routine_options(routine: Routine, caller: Caller) -> Caller:
@@ -137,7 +143,6 @@ class RoutineWork:
     async def __call__(self, run: Run) -> Ending:
         limit = ReplayLimit(run)
         replay = Replay(self._routine, self._bound, run.dispatcher, limit.before_step)
-        run.context.guard.follow_caller()
 
         async def replayed() -> Ending:
             return SessionDone(result=await replay.run())
@@ -172,18 +177,19 @@ class RoutineWork:
         finally:
             self.values = dict(replay.executor.readings)
 
+    async def close(self) -> None:
+        await close_work(self._healer)
+
     async def _heal(
         self, run: Run, replay: Replay, stopped: ReplayStopped, healer: Work, after: int
     ) -> Ending:
         journal, guard = run.context.journal, run.context.guard
-        guard.follow_caller(False)
-        for _, step in walk(self._routine.steps):  # what the routine names, the user has named
-            paths = [
-                (guard.file_access.working / filled(each, self._bound)).resolve() for each in step.paths or ()
-            ]
-            guard.named_files.update(path for path in paths if path.is_relative_to(guard.file_access.working))
-            if step.navigate:
-                guard.private_network.allowed.add(address_of(full_url(filled(step.navigate, self._bound))))
+        steps = [step for _, step in walk(self._routine.steps)]  # what they name, the user has named
+        paths = [filled(path, self._bound) for step in steps for path in step.paths or ()]
+        guard.hand_to_agent(
+            [(guard.file_access.working / path).resolve() for path in paths],
+            [filled(step.navigate, self._bound) for step in steps if step.navigate],
+        )
         ending = await healer(run)
         if isinstance(ending, SessionDone):
             # The task is done even if what the model did makes no valid routine.

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Protocol, runtime_checkable
 
+from ..agent.budget import Budget
 from ..agent.limits import Limits
 from ..agent.metering import Meter
 from ..protocol.events.model import ContextNote
@@ -18,14 +21,19 @@ from ..protocol.events.session import (
     SessionUnpaused,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ..protocol.messages import ToolCall
 from ..store.mailbox import PAUSE_KINDS, Letter
 from ..tools.dispatcher import Dispatcher
+from ..tools.passwords import note_steer
+from ..tools.tool import AnyTool, ToolContext, Toolset
 from ..util.background import in_background, logged
 from ..util.bundled import prompt
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from ..views.workbench import SessionState
+from .browser_session import BrowserSession
 from .downloads import RunDownloads
+from .screencast import film
 
 log = logging.getLogger(__name__)
 
@@ -33,34 +41,61 @@ Work = Callable[["Run"], Awaitable[Ending]]
 """What drives a run: the agent, a routine, or an outside client."""
 _STEPS = (ToolStarted, ToolFinished, ToolFailed, SessionFailed, SessionCancelled)
 _RECENT_STEPS = 200
+_LAST_PICTURE_S = 5
+_CLEANING_UP = "Cleaning up after a run"
+
+
+@runtime_checkable
+class _HoldsResources(Protocol):
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class SessionConfig:
+    """What a runner gives a session, beside its task and its caller."""
+
+    work: Work | None = None
+    """None is the agent on the chosen model. If it has a `close`, that is awaited when the session ends."""
+    scripted: bool = False
+    """The calls come from a routine or the user's own program, and not from our agent."""
+    tools: Sequence[AnyTool] = ()
+    """Beside the built-in ones."""
+    gate: Callable[["Run", ToolCall], Awaitable[None]] | None = None
+    """Awaited before each call is recorded as started. What it raises is not caught."""
+    budget: Budget | None = None
+    """One that it shares with other sessions."""
+    is_busy: Callable[[], bool] = lambda: True
+    """While this is false, the idle timeout runs."""
+    lender: "Run | None" = None
+    """A live session in whose browser it works, in place of one of its own."""
 
 
 class Run:
     def __init__(
         self,
-        dispatcher: Dispatcher,
+        context: ToolContext,
+        pages: BrowserSession,
+        toolsets: Callable[[Dispatcher], Iterable[Toolset]],
         work: Work,
         *,
         steerable: bool,
-        hand_over: Callable[[], Awaitable[str]],
+        gate: Callable[["Run", ToolCall], Awaitable[None]] | None = None,
+        budget: Budget | None = None,
         leader: "Run | None" = None,
     ) -> None:
-        """The store must already hold this run as begun. A helper waits while its `leader` is paused.
-
-        `hand_over` puts the page before the user, and says where it is.
-        """
-        self.leader = leader
-        self.dispatcher, self.context = dispatcher, dispatcher.context
-        self.session_id = self.context.journal.session_id
+        """It begins at once, so the store must hold it as begun. A helper waits while its `leader` is paused."""
+        self.context, self.pages, self.leader = context, pages, leader
+        self.session_id = context.journal.session_id
+        self.dispatcher = Dispatcher(context, toolsets, partial(gate, self) if gate else None)
         self.unpaused = asyncio.Event()
         self.unpaused.set()
         self.limits = Limits(self.context.journal, self.context.options)
-        self.meter: Meter = Meter(self.context.options, leader.meter if leader else None)
+        self.meter: Meter = Meter(self.context.options, leader.meter if leader else None, budget)
         """A run with no agent of its own has one too, for its helpers."""
-        self._store, self._steerable, self._hand_over = self.context.store, steerable, hand_over
+        self._store, self._steerable = context.store, steerable
         self._has_pause_letters = asyncio.Event()
         self._working: asyncio.Future[Ending] | None = None
-        self._downloads: RunDownloads | None = None
+        self._downloads = RunDownloads(context, pages.downloads, self.limits)
         self._cancelled = self._was_paused = False
         self.finished = in_background("Ending a run", self._supervise(work))
 
@@ -71,8 +106,7 @@ class Run:
 
     def hurry(self) -> None:
         """When its work is over, it gives up the downloads in flight, and says so."""
-        if self._downloads:
-            self._downloads.hurried = True
+        self._downloads.hurried = True
 
     def pause(self) -> None:
         # TRANSITION
@@ -95,7 +129,8 @@ class Run:
         if self._was_paused:
             self._was_paused = False
             await self.context.journal.record(ContextNote(text=prompt("handed-back")))
-        await self._store.mailbox.deliver(self.session_id)
+        for steer in await self._store.mailbox.deliver(self.session_id):
+            await note_steer(self._store, steer)
         self.context.steered.clear()
 
     def interruption(self) -> str | None:
@@ -106,13 +141,16 @@ class Run:
     async def _supervise(self, work: Work) -> Ending:
         watcher = in_background("Watching the mailbox", self._watch_mailbox())
         pauser = in_background("Pausing a run", self._serve_pauses())
-        # Only now is it known in whose tabs the run works.
-        downloads = self._downloads = RunDownloads(self.context, self.limits)
+        filming = None
+        if self.context.options.pictures:
+            filming = in_background(
+                "Keeping pictures", film(self._store, self.session_id, lambda: self.pages.view)
+            )
         try:
             while True:
-                ending = await self._attempt(partial(self._with_downloads, work, downloads))
+                ending = await self._attempt(partial(self._with_downloads, work))
                 with logged("Listing a run's downloads", WorkbenchError):
-                    ending = await downloads.conclude(ending)
+                    ending = await self._downloads.conclude(ending)
                 # A steer that raced the end becomes a follow-up.
                 if await self._store.runs.end(
                     self.session_id, ending, unless_steered=self._may_go_on(ending)
@@ -121,16 +159,26 @@ class Run:
         finally:
             watcher.cancel()
             pauser.cancel()
-            downloads.close()
-            while self.context.closers:
-                with logged("Cleaning up after a run"):
-                    await self.context.closers.pop()()
+            await self._close(work, filming)
+
+    async def _close(self, work: Work, filming: "asyncio.Task[None] | None") -> None:
+        """A step that fails keeps none of the others from running."""
+        self._downloads.close()
+        with logged(_CLEANING_UP):
+            await self.dispatcher.close()
+        with logged(_CLEANING_UP):
+            await close_work(work)
+        if filming:
+            with logged(_CLEANING_UP):
+                await asyncio.wait_for(filming, _LAST_PICTURE_S)
+        with logged(_CLEANING_UP):
+            await self.pages.end_run(self.context.interceptor)
 
     def _may_go_on(self, ending: Ending) -> bool:
         gave_up = isinstance(ending, SessionFailed) and ending.reason == "gave_up"
         return self._steerable and (gave_up or isinstance(ending, SessionDone))
 
-    async def _with_downloads(self, work: Work, downloads: RunDownloads) -> Ending:
+    async def _with_downloads(self, work: Work) -> Ending:
         """Does the work, and then waits for its downloads. A steer meanwhile takes the work up again."""
 
         async def is_steered() -> bool:
@@ -145,7 +193,7 @@ class Run:
                 if self._cancelled:
                     raise
                 ending = failure(error)
-            if self._cancelled or await downloads.wait(is_steered):
+            if self._cancelled or await self._downloads.wait(is_steered):
                 return ending
 
     async def _attempt(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
@@ -209,9 +257,14 @@ class Run:
                 break
             await change.wait()
         try:
-            return SessionHandedOver(text=await self._hand_over())
+            return SessionHandedOver(text=await self.pages.hand_over())
         except Exception as error:
             return SessionHandedOver(text=failure(error).error, is_shown=False)
+
+
+async def close_work(work: Work | None) -> None:
+    if isinstance(work, _HoldsResources):
+        await work.close()
 
 
 def failure(error: Exception) -> SessionFailed:

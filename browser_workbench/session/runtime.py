@@ -1,7 +1,7 @@
 """The runtime's face."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -9,7 +9,6 @@ from ..models.factory import check_saved_key
 from ..models.providers import check_choice
 from ..policy import passwords
 from ..policy.mcp_servers import read_servers
-from ..protocol.events import Event
 from ..protocol.events.model import ModelChosen, ModelConfig
 from ..protocol.events.session import (
     AGENT_KINDS,
@@ -21,27 +20,32 @@ from ..protocol.events.session import (
 )
 from ..protocol.options import RunOptions
 from ..protocol.tasks import Caller, Given
+from ..research.tool import research_tool
 from ..store import Store
 from ..store.mailbox import Kind
 from ..store.sessions import SessionRecord
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_toolsets
-from ..tools.passwords import note_logins
-from ..tools.scrubbing import words_of
-from ..tools.tool import AnyTool, ToolContext, Toolset
+from ..tools.interceptor import RequestInterceptor
+from ..tools.passwords import note_logins_said
+from ..tools.tool import ToolContext, Toolset
 from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
 from .agent_work import AgentWork
 from .approvals import Approvals, Asker
+from .browser_session import RunConfig
+from .control import browser_tool
+from .helpers import HelperTools, Team
 from .options import check_redirected, check_resumed, kept_by, kept_options, recorded_checks, resolve_options
 from .pool import BrowserPool
-from .run import Run, Work, failure
-from .tools import runtime_tools
+from .run import Run, SessionConfig, Work, failure
+from .screencast import PageView
 
 __all__ = ["Given", "Runtime"]  # TRANSITION
 MAX_TASK_CHARACTERS = 500_000
 _REAP_EVERY_S = 1
+_AGENT = SessionConfig()
 _NOT_FOR_THE_AGENT = {
     "batch": "`browser batch resume {id}` goes on with it.",
     "worker": "`browser worker` starts another.",
@@ -49,18 +53,20 @@ _NOT_FOR_THE_AGENT = {
 
 
 class Runtime:
-    def __init__(self, store: Store, asker: Asker | None = None) -> None:
+    def __init__(self, store: Store, asker: Asker | None = None, *, lean: bool = False) -> None:
         self.store = store
-        self.browsers = BrowserPool(store)
+        self.browsers = BrowserPool(store, lean=lean)
         self.approvals = Approvals(store, asker)
         self.live: dict[str, Run] = {}
         """The runs of this process, by session id."""
-        store.mailbox.on_delivery = self._delivered
+        self._teams: dict[str, Team] = {}
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, state: Path | None, asker: Asker | None = None) -> AsyncIterator["Runtime"]:
-        runtime = cls(await Store.open(state), asker)
+    async def open(
+        cls, state: Path | None, asker: Asker | None = None, *, lean: bool = False
+    ) -> AsyncIterator["Runtime"]:
+        runtime = cls(await Store.open(state), asker, lean=lean)
         try:
             yield runtime
         finally:
@@ -81,32 +87,29 @@ class Runtime:
         self,
         task: str,
         caller: Caller | Given,
+        config: SessionConfig = _AGENT,
         *,
-        work: Work | None = None,
         kind: str = "agent",
         parent_id: str | None = None,
-        tools: Sequence[AnyTool] = (),
     ) -> Run:
-        """Begin a session. Without `work`, the agent does the task on the chosen model."""
+        """Begin a session. By default the agent does the task, on the chosen model."""
         caller = self.caller_of(caller)
-        options = await self._checked(caller, None, work, kind)
+        options = await self._checked(caller, None, config.work, kind)
         task = _worded(task, "task")
         if kind != "helper":
             await self._require_secrets(task, is_new=True)
         session_id = await self.store.runs.begin_new(task, _started(options), kind=kind, parent_id=parent_id)
-        return await self._launch(session_id, caller, options, work, tools)
+        return await self._launch(session_id, caller, options, config)
 
     async def resume(
         self,
         session_id: str,
         caller: Caller | Given,
         followup: str | None = None,
-        *,
-        work: Work | None = None,
-        tools: Sequence[AnyTool] = (),
+        config: SessionConfig = _AGENT,
     ) -> Run:
         session = await self.store.sessions.find(session_id)
-        kind = session.kind
+        kind, work = session.kind, config.work
         if work is None and kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
         caller = self.caller_of(caller)
@@ -118,7 +121,7 @@ class Runtime:
             check_resumed(options, await kept_by(self.store, session_id), own_url)
         await self._require_secrets(followup or session.task)
         await self.store.runs.begin(session_id, _started(options), followup)
-        return await self._launch(session_id, caller, options, work, tools)
+        return await self._launch(session_id, caller, options, config)
 
     async def followup(self, session_id: str, text: str, caller: Caller | Given) -> Run | None:
         """Steers a live session, in any process, and returns None. Goes on with an ended one."""
@@ -167,6 +170,18 @@ class Runtime:
     async def unpause(self, session_id: str) -> bool:
         """False if the session was not running."""
         return await self._tell_run(session_id, "unpause")
+
+    def view(self, session_id: str) -> PageView | None:
+        """The session's page, if this process has it open. It may be in a browser that was lent."""
+        pages = run.pages if (run := self.live.get(session_id)) else self.browsers.sessions.get(session_id)
+        return pages.view if pages else None
+
+    async def refresh_rules(self) -> None:
+        """Brings live sessions up to date with the settings. A rule that was removed still binds them."""
+        rules = [run.context.interceptor for run in self.live.values()]
+        await self.approvals.follow_settings([each.guard for each in rules])
+        for each in rules:
+            each.rules_changed()
 
     async def close(self) -> None:
         """Stops what is live, leaving it resumable."""
@@ -219,26 +234,11 @@ class Runtime:
             if not passwords.named(name) and name not in vault.secrets:
                 raise UsageError(passwords.forgotten(name))
 
-    async def _delivered(self, steer: Event) -> None:
-        if TYPED_NAME.search(words_of(steer)):  # its sender may not have known the password for one
-            await self.store.rewriter.purge()
-        await self._note_logins(steer)
-
-    async def _note_logins(self, said: Event) -> None:
-        if "@" in (text := words_of(said)):
-            is_helper = (await self.store.sessions.find(said.session_id)).kind == "helper"
-            await note_logins(self.store, said.session_id, text, from_user=not is_helper)
-
     async def _launch(
-        self,
-        session_id: str,
-        caller: Caller,
-        options: RunOptions,
-        work: Work | None,
-        tools: Sequence[AnyTool],
+        self, session_id: str, caller: Caller, options: RunOptions, config: SessionConfig
     ) -> Run:
         try:
-            return await self._assemble(session_id, caller, options, work, tools)
+            return await self._build(session_id, caller, options, config)
         except BaseException as error:
             # Without an ending, the session would read as running for as long as this process does.
             ending = failure(error) if isinstance(error, Exception) else SessionCancelled()
@@ -246,47 +246,57 @@ class Runtime:
             await self.browsers.release(session_id)
             raise
 
-    async def _assemble(
-        self,
-        session_id: str,
-        caller: Caller,
-        options: RunOptions,
-        work: Work | None,
-        tools: Sequence[AnyTool],
+    async def _build(
+        self, session_id: str, caller: Caller, options: RunOptions, config: SessionConfig
     ) -> Run:
         if earlier := self.live.get(session_id):  # it has ended, but its tidying up would undo our set-up
             await asyncio.wait([earlier.finished])
         for said in await self.store.events.read(session_id, types=(SessionInput, SessionFollowup)):
-            await self._note_logins(said)
+            await note_logins_said(self.store, said)
         session = await self.store.sessions.find(session_id)
-        journal, output = (
-            self.store.journal(session_id),
-            self.store.outputs.open(
-                session, options.output_dir or caller.environment.downloads_folder / "browser-workbench"
-            ),
-        )
+        root = options.output_dir or caller.environment.downloads_folder / "browser-workbench"
+        journal, output = self.store.journal(session_id), self.store.outputs.open(session, root)
         caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
-        pages = self.browsers.pages(journal, options, output)
-        person = await self.approvals.approver(session, caller, options, output)
-        context = ToolContext(
-            self.store, journal, caller, options, output, pages, person, closers=[pages.rest, person.leave]
+        parent, lender = self.live.get(session.parent_id or ""), config.lender
+        guard = await self.approvals.guard(
+            session,
+            caller,
+            options,
+            output,
+            scripted=config.scripted,
+            parent=parent.context.guard if parent else None,
+            readable=[lender.context.output.real_path] if lender else [],  # where its downloads go
         )
-        pages.under_rules = context.driver
-        output.on_move = lambda path: setattr(person.guard.file_access, "output", path.resolve())
-        if session.kind not in _NOT_FOR_THE_AGENT:
-            pages.warm()
-        if options.pictures:
-            from .screencast import start_filming
+        rules = RequestInterceptor(guard)
+        if lender:
+            await self.browsers.release(session_id)
+            pages = lender.pages
+        else:
+            pages = self.browsers.begin_run(
+                journal, RunConfig(options, caller.environment, output, rules, config.is_busy)
+            )
+            if session.kind not in _NOT_FOR_THE_AGENT:
+                self.browsers.warm(pages)
+        context = ToolContext(self.store, journal, caller, options, output, pages, rules)
 
-            context.closers.append(start_filming(self, session_id))
-        work = work or AgentWork()
-        dispatcher = Dispatcher(
-            context, lambda it: [*built_in_toolsets(it), Toolset([*runtime_tools(self, context), *tools])]
-        )
-        context.closers.append(dispatcher.close)
-        leader = self.live.get(session.parent_id or "") if session.kind == "helper" else None
+        def toolsets(dispatcher: Dispatcher) -> list[Toolset]:
+            return [
+                *built_in_toolsets(dispatcher),
+                Toolset([browser_tool(self.browsers, pages.session_id)]),
+                HelperTools(Team(context, self, self.browsers, self._teams)),
+                Toolset([research_tool(), *config.tools]),
+            ]
+
+        work = config.work or AgentWork()
         run = Run(
-            dispatcher, work, steerable=isinstance(work, AgentWork), hand_over=pages.hand_over, leader=leader
+            context,
+            pages,
+            toolsets,
+            work,
+            steerable=isinstance(work, AgentWork),
+            gate=config.gate,
+            budget=config.budget,
+            leader=parent if session.kind == "helper" else None,
         )
         self.live[session_id] = run
         run.finished.add_done_callback(lambda _: passwords.release(session_id))

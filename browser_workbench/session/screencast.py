@@ -1,18 +1,20 @@
-"""Pictures of a session's page for people, taken between steps so that no step waits for one."""
+"""Watching a session's page: a view that cannot act, and pictures taken between steps, so that none waits."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import aclosing
 
 from ..cdp import CdpError
+from ..page.driver import PageDriver
 from ..page.screenshots import capture
 from ..page.tab import DialogOpened, DocumentChanged
 from ..protocol.events.session import Ending, SessionStarted
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.refusals import Refusal
-from ..util.background import in_background
-from .runtime import Runtime
+from ..protocol.sessions import OpenPages, OpenTab
+from ..store import Store
+from ..util.redaction import redact
 
 log = logging.getLogger(__name__)
 _LONGEST_SIDE = 1280
@@ -21,32 +23,43 @@ _LULL_S = 0.06
 """How long a step's successor has to begin, before the page counts as at rest."""
 
 
-async def picture_of(runtime: Runtime, session_id: str) -> bytes | None:
-    """A JPEG with secrets blanked, or None if this process has no page of that session that answers."""
-    run = runtime.live.get(session_id)  # it may be working in another session's tabs
-    driver = run.context.pages.connected if run else runtime.browsers.driver_of(session_id)
-    if driver is None or driver.current is None or driver.current.closed:
-        return None
-    try:
-        async with asyncio.timeout(_TIMEOUT_S):
-            image, _ = await capture(driver.current, longest=_LONGEST_SIDE)
-    except (CdpError, Refusal, DialogOpened, DocumentChanged, TimeoutError):
-        return None  # a dialog, a navigation or a closing tab
-    except Exception:
-        log.exception("Taking a picture failed")
-        return None
-    return image.data
+class PageView:
+    """What may be seen of a session's tabs. It has no way to act on them."""
+
+    def __init__(self, driver: PageDriver) -> None:
+        self._driver = driver
+        self.direct_url = driver.context.browser.direct_url
+
+    def pages(self) -> OpenPages:
+        driver = self._driver
+        tabs = [tab for tab in driver.tabs.values() if not tab.closed]
+        return OpenPages(
+            tuple(OpenTab(redact(tab.title), redact(tab.main.url), tab is driver.current) for tab in tabs),
+            driver.context.browser.live_url,
+        )
+
+    async def picture(self) -> bytes | None:
+        """A JPEG with secrets blanked, or None if the page does not answer."""
+        if (tab := self._driver.current) is None or tab.closed:
+            return None
+        try:
+            async with asyncio.timeout(_TIMEOUT_S):
+                image, _ = await capture(tab, longest=_LONGEST_SIDE)
+        except (CdpError, Refusal, DialogOpened, DocumentChanged, TimeoutError):
+            return None  # a dialog, a navigation or a closing tab
+        except Exception:
+            log.exception("Taking a picture failed")
+            return None
+        return image.data
 
 
-def start_filming(runtime: Runtime, session_id: str) -> Callable[[], Awaitable[None]]:
-    """For a run that nobody watches. Await what it returns once the run has ended, for the last picture."""
-    filming = in_background("Keeping pictures", film(runtime, session_id, lambda *_: None))
-    return lambda: asyncio.wait_for(filming, _TIMEOUT_S)
-
-
-async def film(runtime: Runtime, session_id: str, taken: Callable[[str, bytes], None]) -> None:
+async def film(
+    store: Store,
+    session_id: str,
+    view: Callable[[], PageView | None],
+    taken: Callable[[str, bytes], None] = lambda *_: None,
+) -> None:
     """Keeps a picture of each step for replay, until the run ends. One that a later step overtook is dropped."""
-    store = runtime.store
     (start,) = await store.events.read(session_id, types=(SessionStarted,), last=1)
 
     async def overtaken(seq: int) -> bool:
@@ -61,7 +74,8 @@ async def film(runtime: Runtime, session_id: str, taken: Callable[[str, bytes], 
             if (
                 steps
                 and not await overtaken(steps[-1])
-                and (picture := await picture_of(runtime, session_id))
+                and (page := view())
+                and (picture := await page.picture())
             ):
                 taken(session_id, picture)
                 if not await overtaken(steps[-1]):

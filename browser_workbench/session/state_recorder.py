@@ -18,6 +18,7 @@ from ..store.events import Events
 from ..util.background import logged
 from ..util.errors import WorkbenchError
 from ..util.passwords import without_logins
+from ..util.urls import is_web, origin_of
 
 
 class StateRecorder:
@@ -55,6 +56,12 @@ class StateRecorder:
         return without_logins(
             next((e.payload.url for e in events if isinstance(e.payload, BrowserState)), "")
         )
+
+    async def origins(self, current_url: str) -> list[str]:
+        """Those of the current page, and of all that the session has been on."""
+        visits = [event.payload for event in await self._journal.read(types=(BrowserState,))]
+        urls = [current_url, *(visit.url for visit in visits if isinstance(visit, BrowserState))]
+        return [origin_of(url) for url in urls if is_web(url)]
 
     async def tell(self, state: Condition, text: str) -> None:
         with logged("Recording news of the browser", WorkbenchError):  # the session may have been deleted

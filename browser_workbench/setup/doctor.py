@@ -100,7 +100,7 @@ async def _local_chrome() -> Verdict:
 
 
 async def _chosen(runtime: Runtime, options: RunOptions) -> Verdict:
-    status = await Control(runtime, options).status()
+    status = await Control(runtime.browsers, options).status()
     named = ", profile ".join(filter(None, (status.browser, status.profile)))
     return ("ok", named) if status.state == "not_connected" else ("problem", f"{named}: {status.next_step}")
 

@@ -1,7 +1,6 @@
 """Steers, answers and requests to pause or stop, left for whichever process runs the session."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -62,8 +61,6 @@ def deliver_in(sql: Connection, session_id: str, newest: str | None = None) -> l
 class Mailbox:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.on_delivery: Callable[[Event], Awaitable[None]] | None = None
-        """Awaited for each steer that has reached the log, before the model reads it."""
 
     async def post(self, session_id: str, kind: Kind, text: str = "") -> bool:
         """False, with nothing stored, if the session is not running."""
@@ -89,8 +86,4 @@ class Mailbox:
     async def deliver(self, session_id: str) -> list[Event]:
         if not any(letter.kind == "steer" for letter in await self.waiting(session_id)):
             return []
-        delivered = await self._database.write(lambda sql: deliver_in(sql, session_id))
-        for event in delivered:
-            if self.on_delivery:
-                await self.on_delivery(event)
-        return delivered
+        return await self._database.write(lambda sql: deliver_in(sql, session_id))

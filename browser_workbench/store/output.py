@@ -3,7 +3,7 @@
 import itertools
 import re
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -33,7 +33,8 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.on_move: Callable[[Path], object] = lambda _: None
+        self.real_path = path.resolve()
+        """With its links resolved once, so that a link made later cannot pass another folder off as this."""
 
     @classmethod
     def of(cls, session: SessionRecord, root: Path | None) -> "OutputFolder":
@@ -84,7 +85,7 @@ class OutputFolders:
                 old.rename(new)
             for folder in [each for each in self._in_use if each.path.is_relative_to(old)]:
                 folder.path = new / folder.path.relative_to(old)
-                folder.on_move(folder.path)
+                folder.real_path = folder.path.resolve()
             return True
         return False
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -41,9 +41,17 @@ class Outcome:
 
 
 class Dispatcher:
-    def __init__(self, context: ToolContext, toolsets: Callable[["Dispatcher"], Iterable[Toolset]]) -> None:
-        """`toolsets` is given the dispatcher, for the tools that call or add others."""
-        self.context = context
+    def __init__(
+        self,
+        context: ToolContext,
+        toolsets: Callable[["Dispatcher"], Iterable[Toolset]],
+        gate: Callable[[ToolCall], Awaitable[None]] | None = None,
+    ) -> None:
+        """`toolsets` is given the dispatcher, for the tools that call or add others.
+
+        `gate` is awaited before each call is recorded as started. What it raises is not caught.
+        """
+        self.context, self._gate = context, gate
         self.tools: dict[str, AnyTool] = {}
         self.has_sent_input = False
         """In any call so far."""
@@ -76,8 +84,8 @@ class Dispatcher:
         journal = self.context.journal
         for toolset in self._toolsets:
             await toolset.before_call(call)
-        for gate in self.context.gates:
-            await gate(call)
+        if self._gate:
+            await self._gate(call)
         outer = current_attempt.get()
         outer = outer if outer and outer.session_id == journal.session_id else None
         attempt, parent = Attempt(journal.session_id, call.id, outer), outer.call_id if outer else None

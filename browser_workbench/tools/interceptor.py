@@ -37,7 +37,6 @@ class RequestInterceptor:
         self.guard = guard
         self.has_ended = False
         self._pages = WeakSet[PageDriver]()
-        guard.on_change = self.rules_changed
 
     async def enclose(self, page: PageDriver) -> None:
         """Sends nothing while the rules have not changed. Takes over from the runs that have ended."""
@@ -54,7 +53,7 @@ class RequestInterceptor:
         if applying := page.context.set_filters({own, *live}):
             await asyncio.shield(applying)
 
-    async def end_run(self) -> None:
+    def end_run(self) -> None:
         self.has_ended = True
 
     def rules_changed(self) -> None:
@@ -74,7 +73,7 @@ class RequestInterceptor:
         rules = {
             "blocked domains": [RequestPattern(f"*{domain}*") for domain in guard.restrictions.blocked],
             "allowed domains": [documents] if guard.restrictions.allow_lists else [],
-            _SITE_PERMISSION: [documents] if guard.in_users_browser or guard.private_network.applies else [],
+            _SITE_PERMISSION: [documents] if guard.in_users_browser or not guard.scripted else [],
             "keeping pages from local files": [files]
             if guard.in_users_browser or guard.grants.opened_files
             else [],

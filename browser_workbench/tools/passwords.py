@@ -16,6 +16,7 @@ from ..page.tab import DialogOpened, DocumentChanged
 from ..page.world import World, worlds_read
 from ..policy import passwords
 from ..policy.passwords import Password
+from ..protocol.events import Event
 from ..protocol.events.session import SessionImported
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
@@ -124,6 +125,20 @@ async def reveal(context: ToolContext, text: str, field: Field) -> str:
         await _note_typed(context, text, field.origin)
     context.guard.grants.typed_a_secret |= filled != text
     return filled
+
+
+async def note_logins_said(store: Store, said: Event) -> None:
+    """Those in a task or a follow-up. A helper's was written by a model, and is not the user's word."""
+    if "@" in (text := words_of(said)):
+        is_helper = (await store.sessions.find(said.session_id)).kind == "helper"
+        await note_logins(store, said.session_id, text, from_user=not is_helper)
+
+
+async def note_steer(store: Store, steer: Event) -> None:
+    """For a steer that has reached the log, before the model reads it."""
+    if TYPED_NAME.search(words_of(steer)):  # its sender may not have known the password for one
+        await store.rewriter.purge()
+    await note_logins_said(store, steer)
 
 
 async def note_logins(store: Store, session_id: str, text: str, *, from_user: bool = False) -> None:

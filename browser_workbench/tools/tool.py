@@ -1,15 +1,13 @@
 """What a tool is, and what it is given."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
-from ..cdp import CdpError
 from ..page.driver import PageDriver
-from ..page.step import browser_fault
 from ..policy.guard import Approver, Guard
 from ..protocol.actions import Arguments
 from ..protocol.journal import Journal
@@ -27,28 +25,18 @@ A = TypeVar("A", bound=Arguments)
 
 
 class Pages(Protocol):
-    """A session's way to its browser."""
+    """A session's way to its browser. It gives no page without rules."""
 
     @property
-    def connected(self) -> PageDriver | None: ...
+    def connected(self) -> PageDriver | None:
+        """For looking at what an earlier `driver` gave. Never connects."""
 
-    async def driver(self) -> PageDriver:
-        """Connects on first use."""
+    async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver: ...
+
+    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager["Pages"]: ...
 
     async def record_state(self) -> None:
         """Log where the current tab is, if that has changed."""
-
-    def scratch(self) -> AbstractAsyncContextManager[PageDriver]:
-        """A throwaway context in the same browser, signed out and apart from the session's tabs."""
-
-
-class Person(Approver, Protocol):
-    """Whoever can be asked. Each method records the question and its answer."""
-
-    guard: Guard
-
-    async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
-        """None where no one can be asked."""
 
 
 @dataclass
@@ -61,36 +49,30 @@ class ToolContext:
     options: RunOptions
     output: OutputFolder
     pages: Pages
-    person: Person
+    interceptor: RequestInterceptor
     steered: asyncio.Event = field(default_factory=asyncio.Event)
     """Set while a steer waits for the model."""
-    closers: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
-    """Awaited when the run ends, last first."""
-    gates: list[Callable[[ToolCall], Awaitable[None]]] = field(default_factory=list)
 
     @property
     def guard(self) -> Guard:
-        return self.person.guard
+        return self.interceptor.guard
 
-    @cached_property
-    def interceptor(self) -> RequestInterceptor:
-        interceptor = RequestInterceptor(self.guard)
-        self.closers.append(interceptor.end_run)
-        return interceptor
+    @property
+    def person(self) -> Approver:
+        return self.guard.approver
 
     async def driver(self, *, leaving: bool = False) -> PageDriver:
         """The page driver with the domain rules in force. Connects on first use.
 
         A resumed session's last page is reopened, unless the caller is `leaving` for another.
         """
-        page = await self.pages.driver()
-        try:
-            await self.interceptor.enclose(page)
-            if page.left_at and not leaving:
-                await page.reopen(self.guard.objection)
-        except CdpError as error:
-            raise browser_fault(error) from error
-        return page
+        return await self.pages.driver(self.interceptor, leaving=leaving)
+
+    @asynccontextmanager
+    async def scratch(self) -> AsyncIterator["ToolContext"]:
+        """The same surroundings with a throwaway browser context, signed out and apart from the session's tabs."""
+        async with self.pages.scratch(self.interceptor) as pages:
+            yield replace(self, pages=pages)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 from tests.support.drafts import print_jobs, warn_of_faults
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
-from tests.support.hands import Hands
+from tests.support.hands import Hands, hold
 from tests.support.site import Answer
 from tests.support.waiting import eventually, until
 
@@ -60,7 +60,7 @@ async def test_each_row_has_its_own_session_and_context_and_a_bad_one_stops_noth
     ]
     children = {each.id for each in await shared_runtime.store.sessions.newest(parent_id=run.session_id)}
     assert children == {row["session"] for row in rows} - {""} and len(children) == 4
-    assert not any(shared_runtime.browsers.driver_of(each) for each in children)
+    assert not any(shared_runtime.view(each) for each in children)
     gc.collect()
     assert not [each for each in gc.get_objects() if type(each) is Run and each.session_id in children]
 
@@ -158,7 +158,7 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
     run = await start(runtime, forms, "a", "b", "c", concurrency=1)
     await until(lambda: forms.submitted)
     (row,) = await runtime.store.sessions.newest(parent_id=run.session_id)
-    crash = runtime.browsers.driver_of(row.id).context.browser.connection.browser.send("Browser.crash")
+    crash = runtime.browsers.of(row.id).connected.context.browser.connection.browser.send("Browser.crash")
     await asyncio.gather(crash, return_exceptions=True)
     await run.wait()
     assert forms.submitted == ["a", "b", "c"]
@@ -241,7 +241,7 @@ async def test_rows_wait_their_turn_at_a_site(shared_runtime, forms):
     assert sorted([len(await store.events.read(row.id, types=(ToolStarted,))) for row in rows]) == [0, 3]
 
 
-async def test_a_site_reached_by_a_redirect_is_paced_too(hands, site):
+async def test_a_site_reached_by_a_redirect_is_paced_too(runtime, site):
     site.routes["/away"] = Answer(status=302, headers={"Location": f"{site.other}/echo"})
     turns = []
 
@@ -252,14 +252,13 @@ async def test_a_site_reached_by_a_redirect_is_paced_too(hands, site):
         turns.append(name)
         return 0
 
-    run, gate = hands.session.run, Gate(claim, asyncio.Event(), delay)
-    run.context.gates.append(lambda call: gate.admit(run, call))
+    session = await hold(runtime, "A row", {}, gate=Gate(claim, asyncio.Event(), delay).admit)
     for tool, arguments in [
         ("navigate", {"url": f"{site.url}/away"}),
         ("observe", {}),
         ("navigate", {"url": "reload"}),
     ]:
-        await hands.session.call(tool, arguments)
+        await session.call(tool, arguments)
     assert turns == ["127.0.0.1", "localhost"]
 
 

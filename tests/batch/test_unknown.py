@@ -69,7 +69,7 @@ async def test_a_tab_that_crashes_after_sending(runtime, forms, cli, tmp_path, w
     run = await start_batch(runtime, draft.changed(output=Path("out.csv"), concurrency=1), {})
     await until(lambda: forms.submitted)
     (row,) = await runtime.store.sessions.newest(parent_id=run.session_id)
-    browser = runtime.browsers.driver_of(row.id).context.browser
+    browser = runtime.browsers.of(row.id).connected.context.browser
     for process in (await browser.root.send("SystemInfo.getProcessInfo"))["processInfo"]:
         if process["type"] == "renderer":
             psutil.Process(process["id"]).kill()

@@ -5,8 +5,9 @@ import pytest
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session.control import Control
 from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.run import SessionConfig
 from tests.support.agents import without_proxies
-from tests.support.hands import Hands
+from tests.support.hands import Hands, hold
 from tests.support.running import Person, RunningChromium, Wire, display
 
 
@@ -25,7 +26,7 @@ class Task(Hands):
 
     @property
     def control(self):
-        return Control(self.runtime, self.session.run.context.options, self.id)
+        return Control(self.runtime.browsers, self.session.run.context.options, self.id)
 
     async def state(self):
         return (await self.control.status()).state
@@ -43,7 +44,7 @@ class Task(Hands):
         await self.session.close()
         self.runtime = runtime or self.runtime
         self.session = HostedSession(self.runtime, current_caller(given))
-        self.session.run = await self.runtime.resume(self.id, given, work=self.session._hold)
+        self.session.run = await self.runtime.resume(self.id, given, config=SessionConfig(self.session._hold))
 
 
 @pytest.fixture(autouse=True)
@@ -53,8 +54,10 @@ def direct(monkeypatch):
 
 @pytest.fixture
 def start(runtime, site):
-    async def started(words="A test", *, on=runtime, **given):
-        return Task(on, await HostedSession.start(on, words, given, kind="test"), site)
+    async def started(words="A test", *, on=runtime, busy=False, **given):
+        """A `busy` one is never idle while it runs, like an agent's."""
+        config = {"is_busy": lambda: True} if busy else {}
+        return Task(on, await hold(on, words, given, **config), site)
 
     return started
 

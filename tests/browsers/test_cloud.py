@@ -40,8 +40,7 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     site.routes["/file"] = Answer(
         "figures", headers={"Content-Disposition": "attachment; filename=report.txt"}
     )
-    task = await start(browser=cloud.kind, profile="shop", idle_timeout=0.3)
-    task.pages.idle_timer.is_busy = lambda: True  # as an agent's run is
+    task = await start(browser=cloud.kind, profile="shop", idle_timeout=0.3, busy=True)
     assert await task.state() == "not_connected" and not cloud.browsers
     await task.open(
         "<a href=/file>Get</a><input type=file aria-label=Pick onchange='files[0].text().then(tell)'>"
@@ -106,8 +105,7 @@ async def test_a_start_whose_answer_is_lost_is_found_again_or_owned_up_to(cloud,
 @pytest.mark.parametrize("quits", [True, False])
 async def test_a_task_stopped_before_the_cloud_has_answered_leaves_none_running(cloud, start, runtime, quits):
     cloud.may_answer.clear()
-    task = await start(browser=cloud.kind, idle_timeout=300 if quits else 0.5)
-    task.pages.idle_timer.is_busy = lambda: True
+    task = await start(browser=cloud.kind, idle_timeout=300 if quits else 0.5, busy=True)
     step = asyncio.create_task(task("observe"))
     await until(lambda: cloud.running)
     await runtime.cancel(task.id)

@@ -22,7 +22,7 @@ def folder():
 
 
 async def status(runtime, **given):
-    return await Control(runtime, await runtime.options({"browser": "local"} | given)).status()
+    return await Control(runtime.browsers, await runtime.options({"browser": "local"} | given)).status()
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Only the latest finished tasks keep their pages. A follow-up to an older one goes on where it was."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from browser_workbench.session import pool
+from browser_workbench.tools.interceptor import RequestInterceptor
 from tests.support.site import Answer
 from tests.support.waiting import until
 
@@ -148,8 +150,8 @@ async def test_a_follow_up_that_comes_during_parking_keeps_its_page(start, site)
     await task.on("Name", "type", text="Ada")
     await task.session.close()
     parking = asyncio.create_task(task.pages.park())
-    await until(task.pages.turn.locked)
-    task.pages.begin_run(task.pages.options, task.pages.output)
+    await until(task.pages._lock.locked)
+    task.pages.begin_run(replace(task.pages.run, rules=RequestInterceptor(task.pages.run.rules.guard)))
     await parking
     await task.go_on()
     assert "Ada" in await task("observe")

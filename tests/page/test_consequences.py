@@ -15,7 +15,7 @@ def set_off(hands):
 
     async def found(how, words, *given):
         ref = words and await hands.ref(words)
-        world = await World.of(await (await context_of(hands).pages.driver()).tab())
+        world = await World.of(await (await context_of(hands).driver()).tab())
         if how == "point":
             return await impact.triggered_at(world, *given)
         return await getattr(impact, f"triggered_by_{how}")(world, ref, *given)

@@ -14,8 +14,8 @@ from browser_workbench.protocol.events.browser import BrowserDownload
 from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service import sockets
 from browser_workbench.session import downloads as run_downloads
-from browser_workbench.session.clients import summary_of
 from browser_workbench.session.routines import save_routine, start_routine
+from browser_workbench.views.summary import SUMMARISED, summarise
 from tests.support.chat import call, tool_replies
 from tests.support.processes import RpcProcess
 from tests.support.slow_files import HALF, SlowFiles
@@ -55,6 +55,11 @@ def click_export(request):
 
 async def states(run):
     return [event.payload.state for event in await run.context.journal.read(types=(BrowserDownload,))]
+
+
+async def summary_of(run):
+    await run.wait()
+    return summarise(run.session_id, await run.context.store.events.read(run.session_id, types=SUMMARISED))
 
 
 async def until_waiting(run):
@@ -212,7 +217,8 @@ async def test_a_steer_is_read_during_the_wait(begin, files, chat, shared_runtim
 async def test_closing_the_sdks_browser_waits(files, tmp_path, outcome):
     browser = Browser()
     await browser.click((await browser.navigate(files.url)).ref("Export"))
-    run, closing = browser._session.run, asyncio.create_task(browser.close())
+    client, session_id = browser._session
+    run, closing = client.runtime.live[session_id], asyncio.create_task(browser.close())
     await until_waiting(run)
     files.cuts_off = outcome == "lost"
     closing.cancel() if outcome == "cancelled" else files.finish.set()
@@ -223,7 +229,7 @@ async def test_closing_the_sdks_browser_waits(files, tmp_path, outcome):
         assert isinstance(raised, WorkbenchError) and "export.zip" in str(raised)
     else:
         assert isinstance(raised, asyncio.CancelledError)
-    assert browser._host.runtime is None
+    assert browser._host.client is None
 
 
 def is_waiting(cli):

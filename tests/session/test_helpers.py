@@ -66,7 +66,7 @@ async def test_three_helpers_work_at_once_each_in_its_own_tabs(shared_runtime, c
     children = {each.id for each in await shared_runtime.store.sessions.newest(parent_id=run.session_id)}
     for kind in (HelperSpawned, HelperEnded):
         assert {e.payload.helper_id for e in await run.context.journal.read(types=(kind,))} == children
-    assert len(children) == 3 and not any(map(shared_runtime.browsers.driver_of, children))
+    assert len(children) == 3 and not any(map(shared_runtime.view, children))
 
 
 async def test_a_helper_starts_signed_in_and_leaves_its_parent_so(parent, chat, site):

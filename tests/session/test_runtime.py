@@ -3,7 +3,9 @@ import signal
 
 import pytest
 
+from browser_workbench.session.agent_work import AgentWork
 from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.run import SessionConfig
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 
@@ -23,13 +25,15 @@ async def test_a_message_that_no_model_would_read_is_refused(runtime):
 
 
 async def test_a_quick_followup_is_not_undone_by_the_earlier_runs_tidying(runtime, chat):
-    first, ended, tidied = await runtime.start("One", {}), asyncio.Event(), asyncio.Event()
+    ended, tidied = asyncio.Event(), asyncio.Event()
 
-    async def tidy_slowly():
-        ended.set()
-        await tidied.wait()
+    class SlowToTidy(AgentWork):
+        async def close(self):
+            ended.set()
+            await tidied.wait()
+            await super().close()
 
-    first.context.closers.append(tidy_slowly)
+    first = await runtime.start("One", {}, SessionConfig(SlowToTidy()))
     chat.script("Done.")
     await ended.wait()
     following = asyncio.create_task(runtime.followup(first.session_id, "Two", {}))

@@ -9,6 +9,7 @@ from PIL import Image as Pictures
 from browser_workbench.protocol.actions import Arguments
 from browser_workbench.protocol.messages import Image, ToolDefinition
 from browser_workbench.protocol.replies import Reply
+from browser_workbench.session.run import SessionConfig
 from browser_workbench.tools.tool import Tool
 from browser_workbench.util.schemas import compact_schema
 
@@ -42,7 +43,7 @@ class Agents:
         self.started = []
 
     async def start(self, task="Do the chores", **given):
-        self.run = await self.runtime.start(task, given, tools=self.tools)
+        self.run = await self.runtime.start(task, given, SessionConfig(tools=self.tools))
         self.started.append(self.run)
         return self.run
 
@@ -51,7 +52,9 @@ class Agents:
         return await self.ending()
 
     async def go_on(self, followup=None, **given):
-        self.run = await self.runtime.resume(self.run.session_id, given, followup, tools=self.tools)
+        self.run = await self.runtime.resume(
+            self.run.session_id, given, followup, SessionConfig(tools=self.tools)
+        )
         return await self.ending()
 
     async def steer(self, text):

@@ -1,6 +1,21 @@
 """The page tools, called through the dispatcher as any door would."""
 
+from dataclasses import replace
+
+from browser_workbench.session.hosted import HostedSession
+
 from .snapshots import cursor_in, ref_in
+
+
+async def hold(runtime, title, given, **config):
+    """A held browser, with these changes to what its session is given."""
+
+    class Held(HostedSession):
+        @property
+        def config(self):
+            return replace(super().config, **config)
+
+    return await Held.start(runtime, title, given, kind="test")
 
 
 class Hands:

@@ -142,7 +142,7 @@ async def test_a_stored_block_adds_to_the_options_and_closes_a_page_that_is_open
     hands = await sessions(block_domain=["ads.test"])
     await hands.open("<h1>Open</h1>")
     await shared_runtime.store.settings.set("block_domain", "127.0.0.1")
-    await shared_runtime.approvals.refresh()
+    await shared_runtime.refresh_rules()
     assert code_of(await hands("observe")) == code_of(await hands("screenshot")) == "domain_blocked"
     assert (
         code_of(await (await sessions(block_domain=["ads.test"]))("navigate", url=site.url))

@@ -52,7 +52,7 @@ def readable(work):
 )
 async def test_the_agent_reads_only_what_the_user_named(sessions, readable, work, task, named):
     hands = await sessions(task.format(work=work))
-    context_of(hands).guard.follow_caller(False)
+    context_of(hands).guard.hand_to_agent()
     assert await readable(hands) == named
 
 
@@ -64,7 +64,7 @@ async def test_a_caller_of_the_page_tools_may_name_any_visible_file(sessions, re
 
 async def test_an_answer_names_a_file_unless_the_model_wrote_it(sessions, person, readable):
     hands = await sessions()
-    context_of(hands).guard.follow_caller(False)
+    context_of(hands).guard.hand_to_agent()
 
     async def question(session_id, asked):
         return asked.choices[0] if asked.choices else "It is cv.pdf"

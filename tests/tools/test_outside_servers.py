@@ -11,7 +11,7 @@ import uvicorn
 from browser_workbench.policy.mcp_servers import read_servers
 from browser_workbench.util.errors import UsageError
 from tests.support import outside_server
-from tests.support.rules import code_of, context_of, is_gone
+from tests.support.rules import code_of, is_gone
 from tests.support.waiting import until
 
 DESK = {"command": sys.executable, "args": [outside_server.__file__]}
@@ -33,7 +33,7 @@ async def test_a_servers_tools_join_the_menu_behind_approval(naming, person, mon
         {"desk": DESK | {"env": {"DESK_TOKEN": "${MY_TOKEN}"}}}, allow=["shell", "mcp:other"]
     )
     names = (await hands("connect_server", server="desk")).removesuffix(".").split(": ")[1].split(", ")
-    tools = context_of(hands).dispatcher.tools
+    tools = hands.session.run.dispatcher.tools
     assert tools["desk__echo"].definition.description == "Says it back."
     assert code_of(await hands("desk__die")) == "approval_denied"
     person.will_say("session")

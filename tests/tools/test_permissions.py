@@ -4,6 +4,7 @@ import pytest
 
 from browser_workbench.session.approvals import Decision
 from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.run import SessionConfig
 from browser_workbench.util.errors import UsageError
 from tests.support.hands import Hands
 from tests.support.rules import code_of, context_of, logged
@@ -27,11 +28,11 @@ def later_run(sessions, shared_runtime, site):
         session, earlier = HostedSession(shared_runtime, given), hands.session.run.session_id
         if helper:
             session.run = await shared_runtime.start(
-                f"Help at {site.other}", given, work=session._hold, parent_id=earlier
+                f"Help at {site.other}", given, SessionConfig(session._hold), parent_id=earlier
             )
         else:
             await hands.session.close()
-            session.run = await shared_runtime.resume(earlier, given, "Go on", work=session._hold)
+            session.run = await shared_runtime.resume(earlier, given, "Go on", SessionConfig(session._hold))
         sessions.opened.append(session)
         return Hands(session, site)
 
@@ -115,7 +116,7 @@ async def test_restrictions_stay_with_a_session_and_options_that_grant_do_not(se
 
 async def test_the_modes(sessions, later_run, site):
     bounded = await later_run(await sessions(mode="bounded"), mode="standard", dangerously_unrestricted=True)
-    tools = context_of(bounded).dispatcher.tools
+    tools = bounded.session.run.dispatcher.tools
     assert {"click", "done"} <= tools.keys() and {tool.group for tool in tools.values()} == {"page", "core"}
     assert await runs(bounded) == "unknown_tool"
     assert code_of(await bounded("navigate", url="data:text/html,<script></script>")) == "approval_required"

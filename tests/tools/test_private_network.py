@@ -47,7 +47,7 @@ def shop(site):
 def agent(sessions):
     async def opened(task, **given):
         hands = await sessions(task, **given)
-        context_of(hands).guard.follow_caller(False)
+        context_of(hands).guard.hand_to_agent()
         return hands
 
     return opened
@@ -137,7 +137,7 @@ async def test_what_a_routine_read_counts_once_the_agent_takes_over(sessions, si
     hands = await sessions()
     await hands("navigate", url=f"{shop}/echo?text=Hello")
     await hands("navigate", url="about:blank")
-    context_of(hands).guard.follow_caller(False)
+    context_of(hands).guard.hand_to_agent()
     assert code_of(await hands("navigate", url=admin.url)) == "approval_required"
 
 

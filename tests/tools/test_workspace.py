@@ -12,6 +12,7 @@ from PIL import Image
 from browser_workbench.agent.calls import run_calls
 from browser_workbench.protocol.messages import ToolCall
 from browser_workbench.tools.workspace import finding
+from tests.support.hands import hold
 from tests.support.rules import code_of, context_of
 
 
@@ -244,16 +245,15 @@ async def test_a_patch_that_fails_anywhere_changes_nothing(sessions, work, monke
     assert held_in(work) == before and not (work / "new").exists()
 
 
-async def test_adjacent_reads_run_together_and_a_write_between_them_keeps_its_place(sessions, work):
+async def test_adjacent_reads_run_together_and_a_write_between_them_keeps_its_place(runtime, work):
     make(work, {"a.txt": "a"})
-    context = context_of(await sessions())
     together = asyncio.Barrier(2)
 
-    async def meet(call):
+    async def meet(_, call):
         if call.name != "write_file":
             await asyncio.wait_for(together.wait(), 30)
 
-    context.gates.append(meet)
+    dispatcher = (await hold(runtime, "A test", {}, gate=meet)).run.dispatcher
     wanted = [
         ("read_file", {"path": "a.txt"}),
         ("list_files", {}),
@@ -262,6 +262,6 @@ async def test_adjacent_reads_run_together_and_a_write_between_them_keeps_its_pl
         ("search_files", {"pattern": "b", "path": "b.txt"}),
     ]
     calls = [ToolCall(id=f"c{n}", name=name, arguments=given) for n, (name, given) in enumerate(wanted)]
-    outcomes = [outcome.text for _, outcome in await run_calls(context.dispatcher, calls, lambda: None)]
+    outcomes = [outcome.text for _, outcome in await run_calls(dispatcher, calls, lambda: None)]
     assert [code_of(text) for text in outcomes] == ["ok"] * 5
     assert outcomes[3] == "ok\n1\tb" and outcomes[4].endswith("b.txt:1: b")

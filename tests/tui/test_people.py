@@ -4,6 +4,7 @@ import asyncio
 
 from browser_workbench.protocol.events.permission import PermissionRequested
 from browser_workbench.protocol.sessions import Decision
+from browser_workbench.session.run import SessionConfig
 from tests.support.chat import call, tool_replies
 from tests.support.workbench import workbench
 
@@ -89,7 +90,7 @@ async def test_a_broken_worker_fails_its_session_and_a_retry_goes_on(tmp_path, c
         raise RuntimeError("[boom]")
 
     async with workbench(tmp_path) as bench:
-        run = await bench.app.client.runtime().start("Break", {}, work=broken)
+        run = await bench.app.client.runtime().start("Break", {}, SessionConfig(broken))
         await bench.app.open_session(run.session_id)
         await bench.sees("RuntimeError: [boom]", "Ctrl+R retry")
         chat.script("Mended.")

@@ -35,13 +35,13 @@ async def test_a_terminal_gets_the_best_that_it_can_draw(tmp_path, store, answer
 
 
 async def test_the_pane_lists_tabs_and_takes_no_pictures_while_hidden(tmp_path, chat, site, monkeypatch):
-    watchers, real = [], screencast.picture_of
+    watchers, real = [], screencast.PageView.picture
 
-    async def counted(runtime, session_id):
+    async def counted(view):
         watchers.append(asyncio.current_task())
-        return await real(runtime, session_id)
+        return await real(view)
 
-    monkeypatch.setattr(screencast, "picture_of", counted)
+    monkeypatch.setattr(screencast.PageView, "picture", counted)
     first, second = (
         site.page(f"<script>document.title = '{name}'</script>", f"/{len(name)}")
         for name in ("First", "[b]Second")

@@ -18,6 +18,7 @@ from browser_workbench.protocol.events.permission import PermissionRequested, Qu
 from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.routines.library import Library
 from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.run import SessionConfig
 from browser_workbench.setup import updates
 from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
@@ -154,7 +155,7 @@ async def test_work_in_other_sessions(tmp_path, store, matches, later):
         await bench.press("escape")
 
         run = await bench.app.client.runtime().start(
-            "Renew the parking permit", {}, work=lambda _: asyncio.Future()
+            "Renew the parking permit", {}, SessionConfig(lambda _: asyncio.Future())
         )
         await bench.app.open_session(run.session_id)
         await bench.enter("/pause")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 from browser_workbench import Browser
+from browser_workbench.tools.groups.shell import Shell
 from browser_workbench.util import error_log
 from browser_workbench.util.background import gather_logged, in_background
 from browser_workbench.util.error_log import logging_errors
@@ -21,16 +22,16 @@ async def fail(words):
 
 
 async def test_a_failed_clean_up_is_logged_without_secrets_and_the_hosts_logging_is_left_alone(
-    tmp_path, caplog
+    tmp_path, caplog, monkeypatch
 ):
     root, ours = logging.getLogger(), logging.getLogger("browser_workbench")
     before = (root.level, list(root.handlers), ours.level, list(ours.handlers), ours.propagate)
     path, secret = tmp_path / "state/errors.log", "-".join(["correct", "horse"])
     conceal(secret)
-    async with Browser() as browser:
+    monkeypatch.setattr(Shell, "close", lambda _: fail(f"cannot close {secret}"))
+    async with Browser():
         logging.getLogger("the.host").error("The host's own")
         assert not path.exists() and root.handlers == before[1]
-        browser._session.run.context.closers.append(lambda: fail(f"cannot close {secret}"))
     assert (root.level, root.handlers, ours.level, ours.handlers, ours.propagate) == before
     for text in (path.read_text(), caplog.text):
         assert "Cleaning up after a run failed" in text and "RuntimeError: cannot close ***" in text

@@ -15,7 +15,7 @@ from ...models.providers import with_choice
 from ...protocol.events.session import Ending, SessionDone
 from ...protocol.rows import RowOutcome
 from ...protocol.tasks import Caller, Cluster, Given, WorkerTask
-from ...session.run import Run
+from ...session.run import Run, SessionConfig
 from ...session.runtime import Runtime
 from ...util.background import in_background
 from ...util.text import one_line, shortened
@@ -55,7 +55,7 @@ class RowWorker:
         self._client: Client = await connect(cluster)
         self._queue, self._concurrency = cluster.task_queue, concurrency
         title = f"Worker on the task queue {cluster.task_queue}"
-        return await self._runtime.start(title, self._caller, work=self._serve, kind="worker")
+        return await self._runtime.start(title, self._caller, SessionConfig(self._serve), kind="worker")
 
     async def _serve(self, run: Run) -> Ending:
         self._run = run

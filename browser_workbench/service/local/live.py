@@ -13,11 +13,10 @@ from ...protocol.events.session import Ending, SessionCancelled, SessionDone, Se
 from ...protocol.messages import ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, OpenPages, OpenTab, OwnedTab
+from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, OpenPages, OwnedTab
 from ...protocol.tasks import AgentTask, BatchTask, Caller, EvaluationTask, TaskSpec
 from ...store import Store
 from ...util.errors import WorkbenchError
-from ...util.redaction import redact
 from ...util.text import one_line
 from .stored import LocalHistory
 
@@ -45,8 +44,7 @@ class LazyRuntime:
         if self.started is None:
             from ...session.runtime import Runtime
 
-            self.started = Runtime(self.store)
-            self.started.browsers.thrifty = self._thrifty
+            self.started = Runtime(self.store, lean=self._thrifty)
         return self.started
 
     @property
@@ -225,8 +223,8 @@ class LocalHeldBrowsers:
 
     async def describe(self, session_id: str) -> HeldBrowser:
         session = self._session(session_id)
-        options, driver = session.run.context.options, session.run.context.pages.connected
-        direct_url = driver.context.browser.direct_url if driver else None
+        options, view = session.run.context.options, session.run.pages.view
+        direct_url = view.direct_url if view else None
         return HeldBrowser(
             options.browser, options.profile, session.run.context.output.path, session.busy, direct_url
         )
@@ -269,7 +267,9 @@ class LocalBrowsers:
         from ...session.control import Control
 
         await self._runtime().approvals.prepare()
-        return Control(self._runtime(), await self._runtime().options(caller, session_id), session_id)
+        return Control(
+            self._runtime().browsers, await self._runtime().options(caller, session_id), session_id
+        )
 
     async def problem(self, caller: Caller, session_id: str | None = None) -> str | None:
         from ...browsers.backend import BrowserError
@@ -281,31 +281,23 @@ class LocalBrowsers:
         return None
 
     async def pages(self, session_id: str) -> OpenPages | None:
-        if (driver := self._runtime().browsers.driver_of(session_id)) is None:
-            return None
-        tabs = (tab for tab in driver.tabs.values() if not tab.closed)
-        return OpenPages(
-            tuple(OpenTab(redact(tab.title), redact(tab.main.url), tab is driver.current) for tab in tabs),
-            driver.context.browser.live_url,
-        )
+        view = self._runtime().view(session_id)
+        return view.pages() if view else None
 
     async def picture(self, session_id: str) -> bytes | None:
-
-        from ...session.screencast import picture_of
-
-        return await picture_of(self._runtime(), session_id)
+        view = self._runtime().view(session_id)
+        return await view.picture() if view else None
 
     async def record_pictures(self, session_id: str, on_picture: Callable[[str, bytes], None]) -> None:
-
         from ...session.screencast import film
 
-        await film(self._runtime(), session_id, on_picture)
+        await film(self._runtime.store, session_id, lambda: self._runtime().view(session_id), on_picture)
 
     async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
         from ...session.control import Control
 
         if run := self._runtime.live.get(session_id):
-            await Control(self._runtime(), run.context.options, session_id).give(tab)
+            await Control(self._runtime().browsers, run.context.options, session_id).give(tab)
 
     async def hand_over(self, session_id: str) -> str:
         return await self._runtime().browsers.of(session_id).hand_over()
@@ -359,7 +351,7 @@ class LocalPermissions:
         await self._runtime().approvals.revoke(kind, subject)
 
     async def refresh(self) -> None:
-        await self._runtime().approvals.refresh()
+        await self._runtime().refresh_rules()
 
     async def grants(self) -> list[Grant]:
         from ...policy.grants import lasting_grants

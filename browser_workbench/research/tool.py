@@ -1,48 +1,27 @@
-"""`research`, and a session that does nothing else."""
+"""The `research` tool."""
 
 from typing import TYPE_CHECKING
 
-from ...protocol.events.session import Ending, SessionDone, SessionFailed
-from ...protocol.refusals import Refusal
-from ...protocol.replies import Reply
-from ...research.routing import Research, route
-from ...tools.tool import AnyTool, Tool, ToolContext
-from ...util.errors import UsageError
-from ...util.text import defused, one_line, quoted
-from ...util.urls import host_of
+from ..protocol.refusals import Refusal
+from ..protocol.replies import Reply
+from ..protocol.tasks import Research
+from ..tools.tool import AnyTool, Tool, ToolContext
+from ..util.errors import UsageError
+from ..util.text import defused, one_line, quoted
+from .routing import route
 
 if TYPE_CHECKING:
-    from ...research.visiting import Evidence
-    from ..run import Run
-    from ..runtime import Given, Runtime
+    from .visiting import Evidence
 
 _BUDGET = 9000
 
 
-def tools(runtime: "Runtime", context: ToolContext) -> list[AnyTool]:
-    return [Tool(Research, _research, group="research")]
-
-
-async def start_research(runtime: "Runtime", request: Research, given: "Given") -> "Run":
-    """Needs no model. A mistake in the request is raised before any browser starts."""
-    hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
-
-    async def work(run: "Run") -> Ending:
-        run.context.guard.follow_caller()
-        outcome = await run.dispatcher.call(
-            "research", request.model_dump(mode="json", exclude_defaults=True)
-        )
-        if outcome.refusal:
-            return SessionFailed(error=outcome.refusal.message)
-        return SessionDone(result=outcome.body)
-
-    return await runtime.start(
-        f"Research {request.query} at {', '.join(hosts)}", given, work=work, kind="research"
-    )
+def research_tool() -> AnyTool:
+    return Tool(Research, _research, group="research")
 
 
 async def _research(context: ToolContext, request: Research) -> Reply:
-    from ...research.running import run_route
+    from .running import run_route
 
     try:
         planned = route(context.store.folder, request)
