@@ -10,17 +10,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from ..cdp import CdpTimeout
 from ..protocol.actions import Target
 from ..protocol.effects import AnswerLost, Blocked, Effects, HttpError, Mismatch, Popup
 from ..protocol.refusals import Refusal
 from ..util.text import one_line, quoted
 from ..views.replies import for_model
 from .injected.api import Api, LearnedList, ListRow
+from .locator import frames_within
 from .pagination import NextControl, RowSource, Turn
 from .settle import await_navigation
 from .tab import DocumentChanged, Tab
-from .world import FRAME_DEADLINE_S, World
+from .world import World
 
 QUIET_S = 1.5
 """How long a list that shows no sign of loading may take to grow."""
@@ -109,8 +109,7 @@ class PageList(RowSource[Row]):
         return None
 
     async def next_control(self) -> NextControl | None:
-        found = await self._call(lambda api: api.list_pager(self._next_signature))
-        return NextControl(found.ref, found.called, found.state) if found else None
+        return await self._call(lambda api: api.next_control(self._next_signature))
 
     async def turn(self, control: NextControl) -> Turn[Row]:
         self.turns += 1
@@ -165,7 +164,7 @@ class PageList(RowSource[Row]):
             taken = await self._call(lambda api: api.take_rows(self._pattern, self.turns))
             rows += taken.rows
             self._is_present = taken.present
-            self.declared_total = max(self.declared_total, taken.total or 0)
+            self.declared_total = max(self.declared_total, taken.total)
             if self._frame is self.tab.main:
                 self.tab.title = taken.title
             if not taken.more:
@@ -209,11 +208,8 @@ class PageList(RowSource[Row]):
 
 async def _with_frames(world: World) -> AsyncIterator[World]:
     yield world
-    for ref in await world.api.frame_refs():
-        with suppress(DocumentChanged, CdpTimeout):
-            if frame := await world.child(ref):
-                async for inner in _with_frames(await World.of(world.tab, frame, deadline=FRAME_DEADLINE_S)):
-                    yield inner
+    async for inner, _ in frames_within(world):
+        yield inner
 
 
 class _DigestSet:

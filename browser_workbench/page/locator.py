@@ -3,27 +3,18 @@
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 
-from ..cdp import CdpError, CdpTimeout, Disconnected, Json
+from ..cdp import CdpError, CdpTimeout, Disconnected
 from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..util.text import quoted
 from .actionability import frame_names, in_frames
-from .injected.api import Found
+from .injected.api import Located, Query
 from .tab import DocumentChanged, Tab
 from .world import FRAME_DEADLINE_S, World
 
 FrameTest = Callable[[str, str], bool]
 """Asked about a frame's name and address."""
-
-
-@dataclass(slots=True)
-class Search:
-    count: int = 0
-    found: list[Found] = field(default_factory=list)
-    lookalikes: list[str] = field(default_factory=list)
-    """The surroundings of a few that matched too, or that would have matched elsewhere."""
 
 
 async def frames_within(outer: World) -> AsyncIterator[tuple[World, str]]:
@@ -46,18 +37,18 @@ async def every_world(tab: Tab) -> list[World]:
     return [top, *([world async for world, _ in frames_within(top)] if len(tab.frames) > 1 else ())]
 
 
-async def locate(tab: Tab, description: Json, in_frame: FrameTest | None, limit: int = 1) -> Search:
-    """`description` is as `injected/locate.ts` takes it. Without `in_frame`, only the top document is searched."""
-    worlds = [await World.of(tab)]
-    if in_frame:
-        worlds = [world async for world, name in frames_within(worlds[0]) if in_frame(name, world.frame.url)]
-    search = Search()
-    for world in worlds:
-        answer = await world.api.locate(description, limit)
-        search.count += answer.count
-        search.found += answer.found
-        search.lookalikes += answer.lookalikes
-    return search
+async def locate(tab: Tab, query: Query, in_frame: FrameTest | None = None, limit: int = 1) -> Located:
+    """Without `in_frame`, only the top document is searched."""
+    top = await World.of(tab)
+    if in_frame is None:
+        return await top.api.locate(query, limit)
+    worlds = [world async for world, name in frames_within(top) if in_frame(name, world.frame.url)]
+    answers = [await world.api.locate(query, limit) for world in worlds]
+    return Located(
+        count=sum(answer.count for answer in answers),
+        found=[each for answer in answers for each in answer.found],
+        lookalikes=[each for answer in answers for each in answer.lookalikes],
+    )
 
 
 def whole_words(pattern: str) -> str:
@@ -80,8 +71,8 @@ async def says(tab: Tab, pattern: str) -> bool:
     return False
 
 
-async def complaints(tab: Tab) -> list[str]:
-    return [text for world in await every_world(tab) for text in await world.api.complaints()]
+async def error_messages(tab: Tab) -> list[str]:
+    return [text for world in await every_world(tab) for text in await world.api.error_messages()]
 
 
 async def shown_lines(tab: Tab) -> list[str]:

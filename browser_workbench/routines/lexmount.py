@@ -163,7 +163,7 @@ def _save(path: Path, picture: bytes | None, snapshot: dict[str, Any]) -> None:
 
 
 async def _wait(tab: Tab, step: LexmountStep) -> dict[str, Any]:
-    search = await locate(tab, {"css": step.selector, "hidden": step.state in ("attached", "detached")}, None)
+    search = await locate(tab, {"css": step.selector, "hidden": step.state in ("attached", "detached")})
     if bool(search.count) != (step.state in ("attached", "visible")):
         raise PageMismatch(
             "timeout", f"{one_line(step.selector or '')} was not {step.state} after {step.seconds:g} s."

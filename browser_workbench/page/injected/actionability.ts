@@ -9,10 +9,10 @@ import {
 import { checkedState, fieldIn, standInFor, surfaceOf } from "./fields.ts";
 import { focusField, prepareInput, requireEditable, requireEnabled } from "./input.ts";
 import { isActionable } from "./interactive.ts";
-import { targetOf } from "./locate-place.ts";
 import { nameOf } from "./names.ts";
 import { called, elementOf, lastElementOf, refOf, resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
+import { targetOf } from "./selectorGenerator.ts";
 import { beginAction, isWorthAwaiting, msSinceScroll } from "./settle.ts";
 import { type Box, hasArea, nextFrame, overlap, paint, type Point, Refusal, sleep, until } from "./util.ts";
 import { frontElement } from "./viewport.ts";

@@ -18,6 +18,7 @@ from ...protocol.actions import Target
 from ...protocol.base import Record
 from ...protocol.elements import Control
 from ...protocol.nodes import Node, Remark
+from ..pagination import NextControl
 
 Purpose = Literal["click", "type", "append", "choose", "hover", "drop"]
 Direction = Literal["up", "down", "left", "right"]
@@ -160,6 +161,30 @@ class HeldChoice(_Result):
     chip: str | None
 
 
+class Pattern(TypedDict):
+    """A regular expression for a whole text. Case does not count."""
+
+    pattern: str
+
+
+class Query(TypedDict, total=False):
+    """What an element is and where it stands. Every part that is given must hold."""
+
+    css: str | None
+    role: str | None
+    name: Pattern | None
+    hint: Pattern | None
+    text: Pattern | None
+    row: list[Pattern | str]
+    section: Pattern | None
+    column: Pattern | None
+    heading: Pattern | None
+    after: Pattern | None
+    nth: int | None
+    hidden: bool
+    asList: bool
+
+
 class Found(_Result):
     ref: str
     row: list[str]
@@ -173,11 +198,12 @@ class Located(_Result):
     count: int
     found: list[Found]
     lookalikes: list[str]
+    """The surroundings of a few that matched too, or that would have matched elsewhere."""
 
 
 class ValuePlace(_Result):
     said: str
-    context: str = ""
+    context: str
     target: Target | None
 
 
@@ -188,6 +214,7 @@ class FrameElement(_Result):
 
 class LearnedList(_Result):
     pattern: Json
+    """Only the page reads it. It is kept here so that it outlives the document."""
     anchor: str | None
     first: str
     undrawn: int
@@ -203,14 +230,8 @@ class RowBatch(_Result):
     rows: list[ListRow]
     more: bool
     present: bool
-    total: int | None
+    total: int
     title: str
-
-
-class Pager(_Result):
-    ref: str
-    called: str
-    state: Literal["ready", "disabled", "unsure"]
 
 
 class PageInfo(TypedDict):
@@ -334,11 +355,11 @@ class Api:
     async def describe_at(self, x: float, y: float) -> Target: ...
     async def describe_aimed_at(self, x: float, y: float) -> Target: ...
     async def describe_focused(self) -> Target: ...
-    async def locate(self, description: Json, limit: int) -> Located: ...
+    async def locate(self, query: Query, limit: int) -> Located: ...
     async def find_value(self, value: str, near: str | None, ref: str | None) -> list[ValuePlace]: ...
     async def frame_elements(self) -> list[FrameElement]: ...
     async def says_text(self, pattern: str, bare: str) -> bool: ...
-    async def complaints(self) -> list[str]: ...
+    async def error_messages(self) -> list[str]: ...
     async def shown_lines(self) -> list[str]: ...
 
     # Collecting a list's rows
@@ -348,9 +369,8 @@ class Api:
     async def rewind_list(self, pattern: Json) -> bool: ...
     async def scroll_list(self, past: bool) -> bool: ...
     async def list_is_loading(self) -> bool: ...
-    async def list_pager(self, wanted: str | None) -> Pager | None: ...
-    async def pager_signature(self, ref: str) -> str: ...
-    async def frame_refs(self) -> list[str]: ...
+    async def next_control(self, signature: str | None) -> NextControl | None: ...
+    async def next_control_signature(self, ref: str) -> str: ...
 
     # The document as a whole
     async def has_loaded(self) -> bool: ...

@@ -1,138 +1,220 @@
-// @ts-nocheck
-// Reading a list that grows, turns its pages or reuses its elements, without reading a row twice.
+// Reading a list's rows as cells, without reading one twice, while it grows, turns its pages or reuses its elements.
 
 import { workStatus } from "./bridge.ts";
-import { cellsOfRow } from "./collect-cells.ts";
-import { partsOfRow, undrawnColumns } from "./collect-columns.ts";
-import { pagerOf } from "./collect-pager.ts";
-import { holdersFitting, listsInside, patternFor, rowForExample, rowForText, rowsFitting, titleAbove } from "./collect-rows.ts";
-import { boxOf, closest, encloses, isShown, lineage, parentOf, rootOf, shownFrames, styleOf, textsOf } from "./dom.ts";
-import { refOf, resolve } from "./refs.ts";
+import {
+  ancestorsOf, attributeOf, boxOf, childrenOf, closest, drawnChildren, encloses, hasTag, holdsValue, isBlock, isGone, isShown,
+  isText, lineage, parentOf, rootOf, styleOf,
+} from "./dom.ts";
+import { checkedState, shownValue } from "./fields.ts";
+import { isDecoration } from "./interactive.ts";
+import { findList, type ListPattern, partName, rowsMatching, tailOf, titleOver } from "./list.ts";
+import { HINT_NOISE, nameOf } from "./names.ts";
+import { drawnText, linkedAddress } from "./nodes.ts";
+import { findNextControl } from "./pagination.ts";
+import { roleOf } from "./roles.ts";
+import { isTableRow, stableClasses } from "./rows.ts";
+import { gridLineOf, partsOfRow } from "./table.ts";
+import { clip, tidy, words } from "./util.ts";
 import { PAGE_OVERLAP, scrollsTo } from "./viewport.ts";
 
-const LIST_BATCH = 500;
-const LIST_SPINNERS = "[aria-busy=true], [role=progressbar], [class*=spinner], [class*=skeleton], [class*=loading]";
+const BATCH_SIZE = 500;
+const SPINNERS = "[aria-busy=true], [role=progressbar], [class*=spinner], [class*=skeleton], [class*=loading]";
+const STYLE_WORDS = words(
+  "align base block bold border center color css font gray grey grid hidden items justify large leading left medium mb ml " +
+    "mr mt muted mx my normal pb pl pr pt px py right rounded row sc semibold small truncate white",
+);
 
-let harvest = null;
-const newHarvest = (pattern) => ({ pattern, read: new WeakMap(), shown: new Map(), texts: new Set(), waiting: [], rows: [] });
+/** Its key says which column it belongs to on every page. */
+type Cell = [key: string, name: string, value: string];
+type RowData = { cells: Cell[]; identity: string };
+type RowReading = RowData & { text: string; turn: number; offset: number };
 
-const listScroller = (row) => closest(row, (each) => each !== document.scrollingElement && scrollsTo(each, "down")) ?? document.scrollingElement;
-const scrollerTop = (scroller) => (scroller === document.scrollingElement ? 0 : boxOf(scroller).top + scroller.clientTop);
+class ListReader {
+  readonly pattern: ListPattern;
+  private readonly readings = new WeakMap<Element, RowReading>();
+  /** How often each identity stood in the list when it was last read, and the texts of those rows. */
+  private counts = new Map<string, number>();
+  private texts = new Set<string | undefined>();
+  private lastRow?: Element;
+  private waiting: RowData[] = [];
 
-const rowText = (row) => partsOfRow(row).map((part) => part.textContent).join();
+  constructor(pattern: ListPattern) {
+    this.pattern = pattern;
+  }
 
-function rowsNow() {
-  if (!harvest) return [];
-  const parts = rowsFitting(harvest.pattern, holdersFitting(harvest.pattern), (each) => harvest.read.has(each));
-  const rows = [...Map.groupBy(parts, (each) => partsOfRow(each)[0]).values()].map(([first]) => first);
-  // A virtualised list may place its elements in any order.
-  const isPlaced = rows.length > 0 && styleOf(rows[0]).position === "absolute";
-  return isPlaced ? rows.map((row) => [boxOf(row).top, row]).sort((a, b) => a[0] - b[0]).map(([, row]) => row) : rows;
+  rows() {
+    const parts = rowsMatching(this.pattern, (each) => this.readings.has(each));
+    const rows = [...Map.groupBy(parts, (each) => partsOfRow(each)[0]).values()].map(([first]) => first);
+    if (!rows.length || !isPlaced(rows[0])) return rows;
+    return rows.map((row) => ({ row, top: boxOf(row).top })).sort((a, b) => a.top - b.top).map(({ row }) => row);
+  }
+
+  hasRead(row: Element) {
+    return this.texts.has(textOfRow(row));
+  }
+
+  take(turn: number) {
+    if (!this.waiting.length) this.waiting = this.freshRows(turn);
+    const last = this.lastRow;
+    const total = Number((last && closest(last, (each) => each.ariaRowCount)?.ariaRowCount) ?? last?.ariaSetSize) || 0;
+    return { rows: this.waiting.splice(0, BATCH_SIZE), more: this.waiting.length > 0, present: !!last, total, title: document.title };
+  }
+
+  private freshRows(turn: number) {
+    const rows = this.rows();
+    this.lastRow = rows.at(-1);
+    if (!rows.length) return [];
+    const scroller = scrollerOf(rows[0]);
+    const origin = scroller.scrollTop - topOf(scroller);
+    const fresh: RowData[] = [];
+    const counts = new Map<string, number>();
+    for (const row of rows) {
+      const reading = this.read(row, turn, origin);
+      if (!reading) continue;
+      const { cells, identity } = reading;
+      const nth = (counts.get(identity) ?? 0) + 1;
+      counts.set(identity, nth);
+      if (nth > (this.counts.get(identity) ?? 0)) fresh.push({ cells, identity });
+    }
+    this.counts = counts;
+    this.texts = new Set(rows.map((row) => this.readings.get(row)?.text));
+    return fresh;
+  }
+
+  /** Null for a row that has nothing to show yet. */
+  private read(row: Element, turn: number, origin: number) {
+    const [before, text] = [this.readings.get(row), textOfRow(row)];
+    if (before?.text === text && !rootOf(row)) return before;
+    const cells = row.ariaBusy === "true" ? [] : readCells(row, this.pattern);
+    if (!cells.length) return null;
+    const identity = JSON.stringify([row.ariaRowIndex ?? row.ariaPosInSet, cells.filter(([, name]) => name !== "image").map(([, , value]) => value)]);
+    const now = { text, cells, identity, turn, offset: boxOf(row).top + origin };
+    if (before && onlyTicked(before, now)) now.identity = before.identity;
+    this.readings.set(row, now);
+    return now;
+  }
 }
 
+/** A virtualised list may place its elements in any order. */
+const isPlaced = (row: Element) => styleOf(row).position === "absolute";
+const textOfRow = (row: Element) => partsOfRow(row).map((part) => part.textContent).join();
+const scrollerOf = (row: Element) => closest(row, (each) => each !== document.scrollingElement && scrollsTo(each, "down")) ?? document.scrollingElement ?? document.documentElement;
+const topOf = (scroller: Element) => (scroller === document.scrollingElement ? 0 : boxOf(scroller).top + scroller.clientTop);
+
 /** A row that stays in its place while a cell or two tick over is still the same row. */
-function onlyTicked(before, now) {
+function onlyTicked(before: RowReading, now: RowReading) {
   const same = now.cells.filter(([key, , value], index) => before.cells[index]?.[0] === key && before.cells[index][2] === value);
   return before.turn === now.turn && Math.abs(before.offset - now.offset) < 2 && same.length * 2 > now.cells.length;
 }
 
-function freshRows() {
-  const rows = rowsNow();
-  const [fresh, shown] = [[], new Map()];
-  const scroller = rows.length ? listScroller(rows[0]) : null;
-  const origin = scroller ? scroller.scrollTop - scrollerTop(scroller) : 0;
-  for (const row of rows) {
-    const [before, text] = [harvest.read.get(row), rowText(row)];
-    let now = before;
-    if (!before || before.text !== text || rootOf(row)) {
-      if (row.ariaBusy === "true") continue;
-      const cells = cellsOfRow(row, harvest.pattern);
-      if (!cells.length) continue;
-      const place = row.ariaRowIndex ?? row.ariaPosInSet;
-      const identity = JSON.stringify([place, cells.filter(([, name]) => name !== "image").map(([, , value]) => value)]);
-      now = { text, cells, identity, turn: harvest.turn, offset: boxOf(row).top + origin };
-      if (before && onlyTicked(before, now)) now.identity = before.identity;
-      harvest.read.set(row, now);
-    }
-    const nth = (shown.get(now.identity) ?? 0) + 1;
-    shown.set(now.identity, nth);
-    if (nth > (harvest.shown.get(now.identity) ?? 0)) fresh.push({ cells: now.cells, identity: now.identity });
-  }
-  if (rows.length) Object.assign(harvest, { shown, texts: new Set(rows.map((row) => harvest.read.get(row)?.text)) });
-  harvest.rows = rows;
-  return fresh;
+let reader: ListReader | null = null;
+
+/** Begins anew, with the list around a ref or a text, or else the main list. Null if this document has none. */
+export function learnList(ref: string | null, text: string | null) {
+  reader = null;
+  return document.body && findList(ref, text);
 }
 
-/** Words that find this list again when its rows have changed; "" for the page's main list, null for none. */
-function anchorOf(row, pattern) {
-  const rows = new Set(rowsFitting(pattern, holdersFitting(pattern)));
-  const titles = pattern.grouped ? [] : [titleAbove(parentOf(row))].filter((title) => !/\d/.test(title));
-  const candidates = pattern.title === null ? [...(pattern.headings ?? []), ...titles] : [pattern.title];
-  const anchor = candidates.find((text) => text && rows.has(rowForText(text).row));
-  return anchor ?? (rows.has(listsInside(document.body)[0]) ? "" : null);
-}
-
-/** The pattern of the example's list, or of the main list. Null if there is none in this document. */
-export function learnList(ref, text) {
-  if (!document.body) return null;
-  const { row, alone } = ref ? rowForExample(resolve(ref), true) : text ? rowForText(text) : { row: listsInside(document.body)[0] };
-  if (!row) return null;
-  const pattern = patternFor(row, alone);
-  harvest = null;
-  return { pattern, anchor: anchorOf(row, pattern), first: textsOf(row, 1)[0] ?? "", undrawn: undrawnColumns(row) };
-}
-
-/** The rows that have not been given yet, a batch at a time. `turn` counts the paging clicks. */
-export function takeRows(pattern, turn) {
-  harvest ??= newHarvest(pattern);
-  harvest.turn = turn;
-  if (!harvest.waiting.length) harvest.waiting = freshRows();
-  const last = harvest.rows.at(-1);
-  const total = Number((last && closest(last, (each) => each.ariaRowCount)?.ariaRowCount) ?? last?.ariaSetSize ?? 0);
-  return { rows: harvest.waiting.splice(0, LIST_BATCH), more: harvest.waiting.length > 0, present: !!last, total, title: document.title };
-}
-
-export const showsList = (pattern) => rowsFitting(pattern, holdersFitting(pattern)).length > 0;
+/** The rows that have not been given yet, a batch at a time. `turn` counts the presses of the next control. */
+export const takeRows = (pattern: ListPattern, turn: number) => (reader ??= new ListReader(pattern)).take(turn);
 
 /** A virtualised list holds only the rows near the view, so a list or page that is new is read from its top. */
-export function rewindList(pattern) {
-  harvest ??= newHarvest(pattern);
-  const rows = rowsNow();
-  const scroller = rows.length > 0 && listScroller(rows[0]);
-  const isRead = (row) => harvest.texts.has(rowText(row));
-  if (!scroller?.scrollTop || rows.some(isRead)) return false;
-  scroller.scrollTo({ top: 0, behavior: "instant" });
+export function rewindList(pattern: ListPattern) {
+  const list = (reader ??= new ListReader(pattern));
+  const rows = list.rows();
+  if (!rows.length || !scrollerOf(rows[0]).scrollTop || rows.some((row) => list.hasRead(row))) return false;
+  scrollerOf(rows[0]).scrollTo({ top: 0, behavior: "instant" });
   return true;
 }
 
 /** Brings the last row to the top, which can skip none. With `past`, goes a screen further. True if it moved. */
-export function scrollList(past) {
-  const last = rowsNow().at(-1);
+export function scrollList(past: boolean) {
+  const last = reader?.rows().at(-1);
   if (!last) return false;
-  const scroller = listScroller(last);
+  const scroller = scrollerOf(last);
   const before = scroller.scrollTop;
-  const distance = boxOf(last).top - scrollerTop(scroller);
-  scroller.scrollBy({ top: past ? scroller.clientHeight * PAGE_OVERLAP : distance, behavior: "instant" });
+  scroller.scrollBy({ top: past ? scroller.clientHeight * PAGE_OVERLAP : boxOf(last).top - topOf(scroller), behavior: "instant" });
   return Math.abs(scroller.scrollTop - before) >= 1;
 }
 
 /** The page shows that rows are on their way: a request, a spinner, or room kept for them. */
 export function listIsLoading() {
-  const last = rowsNow().at(-1);
+  const last = reader?.rows().at(-1);
   if (!last || workStatus().requests) return true;
-  const holder = parentOf(last);
-  const [row, room] = [boxOf(last), boxOf(holder)];
-  const isPlaced = styleOf(last).position === "absolute" && room.bottom - row.bottom > Math.max(2 * row.height, innerHeight);
-  const around = [...lineage(holder)].slice(0, 3).at(-1);
-  const spins = (each) => isShown(each) && boxOf(each).height > 0 && boxOf(each).top >= row.top && !encloses(last, each);
-  return isPlaced || [...around.querySelectorAll(LIST_SPINNERS)].some(spins);
+  const around = ancestorsOf(last, 3);
+  const [row, room] = [boxOf(last), boxOf(around[0])];
+  const keepsRoom = isPlaced(last) && room.bottom - row.bottom > Math.max(2 * row.height, innerHeight);
+  const spins = (each: Element) => isShown(each) && boxOf(each).height > 0 && boxOf(each).top >= row.top && !encloses(last, each);
+  return keepsRoom || [...around.at(-1)!.querySelectorAll(SPINNERS)].some(spins);
 }
 
-export function listPager(wanted) {
-  const rows = rowsNow();
-  return rows.length ? pagerOf(rows, wanted) : null;
+export const nextControl = (signature: string | null) => findNextControl(reader?.rows() ?? [], signature);
+
+// A row as cells.
+
+function readCells(row: Element, { tail, headings, joined, grouped }: ListPattern): Cell[] {
+  const cells = [row, ...tailOf(row, tail)].flatMap((part, index) => {
+    if (isTableRow(part) || (!index && headings)) return [...tableCells(part, index ? [] : (headings ?? []), `${index}:`)];
+    return [...cardCells(part, index ? parentOf(part)! : part, joined, "", `${index}`)];
+  });
+  if (!cells.some(([, , value]) => value)) return [];
+  return grouped ? [["group", "group", titleOver(row)], ...cells] : cells;
 }
 
-export const pagerSignature = (ref) => pagerSignature(resolve(ref));
+function* tableCells(row: Element, headings: string[], prefix: string): Generator<Cell> {
+  const cells = isTableRow(row) ? gridLineOf(row) : drawnChildren(row);
+  for (const [x, cell] of cells.entries()) {
+    if (!cell || cell === cells[x - 1]) continue;
+    const name = headings[x] || `column_${x + 1}`;
+    const value = drawnText(cell) || wordlessValue(cell);
+    if (headings[x] || (value && !/^(true|false)$/.test(value))) yield [`${prefix}${x}`, name, value];
+    const url = linkedAddress(cell.querySelector("a[href]"));
+    if (url) yield [`${prefix}${x} url`, `${name}_url`, url];
+  }
+}
 
-export const frameRefs = () => shownFrames(document.documentElement).map(refOf);
+/** What a cell without words shows. */
+function wordlessValue(cell: Element) {
+  const part = cell.querySelector("input[type=checkbox], [role=checkbox], img[alt], [aria-label]:not(button, a), [title]:not(button, a)");
+  return part ? (checkedState(part) ?? (nameOf(part) || tidy(attributeOf(part, "title")))) : "";
+}
+
+/** `path` is the way from the row to the element, and `key` is the same with positions. */
+function* cardCells(element: Element, row: Element, joined: string[], path: string, key: string): Generator<Cell> {
+  const name = () => fieldName(element, row);
+  if (hasTag(element, "img")) {
+    const source = URL.parse(element.dataset.src ?? element.getAttribute("src") ?? "data:", document.baseURI);
+    if (source?.protocol.startsWith("http")) yield [key, "image", source.href];
+    return;
+  }
+  if (holdsValue(element)) return yield [key, name(), shownValue(element)];
+  const children = drawnChildren(element).filter((each) => !isGone(each) && !isDecoration(each) && !/^(button|svg)$/.test(each.localName));
+  const hasWords = [...childrenOf(element)].some((each) => isText(each) && /[\p{L}\p{N}\p{Sc}]/u.test(each.data));
+  const isHeading = roleOf(element) === "heading";
+  const isPhrase = hasWords || isHeading || children.every((each) => /^(b|i|em|mark|br)$/.test(each.localName));
+  const standsApart = (each: Element) => !isPhrase || each.localName === "img" || (isBlock(each) && each.localName !== "br" && !isHeading);
+  const text = isPhrase ? drawnText(element, (each) => each.localName === "button" || (children.includes(each) && standsApart(each))) : "";
+  if (text) yield [key, name(), text];
+  const url = linkedAddress(element.localName === "a" ? element : text ? element.querySelector("a[href]") : null);
+  if (url) yield [`${key} url`, text && name() !== "text" ? `${name()}_url` : "url", url];
+  for (const [part, group] of Map.groupBy(children.filter(standsApart), partName)) {
+    const inner = `${path}/${part}`;
+    if (part.startsWith("li.") || joined.includes(inner)) {
+      yield [`${key}/${part}`, fieldName(group[0], row), group.map((each) => drawnText(each)).filter(Boolean).join("; ")];
+    } else for (const [index, each] of group.entries()) yield* cardCells(each, row, joined, inner, `${key}/${part}${index}`);
+  }
+}
+
+function fieldName(element: Element, row: Element) {
+  for (const each of lineage(element)) {
+    if (each === row) break;
+    const declared = ["itemprop", "data-label", "data-field"].map((name) => each.getAttribute(name)).find(Boolean);
+    if (declared) return clip(tidy(declared), 40);
+    if (roleOf(each) === "heading") return "title";
+    if (each.localName === "time") return "date";
+    const own = stableClasses(each)[0]?.split("__").pop()?.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase() ?? "";
+    const meaningful = own.split(/[^a-z\d]+/).filter((word) => /^[a-z]{3,20}$/.test(word) && !HINT_NOISE.has(word) && !STYLE_WORDS.has(word));
+    if (meaningful.length && !/\d/.test(own)) return meaningful.join("_");
+  }
+  return "text";
+}

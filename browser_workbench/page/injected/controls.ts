@@ -9,12 +9,12 @@ import {
 } from "./dom.ts";
 import { fieldIn, isToggle, rawValue, shownValue, takesText } from "./fields.ts";
 import { isActionable, onlyWrapsControl, respondsItself } from "./interactive.ts";
-import { targetOf } from "./locate-place.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { resolve } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
-import { rowOf } from "./row.ts";
+import { rowOf } from "./rows.ts";
 import { foldLabel, optionCalled, optionLabel, ownedBy } from "./select.ts";
+import { targetOf } from "./selectorGenerator.ts";
 import { clip, isPresent, splitIdentifiers, tidy } from "./util.ts";
 
 type Gesture = "press" | "enter" | "control_enter" | "delete_key" | "choice" | "drop";

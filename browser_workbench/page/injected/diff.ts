@@ -11,7 +11,7 @@ import {
 import { isConcealed } from "./fields.ts";
 import { nameOf } from "./names.ts";
 import { type AriaNode, wordsOfNode } from "./nodes.ts";
-import { rowOf } from "./row.ts";
+import { rowOf } from "./rows.ts";
 import { clip, isPresent, tidy } from "./util.ts";
 
 const MESSAGE_LIMIT = 300;

@@ -1,6 +1,6 @@
 // The document as a whole, for scripts and for research.
 
-import { drawnChildren, focusedElement, isGone, isShown, queryAll, textsOf } from "./dom.ts";
+import { drawnChildren, focusedElement, isGone, isShown, queryAll, shownFrames, textsOf } from "./dom.ts";
 import { nameOf } from "./names.ts";
 import { destination, drawnText, linkedAddress } from "./nodes.ts";
 import { refOf } from "./refs.ts";
@@ -8,6 +8,14 @@ import { roleOf } from "./roles.ts";
 import { clip, isPresent, quote, Refusal, tidy } from "./util.ts";
 
 export const hasLoaded = () => document.readyState === "complete";
+
+export const pageTitle = () => document.title;
+
+export const source = () => ({ title: document.title, html: document.documentElement.outerHTML, text: document.body?.innerText ?? "" });
+
+export const shownLines = () => (document.body?.innerText ?? "").split(/[\n\t]/).map(tidy).filter((line) => line && line.length < 200).slice(0, 3000);
+
+export const frameElements = () => shownFrames(document).map((frame) => ({ ref: refOf(frame), name: nameOf(frame) }));
 
 export function pageInfo() {
   const { scrollWidth: pw, scrollHeight: ph } = document.documentElement;

@@ -9,7 +9,7 @@ import { isDecoration, revealsOnHover, takesRef } from "./interactive.ts";
 import { colorOf, hintOf, nameOf } from "./names.ts";
 import { refOf } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
-import { rowTexts } from "./row.ts";
+import { rowTexts } from "./rows.ts";
 import { clip, defused, NAME_LIMIT, quote, tidy } from "./util.ts";
 
 type Flag =

@@ -12,7 +12,7 @@ import { nameOf } from "./names.ts";
 import { destination, nodeOf, wordsOfNode } from "./nodes.ts";
 import { refOf, resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
-import { rowOf } from "./row.ts";
+import { rowOf } from "./rows.ts";
 import { chain, patternOf, Refusal, words } from "./util.ts";
 import { mainScroller, positionOf } from "./viewport.ts";
 

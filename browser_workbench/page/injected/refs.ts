@@ -4,7 +4,7 @@ import { childrenOf, type DomElement, holds, isElement, isScroller, isText, RUN_
 import { isActionable } from "./interactive.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
-import { ROW_TEXTS, rowOf, rowTexts } from "./row.ts";
+import { ROW_TEXTS, rowOf, rowTexts } from "./rows.ts";
 import { clip, quote, Refusal, tidy } from "./util.ts";
 
 const REFS_BEFORE_SWEEP = 20000;
@@ -29,11 +29,15 @@ export function skipRefsBelow(number: number) {
   nextNumber = Math.max(nextNumber, number);
 }
 
+/** Its accessible name or, for a plain element, its first words. */
+export function labelOf(element: Element) {
+  const isHolder = isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
+  return nameOf(element) || (isHolder ? "" : (textsOf(element, 1, isActionable)[0] ?? ""));
+}
+
 export function meaningOf(element: Element): Meaning {
-  const name = nameOf(element);
-  const isHolder = name || isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
   const row = isScroller(element) ? null : rowOf(element);
-  return { name: name || (isHolder ? "" : (textsOf(element, 1, isActionable)[0] ?? "")), row: row ? rowTexts(row) : [] };
+  return { name: labelOf(element), row: row ? rowTexts(row) : [] };
 }
 
 function everyText(element: Element, found = new Set<string>()) {

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...page import writes
 from ...page.injected.api import Found
-from ...page.locator import complaints
+from ...page.locator import error_messages
 from ...page.tab import Tab
 from ...protocol.effects import Download, Effects, Unchanged, has
 from ...protocol.refusals import Refusal
@@ -83,7 +83,7 @@ class Executor:
             return False
         with suppress(Refusal):
             if all((request.status or 500) < 500 for request in sent):
-                return not await self.finder.poll(complaints, 0)
+                return not await self.finder.poll(error_messages, 0)
         return True
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-from ...page.locator import complaints, says, shown_lines, whole_words
+from ...page.locator import error_messages, says, shown_lines, whole_words
 from ...page.tab import Tab
 from ...page.world import World
 from ...protocol import effects as fx
@@ -119,7 +119,7 @@ async def with_page_messages(finder: Finder, step: Step, refusal: Refusal) -> Re
     wanted = filled(step.expect.text, finder.values) if step.expect and step.expect.text else ""
 
     async def look(tab: Tab) -> list[str]:
-        said = (await complaints(tab))[:_MOST_QUOTED]
+        said = (await error_messages(tab))[:_MOST_QUOTED]
         if isinstance(refusal, _TextMissing):
             said += difflib.get_close_matches(wanted, await shown_lines(tab), n=1)
         return [text for text in dict.fromkeys(said) if text not in refusal.message]

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from ...cdp import CdpError, Json
-from ...page.injected.api import Found
-from ...page.locator import Search, locate
+from ...cdp import CdpError
+from ...page.injected.api import Found, Located, Pattern, Query
+from ...page.locator import locate
 from ...page.settle import await_navigation
 from ...page.step import browser_fault, refusing
 from ...page.tab import DocumentChanged, Tab
@@ -20,7 +20,6 @@ from ..steps import Locator, described
 from ..templates import ROW, filled, matches, pattern
 
 T = TypeVar("T")
-_TEXTS = ("name", "hint", "text", "column", "section", "heading", "after")
 
 
 class PageMismatch(Refusal):
@@ -58,7 +57,7 @@ class Finder:
 
     async def search(
         self, tab: Tab, locator: Locator, *, limit: int = 1, capture: str | None = None, as_list: bool = False
-    ) -> Search:
+    ) -> Located:
         """`as_list` leaves out a table's headings and totals."""
 
         def is_its_frame(name: str, url: str) -> bool:
@@ -68,14 +67,25 @@ class Finder:
                 wanted.startswith(("/", "about:")) and matches("${*}" + wanted, self.values, path)
             )
 
-        description: Json = {"role": locator.role, "nth": locator.nth, "asList": as_list}
-        description["css"] = locator.css and filled(locator.css, self.values)
-        for key in _TEXTS:
-            if (template := getattr(locator, key)) is not None:
-                description[key] = {"pattern": pattern(template, self.values, capture)}
-        description["row"] = [{"pattern": pattern(text, self.values)} for text in locator.row if text != ROW]
-        description["row"] += self.row if ROW in locator.row else []
-        return await locate(tab, description, is_its_frame if locator.frame else None, limit)
+        def matcher(template: str | None) -> Pattern | None:
+            return None if template is None else Pattern(pattern=pattern(template, self.values, capture))
+
+        row = [Pattern(pattern=pattern(text, self.values)) for text in locator.row if text != ROW]
+        query = Query(
+            css=locator.css and filled(locator.css, self.values),
+            role=locator.role,
+            name=matcher(locator.name),
+            hint=matcher(locator.hint),
+            text=matcher(locator.text),
+            row=[*row, *(self.row if ROW in locator.row else ())],
+            section=matcher(locator.section),
+            column=matcher(locator.column),
+            heading=matcher(locator.heading),
+            after=matcher(locator.after),
+            nth=locator.nth,
+            asList=as_list,
+        )
+        return await locate(tab, query, is_its_frame if locator.frame else None, limit)
 
     async def find_unique(self, tab: Tab, locator: Locator, capture: str | None = None) -> Found:
         search = await self.search(tab, locator, capture=capture)

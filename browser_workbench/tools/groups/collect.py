@@ -109,7 +109,8 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
             named, signature = [], None
             if action.next:
                 named.append(await page.describe(action.next))
-                signature = await (await World.holding(tab, action.next)).api.pager_signature(action.next)
+                holder = await World.holding(tab, action.next)
+                signature = await holder.api.next_control_signature(action.next)
             rows = PageList(
                 world, learned, click=click, before_reading=before_reading, next_signature=signature
             )
