@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..models.providers import check_choice, with_choice
+from ..models.keys import check_choice
+from ..models.providers import with_choice
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
@@ -177,7 +178,7 @@ async def _engine(runtime: Runtime, plan: Plan, caller: Caller, given: Given) ->
             client, plan, options, runtime.store, ledger, stopping, budget
         )
     if plan.task or plan.heal:
-        check_choice(await runtime.options(caller))
+        check_choice(await runtime.options(caller), caller.environment)
     if plan.routine:
         from ..session.routines import check_ready
 

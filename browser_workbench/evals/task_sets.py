@@ -13,7 +13,7 @@ from ..batch.plan import Plan
 from ..batch.planning import Draft
 from ..batch.tables import Table, column_key, read_table
 from ..batch.tables.table import MAX_ROWS
-from ..models.providers import check_choice
+from ..models.keys import check_choice
 from ..protocol.rows import Row, RowOutcome
 from ..protocol.tasks import Caller, EvaluationTask, Given
 from ..session.run import Run
@@ -136,7 +136,7 @@ async def start_evaluation(
     ]
     for options in chosen:
         if not (plan.cluster and options.model):  # workers hold their own keys
-            check_choice(options)
+            check_choice(options, caller.environment)
     names = [str(options.model) for options in chosen]
     if len(tasks) * len(names) * repeats > MAX_ROWS:
         raise UsageError(f"That is over {MAX_ROWS:,} runs. Lower --repeat.")

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from .keys import endpoint_of
+from ..protocol.environment import Environment
+from .keys import ProviderKey
 from .model import ModelError, Traits
 from .providers import Endpoint, provider_named
 
@@ -30,13 +31,13 @@ class Listed:
     context_window: int | None = None
 
 
-async def list_models(provider: str, base_url: str | None = None) -> list[Listed]:
+async def list_models(provider: str, base_url: str | None, environment: Environment) -> list[Listed]:
     """The likeliest choice comes first."""
     if provider == "chatgpt":
         return [Listed(name, True) for name in _CHATGPT_MODELS]
     from .http import ProviderClient
 
-    endpoint = await asyncio.to_thread(endpoint_of, provider_named(provider), base_url)
+    endpoint = await asyncio.to_thread(ProviderKey(provider_named(provider), environment).endpoint, base_url)
     async with ProviderClient(endpoint) as client:
         try:
             return sorted(await _listing(client, endpoint), key=_promise, reverse=True)
@@ -48,10 +49,10 @@ def preselect(listed: list[Listed]) -> str | None:
     return next((model.name for model in listed if model.tools is not False), None)
 
 
-async def running_ollama() -> list[Listed] | None:
+async def running_ollama(environment: Environment) -> list[Listed] | None:
     """Its models, or None if it does not answer."""
     with suppress(ModelError, TimeoutError):
-        return await asyncio.wait_for(list_models("ollama"), 5)
+        return await asyncio.wait_for(list_models("ollama", None, environment), 5)
     return None
 
 

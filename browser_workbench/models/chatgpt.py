@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -17,26 +18,15 @@ from pydantic_ai.providers.openai_chatgpt import (
     OpenAIChatGPTProvider,
 )
 
-from ..store.folder import default_state_folder, make_private
+from ..protocol.environment import Environment
+from ..store.folder import make_private
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from .http import ProviderClient
-from .keys import marker, save_credential, saved_credential
-from .providers import Endpoint
+from .keys import ProviderKey
+from .providers import PROVIDERS, Endpoint
 
 _AGAIN = "Run `browser auth login chatgpt`."
-
-
-class _SavedTokens:
-    async def load(self) -> OpenAIChatGPTCredentials:
-        saved = await asyncio.to_thread(saved_credential, "chatgpt")
-        try:
-            return OpenAIChatGPTCredentials(**json.loads(saved or ""))
-        except (ValueError, TypeError):
-            raise UsageError(f"You are not signed in to ChatGPT. {_AGAIN}") from None
-
-    async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
-        await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)), renewal=True)
 
 
 class SignedInClient(ProviderClient):
@@ -48,8 +38,8 @@ class SignedInClient(ProviderClient):
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._saved = _SavedTokens()
-        self._lock = AsyncFileLock(marker("chatgpt").with_suffix(".lock"), run_in_executor=False)
+        self._key = ProviderKey(endpoint.provider, endpoint.environment)
+        self._lock = AsyncFileLock(self._key.marker.with_suffix(".lock"), run_in_executor=False)
         self._unlocked = asyncio.Event()
         self._unlocked.set()
         self.event_hooks["request"].append(self._unlock)
@@ -60,10 +50,10 @@ class SignedInClient(ProviderClient):
     async def load(self) -> OpenAIChatGPTCredentials:
         await self._lock.acquire()
         self._unlocked.clear()
-        return await self._saved.load()
+        return await _saved_tokens(self._key)
 
     async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
-        await self._saved.save(credentials)
+        await asyncio.to_thread(self._key.store, json.dumps(asdict(credentials)), renewal=True)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         sending = asyncio.ensure_future(super().send(request, **options))
@@ -83,14 +73,15 @@ class SignedInClient(ProviderClient):
             self._unlocked.set()
 
 
-async def sign_in(show_url: Callable[[str], object], base_url: str | None) -> None:
+async def sign_in(show_url: Callable[[str], object], base_url: str | None, environment: Environment) -> None:
+    key = ProviderKey(PROVIDERS["chatgpt"], environment)
     try:
-        client_id = (await _SavedTokens().load()).client_id
+        client_id = (await _saved_tokens(key)).client_id
     except UsageError:
         client_id = None
     flow = OpenAIChatGPTOAuthFlow(
         app_name="Browser Workbench",
-        host_id=_host_id(),
+        host_id=_host_id(environment.state_folder),
         client_id=client_id,
         redirect_uri=f"http://127.0.0.1:{_free_port()}/auth/callback",
     )
@@ -103,13 +94,21 @@ async def sign_in(show_url: Callable[[str], object], base_url: str | None) -> No
         ) from error
     if not credentials.plan_usage_granted:
         raise WorkbenchError(f"The sign-in did not allow the use of your ChatGPT plan. {_AGAIN}")
-    await asyncio.to_thread(save_credential, "chatgpt", json.dumps(asdict(credentials)), base_url)
+    await asyncio.to_thread(key.store, json.dumps(asdict(credentials)), base_url)
 
 
-def _host_id() -> str:
+async def _saved_tokens(key: ProviderKey) -> OpenAIChatGPTCredentials:
+    saved = await asyncio.to_thread(key.stored)
+    try:
+        return OpenAIChatGPTCredentials(**json.loads(saved or ""))
+    except (ValueError, TypeError):
+        raise UsageError(f"You are not signed in to ChatGPT. {_AGAIN}") from None
+
+
+def _host_id(state_folder: Path) -> str:
     """OpenAI asks for a lasting, meaningless name for this installation."""
-    make_private(default_state_folder())
-    path = default_state_folder() / "installation-id"
+    make_private(state_folder)
+    path = state_folder / "installation-id"
     if not path.exists():
         path.write_text(uuid.uuid4().urn)
     return path.read_text().strip()

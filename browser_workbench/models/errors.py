@@ -6,7 +6,6 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from ..util.text import one_line
-from .keys import key_source
 from .model import ImagesRejected, ModelError, Overflow, RetryableError, ThinkingRejected
 from .providers import Endpoint, key_hint
 
@@ -35,7 +34,7 @@ def fault(
     said = without_key(endpoint, _message_in(body)).rstrip(".") or "no reason given"
     who = endpoint.choice if endpoint.model else provider.name
     if status == 401 or _BAD_KEY.search(whole):
-        in_environment = key_source(provider.name) == "environment"
+        in_environment = endpoint.environment.get(provider.key_variable)
         hint = f"Correct {provider.key_variable}." if in_environment else key_hint(provider, endpoint.url)
         return ModelError(f"{provider.label} rejected the key ({said}). {hint}")
     if status == 402 or _NO_CREDIT.search(whole):

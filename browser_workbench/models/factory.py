@@ -7,11 +7,12 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from ..protocol.environment import Environment
 from ..protocol.messages import ToolDefinition, UserMessage
 from ..protocol.options import RunOptions
 from ..util.errors import UsageError
 from .catalog import traits_of_server
-from .keys import endpoint_of, key_source
+from .keys import ProviderKey
 from .model import Model, Request, ignore_delta
 from .providers import split_choice
 
@@ -29,16 +30,16 @@ async def preload(choice: str | None) -> None:
         await _import_library(split_choice(choice)[0].name)
 
 
-async def check_saved_key(options: RunOptions) -> None:
+async def check_saved_key(options: RunOptions, environment: Environment) -> None:
     """Refuses a saved key that the keyring withholds, or that is for another server."""
-    provider, _ = split_choice(options.model)
-    if key_source(provider.name) == "saved":
-        await asyncio.to_thread(endpoint_of, provider, options.base_url)
+    key = ProviderKey(split_choice(options.model)[0], environment)
+    if key.source == "saved":
+        await asyncio.to_thread(key.endpoint, options.base_url)
 
 
-async def open_model(options: RunOptions) -> Model:
+async def open_model(options: RunOptions, environment: Environment) -> Model:
     provider, name = split_choice(options.model)
-    endpoint = await asyncio.to_thread(endpoint_of, provider, options.base_url, name)
+    endpoint = await asyncio.to_thread(ProviderKey(provider, environment).endpoint, options.base_url, name)
     await _import_library(provider.name)
     from .pydantic_ai import PydanticAIModel
 
@@ -46,12 +47,12 @@ async def open_model(options: RunOptions) -> Model:
     return await asyncio.to_thread(PydanticAIModel, endpoint, traits)
 
 
-async def try_choice(options: RunOptions) -> None:
+async def try_choice(options: RunOptions, environment: Environment) -> None:
     """One small request that offers a tool. Raises what a task would have run into."""
     tool = ToolDefinition(
         name="done", description="End the task.", parameters={"type": "object", "properties": {}}
     )
-    model = await open_model(options)
+    model = await open_model(options, environment)
     try:
         await model.respond(
             Request("Answer in one word.", [UserMessage(text="Say ok.")], [tool]), ignore_delta
@@ -60,12 +61,14 @@ async def try_choice(options: RunOptions) -> None:
         await model.close()
 
 
-async def sign_in_to_chatgpt(show_url: Callable[[str], object], base_url: str | None = None) -> None:
+async def sign_in_to_chatgpt(
+    show_url: Callable[[str], object], base_url: str | None, environment: Environment
+) -> None:
     """Returns once the user has signed in at the address given to `show_url`."""
     await _import_library("chatgpt")
     from .chatgpt import sign_in
 
-    await sign_in(show_url, base_url)
+    await sign_in(show_url, base_url, environment)
 
 
 async def _import_library(provider: str) -> None:

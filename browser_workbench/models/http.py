@@ -5,6 +5,7 @@ from typing import Any
 
 import httpx2
 
+from ..util.urls import scheme_of
 from .errors import fault, retry_after, unreachable
 from .model import ModelError
 from .providers import Endpoint
@@ -24,12 +25,13 @@ class ProviderClient(httpx2.AsyncClient):
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        plain_and_local = endpoint.is_local and endpoint.url.startswith("http:")
+        # No proxy stands before this machine, and loading certificates that are never used takes 40 ms.
+        plain_and_local = endpoint.is_local and scheme_of(endpoint.url) == "http"
         super().__init__(
             timeout=httpx2.Timeout(SILENCE_S, connect=10),
-            # No proxy stands before this machine, and loading certificates that are never used takes 40 ms.
-            trust_env=not plain_and_local,
-            verify=not plain_and_local,
+            trust_env=False,
+            proxy=None if plain_and_local else endpoint.environment.proxy_for(endpoint.url),
+            verify=False if plain_and_local else endpoint.environment.certificates(),
             limits=httpx2.Limits(keepalive_expiry=3),
         )
 

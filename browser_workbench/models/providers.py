@@ -1,13 +1,10 @@
-"""The providers, and what a choice of `provider:name` needs before it can work."""
+"""The providers, their addresses, and what a choice of `provider:name` means."""
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..protocol.options import RunOptions
+from ..protocol.environment import Environment
 from ..util.errors import UsageError
 from ..util.text import one_line
 from ..util.urls import host_of, is_loopback
@@ -85,6 +82,8 @@ class Endpoint:
     provider: Provider
     url: str
     key: str | None = field(repr=False)
+    environment: Environment = field(repr=False)
+    """The caller's, for its proxy, certificates and saved tokens."""
     model: str = ""
 
     @property
@@ -94,30 +93,6 @@ class Endpoint:
     @property
     def is_local(self) -> bool:
         return is_loopback(host_of(self.url))
-
-
-_callers_variables: ContextVar[Mapping[str, str]] = ContextVar("callers_variables", default=os.environ)
-
-
-def variable(name: str | None) -> str:
-    """A provider's key or address, from the environment of whoever asked for the work in hand."""
-    return _callers_variables.get().get(name or "", "").strip()
-
-
-def provider_variables() -> dict[str, str]:
-    """What another process needs in order to ask a model on our behalf."""
-    names = (name for each in PROVIDERS.values() for name in (each.key_variable, each.url_variable))
-    return {name: variable(name) for name in names if name and variable(name)}
-
-
-@contextmanager
-def on_behalf_of(variables: Mapping[str, str]) -> Iterator[None]:
-    """Work that is started within sees these in place of our own, for as long as it lasts. No other does."""
-    token = _callers_variables.set(variables)
-    try:
-        yield
-    finally:
-        _callers_variables.reset(token)
 
 
 def with_choice(options: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -146,8 +121,8 @@ def split_choice(choice: str | None) -> tuple[Provider, str]:
     return PROVIDERS[provider], name
 
 
-def url_of(provider: Provider, base_url: str | None) -> str:
-    url = base_url or variable(provider.url_variable) or provider.base_url
+def url_of(provider: Provider, base_url: str | None, environment: Environment) -> str:
+    url = base_url or environment.get(provider.url_variable) or provider.base_url
     if not url:
         raise UsageError(
             "A compatible model needs its server: pass --base-url, or set BROWSER_WORKBENCH_BASE_URL."
@@ -163,13 +138,3 @@ def key_hint(provider: Provider, url: str | None = None) -> str:
     flag = f" --base-url {url}" if url and url != provider.base_url else ""
     instead = f", or set {provider.key_variable}" if provider.key_variable else ""
     return f"Run `browser auth login {provider.name}{flag}`{instead}."
-
-
-def check_choice(options: RunOptions) -> None:
-    """Refuses a model that cannot work, without touching the library, the keyring or the network."""
-    from .keys import key_source
-
-    provider, _ = split_choice(options.model)
-    url_of(provider, options.base_url)
-    if provider.needs_key and not key_source(provider.name):
-        raise UsageError(f"There is no key for {provider.name}. {key_hint(provider)}")

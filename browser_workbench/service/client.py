@@ -10,6 +10,7 @@ from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ..protocol.environment import Environment
 from ..protocol.events import Event, Payload
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import (
@@ -302,9 +303,9 @@ class Settings(Protocol):
     async def has_model(self, caller: Caller, session_id: str | None = None) -> bool:
         """Whether those options name a model that has its key and its address."""
 
-    async def in_force(self) -> list["Setting"]: ...
+    async def in_force(self, environment: Environment) -> list["Setting"]: ...
 
-    async def set_option(self, name: str, text: str) -> list[str]:
+    async def set_option(self, name: str, text: str, environment: Environment) -> list[str]:
         """Checks and stores an option as the user wrote it. Returns what they should know of the effect."""
 
     async def all(self) -> dict[str, Any]: ...

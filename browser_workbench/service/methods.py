@@ -16,7 +16,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from .. import __version__
-from ..models.providers import on_behalf_of, with_choice
+from ..models.providers import with_choice
 from ..policy.environment import conceal_environment
 from ..protocol.base import Record
 from ..protocol.events.browser import BrowserNotice
@@ -313,8 +313,7 @@ class RpcServer:
         """For another process's client, which reads the events from the store. The task ends with the request."""
         spec = load_spec(params.spec)
         conceal_environment(spec.caller.environment.variables)
-        with on_behalf_of(spec.caller.environment.variables):
-            session_id = await self._client.tasks.submit(spec)
+        session_id = await self._client.tasks.submit(spec)
         try:
             peer.notify("task.started", {"session_id": session_id})
             await self._client.tasks.wait(session_id)

@@ -23,7 +23,7 @@ class AgentWork:
         async def opened(options: RunOptions) -> Model:
             if self._model:
                 return self._model
-            model = await open_model(options)
+            model = await open_model(options, run.context.caller.environment)
             self._opened.push_async_callback(model.close)
             return model
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from ..agent.limits import cost_left
 from ..browsers.storage import StorageState
 from ..cdp import CdpError
-from ..models.providers import check_choice
+from ..models.keys import check_choice
 from ..page.driver import PageDriver
 from ..protocol.actions import Arguments
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
@@ -179,7 +179,7 @@ class Team:
         if "max_cost" not in self._context.options.model_fields_set:
             del given["max_cost"]  # the default limit lets a model with no price go on
         caller = self._context.caller.with_options(given)
-        check_choice(self._context.options)
+        check_choice(self._context.options, caller.environment)
         has_own_logins = helper_id in self._browsers.sessions  # until it is dismissed
         logins = None if has_own_logins else await _logins_of(self._context.pages.connected)
         config = SessionConfig(HelperWork(logins))

@@ -1,13 +1,13 @@
 """Where a run's options come from: a flag, the session, the environment, a stored setting."""
 
-import os
 from collections.abc import Mapping
 from typing import Any, get_origin
 
 from pydantic import ValidationError
 
 from ..models.keys import key_checks
-from ..models.providers import PROVIDERS, split_choice, variable
+from ..models.providers import PROVIDERS, split_choice
+from ..protocol.environment import Environment
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionImported, SessionStarted
 from ..protocol.options import RunOptions
@@ -51,21 +51,19 @@ def _provider(model: object) -> str:
 
 
 def _of_the_model(
-    model: object, given: Layer, environment: Layer, kept: Layer, stored: Layer
+    model: object, given: Layer, variables: Layer, kept: Layer, stored: Layer, environment: Environment
 ) -> dict[str, Any]:
     """What was set beside another model does not apply to this one. Above all, its key goes to no other's server."""
     provider = PROVIDERS.get(_provider(model))
-    has_own_url = provider and variable(
-        provider.url_variable
-    )  # the key in the environment came with that one
+    has_own_url = provider and environment.get(provider.url_variable)  # the key's variable came with that one
     urls = (
         layer.get("base_url")
-        for layer in ((given, environment) if has_own_url else (given, environment, kept, stored))
+        for layer in ((given, variables) if has_own_url else (given, variables, kept, stored))
         if _provider(layer.get("model") or model) == _provider(model)
     )
     windows = (
         layer.get("context_window")
-        for layer in (given, kept, environment, stored)
+        for layer in (given, kept, variables, stored)
         if (layer.get("model") or model) == model
     )
     return {
@@ -89,26 +87,29 @@ async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
 
 
 def resolve_options(
-    given: Mapping[str, Any], settings: Mapping[str, Any], kept: Mapping[str, Any]
+    given: Mapping[str, Any], settings: Mapping[str, Any], kept: Mapping[str, Any], environment: Environment
 ) -> RunOptions:
     """`kept` is from the session's last run, if it had one."""
     names = RunOptions.model_fields
-    environment = from_environment()
+    variables = from_environment(environment)
     stored = {name: value for name, value in settings.items() if name in names}
     values: dict[str, Any] = {}
     restored = _marked(kept, Kept.RESTORED) | {"cdp": kept.get("cdp")}
     if restored.get("max_cost") == names["max_cost"].default and not kept.get(_COST_CHOSEN):
         del restored["max_cost"]
-    for layer in (stored, _marked(kept, Kept.FALLBACK), environment, restored, given):
+    for layer in (stored, _marked(kept, Kept.FALLBACK), variables, restored, given):
         values = overlaid(values, {name: value for name, value in layer.items() if value is not None})
     if values.get("max_cost") == DEFAULT:
         del values["max_cost"]
-    values |= _of_the_model(values.get("model"), given, environment, kept, stored)
+    values |= _of_the_model(values.get("model"), given, variables, kept, stored, environment)
     return validated(values)
 
 
-def from_environment() -> dict[str, str]:
-    found = {name: os.environ.get(f"BROWSER_WORKBENCH_{name.upper()}") for name in RunOptions.model_fields}
+def from_environment(environment: Environment) -> dict[str, str]:
+    found = {
+        name: environment.variables.get(f"BROWSER_WORKBENCH_{name.upper()}")
+        for name in RunOptions.model_fields
+    }
     return {name: value for name, value in found.items() if value}
 
 
@@ -123,18 +124,20 @@ def validated(values: dict[str, Any]) -> RunOptions:
         raise UsageError(f"{explained(error)}. Correct that option, variable or setting.") from None
 
 
-def recorded_checks() -> dict[str, Any]:
+def recorded_checks(environment: Environment) -> dict[str, Any]:
     """For the options that a run stores."""
-    return {_KEY_CHECKS: checks} if (checks := key_checks()) else {}
+    return {_KEY_CHECKS: checks} if (checks := key_checks(environment)) else {}
 
 
-def check_resumed(options: RunOptions, kept: Mapping[str, Any], own_url: str | None) -> None:
+def check_resumed(
+    options: RunOptions, kept: Mapping[str, Any], own_url: str | None, environment: Environment
+) -> None:
     """A key in a variable is for its caller's server, so a session's own base URL gets only the key that it had.
 
     `own_url` is the base URL that the caller would have had without the session.
     """
     provider, _ = split_choice(options.model)
-    ours = key_checks().get(provider.name)
+    ours = key_checks(environment).get(provider.name)
     if (
         ours
         and options.base_url not in (own_url, None)
@@ -146,14 +149,14 @@ def check_resumed(options: RunOptions, kept: Mapping[str, Any], own_url: str | N
         )
 
 
-def check_redirected(options: RunOptions, kept: Mapping[str, Any]) -> None:
+def check_redirected(options: RunOptions, kept: Mapping[str, Any], environment: Environment) -> None:
     """For a change of model in a run of another process, which would send its own key."""
     provider, _ = split_choice(options.model)
     theirs = kept.get(_KEY_CHECKS, {}).get(provider.name)
     is_same = str(kept.get("model")).startswith(f"{provider.name}:") and options.base_url == kept.get(
         "base_url"
     )
-    if theirs and not is_same and theirs != key_checks().get(provider.name):
+    if theirs and not is_same and theirs != key_checks(environment).get(provider.name):
         raise UsageError(
             f"The session runs in another process, whose {provider.key_variable} was not given for that "
             "server. Stop it with `browser cancel`, then resume it with these options."

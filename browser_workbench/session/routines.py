@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ..models.providers import check_choice
+from ..models.keys import check_choice
 from ..policy.grants import lasting_grants
 from ..protocol.attempts import LOOK_FIRST, outcome_unknown
 from ..protocol.events.model import ContextNote
@@ -84,7 +84,7 @@ async def start_routine(
     await check_ready(runtime, routine, caller, bound)
     caller = with_routine_options(routine, caller)
     if heal is True:
-        check_choice(await runtime.options(caller))
+        check_choice(await runtime.options(caller), caller.environment)
     work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
     title = ", ".join([f"Routine {routine.name}", *(f"{k}={one_line(v, 60)}" for k, v in bound.items())])
     return await runtime.start(

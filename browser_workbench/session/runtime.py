@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from ..models.factory import check_saved_key
-from ..models.providers import check_choice
+from ..models.keys import check_choice
 from ..policy import passwords
 from ..policy.mcp_servers import read_servers
 from ..protocol.events.model import ModelChosen, ModelConfig
@@ -81,7 +81,8 @@ class Runtime:
 
     async def options(self, caller: Caller | Given, session_id: str | None = None) -> RunOptions:
         kept = await kept_by(self.store, session_id) if session_id else {}
-        return resolve_options(self.caller_of(caller).options, await self.store.settings.all(), kept)
+        caller = self.caller_of(caller)
+        return resolve_options(caller.options, await self.store.settings.all(), kept, caller.environment)
 
     async def start(
         self,
@@ -98,7 +99,9 @@ class Runtime:
         task = _worded(task, "task")
         if kind != "helper":
             await self._require_secrets(task, is_new=True)
-        session_id = await self.store.runs.begin_new(task, _started(options), kind=kind, parent_id=parent_id)
+        session_id = await self.store.runs.begin_new(
+            task, _started(options, caller), kind=kind, parent_id=parent_id
+        )
         return await self._launch(session_id, caller, options, config)
 
     async def resume(
@@ -118,9 +121,9 @@ class Runtime:
             own_url = (
                 await self.options(caller.with_options({**caller.options, "model": options.model}))
             ).base_url
-            check_resumed(options, await kept_by(self.store, session_id), own_url)
+            check_resumed(options, await kept_by(self.store, session_id), own_url, caller.environment)
         await self._require_secrets(followup or session.task)
-        await self.store.runs.begin(session_id, _started(options), followup)
+        await self.store.runs.begin(session_id, _started(options, caller), followup)
         return await self._launch(session_id, caller, options, config)
 
     async def followup(self, session_id: str, text: str, caller: Caller | Given) -> Run | None:
@@ -137,12 +140,12 @@ class Runtime:
             return None
         return await self.resume(session_id, caller, text)
 
-    async def change_model(self, session_id: str, model: str, base_url: str | None = None) -> None:
+    async def change_model(self, session_id: str, model: str, base_url: str | None, caller: Caller) -> None:
         """Holds from the session's next request on, in whichever process it runs or goes on."""
-        options = await self.options({"model": model, "base_url": base_url}, session_id)
-        check_choice(options)
+        options = await self.options(caller.with_options({"model": model, "base_url": base_url}), session_id)
+        check_choice(options, caller.environment)
         if session_id not in self.live and (await self.store.sessions.find(session_id)).status == "running":
-            check_redirected(options, await kept_by(self.store, session_id))
+            check_redirected(options, await kept_by(self.store, session_id), caller.environment)
         await self.store.events.append(session_id, ModelChosen(model=model, base_url=options.base_url))
 
     async def cancel(self, session_id: str) -> bool:
@@ -220,8 +223,8 @@ class Runtime:
         options = await self.options(caller, session_id)
         read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
         if work is None:
-            check_choice(options)
-            await check_saved_key(options)
+            check_choice(options, caller.environment)
+            await check_saved_key(options, caller.environment)
         if kind != "batch":  # its rows may run on other machines
             self.browsers.check(options)
         return options
@@ -306,8 +309,8 @@ class Runtime:
         return run
 
 
-def _started(options: RunOptions) -> SessionStarted:
-    return SessionStarted(options=kept_options(options) | recorded_checks())
+def _started(options: RunOptions, caller: Caller) -> SessionStarted:
+    return SessionStarted(options=kept_options(options) | recorded_checks(caller.environment))
 
 
 def _worded(text: str, what: str) -> str:

@@ -14,8 +14,9 @@ from ..browsers.launcher import orphaned_temp_folders
 from ..browsers.local import listening_address
 from ..browsers.managed import check_chromium
 from ..models.factory import try_choice
-from ..models.providers import check_choice
+from ..models.keys import check_choice
 from ..policy.credentials import Credentials
+from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..session.control import Control
 from ..session.runtime import Given, Runtime
@@ -67,7 +68,7 @@ async def _examine_with(runtime: Runtime, state: Path, given: Given) -> AsyncIte
     )
     yield await _finding("local chrome", _local_chrome())
     yield await _finding("chosen browser", _chosen(runtime, options))
-    yield await _finding("model", _model(options))
+    yield await _finding("model", _model(options, runtime.caller_of(given).environment))
     yield await _finding("keyring", asyncio.to_thread(_keyring, state))
     yield await _finding("leftovers", _leftovers(runtime))
     yield Finding("error log", "ok", _error_log(state))
@@ -105,10 +106,10 @@ async def _chosen(runtime: Runtime, options: RunOptions) -> Verdict:
     return ("ok", named) if status.state == "not_connected" else ("problem", f"{named}: {status.next_step}")
 
 
-async def _model(options: RunOptions) -> Verdict:
-    check_choice(options)
+async def _model(options: RunOptions, environment: Environment) -> Verdict:
+    check_choice(options, environment)
     try:
-        await asyncio.wait_for(try_choice(options), _MODEL_TIMEOUT_S)
+        await asyncio.wait_for(try_choice(options, environment), _MODEL_TIMEOUT_S)
     except TimeoutError:
         return (
             "problem",

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import urlsplit
 
-from ..models import catalog, factory, keys
+from ..models import catalog, factory
+from ..models.keys import ProviderKey
 from ..models.providers import PROVIDERS, Provider, provider_named, split_choice, url_of
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
+from ..util.urls import host_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,28 +20,32 @@ class Account:
     environment: Environment = field(compare=False, repr=False)
 
     @property
+    def _key(self) -> ProviderKey:
+        return ProviderKey(self.provider, self.environment)
+
+    @property
     def key_source(self) -> Literal["environment", "saved"] | None:
-        return keys.key_source(self.provider.name)
+        return self._key.source
 
     def save_key(self, key: str, server: str | None) -> None:
         """It may wait for the keyring, as `forget_key` may."""
-        keys.save_key(self.provider.name, key, server)
+        self._key.save(key, server)
 
     def forget_key(self) -> bool:
         """False if none was saved."""
-        return keys.forget_key(self.provider.name)
+        return self._key.forget()
 
     async def sign_in(self, show_url: Callable[[str], object], server: str | None) -> None:
         """For the provider that takes no key."""
-        await factory.sign_in_to_chatgpt(show_url, server)
+        await factory.sign_in_to_chatgpt(show_url, server, self.environment)
 
-    def host(self, server: str | None) -> str | None:
+    def host(self, server: str | None) -> str:
         """Where page content would go."""
-        return urlsplit(url_of(self.provider, server)).hostname
+        return host_of(url_of(self.provider, server, self.environment))
 
     async def models(self, server: str | None) -> tuple[list[catalog.Listed], str | None]:
         """Those that it lists, and the likeliest choice."""
-        listed = await catalog.list_models(self.provider.name, server)
+        listed = await catalog.list_models(self.provider.name, server, self.environment)
         return listed, catalog.preselect(listed)
 
 
@@ -61,12 +66,12 @@ class Accounts:
 
     async def count_ollama_models(self) -> int | None:
         """None if no Ollama is running."""
-        listed = await catalog.running_ollama()
+        listed = await catalog.running_ollama(self._environment)
         return None if listed is None else len(listed)
 
     async def try_model(self, options: RunOptions) -> None:
         """Sends it one small request."""
-        await factory.try_choice(options)
+        await factory.try_choice(options, self._environment)
 
     async def preload(self, choice: str | None) -> None:
         """Imports its provider's library, so that the first task need not."""

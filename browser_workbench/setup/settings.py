@@ -44,12 +44,12 @@ def setting_named(written: str) -> str:
 
 def variable_options(environment: Environment) -> set[str]:
     """The names of the options that the caller's variables choose."""
-    return set(from_environment())
+    return set(from_environment(environment))
 
 
-async def in_force(store: Store) -> list[Setting]:
-    stored, environment = await store.settings.all(), from_environment()
-    values = resolve_options({}, stored, {}).model_dump(mode="json")
+async def in_force(store: Store, environment: Environment) -> list[Setting]:
+    stored, chosen = await store.settings.all(), from_environment(environment)
+    values = resolve_options({}, stored, {}, environment).model_dump(mode="json")
     return [
         Setting(
             RunOptions.model_fields[name].serialization_alias or name,
@@ -57,7 +57,7 @@ async def in_force(store: Store) -> list[Setting]:
             "default"
             if value is None
             else "environment"
-            if name in environment
+            if name in chosen
             else "stored"
             if name in stored
             else "default",
@@ -66,7 +66,7 @@ async def in_force(store: Store) -> list[Setting]:
     ]
 
 
-async def store_setting(store: Store, written: str, text: str) -> list[str]:
+async def store_setting(store: Store, written: str, text: str, environment: Environment) -> list[str]:
     """Returns what the user should know of the effect."""
     name, stored, remarks = setting_named(written), await store.settings.all(), []
     if _masked(name, text) != text:
@@ -84,7 +84,7 @@ async def store_setting(store: Store, written: str, text: str) -> list[str]:
                 f"The stored base-url was {before}'s, so it is unset. Set it again if {provider} needs one."
             )
     await store.settings.set(name, options.model_dump(mode="json")[name])
-    if name in from_environment():
+    if name in from_environment(environment):
         remarks.append(f"BROWSER_WORKBENCH_{name.upper()} is set, and is used instead for as long as it is.")
     return remarks
 

@@ -16,6 +16,7 @@ from browser_workbench.protocol.events.session import SessionCancelled, SessionD
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.messages import Usage
 from browser_workbench.protocol.replies import Reply
+from browser_workbench.service.caller import current_environment
 from browser_workbench.setup.settings import store_setting
 from tests.support.agents import tool
 from tests.support.chat import call, chunk, costing, error_answer, tool_replies
@@ -99,7 +100,7 @@ async def test_a_limit_of_the_users_stops_a_model_with_no_price(agents, chat, mo
     if way == "variable":
         monkeypatch.setenv("BROWSER_WORKBENCH_MAX_COST", "10")
     if way == "setting":
-        await store_setting(agents.runtime.store, "max-cost", "10")
+        await store_setting(agents.runtime.store, "max-cost", "10", current_environment())
     chat.script(*(call("echo", text=str(n)) for n in range(4)), "One.", call("echo"), "Two.")
     try:
         ending = await agents.finish(**({"max_cost": 10} if way == "flag" else {}))

@@ -1,12 +1,13 @@
 """Faults, steering and tool groups."""
 
 import asyncio
+import threading
 import time
 
 import pytest
 
 from browser_workbench.agent import retries
-from browser_workbench.models import http
+from browser_workbench.models import factory, http
 from browser_workbench.models.model import RetryableError
 from browser_workbench.protocol.events.model import ModelDelta, ModelRetry
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
@@ -55,6 +56,21 @@ async def test_a_wait_to_retry_can_be_cancelled(agents, chat):
     await agents.until_logged(ModelRetry)
     await agents.runtime.cancel(run.session_id)
     assert await agents.ending() == SessionCancelled()
+
+
+async def test_a_task_is_cancelled_while_the_library_loads_and_the_rest_is_left_unloaded(
+    agents, chat, monkeypatch
+):
+    began, may_end, imported = threading.Event(), threading.Event(), []
+    monkeypatch.setattr(factory, "_import", lambda name: (imported.append(name), began.set(), may_end.wait()))
+    try:
+        run = await agents.start()
+        await asyncio.to_thread(began.wait)
+        await agents.runtime.cancel(run.session_id)
+        assert await agents.ending() == SessionCancelled()
+    finally:
+        may_end.set()
+    assert len(imported) == 1
 
 
 async def test_a_silent_server_times_out_and_is_asked_again(agents, chat, monkeypatch):

@@ -10,6 +10,7 @@ from browser_workbench.models.providers import PROVIDERS
 from browser_workbench.protocol.events.model import ModelConfig, ModelRetry, ModelUsage
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.events.tool import ToolFinished
+from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, error_answer, event_stream, json_answer
 from tests.support.providers import KEY, THOUGHT, Unfinished
 from tests.support.wire_rules import SIGNATURE
@@ -191,7 +192,7 @@ async def test_the_model_changes_in_the_middle_of_a_run_and_stays_changed(agents
     first, second = serve("compatible"), serve("anthropic")
     run = await agents.start(**first.given)
     await asyncio.to_thread(first.next_request)
-    await agents.runtime.change_model(run.session_id, second.model, second.url)
+    await agents.runtime.change_model(run.session_id, second.model, second.url, current_caller())
     first.script(call("echo", text="carried over"))
     second.script("From the second.", "And again.")
     assert await agents.ending() == SessionDone(result="From the second.")

@@ -13,6 +13,7 @@ from browser_workbench.models.catalog import list_models, preselect
 from browser_workbench.models.thinking import binds_thinking
 from browser_workbench.protocol.events.model import ContextCompacted, ModelRetry, ModelUsage
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.service.caller import current_environment
 from tests.support.chat import call
 from tests.support.providers import Thought
 from tests.support.wire_rules import anthropic_rules, claude_signature
@@ -31,7 +32,7 @@ async def claude(serve):
     """Serves the model that set-up preselects."""
     server = serve("anthropic")
     server.routes["/v1/models"] = {"data": [{"id": name} for name in LISTED]}
-    server.model = f"anthropic:{preselect(await list_models('anthropic', server.url))}"
+    server.model = f"anthropic:{preselect(await list_models('anthropic', server.url, current_environment()))}"
     assert server.model == "anthropic:claude-sonnet-5-6"
     return server
 

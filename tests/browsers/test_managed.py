@@ -15,6 +15,7 @@ from browser_workbench.browsers.launcher import (
 )
 from browser_workbench.browsers.profiles import ProfileInUse
 from browser_workbench.browsers.storage import StorageState
+from browser_workbench.service.caller import current_environment
 from browser_workbench.session.options import resolve_options
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.setup.logins import export_state, import_state, sign_in
@@ -206,7 +207,7 @@ def test_only_the_scratch_folders_of_dead_processes_are_swept(tmp_path, monkeypa
 
 def test_a_profile_or_an_address_stays_with_the_browser_it_was_chosen_for():
     def chosen(given, stored, kept=None):
-        options = resolve_options(given, stored, kept or {})
+        options = resolve_options(given, stored, kept or {}, current_environment())
         return options.browser, options.profile, options.cdp
 
     local = {"browser": "local", "profile": "chrome/Default"}

@@ -8,10 +8,11 @@ import pytest
 
 from browser_workbench.models.catalog import Listed, list_models, preselect, running_ollama
 from browser_workbench.models.factory import open_model, try_choice
-from browser_workbench.models.keys import save_key
+from browser_workbench.models.keys import ProviderKey
 from browser_workbench.models.model import ModelError, Traits
 from browser_workbench.models.providers import PROVIDERS
 from browser_workbench.protocol.options import RunOptions
+from browser_workbench.service.caller import current_environment
 from tests.support.agents import without_proxies
 from tests.support.providers import KEY, ProviderServer
 
@@ -57,10 +58,12 @@ GENERATES = {"supportedGenerationMethods": ["generateContent"]}
     ],
 )
 async def test_a_saved_key_lists_models_likeliest_first(provider, path, listing, expected):
-    save_key(provider, f" {KEY}\n")
+    ProviderKey(PROVIDERS[provider], current_environment()).save(f" {KEY}\n")
     with ProviderServer(provider) as server:
         server.routes = {path: listing}
-        assert [model.name for model in await list_models(provider, server.url)] == expected
+        assert [
+            model.name for model in await list_models(provider, server.url, current_environment())
+        ] == expected
 
 
 async def test_a_running_ollama_is_noticed_and_a_tool_caller_preselected(monkeypatch):
@@ -71,9 +74,9 @@ async def test_a_running_ollama_is_noticed_and_a_tool_caller_preselected(monkeyp
             "/api/show": lambda body: {"capabilities": ["tools"] if b"doer" in body else ["completion"]},
         }
         monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
-        assert preselect(await running_ollama()) == "doer:8b"
+        assert preselect(await running_ollama(current_environment())) == "doer:8b"
         server.routes = {}
-        assert await running_ollama() is None
+        assert await running_ollama(current_environment()) is None
     assert preselect([Listed("poet:2b", tools=False)]) is None
 
 
@@ -94,7 +97,9 @@ async def test_a_running_ollama_is_noticed_and_a_tool_caller_preselected(monkeyp
 )
 async def test_a_server_says_what_its_model_can_take(chat, routes, traits):
     chat.routes = routes
-    model = await open_model(RunOptions(model="compatible:scripted", base_url=chat.url))
+    model = await open_model(
+        RunOptions(model="compatible:scripted", base_url=chat.url), current_environment()
+    )
     await model.close()
     assert model.traits == traits
 
@@ -102,10 +107,10 @@ async def test_a_server_says_what_its_model_can_take(chat, routes, traits):
 async def test_a_choice_is_tried_with_one_small_request():
     with ProviderServer("compatible") as server:
         with pytest.raises(ModelError, match="browser auth login compatible"):
-            await try_choice(RunOptions(**server.given))
-        save_key("compatible", KEY)
+            await try_choice(RunOptions(**server.given), current_environment())
+        ProviderKey(PROVIDERS["compatible"], current_environment()).save(KEY)
         server.script("ok")
-        await try_choice(RunOptions(**server.given))
+        await try_choice(RunOptions(**server.given), current_environment())
     assert [len(json.dumps(request)) < 500 for request in server.requests] == [True]
 
 
@@ -114,10 +119,11 @@ def test_set_up_loads_no_model_library_and_a_keyless_model_no_keyring(chat):
 import asyncio, sys
 from browser_workbench.models import catalog, factory, keys, providers
 from browser_workbench.protocol.options import RunOptions
-[keys.key_source(name) for name in providers.PROVIDERS]
-asyncio.run(catalog.list_models("compatible", "{chat.url}"))
+from browser_workbench.service.caller import current_environment
+[keys.ProviderKey(each, current_environment()).source for each in providers.PROVIDERS.values()]
+asyncio.run(catalog.list_models("compatible", "{chat.url}", current_environment()))
 print(sorted({{"pydantic_ai", "openai", "keyring", "genai_prices", "rich"}} & set(sys.modules)))
-asyncio.run(factory.try_choice(RunOptions(model="compatible:scripted", base_url="{chat.url}")))
+asyncio.run(factory.try_choice(RunOptions(model="compatible:scripted", base_url="{chat.url}"), current_environment()))
 print(sorted({{"pydantic_ai", "anthropic", "google.genai", "keyring"}} & set(sys.modules)))
 """
     chat.script("ok")
@@ -147,6 +153,18 @@ async def test_the_sdks_send_nothing_from_the_environment(provider, monkeypatch)
         admit = server.turned_away
         server.turned_away = lambda path, headers: sent.append(headers) or admit(path, headers)
         server.script("ok")
-        await try_choice(RunOptions(**server.given))
+        await try_choice(RunOptions(**server.given), current_environment())
     assert len(server.requests) == 1 and "leaked" not in "".join(map(str, sent))
     assert needs_key or not any("Authorization" in headers for headers in sent)
+
+
+async def test_the_callers_key_and_proxy_are_used_and_not_this_processs(monkeypatch):
+    monkeypatch.setenv("BROWSER_WORKBENCH_API_KEY", "ours")
+    with ProviderServer("compatible") as proxy:
+        variables = {"BROWSER_WORKBENCH_API_KEY": KEY, "http_proxy": proxy.url.removesuffix("/v1")}
+        proxy.script("ok")
+        await try_choice(
+            RunOptions(model="compatible:any", base_url="http://models.test/v1"),
+            current_environment().model_copy(update={"variables": variables}),
+        )
+    assert len(proxy.requests) == 1

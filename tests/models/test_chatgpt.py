@@ -3,6 +3,7 @@
 import asyncio
 import json
 import ssl
+import threading
 import time
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,13 +14,20 @@ import trustme
 from pydantic_ai.providers import openai_chatgpt
 
 from browser_workbench.models.factory import sign_in_to_chatgpt, try_choice
-from browser_workbench.models.keys import forget_key, key_source, saved_credential
+from browser_workbench.models.keys import ProviderKey
 from browser_workbench.models.model import ModelError, RetryableError
+from browser_workbench.models.providers import PROVIDERS
 from browser_workbench.protocol.options import RunOptions
+from browser_workbench.service.caller import current_environment
 from browser_workbench.util.errors import UsageError, WorkbenchError
 from tests.support.agents import without_proxies
 from tests.support.chat import json_answer
 from tests.support.providers import ProviderServer
+from tests.support.waiting import until
+
+
+def our_key():
+    return ProviderKey(PROVIDERS["chatgpt"], current_environment())
 
 
 def token(seconds, **claims):
@@ -31,11 +39,13 @@ class Issuer:
 
     def __init__(self, server):
         self.server, self.asked, self.grants = server, {}, []
-        self.refresh_token = None
+        self.refresh_token, self.may_refresh = None, threading.Event()
+        self.may_refresh.set()
 
     def __call__(self, visit):
         form = dict(parse_qsl(visit.body.decode()))
         self.grants.append(form["grant_type"])
+        self.may_refresh.wait()
         refreshing = form["grant_type"] == "refresh_token"
         if refreshing and form["refresh_token"] != self.refresh_token:
             return json_answer({"error": "refresh_token_reused"}, 400)
@@ -50,7 +60,7 @@ class Issuer:
 
     async def sign_in(self, **callback):
         shown = asyncio.get_running_loop().create_future()
-        signing_in = asyncio.create_task(sign_in_to_chatgpt(shown.set_result))
+        signing_in = asyncio.create_task(sign_in_to_chatgpt(shown.set_result, None, current_environment()))
         self.asked = dict(parse_qsl(urlsplit(await shown).query))
         async with httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(retries=8)) as browser:
             await browser.get(self.asked["redirect_uri"], params={"state": self.asked["state"]} | callback)
@@ -76,26 +86,39 @@ def issuer(site, monkeypatch, tmp_path):
 
 async def test_rivals_share_one_refresh_and_the_new_token_is_kept(issuer):
     await issuer.sign_in(code="granted", client_id="issued")
-    assert key_source("chatgpt") == "saved"
+    assert our_key().source == "saved"
     issuer.server.script(*["ok"] * 3)
-    await asyncio.gather(*(try_choice(RunOptions(**issuer.server.given)) for _ in range(3)))
+    await asyncio.gather(
+        *(try_choice(RunOptions(**issuer.server.given), current_environment()) for _ in range(3))
+    )
     assert issuer.grants == ["authorization_code", "refresh_token"] and len(issuer.server.requests) == 3
-    assert json.loads(saved_credential("chatgpt"))["refresh_token"] == issuer.refresh_token
+    assert json.loads(our_key().stored())["refresh_token"] == issuer.refresh_token
 
-    forget_key("chatgpt")
+    our_key().forget()
     with pytest.raises(UsageError, match="browser auth login chatgpt"):
-        await try_choice(RunOptions(**issuer.server.given))
+        await try_choice(RunOptions(**issuer.server.given), current_environment())
+
+
+async def test_a_cancel_during_a_refresh_does_not_lose_the_new_token(issuer):
+    await issuer.sign_in(code="granted", client_id="issued")
+    issuer.may_refresh.clear()
+    asking = asyncio.create_task(try_choice(RunOptions(**issuer.server.given), current_environment()))
+    await until(lambda: "refresh_token" in issuer.grants)
+    asking.cancel()
+    issuer.may_refresh.set()
+    await asyncio.wait([asking])
+    assert json.loads(our_key().stored())["refresh_token"] == issuer.refresh_token
 
 
 async def test_a_revoked_sign_in_fails_at_once(issuer):
     await issuer.sign_in(code="granted", client_id="issued")
     issuer.refresh_token = "another"
     with pytest.raises(ModelError, match="browser auth login chatgpt") as raised:
-        await try_choice(RunOptions(**issuer.server.given))
+        await try_choice(RunOptions(**issuer.server.given), current_environment())
     assert not isinstance(raised.value, RetryableError)
 
 
 async def test_a_declined_sign_in_saves_nothing(issuer):
     with pytest.raises(WorkbenchError, match="access_denied"):
         await issuer.sign_in(error="access_denied")
-    assert key_source("chatgpt") is None
+    assert our_key().source is None

@@ -21,6 +21,7 @@ from browser_workbench.protocol.messages import (
     UserMessage,
 )
 from browser_workbench.protocol.options import RunOptions
+from browser_workbench.service.caller import current_environment
 from tests.support.chat import call, chunk, event_stream, json_answer
 from tests.support.site import Answer
 
@@ -28,7 +29,8 @@ from tests.support.site import Answer
 @pytest.fixture
 async def model(chat):
     opened = await open_model(
-        RunOptions(model="compatible:scripted", base_url=chat.url + "/chat/completions/")
+        RunOptions(model="compatible:scripted", base_url=chat.url + "/chat/completions/"),
+        current_environment(),
     )
     yield opened
     await opened.close()

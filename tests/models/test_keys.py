@@ -8,6 +8,7 @@ import pytest
 
 from browser_workbench.browsers.cloud.backend import cloud_keys, save_keys
 from browser_workbench.models.providers import PROVIDERS, url_of, with_choice
+from browser_workbench.service.caller import current_environment
 from browser_workbench.session.options import resolve_options
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import ChatServer, call
@@ -164,8 +165,8 @@ def test_gnome_keyring_unlocked_locked_and_out_of_reach(servers, monkeypatch, tm
 def test_a_providers_own_address_variable_beats_a_kept_and_a_stored_one(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
     earlier = {"model": "openai:any", "base_url": "http://127.0.0.1:1/v1"}
-    options = resolve_options({}, earlier, earlier)
-    assert url_of(PROVIDERS["openai"], options.base_url) == "http://127.0.0.1:2/v1"
+    options = resolve_options({}, earlier, earlier, current_environment())
+    assert url_of(PROVIDERS["openai"], options.base_url, current_environment()) == "http://127.0.0.1:2/v1"
 
 
 def test_a_base_url_does_not_pass_to_another_providers_model():

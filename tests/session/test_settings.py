@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from browser_workbench.service.caller import current_environment
 from browser_workbench.session.options import resolve_options
 from browser_workbench.setup.settings import in_force, store_setting
 from browser_workbench.util.errors import UsageError
@@ -16,7 +17,7 @@ LOCAL = {"model": "compatible:small", "base_url": "http://localhost:1/v1", "cont
 @pytest.mark.parametrize(("stored", "kept"), [(LOCAL, {}), ({}, LOCAL)])
 def test_one_providers_key_never_goes_to_anothers_server(stored, kept):
     def chosen(model):
-        options = resolve_options({"model": model}, stored, kept)
+        options = resolve_options({"model": model}, stored, kept, current_environment())
         return options.base_url, options.context_window
 
     assert chosen(None) == (LOCAL["base_url"], 8000)
@@ -26,8 +27,8 @@ def test_one_providers_key_never_goes_to_anothers_server(stored, kept):
 
 async def test_a_stored_model_of_another_provider_unsets_the_base_url(store):
     for name, value in LOCAL.items():
-        await store_setting(store, name, str(value))
-    assert "base-url" in (await store_setting(store, "model", "openai:gpt-5"))[0]
+        await store_setting(store, name, str(value), current_environment())
+    assert "base-url" in (await store_setting(store, "model", "openai:gpt-5", current_environment()))[0]
     assert "base_url" not in await store.settings.all()
 
 
@@ -45,15 +46,15 @@ async def test_a_stored_model_of_another_provider_unsets_the_base_url(store):
 )
 async def test_a_wrong_setting_is_not_stored(store, name, value, complaint):
     with pytest.raises(UsageError, match=complaint):
-        await store_setting(store, name, value)
+        await store_setting(store, name, value, current_environment())
     assert await store.settings.all() == {}
 
 
 async def test_each_setting_says_where_it_is_from(store, monkeypatch):
-    await store_setting(store, "--max-turns", "7")
+    await store_setting(store, "--max-turns", "7", current_environment())
     monkeypatch.setenv("BROWSER_WORKBENCH_MAX_COST", "2")
-    assert "MAX_COST is set" in (await store_setting(store, "max_cost", "3"))[0]
-    found = {each.name: (each.value, each.source) for each in await in_force(store)}
+    assert "MAX_COST is set" in (await store_setting(store, "max_cost", "3", current_environment()))[0]
+    found = {each.name: (each.value, each.source) for each in await in_force(store, current_environment())}
     assert [found[name] for name in ("max_turns", "max_cost", "vision")] == [
         (7, "stored"),
         (2, "environment"),

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ...service.caller import current_environment
 from ...util.errors import UsageError
 from ...util.text import one_line
 from ..options import AsJson, command, open_client
@@ -25,7 +26,7 @@ async def show(as_json: AsJson = False) -> None:
     """Show the value that each option would have in a new task, and where it comes from."""
 
     async with open_client() as client:
-        settings = await client.settings.in_force()
+        settings = await client.settings.in_force(current_environment())
     if as_json:
         print(json.dumps({each.name: {"value": each.value, "source": each.source} for each in settings}))
         return
@@ -42,7 +43,7 @@ async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="
     """Store a value for new tasks. A flag or a variable still beats it."""
 
     async with open_client() as client:
-        for remark in await client.settings.set_option(name, value):
+        for remark in await client.settings.set_option(name, value, current_environment()):
             print(remark, file=sys.stderr)
 
 

@@ -94,7 +94,7 @@ class LocalTasks:
         return await self._store.mailbox.post(session_id, "steer", text)
 
     async def change_model(self, session_id: str, model: str, base_url: str | None, caller: Caller) -> None:
-        await self._runtime().change_model(session_id, model, base_url)
+        await self._runtime().change_model(session_id, model, base_url, caller)
 
     async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
         return await self._runtime().pause(session_id, hand_over=hand_over)
@@ -190,17 +190,18 @@ class LocalTasks:
     async def _send_to_holder(self, spec: AgentTask) -> str:
         """The options go resolved, so that nothing in the holder's own chooses the model's server."""
         from ...models.factory import check_saved_key
-        from ...models.providers import check_choice, split_choice, url_of
+        from ...models.keys import check_choice
+        from ...models.providers import split_choice, url_of
         from ..held import send_task
 
         options, environment = await self._runtime().options(spec.caller), spec.caller.environment
-        check_choice(options)
-        await check_saved_key(options)
+        check_choice(options, environment)
+        await check_saved_key(options, environment)
         folders = {"cwd": options.cwd, "output_dir": options.output_dir}
         resolved = {
             **options.model_dump(mode="json", exclude_unset=True),
             **{name: str(environment.path(path)) for name, path in folders.items() if path},
-            "base_url": url_of(split_choice(options.model)[0], options.base_url),
+            "base_url": url_of(split_choice(options.model)[0], options.base_url, environment),
         }
         session_id, running = await send_task(
             spec.model_copy(update={"caller": spec.caller.with_options(resolved)})

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...protocol.environment import Environment
 from ...protocol.messages import ToolResult
 from ...protocol.options import RunOptions
 from ...protocol.rows import BatchStatus
@@ -168,23 +169,23 @@ class LocalSettings:
         from ...session.options import kept_by, resolve_options
 
         kept = await kept_by(self._store, session_id) if session_id else {}
-        return resolve_options(caller.options, await self.all(), kept)
+        return resolve_options(caller.options, await self.all(), kept, caller.environment)
 
     async def has_model(self, caller: Caller, session_id: str | None = None) -> bool:
-        from ...models.providers import check_choice
+        from ...models.keys import check_choice
 
         try:
-            check_choice(await self.options(caller, session_id))
+            check_choice(await self.options(caller, session_id), caller.environment)
         except UsageError:
             return False
         return True
 
-    async def in_force(self) -> list["Setting"]:
+    async def in_force(self, environment: Environment) -> list["Setting"]:
         from ...setup.settings import in_force
 
-        return await in_force(self._store)
+        return await in_force(self._store, environment)
 
-    async def set_option(self, name: str, text: str) -> list[str]:
+    async def set_option(self, name: str, text: str, environment: Environment) -> list[str]:
         from ...setup.settings import store_setting
 
-        return await store_setting(self._store, name, text)
+        return await store_setting(self._store, name, text, environment)
