@@ -6,10 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ..protocol.attempts import outcome_unknown
 from ..protocol.events.session import SessionDone
 from ..protocol.messages import Image, ToolDefinition
-from ..protocol.refusals import Refusal
+from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.tasks import AgentTask, Caller, RoutineTask
 from ..service.client import Client, stop_task
 from ..service.rpc import Json
@@ -113,7 +112,7 @@ async def _outcome(client: Client, session_id: str, progress: Progress) -> Json:
     if summary.status != "done":
         cause = summary.error or "the user stopped it."
         has_acted = await client.tasks.has_sent_input(session_id)
-        refusal = outcome_unknown(cause) if has_acted else Refusal(summary.status, cause)
+        refusal = OutcomeUnknown(cause) if has_acted else Refusal(summary.status, cause)
         return _result(str(refusal), failed=True)
     return _result("\n".join(["ok", summary.result or "", *(f"file: {path}" for path in summary.files)]))
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from ..browsers.context import BrowserContext
 from ..cdp import CdpError
-from ..protocol.actions import Target
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from ..util.background import logged
@@ -90,15 +89,6 @@ class PageDriver:
         browser = self.context.browser
         self.current = Tab("", browser.detached_session(), self.refs, is_mac=browser.is_mac)
         self.current.closed, self.current.main.url = True, url
-
-    async def describe(self, ref: str) -> Target:
-        """What a ref stands for, without acting on it."""
-        from .actionability import describe
-        from .step import refusing
-
-        tab = await self.tab()
-        async with refusing(tab):
-            return await describe(tab, ref)
 
     def rest(self, *, handed_over: bool = False) -> None:
         """Give the tabs back their file choosers and reloads while the user may be using them."""

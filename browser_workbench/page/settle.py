@@ -5,8 +5,7 @@ import time
 from contextlib import suppress
 
 from ..cdp import CdpTimeout
-from ..protocol.attempts import outcome_unknown
-from ..protocol.refusals import Refusal
+from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..util.text import one_line
 from .tab import HANG_S, DocumentChanged, Frame, Tab
 from .traffic import Request
@@ -52,7 +51,7 @@ def navigation_fault(url: str, error: str, request: Request | None = None) -> Re
     code, what, advice = next((f for mark, f in _NETWORK_FAULTS.items() if mark in error), _UNKNOWN_FAULT)
     cause = f"{one_line(url)} {what} ({error or 'no reason given'})."
     if request and (request.writes or request.follows_a_write):
-        return outcome_unknown(cause)
+        return OutcomeUnknown(cause)
     return Refusal(code, cause, advice)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from ..cdp import CdpError, CdpTimeout, Disconnected
 from ..protocol import effects as fx
 from ..protocol.actions import Target
-from ..protocol.attempts import note_input_sent
 from ..protocol.effects import Effect, Problem
 from ..protocol.messages import Image
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
+from ..util.attempts import note_input_sent
 from ..util.text import one_line
 from ..views.replies import for_model, row_label
 from . import effects, mouse, writes
@@ -175,19 +175,19 @@ class Step:
         try:
             return await self._run(act, needs_page=needs_page)
         except Exception as error:
-            if self._may_have_changed_the_site(error):
+            if writes.may_have_changed_site(self.tab, self.started, self._sent_before(error)):
                 note_input_sent()
             raise
 
-    def _may_have_changed_the_site(self, error: Exception) -> bool:
+    def _sent_before(self, error: Exception) -> writes.Sent:
         if not (self.changes_site and self.acted):
-            return False
-        if not (isinstance(error, Refusal) and error.code in _UNFIT_TARGET):
-            return True
+            return "nothing"
         inputs = self.tab.inputs - self._inputs_before
-        return inputs > self._preparatory_inputs or (
-            inputs > 0 and self.tab.traffic.has_written(self.started)
-        )
+        if inputs > self._preparatory_inputs or not (
+            isinstance(error, Refusal) and error.code in _UNFIT_TARGET
+        ):
+            return "input"
+        return "preparation" if inputs > 0 else "nothing"
 
     async def _run(self, act: Callable[["Step"], Awaitable[None]], *, needs_page: bool) -> Reply:
         first_tab, url, documents = self.tab, self.tab.main.url, self.tab.shown_documents

@@ -13,3 +13,20 @@ class Refusal(WorkbenchError):
         self.reason = self.message
         """For people."""
         super().__init__(f"refused: {code}: {self.message}")
+
+
+class OutcomeUnknown(Refusal):
+    """The only refusal that may follow input that could have changed a site."""
+
+    def __init__(self, cause: str) -> None:
+        """`cause` must hold no advice to try again."""
+        self._cause = cause
+        advice = "Look before repeating it: `observe`, or `navigate` to a page that would show its effect."
+        super().__init__("outcome_unknown", self.advising(advice))
+        self.reason = self.advising("")
+
+    def advising(self, advice: str) -> str:
+        """The message, for a reader whose next step is another than a model's."""
+        return " ".join(
+            filter(None, ["it was sent, and may have taken effect.", advice, f"Cause: {self._cause}"])
+        )

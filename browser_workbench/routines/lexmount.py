@@ -15,13 +15,13 @@ from ..page.tab import Tab
 from ..page.world import World
 from ..protocol.actions import Arguments
 from ..protocol.aims import Aim, AtScript
-from ..protocol.attempts import note_input_sent
 from ..protocol.base import Record
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..tools.acting import admit
 from ..tools.tool import AnyTool, Tool, ToolContext
+from ..util.attempts import note_input_sent
 from ..util.redaction import redact
 from ..util.text import one_line, well_formed
 from .replay.finder import Finder, PageMismatch

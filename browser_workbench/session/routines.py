@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from ..models.keys import check_choice
 from ..policy.grants import lasting_grants
-from ..protocol.attempts import LOOK_FIRST, outcome_unknown
 from ..protocol.events.model import ContextNote
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.events.tool import ToolFailed
+from ..protocol.refusals import OutcomeUnknown
 from ..protocol.tasks import Caller, Given, RoutineTask
 from ..routines.healing import healing_prompt, proposed_repair, routine_diff
 from ..routines.library import Library
@@ -21,6 +21,7 @@ from ..routines.steps import walk
 from ..routines.templates import filled, names_in
 from ..store import Store
 from ..util.errors import UsageError
+from ..util.redaction import redact
 from ..util.text import one_line
 from .agent_work import AgentWork
 from .replay_limit import ReplayLimit
@@ -150,7 +151,7 @@ class RoutineWork:
         try:
             outcome = await limit.enforce(replayed())
             if isinstance(outcome, SessionFailed) and replay.at:
-                cut_off = ReplayStopped(self._routine, *replay.at, outcome_unknown("its time ran out."))
+                cut_off = ReplayStopped(self._routine, *replay.at, OutcomeUnknown("its time ran out."))
                 await run.context.journal.record(
                     ContextNote(text=healing_prompt(replay, cut_off), topic="routine")
                 )
@@ -163,7 +164,10 @@ class RoutineWork:
             if stopped.needs_setup:
                 return SessionFailed(error=str(stopped), reason="setup")
             if stopped.refusal.code == "outcome_unknown":
-                error = str(stopped).replace(LOOK_FIRST, "Look at the site before running it again.")
+                error = str(stopped)
+                if isinstance(stopped.refusal, OutcomeUnknown):
+                    advised = stopped.refusal.advising("Look at the site before running it again.")
+                    error = f"{stopped.where}: {redact(advised)}"
                 return SessionFailed(error=error, reason="outcome_unknown")
             if stopped.refusal.code in ("approval_denied", "domain_blocked"):
                 return SessionFailed(error=str(stopped))

@@ -6,14 +6,15 @@ from functools import partial
 
 from ..page.actions import perform
 from ..page.driver import PageDriver
+from ..page.writes import may_have_changed_site
 from ..policy.guard import blocked
 from ..protocol.actions import Arguments, Navigate, Tabs, Upload
 from ..protocol.aims import AtAddress
-from ..protocol.attempts import note_input_sent, outcome_unknown
 from ..protocol.effects import Blocked, Effect, Mismatch
 from ..protocol.events.permission import RequestBlocked
-from ..protocol.refusals import Refusal
+from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.replies import Reply
+from ..util.attempts import note_input_sent
 from ..util.text import one_line
 from ..util.urls import host_of
 from .consent import Consent
@@ -73,9 +74,9 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
     stopped, tab = context.interceptor.take_stopped(page), page.current
     own = next((each for each in stopped[::-1] if tab and each.frame_id == tab.target_id), None)
     own = None if reply.new_document else own
-    # Where the rules kept the tab in place and nothing else left, the action has come to nothing.
-    is_quiet = tab and not (tab.traffic.has_written(started) or tab.traffic.since(started, "XHR", "Fetch"))
-    has_sent = action.changes_site and not (own and is_quiet)
+    has_sent = action.changes_site and (
+        tab is None or may_have_changed_site(tab, started, "stopped_input" if own else "input")
+    )
     if has_sent:
         note_input_sent()
     if stopped:
@@ -111,7 +112,7 @@ async def _after_stop(
         return Navigate(url=own.url)
     if has_sent:
         unsent = f"nothing was sent to {host_of(own.url)}, which the user has only now allowed"
-        raise outcome_unknown(f"the page's own site got a request, but {unsent}.")
+        raise OutcomeUnknown(f"the page's own site got a request, but {unsent}.")
     return replace(
         reply, effects=(Mismatch(problem="form_not_sent", subject=host_of(own.url)), *reply.effects)
     )

@@ -10,12 +10,12 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from ..protocol.actions import Arguments
-from ..protocol.attempts import Attempt, current_attempt, outcome_unknown
 from ..protocol.effects import Effect, Mismatch, Output, Performed
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
-from ..protocol.refusals import Refusal
+from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.replies import REPLY_LIMIT, Reply
+from ..util.attempts import Attempt, current_attempt
 from ..util.background import logged
 from ..util.errors import WorkbenchError
 from ..util.redaction import redact, redacted
@@ -194,7 +194,7 @@ class Dispatcher:
 def _truthful(refusal: Refusal, attempt: Attempt) -> Refusal:
     """Any code but `outcome_unknown` promises that the call is safe to make again."""
     is_untrue = attempt.has_sent_input and refusal.code != "outcome_unknown"
-    return outcome_unknown(f"{refusal.code}: {refusal.cause}") if is_untrue else refusal
+    return OutcomeUnknown(f"{refusal.code}: {refusal.cause}") if is_untrue else refusal
 
 
 def _bounded(text: str, limit: int = REPLY_LIMIT) -> str:

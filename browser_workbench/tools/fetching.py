@@ -13,8 +13,8 @@ from ..page.step import browser_fault
 from ..policy.guard import blocked
 from ..policy.private_network import address_objection
 from ..policy.restrictions import covering
-from ..protocol.attempts import note_input_sent
 from ..protocol.refusals import Refusal
+from ..util.attempts import note_input_sent
 from ..util.text import one_line
 from ..util.urls import host_of, is_loopback, site_of
 from .tool import ToolContext

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..policy.environment import child_environment  # TRANSITION
-from ..protocol.attempts import current_attempt
 from ..protocol.environment import Environment
 from ..protocol.events.tool import ToolOutput
 from ..protocol.journal import Journal
+from ..util.attempts import current_attempt
 from ..util.redaction import redact, redact_piece
 from ..util.text import printable
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...protocol.actions import Select, Upload
-from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
+from ...util.attempts import note_input_sent
 from ...util.text import one_line
 from .. import mouse
 from ..actionability import describe

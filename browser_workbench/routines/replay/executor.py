@@ -78,13 +78,11 @@ class Executor:
     async def may_have_committed(self, step: Step) -> bool:
         """For a step that was not borne out: whether a request left for it that the site did not plainly turn down."""
         is_check = self.acted or step.verb == "expect"
-        sent = writes.since_last_action(self._tab) if is_check and self._tab else []
-        if all(400 <= (request.status or 0) < 500 for request in sent):
-            return False
-        with suppress(Refusal):
-            if all((request.status or 500) < 500 for request in sent):
+        verdict = writes.last_verdict(self._tab) if is_check and self._tab else "unchanged"
+        if verdict == "answered":  # a site may turn a form down with a status of 200
+            with suppress(Refusal):
                 return not await self.finder.poll(error_messages, 0)
-        return True
+        return verdict != "unchanged"
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         outcome = await self.dispatcher.call(name, arguments)

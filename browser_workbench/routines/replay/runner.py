@@ -42,9 +42,8 @@ class ReplayStopped(WorkbenchError):
         may_have_committed: bool = False,
     ) -> None:
         line = routine.file.line_of(position)
-        super().__init__(
-            f"{routine.name} stopped at step {number_of(position)} (line {line}), {step}: {refusal.message}"
-        )
+        self.where = f"{routine.name} stopped at step {number_of(position)} (line {line}), {step}"
+        super().__init__(f"{self.where}: {refusal.message}")
         self.position, self.refusal = position, refusal
         self.may_have_committed = may_have_committed or refusal.code == "outcome_unknown"
         self.needs_setup = refusal.code in _NEEDS_SETUP

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from ...cdp import CdpError
+from ...page.actionability import describe
 from ...page.effects import location
 from ...page.lists import PageList, Row, find_list
 from ...page.pagination import End, Paginator
@@ -108,7 +109,7 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
             world, learned = await find_list(tab, action.ref, action.text)
             named, signature = [], None
             if action.next:
-                named.append(await page.describe(action.next))
+                named.append(await describe(tab, action.next))
                 holder = await World.holding(tab, action.next)
                 signature = await holder.api.next_control_signature(action.next)
             rows = PageList(

@@ -15,8 +15,7 @@ from ...page.documents import markdown_passages, passages
 from ...page.traffic import GATEWAY_LOST_THE_ANSWER
 from ...protocol import effects as fx
 from ...protocol.actions import Arguments
-from ...protocol.attempts import outcome_unknown
-from ...protocol.refusals import Refusal
+from ...protocol.refusals import OutcomeUnknown, Refusal
 from ...protocol.replies import Reply
 from ...store.whole_files import write_whole
 from ...util.text import one_line, shortened
@@ -79,7 +78,7 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
     if mode == "auto" and not signed_in and call.method == "GET" and fetched.status in (401, 403):
         fetched = await fetch(context, "GET", url, None, signed_in=True)
     if call.method != "GET" and fetched.status in GATEWAY_LOST_THE_ANSWER:
-        raise outcome_unknown(f"a gateway answered {fetched.status} in the site's place.")
+        raise OutcomeUnknown(f"a gateway answered {fetched.status} in the site's place.")
     contract = endpoint.output_contract if endpoint else ()
     lines, is_whole, lacks_fields = await asyncio.to_thread(_shown, fetched, call.fields, contract)
     media_type, address = one_line(fetched.media_type, 60), one_line(fetched.url, 300)

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
+from ...util.attempts import note_input_sent
 from ..dispatcher import Dispatcher
 from ..processes import Output, Process, exited, kill_group, spawn
 from .helpers import ACTIONS, HELPERS, Helpers

@@ -8,8 +8,8 @@ from ...page.step import browser_fault, refusing
 from ...page.tab import DialogOpened, Tab
 from ...protocol.actions import Arguments
 from ...protocol.aims import Aim, AtScript
-from ...protocol.attempts import note_input_sent
 from ...protocol.refusals import Refusal
+from ...util.attempts import note_input_sent
 from ...util.text import one_line, shortened
 from ..acting import admit, check_shown
 from ..tool import ToolContext

@@ -3,10 +3,6 @@
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from .refusals import Refusal
-
-LOOK_FIRST = "Look before repeating it: `observe`, or `navigate` to a page that would show its effect."
-
 
 @dataclass(slots=True)
 class Attempt:
@@ -25,12 +21,3 @@ def note_input_sent() -> None:
     attempt = current_attempt.get()
     while attempt:
         attempt.has_sent_input, attempt = True, attempt.parent
-
-
-def outcome_unknown(cause: str) -> Refusal:
-    """`cause` must hold no advice to try again."""
-    refusal = Refusal(
-        "outcome_unknown", f"it was sent, and may have taken effect. {LOOK_FIRST} Cause: {cause}"
-    )
-    refusal.reason = f"it was sent, and may have taken effect. Cause: {cause}"
-    return refusal
