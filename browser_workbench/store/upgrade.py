@@ -149,13 +149,13 @@ def _effects(tool: str, body: str, summary: str, new_document: bool) -> Iterator
         return
     is_look = tool in ("observe", "screenshot", "collect")
     is_whole = new_document or tool in ("navigate", "tabs") or (is_look and summary == "Read the page")
-    for effect in read_lines(body, tool, is_whole):
+    for effect in _grouped(body, tool, is_whole):
         if isinstance(effect, fx.Location) and (new_document or not is_look):
             effect = fx.Navigated(url=effect.url, title=effect.title)
         yield effect
 
 
-def read_lines(body: str, tool: str, is_whole: bool) -> Iterator[Effect]:
+def _grouped(body: str, tool: str, is_whole: bool) -> Iterator[Effect]:
     """Neighbouring lines of one sort become one effect."""
     cursor = None
     if more := re.search(r"\n\[more cursor=(\w+)\]\Z", body):

@@ -35,8 +35,8 @@ class Call:
 
     @property
     def words(self) -> str:
-        """All that the call showed of a page, a file or a command's output."""
-        return "\n".join(filter(None, _words_in(self.answer.effects)))
+        """All that the call showed of a page, a file or a command's output. No match can span two texts."""
+        return "".join(f"{text}\0" for text in _words_in(self.answer.effects) if text)
 
 
 def _words_in(effects: fx.Effects) -> Iterator[str]:

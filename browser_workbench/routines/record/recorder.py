@@ -82,7 +82,7 @@ class Recorder:
             if call.name not in ("press", "observe", "screenshot", "wait"):
                 self._last_key = ""
             if call.name not in ("type", "select"):
-                self._seen += call.words + "\n"
+                self._seen += call.words
             if listed := find(call.answer.effects, TabsListed):
                 self._foreign_tabs |= {_tab_number(each.tab) for each in listed.tabs if each.owner != "task"}
         while made and made[-1][0].name == "scroll":
