@@ -1,1 +1,1 @@
-"""The command line. It alone starts the other doors."""
+"""The command line. It also starts the workbench and the servers."""

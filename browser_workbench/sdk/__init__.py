@@ -1,4 +1,4 @@
-"""The door for Python programs. Its public names are imported from `browser_workbench`."""
+"""The Python SDK. Its public names are imported from `browser_workbench`."""
 
 from ..protocol.refusals import Refusal
 from ..util.errors import BrowserBusy, UsageError, WorkbenchError

@@ -93,8 +93,8 @@ class Tasks(Protocol):
     def events(self, session_id: str) -> AsyncGenerator[Event]:
         """Those of the latest run, from its start to its ending."""
 
-    def requests(self, session_id: str) -> AsyncGenerator[list[Event]]:
-        """The approvals and questions that the session and its descendants wait for, whenever they change."""
+    def requests(self, session_id: str | None) -> AsyncGenerator[list[Event]]:
+        """The open approvals and questions of a session and its descendants, or of all, whenever they change."""
 
     async def answer(self, session_id: str, reply: Response, caller: Caller) -> bool:
         """False if the request is no longer open."""
@@ -363,8 +363,11 @@ class Asker(Protocol):
 
 
 @contextmanager
-def answering(client: Client, session_id: str, asker: Asker | None) -> Iterator[None]:
-    """Within the block, each request of the session and of its descendants is put to the user, if there is one."""
+def answering(client: Client, session_id: str | None, asker: Asker | None) -> Iterator[None]:
+    """Within the block, each request of the session and of its descendants is put to the user, if there is one.
+
+    Without a session, so is each request of the tasks that this client runs.
+    """
     task = asker and in_background("Watching for requests", _answer_requests(client, session_id, asker))
     try:
         yield
@@ -373,7 +376,7 @@ def answering(client: Client, session_id: str, asker: Asker | None) -> Iterator[
             task.cancel()
 
 
-async def _answer_requests(client: Client, session_id: str, asker: Asker) -> None:
+async def _answer_requests(client: Client, session_id: str | None, asker: Asker) -> None:
     async def answer(event: Event) -> None:
         reply: Response
         match event.payload:
@@ -389,6 +392,9 @@ async def _answer_requests(client: Client, session_id: str, asker: Asker) -> Non
     try:
         async with aclosing(client.tasks.requests(session_id)) as changes:
             async for requests in changes:
+                if session_id is None:
+                    own = await client.tasks.running()
+                    requests = [event for event in requests if event.session_id in own]
                 waiting = {(event.session_id, event.seq): event for event in requests}
                 for key in asking.keys() - waiting.keys():
                     asking.pop(key).cancel()

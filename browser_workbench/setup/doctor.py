@@ -1,4 +1,4 @@
-"""What `browser doctor` checks. Each finding that is not `ok` ends with its cure."""
+"""What `browser doctor` checks. Each finding that is not `ok` ends with the next step."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
@@ -87,7 +87,7 @@ async def _chromium(options: RunOptions) -> Verdict:
 
 
 async def _local_chrome() -> Verdict:
-    cures = []
+    hints = []
     for installation in installations():
         try:
             await listening_address(installation)
@@ -96,8 +96,8 @@ async def _local_chrome() -> Verdict:
                 f"{installation.name} allows remote debugging. `browser connect --browser local` uses it.",
             )
         except BrowserError as fault:
-            cures.append(str(fault))
-    return "note", " ".join(cures) or "None was found. Install Chrome to work with your own logins."
+            hints.append(str(fault))
+    return "note", " ".join(hints) or "None was found. Install Chrome to work with your own logins."
 
 
 async def _chosen(runtime: Runtime, options: RunOptions) -> Verdict:

@@ -19,14 +19,14 @@ _LOOK_EVERY_S = 0.5
 
 
 async def sign_in(
-    pool: BrowserPool, options: RunOptions, url: str | None, person: Callable[[Browser], Awaitable[object]]
+    pool: BrowserPool, options: RunOptions, url: str | None, until: Callable[[Browser], Awaitable[object]]
 ) -> None:
-    """Shows the profile until `person` returns, or its last tab is closed."""
+    """Shows the profile until `until` returns, or its last tab is closed."""
     if url and not is_web(url := full_url(url)):
         raise UsageError(f"{one_line(url)} is not a web address. Give one such as https://example.com/login.")
     async with _opened(pool, options, window=True) as (browser, _):
         await browser.open_for_user(url or "about:blank")
-        waiting = asyncio.ensure_future(person(browser))
+        waiting = asyncio.ensure_future(until(browser))
         try:
             with suppress(Disconnected):
                 while not waiting.done() and await browser.pages():

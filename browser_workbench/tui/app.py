@@ -22,7 +22,6 @@ from ..protocol.events.session import AGENT_KINDS, SessionCancelled, SessionDone
 from ..protocol.options import RunOptions
 from ..protocol.sessions import OwnedTab, SessionRecord
 from ..protocol.tasks import AgentTask, Caller, TaskSpec
-from ..service.caller import current_caller
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line, printable
 from ..views.wording import counted
@@ -146,6 +145,10 @@ class Workbench(App[WorkbenchError]):
 
     def caller(self, **options: Any) -> Caller:
         """The user of this workbench, with these options over their own."""
+        from ..service.caller import (
+            current_caller,  # it loads the store, which the first paint must not wait for
+        )
+
         return current_caller(self.given | options, can_ask=True)
 
     def ask_of(self, session_id: str) -> Ask | None:
@@ -181,13 +184,14 @@ class Workbench(App[WorkbenchError]):
 
     async def _load(self) -> None:
         self.commands = await asyncio.to_thread(discover_commands)
-        from ..service.client import open_client
+        from ..service.client import answering, open_client
         from ..setup.models import Accounts
 
         try:
             self.client = await self.closers.enter_async_context(
                 open_client(self._state_folder, preload=True)
             )
+            self.closers.enter_context(answering(self.client, None, self.asker))
             settings = await self.client.settings.all()
             if settings.get("theme") in self.available_themes:
                 self.theme = settings["theme"]
@@ -341,7 +345,7 @@ class Workbench(App[WorkbenchError]):
         if not session.parent_id and session.id in {*await self.client.tasks.running()} - self.live:
             self.live.add(session.id)
             self.attempt(self.client.browsers.record_pictures(session.id, self._show_picture))
-            self.attempt(self._attend(session))
+            self.attempt(self._announce_end(session))
         if not self.session or self.session.id != session.id:
             watch = Watch(self.client, session)
             await watch.load()
@@ -369,13 +373,9 @@ class Workbench(App[WorkbenchError]):
             self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
             self.close_session()
 
-    async def _attend(self, session: SessionRecord) -> None:
-        """Puts a live task's requests to the user, and tells when it ends."""
-        from ..service.client import answering
-
+    async def _announce_end(self, session: SessionRecord) -> None:
         try:
-            with answering(self.client, session.id, self.asker):
-                ending = await self.client.tasks.wait(session.id)
+            ending = await self.client.tasks.wait(session.id)
         finally:
             self.live.discard(session.id)
         if not isinstance(ending, SessionCancelled):

@@ -1,9 +1,12 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+from browser_workbench.protocol.events.session import SessionDone, SessionStarted
 from browser_workbench.tui.app import discover_commands
 from browser_workbench.tui.theme import key_name
-from tests.support.chat import call
+from tests.support.chat import call, tool_replies
 from tests.support.workbench import workbench
 
 
@@ -43,3 +46,24 @@ def test_the_manual_lists_every_command_with_its_key():
     rows = re.findall(r"^\| (`/\w.*?) \|(.*?)\|", manual, re.MULTILINE)
     listed = {name: key.strip() for names, key in rows for name in re.findall(r"`/(\w+)", names)}
     assert listed == {name: key_name(command.key or "") for name, command in discover_commands().items()}
+
+
+def test_the_first_paint_waits_for_neither_the_store_nor_the_runtime():
+    code = "import sys, browser_workbench.tui.launch; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], text=True, capture_output=True, check=True).stdout
+    assert not {"sqlalchemy", "browser_workbench.session"} & set(loaded.split())
+
+
+async def test_a_child_that_is_followed_up_by_itself_can_ask(tmp_path, chat, store):
+    chat.script(call("exec_command", cmd="ls"), "Finished.")
+    parent = await store.runs.begin_new("Lead", SessionStarted(options={}), kind="agent", parent_id=None)
+    child = await store.runs.begin_new("Row", SessionStarted(options={}), kind="row", parent_id=parent)
+    for session_id in (child, parent):
+        await store.runs.end(session_id, SessionDone())
+    async with workbench(tmp_path) as bench:
+        await bench.app.open_session(child)
+        await bench.enter("List the files")
+        await bench.sees("Allow shell?")
+        await bench.enter("Not now")
+        await bench.sees("Finished.")
+    assert tool_replies(chat.requests[-1])[0].endswith("They said: Not now")

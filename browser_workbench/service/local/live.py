@@ -121,7 +121,10 @@ class LocalTasks:
 
     async def events(self, session_id: str) -> AsyncGenerator[Event]:
         (start,) = await self._history.read(session_id, types=(SessionStarted,), last=1)
-        after, ended = start.seq - 1, asyncio.gather(self.wait(session_id), return_exceptions=True)
+        after, ended = start.seq - 1, asyncio.create_task(self.wait(session_id))
+        ended.add_done_callback(
+            lambda _: ended.cancelled() or ended.exception()
+        )  # `wait` tells the caller why
         try:
             while True:
                 is_over, change = ended.done(), self._store.database.next_change()
@@ -140,7 +143,7 @@ class LocalTasks:
         finally:
             ended.cancel()
 
-    async def requests(self, session_id: str) -> AsyncGenerator[list[Event]]:
+    async def requests(self, session_id: str | None) -> AsyncGenerator[list[Event]]:
         while True:
             change = self._store.requests.next_change()
             yield await self._store.requests.pending(session_id)
@@ -330,7 +333,6 @@ class LocalBrowsers:
         return len(state.cookies), len(state.origins)
 
     async def has_abandoned_rentals(self) -> bool:
-
         from ...browsers.cloud import orphaned_browsers
 
         return bool(await orphaned_browsers(self._runtime.store))
