@@ -10,6 +10,7 @@ from typing import Any
 from ..protocol.rows import Row, RowOutcome
 from ..store.rows import SUFFIXES, RowWriter, csv_line, json_line
 from ..util.errors import UsageError
+from ..util.files import replacing
 from .tables import column_key
 
 _ADDED = ("status", "result", "error", "files", "steps", "seconds", "tokens", "cost", "session")
@@ -61,22 +62,18 @@ class Results:
 
     async def rewrite(self, rows: AsyncIterator[Row]) -> None:
         """The whole file, in one step."""
-        draft = self.path.with_name(f".part.{self.path.name}")
-        with self._explained():
-            try:
-                if self._writer:
-                    self._writer.close()
-                if self._is_workbook:
-                    from .results_xlsx import write_workbook
+        if self._writer:
+            with self._explained():
+                self._writer.close()
+        with self._explained(), replacing(self.path) as draft:
+            if self._is_workbook:
+                from .results_xlsx import write_workbook
 
-                    await write_workbook(draft, self._values(rows))
-                else:
-                    with RowWriter(draft, self._columns) as writer:
-                        async for row in rows:
-                            writer.write([self._record(row, row.outcome)])
-                draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
+                await write_workbook(draft, self._values(rows))
+            else:
+                with RowWriter(draft, self._columns) as writer:
+                    async for row in rows:
+                        writer.write([self._record(row, row.outcome)])
 
     async def check_untouched(self, rows: AsyncIterator[Row]) -> None:
         """Refuses a file that holds a line which none of `rows` gives, since `begin` would lose it.

@@ -5,7 +5,6 @@
 
 import base64
 import json
-import os
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -20,6 +19,7 @@ from ..cdp import CdpError, CdpSession, Disconnected
 from ..protocol.base import Record
 from ..util.background import logged
 from ..util.errors import UsageError
+from ..util.files import write_atomically
 from ..util.text import one_line
 from ..util.urls import host_of, is_web, origin_of
 from ..util.validation import explained
@@ -97,13 +97,10 @@ class StorageState(_Part):
 
     def write(self, path: Path) -> None:
         """It holds logins, so only the user may read it."""
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        text = json.dumps(self.model_dump(by_alias=True, exclude_none=True), indent=2)
         try:
-            with open(draft, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
-                json.dump(self.model_dump(by_alias=True, exclude_none=True), file, indent=2)
-            draft.replace(path)
+            write_atomically(path, text, private=True)
         except OSError as error:
-            draft.unlink(missing_ok=True)
             raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
 
     @classmethod

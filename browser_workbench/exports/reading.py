@@ -15,8 +15,8 @@ from pydantic import ConfigDict, Field, ValidationError
 from ..protocol.base import Record
 from ..protocol.events import Payload
 from ..store.copies import Opener, opener_of
-from ..util.decoding import decoded
 from ..util.errors import UsageError
+from ..util.files import decoded
 from ..util.text import one_line, well_formed
 from ..util.validation import explained
 from . import layout

@@ -18,6 +18,7 @@ from ..store import Store
 from ..store.copies import Opener, SessionCopy, copy_out, opener_of
 from ..store.output import safe_name
 from ..util.errors import UsageError
+from ..util.files import publish
 from ..util.paths import expanded
 from . import layout
 from .report import report
@@ -54,7 +55,7 @@ def _write(copies: Sequence[SessionCopy], target: Path, html: bool) -> None:
             for each in list(draft.iterdir()):
                 each.rename(target / each.name)
         else:
-            draft.rename(target)
+            publish(draft, lambda: [target])
 
 
 def _write_folder(copies: Sequence[SessionCopy], folder: Path) -> None:

@@ -14,8 +14,7 @@ from ..browsers.browser import DownloadProgress, DownloadStart
 from ..browsers.context import BrowserContext
 from ..cdp import CdpError, Json
 from ..protocol import effects as fx
-from ..store.output import OutputFolder
-from ..store.whole_files import copy_whole, move_whole
+from ..store.output import OutputFolder, copy_whole, move_whole
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.redaction import redact

@@ -1,7 +1,6 @@
 """Keys and secrets: in the system's keyring or, where there is none, in a file that only the user can read."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from filelock import FileLock
 
 from ..util.errors import UsageError
+from ..util.files import write_atomically
 from ..util.redaction import conceal
 from ..util.text import one_line
 from ..util.urls import host_and_port, is_loopback, scheme_of
@@ -133,7 +133,4 @@ def _editing(path: Path) -> Iterator[dict[str, Any]]:
     with FileLock(path.with_suffix(".lock")):
         yield (entries := _read(path))
         if entries != _read(path):
-            draft = path.with_suffix(".new")
-            with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                json.dump(entries, file)
-            draft.replace(path)
+            write_atomically(path, json.dumps(entries), private=True)

@@ -9,8 +9,8 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from ..protocol.base import Record
 from ..protocol.environment import Environment, is_sensitive
-from ..util.decoding import decoded
 from ..util.errors import UsageError
+from ..util.files import decoded
 from ..util.paths import expanded
 from ..util.redaction import conceal, conceal_url
 from ..util.validation import explained

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..util.errors import UsageError
+from ..util.files import write_atomically
 from ..util.paths import expanded
 from ..util.text import one_line
 from ..util.yaml_files import did_you_mean
@@ -58,9 +59,7 @@ class Library:
             raise UsageError(f"The routine {reference} exists. Choose another name, or pass --replace.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.new")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
+            write_atomically(path, text)
         except OSError as error:
             raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
         return path

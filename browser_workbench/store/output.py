@@ -1,21 +1,27 @@
 """A session's output folder: the user's to keep, and never overwritten."""
 
+import asyncio
+import errno
 import itertools
 import re
+import secrets
 import weakref
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from platformdirs import user_downloads_path
 
 from ..util.background import logged
+from ..util.files import link, publish, sync
 from ..util.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
 from ..util.paths import expanded
 from ..util.text import printable
 from .sessions import SessionRecord
 
+_CHUNK = 8 * 1024 * 1024
 _UNSAFE = re.compile(r'[<>:"|?*\t\n]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _MAX_STEM_BYTES = 180
@@ -92,3 +98,49 @@ class OutputFolders:
 
 def _words(text: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", text[:200].lower())[:6])[:40]
+
+
+def write_whole(output: OutputFolder, name: str, data: bytes) -> Path:
+    with _draft(output) as (draft_name, file):
+        file.write(data)
+        _finish(file)
+        return publish(output.path / draft_name, lambda: output.names(name))
+
+
+async def copy_whole(output: OutputFolder, name: str, source: Path, *, told_apart_by: str = "") -> Path:
+    """It goes a piece at a time, so that it can be cancelled."""
+    if source.exists() and not source.is_file():  # a pipe or a device has no end
+        raise OSError(errno.EINVAL, "Not a regular file", str(source))
+    with source.open("rb") as original, _draft(output) as (draft_name, file):
+        while await asyncio.to_thread(lambda: file.write(original.read(_CHUNK))):
+            pass
+        await asyncio.to_thread(_finish, file)
+        return publish(output.path / draft_name, lambda: output.names(name, told_apart_by=told_apart_by))
+
+
+async def move_whole(output: OutputFolder, name: str, source: Path, *, told_apart_by: str = "") -> Path:
+    """If this fails, `source` is still there."""
+    try:
+        path = link(source, output.names(name, told_apart_by=told_apart_by))
+    except OSError:  # another file system
+        path = await copy_whole(output, name, source, told_apart_by=told_apart_by)
+    with suppress(OSError):
+        source.unlink()
+    return path
+
+
+@contextmanager
+def _draft(output: OutputFolder) -> Iterator[tuple[str, BinaryIO]]:
+    """Gives a name and no path, as the folder may be renamed meanwhile."""
+    output.path.mkdir(parents=True, exist_ok=True)
+    name = f"unfinished-{secrets.token_hex(4)}.part"
+    try:
+        with (output.path / name).open("xb") as file:
+            yield name, file
+    finally:
+        (output.path / name).unlink(missing_ok=True)
+
+
+def _finish(file: BinaryIO) -> None:
+    sync(file)
+    file.close()

@@ -11,6 +11,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from ..util.errors import UsageError
+from ..util.files import replacing
 from ..util.text import well_formed
 
 SUFFIXES = (".csv", ".jsonl", ".ndjson")
@@ -110,11 +111,11 @@ class RowWriter:
         self._columns = columns
 
     def _rewrite_wider(self, columns: list[str]) -> None:
-        wider = self.path.with_name(f".{self.path.name}.part")
         csv.field_size_limit(2**31 - 1)
         self._file.close()
         try:
             with (
+                replacing(self.path) as wider,
                 self.path.open(encoding="utf-8", newline="") as old,
                 wider.open("w", encoding="utf-8", newline="") as new,
             ):
@@ -122,7 +123,5 @@ class RowWriter:
                 next(rows, None)
                 writer.writerow(map(cell_text, columns))
                 writer.writerows(row + [""] * (len(columns) - len(row)) for row in rows)
-            wider.replace(self.path)
         finally:
-            wider.unlink(missing_ok=True)
             self._file = self.path.open("ab", buffering=0)

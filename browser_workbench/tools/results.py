@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..protocol.refusals import Refusal
-from ..util.decoding import decoded
 from ..util.errors import UsageError
+from ..util.files import decoded
 from ..util.paths import expanded
 from ..util.text import one_line
 from ..util.validation import is_storable

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from .decoding import decoded
 from .errors import UsageError
+from .files import decoded
 from .text import one_line
 
 MAX_BYTES = 1_000_000

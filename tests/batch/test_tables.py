@@ -224,7 +224,7 @@ def test_one_character_of_utf_8_is_enough_wherever_it_stands(name, plain_rows):
 
 
 def test_letters_beyond_the_examined_bytes_are_utf_8_or_refused(monkeypatch):
-    monkeypatch.setattr("browser_workbench.util.decoding._EXAMINED_BYTES", 10)
+    monkeypatch.setattr("browser_workbench.util.files._EXAMINED_BYTES", 10)
     assert filled(read(CLEAN)) == FILLED
     with pytest.raises(UsageError, match="name its --encoding"):
         read(CLEAN.encode("cp1252"))

@@ -8,9 +8,7 @@ import sys
 
 import pytest
 
-from browser_workbench.store import whole_files
-from browser_workbench.store.output import OutputFolder
-from browser_workbench.store.whole_files import copy_whole, move_whole, write_whole
+from browser_workbench.store.output import OutputFolder, copy_whole, move_whole, write_whole
 from tests.support.waiting import eventually, until
 
 
@@ -38,7 +36,7 @@ async def test_a_file_is_moved_whole_and_replaces_none(output, tmp_path, monkeyp
 
 
 async def test_a_cancelled_copy_leaves_nothing(output, tmp_path, monkeypatch):
-    monkeypatch.setattr(whole_files, "_CHUNK", 1)
+    monkeypatch.setattr("browser_workbench.store.output._CHUNK", 1)
     (source := tmp_path / "guid").write_bytes(bytes(1_000_000))
     copying = asyncio.create_task(copy_whole(output, "a.zip", source))
     await until(lambda: listed(output))
@@ -50,11 +48,10 @@ async def test_a_cancelled_copy_leaves_nothing(output, tmp_path, monkeypatch):
 COPY = """
 import asyncio, resource, sys
 from pathlib import Path
-from browser_workbench.store import whole_files
-from browser_workbench.store.output import OutputFolder
-whole_files._CHUNK = 1
+from browser_workbench.store import output
+output._CHUNK = 1
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[3]),) * 2)
-asyncio.run(whole_files.copy_whole(OutputFolder(Path(sys.argv[1])), "a.zip", Path(sys.argv[2])))
+asyncio.run(output.copy_whole(output.OutputFolder(Path(sys.argv[1])), "a.zip", Path(sys.argv[2])))
 """
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from browser_workbench.agent.calls import run_calls
 from browser_workbench.protocol.messages import ToolCall
-from browser_workbench.tools.workspace import finding
+from browser_workbench.tools.workspace import search
 from tests.support.hands import hold
 from tests.support.rules import code_of, context_of
 
@@ -106,7 +106,7 @@ async def test_listing_and_searching_leave_out_the_ignored_and_the_hidden(sessio
 
 
 async def test_a_pattern_that_never_ends_is_stopped_with_what_was_found(sessions, work, monkeypatch):
-    monkeypatch.setattr(finding, "TIMEOUT_S", 5)
+    monkeypatch.setattr(search, "TIMEOUT_S", 5)
     make(work, {"a.txt": "aa\n", "b.txt": "a" * 80 + "!\n"})
     reply = await (await sessions())("search_files", pattern="^(a+)+$")
     assert reply.splitlines()[2:] == ["a.txt:1: aa", "(stopped after 5 s; narrow it)"]

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, TextIO
 
 from ...store.rows import unguarded
-from ...util.decoding import encoding_of
+from ...util.files import encoding_of
 from ...util.text import quoted, well_formed
 from .table import (
     HEADER_WITHIN,

@@ -17,7 +17,7 @@ from ...protocol import effects as fx
 from ...protocol.actions import Arguments
 from ...protocol.refusals import OutcomeUnknown, Refusal
 from ...protocol.replies import Reply
-from ...store.whole_files import write_whole
+from ...store.output import write_whole
 from ...util.text import one_line, shortened
 from ...util.urls import host_of, site_of
 from ...views.snapshot import render

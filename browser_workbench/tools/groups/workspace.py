@@ -13,7 +13,7 @@ from ...protocol.replies import Reply
 from ...util.text import one_line, well_formed
 from ..processes import bounded
 from ..tool import AnyTool, Tool, ToolContext
-from ..workspace import finding, patches, reading, writing
+from ..workspace import patches, reading, search, writing
 
 T = TypeVar("T")
 _LONGEST_TEXT = 5_000_000
@@ -80,13 +80,13 @@ async def _read(context: ToolContext, wanted: ReadFile) -> Reply:
 
 async def _list(context: ToolContext, wanted: ListFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
-    found = await finding.find(context.guard.file_access, root, wanted.glob)
+    found = await search.find(context.guard.file_access, root, wanted.glob)
     return await _found(context, root, found, f"Listed the files in {one_line(root.name, 60)}")
 
 
 async def _search(context: ToolContext, wanted: SearchFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
-    found = await finding.find(context.guard.file_access, root, wanted.glob, wanted.pattern)
+    found = await search.find(context.guard.file_access, root, wanted.glob, wanted.pattern)
     return await _found(context, root, found, f"Searched the files for “{one_line(wanted.pattern, 60)}”")
 
 

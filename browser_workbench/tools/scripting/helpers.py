@@ -22,7 +22,7 @@ from ...protocol.actions import Arguments
 from ...protocol.messages import Image, ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...store.whole_files import copy_whole, write_whole
+from ...store.output import copy_whole, write_whole
 from ...util.paths import expanded
 from ...util.redaction import redacted
 from ...util.text import one_line, shortened

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...page.screenshots import LONGEST_SIDE
 from ...protocol.messages import Image
 from ...protocol.refusals import Refusal
-from ...util.decoding import decoded
+from ...util.files import decoded
 from ...util.redaction import redact
 from ...util.text import one_line, printable
 from ..processes import SHOWN

@@ -1,11 +1,11 @@
 """Changing files: all of them, or none."""
 
-import secrets
 import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ...policy.file_access import FileAccess
+from ...util.files import draft_beside, sync
 from ...util.paths import expanded
 from ...util.text import quoted, well_formed
 from .patches import Change, added, failure, patched
@@ -61,8 +61,8 @@ def plan(changes: list[Change], paths: dict[str, Path]) -> dict[Path, bytes | No
 
 def commit(contents: dict[Path, bytes | None], modes: dict[Path, Path] | None = None) -> None:
     """Everything is written beside its place first. `modes` names the file whose mode a moved one takes."""
-    stamp = secrets.token_hex(4)
-    drafts = {path: path.with_name(f".{stamp}-{n}.new") for n, path in enumerate(contents)}
+    drafts = {path: draft_beside(path) for path in contents}
+    originals = {path: draft_beside(path) for path in contents}
     with ExitStack() as undo:
         for path, data in contents.items():
             if data is not None:
@@ -73,12 +73,14 @@ def commit(contents: dict[Path, bytes | None], modes: dict[Path, Path] | None = 
                 undo.callback(drafts[path].unlink, missing_ok=True)
                 with suppress(FileNotFoundError):
                     shutil.copymode((modes or {}).get(path, path), drafts[path])
-                drafts[path].write_bytes(data)
+                with drafts[path].open("wb") as file:
+                    file.write(data)
+                    sync(file)
         for path, data in contents.items():
             if path.exists():
-                undo.callback(path.replace(drafts[path].with_suffix(".old")).replace, path)
+                undo.callback(path.replace(originals[path]).replace, path)
             if data is not None:
                 undo.callback(drafts[path].replace(path).unlink)
         undo.pop_all()
-    for draft in drafts.values():
-        draft.with_suffix(".old").unlink(missing_ok=True)
+    for original in originals.values():
+        original.unlink(missing_ok=True)
