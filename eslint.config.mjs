@@ -5,7 +5,6 @@ export default [
   { ignores: [".venv", "**/bundles"] },
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
-  { files: ["**/*.ts"], rules: { "@typescript-eslint/ban-ts-comment": "off" } },
   // The type checker knows the browser's globals.
   { files: ["browser_workbench/**/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
   { files: ["scripts/bundle"], languageOptions: { sourceType: "commonjs" }, rules: { "no-undef": "off" } },

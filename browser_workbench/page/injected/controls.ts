@@ -46,7 +46,8 @@ function shownWithin(root: Element, selector: string) {
   return found;
 }
 
-const identifierWords = (identifiers: string[], most: number) => splitIdentifiers(identifiers).filter((word) => word.length < 24).slice(0, most).join(" ");
+const identifierWords = (identifiers: string[], most: number) =>
+  splitIdentifiers(identifiers).filter((word) => word.length < 24).slice(0, most).join(" ");
 
 function controlHint(element: DomElement) {
   const icons = [...element.querySelectorAll("svg, use, img, i, span, [icon]")].slice(0, 4);
@@ -60,7 +61,8 @@ function controlHint(element: DomElement) {
 }
 
 /** The words of the element itself, without those of the controls in it. */
-const controlName = (element: DomElement) => nameOf(element) || (holdsValue(element) ? "" : textsOf(element, 3, (each) => isControl(each) || respondsItself(each)).join(" "));
+const controlName = (element: DomElement) =>
+  nameOf(element) || (holdsValue(element) ? "" : textsOf(element, 3, (each) => isControl(each) || respondsItself(each)).join(" "));
 
 const liesOverPage = (element: Element | null) => !!element && /fixed|absolute/.test(styleOf(element).position) && !encloses(element, document.body);
 
@@ -146,7 +148,8 @@ function regionsAround(element: DomElement) {
 }
 
 /** The small wrapper in which a list stands with the button that carries out its choice. */
-const barAround = (element: DomElement, holdsPartner: Test) => ancestorsOf(element, 3).find((each) => fieldsWithin(each).length <= 4 && holdsPartner(each));
+const barAround = (element: DomElement, holdsPartner: Test) =>
+  ancestorsOf(element, 3).find((each) => fieldsWithin(each).length <= 4 && holdsPartner(each));
 
 function chosenBeside(element: DomElement, group: Element | null) {
   const listsIn = (wrapper: Element) => shownWithin(wrapper, "select, [role=combobox]");
@@ -156,7 +159,8 @@ function chosenBeside(element: DomElement, group: Element | null) {
 }
 
 /** The first of an element's attributes whose name fits, as frameworks spell them in many ways. */
-const attributeLike = (element: DomElement, pattern: RegExp) => [...Reflect.get(Element.prototype, "attributes", element)].find(({ name }) => pattern.test(name));
+const attributeLike = (element: DomElement, pattern: RegExp) =>
+  [...Reflect.get(Element.prototype, "attributes", element)].find(({ name }) => pattern.test(name));
 
 function requestOf(element: DomElement) {
   const form = submitsForm(element) ? element.form : null;

@@ -34,6 +34,7 @@ export function refsMatching(selector: string) {
   const shown = found.filter((each) => isShown(each));
   return (shown.length ? shown : found).slice(0, 2).map((each) => refOf(each));
 }
+
 const EVIDENCE_LIMITS = { text: 6000, headings: 30, links: 60 };
 
 /** What a page shows, in brief. */

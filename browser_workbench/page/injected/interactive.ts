@@ -133,8 +133,8 @@ export const revealsOnHover = measured((element) => {
   return controls.some(isWorthShowing) && textsOf(element, 1, isControl).length > 0;
 });
 
-export /** Hidden from screen readers because the element beside it has the same words. */
-function isDecoration(element: DomElement) {
+/** Hidden from screen readers because the element beside it has the same words. */
+export function isDecoration(element: DomElement) {
   if (element.ariaHidden !== "true" || element.childElementCount > 3 || takesRef(element)) return false;
   const text = tidy(element.textContent);
   const repeats = (sibling: Element | null) => !!sibling && sibling.ariaHidden !== "true" && sibling.textContent.includes(text);

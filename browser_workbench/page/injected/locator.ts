@@ -21,7 +21,7 @@ const ERROR_MESSAGES = "[role=alert], [class*=error i], [class*=invalid-feedback
 type TextMatcher = string | { pattern: string; compiled?: RegExp };
 
 /** What an element is. */
-export interface Kind {
+interface Kind {
   css?: string | null;
   role?: string | null;
   name?: TextMatcher | null;
@@ -34,17 +34,17 @@ export interface Kind {
 }
 
 /** Where it stands. */
-export interface Qualifiers<Text = TextMatcher> {
-  row?: Text[];
-  section?: Text | null;
-  column?: Text | null;
-  heading?: Text | null;
-  after?: Text | null;
+export interface Qualifiers<Text = TextMatcher | null> {
+  row?: NonNullable<Text>[];
+  section?: Text;
+  column?: Text;
+  heading?: Text;
+  after?: Text;
   /** Counts from 1. */
   nth?: number | null;
 }
 
-export type Locator = Kind & Qualifiers;
+type Locator = Kind & Qualifiers;
 
 export function locate(locator: Locator, limit: number) {
   const candidates = elementsOfKind(locator);
@@ -93,7 +93,7 @@ export function innermost(elements: DomElement[]) {
   return elements.filter((element) => !outer.has(element));
 }
 
-export function outermost(elements: DomElement[]) {
+function outermost(elements: DomElement[]) {
   const all = new Set(elements);
   return elements.filter((element) => !closest(element, (each) => each !== element && all.has(each)));
 }

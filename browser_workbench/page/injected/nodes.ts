@@ -16,7 +16,7 @@ type Flag =
   | "expanded" | "collapsed" | "selected" | "current" | "ascending" | "descending" | "disabled" | "readonly" | "required"
   | "invalid" | "multiple" | "editable" | "busy" | "modal" | "draggable" | "more_on_hover" | "active";
 
-export type States = Partial<
+type States = Partial<
   Record<Flag, true> &
     Record<"checked" | "pressed", true | "mixed"> &
     Record<"level" | "colspan" | "rowspan", number> &

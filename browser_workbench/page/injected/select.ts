@@ -70,7 +70,8 @@ function faceOf(list: Element | null) {
   return texts.flatMap((text) => [text, ...text.split(", ")]).map(foldLabel);
 }
 
-export const ownedBy = (list: DomElement) => [...(list.ariaControlsElements ?? []), document.getElementById(attributeOf(list, "aria-owns"))].filter(isPresent);
+export const ownedBy = (list: DomElement) =>
+  [...(list.ariaControlsElements ?? []), document.getElementById(attributeOf(list, "aria-owns"))].filter(isPresent);
 
 /** The floating box of an open list. What the list declares may be an unseen copy inside it. */
 function popupOf(list: DomElement) {
@@ -85,7 +86,9 @@ const elementsInSight = () => sourcesOf(snapshotPage().first).filter(isElement);
 /** The choices that a scripted list shows now: those that it declares, else whatever appeared when it opened. */
 function offeredOptions(list: DomElement) {
   const isOption = (each: Element) => OPTION_ROLES.test(roleOf(each)) || (roleOf(list) === "group" && roleOf(each) === "checkbox");
-  const declared = [list, ...ownedBy(list)].flatMap((root) => queryAll("[role], input", root)).filter((each) => isOption(each) && isShown(surfaceOf(each)));
+  const declared = [list, ...ownedBy(list)]
+    .flatMap((root) => queryAll("[role], input", root))
+    .filter((each) => isOption(each) && isShown(surfaceOf(each)));
   if (declared.length > 1 || (declared.length && !holds(list, declared[0]))) return declared;
   const appeared = elementsInSight().filter((each) => !seenBeforeOpening.has(each));
   const options = appeared.filter((each) => OPTION_ROLES.test(roleOf(each)));

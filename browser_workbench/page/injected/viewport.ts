@@ -10,7 +10,7 @@ import { hasArea, overlap } from "./util.ts";
 
 export const PAGE_OVERLAP = 0.9;
 
-export type Direction = "up" | "down" | "left" | "right";
+type Direction = "up" | "down" | "left" | "right";
 
 const isSideways = (direction: Direction) => direction === "left" || direction === "right";
 
@@ -29,7 +29,8 @@ function hidesRange(element: DomElement) {
   return element.clientHeight > 0 && !!room?.style?.height && (room.offsetHeight ?? 0) > element.clientHeight + 4;
 }
 
-export const scrollsTo = (element: DomElement, direction: Direction) => hasRange(element, direction) || (!isSideways(direction) && hidesRange(element));
+export const scrollsTo = (element: DomElement, direction: Direction) =>
+  hasRange(element, direction) || (!isSideways(direction) && hidesRange(element));
 
 /** The scroller that fills most of the view; a frame where the document has none of its own. */
 export function mainScroller(direction: Direction) {
@@ -70,7 +71,9 @@ export function chooseScroller(ref: string | null, direction: Direction) {
 /** Scrolls up to `pages`, and answers with how many of them there was room for. */
 export function scroll(direction: Direction, pages: number) {
   const scroller = scrolling!;
-  const [side, offset, size] = isSideways(direction) ? (["left", "scrollLeft", "clientWidth"] as const) : (["top", "scrollTop", "clientHeight"] as const);
+  const [side, offset, size] = isSideways(direction)
+    ? (["left", "scrollLeft", "clientWidth"] as const)
+    : (["top", "scrollTop", "clientHeight"] as const);
   const page = scroller[size] * PAGE_OVERLAP * (direction === "up" || direction === "left" ? -1 : 1);
   const before = scroller[offset];
   scroller.scrollBy({ [side]: page * pages, behavior: "instant" });
