@@ -24,7 +24,7 @@ class Toolbox:
         self._dispatcher = dispatcher
         self._loaded = list(_ALWAYS)
         self._loader: tuple[dict[str, list[str]], ToolDefinition] | None = None
-        dispatcher.tools[LoadTools.tool] = Tool(LoadTools, self._load)
+        dispatcher.add([Tool(LoadTools, self._load)])
 
     def load_groups_of(self, names: Iterable[str]) -> None:
         """A tool that is called by name brings its group along."""

@@ -130,7 +130,7 @@ class LexmountTools:
 
     async def _run(self, context: ToolContext, step: LexmountStep) -> Reply:
         if step.action == "eval":
-            await context.person.approve("script", f"Run in the page:\n{step.expression}")
+            await context.approver.approve("script", f"Run in the page:\n{step.expression}")
         await admit(context, await context.driver(), step)
         work = {"wait-selector": _wait, "eval": _evaluate, "snapshot": _snapshot, "screenshot": _picture}[
             step.action

@@ -1,1 +1,1 @@
-"""The dispatcher, through which every door's calls pass, and the tools behind it."""
+"""The dispatcher, through which every front end's calls pass, and the tools behind it."""

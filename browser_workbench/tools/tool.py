@@ -58,7 +58,7 @@ class ToolContext:
         return self.interceptor.guard
 
     @property
-    def person(self) -> Approver:
+    def approver(self) -> Approver:
         return self.guard.approver
 
     async def driver(self, *, leaving: bool = False) -> PageDriver:

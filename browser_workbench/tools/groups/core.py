@@ -65,7 +65,7 @@ def tools(context: ToolContext) -> list[AnyTool]:
 
 
 async def _ask(context: ToolContext, ask: AskUser) -> Reply:
-    answer = await context.person.ask(ask.question, ask.choices)
+    answer = await context.approver.ask(ask.question, ask.choices)
     if answer is None:
         raise Refusal(
             "no_one_to_ask",

@@ -21,7 +21,7 @@ from ...store.output import write_whole
 from ...util.text import one_line, shortened
 from ...util.urls import host_of, site_of
 from ...views.snapshot import render
-from ..consent import check_watched
+from ..acting import check_watched
 from ..tool import AnyTool, Tool, ToolContext
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
         if not await check_watched(context, [url], detail) and signed_in:
             await context.driver()  # which tells the guard whose browser it is
             if context.guard.in_users_browser:
-                await context.person.approve("irreversible", detail, site_of(host_of(url)))
+                await context.approver.approve("irreversible", detail, site_of(host_of(url)))
     elif call.body is not None:
         raise Refusal(
             "invalid_arguments", "a GET has no body. Put the values in the address, or give `method`."

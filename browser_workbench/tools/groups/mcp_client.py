@@ -246,7 +246,7 @@ def _tool_name(server: str, tool: str) -> str:
 
 async def _call(server: McpConnection, tool: str, context: ToolContext, given: _Anything) -> Reply:
     arguments = given.model_dump()
-    await context.person.approve(
+    await context.approver.approve(
         f"mcp:{server.name}", f"{tool} {json.dumps(arguments, indent=2, ensure_ascii=False)}"
     )
     result = await server.call(tool, arguments)

@@ -59,7 +59,7 @@ class Shell(Toolset):
             raise Refusal("too_many", f"{running} are still open. End one with `write_stdin` and stop.")
         try:
             folder = (context.guard.file_access.working / expanded(wanted.cwd)).resolve()
-            await context.person.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
+            await context.approver.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
             process = await spawn_shell(wanted.cmd, folder, context.caller.environment)
         except (OSError, ValueError, RuntimeError) as error:
             raise Refusal("invalid_arguments", f"it could not start: {error}. Check cmd and cwd.") from None
@@ -80,7 +80,7 @@ class Shell(Toolset):
             if stdin.is_closing():
                 raise Refusal("invalid_arguments", "its input is closed. Leave out text.")
             # One approved shell must not become a way to run anything.
-            await context.person.approve("shell", f"{wanted.text}\n\n(as input to the command {wanted.id})")
+            await context.approver.approve("shell", f"{wanted.text}\n\n(as input to the command {wanted.id})")
             stdin.write(wanted.text.encode(errors="replace"))
         if wanted.close:
             stdin.close()

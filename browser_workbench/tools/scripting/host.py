@@ -43,7 +43,7 @@ class ScriptHost:
     async def run(self, code: str, seconds: float) -> Reply:
         context, folder = self._context, self._context.output.path
         self.warm()
-        await context.person.approve("script", code)
+        await context.approver.approve("script", code)
         process = await self._take_spare()
         was_there = folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
