@@ -16,6 +16,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from browser_workbench.browsers.managed import ManagedBrowser
 from browser_workbench.protocol.replies import REPLY_LIMIT
+from browser_workbench.service.caller import current_environment
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import BROWSER
 from tests.support.site import Site
@@ -45,7 +46,7 @@ async def median_ms(step, runs=15):
 
 async def accessibility_tree_ms(chromium, url):
     """The usual way to read a page, as the yardstick for `observe`."""
-    browser = await ManagedBrowser.launch(chromium, headless=True)
+    browser = await ManagedBrowser.launch(chromium, current_environment(), headless=True)
     try:
         target = await browser.root.send("Target.createTarget", {"url": "about:blank"})
         session = await browser.attach(target["targetId"])

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, replace
 from importlib import import_module
-from pathlib import Path
 
 from ..protocol.browsers import BACKENDS, BackendInfo
+from ..protocol.environment import Environment
 from ..protocol.events.browser import BrowserNotice, Condition
 from ..protocol.options import RunOptions
 from ..store import Store
@@ -33,6 +33,7 @@ class BrowserError(UsageError):
 @dataclass(frozen=True, slots=True)
 class BackendConfig:
     options: RunOptions
+    environment: Environment
     store: Store
     session_id: str = ""
     lean: bool = False
@@ -49,7 +50,11 @@ class Backend(ABC):
     """What it means that its browser's connection has ended."""
 
     def __init__(self, config: BackendConfig) -> None:
-        self.config, self.options = config, config.options
+        self.options = config.options
+        self.environment = config.environment.model_copy(
+            update={"variables": config.environment.child_variables()}
+        )
+        """That of the caller who came first. It may outlast them, so it has none of their keys."""
         self.capabilities = self.options.capabilities
         self.users: set[str] = set()
         """The ids of the sessions that work in it."""
@@ -58,12 +63,12 @@ class Backend(ABC):
         self._opening: asyncio.Task[Browser] | None = None
 
     @classmethod
-    def label_here(cls, info: BackendInfo) -> str | None:
+    def label_here(cls, info: BackendInfo, environment: Environment) -> str | None:
         """What a picker calls it on this machine, or None if it has nothing to offer."""
         return info.label
 
     @classmethod
-    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
+    def profiles(cls, info: BackendInfo, environment: Environment) -> Profiles:
         raise UsageError(
             f"A {info.name} browser has the one profile that it was started with. Choose another --browser."
         )
@@ -76,6 +81,10 @@ class Backend(ABC):
     def key(self) -> Hashable:
         """Equal for runs that can share a browser."""
         return self.options.browser
+
+    def serves(self, environment: Environment) -> bool:
+        """Whether this caller may go on in a browser that it opened for an earlier one. It is asked at each step."""
+        return True
 
     def conflicts_with(self, other: "Backend") -> bool:
         """Whether the two need something that only one can have at a time, such as a profile's folder."""
@@ -156,14 +165,22 @@ def create_backend(config: BackendConfig) -> Backend:
                 "--storage-state would change the profile for good. Use `browser profile import`."
             )
         StorageState.read(options.storage_state)
-    return backend_class(options.browser)(config)
+    environment = beside_store(config.environment, config.store)
+    return backend_class(options.browser)(replace(config, environment=environment))
 
 
-def offered_backends() -> list[BackendInfo]:
+def beside_store(environment: Environment, store: Store) -> Environment:
+    """Profiles and cloud keys are kept beside the log, unless that is in memory."""
+    return (
+        environment.model_copy(update={"state_folder": store.folder}) if store.database.path else environment
+    )
+
+
+def offered_backends(environment: Environment) -> list[BackendInfo]:
     """Those that can be chosen on this machine, for a picker. It reads the disk."""
-    labels = ((info, backend_class(info.name).label_here(info)) for info in BACKENDS.values())
+    labels = ((info, backend_class(info.name).label_here(info, environment)) for info in BACKENDS.values())
     return [replace(info, label=label) for info, label in labels if label]
 
 
-def open_profiles(name: str, state_folder: Path) -> Profiles:
-    return backend_class(name).profiles(BACKENDS[name], state_folder)
+def open_profiles(name: str, environment: Environment) -> Profiles:
+    return backend_class(name).profiles(BACKENDS[name], environment)

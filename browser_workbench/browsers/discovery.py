@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..protocol.environment import Environment
 from ..util.errors import UsageError
-from ..util.paths import expanded
 from ..util.text import one_line
 from .backend import BrowserError
 from .launcher import active_address
@@ -85,45 +84,49 @@ class Installation:
             "tick the box that allows remote debugging, and try again."
         )
 
-    def command(self) -> list[str] | None:
+    def command(self, environment: Environment) -> list[str] | None:
         """What hands an address to the running browser."""
         product = self.product
         if self.packaging == "flatpak":
             return ["flatpak", "run", product.flatpak]
         program = f"{product.windows}/Application/{product.windows_program}"
-        places = (*product.commands, *_installed_places([product.mac_app], [program]))
-        found = next(filter(None, map(shutil.which, places)), None)
+        places = (*product.commands, *_installed_places([product.mac_app], [program], environment))
+        found = next(filter(None, map(environment.which, places)), None)
         return [found, f"--user-data-dir={self.folder}"] if found else None
 
 
-def find_chromium(chosen: str | None) -> str:
+def find_chromium(chosen: str | None, environment: Environment) -> str:
     if chosen:
-        if found := shutil.which(expanded(chosen)):
-            return str(Path(found).absolute())
+        if found := environment.which(chosen):
+            return found
         raise UsageError(
             f"The chosen Chromium, {chosen}, is not an executable file. "
             "Correct BROWSER_WORKBENCH_CHROMIUM or the `chromium` setting."
         )
-    for candidate in (*_COMMANDS, *_LINUX_PLACES, *_installed_places(_MAC_APPS, _WINDOWS_PROGRAMS)):
-        if found := shutil.which(candidate):
+    for candidate in (
+        *_COMMANDS,
+        *_LINUX_PLACES,
+        *_installed_places(_MAC_APPS, _WINDOWS_PROGRAMS, environment),
+    ):
+        if found := environment.which(candidate):
             return found
     raise UsageError(
         "No Chromium was found. Install Chromium or Chrome, or set BROWSER_WORKBENCH_CHROMIUM to its executable."
     )
 
 
-def installations(platform: str = sys.platform) -> list[Installation]:
+def installations(environment: Environment, platform: str = sys.platform) -> list[Installation]:
     found = (
         _read(product, packaging, folder)
         for product in _PRODUCTS
-        for packaging, folder in _data_folders(product, platform).items()
+        for packaging, folder in _data_folders(product, platform, environment).items()
     )
     return [installation for installation in found if installation]
 
 
-def chosen_profile(name: str) -> tuple[Installation, Profile]:
+def chosen_profile(name: str, environment: Environment) -> tuple[Installation, Profile]:
     """With no name there must be no doubt, for a profile is a set of logins."""
-    found = installations()
+    found = installations(environment)
     if not found:
         raise BrowserError(
             "not_configured", "No Chrome, Chromium, Edge or Brave of yours was found. Use --browser headless."
@@ -141,25 +144,27 @@ def chosen_profile(name: str) -> tuple[Installation, Profile]:
     return owners[profile], profile
 
 
-def _installed_places(mac_apps: Sequence[str], windows_programs: Sequence[str]) -> list[str]:
-    mac_roots = (Path("/Applications"), Path.home() / "Applications")
-    windows_roots = filter(None, map(os.environ.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
+def _installed_places(
+    mac_apps: Sequence[str], windows_programs: Sequence[str], environment: Environment
+) -> list[str]:
+    mac_roots = (Path("/Applications"), environment.home / "Applications")
+    windows_roots = filter(None, map(environment.get, ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")))
     return [
         *(f"{root}/{app}.app/Contents/MacOS/{app}" for root in mac_roots for app in mac_apps),
         *(f"{root}/{program}" for root in windows_roots for program in windows_programs),
     ]
 
 
-def _data_folders(product: Product, platform: str) -> dict[str, Path]:
-    home = Path.home()
+def _data_folders(product: Product, platform: str, environment: Environment) -> dict[str, Path]:
+    home = environment.home
     if platform == "darwin":
         return {"": home / "Library/Application Support" / product.mac}
     if platform == "win32":
-        local = Path(os.environ.get("LOCALAPPDATA") or home / "AppData/Local")
+        local = Path(environment.get("LOCALAPPDATA") or home / "AppData/Local")
         return {"": local / product.windows / "User Data"}
     snaps = {"Chromium": "chromium/common/chromium", "Brave": f"brave/current/.config/{_BRAVE}"}
     return {
-        "": Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / product.linux,
+        "": Path(environment.get("XDG_CONFIG_HOME") or home / ".config") / product.linux,
         "flatpak": home / ".var/app" / product.flatpak / "config" / product.linux,
     } | ({"snap": home / "snap" / snaps[product.name]} if product.name in snaps else {})
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -15,7 +16,6 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from ..cdp.transports import MAX_MESSAGE_BYTES, PipeTransport, Transport, WebSocketTransport
-from ..policy.environment import child_environment
 from .snaps import shared_folders
 
 _FLAGS = (
@@ -49,6 +49,7 @@ _FLAGS = (
     "--use-mock-keychain",
 )
 START_TIMEOUT_S = 60
+USES_PORT = sys.platform == "win32"
 # Chromium wants the pipe on descriptors 3 and 4. The shell also removes the temporary folder when
 # Chromium exits, which it does even if we were killed.
 _SHELL = 'temp_folder=$1; shift; "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$temp_folder"'
@@ -86,13 +87,13 @@ class PipeLauncher:
     def __init__(self, temp_folder: Path, data_folder: Path) -> None:
         self.temp_folder, self.data_folder = temp_folder, data_folder
 
-    async def start(self, command: list[str], errors: IO[bytes]) -> None:
+    async def start(self, command: list[str], variables: Mapping[str, str], errors: IO[bytes]) -> None:
         self.process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _SHELL, "sh", str(self.temp_folder), *command, "--remote-debugging-pipe"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
-            env=child_environment(),
+            env=variables,
             limit=MAX_MESSAGE_BYTES,
             start_new_session=True,
         )
@@ -109,14 +110,14 @@ class PipeLauncher:
 class PortLauncher(PipeLauncher):
     """The browser outlives our death, so its command line names the temporary folder for a later sweep."""
 
-    async def start(self, command: list[str], errors: IO[bytes]) -> None:
+    async def start(self, command: list[str], variables: Mapping[str, str], errors: IO[bytes]) -> None:
         (self.data_folder / "DevToolsActivePort").unlink(missing_ok=True)
         self.process = await asyncio.create_subprocess_exec(
             *(*command, "--remote-debugging-port=0", f"--workbench-scratch={self.temp_folder}"),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
-            env=child_environment(),
+            env=variables,
             # Ctrl+C in the console is for us to handle.
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -134,11 +135,8 @@ class PortLauncher(PipeLauncher):
         _kill_processes_of(self.temp_folder)
 
 
-LAUNCHER = PortLauncher if sys.platform == "win32" else PipeLauncher
-
-
 def new_launcher(temp_folder: Path, data_folder: Path) -> PipeLauncher:
-    return LAUNCHER(temp_folder, data_folder)
+    return (PortLauncher if USES_PORT else PipeLauncher)(temp_folder, data_folder)
 
 
 class TempFolder:
@@ -158,9 +156,9 @@ class TempFolder:
         _remove(self.path)
 
 
-def orphaned_temp_folders() -> list[Path]:
+def orphaned_temp_folders(home: Path) -> list[Path]:
     found = []
-    parents = (Path(tempfile.gettempdir()), *shared_folders())
+    parents = (Path(tempfile.gettempdir()), *shared_folders(home))
     for mark in (mark for parent in parents for mark in parent.glob(f"{_PREFIX}*/owned")):
         with suppress(Timeout, OSError), FileLock(mark.with_name("owner.lock"), timeout=0):
             if not mark.parent.is_symlink():
@@ -168,8 +166,8 @@ def orphaned_temp_folders() -> list[Path]:
     return found
 
 
-def remove_orphaned_temp_folders() -> int:
-    found = orphaned_temp_folders()
+def remove_orphaned_temp_folders(home: Path) -> int:
+    found = orphaned_temp_folders(home)
     for temp_folder in found:
         _kill_processes_of(temp_folder)
         _remove(temp_folder)

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..cdp import CdpError, Disconnected, Json
-from ..policy.environment import child_environment
 from ..protocol.browsers import BackendInfo
+from ..protocol.environment import Environment
 from ..protocol.events.browser import BrowserNotice
 from ..util.background import logged
 from ..util.errors import UsageError
@@ -33,9 +33,9 @@ _ANCHOR_PAGE = (
 
 
 class LocalBrowser(RemoteBrowser):
-    def __init__(self, socket: Socket, installation: Installation) -> None:
-        super().__init__(socket, f"your {installation.name}")
-        self.installation = installation
+    def __init__(self, socket: Socket, installation: Installation, environment: Environment) -> None:
+        super().__init__(socket, f"your {installation.name}", environment.home)
+        self.installation, self._environment = installation, environment
         self._anchors: dict[str, str] = {}
         """For each profile's directory, a tab of ours that is known to be in it."""
         self._contexts: dict[str, str] = {}
@@ -46,7 +46,7 @@ class LocalBrowser(RemoteBrowser):
         return True
 
     async def profile_context(self, profile: str) -> str:
-        installation, chosen = chosen_profile(profile)
+        installation, chosen = chosen_profile(profile, self._environment)
         if len(installation.profiles) == 1:
             return await super().profile_context(profile)
         async with self._turn:
@@ -112,7 +112,7 @@ class LocalBrowser(RemoteBrowser):
 
     async def _open_marker(self, directory: str) -> str:
         """Only Chrome itself can open a tab in any other profile, and it brings that tab to the front."""
-        command = self.installation.command()
+        command = self.installation.command(self._environment)
         if command is None:
             raise BrowserError(
                 "not_configured", f"Cannot find {self.installation.name}'s program. Put it on the PATH."
@@ -126,7 +126,7 @@ class LocalBrowser(RemoteBrowser):
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                env=child_environment(),
+                env=self._environment.child_variables(),
             )
 
         return await self._tab_opened_by(ask_chrome, marker.name)
@@ -180,8 +180,13 @@ async def listening_address(installation: Installation) -> str:
 class LocalProfiles:
     _THEIRS = "The profiles of your own Chrome are made and deleted in Chrome."
 
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+
     async def list(self) -> list[Profile]:
-        return [profile for installation in installations() for profile in installation.profiles]
+        return [
+            profile for installation in installations(self._environment) for profile in installation.profiles
+        ]
 
     async def create(self, name: str) -> Profile:
         raise UsageError(self._THEIRS)
@@ -193,16 +198,16 @@ class LocalProfiles:
 class LocalBackend(Backend):
     def __init__(self, config: BackendConfig) -> None:
         super().__init__(config)
-        self._installation, _ = chosen_profile(self.options.profile)
+        self._installation, _ = chosen_profile(self.options.profile, self.environment)
 
     @classmethod
-    def label_here(cls, info: BackendInfo) -> str | None:
-        found = ", ".join(each.name for each in installations())
+    def label_here(cls, info: BackendInfo, environment: Environment) -> str | None:
+        found = ", ".join(each.name for each in installations(environment))
         return f"Your {found}" if found else None
 
     @classmethod
-    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
-        return LocalProfiles()
+    def profiles(cls, info: BackendInfo, environment: Environment) -> Profiles:
+        return LocalProfiles(environment)
 
     @property
     def key(self) -> Hashable:
@@ -219,7 +224,7 @@ class LocalBackend(Backend):
             text=f"{name} is asking whether to allow remote debugging. Click Allow.",
         )
         try:
-            return LocalBrowser(await open_socket(address, timeout=None), installation)
+            return LocalBrowser(await open_socket(address, timeout=None), installation, self.environment)
         except OSError as error:
             if "403" in str(error):
                 raise BrowserError(

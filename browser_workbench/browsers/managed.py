@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..cdp import CdpError, CdpTimeout, Connection, Json
 from ..protocol.browsers import BackendInfo
+from ..protocol.environment import Environment
 from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.errors import UsageError, WorkbenchError
@@ -32,6 +33,10 @@ _NO_DISPLAY = (
 )
 _EXIT_TIMEOUT_S = 5
 _VISITED = "visited-origins.txt"
+_PROXY_VARIABLES = tuple(
+    case(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for case in (str.lower, str.upper)
+)
+_SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
 _NOWHERE = "http://proxy-sign-in.invalid/"
 
 log = logging.getLogger(__name__)
@@ -44,6 +49,7 @@ class ManagedBrowser(CdpBrowser):
         version: Json,
         launcher: PipeLauncher,
         held: ExitStack,
+        home: Path,
         *,
         headless: bool,
     ) -> None:
@@ -56,7 +62,7 @@ class ManagedBrowser(CdpBrowser):
         self.is_sealed = False
         """It shares no folder with us, as in a container, so files cross over the connection."""
         self.proxy: str | None = None
-        self._launcher, self._held = launcher, held
+        self._launcher, self._held, self._home = launcher, held, home
         self._has_profile = False
         if launcher.address:
             self.direct_url = launcher.address
@@ -66,6 +72,7 @@ class ManagedBrowser(CdpBrowser):
     async def launch(
         cls,
         executable: str,
+        environment: Environment,
         *,
         headless: bool,
         flags: tuple[str, ...] = (),
@@ -73,9 +80,9 @@ class ManagedBrowser(CdpBrowser):
         lean: bool = False,
     ) -> "ManagedBrowser":
         """Its folders go where it can reach them. A wrapper may hide that it is a snap, until it has started."""
-        start = partial(cls._start, executable, headless=headless, flags=flags, lean=lean)
+        start = partial(cls._start, executable, environment, headless=headless, flags=flags, lean=lean)
         if snap := snaps.snap_of(executable):
-            return await start(profile=profile, shared=snaps.shared_folder(snap))
+            return await start(profile=profile, shared=snaps.shared_folder(snap, environment.home))
         if sys.platform != "linux":
             return await start(profile=profile)
         try:
@@ -83,14 +90,14 @@ class ManagedBrowser(CdpBrowser):
         except ProfileInUse:
             raise
         except UsageError:
-            if not profile or await cls._sees_our_folders(executable, None):
+            if not profile or await cls._sees_our_folders(executable, environment, None):
                 raise
         else:
             if await browser._sees_its_folders():
                 return browser
             await browser.close()
-        shared = snaps.shared_folder("chromium")
-        if await cls._sees_our_folders(executable, shared):
+        shared = snaps.shared_folder("chromium", environment.home)
+        if await cls._sees_our_folders(executable, environment, shared):
             return await start(profile=profile, shared=shared)
         if profile:
             raise UsageError(
@@ -102,8 +109,8 @@ class ManagedBrowser(CdpBrowser):
         return browser
 
     @classmethod
-    async def _sees_our_folders(cls, executable: str, shared: Path | None) -> bool:
-        browser = await cls._start(executable, headless=True, profile=None, shared=shared)
+    async def _sees_our_folders(cls, executable: str, environment: Environment, shared: Path | None) -> bool:
+        browser = await cls._start(executable, environment, headless=True, profile=None, shared=shared)
         try:
             return await browser._sees_its_folders()
         finally:
@@ -133,6 +140,7 @@ class ManagedBrowser(CdpBrowser):
     async def _start(
         cls,
         executable: str,
+        environment: Environment,
         *,
         headless: bool,
         profile: Path | None,
@@ -160,7 +168,7 @@ class ManagedBrowser(CdpBrowser):
             command = command_line(executable, launcher.data_folder, headless=headless, lean=lean)
             connection = None
             try:
-                await launcher.start([*command, *flags], errors)
+                await launcher.start([*command, *flags], environment.child_variables(), errors)
                 connection = Connection(await launcher.transport())
                 version = await connection.browser.send("Browser.getVersion", deadline=START_TIMEOUT_S)
             except BaseException as error:
@@ -179,7 +187,7 @@ class ManagedBrowser(CdpBrowser):
                     if "$DISPLAY" in output
                     else f"{executable} did not start. It said: {said}. Check that it runs."
                 ) from error
-            browser = cls(connection, version, launcher, held.pop_all(), headless=headless)
+            browser = cls(connection, version, launcher, held.pop_all(), environment.home, headless=headless)
             browser.is_snap = shared is not None
             return browser
 
@@ -220,7 +228,7 @@ class ManagedBrowser(CdpBrowser):
             return await transfer.send(self, paths, is_windows=False)
         return [
             await asyncio.to_thread(self._share, path)
-            if self.is_snap and not snaps.can_read(Path(path))
+            if self.is_snap and not snaps.can_read(Path(path), self._home)
             else path
             for path in paths
         ]
@@ -289,9 +297,9 @@ def _turn_off_preloading(data_folder: Path) -> None:
         preferences.write_text('{"net": {"network_prediction_options": 2}}', encoding="utf-8")
 
 
-async def check_chromium(executable: str) -> str:
+async def check_chromium(executable: str, environment: Environment) -> str:
     """Starts it, shows a page, and returns its product and version."""
-    browser = await ManagedBrowser.launch(executable, headless=True)
+    browser = await ManagedBrowser.launch(executable, environment, headless=True)
     try:
         async with browser.helper_tab(await browser.profile_context("")) as tab:
             await tab.send("Runtime.evaluate", {"expression": "0"})
@@ -310,17 +318,21 @@ class ManagedBackend(Backend):
 
     def __init__(self, config: BackendConfig) -> None:
         super().__init__(config)
-        self.executable = find_chromium(self.options.chromium)
-        self._profiles = ManagedProfiles(config.store.home)
+        self.executable = find_chromium(self.options.chromium, self.environment)
+        self._lean = config.lean
+        self._profiles = ManagedProfiles(self.environment.state_folder)
         self.profile = self._profiles.folder_of(self.options.profile) if self.options.profile else None
 
     @classmethod
-    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
-        return ManagedProfiles(state_folder)
+    def profiles(cls, info: BackendInfo, environment: Environment) -> Profiles:
+        return ManagedProfiles(environment.state_folder)
 
     @property
     def key(self) -> Hashable:
-        return super().key, self.executable, self.profile, self.options.proxy, self.options.locale
+        """Chromium takes its proxy and its screen from variables too, which differ between callers."""
+        names = _PROXY_VARIABLES + (() if self.headless else _SCREEN_VARIABLES)
+        variables = tuple(map(self.environment.get, names))
+        return super().key, self.executable, self.profile, self.options.proxy, self.options.locale, variables
 
     def conflicts_with(self, other: Backend) -> bool:
         is_rival = other is not self and self.profile is not None
@@ -343,15 +355,14 @@ class ManagedBackend(Backend):
             flags += [f"--lang={options.locale}", f"--accept-lang={options.locale}"]
         browser = await ManagedBrowser.launch(
             self.executable,
+            self.environment,
             headless=self.headless,
             flags=tuple(flags),
             profile=self.profile,
-            lean=self.config.lean,
+            lean=self._lean,
         )
         browser.proxy = options.proxy
-        if (
-            self.config.lean and self.headless
-        ):  # the page's size is emulated, and does not follow the window's
+        if self._lean and self.headless:  # the page's size is emulated, whatever the window's
             browser.window = _LOW_WINDOW
         if is_new:  # its name may have been mistyped
             browser.remark = (

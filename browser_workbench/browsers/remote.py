@@ -51,9 +51,9 @@ async def open_socket(
 
 
 class RemoteBrowser(CdpBrowser):
-    def __init__(self, socket: Socket, label: str) -> None:
+    def __init__(self, socket: Socket, label: str, home: Path) -> None:
         super().__init__(socket.connection, label, socket.version)
-        self.direct_url = socket.url
+        self.direct_url, self._home = socket.url, home
         self.endpoints.add(endpoint_of(socket.url))
         self._pulse = in_background("Watching the connection", self._watch_for_silence())
 
@@ -104,7 +104,9 @@ class RemoteBrowser(CdpBrowser):
                 return True
         try:
             files = [Path(path).resolve() for path in paths]
-            return all(snaps.can_read(file) and file.samefile(f"{process}/root{file}") for file in files)
+            return all(
+                snaps.can_read(file, self._home) and file.samefile(f"{process}/root{file}") for file in files
+            )
         except OSError:
             return False
 
@@ -181,7 +183,8 @@ class RemoteBackend(Backend):
         where = origin_of(self._address)
         try:
             url = await socket_address(self._address, self._headers)
-            return RemoteBrowser(await open_socket(url, headers=self._headers), f"the browser at {where}")
+            socket = await open_socket(url, headers=self._headers)
+            return RemoteBrowser(socket, f"the browser at {where}", self.environment.home)
         except OSError as error:
             why = one_line(str(error).replace(self._address, where)) or "it did not answer"
             is_denied = "401" in why or "403" in why

@@ -30,18 +30,18 @@ def snap_of(executable: str) -> str | None:
     return None
 
 
-def shared_folder(snap: str) -> Path:
+def shared_folder(snap: str, home: Path) -> Path:
     """One that both we and the snap can use."""
-    return Path.home() / "snap" / snap / _OURS
+    return home / "snap" / snap / _OURS
 
 
-def shared_folders() -> list[Path]:
-    return list(Path.home().glob(f"snap/*/{_OURS}"))
+def shared_folders(home: Path) -> list[Path]:
+    return list(home.glob(f"snap/*/{_OURS}"))
 
 
-def can_read(path: Path) -> bool:
+def can_read(path: Path, home: Path) -> bool:
     """Whether a snap could read this file."""
-    path, home = path.resolve(), Path.home().resolve()
+    path, home = path.resolve(), home.resolve()
     if not path.is_relative_to(home) or path == home:
         return False
     top = path.relative_to(home).parts[0]

@@ -50,11 +50,9 @@ class RunConfig:
 class Pool(Protocol):
     """The browsers that a process's sessions share."""
 
-    def backend(self, options: RunOptions, session_id: str) -> Backend: ...
+    def backend(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend: ...
 
-    async def browser(
-        self, options: RunOptions, session_id: str = "", notify: Notify | None = None
-    ) -> Browser: ...
+    async def connect(self, backend: Backend, notify: Notify | None = None) -> Browser: ...
 
     async def let_go(self, backend: Backend, session_id: str) -> bool: ...
 
@@ -138,7 +136,8 @@ class BrowserSession:
         """Connects on first use, and again after a loss."""
         self._idle_timer.touch()
         async with self._lock:
-            if not self.is_chosen_by(self._requested):
+            is_anothers = self.backend and not self.backend.serves(self.run.environment)
+            if is_anothers or not self.is_chosen_by(self._requested):
                 self._requested, self._browser_name = self.run.options, self.run.options.browser
                 await self.close(keep_page=True)
             if self.state is State.EXPIRED:
@@ -292,14 +291,17 @@ class BrowserSession:
         return driver
 
     async def _browser(self) -> Browser:
-        backend = self.backend = self._pool.backend(self.chosen, self.session_id)
+        backend = self._pool.backend(self.chosen, self.run.environment, self.session_id)
+        if self.backend and self.backend is not backend:
+            self.backend.users.discard(self.session_id)
+        self.backend = backend
         backend.users.add(self.session_id)
         if backend.capabilities.billed:  # also if this attempt fails or is given up
             self._idle_timer.start()
         minutes = self.run.options.max_minutes
         try:
             async with asyncio.timeout(minutes * 60) as limit:
-                return await self._pool.browser(self.chosen, self.session_id, self.journal.record)
+                return await self._pool.connect(backend, self.journal.record)
         except TimeoutError:
             if not limit.expired():
                 raise
@@ -355,7 +357,8 @@ class BrowserSession:
                 "Another task is using this profile, so it cannot reopen with a window. Stop that first."
             )
         # Prove that a window can open before giving up a page that works.
-        await self._pool.browser(self.run.options.model_copy(update={"browser": browser_name, "profile": ""}))
+        trial = self.run.options.model_copy(update={"browser": browser_name, "profile": ""})
+        await self._pool.connect(self._pool.backend(trial, self.run.environment))
         await self.close()
         self._requested, self._browser_name = self.run.options, browser_name
         return await self._open_driver(await self._open_context(logins), self.run.rules, url)

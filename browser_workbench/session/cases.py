@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..browsers.backend import beside_store
+from ..protocol.environment import Environment
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.tasks import Caller, CaseTask, Given
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
@@ -73,7 +75,9 @@ async def start_case(
 
     caller = with_routine_options(case.routine, caller)
     if case.lexmount and not caller.options.keys() & {"browser", "cdp"}:
-        caller = caller.with_options(await _browser_named(runtime, case) | caller.options)
+        caller = caller.with_options(
+            await _browser_named(case, beside_store(caller.environment, runtime.store)) | caller.options
+        )
     tools = case_run.lexmount.tools if case.lexmount else ()
     return RunningCase(
         await runtime.start(
@@ -83,7 +87,7 @@ async def start_case(
     )
 
 
-async def _browser_named(runtime: Runtime, case: Case) -> dict[str, str | None]:
+async def _browser_named(case: Case, environment: Environment) -> dict[str, str | None]:
     from ..browsers.cloud import open_cloud
 
     assert case.lexmount
@@ -96,13 +100,13 @@ async def _browser_named(runtime: Runtime, case: Case) -> dict[str, str | None]:
                 "a context is always opened for writing here. Start the session yourself, and give `target.session_id`.",
             )
         if session.create_context and not profile:
-            async with open_cloud("lexmount", runtime.store.folder) as cloud:
+            async with open_cloud("lexmount", environment) as cloud:
                 profile = (await cloud.create_profile(case.routine.name)).id
         return {"browser": "lexmount", "profile": profile}
     if target and target.connect_url:
         return {"cdp": target.connect_url}
     if target and target.session_id and not target.direct_url:
-        async with open_cloud("lexmount", runtime.store.folder) as cloud:
+        async with open_cloud("lexmount", environment) as cloud:
             if url := (await cloud.describe(target.session_id)).cdp_url:
                 return {"cdp": url}
         raise case.routine.file.mistake(

@@ -7,13 +7,14 @@ from datetime import datetime
 from functools import partial
 from typing import Literal
 
-from ..browsers.backend import Backend, BackendConfig, BrowserError, Notify, create_backend
+from ..browsers.backend import Backend, BrowserError, Notify
 from ..browsers.browser import Browser
 from ..browsers.context import Owner, reclaim_expired
 from ..browsers.storage import cookie_summary
 from ..cdp import CdpError
 from ..protocol.actions import Arguments, Tabs
 from ..protocol.effects import Output
+from ..protocol.environment import Environment
 from ..protocol.events import Payload
 from ..protocol.events.browser import (
     BrowserConnected,
@@ -56,12 +57,15 @@ _NEXT_STEPS: dict[Condition, str] = {
 class Control:
     """Over the browser of a session, or with none over the one that the options choose."""
 
-    def __init__(self, pool: BrowserPool, options: RunOptions, session_id: str = "") -> None:
+    def __init__(
+        self, pool: BrowserPool, options: RunOptions, environment: Environment, session_id: str = ""
+    ) -> None:
         self._pool, self._session_id = pool, session_id
         pages = self._pool.sessions.get(session_id)
         # The next run of an ended session may have been given another browser.
         self._pages = pages if pages and (pages.running or pages.is_chosen_by(options)) else None
         self.options = self._pages.chosen if self._pages else options
+        self._environment = pages.run.environment if pages and pages.running else environment
 
     async def status(self) -> BrowserStatus:
         """Never connects, so it neither prompts nor bills."""
@@ -142,7 +146,7 @@ class Control:
 
     async def recover(self, notify: Notify | None = None) -> list[str]:
         """Mend what can be mended without harm, and say what was done."""
-        told = await self._pool.sweep()
+        told = await self._pool.sweep(self._environment)
         if browser := self._backend().current:
             await browser.ping(_PROBE_S)
         if browser and not (
@@ -164,9 +168,7 @@ class Control:
         return not self.options.capabilities.owned
 
     def _backend(self) -> Backend:
-        """The pool's, or else one that is not added to it."""
-        made = create_backend(BackendConfig(self.options, self._pool.store, self._session_id))
-        return self._pool.backends.get(made.key, made)
+        return self._pool.find(self.options, self._environment, self._session_id)
 
     def _condition(self, backend: Backend) -> Condition:
         pages, browser = self._pages, backend.current
@@ -187,7 +189,8 @@ class Control:
             if self._pages and (driver := self._pages.connected):
                 yield driver.context.browser, driver.context.context_id
             else:
-                browser = await self._pool.browser(self.options, self._session_id, notify)
+                backend = self._pool.backend(self.options, self._environment, self._session_id)
+                browser = await self._pool.connect(backend, notify)
                 yield browser, await browser.profile_context(self.options.profile)
         except CdpError as error:
             raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
@@ -204,7 +207,7 @@ def browser_tool(pool: BrowserPool, session_id: str) -> AnyTool:
 
 
 async def _run_tool(pool: BrowserPool, session_id: str, context: ToolContext, wanted: BrowserCall) -> Reply:
-    control = Control(pool, context.options, session_id)
+    control = Control(pool, context.options, context.caller.environment, session_id)
     told: list[str] = []
     match wanted.action:
         case "ownership":

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
 from ..browsers.browser import Browser
 from ..browsers.launcher import remove_orphaned_temp_folders
+from ..protocol.environment import Environment
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..store import Store
@@ -30,30 +31,28 @@ class BrowserPool:
         self._sweeping: asyncio.Task[list[str]] | None = None
         self._parking: set[asyncio.Task[None]] = set()
 
-    def check(self, options: RunOptions) -> None:
-        """Refuses a choice that cannot work, before anything starts."""
-        create_backend(BackendConfig(options, self.store))
+    def find(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend:
+        """The pool's backend, or else one that is not added to it. Refuses a choice that cannot work."""
+        made = create_backend(BackendConfig(options, environment, self.store, session_id, self._lean))
+        return self.backends.get(made.key, made)
 
     def warm(self, pages: BrowserSession) -> None:
         """Starts a throwaway headless browser while other things load. Any other would show, prompt or bill."""
-        options = pages.run.options
+        options, environment = pages.run.options, pages.run.environment
         has_failed_stop = any(key is backend for key, backend in self.backends.items())
         if self._sweeping is None or (
             self._sweeping.done() and (has_failed_stop or options.capabilities.billed)
         ):
-            self._sweeping = in_background("Clearing up after dead processes", self.sweep())
+            self._sweeping = in_background("Clearing up after dead processes", self.sweep(environment))
         if options.capabilities.can_prewarm:
-            self.backend(options).start()
+            self.backend(options, environment).start()
         pages.prewarm()
 
-    def backend(self, options: RunOptions, session_id: str = "") -> Backend:
-        made = create_backend(BackendConfig(options, self.store, session_id, self._lean))
-        return self.backends.setdefault(made.key, made)
+    def backend(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend:
+        found = self.find(options, environment, session_id)
+        return self.backends.setdefault(found.key, found)
 
-    async def browser(
-        self, options: RunOptions, session_id: str = "", notify: Notify | None = None
-    ) -> Browser:
-        backend = self.backend(options, session_id)
+    async def connect(self, backend: Backend, notify: Notify | None = None) -> Browser:
         await self._vacate_profile(backend)
         return await backend.connect(notify)
 
@@ -94,16 +93,16 @@ class BrowserPool:
             await pages.close(keep_page=keep_page)
             self.sessions.pop(session_id, None)
 
-    async def sweep(self) -> list[str]:
+    async def sweep(self, environment: Environment) -> list[str]:
         """Clear up after processes that died, and say what was done."""
         told = []
         with logged("Clearing up rentals and leases", WorkbenchError):
             if await Rentals(self.store.database).all():
                 from ..browsers.cloud import stop_orphaned_browsers
 
-                told += await stop_orphaned_browsers(self.store)
+                told += await stop_orphaned_browsers(self.store, environment)
             await Leases(self.store.database).forget_old()
-        if count := await asyncio.to_thread(remove_orphaned_temp_folders):
+        if count := await asyncio.to_thread(remove_orphaned_temp_folders, environment.home):
             told.append(f"Removed what {count} managed browser(s) had left behind.")
         return told
 

@@ -226,7 +226,7 @@ class Runtime:
             check_choice(options, caller.environment)
             await check_saved_key(options, caller.environment)
         if kind != "batch":  # its rows may run on other machines
-            self.browsers.check(options)
+            self.browsers.find(options, caller.environment)
         return options
 
     async def _require_secrets(self, text: str, *, is_new: bool = False) -> None:

@@ -19,25 +19,25 @@ class BrowserSetup:
     """A `name` is one that `--browser` takes. The methods that are not async may wait for the disk or the keyring."""
 
     def __init__(self, environment: Environment) -> None:
-        self._environment, self._state = environment, environment.state_folder
+        self._environment = environment
 
     def offered(self) -> list[BackendInfo]:
-        return offered_backends()
+        return offered_backends(self._environment)
 
     def profiles(self, name: str) -> Profiles:
-        return open_profiles(name, self._state)
+        return open_profiles(name, self._environment)
 
     def missing_keys(self, name: str) -> tuple[str, ...]:
         from ..browsers.cloud import missing_keys
 
-        make_private(self._state)
-        return missing_keys(name, self._state)
+        make_private(self._environment.state_folder)
+        return missing_keys(name, self._environment)
 
     def save_keys(self, name: str, keys: Mapping[str, str]) -> None:
         from ..browsers.cloud import save_keys
 
-        make_private(self._state)
-        save_keys(name, self._state, keys)
+        make_private(self._environment.state_folder)
+        save_keys(name, self._environment, keys)
 
     async def rejection(self, name: str) -> str | None:
         """What the cloud says against its keys, if it does not take them."""
@@ -56,7 +56,7 @@ class BrowserSetup:
 
         if not BACKENDS[name].keys:
             raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
-        return open_cloud(name, self._state)
+        return open_cloud(name, self._environment)
 
     async def shared_lexmount_url(self) -> str:
         from ..browsers.cloud.lexmount import Lexmount

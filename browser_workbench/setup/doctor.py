@@ -58,19 +58,22 @@ async def examine(state: Path, given: Given) -> AsyncIterator[Finding]:
 
 
 async def _examine_with(runtime: Runtime, state: Path, given: Given) -> AsyncIterator[Finding]:
+    environment = runtime.caller_of(given).environment
     try:
         options = await runtime.options(given)
     except WorkbenchError as error:
         yield Finding("settings", "problem", str(error))
         options = RunOptions()
     yield await _finding(
-        "chromium", _chromium(options), "problem" if "chromium" in options.backend.options else "note"
+        "chromium",
+        _chromium(options, environment),
+        "problem" if "chromium" in options.backend.options else "note",
     )
-    yield await _finding("local chrome", _local_chrome())
-    yield await _finding("chosen browser", _chosen(runtime, options))
-    yield await _finding("model", _model(options, runtime.caller_of(given).environment))
+    yield await _finding("local chrome", _local_chrome(environment))
+    yield await _finding("chosen browser", _chosen(runtime, options, environment))
+    yield await _finding("model", _model(options, environment))
     yield await _finding("keyring", asyncio.to_thread(_keyring, state))
-    yield await _finding("leftovers", _leftovers(runtime))
+    yield await _finding("leftovers", _leftovers(runtime, environment))
     yield Finding("error log", "ok", _error_log(state))
 
 
@@ -81,14 +84,14 @@ async def _finding(check: str, verdict: Awaitable[Verdict], failing: Level = "pr
         return Finding(check, failing, str(error))
 
 
-async def _chromium(options: RunOptions) -> Verdict:
-    executable = find_chromium(options.chromium)
-    return "ok", f"{await check_chromium(executable)}, {executable}"
+async def _chromium(options: RunOptions, environment: Environment) -> Verdict:
+    executable = find_chromium(options.chromium, environment)
+    return "ok", f"{await check_chromium(executable, environment)}, {executable}"
 
 
-async def _local_chrome() -> Verdict:
+async def _local_chrome(environment: Environment) -> Verdict:
     hints = []
-    for installation in installations():
+    for installation in installations(environment):
         try:
             await listening_address(installation)
             return (
@@ -100,8 +103,8 @@ async def _local_chrome() -> Verdict:
     return "note", " ".join(hints) or "None was found. Install Chrome to work with your own logins."
 
 
-async def _chosen(runtime: Runtime, options: RunOptions) -> Verdict:
-    status = await Control(runtime.browsers, options).status()
+async def _chosen(runtime: Runtime, options: RunOptions, environment: Environment) -> Verdict:
+    status = await Control(runtime.browsers, options, environment).status()
     named = ", profile ".join(filter(None, (status.browser, status.profile)))
     return ("ok", named) if status.state == "not_connected" else ("problem", f"{named}: {status.next_step}")
 
@@ -142,11 +145,11 @@ def _error_log(state: Path) -> str:
         return f"{path}, which is made at the first error"
 
 
-async def _leftovers(runtime: Runtime) -> Verdict:
+async def _leftovers(runtime: Runtime, environment: Environment) -> Verdict:
     rentals, leases = await orphaned_browsers(runtime.store), await Leases(runtime.store.database).all()
     counts = {
         "cloud browser(s) that may still be billed": len(rentals),
-        "folder(s) of managed browsers": len(orphaned_temp_folders()),
+        "folder(s) of managed browsers": len(orphaned_temp_folders(environment.home)),
         "tab(s) of dead tasks": sum(lease.expired and not lease.shown for lease in leases),
     }
     if found := ", ".join(f"{count} {what}" for what, count in counts.items() if count):

@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from ..browsers.backend import BackendConfig, create_backend
 from ..browsers.browser import Browser
 from ..browsers.storage import StorageState
 from ..cdp import CdpError, Disconnected
+from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..session.pool import BrowserPool
 from ..util.errors import UsageError, WorkbenchError
@@ -19,12 +19,16 @@ _LOOK_EVERY_S = 0.5
 
 
 async def sign_in(
-    pool: BrowserPool, options: RunOptions, url: str | None, until: Callable[[Browser], Awaitable[object]]
+    pool: BrowserPool,
+    options: RunOptions,
+    environment: Environment,
+    url: str | None,
+    until: Callable[[Browser], Awaitable[object]],
 ) -> None:
     """Shows the profile until `until` returns, or its last tab is closed."""
     if url and not is_web(url := full_url(url)):
         raise UsageError(f"{one_line(url)} is not a web address. Give one such as https://example.com/login.")
-    async with _opened(pool, options, window=True) as (browser, _):
+    async with _opened(pool, options, environment, window=True) as (browser, _):
         await browser.open_for_user(url or "about:blank")
         waiting = asyncio.ensure_future(until(browser))
         try:
@@ -35,10 +39,12 @@ async def sign_in(
             waiting.cancel()
 
 
-async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> list[str]:
+async def import_state(
+    pool: BrowserPool, options: RunOptions, environment: Environment, path: Path
+) -> list[str]:
     """Adds to what the profile has, and says what it took."""
     state = StorageState.read(path)
-    async with _opened(pool, options, window=False) as (browser, context_id):
+    async with _opened(pool, options, environment, window=False) as (browser, context_id):
         await state.load(browser, context_id)
         browser.origins |= {each.origin for each in state.origins}
         kept = {
@@ -57,9 +63,11 @@ async def import_state(pool: BrowserPool, options: RunOptions, path: Path) -> li
     return told
 
 
-async def export_state(pool: BrowserPool, options: RunOptions, path: Path) -> StorageState:
-    create_backend(BackendConfig(options, pool.store)).require_profile()
-    async with _opened(pool, options, window=False) as (browser, context_id):
+async def export_state(
+    pool: BrowserPool, options: RunOptions, environment: Environment, path: Path
+) -> StorageState:
+    pool.find(options, environment).require_profile()
+    async with _opened(pool, options, environment, window=False) as (browser, context_id):
         state = await StorageState.capture(browser, context_id, browser.origins)
     state.write(path)
     return state
@@ -67,15 +75,15 @@ async def export_state(pool: BrowserPool, options: RunOptions, path: Path) -> St
 
 @asynccontextmanager
 async def _opened(
-    pool: BrowserPool, options: RunOptions, *, window: bool
+    pool: BrowserPool, options: RunOptions, environment: Environment, *, window: bool
 ) -> AsyncIterator[tuple[Browser, str]]:
     if not options.profile.strip():
         raise UsageError("Name the profile.")
     if other := options.backend.with_window if window else options.backend.without_window:
         options = options.model_copy(update={"browser": other})
-    backend = pool.backend(options)
+    backend = pool.backend(options, environment)
     try:
-        browser = await pool.browser(options)
+        browser = await pool.connect(backend)
         yield browser, await browser.profile_context(options.profile)
     except CdpError as error:
         raise WorkbenchError(f"The browser failed ({error}). Try again.") from error

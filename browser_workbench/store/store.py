@@ -14,7 +14,7 @@ from . import schema
 from .artifacts import Artifacts
 from .database import Database
 from .events import Events
-from .folder import default_state_folder, make_private
+from .folder import make_private
 from .mailbox import Mailbox
 from .output import OutputFolders
 from .requests import Requests
@@ -73,11 +73,6 @@ class Store:
             await store.close()
             raise
         return store
-
-    @property
-    def home(self) -> Path:
-        """Where profiles and cloud keys last, even if this log does not."""
-        return self.folder if self.database.path else default_state_folder()
 
     def journal(self, session_id: str) -> "SessionJournal":
         return SessionJournal(self, session_id)

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from browser_workbench.service.caller import current_caller
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.control import Control
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.run import SessionConfig
@@ -26,7 +26,9 @@ class Task(Hands):
 
     @property
     def control(self):
-        return Control(self.runtime.browsers, self.session.run.context.options, self.id)
+        return Control(
+            self.runtime.browsers, self.session.run.context.options, current_environment(), self.id
+        )
 
     async def state(self):
         return (await self.control.status()).state

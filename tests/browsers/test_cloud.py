@@ -9,6 +9,7 @@ from browser_workbench.browsers.backend import open_profiles
 from browser_workbench.browsers.cloud import Cloud, open_cloud
 from browser_workbench.browsers.cloud.api import CloudError, ContextLocked, OutOfCredit, QuotaReached
 from browser_workbench.browsers.cloud.backend import MissingKey
+from browser_workbench.service.caller import current_environment
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.store.rentals import Rentals
 from browser_workbench.util.errors import WorkbenchError
@@ -33,7 +34,7 @@ async def owed(runtime):
 async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     cloud, start, runtime, site, tmp_path
 ):
-    profiles = open_profiles(cloud.kind, runtime.store.folder)
+    profiles = open_profiles(cloud.kind, current_environment())
     await profiles.create("other")
     await profiles.create("Shop")
     (tmp_path / "work/cv.txt").write_text("my life")
@@ -51,7 +52,7 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
     await task.on("Get")
     assert task.last.reply.files[0].read_text() == "figures"
     assert f"{cloud.url}/live/b1" in await task.pages.hand_over()
-    async with open_cloud(cloud.kind, runtime.store.folder) as account:
+    async with open_cloud(cloud.kind, current_environment()) as account:
         assert [each.id for each in await account.list()] == ["b1"]
 
     await task.pages.connected.context.browser.connection.close()
@@ -136,11 +137,11 @@ async def test_the_browser_of_a_killed_process_is_stopped_but_not_a_living_ones(
     chat.script(call("observe"))
     doomed = cli.start("run", "Wait", "--browser", cloud.kind)
     await until(lambda: len(chat.requests) == 2)
-    await runtime.browsers.sweep()
+    await runtime.browsers.sweep(current_environment())
     assert cloud.running == ["b1"]
     doomed.kill()
     doomed.wait()
-    assert "left running" in " ".join(await runtime.browsers.sweep())
+    assert "left running" in " ".join(await runtime.browsers.sweep(current_environment()))
     assert cloud.running == await owed(runtime) == []
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from browser_workbench.browsers.discovery import chosen_profile, installations
+from browser_workbench.service.caller import current_environment
 from browser_workbench.session.control import Control
 from browser_workbench.util.errors import UsageError
 from tests.support.chromium import loopback_launcher
@@ -22,7 +23,9 @@ def folder():
 
 
 async def status(runtime, **given):
-    return await Control(runtime.browsers, await runtime.options({"browser": "local"} | given)).status()
+    return await Control(
+        runtime.browsers, await runtime.options({"browser": "local"} | given), current_environment()
+    ).status()
 
 
 @pytest.mark.parametrize(
@@ -37,19 +40,19 @@ async def status(runtime, **given):
     ],
 )
 def test_each_browser_is_found_with_its_profiles(platform, place, name):
-    assert installations(platform) == []
+    assert installations(current_environment(), platform) == []
     install(Path.home() / place, {"Default": "Zoë", "Profile 1": "Work"})
-    (found,) = installations(platform)
+    (found,) = installations(current_environment(), platform)
     assert (found.name, [profile.name for profile in found.profiles]) == (name, ["Zoë", "Work"])
 
 
 def test_a_profile_is_never_guessed(folder):
     install(folder, {"Default": "Home", "Profile 1": "Work", "Profile 2": "Work"})
     for written in ("home", "Default", "chromium/default"):
-        assert chosen_profile(written)[1].id == "chromium/Default"
+        assert chosen_profile(written, current_environment())[1].id == "chromium/Default"
     for written, words in (("", "Choose a profile"), ("Work", "Several"), ("Play", "no profile")):
         with pytest.raises(UsageError, match=words):
-            chosen_profile(written)
+            chosen_profile(written, current_environment())
 
 
 async def test_each_state_has_its_next_step(runtime, folder, wire):

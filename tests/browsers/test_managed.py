@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -112,9 +113,9 @@ async def test_storage_state_goes_in_and_comes_out_the_same(runtime, site, tmp_p
     state["origins"][0]["indexedDB"] = [{"name": "db"}]
     given.write_text(json.dumps(state), encoding="utf-8-sig")
     options = await runtime.options({"profile": "shop"})
-    told = " ".join(await import_state(runtime.browsers, options, given))
+    told = " ".join(await import_state(runtime.browsers, options, current_environment(), given))
     assert "Imported 1 cookie" in told and "1 expired" in told and "IndexedDB" in told
-    await export_state(runtime.browsers, options, taken)
+    await export_state(runtime.browsers, options, current_environment(), taken)
     assert json.loads(taken.read_text()) == state_of(site)
     assert stat.S_IMODE(taken.stat().st_mode) == 0o600 and site.visits == []
 
@@ -154,7 +155,11 @@ async def test_login_keeps_what_the_person_did_before_closing_the_window(
 
     monkeypatch.setenv("DISPLAY", screen)
     await sign_in(
-        runtime.browsers, await runtime.options({"profile": "shop"}), f"{site.url}/in?as=ada", person
+        runtime.browsers,
+        await runtime.options({"profile": "shop"}),
+        current_environment(),
+        f"{site.url}/in?as=ada",
+        person,
     )
     assert "I am who=ada ada" in await (await start(profile="shop"))("navigate", url=f"{site.url}/who")
 
@@ -186,7 +191,7 @@ async def test_proxy_viewport_and_locale_over_the_port_that_windows_uses(start, 
         shown = "`${innerWidth}x${innerHeight} ${navigator.language} ${(1234.5).toLocaleString()}`"
         return f"<p>{visit.host} <script>document.write({shown})</script></p>"
 
-    monkeypatch.setattr(launcher, "LAUNCHER", launcher.PortLauncher)
+    monkeypatch.setattr(launcher, "USES_PORT", True)
     site.routes["/"] = behind_the_proxy
     task = await start(
         proxy=site.url.replace("//", "//ada:p%40ss@"), viewport="800 × 600", locale="de_DE.UTF-8"
@@ -201,7 +206,9 @@ def test_only_the_scratch_folders_of_dead_processes_are_swept(tmp_path, monkeypa
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     living, dead = TempFolder(), TempFolder()
     dead._lock.release()
-    assert orphaned_temp_folders() == [dead.path] and remove_orphaned_temp_folders() == 1
+    assert (
+        orphaned_temp_folders(Path.home()) == [dead.path] and remove_orphaned_temp_folders(Path.home()) == 1
+    )
     assert living.path.exists() and not dead.path.exists()
 
 

@@ -70,7 +70,7 @@ async def test_downloads_and_uploads_cross_and_nothing_is_left(start, confine, s
     await files_cross(task, site, tmp_path)
     assert task.pages.connected.context.browser.is_snap == shares_home
     await task.runtime.browsers.close()
-    assert list(shared_folder("chromium").iterdir()) == []
+    assert list(shared_folder("chromium", Path.home()).iterdir()) == []
 
 
 async def test_files_cross_to_the_users_own_snap(start, confine, site, tmp_path):
@@ -90,7 +90,7 @@ async def test_a_profile_moves_to_where_the_snap_can_keep_it(start, confine, chr
     profiles = ManagedProfiles(state)
     assert [profile.name for profile in await profiles.list()] == ["shop"]
     await profiles.delete("shop")
-    assert await profiles.list() == [] and not list(shared_folder("chromium").glob("profiles/*"))
+    assert await profiles.list() == [] and not list(shared_folder("chromium", Path.home()).glob("profiles/*"))
 
 
 async def test_a_profile_that_cannot_be_kept_is_refused(start, confine):
@@ -110,6 +110,6 @@ def test_a_snap_is_known_by_its_link_or_by_ubuntus_script(tmp_path, chromium):
 
 
 def test_what_a_dead_process_left_with_a_snap_is_found():
-    dead = TempFolder(shared_folder("chromium"))
+    dead = TempFolder(shared_folder("chromium", Path.home()))
     dead._lock.release()
-    assert dead.path in orphaned_temp_folders()
+    assert dead.path in orphaned_temp_folders(Path.home())

@@ -177,8 +177,8 @@ def test_a_base_url_does_not_pass_to_another_providers_model():
 
 def test_a_saved_cloud_key_stays_with_its_server(monkeypatch, tmp_path):
     monkeypatch.setenv("BROWSER_USE_BASE_URL", "http://127.0.0.1:1")
-    save_keys("cloud", tmp_path, {"BROWSER_USE_API_KEY": KEY})
-    assert cloud_keys("cloud", tmp_path) == {"BROWSER_USE_API_KEY": KEY}
+    save_keys("cloud", current_environment(), {"BROWSER_USE_API_KEY": KEY})
+    assert cloud_keys("cloud", current_environment()) == {"BROWSER_USE_API_KEY": KEY}
     monkeypatch.setenv("BROWSER_USE_BASE_URL", "http://127.0.0.1:2")
     with pytest.raises(UsageError, match=r"not sent to http://127\.0\.0\.1:2"):
-        cloud_keys("cloud", tmp_path)
+        cloud_keys("cloud", current_environment())

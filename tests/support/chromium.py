@@ -3,6 +3,7 @@
 import shlex
 
 from browser_workbench.browsers.discovery import find_chromium
+from browser_workbench.service.caller import current_environment
 
 
 def loopback_launcher(folder, *flags):
@@ -10,7 +11,9 @@ def loopback_launcher(folder, *flags):
     # Names under `.test` stand for public sites.
     rules = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
     fence = f"--host-resolver-rules={rules}"
-    command = shlex.join([find_chromium(None), fence, "--disable-gpu", f"--started-by={folder}", *flags])
+    command = shlex.join(
+        [find_chromium(None, current_environment()), fence, "--disable-gpu", f"--started-by={folder}", *flags]
+    )
     launcher = folder / "loopback-chromium"
     launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     launcher.chmod(0o755)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from browser_workbench.browsers.browser import evaluate
 from browser_workbench.browsers.launcher import active_address
@@ -112,7 +113,7 @@ class Person:
 
     @classmethod
     async def at(cls, running):
-        return cls(RemoteBrowser(await open_socket(running.address), "theirs"))
+        return cls(RemoteBrowser(await open_socket(running.address), "theirs", Path.home()))
 
     async def tabs(self):
         return {page.id: page.url for page in await self.browser.pages()}

@@ -213,7 +213,7 @@ async def test_settings(tmp_path, store, matches, monkeypatch):
 async def test_inner_surfaces(tmp_path, store, matches, name, command, steps, shown):
     Library(store.folder).save("order-lamp", ROUTINE, replace=False)
     Library(store.folder).save("timesheet", "step: []", replace=False)
-    await ManagedProfiles(store.home).create("work")
+    await ManagedProfiles(store.folder).create("work")
     async with workbench(tmp_path, **MODEL) as bench:
         await bench.app.open_session(await stored(store, "result"))
         await bench.enter(f"/{command}")

@@ -1,7 +1,6 @@
 """What the workbench needs from a cloud, and the HTTP that the clouds have in common."""
 
 import builtins
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,9 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import quote
 
 from ...protocol.browsers import BackendInfo
+from ...protocol.environment import Environment
 from ...protocol.options.browser import BrowserOptions
 from ...util.errors import WorkbenchError
 from ...util.text import one_line
+from ...util.urls import is_web
 from ..profiles import Profile
 
 if TYPE_CHECKING:
@@ -71,16 +72,14 @@ class Cloud(ABC):
     default_base: ClassVar[str]
     keeps_tags: ClassVar[bool] = False
 
-    def __init__(self, info: BackendInfo, keys: Mapping[str, str], base: str) -> None:
-        import httpx
-
+    def __init__(self, info: BackendInfo, keys: Mapping[str, str], environment: Environment) -> None:
         self.kind, self.name, self.variables = info.name, info.label, info.keys
-        self.keys, self.base = keys, base
-        self._client = httpx.AsyncClient(timeout=_TIMEOUT_S)
+        self.keys, self.base, self._environment = keys, self.base_url(environment), environment
+        self._client = self._client_for(self.base)
 
     @classmethod
-    def base_url(cls) -> str:
-        return (os.environ.get(cls.base_variable) or cls.default_base).rstrip("/")
+    def base_url(cls, environment: Environment) -> str:
+        return (environment.get(cls.base_variable) or cls.default_base).rstrip("/")
 
     @property
     @abstractmethod
@@ -117,7 +116,10 @@ class Cloud(ABC):
         # A signed link to a file store must not be sent the key.
         headers = self.headers if file.url.startswith(f"{self.base}/") else {}
         with self._reaching(), path.open("wb") as copy:
-            async with self._client.stream("GET", file.url, headers=headers) as response:
+            async with (
+                self._client_for(file.url) as client,
+                client.stream("GET", file.url, headers=headers) as response,
+            ):
                 if not response.is_success:
                     await response.aread()
                     raise self._refusal(response)
@@ -151,6 +153,13 @@ class Cloud(ABC):
     def scrubbed(self, said: object) -> str:
         """A cloud may echo the key."""
         return one_line(str(said).replace(self.keys[self.variables[0]], "***"), 300).rstrip(".")
+
+    def _client_for(self, url: str) -> "httpx.AsyncClient":
+        import httpx
+
+        proxy = self._environment.proxy_for(url) if is_web(url) else None
+        verify = self._environment.certificates()
+        return httpx.AsyncClient(timeout=_TIMEOUT_S, trust_env=False, proxy=proxy, verify=verify)
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

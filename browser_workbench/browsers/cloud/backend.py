@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-import os
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
-from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -14,13 +13,14 @@ from filelock import FileLock, Timeout
 
 from ...policy.credentials import Credentials, OtherEndpoint
 from ...protocol.browsers import BACKENDS, BackendInfo
+from ...protocol.environment import Environment
 from ...protocol.events.browser import BrowserNotice
 from ...store import Store
 from ...store.rentals import Rental, Rentals
 from ...util.background import in_background, logged
 from ...util.errors import UsageError, WorkbenchError
 from ...util.redaction import conceal_url
-from ..backend import Backend, BackendConfig, BrowserError, backend_class
+from ..backend import Backend, BackendConfig, BrowserError, backend_class, beside_store
 from ..browser import Browser, DownloadProgress
 from ..profiles import Profile, Profiles, profile_named
 from ..remote import RemoteBrowser, Socket, open_socket, socket_address
@@ -42,22 +42,22 @@ class MissingKey(BrowserError):
         self.variables = variables
 
 
-def cloud_keys(kind: str, state_folder: Path) -> dict[str, str]:
+def cloud_keys(kind: str, environment: Environment) -> dict[str, str]:
     """By the name of its variable, which also names it in the keyring."""
-    credentials = Credentials(state_folder)
+    credentials = Credentials(environment.state_folder)
 
     def saved(name: str) -> str:
         try:
-            return credentials.get(name, endpoint=_api_of(kind).base_url(), variable=name) or ""
+            return credentials.get(name, endpoint=_api_of(kind).base_url(environment), variable=name) or ""
         except OtherEndpoint as error:
             raise OtherEndpoint(f"{error} Set {name}, or save the key again.") from None
 
-    return _whole(kind, {name: os.environ.get(name) or saved(name) for name in BACKENDS[kind].keys})
+    return _whole(kind, {name: environment.get(name) or saved(name) for name in BACKENDS[kind].keys})
 
 
-def missing_keys(kind: str, state_folder: Path) -> tuple[str, ...]:
+def missing_keys(kind: str, environment: Environment) -> tuple[str, ...]:
     try:
-        cloud_keys(kind, state_folder)
+        cloud_keys(kind, environment)
     except MissingKey as missing:
         return missing.variables
     except OtherEndpoint:
@@ -65,7 +65,7 @@ def missing_keys(kind: str, state_folder: Path) -> tuple[str, ...]:
     return ()
 
 
-def save_keys(kind: str, state_folder: Path, typed: Mapping[str, str]) -> None:
+def save_keys(kind: str, environment: Environment, typed: Mapping[str, str]) -> None:
     try:
         keys = _whole(kind, typed)
     except MissingKey as missing:
@@ -73,7 +73,7 @@ def save_keys(kind: str, state_folder: Path, typed: Mapping[str, str]) -> None:
             f"{missing.variables[0]} is empty, or holds characters that no key has. Enter it again."
         ) from None
     for name, key in keys.items():
-        Credentials(state_folder).set(name, key, endpoint=_api_of(kind).base_url())
+        Credentials(environment.state_folder).set(name, key, endpoint=_api_of(kind).base_url(environment))
 
 
 def _whole(kind: str, written: Mapping[str, str]) -> dict[str, str]:
@@ -93,34 +93,38 @@ def _api_of(kind: str) -> type[Cloud]:
 
 
 @asynccontextmanager
-async def open_cloud(kind: str, state_folder: Path) -> AsyncIterator[Cloud]:
-    api, keys = _api_of(kind), await asyncio.to_thread(cloud_keys, kind, state_folder)
-    async with aclosing(api(BACKENDS[kind], keys, api.base_url())) as cloud:
+async def open_cloud(kind: str, environment: Environment) -> AsyncIterator[Cloud]:
+    api, keys = _api_of(kind), await asyncio.to_thread(cloud_keys, kind, environment)
+    async with aclosing(api(BACKENDS[kind], keys, environment)) as cloud:
         yield cloud
 
 
 class CloudProfiles:
-    def __init__(self, kind: str, state_folder: Path) -> None:
-        self._kind, self._state_folder = kind, state_folder
+    def __init__(self, kind: str, environment: Environment) -> None:
+        self._kind, self._environment = kind, environment
 
     async def list(self) -> list[Profile]:
-        async with open_cloud(self._kind, self._state_folder) as cloud:
+        async with open_cloud(self._kind, self._environment) as cloud:
             return await cloud.profiles()
 
     async def create(self, name: str) -> Profile:
-        async with open_cloud(self._kind, self._state_folder) as cloud:
+        async with open_cloud(self._kind, self._environment) as cloud:
             return await cloud.create_profile(name)
 
     async def delete(self, name: str) -> None:
-        async with open_cloud(self._kind, self._state_folder) as cloud:
+        async with open_cloud(self._kind, self._environment) as cloud:
             await cloud.delete_profile(profile_named(name, await cloud.profiles(), self._kind).id)
 
 
 class CloudBrowser(RemoteBrowser):
     def __init__(
-        self, socket: Socket, label: str, fetch_download: Callable[[str, int, Path], Awaitable[None]]
+        self,
+        socket: Socket,
+        label: str,
+        home: Path,
+        fetch_download: Callable[[str, int, Path], Awaitable[None]],
     ) -> None:
-        super().__init__(socket, label)
+        super().__init__(socket, label, home)
         self._fetch_download = fetch_download
 
     async def shares_our_disk(self) -> bool:
@@ -141,30 +145,40 @@ class CloudBackend(Backend):
         super().__init__(config)
         self._store, self._rentals = config.store, Rentals(config.store.database)
         self._name = self.options.backend.label
-        self._keys, self._base = cloud_keys(self.options.browser, config.store.home), self.api.base_url()
+        self._session_id = config.session_id
+        cloud_keys(self.options.browser, config.environment)
+        own_keys = {name: config.environment.get(name) for name in self.options.backend.keys}
+        # It leaves the pool with its last user, and these with it.
+        self.environment = self.environment.model_copy(
+            update={"variables": self.environment.variables | own_keys}
+        )
         self._asking: asyncio.Task[None] | None = None
         self._rental: Rental | None = None
         self._lock: FileLock | None = None
 
     @classmethod
-    def profiles(cls, info: BackendInfo, state_folder: Path) -> Profiles:
-        return CloudProfiles(info.name, state_folder)
+    def profiles(cls, info: BackendInfo, environment: Environment) -> Profiles:
+        return CloudProfiles(info.name, environment)
 
     @property
     def key(self) -> Hashable:
         """The account is part of it, so no caller works in a browser that another's key pays for."""
         options = self.options
-        owner = ("profile", options.profile) if options.profile else ("session", self.config.session_id)
-        return super().key, self._base, *self._keys.values(), owner, options.proxy, options.proxy_country
+        owner = ("profile", options.profile) if options.profile else ("session", self._session_id)
+        return super().key, self._account_of(self.environment), owner, options.proxy, options.proxy_country
+
+    def serves(self, environment: Environment) -> bool:
+        return self._account_of(environment) == self._account_of(self.environment)
 
     async def verify(self) -> None:
-        async with self._account() as cloud:
+        async with open_cloud(self.options.browser, self.environment) as cloud:
             profiles = await cloud.profiles()
         if self.options.profile:
             profile_named(self.options.profile, profiles, cloud.kind)
 
-    def _account(self) -> AbstractAsyncContextManager[Cloud]:
-        return aclosing(self.api(self.options.backend, self._keys, self._base))
+    def _account_of(self, environment: Environment) -> tuple[str, ...]:
+        """Callers with no key in their variables use the saved one, which is the same for all."""
+        return self.api.base_url(environment), *map(environment.get, self.options.backend.keys)
 
     async def close(self) -> None:
         """If the stop fails, this may be called again. So may the next process's sweep."""
@@ -173,7 +187,7 @@ class CloudBackend(Backend):
 
     async def _open(self) -> Browser:
         try:
-            async with self._account() as cloud:
+            async with open_cloud(self.options.browser, self.environment) as cloud:
                 if self._rental and self._rental.browser_id:
                     return await self._reconnect(cloud, self._rental.browser_id)
                 await self._stop()
@@ -237,7 +251,10 @@ class CloudBackend(Backend):
         url = await socket_address(session.cdp_url or "", {})
         conceal_url(url)
         browser = CloudBrowser(
-            await open_socket(url), f"{self._name} browser {session.id}", self._fetch_download
+            await open_socket(url),
+            f"{self._name} browser {session.id}",
+            self.environment.home,
+            self._fetch_download,
         )
         browser.live_url = session.live_url
         return browser
@@ -245,7 +262,7 @@ class CloudBackend(Backend):
     async def _fetch_download(self, name: str, size: int, path: Path) -> None:
         """A file reaches the cloud's store a little after the browser has it, and may be renamed on the way."""
         assert self._rental and self._rental.browser_id
-        async with self._account() as cloud:
+        async with open_cloud(self.options.browser, self.environment) as cloud:
             for _ in range(_DOWNLOAD_POLLS):
                 for file in reversed(await cloud.downloads(self._rental.browser_id)):
                     if file.size == size and file.name.startswith(name.partition(".")[0]):
@@ -257,7 +274,7 @@ class CloudBackend(Backend):
         if self._asking:
             await asyncio.wait([self._asking])
         if self._rental and self._lock:
-            await _stop(self._rental, self._account(), self._lock, self._store)
+            await _stop(self._rental, self._lock, self._store, self.environment)
             self._rental = None
 
 
@@ -270,12 +287,12 @@ async def orphaned_browsers(store: Store) -> list[Rental]:
     return found
 
 
-async def stop_orphaned_browsers(store: Store) -> list[str]:
+async def stop_orphaned_browsers(store: Store, environment: Environment) -> list[str]:
     """Stop what earlier processes could not, and say how each attempt went."""
     told = []
     for rental in await orphaned_browsers(store):
         try:
-            await _stop(rental, open_cloud(rental.cloud, store.home), _lock_of(rental, store), store)
+            await _stop(rental, _lock_of(rental, store), store, beside_store(environment, store))
             told.append(f"Stopped a {BACKENDS[rental.cloud].label} browser that had been left running.")
         except WorkbenchError as error:
             log.exception("Stopping an abandoned cloud browser failed")
@@ -283,11 +300,9 @@ async def stop_orphaned_browsers(store: Store) -> list[str]:
     return told
 
 
-async def _stop(
-    rental: Rental, account: AbstractAsyncContextManager[Cloud], lock: FileLock, store: Store
-) -> None:
+async def _stop(rental: Rental, lock: FileLock, store: Store, environment: Environment) -> None:
     try:
-        async with account as cloud:
+        async with open_cloud(rental.cloud, environment) as cloud:
             if rental.browser_id:
                 await _stop_if_running(cloud, rental.browser_id)
             elif cloud.keeps_tags:  # the request failed, but may have made a browser

@@ -272,14 +272,19 @@ class LocalBrowsers:
 
         await self._runtime().approvals.prepare()
         return Control(
-            self._runtime().browsers, await self._runtime().options(caller, session_id), session_id
+            self._runtime().browsers,
+            await self._runtime().options(caller, session_id),
+            caller.environment,
+            session_id,
         )
 
     async def problem(self, caller: Caller, session_id: str | None = None) -> str | None:
         from ...browsers.backend import BrowserError
 
         try:
-            self._runtime().browsers.check(await self._runtime().options(caller, session_id))
+            self._runtime().browsers.find(
+                await self._runtime().options(caller, session_id), caller.environment
+            )
         except BrowserError as error:
             return str(error)
         return None
@@ -301,7 +306,9 @@ class LocalBrowsers:
         from ...session.control import Control
 
         if run := self._runtime.live.get(session_id):
-            await Control(self._runtime().browsers, run.context.options, session_id).give(tab)
+            await Control(
+                self._runtime().browsers, run.context.options, run.context.caller.environment, session_id
+            ).give(tab)
 
     async def hand_over(self, session_id: str) -> str:
         return await self._runtime().browsers.of(session_id).hand_over()
@@ -314,22 +321,29 @@ class LocalBrowsers:
         await sign_in(
             self._runtime().browsers,
             (await self.control(caller)).options,
+            caller.environment,
             url,
             lambda shown: until(shown.live_url),
         )
 
     async def require_profile(self, caller: Caller) -> None:
-        self._runtime().browsers.backend(await self._runtime().options(caller)).require_profile()
+        self._runtime().browsers.find(
+            await self._runtime().options(caller), caller.environment
+        ).require_profile()
 
     async def import_logins(self, caller: Caller, path: Path) -> list[str]:
         from ...setup.logins import import_state
 
-        return await import_state(self._runtime().browsers, (await self.control(caller)).options, path)
+        return await import_state(
+            self._runtime().browsers, (await self.control(caller)).options, caller.environment, path
+        )
 
     async def export_logins(self, caller: Caller, path: Path) -> tuple[int, int]:
         from ...setup.logins import export_state
 
-        state = await export_state(self._runtime().browsers, (await self.control(caller)).options, path)
+        state = await export_state(
+            self._runtime().browsers, (await self.control(caller)).options, caller.environment, path
+        )
         return len(state.cookies), len(state.origins)
 
     async def has_abandoned_rentals(self) -> bool:
