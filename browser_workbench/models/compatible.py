@@ -132,7 +132,7 @@ class _CallNumbers:
         piece.index = index
         if function:
             arguments = function.arguments or ""
-            function.name = name
+            function.name = name or ""  # a call that never gets one would be dropped
             function.arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 

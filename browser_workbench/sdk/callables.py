@@ -16,7 +16,7 @@ from ..protocol.messages import ToolDefinition
 from ..protocol.sessions import CallerTool, Decision
 from ..util.bundled import bundled
 from ..util.errors import UsageError
-from ..util.schemas import compact_schema
+from ..util.validation import compact_schema
 
 log = logging.getLogger(__name__)
 Approve = Callable[[PermissionRequested], bool | Awaitable[bool]]

@@ -88,7 +88,7 @@ def page_tools() -> dict[str, ToolDefinition]:
     from ..page.actions import HANDLERS
     from ..tools.groups.collect import Collect
     from ..util.bundled import prompt
-    from ..util.schemas import compact_schema
+    from ..util.validation import compact_schema
 
     models: list[type[Arguments]] = [*HANDLERS, Collect]
     return {

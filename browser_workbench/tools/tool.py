@@ -18,7 +18,7 @@ from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
 from ..util.bundled import prompt
-from ..util.schemas import compact_schema
+from ..util.validation import compact_schema
 from .interceptor import RequestInterceptor
 
 A = TypeVar("A", bound=Arguments)

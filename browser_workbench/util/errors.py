@@ -1,4 +1,4 @@
-"""Errors meant for a person. The message names the cause and the cure."""
+"""Errors meant for the user. The message names the cause and the next step."""
 
 
 class WorkbenchError(Exception):

@@ -101,6 +101,11 @@ async def test_calls_are_pieced_together(ask, answer):
     ]
 
 
+async def test_a_call_without_a_name_is_kept_so_that_it_can_be_refused(ask):
+    said = await ask(pieces({"index": 0, "id": "a", "function": {"arguments": "{}"}}))
+    assert [each.name for each in said.calls] == ["unnamed"]
+
+
 async def test_a_thought_signature_goes_back_with_its_call(ask, chat):
     signed = {"extra_content": {"google": {"thought_signature": "abc"}}}
     said = await ask(pieces({"id": "a", "function": call("one")} | signed))

@@ -6,7 +6,7 @@ from browser_workbench.page.actions import HANDLERS
 from browser_workbench.protocol.messages import ToolDefinition
 from browser_workbench.protocol.refusals import Refusal
 from browser_workbench.service.action_words import ActionParser
-from browser_workbench.util.schemas import compact_schema
+from browser_workbench.util.validation import compact_schema
 
 
 def parsed(line):

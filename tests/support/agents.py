@@ -11,7 +11,7 @@ from browser_workbench.protocol.messages import Image, ToolDefinition
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.session.run import SessionConfig
 from browser_workbench.tools.tool import Tool
-from browser_workbench.util.schemas import compact_schema
+from browser_workbench.util.validation import compact_schema
 
 ENDINGS = ("session.done", "session.failed", "session.cancelled")
 

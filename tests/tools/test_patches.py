@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from browser_workbench.protocol.refusals import Refusal
-from browser_workbench.tools.workspace.patches import added, parse_patch, patched
+from browser_workbench.tools.workspace.editing import added, parse_patch, patched
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 SYNTAX = ["*** End Patch", "*** Add File: x", "@@", "+a", "-a", " a", "a", "é\u2028\x0c", "\t"]

@@ -13,7 +13,7 @@ from ...protocol.replies import Reply
 from ...util.text import one_line, well_formed
 from ..processes import bounded
 from ..tool import AnyTool, Tool, ToolContext
-from ..workspace import patches, reading, search, writing
+from ..workspace import editing, reading, search
 
 T = TypeVar("T")
 _LONGEST_TEXT = 5_000_000
@@ -112,7 +112,7 @@ async def _write(context: ToolContext, wanted: WriteFile) -> Reply:
         )
     before = await _on_disk(reading.bytes_of, path) if wanted.append and path.exists() else b""
     data = before + well_formed(wanted.content).encode()
-    await _on_disk(writing.commit, {path: data})
+    await _on_disk(editing.commit, {path: data})
     return Reply.plain(
         f"saved: {path} ({len(data):,} bytes)",
         f"Wrote {one_line(path.name, 60)}",
@@ -121,13 +121,13 @@ async def _write(context: ToolContext, wanted: WriteFile) -> Reply:
 
 
 async def _patch(context: ToolContext, wanted: ApplyPatch) -> Reply:
-    changes = patches.parse_patch(wanted.patch)
-    meant = await _on_disk(writing.paths_meant, changes, context.guard.file_access)
+    changes = editing.parse_patch(wanted.patch)
+    meant = await _on_disk(editing.paths_meant, changes, context.guard.file_access)
     real = await context.guard.check_paths(meant.values(), write=True, detail=wanted.patch)
     paths = dict(zip(meant, real, strict=True))
-    contents = await _on_disk(writing.plan, changes, paths)
+    contents = await _on_disk(editing.plan, changes, paths)
     await _on_disk(
-        writing.commit, contents, {paths[c.moved_to]: paths[c.path] for c in changes if c.moved_to}
+        editing.commit, contents, {paths[c.moved_to]: paths[c.path] for c in changes if c.moved_to}
     )
     lines = [f"{'removed' if data is None else 'saved'}: {path}" for path, data in contents.items()]
     summary = f"Changed {one_line(', '.join(path.name for path in contents), 60)}"
