@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from .base import Record
-from .nodes import Item, Tree, walk
+from .nodes import Flash, Item, Tree, walk
 
 E = TypeVar("E", bound=Record)
 
@@ -330,3 +330,8 @@ def items_in(effects: Iterable[Effect]) -> Iterator[Item]:
     for effect in effects:
         if isinstance(effect, _Nodes):
             yield from walk(effect.nodes)
+
+
+def flashes_in(effects: Iterable[Effect]) -> list[str]:
+    """The messages that came and went."""
+    return [item.flash for item in items_in(effects) if isinstance(item, Flash)]

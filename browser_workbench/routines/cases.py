@@ -111,8 +111,8 @@ class CaseRun:
             for extra in self.case.lexmount.steps[index].afterwards(bool(tab and tab.dialog)):
                 await replay.step(extra, ("steps", index))
         where = {"url": tab.main.url, "title": tab.title} if tab else {}
-        values = {"values": dict(replay.executor.readings[read:])} if replay.executor.readings[read:] else {}
-        return where | self.lexmount.result | values
+        values = {each.name: each.value for each in replay.executor.readings[read:]}
+        return where | self.lexmount.result | ({"values": values} if values else {})
 
     async def _picture(self, replay: Replay, index: int) -> str | None:
         """None where the page cannot be pictured, as behind a dialog."""

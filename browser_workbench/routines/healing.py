@@ -25,7 +25,7 @@ def healing_prompt(replay: Replay, stopped: ReplayStopped) -> str:
         fault=stopped,
         acted="The step did act, so check its effect before doing it again." if replay.executor.acted else "",
         steps=filled(
-            dumped(styled([step.written() for step in routine.steps[int(stopped.position[1]) :]])), values
+            dumped(styled([step.as_data() for step in routine.steps[int(stopped.position[1]) :]])), values
         ),
     )
 

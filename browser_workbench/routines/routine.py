@@ -159,7 +159,7 @@ def _check_block(file: YamlFile, steps: tuple[Step, ...], within: Position, know
     for index, step in enumerate(steps):
         _check_spelling(file, step, (*within, index))
         known += [step.as_] if step.as_ else []
-        for key, value in step.written().items():
+        for key, value in step.as_data().items():
             if key not in _BLOCKS:
                 _check_names(file, value, (*within, index, key), known)
         known += ["row"] * bool(step.for_each)

@@ -1,14 +1,18 @@
-"""The steps of a routine, as its file spells them."""
+"""The steps of a routine, as its file spells them, and what makes one fail."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
+from ..protocol import effects as fx
 from ..protocol.base import Record
+from ..protocol.effects import Effects
 from ..util.yaml_files import did_you_mean
+from ..views.replies import describe_end, describe_mismatch
 
 Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -55,17 +59,20 @@ _REQUIRED = {
     "if": "then",
     "for_each": "do",
 }
+_INEXACT = ("text_cut", "text_differs", "choice_changed", "still_checked", "still_unchecked")
 
 
 class FileModel(Record):
+    """A part of a routine's file, which takes no key that it does not know."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    def written(self) -> dict[str, Any]:
+    def as_data(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
 class Locator(FileModel):
-    """An element as a person would describe it. Every part that is given must hold."""
+    """An element in words. Every part that is given must hold."""
 
     role: str | None = None
     name: str | None = None
@@ -120,7 +127,7 @@ class Expectation(FileModel):
     def _can_fail(self) -> Self:
         if self.target is None and (self.value, self.count, self.checked) != (None, None, None):
             raise ValueError("`value`, `count` and `checked` need a `target` beside them.")
-        if not any(self.written().values()):
+        if not any(self.as_data().values()):
             raise ValueError("this expects nothing. Give `text`, `url` or `target`, for example.")
         return self
 
@@ -233,8 +240,30 @@ def number_of(position: Position) -> str:
 def described(subject: object) -> str:
     if not isinstance(subject, FileModel):
         return str(subject)
-    parts = subject.written()
+    parts = subject.as_data()
     lead = [parts.pop("role")] if "role" in parts else []
     lead += [json.dumps(parts.pop("name"), ensure_ascii=False)] if "name" in parts else []
     rest = ", ".join(f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in parts.items())
     return f"{' '.join(lead)} ({rest})" if lead and rest else " ".join(lead) or rest
+
+
+def deviation(effects: Effects, url: str) -> str | None:
+    """How the effect was not the one asked for, which fails an `exact` step. Other sites' errors are no matter."""
+    for effect in effects:
+        match effect:
+            case fx.Mismatch(problem=problem) if problem in _INEXACT:
+                return describe_mismatch(effect)
+            case fx.Collected(end="unsure"):
+                return describe_end(effect).rstrip(".")
+            case fx.Fetched(status=status) if status >= 400:
+                return f"the site answered {status}"
+            case fx.HttpError() if _is_the_sites(effect, url.partition("#")[0]):
+                return f"the site answered {effect.status} for {effect.method} {effect.url}"
+    return None
+
+
+def _is_the_sites(error: fx.HttpError, page: str) -> bool:
+    """The page itself failed to load, or its own server failed at a write."""
+    is_the_page = page.startswith(error.url.rstrip("…")) if error.url.endswith("…") else error.url == page
+    is_own_write = error.method != "GET" and urlsplit(error.url).netloc == urlsplit(page).netloc
+    return is_the_page or (is_own_write and error.status >= 500)

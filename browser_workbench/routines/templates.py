@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from ..util.passwords import PLACEHOLDER as SECRET
@@ -36,6 +37,15 @@ def rewritten(
 def filled(template: str, values: Values) -> str:
     """A name with no value stays as it is written."""
     return rewritten(template, str, lambda match: "$" if match[1] == "$" else values.get(match[1], match[0]))
+
+
+def filled_data(value: Any, values: Values) -> Any:
+    """Fills each text in nested lists and mappings."""
+    if isinstance(value, dict):
+        return {key: filled_data(each, values) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [filled_data(each, values) for each in value]
+    return filled(value, values) if isinstance(value, str) else value
 
 
 def filled_url(template: str, values: Values) -> str:

@@ -179,7 +179,7 @@ class RoutineWork:
                 return SessionFailed(error=f"{ending.error} {caution}", reason="outcome_unknown")
             return ending
         finally:
-            self.values = dict(replay.executor.readings)
+            self.values = {each.name: each.value for each in replay.executor.readings}
 
     async def close(self) -> None:
         await close_work(self._healer)

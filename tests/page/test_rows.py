@@ -65,7 +65,7 @@ async def test_every_user_of_rows_takes_the_same_one(hands, layout):
         for index, name in enumerate(NAMES)
     ]
     await hands.open(holder.format("".join(rows)) + REDRAW)
-    tab = await (await context_of(hands).pages.driver()).tab()
+    tab = await (await context_of(hands).driver()).tab()
     bobs = await hands.ref('"Delete"', 1)
 
     await hands("click", ref=bobs)
@@ -89,3 +89,11 @@ async def test_every_user_of_rows_takes_the_same_one(hands, layout):
     await hands.on("Upgrade another")
     refusal = await hands("click", ref=bobs)
     assert refusal.startswith("refused: stale_ref") and names_in([refusal]) == ["Bob"]
+
+
+async def test_a_term_is_a_row_however_far_its_descriptions_set_it_from_the_next(hands):
+    terms = "".join(f"<dt>{name}<dd>Plan of {name}<dd>Town of {name}<dd>Team of {name}" for name in NAMES)
+    await hands.open(f"<dl>{terms}</dl>")
+    await hands("collect", text="Bob")
+    collected = read_csv(hands.last.reply.files[0])
+    assert [names_in(each.values()) for each in collected] == [[name] * 4 for name in NAMES]

@@ -87,7 +87,7 @@ def list_routines(as_json: AsJson = False) -> None:
         except UsageError as error:
             print(f"warning: {printable(str(error))}", file=sys.stderr)
             continue
-        parameters = {key: each.written() for key, each in found.parameters.items()}
+        parameters = {key: each.as_data() for key, each in found.parameters.items()}
         rows.append({"name": name, "description": found.description, "parameters": parameters})
         if not as_json:
             print(f"{name}({', '.join(parameters)})  {one_line(found.description, 80)}")

@@ -30,15 +30,23 @@ interface Row {
   /** It is a block, and the one beside it has the same class and outline. */
   card: boolean;
   /** Its words begin as a near sibling's do. This outlasts new wrappers and classes, but paragraphs pass too. */
-  similar: boolean;
+  readonly similar: boolean;
 }
 
 const asRow = measured((element): Row | null => {
   if (isMarkedRow(element)) return { element, marked: true, card: false, similar: false };
   if (/cell$/.test(roleOf(element))) return null;
-  const similar = hasSibling(element, NEAR_SIBLINGS, (other) => beginAlike(element, other));
-  const repeats = similar || hasSibling(element, MOST_SIBLINGS, (other) => hasSignature(other, signatureOf(element)));
-  return repeats ? { element, marked: false, card: isCard(element), similar } : null;
+  const row = {
+    element,
+    marked: false,
+    card: isCard(element),
+    // It reads the siblings' text, which a snapshot's many refs should not pay for.
+    get similar() {
+      return hasSibling(element, NEAR_SIBLINGS, (other) => beginAlike(element, other));
+    },
+  };
+  const signature = signatureOf(element);
+  return row.card || hasSibling(element, MOST_SIBLINGS, (other) => hasSignature(other, signature)) || row.similar ? row : null;
 });
 
 function* outwardsFrom(start: DomElement | null, isLast: (element: DomElement, steps: number) => unknown) {

@@ -6,11 +6,10 @@ from urllib.parse import unquote, urlsplit
 
 from ...protocol import effects as fx
 from ...protocol.actions import Target
-from ...protocol.effects import find, has, items_in
+from ...protocol.effects import find, flashes_in, has, items_in
 from ...protocol.elements import Place
 from ...protocol.nodes import Node
 from ...util.urls import is_web
-from ..replay.expectations import passing_messages
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
 from .calls import Call
 
@@ -93,7 +92,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     if call.name == "select" or has(effects, fx.Unchanged, fx.Popup):
         return {}
     announced = _messages(nodes, shown_before if call.answer.new_document else "")
-    for message in (*announced, *map(_unmarked, reversed(passing_messages(effects)))):
+    for message in (*announced, *map(_unmarked, reversed(flashes_in(effects)))):
         text = _lasting_part(without_numbers(templated(message, values)))
         is_data = any(value in message for value in later_values) or not _WORD.search(
             rewritten(text, str, lambda _: "")

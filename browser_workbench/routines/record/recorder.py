@@ -8,8 +8,7 @@ from ...protocol.actions import Target
 from ...protocol.effects import DialogAnswered, TabsListed, find
 from ...util.text import quoted
 from ..dates import mentions_a_date
-from ..replay.expectations import departure
-from ..steps import VERBS
+from ..steps import VERBS, deviation
 from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
 from .codegen import Data, effect_of, locator_of, reading_of
@@ -76,7 +75,7 @@ class Recorder:
                         self._warn(
                             call, "it is fetched only once. If that row's file changes, remove `once`."
                         )
-                if departure(call.answer.effects, call.after.url):
+                if deviation(call.answer.effects, call.after.url):
                     step["exact"] = False
                 made.append((call, step))
             if call.name not in ("press", "observe", "screenshot", "wait"):

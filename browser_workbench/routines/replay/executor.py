@@ -16,9 +16,9 @@ from ...protocol.effects import Download, Effects, Unchanged, has
 from ...protocol.refusals import Refusal
 from ...tools.dispatcher import Dispatcher, Outcome
 from ...util.text import quoted
-from ..steps import Locator, Step
-from ..templates import Values, filled, filled_url, pattern, secrets_in
-from .expectations import check, departure
+from ..steps import Locator, Step, deviation
+from ..templates import filled, filled_data, filled_url, pattern, secrets_in
+from .expectations import check
 from .finder import Finder, PageMismatch
 
 _TRANSIENT = ("stale_ref", "covered", "disabled", "not_visible")
@@ -40,12 +40,14 @@ _TOOL_ARGUMENTS = {
 }
 
 
-def filled_in(value: Any, values: Values) -> Any:
-    if isinstance(value, dict):
-        return {key: filled_in(each, values) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [filled_in(each, values) for each in value]
-    return filled(value, values) if isinstance(value, str) else value
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A value that a `read` step took from the page."""
+
+    name: str
+    value: str
+    label: str
+    """What the result calls it: its name and, within a loop, its row."""
 
 
 @dataclass
@@ -55,9 +57,7 @@ class Executor:
     dismiss_overlay: Callable[[], Awaitable[bool]]
     """Tries to clear away what covers the page. True if it did anything."""
     files: list[Path] = field(default_factory=list)
-    readings: list[tuple[str, str]] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    """What the result calls each reading: its name and, within a loop, its row."""
+    readings: list[Reading] = field(default_factory=list)
     output: str = ""
     """What the latest `call` step answered."""
     acted: bool = False
@@ -76,7 +76,7 @@ class Executor:
         return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
 
     async def may_have_committed(self, step: Step) -> bool:
-        """For a step that was not borne out: whether a request left for it that the site did not plainly turn down."""
+        """For a step that failed: whether a request left for it that the site did not plainly turn down."""
         is_check = self.acted or step.verb == "expect"
         verdict = writes.last_verdict(self._tab) if is_check and self._tab else "unchanged"
         if verdict == "answered":  # a site may turn a form down with a status of 200
@@ -107,7 +107,7 @@ class Executor:
         self.acted = step.verb != "expect"
         if step.call and outcome:
             self.output = outcome.body.strip()
-        if step.exact and (fault := departure(effects, self._tab.main.url if self._tab else "")):
+        if step.exact and (fault := deviation(effects, self._tab.main.url if self._tab else "")):
             raise Refusal("unexpected", f"{fault}.")
         if expect := step.expect:
             await self.finder.poll(lambda tab: check(self.finder, tab, expect, effects), seconds)
@@ -138,7 +138,7 @@ class Executor:
     async def _act(self, step: Step, seconds: float) -> Outcome | None:
         """None if the step needed no call."""
         values, tool = self.finder.values, step.verb
-        arguments = filled_in(step.model_dump(include=_TOOL_ARGUMENTS, exclude_none=True), values)
+        arguments = filled_data(step.model_dump(include=_TOOL_ARGUMENTS, exclude_none=True), values)
         found = await self.finder.wait_for(step.locator, seconds, step.as_) if step.locator else None
         if found:
             arguments["ref"] = found.ref
@@ -170,7 +170,7 @@ class Executor:
                 arguments |= {"action": step.tabs, "url": step.url and filled_url(step.url, values)}
                 arguments["tab"] = step.tab and await self._tab_name(step.tab, seconds)
             case "call":
-                tool, arguments = step.call or "", filled_in(step.with_ or {}, values) | arguments
+                tool, arguments = step.call or "", filled_data(step.with_ or {}, values) | arguments
                 if isinstance(url := (step.with_ or {}).get("url"), str):
                     arguments["url"] = filled_url(url, values)
         return await self.call(tool, arguments)
@@ -208,8 +208,7 @@ class Executor:
             raise Refusal("unexpected", "the value on the page names a secret, so it is not used.")
         outcome = await self.call("read_value", {"name": step.as_, "text": value, "ref": found.ref})
         self.finder.values[step.as_] = value
-        self.readings.append((step.as_, value))
-        self.labels.append(" ".join([*self.finder.row, step.as_]))
+        self.readings.append(Reading(step.as_, value, " ".join([*self.finder.row, step.as_])))
         return outcome
 
     async def _has_focus(self, tab: Tab, locator: Locator) -> None:

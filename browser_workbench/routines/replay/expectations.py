@@ -8,13 +8,10 @@ from urllib.parse import unquote, unquote_plus, urlsplit
 from ...page.locator import error_messages, says, shown_lines, whole_words
 from ...page.tab import Tab
 from ...page.world import World
-from ...protocol import effects as fx
-from ...protocol.effects import Effects, items_in
-from ...protocol.nodes import Flash
+from ...protocol.effects import Effects, flashes_in
 from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ...util.text import one_line, quoted
-from ...views.replies import describe_end, describe_mismatch
 from ..steps import Expectation, Locator, Step, described
 from ..templates import Values, filled, matches, pattern
 from .finder import Finder, PageMismatch
@@ -22,37 +19,10 @@ from .finder import Finder, PageMismatch
 _ABOUT_THE_PAGE = ("unexpected", "not_found", "disabled")
 _MOST_QUOTED = 3
 _MOST_ALERTS = 100
-_STOPS_A_REPLAY = ("text_cut", "text_differs", "choice_changed", "still_checked", "still_unchecked")
 
 
 class _TextMissing(PageMismatch):
     """The page does not say what the step expects."""
-
-
-def passing_messages(effects: Effects) -> list[str]:
-    return [item.flash for item in items_in(effects) if isinstance(item, Flash)]
-
-
-def departure(effects: Effects, url: str) -> str | None:
-    """How the effect was not the one asked for, if it was not. Other sites' errors are no matter."""
-    for effect in effects:
-        match effect:
-            case fx.Mismatch(problem=problem) if problem in _STOPS_A_REPLAY:
-                return describe_mismatch(effect)
-            case fx.Collected(end="unsure"):
-                return describe_end(effect).rstrip(".")
-            case fx.Fetched(status=status) if status >= 400:
-                return f"the site answered {status}"
-            case fx.HttpError() if _is_the_sites(effect, url.partition("#")[0]):
-                return f"the site answered {effect.status} for {effect.method} {effect.url}"
-    return None
-
-
-def _is_the_sites(error: fx.HttpError, page: str) -> bool:
-    """The page itself failed to load, or its own server failed at a write."""
-    is_the_page = page.startswith(error.url.rstrip("…")) if error.url.endswith("…") else error.url == page
-    is_own_write = error.method != "GET" and urlsplit(error.url).netloc == urlsplit(page).netloc
-    return is_the_page or (is_own_write and error.status >= 500)
 
 
 def url_matches(template: str, values: Values, url: str) -> bool:
@@ -86,7 +56,7 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects)
     if expect.text is not None:
         wanted = pattern(expect.text, values)
         passed = any(
-            re.search(whole_words(wanted), message, re.IGNORECASE) for message in passing_messages(effects)
+            re.search(whole_words(wanted), message, re.IGNORECASE) for message in flashes_in(effects)
         )
         if not (passed or await says(tab, wanted)):
             raise _TextMissing("unexpected", f"the text {quoted(filled(expect.text, values))} is not there.")

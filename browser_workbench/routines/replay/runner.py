@@ -87,11 +87,9 @@ class Replay:
         await self._block(self.routine.steps, ("steps",))
         if self.routine.result is not None:
             return filled(self.routine.result, self.finder.values)
-        readings = zip(self.executor.labels, self.executor.readings, strict=True)
-        lines = [
-            value if self.executor.labels == [name] else f"{label}: {value}"
-            for label, (name, value) in readings
-        ]
+        readings = self.executor.readings
+        is_lone = len(readings) == 1 and readings[0].label == readings[0].name
+        lines = [each.value if is_lone else f"{each.label}: {each.value}" for each in readings]
         if files := [f"Saved {path}" for path in self.executor.files] + self.already_fetched:
             lines = lines or files
         return "\n".join(lines) or self.executor.output or f"Ran {self.routine.name}."
