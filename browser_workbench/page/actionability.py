@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from ..protocol.actions import Target
+from ..protocol.elements import Target
 from ..protocol.refusals import Refusal
 from .injected.api import Point, Purpose, TextField
 from .tab import Tab

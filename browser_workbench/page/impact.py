@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..protocol.actions import Target
 from ..protocol.aims import (
     AtDialog,
     AtDropZone,
@@ -15,7 +14,7 @@ from ..protocol.aims import (
     AtScript,
     PageAim,
 )
-from ..protocol.elements import Control
+from ..protocol.elements import Control, Target
 from ..protocol.refusals import Refusal
 from . import keys
 from .actionability import describe

@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from ..protocol.actions import Target
 from ..protocol.effects import AnswerLost, Blocked, Effects, HttpError, Mismatch, Popup
+from ..protocol.elements import Target
 from ..protocol.refusals import Refusal
 from ..util.text import one_line, quoted
 from ..views.replies import for_model

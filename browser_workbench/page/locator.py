@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 from ..cdp import CdpError, CdpTimeout, Disconnected
-from ..protocol.actions import Target
+from ..protocol.elements import Target
 from ..protocol.refusals import Refusal
 from ..util.text import quoted
 from .actionability import frame_names, in_frames

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..cdp import CdpError, CdpTimeout, Disconnected
 from ..protocol import effects as fx
-from ..protocol.actions import Target
 from ..protocol.effects import Effect, Problem
+from ..protocol.elements import Target
 from ..protocol.messages import Image
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply

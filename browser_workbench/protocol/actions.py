@@ -18,7 +18,6 @@ from .aims import (
     AtPoint,
 )
 from .base import Record
-from .elements import Place
 
 Ref = Annotated[str, Field(min_length=1, max_length=40)]
 
@@ -200,21 +199,3 @@ class Wait(Arguments):
         if self.text is None and self.gone is None and self.seconds is None:
             raise ValueError("give text, gone or seconds")
         return self
-
-
-class Target(Record):
-    """An element as a person would describe it: no ref, id or class."""
-
-    role: str
-    name: str = ""
-    """The accessible name or, lacking one, the element's text."""
-    hint: str = ""
-    row: tuple[str, ...] = ()
-    """The texts of the table row, list item or card that it stands in."""
-    section: str = ""
-    """The name of the dialog, form or region around it."""
-    frames: tuple[str, ...] = ()
-    """The names of the frames around it, outermost first."""
-    url: str = ""
-    """The address of its own document."""
-    place: Place | None = None

@@ -25,6 +25,24 @@ class Place(Record):
     password: bool = False
 
 
+class Target(Record):
+    """An element in words: no ref, id or class."""
+
+    role: str
+    name: str = ""
+    """The accessible name or, lacking one, the element's text."""
+    hint: str = ""
+    row: tuple[str, ...] = ()
+    """The texts of the table row, list item or card that it stands in."""
+    section: str = ""
+    """The name of the dialog, form or region around it."""
+    frames: tuple[str, ...] = ()
+    """The names of the frames around it, outermost first."""
+    url: str = ""
+    """The address of its own document."""
+    place: Place | None = None
+
+
 class FormField(Record):
     """What a field asks for, and never what it holds."""
 

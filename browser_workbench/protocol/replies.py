@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .actions import Target
 from .effects import Effects, Output
+from .elements import Target
 from .events.session import SessionDone, SessionFailed
 from .messages import Image
 

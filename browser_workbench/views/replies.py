@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from ..protocol import effects as fx
-from ..protocol.actions import Target
 from ..protocol.effects import Effect, Problem
+from ..protocol.elements import Target
 from ..util.text import defused, one_line
 from .snapshot import render
 

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ...protocol.actions import Press, Target, Type
+from ...protocol.actions import Press, Type
 from ...protocol.effects import Focused
+from ...protocol.elements import Target
 from ...protocol.refusals import Refusal
 from ...util.passwords import PLACEHOLDER
 from ...util.text import one_line

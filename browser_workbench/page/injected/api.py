@@ -14,9 +14,8 @@ from pydantic.alias_generators import to_camel
 from typing_extensions import TypedDict
 
 from ...cdp import Json
-from ...protocol.actions import Target
 from ...protocol.base import Record
-from ...protocol.elements import Control
+from ...protocol.elements import Control, Target
 from ...protocol.nodes import Node, Remark
 from ..pagination import NextControl
 

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from ..actions import Target
 from ..base import Record
 from ..effects import Effects
+from ..elements import Target
 from .base import Payload
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...protocol import effects as fx
-from ...protocol.actions import Target
 from ...protocol.effects import has, items_in
-from ...protocol.elements import Place
+from ...protocol.elements import Place, Target
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted

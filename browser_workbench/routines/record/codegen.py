@@ -5,9 +5,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ...protocol import effects as fx
-from ...protocol.actions import Target
 from ...protocol.effects import find, flashes_in, has, items_in
-from ...protocol.elements import Place
+from ...protocol.elements import Place, Target
 from ...protocol.nodes import Node
 from ...util.urls import is_web
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers

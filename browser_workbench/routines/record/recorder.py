@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...protocol.actions import Target
 from ...protocol.effects import DialogAnswered, TabsListed, find
+from ...protocol.elements import Target
 from ...util.text import quoted
 from ..dates import mentions_a_date
 from ..steps import VERBS, deviation
