@@ -97,3 +97,31 @@ async def test_a_term_is_a_row_however_far_its_descriptions_set_it_from_the_next
     await hands("collect", text="Bob")
     collected = read_csv(hands.last.reply.files[0])
     assert [names_in(each.values()) for each in collected] == [[name] * 4 for name in NAMES]
+
+
+@pytest.mark.parametrize(
+    ("page", "words"),
+    [
+        pytest.param(
+            f"<article><h1>Team</h1><div><h3>Ann</h3>{DELETE}</div><div><h3>Bob</h3>{DELETE}</div></article>",
+            ["Team", "Ann", "Delete", "Bob", "Delete"],
+            id="a marked item wins over the cards in it",
+        ),
+        pytest.param(f"<p>Ann {DELETE}<p>Bob {DELETE}", ["Ann", "Delete"], id="paragraphs that begin alike"),
+        pytest.param(
+            f"<ul><li>Ann {DELETE}<ul><li>Bob</ul></ul>",
+            ["Ann", "Delete"],
+            id="without the rows nested in it",
+        ),
+        pytest.param(
+            f"<div><h2>Team</h2><div>Ann {DELETE}</div></div>",
+            ["Team", "Ann", "Delete"],
+            id="the words around a lone control",
+        ),
+    ],
+)
+async def test_the_words_that_saved_routines_hold_for_a_row_stay_the_same(hands, page, words):
+    await hands.open(page)
+    tab = await (await context_of(hands).driver()).tab()
+    search = await locate(tab, {"role": "button", "row": words})
+    assert search.found[0].row == words
