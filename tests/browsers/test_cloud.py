@@ -83,6 +83,24 @@ async def test_a_missing_key_starts_no_other_browser(cloud, start, runtime, monk
     assert not runtime.browsers.backends and not await runtime.store.sessions.newest()
 
 
+async def test_a_key_is_neither_lent_to_another_caller_nor_kept(cloud, start, runtime, monkeypatch):
+    await open_profiles(cloud.kind, current_environment()).create("shop")
+    await start(browser="headless")
+    task = await start(browser=cloud.kind, profile="shop")
+    await task("observe")
+
+    monkeypatch.setenv(next(name for name in cloud.environment if name.endswith("KEY")), "another-callers")
+    with pytest.raises(CloudError, match="refused the key"):
+        await (await start(browser=cloud.kind, profile="shop"))("observe")
+    assert cloud.running == ["b1"]
+    await task.go_on()
+    with pytest.raises(CloudError, match="refused the key"):
+        await task("observe")
+    assert (list(cloud.browsers), cloud.running) == (["b1"], [])
+    kept = [backend.environment.variables.values() for backend in runtime.browsers.backends.values()]
+    assert len(kept) == 2 and not any(KEY in values for values in kept)
+
+
 @pytest.mark.parametrize("fault", ["describe", "boot", "socket"])
 async def test_a_start_that_fails_half_way_leaves_none_running(cloud, start, runtime, fault):
     with socket.socket() as deaf:

@@ -86,10 +86,10 @@ async def test_a_missing_cloud_key_opens_set_up_and_keeps_the_task(tmp_path, cha
         await bench.sees("Where should the work happen?")
         await bench.press("escape")
         await bench.until(lambda: bench.app.main.composer.text == "Buy a lamp")
-        assert not bench.app.runtime.browsers.backends and not chat.requests
+        assert not bench.app.client.runtime().browsers.backends and not chat.requests
 
 
-async def test_an_address_is_checked_in_its_form_and_its_token_is_not_stored(tmp_path, chat, wire):
+async def test_an_address_is_checked_in_its_form_and_its_token_is_not_stored(tmp_path, chat, wire, store):
     async def submit(address):
         await bench.enter(address)
         await bench.until(lambda: bench.app.focused.password)
@@ -105,4 +105,4 @@ async def test_an_address_is_checked_in_its_form_and_its_token_is_not_stored(tmp
         await submit(f"{wire.http}/?token=sesame")
         await bench.told("never stored")
         assert bench.app.options.browser == "remote"
-        assert "sesame" not in str(await bench.app.runtime.store.settings.all())
+        assert "sesame" not in str(await store.settings.all())
