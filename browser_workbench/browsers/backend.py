@@ -79,8 +79,9 @@ class Backend(ABC):
 
     @property
     def key(self) -> Hashable:
-        """Equal for runs that can share a browser."""
-        return self.options.browser
+        """Equal for runs that can share a browser. By default they must agree on each option that it takes."""
+        options = self.options
+        return options.browser, *(getattr(options, name) for name in options.backend.options)
 
     def serves(self, environment: Environment) -> bool:
         """Whether this caller may go on in a browser that it opened for an earlier one. It is asked at each step."""

@@ -211,7 +211,7 @@ class LocalBackend(Backend):
 
     @property
     def key(self) -> Hashable:
-        return super().key, self._installation.folder
+        return self.options.browser, self._installation.folder
 
     async def probe(self) -> None:
         await listening_address(self._installation)

@@ -332,7 +332,8 @@ class ManagedBackend(Backend):
         """Chromium takes its proxy and its screen from variables too, which differ between callers."""
         names = _PROXY_VARIABLES + (() if self.headless else _SCREEN_VARIABLES)
         variables = tuple(map(self.environment.get, names))
-        return super().key, self.executable, self.profile, self.options.proxy, self.options.locale, variables
+        options = self.options
+        return options.browser, self.executable, self.profile, options.proxy, options.locale, variables
 
     def conflicts_with(self, other: Backend) -> bool:
         is_rival = other is not self and self.profile is not None

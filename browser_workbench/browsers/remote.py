@@ -170,7 +170,7 @@ class RemoteBackend(Backend):
 
     @property
     def key(self) -> Hashable:
-        return super().key, self._address, self.options.cdp_header
+        return super().key, self.options.cdp_header
 
     async def probe(self) -> None:
         if not await is_listening(self._address):

@@ -55,7 +55,12 @@ class BrowserSetup:
         from ..browsers.cloud import open_cloud
 
         if not BACKENDS[name].keys:
-            raise UsageError("Name the cloud: --browser cloud for Browser Use, or --browser lexmount.")
+            flags = (
+                f"--browser {info.name}" + f" for {info.label}" * (info.label.lower() != info.name)
+                for info in BACKENDS.values()
+                if info.keys
+            )
+            raise UsageError(f"Name the cloud: {', or '.join(flags)}.")
         return open_cloud(name, self._environment)
 
     async def shared_lexmount_url(self) -> str:

@@ -146,9 +146,9 @@ class CloudBackend(Backend):
         self._store, self._rentals = config.store, Rentals(config.store.database)
         self._name = self.options.backend.label
         self._session_id = config.session_id
-        cloud_keys(self.options.browser, config.environment)
+        cloud_keys(self.options.browser, config.environment)  # refuses a missing one
         own_keys = {name: config.environment.get(name) for name in self.options.backend.keys}
-        # It leaves the pool with its last user, and these with it.
+        # It needs these to stop the browser, and leaves the pool with its last user.
         self.environment = self.environment.model_copy(
             update={"variables": self.environment.variables | own_keys}
         )
@@ -165,7 +165,13 @@ class CloudBackend(Backend):
         """The account is part of it, so no caller works in a browser that another's key pays for."""
         options = self.options
         owner = ("profile", options.profile) if options.profile else ("session", self._session_id)
-        return super().key, self._account_of(self.environment), owner, options.proxy, options.proxy_country
+        return (
+            options.browser,
+            self._account_of(self.environment),
+            owner,
+            options.proxy,
+            options.proxy_country,
+        )
 
     def serves(self, environment: Environment) -> bool:
         return self._account_of(environment) == self._account_of(self.environment)
