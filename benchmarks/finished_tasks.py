@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.runtime import Runtime
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
@@ -40,12 +41,12 @@ async def measure(folder, site, chat, count, **chosen):
                 lambda request: call("click", ref=ref_in(tool_replies(request)[-1], "Go")),
                 "Done.",
             )
-            runs.append(await runtime.start(f"Press Go at {site.url}", given))
+            runs.append(await runtime.start(f"Press Go at {site.url}", current_caller(given)))
             assert (await runs[-1].wait()).type == "session.done"
             sizes.append(await asyncio.to_thread(chromium_mb))
         site.visits.clear()
         chat.script(call("observe"), "It is still there.")
-        await (await runtime.followup(runs[0].session_id, "Look again", given)).wait()
+        await (await runtime.followup(runs[0].session_id, "Look again", current_caller(given))).wait()
     assert (site.visits[0].query, site.visits[0].headers["Cookie"]) == ({"task": "0"}, "who=ada")
     return sizes[0], sizes[-1]
 

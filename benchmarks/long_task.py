@@ -17,6 +17,7 @@ import psutil
 
 from browser_workbench.protocol.events.model import ContextCompacted, ModelMessage
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.runtime import Runtime
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
@@ -71,7 +72,7 @@ async def measure(folder, url, steps, span):
     }
     times, memory, compactions = [], [], 0
     async with Runtime.open(folder / "state") as runtime:
-        run = await runtime.start("Count", given)
+        run = await runtime.start("Count", current_caller(given))
         record = run.context.journal.record
 
         async def record_and_sample(*payloads):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from browser_workbench.cdp import CdpError
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
@@ -41,7 +42,9 @@ async def connecting_ms(config):
     """From no connection to the first reply, which lists the tabs."""
     os.environ["XDG_CONFIG_HOME"] = str(config)
     async with Runtime.open(config / "state") as runtime:
-        session = await HostedSession.start(runtime, "Connect", {"browser": "local"}, kind="benchmark")
+        session = await HostedSession.start(
+            runtime, "Connect", current_caller({"browser": "local"}), kind="benchmark"
+        )
         started = time.perf_counter()
         outcome = await session.call("tabs", {"action": "list"})
         taken = time.perf_counter() - started

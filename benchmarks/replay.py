@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.runtime import Runtime
 from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.chromium import loopback_launcher
@@ -38,7 +39,9 @@ async def _speed(routines: Routines, rounds: int) -> float:
                 chat.script(*_turns(FLOWS[name], routines.site.url + "/"))
                 routines.site.told.clear()
                 start = time.perf_counter()
-                run = await runtime.start(name, {"model": "compatible:instant", "base_url": chat.url})
+                run = await runtime.start(
+                    name, current_caller({"model": "compatible:instant", "base_url": chat.url})
+                )
                 assert isinstance(await run.wait(), SessionDone)
                 await runtime.browsers.release(run.session_id)
                 middle, heard = time.perf_counter(), [*routines.site.told]

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.store import Store
@@ -88,7 +89,9 @@ async def open_hands(shared_runtime, site):
     sessions = []
 
     async def opened(**given):
-        sessions.append(await HostedSession.start(shared_runtime, "A test", given, kind="test"))
+        sessions.append(
+            await HostedSession.start(shared_runtime, "A test", current_caller(given), kind="test")
+        )
         return Hands(sessions[-1], site)
 
     yield opened

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..models.keys import check_choice
 from ..models.providers import with_choice
+from ..protocol.environment import Environment
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
@@ -33,8 +34,7 @@ KIND = "batch"
 EngineFor = Callable[[Ledger, asyncio.Event, BatchBudget], Engine]
 
 
-async def start_batch(runtime: Runtime, draft: Draft, caller: Caller | Given) -> Run:
-    caller = runtime.caller_of(caller)  # TRANSITION
+async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Run:
     plan, unfilled = await _with_options(runtime, draft.plan, caller), [draft]
     if plan.output:
         check_new_output(plan.output)
@@ -50,10 +50,9 @@ async def start_batch(runtime: Runtime, draft: Draft, caller: Caller | Given) ->
 
 
 async def resume_batch(
-    runtime: Runtime, batch_id: str, caller: Caller | Given, rerun: Sequence[str] = (), **changes: Any
+    runtime: Runtime, batch_id: str, caller: Caller, rerun: Sequence[str] = (), **changes: Any
 ) -> Run:
     """`changes` are to fields of the plan."""
-    caller = runtime.caller_of(caller)  # TRANSITION
     if unheard_of := set(rerun) - {"failed", "unknown"}:
         raise UsageError(f"--rerun takes failed, unknown or both, not {', '.join(unheard_of)}.")
     if changes.get("output"):
@@ -91,7 +90,7 @@ async def _as_written(store: Store, batch_id: str, plan: Plan) -> AsyncIterator[
             yield replace(row, state="running", outcome=None)
 
 
-async def stop_batch(store: Store, batch: SessionRecord, *, now: bool) -> None:
+async def stop_batch(store: Store, batch: SessionRecord, environment: Environment, *, now: bool) -> None:
     """Rows that have acted may finish, unless `now`."""
     plan = await stored_plan(store, batch.id)
     if batch.status == "running":
@@ -101,7 +100,7 @@ async def stop_batch(store: Store, batch: SessionRecord, *, now: bool) -> None:
     elif plan.cluster and (await Ledger(store.database, batch.id).tally()).running:
         from .temporal.engine import recall_rows
 
-        await recall_rows(plan.cluster, Ledger(store.database, batch.id), now=now)
+        await recall_rows(plan.cluster, Ledger(store.database, batch.id), environment, now=now)
     else:
         raise WorkbenchError(f"The batch {batch.id} is not running, so there is nothing to stop.")
 
@@ -173,7 +172,7 @@ async def _engine(runtime: Runtime, plan: Plan, caller: Caller, given: Given) ->
         from .temporal.engine import TemporalEngine, check_travelling
 
         check_travelling(given)
-        client, options = await connect(plan.cluster), await runtime.options(caller)
+        client, options = await connect(plan.cluster, caller.environment), await runtime.options(caller)
         return lambda ledger, stopping, budget: TemporalEngine(
             client, plan, options, runtime.store, ledger, stopping, budget
         )

@@ -10,8 +10,7 @@ from ..store import Store
 from ..store.ledger import Ledger
 from ..views.summary import summarise
 from .batches import rows_of
-from .plan import MAX_PROBLEMS as MAX_PROBLEMS  # TRANSITION
-from .plan import stored_plan
+from .plan import MAX_PROBLEMS, stored_plan
 
 _TURNS = (SessionStarted, SessionFailed)
 

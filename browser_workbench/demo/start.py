@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from ..protocol.tasks import Caller, Given
+from ..protocol.tasks import Caller
 from ..session.agent_work import AgentWork
 from ..session.routines import save_routine, start_routine
 from ..session.run import Run, SessionConfig
@@ -34,12 +34,12 @@ def open_shop() -> Iterator[str]:
             server.shutdown()
 
 
-async def start_demo(runtime: Runtime, shop_url: str, caller: Caller | Given, *, pace_s: float = 0) -> Run:
+async def start_demo(runtime: Runtime, shop_url: str, caller: Caller, *, pace_s: float = 0) -> Run:
     work = AgentWork(ScriptedModel(shop_url, pace_s))
-    return await runtime.start(TASK, _managed(runtime.caller_of(caller)), SessionConfig(work), kind="demo")
+    return await runtime.start(TASK, _managed(caller), SessionConfig(work), kind="demo")
 
 
-async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller | Given) -> Run:
+async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller) -> Run:
     """The finished demo, replayed for another customer. The routine is not kept, since the shop will be gone."""
     with tempfile.TemporaryDirectory() as folder:
         used = {"customer": "Ada Lovelace", "quantity": "2"}
@@ -48,7 +48,7 @@ async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller | 
         runtime,
         saved.routine,
         {"customer": "Grace Hopper", "quantity": "3"},
-        _managed(runtime.caller_of(caller)),
+        _managed(caller),
     )
 
 

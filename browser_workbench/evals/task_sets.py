@@ -15,7 +15,7 @@ from ..batch.tables import Table, column_key, read_table
 from ..batch.tables.table import MAX_ROWS
 from ..models.keys import check_choice
 from ..protocol.rows import Row, RowOutcome
-from ..protocol.tasks import Caller, EvaluationTask, Given
+from ..protocol.tasks import Caller, EvaluationTask
 from ..session.run import Run
 from ..session.runtime import Runtime
 from ..util.errors import UsageError
@@ -122,11 +122,10 @@ async def start_evaluation(
     tasks: Sequence[dict[str, str]],
     models: Sequence[str],
     repeats: int,
-    caller: Caller | Given,
+    caller: Caller,
     **changes: Any,
 ) -> Run:
     """`changes` are to fields of the plan."""
-    caller = runtime.caller_of(caller)  # TRANSITION
     plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
     if plan.cluster and source == MINIWOB:
         raise UsageError("MiniWoB++ is served to this machine alone. Leave out --engine temporal.")

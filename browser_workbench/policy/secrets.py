@@ -1,14 +1,15 @@
 """The user's secrets: named, bound to a domain, and filled in at the last moment."""
 
 import asyncio
-import os
 import re
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
+from ..protocol.environment import Environment
 from ..protocol.refusals import Refusal
 from ..store import Store
 from ..util.errors import UsageError
@@ -67,15 +68,22 @@ def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
     return Secret(name, bound, kind)
 
 
-class Vault:
-    """Names and domains are settings. Values are credentials, and never touch the database."""
+StoredValues = dict[str, tuple[int, str]]
+"""By name, when a stored secret was set and its value, so that the keyring is asked only once."""
 
-    def __init__(self, store: Store) -> None:
+
+class Vault:
+    """One caller's secrets: those that are stored, and those in its variables.
+
+    Names and domains are settings. Values are credentials, and never touch the database.
+    """
+
+    def __init__(self, store: Store, environment: Environment, cache: StoredValues | None = None) -> None:
         self.secrets: dict[str, Secret] = {}
         """As of the last `load`."""
         self._settings, self._credentials = store.settings, Credentials(store.folder)
+        self._variables, self._cache = environment.variables, {} if cache is None else cache
         self._values: dict[str, str] = {}
-        self._stamps: dict[str, int] = {}
         self._withheld: dict[str, KeyringUnavailable] = {}
 
     async def list(self) -> list[Secret]:
@@ -106,16 +114,11 @@ class Vault:
         for name, secret in secrets.items():
             if name in values:
                 self._values[name] = _checked(secret, values[name])
-                self._stamps.pop(name, None)
-            elif self._stamps.get(name) != stamps[name]:
+            else:
                 try:
-                    stored = await asyncio.to_thread(
-                        self._credentials.get, _KEY + name, saved=True, variable=_VARIABLE + name.upper()
-                    )
+                    self._values[name] = await self._stored_value(name, stamps[name])
                 except KeyringUnavailable as error:
-                    stored, withheld[name] = None, error
-                self._values[name] = stored or ""
-                self._stamps[name] = stamps[name] if self._values[name] else 0
+                    self._values[name], withheld[name] = "", error
             conceal(self._values[name], secret.placeholder)
         self.secrets, self._withheld = secrets, withheld
 
@@ -132,6 +135,15 @@ class Vault:
         await self.require(names)
         values = {name: await self._value(name, origin, password) for name in names}
         return PLACEHOLDER.sub(lambda found: values[found[1].lower()], text)
+
+    async def _stored_value(self, name: str, stamp: int) -> str:
+        cached_stamp, value = self._cache.get(name, (0, ""))
+        if cached_stamp != stamp or not value:
+            ask = partial(self._credentials.get, _KEY + name, saved=True, variable=_VARIABLE + name.upper())
+            stored = await asyncio.to_thread(ask)
+            value = stored or ""
+            self._cache[name] = (stamp, value)
+        return value
 
     async def _value(self, name: str, origin: str, password: bool) -> str:
         secret, host = self.secrets.get(name), host_of(origin)
@@ -169,18 +181,18 @@ class Vault:
         }
         secrets = {name: Secret(name, tuple(each["domains"]), each["kind"]) for name, each in stored.items()}
         values = {}
-        for variable, value in os.environ.items():
+        for variable, value in self._variables.items():
             if variable.startswith(_VARIABLE) and value and not variable.endswith(("_DOMAIN", "_KIND")):
-                secret = _from_environment(variable, secrets)
+                secret = _from_variable(variable, self._variables, secrets)
                 secrets[secret.name], values[secret.name] = secret, value
         return secrets, {name: each["set_ns"] for name, each in stored.items()}, values
 
 
-def _from_environment(variable: str, stored: dict[str, Secret]) -> Secret:
+def _from_variable(variable: str, variables: Mapping[str, str], stored: dict[str, Secret]) -> Secret:
     name = variable.removeprefix(_VARIABLE).lower()
     known = stored.get(name, Secret(name, ()))
-    domains = os.environ.get(f"{variable}_DOMAIN") or ",".join(known.domains)
-    kind = kind_named(os.environ.get(f"{variable}_KIND") or known.kind)
+    domains = variables.get(f"{variable}_DOMAIN") or ",".join(known.domains)
+    kind = kind_named(variables.get(f"{variable}_KIND") or known.kind)
     if not domains:
         raise UsageError(f"{variable} needs its domain. Set {variable}_DOMAIN too.")
     return Secret(name, new_secret(name, [domains], kind).domains, kind, from_environment=True)

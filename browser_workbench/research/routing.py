@@ -7,7 +7,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, ConfigDict, Field
 
 from ..protocol.base import Record
-from ..protocol.tasks import Research as Research  # TRANSITION
+from ..protocol.tasks import Research
 from ..util.errors import UsageError
 from ..util.text import one_line, well_formed
 from ..util.urls import full_url, host_of, is_web

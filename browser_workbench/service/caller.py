@@ -3,11 +3,16 @@
 import os
 from pathlib import Path
 
-from platformdirs import user_downloads_path
+from platformdirs import user_data_path, user_downloads_path
 
 from ..protocol.environment import Environment
 from ..protocol.tasks import Caller, Given
-from ..store.folder import default_state_folder
+from ..util.paths import expanded
+
+
+def default_state_folder() -> Path:
+    chosen = os.environ.get("BROWSER_WORKBENCH_STATE_DIR")
+    return expanded(chosen).absolute() if chosen else user_data_path("browser-workbench", False)
 
 
 def current_environment() -> Environment:

@@ -37,11 +37,10 @@ from ..protocol.sessions import (
     SessionRecord,
 )
 from ..protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
-from ..store.folder import default_state_folder
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..views.summary import Summary
-from .caller import current_caller
+from .caller import current_caller, default_state_folder
 from .local import LocalClient
 
 if TYPE_CHECKING:
@@ -192,7 +191,7 @@ class Batches(Protocol):
 
     async def export(self, batch_id: str, path: Path) -> None: ...
 
-    async def stop(self, batch_id: str, *, now: bool) -> None: ...
+    async def stop(self, batch_id: str, environment: Environment, *, now: bool) -> None: ...
 
 
 class BrowserControl(Protocol):
@@ -330,8 +329,7 @@ class Client(Protocol):
     def held(self) -> HeldBrowsers: ...
     @property
     def permissions(self) -> Permissions: ...
-    @property
-    def secrets(self) -> Secrets: ...
+    def secrets(self, environment: Environment) -> Secrets: ...
     @property
     def settings(self) -> Settings: ...
 

@@ -7,12 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..protocol.tasks import Caller, HeldBrowserTask
-from ..store.folder import default_state_folder
 from ..util.background import in_background
 from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
 from . import sockets
-from .caller import current_caller
+from .caller import current_caller, default_state_folder
 from .client import Client, open_client
 from .methods import BrowserId, RpcServer
 from .rpc import MAX_LINE_BYTES, Json, Peer, Stdio
@@ -105,7 +104,8 @@ async def _main() -> None:
     wire, started = Stdio(), list[Holder]()
 
     async def hold(params: Json) -> Json:
-        caller = current_caller({"cwd": str(Path.cwd()), **params["options"]})
+        caller = current_caller(params["options"])
+        caller = caller.with_options({"cwd": caller.environment.folder} | caller.options)
         holder = Holder(client, caller, params["close_after_s"])
         described = await holder.start(wire.peer)
         started.append(holder)

@@ -17,7 +17,6 @@ from pydantic import ConfigDict, Field
 
 from .. import __version__
 from ..models.providers import with_choice
-from ..policy.environment import conceal_environment
 from ..protocol.base import Record
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.refusals import Refusal
@@ -312,7 +311,6 @@ class RpcServer:
     async def _run_task(self, peer: Peer, params: TaskRun) -> None:
         """For another process's client, which reads the events from the store. The task ends with the request."""
         spec = load_spec(params.spec)
-        conceal_environment(spec.caller.environment.variables)
         session_id = await self._client.tasks.submit(spec)
         try:
             peer.notify("task.started", {"session_id": session_id})

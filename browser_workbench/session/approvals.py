@@ -8,17 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
-from ..policy.environment import conceal_environment
 from ..policy.file_access import FileAccess
 from ..policy.grants import grant_always, lasting_grants, revoke_always
 from ..policy.guard import Grants, Guard
 from ..policy.private_network import Exposure, PrivateNetwork
 from ..policy.restrictions import Restrictions, domains_in
-from ..policy.secrets import Vault
+from ..policy.secrets import StoredValues, Vault
+from ..protocol.environment import Environment
 from ..protocol.events.permission import (
-    Answer,
     GrantSource,
     PermissionAnswered,
     PermissionGranted,
@@ -53,33 +51,24 @@ def _spelled_out(text: str) -> str:
     return _INVISIBLE.sub(lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], redact(text))
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
-    answer: Answer
-    reason: str = ""
-
-
-class Asker(Protocol):
-    """Supplied by a door that has a person at it."""
-
-    async def permission(self, session_id: str, request: PermissionRequested) -> Decision: ...
-
-    async def question(self, session_id: str, question: QuestionAsked) -> str | None: ...
-
-
 class Approvals:
-    def __init__(self, store: Store, asker: Asker | None) -> None:
-        self.store, self.asker = store, asker
-        self.vault = Vault(store)
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._stored_secrets: StoredValues = {}
         self.always: set[tuple[str, str]] = set()
         self.grants_by_task: defaultdict[str, Grants] = defaultdict(Grants)
         """By the id of the session that the user started. A grant is never restored from a log."""
 
-    async def prepare(self) -> None:
-        """Learn what must be concealed, before anything is recorded."""
-        conceal_environment()
-        await self.vault.load()
+    async def prepare(self, environment: Environment) -> Vault:
+        """Conceals a caller's keys and secrets, before anything of its task is recorded, and gives the secrets."""
+        for key in environment.api_keys():
+            conceal(key)
+        await (vault := self.vault(environment)).load()
         Restrictions().tighten(await self.store.settings.all())  # a bad rule is refused before a run begins
+        return vault
+
+    def vault(self, environment: Environment) -> Vault:
+        return Vault(self.store, environment, self._stored_secrets)
 
     async def guard(
         self,
@@ -124,8 +113,8 @@ class Approvals:
         guard = Guard(
             restrictions,
             file_access,
-            self.vault,
-            SessionApprover(self, journal, caller, granting, grants, restrictions, asking),
+            await self.prepare(caller.environment),
+            SessionApprover(self, journal, caller.can_ask, granting, grants, restrictions, asking),
             users_words,
             grants,
             network,
@@ -188,9 +177,11 @@ class Approvals:
 
 @dataclass
 class SessionApprover:
+    """One run's permissions. What it lacks, it asks for through the store, where any process can answer."""
+
     approvals: Approvals
     journal: Journal
-    caller: Caller
+    can_ask: bool
     granting: RunOptions
     """A helper has its parent's, whatever it was given."""
     grants: Grants
@@ -218,44 +209,16 @@ class SessionApprover:
         return None
 
     async def ask(self, question: str, choices: tuple[str, ...] = ()) -> str | None:
-        if not self._can_ask:
+        if not self.can_ask:
             return None
         asked = QuestionAsked(request_id=secrets.token_hex(6), question=redact(question), choices=choices)
         response = await self._response_to(asked)
         assert isinstance(response, QuestionAnswered)
         return response.answer or None
 
-    @property
-    def _can_ask(self) -> bool:  # TRANSITION
-        return self.caller.can_ask or self.approvals.asker is not None
-
-    async def _bridge(self, asker: Asker, request: Request) -> None:  # TRANSITION
-        requests, session_id = self.approvals.store.requests, self.journal.session_id
-        response: Response
-        while not await requests.pending(session_id):
-            await asyncio.sleep(0.01)
-        if isinstance(request, QuestionAsked):
-            said = await asker.question(session_id, request)
-            response = QuestionAnswered(request_id=request.request_id, answer=said or "")
-        else:
-            got = await asker.permission(session_id, request)
-            response = PermissionAnswered(
-                request_id=request.request_id, kind=request.kind, answer=got.answer, reason=got.reason
-            )
-        await requests.answer(
-            session_id, response, self.caller.environment.model_copy(update={"variables": {}})
-        )
-
     async def _response_to(self, request: Request) -> Response:
         store = self.approvals.store
-        asking = asyncio.ensure_future(store.requests.ask(self.journal.session_id, request))  # TRANSITION
-        try:
-            if asker := self.approvals.asker:
-                await self._bridge(asker, request)
-            response = await asking
-        finally:
-            asking.cancel()
-            await asyncio.wait([asking])
+        response = await store.requests.ask(self.journal.session_id, request)
         if redacted(response) != response:  # whoever answered did not know that for a secret
             await store.rewriter.purge()
         return response
@@ -276,7 +239,7 @@ class SessionApprover:
 
     async def _ask_for(self, kind: str, detail: str, subject: str) -> None:
         bounded = self._is_out_of_bounds(kind)
-        if bounded or not self._can_ask:
+        if bounded or not self.can_ask:
             await self.journal.record(PermissionRefused(kind=kind, subject=subject, detail=detail))
             needs = f"this needs the `{kind}` permission" + (f" ({one_line(subject)})" if subject else "")
             hint = (

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..browsers.backend import beside_store
 from ..protocol.environment import Environment
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
-from ..protocol.tasks import Caller, CaseTask, Given
+from ..protocol.tasks import Caller, CaseTask
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..util.errors import UsageError
 from .replay_limit import ReplayLimit
@@ -46,12 +46,11 @@ async def start_case(
     runtime: Runtime,
     case: Case,
     values: Mapping[str, str],
-    caller: Caller | Given,
+    caller: Caller,
     *,
     stop_on_error: bool = False,
     folder: Path | None = None,
 ) -> RunningCase:
-    caller = runtime.caller_of(caller)  # TRANSITION
     case_run = CaseRun(
         case, case.routine.bind(values), stop_on_error, folder and caller.environment.path(folder)
     )

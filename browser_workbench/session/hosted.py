@@ -12,7 +12,7 @@ from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
 from ..util.errors import BrowserBusy, WorkbenchError
 from .run import Run, SessionConfig
-from .runtime import Given, Runtime
+from .runtime import Runtime
 
 
 class HostedSession:
@@ -28,10 +28,7 @@ class HostedSession:
         self._borrower: Run | None = None
 
     @classmethod
-    async def start(
-        cls, runtime: Runtime, title: str, caller: Caller | Given, *, kind: str
-    ) -> "HostedSession":
-        caller = runtime.caller_of(caller)  # TRANSITION
+    async def start(cls, runtime: Runtime, title: str, caller: Caller, *, kind: str) -> "HostedSession":
         session = cls(runtime, caller)
         session.run = await runtime.start(title, caller, session.config, kind=kind)
         return session
@@ -68,7 +65,7 @@ class HostedSession:
     async def lend(
         self,
         text: str,
-        caller: Caller | Given,
+        caller: Caller,
         *,
         going_on: str | None = None,
         tools: Sequence[AnyTool] = (),
@@ -76,7 +73,7 @@ class HostedSession:
         """Start the agent in these tabs, on the task `text` or with it as a follow-up to `going_on`."""
         async with self._turn:
             self._check_free()
-            caller = self._for_borrower(self._runtime.caller_of(caller))
+            caller = self._for_borrower(caller)
             config = SessionConfig(tools=tools, lender=self.run)
             if going_on is None:
                 self._borrower = await self._runtime.start(text, caller, config)

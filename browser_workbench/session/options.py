@@ -1,6 +1,7 @@
 """Where a run's options come from: a flag, the session, the environment, a stored setting."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, get_origin
 
 from pydantic import ValidationError
@@ -102,7 +103,7 @@ def resolve_options(
     if values.get("max_cost") == DEFAULT:
         del values["max_cost"]
     values |= _of_the_model(values.get("model"), given, variables, kept, stored, environment)
-    return validated(values)
+    return validated({"cwd": environment.folder} | values, environment)
 
 
 def from_environment(environment: Environment) -> dict[str, str]:
@@ -113,15 +114,24 @@ def from_environment(environment: Environment) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-def validated(values: dict[str, Any]) -> RunOptions:
+def output_root(options: RunOptions, environment: Environment) -> Path:
+    """Where the sessions' output folders are made."""
+    return options.output_dir or environment.downloads_folder / "browser-workbench"
+
+
+def validated(values: dict[str, Any], environment: Environment) -> RunOptions:
+    """Its paths are absolute, so that they mean the same in any process."""
     names = RunOptions.model_fields
     if values.get("output_schema") is not None:
-        values["output_schema"] = load_schema(values["output_schema"])
+        values["output_schema"] = load_schema(values["output_schema"], environment.folder)
     values |= {name: _listed(value) for name, value in values.items() if name in names and is_list(name)}
     try:
-        return RunOptions.model_validate(values)
+        options = RunOptions.model_validate(values)
     except ValidationError as error:
         raise UsageError(f"{explained(error)}. Correct that option, variable or setting.") from None
+    return options.model_copy(
+        update={name: environment.path(path) for name, path in options if isinstance(path, Path)}
+    )
 
 
 def recorded_checks(environment: Environment) -> dict[str, Any]:
@@ -150,7 +160,7 @@ def check_resumed(
 
 
 def check_redirected(options: RunOptions, kept: Mapping[str, Any], environment: Environment) -> None:
-    """For a change of model in a run of another process, which would send its own key."""
+    """For a change of model in a live run, which would send the key of its own caller."""
     provider, _ = split_choice(options.model)
     theirs = kept.get(_KEY_CHECKS, {}).get(provider.name)
     is_same = str(kept.get("model")).startswith(f"{provider.name}:") and options.base_url == kept.get(

@@ -11,7 +11,7 @@ from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.events.tool import ToolFailed
 from ..protocol.refusals import OutcomeUnknown
-from ..protocol.tasks import Caller, Given, RoutineTask
+from ..protocol.tasks import Caller, RoutineTask
 from ..routines.healing import healing_prompt, proposed_repair, routine_diff
 from ..routines.library import Library
 from ..routines.record.save import Saved, recorded
@@ -73,14 +73,13 @@ async def start_routine(
     runtime: Runtime,
     routine: Routine,
     values: Mapping[str, str],
-    caller: Caller | Given,
+    caller: Caller,
     *,
     heal: bool | Work = False,
     parent_id: str | None = None,
     config: SessionConfig | None = None,
 ) -> Run:
     """`heal` may be the work that takes over, in place of the agent on the chosen model."""
-    caller = runtime.caller_of(caller)  # TRANSITION
     bound = routine.bind(values)
     await check_ready(runtime, routine, caller, bound)
     caller = with_routine_options(routine, caller)
@@ -110,13 +109,14 @@ async def check_ready(
     """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
     options = await runtime.options(with_routine_options(routine, caller))
     if routine.secrets:
-        stored = {secret.name for secret in await runtime.approvals.vault.list()}
+        vault = runtime.approvals.vault(caller.environment)
+        stored = {secret.name for secret in await vault.list()}
         for name in (name for name in routine.secrets if name not in stored):
             raise UsageError(
                 f"The routine {routine.name} needs the secret {name}. "
                 f"Store it with `browser secrets set {name} --domain DOMAIN`."
             )
-        await runtime.approvals.vault.require(routine.secrets)
+        await vault.require(routine.secrets)
     missing = [kind for kind in routine.permissions if kind not in options.allow]
     if missing:
         lasting = {kind for kind, _ in await lasting_grants(runtime.store)}

@@ -1,4 +1,4 @@
-"""The runtime's face."""
+"""The owner of this process's live sessions: it starts and resumes them, and steers those of any process."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,6 +9,7 @@ from ..models.factory import check_saved_key
 from ..models.keys import check_choice
 from ..policy import passwords
 from ..policy.mcp_servers import read_servers
+from ..policy.secrets import Vault
 from ..protocol.events.model import ModelChosen, ModelConfig
 from ..protocol.events.session import (
     AGENT_KINDS,
@@ -19,7 +20,7 @@ from ..protocol.events.session import (
     SessionStarted,
 )
 from ..protocol.options import RunOptions
-from ..protocol.tasks import Caller, Given
+from ..protocol.tasks import Caller
 from ..research.tool import research_tool
 from ..store import Store
 from ..store.mailbox import Kind
@@ -33,16 +34,23 @@ from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
 from .agent_work import AgentWork
-from .approvals import Approvals, Asker
+from .approvals import Approvals
 from .browser_session import RunConfig
 from .control import browser_tool
 from .helpers import HelperTools, Team
-from .options import check_redirected, check_resumed, kept_by, kept_options, recorded_checks, resolve_options
+from .options import (
+    check_redirected,
+    check_resumed,
+    kept_by,
+    kept_options,
+    output_root,
+    recorded_checks,
+    resolve_options,
+)
 from .pool import BrowserPool
 from .run import Run, SessionConfig, Work, failure
 from .screencast import PageView
 
-__all__ = ["Given", "Runtime"]  # TRANSITION
 MAX_TASK_CHARACTERS = 500_000
 _REAP_EVERY_S = 1
 _AGENT = SessionConfig()
@@ -53,52 +61,42 @@ _NOT_FOR_THE_AGENT = {
 
 
 class Runtime:
-    def __init__(self, store: Store, asker: Asker | None = None, *, lean: bool = False) -> None:
+    def __init__(self, store: Store, *, lean: bool = False) -> None:
         self.store = store
         self.browsers = BrowserPool(store, lean=lean)
-        self.approvals = Approvals(store, asker)
+        self.approvals = Approvals(store)
         self.live: dict[str, Run] = {}
         """The runs of this process, by session id."""
         self._teams: dict[str, Team] = {}
 
     @classmethod
     @asynccontextmanager
-    async def open(
-        cls, state: Path | None, asker: Asker | None = None, *, lean: bool = False
-    ) -> AsyncIterator["Runtime"]:
-        runtime = cls(await Store.open(state), asker, lean=lean)
+    async def open(cls, state: Path | None, *, lean: bool = False) -> AsyncIterator["Runtime"]:
+        runtime = cls(await Store.open(state), lean=lean)
         try:
             yield runtime
         finally:
             await runtime.close()
 
-    def caller_of(self, given: Caller | Given) -> Caller:  # TRANSITION
-        from ..service.caller import current_caller
-
-        return (
-            given if isinstance(given, Caller) else current_caller(given, can_ask=bool(self.approvals.asker))
-        )
-
-    async def options(self, caller: Caller | Given, session_id: str | None = None) -> RunOptions:
+    async def options(self, caller: Caller, session_id: str | None = None) -> RunOptions:
         kept = await kept_by(self.store, session_id) if session_id else {}
-        caller = self.caller_of(caller)
         return resolve_options(caller.options, await self.store.settings.all(), kept, caller.environment)
 
     async def start(
         self,
         task: str,
-        caller: Caller | Given,
+        caller: Caller,
         config: SessionConfig = _AGENT,
         *,
         kind: str = "agent",
         parent_id: str | None = None,
     ) -> Run:
         """Begin a session. By default the agent does the task, on the chosen model."""
-        caller = self.caller_of(caller)
+        vault = await self.approvals.prepare(caller.environment)
         options = await self._checked(caller, None, config.work, kind)
         task = _worded(task, "task")
         if kind != "helper":
-            await self._require_secrets(task, is_new=True)
+            await _require_secrets(vault, task, is_new=True)
         session_id = await self.store.runs.begin_new(
             task, _started(options, caller), kind=kind, parent_id=parent_id
         )
@@ -107,7 +105,7 @@ class Runtime:
     async def resume(
         self,
         session_id: str,
-        caller: Caller | Given,
+        caller: Caller,
         followup: str | None = None,
         config: SessionConfig = _AGENT,
     ) -> Run:
@@ -115,20 +113,20 @@ class Runtime:
         kind, work = session.kind, config.work
         if work is None and kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
-        caller = self.caller_of(caller)
+        vault = await self.approvals.prepare(caller.environment)
         options = await self._checked(caller, session_id, work, kind)
         if options.model and (work is None or kind == "batch"):
             own_url = (
                 await self.options(caller.with_options({**caller.options, "model": options.model}))
             ).base_url
             check_resumed(options, await kept_by(self.store, session_id), own_url, caller.environment)
-        await self._require_secrets(followup or session.task)
+        await _require_secrets(vault, followup or session.task)
         await self.store.runs.begin(session_id, _started(options, caller), followup)
         return await self._launch(session_id, caller, options, config)
 
-    async def followup(self, session_id: str, text: str, caller: Caller | Given) -> Run | None:
+    async def followup(self, session_id: str, text: str, caller: Caller) -> Run | None:
         """Steers a live session, in any process, and returns None. Goes on with an ended one."""
-        await self.approvals.prepare()
+        await self.approvals.prepare(caller.environment)
         text = _worded(text, "follow-up")
         await self.store.runs.reap()
         session = await self.store.sessions.find(session_id)
@@ -144,7 +142,7 @@ class Runtime:
         """Holds from the session's next request on, in whichever process it runs or goes on."""
         options = await self.options(caller.with_options({"model": model, "base_url": base_url}), session_id)
         check_choice(options, caller.environment)
-        if session_id not in self.live and (await self.store.sessions.find(session_id)).status == "running":
+        if (await self.store.sessions.find(session_id)).status == "running":
             check_redirected(options, await kept_by(self.store, session_id), caller.environment)
         await self.store.events.append(session_id, ModelChosen(model=model, base_url=options.base_url))
 
@@ -157,7 +155,7 @@ class Runtime:
 
         With `hand_over`, it puts its page before the user, and this says where. If that fails, it stays paused.
         """
-        if not (await self._tell_run(session_id, "pause")):
+        if not await self._tell_run(session_id, "pause"):
             raise UsageError(f"The session {session_id} is not running, so there is nothing to pause.")
         if not hand_over:
             return ""
@@ -219,7 +217,6 @@ class Runtime:
     async def _checked(
         self, caller: Caller, session_id: str | None, work: Work | None, kind: str
     ) -> RunOptions:
-        await self.approvals.prepare()
         options = await self.options(caller, session_id)
         read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
         if work is None:
@@ -227,15 +224,7 @@ class Runtime:
             await check_saved_key(options, caller.environment)
         if kind != "batch":  # its rows may run on other machines
             self.browsers.find(options, caller.environment)
-        return options
-
-    async def _require_secrets(self, text: str, *, is_new: bool = False) -> None:
-        """A session that goes on may be signed in already, so only a new one must have its typed passwords."""
-        vault, names = self.approvals.vault, [name.lower() for name in PLACEHOLDER.findall(text)]
-        await vault.require(names)
-        for name in filter(TYPED_NAME.fullmatch, names if is_new else ()):
-            if not passwords.named(name) and name not in vault.secrets:
-                raise UsageError(passwords.forgotten(name))
+        return options.model_copy(update={"output_dir": output_root(options, caller.environment)})
 
     async def _launch(
         self, session_id: str, caller: Caller, options: RunOptions, config: SessionConfig
@@ -257,7 +246,7 @@ class Runtime:
         for said in await self.store.events.read(session_id, types=(SessionInput, SessionFollowup)):
             await note_logins_said(self.store, said)
         session = await self.store.sessions.find(session_id)
-        root = options.output_dir or caller.environment.downloads_folder / "browser-workbench"
+        root = output_root(options, caller.environment)
         journal, output = self.store.journal(session_id), self.store.outputs.open(session, root)
         caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
         parent, lender = self.live.get(session.parent_id or ""), config.lender
@@ -307,6 +296,15 @@ class Runtime:
             lambda _: self.live.get(session_id) is run and self.live.pop(session_id)
         )
         return run
+
+
+async def _require_secrets(vault: Vault, text: str, *, is_new: bool = False) -> None:
+    """A session that goes on may be signed in already, so only a new one must have its typed passwords."""
+    names = [name.lower() for name in PLACEHOLDER.findall(text)]
+    await vault.require(names)
+    for name in filter(TYPED_NAME.fullmatch, names if is_new else ()):
+        if not passwords.named(name) and name not in vault.secrets:
+            raise UsageError(passwords.forgotten(name))
 
 
 def _started(options: RunOptions, caller: Caller) -> SessionStarted:

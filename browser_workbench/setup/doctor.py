@@ -18,8 +18,9 @@ from ..models.keys import check_choice
 from ..policy.credentials import Credentials
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
+from ..protocol.tasks import Caller
 from ..session.control import Control
-from ..session.runtime import Given, Runtime
+from ..session.runtime import Runtime
 from ..store.leases import Leases
 from ..store.schema import check_integrity
 from ..util.error_log import error_log_path
@@ -38,29 +39,29 @@ class Finding:
     text: str
 
 
-async def examine(state: Path, given: Given) -> AsyncIterator[Finding]:
+async def examine(caller: Caller) -> AsyncIterator[Finding]:
     """A broken store or setting does not keep the other checks from running."""
-    opened = False
+    state, opened = caller.environment.state_folder, False
     try:
         async with Runtime.open(state) as runtime:
             await check_integrity(runtime.store.database)
             opened = True
             yield Finding("store", "ok", str(state / "state.db"))
-            async for finding in _examine_with(runtime, state, given):
+            async for finding in _examine_with(runtime, caller):
                 yield finding
     except WorkbenchError as error:
         if opened:
             raise
         yield Finding("store", "problem", str(error))
         async with Runtime.open(None) as runtime:
-            async for finding in _examine_with(runtime, state, given):
+            async for finding in _examine_with(runtime, caller):
                 yield finding
 
 
-async def _examine_with(runtime: Runtime, state: Path, given: Given) -> AsyncIterator[Finding]:
-    environment = runtime.caller_of(given).environment
+async def _examine_with(runtime: Runtime, caller: Caller) -> AsyncIterator[Finding]:
+    environment, state = caller.environment, caller.environment.state_folder
     try:
-        options = await runtime.options(given)
+        options = await runtime.options(caller)
     except WorkbenchError as error:
         yield Finding("settings", "problem", str(error))
         options = RunOptions()

@@ -3,7 +3,6 @@
 import difflib
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from ..models.providers import split_choice
@@ -12,7 +11,6 @@ from ..protocol.options import RunOptions
 from ..session.options import from_environment, resolve_options, validated
 from ..store import Store
 from ..util.errors import UsageError
-from ..util.paths import expanded
 from ..util.text import one_line
 
 # A password or a query in an address, or a header's value.
@@ -73,9 +71,7 @@ async def store_setting(store: Store, written: str, text: str, environment: Envi
         raise UsageError(
             f"That may hold a key, and keys are never stored. Set BROWSER_WORKBENCH_{name.upper()} instead."
         )
-    options = validated({name: text})
-    if isinstance(path := getattr(options, name), Path):
-        options = options.model_copy(update={name: expanded(path).absolute()})
+    options = validated({name: text}, environment)
     if name == "model":
         provider, before = split_choice(text)[0].name, stored.get("model", text).partition(":")[0]
         if provider != before and "base_url" in stored:

@@ -1,17 +1,8 @@
 """The state folder, which only its owner may read."""
 
-import os
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from ..util.errors import UsageError
-from ..util.paths import expanded
-
-
-def default_state_folder() -> Path:
-    chosen = os.environ.get("BROWSER_WORKBENCH_STATE_DIR")
-    return expanded(chosen).absolute() if chosen else user_data_path("browser-workbench", False)
 
 
 def make_private(folder: Path) -> None:

@@ -12,12 +12,9 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
-from platformdirs import user_downloads_path
-
 from ..util.background import logged
 from ..util.files import link, publish, sync
 from ..util.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
-from ..util.paths import expanded
 from ..util.text import printable
 from .sessions import SessionRecord
 
@@ -43,9 +40,8 @@ class OutputFolder:
         """With its links resolved once, so that a link made later cannot pass another folder off as this."""
 
     @classmethod
-    def of(cls, session: SessionRecord, root: Path | None) -> "OutputFolder":
+    def of(cls, session: SessionRecord, root: Path) -> "OutputFolder":
         day = datetime.fromtimestamp(session.created_ms / 1000).date()
-        root = expanded(root or user_downloads_path() / "browser-workbench").absolute()
         # A batch's folder is in use from its first moment to its last, so it is named by its file alone.
         task = without_logins(
             session.task.partition(": ")[0] if session.kind == "batch" else session.task[:1000]

@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..policy.environment import child_environment  # TRANSITION
 from ..protocol.environment import Environment
 from ..protocol.events.tool import ToolOutput
 from ..protocol.journal import Journal
@@ -46,7 +45,7 @@ def _lifeline() -> int:
 
 async def spawn(
     *command: str,
-    environment: Environment | None = None,
+    environment: Environment,
     cwd: Path | None = None,
     merged: bool = True,
     inherited: tuple[int, ...] = (),
@@ -55,7 +54,7 @@ async def spawn(
     starting = asyncio.create_subprocess_exec(
         *command,
         cwd=cwd,
-        env=(environment.child_variables() if environment else child_environment())
+        env=environment.child_variables()
         | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONUNBUFFERED": "1"},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,

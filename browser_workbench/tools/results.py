@@ -23,13 +23,13 @@ _FENCED = re.compile(r"```\w*\s*(.*?)\s*```", re.DOTALL)
 _MOST_FINDINGS = 8
 
 
-def load_schema(given: Schema | str | Path) -> Schema:
+def load_schema(given: Schema | str | Path, folder: Path = Path()) -> Schema:
     """A schema, or the file that holds one, once it is known to be usable."""
     from jsonschema import SchemaError
 
     name = "The schema" if isinstance(given, dict) else f"The schema {given}"
     try:
-        schema = given if isinstance(given, dict) else _read(expanded(given))
+        schema = given if isinstance(given, dict) else _read(folder / expanded(given))
         if not isinstance(schema, dict):
             raise ValueError("it must be a JSON object")
         if len(json.dumps(schema, allow_nan=False)) > MOST_SCHEMA_BYTES:

@@ -134,8 +134,8 @@ async def _family(store: Store, lineage: Sequence[SessionRecord]) -> dict[str, S
 async def _rename_folder(store: Store, session: SessionRecord, task: str) -> dict[str, str]:
     names = {}
     for event in await store.events.read(session.id, types=(SessionStarted,)):
-        if isinstance(event.payload, SessionStarted):
-            root = Path(chosen) if (chosen := event.payload.options.get("output_dir")) else None
+        if isinstance(event.payload, SessionStarted) and (chosen := event.payload.options.get("output_dir")):
+            root = Path(chosen)
             old, new = (OutputFolder.of(each, root).path for each in (session, replace(session, task=task)))
             if old != new and store.outputs.move(old, new):
                 names[old.name] = new.name

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ..policy.environment import child_environment
+from ..service.caller import current_environment
 from ..util.errors import WorkbenchError
 from ..util.urls import is_web
 
@@ -40,7 +40,7 @@ def open_outside(target: Path | str) -> None:
             stdin=quiet,
             stdout=quiet,
             stderr=quiet,
-            env=child_environment(),
+            env=current_environment().child_variables(),
             start_new_session=True,
         )
     else:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from browser_workbench.protocol.replies import Reply
+from browser_workbench.service.caller import current_caller
 from browser_workbench.store import Store
 from browser_workbench.util.errors import StoreError
 from tests.support.agents import ENDINGS, Agents, tool
@@ -62,7 +63,7 @@ async def test_fifty_kills_lose_no_event_and_repeat_no_action(tmp_path, monkeypa
 
 
 async def test_a_second_process_cannot_run_a_live_session(runtime, cli, chat):
-    run = await runtime.start("Wait for ever", {})
+    run = await runtime.start("Wait for ever", current_caller())
     refused = cli("resume", run.session_id)
     assert refused.returncode == 2 and "is running" in refused.stderr
 

@@ -13,6 +13,7 @@ from browser_workbench.protocol.events.model import ModelDelta, ModelRetry
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import PlanUpdated, ToolFailed, ToolFinished, ToolStarted
 from browser_workbench.protocol.replies import Reply
+from browser_workbench.service.caller import current_caller
 from browser_workbench.store import events as store_events
 from browser_workbench.util.bundled import prompt
 from tests.support.agents import echo, tool
@@ -107,7 +108,7 @@ async def test_a_steer_ends_a_wait_and_skips_what_had_not_started(agents, chat):
     chat.script([call("wait", seconds=500), call("echo", text="stale")], "Turned.")
     run = await agents.start()
     await agents.until_logged(ToolStarted)
-    await agents.runtime.followup(run.session_id, "Take the blue one", {})
+    await agents.runtime.followup(run.session_id, "Take the blue one", current_caller())
     assert await agents.ending() == SessionDone(result="Turned.")
     waited, skipped = tool_replies(chat.requests[-1])
     assert "cut short" in waited and skipped.startswith("refused: skipped")

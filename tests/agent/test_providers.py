@@ -240,6 +240,6 @@ async def test_no_key_reaches_a_child_process(runtime, serve, site):
     servers = [serve(provider) for provider in KEYED]
     servers[-1].script(call("navigate", url=site.page("<p>Hello")), "Seen.")
     before = set(psutil.Process().children(recursive=True))
-    await (await runtime.start("Look", servers[-1].given)).wait()
+    await (await runtime.start("Look", current_caller(servers[-1].given))).wait()
     children = [child for child in psutil.Process().children() if child not in before]
     assert children and not any(KEY in child.environ().values() for child in children)

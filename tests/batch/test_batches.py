@@ -18,6 +18,7 @@ from browser_workbench.protocol.events.fanout import BatchProgress, BatchStoppin
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.service.client import open_client
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.run import Run
@@ -32,7 +33,7 @@ from tests.support.waiting import eventually, until
 
 async def start(runtime, forms, *names, given=None, **plan):
     draft = draft_tasks(names_file(*names), forms.task).changed(output=Path("out.csv"), **plan)
-    return await start_batch(runtime, draft, given or {})
+    return await start_batch(runtime, draft, current_caller(given))
 
 
 async def test_each_row_has_its_own_session_and_context_and_a_bad_one_stops_nothing(shared_runtime, forms):
@@ -64,14 +65,14 @@ async def test_each_row_has_its_own_session_and_context_and_a_bad_one_stops_noth
     gc.collect()
     assert not [each for each in gc.get_objects() if type(each) is Run and each.session_id in children]
 
-    await (await resume_batch(shared_runtime, run.session_id, {}, ["failed"])).wait()
+    await (await resume_batch(shared_runtime, run.session_id, current_caller(), ["failed"])).wait()
     assert len(cookies) == 5 and len(forms.submitted) == 3
 
 
 async def test_columns_are_a_routines_parameters(shared_runtime, forms, chat, tmp_path):
     Path("in.csv").write_text("Orders\n NAME ;Times;Note\n007;;x\nbo;3;y\n")
     draft = draft_routine(Path("in.csv"), tmp_path, forms.save_routine(tmp_path))
-    ending = await (await start_batch(shared_runtime, draft, {})).wait()
+    ending = await (await start_batch(shared_runtime, draft, current_caller())).wait()
     assert [row["result"] for row in read_results(ending.result_file)] == ["Thanks, 007 x1", "Thanks, bo x3"]
     assert sorted(forms.submitted) == ["007", "bo"] and chat.requests == []
 
@@ -82,7 +83,11 @@ async def test_a_file_that_one_row_lacks_fails_that_row_alone(shared_runtime, si
     Path("up.yaml").write_text(f"parameters:\n  name:\nsteps:\n{steps}")
     Path("there.txt").write_text("A scan")
     draft = draft_routine(names_file("gone.txt", "there.txt"), tmp_path, "up.yaml")
-    await (await start_batch(shared_runtime, draft.changed(output=Path("out.csv"), concurrency=1), {})).wait()
+    await (
+        await start_batch(
+            shared_runtime, draft.changed(output=Path("out.csv"), concurrency=1), current_caller()
+        )
+    ).wait()
     assert statuses("out.csv") == {"gone.txt": "failed", "there.txt": "done"}
 
 
@@ -132,13 +137,15 @@ async def test_cancel_lets_rows_that_have_acted_finish(shared_runtime, forms, ch
     chat.next_turn = model
     store, run = shared_runtime.store, await start(shared_runtime, forms, "a", "b", "c", concurrency=2)
     await until(lambda: forms.submitted and asked)
-    await stop_batch(store, await store.sessions.find(run.session_id), now=False)
+    await stop_batch(store, await store.sessions.find(run.session_id), current_environment(), now=False)
     assert await store.events.read(run.session_id, types=(BatchStopping,))
     forms.release.set()
     assert await run.wait() == SessionCancelled()
     assert statuses("out.csv") == {"a": "done", "b": "pending", "c": "pending"}
 
-    assert isinstance(await (await resume_batch(shared_runtime, run.session_id, {})).wait(), SessionDone)
+    assert isinstance(
+        await (await resume_batch(shared_runtime, run.session_id, current_caller())).wait(), SessionDone
+    )
     assert sorted(forms.submitted) == ["a", "b", "c"]
 
 
@@ -146,11 +153,11 @@ async def test_a_row_that_is_cut_off_is_unknown(shared_runtime, forms):
     forms.held = {"a"}
     store, run = shared_runtime.store, await start(shared_runtime, forms, "a", "b", concurrency=1)
     await until(lambda: forms.submitted)
-    await stop_batch(store, await store.sessions.find(run.session_id), now=True)
+    await stop_batch(store, await store.sessions.find(run.session_id), current_environment(), now=True)
     assert await run.wait() == SessionCancelled()
     assert statuses("out.csv") == {"a": "unknown", "b": "pending"}
     with pytest.raises(UsageError, match="browser batch resume"):
-        await shared_runtime.resume(run.session_id, {})
+        await shared_runtime.resume(run.session_id, current_caller())
 
 
 async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
@@ -168,7 +175,7 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
 async def test_a_rows_page_is_full_size_in_its_low_window(site):
     async with open_client(thrifty=True) as client:
         runtime = client.runtime()
-        hands = Hands(await HostedSession.start(runtime, "A row", {}, kind="test"), site)
+        hands = Hands(await HostedSession.start(runtime, "A row", current_caller(), kind="test"), site)
         corner = "position: fixed; right: 0; bottom: 0"
         await hands.open(
             f"<button style='{corner}' onclick='tell([innerWidth, innerHeight, outerHeight])'>Go</button>"
@@ -188,7 +195,7 @@ async def test_the_cost_limit_stops_new_rows_until_it_is_raised(shared_runtime, 
     spent = (await batch_status(shared_runtime.store, run.session_id)).rows.cost
     assert spent > 0 and forms.submitted == []
 
-    await (await resume_batch(shared_runtime, run.session_id, {}, max_total_cost=5)).wait()
+    await (await resume_batch(shared_runtime, run.session_id, current_caller(), max_total_cost=5)).wait()
     costs = [float(row["cost"]) for row in read_results("out.csv")]
     total = (await batch_status(shared_runtime.store, run.session_id)).rows.cost
     assert forms.submitted == ["a", "b"] and total == pytest.approx(spent + sum(costs), abs=1e-5)
@@ -198,7 +205,7 @@ async def test_rows_that_are_running_share_the_cost_limit(shared_runtime, forms,
     monkeypatch.setenv("OPENROUTER_API_KEY", "test-key")
     given = {"model": "openrouter:openai/gpt-4o", "base_url": forms.chat_url}
     chat.next_turn = lambda request: "Nothing to do"
-    probe = await shared_runtime.start("What does a request cost?", given)
+    probe = await shared_runtime.start("What does a request cost?", current_caller(given))
     await probe.wait()
     request = (await shared_runtime.store.sessions.usage(probe.session_id, through=1000)).cost
 
@@ -214,11 +221,13 @@ async def test_a_row_that_was_finished_by_itself_is_not_run_again(shared_runtime
     run = await start(shared_runtime, forms, "bad", "#REF!")
     await run.wait()
     chat.next_turn = lambda request: "Sent after all"
-    await (await shared_runtime.followup(read_results("out.csv")[0]["session"], "Try harder", {})).wait()
+    await (
+        await shared_runtime.followup(read_results("out.csv")[0]["session"], "Try harder", current_caller())
+    ).wait()
     assert (await batch_status(shared_runtime.store, run.session_id)).rows.done == 1
 
     asked = len(chat.requests)
-    ending = await (await resume_batch(shared_runtime, run.session_id, {}, ["failed"])).wait()
+    ending = await (await resume_batch(shared_runtime, run.session_id, current_caller(), ["failed"])).wait()
     assert len(chat.requests) == asked and read_results("out.csv")[0]["result"] == "Sent after all"
     assert "Mend the invalid lines" in ending.error
 
@@ -234,7 +243,7 @@ async def test_rows_wait_their_turn_at_a_site(shared_runtime, forms):
     run = await start(shared_runtime, forms, "a", "b", rate=0.01)
     await until(lambda: Path("out.csv").exists() and "done" in statuses("out.csv").values())
     store = shared_runtime.store
-    await stop_batch(store, await store.sessions.find(run.session_id), now=False)
+    await stop_batch(store, await store.sessions.find(run.session_id), current_environment(), now=False)
     await run.wait()
     assert sorted(statuses("out.csv").values()) == ["done", "pending"]
     rows = await store.sessions.newest(parent_id=run.session_id)
@@ -353,9 +362,9 @@ def test_a_column_may_hold_a_colon_and_a_lone_brace_is_refused(capsys):
 async def test_resuming_never_replaces_what_someone_else_wrote(shared_runtime, forms, name):
     path = Path(name)
     draft = draft_tasks(names_file("ann"), forms.task).changed(output=path)
-    run = await start_batch(shared_runtime, draft, {})
+    run = await start_batch(shared_runtime, draft, current_caller())
     await run.wait()
-    await (await resume_batch(shared_runtime, run.session_id, {})).wait()
+    await (await resume_batch(shared_runtime, run.session_id, current_caller())).wait()
     if path.suffix == ".xlsx":
         book = load_workbook(path)
         book.active["B2"] = "checked by me"
@@ -364,5 +373,5 @@ async def test_resuming_never_replaces_what_someone_else_wrote(shared_runtime, f
         path.write_bytes(path.read_bytes().replace(b"note", b"checked by me"))
     edited = path.read_bytes()
     with pytest.raises(UsageError, match="has been changed since"):
-        await resume_batch(shared_runtime, run.session_id, {})
+        await resume_batch(shared_runtime, run.session_id, current_caller())
     assert path.read_bytes() == edited

@@ -10,13 +10,14 @@ from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.status import batch_status
 from browser_workbench.evals.task_sets import start_evaluation
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 
 
 async def start(runtime, names, task="Do <{name}>", given=None, **plan):
     draft = draft_tasks(names_file(*names), task).changed(output=Path("out.csv"), **plan)
-    return await start_batch(runtime, draft, given or {})
+    return await start_batch(runtime, draft, current_caller(given))
 
 
 def three_requests(dollars):
@@ -58,9 +59,13 @@ async def test_rows_that_turn_out_dear_take_turns_and_go_on_where_they_stopped(s
     assert len(begun) > 1 and set(statuses("out.csv").values()) == {"done", "pending"}
 
     asked = len(chat.requests)
-    assert (await (await resume_batch(shared_runtime, run.session_id, {})).wait()).reason == "limit"
+    assert (
+        await (await resume_batch(shared_runtime, run.session_id, current_caller())).wait()
+    ).reason == "limit"
     assert len(chat.requests) == asked
-    ending = await (await resume_batch(shared_runtime, run.session_id, {}, max_total_cost=500)).wait()
+    ending = await (
+        await resume_batch(shared_runtime, run.session_id, current_caller(), max_total_cost=500)
+    ).wait()
     assert isinstance(ending, SessionDone)
     assert begun.items() <= {row["Name"]: row["session"] for row in read_results("out.csv")}.items()
     assert await cost(shared_runtime, run) == pytest.approx(len(chat.requests) - 0.99)
@@ -73,9 +78,13 @@ async def test_a_row_that_had_sent_its_form_does_not_send_it_again(shared_runtim
     await run.wait()
     assert (forms.submitted, statuses("out.csv")) == (["a"], {"a": "pending"})
 
-    unchanged = await resume_batch(shared_runtime, run.session_id, {}, ["failed"], max_total_cost=2)
+    unchanged = await resume_batch(
+        shared_runtime, run.session_id, current_caller(), ["failed"], max_total_cost=2
+    )
     assert (await unchanged.wait()).reason == "limit"
-    await (await resume_batch(shared_runtime, run.session_id, {}, ["failed"], max_total_cost=9)).wait()
+    await (
+        await resume_batch(shared_runtime, run.session_id, current_caller(), ["failed"], max_total_cost=9)
+    ).wait()
     assert (forms.submitted, statuses("out.csv"), await cost(shared_runtime, run)) == (
         ["a"],
         {"a": "done"},
@@ -105,7 +114,9 @@ async def test_the_default_total_stops_a_batch_and_each_resume_renews_it(shared_
         "default cost limit of $25" in error and f"`browser batch resume {run.session_id}` goes on" in error
     )
     assert await cost(shared_runtime, run) == 25
-    assert isinstance(await (await resume_batch(shared_runtime, run.session_id, {})).wait(), SessionDone)
+    assert isinstance(
+        await (await resume_batch(shared_runtime, run.session_id, current_caller())).wait(), SessionDone
+    )
     assert len(chat.requests) == 8
 
 
@@ -127,9 +138,11 @@ async def test_so_does_a_rows_own_limit_from_a_variable(shared_runtime, chat, mo
     run = await start(shared_runtime, "abc", concurrency=1)
     assert "`--max-cost default`" in (await run.wait()).error
     monkeypatch.delenv("BROWSER_WORKBENCH_MAX_COST")
-    await (await resume_batch(shared_runtime, run.session_id, {})).wait()
+    await (await resume_batch(shared_runtime, run.session_id, current_caller())).wait()
     assert len(chat.requests) == 2 and set(statuses("out.csv").values()) == {"pending"}
-    ending = await (await resume_batch(shared_runtime, run.session_id, {"max_cost": "default"})).wait()
+    ending = await (
+        await resume_batch(shared_runtime, run.session_id, current_caller({"max_cost": "default"}))
+    ).wait()
     assert isinstance(ending, SessionDone)
 
 
@@ -153,18 +166,22 @@ async def test_healing_spends_from_the_total(shared_runtime, site, chat, tmp_pat
     Path("r.yaml").write_text(f"parameters:\n  name:\nsteps:\n{steps}")
     chat.next_turn = three_requests(1)
     draft = draft_routine(names_file(*"ab"), tmp_path, "r.yaml").changed(heal=True, max_total_cost=2)
-    run = await start_batch(shared_runtime, draft, {})
+    run = await start_batch(shared_runtime, draft, current_caller())
     assert ((await run.wait()).reason, len(chat.requests)) == ("limit", 2)
-    ending = await (await resume_batch(shared_runtime, run.session_id, {}, max_total_cost=99)).wait()
+    ending = await (
+        await resume_batch(shared_runtime, run.session_id, current_caller(), max_total_cost=99)
+    ).wait()
     assert isinstance(ending, SessionDone) and len(chat.requests) == 6
 
 
 async def test_an_evaluation_does_not_hold_the_limit_against_a_model(shared_runtime, chat):
     chat.next_turn = three_requests(1)
     tasks = [{"task": "Say it", "expected": "Done", "match": "exact", "url": ""}]
-    run = await start_evaluation(shared_runtime, "tasks.csv", tasks, (), 3, {}, max_total_cost=2)
+    run = await start_evaluation(
+        shared_runtime, "tasks.csv", tasks, (), 3, current_caller(), max_total_cost=2
+    )
     await run.wait()
     assert (len(chat.requests), (await batch_status(shared_runtime.store, run.session_id)).scores) == (2, [])
-    await (await resume_batch(shared_runtime, run.session_id, {}, max_total_cost=99)).wait()
+    await (await resume_batch(shared_runtime, run.session_id, current_caller(), max_total_cost=99)).wait()
     (score,) = (await batch_status(shared_runtime.store, run.session_id)).scores
     assert (score.passed, score.cost) == (3, 3)

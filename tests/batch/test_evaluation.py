@@ -7,6 +7,7 @@ import pytest
 from browser_workbench.batch.status import batch_status
 from browser_workbench.evals.scores import wilson_interval
 from browser_workbench.evals.task_sets import is_right, load_tasks, start_evaluation
+from browser_workbench.service.caller import current_caller
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 from tests.support.forms import read_results, task_of
@@ -86,7 +87,9 @@ async def test_miniwob_is_judged_by_the_page_and_not_by_the_agent(shared_runtime
     chat.next_turn = model
     tasks = load_tasks("miniwob", ["click-button"])
     models = [f"compatible:{name}" for name in problems]
-    run = await start_evaluation(shared_runtime, "miniwob", tasks, models, 2, {}, output=Path("o.csv"))
+    run = await start_evaluation(
+        shared_runtime, "miniwob", tasks, models, 2, current_caller(), output=Path("o.csv")
+    )
     await run.wait()
 
     scores = (await batch_status(shared_runtime.store, run.session_id)).scores

@@ -16,7 +16,6 @@ import trustme
 
 from browser_workbench.agent.budget import CostLimit, Reservation
 from browser_workbench.batch.batches import resume_batch, start_batch, stop_batch
-from browser_workbench.batch.plan import Cluster
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.temporal import budget, engine, workflows
 from browser_workbench.batch.temporal.client import connect, is_served
@@ -24,6 +23,8 @@ from browser_workbench.batch.temporal.worker import RowWorker, take_turn
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
 from browser_workbench.protocol.messages import Usage
+from browser_workbench.protocol.tasks import Cluster
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
@@ -63,7 +64,9 @@ async def serve(shared_runtime, cluster):
     runs = []
 
     async def started(**given):
-        runs.append(await RowWorker(shared_runtime, given, lambda row: None).start(cluster, 4))
+        runs.append(
+            await RowWorker(shared_runtime, current_caller(given), lambda row: None).start(cluster, 4)
+        )
         return runs[-1]
 
     yield started
@@ -76,7 +79,7 @@ async def submit(runtime, cluster, forms, *names, given=None, **plan):
     draft = draft_tasks(names_file(*names), forms.task).changed(
         output=Path("out.csv"), cluster=cluster, **plan
     )
-    return await start_batch(runtime, draft, given or {})
+    return await start_batch(runtime, draft, current_caller(given))
 
 
 async def test_killing_one_of_two_workers_submits_no_form_twice_and_loses_no_row(
@@ -116,7 +119,7 @@ async def test_events_come_back_and_no_key_goes_out(runtime, cluster, forms, ser
     run = await submit(runtime, cluster, forms, "a", "b", given={"model": "openrouter:openai/gpt-4o"})
     assert isinstance(await run.wait(), SessionDone)
 
-    client = await connect(cluster)
+    client = await connect(cluster, current_environment())
     for row in read_results("out.csv"):
         session = await runtime.store.sessions.find(row["session"])
         assert (session.parent_id, session.status, row["result"]) == (
@@ -141,7 +144,7 @@ async def test_a_routine_waits_for_a_worker_and_does_not_choose_its_browser(
     path.write_text(f"browser: lexmount\n{path.read_text()}")
     draft = draft_routine(names_file("a"), tmp_path, str(path)).changed(cluster=cluster)
     path.unlink()
-    run = await start_batch(runtime, draft, {})
+    run = await start_batch(runtime, draft, current_caller())
     async with aclosing(runtime.store.events.subscribe(run.session_id, 0)) as batches:
         while not any(
             "No worker serves" in getattr(each.payload, "text", "") for each in await anext(batches)
@@ -156,7 +159,11 @@ async def test_a_row_that_holds_a_key_is_not_sent(runtime, cluster, forms, monke
     monkeypatch.setenv("OPENAI_API_KEY", key := "sk-pasted-into-a-spreadsheet")
     await (await submit(runtime, cluster, forms, key)).wait()
     assert "holds a key" in read_results("out.csv")[0]["error"]
-    assert (await (await connect(cluster)).count_workflows(f"TaskQueue = '{cluster.task_queue}'")).count == 0
+    assert (
+        await (await connect(cluster, current_environment())).count_workflows(
+            f"TaskQueue = '{cluster.task_queue}'"
+        )
+    ).count == 0
 
 
 async def test_a_submitter_cannot_loosen_a_workers_rules(runtime, cluster, forms, chat, serve):
@@ -174,13 +181,15 @@ async def test_rows_are_cancelled_and_collected_later(runtime, shared_runtime, c
     worker = await serve()
     run = await submit(runtime, cluster, forms, "a", "b", concurrency=1)
     await until(lambda: forms.submitted)
-    await stop_batch(runtime.store, await runtime.store.sessions.find(run.session_id), now=True)
+    await stop_batch(
+        runtime.store, await runtime.store.sessions.find(run.session_id), current_environment(), now=True
+    )
     assert await run.wait() == SessionCancelled()
     (row,) = await shared_runtime.store.sessions.newest(parent_id=worker.session_id)
     await until(lambda: row.id not in shared_runtime.live)
     assert (await shared_runtime.store.sessions.find(row.id)).status == "cancelled"
 
-    await (await resume_batch(runtime, run.session_id, {})).wait()
+    await (await resume_batch(runtime, run.session_id, current_caller())).wait()
     assert statuses("out.csv") == {"a": "unknown", "b": "done"} and forms.submitted == ["a", "b"]
 
 
@@ -202,7 +211,7 @@ async def test_a_killed_submitter_collects_its_rows_on_resume(runtime, cluster, 
     submitter.wait()
     forms.release.set()
     batch = await runtime.store.sessions.find("last")
-    assert isinstance(await (await resume_batch(runtime, batch.id, {})).wait(), SessionDone)
+    assert isinstance(await (await resume_batch(runtime, batch.id, current_caller())).wait(), SessionDone)
     assert forms.submitted == ["a", "b"]
 
 
@@ -216,12 +225,12 @@ async def test_a_row_that_the_cluster_has_forgotten_is_not_sent_again(
     run.cancel()
     await run.wait()
     monkeypatch.setattr(engine, "workflow_id", lambda session_id: f"after-a-restart-{session_id}")
-    await (await resume_batch(runtime, run.session_id, {})).wait()
+    await (await resume_batch(runtime, run.session_id, current_caller())).wait()
     assert (statuses("out.csv"), forms.submitted) == ({"a": "unknown"}, ["a"])
 
 
 async def test_a_worker_that_is_stopping_finishes_its_row(runtime, shared_runtime, cluster, forms):
-    forms.held, worker = {"a"}, RowWorker(shared_runtime, {}, lambda row: None)
+    forms.held, worker = {"a"}, RowWorker(shared_runtime, current_caller(), lambda row: None)
     serving = await worker.start(cluster, 4)
     run = await submit(runtime, cluster, forms, "a")
     await until(lambda: forms.submitted)
@@ -249,7 +258,7 @@ async def test_workers_share_one_cost_limit(runtime, cluster, forms, chat, serve
     assert 1 <= len(begun) <= 2 and "failed" not in statuses("out.csv").values()
 
     chat.next_turn = lambda request: costing(1, "Sent")(request)
-    await (await resume_batch(runtime, run.session_id, {}, max_total_cost=50)).wait()
+    await (await resume_batch(runtime, run.session_id, current_caller(), max_total_cost=50)).wait()
     assert {name for name, status in statuses("out.csv").items() if status != "done"} == begun
 
 
@@ -257,7 +266,9 @@ async def test_a_limit_of_the_users_stops_a_model_with_no_price(runtime, cluster
     await serve()
     run = await submit(runtime, cluster, forms, "a", "b", concurrency=1, given={"max_cost": 10})
     assert "`--max-cost default`" in (await run.wait()).error and len(chat.requests) == 1
-    ending = await (await resume_batch(runtime, run.session_id, {"max_cost": "default"})).wait()
+    ending = await (
+        await resume_batch(runtime, run.session_id, current_caller({"max_cost": "default"}))
+    ).wait()
     assert isinstance(ending, SessionDone) and forms.submitted == ["a", "b"]
 
 
@@ -265,7 +276,7 @@ async def test_a_budget_outlives_its_histories_and_a_dead_workers_reservation(cl
     monkeypatch.setattr(budget, "UPDATES_IN_A_HISTORY", 10)
     await serve()
     terms = budget.BudgetTerms(limit=CostLimit(dollars=40, flag="", is_chosen=True), spent=5, lease_s=60)
-    client = await connect(cluster)
+    client = await connect(cluster, current_environment())
     workers = [budget.BudgetClient(client, cluster.task_queue, cluster.task_queue) for _ in range(4)]
     lost = Reservation(id="lost", model="m", input_tokens=100_000)
     brief = terms.model_copy(update={"lease_s": 0.5})
@@ -287,7 +298,9 @@ async def test_workers_share_one_pace(runtime, cluster, forms, serve):
     await serve()
     run = await submit(runtime, cluster, forms, "a", "b", "c", rate=0.01)
     await until(lambda: Path("out.csv").exists() and "done" in statuses("out.csv").values())
-    await stop_batch(runtime.store, await runtime.store.sessions.find(run.session_id), now=False)
+    await stop_batch(
+        runtime.store, await runtime.store.sessions.find(run.session_id), current_environment(), now=False
+    )
     await run.wait()
     assert (
         sorted(statuses("out.csv").values()) == ["done", "pending", "pending"] and len(forms.submitted) == 1
@@ -297,7 +310,7 @@ async def test_workers_share_one_pace(runtime, cluster, forms, serve):
 async def test_a_sites_pace_outlives_its_short_histories(cluster, serve, monkeypatch):
     monkeypatch.setattr(workflows, "TURNS_IN_A_HISTORY", 2)
     await serve()
-    client = await connect(cluster)
+    client = await connect(cluster, current_environment())
     delays = [await take_turn(client, cluster.task_queue, cluster.task_queue, 0.01, "site") for _ in range(7)]
     assert [round(delay / 6000) for delay in delays] == list(range(7))
     described = await client.get_workflow_handle(f"browser-pace-{cluster.task_queue}-0.01-site").describe()
@@ -306,16 +319,16 @@ async def test_a_sites_pace_outlives_its_short_histories(cluster, serve, monkeyp
 
 async def test_a_wrong_namespace_is_named(cluster):
     with pytest.raises(UsageError, match=r"nowhere.*--temporal-namespace"):
-        await connect(cluster.model_copy(update={"namespace": "nowhere"}))
+        await connect(cluster.model_copy(update={"namespace": "nowhere"}), current_environment())
 
 
 async def test_the_address_and_tls_come_from_the_environment(cluster, monkeypatch):
     monkeypatch.setenv("TEMPORAL_ADDRESS", cluster.address)
     monkeypatch.setenv("TEMPORAL_API_KEY", "a-key")
     with pytest.raises(UsageError, match=cluster.address):  # a key turns TLS on, which this server lacks
-        await connect(Cluster())
+        await connect(Cluster(), current_environment())
     monkeypatch.setenv("TEMPORAL_TLS", "false")
-    assert (await connect(Cluster())).api_key == "a-key"
+    assert (await connect(Cluster(), current_environment())).api_key == "a-key"
 
 
 async def test_mutual_tls(cluster, monkeypatch):
@@ -339,7 +352,7 @@ async def test_mutual_tls(cluster, monkeypatch):
     with closing(await asyncio.start_server(relay, "127.0.0.1", 0, ssl=tls)) as server:
         secured = Cluster(address=f"127.0.0.1:{server.sockets[0].getsockname()[1]}")
         with pytest.raises(UsageError, match="TEMPORAL_TLS"):
-            await connect(secured)
+            await connect(secured, current_environment())
         files = {
             "SERVER_CA_CERT": authority.cert_pem,
             "CLIENT_CERT": ours.cert_chain_pems[0],
@@ -348,4 +361,4 @@ async def test_mutual_tls(cluster, monkeypatch):
         for name, pem in files.items():
             pem.write_to_path(name)
             monkeypatch.setenv(f"TEMPORAL_TLS_{name}_PATH", name)
-        assert not await is_served(await connect(secured), cluster.task_queue)
+        assert not await is_served(await connect(secured, current_environment()), cluster.task_queue)

@@ -14,6 +14,7 @@ from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.status import batch_status
 from browser_workbench.protocol.events.session import SessionDone, SessionFailed, SessionStarted
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, tool_replies
 from tests.support.forms import names_file, read_results, statuses
 from tests.support.waiting import until
@@ -66,7 +67,7 @@ async def test_a_tab_that_crashes_after_sending(runtime, forms, cli, tmp_path, w
     draft = draft_tasks(file, forms.task)
     if work == "routine":
         draft = draft_routine(file, tmp_path, forms.save_routine(tmp_path))
-    run = await start_batch(runtime, draft.changed(output=Path("out.csv"), concurrency=1), {})
+    run = await start_batch(runtime, draft.changed(output=Path("out.csv"), concurrency=1), current_caller())
     await until(lambda: forms.submitted)
     (row,) = await runtime.store.sessions.newest(parent_id=run.session_id)
     browser = runtime.browsers.of(row.id).connected.context.browser
@@ -87,7 +88,7 @@ async def test_a_tab_that_crashes_after_sending(runtime, forms, cli, tmp_path, w
 
 async def test_a_failed_row_becomes_unknown_in_its_own_session(shared_runtime, forms, chat):
     draft = draft_tasks(names_file("bad"), forms.task).changed(output=Path("out.csv"))
-    run = await start_batch(shared_runtime, draft, {})
+    run = await start_batch(shared_runtime, draft, current_caller())
     await run.wait()
     turns = [
         lambda request: call(
@@ -96,10 +97,12 @@ async def test_a_failed_row_becomes_unknown_in_its_own_session(shared_runtime, f
         lambda request: call("navigate", url=forms.url),
     ]
     forms.held, chat.next_turn = {"bad"}, lambda request: turns.pop()(request)
-    again = await shared_runtime.followup(read_results("out.csv")[0]["session"], "Try harder", {})
+    again = await shared_runtime.followup(
+        read_results("out.csv")[0]["session"], "Try harder", current_caller()
+    )
     await until(lambda: forms.submitted)
     again.cancel()
     await again.wait()
     assert (await batch_status(shared_runtime.store, run.session_id)).rows.unknown == 1
-    await (await resume_batch(shared_runtime, run.session_id, {}, ["failed"])).wait()
+    await (await resume_batch(shared_runtime, run.session_id, current_caller(), ["failed"])).wait()
     assert (statuses("out.csv"), forms.submitted) == ({"bad": "unknown"}, ["bad"])

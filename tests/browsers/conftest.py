@@ -46,7 +46,9 @@ class Task(Hands):
         await self.session.close()
         self.runtime = runtime or self.runtime
         self.session = HostedSession(self.runtime, current_caller(given))
-        self.session.run = await self.runtime.resume(self.id, given, config=SessionConfig(self.session._hold))
+        self.session.run = await self.runtime.resume(
+            self.id, current_caller(given), config=SessionConfig(self.session._hold)
+        )
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.store.leases import Leases
 from tests.support.chat import call
@@ -127,7 +128,7 @@ async def test_an_idle_lease_expires_and_the_page_can_be_taken_back(join, site):
 
 async def test_waiting_for_the_model_is_not_idleness(runtime, running, person, site, chat):
     chat.script(call("navigate", url=site.page("<h1>Kept</h1>")))
-    run = await runtime.start("Look", {"cdp": running.http, "idle_timeout": 0.3})
+    run = await runtime.start("Look", current_caller({"cdp": running.http, "idle_timeout": 0.3}))
     await until(lambda: len(chat.requests) == 2)
     leases = Leases(runtime.store.database)
     (first,) = await leases.all()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from browser_workbench.browsers.discovery import chosen_profile, installations
-from browser_workbench.service.caller import current_environment
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.control import Control
 from browser_workbench.util.errors import UsageError
 from tests.support.chromium import loopback_launcher
@@ -24,7 +24,9 @@ def folder():
 
 async def status(runtime, **given):
     return await Control(
-        runtime.browsers, await runtime.options({"browser": "local"} | given), current_environment()
+        runtime.browsers,
+        await runtime.options(current_caller({"browser": "local"} | given)),
+        current_environment(),
     ).status()
 
 

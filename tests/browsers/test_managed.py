@@ -16,7 +16,7 @@ from browser_workbench.browsers.launcher import (
 )
 from browser_workbench.browsers.profiles import ProfileInUse
 from browser_workbench.browsers.storage import StorageState
-from browser_workbench.service.caller import current_environment
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.options import resolve_options
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.setup.logins import export_state, import_state, sign_in
@@ -112,7 +112,7 @@ async def test_storage_state_goes_in_and_comes_out_the_same(runtime, site, tmp_p
     state["cookies"] = [COOKIE | {"sameSite": "None"}, COOKIE | {"name": "old", "expires": 1000}]
     state["origins"][0]["indexedDB"] = [{"name": "db"}]
     given.write_text(json.dumps(state), encoding="utf-8-sig")
-    options = await runtime.options({"profile": "shop"})
+    options = await runtime.options(current_caller({"profile": "shop"}))
     told = " ".join(await import_state(runtime.browsers, options, current_environment(), given))
     assert "Imported 1 cookie" in told and "1 expired" in told and "IndexedDB" in told
     await export_state(runtime.browsers, options, current_environment(), taken)
@@ -156,7 +156,7 @@ async def test_login_keeps_what_the_person_did_before_closing_the_window(
     monkeypatch.setenv("DISPLAY", screen)
     await sign_in(
         runtime.browsers,
-        await runtime.options({"profile": "shop"}),
+        await runtime.options(current_caller({"profile": "shop"})),
         current_environment(),
         f"{site.url}/in?as=ada",
         person,

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from browser_workbench.exports import import_session
+from browser_workbench.service.caller import current_caller
 from browser_workbench.views.plain import plain_line
 from browser_workbench.views.summary import summarise
 from tests.support.chat import call, tool_replies
@@ -68,7 +69,7 @@ async def test_a_log_cut_short_reads_as_failed_and_resumes_with_its_past(runtime
     session = await import_session(runtime.store, written(None, *TERMINAL[:11]))
     assert session.status == "failed"
     chat.script("Still $40")
-    assert (await (await runtime.resume(session.id, {})).wait()).result == "Still $40"
+    assert (await (await runtime.resume(session.id, current_caller())).wait()).result == "Still $40"
     assert tool_replies(chat.requests[0]) == ["Lamps \ufffd", "refused: tool_error: No image"]
 
 
@@ -110,7 +111,7 @@ async def test_a_hostile_log_grants_nothing_and_chooses_nothing(runtime, chat, s
         call("navigate", url=site.other),
     ]
     chat.script(*attempts, "Refused")
-    run = await runtime.resume(session.id, {}, "Go on")
+    run = await runtime.resume(session.id, current_caller(), "Go on")
     await run.wait()
     codes = [reply.split(":")[1].strip() for reply in tool_replies(chat.requests[-1])]
     assert codes == ["approval_required", "approval_required", "domain_blocked"]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.research.routing import Research, presets, route
+from browser_workbench.protocol.tasks import Research
+from browser_workbench.research.routing import presets, route
 from browser_workbench.util.errors import UsageError
 from tests.support.site import Answer
 

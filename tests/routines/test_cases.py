@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from browser_workbench.routines.cases import read_case
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.cases import start_case
 from browser_workbench.util.errors import UsageError
 from tests.support.clouds import Lexmount
@@ -31,7 +32,9 @@ steps:
 async def run_case(shared_runtime, site):
     async def run(text, given=None, **how):
         Path("case.yaml").write_text(text.replace("URL", site.page(SHOP)))
-        running = await start_case(shared_runtime, read_case(Path("case.yaml")), {}, given or {}, **how)
+        running = await start_case(
+            shared_runtime, read_case(Path("case.yaml")), {}, current_caller(given), **how
+        )
         summary = json.loads(await running.report())
         await shared_runtime.browsers.release(running.run.session_id)
         return summary
@@ -108,7 +111,7 @@ async def test_a_lexmount_case_gets_the_session_that_it_names(runtime, site, chr
             {"action": "wait-selector", "selector": "h1"},
         ]
         Path("case.json").write_text(json.dumps({**where, "steps": steps}))
-        running = await start_case(runtime, read_case(Path("case.json")), {}, {})
+        running = await start_case(runtime, read_case(Path("case.json")), {}, current_caller())
         summary = json.loads(await running.report())
         await runtime.browsers.release(running.run.session_id)
         return summary["ok"]
@@ -127,7 +130,7 @@ async def test_a_lexmount_case_gets_the_session_that_it_names(runtime, site, chr
 
 async def test_a_case_that_is_stopped_does_not_look_like_a_pass(shared_runtime, site):
     Path("case.yaml").write_text(f"steps: [navigate: '{site.page('<script>tell(1)</script>')}', wait: 20]")
-    running = await start_case(shared_runtime, read_case(Path("case.yaml")), {}, {})
+    running = await start_case(shared_runtime, read_case(Path("case.yaml")), {}, current_caller())
     await until(lambda: site.told)
     running.run.cancel()
     summary = json.loads(await running.report())

@@ -13,6 +13,7 @@ from browser_workbench.page import downloads, effects, settle
 from browser_workbench.protocol.events.browser import BrowserDownload
 from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service import sockets
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session import downloads as run_downloads
 from browser_workbench.session.routines import save_routine, start_routine
 from browser_workbench.views.summary import SUMMARISED, summarise
@@ -38,10 +39,10 @@ async def begin(shared_runtime, files, chat):
     async def begun(kind="routine", **given):
         if kind == "routine":
             routine = parse_routine(f'steps:\n- navigate: {files.url}\n- click: link "Export"', "export")
-            runs.append(await start_routine(shared_runtime, routine, {}, given))
+            runs.append(await start_routine(shared_runtime, routine, {}, current_caller(given)))
         else:
             chat.script(call("navigate", url=files.url), click_export, "It has begun.")
-            runs.append(await shared_runtime.start(f"Export from {files.url}", given))
+            runs.append(await shared_runtime.start(f"Export from {files.url}", current_caller(given)))
         return runs[-1]
 
     yield begun
@@ -209,7 +210,7 @@ async def test_the_wait_can_be_cancelled(begin, shared_runtime):
 async def test_a_steer_is_read_during_the_wait(begin, files, chat, shared_runtime, tmp_path):
     await until_waiting(run := await begin("agent"))
     chat.script(lambda _: files.finish.set() or "It is for May.")
-    await shared_runtime.followup(run.session_id, "Which month is it for?", {})
+    await shared_runtime.followup(run.session_id, "Which month is it for?", current_caller())
     assert ((await summary_of(run)).result, saved_in(tmp_path)) == ("It is for May.", WHOLE)
 
 

@@ -8,6 +8,7 @@ import pytest
 from browser_workbench.protocol.events.fanout import HelperEnded, HelperSpawned
 from browser_workbench.protocol.events.model import ModelUsage
 from browser_workbench.protocol.events.session import SessionCancelled
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session import helpers
 from browser_workbench.session.hosted import HostedSession
 from tests.support.chat import call, tool_replies
@@ -21,7 +22,7 @@ async def parent(shared_runtime, chat):
     sessions = []
 
     async def started(**given):
-        sessions.append(await HostedSession.start(shared_runtime, "Lead", given, kind="test"))
+        sessions.append(await HostedSession.start(shared_runtime, "Lead", current_caller(given), kind="test"))
 
         async def use(tool, /, **arguments):
             return (await sessions[-1].call(tool, arguments)).text
@@ -59,7 +60,7 @@ async def test_three_helpers_work_at_once_each_in_its_own_tabs(shared_runtime, c
         return f"{re.findall(r'/([a-z]+) .tab=', replies[1])} {replies[2].split(':')[0]}"
 
     chat.next_turn = model
-    run = await shared_runtime.start("Lead", {})
+    run = await shared_runtime.start("Lead", current_caller())
     ending = await run.wait()
 
     assert ending.result.splitlines()[1:] == [f"- {name} [done]: \"['{name}'] refused\"" for name in names]
@@ -92,9 +93,9 @@ async def test_a_steer_ends_the_wait_and_a_stop_stops_the_helpers(shared_runtime
         return call("wait_agent") if tool_replies(request) else call("spawn_agent", task="Dawdle")
 
     chat.next_turn = model
-    run = await shared_runtime.start("Lead", {})
+    run = await shared_runtime.start("Lead", current_caller())
     await until(lambda: len(chat.requests) >= 3)
-    await shared_runtime.followup(run.session_id, "Any news?", {})
+    await shared_runtime.followup(run.session_id, "Any news?", current_caller())
     await until(lambda: last_words(chat.requests[-1]) == "Any news?")
     (helper,) = await shared_runtime.store.sessions.newest(parent_id=run.session_id)
     assert helper.status == "running"

@@ -8,7 +8,9 @@ import threading
 
 import pytest
 
+from browser_workbench.protocol.events.permission import QuestionAnswered
 from browser_workbench.protocol.events.session import SessionFollowup, SessionStarted
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.store import rewriting
 from browser_workbench.tools.passwords import note_logins
@@ -16,6 +18,7 @@ from tests.support.chat import call, chat_events, chunk, event_stream, tool_repl
 from tests.support.passwords import NAME, holders_of
 from tests.support.site import Answer
 from tests.support.snapshots import ref_in
+from tests.support.waiting import until
 
 PASSWORD = "Tr0ub4dor&3x"
 FORM = """<input aria-label=User><input type=password aria-label=Password onchange="tell(value)">
@@ -82,7 +85,7 @@ async def test_a_routine_replays_an_addresss_login_and_pressed_keys_from_secrets
         if "Authorization" in visit.headers
         else Answer("", 401, {"WWW-Authenticate": "Basic"})
     )
-    session = await HostedSession.start(runtime, "Enter", {}, kind="test")
+    session = await HostedSession.start(runtime, "Enter", current_caller(), kind="test")
     await session.call("navigate", {"url": site.url.replace("//", "//ada:f1rst-one@") + "/in"})
     for keys in ("8 6", "4", "2 Enter"):
         await session.call("press", {"keys": keys})
@@ -117,24 +120,24 @@ async def test_what_a_helper_types_leaves_its_parent_too(runtime, chat, site, ho
         return step(request) if callable(step) else step
 
     chat.next_turn = turn
-    assert (await (await runtime.start("Delegate, with h3lper-pass", {})).wait()).result == "Done."
+    assert (
+        await (await runtime.start("Delegate, with h3lper-pass", current_caller())).wait()
+    ).result == "Done."
     assert site.told == ["h3lper-pass"] and "h3lper" not in json.dumps(chat.requests[-1])
     assert holders("h3lper") == []
 
 
-async def test_a_common_password_that_was_an_answer(runtime, chat, site, monkeypatch):
-    class Person:
-        async def question(self, session_id, question):
-            return "4821"
-
-    monkeypatch.setattr(runtime.approvals, "asker", Person())
+async def test_a_common_password_that_was_an_answer(runtime, chat, site):
     chat.script(
         call("navigate", url=site.page(FORM)),
         call("ask_user", question="Code?"),
         typing("Password", "4821"),
         "In.",
     )
-    run = await runtime.start("Open order 4821", {})
+    run = await runtime.start("Open order 4821", current_caller(can_ask=True))
+    (asked,) = await until(runtime.store.requests.pending)
+    response = QuestionAnswered(request_id=asked.payload.request_id, answer="4821")
+    assert await runtime.store.requests.answer(run.session_id, response, current_environment())
     await run.wait()
     holding = [
         e.type
@@ -146,7 +149,7 @@ async def test_a_common_password_that_was_an_answer(runtime, chat, site, monkeyp
 
 async def test_a_login_in_a_steer_from_another_process(runtime, cli, chat, holders):
     chat.script(call("wait", seconds=300), "Read.")
-    run = await runtime.start("Wait", {})
+    run = await runtime.start("Wait", current_caller())
     await asyncio.to_thread(chat.next_request)
     await asyncio.to_thread(cli, "followup", "last", "Use https://ada:st33r-pass@shop.test/")
     await run.wait()

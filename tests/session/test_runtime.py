@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.agent_work import AgentWork
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.run import SessionConfig
@@ -13,14 +14,14 @@ from tests.support.chat import call
 async def test_a_run_that_cannot_be_set_up_still_gets_its_ending(runtime, chat, monkeypatch):
     monkeypatch.setattr("browser_workbench.session.runtime.built_in_toolsets", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        await runtime.start("Anything", {})
+        await runtime.start("Anything", current_caller())
     assert (await runtime.store.sessions.find("last")).status == "failed"
 
 
 async def test_a_message_that_no_model_would_read_is_refused(runtime):
-    session = await HostedSession.start(runtime, "Tools", {}, kind="mcp")
+    session = await HostedSession.start(runtime, "Tools", current_caller(), kind="mcp")
     with pytest.raises(UsageError, match="No model reads"):
-        await runtime.followup(session.run.session_id, "Hurry", {})
+        await runtime.followup(session.run.session_id, "Hurry", current_caller())
     assert "cut short" not in (await session.call("wait", {"seconds": 0.01})).text
 
 
@@ -33,10 +34,10 @@ async def test_a_quick_followup_is_not_undone_by_the_earlier_runs_tidying(runtim
             await tidied.wait()
             await super().close()
 
-    first = await runtime.start("One", {}, SessionConfig(SlowToTidy()))
+    first = await runtime.start("One", current_caller(), SessionConfig(SlowToTidy()))
     chat.script("Done.")
     await ended.wait()
-    following = asyncio.create_task(runtime.followup(first.session_id, "Two", {}))
+    following = asyncio.create_task(runtime.followup(first.session_id, "Two", current_caller()))
     async for batch in runtime.store.events.subscribe(first.session_id):
         if any(event.type == "session.followup" for event in batch):
             break
@@ -58,12 +59,14 @@ def test_closing_the_terminal_stops_the_task_in_good_order(cli, chat):
 
 
 async def test_a_tilde_that_names_no_user_is_part_of_the_name(runtime, tmp_path):
-    session = await HostedSession.start(runtime, "Tools", {"output_dir": "~nobody-at-all/x"}, kind="mcp")
+    session = await HostedSession.start(
+        runtime, "Tools", current_caller({"output_dir": "~nobody-at-all/x"}), kind="mcp"
+    )
     assert session.run.context.output.path.parent == tmp_path / "work/~nobody-at-all/x"
 
 
 async def test_a_proxys_password_and_a_headers_token_are_kept_out_of_replies(runtime):
     given = {"proxy": "me:proxy-pass-31@127.0.0.1:9", "cdp_header": ["Authorization: Bearer header-token-77"]}
-    session = await HostedSession.start(runtime, "Tools", given, kind="mcp")
+    session = await HostedSession.start(runtime, "Tools", current_caller(given), kind="mcp")
     refusal = await session.call("proxy-pass-31 header-token-77", {})
     assert "there is no '*** ***'" in refusal.text

@@ -9,6 +9,7 @@ from PIL import Image as Pictures
 from browser_workbench.protocol.actions import Arguments
 from browser_workbench.protocol.messages import Image, ToolDefinition
 from browser_workbench.protocol.replies import Reply
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.run import SessionConfig
 from browser_workbench.tools.tool import Tool
 from browser_workbench.util.validation import compact_schema
@@ -43,7 +44,7 @@ class Agents:
         self.started = []
 
     async def start(self, task="Do the chores", **given):
-        self.run = await self.runtime.start(task, given, SessionConfig(tools=self.tools))
+        self.run = await self.runtime.start(task, current_caller(given), SessionConfig(tools=self.tools))
         self.started.append(self.run)
         return self.run
 
@@ -53,12 +54,12 @@ class Agents:
 
     async def go_on(self, followup=None, **given):
         self.run = await self.runtime.resume(
-            self.run.session_id, given, followup, SessionConfig(tools=self.tools)
+            self.run.session_id, current_caller(given), followup, SessionConfig(tools=self.tools)
         )
         return await self.ending()
 
     async def steer(self, text):
-        assert await self.runtime.followup(self.run.session_id, text, {}) is None
+        assert await self.runtime.followup(self.run.session_id, text, current_caller()) is None
         await self.run.context.steered.wait()
 
     async def ending(self):

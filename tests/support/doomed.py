@@ -11,6 +11,7 @@ from sqlalchemy import Engine, event
 from browser_workbench.models.model import Response
 from browser_workbench.protocol.messages import AssistantMessage, Text, ToolCall, ToolResult, Usage
 from browser_workbench.protocol.replies import Reply
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.agent_work import AgentWork
 from browser_workbench.session.runtime import Runtime
 from tests.support.agents import tool
@@ -81,9 +82,9 @@ def work_until(folder, fatal_point):
             how = {"work": AgentWork(Payer(fatal_point is None)), "tools": [tool("pay", pay)]}
             sessions = await runtime.store.sessions.newest()
             begin = (
-                runtime.resume(sessions[0].id, given, **how)
+                runtime.resume(sessions[0].id, current_caller(given), **how)
                 if sessions
-                else runtime.start("Pay", given, **how)
+                else runtime.start("Pay", current_caller(given), **how)
             )
             await (await begin).wait()
 

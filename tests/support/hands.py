@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.hosted import HostedSession
 
 from .snapshots import cursor_in, ref_in
@@ -15,7 +16,7 @@ async def hold(runtime, title, given, **config):
         def config(self):
             return replace(super().config, **config)
 
-    return await Held.start(runtime, title, given, kind="test")
+    return await Held.start(runtime, title, current_caller(given), kind="test")
 
 
 class Hands:

@@ -5,6 +5,7 @@ import itertools
 
 from browser_workbench.policy.secrets import new_secret
 from browser_workbench.routines.routine import parse_routine
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.routines import save_routine, start_routine
 
@@ -22,11 +23,11 @@ class Routines:
     async def record(self, flow, for_each=None, **parameters):
         """Do a flow's steps by hand, and save them."""
         if flow.secret:
-            await self.runtime.approvals.vault.set(
+            await self.runtime.approvals.vault(current_environment()).set(
                 new_secret(flow.secret, ["127.0.0.1"], "password"), "hunter-22"
             )
         serve(self.site, flow)
-        session = await HostedSession.start(self.runtime, "A flow", {}, kind="test")
+        session = await HostedSession.start(self.runtime, "A flow", current_caller(), kind="test")
         hands, self.recorded_id = Hands(session, self.site), session.run.session_id
         try:
             await hands("navigate", url=self.site.url + "/")
@@ -50,7 +51,7 @@ class Routines:
         """`patience` shortens the wait for a step that is expected to stop."""
         self.site.told.clear()
         routine = routine.model_copy(update={"timeout": timeout or 20})
-        self.run = await start_routine(self.runtime, routine, values or {}, given, heal=heal)
+        self.run = await start_routine(self.runtime, routine, values or {}, current_caller(given), heal=heal)
         try:
             return await asyncio.wait_for(self.run.wait(), 200)
         finally:

@@ -4,7 +4,9 @@ import re
 
 import psutil
 
-from browser_workbench.session.approvals import Decision
+from browser_workbench.protocol.events.permission import PermissionAnswered, QuestionAnswered, QuestionAsked
+from browser_workbench.protocol.sessions import Decision
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.hosted import HostedSession
 
 from .hands import Hands
@@ -19,20 +21,36 @@ class Person:
     def will_say(self, *answers):
         self.answers += [each if isinstance(each, Decision) else Decision(each) for each in answers]
 
-    async def permission(self, session_id, request):
-        self.asked.append(request)
-        return self.answers.pop(0) if self.answers else Decision("no")
+    async def answer_all(self, store):
+        """Until it is cancelled."""
+        while True:
+            change = store.requests.next_change()
+            for event in await store.requests.pending():
+                await store.requests.answer(
+                    event.session_id, self._response(event.payload), current_environment()
+                )
+            await change.wait()
 
-    async def question(self, session_id, question):
-        return None
+    def _response(self, request):
+        if isinstance(request, QuestionAsked):
+            return QuestionAnswered(request_id=request.request_id, answer="")
+        self.asked.append(request)
+        answer, reason = self.answers.pop(0) if self.answers else Decision("no")
+        return PermissionAnswered(
+            request_id=request.request_id, kind=request.kind, answer=answer, reason=reason
+        )
 
 
 class Sessions:
-    def __init__(self, runtime, site):
-        self.runtime, self.site, self.opened = runtime, site, []
+    def __init__(self, runtime, site, can_ask=False):
+        self.runtime, self.site, self.can_ask, self.opened = runtime, site, can_ask, []
 
     async def __call__(self, task="A test", **given):
-        self.opened.append(await HostedSession.start(self.runtime, task, given, kind="test"))
+        self.opened.append(
+            await HostedSession.start(
+                self.runtime, task, current_caller(given, can_ask=self.can_ask), kind="test"
+            )
+        )
         return Hands(self.opened[-1], self.site)
 
     async def close(self):

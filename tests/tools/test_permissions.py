@@ -2,7 +2,8 @@
 
 import pytest
 
-from browser_workbench.session.approvals import Decision
+from browser_workbench.protocol.sessions import Decision
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.run import SessionConfig
 from browser_workbench.util.errors import UsageError
@@ -25,14 +26,15 @@ def later_run(sessions, shared_runtime, site):
     """A follow-up to that session or, with `helper`, a helper of it."""
 
     async def started(hands, helper=False, **given):
-        session, earlier = HostedSession(shared_runtime, given), hands.session.run.session_id
+        caller = current_caller(given, can_ask=sessions.can_ask)
+        session, earlier = HostedSession(shared_runtime, caller), hands.session.run.session_id
         if helper:
             session.run = await shared_runtime.start(
-                f"Help at {site.other}", given, SessionConfig(session._hold), parent_id=earlier
+                f"Help at {site.other}", caller, SessionConfig(session._hold), parent_id=earlier
             )
         else:
             await hands.session.close()
-            session.run = await shared_runtime.resume(earlier, given, "Go on", SessionConfig(session._hold))
+            session.run = await shared_runtime.resume(earlier, caller, "Go on", SessionConfig(session._hold))
         sessions.opened.append(session)
         return Hands(session, site)
 

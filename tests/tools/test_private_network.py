@@ -7,6 +7,7 @@ import pytest
 
 from browser_workbench.policy.naming import addresses_named
 from browser_workbench.policy.private_network import is_private
+from browser_workbench.service.caller import current_caller
 from browser_workbench.util.urls import host_of
 from tests.support.agents import Agents
 from tests.support.chat import call, tool_replies
@@ -171,7 +172,9 @@ async def test_it_holds_for_our_agent_its_helpers_and_after_a_restart(runtime, c
     chat.script(there, "Done.", there, "Done.", there, "Done.")
     await agents.go_on("And again")
     await (
-        await runtime.start(f"Open {admin.url}", {}, kind="helper", parent_id=agents.run.session_id)
+        await runtime.start(
+            f"Open {admin.url}", current_caller(), kind="helper", parent_id=agents.run.session_id
+        )
     ).wait()
     assert admin.visits == []
     await agents.go_on(f"Now open {admin.url}")

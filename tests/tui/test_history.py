@@ -6,6 +6,7 @@ from browser_workbench.batch.planning import draft_tasks
 from browser_workbench.protocol.events.model import ModelUsage
 from browser_workbench.protocol.events.session import SessionFollowup
 from browser_workbench.protocol.messages import Usage
+from browser_workbench.service.caller import current_caller
 from browser_workbench.tui.commands import demo
 from tests.support.chat import call
 from tests.support.forms import names_file
@@ -48,7 +49,7 @@ async def test_history_searches_filters_opens_a_batch_and_deletes(tmp_path, stor
 
 async def test_a_batch_asks_before_it_runs_failed_rows_again(tmp_path, chat, runtime):
     chat.script(call("done", result="No such person", success=False), "Found Ada")
-    batch = await start_batch(runtime, draft_tasks(names_file("Ada"), "Find {name}"), {})
+    batch = await start_batch(runtime, draft_tasks(names_file("Ada"), "Find {name}"), current_caller())
     await batch.wait()
     async with workbench(tmp_path) as bench:
         await bench.app.open_session(batch.session_id)

@@ -26,7 +26,7 @@ async def test_what_was_always_allowed_is_listed_and_revoked(tmp_path, chat, sto
 
 async def test_a_secret_is_added_unseen_and_removed(tmp_path, chat):
     async with workbench(tmp_path) as bench:
-        vault = bench.app.client.secrets
+        vault = bench.app.client.secrets(bench.app.caller().environment)
         await bench.enter("/secrets")
         await bench.sees("Add a secret")
         await bench.press("enter")

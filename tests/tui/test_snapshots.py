@@ -17,6 +17,7 @@ from browser_workbench.protocol.events.fanout import BatchProgress
 from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked
 from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.routines.library import Library
+from browser_workbench.service.caller import current_caller
 from browser_workbench.session.hosted import HostedSession
 from browser_workbench.session.run import SessionConfig
 from browser_workbench.setup import updates
@@ -176,7 +177,9 @@ async def test_settings(tmp_path, store, matches, monkeypatch):
     await grant_always(store, "site", "lantern.example")
     await store.settings.set("block_domain", ["ads.example"])
     async with workbench(tmp_path, **MODEL) as bench:
-        await bench.app.client.secrets.set(new_secret("shop", ["lantern.example"], "password"), "made-up")
+        await bench.app.client.secrets(bench.app.caller().environment).set(
+            new_secret("shop", ["lantern.example"], "password"), "made-up"
+        )
         await bench.app.open_session(await stored(store, "result"))
         for name, command in {
             "browser": "browser",
@@ -228,7 +231,7 @@ async def test_a_live_browser(tmp_path, store, matches, site):
     shop = site.page("<script>document.title = 'Desk lamps'; document.cookie = 'cart=1'</script>", "/lamps")
     async with workbench(tmp_path, browser="headless", **MODEL) as bench:
         session = await HostedSession.start(
-            bench.app.client.runtime(), "Compare desk lamps", bench.app.given, kind="mcp"
+            bench.app.client.runtime(), "Compare desk lamps", current_caller(bench.app.given), kind="mcp"
         )
         await session.call("navigate", {"url": shop})
         reviews = site.page("<script>document.title = 'Reviews'</script>", "/reviews")

@@ -8,6 +8,7 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 
+from ...protocol.environment import Environment
 from ...protocol.tasks import Cluster
 from ...util.errors import UsageError
 from ...util.text import one_line
@@ -16,11 +17,11 @@ DEFAULT_ADDRESS = "localhost:7233"
 CONNECT_WITHIN_S = 30
 
 
-async def connect(cluster: Cluster) -> Client:
+async def connect(cluster: Cluster, environment: Environment) -> Client:
     """TLS and the API key are set as for Temporal's own tools: by TEMPORAL_* variables or its profiles."""
     address = cluster.address or "its configured address"
     try:
-        config = ClientConfig.load_client_connect_config()
+        config = ClientConfig.load_client_connect_config(override_env_vars=environment.variables)
         address = config["target_host"] = cluster.address or config.get("target_host") or DEFAULT_ADDRESS
         config["namespace"] = cluster.namespace or config.get("namespace") or "default"
         async with asyncio.timeout(CONNECT_WITHIN_S):

@@ -9,6 +9,7 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from ...policy.restrictions import DOMAIN_OPTIONS
+from ...protocol.environment import Environment
 from ...protocol.events.model import ModelWarning
 from ...protocol.options import RunOptions
 from ...protocol.rows import Row, RowOutcome
@@ -142,9 +143,9 @@ class TemporalEngine:
         return delivery.outcome.model_copy(update={"session_id": session_id})
 
 
-async def recall_rows(cluster: Cluster, ledger: Ledger, *, now: bool) -> None:
+async def recall_rows(cluster: Cluster, ledger: Ledger, environment: Environment, *, now: bool) -> None:
     """Stop the rows that a submitter which died left on the cluster."""
-    client = await connect(cluster)
+    client = await connect(cluster, environment)
     async for row in ledger.rows("running"):
         await _stop(_handle(client, row), now=now)
 

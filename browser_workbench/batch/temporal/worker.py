@@ -41,10 +41,8 @@ async def run_worker(runtime: Runtime, spec: WorkerTask, notify: Callable[[str],
 
 
 class RowWorker:
-    def __init__(
-        self, runtime: Runtime, caller: Caller | Given, on_row: Callable[[RowOutcome], None]
-    ) -> None:
-        self._runtime, self._caller, self._on_row = runtime, runtime.caller_of(caller), on_row
+    def __init__(self, runtime: Runtime, caller: Caller, on_row: Callable[[RowOutcome], None]) -> None:
+        self._runtime, self._caller, self._on_row = runtime, caller, on_row
         self.stopping = asyncio.Event()
         """Set it to take no more rows, and to end when those in hand have."""
         self._rows: set[asyncio.Task[RowOutcome]] = set()
@@ -52,7 +50,7 @@ class RowWorker:
         self._budgets: WeakValueDictionary[str, BudgetClient] = WeakValueDictionary()
 
     async def start(self, cluster: Cluster, concurrency: int) -> Run:
-        self._client: Client = await connect(cluster)
+        self._client: Client = await connect(cluster, self._caller.environment)
         self._queue, self._concurrency = cluster.task_queue, concurrency
         title = f"Worker on the task queue {cluster.task_queue}"
         return await self._runtime.start(title, self._caller, SessionConfig(self._serve), kind="worker")

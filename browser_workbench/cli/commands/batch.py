@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from ...service.caller import current_environment
 from ...util.errors import UsageError
 from ..options import AsJson, Given, caller, command, open_client
 
@@ -166,7 +167,7 @@ async def cancel(
     """Stop a batch, in any process, once the rows that have begun are finished."""
 
     async with open_client() as client:
-        await client.batches.stop(await client.batches.find(reference), now=now)
+        await client.batches.stop(await client.batches.find(reference), current_environment(), now=now)
 
 
 @app.command()

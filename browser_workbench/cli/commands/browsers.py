@@ -23,7 +23,6 @@ from ..options import (
     caller,
     command,
     open_control,
-    state_folder,
     tell,
 )
 
@@ -159,7 +158,7 @@ async def doctor(as_json: AsJson = False) -> None:
     from ...setup.doctor import examine
 
     findings = []
-    async for finding in examine(state_folder(), {}):
+    async for finding in examine(caller({})):
         findings.append(finding)
         if not as_json:
             print(f"{finding.level:8} {finding.check:15} {printable(finding.text)}", flush=True)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ...service.caller import current_environment
 from ...util.errors import UsageError
 from ..options import AsJson, accounts, caller, command, open_client
 
@@ -56,12 +57,10 @@ async def _base_url_in_force(name: str, given: str | None) -> str | None:
 def _open_sign_in(url: str) -> None:
     from subprocess import DEVNULL, Popen
 
-    from ...policy.environment import child_environment
-
     print(f"Sign in at this address, in a browser on this machine. Ctrl+C gives up.\n{url}", file=sys.stderr)
     # The webbrowser module would hand our environment, keys and all, to the browser.
     opener = [sys.executable, "-I", "-m", "webbrowser", url]
-    Popen(opener, env=child_environment(), stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+    Popen(opener, env=current_environment().child_variables(), stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
 
 
 @auth.command()

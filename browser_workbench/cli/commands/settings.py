@@ -90,7 +90,7 @@ def set_secret(
 
     async def store_it() -> None:
         async with open_client() as client:
-            await client.secrets.set(secret, value)
+            await client.secrets(current_environment()).set(secret, value)
         print(f"Stored {secret.placeholder} for {', '.join(secret.domains)} ({secret.use}).", file=sys.stderr)
 
     return store_it()
@@ -102,7 +102,7 @@ async def list_secrets(as_json: AsJson = False) -> None:
     """Show the names and domains, never the values."""
 
     async with open_client() as client:
-        found = await client.secrets.list()
+        found = await client.secrets(current_environment()).list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
     elif not found:
@@ -120,7 +120,7 @@ async def remove_secret(name: SecretName) -> None:
     """Forget a secret."""
 
     async with open_client() as client:
-        await client.secrets.remove(name)
+        await client.secrets(current_environment()).remove(name)
 
 
 def _read_value(name: str) -> str:

@@ -18,4 +18,4 @@ class RunOptions(RuleOptions, BrowserOptions, AgentOptions):
     pictures: Annotated[bool, Kept.FALLBACK] = Field(
         False, description="Keep pictures of the steps for replay and reports, as the workbench does."
     )
-    cwd: Annotated[Path, Kept.RESTORED] = Field(default_factory=Path.cwd, description="The working folder.")
+    cwd: Annotated[Path, Kept.RESTORED] = Field(Path(), description="The working folder.")

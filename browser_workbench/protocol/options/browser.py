@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 from pydantic_core import PydanticKnownError
 
-from ...util.paths import expanded
 from ...util.urls import full_url
 from ..browsers import BACKENDS, BackendInfo, Capabilities, backend_names
 from .base import Kept, Options
@@ -118,11 +117,6 @@ class BrowserOptions(Options):
         if not re.fullmatch(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", tag):
             raise ValueError("write it as a language tag, such as de-DE")
         return tag
-
-    @field_validator("storage_state")
-    @classmethod
-    def _is_anchored(cls, path: Path | None) -> Path | None:
-        return expanded(path).absolute() if path else None
 
 
 def _checked(url: str, schemes: tuple[str, ...], example: str) -> str:

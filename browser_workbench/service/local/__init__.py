@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...protocol.environment import Environment
 from ...store import Store
 from .live import LazyRuntime, LocalBrowsers, LocalHeldBrowsers, LocalPermissions, LocalTasks
 from .stored import LocalBatches, LocalHistory, LocalSettings
@@ -32,11 +33,10 @@ class LocalClient:
             await asyncio.to_thread(import_module, "..runners", __package__)
         return cls(await Store.open(state), thrifty=thrifty)
 
-    @property
-    def secrets(self) -> "Vault":
+    def secrets(self, environment: Environment) -> "Vault":
         from ...policy.secrets import Vault
 
-        return self.runtime.started.approvals.vault if self.runtime.started else Vault(self.store)
+        return Vault(self.store, environment)
 
     async def close(self) -> None:
         try:

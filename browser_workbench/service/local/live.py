@@ -200,10 +200,8 @@ class LocalTasks:
         options, environment = await self._runtime().options(spec.caller), spec.caller.environment
         check_choice(options, environment)
         await check_saved_key(options, environment)
-        folders = {"cwd": options.cwd, "output_dir": options.output_dir}
         resolved = {
             **options.model_dump(mode="json", exclude_unset=True),
-            **{name: str(environment.path(path)) for name, path in folders.items() if path},
             "base_url": url_of(split_choice(options.model)[0], options.base_url, environment),
         }
         session_id, running = await send_task(
@@ -270,7 +268,7 @@ class LocalBrowsers:
     async def control(self, caller: Caller, session_id: str = "") -> "Control":
         from ...session.control import Control
 
-        await self._runtime().approvals.prepare()
+        await self._runtime().approvals.prepare(caller.environment)
         return Control(
             self._runtime().browsers,
             await self._runtime().options(caller, session_id),

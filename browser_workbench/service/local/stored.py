@@ -98,10 +98,13 @@ class LocalHistory:
         return SavedRoutine(saved.path, saved.routine.text, saved.warnings)
 
     async def reserve_file(self, session_id: str, name: str, caller: Caller) -> Path:
+        from ...session.options import output_root
         from ...store.output import OutputFolder
 
         options = await LocalSettings(self._store).options(caller, session_id)
-        return OutputFolder.of(await self.find(session_id), options.output_dir).reserve(name)
+        return OutputFolder.of(await self.find(session_id), output_root(options, caller.environment)).reserve(
+            name
+        )
 
     async def export(self, reference: str, path: Path, *, html: bool = False) -> Path:
         from ...exports import export_session
@@ -154,10 +157,10 @@ class LocalBatches:
 
         await export_results(self._store, await self._store.sessions.find(batch_id), path)
 
-    async def stop(self, batch_id: str, *, now: bool) -> None:
+    async def stop(self, batch_id: str, environment: Environment, *, now: bool) -> None:
         from ...batch.batches import stop_batch
 
-        await stop_batch(self._store, await self._store.sessions.find(batch_id), now=now)
+        await stop_batch(self._store, await self._store.sessions.find(batch_id), environment, now=now)
 
 
 class LocalSettings:

@@ -80,13 +80,15 @@ async def _read(context: ToolContext, wanted: ReadFile) -> Reply:
 
 async def _list(context: ToolContext, wanted: ListFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
-    found = await search.find(context.guard.file_access, root, wanted.glob)
+    found = await search.find(context.caller.environment, context.guard.file_access, root, wanted.glob)
     return await _found(context, root, found, f"Listed the files in {one_line(root.name, 60)}")
 
 
 async def _search(context: ToolContext, wanted: SearchFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
-    found = await search.find(context.guard.file_access, root, wanted.glob, wanted.pattern)
+    found = await search.find(
+        context.caller.environment, context.guard.file_access, root, wanted.glob, wanted.pattern
+    )
     return await _found(context, root, found, f"Searched the files for “{one_line(wanted.pattern, 60)}”")
 
 

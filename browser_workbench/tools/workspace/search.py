@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from ...policy.file_access import FileAccess
+from ...protocol.environment import Environment
 from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ...util.text import one_line
@@ -15,7 +16,11 @@ TIMEOUT_S = 30
 
 
 async def find(
-    file_access: FileAccess, root: Path, glob: str | None, pattern: str | None = None
+    environment: Environment,
+    file_access: FileAccess,
+    root: Path,
+    glob: str | None,
+    pattern: str | None = None,
 ) -> list[str]:
     """Paths, or `path:line: text` for each match of `pattern`, in order."""
     from . import walker
@@ -24,7 +29,9 @@ async def find(
         raise Refusal("no_such_file", f"{one_line(str(root), 400)} does not exist. Check the path.")
     try:
         arguments = (str(root), glob or "", pattern or "")
-        process = await spawn(sys.executable, "-I", walker.__file__, *arguments, merged=False)
+        process = await spawn(
+            sys.executable, "-I", walker.__file__, *arguments, environment=environment, merged=False
+        )
     except ValueError as error:  # it holds a NUL
         raise _bad_pattern(str(error)) from None
     assert process.stdout and process.stderr

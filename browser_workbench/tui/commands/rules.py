@@ -41,7 +41,7 @@ async def permissions(app: Workbench, argument: str) -> None:
 
 
 async def secrets(app: Workbench, argument: str) -> None:
-    vault = app.client.secrets
+    vault = app.client.secrets(app.caller().environment)
 
     async def store(values: dict[str, str]) -> None:
         await vault.set(
