@@ -80,9 +80,10 @@ class Environment(Record):
     def which(self, program: str) -> str | None:
         """The executable that the caller's shell would run."""
         if os.path.dirname(program):  # noqa: PTH120
-            return shutil.which(str(self.path(program)))
+            return shutil.which(str(self.path(program)))  # noqa: TID251
         folders = self.variables.get("PATH", os.defpath).split(os.pathsep)
-        return shutil.which(program, path=os.pathsep.join(str(self.folder / each) for each in folders))
+        search_path = os.pathsep.join(str(self.folder / each) for each in folders)
+        return shutil.which(program, path=search_path)  # noqa: TID251
 
     def proxy_for(self, url: str) -> str | None:
         """As the `*_proxy` variables say or, with none of them, the system's own settings."""
@@ -93,7 +94,7 @@ class Environment(Record):
         )  # lower case wins
         proxies = {name[:-6].lower(): value for name, value in in_order if name.lower().endswith("_proxy")}
         if not proxies and sys.platform != "linux" and not request.getproxies_environment():
-            proxies = {} if request.proxy_bypass(host_of(url)) else request.getproxies()
+            proxies = {} if request.proxy_bypass(host_of(url)) else request.getproxies()  # noqa: TID251
         elif request.proxy_bypass_environment(url.split("/")[2].rpartition("@")[2], proxies):  # type: ignore[attr-defined]
             return None
         proxy = proxies.get(scheme_of(url)) or proxies.get("all")

@@ -63,7 +63,7 @@ def _update_in_place(origin: dict[str, dict[str, str] | str]) -> str:
 
 def _install(python: Path, *arguments: str) -> None:
     has_pip = subprocess.run([python, "-m", "pip", "--version"], capture_output=True).returncode == 0
-    if not has_pip and (uv := shutil.which("uv")):
+    if not has_pip and (uv := shutil.which("uv")):  # noqa: TID251 - it updates this very program
         _run(uv, "pip", "install", "--python", python, "--compile-bytecode", *arguments)
     else:
         _run(python, "-m", "pip", "install", "--quiet", *arguments)

@@ -54,7 +54,7 @@ class Channel:
 def main() -> None:
     channel = Channel()
     job = channel.receive()
-    os.chdir(job["folder"])
+    os.chdir(job["folder"])  # noqa: TID251 - this process runs one script
     actions = {name: staticmethod(channel.helper(f"page.{name}")) for name in job["actions"]}
     names = {name: channel.helper(name) for name in job["helpers"]}
     given = {"__name__": "__main__", "page": type("Page", (), actions)(), "Refused": Refused, "json": json}
