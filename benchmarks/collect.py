@@ -13,7 +13,7 @@ from collections import deque
 from pathlib import Path
 
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.lists import order, paged_orders, read_csv, virtual_orders
@@ -53,7 +53,7 @@ async def main(quick):
             "output_dir": folder / "output",
         }
         async with Runtime.open(folder / "state") as runtime:
-            session = await HostedSession.start(runtime, "Collect", current_caller(given), kind="benchmark")
+            session = await HeldSession.start(runtime, "Collect", current_caller(given), kind="benchmark")
             await session.call("navigate", {"url": site.page(paged_orders(2, 3))})
             await session.call("collect", {})  # loads the code that the measured runs use
             kinds = {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from browser_workbench.cdp import CdpError
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.running import Person, RunningChromium
@@ -42,7 +42,7 @@ async def connecting_ms(config):
     """From no connection to the first reply, which lists the tabs."""
     os.environ["XDG_CONFIG_HOME"] = str(config)
     async with Runtime.open(config / "state") as runtime:
-        session = await HostedSession.start(
+        session = await HeldSession.start(
             runtime, "Connect", current_caller({"browser": "local"}), kind="benchmark"
         )
         started = time.perf_counter()

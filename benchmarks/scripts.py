@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.hands import Hands
@@ -60,10 +60,10 @@ async def main(quick):
         }
         # Interception covers a whole browser, so each session has its own.
         async with Runtime.open(folder / "free") as one, Runtime.open(folder / "ruled") as other:
-            free = await HostedSession.start(
+            free = await HeldSession.start(
                 one, "Free", current_caller(given | {"allow": ["script"]}), kind="benchmark"
             )
-            ruled = await HostedSession.start(other, "Ruled", current_caller(given | RULES), kind="benchmark")
+            ruled = await HeldSession.start(other, "Ruled", current_caller(given | RULES), kind="benchmark")
             ms = await measure(Hands(free, site), Hands(ruled, site), 5 if quick else 30)
     print(", ".join(f"{name} {value:.1f} ms" for name, value in ms.items()))
     checks = [

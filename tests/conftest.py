@@ -3,7 +3,7 @@ import os
 import pytest
 
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.store import Store
 from browser_workbench.util import redaction
@@ -89,15 +89,13 @@ async def open_hands(shared_runtime, site):
     sessions = []
 
     async def opened(**given):
-        sessions.append(
-            await HostedSession.start(shared_runtime, "A test", current_caller(given), kind="test")
-        )
+        sessions.append(await HeldSession.start(shared_runtime, "A test", current_caller(given), kind="test"))
         return Hands(sessions[-1], site)
 
     yield opened
-    for session in sessions:
-        await session.close()
-        await shared_runtime.browsers.release(session.run.session_id)
+    for held in sessions:
+        await held.close()
+        await shared_runtime.browsers.release(held.session.session_id)
 
 
 @pytest.fixture

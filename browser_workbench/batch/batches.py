@@ -15,8 +15,8 @@ from ..protocol.events.session import Ending
 from ..protocol.rows import Row
 from ..protocol.tasks import Caller, Given
 from ..session.options import kept_options
-from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
+from ..session.session import Session, SessionConfig
 from ..store import Store
 from ..store.ledger import Ledger
 from ..store.sessions import SessionRecord
@@ -34,13 +34,13 @@ KIND = "batch"
 EngineFor = Callable[[Ledger, asyncio.Event, BatchBudget], Engine]
 
 
-async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Run:
+async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Session:
     plan, unfilled = await _with_options(runtime, draft.plan, caller), [draft]
     if plan.output:
         check_new_output(plan.output)
 
-    async def fill(run: Run, ledger: Ledger) -> Plan:
-        filled = plan.changed(output=plan.output or run.context.output.reserve("results.csv"))
+    async def fill(session: Session, ledger: Ledger) -> Plan:
+        filled = plan.changed(output=plan.output or session.context.output.reserve("results.csv"))
         rows = unfilled.pop()  # so that the file's contents do not stay in memory
         await ledger.fill(filled.as_event(len(rows.table.rows)), rows.rows())
         return filled
@@ -51,7 +51,7 @@ async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Run:
 
 async def resume_batch(
     runtime: Runtime, batch_id: str, caller: Caller, rerun: Sequence[str] = (), **changes: Any
-) -> Run:
+) -> Session:
     """`changes` are to fields of the plan."""
     if unheard_of := set(rerun) - {"failed", "unknown"}:
         raise UsageError(f"--rerun takes failed, unknown or both, not {', '.join(unheard_of)}.")
@@ -63,7 +63,7 @@ async def resume_batch(
     if plan.output:
         await Results(plan.output, plan.columns).check_untouched(_as_written(runtime.store, batch_id, plan))
 
-    async def reopen(run: Run, ledger: Ledger) -> Plan:
+    async def reopen(session: Session, ledger: Ledger) -> Plan:
         if plan.output:  # once the ledger changes, a full disk could leave the file looking edited
             Results(plan.output, plan.columns).discard()
         if plan.cluster is None:
@@ -75,7 +75,7 @@ async def resume_batch(
             if not plan.judge and (outcome := await finished_apart(runtime.store, row)):
                 await ledger.settle(row.number, outcome, billed=row.billed.cost or 0)
         await ledger.reopen(*rerun)
-        await run.context.journal.record(plan.as_event((await ledger.tally()).total))
+        await session.context.journal.record(plan.as_event((await ledger.tally()).total))
         return plan
 
     return await runtime.resume(
@@ -109,9 +109,9 @@ async def find_batch(store: Store, reference: str) -> SessionRecord:
     """Here `last` is the newest batch, whatever has run since."""
     if reference != "last":
         return await store.sessions.find(reference)
-    for session in await store.sessions.newest():
-        if session.kind == KIND:
-            return session
+    for record in await store.sessions.newest():
+        if record.kind == KIND:
+            return record
     raise UsageError("There is no batch yet. `browser batch run` starts one.")
 
 
@@ -141,23 +141,23 @@ async def _with_options(runtime: Runtime, plan: Plan, caller: Caller) -> Plan:
 
 
 async def _work(
-    runtime: Runtime, plan: Plan, caller: Caller, prepare: Callable[[Run, Ledger], Awaitable[Plan]]
-) -> Callable[[Run], Awaitable[Ending]]:
+    runtime: Runtime, plan: Plan, caller: Caller, prepare: Callable[[Session, Ledger], Awaitable[Plan]]
+) -> Callable[[Session], Awaitable[Ending]]:
     chosen = with_choice(plan.options, caller.options)
     engine_for = await _engine(runtime, plan, caller.with_options(chosen), caller.options)
 
-    async def work(run: Run) -> Ending:
-        ledger, stopping = Ledger(runtime.store.database, run.session_id), asyncio.Event()
-        ready = await prepare(run, ledger)
+    async def work(session: Session) -> Ending:
+        ledger, stopping = Ledger(runtime.store.database, session.session_id), asyncio.Event()
+        ready = await prepare(session, ledger)
         assert ready.output
         results = Results(ready.output, ready.columns)
         await results.begin(ledger.rows("done", "failed", "unknown", "invalid"))
-        options = chosen | {"output_dir": run.context.output.path}
+        options = chosen | {"output_dir": session.context.output.path}
         try:
             async with aclosing(_jobs(ready)) as jobs:
                 budget = BatchBudget(ready, (await ledger.tally()).cost)
                 engine = engine_for(ledger, stopping, budget)
-                return await Runner(run, ledger, engine, jobs, results, options, stopping, budget).run()
+                return await Runner(session, ledger, engine, jobs, results, options, stopping, budget).run()
         finally:
             await wait_uncancelled(writing := asyncio.ensure_future(results.rewrite(ledger.rows())))
             writing.result()

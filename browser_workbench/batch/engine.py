@@ -14,8 +14,8 @@ from ..protocol.events.session import SessionStarted
 from ..protocol.messages import ToolCall
 from ..protocol.rows import Row, RowOutcome
 from ..protocol.tasks import Caller
-from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
+from ..session.session import Session, SessionConfig
 from ..store import Store
 from ..store.ledger import Ledger
 from ..util.background import logged
@@ -45,9 +45,9 @@ class Gate:
     def has_lost_browser(self) -> bool:
         return self._browser is not None and not self._browser.connected
 
-    async def admit(self, run: Run, call: ToolCall) -> None:
+    async def admit(self, session: Session, call: ToolCall) -> None:
         async with self._turn:
-            driver = run.context.pages.connected
+            driver = session.context.pages.connected
             self._browser = self._browser or (driver.context.browser if driver else None)
             if self.claimed and call.name == "done":
                 return
@@ -59,9 +59,9 @@ class Gate:
             # In a new browser the row would begin again, and might repeat what it had done.
             must_stop = self.has_lost_browser
             if not (self.claimed or must_stop or self.stopping.is_set()):
-                self.claimed = await self.claim(run.session_id)
+                self.claimed = await self.claim(session.session_id)
             if must_stop or not self.claimed:
-                run.cancel()
+                session.cancel()
                 raise asyncio.CancelledError
 
     async def _wait_turn(self, url: object) -> None:
@@ -100,15 +100,15 @@ async def run_row(
     )
     stopped = await wait_uncancelled(starting)
     try:
-        run = starting.result()
+        session = starting.result()
     except _InvalidRow as error:
         return RowOutcome(state="failed", error=str(error))
     except WorkbenchError as error:
         return RowOutcome(state="pending", error=str(error), needs_setup=True)
     if stopped:
-        run.cancel()
-    await wait_uncancelled(run.finished, on_cancel=run.cancel)
-    concluding = asyncio.ensure_future(_conclude(runtime, run, gate, budget))
+        session.cancel()
+    await wait_uncancelled(session.finished, on_cancel=session.cancel)
+    concluding = asyncio.ensure_future(_conclude(runtime, session, gate, budget))
     await wait_uncancelled(concluding)
     return concluding.result()
 
@@ -135,11 +135,11 @@ async def _start(
     gate: Gate,
     budget: Budget,
     going_on: str | None,
-) -> Run:
-    async def admit(run: Run, call: ToolCall) -> None:
+) -> Session:
+    async def admit(session: Session, call: ToolCall) -> None:
         if not gate.claimed and call.name != "done":  # with no money for a second step, it takes no first
-            run.meter.check(budget)
-        await gate.admit(run, call)
+            session.meter.check(budget)
+        await gate.admit(session, call)
 
     config = SessionConfig(gate=admit, budget=budget)
     if going_on:
@@ -159,17 +159,17 @@ async def _start(
     )
 
 
-async def _conclude(runtime: Runtime, run: Run, gate: Gate, budget: Budget) -> RowOutcome:
-    outcome = await outcome_of(runtime.store, run.session_id)
+async def _conclude(runtime: Runtime, session: Session, gate: Gate, budget: Budget) -> RowOutcome:
+    outcome = await outcome_of(runtime.store, session.session_id)
     if outcome.state == "failed" and gate.has_lost_browser:
         outcome = outcome.model_copy(update={"state": "unknown", "error": CUT_OFF})
-    stopped_by, verdict = run.meter.stopped_by or (None, None)
+    stopped_by, verdict = session.meter.stopped_by or (None, None)
     if stopped_by is budget or verdict == "no_price":
         state = "pending" if outcome.state == "failed" else outcome.state
         outcome = outcome.model_copy(update={"state": state, "cost_stop": verdict})
     # A cloud browser that will not stop is tried again when we close.
     with logged("Releasing a row's browser", WorkbenchError):
-        await runtime.browsers.release(run.session_id)
+        await runtime.browsers.release(session.session_id)
     return outcome
 
 

@@ -12,7 +12,7 @@ from ..protocol.events.model import ModelUsage, ModelWarning
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
 from ..protocol.messages import Usage
 from ..protocol.rows import Row, RowOutcome
-from ..session.run import Run
+from ..session.session import Session
 from ..store import Store
 from ..store.ledger import Ledger
 from ..util.background import in_background
@@ -46,7 +46,7 @@ def no_room(store: Store) -> str:
 class Runner:
     def __init__(
         self,
-        run: Run,
+        session: Session,
         ledger: Ledger,
         engine: Engine,
         jobs: Jobs,
@@ -56,7 +56,7 @@ class Runner:
         budget: BatchBudget,
     ) -> None:
         """`options` are those of every row. Once `stopping` is set, only rows that have acted go on."""
-        self._run, self._ledger, self._engine, self._jobs = run, ledger, engine, jobs
+        self._session, self._ledger, self._engine, self._jobs = session, ledger, engine, jobs
         self._plan, self._results, self._options, self._stopping = jobs.plan, results, options, stopping
         self._in_flight: set[asyncio.Task[None]] = set()
         self._counts: Counter[str] = Counter()
@@ -77,7 +77,7 @@ class Runner:
             await wait_uncancelled(asyncio.gather(*self._in_flight, return_exceptions=True))
             watcher.cancel()
             tally = await self._ledger.tally()
-            await self._run.context.journal.record(tally)
+            await self._session.context.journal.record(tally)
         if self._crash:
             raise self._crash
         return await self._ending(tally)
@@ -105,7 +105,7 @@ class Runner:
         self._is_out_of_money |= not self._budget.covers(1)
 
     async def _wait_for_disk(self) -> None:
-        store = self._run.context.store
+        store = self._session.context.store
         while self._in_flight and not has_room(store, len(self._in_flight) + 1):
             await asyncio.wait(self._in_flight, return_when=asyncio.FIRST_COMPLETED)
         if not (self._halt or has_room(store, 1)):
@@ -153,7 +153,7 @@ class Runner:
         usage = _unbilled(row, outcome)
         await self._ledger.settle(row.number, outcome, billed=(outcome.usage.cost or 0) - (usage.cost or 0))
         if usage.input_tokens or usage.cost:
-            journal = self._run.context.journal
+            journal = self._session.context.journal
             await journal.record(ModelUsage(usage=usage, helper=outcome.session_id))
             if usage.cost is None and not (
                 outcome.cost_stop or self._budget.limit.is_chosen or self._warned_of_price
@@ -175,17 +175,17 @@ class Runner:
             task.cancel()
 
     async def _report_and_listen(self) -> None:
-        context, reported = self._run.context, None
+        context, reported = self._session.context, None
         while True:
             progress = BatchProgress.model_validate({**self._counts, "cost": self._budget.spent})
             if progress != reported:
                 await context.journal.record(reported := progress)
-            if await is_stopping(context.store, self._run.session_id):
+            if await is_stopping(context.store, self._session.session_id):
                 self._stopping.set()
             await asyncio.sleep(PROGRESS_EVERY_S)
 
     async def _ending(self, tally: BatchProgress) -> Ending:
-        resume = f"`browser batch resume {self._run.session_id}"
+        resume = f"`browser batch resume {self._session.session_id}"
         if self._halt and self._halt.reason == "limit":
             return SessionFailed(error=f"{self._halt.error} {resume}` takes either.", reason="limit")
         if self._halt:

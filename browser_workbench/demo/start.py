@@ -12,8 +12,8 @@ from typing import Any
 from ..protocol.tasks import Caller
 from ..session.agent_work import AgentWork
 from ..session.routines import save_routine, start_routine
-from ..session.run import Run, SessionConfig
 from ..session.runtime import Runtime
+from ..session.session import Session, SessionConfig
 from .script import TASK, ScriptedModel
 
 
@@ -34,12 +34,12 @@ def open_shop() -> Iterator[str]:
             server.shutdown()
 
 
-async def start_demo(runtime: Runtime, shop_url: str, caller: Caller, *, pace_s: float = 0) -> Run:
+async def start_demo(runtime: Runtime, shop_url: str, caller: Caller, *, pace_s: float = 0) -> Session:
     work = AgentWork(ScriptedModel(shop_url, pace_s))
     return await runtime.start(TASK, _managed(caller), SessionConfig(work), kind="demo")
 
 
-async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller) -> Run:
+async def repeat_as_routine(runtime: Runtime, session_id: str, caller: Caller) -> Session:
     """The finished demo, replayed for another customer. The routine is not kept, since the shop will be gone."""
     with tempfile.TemporaryDirectory() as folder:
         used = {"customer": "Ada Lovelace", "quantity": "2"}

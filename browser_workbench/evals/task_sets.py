@@ -16,8 +16,8 @@ from ..batch.tables.table import MAX_ROWS
 from ..models.keys import check_choice
 from ..protocol.rows import Row, RowOutcome
 from ..protocol.tasks import Caller, EvaluationTask
-from ..session.run import Run
 from ..session.runtime import Runtime
+from ..session.session import Session
 from ..util.errors import UsageError
 from ..util.text import quoted
 from .miniwob import miniwob_tasks
@@ -109,7 +109,7 @@ def tasks_of(spec: EvaluationTask, tell: Callable[[str], None]) -> list[dict[str
     return load_tasks(spec.source, spec.only, spec.sheet, spec.encoding, tell, spec.caller.environment.folder)
 
 
-async def run_evaluation(runtime: Runtime, spec: EvaluationTask, tell: Callable[[str], None]) -> Run:
+async def run_evaluation(runtime: Runtime, spec: EvaluationTask, tell: Callable[[str], None]) -> Session:
     changes = dict(spec.settings, cluster=spec.cluster)
     return await start_evaluation(
         runtime, spec.source, tasks_of(spec, tell), spec.models, spec.repeat, spec.caller, **changes
@@ -124,7 +124,7 @@ async def start_evaluation(
     repeats: int,
     caller: Caller,
     **changes: Any,
-) -> Run:
+) -> Session:
     """`changes` are to fields of the plan."""
     plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
     if plan.cluster and source == MINIWOB:

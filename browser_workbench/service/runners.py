@@ -20,9 +20,9 @@ from ..protocol.tasks import (
     TaskSpec,
     WorkerTask,
 )
-from ..session.hosted import HostedSession
-from ..session.run import Run, SessionConfig
+from ..session.held import HeldSession
 from ..session.runtime import Runtime
+from ..session.session import Session, SessionConfig
 from ..tools.tool import AnyTool
 from ..util.errors import UsageError
 from ..util.text import one_line
@@ -40,22 +40,24 @@ class TaskRunner:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self.held: dict[str, HostedSession] = {}
+        self.held: dict[str, HeldSession] = {}
         """The held browsers that are open, by session id."""
         self._case_reports: dict[str, asyncio.Task[str]] = {}
         self._servers = ExitStack()
 
-    async def submit(self, spec: TaskSpec, *, tools: Sequence[AnyTool] = (), notify: Notify = _ignore) -> Run:
+    async def submit(
+        self, spec: TaskSpec, *, tools: Sequence[AnyTool] = (), notify: Notify = _ignore
+    ) -> Session:
         """Returns once the session has begun, and raises if it cannot. `tools` are further ones for an agent."""
         runtime = self._runtime
         match spec:
             case AgentTask():
                 return await self._run_agent(spec, tools)
             case HeldBrowserTask():
-                held = await HostedSession.start(runtime, spec.title, spec.caller, kind=spec.session_kind)
-                self.held[held.run.session_id] = held
-                held.run.finished.add_done_callback(lambda _: self.held.pop(held.run.session_id))
-                return held.run
+                held = await HeldSession.start(runtime, spec.title, spec.caller, kind=spec.session_kind)
+                self.held[held.session.session_id] = held
+                held.session.finished.add_done_callback(lambda _: self.held.pop(held.session.session_id))
+                return held.session
             case RoutineTask():
                 from ..session.routines import run_routine
 
@@ -64,8 +66,8 @@ class TaskRunner:
                 from ..session.cases import run_case
 
                 case = await run_case(runtime, spec)
-                self._case_reports[case.run.session_id] = asyncio.create_task(case.report(spec.run_id))
-                return case.run
+                self._case_reports[case.session.session_id] = asyncio.create_task(case.report(spec.run_id))
+                return case.session
             case ResearchTask():
                 from ..session.research import run_research
 
@@ -107,7 +109,7 @@ class TaskRunner:
         await asyncio.gather(*self._case_reports.values(), return_exceptions=True)
         self._servers.close()
 
-    async def _run_agent(self, spec: AgentTask, tools: Sequence[AnyTool]) -> Run:
+    async def _run_agent(self, spec: AgentTask, tools: Sequence[AnyTool]) -> Session:
         if spec.held_session:
             if not (held := self.held.get(spec.held_session)):
                 raise UsageError("This browser session has ended. Start another.")

@@ -7,7 +7,7 @@ from ..models.factory import open_model
 from ..models.model import Model
 from ..protocol.events.session import Ending
 from ..protocol.options import RunOptions
-from .run import Run
+from .session import Session
 
 
 class AgentWork:
@@ -19,16 +19,18 @@ class AgentWork:
         self._agent: Agent | None = None
         self._opened = AsyncExitStack()
 
-    async def __call__(self, run: Run) -> Ending:
+    async def __call__(self, session: Session) -> Ending:
         async def opened(options: RunOptions) -> Model:
             if self._model:
                 return self._model
-            model = await open_model(options, run.context.caller.environment)
+            model = await open_model(options, session.context.caller.environment)
             self._opened.push_async_callback(model.close)
             return model
 
         if self._agent is None:
-            self._agent = Agent(opened, run.dispatcher, run, run.limits, None if self._model else run.meter)
+            self._agent = Agent(
+                opened, session.dispatcher, session, session.limits, None if self._model else session.meter
+            )
         return await self._agent.run()
 
     async def close(self) -> None:

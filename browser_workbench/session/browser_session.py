@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,7 +14,6 @@ from ..browsers.storage import StorageState
 from ..cdp import CdpError
 from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
-from ..page.step import browser_fault
 from ..protocol.environment import Environment
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
@@ -22,7 +21,6 @@ from ..protocol.refusals import Refusal
 from ..store import Store
 from ..store.output import OutputFolder
 from ..tools.interceptor import RequestInterceptor
-from ..tools.tool import Pages
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.urls import is_web
@@ -156,15 +154,15 @@ class BrowserSession:
                     await self._take_assigned_tab(driver, self._assigned_tab, was_active=was_active)
             except CdpError as error:
                 raise Refusal("browser_disconnected", f"the browser failed ({error}). Try again.") from error
-        return await _under(rules, driver, leaving=leaving)
+        return await rules.prepare(driver, leaving=leaving)
 
     @asynccontextmanager
-    async def scratch(self, rules: RequestInterceptor) -> AsyncIterator[Pages]:
+    async def scratch(self, rules: RequestInterceptor) -> AsyncIterator[PageDriver]:
         self._idle_timer.touch()
         driver = PageDriver(await isolated_context(await self._browser()), self.run.output, DownloadList())
         try:
             await rules.enclose(driver)
-            yield _ScratchPages(driver)
+            yield driver
         finally:
             await driver.close()
 
@@ -186,7 +184,7 @@ class BrowserSession:
             if browser.headless and (windowed := self.chosen.backend.with_window):
                 async with self._lock:
                     driver = await self._move_to(windowed, driver.context, driver.current.main.url)
-                await _under(self.run.rules, driver)
+                await self.run.rules.prepare(driver)
                 said = "The page is open in a window, with the same cookies. What was typed into it is lost."
             elif browser.live_url:
                 said = f"Use the page at {browser.live_url}"
@@ -407,31 +405,6 @@ class BrowserSession:
             # In a browser that we started, a page that is left open would run on with no one to see it.
             is_wanted = is_with_user or not driver.context.browser.capabilities.can_park
             await driver.close(keep_page=keep_page and is_wanted)
-
-
-@dataclass(frozen=True, slots=True)
-class _ScratchPages:
-    connected: PageDriver
-
-    async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver:
-        return await _under(rules, self.connected)
-
-    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager[Pages]:
-        return nullcontext(self)
-
-    async def record_state(self) -> None:
-        """The session's own tab has not moved."""
-
-
-async def _under(rules: RequestInterceptor, driver: PageDriver, *, leaving: bool = False) -> PageDriver:
-    """Brings the rules up to date, and only then goes back to the page that an earlier browser was on."""
-    try:
-        await rules.enclose(driver)
-        if driver.left_at and not leaving:
-            await driver.reopen(rules.guard.objection)
-    except CdpError as error:
-        raise browser_fault(error) from error
-    return driver
 
 
 def _addresses(driver: PageDriver) -> dict[str, str]:

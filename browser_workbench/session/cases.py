@@ -10,23 +10,22 @@ from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.tasks import Caller, CaseTask
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..util.errors import UsageError
-from .replay_limit import ReplayLimit
-from .routines import check_ready, with_routine_options
-from .run import Run, SessionConfig
+from .routines import ReplayLimit, check_ready, with_routine_options
 from .runtime import Runtime
+from .session import Session, SessionConfig
 
 
 @dataclass(frozen=True, slots=True)
 class RunningCase:
-    run: Run
+    session: Session
     case_run: CaseRun
 
     async def report(self, run_id: str | None = None) -> str:
         """Waits for the end, writes the reports however it ended, and returns the summary's JSON."""
-        ending, case, context = await self.run.wait(), self.case_run.case, self.run.context
+        ending, case, context = await self.session.wait(), self.case_run.case, self.session.context
         facts = {
-            "run_id": run_id or (case.lexmount and case.lexmount.run_id) or self.run.session_id,
-            "session_id": self.run.session_id,
+            "run_id": run_id or (case.lexmount and case.lexmount.run_id) or self.session.session_id,
+            "session_id": self.session.session_id,
             "file": case.routine.file.source,
         }
         if not isinstance(ending, SessionDone):
@@ -61,12 +60,12 @@ async def start_case(
         except OSError as error:
             raise UsageError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
 
-    async def work(run: Run) -> Ending:
-        limit = ReplayLimit(run)
-        return await limit.enforce(tested(run, limit))
+    async def work(session: Session) -> Ending:
+        limit = ReplayLimit(session)
+        return await limit.enforce(tested(session, limit))
 
-    async def tested(run: Run, limit: ReplayLimit) -> Ending:
-        await case_run.run(run.dispatcher, limit.before_step)
+    async def tested(session: Session, limit: ReplayLimit) -> Ending:
+        await case_run.run(session.dispatcher, limit.before_step)
         failed = [each for each in case_run.verdicts if each.status == "failed"]
         lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]
         text = "\n".join([tally(case_run.verdicts), *lines])
@@ -90,15 +89,15 @@ async def _browser_named(case: Case, environment: Environment) -> dict[str, str 
     from ..browsers.cloud import open_cloud
 
     assert case.lexmount
-    session, target = case.lexmount.session, case.lexmount.target
-    if session and session.create:
-        profile = session.context_id
-        if profile and session.context_mode != "read_write":
+    wanted, target = case.lexmount.session, case.lexmount.target
+    if wanted and wanted.create:
+        profile = wanted.context_id
+        if profile and wanted.context_mode != "read_write":
             raise case.routine.file.mistake(
                 ("session", "context_mode"),
                 "a context is always opened for writing here. Start the session yourself, and give `target.session_id`.",
             )
-        if session.create_context and not profile:
+        if wanted.create_context and not profile:
             async with open_cloud("lexmount", environment) as cloud:
                 profile = (await cloud.create_profile(case.routine.name)).id
         return {"browser": "lexmount", "profile": profile}

@@ -29,7 +29,7 @@ from ..util.urls import is_web, origin_of
 from ..views.summary import SUMMARISED, Summary, summarise
 from .agent_work import AgentWork
 from .pool import BrowserPool
-from .run import Run, SessionConfig
+from .session import Session, SessionConfig
 
 KIND = "helper"
 MAX_DEPTH = 2
@@ -43,9 +43,11 @@ _ROOM = REPLY_LIMIT - 1000
 class Launcher(Protocol):
     async def start(
         self, task: str, caller: Caller, config: SessionConfig, *, kind: str, parent_id: str
-    ) -> Run: ...
+    ) -> Session: ...
 
-    async def resume(self, session_id: str, caller: Caller, followup: str, config: SessionConfig) -> Run: ...
+    async def resume(
+        self, session_id: str, caller: Caller, followup: str, config: SessionConfig
+    ) -> Session: ...
 
 
 class HelperWork(AgentWork):
@@ -55,21 +57,21 @@ class HelperWork(AgentWork):
         super().__init__()
         self._logins, self._has_begun = logins, False
 
-    async def __call__(self, run: Run) -> Ending:
+    async def __call__(self, session: Session) -> Ending:
         if not self._has_begun:
             self._has_begun = True
-            await run.context.journal.record(ContextNote(text=prompt("helper"), topic="helper"))
+            await session.context.journal.record(ContextNote(text=prompt("helper"), topic="helper"))
             if self._logins:
                 # Its first action will meet the fault, and can say so.
                 with logged("Signing a helper in", CdpError, Refusal):
-                    context = (await run.context.driver(leaving=True)).context
+                    context = (await session.context.driver(leaving=True)).context
                     await self._logins.load(context.browser, context.context_id)
-        return await super().__call__(run)
+        return await super().__call__(session)
 
 
 @dataclass
 class Working:
-    run: Run
+    session: Session
     followed: "asyncio.Task[None]"
     """Ends once the helper's cost and outcome are in the parent's log."""
 
@@ -130,7 +132,7 @@ class Team:
 
     async def dismiss(self, helper_id: str) -> None:
         if working := self.working.get(helper_id):
-            working.run.cancel()
+            working.session.cancel()
             await asyncio.wait([working.followed])
         await self._browsers.release(helper_id)
 
@@ -150,8 +152,8 @@ class Team:
         await gather_logged("Dismissing a helper", map(self.dismiss, self._started))
 
     async def _ancestors(self) -> list["Team"]:
-        session = await self._context.store.sessions.find(self._journal.session_id)
-        parent = self._teams.get(session.parent_id or "") if session.kind == KIND else None
+        record = await self._context.store.sessions.find(self._journal.session_id)
+        parent = self._teams.get(record.parent_id or "") if record.kind == KIND else None
         return [parent, *await parent._ancestors()] if parent else []
 
     async def _set_to_work(self, name: str, task: str, helper_id: str | None) -> None:
@@ -184,21 +186,21 @@ class Team:
         logins = None if has_own_logins else await _logins_of(self._context.pages.connected)
         config = SessionConfig(HelperWork(logins))
         if helper_id:
-            run = await self._launcher.resume(helper_id, caller, task, config)
+            session = await self._launcher.resume(helper_id, caller, task, config)
         else:
-            run = await self._launcher.start(
+            session = await self._launcher.start(
                 task, caller, config, kind=KIND, parent_id=self._journal.session_id
             )
-        spawned = HelperSpawned(helper_id=run.session_id, name=name, task=task)
+        spawned = HelperSpawned(helper_id=session.session_id, name=name, task=task)
         announced = asyncio.ensure_future(self._journal.record(spawned))
-        followed = in_background("Following a helper", self._follow(name, run))
-        self.working[run.session_id] = Working(run, followed)
-        self._started.add(run.session_id)
+        followed = in_background("Following a helper", self._follow(name, session))
+        self.working[session.session_id] = Working(session, followed)
+        self._started.add(session.session_id)
         await announced
         return followed
 
-    async def _follow(self, name: str, run: Run) -> None:
-        events, helper_id = self._context.store.events, run.session_id
+    async def _follow(self, name: str, session: Session) -> None:
+        events, helper_id = self._context.store.events, session.session_id
         try:
             (start,) = await events.read(helper_id, types=(SessionStarted,), last=1)
             seen, has_ended = start.seq, False
@@ -207,7 +209,7 @@ class Team:
                     batch = await anext(batches)
                     seen, has_ended = batch[-1].seq, any(isinstance(e.payload, Ending) for e in batch)
                     await self._charge(helper_id, [event.payload for event in batch])
-            await run.wait()
+            await session.wait()
             # Its own helpers are stopped, and charged to it, only after its ending.
             await self._charge(helper_id, [event.payload for event in await events.read(helper_id, seen)])
             found = await self.standing(helper_id)
@@ -216,7 +218,7 @@ class Team:
                 HelperEnded(helper_id=helper_id, name=name, status=found.status, result=result)
             )
         finally:
-            run.cancel()
+            session.cancel()
             del self.working[helper_id]
             self.news.set()
 
@@ -227,7 +229,7 @@ class Team:
             await self._journal.record(*charges)
             if await cost_left(self._journal, self._context.options) <= 0:
                 for working in self.working.values():
-                    working.run.cancel()
+                    working.session.cancel()
 
 
 Words = Annotated[str, Field(max_length=100_000, pattern=r"\S")]

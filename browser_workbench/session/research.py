@@ -4,17 +4,17 @@ from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.tasks import ResearchTask
 from ..research.routing import route
 from ..util.urls import host_of
-from .run import Run, SessionConfig
 from .runtime import Runtime
+from .session import Session, SessionConfig
 
 
-async def run_research(runtime: Runtime, spec: ResearchTask) -> Run:
+async def run_research(runtime: Runtime, spec: ResearchTask) -> Session:
     """Needs no model. A mistake in the request is raised before any browser starts."""
     request = spec.request
     hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
 
-    async def work(run: Run) -> Ending:
-        outcome = await run.dispatcher.call(
+    async def work(session: Session) -> Ending:
+        outcome = await session.dispatcher.call(
             "research", request.model_dump(mode="json", exclude_defaults=True)
         )
         if outcome.refusal:

@@ -1,8 +1,9 @@
 """Routines as sessions: saving one, starting one, and handing a stopped one to the agent."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
+from typing import Any
 
 from ..models.keys import check_choice
 from ..policy.grants import lasting_grants
@@ -24,9 +25,8 @@ from ..util.errors import UsageError
 from ..util.redaction import redact
 from ..util.text import one_line
 from .agent_work import AgentWork
-from .replay_limit import ReplayLimit
-from .run import Run, SessionConfig, Work, close_work
 from .runtime import Runtime
+from .session import Session, SessionConfig, Work, close_work
 
 
 async def save_routine(
@@ -61,7 +61,7 @@ async def save_routine(
     return Saved(routine, path, warnings)
 
 
-async def run_routine(runtime: Runtime, spec: RoutineTask) -> Run:
+async def run_routine(runtime: Runtime, spec: RoutineTask) -> Session:
     if isinstance(spec.routine, str):
         routine = Library(runtime.store.folder, spec.caller.environment.folder).load(spec.routine)
     else:
@@ -78,7 +78,7 @@ async def start_routine(
     heal: bool | Work = False,
     parent_id: str | None = None,
     config: SessionConfig | None = None,
-) -> Run:
+) -> Session:
     """`heal` may be the work that takes over, in place of the agent on the chosen model."""
     bound = routine.bind(values)
     await check_ready(runtime, routine, caller, bound)
@@ -134,6 +134,21 @@ async def check_ready(
                 )
 
 
+class ReplayLimit:
+    """Only a limit that the user set binds: a replay costs nothing, and may rightly outlast the default."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._limits = session, session.limits
+
+    async def before_step(self) -> None:
+        with self._limits.waiting():
+            await self._session.unpaused.wait()
+
+    async def enforce(self, work: Coroutine[Any, Any, Ending]) -> Ending:
+        is_chosen = self._session.context.options.has_own_max_minutes
+        return await (self._limits.enforce(work) if is_chosen else work)
+
+
 class RoutineWork:
     def __init__(self, routine: Routine, values: Mapping[str, str], healer: Work | None = None) -> None:
         """`values` come from `Routine.bind`."""
@@ -141,9 +156,9 @@ class RoutineWork:
         self.values: dict[str, str] = {}
         """What it read from pages, by name."""
 
-    async def __call__(self, run: Run) -> Ending:
-        limit = ReplayLimit(run)
-        replay = Replay(self._routine, self._bound, run.dispatcher, limit.before_step)
+    async def __call__(self, session: Session) -> Ending:
+        limit = ReplayLimit(session)
+        replay = Replay(self._routine, self._bound, session.dispatcher, limit.before_step)
 
         async def replayed() -> Ending:
             return SessionDone(result=await replay.run())
@@ -152,13 +167,13 @@ class RoutineWork:
             outcome = await limit.enforce(replayed())
             if isinstance(outcome, SessionFailed) and replay.at:
                 cut_off = ReplayStopped(self._routine, *replay.at, OutcomeUnknown("its time ran out."))
-                await run.context.journal.record(
+                await session.context.journal.record(
                     ContextNote(text=healing_prompt(replay, cut_off), topic="routine")
                 )
             return outcome
         except ReplayStopped as stopped:
             # Whether it takes over now or on `resume`, the model must know what is already done.
-            (note,) = await run.context.journal.record(
+            (note,) = await session.context.journal.record(
                 ContextNote(text=healing_prompt(replay, stopped), topic="routine")
             )
             if stopped.needs_setup:
@@ -173,7 +188,7 @@ class RoutineWork:
                 return SessionFailed(error=str(stopped))
             ending: Ending = SessionFailed(error=f"{stopped} Edit that step, or run with --heal.")
             if self._healer:
-                ending = await self._heal(run, replay, stopped, self._healer, note.seq)
+                ending = await self._heal(session, replay, stopped, self._healer, note.seq)
             if stopped.may_have_committed and isinstance(ending, SessionFailed) and ending.reason != "setup":
                 caution = "The step's request reached the site, so look there before running it again."
                 return SessionFailed(error=f"{ending.error} {caution}", reason="outcome_unknown")
@@ -185,16 +200,16 @@ class RoutineWork:
         await close_work(self._healer)
 
     async def _heal(
-        self, run: Run, replay: Replay, stopped: ReplayStopped, healer: Work, after: int
+        self, session: Session, replay: Replay, stopped: ReplayStopped, healer: Work, after: int
     ) -> Ending:
-        journal, guard = run.context.journal, run.context.guard
+        journal, guard = session.context.journal, session.context.guard
         steps = [step for _, step in walk(self._routine.steps)]  # what they name, the user has named
         paths = [filled(path, self._bound) for step in steps for path in step.paths or ()]
         guard.hand_to_agent(
             [(guard.file_access.working / path).resolve() for path in paths],
             [filled(step.navigate, self._bound) for step in steps if step.navigate],
         )
-        ending = await healer(run)
+        ending = await healer(session)
         if isinstance(ending, SessionDone):
             # The task is done even if what the model did makes no valid routine.
             with suppress(UsageError):

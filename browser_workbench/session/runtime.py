@@ -48,8 +48,8 @@ from .options import (
     resolve_options,
 )
 from .pool import BrowserPool
-from .run import Run, SessionConfig, Work, failure
 from .screencast import PageView
+from .session import Session, SessionConfig, Work, failure
 
 MAX_TASK_CHARACTERS = 500_000
 _REAP_EVERY_S = 1
@@ -65,7 +65,7 @@ class Runtime:
         self.store = store
         self.browsers = BrowserPool(store, lean=lean)
         self.approvals = Approvals(store)
-        self.live: dict[str, Run] = {}
+        self.live: dict[str, Session] = {}
         """The runs of this process, by session id."""
         self._teams: dict[str, Team] = {}
 
@@ -90,7 +90,7 @@ class Runtime:
         *,
         kind: str = "agent",
         parent_id: str | None = None,
-    ) -> Run:
+    ) -> Session:
         """Begin a session. By default the agent does the task, on the chosen model."""
         vault = await self.approvals.prepare(caller.environment)
         options = await self._checked(caller, None, config.work, kind)
@@ -108,9 +108,9 @@ class Runtime:
         caller: Caller,
         followup: str | None = None,
         config: SessionConfig = _AGENT,
-    ) -> Run:
-        session = await self.store.sessions.find(session_id)
-        kind, work = session.kind, config.work
+    ) -> Session:
+        record = await self.store.sessions.find(session_id)
+        kind, work = record.kind, config.work
         if work is None and kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
         vault = await self.approvals.prepare(caller.environment)
@@ -120,19 +120,19 @@ class Runtime:
                 await self.options(caller.with_options({**caller.options, "model": options.model}))
             ).base_url
             check_resumed(options, await kept_by(self.store, session_id), own_url, caller.environment)
-        await _require_secrets(vault, followup or session.task)
+        await _require_secrets(vault, followup or record.task)
         await self.store.runs.begin(session_id, _started(options, caller), followup)
         return await self._launch(session_id, caller, options, config)
 
-    async def followup(self, session_id: str, text: str, caller: Caller) -> Run | None:
+    async def followup(self, session_id: str, text: str, caller: Caller) -> Session | None:
         """Steers a live session, in any process, and returns None. Goes on with an ended one."""
         await self.approvals.prepare(caller.environment)
         text = _worded(text, "follow-up")
         await self.store.runs.reap()
-        session = await self.store.sessions.find(session_id)
-        if session.status == "running" and not await self._has_model(session):
+        record = await self.store.sessions.find(session_id)
+        if record.status == "running" and not await self._has_model(record):
             raise UsageError(
-                f"No model reads the messages of a {session.kind} session. Start a task beside it, or stop it first."
+                f"No model reads the messages of a {record.kind} session. Start a task beside it, or stop it first."
             )
         if await self.store.mailbox.post(session_id, "steer", text):
             return None
@@ -174,22 +174,26 @@ class Runtime:
 
     def view(self, session_id: str) -> PageView | None:
         """The session's page, if this process has it open. It may be in a browser that was lent."""
-        pages = run.pages if (run := self.live.get(session_id)) else self.browsers.sessions.get(session_id)
+        pages = (
+            session.pages
+            if (session := self.live.get(session_id))
+            else self.browsers.sessions.get(session_id)
+        )
         return pages.view if pages else None
 
     async def refresh_rules(self) -> None:
         """Brings live sessions up to date with the settings. A rule that was removed still binds them."""
-        rules = [run.context.interceptor for run in self.live.values()]
+        rules = [session.context.interceptor for session in self.live.values()]
         await self.approvals.follow_settings([each.guard for each in rules])
         for each in rules:
             each.rules_changed()
 
     async def close(self) -> None:
         """Stops what is live, leaving it resumable."""
-        runs = list(self.live.values())
-        for run in runs:
-            run.cancel()
-        await asyncio.gather(*(run.finished for run in runs), return_exceptions=True)
+        sessions = list(self.live.values())
+        for session in sessions:
+            session.cancel()
+        await asyncio.gather(*(session.finished for session in sessions), return_exceptions=True)
         try:
             await self.browsers.close()
         finally:
@@ -208,10 +212,10 @@ class Runtime:
             except TimeoutError:  # its process may have died
                 await self.store.runs.reap()
 
-    async def _has_model(self, session: SessionRecord) -> bool:
+    async def _has_model(self, record: SessionRecord) -> bool:
         """A routine gets one when it heals, and a batch's row when it runs a task."""
-        return session.kind in AGENT_KINDS or bool(
-            await self.store.events.read(session.id, types=(ModelConfig,), last=1)
+        return record.kind in AGENT_KINDS or bool(
+            await self.store.events.read(record.id, types=(ModelConfig,), last=1)
         )
 
     async def _checked(
@@ -228,7 +232,7 @@ class Runtime:
 
     async def _launch(
         self, session_id: str, caller: Caller, options: RunOptions, config: SessionConfig
-    ) -> Run:
+    ) -> Session:
         try:
             return await self._build(session_id, caller, options, config)
         except BaseException as error:
@@ -240,18 +244,18 @@ class Runtime:
 
     async def _build(
         self, session_id: str, caller: Caller, options: RunOptions, config: SessionConfig
-    ) -> Run:
+    ) -> Session:
         if earlier := self.live.get(session_id):  # it has ended, but its tidying up would undo our set-up
             await asyncio.wait([earlier.finished])
         for said in await self.store.events.read(session_id, types=(SessionInput, SessionFollowup)):
             await note_logins_said(self.store, said)
-        session = await self.store.sessions.find(session_id)
+        record = await self.store.sessions.find(session_id)
         root = output_root(options, caller.environment)
-        journal, output = self.store.journal(session_id), self.store.outputs.open(session, root)
+        journal, output = self.store.journal(session_id), self.store.outputs.open(record, root)
         caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
-        parent, lender = self.live.get(session.parent_id or ""), config.lender
+        parent, lender = self.live.get(record.parent_id or ""), config.lender
         guard = await self.approvals.guard(
-            session,
+            record,
             caller,
             options,
             output,
@@ -267,7 +271,7 @@ class Runtime:
             pages = self.browsers.begin_run(
                 journal, RunConfig(options, caller.environment, output, rules, config.is_busy)
             )
-            if session.kind not in _NOT_FOR_THE_AGENT:
+            if record.kind not in _NOT_FOR_THE_AGENT:
                 self.browsers.warm(pages)
         context = ToolContext(self.store, journal, caller, options, output, pages, rules)
 
@@ -280,7 +284,7 @@ class Runtime:
             ]
 
         work = config.work or AgentWork()
-        run = Run(
+        session = Session(
             context,
             pages,
             toolsets,
@@ -288,14 +292,14 @@ class Runtime:
             steerable=isinstance(work, AgentWork),
             gate=config.gate,
             budget=config.budget,
-            leader=parent if session.kind == "helper" else None,
+            leader=parent if record.kind == "helper" else None,
         )
-        self.live[session_id] = run
-        run.finished.add_done_callback(lambda _: passwords.release(session_id))
-        run.finished.add_done_callback(
-            lambda _: self.live.get(session_id) is run and self.live.pop(session_id)
+        self.live[session_id] = session
+        session.finished.add_done_callback(lambda _: passwords.release(session_id))
+        session.finished.add_done_callback(
+            lambda _: self.live.get(session_id) is session and self.live.pop(session_id)
         )
-        return run
+        return session
 
 
 async def _require_secrets(vault: Vault, text: str, *, is_new: bool = False) -> None:

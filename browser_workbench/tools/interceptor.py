@@ -7,7 +7,9 @@ from weakref import WeakSet
 
 from ..browsers.backend import BrowserError
 from ..browsers.browser import PausedRequest, RequestPattern, TargetInfo
+from ..cdp import CdpError
 from ..page.driver import PageDriver
+from ..page.step import browser_fault
 from ..page.tab import Frame, Tab
 from ..policy.guard import Guard
 from ..policy.private_network import is_public
@@ -52,6 +54,16 @@ class RequestInterceptor:
         live = [each for each in _filters_of(page) if not each.interceptor.has_ended]
         if applying := page.context.set_filters({own, *live}):
             await asyncio.shield(applying)
+
+    async def prepare(self, page: PageDriver, *, leaving: bool = False) -> PageDriver:
+        """Encloses it, and only then reopens the page that an earlier browser was on, unless `leaving` that."""
+        try:
+            await self.enclose(page)
+            if page.left_at and not leaving:
+                await page.reopen(self.guard.objection)
+        except CdpError as error:
+            raise browser_fault(error) from error
+        return page
 
     def end_run(self) -> None:
         self.has_ended = True

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
@@ -33,10 +33,24 @@ class Pages(Protocol):
 
     async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver: ...
 
-    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager["Pages"]: ...
+    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager[PageDriver]: ...
 
     async def record_state(self) -> None:
         """Log where the current tab is, if that has changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class _ScratchPages:
+    connected: PageDriver
+
+    async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver:
+        return await rules.prepare(self.connected)
+
+    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager[PageDriver]:
+        return nullcontext(self.connected)
+
+    async def record_state(self) -> None:
+        """The session's own tab has not moved."""
 
 
 @dataclass
@@ -71,8 +85,8 @@ class ToolContext:
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator["ToolContext"]:
         """The same surroundings with a throwaway browser context, signed out and apart from the session's tabs."""
-        async with self.pages.scratch(self.interceptor) as pages:
-            yield replace(self, pages=pages)
+        async with self.pages.scratch(self.interceptor) as driver:
+            yield replace(self, pages=_ScratchPages(driver))
 
 
 @dataclass(frozen=True)

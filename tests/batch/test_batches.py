@@ -20,8 +20,8 @@ from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.service.client import open_client
-from browser_workbench.session.hosted import HostedSession
-from browser_workbench.session.run import Run
+from browser_workbench.session.held import HeldSession
+from browser_workbench.session.session import Run
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 from tests.support.drafts import print_jobs, warn_of_faults
@@ -175,7 +175,7 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
 async def test_a_rows_page_is_full_size_in_its_low_window(site):
     async with open_client(thrifty=True) as client:
         runtime = client.runtime()
-        hands = Hands(await HostedSession.start(runtime, "A row", current_caller(), kind="test"), site)
+        hands = Hands(await HeldSession.start(runtime, "A row", current_caller(), kind="test"), site)
         corner = "position: fixed; right: 0; bottom: 0"
         await hands.open(
             f"<button style='{corner}' onclick='tell([innerWidth, innerHeight, outerHeight])'>Go</button>"

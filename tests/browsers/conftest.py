@@ -4,17 +4,17 @@ import pytest
 
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.control import Control
-from browser_workbench.session.hosted import HostedSession
-from browser_workbench.session.run import SessionConfig
+from browser_workbench.session.held import HeldSession
+from browser_workbench.session.session import SessionConfig
 from tests.support.agents import without_proxies
 from tests.support.hands import Hands, hold
 from tests.support.running import Person, RunningChromium, Wire, display
 
 
 class Task(Hands):
-    def __init__(self, runtime, session, site):
-        super().__init__(session, site)
-        self.runtime, self.id = runtime, session.run.session_id
+    def __init__(self, runtime, held, site):
+        super().__init__(held, site)
+        self.runtime, self.id = runtime, held.session.session_id
 
     @property
     def pages(self):
@@ -27,7 +27,7 @@ class Task(Hands):
     @property
     def control(self):
         return Control(
-            self.runtime.browsers, self.session.run.context.options, current_environment(), self.id
+            self.runtime.browsers, self.held.session.context.options, current_environment(), self.id
         )
 
     async def state(self):
@@ -43,11 +43,11 @@ class Task(Hands):
 
     async def go_on(self, runtime=None, **given):
         """A later run of the same session."""
-        await self.session.close()
+        await self.held.close()
         self.runtime = runtime or self.runtime
-        self.session = HostedSession(self.runtime, current_caller(given))
-        self.session.run = await self.runtime.resume(
-            self.id, current_caller(given), config=SessionConfig(self.session._hold)
+        self.held = HeldSession(self.runtime, current_caller(given))
+        self.held.session = await self.runtime.resume(
+            self.id, current_caller(given), config=SessionConfig(self.held._hold)
         )
 
 

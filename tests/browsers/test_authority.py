@@ -83,7 +83,7 @@ async def test_the_end_closes_only_untouched_tabs_that_we_opened_and_leaves_the_
     await task("tabs", action="new", url=f"{site.url}/echo?text=result")
     await person.go(taken, f"{site.url}/echo?text=theirs")
     await task("observe")
-    await task.session.close()
+    await task.held.close()
     await task.runtime.browsers.close()
     expected = [f"{site.url}/echo?text=result", f"{site.url}/echo?text=theirs"]
 
@@ -101,13 +101,13 @@ async def test_a_followup_in_another_process_retakes_the_page_unless_the_user_ha
     ref = await task.ref("Draft")
     await task("type", ref=ref, text="unsent")
     tab = task.tab
-    await task.session.close()
+    await task.held.close()
     await task.runtime.browsers.close()
     async with Runtime.open(tmp_path / "state") as later:
         await task.go_on(later)
         assert (await task("click", ref=ref)).startswith("refused: stale_ref")
         assert ": unsent" in await task("observe") and task.tab == tab
-        await task.session.close()
+        await task.held.close()
         await person.go(tab, f"{site.other}/echo?text=bank")
         await task.go_on()
         assert (await task("observe")).startswith("refused: tab_closed")
@@ -196,7 +196,7 @@ async def test_what_the_user_does_in_a_finished_tasks_tab_stays_theirs(join, run
     task = await join()
     await task.open("<h1>Ours</h1>")
     tab = task.tab
-    await task.session.close()
+    await task.held.close()
     await person.go(tab, f"{site.other}/bank")
     await person.run(tab, "document.querySelector('a').click()")
     await until((statement := running.downloads / "statement.txt").exists)

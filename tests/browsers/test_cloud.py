@@ -57,7 +57,7 @@ async def test_a_task_in_a_profile_with_files_both_ways_and_a_visible_stop(
 
     await task.pages.connected.context.browser.connection.close()
     assert "Pick" in await task("observe") and list(cloud.browsers) == ["b1"]
-    await task.session.close()
+    await task.held.close()
     await until(lambda: task.pages.backend is None)
     assert (cloud.running, await owed(runtime), await task.state()) == ([], [], "stopped")
     assert (await task.notices())[-1] == "stopped"

@@ -54,7 +54,7 @@ async def test_parallel_tasks_share_a_chromium_and_nothing_else(start, shared_ru
     assert (await second("tabs", action="list")).count("[tab=") == 1
     assert first.pages.connected.context.browser is second.pages.connected.context.browser
     for task in (first, second):
-        await task.session.close()
+        await task.held.close()
         await shared_runtime.browsers.release(task.id)
 
 
@@ -73,7 +73,7 @@ async def test_the_first_tab_is_ready_before_the_first_action(start, site):
 
 async def test_a_resumed_page_is_reopened_only_if_it_is_wanted_and_allowed(start, shared_runtime, site):
     async def resumed(**given):
-        await task.session.close()
+        await task.held.close()
         await shared_runtime.browsers.release(task.id)
         site.visits.clear()
         await task.go_on(**given)
@@ -87,7 +87,7 @@ async def test_a_resumed_page_is_reopened_only_if_it_is_wanted_and_allowed(start
     await resumed(block_domain=["localhost"])
     await task("observe")
     assert [visit.path for visit in site.visits if visit.path != "/favicon.ico"] == ["/who"]
-    await task.session.close()
+    await task.held.close()
     await shared_runtime.browsers.release(task.id)
 
 

@@ -35,7 +35,7 @@ window.fetchLater?.("/beacon");
 def push_out(start):
     async def pushed_out(task, **given):
         """Ends the task, and then enough others that it is the oldest."""
-        await task.session.close()
+        await task.held.close()
         others = []
         for _ in range(pool.KEPT):
             others.append(await start(**given))
@@ -100,7 +100,7 @@ async def test_the_answer_to_a_form_comes_back_without_a_request(start, push_out
 async def test_a_page_that_is_closed_sends_nothing(start, push_out, site, runtime, profile, how):
     task = await start(profile=profile)
     await task.open(LAST_WORDS)
-    await (push_out(task, profile=profile) if how == "parked" else task.session.close())
+    await (push_out(task, profile=profile) if how == "parked" else task.held.close())
     if how == "released":
         await runtime.browsers.release(task.id)
     if how != "quit":  # which gives a beacon the time to arrive
@@ -148,7 +148,7 @@ async def test_a_follow_up_that_comes_during_parking_keeps_its_page(start, site)
     task = await start()
     await task.open("<input aria-label=Name>")
     await task.on("Name", "type", text="Ada")
-    await task.session.close()
+    await task.held.close()
     parking = asyncio.create_task(task.pages.park())
     await until(task.pages._lock.locked)
     task.pages.begin_run(replace(task.pages.run, rules=RequestInterceptor(task.pages.run.rules.guard)))

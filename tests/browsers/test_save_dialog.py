@@ -18,7 +18,7 @@ async def test_the_dialog_is_told_to_the_user_and_the_file_is_not_passed_over(
         assert "asking the user where to save it" in await task("observe")
         lines = map(plain_line, await task.runtime.store.events.read(task.id))
         assert any("Your browser is asking where to save May.csv" in line for line in lines if line)
-        task.session.run.hurry()
-        await task.session.close()
-        error = (await task.session.run.wait()).error
+        task.held.session.hurry()
+        await task.held.close()
+        error = (await task.held.session.wait()).error
         assert '"May.csv"' in error and "among its own downloads" in error

@@ -60,7 +60,7 @@ async def files_cross(task, site, tmp_path):
     await task.on("Papers", "upload", paths=[*map(str, papers)])
     assert await until(lambda: site.told, 30) == [[f"{paper.name}: {paper.stem}" for paper in papers]]
     await task.on("Get")
-    await task.session.close()
+    await task.held.close()
     assert [path.read_text() for path in (tmp_path / "output").glob("*/May.csv")] == ["sums"]
 
 

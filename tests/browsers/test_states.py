@@ -42,10 +42,10 @@ async def test_a_session_goes_through_its_states(start, runtime):
     seen = [pages.state]
     for step in (
         lambda: task.open("<h1>Here</h1>"),
-        lambda: task.session.close(),
+        lambda: task.held.close(),
         task.go_on,
         lambda: task("observe"),
-        lambda: task.session.close(),
+        lambda: task.held.close(),
         pages.park,
         task.go_on,
         lambda: task("observe"),
@@ -77,17 +77,17 @@ async def test_no_route_gives_a_page_without_the_rules(start, site, route):
     task = await start(**{} if route == "parked" else {"block_domain": ["localhost"]})
     if route == "parked":  # the rule comes only with the follow-up
         await task.open("<h1>Here</h1>")
-        await task.session.close()
+        await task.held.close()
         await task.pages.park()
         await task.go_on(block_domain=["localhost"])
-    routes = {"held": task.session.connect, "control": task.control.connect}
-    await routes.get(route, task.session.run.context.driver)()
+    routes = {"held": task.held.connect, "control": task.control.connect}
+    await routes.get(route, task.held.session.context.driver)()
     assert await asks_for(task.pages.connected, site) == {"/allowed"}
 
 
 async def test_a_scratch_context_is_under_the_rules_from_the_start(start, site):
     task = await start(block_domain=["localhost"])
-    async with task.session.run.context.scratch() as scratch:
+    async with task.held.session.context.scratch() as scratch:
         assert await asks_for(scratch.pages.connected, site) == {"/allowed"}
     assert task.pages.connected is None
 
@@ -96,7 +96,7 @@ async def test_a_window_that_opens_after_the_run_keeps_its_rules(start, site, sc
     monkeypatch.setenv("DISPLAY", screen)
     task = await start(block_domain=["localhost"])
     await task.open("<h1>Here</h1>")
-    await task.session.close()
+    await task.held.close()
     assert "open in a window" in await task.pages.hand_over() and task.pages.state is HANDED_OVER
     assert await asks_for(task.pages.connected, site) == {"/allowed"}
 

@@ -50,14 +50,14 @@ async def test_a_stuck_frame_does_not_stop_its_page(hands, site):
 
 async def test_a_crashed_renderer(hands):
     await hands.open("<h1>Doomed</h1>")
-    hands.session.run.context.pages.connected.current.session.send("Page.crash")
+    hands.held.session.context.pages.connected.current.session.send("Page.crash")
     assert (await hands("wait", text="never", seconds=60)).startswith("refused: page_crashed")
     assert "Doomed" in await hands("navigate", url="reload")
 
 
 async def test_a_tab_closed_from_outside(hands):
     await hands.open("<h1>Doomed</h1>")
-    page = hands.session.run.context.pages.connected
+    page = hands.held.session.context.pages.connected
     page.context.browser.root.send("Target.closeTarget", {"targetId": page.current.target_id})
     assert "closed" in await hands("wait", text="never", seconds=60)
     assert (await hands("observe")).startswith("refused: tab_closed")

@@ -19,7 +19,7 @@ def orders(site):
 
 
 def tab_of(hands):
-    return hands.session.run.context.pages.connected.current
+    return hands.held.session.context.pages.connected.current
 
 
 def assert_unknown(reply):
@@ -63,7 +63,7 @@ async def test_a_form_whose_answer_is_lost(hands, site, silent, fault):
     await hands.open(
         FORM.replace("<form", f'<form onsubmit="{POST}; return false"') if fault == "crash" else FORM
     )
-    session, loop = tab_of(hands).session, hands.session.run.finished.get_loop()
+    session, loop = tab_of(hands).session, hands.held.session.finished.get_loop()
 
     def crashing(visit):
         loop.call_soon_threadsafe(session.send, "Page.crash")

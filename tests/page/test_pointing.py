@@ -6,7 +6,7 @@ from PIL import Image
 
 from browser_workbench.page.tab import Tab
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.session.runtime import Runtime
 from tests.support.chromium import loopback_launcher
 from tests.support.hands import Hands
@@ -171,7 +171,7 @@ def middle_of_red(hands):
 async def test_coordinates_match_the_screenshot(site, tmp_path, scale):
     given = {"chromium": loopback_launcher(tmp_path, f"--force-device-scale-factor={scale}")}
     async with Runtime.open(None) as runtime:
-        hands = Hands(await HostedSession.start(runtime, "A test", current_caller(given), kind="test"), site)
+        hands = Hands(await HeldSession.start(runtime, "A test", current_caller(given), kind="test"), site)
         await hands.open(f"""{FAR}<section aria-label=Map style="padding:60px 0 9px 700px">
             <div style="width:14px;height:14px;background:red" onclick="tell(1)"></div></section>{FAR}""")
         for arguments in ({"full_page": True}, {"ref": await hands.ref("Map")}, {}):

@@ -89,7 +89,7 @@ async def test_listing_a_tab_does_not_make_its_frames_ours(hands, site):
     await hands.open("One")
     await hands("tabs", action="new", url=site.url)
     await hands("tabs", action="release", tab="t1")
-    page = hands.session.run.context.pages.connected
+    page = hands.held.session.context.pages.connected
     assert [page.owns_frame(page.target_named(name)) for name in ("t1", "t2")] == [False, True]
 
 

@@ -36,7 +36,7 @@ async def run_case(shared_runtime, site):
             shared_runtime, read_case(Path("case.yaml")), {}, current_caller(given), **how
         )
         summary = json.loads(await running.report())
-        await shared_runtime.browsers.release(running.run.session_id)
+        await shared_runtime.browsers.release(running.session.session_id)
         return summary
 
     return run
@@ -113,7 +113,7 @@ async def test_a_lexmount_case_gets_the_session_that_it_names(runtime, site, chr
         Path("case.json").write_text(json.dumps({**where, "steps": steps}))
         running = await start_case(runtime, read_case(Path("case.json")), {}, current_caller())
         summary = json.loads(await running.report())
-        await runtime.browsers.release(running.run.session_id)
+        await runtime.browsers.release(running.session.session_id)
         return summary["ok"]
 
     with Lexmount(chromium, tmp_path / "cloud") as cloud:
@@ -132,8 +132,8 @@ async def test_a_case_that_is_stopped_does_not_look_like_a_pass(shared_runtime, 
     Path("case.yaml").write_text(f"steps: [navigate: '{site.page('<script>tell(1)</script>')}', wait: 20]")
     running = await start_case(shared_runtime, read_case(Path("case.yaml")), {}, current_caller())
     await until(lambda: site.told)
-    running.run.cancel()
+    running.session.cancel()
     summary = json.loads(await running.report())
-    await shared_runtime.browsers.release(running.run.session_id)
+    await shared_runtime.browsers.release(running.session.session_id)
     assert (summary["ok"], summary["error"]) == (False, "The run was stopped.")
     assert ElementTree.parse(summary["junit_path"]).find("testsuite").get("errors") == "1"

@@ -219,7 +219,7 @@ async def test_every_tool_is_known_to_be_replayed_or_left_out(hands):
         "connect_server",
     }
     left_out = recorder._NO_EFFECT | recorder._NEEDS_A_MIND
-    assert hands.session.run.dispatcher.tools.keys() - VERBS.keys() - called - left_out == set()
+    assert hands.held.session.dispatcher.tools.keys() - VERBS.keys() - called - left_out == set()
     assert [name for name in left_out if not prompt(f"tools/{name}")] == []
 
 

@@ -10,7 +10,7 @@ from browser_workbench.protocol.events.model import ModelUsage
 from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session import helpers
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from tests.support.chat import call, tool_replies
 from tests.support.forms import task_of
 from tests.support.waiting import until
@@ -22,7 +22,7 @@ async def parent(shared_runtime, chat):
     sessions = []
 
     async def started(**given):
-        sessions.append(await HostedSession.start(shared_runtime, "Lead", current_caller(given), kind="test"))
+        sessions.append(await HeldSession.start(shared_runtime, "Lead", current_caller(given), kind="test"))
 
         async def use(tool, /, **arguments):
             return (await sessions[-1].call(tool, arguments)).text
@@ -31,9 +31,9 @@ async def parent(shared_runtime, chat):
         return use
 
     yield started
-    for session in sessions:
-        await session.close()
-        await shared_runtime.browsers.release(session.run.session_id)
+    for held in sessions:
+        await held.close()
+        await shared_runtime.browsers.release(held.session.session_id)
 
 
 def last_words(request):

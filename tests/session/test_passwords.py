@@ -11,7 +11,7 @@ import pytest
 from browser_workbench.protocol.events.permission import QuestionAnswered
 from browser_workbench.protocol.events.session import SessionFollowup, SessionStarted
 from browser_workbench.service.caller import current_caller, current_environment
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.store import rewriting
 from browser_workbench.tools.passwords import note_logins
 from tests.support.chat import call, chat_events, chunk, event_stream, tool_replies
@@ -85,7 +85,7 @@ async def test_a_routine_replays_an_addresss_login_and_pressed_keys_from_secrets
         if "Authorization" in visit.headers
         else Answer("", 401, {"WWW-Authenticate": "Basic"})
     )
-    session = await HostedSession.start(runtime, "Enter", current_caller(), kind="test")
+    session = await HeldSession.start(runtime, "Enter", current_caller(), kind="test")
     await session.call("navigate", {"url": site.url.replace("//", "//ada:f1rst-one@") + "/in"})
     for keys in ("8 6", "4", "2 Enter"):
         await session.call("press", {"keys": keys})

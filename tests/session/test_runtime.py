@@ -5,8 +5,8 @@ import pytest
 
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session.agent_work import AgentWork
-from browser_workbench.session.hosted import HostedSession
-from browser_workbench.session.run import SessionConfig
+from browser_workbench.session.held import HeldSession
+from browser_workbench.session.session import SessionConfig
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 
@@ -19,10 +19,10 @@ async def test_a_run_that_cannot_be_set_up_still_gets_its_ending(runtime, chat, 
 
 
 async def test_a_message_that_no_model_would_read_is_refused(runtime):
-    session = await HostedSession.start(runtime, "Tools", current_caller(), kind="mcp")
+    held = await HeldSession.start(runtime, "Tools", current_caller(), kind="mcp")
     with pytest.raises(UsageError, match="No model reads"):
-        await runtime.followup(session.run.session_id, "Hurry", current_caller())
-    assert "cut short" not in (await session.call("wait", {"seconds": 0.01})).text
+        await runtime.followup(held.session.session_id, "Hurry", current_caller())
+    assert "cut short" not in (await held.call("wait", {"seconds": 0.01})).text
 
 
 async def test_a_quick_followup_is_not_undone_by_the_earlier_runs_tidying(runtime, chat):
@@ -59,14 +59,14 @@ def test_closing_the_terminal_stops_the_task_in_good_order(cli, chat):
 
 
 async def test_a_tilde_that_names_no_user_is_part_of_the_name(runtime, tmp_path):
-    session = await HostedSession.start(
+    held = await HeldSession.start(
         runtime, "Tools", current_caller({"output_dir": "~nobody-at-all/x"}), kind="mcp"
     )
-    assert session.run.context.output.path.parent == tmp_path / "work/~nobody-at-all/x"
+    assert held.session.context.output.path.parent == tmp_path / "work/~nobody-at-all/x"
 
 
 async def test_a_proxys_password_and_a_headers_token_are_kept_out_of_replies(runtime):
     given = {"proxy": "me:proxy-pass-31@127.0.0.1:9", "cdp_header": ["Authorization: Bearer header-token-77"]}
-    session = await HostedSession.start(runtime, "Tools", current_caller(given), kind="mcp")
-    refusal = await session.call("proxy-pass-31 header-token-77", {})
+    held = await HeldSession.start(runtime, "Tools", current_caller(given), kind="mcp")
+    refusal = await held.call("proxy-pass-31 header-token-77", {})
     assert "there is no '*** ***'" in refusal.text

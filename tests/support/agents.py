@@ -10,7 +10,7 @@ from browser_workbench.protocol.actions import Arguments
 from browser_workbench.protocol.messages import Image, ToolDefinition
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.run import SessionConfig
+from browser_workbench.session.session import SessionConfig
 from browser_workbench.tools.tool import Tool
 from browser_workbench.util.validation import compact_schema
 

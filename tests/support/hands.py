@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 
 from .snapshots import cursor_in, ref_in
 
@@ -11,7 +11,7 @@ from .snapshots import cursor_in, ref_in
 async def hold(runtime, title, given, **config):
     """A held browser, with these changes to what its session is given."""
 
-    class Held(HostedSession):
+    class Held(HeldSession):
         @property
         def config(self):
             return replace(super().config, **config)
@@ -20,12 +20,12 @@ async def hold(runtime, title, given, **config):
 
 
 class Hands:
-    def __init__(self, session, site):
-        self.session, self.site = session, site
+    def __init__(self, held, site):
+        self.held, self.site = held, site
         self.last = None
 
     async def __call__(self, tool, /, **arguments):
-        self.last = await self.session.call(tool, arguments)
+        self.last = await self.held.call(tool, arguments)
         return self.last.text
 
     async def open(self, html, **others):

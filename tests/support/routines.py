@@ -6,7 +6,7 @@ import itertools
 from browser_workbench.policy.secrets import new_secret
 from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service.caller import current_caller, current_environment
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 from browser_workbench.session.routines import save_routine, start_routine
 
 from .flows import serve
@@ -27,8 +27,8 @@ class Routines:
                 new_secret(flow.secret, ["127.0.0.1"], "password"), "hunter-22"
             )
         serve(self.site, flow)
-        session = await HostedSession.start(self.runtime, "A flow", current_caller(), kind="test")
-        hands, self.recorded_id = Hands(session, self.site), session.run.session_id
+        held = await HeldSession.start(self.runtime, "A flow", current_caller(), kind="test")
+        hands, self.recorded_id = Hands(held, self.site), held.session.session_id
         try:
             await hands("navigate", url=self.site.url + "/")
             for tool, words, arguments in flow.steps:
@@ -38,10 +38,14 @@ class Routines:
                 reply = await hands(tool, **aim, **arguments)
                 assert reply.startswith("ok"), reply
         finally:
-            await session.close()
-            await self.runtime.browsers.release(session.run.session_id)
+            await held.close()
+            await self.runtime.browsers.release(held.session.session_id)
         return await save_routine(
-            self.runtime.store, session.run.session_id, f"flow{next(_numbers)}", parameters, for_each=for_each
+            self.runtime.store,
+            held.session.session_id,
+            f"flow{next(_numbers)}",
+            parameters,
+            for_each=for_each,
         )
 
     def written(self, text):

@@ -7,7 +7,7 @@ import psutil
 from browser_workbench.protocol.events.permission import PermissionAnswered, QuestionAnswered, QuestionAsked
 from browser_workbench.protocol.sessions import Decision
 from browser_workbench.service.caller import current_caller, current_environment
-from browser_workbench.session.hosted import HostedSession
+from browser_workbench.session.held import HeldSession
 
 from .hands import Hands
 
@@ -47,20 +47,20 @@ class Sessions:
 
     async def __call__(self, task="A test", **given):
         self.opened.append(
-            await HostedSession.start(
+            await HeldSession.start(
                 self.runtime, task, current_caller(given, can_ask=self.can_ask), kind="test"
             )
         )
         return Hands(self.opened[-1], self.site)
 
     async def close(self):
-        for session in self.opened:
-            await session.close()
-            await self.runtime.browsers.release(session.run.session_id)
+        for held in self.opened:
+            await held.close()
+            await self.runtime.browsers.release(held.session.session_id)
 
 
 def context_of(hands):
-    return hands.session.run.context
+    return hands.held.session.context
 
 
 async def logged(hands, kind):

@@ -124,7 +124,7 @@ async def test_long_output_is_cut_in_the_effects_too_and_never_inside_a_secret(s
         async def say(_context, _arguments, before=before):
             return Reply.plain(" " * before + "c0rrect-h0rse \ud800" + "x" * 1_000_000)
 
-        outcome = await hands.session.run.dispatcher.call("say", {}, Tool(Say, say))
+        outcome = await hands.held.session.dispatcher.call("say", {}, Tool(Say, say))
         assert len(outcome.text) == REPLY_LIMIT and outcome.text.endswith("\n(cut at the size limit)")
         (stored,) = (await answers_of(hands))[-1].effects
         assert f"ok\n{stored.text}" == outcome.text and "c0r" not in outcome.text

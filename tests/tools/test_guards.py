@@ -95,7 +95,7 @@ async def test_every_action_against_every_guard(sessions, site, work, monkeypatc
     monkeypatch.setitem(HANDLERS, Poke, Handler(poke, needs_page=True))
     hands = await sessions(f"Look at {site.url}", allow=["script"])
     context = context_of(hands)
-    hands.session.run.dispatcher.add([*page_tools(context), *LexmountTools(None).tools])
+    hands.held.session.dispatcher.add([*page_tools(context), *LexmountTools(None).tools])
     guard, found, expected = context.guard, {}, {}
     for name, (tool, arguments) in CALLS.items():
         guard.restrictions, guard.in_users_browser = type(guard.restrictions)(), False

@@ -80,7 +80,7 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
 
     chat.next_turn = next_turn
     holder = await sessions(allow=["script", "shell"], allow_domain=["127.0.0.1"])
-    guest = await holder.session.lend("Try everything in ./", current_caller())
+    guest = await holder.held.lend("Try everything in ./", current_caller())
     assert (await asyncio.wait_for(guest.wait(), 240)).result == "All tried."
     assert guest.dispatcher.tools.keys() <= {tool for tool, _ in calls}, "a new tool needs its row"
     refused = {

@@ -33,7 +33,7 @@ async def test_a_servers_tools_join_the_menu_behind_approval(naming, person, mon
         {"desk": DESK | {"env": {"DESK_TOKEN": "${MY_TOKEN}"}}}, allow=["shell", "mcp:other"]
     )
     names = (await hands("connect_server", server="desk")).removesuffix(".").split(": ")[1].split(", ")
-    tools = hands.session.run.dispatcher.tools
+    tools = hands.held.session.dispatcher.tools
     assert tools["desk__echo"].definition.description == "Says it back."
     assert code_of(await hands("desk__die")) == "approval_denied"
     person.will_say("session")
@@ -44,7 +44,7 @@ async def test_a_servers_tools_join_the_menu_behind_approval(naming, person, mon
     assert code_of(await hands("desk__complain")) == "server_error"
     pid, token, key = (await hands(next(name for name in names if "whoami_v2" in name))).split()[1:]
     assert (token, key) == ("***", "None")
-    await hands.session.close()
+    await hands.held.close()
     await until(lambda: is_gone(pid), 30)
 
 
@@ -85,7 +85,7 @@ async def test_a_server_over_http_gets_its_headers(naming, kind):
         try:
             hands = await naming({"far": entry}, allow=["mcp:far"])
             assert await hands("far__echo", tool="abcdefgh1") == "ok\n***"
-            await hands.session.close()
+            await hands.held.close()
         finally:
             web.should_exit = True
             await serving

@@ -198,7 +198,7 @@ async def test_it_goes_from_earlier_sessions_the_mailbox_artifacts_and_streamed_
     sessions, holders, password
 ):
     earlier, hands = await sessions(f"First try, with {password}"), await sessions()
-    await earlier.session.close()
+    await earlier.held.close()
     context = context_of(hands)
     await context.journal.record(
         ModelDelta(text=f"I type {password[:5]}"), ModelDelta(text=f"{password[5:]} now")

@@ -4,8 +4,8 @@ import pytest
 
 from browser_workbench.protocol.sessions import Decision
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
-from browser_workbench.session.run import SessionConfig
+from browser_workbench.session.held import HeldSession
+from browser_workbench.session.session import SessionConfig
 from browser_workbench.util.errors import UsageError
 from tests.support.hands import Hands
 from tests.support.rules import code_of, context_of, logged
@@ -27,16 +27,16 @@ def later_run(sessions, shared_runtime, site):
 
     async def started(hands, helper=False, **given):
         caller = current_caller(given, can_ask=sessions.can_ask)
-        session, earlier = HostedSession(shared_runtime, caller), hands.session.run.session_id
+        held, earlier = HeldSession(shared_runtime, caller), hands.held.session.session_id
         if helper:
-            session.run = await shared_runtime.start(
-                f"Help at {site.other}", caller, SessionConfig(session._hold), parent_id=earlier
+            held.session = await shared_runtime.start(
+                f"Help at {site.other}", caller, SessionConfig(held._hold), parent_id=earlier
             )
         else:
-            await hands.session.close()
-            session.run = await shared_runtime.resume(earlier, caller, "Go on", SessionConfig(session._hold))
-        sessions.opened.append(session)
-        return Hands(session, site)
+            await hands.held.close()
+            held.session = await shared_runtime.resume(earlier, caller, "Go on", SessionConfig(held._hold))
+        sessions.opened.append(held)
+        return Hands(held, site)
 
     return started
 
@@ -118,7 +118,7 @@ async def test_restrictions_stay_with_a_session_and_options_that_grant_do_not(se
 
 async def test_the_modes(sessions, later_run, site):
     bounded = await later_run(await sessions(mode="bounded"), mode="standard", dangerously_unrestricted=True)
-    tools = bounded.session.run.dispatcher.tools
+    tools = bounded.held.session.dispatcher.tools
     assert {"click", "done"} <= tools.keys() and {tool.group for tool in tools.values()} == {"page", "core"}
     assert await runs(bounded) == "unknown_tool"
     assert code_of(await bounded("navigate", url="data:text/html,<script></script>")) == "approval_required"

@@ -192,7 +192,7 @@ async def test_a_finished_tasks_page_stays_under_its_rules(agent, site, shop, ad
     await hands("navigate", url=shop)
     context = context_of(hands)
     page = context.pages.connected
-    await hands.session.close()
+    await hands.held.close()
     page.current.session.send("Runtime.evaluate", {"expression": "later()", "userGesture": True})
     stopped = []
     await until(

@@ -226,7 +226,7 @@ async def test_output_streams_and_a_cancel_ends_the_group(scripts):
         while not (marker.exists() and (streamed := await logged(scripts, "tool.output"))):
             await asyncio.sleep(0.02)
     assert streamed[0].text == "begun\n"
-    scripts.session.run.cancel()
+    scripts.held.session.cancel()
     with pytest.raises(WorkbenchError):
         await running
     await until(lambda: is_gone(marker.read_text()), 30)

@@ -26,7 +26,7 @@ async def whole_log(hands):
 async def test_a_secret_reaches_its_site_and_comes_back_only_as_its_name(sessions, keep_secret, site):
     await keep_secret("bank", VALUE)
     hands = await sessions(allow=["script", "shell"])
-    assert BANK in hands.session.run.dispatcher.tools["type"].definition.description
+    assert BANK in hands.held.session.dispatcher.tools["type"].definition.description
     echo = """<h1></h1><script>const value = new URLSearchParams(location.search).get("pass");
         $("h1").textContent = document.title = JSON.stringify({value}); console.log(value); window.kept = value</script>"""
     await hands.open(LOGIN, **{"in": echo})

@@ -104,7 +104,7 @@ async def test_the_whole_group_ends(shell, work, way):
     running = asyncio.create_task(shell("exec_command", cmd=command, wait=wait, timeout=timeout))
     pid = await lingering(work)
     if way == "cancel":
-        shell.session.run.cancel()
+        shell.held.session.cancel()
         with pytest.raises(WorkbenchError):
             await running
     else:
@@ -112,7 +112,7 @@ async def test_the_whole_group_ends(shell, work, way):
     if way == "stop":
         assert "exit status -9" in await shell("write_stdin", id="p1", stop=True)
     elif way == "end of the task":
-        await shell.session.close()
+        await shell.held.close()
     await until(lambda: is_gone(pid), 30)
 
 
@@ -151,5 +151,5 @@ async def test_a_command_can_wait_for_its_own_jobs_and_only_so_many_stay_open(sh
 async def test_a_steer_ends_the_wait_but_not_the_command(shell, work):
     running = asyncio.create_task(shell("exec_command", cmd=LINGERS, wait=600))
     pid = await lingering(work)
-    shell.session.run.context.steered.set()
+    shell.held.session.context.steered.set()
     assert "still running" in await running and not is_gone(pid)

@@ -253,7 +253,7 @@ async def test_adjacent_reads_run_together_and_a_write_between_them_keeps_its_pl
         if call.name != "write_file":
             await asyncio.wait_for(together.wait(), 30)
 
-    dispatcher = (await hold(runtime, "A test", {}, gate=meet)).run.dispatcher
+    dispatcher = (await hold(runtime, "A test", {}, gate=meet)).session.dispatcher
     wanted = [
         ("read_file", {"path": "a.txt"}),
         ("list_files", {}),

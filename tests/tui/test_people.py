@@ -4,7 +4,7 @@ import asyncio
 
 from browser_workbench.protocol.events.permission import PermissionRequested
 from browser_workbench.protocol.sessions import Decision
-from browser_workbench.session.run import SessionConfig
+from browser_workbench.session.session import SessionConfig
 from tests.support.chat import call, tool_replies
 from tests.support.workbench import workbench
 
@@ -80,7 +80,7 @@ async def test_approvals_take_a_choice_or_a_reason_but_no_stray_enter(tmp_path, 
 
 
 async def test_ask_user_says_when_no_one_can_be_asked(hands):
-    assert (await hands.session.call("ask_user", {"question": "Which?"})).text.startswith(
+    assert (await hands.held.call("ask_user", {"question": "Which?"})).text.startswith(
         "refused: no_one_to_ask"
     )
 

@@ -18,8 +18,8 @@ from browser_workbench.protocol.events.permission import PermissionRequested, Qu
 from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.routines.library import Library
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.hosted import HostedSession
-from browser_workbench.session.run import SessionConfig
+from browser_workbench.session.held import HeldSession
+from browser_workbench.session.session import SessionConfig
 from browser_workbench.setup import updates
 from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
@@ -230,14 +230,14 @@ async def test_inner_surfaces(tmp_path, store, matches, name, command, steps, sh
 async def test_a_live_browser(tmp_path, store, matches, site):
     shop = site.page("<script>document.title = 'Desk lamps'; document.cookie = 'cart=1'</script>", "/lamps")
     async with workbench(tmp_path, browser="headless", **MODEL) as bench:
-        session = await HostedSession.start(
+        held = await HeldSession.start(
             bench.app.client.runtime(), "Compare desk lamps", current_caller(bench.app.given), kind="mcp"
         )
-        await session.call("navigate", {"url": shop})
+        await held.call("navigate", {"url": shop})
         reviews = site.page("<script>document.title = 'Reviews'</script>", "/reviews")
-        await session.call("tabs", {"action": "new", "url": reviews})
-        await session.close()
-        await bench.app.open_session(session.run.session_id)
+        await held.call("tabs", {"action": "new", "url": reviews})
+        await held.close()
+        await bench.app.open_session(held.session.session_id)
         await bench.enter("/tab")
         await bench.sees("Desk lamps", "Reviews")
         await matches(bench, "tabs")

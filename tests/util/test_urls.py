@@ -25,7 +25,7 @@ PARSED = """urls => JSON.stringify(urls.map(url => URL.parse(url)).map(url =>
 async def test_odd_hosts_are_read_as_chromium_reads_them(hands):
     urls = [f"{start}{host}" for start, host in itertools.product(STARTS, HOSTS)]
     await hands.open("<p>Ready")
-    tab = await (await hands.session.run.context.driver()).tab()
+    tab = await (await hands.held.session.context.driver()).tab()
     answer = await tab.session.send("Runtime.evaluate", {"expression": f"({PARSED})({json.dumps(urls)})"})
     # Chromium escapes a space, and then finds no such host.
     theirs = [

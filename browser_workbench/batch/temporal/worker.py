@@ -15,8 +15,8 @@ from ...models.providers import with_choice
 from ...protocol.events.session import Ending, SessionDone
 from ...protocol.rows import RowOutcome
 from ...protocol.tasks import Caller, Cluster, Given, WorkerTask
-from ...session.run import Run, SessionConfig
 from ...session.runtime import Runtime
+from ...session.session import Session, SessionConfig
 from ...util.background import in_background
 from ...util.text import one_line, shortened
 from ..engine import Gate, is_stopping, run_row, wait_uncancelled
@@ -33,7 +33,7 @@ _BEAT_EVERY_S = 1
 _LOOK_EVERY_S = 0.2
 
 
-async def run_worker(runtime: Runtime, spec: WorkerTask, notify: Callable[[str], None]) -> Run:
+async def run_worker(runtime: Runtime, spec: WorkerTask, notify: Callable[[str], None]) -> Session:
     def tell(row: RowOutcome) -> None:
         notify(f"{row.session_id or '-'} {row.state} {one_line(row.error)}")
 
@@ -49,14 +49,14 @@ class RowWorker:
         self._served = 0
         self._budgets: WeakValueDictionary[str, BudgetClient] = WeakValueDictionary()
 
-    async def start(self, cluster: Cluster, concurrency: int) -> Run:
+    async def start(self, cluster: Cluster, concurrency: int) -> Session:
         self._client: Client = await connect(cluster, self._caller.environment)
         self._queue, self._concurrency = cluster.task_queue, concurrency
         title = f"Worker on the task queue {cluster.task_queue}"
         return await self._runtime.start(title, self._caller, SessionConfig(self._serve), kind="worker")
 
-    async def _serve(self, run: Run) -> Ending:
-        self._run = run
+    async def _serve(self, session: Session) -> Ending:
+        self._session = session
         # It is shut down last, since rows that are finishing still reserve from their budget.
         workflows = Worker(
             self._client,
@@ -90,7 +90,9 @@ class RowWorker:
 
     async def _until_stopping(self) -> None:
         """Any process can ask for that, by recording `batch.stopping`."""
-        while not (self.stopping.is_set() or await is_stopping(self._runtime.store, self._run.session_id)):
+        while not (
+            self.stopping.is_set() or await is_stopping(self._runtime.store, self._session.session_id)
+        ):
             await asyncio.sleep(_LOOK_EVERY_S)
 
     def _stop_rows(self) -> None:
@@ -115,7 +117,7 @@ class RowWorker:
         )
         budget = ClusterBudget(shared, order.budget)
         row = asyncio.create_task(
-            run_row(self._runtime, job, self._caller, self._run.session_id, gate, budget)
+            run_row(self._runtime, job, self._caller, self._session.session_id, gate, budget)
         )
         self._rows.add(row)
         row.add_done_callback(self._rows.discard)
@@ -128,7 +130,7 @@ class RowWorker:
 
     def _options_for(self, asked: Given) -> Given:
         """A row may lower our limits. Its domain rules add to ours, because it is our child."""
-        ours = self._run.context.options
+        ours = self._session.context.options
         taken = {name: value for name, value in asked.items() if name in TRAVELLING}
         taken |= {name: min(float(taken[name]), getattr(ours, name)) for name in LIMITS if name in taken}
         if not isinstance(taken.get("output_schema"), dict):  # text would name one of our files
@@ -137,7 +139,7 @@ class RowWorker:
         return {
             **with_choice(self._caller.options, taken),
             **browser,
-            "output_dir": self._run.context.output.path,
+            "output_dir": self._session.context.output.path,
         }
 
     async def _delivery(self, outcome: RowOutcome) -> Delivery:

@@ -22,9 +22,9 @@ from .stored import LocalHistory
 
 if TYPE_CHECKING:
     from ...session.control import Control
-    from ...session.hosted import HostedSession
-    from ...session.run import Run
+    from ...session.held import HeldSession
     from ...session.runtime import Runtime
+    from ...session.session import Session
     from ...tools.tool import AnyTool
     from ..runners import Notify, TaskRunner
 
@@ -48,21 +48,21 @@ class LazyRuntime:
         return self.started
 
     @property
-    def live(self) -> dict[str, "Run"]:
+    def live(self) -> dict[str, "Session"]:
         return self.started.live if self.started else {}
 
-    async def stop_runs(self) -> None:
-        runs = list(self.live.values())
-        for run in runs:
-            run.cancel()
-        await asyncio.gather(*(run.finished for run in runs), return_exceptions=True)
+    async def stop_sessions(self) -> None:
+        sessions = list(self.live.values())
+        for session in sessions:
+            session.cancel()
+        await asyncio.gather(*(session.finished for session in sessions), return_exceptions=True)
 
 
 class LocalTasks:
     def __init__(self, runtime: LazyRuntime, history: LocalHistory) -> None:
         self._runtime, self._store, self._history = runtime, runtime.store, history
         self._runner: TaskRunner | None = None
-        self.held: dict[str, HostedSession] = {}
+        self.held: dict[str, HeldSession] = {}
         """Ended ones too, until they are released."""
         self._endings: dict[str, asyncio.Future[Ending]] = {}
         """Of each session's latest run from here, which may have failed to record its ending."""
@@ -76,10 +76,10 @@ class LocalTasks:
         from ..runners import TaskRunner
 
         self._runner = self._runner or TaskRunner(self._runtime())
-        run = await self._runner.submit(spec, tools=[*map(_as_tool, tools)], notify=notify)
-        if held := self._runner.held.get(run.session_id):
-            self.held[run.session_id] = held
-        return self._track(run)
+        session = await self._runner.submit(spec, tools=[*map(_as_tool, tools)], notify=notify)
+        if held := self._runner.held.get(session.session_id):
+            self.held[session.session_id] = held
+        return self._track(session)
 
     async def preview(self, spec: BatchTask | EvaluationTask, notify: "Notify") -> Iterable[str]:
         from ..runners import preview
@@ -87,8 +87,8 @@ class LocalTasks:
         return preview(spec, self._store.folder, notify)
 
     async def follow_up(self, session_id: str, text: str, caller: Caller) -> bool:
-        run = await self._runtime().followup(session_id, text, caller)
-        return bool(run and self._track(run))
+        session = await self._runtime().followup(session_id, text, caller)
+        return bool(session and self._track(session))
 
     async def steer(self, session_id: str, text: str) -> bool:
         return await self._store.mailbox.post(session_id, "steer", text)
@@ -103,16 +103,16 @@ class LocalTasks:
         return await self._runtime().unpause(session_id)
 
     async def cancel(self, session_id: str) -> bool:
-        if run := self._runtime.live.get(session_id):
-            run.cancel()  # this works even when the store cannot be written
-        return bool(run) or await self._store.mailbox.post(session_id, "cancel")
+        if session := self._runtime.live.get(session_id):
+            session.cancel()  # this works even when the store cannot be written
+        return bool(session) or await self._store.mailbox.post(session_id, "cancel")
 
     async def wind_down(self, session_id: str) -> None:
         await self._store.events.append(session_id, BatchStopping())
 
     async def hurry(self) -> None:
-        for run in self._runtime.live.values():
-            run.hurry()
+        for session in self._runtime.live.values():
+            session.hurry()
 
     async def running(self) -> list[str]:
         return [
@@ -153,8 +153,8 @@ class LocalTasks:
         return await self._store.requests.answer(session_id, reply, caller.environment)
 
     async def wait(self, session_id: str) -> Ending:
-        run = self._runtime.live.get(session_id)
-        ending = run.finished if run else self._endings.get(session_id)
+        session = self._runtime.live.get(session_id)
+        ending = session.finished if session else self._endings.get(session_id)
         return await (asyncio.shield(ending) if ending else self._stored_ending(session_id))
 
     async def has_sent_input(self, session_id: str) -> bool:
@@ -168,19 +168,19 @@ class LocalTasks:
         for session_id, ending in self._endings.items():
             if session_id not in self._runtime.live:
                 ending.cancel()  # a holder stops the task of a client that has gone
-        await self._runtime.stop_runs()
+        await self._runtime.stop_sessions()
         await asyncio.gather(*self._endings.values(), return_exceptions=True)
         if self._runner:
             await self._runner.close()
 
-    def _track(self, run: "Run") -> str:
+    def _track(self, session: "Session") -> str:
         def note_input(_: object) -> None:
-            if run.dispatcher.has_sent_input:
-                self._with_input.add(run.session_id)
+            if session.dispatcher.has_sent_input:
+                self._with_input.add(session.session_id)
 
-        self._endings[run.session_id] = run.finished
-        run.finished.add_done_callback(note_input)
-        return run.session_id
+        self._endings[session.session_id] = session.finished
+        session.finished.add_done_callback(note_input)
+        return session.session_id
 
     async def _stored_ending(self, session_id: str) -> Ending:
         async with aclosing(self._history.changes(session_id)) as changes:
@@ -217,18 +217,18 @@ class LocalTasks:
 
 
 class LocalHeldBrowsers:
-    def __init__(self, held: dict[str, "HostedSession"]) -> None:
+    def __init__(self, held: dict[str, "HeldSession"]) -> None:
         self._held = held
 
     async def connect(self, session_id: str) -> None:
-        await self._session(session_id).connect()
+        await self._find(session_id).connect()
 
     async def describe(self, session_id: str) -> HeldBrowser:
-        session = self._session(session_id)
-        options, view = session.run.context.options, session.run.pages.view
+        held = self._find(session_id)
+        options, view = held.session.context.options, held.session.pages.view
         direct_url = view.direct_url if view else None
         return HeldBrowser(
-            options.browser, options.profile, session.run.context.output.path, session.busy, direct_url
+            options.browser, options.profile, held.session.context.output.path, held.busy, direct_url
         )
 
     async def tools(self, session_id: str) -> list[ToolDefinition]:
@@ -240,29 +240,29 @@ class LocalHeldBrowsers:
                 "unknown_tool", f"there is no {one_line(name)!r}. Use one of: {', '.join(offered)}."
             )
             return CallResult(str(refusal), refusal=(refusal.code, refusal.message))
-        outcome = await self._session(session_id).call(name, arguments)
+        outcome = await self._find(session_id).call(name, arguments)
         refused = (outcome.refusal.code, outcome.refusal.message) if outcome.refusal else None
         return CallResult(outcome.text, outcome.body, outcome.reply, refused)
 
     async def reserve_file(self, session_id: str, name: str) -> Path:
-        return self._session(session_id).run.context.output.reserve(name)
+        return self._find(session_id).session.context.output.reserve(name)
 
     async def close(self, session_id: str) -> None:
-        if session := self._held.get(session_id):
-            await session.close()
+        if held := self._held.get(session_id):
+            await held.close()
 
     def _offered(self, session_id: str) -> dict[str, "AnyTool"]:
-        tools = self._session(session_id).run.dispatcher.tools.values()
+        tools = self._find(session_id).session.dispatcher.tools.values()
         return {tool.name: tool for group in _OFFERED_GROUPS for tool in tools if tool.group == group}
 
-    def _session(self, session_id: str) -> "HostedSession":
+    def _find(self, session_id: str) -> "HeldSession":
         if session_id not in self._held:
             raise WorkbenchError("This browser session has ended. Start another.")
         return self._held[session_id]
 
 
 class LocalBrowsers:
-    def __init__(self, runtime: LazyRuntime, held: dict[str, "HostedSession"]) -> None:
+    def __init__(self, runtime: LazyRuntime, held: dict[str, "HeldSession"]) -> None:
         self._runtime, self._held = runtime, held
 
     async def control(self, caller: Caller, session_id: str = "") -> "Control":
@@ -303,9 +303,12 @@ class LocalBrowsers:
     async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
         from ...session.control import Control
 
-        if run := self._runtime.live.get(session_id):
+        if session := self._runtime.live.get(session_id):
             await Control(
-                self._runtime().browsers, run.context.options, run.context.caller.environment, session_id
+                self._runtime().browsers,
+                session.context.options,
+                session.context.caller.environment,
+                session_id,
             ).give(tab)
 
     async def hand_over(self, session_id: str) -> str:
@@ -354,7 +357,7 @@ class LocalBrowsers:
         self._held.pop(session_id, None)
 
     async def close(self) -> None:
-        await self._runtime.stop_runs()
+        await self._runtime.stop_sessions()
         await self._runtime().browsers.close()
 
 
@@ -379,7 +382,7 @@ class LocalPermissions:
 def _as_tool(tool: CallerTool) -> "AnyTool":
     from ...tools.tool import Tool
 
-    async def run(context: object, arguments: Any) -> Reply:
+    async def call(context: object, arguments: Any) -> Reply:
         return Reply.plain(await tool.call(arguments), summary=f"Called {tool.definition.name}")
 
-    return Tool(tool.arguments, run, described=tool.definition)
+    return Tool(tool.arguments, call, described=tool.definition)

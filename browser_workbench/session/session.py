@@ -1,4 +1,4 @@
-"""One run of one session, from its start to its single ending."""
+"""A live session: one run of a stored one, from its start to its single ending. `Runtime` builds it."""
 
 import asyncio
 import logging
@@ -37,7 +37,7 @@ from .screencast import film
 
 log = logging.getLogger(__name__)
 
-Work = Callable[["Run"], Awaitable[Ending]]
+Work = Callable[["Session"], Awaitable[Ending]]
 """What drives a run: the agent, a routine, or an outside client."""
 _STEPS = (ToolStarted, ToolFinished, ToolFailed, SessionFailed, SessionCancelled)
 _RECENT_STEPS = 200
@@ -60,17 +60,17 @@ class SessionConfig:
     """The calls come from a routine or the user's own program, and not from our agent."""
     tools: Sequence[AnyTool] = ()
     """Beside the built-in ones."""
-    gate: Callable[["Run", ToolCall], Awaitable[None]] | None = None
+    gate: Callable[["Session", ToolCall], Awaitable[None]] | None = None
     """Awaited before each call is recorded as started. What it raises is not caught."""
     budget: Budget | None = None
     """One that it shares with other sessions."""
     is_busy: Callable[[], bool] = lambda: True
     """While this is false, the idle timeout runs."""
-    lender: "Run | None" = None
+    lender: "Session | None" = None
     """A live session in whose browser it works, in place of one of its own."""
 
 
-class Run:
+class Session:
     def __init__(
         self,
         context: ToolContext,
@@ -79,9 +79,9 @@ class Run:
         work: Work,
         *,
         steerable: bool,
-        gate: Callable[["Run", ToolCall], Awaitable[None]] | None = None,
+        gate: Callable[["Session", ToolCall], Awaitable[None]] | None = None,
         budget: Budget | None = None,
-        leader: "Run | None" = None,
+        leader: "Session | None" = None,
     ) -> None:
         """It begins at once, so the store must hold it as begun. A helper waits while its `leader` is paused."""
         self.context, self.pages, self.leader = context, pages, leader
@@ -114,7 +114,7 @@ class Run:
         self.unpaused.clear()
 
     @property
-    def held_by(self) -> "Run | None":
+    def held_by(self) -> "Session | None":
         """The paused run that keeps this one from its next turn: itself, or one that it helps."""
         if not self.unpaused.is_set():
             return self

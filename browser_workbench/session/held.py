@@ -11,27 +11,27 @@ from ..protocol.tasks import Caller
 from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
 from ..util.errors import BrowserBusy, WorkbenchError
-from .run import Run, SessionConfig
 from .runtime import Runtime
+from .session import Session, SessionConfig
 
 
-class HostedSession:
+class HeldSession:
     """Calls take turns, and stop with the session."""
 
-    run: Run
+    session: Session
 
     def __init__(self, runtime: Runtime, caller: Caller) -> None:
         self._runtime, self._given = runtime, caller.options
         self._turn = asyncio.Lock()
         self._closing = asyncio.Event()
         self._calls: set[asyncio.Task[Outcome]] = set()
-        self._borrower: Run | None = None
+        self._borrower: Session | None = None
 
     @classmethod
-    async def start(cls, runtime: Runtime, title: str, caller: Caller, *, kind: str) -> "HostedSession":
-        session = cls(runtime, caller)
-        session.run = await runtime.start(title, caller, session.config, kind=kind)
-        return session
+    async def start(cls, runtime: Runtime, title: str, caller: Caller, *, kind: str) -> "HeldSession":
+        held = cls(runtime, caller)
+        held.session = await runtime.start(title, caller, held.config, kind=kind)
+        return held
 
     @property
     def config(self) -> SessionConfig:
@@ -43,12 +43,12 @@ class HostedSession:
 
     async def connect(self) -> None:
         """The first call would do it too."""
-        await self.run.context.driver(leaving=True)
+        await self.session.context.driver(leaving=True)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         async with self._turn:
             self._check_free()
-            call = asyncio.create_task(self.run.dispatcher.call(name, arguments))
+            call = asyncio.create_task(self.session.dispatcher.call(name, arguments))
             self._calls.add(call)
             try:
                 await asyncio.wait([call])
@@ -69,12 +69,12 @@ class HostedSession:
         *,
         going_on: str | None = None,
         tools: Sequence[AnyTool] = (),
-    ) -> Run:
+    ) -> Session:
         """Start the agent in these tabs, on the task `text` or with it as a follow-up to `going_on`."""
         async with self._turn:
             self._check_free()
             caller = self._for_borrower(caller)
-            config = SessionConfig(tools=tools, lender=self.run)
+            config = SessionConfig(tools=tools, lender=self.session)
             if going_on is None:
                 self._borrower = await self._runtime.start(text, caller, config)
             else:
@@ -84,14 +84,14 @@ class HostedSession:
     async def close(self) -> None:
         """Its tabs stay until the runtime's browsers release them."""
         self._closing.set()
-        await self.run.wait()
+        await self.session.wait()
 
     @property
     def _is_lent(self) -> bool:
         return self._borrower is not None and not self._borrower.finished.done()
 
     def _check_free(self) -> None:
-        if self._closing.is_set() or self.run.finished.done():
+        if self._closing.is_set() or self.session.finished.done():
             raise WorkbenchError("This browser session has ended. Start another.")
         if self._is_lent:
             raise BrowserBusy(
@@ -100,10 +100,10 @@ class HostedSession:
 
     def _for_borrower(self, caller: Caller) -> Caller:
         """The browser is already chosen."""
-        chosen = {name: getattr(self.run.context.options, name) for name in BrowserOptions.model_fields}
+        chosen = {name: getattr(self.session.context.options, name) for name in BrowserOptions.model_fields}
         return caller.with_options({**with_choice(self._given, caller.options), **chosen})
 
-    async def _hold(self, run: Run) -> Ending:
+    async def _hold(self, session: Session) -> Ending:
         try:
             await self._closing.wait()
             return SessionDone()
