@@ -104,9 +104,9 @@ def caller(given: Given, *, asking: bool = True) -> "Caller":
 
 
 def state_folder() -> Path:
-    from ..service.caller import current_environment
+    from ..service.caller import default_state_folder
 
-    return current_environment().state_folder
+    return default_state_folder()
 
 
 def accounts() -> "Accounts":

@@ -20,6 +20,7 @@ from ..views.plain import plain_line
 if TYPE_CHECKING:
     from ..setup.library import Routine
 
+
 Progress = Callable[[str], None]
 _ROUTINE = "routine_"
 _TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]}

@@ -17,7 +17,7 @@ from ..service.client import Client, answering, stop_task
 from ..util.background import in_background, uninterrupted
 from ..util.errors import UsageError
 from ..util.validation import explained
-from .browser import Browser, Folder, Host, checked_options
+from .browser import Browser, Folder, Host, Started, checked_options
 from .callables import Approve, CallbackAsker, function_tools
 from .results import Output, Result, TaskFailed
 
@@ -62,7 +62,7 @@ class Agent(Generic[Output]):
         self._session_id: str | None = None
         self._memory: list[Any] = []
         """The session, while no store in memory holds it."""
-        self._run: tuple[Client, str] | None = None
+        self._run: Started | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
         """Set while it works."""
         self._entered = self._stopping = False
@@ -107,7 +107,7 @@ class Agent(Generic[Output]):
         """The running agent reads `text` before its next step."""
         if not text.strip():
             raise UsageError("The steer is empty. Say what the agent should do.")
-        if not (self._run and await self._run[0].tasks.steer(self._run[1], text)):
+        if not (self._run and await self._run.client.tasks.steer(self._run.id, text)):
             raise UsageError("The agent is not running. Pass a follow-up to run() instead.")
 
     def stop(self) -> None:
@@ -128,7 +128,7 @@ class Agent(Generic[Output]):
             await stop_task(*run)  # whoever awaits the run closes the rest
 
     @asynccontextmanager
-    async def _working(self, follow_up: str) -> AsyncIterator[tuple[Client, str]]:
+    async def _working(self, follow_up: str) -> AsyncIterator[Started]:
         if self._loop:
             raise UsageError("This agent is already running. Steer it, or wait for it to end.")
         if follow_up and self._session_id is None:
@@ -146,19 +146,19 @@ class Agent(Generic[Output]):
         finally:
             await uninterrupted(self._end())
 
-    async def _begin(self, text: str, can_ask: bool) -> tuple[Client, str]:
+    async def _begin(self, text: str, can_ask: bool) -> Started:
         client: Client
         if self._browser:
             client, held = await self._browser._opened()
         else:
-            is_new = self._host.client is None
-            client, held = (local := await self._host.open()), None
-            if is_new:
+            if (local := self._host.client) is None:
+                local = await self._host.open()
                 await local.history.copy_in(self._memory)
+            client, held = local, None
         caller = current_caller(self._given, can_ask=can_ask)
         spec = AgentTask(caller=caller, text=text, resume=self._session_id, held_session=held)
         self._session_id = await client.tasks.submit(spec, tools=self._tools)
-        self._run = client, self._session_id
+        self._run = Started(client, self._session_id)
         if self._stopping:
             await client.tasks.cancel(self._session_id)
         return self._run

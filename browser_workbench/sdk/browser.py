@@ -6,13 +6,13 @@ from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import HeldBrowserTask
 from ..service.action_words import page_tools
-from ..service.caller import current_caller, current_environment
+from ..service.caller import current_caller, default_state_folder
 from ..service.client import Client, answering
 from ..service.local import LocalClient
 from ..util.background import uninterrupted
@@ -33,6 +33,13 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+class Started(NamedTuple):
+    """A session, and the client that runs it."""
+
+    client: Client
+    id: str
+
+
 class Host:
     """The client behind a `Browser`, or behind an `Agent` that has none. It runs in the program's own process."""
 
@@ -44,7 +51,7 @@ class Host:
     async def open(self) -> LocalClient:
         if self.client is None:
             async with AsyncExitStack() as exits:
-                exits.enter_context(logging_errors(lambda: self.state or current_environment().state_folder))
+                exits.enter_context(logging_errors(lambda: self.state or default_state_folder()))
                 self.client = await LocalClient.open(self.state)
                 exits.push_async_callback(self.client.close)
                 self._exits = exits.pop_all()
@@ -71,7 +78,7 @@ class Browser:
     ) -> None:
         self._given = checked_options({"browser": browser, **options})
         self._approve, self._host = approve, Host(state_dir)
-        self._session: tuple[Client, str] | None = None
+        self._session: Started | None = None
         self._answering = ExitStack()
         self._changing = asyncio.Lock()
         self._closed = False
@@ -90,7 +97,7 @@ class Browser:
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind and not issubclass(kind, Exception) and self._session:  # a cancellation, or Ctrl+C
-            await self._session[0].tasks.cancel(self._session[1])
+            await self._session.client.tasks.cancel(self._session.id)
         await self.close()
 
     async def close(self) -> None:
@@ -102,7 +109,7 @@ class Browser:
         async with self._changing:
             try:
                 if self._session:
-                    await self._session[0].held.close(self._session[1])
+                    await self._session.client.held.close(self._session.id)
             finally:
                 failure = await uninterrupted(self._shut())
         if failure:
@@ -211,7 +218,7 @@ class Browser:
         """Until `text` appears or `gone` disappears, or just for `seconds`."""
         return await self.act("wait", text=text, gone=gone, seconds=seconds)
 
-    async def _opened(self) -> tuple[Client, str]:
+    async def _opened(self) -> Started:
         async with self._changing:
             if self._closed:
                 raise UsageError("This Browser is closed. Enter it again with `async with`, or make another.")
@@ -223,13 +230,13 @@ class Browser:
             except BaseException:
                 await uninterrupted(self._shut())
                 raise
-            return client, session_id
+            return Started(client, session_id)
 
-    async def _begin(self) -> tuple[Client, str]:
+    async def _begin(self) -> Started:
         client, asker = await self._host.open(), self._approve and CallbackAsker(self._approve)
         caller = current_caller(self._given, can_ask=bool(asker))
         spec = HeldBrowserTask(caller=caller, title="A browser driven from Python", session_kind="sdk")
-        self._session = client, await client.tasks.submit(spec)
+        self._session = Started(client, await client.tasks.submit(spec))
         self._answering.enter_context(answering(*self._session, asker))
         return self._session
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 import re
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, get_type_hints
@@ -18,7 +17,6 @@ from ..util.bundled import bundled
 from ..util.errors import UsageError
 from ..util.validation import compact_schema
 
-log = logging.getLogger(__name__)
 Approve = Callable[[PermissionRequested], bool | Awaitable[bool]]
 
 
@@ -27,11 +25,7 @@ class CallbackAsker:
         self._approve = approve
 
     async def permission(self, session_id: str, request: PermissionRequested) -> Decision:
-        try:
-            return Decision("once" if await _call(self._approve, request) is True else "no")
-        except Exception as error:
-            log.exception("The approve function failed")
-            return Decision("no", f"The approve function raised {type(error).__name__}: {error}")
+        return Decision("once" if await _call(self._approve, request) is True else "no")
 
     async def question(self, session_id: str, question: QuestionAsked) -> str | None:
         return None

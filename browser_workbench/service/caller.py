@@ -7,6 +7,7 @@ from platformdirs import user_data_path, user_downloads_path
 
 from ..protocol.environment import Environment
 from ..protocol.tasks import Caller, Given
+from ..util.errors import UsageError
 from ..util.paths import expanded
 
 
@@ -16,8 +17,12 @@ def default_state_folder() -> Path:
 
 
 def current_environment() -> Environment:
+    try:
+        folder = Path.cwd()
+    except OSError as error:
+        raise UsageError(f"Cannot use the working folder: {error.strerror}. Change to another.") from None
     return Environment(
-        folder=Path.cwd(),
+        folder=folder,
         home=Path.home(),
         state_folder=default_state_folder(),
         downloads_folder=user_downloads_path(),

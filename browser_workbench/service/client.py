@@ -5,6 +5,7 @@ data, and a callback only reports progress, so the same interface can be served 
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
@@ -37,7 +38,7 @@ from ..protocol.sessions import (
     SessionRecord,
 )
 from ..protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
-from ..util.background import in_background
+from ..util.background import in_background, logged
 from ..util.errors import WorkbenchError
 from ..views.summary import Summary
 from .caller import current_caller, default_state_folder
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from ..policy.secrets import Secret
     from ..setup.settings import Setting
 
+log = logging.getLogger(__name__)
 OnNotice = Callable[[BrowserNotice], Awaitable[None]]
 
 
@@ -375,16 +377,24 @@ def answering(client: Client, session_id: str | None, asker: Asker | None) -> It
 
 
 async def _answer_requests(client: Client, session_id: str | None, asker: Asker) -> None:
+    caller = current_caller()
+
     async def answer(event: Event) -> None:
         reply: Response
         match event.payload:
             case PermissionRequested(request_id=request_id, kind=kind) as request:
-                choice, reason = await asker.permission(event.session_id, request)
+                try:
+                    choice, reason = await asker.permission(event.session_id, request)
+                except Exception as error:  # unanswered, the task would wait for ever
+                    log.exception("Asking for a permission failed")
+                    choice, reason = "no", f"Asking failed with {type(error).__name__}: {error}"
                 reply = PermissionAnswered(request_id=request_id, kind=kind, answer=choice, reason=reason)
             case QuestionAsked(request_id=request_id) as question:
-                text = await asker.question(event.session_id, question)
+                text = None
+                with logged("Asking a question"):
+                    text = await asker.question(event.session_id, question)
                 reply = QuestionAnswered(request_id=request_id, answer=text or "")
-        await client.tasks.answer(event.session_id, reply, current_caller())
+        await client.tasks.answer(event.session_id, reply, caller)
 
     asking: dict[tuple[str, int], asyncio.Task[None]] = {}
     try:

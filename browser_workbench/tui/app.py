@@ -22,6 +22,7 @@ from ..protocol.events.session import AGENT_KINDS, SessionCancelled, SessionDone
 from ..protocol.options import RunOptions
 from ..protocol.sessions import OwnedTab, SessionRecord
 from ..protocol.tasks import AgentTask, Caller, TaskSpec
+from ..service.caller import current_caller
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line, printable
 from ..views.wording import counted
@@ -145,10 +146,6 @@ class Workbench(App[WorkbenchError]):
 
     def caller(self, **options: Any) -> Caller:
         """The user of this workbench, with these options over their own."""
-        from ..service.caller import (
-            current_caller,  # it loads the store, which the first paint must not wait for
-        )
-
         return current_caller(self.given | options, can_ask=True)
 
     def ask_of(self, session_id: str) -> Ask | None:

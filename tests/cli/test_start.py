@@ -44,3 +44,11 @@ def test_every_command_is_in_the_help_and_loads_by_itself():
     assert found == HOME_OF
     listed = {line.split()[0] for line in run("--help").stdout.splitlines() if line.strip()}
     assert set(found) <= listed
+
+
+def test_a_working_folder_that_has_gone_is_named_where_it_matters(tmp_path):
+    os.chdir(gone := tmp_path / "work")
+    gone.rmdir()
+    assert run("routine", "list").returncode == 0
+    done = run("run", "Look")
+    assert (done.returncode, "Cannot use the working folder" in done.stderr) == (2, True)

@@ -13,6 +13,7 @@ from ..options import AsJson, Given, caller, command, open_client
 if TYPE_CHECKING:
     from ...protocol.tasks import BatchSettings, BatchTask, Cluster, EvaluationTask
 
+
 app = typer.Typer()
 batch = typer.Typer(help="Run a task or a routine for each row of a file.", no_args_is_help=True)
 app.add_typer(batch, name="batch")

@@ -91,7 +91,6 @@ async def _connect(**given: Any) -> None:
 
 
 def _ask_for_keys(kind: str, *, again: bool) -> None:
-
     setup = browser_setup()
     wanted = BACKENDS[kind].keys if again else setup.missing_keys(kind)
     typed = {
@@ -141,7 +140,6 @@ async def recover(
     browser: Kind = None, profile: Profile = None, cdp: Address = None, cdp_header: Headers = None
 ) -> None:
     """Stop cloud browsers, and close tabs, that dead tasks left behind."""
-
     async with open_control(browser=browser, profile=profile, cdp=cdp, cdp_header=cdp_header) as (
         client,
         control,

@@ -24,7 +24,6 @@ async def export(
     html: Annotated[bool, typer.Option("--html", help="Write one self-contained report.")] = False,
 ) -> None:
     """Write out a session, with its helpers and files."""
-
     async with open_client() as client:
         print(await client.history.export(reference, path, html=html))
 
@@ -35,7 +34,6 @@ async def import_(
     path: Annotated[Path, typer.Argument(help="A folder or zip, ours or Browser Use Terminal's.")],
 ) -> None:
     """Read in an exported session, and print its id."""
-
     async with open_client() as client:
         session = await client.history.import_(path)
         (marker,) = await client.history.read(session.id, last=1)

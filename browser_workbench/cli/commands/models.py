@@ -67,7 +67,6 @@ def _open_sign_in(url: str) -> None:
 @command
 def status(as_json: AsJson = False) -> None:
     """Show which providers have a key, and from where. Keys are never printed."""
-
     known = accounts().all()
     sources = {each.provider.name: each.key_source for each in known}
     if as_json:
@@ -83,7 +82,6 @@ def status(as_json: AsJson = False) -> None:
 @command
 def logout(name: ProviderName) -> None:
     """Forget a provider's saved key or sign-in."""
-
     account = accounts().named(name)
     print(f"Forgot the key for {name}." if account.forget_key() else f"No key was saved for {name}.")
     if account.key_source:

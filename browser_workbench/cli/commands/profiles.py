@@ -83,7 +83,6 @@ async def login(
 @command
 async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
     """List the profiles of a browser."""
-
     found = await browser_setup().profiles(browser := await chosen_browser(browser)).list()
     if as_json:
         print(json.dumps([asdict(each) for each in found]))
@@ -99,7 +98,6 @@ async def list_profiles(browser: Kind = None, as_json: AsJson = False) -> None:
 @command
 async def create(name: Name, browser: OurKind = "headless") -> None:
     """Make an empty profile."""
-
     made = await browser_setup().profiles(await chosen_browser(browser)).create(name)
     print(one_line(made.id))
 
@@ -108,7 +106,6 @@ async def create(name: Name, browser: OurKind = "headless") -> None:
 @command
 async def delete(name: Name, browser: OurKind = "headless") -> None:
     """Delete a profile, with all its logins."""
-
     await browser_setup().profiles(await chosen_browser(browser)).delete(name)
 
 
@@ -122,7 +119,6 @@ async def cookies(
     as_json: AsJson = False,
 ) -> None:
     """Count a profile's cookies by domain. Names and values are never shown."""
-
     async with open_control(browser=browser, profile=name, cdp=cdp, cdp_header=cdp_header) as (
         client,
         control,
@@ -142,7 +138,6 @@ async def cookies(
 @command
 async def import_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Add a file's cookies and local storage to a profile."""
-
     async with open_client() as client:
         print(*await client.browsers.import_logins(_choosing(browser, name), expanded(path)), sep="\n")
 
@@ -151,7 +146,6 @@ async def import_file(name: Name, path: StateFile, browser: OurKind = "headless"
 @command
 async def export_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Write a profile's cookies and local storage to a new file. Whoever has it has the logins."""
-
     if (path := expanded(path)).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")
     async with open_client() as client:

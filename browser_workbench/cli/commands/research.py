@@ -8,6 +8,9 @@ from ...util.errors import UsageError
 from ...util.text import printable
 from ..options import AsJson, Given, caller, command, open_client, state_folder
 
+if TYPE_CHECKING:
+    from ...protocol.tasks import Research
+
 app = typer.Typer()
 
 
@@ -36,9 +39,6 @@ def sites(
         raise UsageError("\n".join(known.faults))
 
 
-if TYPE_CHECKING:
-    from ...protocol.tasks import Research
-
 research = typer.Typer(help="Send one query to several sources, with no model.", no_args_is_help=True)
 app.add_typer(research, name="research")
 
@@ -56,7 +56,6 @@ MaxSites = Annotated[int, typer.Option(help="The most sources to open.")]
 @research.command()
 def presets() -> None:
     """List the presets and their sources."""
-
     from ...setup.library import research_presets
 
     listed, own_file = research_presets(state_folder())
@@ -74,7 +73,6 @@ def route(
     as_json: AsJson = False,
 ) -> None:
     """Show the addresses that a query would go to, without opening any."""
-
     from ...setup.library import research_route
 
     request = _request(query=query, preset=preset, sites=sites or (), max_sites=max_sites)

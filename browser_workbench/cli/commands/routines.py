@@ -12,10 +12,11 @@ from ...util.errors import UsageError
 from ...util.text import one_line, printable
 from ..options import AsJson, Given, SessionId, caller, command, open_client, state_folder
 
-app = typer.Typer()
-
 if TYPE_CHECKING:
     from ...setup.library import Library
+
+app = typer.Typer()
+
 
 routine = typer.Typer(no_args_is_help=True, help="Save a session, and replay it with no model.")
 app.add_typer(routine, name="routine")
@@ -63,7 +64,6 @@ async def save(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
 ) -> None:
     """Make a routine from a session."""
-
     async with open_client() as client:
         saved = await client.history.save_routine(
             (await client.history.find(session)).id,
@@ -146,7 +146,6 @@ File = Annotated[Path, typer.Option("--file", "-f", help="The case, in YAML or J
 @case.command()
 def validate(file: File) -> None:
     """Check a case file. No browser starts."""
-
     from ...setup.library import count_case_steps
 
     steps = count_case_steps(file)

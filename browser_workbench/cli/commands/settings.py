@@ -24,7 +24,6 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="An option of `browser
 @command
 async def show(as_json: AsJson = False) -> None:
     """Show the value that each option would have in a new task, and where it comes from."""
-
     async with open_client() as client:
         settings = await client.settings.in_force(current_environment())
     if as_json:
@@ -41,7 +40,6 @@ async def show(as_json: AsJson = False) -> None:
 @command
 async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="VALUE")]) -> None:
     """Store a value for new tasks. A flag or a variable still beats it."""
-
     async with open_client() as client:
         for remark in await client.settings.set_option(name, value, current_environment()):
             print(remark, file=sys.stderr)
@@ -51,7 +49,6 @@ async def set_setting(name: Name, value: Annotated[str, typer.Argument(metavar="
 @command
 async def unset(name: Name) -> None:
     """Go back to an option's default."""
-
     from ...setup.settings import setting_named
 
     async with open_client() as client:
@@ -100,7 +97,6 @@ def set_secret(
 @command
 async def list_secrets(as_json: AsJson = False) -> None:
     """Show the names and domains, never the values."""
-
     async with open_client() as client:
         found = await client.secrets(current_environment()).list()
     if as_json:
@@ -118,7 +114,6 @@ async def list_secrets(as_json: AsJson = False) -> None:
 @command
 async def remove_secret(name: SecretName) -> None:
     """Forget a secret."""
-
     async with open_client() as client:
         await client.secrets(current_environment()).remove(name)
 
@@ -139,7 +134,6 @@ def _read_value(name: str) -> str:
 @app.command()
 def update() -> None:
     """Upgrade from where this copy was installed."""
-
     from ...setup import updates
 
     print("Looking for a newer version...", file=sys.stderr)

@@ -13,6 +13,7 @@ from ..surfaces import Action, Field, Form, Panel, Picker
 if TYPE_CHECKING:
     from ...setup.library import Library
 
+
 _ACTIONS = [Action("ctrl+r", "run and heal"), Action("ctrl+o", "show"), Action("ctrl+d", "delete")]
 
 
