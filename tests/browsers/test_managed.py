@@ -168,16 +168,18 @@ async def test_login_keeps_what_the_person_did_before_closing_the_window(
 async def test_a_headless_page_is_handed_over_in_a_window_with_its_login(
     start, site, screen, monkeypatch, profile
 ):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
     task = await start(profile=profile)
     await task("navigate", url=f"{site.url}/in?as=ada")
     await task("navigate", url=f"{site.url}/who")
     if not profile:
-        for name in ("DISPLAY", "WAYLAND_DISPLAY"):
-            monkeypatch.delenv(name, raising=False)
         with pytest.raises(UsageError, match="no display"):
             await task.pages.hand_over()
         assert await task.state() == "connected"
     monkeypatch.setenv("DISPLAY", screen)
+    await task.go_on()  # a run keeps the variables that it began with
+    await task("observe")
     assert "open in a window" in await task.pages.hand_over()
     assert await task.state() == "handed_over" and not task.pages.connected.context.browser.headless
     assert "I am who=ada ada" in await task("observe")
