@@ -40,7 +40,7 @@ def push_out(start):
         for _ in range(pool.KEPT):
             others.append(await start(**given))
             await others[-1]("observe")
-            await others[-1].session.close()
+            await others[-1].held.close()
         await asyncio.gather(*task.runtime.browsers._parking)
         assert all(other.pages.connected for other in others)
 
