@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..evals.task_sets import MINIWOB, AnswerJobs, tasks_of
 from ..models.keys import check_choice
 from ..models.providers import with_choice
 from ..protocol.environment import Environment
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
-from ..protocol.tasks import Caller, Given
+from ..protocol.tasks import Caller, EvaluationTask, Given
 from ..session.options import kept_options
 from ..session.runtime import Runtime
 from ..session.session import Session, SessionConfig
@@ -29,6 +30,8 @@ from .plan import Plan, stored_plan
 from .planning import Draft
 from .results import Results, check_new_output
 from .runner import Runner
+from .tables import Table
+from .tables.table import MAX_ROWS
 
 KIND = "batch"
 EngineFor = Callable[[Ledger, asyncio.Event, BatchBudget], Engine]
@@ -47,6 +50,48 @@ async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Session
 
     work = await _work(runtime, plan, caller, fill)
     return await runtime.start(draft.title, caller, SessionConfig(work), kind=KIND)
+
+
+async def run_evaluation(runtime: Runtime, spec: EvaluationTask, tell: Callable[[str], None]) -> Session:
+    changes = dict(spec.settings, cluster=spec.cluster)
+    return await start_evaluation(
+        runtime, spec.source, tasks_of(spec, tell), spec.models, spec.repeat, spec.caller, **changes
+    )
+
+
+async def start_evaluation(
+    runtime: Runtime,
+    source: str,
+    tasks: Sequence[dict[str, str]],
+    models: Sequence[str],
+    repeats: int,
+    caller: Caller,
+    **changes: Any,
+) -> Session:
+    """`changes` are to fields of the plan."""
+    plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
+    if plan.cluster and source == MINIWOB:
+        raise UsageError("MiniWoB++ is served to this machine alone. Leave out --engine temporal.")
+    chosen = [
+        await runtime.options(caller.with_options(caller.options | {"model": name}))
+        for name in dict.fromkeys(models) or [None]
+    ]
+    for options in chosen:
+        if not (plan.cluster and options.model):  # workers hold their own keys
+            check_choice(options, caller.environment)
+    names = [str(options.model) for options in chosen]
+    if len(tasks) * len(names) * repeats > MAX_ROWS:
+        raise UsageError(f"That is over {MAX_ROWS:,} runs. Lower --repeat.")
+    # Models take turns, so that an evaluation cut short has still compared them on the same tasks.
+    rows = [
+        task | {"repeat": str(repeat), "model": name}
+        for repeat in range(1, repeats + 1)
+        for task in tasks
+        for name in names
+    ]
+    table = Table(tuple(rows[0]), [Row(number, cells) for number, cells in enumerate(rows, 1)])
+    title = f"Evaluate {', '.join(names)} on {Path(source).name}"
+    return await start_batch(runtime, Draft(title, plan.changed(columns=table.columns), table), caller)
 
 
 async def resume_batch(
@@ -179,7 +224,7 @@ async def _engine(runtime: Runtime, plan: Plan, caller: Caller, given: Given) ->
     if plan.task or plan.heal:
         check_choice(await runtime.options(caller), caller.environment)
     if plan.routine:
-        from ..session.routines import check_ready
+        from ..session.runners import check_ready
 
         await check_ready(runtime, parsed_routine(plan.routine), caller)
     return lambda ledger, stopping, budget: LocalEngine(runtime, caller, ledger, plan.rate, stopping, budget)
@@ -191,7 +236,5 @@ def _jobs(plan: Plan) -> Jobs:
 
         return MiniWobJobs(plan)
     if plan.judge == "answers":
-        from ..evals.task_sets import AnswerJobs
-
         return AnswerJobs(plan)
     return Jobs(plan)

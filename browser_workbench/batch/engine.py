@@ -146,7 +146,7 @@ async def _start(
         return await runtime.resume(going_on, caller, config=config)
     if job.routine is None:
         return await runtime.start(job.task, caller, config, kind="row", parent_id=parent_id)
-    from ..session.routines import check_ready, start_routine
+    from ..session.runners import check_ready, start_routine
 
     routine = parsed_routine(job.routine)
     try:

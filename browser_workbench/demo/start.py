@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ..protocol.tasks import Caller
-from ..session.agent_work import AgentWork
-from ..session.routines import save_routine, start_routine
+from ..routines.record.save import save_routine
+from ..session.runners import start_routine
 from ..session.runtime import Runtime
-from ..session.session import Session, SessionConfig
+from ..session.session import AgentWork, Session, SessionConfig
 from .script import TASK, ScriptedModel
 
 

@@ -59,17 +59,17 @@ class TaskRunner:
                 held.session.finished.add_done_callback(lambda _: self.held.pop(held.session.session_id))
                 return held.session
             case RoutineTask():
-                from ..session.routines import run_routine
+                from ..session.runners import run_routine
 
                 return await run_routine(runtime, spec)
             case CaseTask():
-                from ..session.cases import run_case
+                from ..session.runners import run_case
 
                 case = await run_case(runtime, spec)
                 self._case_reports[case.session.session_id] = asyncio.create_task(case.report(spec.run_id))
                 return case.session
             case ResearchTask():
-                from ..session.research import run_research
+                from ..session.runners import run_research
 
                 return await run_research(runtime, spec)
             case DemoTask():
@@ -92,7 +92,7 @@ class TaskRunner:
                     runtime, spec.batch_id, spec.caller, spec.rerun, **dict(spec.settings)
                 )
             case EvaluationTask():
-                from ..evals.task_sets import run_evaluation
+                from ..batch.batches import run_evaluation
 
                 return await run_evaluation(runtime, spec, notify)
             case WorkerTask():

@@ -27,9 +27,8 @@ from ..util.errors import WorkbenchError
 from ..util.text import one_line, quoted, shortened
 from ..util.urls import is_web, origin_of
 from ..views.summary import SUMMARISED, Summary, summarise
-from .agent_work import AgentWork
 from .pool import BrowserPool
-from .session import Session, SessionConfig
+from .session import AgentWork, Session, SessionConfig
 
 KIND = "helper"
 MAX_DEPTH = 2

@@ -33,7 +33,6 @@ from ..tools.tool import ToolContext, Toolset
 from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
-from .agent_work import AgentWork
 from .approvals import Approvals
 from .browser_session import RunConfig
 from .control import browser_tool
@@ -49,7 +48,7 @@ from .options import (
 )
 from .pool import BrowserPool
 from .screencast import PageView
-from .session import Session, SessionConfig, Work, failure
+from .session import AgentWork, Session, SessionConfig, Work, failure
 
 MAX_TASK_CHARACTERS = 500_000
 _REAP_EVERY_S = 1

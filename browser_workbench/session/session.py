@@ -3,13 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, runtime_checkable
 
 from ..agent.budget import Budget
 from ..agent.limits import Limits
+from ..agent.loop import Agent
 from ..agent.metering import Meter
+from ..models.factory import open_model
+from ..models.model import Model
 from ..protocol.events.model import ContextNote
 from ..protocol.events.session import (
     Ending,
@@ -22,6 +26,7 @@ from ..protocol.events.session import (
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
+from ..protocol.options import RunOptions
 from ..store.mailbox import PAUSE_KINDS, Letter
 from ..tools.dispatcher import Dispatcher
 from ..tools.passwords import note_steer
@@ -107,11 +112,6 @@ class Session:
     def hurry(self) -> None:
         """When its work is over, it gives up the downloads in flight, and says so."""
         self._downloads.hurried = True
-
-    def pause(self) -> None:
-        # TRANSITION
-        self._was_paused = True
-        self.unpaused.clear()
 
     @property
     def held_by(self) -> "Session | None":
@@ -272,3 +272,30 @@ def failure(error: Exception) -> SessionFailed:
         return SessionFailed(error=str(error), reason="setup" if isinstance(error, UsageError) else "error")
     log.exception("A run failed")
     return SessionFailed(error=one_line(f"Unexpected {type(error).__name__}: {error}. Resume to go on.", 500))
+
+
+class AgentWork:
+    """The agent. It serves one run, which calls it again for a steer that raced the end."""
+
+    def __init__(self, model: Model | None = None) -> None:
+        """Without a model, the run's options choose one."""
+        self._model = model
+        self._agent: Agent | None = None
+        self._opened = AsyncExitStack()
+
+    async def __call__(self, session: Session) -> Ending:
+        async def opened(options: RunOptions) -> Model:
+            if self._model:
+                return self._model
+            model = await open_model(options, session.context.caller.environment)
+            self._opened.push_async_callback(model.close)
+            return model
+
+        if self._agent is None:
+            self._agent = Agent(
+                opened, session.dispatcher, session, session.limits, None if self._model else session.meter
+            )
+        return await self._agent.run()
+
+    async def close(self) -> None:
+        await self._opened.aclose()

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.batch.batches import resume_batch, start_batch
+from browser_workbench.batch.batches import resume_batch, start_batch, start_evaluation
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.status import batch_status
-from browser_workbench.evals.task_sets import start_evaluation
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, costing, tool_replies

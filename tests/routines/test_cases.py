@@ -6,7 +6,7 @@ import pytest
 
 from browser_workbench.routines.cases import read_case
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.cases import start_case
+from browser_workbench.session.runners import start_case
 from browser_workbench.util.errors import UsageError
 from tests.support.clouds import Lexmount
 from tests.support.waiting import until

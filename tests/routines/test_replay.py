@@ -5,8 +5,8 @@ import pytest
 from browser_workbench.protocol.events.routine import RoutineMended
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.library import Library
+from browser_workbench.routines.record.save import save_routine
 from browser_workbench.routines.replay.loops import stable_texts
-from browser_workbench.session.routines import save_routine
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 from tests.support.flows import CONTACT, button, download, table

@@ -11,11 +11,12 @@ import pytest
 from browser_workbench import Browser, WorkbenchError
 from browser_workbench.page import downloads, effects, settle
 from browser_workbench.protocol.events.browser import BrowserDownload
+from browser_workbench.routines.record.save import save_routine
 from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service import sockets
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session import downloads as run_downloads
-from browser_workbench.session.routines import save_routine, start_routine
+from browser_workbench.session.runners import start_routine
 from browser_workbench.views.summary import SUMMARISED, summarise
 from tests.support.chat import call, tool_replies
 from tests.support.processes import RpcProcess

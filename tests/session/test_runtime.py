@@ -4,9 +4,8 @@ import signal
 import pytest
 
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.agent_work import AgentWork
 from browser_workbench.session.held import HeldSession
-from browser_workbench.session.session import SessionConfig
+from browser_workbench.session.session import AgentWork, SessionConfig
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 

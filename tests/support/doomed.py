@@ -12,8 +12,8 @@ from browser_workbench.models.model import Response
 from browser_workbench.protocol.messages import AssistantMessage, Text, ToolCall, ToolResult, Usage
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.service.caller import current_caller
-from browser_workbench.session.agent_work import AgentWork
 from browser_workbench.session.runtime import Runtime
+from browser_workbench.session.session import AgentWork
 from tests.support.agents import tool
 
 

@@ -4,10 +4,11 @@ import asyncio
 import itertools
 
 from browser_workbench.policy.secrets import new_secret
+from browser_workbench.routines.record.save import save_routine
 from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session.held import HeldSession
-from browser_workbench.session.routines import save_routine, start_routine
+from browser_workbench.session.runners import start_routine
 
 from .flows import serve
 from .hands import Hands

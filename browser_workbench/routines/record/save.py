@@ -1,19 +1,25 @@
 """A whole routine file from a session's events."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.events.permission import PermissionAnswered, PermissionGranted
+from ...protocol.events.routine import RoutineMended
 from ...protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
+from ...protocol.events.tool import ToolFailed
+from ...store import Store
 from ...util.errors import UsageError
 from ...util.passwords import TYPED_NAME, placeholder, without_logins
 from ...util.text import one_line
 from ...util.urls import host_of
 from ..dates import format_of
-from ..routine import Routine, dumped, styled
+from ..healing import routine_diff
+from ..library import Library
+from ..routine import Routine, dumped, parse_routine, styled
 from ..templates import Values, secrets_in, templated
 from .calls import Call, calls_in
 from .codegen import Data
@@ -126,3 +132,35 @@ def typed_values(events: list[Event]) -> list[str]:
 
 def _parameter(value: str) -> Data:
     return {"example": value} | ({"date": written} if (written := format_of(value)) else {})
+
+
+async def save_routine(
+    store: Store,
+    session_id: str,
+    reference: str,
+    parameters: Mapping[str, str],
+    *,
+    replace: bool = False,
+    for_each: str | None = None,
+) -> Saved:
+    """Saving a healed replay under its routine's name accepts the mended routine."""
+    library = Library(store.folder)
+    name, events = library.path(reference).stem, await store.events.read(session_id)
+    offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
+    text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)
+    routine = parse_routine(text, name)
+    warnings += [
+        f"A `{e.payload.name}` with an unknown outcome is not saved. If it did its work, add that step."
+        for e in events
+        if isinstance(e.payload, ToolFailed) and e.payload.code == "outcome_unknown"
+    ]
+    if offer and (parameters or for_each):
+        raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
+    if offer and offer.name == name and not replace and library.path(reference).exists():
+        if routine_diff(library.load(reference), text) != offer.diff:
+            raise UsageError(
+                f"The routine {name} has changed since that repair. Save it under another name, or pass --replace."
+            )
+        replace = True
+    path = library.save(reference, text, replace=replace)
+    return Saved(routine, path, warnings)

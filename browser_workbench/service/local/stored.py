@@ -90,7 +90,7 @@ class LocalHistory:
         replace: bool = False,
         for_each: str | None = None,
     ) -> SavedRoutine:
-        from ...session.routines import save_routine
+        from ...routines.record.save import save_routine
 
         saved = await save_routine(
             self._store, session_id, name, parameters, replace=replace, for_each=for_each

@@ -1,64 +1,33 @@
-"""Routines as sessions: saving one, starting one, and handing a stopped one to the agent."""
+"""A runner for each kind of task that no model drives from the start: a routine, a case, or research."""
 
-import dataclasses
 from collections.abc import Coroutine, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from ..browsers.backend import beside_store
 from ..models.keys import check_choice
 from ..policy.grants import lasting_grants
+from ..protocol.environment import Environment
 from ..protocol.events.model import ContextNote
-from ..protocol.events.routine import RoutineMended
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
-from ..protocol.events.tool import ToolFailed
 from ..protocol.refusals import OutcomeUnknown
-from ..protocol.tasks import Caller, RoutineTask
-from ..routines.healing import healing_prompt, proposed_repair, routine_diff
+from ..protocol.tasks import Caller, CaseTask, ResearchTask, RoutineTask
+from ..research.routing import route
+from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
+from ..routines.healing import healing_prompt, proposed_repair
 from ..routines.library import Library
-from ..routines.record.save import Saved, recorded
 from ..routines.replay.runner import Replay, ReplayStopped
 from ..routines.routine import Routine, parse_routine
 from ..routines.steps import walk
 from ..routines.templates import filled, names_in
-from ..store import Store
 from ..util.errors import UsageError
 from ..util.redaction import redact
 from ..util.text import one_line
-from .agent_work import AgentWork
+from ..util.urls import host_of
 from .runtime import Runtime
-from .session import Session, SessionConfig, Work, close_work
-
-
-async def save_routine(
-    store: Store,
-    session_id: str,
-    reference: str,
-    parameters: Mapping[str, str],
-    *,
-    replace: bool = False,
-    for_each: str | None = None,
-) -> Saved:
-    """Saving a healed replay under its routine's name accepts the mended routine."""
-    library = Library(store.folder)
-    name, events = library.path(reference).stem, await store.events.read(session_id)
-    offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
-    text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)
-    routine = parse_routine(text, name)
-    warnings += [
-        f"A `{e.payload.name}` with an unknown outcome is not saved. If it did its work, add that step."
-        for e in events
-        if isinstance(e.payload, ToolFailed) and e.payload.code == "outcome_unknown"
-    ]
-    if offer and (parameters or for_each):
-        raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
-    if offer and offer.name == name and not replace and library.path(reference).exists():
-        if routine_diff(library.load(reference), text) != offer.diff:
-            raise UsageError(
-                f"The routine {name} has changed since that repair. Save it under another name, or pass --replace."
-            )
-        replace = True
-    path = library.save(reference, text, replace=replace)
-    return Saved(routine, path, warnings)
+from .session import AgentWork, Session, SessionConfig, Work, close_work
 
 
 async def run_routine(runtime: Runtime, spec: RoutineTask) -> Session:
@@ -82,7 +51,7 @@ async def start_routine(
     """`heal` may be the work that takes over, in place of the agent on the chosen model."""
     bound = routine.bind(values)
     await check_ready(runtime, routine, caller, bound)
-    caller = with_routine_options(routine, caller)
+    caller = _with_routine_options(routine, caller)
     if heal is True:
         check_choice(await runtime.options(caller), caller.environment)
     work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
@@ -90,13 +59,13 @@ async def start_routine(
     return await runtime.start(
         title,
         caller,
-        dataclasses.replace(config or SessionConfig(), work=work, scripted=True),
+        replace(config or SessionConfig(), work=work, scripted=True),
         kind="routine",
         parent_id=parent_id,
     )
 
 
-def with_routine_options(routine: Routine, caller: Caller) -> Caller:
+def _with_routine_options(routine: Routine, caller: Caller) -> Caller:
     """A profile belongs to its browser, so choosing another browser leaves both behind."""
     given = caller.options
     is_elsewhere = "cdp" in given or given.get("browser", routine.browser) != routine.browser
@@ -107,7 +76,7 @@ async def check_ready(
     runtime: Runtime, routine: Routine, caller: Caller, values: Mapping[str, str] | None = None
 ) -> None:
     """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
-    options = await runtime.options(with_routine_options(routine, caller))
+    options = await runtime.options(_with_routine_options(routine, caller))
     if routine.secrets:
         vault = runtime.approvals.vault(caller.environment)
         stored = {secret.name for secret in await vault.list()}
@@ -153,8 +122,6 @@ class RoutineWork:
     def __init__(self, routine: Routine, values: Mapping[str, str], healer: Work | None = None) -> None:
         """`values` come from `Routine.bind`."""
         self._routine, self._bound, self._healer = routine, values, healer
-        self.values: dict[str, str] = {}
-        """What it read from pages, by name."""
 
     async def __call__(self, session: Session) -> Ending:
         limit = ReplayLimit(session)
@@ -193,8 +160,6 @@ class RoutineWork:
                 caution = "The step's request reached the site, so look there before running it again."
                 return SessionFailed(error=f"{ending.error} {caution}", reason="outcome_unknown")
             return ending
-        finally:
-            self.values = {each.name: each.value for each in replay.executor.readings}
 
     async def close(self) -> None:
         await close_work(self._healer)
@@ -218,3 +183,118 @@ class RoutineWork:
                 ):
                     await journal.record(offer)
         return ending
+
+
+@dataclass(frozen=True, slots=True)
+class RunningCase:
+    session: Session
+    case_run: CaseRun
+
+    async def report(self, run_id: str | None = None) -> str:
+        """Waits for the end, writes the reports however it ended, and returns the summary's JSON."""
+        ending, case, context = await self.session.wait(), self.case_run.case, self.session.context
+        facts = {
+            "run_id": run_id or (case.lexmount and case.lexmount.run_id) or self.session.session_id,
+            "session_id": self.session.session_id,
+            "file": case.routine.file.source,
+        }
+        if not isinstance(ending, SessionDone):
+            facts["error"] = ending.error if isinstance(ending, SessionFailed) else "The run was stopped."
+        folder = self.case_run.folder or context.output.path
+        return write_reports(folder, facts, self.case_run.verdicts, await context.journal.read())
+
+
+async def run_case(runtime: Runtime, spec: CaseTask) -> RunningCase:
+    case = read_case(spec.file, spec.caller.environment.folder)
+    return await start_case(
+        runtime, case, spec.values, spec.caller, stop_on_error=spec.stop_on_error, folder=spec.artifacts_dir
+    )
+
+
+async def start_case(
+    runtime: Runtime,
+    case: Case,
+    values: Mapping[str, str],
+    caller: Caller,
+    *,
+    stop_on_error: bool = False,
+    folder: Path | None = None,
+) -> RunningCase:
+    case_run = CaseRun(
+        case, case.routine.bind(values), stop_on_error, folder and caller.environment.path(folder)
+    )
+    await check_ready(runtime, case.routine, caller, case_run.values)
+    if case_run.folder:
+        try:
+            case_run.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from None
+
+    async def work(session: Session) -> Ending:
+        limit = ReplayLimit(session)
+        return await limit.enforce(tested(session, limit))
+
+    async def tested(session: Session, limit: ReplayLimit) -> Ending:
+        await case_run.run(session.dispatcher, limit.before_step)
+        failed = [each for each in case_run.verdicts if each.status == "failed"]
+        lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]
+        text = "\n".join([tally(case_run.verdicts), *lines])
+        return SessionFailed(error=text) if failed else SessionDone(result=text)
+
+    caller = _with_routine_options(case.routine, caller)
+    if case.lexmount and not caller.options.keys() & {"browser", "cdp"}:
+        caller = caller.with_options(
+            await _browser_named(case, beside_store(caller.environment, runtime.store)) | caller.options
+        )
+    tools = case_run.lexmount.tools if case.lexmount else ()
+    return RunningCase(
+        await runtime.start(
+            f"Case {case.routine.name}", caller, SessionConfig(work, scripted=True, tools=tools), kind="case"
+        ),
+        case_run,
+    )
+
+
+async def _browser_named(case: Case, environment: Environment) -> dict[str, str | None]:
+    from ..browsers.cloud import open_cloud
+
+    assert case.lexmount
+    wanted, target = case.lexmount.session, case.lexmount.target
+    if wanted and wanted.create:
+        profile = wanted.context_id
+        if profile and wanted.context_mode != "read_write":
+            raise case.routine.file.mistake(
+                ("session", "context_mode"),
+                "a context is always opened for writing here. Start the session yourself, and give `target.session_id`.",
+            )
+        if wanted.create_context and not profile:
+            async with open_cloud("lexmount", environment) as cloud:
+                profile = (await cloud.create_profile(case.routine.name)).id
+        return {"browser": "lexmount", "profile": profile}
+    if target and target.connect_url:
+        return {"cdp": target.connect_url}
+    if target and target.session_id and not target.direct_url:
+        async with open_cloud("lexmount", environment) as cloud:
+            if url := (await cloud.describe(target.session_id)).cdp_url:
+                return {"cdp": url}
+        raise case.routine.file.mistake(
+            ("target", "session_id"), "that session is not running. Name one that is."
+        )
+    return {"browser": "lexmount"} if target and target.direct_url else {}
+
+
+async def run_research(runtime: Runtime, spec: ResearchTask) -> Session:
+    """Needs no model. A mistake in the request is raised before any browser starts."""
+    request = spec.request
+    hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
+
+    async def work(session: Session) -> Ending:
+        outcome = await session.dispatcher.call(
+            "research", request.model_dump(mode="json", exclude_defaults=True)
+        )
+        if outcome.refusal:
+            return SessionFailed(error=outcome.refusal.message)
+        return SessionDone(result=outcome.body)
+
+    title = f"Research {request.query} at {', '.join(hosts)}"
+    return await runtime.start(title, spec.caller, SessionConfig(work, scripted=True), kind="research")
