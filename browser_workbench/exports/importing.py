@@ -29,7 +29,7 @@ from ..store.database import now_ms
 from ..store.output import safe_name
 from ..store.sessions import SessionRecord, new_session_id
 from ..store.upgrade import upgraded
-from ..util.paths import expanded
+from ..util.files import expanded
 from ..util.text import one_line
 from . import layout
 from .reading import About, BadExport, Line, Member, Members, open_export, read_about, read_lines

@@ -18,8 +18,7 @@ from ..store import Store
 from ..store.copies import Opener, SessionCopy, copy_out, opener_of
 from ..store.output import safe_name
 from ..util.errors import UsageError
-from ..util.files import publish
-from ..util.paths import expanded
+from ..util.files import expanded, publish
 from . import layout
 from .report import report
 

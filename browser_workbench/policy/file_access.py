@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..protocol.environment import Environment
 from ..store.output import OutputFolder
-from ..util.paths import expanded
+from ..util.files import expanded
 
 _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
 

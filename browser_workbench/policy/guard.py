@@ -8,7 +8,7 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from ..protocol.refusals import Refusal
-from ..util.paths import expanded
+from ..util.files import expanded
 from ..util.text import one_line
 from ..util.urls import full_url, host_and_port, host_of, is_loopback, is_web, scheme_of, site_of
 from .file_access import FileAccess, is_hidden, is_too_wide

@@ -10,8 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from ..protocol.base import Record
 from ..protocol.environment import Environment, is_sensitive
 from ..util.errors import UsageError
-from ..util.files import decoded
-from ..util.paths import expanded
+from ..util.files import decoded, expanded
 from ..util.redaction import conceal, conceal_url
 from ..util.validation import explained
 

@@ -7,8 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..util.errors import UsageError
-from ..util.files import write_atomically
-from ..util.paths import expanded
+from ..util.files import expanded, write_atomically
 from ..util.text import one_line
 from ..util.yaml_files import did_you_mean
 from .routine import Routine, read_routine

@@ -18,7 +18,7 @@ from ..service.local import LocalClient
 from ..util.background import uninterrupted
 from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
-from ..util.paths import expanded
+from ..util.files import expanded
 from .callables import Approve, CallbackAsker
 from .results import PageReply
 

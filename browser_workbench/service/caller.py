@@ -8,7 +8,7 @@ from platformdirs import user_data_path, user_downloads_path
 from ..protocol.environment import Environment
 from ..protocol.tasks import Caller, Given
 from ..util.errors import UsageError
-from ..util.paths import expanded
+from ..util.files import expanded
 
 
 def default_state_folder() -> Path:

@@ -22,7 +22,7 @@ from ..protocol.events.browser import BrowserNotice
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import AgentTask, Caller, Given, HeldBrowserTask, load_spec
 from ..util.errors import BrowserBusy, UsageError, WorkbenchError
-from ..util.paths import expanded
+from ..util.files import expanded
 from ..util.text import one_line
 from .action_words import ALIASES, ActionParser, save_picture
 from .client import Client, stop_task

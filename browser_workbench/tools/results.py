@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..protocol.refusals import Refusal
 from ..util.errors import UsageError
-from ..util.files import decoded
-from ..util.paths import expanded
+from ..util.files import decoded, expanded
 from ..util.text import one_line
 from ..util.validation import is_storable
 

@@ -12,7 +12,7 @@ from textual import events
 from textual.widget import Widget
 from textual.widgets import TextArea
 
-from ..util.paths import expanded
+from ..util.files import expanded
 from ..util.redaction import redact
 from ..util.text import printable
 from ..views.wording import counted

@@ -1,4 +1,4 @@
-"""Reading a user's file as text, and writing a file so that it has its name only once it is whole."""
+"""A user's files: their paths, their encodings, and writing one so that it has its name only once it is whole."""
 
 import errno
 import os
@@ -15,6 +15,11 @@ _ENCODINGS = (
 """What editors and spreadsheets commonly save. Each rarer one would win some short Western files."""
 _EXAMINED_BYTES = 20_000_000
 """chardet makes a copy of them."""
+
+
+def expanded(written: str | os.PathLike[str]) -> Path:
+    """`~$draft.docx` is a file's name, not a user's, and `Path.expanduser` would raise at it."""
+    return Path(os.path.expanduser(written))  # noqa: PTH111
 
 
 def encoding_of(data: bytes) -> str:

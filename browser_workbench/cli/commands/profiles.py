@@ -14,7 +14,7 @@ import typer
 
 from ...protocol.browsers import BACKENDS, backend_names
 from ...util.errors import UsageError
-from ...util.paths import expanded
+from ...util.files import expanded
 from ...util.text import one_line
 from ..options import (
     Address,

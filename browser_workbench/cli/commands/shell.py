@@ -17,7 +17,7 @@ import typer
 from ...service import sockets
 from ...util.bundled import prompt
 from ...util.errors import UsageError, WorkbenchError
-from ...util.paths import expanded
+from ...util.files import expanded
 from ..action import failed, succeeded
 from ..options import Given, Kind, browser_setup, chosen_browser, command
 

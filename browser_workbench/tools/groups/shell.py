@@ -9,7 +9,7 @@ from pydantic import Field
 from ...protocol.actions import Arguments
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...util.paths import expanded
+from ...util.files import expanded
 from ...util.text import one_line
 from ..processes import Output, Process, exited, kill_group, spawn_shell
 from ..tool import Tool, ToolContext, Toolset

@@ -23,7 +23,7 @@ from ...protocol.messages import Image, ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...store.output import copy_whole, write_whole
-from ...util.paths import expanded
+from ...util.files import expanded
 from ...util.redaction import redacted
 from ...util.text import one_line, shortened
 from ..dispatcher import Dispatcher, Outcome

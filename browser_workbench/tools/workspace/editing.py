@@ -9,8 +9,7 @@ from pathlib import Path
 
 from ...policy.file_access import FileAccess
 from ...protocol.refusals import Refusal
-from ...util.files import draft_beside, sync
-from ...util.paths import expanded
+from ...util.files import draft_beside, expanded, sync
 from ...util.text import quoted, well_formed
 from .reading import bytes_of
 
