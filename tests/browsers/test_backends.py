@@ -95,8 +95,8 @@ async def test_an_agent_runs_there_only_once_the_user_has_waived_the_site_permis
     assert "Tickets" in tool_replies(chat.requests[-1])[0]
 
 
-async def test_work_that_needs_an_isolated_context_is_refused_where_there_is_none(start, tabs_only, site):
+async def test_work_that_needs_an_isolated_context_is_refused_where_there_is_none(start, tabs_only):
     task = await start(browser="tabs")
     with pytest.raises(UsageError, match="kept apart from all logins, which tabs only cannot make"):
-        async with task.pages.scratch():
+        async with task.held.session.context.scratch():
             pass

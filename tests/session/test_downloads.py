@@ -196,7 +196,9 @@ async def test_the_wait_ends_at_the_time_limit(begin, monkeypatch, kind):
     set_up = run_downloads.RunDownloads.__init__
     spent = SimpleNamespace(seconds_left=none_left)
     monkeypatch.setattr(
-        run_downloads.RunDownloads, "__init__", lambda self, context, _: set_up(self, context, spent)
+        run_downloads.RunDownloads,
+        "__init__",
+        lambda self, context, known, _: set_up(self, context, known, spent),
     )
     summary = await summary_of(await begin(kind, max_minutes=60))
     assert '"export.zip" (the run reached its limit' in summary.error
