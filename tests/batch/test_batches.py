@@ -21,7 +21,7 @@ from browser_workbench.protocol.rows import Row, RowOutcome
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.service.client import open_client
 from browser_workbench.session.held import HeldSession
-from browser_workbench.session.session import Run
+from browser_workbench.session.session import Session
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call
 from tests.support.drafts import print_jobs, warn_of_faults
@@ -63,7 +63,7 @@ async def test_each_row_has_its_own_session_and_context_and_a_bad_one_stops_noth
     assert children == {row["session"] for row in rows} - {""} and len(children) == 4
     assert not any(shared_runtime.view(each) for each in children)
     gc.collect()
-    assert not [each for each in gc.get_objects() if type(each) is Run and each.session_id in children]
+    assert not [each for each in gc.get_objects() if type(each) is Session and each.session_id in children]
 
     await (await resume_batch(shared_runtime, run.session_id, current_caller(), ["failed"])).wait()
     assert len(cookies) == 5 and len(forms.submitted) == 3

@@ -27,7 +27,7 @@ async def parent(shared_runtime, chat):
         async def use(tool, /, **arguments):
             return (await sessions[-1].call(tool, arguments)).text
 
-        use.run = sessions[-1].run
+        use.run = sessions[-1].session
         return use
 
     yield started
