@@ -1,7 +1,10 @@
 """The states of a session's browser side, and that every way to a page puts the rules in force."""
 
+from pathlib import Path
+
 import pytest
 
+import browser_workbench
 from browser_workbench.protocol.sessions import OpenTab
 from browser_workbench.session.browser_states import State, Trigger, next_state
 from tests.support.waiting import until
@@ -62,6 +65,13 @@ async def test_an_idle_session_expires_and_says_so_once(start, running, person):
     await until(lambda: task.pages.state is EXPIRED)
     assert (await task("observe")).startswith("refused: lease_expired") and task.pages.state is RELEASED
     assert "Here" in await task("observe")
+
+
+def test_only_the_browser_session_makes_page_drivers():
+    """So the routes below are all that there are."""
+    package = Path(browser_workbench.__file__).parent
+    makers = {path.name for path in package.rglob("*.py") if "PageDriver(" in path.read_text()}
+    assert makers == {"browser_session.py"}
 
 
 async def asks_for(driver, site):
