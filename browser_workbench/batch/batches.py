@@ -14,13 +14,13 @@ from ..protocol.environment import Environment
 from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
+from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller, EvaluationTask, Given
 from ..session.options import kept_options
 from ..session.runtime import Runtime
 from ..session.session import Session, SessionConfig
 from ..store import Store
 from ..store.ledger import Ledger
-from ..store.sessions import SessionRecord
 from ..util.errors import UsageError, WorkbenchError
 from .budget import BatchBudget
 from .engine import Engine, LocalEngine, wait_uncancelled

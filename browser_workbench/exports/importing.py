@@ -23,11 +23,12 @@ from ..protocol.events.session import (
     SessionStarted,
 )
 from ..protocol.events.tool import ToolFinished
+from ..protocol.sessions import SessionRecord
 from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
 from ..store.database import now_ms
 from ..store.output import safe_name
-from ..store.sessions import SessionRecord, new_session_id
+from ..store.sessions import new_session_id
 from ..store.upgrade import upgraded
 from ..util.files import expanded
 from ..util.text import one_line

@@ -2,6 +2,7 @@
 
 A front end submits a `TaskSpec`, sends commands by session id, and reads events. Arguments and results are plain
 data, and a callback only reports progress, so the same interface can be served by another process.
+A path is absolute, unless a caller comes with it.
 """
 
 import asyncio
@@ -166,6 +167,7 @@ class History(Protocol):
         session_id: str,
         name: str,
         parameters: dict[str, str],
+        caller: Caller,
         *,
         replace: bool = False,
         for_each: str | None = None,

@@ -32,10 +32,10 @@ from ..protocol.events.session import SessionFollowup, SessionImported, SessionI
 from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
+from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
-from ..store.sessions import SessionRecord
 from ..util.passwords import without_logins
 from ..util.redaction import conceal, conceal_url, redact, redacted
 from ..util.text import one_line

@@ -20,11 +20,11 @@ from ..protocol.events.session import (
     SessionStarted,
 )
 from ..protocol.options import RunOptions
+from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..research.tool import research_tool
 from ..store import Store
 from ..store.mailbox import Kind
-from ..store.sessions import SessionRecord
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_toolsets
 from ..tools.interceptor import RequestInterceptor

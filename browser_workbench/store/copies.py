@@ -10,8 +10,8 @@ from typing import IO, Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
+from ..protocol.sessions import SessionRecord
 from ..util.errors import StoreError
-from .sessions import SessionRecord
 from .store import Store
 from .tables import artifacts, events, sessions
 

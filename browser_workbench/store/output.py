@@ -12,11 +12,11 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
+from ..protocol.sessions import SessionRecord
 from ..util.background import logged
 from ..util.files import link, publish, sync
 from ..util.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
 from ..util.text import printable
-from .sessions import SessionRecord
 
 _CHUNK = 8 * 1024 * 1024
 _UNSAFE = re.compile(r'[<>:"|?*\t\n]')

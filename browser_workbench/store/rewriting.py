@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from ..protocol.events import Event, Payload, parse_payload
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.session import SessionInput
+from ..protocol.sessions import SessionRecord
 from ..util.background import in_background, logged
 from ..util.errors import StoreError
 from ..util.redaction import redact, redacted
@@ -20,7 +21,6 @@ from ..util.text import well_formed
 from .artifacts import Artifacts
 from .database import Database
 from .events import append_in, as_text
-from .sessions import SessionRecord
 
 _LARGEST_REBUILT = 32_000_000
 """Bytes. A larger database would hold up other processes, and relies on `secure_delete` alone."""

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, column, func, literal_column, select, table
 from ..protocol.events.model import ModelUsage
 from ..protocol.events.session import SessionInput, Status
 from ..protocol.messages import Usage
-from ..protocol.sessions import SessionRecord as SessionRecord
+from ..protocol.sessions import SessionRecord
 from ..util.errors import UsageError
 from ..util.text import one_line, printable, well_formed
 from .database import Database, now_ms

@@ -17,10 +17,10 @@ from ..protocol.events.permission import PermissionRefused, PermissionRequested,
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionRedacted, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
+from ..protocol.sessions import SessionRecord
 from ..store import Store
 from ..store.output import OutputFolder
 from ..store.rewriting import Rewrite
-from ..store.sessions import SessionRecord
 from ..util.passwords import LABEL, PLACEHOLDER, as_password, as_word, is_plain, replaced
 from ..util.redaction import redact, rewritten
 

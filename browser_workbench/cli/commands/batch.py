@@ -130,7 +130,7 @@ async def status(reference: BatchId = "last", output: Output = None, as_json: As
     async with open_client() as client:
         found = await client.batches.status(await client.batches.find(reference))
         if output:
-            await client.batches.export(found.session_id, output)
+            await client.batches.export(found.session_id, output.absolute())
             found = found.model_copy(update={"output": str(output.absolute())})
         print_status(found, as_json=as_json)
 

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ...protocol.events.session import SessionImported, Status
+from ...util.files import expanded
 from ...util.text import one_line
 from ..options import AsJson, SessionId, command, open_client
 
@@ -25,7 +26,7 @@ async def export(
 ) -> None:
     """Write out a session, with its helpers and files."""
     async with open_client() as client:
-        print(await client.history.export(reference, path, html=html))
+        print(await client.history.export(reference, expanded(path).absolute(), html=html))
 
 
 @app.command("import")
@@ -35,7 +36,7 @@ async def import_(
 ) -> None:
     """Read in an exported session, and print its id."""
     async with open_client() as client:
-        session = await client.history.import_(path)
+        session = await client.history.import_(expanded(path).absolute())
         (marker,) = await client.history.read(session.id, last=1)
     print(session.id)
     if isinstance(marker.payload, SessionImported) and marker.payload.missing:

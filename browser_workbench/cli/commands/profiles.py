@@ -139,7 +139,10 @@ async def cookies(
 async def import_file(name: Name, path: StateFile, browser: OurKind = "headless") -> None:
     """Add a file's cookies and local storage to a profile."""
     async with open_client() as client:
-        print(*await client.browsers.import_logins(_choosing(browser, name), expanded(path)), sep="\n")
+        print(
+            *await client.browsers.import_logins(_choosing(browser, name), expanded(path).absolute()),
+            sep="\n",
+        )
 
 
 @profiles.command("export")
@@ -149,7 +152,7 @@ async def export_file(name: Name, path: StateFile, browser: OurKind = "headless"
     if (path := expanded(path)).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")
     async with open_client() as client:
-        cookies, origins = await client.browsers.export_logins(_choosing(browser, name), path)
+        cookies, origins = await client.browsers.export_logins(_choosing(browser, name), path.absolute())
     print(f"Wrote {cookies} cookie(s) and the storage of {origins} origin(s) to {path}.")
 
 

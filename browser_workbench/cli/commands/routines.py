@@ -69,6 +69,7 @@ async def save(
             (await client.history.find(session)).id,
             name,
             pairs(param),
+            caller({}),
             replace=replace,
             for_each=for_each,
         )

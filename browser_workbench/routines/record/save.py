@@ -142,9 +142,10 @@ async def save_routine(
     *,
     replace: bool = False,
     for_each: str | None = None,
+    folder: Path = Path(),
 ) -> Saved:
-    """Saving a healed replay under its routine's name accepts the mended routine."""
-    library = Library(store.folder)
+    """Saving a healed replay under its routine's name accepts the mended routine. A path is relative to `folder`."""
+    library = Library(store.folder, folder)
     name, events = library.path(reference).stem, await store.events.read(session_id)
     offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
     text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)

@@ -86,6 +86,7 @@ class LocalHistory:
         session_id: str,
         name: str,
         parameters: dict[str, str],
+        caller: Caller,
         *,
         replace: bool = False,
         for_each: str | None = None,
@@ -93,7 +94,13 @@ class LocalHistory:
         from ...routines.record.save import save_routine
 
         saved = await save_routine(
-            self._store, session_id, name, parameters, replace=replace, for_each=for_each
+            self._store,
+            session_id,
+            name,
+            parameters,
+            replace=replace,
+            for_each=for_each,
+            folder=caller.environment.folder,
         )
         return SavedRoutine(saved.path, saved.routine.text, saved.warnings)
 

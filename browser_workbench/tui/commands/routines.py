@@ -65,7 +65,9 @@ async def _save(app: Workbench, name: str) -> None:
     events = await history.read(session_id, types=(RoutineMended,))
     if offer := next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None):
         if await app.confirm(f"Keep this repair of {offer.name}?", offer.diff, yes="Keep"):
-            app.notify(f"Saved {(await history.save_routine(session_id, name or offer.name, {})).path}")
+            app.notify(
+                f"Saved {(await history.save_routine(session_id, name or offer.name, {}, app.caller())).path}"
+            )
         return
     typed = await history.typed_values(session_id)
 
@@ -74,7 +76,9 @@ async def _save(app: Workbench, name: str) -> None:
         parameters = {key: value for key, value in zip(names, typed, strict=True) if key}
         if len(parameters) < sum(map(bool, names)):
             raise UsageError("Give each parameter a name of its own.")
-        saves.append(await history.save_routine(session_id, answers["name"].strip(), parameters))
+        saves.append(
+            await history.save_routine(session_id, answers["name"].strip(), parameters, app.caller())
+        )
 
     fields = [
         Field(f"value{index}", f"“{value}”", placeholder="always the same", required=False)

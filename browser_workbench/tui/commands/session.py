@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...protocol.tasks import AgentTask, BatchResumeTask
 from ...util.errors import UsageError
+from ...util.files import expanded
 from ...views.blocks import Progress
 from ...views.wording import counted
 from ...views.workbench import Phase
@@ -26,7 +27,7 @@ async def export(app: Workbench, argument: str) -> None:
     if (session := app.session) is None:
         raise UsageError("Open a session first: Tab shows the history.")
     if argument.strip():
-        target = Path(argument.strip().strip("\"'"))
+        target = expanded(argument.strip().strip("\"'")).absolute()
     elif picked := await app.show(Picker("Export", _FORMS, enter="export")):
         target = await app.client.history.reserve_file(
             session.id, f"session-{session.id}{picked.value}", app.caller()
