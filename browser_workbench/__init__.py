@@ -1,6 +1,7 @@
 """Browser Workbench: an agent that does tasks in a real browser. docs/sdk.md describes these names."""
 
-__version__ = "0.1.0"
+from .util.version import __version__ as __version__
+
 __all__ = [
     "Agent",
     "Browser",

@@ -63,7 +63,7 @@ def test_install_update_and_uninstall(source, home):
     assert (home / ".profile").read_text().count(".local/bin") == 1
     assert run("sh", "-c", ". ~/.profile; browser --version").stdout == again.stdout
 
-    browser, root = home / ".local/bin/browser", source / "browser_workbench/__init__.py"
+    browser, root = home / ".local/bin/browser", source / "browser_workbench/util/version.py"
     root.write_text(root.read_text().replace(__version__, "99.0"))
     assert "browser 99.0" in run(browser, "update").stdout
 

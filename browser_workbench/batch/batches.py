@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..evals.task_sets import MINIWOB, AnswerJobs, tasks_of
 from ..models.keys import check_choice
 from ..models.providers import with_choice
 from ..protocol.environment import Environment
@@ -15,7 +14,7 @@ from ..protocol.events.fanout import BatchStopping
 from ..protocol.events.session import Ending
 from ..protocol.rows import Row
 from ..protocol.sessions import SessionRecord
-from ..protocol.tasks import Caller, EvaluationTask, Given
+from ..protocol.tasks import Caller, Given
 from ..session.options import kept_options
 from ..session.runtime import Runtime
 from ..session.session import Session, SessionConfig
@@ -30,14 +29,14 @@ from .plan import Plan, stored_plan
 from .planning import Draft
 from .results import Results, check_new_output
 from .runner import Runner
-from .tables import Table
-from .tables.table import MAX_ROWS
 
 KIND = "batch"
+JobsFor = Callable[[Plan], Jobs]
+"""An evaluation brings its own, which also judge the rows."""
 EngineFor = Callable[[Ledger, asyncio.Event, BatchBudget], Engine]
 
 
-async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Session:
+async def start_batch(runtime: Runtime, draft: Draft, caller: Caller, jobs_for: JobsFor = Jobs) -> Session:
     plan, unfilled = await _with_options(runtime, draft.plan, caller), [draft]
     if plan.output:
         check_new_output(plan.output)
@@ -48,54 +47,17 @@ async def start_batch(runtime: Runtime, draft: Draft, caller: Caller) -> Session
         await ledger.fill(filled.as_event(len(rows.table.rows)), rows.rows())
         return filled
 
-    work = await _work(runtime, plan, caller, fill)
+    work = await _work(runtime, plan, caller, fill, jobs_for)
     return await runtime.start(draft.title, caller, SessionConfig(work), kind=KIND)
 
 
-async def run_evaluation(runtime: Runtime, spec: EvaluationTask, tell: Callable[[str], None]) -> Session:
-    changes = dict(spec.settings, cluster=spec.cluster)
-    return await start_evaluation(
-        runtime, spec.source, tasks_of(spec, tell), spec.models, spec.repeat, spec.caller, **changes
-    )
-
-
-async def start_evaluation(
-    runtime: Runtime,
-    source: str,
-    tasks: Sequence[dict[str, str]],
-    models: Sequence[str],
-    repeats: int,
-    caller: Caller,
-    **changes: Any,
-) -> Session:
-    """`changes` are to fields of the plan."""
-    plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
-    if plan.cluster and source == MINIWOB:
-        raise UsageError("MiniWoB++ is served to this machine alone. Leave out --engine temporal.")
-    chosen = [
-        await runtime.options(caller.with_options(caller.options | {"model": name}))
-        for name in dict.fromkeys(models) or [None]
-    ]
-    for options in chosen:
-        if not (plan.cluster and options.model):  # workers hold their own keys
-            check_choice(options, caller.environment)
-    names = [str(options.model) for options in chosen]
-    if len(tasks) * len(names) * repeats > MAX_ROWS:
-        raise UsageError(f"That is over {MAX_ROWS:,} runs. Lower --repeat.")
-    # Models take turns, so that an evaluation cut short has still compared them on the same tasks.
-    rows = [
-        task | {"repeat": str(repeat), "model": name}
-        for repeat in range(1, repeats + 1)
-        for task in tasks
-        for name in names
-    ]
-    table = Table(tuple(rows[0]), [Row(number, cells) for number, cells in enumerate(rows, 1)])
-    title = f"Evaluate {', '.join(names)} on {Path(source).name}"
-    return await start_batch(runtime, Draft(title, plan.changed(columns=table.columns), table), caller)
-
-
 async def resume_batch(
-    runtime: Runtime, batch_id: str, caller: Caller, rerun: Sequence[str] = (), **changes: Any
+    runtime: Runtime,
+    batch_id: str,
+    caller: Caller,
+    rerun: Sequence[str] = (),
+    jobs_for: JobsFor = Jobs,
+    **changes: Any,
 ) -> Session:
     """`changes` are to fields of the plan."""
     if unheard_of := set(rerun) - {"failed", "unknown"}:
@@ -124,7 +86,7 @@ async def resume_batch(
         return plan
 
     return await runtime.resume(
-        batch_id, caller, config=SessionConfig(await _work(runtime, plan, caller, reopen))
+        batch_id, caller, config=SessionConfig(await _work(runtime, plan, caller, reopen, jobs_for))
     )
 
 
@@ -186,8 +148,13 @@ async def _with_options(runtime: Runtime, plan: Plan, caller: Caller) -> Plan:
 
 
 async def _work(
-    runtime: Runtime, plan: Plan, caller: Caller, prepare: Callable[[Session, Ledger], Awaitable[Plan]]
+    runtime: Runtime,
+    plan: Plan,
+    caller: Caller,
+    prepare: Callable[[Session, Ledger], Awaitable[Plan]],
+    jobs_for: JobsFor,
 ) -> Callable[[Session], Awaitable[Ending]]:
+    assert not (plan.judge and jobs_for is Jobs)
     chosen = with_choice(plan.options, caller.options)
     engine_for = await _engine(runtime, plan, caller.with_options(chosen), caller.options)
 
@@ -199,7 +166,7 @@ async def _work(
         await results.begin(ledger.rows("done", "failed", "unknown", "invalid"))
         options = chosen | {"output_dir": session.context.output.path}
         try:
-            async with aclosing(_jobs(ready)) as jobs:
+            async with aclosing(jobs_for(ready)) as jobs:
                 budget = BatchBudget(ready, (await ledger.tally()).cost)
                 engine = engine_for(ledger, stopping, budget)
                 return await Runner(session, ledger, engine, jobs, results, options, stopping, budget).run()
@@ -228,13 +195,3 @@ async def _engine(runtime: Runtime, plan: Plan, caller: Caller, given: Given) ->
 
         await check_ready(runtime, parsed_routine(plan.routine), caller)
     return lambda ledger, stopping, budget: LocalEngine(runtime, caller, ledger, plan.rate, stopping, budget)
-
-
-def _jobs(plan: Plan) -> Jobs:
-    if plan.judge == "miniwob":
-        from ..evals.miniwob import MiniWobJobs
-
-        return MiniWobJobs(plan)
-    if plan.judge == "answers":
-        return AnswerJobs(plan)
-    return Jobs(plan)

@@ -10,12 +10,12 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from .. import __version__
 from ..protocol.options import RunOptions
 from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
 from ..util.redaction import RedactingFormatter
 from ..util.text import printable
+from ..util.version import __version__
 from . import commands
 from .options import Given, command, state_folder
 

@@ -1,18 +1,26 @@
-"""Task sets: reading one, and judging its answers."""
+"""Task sets: reading one, starting it as a batch, and judging its answers."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
+from ..batch.batches import start_batch
 from ..batch.jobs import Job, Jobs
-from ..batch.tables import column_key, read_table
+from ..batch.plan import Plan
+from ..batch.planning import Draft
+from ..batch.tables import Table, column_key, read_table
+from ..batch.tables.table import MAX_ROWS
+from ..models.keys import check_choice
 from ..protocol.rows import Row, RowOutcome
-from ..protocol.tasks import EvaluationTask
+from ..protocol.tasks import Caller, EvaluationTask
+from ..session.runtime import Runtime
+from ..session.session import Session
 from ..util.errors import UsageError
 from ..util.text import quoted
-from .miniwob import miniwob_tasks
+from .miniwob import MiniWobJobs, miniwob_tasks
 
 MATCHES = ("contains", "exact", "regex")
 _COLUMNS = ("task", "expected", "match", "url")
@@ -99,3 +107,51 @@ def load_tasks(
 
 def tasks_of(spec: EvaluationTask, tell: Callable[[str], None]) -> list[dict[str, str]]:
     return load_tasks(spec.source, spec.only, spec.sheet, spec.encoding, tell, spec.caller.environment.folder)
+
+
+def jobs_for(plan: Plan) -> Jobs:
+    return {"miniwob": MiniWobJobs, "answers": AnswerJobs, None: Jobs}[plan.judge](plan)
+
+
+async def run_evaluation(runtime: Runtime, spec: EvaluationTask, tell: Callable[[str], None]) -> Session:
+    changes = dict(spec.settings, cluster=spec.cluster)
+    return await start_evaluation(
+        runtime, spec.source, tasks_of(spec, tell), spec.models, spec.repeat, spec.caller, **changes
+    )
+
+
+async def start_evaluation(
+    runtime: Runtime,
+    source: str,
+    tasks: Sequence[dict[str, str]],
+    models: Sequence[str],
+    repeats: int,
+    caller: Caller,
+    **changes: Any,
+) -> Session:
+    """`changes` are to fields of the plan."""
+    plan = Plan(judge="miniwob" if source == MINIWOB else "answers").changed(**changes)
+    if plan.cluster and source == MINIWOB:
+        raise UsageError("MiniWoB++ is served to this machine alone. Leave out --engine temporal.")
+    chosen = [
+        await runtime.options(caller.with_options(caller.options | {"model": name}))
+        for name in dict.fromkeys(models) or [None]
+    ]
+    for options in chosen:
+        if not (plan.cluster and options.model):  # workers hold their own keys
+            check_choice(options, caller.environment)
+    names = [str(options.model) for options in chosen]
+    if len(tasks) * len(names) * repeats > MAX_ROWS:
+        raise UsageError(f"That is over {MAX_ROWS:,} runs. Lower --repeat.")
+    # Models take turns, so that an evaluation cut short has still compared them on the same tasks.
+    rows = [
+        task | {"repeat": str(repeat), "model": name}
+        for repeat in range(1, repeats + 1)
+        for task in tasks
+        for name in names
+    ]
+    table = Table(tuple(rows[0]), [Row(number, cells) for number, cells in enumerate(rows, 1)])
+    title = f"Evaluate {', '.join(names)} on {Path(source).name}"
+    return await start_batch(
+        runtime, Draft(title, plan.changed(columns=table.columns), table), caller, jobs_for
+    )

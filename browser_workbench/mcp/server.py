@@ -8,7 +8,6 @@ from typing import Any
 
 from pydantic import Field
 
-from .. import __version__
 from ..protocol.base import Record
 from ..protocol.events.session import SessionFailed
 from ..protocol.events.tool import ToolStarted
@@ -17,6 +16,7 @@ from ..service.client import Client
 from ..service.rpc import Json, Method, Peer, RpcError, taking
 from ..util.bundled import prompt
 from ..util.text import printable
+from ..util.version import __version__
 from .tools import McpTools
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")

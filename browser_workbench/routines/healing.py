@@ -9,7 +9,7 @@ from ..util.bundled import prompt
 from .record.calls import calls_in
 from .record.recorder import Recorder
 from .replay.runner import Replay, ReplayStopped
-from .routine import Routine, dumped, parse_routine, styled, yaml_writer
+from .routine import dumped, parse_routine, routine_diff, styled, yaml_writer
 from .steps import Position, Step, number_of, walk
 from .templates import filled
 
@@ -58,11 +58,6 @@ def proposed_repair(
     if parse_routine(text, routine.name).steps == routine.steps:
         return None
     return RoutineMended(name=routine.name, text=text, diff=routine_diff(routine, text))
-
-
-def routine_diff(routine: Routine, text: str) -> str:
-    lines = [(each.rstrip("\n") + "\n").splitlines(keepends=True) for each in (routine.text, text)]
-    return "".join(difflib.unified_diff(lines[0], lines[1], routine.name, f"{routine.name} (mended)"))
 
 
 def _signature(step: Step) -> object:

@@ -1,5 +1,6 @@
 """A routine and its file: the model, reading it with every mistake found, and writing it for people."""
 
+import difflib
 import io
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -230,3 +231,8 @@ def styled(value: Any, key: str = "steps") -> Any:
     if key not in (*_BLOCKS, *_NOT_TARGETS):
         styled_value.fa.set_flow_style()
     return styled_value
+
+
+def routine_diff(routine: Routine, text: str) -> str:
+    lines = [(each.rstrip("\n") + "\n").splitlines(keepends=True) for each in (routine.text, text)]
+    return "".join(difflib.unified_diff(lines[0], lines[1], routine.name, f"{routine.name} (mended)"))

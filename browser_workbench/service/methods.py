@@ -15,7 +15,6 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from .. import __version__
 from ..models.providers import with_choice
 from ..protocol.base import Record
 from ..protocol.events.browser import BrowserNotice
@@ -24,6 +23,7 @@ from ..protocol.tasks import AgentTask, Caller, Given, HeldBrowserTask, load_spe
 from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from ..util.files import expanded
 from ..util.text import one_line
+from ..util.version import __version__
 from .action_words import ALIASES, ActionParser, save_picture
 from .client import Client, stop_task
 from .rpc import FAILED, INVALID_PARAMS, Json, Method, Peer, RpcError, taking

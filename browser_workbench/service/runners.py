@@ -87,12 +87,13 @@ class TaskRunner:
                 )
             case BatchResumeTask():
                 from ..batch.batches import resume_batch
+                from ..evals.task_sets import jobs_for
 
                 return await resume_batch(
-                    runtime, spec.batch_id, spec.caller, spec.rerun, **dict(spec.settings)
+                    runtime, spec.batch_id, spec.caller, spec.rerun, jobs_for, **dict(spec.settings)
                 )
             case EvaluationTask():
-                from ..batch.batches import run_evaluation
+                from ..evals.task_sets import run_evaluation
 
                 return await run_evaluation(runtime, spec, notify)
             case WorkerTask():

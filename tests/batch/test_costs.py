@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.batch.batches import resume_batch, start_batch, start_evaluation
+from browser_workbench.batch.batches import resume_batch, start_batch
 from browser_workbench.batch.planning import draft_routine, draft_tasks
 from browser_workbench.batch.status import batch_status
+from browser_workbench.evals.task_sets import jobs_for, start_evaluation
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, costing, tool_replies
@@ -181,6 +182,8 @@ async def test_an_evaluation_does_not_hold_the_limit_against_a_model(shared_runt
     )
     await run.wait()
     assert (len(chat.requests), (await batch_status(shared_runtime.store, run.session_id)).scores) == (2, [])
-    await (await resume_batch(shared_runtime, run.session_id, current_caller(), max_total_cost=99)).wait()
+    await (
+        await resume_batch(shared_runtime, run.session_id, current_caller(), (), jobs_for, max_total_cost=99)
+    ).wait()
     (score,) = (await batch_status(shared_runtime.store, run.session_id)).scores
     assert (score.passed, score.cost) == (3, 3)

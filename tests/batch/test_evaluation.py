@@ -4,10 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from browser_workbench.batch.batches import start_evaluation
-from browser_workbench.batch.status import batch_status
-from browser_workbench.evals.scores import wilson_interval
-from browser_workbench.evals.task_sets import is_right, load_tasks
+from browser_workbench.batch.status import batch_status, wilson_interval
+from browser_workbench.evals.task_sets import is_right, load_tasks, start_evaluation
 from browser_workbench.service.caller import current_caller
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies

@@ -17,9 +17,8 @@ from ...util.passwords import TYPED_NAME, placeholder, without_logins
 from ...util.text import one_line
 from ...util.urls import host_of
 from ..dates import format_of
-from ..healing import routine_diff
 from ..library import Library
-from ..routine import Routine, dumped, parse_routine, styled
+from ..routine import Routine, dumped, parse_routine, routine_diff, styled
 from ..templates import Values, secrets_in, templated
 from .calls import Call, calls_in
 from .codegen import Data
