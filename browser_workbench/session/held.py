@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ..models.providers import with_choice
@@ -99,9 +100,11 @@ class HeldSession:
             )
 
     def _for_borrower(self, caller: Caller) -> Caller:
-        """The browser is already chosen."""
-        chosen = {name: getattr(self.session.context.options, name) for name in BrowserOptions.model_fields}
-        return caller.with_options({**with_choice(self._given, caller.options), **chosen})
+        """The browser is already chosen. A file that our own options name is the one in our caller's folder."""
+        ours = dict(self.session.context.options)
+        files = {name: ours[name] for name in self._given if isinstance(ours.get(name), Path | dict)}
+        browser = {name: ours[name] for name in BrowserOptions.model_fields}
+        return caller.with_options(with_choice(self._given | files, caller.options) | browser)
 
     async def _hold(self, session: Session) -> Ending:
         try:

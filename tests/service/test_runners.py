@@ -71,6 +71,19 @@ async def test_an_agent_works_in_a_held_browser(sent, finish, runner, chat, site
         await runner.submit(sent(tasks.AgentTask, text="Look", held_session=run.session_id))
 
 
+async def test_a_held_browsers_own_paths_stay_in_its_folder(runner, chat, tmp_path, monkeypatch):
+    caller = current_caller({"output_dir": "results"})
+    held = await runner.submit(tasks.HeldBrowserTask(caller=caller, title="Held", session_kind="test"))
+    monkeypatch.chdir(tmp_path)
+    chat.script("Seen.")
+    run = await runner.submit(
+        tasks.AgentTask(caller=current_caller(), text="Look", held_session=held.session_id)
+    )
+    await run.wait()
+    await runner.held[held.session_id].close()
+    assert run.context.output.path.parent == tmp_path / "work" / "results"
+
+
 async def test_a_routine_is_a_file_of_the_callers_or_a_copy(sent, finish, work):
     assert (await finish(sent(tasks.RoutineTask, routine="greet.yaml")))[1] == "Hello Ada"
     copy = tasks.RoutineCopy(name="greet", text=(work / "greet.yaml").read_text())
