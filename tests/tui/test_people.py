@@ -90,7 +90,7 @@ async def test_a_broken_worker_fails_its_session_and_a_retry_goes_on(tmp_path, c
         raise RuntimeError("[boom]")
 
     async with workbench(tmp_path) as bench:
-        run = await bench.app.client.runtime().start("Break", {}, SessionConfig(broken))
+        run = await bench.app.client.runtime().start("Break", bench.app.caller(), SessionConfig(broken))
         await bench.app.open_session(run.session_id)
         await bench.sees("RuntimeError: [boom]", "Ctrl+R retry")
         chat.script("Mended.")

@@ -156,7 +156,7 @@ async def test_work_in_other_sessions(tmp_path, store, matches, later):
         await bench.press("escape")
 
         run = await bench.app.client.runtime().start(
-            "Renew the parking permit", {}, SessionConfig(lambda _: asyncio.Future())
+            "Renew the parking permit", bench.app.caller(), SessionConfig(lambda _: asyncio.Future())
         )
         await bench.app.open_session(run.session_id)
         await bench.enter("/pause")
