@@ -123,10 +123,10 @@ def browser_setup() -> "BrowserSetup":
     return BrowserSetup(current_environment())
 
 
-def open_client(*, thrifty: bool = False) -> AbstractAsyncContextManager["Client"]:
+def open_client(*, lean: bool = False) -> AbstractAsyncContextManager["Client"]:
     from ..service import client
 
-    return client.open_client(thrifty=thrifty)
+    return client.open_client(lean=lean)
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""The page actions. Every door takes its arguments from these models."""
+"""The page actions. Every front end takes its arguments from these models."""
 
 from typing import Annotated, ClassVar, Literal, Self
 

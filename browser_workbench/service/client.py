@@ -343,13 +343,13 @@ class Client(Protocol):
 
 @asynccontextmanager
 async def open_client(
-    state: Path | None = None, *, thrifty: bool = False, preload: bool = False
+    state: Path | None = None, *, lean: bool = False, preload: bool = False
 ) -> AsyncIterator[Client]:
     """On the usual state folder, unless another is given.
 
-    `thrifty` is for many short tasks. `preload` imports the runtime off the event loop, which a screen must not block.
+    `lean` is for many short tasks. `preload` imports the runtime off the event loop, which a screen must not block.
     """
-    client = await LocalClient.open(state or default_state_folder(), thrifty=thrifty, preload=preload)
+    client = await LocalClient.open(state or default_state_folder(), lean=lean, preload=preload)
     try:
         yield client
     finally:

@@ -204,7 +204,7 @@ class Runtime:
             return False
         while True:
             change = self.store.database.next_change()
-            if not any(letter.kind == kind for letter in await self.store.mailbox.waiting(session_id)):
+            if not any(message.kind == kind for message in await self.store.mailbox.waiting(session_id)):
                 return True
             try:
                 await asyncio.wait_for(change.wait(), _REAP_EVERY_S)

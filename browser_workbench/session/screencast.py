@@ -53,7 +53,7 @@ class PageView:
         return image.data
 
 
-async def film(
+async def record_screencast(
     store: Store,
     session_id: str,
     view: Callable[[], PageView | None],

@@ -27,7 +27,7 @@ from ..protocol.events.session import (
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.options import RunOptions
-from ..store.mailbox import PAUSE_KINDS, Letter
+from ..store.mailbox import PAUSE_KINDS, MailboxMessage
 from ..tools.dispatcher import Dispatcher
 from ..tools.passwords import note_steer
 from ..tools.tool import AnyTool, ToolContext, Toolset
@@ -38,7 +38,7 @@ from ..util.text import one_line
 from ..views.workbench import SessionState
 from .browser_session import BrowserSession
 from .downloads import RunDownloads
-from .screencast import film
+from .screencast import record_screencast
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ class Session:
         self.meter: Meter = Meter(self.context.options, leader.meter if leader else None, budget)
         """A run with no agent of its own has one too, for its helpers."""
         self._store, self._steerable = context.store, steerable
-        self._has_pause_letters = asyncio.Event()
+        self._has_pause_messages = asyncio.Event()
         self._working: asyncio.Future[Ending] | None = None
         self._downloads = RunDownloads(context, pages.downloads, self.limits)
         self._cancelled = self._was_paused = False
@@ -141,10 +141,10 @@ class Session:
     async def _supervise(self, work: Work) -> Ending:
         watcher = in_background("Watching the mailbox", self._watch_mailbox())
         pauser = in_background("Pausing a run", self._serve_pauses())
-        filming = None
+        screencast = None
         if self.context.options.pictures:
-            filming = in_background(
-                "Keeping pictures", film(self._store, self.session_id, lambda: self.pages.view)
+            screencast = in_background(
+                "Keeping pictures", record_screencast(self._store, self.session_id, lambda: self.pages.view)
             )
         try:
             while True:
@@ -159,18 +159,18 @@ class Session:
         finally:
             watcher.cancel()
             pauser.cancel()
-            await self._close(work, filming)
+            await self._close(work, screencast)
 
-    async def _close(self, work: Work, filming: "asyncio.Task[None] | None") -> None:
+    async def _close(self, work: Work, screencast: "asyncio.Task[None] | None") -> None:
         """A step that fails keeps none of the others from running."""
         self._downloads.close()
         with logged(_CLEANING_UP):
             await self.dispatcher.close()
         with logged(_CLEANING_UP):
             await close_work(work)
-        if filming:
+        if screencast:
             with logged(_CLEANING_UP):
-                await asyncio.wait_for(filming, _LAST_PICTURE_S)
+                await asyncio.wait_for(screencast, _LAST_PICTURE_S)
         with logged(_CLEANING_UP):
             await self.pages.end_run(self.context.interceptor)
 
@@ -213,40 +213,40 @@ class Session:
 
     async def _watch_mailbox(self) -> None:
         while True:
-            change = self._store.mailbox.next_letter()
+            change = self._store.mailbox.next_message()
             with logged("Reading the mailbox", WorkbenchError):
-                kinds = {letter.kind for letter in await self._store.mailbox.waiting(self.session_id)}
+                kinds = {message.kind for message in await self._store.mailbox.waiting(self.session_id)}
                 if "cancel" in kinds:
                     self.cancel()
                 elif "steer" in kinds:
                     self.context.steered.set()
                 if not kinds.isdisjoint(PAUSE_KINDS):
-                    self._has_pause_letters.set()
+                    self._has_pause_messages.set()
             await change.wait()
 
     async def _serve_pauses(self) -> None:
         """Apart from the mailbox's watcher, since a stop must not wait for a hand-over."""
-        while await self._has_pause_letters.wait():
-            self._has_pause_letters.clear()
+        while await self._has_pause_messages.wait():
+            self._has_pause_messages.clear()
             with logged("Pausing a run", WorkbenchError):
-                for letter in await self._store.mailbox.waiting(self.session_id):
-                    if letter.kind in PAUSE_KINDS:
-                        await self._serve_pause(letter)
+                for message in await self._store.mailbox.waiting(self.session_id):
+                    if message.kind in PAUSE_KINDS:
+                        await self._serve_pause(message)
 
-    async def _serve_pause(self, letter: Letter) -> None:
+    async def _serve_pause(self, message: MailboxMessage) -> None:
         """Calls that were planned before a pause are never made."""
         settle, is_paused = self._store.mailbox.settle, not self.unpaused.is_set()
-        if letter.kind == "hand_over":
-            await settle(letter, await self._handed_over())
-        elif letter.kind == "pause" and not is_paused:
+        if message.kind == "hand_over":
+            await settle(message, await self._handed_over())
+        elif message.kind == "pause" and not is_paused:
             self._was_paused = True
             self.unpaused.clear()
-            await settle(letter, SessionPaused())
-        elif letter.kind == "unpause" and is_paused:
-            await settle(letter, SessionUnpaused())
+            await settle(message, SessionPaused())
+        elif message.kind == "unpause" and is_paused:
+            await settle(message, SessionUnpaused())
             self.unpaused.set()
         else:
-            await settle(letter)
+            await settle(message)
 
     async def _handed_over(self) -> SessionHandedOver:
         """Waits until no step is at work on the page."""

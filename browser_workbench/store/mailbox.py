@@ -20,19 +20,19 @@ _WAITING = "SELECT id, session_id, kind, text FROM mailbox WHERE session_id = :s
 
 
 @dataclass(frozen=True, slots=True)
-class Letter:
+class MailboxMessage:
     id: int
     session_id: str
     kind: Kind
     text: str
 
 
-def _letters_in(sql: Connection, session_id: str) -> list[Letter]:
-    return [Letter(*row) for row in sql.exec_driver_sql(_WAITING, {"session": session_id})]
+def _messages_in(sql: Connection, session_id: str) -> list[MailboxMessage]:
+    return [MailboxMessage(*row) for row in sql.exec_driver_sql(_WAITING, {"session": session_id})]
 
 
 def has_steers_in(sql: Connection, session_id: str) -> bool:
-    return any(letter.kind == "steer" for letter in _letters_in(sql, session_id))
+    return any(message.kind == "steer" for message in _messages_in(sql, session_id))
 
 
 def is_running_in(sql: Connection, session_id: str) -> bool:
@@ -52,7 +52,7 @@ def discard_in(sql: Connection, session_id: str) -> None:
 
 def deliver_in(sql: Connection, session_id: str, newest: str | None = None) -> list[Event]:
     """Move waiting steers into the log."""
-    texts = [letter.text for letter in _letters_in(sql, session_id) if letter.kind == "steer"]
+    texts = [message.text for message in _messages_in(sql, session_id) if message.kind == "steer"]
     sql.execute(mailbox.delete().where(mailbox.c.session_id == session_id, mailbox.c.kind == "steer"))
     followups = [SessionFollowup(text=text) for text in [*texts, newest] if text]
     return append_in(sql, session_id, followups) if followups else []
@@ -66,24 +66,27 @@ class Mailbox:
         """False, with nothing stored, if the session is not running."""
         return await self._database.write(lambda sql: post_in(sql, session_id, kind, text), "mailbox")
 
-    async def settle(self, letter: Letter, *outcome: Payload) -> None:
-        """Removes a letter and records what came of it, unless its run has ended meanwhile."""
-        is_it = (mailbox.c.id == letter.id) & (mailbox.c.session_id == letter.session_id)
+    async def settle(self, message: MailboxMessage, *outcome: Payload) -> None:
+        """Removes a message and records what came of it, unless its run has ended meanwhile."""
+        is_it = (mailbox.c.id == message.id) & (mailbox.c.session_id == message.session_id)
 
         def settle_in(sql: Connection) -> None:
-            if sql.execute(mailbox.delete().where(is_it, mailbox.c.kind == letter.kind)).rowcount and outcome:
-                append_in(sql, letter.session_id, outcome)
+            if (
+                sql.execute(mailbox.delete().where(is_it, mailbox.c.kind == message.kind)).rowcount
+                and outcome
+            ):
+                append_in(sql, message.session_id, outcome)
 
         await self._database.write(settle_in, "mailbox")
 
-    def next_letter(self) -> asyncio.Event:
+    def next_message(self) -> asyncio.Event:
         """Set when one may have come. Take it before looking."""
         return self._database.next_change("mailbox")
 
-    async def waiting(self, session_id: str) -> list[Letter]:
-        return [Letter(*row) for row in await self._database.rows(_WAITING, {"session": session_id})]
+    async def waiting(self, session_id: str) -> list[MailboxMessage]:
+        return [MailboxMessage(*row) for row in await self._database.rows(_WAITING, {"session": session_id})]
 
     async def deliver(self, session_id: str) -> list[Event]:
-        if not any(letter.kind == "steer" for letter in await self.waiting(session_id)):
+        if not any(message.kind == "steer" for message in await self.waiting(session_id)):
             return []
         return await self._database.write(lambda sql: deliver_in(sql, session_id))

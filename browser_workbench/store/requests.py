@@ -23,7 +23,7 @@ from ..util.errors import UsageError, WorkbenchError
 from ..util.redaction import redacted
 from .database import Database
 from .events import append_in, as_text
-from .mailbox import Letter, Mailbox, is_running_in, post_in
+from .mailbox import Mailbox, MailboxMessage, is_running_in, post_in
 
 _TOPIC = "requests"
 # Only the run that is under way waits for anything. An earlier run's request, or an imported one, is history.
@@ -89,22 +89,22 @@ class Requests:
         """For the session's own run: records the request, waits for its answer, and records that."""
         try:
             await self._record(session_id, request)
-            letter = await self._answer_to(session_id, request)
+            message = await self._answer_to(session_id, request)
         except asyncio.CancelledError:
             with suppress(WorkbenchError):
                 await self._record(session_id, RequestWithdrawn(request_id=request.request_id))
             raise
         kind = PermissionAnswered if isinstance(request, PermissionRequested) else QuestionAnswered
-        response = kind.model_validate_json(letter.text)
-        await self._mailbox.settle(letter, response)
+        response = kind.model_validate_json(message.text)
+        await self._mailbox.settle(message, response)
         return response
 
-    async def _answer_to(self, session_id: str, request: Request) -> Letter:
+    async def _answer_to(self, session_id: str, request: Request) -> MailboxMessage:
         while True:
-            change = self._mailbox.next_letter()
-            for letter in await self._mailbox.waiting(session_id):
-                if letter.kind == "answer" and json.loads(letter.text)["request_id"] == request.request_id:
-                    return letter
+            change = self._mailbox.next_message()
+            for message in await self._mailbox.waiting(session_id):
+                if message.kind == "answer" and json.loads(message.text)["request_id"] == request.request_id:
+                    return message
             await change.wait()
 
     async def _record(self, session_id: str, payload: Request | RequestWithdrawn) -> None:

@@ -1,1 +1,1 @@
-"""Pure folds from events to what the doors show."""
+"""Pure folds from events to what the front ends show."""

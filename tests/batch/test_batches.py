@@ -173,7 +173,7 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
 
 
 async def test_a_rows_page_is_full_size_in_its_low_window(site):
-    async with open_client(thrifty=True) as client:
+    async with open_client(lean=True) as client:
         runtime = client.runtime()
         hands = Hands(await HeldSession.start(runtime, "A row", current_caller(), kind="test"), site)
         corner = "position: fixed; right: 0; bottom: 0"

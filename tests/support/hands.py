@@ -1,4 +1,4 @@
-"""The page tools, called through the dispatcher as any door would."""
+"""The page tools, called through the dispatcher as any front end would."""
 
 from dataclasses import replace
 

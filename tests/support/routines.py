@@ -53,7 +53,7 @@ class Routines:
         return parse_routine(text.replace("{home}", self.site.url), f"written{next(_numbers)}")
 
     async def replay(self, routine, values=None, *, timeout=None, heal=False, **given):
-        """`patience` shortens the wait for a step that is expected to stop."""
+        """`timeout` shortens the wait for a step that is expected to stop."""
         self.site.told.clear()
         routine = routine.model_copy(update={"timeout": timeout or 20})
         self.run = await start_routine(self.runtime, routine, values or {}, current_caller(given), heal=heal)

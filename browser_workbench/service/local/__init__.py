@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 class LocalClient:
-    def __init__(self, store: Store, *, thrifty: bool = False) -> None:
-        self.store, self.state_folder, self.runtime = store, store.folder, LazyRuntime(store, thrifty)
+    def __init__(self, store: Store, *, lean: bool = False) -> None:
+        self.store, self.state_folder, self.runtime = store, store.folder, LazyRuntime(store, lean)
         self.history, self.batches, self.settings = (
             LocalHistory(store),
             LocalBatches(store),
@@ -27,11 +27,11 @@ class LocalClient:
         self.browsers = LocalBrowsers(self.runtime, self.tasks.held)
 
     @classmethod
-    async def open(cls, state: Path | None, *, thrifty: bool = False, preload: bool = False) -> "LocalClient":
+    async def open(cls, state: Path | None, *, lean: bool = False, preload: bool = False) -> "LocalClient":
         """Without a state folder, the log lives in memory."""
         if preload:
             await asyncio.to_thread(import_module, "..runners", __package__)
-        return cls(await Store.open(state), thrifty=thrifty)
+        return cls(await Store.open(state), lean=lean)
 
     def secrets(self, environment: Environment) -> "Vault":
         from ...policy.secrets import Vault

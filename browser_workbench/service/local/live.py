@@ -36,15 +36,15 @@ _OFFERED_GROUPS = ("page", "collect")
 class LazyRuntime:
     """Calling it gives the runtime, which takes longer to import than most commands take to run."""
 
-    def __init__(self, store: Store, thrifty: bool) -> None:
-        self.store, self._thrifty = store, thrifty
+    def __init__(self, store: Store, lean: bool) -> None:
+        self.store, self._lean = store, lean
         self.started: Runtime | None = None
 
     def __call__(self) -> "Runtime":
         if self.started is None:
             from ...session.runtime import Runtime
 
-            self.started = Runtime(self.store, lean=self._thrifty)
+            self.started = Runtime(self.store, lean=self._lean)
         return self.started
 
     @property
@@ -296,9 +296,11 @@ class LocalBrowsers:
         return await view.picture() if view else None
 
     async def record_pictures(self, session_id: str, on_picture: Callable[[str, bytes], None]) -> None:
-        from ...session.screencast import film
+        from ...session.screencast import record_screencast
 
-        await film(self._runtime.store, session_id, lambda: self._runtime().view(session_id), on_picture)
+        await record_screencast(
+            self._runtime.store, session_id, lambda: self._runtime().view(session_id), on_picture
+        )
 
     async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
         from ...session.control import Control

@@ -49,7 +49,9 @@ class LocalHistory:
 
     async def steers(self, session_id: str) -> list[str]:
         return [
-            letter.text for letter in await self._store.mailbox.waiting(session_id) if letter.kind == "steer"
+            message.text
+            for message in await self._store.mailbox.waiting(session_id)
+            if message.kind == "steer"
         ]
 
     async def summary(self, session_id: str) -> Summary:
