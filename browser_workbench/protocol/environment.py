@@ -89,13 +89,14 @@ class Environment(Record):
         """As the `*_proxy` variables say or, with none of them, the system's own settings."""
         from urllib import request
 
-        in_order = sorted(
-            self.variables.items(), key=lambda variable: variable[0].islower()
-        )  # lower case wins
-        proxies = {name[:-6].lower(): value for name, value in in_order if name.lower().endswith("_proxy")}
+        names = sorted(self.variables, key=str.islower)  # a name in lower case comes last, and wins
+        proxies = {
+            name[:-6].lower(): self.variables[name] for name in names if name.lower().endswith("_proxy")
+        }
+        host_and_port = url.split("/")[2].rpartition("@")[2]
         if not proxies and sys.platform != "linux" and not request.getproxies_environment():
             proxies = {} if request.proxy_bypass(host_of(url)) else request.getproxies()  # noqa: TID251
-        elif request.proxy_bypass_environment(url.split("/")[2].rpartition("@")[2], proxies):  # type: ignore[attr-defined]
+        elif request.proxy_bypass_environment(host_and_port, proxies):  # type: ignore[attr-defined]
             return None
         proxy = proxies.get(scheme_of(url)) or proxies.get("all")
         return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None

@@ -21,6 +21,9 @@ class Person:
     def will_say(self, *answers):
         self.answers += [each if isinstance(each, Decision) else Decision(each) for each in answers]
 
+    def reply(self, question):
+        return ""
+
     async def answer_all(self, store):
         """Until it is cancelled."""
         while True:
@@ -33,7 +36,7 @@ class Person:
 
     def _response(self, request):
         if isinstance(request, QuestionAsked):
-            return QuestionAnswered(request_id=request.request_id, answer="")
+            return QuestionAnswered(request_id=request.request_id, answer=self.reply(request))
         self.asked.append(request)
         answer, reason = self.answers.pop(0) if self.answers else Decision("no")
         return PermissionAnswered(

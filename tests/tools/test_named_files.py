@@ -65,11 +65,7 @@ async def test_a_caller_of_the_page_tools_may_name_any_visible_file(sessions, re
 async def test_an_answer_names_a_file_unless_the_model_wrote_it(sessions, person, readable):
     hands = await sessions()
     context_of(hands).guard.hand_to_agent()
-
-    async def question(session_id, asked):
-        return asked.choices[0] if asked.choices else "It is cv.pdf"
-
-    person.question = question
+    person.reply = lambda asked: asked.choices[0] if asked.choices else "It is cv.pdf"
     await hands("ask_user", question="Which?")
     await hands("ask_user", question="Go on?", choices=["Yes (data/a.csv)"])
     assert await readable(hands) == {"cv.pdf"}
