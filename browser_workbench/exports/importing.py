@@ -1,12 +1,10 @@
 """Reading a session in. Everything is checked before anything is stored, and nothing is trusted."""
 
 import asyncio
-import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
 from unicodedata import normalize
 
 from ..protocol.events import UnknownPayload, parse_payload
@@ -27,6 +25,7 @@ from ..protocol.sessions import SessionRecord
 from ..store import Store
 from ..store.copies import Attachment, Entry, SessionCopy, copy_in, unused_ids
 from ..store.database import now_ms
+from ..store.events import as_text
 from ..store.output import safe_name
 from ..store.sessions import new_session_id
 from ..store.upgrade import upgraded
@@ -170,13 +169,10 @@ def _attachments(found: _Found) -> tuple[dict[str, Attachment], dict[str, str]]:
 def _entry(
     line: Line, ts_ms: int, renamed: dict[str, str], paths: dict[str, str], attachments: dict[str, Attachment]
 ) -> Entry:
-    def text(fields: dict[str, Any]) -> str:
-        return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-
     if line.type not in payload_types():
-        return Entry(ts_ms, line.type, text(line.fields))
-    if isinstance(parse_payload(line.type, text(line.fields)), _INERT):
-        return Entry(ts_ms, f"foreign.{line.type}", text(line.fields))
+        return Entry(ts_ms, line.type, as_text(line.fields))
+    if isinstance(parse_payload(line.type, as_text(line.fields)), _INERT):
+        return Entry(ts_ms, f"foreign.{line.type}", as_text(line.fields))
     fields = {
         name: renamed.get(value, value) if name.endswith("_id") and isinstance(value, str) else value
         for name, value in line.fields.items()
@@ -194,4 +190,4 @@ def _entry(
         if file not in paths:
             note = f"(The result file {safe_name(file)} was not in the export.)"
             fields["result"] = f"{fields.get('result', '')}\n\n{note}".lstrip()
-    return Entry(ts_ms, line.type, text(fields))
+    return Entry(ts_ms, line.type, as_text(fields))
