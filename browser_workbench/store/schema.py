@@ -26,6 +26,12 @@ async def prepare(database: Database) -> None:
     if stored != known[-1]:
         await _migrate(database)
     await database.read(_configure)
+    if await database.rows(
+        "SELECT 1 FROM old_replies LIMIT 1", {}
+    ):  # an older process outlived the migration
+        from .upgrade import upgrade_in
+
+        await database.write(upgrade_in)
 
 
 async def check_integrity(database: Database) -> None:

@@ -11,11 +11,15 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, cast
 
+from sqlalchemy import Connection
+
 from ..protocol import effects as fx
 from ..protocol.effects import Effect, Problem
 from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.nodes import MAX_DEPTH, Flash, Gone, Item, Node, Passage, Remark, RemarkKind, States, nest
+from .events import as_text
 
+_ROWS_AT_ONCE = 200
 _PAGE_TOOLS = (
     *("navigate", "observe", "screenshot", "click", "type", "select", "press", "hover", "drag", "scroll"),
     *("upload", "dialog", "tabs", "wait", "collect", "fetch", "browser"),
@@ -121,6 +125,19 @@ _NUMBER_FIELDS = ("count", "rows", "pages")
 _TAB = re.compile(
     rf"- (?P<title>{_QUOTED}) (?P<url>.*) \[tab=(?P<tab>\w+)\] \[owner=(?P<owner>\w+)\]( \[current\])?"
 )
+
+
+def upgrade_in(sql: Connection) -> None:
+    """Upgrades every stored reply that has the old form, within the caller's transaction."""
+    # Neither type is in the search index, and an update fires no trigger.
+    run = sql.exec_driver_sql
+    run("PRAGMA secure_delete=ON")  # or the old rows would outlast the removal of a password from the new
+    ids = run("SELECT id FROM old_replies").scalars().all()
+    read = "SELECT rowid, type, payload FROM events WHERE rowid IN (SELECT value FROM json_each(?))"
+    for start in range(0, len(ids), _ROWS_AT_ONCE):
+        rows = run(read, (json.dumps(ids[start : start + _ROWS_AT_ONCE]),)).all()
+        changes = [(as_text(upgraded(row.type, json.loads(row.payload))), row.rowid) for row in rows]
+        run("UPDATE events SET payload = ? WHERE rowid = ?", changes)
 
 
 def upgraded(event_type: str, payload: dict[str, Any]) -> dict[str, Any]:

@@ -1,26 +1,21 @@
 """Effects for the replies, and reasons for the refusals, that were stored only as text."""
 
-import json
-
 from alembic import op
 
-from browser_workbench.store.events import as_text
-from browser_workbench.store.upgrade import upgraded
+from browser_workbench.store.upgrade import upgrade_in
 
 revision = "0005"
 down_revision = "0004"
 
-_PAGE = 200
-_READ = f"""SELECT rowid, type, payload FROM events
-    WHERE rowid > ? AND type IN ('tool.finished', 'tool.failed') AND json_valid(payload)
-    AND json_type(payload) = 'object' ORDER BY rowid LIMIT {_PAGE}"""
+_IS_OLD = """CASE WHEN type IN ('tool.finished', 'tool.failed') AND json_valid(payload) THEN
+    json_type(payload, '$.text') = 'text'
+    AND json_type(payload, CASE type WHEN 'tool.finished' THEN '$.effects' ELSE '$.reason' END) IS NULL END"""
 
 
 def upgrade() -> None:
-    # Neither type is in the search index, and an update fires no trigger.
-    run, after = op.get_bind().exec_driver_sql, 0
-    run("PRAGMA secure_delete=ON")  # or the old rows would outlast the removal of a password from the new
-    while rows := run(_READ, (after,)).all():
-        changes = [(as_text(upgraded(row.type, json.loads(row.payload))), row.rowid) for row in rows]
-        run("UPDATE events SET payload = ? WHERE rowid = ?", changes)
-        after = rows[-1].rowid
+    # They stay, since a process of the earlier version that is still running adds more such replies.
+    op.execute(f"CREATE INDEX events_in_old_form ON events (seq) WHERE {_IS_OLD}")
+    op.execute(
+        f"CREATE VIEW old_replies AS SELECT rowid AS id FROM events INDEXED BY events_in_old_form WHERE {_IS_OLD}"
+    )
+    upgrade_in(op.get_bind())

@@ -98,9 +98,33 @@ async def test_an_export_of_version_1_gets_the_same_effects_and_is_written_as_ve
         assert Path(find(effects, Download).path).parent.name == session.id
 
 
+async def test_an_export_with_a_name_cut_inside_an_emoji_is_imported(migrated, tmp_path):
+    reply = {"call_id": "c", "name": "observe", "text": 'ok\n- link "Sale \\ud83d…" [ref=e1]'}
+    (folder := tmp_path / "export").mkdir()
+    (folder / "session.json").write_text(json.dumps({"format": "browser-workbench", "version": 1}))
+    (folder / "events.jsonl").write_text(json.dumps({"type": ToolFinished.type, "payload": reply}))
+    session = await import_session(migrated, folder)
+    (event,) = await migrated.events.read(session.id, types=(ToolFinished,))
+    assert for_model(event.payload.effects) == '- link "Sale \ufffd…" [ref=e1]'
+
+
+async def test_what_an_older_process_adds_after_the_migration_gains_effects_too(old_state):
+    await (await Store.open(old_state)).close()
+    for number, log in enumerate(LOGS.values()):
+        add_session(old_state, f"f{number:011x}", [(kind, json.dumps(each)) for kind, each in log["events"]])
+    store = await Store.open(old_state)
+    try:
+        for number, session_id in enumerate(LOGS):
+            early, late = [await store.events.read(each) for each in (session_id, f"f{number:011x}")]
+            assert [event.payload for event in late] == [event.payload for event in early]
+    finally:
+        await store.close()
+
+
 async def test_a_migration_that_fails_midway_changes_nothing(old_state, monkeypatch):
     reply = json.dumps({"call_id": "c", "name": "click", "text": "ok"})
-    add_session(old_state, "f" * 12, [("tool.finished", reply)] * 500 + [("tool.finished", '{"last":1}')])
+    last = json.dumps({"text": "ok", "last": 1})
+    add_session(old_state, "f" * 12, [("tool.finished", reply)] * 500 + [("tool.finished", last)])
     upgraded = upgrade.upgraded
 
     def failing(event_type, payload):
