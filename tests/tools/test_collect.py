@@ -52,6 +52,13 @@ async def test_repeats_are_left_out_but_twins_stay(hands):
     assert await collect(hands) == [order(1), order(1), order(2)]
 
 
+@pytest.mark.parametrize("count", ["2.5", "1e30", "Infinity"])
+async def test_a_declared_row_count_that_is_no_count_is_ignored(hands, count):
+    await hands.open(order_table([0, 1, 2]).replace("<table", f"<table aria-rowcount={count}"))
+    assert await collect(hands) == orders(3)
+    assert "note:" not in hands.last.text
+
+
 GROWING = """<ul id=list></ul>%s<script>
 let count = 0;
 async function more() {

@@ -56,7 +56,8 @@ class ListReader {
   take(turn: number) {
     if (!this.waiting.length) this.waiting = this.freshRows(turn);
     const last = this.lastRow;
-    const total = Number((last && closest(last, (each) => each.ariaRowCount)?.ariaRowCount) ?? last?.ariaSetSize) || 0;
+    const declared = Number((last && closest(last, (each) => each.ariaRowCount)?.ariaRowCount) ?? last?.ariaSetSize);
+    const total = Number.isSafeInteger(declared) ? declared : 0;
     return { rows: this.waiting.splice(0, BATCH_SIZE), more: this.waiting.length > 0, present: !!last, total, title: document.title };
   }
 
