@@ -9,7 +9,7 @@ import httpx2
 from openai import APIConnectionError, AsyncOpenAI
 from openai.resources.chat import AsyncChat, AsyncCompletions
 from openai.types.chat import ChatCompletionChunk
-from openai.types.chat.chat_completion_chunk import Choice, ChoiceDelta, ChoiceDeltaToolCall
+from openai.types.chat.chat_completion_chunk import Choice, ChoiceDeltaToolCall
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
@@ -63,17 +63,26 @@ class _Events(httpx2.AsyncByteStream):
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         if "application/json" in self._response.headers.get("content-type", ""):
-            yield b"data: %b\n\n" % b" ".join((await self._response.aread()).splitlines())
+            yield _event(json.loads(await self._response.aread()))
             return
         rest = b""
         async for data in self._response.aiter_bytes():
             *lines, rest = (rest + data).split(b"\n")
             for field, _, value in (line.strip().partition(b":") for line in lines):
-                if field in (b"data", b"error") and value:
-                    yield (b"data:%b\n\n" if field == b"data" else b'data:{"error":%b}\n\n') % value
+                if field in (b"data", b"error") and value.strip() not in (b"", b"[DONE]"):
+                    yield _event(json.loads(value) if field == b"data" else {"error": json.loads(value)})
 
     async def aclose(self) -> None:
         await self._response.aclose()
+
+
+def _event(chunk: dict[str, Any]) -> bytes:
+    """Only the fields that we use: the library would fail at an odd value in another, such as `created`."""
+    for choice in (chunk.get("choices") or [])[:1]:
+        # A server that does not stream sends a `message`.
+        choice["delta"] = choice.get("delta") or choice.pop("message", None) or {}
+    kept = {name: chunk[name] for name in ("choices", "usage", "error") if chunk.get(name)}
+    return b"data: %b\n\n" % json.dumps(kept).encode()
 
 
 class _RepairedStream(OpenAIStreamedResponse):
@@ -99,8 +108,7 @@ class _RepairedStream(OpenAIStreamedResponse):
 
 
 def _repair(choice: Choice) -> None:
-    # A server that does not stream sends a `message`.
-    delta = choice.delta = choice.delta or ChoiceDelta.construct(**(getattr(choice, "message", None) or {}))
+    delta = choice.delta
     delta.content, delta.refusal = delta.content or delta.refusal, None
     if choice.finish_reason not in _FINISH_REASONS:  # such as `eos`
         choice.finish_reason = "stop"

@@ -141,8 +141,19 @@ async def test_a_broken_stream_is_a_passing_fault(ask, answer):
             f"data: {json.dumps(chunk({'content': '<think>a</think>b'}, 'stop'))}\n\n",
             **{"Content-Length": 999},
         ),
+        event_stream([chunk({"content": "<think>a</think>b"}, "stop", created=10**18, moderation="off")]),
+        json_answer(
+            {"choices": [{"delta": {}, "message": {"content": "<think>a</think>b"}, "finish_reason": "stop"}]}
+        ),
     ],
-    ids=["odd finish reason", "refusal", "no blank lines", "cut after the finish"],
+    ids=[
+        "odd finish reason",
+        "refusal",
+        "no blank lines",
+        "cut after the finish",
+        "odd envelope",
+        "message beside an empty delta",
+    ],
 )
 async def test_a_finished_answer_is_kept_as_it_was_written(ask, answer):
     assert (await ask(answer)).text == "<think>a</think>b"
@@ -173,6 +184,14 @@ async def test_an_error_field_tells_its_reason(ask):
 async def test_usage_counts_once_however_much_of_it_is_stated(chat, model, stated, used):
     chat.script(event_stream([chunk({"content": "a"}, usage=stated), chunk({}, "stop", usage=stated)]))
     assert (await model.respond(Request("Rules", [UserMessage(text="Go")], ()), ignore_delta)).usage == used
+
+
+async def test_empty_usage_does_not_undo_what_was_stated(chat, model):
+    chat.script(
+        event_stream([chunk({"content": "a"}, usage={"prompt_tokens": 9}), chunk({}, "stop", usage={})])
+    )
+    response = await model.respond(Request("Rules", [UserMessage(text="Go")], ()), ignore_delta)
+    assert response.usage == Usage(input_tokens=9)
 
 
 async def test_a_request_holds_only_what_every_server_and_chat_template_takes(chat, model):
