@@ -44,6 +44,12 @@ class Restrictions:
         self.asking.update(domains_in(options, "ask_domain"))
         self.bounded |= options.get("mode") == "bounded"
 
+    def add_domains(self, other: "Restrictions") -> None:
+        self.allow_lists |= other.allow_lists
+        self.blocked |= other.blocked
+        self.read_only |= other.read_only
+        self.asking |= other.asking
+
     def objection(self, host: str) -> str | None:
         """Why this host may not be visited."""
         if covering(self.blocked, host):

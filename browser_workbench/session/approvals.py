@@ -4,10 +4,8 @@ import asyncio
 import re
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from ..policy.file_access import FileAccess
 from ..policy.grants import grant_always, lasting_grants, revoke_always
@@ -79,9 +77,9 @@ class Approvals:
         *,
         scripted: bool,
         parent: Guard | None,
-        readable: Sequence[Path],
+        lender: Guard | None,
     ) -> Guard:
-        """A run's rules. `parent` is that of a live session above it."""
+        """A run's rules. `parent` is that of a live session above it, and `lender` of one whose browser it uses."""
         lineage = [session]
         while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
             lineage.append(await self.store.sessions.find(parent_id))
@@ -91,6 +89,8 @@ class Approvals:
             for event in await self.store.events.read(each.id, types=(SessionStarted, SessionImported)):
                 if isinstance(event.payload, SessionStarted | SessionImported):
                     restrictions.tighten(event.payload.options)
+        if lender:
+            restrictions.add_domains(lender.restrictions)
 
         # A helper's task was written by a model, so its words do not count.
         task_ids = [each.id for each in lineage if each is lineage[-1] or each.kind in _ROW_KINDS]
@@ -108,13 +108,17 @@ class Approvals:
             output=output,
             state=self.store.folder,
             artifacts=self.store.artifacts.folder / session.id,
-            readable=readable,
+            readable=[lender.file_access.output] if lender else [],  # where its downloads go
+        )
+        # A process that the task itself started may not answer it, so asking there would wait for ever.
+        can_ask = caller.can_ask and (
+            above.can_ask if above else await self.store.requests.may_answer(session.id, caller.environment)
         )
         guard = Guard(
             restrictions,
             file_access,
             await self.prepare(caller.environment),
-            SessionApprover(self, journal, caller.can_ask, granting, grants, restrictions, asking),
+            SessionApprover(self, journal, can_ask, granting, grants, restrictions, asking),
             users_words,
             grants,
             network,

@@ -7,13 +7,15 @@ from typing import Any
 
 from ..models.providers import with_choice
 from ..protocol.events.session import Ending, SessionDone
-from ..protocol.options.browser import BrowserOptions
 from ..protocol.tasks import Caller
 from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
 from ..util.errors import BrowserBusy, WorkbenchError
+from .options import from_environment
 from .runtime import Runtime
 from .session import Session, SessionConfig
+
+_MODEL_OPTIONS = ("model", "base_url", "context_window")
 
 
 class HeldSession:
@@ -100,11 +102,17 @@ class HeldSession:
             )
 
     def _for_borrower(self, caller: Caller) -> Caller:
-        """The browser is already chosen. A file that our own options name is the one in our caller's folder."""
-        ours = dict(self.session.context.options)
+        """Its options lie over ours, and a file that ours name is the one in our caller's folder.
+
+        Our caller's variables count too, but not for the model, whose server must be the one that its key is for.
+        """
+        context = self.session.context
+        ours, overridden = dict(context.options), {*from_environment(caller.environment), *_MODEL_OPTIONS}
+        variables = {
+            name: ours[name] for name in from_environment(context.caller.environment).keys() - overridden
+        }
         files = {name: ours[name] for name in self._given if isinstance(ours.get(name), Path | dict)}
-        browser = {name: ours[name] for name in BrowserOptions.model_fields}
-        return caller.with_options(with_choice(self._given | files, caller.options) | browser)
+        return caller.with_options(with_choice(variables | self._given | files, caller.options))
 
     async def _hold(self, session: Session) -> Ending:
         try:

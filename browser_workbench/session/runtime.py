@@ -20,6 +20,7 @@ from ..protocol.events.session import (
     SessionStarted,
 )
 from ..protocol.options import RunOptions
+from ..protocol.options.browser import BrowserOptions
 from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..research.tool import research_tool
@@ -48,7 +49,7 @@ from .options import (
 )
 from .pool import BrowserPool
 from .screencast import PageView
-from .session import AgentWork, Session, SessionConfig, Work, failure
+from .session import AgentWork, Session, SessionConfig, failure
 
 MAX_TASK_CHARACTERS = 500_000
 _REAP_EVERY_S = 1
@@ -92,7 +93,7 @@ class Runtime:
     ) -> Session:
         """Begin a session. By default the agent does the task, on the chosen model."""
         vault = await self.approvals.prepare(caller.environment)
-        options = await self._checked(caller, None, config.work, kind)
+        options = await self._checked(caller, None, config, kind)
         task = _worded(task, "task")
         if kind != "helper":
             await _require_secrets(vault, task, is_new=True)
@@ -113,7 +114,7 @@ class Runtime:
         if work is None and kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"That session is a {kind}. {_NOT_FOR_THE_AGENT[kind].format(id=session_id)}")
         vault = await self.approvals.prepare(caller.environment)
-        options = await self._checked(caller, session_id, work, kind)
+        options = await self._checked(caller, session_id, config, kind)
         if options.model and (work is None or kind == "batch"):
             own_url = (
                 await self.options(caller.with_options({**caller.options, "model": options.model}))
@@ -218,14 +219,19 @@ class Runtime:
         )
 
     async def _checked(
-        self, caller: Caller, session_id: str | None, work: Work | None, kind: str
+        self, caller: Caller, session_id: str | None, config: SessionConfig, kind: str
     ) -> RunOptions:
         options = await self.options(caller, session_id)
         read_servers(options.mcp_config, self.store.folder)  # a bad file must not leave a session half begun
-        if work is None:
+        if config.work is None:
             check_choice(options, caller.environment)
             await check_saved_key(options, caller.environment)
-        if kind != "batch":  # its rows may run on other machines
+        if config.lender:  # its browser is chosen, and paid for, already
+            theirs = config.lender.context.options
+            options = options.model_copy(
+                update={name: getattr(theirs, name) for name in BrowserOptions.model_fields}
+            )
+        elif kind != "batch":  # its rows may run on other machines
             self.browsers.find(options, caller.environment)
         return options.model_copy(update={"output_dir": output_root(options, caller.environment)})
 
@@ -251,7 +257,6 @@ class Runtime:
         record = await self.store.sessions.find(session_id)
         root = output_root(options, caller.environment)
         journal, output = self.store.journal(session_id), self.store.outputs.open(record, root)
-        caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
         parent, lender = self.live.get(record.parent_id or ""), config.lender
         guard = await self.approvals.guard(
             record,
@@ -260,8 +265,9 @@ class Runtime:
             output,
             scripted=config.scripted,
             parent=parent.context.guard if parent else None,
-            readable=[lender.context.output.real_path] if lender else [],  # where its downloads go
+            lender=lender.context.guard if lender else None,
         )
+        caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
         rules = RequestInterceptor(guard)
         if lender:
             await self.browsers.release(session_id)

@@ -60,6 +60,11 @@ def _lineage(sql: Connection, *session_ids: str) -> set[str]:
     return set(sql.exec_driver_sql(_LINEAGE, {"sessions": json.dumps(session_ids)}).scalars())
 
 
+def _is_outside(sql: Connection, session_id: str, environment: Environment) -> bool:
+    enclosing = environment.enclosing_sessions
+    return not enclosing or _lineage(sql, session_id).isdisjoint(_lineage(sql, *enclosing))
+
+
 class Requests:
     def __init__(self, database: Database, mailbox: Mailbox) -> None:
         self._database, self._mailbox = database, mailbox
@@ -72,11 +77,15 @@ class Requests:
         """Set when `pending` may have changed. Take it before looking."""
         return self._database.next_change(_TOPIC)
 
+    async def may_answer(self, session_id: str, environment: Environment) -> bool:
+        """False for a process that the session, or another of its task, started."""
+        return await self._database.read(lambda sql: _is_outside(sql, session_id, environment))
+
     async def answer(self, session_id: str, response: Response, environment: Environment) -> bool:
         """From any process, whose `environment` it is. False if the request no longer waits: the first answer wins."""
 
         def answer_in(sql: Connection) -> bool:
-            if _lineage(sql, session_id) & _lineage(sql, *environment.enclosing_sessions):
+            if not _is_outside(sql, session_id, environment):
                 raise UsageError("A task cannot answer its own request. Answer it from another terminal.")
             pending = _events(sql.exec_driver_sql(_PENDING, {"session": session_id}))
             if not any(e.session_id == session_id and _answers(response, e.payload) for e in pending):

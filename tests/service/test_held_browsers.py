@@ -79,6 +79,16 @@ def test_a_rented_session_that_will_not_stop_can_be_closed_again(say, rent, site
     assert cloud.running == []
 
 
+def test_a_task_needs_no_key_for_the_rented_browser_that_it_borrows(say, cli, rent, site, chat, monkeypatch):
+    rent(BrowserUse)
+    say("session", "create", "--browser", "cloud")
+    monkeypatch.delenv("BROWSER_USE_API_KEY")
+    chat.script(call("navigate", url=site.page(SHOP)), "Seen")
+    done = cli("run", "Open the shop", "--session-id", "last")
+    assert done.stdout == "Seen\n", done.stderr
+    assert 'button "Search"' in tool_replies(chat.requests[-1])[0]
+
+
 async def test_a_program_and_its_agent_share_one_rented_browser(rent, site, chat):
     cloud, browser = rent(BrowserUse), Browser("cloud")
     await asyncio.gather(browser.navigate(site.page(SHOP)), browser.observe())

@@ -84,6 +84,36 @@ async def test_a_held_browsers_own_paths_stay_in_its_folder(runner, chat, tmp_pa
     assert run.context.output.path.parent == tmp_path / "work" / "results"
 
 
+async def lent(runner, held, **options):
+    """Runs a task in the held browser, closes both, and gives the task's surroundings."""
+    spec = tasks.AgentTask(caller=current_caller(options), text="Look", held_session=held.session_id)
+    run = await runner.submit(spec)
+    await run.wait()
+    await runner.held[held.session_id].close()
+    return run.context
+
+
+async def test_a_held_browsers_variables_bind_a_task_from_another_shell(runner, chat, monkeypatch):
+    with monkeypatch.context() as creator:
+        creator.setenv("BROWSER_WORKBENCH_MODE", "bounded")
+        creator.setenv("BROWSER_WORKBENCH_MAX_TURNS", "7")
+        spec = tasks.HeldBrowserTask(caller=current_caller(), title="Held", session_kind="test")
+    monkeypatch.setenv("BROWSER_WORKBENCH_LOCALE", "de-DE")
+    chat.script(call("exec_command", cmd="true"), "Seen.")
+    options = (await lent(runner, await runner.submit(spec), allow="shell")).options
+    assert tool_replies(chat.requests[-1])[0].startswith("refused: unknown_tool")
+    assert (options.max_turns, options.locale) == (7, None)
+
+
+async def test_a_tasks_domain_rules_add_to_those_of_its_held_browser(runner, chat, site):
+    caller = current_caller({"read_only_domain": "127.0.0.1"})
+    held = await runner.submit(tasks.HeldBrowserTask(caller=caller, title="Held", session_kind="test"))
+    await runner.held[held.session_id].call("navigate", {"url": site.page("<input autofocus>")})
+    chat.script(call("press", keys="a"), "Seen.")
+    await lent(runner, held, read_only_domain="bank.example")
+    assert tool_replies(chat.requests[-1])[0].startswith("refused: read_only")
+
+
 async def test_a_routine_is_a_file_of_the_callers_or_a_copy(sent, finish, work):
     assert (await finish(sent(tasks.RoutineTask, routine="greet.yaml")))[1] == "Hello Ada"
     copy = tasks.RoutineCopy(name="greet", text=(work / "greet.yaml").read_text())

@@ -144,6 +144,14 @@ async def test_a_command_of_the_task_cannot_answer_it(runtime, chat, tmp_path):
     assert await waiting(runtime, run) == event
 
 
+async def test_a_run_that_its_own_command_resumes_is_refused_and_does_not_wait(runtime, chat, ran):
+    chat.script("Done.", TOUCH, "Refused.")
+    await (run := await start(runtime)).wait()
+    inside = current_caller(can_ask=True).model_copy(update={"environment": run.context.caller.environment})
+    await asyncio.wait_for((await runtime.resume(run.session_id, inside, "Go on")).wait(), 30)
+    assert tool_replies(chat.requests[-1])[-1].startswith("refused: approval_required") and not ran.exists()
+
+
 async def test_another_process_pauses_and_unpauses(runtime, chat):
     run = await start(runtime)
     await asyncio.to_thread(chat.next_request)
