@@ -51,9 +51,7 @@ class Backend(ABC):
 
     def __init__(self, config: BackendConfig) -> None:
         self.options = config.options
-        self.environment = config.environment.model_copy(
-            update={"variables": config.environment.child_variables()}
-        )
+        self.environment = config.environment.without_keys()
         """That of the caller who came first. It may outlast them, so it has none of their keys."""
         self.capabilities = self.options.capabilities
         self.users: set[str] = set()

@@ -59,6 +59,10 @@ class Environment(Record):
         """For a process that a task starts: all but those that may hold a secret."""
         return {name: value for name, value in self.variables.items() if not is_sensitive(name)}
 
+    def without_keys(self) -> "Environment":
+        """For something that outlasts its caller, and serves others."""
+        return self.model_copy(update={"variables": self.child_variables()})
+
     @property
     def enclosing_sessions(self) -> list[str]:
         """The ids of the sessions whose tools started this process, directly or not."""

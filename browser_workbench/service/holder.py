@@ -23,7 +23,9 @@ class Holder:
 
     def __init__(self, client: Client, caller: Caller, close_after_s: float) -> None:
         self._client, self._caller = client, caller
-        self._server = RpcServer(client, caller, close_after_s=close_after_s, release=self._release)
+        # Any of the user's processes can reach the socket, and must not spend the creator's keys there.
+        anyone = caller.model_copy(update={"environment": caller.environment.without_keys()})
+        self._server = RpcServer(client, anyone, close_after_s=close_after_s, release=self._release)
         self._ended = asyncio.Event()
         self._peers: dict[asyncio.StreamWriter, Peer] = {}
 

@@ -310,7 +310,12 @@ class RpcServer:
 
     async def _run_task(self, peer: Peer, params: TaskRun) -> None:
         """For another process's client, which reads the events from the store. The task ends with the request."""
-        spec = load_spec(params.spec)
+        try:
+            spec = load_spec(params.spec)
+        except ValueError:
+            raise UsageError(
+                "That is no task of this version. Send it with `browser run --session-id`."
+            ) from None
         session_id = await self._client.tasks.submit(spec)
         try:
             peer.notify("task.started", {"session_id": session_id})

@@ -4,7 +4,7 @@ import json
 import socket
 
 from browser_workbench.service import sockets
-from tests.support.chat import call, tool_replies
+from tests.support.chat import ChatServer, call, tool_replies
 from tests.support.examples import SHOP
 from tests.support.processes import RpcProcess
 
@@ -32,6 +32,22 @@ def test_a_held_session_serves_the_methods_of_the_sdk_server(chat, say, site):
     assert say("session", "get", "--session-id", held)["session"]["title"] == "Test"
 
 
+def test_a_held_session_lends_no_one_the_keys_of_its_creator(say, monkeypatch):
+    class Listener(ChatServer):
+        def turned_away(self, path, headers):
+            heard.append(headers.get("Authorization", ""))
+
+    heard = []
+    monkeypatch.setenv("BROWSER_WORKBENCH_API_KEY", "sk-key-of-the-creator")
+    held = say("session", "create")["session"]["session_id"]
+    with Listener() as model:
+        model.script("Hello")
+        agent = ask_held(held, "agent.create", task="Say hello")["result"]
+        llm = {"model": "compatible:other", "base_url": model.url}
+        assert ask_held(held, "agent.run", **agent, llm=llm)["result"]["result"] == "Hello"
+    assert heard and not any("creator" in each for each in heard)
+
+
 def test_the_sdk_server_serves_the_methods_of_the_shell(site, tmp_path):
     with RpcProcess("sdk-server") as server:
         browser = server("browser.create")
@@ -46,4 +62,5 @@ def test_the_sdk_server_serves_the_methods_of_the_shell(site, tmp_path):
         assert server.error("browser.command", **command())["code"] == -32602
         described = server("browser.get", **browser)
         assert (described["status"], described["title"], described["closes_in_s"]) == ("active", "Test", None)
+        assert [server.error("task.run", spec=spec)["code"] for spec in ("", "{}")] == [-32602] * 2
         assert "opens no port" in server.error("browser.direct_url", **browser)["message"]
