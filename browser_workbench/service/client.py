@@ -396,7 +396,11 @@ async def _answer_requests(client: Client, session_id: str | None, asker: Asker)
                 with logged("Asking a question"):
                     text = await asker.question(event.session_id, question)
                 reply = QuestionAnswered(request_id=request_id, answer=text or "")
-        await client.tasks.answer(event.session_id, reply, caller)
+        try:
+            await client.tasks.answer(event.session_id, reply, caller)
+        except WorkbenchError:  # such as a full disk
+            await client.tasks.cancel(event.session_id)
+            raise
 
     asking: dict[tuple[str, int], asyncio.Task[None]] = {}
     try:

@@ -194,11 +194,11 @@ class BrowserSession:
                 )
             else:
                 said = f"The task's tab is at the front of {browser.label}."
-            driver.rest(handed_over=True)
             if tab := driver.current:
                 await driver.context.browser.bring_to_front(tab.target_id)
         except (CdpError, Refusal) as error:
             raise WorkbenchError(f"The browser could not show the page ({error}). See /browser.") from error
+        driver.rest(handed_over=True)
         self._move(Trigger.HAND_OVER)
         await self._recorder.tell("handed_over", said)
         return said

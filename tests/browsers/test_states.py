@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 import browser_workbench
+from browser_workbench.cdp import CdpError
 from browser_workbench.protocol.sessions import OpenTab
 from browser_workbench.session.browser_states import State, Trigger, next_state
+from browser_workbench.util.errors import WorkbenchError
 from tests.support.waiting import until
 
 CLOSED, ACTIVE, RESTING, RESUMING, HANDED_OVER, PARKED, EXPIRED, RELEASED = State
@@ -109,6 +111,21 @@ async def test_a_window_that_opens_after_the_run_keeps_its_rules(start, site, sc
     await task.held.close()
     assert "open in a window" in await task.pages.hand_over() and task.pages.state is HANDED_OVER
     assert await asks_for(task.pages.connected, site) == {"/allowed"}
+
+
+async def test_a_hand_over_that_fails_leaves_the_page_with_the_task(start, monkeypatch):
+    async def fails(target_id):
+        raise CdpError("no such window")
+
+    task = await start()
+    await task.open("<h1>Here</h1>")
+    context = task.pages.connected.context
+    monkeypatch.setattr(context.browser, "headless", False)
+    monkeypatch.setattr(context.browser, "bring_to_front", fails)
+    with pytest.raises(WorkbenchError, match="could not show the page"):
+        await task.pages.hand_over()
+    await task("observe")
+    assert (task.pages.state, context.activity) == (ACTIVE, "working")  # or no new site would be asked about
 
 
 async def test_a_view_shows_the_page_and_never_connects(start, runtime, site):

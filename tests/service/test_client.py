@@ -8,6 +8,7 @@ from browser_workbench.protocol.sessions import Decision
 from browser_workbench.protocol.tasks import AgentTask
 from browser_workbench.service.caller import current_caller
 from browser_workbench.service.client import answering, open_client
+from browser_workbench.util.errors import StoreError
 from tests.support.chat import call, tool_replies
 
 
@@ -43,6 +44,18 @@ async def test_a_request_that_another_client_answers_is_taken_off_the_screen(cha
         types = [event.type async for event in other.tasks.events(session_id)]
     assert (types[0], types[-1]) == ("session.started", "session.done")
     assert tool_replies(chat.requests[-1])[0].endswith("They said: Not shell")
+
+
+async def test_a_task_whose_answer_cannot_be_stored_stops_and_does_not_wait(chat, monkeypatch):
+    async def full_disk(*_):
+        raise StoreError("The disk is full.")
+
+    chat.script(call("exec_command", cmd="ls"))
+    async with open_client() as client:
+        monkeypatch.setattr(client.tasks, "answer", full_disk)
+        session_id = await client.tasks.submit(AgentTask(caller=current_caller(can_ask=True), text="List"))
+        with answering(client, session_id, Refuser()):
+            assert (await asyncio.wait_for(client.tasks.wait(session_id), 30)).type == "session.cancelled"
 
 
 def test_reading_history_and_cancelling_load_no_runtime():
