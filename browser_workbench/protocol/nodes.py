@@ -140,9 +140,5 @@ def walk(tree: Iterable[Item]) -> Iterator[Item]:
             yield from walk(item.children)
 
 
-def nodes_in(tree: Iterable[Item]) -> Iterator[Node]:
-    return (item for item in walk(tree) if isinstance(item, Node))
-
-
 def depth_of(item: Item) -> int:
     return item.depth if isinstance(item, Node | Remark) else 0
