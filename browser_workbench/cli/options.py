@@ -89,8 +89,12 @@ def command(function: Callable[..., Coroutine[Any, Any, None] | None]) -> Callab
     return run
 
 
+@functools.cache
 def has_terminal() -> bool:
-    """Whether someone can be asked. A job in the background would be stopped by reading its terminal."""
+    """Whether someone can be asked. A job in the background would be stopped by reading its terminal.
+
+    It is decided once, since a task that was told that it can ask would wait for ever if no one then listened.
+    """
     try:
         return sys.platform != "win32" and sys.stderr.isatty() and os.tcgetpgrp(0) == os.getpgrp()
     except OSError:

@@ -45,3 +45,17 @@ def test_the_person_sees_the_command_and_answers(chat, tmp_path):
         os.close(theirs)
     assert sorted(path.name for path in (tmp_path / "work").iterdir()) == ["first", "second"]
     assert tool_replies(chat.requests[1])[0].endswith("They said: not that one")
+
+
+def test_a_command_that_began_on_a_terminal_listens_even_if_it_has_lost_it_since():
+    code = (
+        "import os, sys; from browser_workbench.cli.options import caller, has_terminal; "
+        "can_ask = caller({}).can_ask; os.close(0); sys.exit(0 if can_ask and has_terminal() else 1)"
+    )
+    ours, theirs = pty.openpty()
+    try:
+        words = [sys.executable, "-c", ON_TERMINAL, os.ttyname(theirs), sys.executable, "-c", code]
+        assert subprocess.run(words).returncode == 0
+    finally:
+        os.close(ours)
+        os.close(theirs)
