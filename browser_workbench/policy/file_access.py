@@ -5,18 +5,12 @@ from pathlib import Path
 
 from ..protocol.environment import Environment
 from ..store.output import OutputFolder
-from ..util.files import expanded
 
 _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
 
 
 def is_hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
-
-
-def is_too_wide(folder: Path) -> bool:
-    """The home folder, or one that holds it."""
-    return Path.home().resolve().is_relative_to(folder) or folder == folder.parent
 
 
 class FileAccess:
@@ -31,6 +25,7 @@ class FileAccess:
         readable: Sequence[Path] = (),
     ) -> None:
         self.working, self._output, self.artifacts = working.resolve(), output, artifacts.resolve()
+        self.home, self.expanded = environment.home.resolve(), environment.expanded
         self.readable = readable
         """Further folders whose visible files need no permission."""
         in_snaps = environment.home.glob(
@@ -45,12 +40,16 @@ class FileAccess:
 
     def locate(self, written: str, *, write: bool = False) -> Path:
         """A bare name is the working folder's if it is there, and otherwise the output folder's."""
-        path = expanded(written)
+        path = self.expanded(written)
         is_result = not self.means_working(written) and (write or (self.output / path).exists())
         return ((self.output if is_result else self.working) / path).resolve()
 
     def means_working(self, written: str) -> bool:
         return written.startswith(("./", "../", ".\\")) or (self.working / written).exists()
+
+    def is_too_wide(self, folder: Path) -> bool:
+        """The home folder, or one that holds it."""
+        return self.home.is_relative_to(folder) or folder == folder.parent
 
     def is_protected(self, path: Path, *, write: bool = False) -> bool:
         """By identity, not by name: neither a hard link nor another letter case gets round it."""

@@ -8,10 +8,9 @@ from typing import Protocol
 from urllib.parse import urlsplit
 
 from ..protocol.refusals import Refusal
-from ..util.files import expanded
 from ..util.text import one_line
 from ..util.urls import full_url, host_and_port, host_of, is_loopback, is_web, scheme_of, site_of
-from .file_access import FileAccess, is_hidden, is_too_wide
+from .file_access import FileAccess, is_hidden
 from .naming import names_path, sites_named
 from .private_network import Exposure, PrivateNetwork, address_of
 from .restrictions import Restrictions, covering
@@ -168,7 +167,7 @@ class Guard:
                 write or not await self._is_named(written, path)
             ):
                 folder = path if path.is_dir() else path.parent
-                extent = path if is_hidden(path) or is_too_wide(folder) else folder
+                extent = path if is_hidden(path) or self.file_access.is_too_wide(folder) else folder
                 wanted.setdefault(f"{'write' if write else 'read'} {extent}", []).append(str(path))
         for subject, names in wanted.items():
             what = f"{'Write' if write else 'Read'} {', '.join(names)}"
@@ -186,15 +185,16 @@ class Guard:
         return path
 
     async def _is_named(self, written: str | Path, path: Path) -> bool:
-        working = self.file_access.working
+        files = self.file_access
+        working = files.working
         is_inside = path.is_relative_to(working)
         if is_hidden(path.relative_to(working) if is_inside else path):
             return False
-        if path in self.named_files or (self.scripted and is_inside and not is_too_wide(working)):
+        if path in self.named_files or (self.scripted and is_inside and not files.is_too_wide(working)):
             return True
-        words, as_written = await self.users_words(), expanded(written)
+        words, as_written = await self.users_words(), files.expanded(written)
         return any(
-            names_path(words, each, working) and not is_too_wide((working / each).resolve())
+            names_path(words, each, working, files.home) and not files.is_too_wide((working / each).resolve())
             for each in (
                 working / as_written,
                 *([as_written] * (os.pardir in as_written.parts)),

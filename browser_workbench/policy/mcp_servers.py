@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from ..protocol.base import Record
 from ..protocol.environment import Environment, is_sensitive
 from ..util.errors import UsageError
-from ..util.files import decoded, expanded
+from ..util.files import decoded
 from ..util.redaction import conceal, conceal_url
 from ..util.validation import explained
 
@@ -67,9 +67,9 @@ class Server(Record):
         return server
 
 
-def read_servers(chosen: Path | str | None, state_folder: Path) -> dict[str, Server]:
+def read_servers(chosen: Path | None, state_folder: Path) -> dict[str, Server]:
     """Never from the working folder unasked: a downloaded project must not be able to name a program."""
-    path = expanded(chosen) if chosen else state_folder / "mcp.json"
+    path = chosen or state_folder / "mcp.json"
     if not chosen and not path.exists():
         return {}
     try:

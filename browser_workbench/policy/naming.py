@@ -46,10 +46,10 @@ def sites_named(words: str) -> set[str]:
     return {site_of(host) for host, _ in addresses_named(words)}
 
 
-def names_path(words: str, path: Path, working: Path) -> bool:
+def names_path(words: str, path: Path, working: Path, home: Path) -> bool:
     """In full, from `~` or from the working folder, also with spaces escaped as a terminal does on a drop."""
     spellings, plain = {str(path)}, []
-    if path.is_relative_to(home := Path.home().resolve()):
+    if path.is_relative_to(home):
         spellings.add(str("~" / path.relative_to(home)))
     if path == working:
         spellings.add("./")

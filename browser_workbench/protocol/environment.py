@@ -75,11 +75,15 @@ class Environment(Record):
 
     def path(self, written: str | os.PathLike[str]) -> Path:
         """The absolute path that the caller means."""
+        return self.folder / self.expanded(written)
+
+    def expanded(self, written: str | os.PathLike[str]) -> Path:
+        """With `~` as the caller's home. A relative path stays so."""
         path = Path(written)
         if path.parts[:1] == ("~",):
             return self.home.joinpath(*path.parts[1:])
         # Unlike `Path.expanduser`, this takes `~$draft.docx` for a file's name.
-        return self.folder / os.path.expanduser(path)  # noqa: PTH111
+        return Path(os.path.expanduser(path))  # noqa: PTH111
 
     def which(self, program: str) -> str | None:
         """The executable that the caller's shell would run."""

@@ -151,3 +151,17 @@ async def test_a_caller_cannot_send_anothers_key_to_its_own_server(runtime, beco
     with pytest.raises(UsageError, match="was not given for that server"):
         await runtime.change_model(run.session_id, "compatible:bob", bob.model.url, current_caller())
     ada.model.script("Done.")
+
+
+async def test_the_home_folder_is_the_callers(runtime, chat, tmp_path, monkeypatch):
+    (home := tmp_path / "ada").mkdir()
+    for name in ("cv.txt", "diary.txt"):
+        (home / name).write_text(f"In {name}")
+    with monkeypatch.context() as ada:
+        ada.setenv("HOME", str(home))
+        ada.chdir(home)
+        caller = current_caller()
+    chat.script(call("read_file", path="~/cv.txt"), call("read_file", path="diary.txt"), "Done.")
+    await (await runtime.start("Read ~/cv.txt, from all that is in ./", caller)).wait()
+    named, too_wide = tool_replies(chat.requests[-1])
+    assert "In cv.txt" in named and too_wide.startswith("refused: approval_required")

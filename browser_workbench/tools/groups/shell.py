@@ -9,7 +9,6 @@ from pydantic import Field
 from ...protocol.actions import Arguments
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...util.files import expanded
 from ...util.text import one_line
 from ..processes import Output, Process, exited, kill_group, spawn_shell
 from ..tool import Tool, ToolContext, Toolset
@@ -58,7 +57,9 @@ class Shell(Toolset):
             running = ", ".join(self._commands)
             raise Refusal("too_many", f"{running} are still open. End one with `write_stdin` and stop.")
         try:
-            folder = (context.guard.file_access.working / expanded(wanted.cwd)).resolve()
+            folder = (
+                context.guard.file_access.working / context.caller.environment.expanded(wanted.cwd)
+            ).resolve()
             await context.approver.approve("shell", f"{wanted.cmd}\n\n(in {folder})")
             process = await spawn_shell(wanted.cmd, folder, context.caller.environment)
         except (OSError, ValueError, RuntimeError) as error:

@@ -23,7 +23,6 @@ from ...protocol.messages import Image, ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...store.output import copy_whole, write_whole
-from ...util.files import expanded
 from ...util.redaction import redacted
 from ...util.text import one_line, shortened
 from ..dispatcher import Dispatcher, Outcome
@@ -191,7 +190,7 @@ class Helpers:
 
     def _local(self, written: str) -> Path:
         """As the script itself would read it."""
-        return self._context.output.path / expanded(written)
+        return self._context.output.path / self._context.caller.environment.expanded(written)
 
     def _save(self, name: str, image: Image) -> str:
         return str(write_whole(self._context.output, f"{Path(name).stem}.jpg", image.data))

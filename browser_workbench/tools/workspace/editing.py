@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...policy.file_access import FileAccess
 from ...protocol.refusals import Refusal
-from ...util.files import draft_beside, expanded, sync
+from ...util.files import draft_beside, sync
 from ...util.text import quoted, well_formed
 from .reading import bytes_of
 
@@ -144,13 +144,13 @@ def paths_meant(changes: list[Change], file_access: FileAccess) -> dict[str, Pat
     names = [name for change in changes for name in (change.path, change.moved_to) if name]
     if any("\0" in name for name in names):
         raise failure("a file's name holds a NUL")
-    relative = [name for name in names if not expanded(name).is_absolute()]
+    relative = [name for name in names if not file_access.expanded(name).is_absolute()]
     base = (
         file_access.working
         if any(file_access.means_working(name) for name in relative)
         else file_access.output
     )
-    meant = {name: base / expanded(name) for name in names}
+    meant = {name: base / file_access.expanded(name) for name in names}
     for change in changes:
         if (change.action == "Delete" or change.moved_to) and meant[change.path].is_symlink():
             raise failure(f"{quoted(change.path)} is a link, so its target would go. Use a command")
