@@ -14,7 +14,7 @@ from ..page.tab import Frame, Tab
 from ..policy.guard import Guard
 from ..policy.private_network import is_public
 from ..policy.restrictions import covering
-from ..util.urls import host_and_port
+from ..util.urls import host_and_port, is_web
 
 _MOST_REMEMBERED = 50
 _SITE_PERMISSION = "asking before a new site or a private address (--allow site waives that)"
@@ -143,7 +143,9 @@ class _PageFilter:
             forbidden = (
                 guard.is_protected_file(url)
                 if url.startswith("file:")
-                else covering(guard.restrictions.blocked, host) or guard.is_endpoint(host, port)
+                else (is_web(url) and not host)  # no rule can match it, but a proxy might serve it
+                or covering(guard.restrictions.blocked, host)
+                or guard.is_endpoint(host, port)
             )
             return "BlockedByClient" if forbidden else None
         tab = next((tab for tab in page.tabs.values() if frame_id in tab.frames), None)

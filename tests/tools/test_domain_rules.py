@@ -57,6 +57,15 @@ async def test_a_block_covers_what_a_page_loads_and_spares_other_tasks(open_hand
     assert "hello" in await free("navigate", url=f"{site.other}/echo?text=hello")
 
 
+async def test_a_block_covers_a_subdomain_with_odd_characters(open_hands, site):
+    hosts = [f"a{odd}b.blocked.test" for odd in "*!$&+=~_"]
+    hands = await open_hands(block_domain=["blocked.test"])
+    await hands.open(f"""<script>for (const host of {json.dumps(hosts)})
+        fetch(`http://${{host}}:{site.server_port}/out`, {{mode: "no-cors"}}).catch(() => 0).then(() => tell(1))</script>""")
+    await until(lambda: len(site.told) == len(hosts))
+    assert [visit.headers["Host"] for visit in site.visits if visit.path == "/out"] == []
+
+
 @pytest.mark.parametrize(
     ("blocked", "host"),
     [("localhost", "localhost"), ("localhost", "deep.in.LOCALHOST"), ("127.0.0.1", "127.0.0.1")],
