@@ -217,7 +217,8 @@ def _uses_clipboard(aim: Aim) -> bool:
 
 
 def _described(action: Arguments, impact: Impact, url: str) -> str:
-    given, target = action.model_dump(exclude={"ref", "to"}, exclude_defaults=True), impact.target
+    target = impact.target
+    given = action.model_dump(exclude={"ref", "to"} if target else set(), exclude_defaults=True)
     lines = [
         f"{action.tool} {target.role} “{one_line(target.name or target.hint)}”" if target else action.tool,
         *(f"{key}: {value}" for key, value in given.items()),

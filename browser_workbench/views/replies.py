@@ -82,7 +82,7 @@ _SUMMARIES = {
     "tabs_claim": "Took over a tab",
     "tabs_release": "Gave a tab back",
 }
-"""By `Performed.verb`. The numbers stand for the targets."""
+"""By `Performed.verb`. The numbers stand for the targets. A verb that is missing is told plainly."""
 
 
 def for_model(effects: Iterable[Effect]) -> str:
@@ -96,7 +96,8 @@ def for_people(effects: Iterable[Effect], targets: Sequence[Target] = ()) -> str
         match effect:
             case fx.Performed(verb=verb, value=value):
                 elements = [*map(_called, targets), "the page", "the page"]
-                return _SUMMARIES.get(verb, "").format(*elements, value=value)
+                plain = "Used {verb}" + " on {0}" * bool(targets)
+                return _SUMMARIES.get(verb, plain).format(*elements, verb=verb, value=value)
             case fx.DialogAnswered(accepted=accepted, message=message):
                 return f"{'Accepted' if accepted else 'Dismissed'} “{message or 'Leave?'}”"
             case fx.ValueRead(name=name, text=text):

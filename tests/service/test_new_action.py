@@ -43,6 +43,7 @@ def test_the_model_and_its_scripts_have_it(url, site, chat, cli):
     chat.script(call("navigate", url=url), call("knock", who="model"), script, "Done")
     assert cli.json("run", "Knock", "--allow", "script")["status"] == "done"
     assert "knock" in [tool["function"]["name"] for tool in chat.requests[0]["tools"]]
+    assert "Used knock" in cli("show", "last").stdout
     assert site.told == ["model", "script"], tool_replies(chat.requests[-1])
 
 

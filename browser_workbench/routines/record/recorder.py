@@ -195,7 +195,9 @@ class Recorder:
             if call.target.hint:
                 self._warn(call, "the list is known only by one of its rows, which may be gone next time.")
         if "ref" in given:
-            self._warn(call, "left out, since its element could not be described.")
+            has_no_step = call.target and call.name != "collect"
+            why = "routines have no such step" if has_no_step else "its element could not be described"
+            self._warn(call, f"left out, since {why}.")
             return None
         if kind := _PERMISSIONS.get(call.name):
             self.permissions.append(kind)
