@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from ..models.model import Request
 from ..protocol.effects import Snapshot, has
 from ..protocol.events import Event, Payload
+from ..protocol.events.base import Journal
 from ..protocol.events.model import ContextCompacted, ContextNote, ModelConfig, ModelMessage
 from ..protocol.events.session import SessionFollowup, SessionInput
 from ..protocol.events.tool import PlanStep, PlanUpdated, ToolFailed, ToolFinished, ToolStarted
-from ..protocol.journal import Journal
 from ..protocol.messages import AssistantMessage, Text, ToolCall, ToolDefinition, ToolResult, UserMessage
 from .blocks import Artifacts, Block, message_tokens, text_tokens
 

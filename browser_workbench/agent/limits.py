@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..protocol.events import Event, Payload
+from ..protocol.events.base import Journal
 from ..protocol.events.model import ModelMessage, ModelUsage
 from ..protocol.events.permission import (
     PermissionAnswered,
@@ -16,7 +17,6 @@ from ..protocol.events.permission import (
     RequestWithdrawn,
 )
 from ..protocol.events.session import Ending, SessionFailed, SessionFollowup, SessionStarted
-from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 
 COUNTED: tuple[type[Payload], ...] = (

@@ -7,8 +7,8 @@ from collections.abc import Container
 from contextlib import suppress
 
 from ..models.model import Model, Request, Response
+from ..protocol.events.base import Journal
 from ..protocol.events.model import ModelDelta
-from ..protocol.journal import Journal
 from ..protocol.messages import AssistantMessage, ToolCall
 from ..util.background import in_background
 from ..util.errors import WorkbenchError

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from ..protocol.base import Record
 from ..protocol.events.fanout import BatchPlanned
-from ..protocol.options.agent import DEFAULT
+from ..protocol.options import DEFAULT
 from ..protocol.tasks import Cluster, RoutineCopy
 from ..store import Store
 from ..util.errors import UsageError

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..cdp import CdpError, Disconnected
-from ..protocol.options.browser import BrowserOptions
+from ..protocol.options import BrowserOptions
 from ..protocol.refusals import Refusal
 from ..store import Store
 from ..store.database import now_ms

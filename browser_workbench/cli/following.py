@@ -11,7 +11,7 @@ import typer
 
 from ..protocol.events.permission import Answer, PermissionRequested, QuestionAsked
 from ..protocol.events.session import Ending, SessionCancelled, SessionFailed
-from ..protocol.options.rules import KINDS, extent_of
+from ..protocol.options import KINDS, extent_of
 from ..protocol.sessions import Decision
 from ..service.client import Client, answering
 from ..util.background import in_background

@@ -19,7 +19,7 @@ from pydantic_ai.providers.openai_chatgpt import (
 )
 
 from ..protocol.environment import Environment
-from ..store.folder import make_private
+from ..store.store import make_private
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from .http import ProviderClient

@@ -8,7 +8,7 @@ from typing import Literal
 from ..policy.credentials import Credentials, OtherEndpoint
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
-from ..store.folder import make_private
+from ..store.store import make_private
 from ..util.errors import UsageError
 from .providers import PROVIDERS, Endpoint, Provider, key_hint, split_choice, url_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..protocol.aims import (
+from ..protocol.actions import (
     AtDialog,
     AtDropZone,
     AtElement,

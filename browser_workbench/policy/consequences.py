@@ -5,21 +5,19 @@ import re
 from ..protocol.elements import Control
 from ..util.text import one_line
 from . import control_words as words
-from .control_labels import (
+from .control_context import (
     Effect,
-    goes_on,
-    is_aside,
-    names_stored,
-    question_effect,
-    verb_effect,
-)
-from .control_surroundings import (
     Finding,
     address_words,
     field_like,
     found,
+    goes_on,
+    is_aside,
     judge_surroundings,
+    names_stored,
     only_asks,
+    question_effect,
+    verb_effect,
     will_charge,
 )
 from .control_words import normalised

@@ -1,23 +1,83 @@
-"""The page actions. Every front end takes its arguments from these models."""
+"""The page actions, and what each can aim at.
 
+Every front end takes its arguments from these models. The guards read nothing of an action but its aims and
+`changes_site`.
+"""
+
+from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from ..util.urls import HISTORY_MOVES, full_url
-from .aims import (
-    Aim,
-    AtAddress,
-    AtClipboard,
-    AtDialog,
-    AtDropZone,
-    AtElement,
-    AtKeys,
-    AtOptions,
-    AtPage,
-    AtPoint,
-)
 from .base import Record
+
+
+@dataclass(frozen=True, slots=True)
+class AtElement:
+    """A press of the mouse on it."""
+
+    ref: str
+
+
+@dataclass(frozen=True, slots=True)
+class AtPoint:
+    """A press of the mouse, in the last screenshot's pixels."""
+
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, slots=True)
+class AtKeys:
+    """Keys, sent to an element or else to the focused one."""
+
+    keys: str
+    ref: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AtOptions:
+    ref: str
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AtDropZone:
+    """The element itself or, with an offset, whatever lies that far from it."""
+
+    ref: str
+    offset: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AtDialog:
+    """Accepting the open dialog."""
+
+
+@dataclass(frozen=True, slots=True)
+class AtScript:
+    """Code that the user has approved, which may work any site in the tab."""
+
+
+@dataclass(frozen=True, slots=True)
+class AtPage:
+    """Anything in the tab. It is the aim of an action that does not say."""
+
+
+@dataclass(frozen=True, slots=True)
+class AtAddress:
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class AtClipboard:
+    pass
+
+
+PageAim = AtElement | AtPoint | AtKeys | AtOptions | AtDropZone | AtDialog | AtScript | AtPage
+Aim = PageAim | AtAddress | AtClipboard
+
 
 Ref = Annotated[str, Field(min_length=1, max_length=40)]
 

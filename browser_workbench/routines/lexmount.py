@@ -13,8 +13,7 @@ from ..page.locator import locate
 from ..page.screenshots import capture
 from ..page.tab import Tab
 from ..page.world import World
-from ..protocol.actions import Arguments
-from ..protocol.aims import Aim, AtScript
+from ..protocol.actions import Aim, Arguments, AtScript
 from ..protocol.base import Record
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal

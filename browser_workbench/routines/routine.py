@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from ..page.keys import chords
-from ..protocol.options.browser import BrowserKind
-from ..protocol.options.rules import permission_named
+from ..protocol.options import BrowserKind, permission_named
 from ..protocol.refusals import Refusal
 from ..util.bundled import bundled
 from ..util.errors import UsageError

@@ -17,6 +17,7 @@ from pydantic import ConfigDict, Field
 
 from ..models.providers import with_choice
 from ..protocol.base import Record
+from ..protocol.browsers import backend_names
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import AgentTask, Caller, Given, HeldBrowserTask, load_spec
@@ -246,8 +247,11 @@ class RpcServer:
         if not await self._client.browsers.pages(self._browser(params.browser_id)):
             raise UsageError("The session has let go of its browser. Any action connects it again.")
         if not (url := (await self._client.held.describe(params.browser_id)).direct_url):
+            reachable = backend_names(
+                lambda info: info.capabilities.shares_profile and "cdp" not in info.options
+            )
             raise UsageError(
-                "This session's browser opens no port. Create one with --cdp, or --browser local, cloud or lexmount."
+                f"This session's browser opens no port. Create one with --cdp, or --browser {reachable}."
             )
         return url
 

@@ -14,6 +14,7 @@ from ..policy.private_network import Exposure, PrivateNetwork
 from ..policy.restrictions import Restrictions, domains_in
 from ..policy.secrets import StoredValues, Vault
 from ..protocol.environment import Environment
+from ..protocol.events.base import Journal
 from ..protocol.events.permission import (
     GrantSource,
     PermissionAnswered,
@@ -27,7 +28,6 @@ from ..protocol.events.permission import (
     Response,
 )
 from ..protocol.events.session import SessionFollowup, SessionImported, SessionInput, SessionStarted
-from ..protocol.journal import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.sessions import SessionRecord

@@ -15,7 +15,7 @@ from ..cdp import CdpError
 from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
 from ..protocol.environment import Environment
-from ..protocol.journal import Journal
+from ..protocol.events.base import Journal
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..store import Store

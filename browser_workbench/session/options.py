@@ -11,10 +11,7 @@ from ..models.providers import PROVIDERS, split_choice
 from ..protocol.environment import Environment
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionImported, SessionStarted
-from ..protocol.options import RunOptions
-from ..protocol.options.agent import DEFAULT
-from ..protocol.options.base import Kept
-from ..protocol.options.browser import kept_address, overlaid
+from ..protocol.options import DEFAULT, Kept, RunOptions, kept_address, overlaid
 from ..store import Store
 from ..tools.results import load_schema
 from ..util.errors import UsageError

@@ -8,7 +8,7 @@ from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
 from ..browsers.browser import Browser
 from ..browsers.launcher import remove_orphaned_temp_folders
 from ..protocol.environment import Environment
-from ..protocol.journal import Journal
+from ..protocol.events.base import Journal
 from ..protocol.options import RunOptions
 from ..store import Store
 from ..store.leases import Leases

@@ -19,8 +19,7 @@ from ..protocol.events.session import (
     SessionInput,
     SessionStarted,
 )
-from ..protocol.options import RunOptions
-from ..protocol.options.browser import BrowserOptions
+from ..protocol.options import BrowserOptions, RunOptions
 from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..research.tool import research_tool
@@ -155,6 +154,8 @@ class Runtime:
 
         With `hand_over`, it puts its page before the user, and this says where. If that fails, it stays paused.
         """
+        if (kind := (await self.store.sessions.find(session_id)).kind) in _NOT_FOR_THE_AGENT:
+            raise UsageError(f"A {kind} cannot be paused, since its rows would go on. Stop it instead.")
         if not await self._tell_run(session_id, "pause"):
             raise UsageError(f"The session {session_id} is not running, so there is nothing to pause.")
         if not hand_over:

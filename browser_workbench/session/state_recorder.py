@@ -3,6 +3,7 @@
 from ..browsers.browser import Browser
 from ..page.tab import Tab
 from ..protocol.events import Payload
+from ..protocol.events.base import Journal
 from ..protocol.events.browser import (
     BrowserConnected,
     BrowserLiveUrl,
@@ -13,7 +14,6 @@ from ..protocol.events.browser import (
     Condition,
 )
 from ..protocol.events.session import SessionImported
-from ..protocol.journal import Journal
 from ..store.events import Events
 from ..util.background import logged
 from ..util.errors import WorkbenchError

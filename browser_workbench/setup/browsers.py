@@ -8,7 +8,7 @@ from ..browsers.backend import offered_backends, open_profiles
 from ..browsers.profiles import Profiles
 from ..protocol.browsers import BACKENDS, BackendInfo
 from ..protocol.environment import Environment
-from ..store.folder import make_private
+from ..store.store import make_private
 from ..util.errors import UsageError
 
 if TYPE_CHECKING:

@@ -10,11 +10,11 @@ from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 
 from ..protocol.events import Event, Payload
+from ..util.errors import UsageError
 from . import schema
 from .artifacts import Artifacts
 from .database import Database
 from .events import Events
-from .folder import make_private
 from .mailbox import Mailbox
 from .output import OutputFolders
 from .requests import Requests
@@ -22,6 +22,21 @@ from .rewriting import Rewriter
 from .runs import Runs
 from .sessions import Sessions
 from .tables import settings
+
+
+def make_private(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("artifacts", "locks"):
+            (folder / name).mkdir(mode=0o700, exist_ok=True)
+        if not (folder / "state.db").exists():
+            folder.chmod(0o700)
+            (folder / "state.db").touch(mode=0o600)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write to the state folder {folder}: {error.strerror}. "
+            "Mend its permissions, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
+        ) from error
 
 
 class Settings:

@@ -13,8 +13,18 @@ from ..page.writes import may_have_changed_site
 from ..policy.consequences import consequence_of
 from ..policy.guard import blocked
 from ..policy.restrictions import covering
-from ..protocol.actions import Arguments, Navigate, Tabs, Upload
-from ..protocol.aims import Aim, AtAddress, AtClipboard, AtElement, AtKeys, PageAim
+from ..protocol.actions import (
+    Aim,
+    Arguments,
+    AtAddress,
+    AtClipboard,
+    AtElement,
+    AtKeys,
+    Navigate,
+    PageAim,
+    Tabs,
+    Upload,
+)
 from ..protocol.effects import Blocked, Effect, Mismatch
 from ..protocol.events.permission import RequestBlocked
 from ..protocol.refusals import OutcomeUnknown, Refusal

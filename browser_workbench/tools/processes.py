@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..protocol.environment import Environment
+from ..protocol.events.base import Journal
 from ..protocol.events.tool import ToolOutput
-from ..protocol.journal import Journal
 from ..util.attempts import current_attempt
 from ..util.redaction import redact, redact_piece
 from ..util.text import printable

@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from ..page.driver import PageDriver
 from ..policy.guard import Approver, Guard
 from ..protocol.actions import Arguments
-from ..protocol.journal import Journal
+from ..protocol.events.base import Journal
 from ..protocol.messages import ToolCall, ToolDefinition
 from ..protocol.options import RunOptions
 from ..protocol.replies import Reply

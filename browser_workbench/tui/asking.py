@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ..protocol.events.permission import PermissionRequested, QuestionAsked
-from ..protocol.options.rules import extent_of
+from ..protocol.options import extent_of
 from ..protocol.sessions import Decision
 from ..util.errors import WorkbenchError
 from ..util.text import one_line

@@ -1,6 +1,7 @@
-"""Events as lines of plain text, for progress and for `browser show`."""
+"""Events and model requests as plain text: for progress, `browser show` and inspection."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserDownload, BrowserLiveUrl, BrowserNotice
@@ -17,9 +18,37 @@ from ..protocol.events.session import (
     SessionInput,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished
-from ..protocol.messages import AssistantMessage
+from ..protocol.messages import AssistantMessage, Message, Thinking, ToolCall, ToolDefinition, ToolResult
 from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from ..util.text import one_line, printable
+
+
+def call_text(name: str, arguments: object) -> str:
+    return f"{name} {json.dumps(arguments, ensure_ascii=False)}"
+
+
+def sections(
+    system: str, tools: Sequence[ToolDefinition], messages: Sequence[Message]
+) -> Iterator[tuple[str, str]]:
+    """Each part under a heading, in the order sent."""
+    yield "System", system
+    yield (
+        "Tools",
+        "\n\n".join(f"{call_text(tool.name, tool.parameters)}\n{tool.description}" for tool in tools),
+    )
+    for message in messages:
+        if isinstance(message, AssistantMessage):
+            parts = (
+                call_text(part.name, part.arguments) if isinstance(part, ToolCall) else part.text
+                for part in message.parts
+                if not isinstance(part, Thinking) or part.text
+            )
+            yield "Model", "\n".join(parts)
+        elif isinstance(message, ToolResult):
+            yield f"Reply to {message.name}", message.text + "\n[picture]" * len(message.images)
+        else:
+            yield "User", message.text
+
 
 SAID = (SessionInput, SessionFollowup, QuestionAnswered)
 

@@ -14,6 +14,7 @@ from browser_workbench.protocol.events.permission import (
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone, SessionImported
 from browser_workbench.protocol.events.tool import ToolFailed
 from browser_workbench.service.caller import current_caller, current_environment
+from browser_workbench.session.session import SessionConfig
 from browser_workbench.util.errors import UsageError, WorkbenchError
 from tests.support.chat import call, tool_replies
 from tests.support.elsewhere import COMMAND, elsewhere
@@ -171,6 +172,13 @@ async def test_another_process_pauses_and_unpauses(runtime, chat):
     assert not await runtime.unpause(run.session_id)
     with pytest.raises(UsageError, match="not running"):
         await runtime.pause(run.session_id)
+
+
+async def test_a_batch_refuses_a_pause_that_its_rows_would_not_keep(runtime):
+    work = SessionConfig(lambda _: asyncio.Event().wait())
+    batch = await runtime.start("Some rows", current_caller(), work, kind="batch")
+    with pytest.raises(UsageError, match="A batch cannot be paused"):
+        await runtime.pause(batch.session_id)
 
 
 async def test_a_pause_does_not_wait_for_a_process_that_has_died(runtime, cli, chat):

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from ...protocol.browsers import BackendInfo
 from ...protocol.environment import Environment
-from ...protocol.options.browser import BrowserOptions
+from ...protocol.options import BrowserOptions
 from ...util.errors import WorkbenchError
 from ...util.text import one_line
 from ...util.urls import is_web

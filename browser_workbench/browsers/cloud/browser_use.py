@@ -4,7 +4,7 @@ import builtins
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...protocol.options.browser import BrowserOptions
+from ...protocol.options import BrowserOptions
 from ...util.urls import endpoint_of, login_of
 from ..profiles import Profile
 from .api import MOST_PAGES, Cloud, CloudFile, CloudSession, segment

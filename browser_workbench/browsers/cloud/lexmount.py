@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
-from ...protocol.options.browser import BrowserOptions
+from ...protocol.options import BrowserOptions
 from ...util.urls import login_of, origin_of
 from ..profiles import Profile
 from .api import MOST_PAGES, Cloud, CloudFile, CloudSession, segment

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...protocol.browsers import BACKENDS
-from ...protocol.options.browser import kept_address
+from ...protocol.options import kept_address
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line, printable
 from ..options import (

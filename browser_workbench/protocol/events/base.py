@@ -1,8 +1,9 @@
-"""The envelope of an event, and the registry of payload types."""
+"""The envelope of an event, the registry of payload types, and the interface of a log."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
 from pydantic import ConfigDict, ValidationError
 
@@ -56,3 +57,19 @@ class Event:
             "type": self.type,
             "payload": self.payload.model_dump(mode="json"),
         }
+
+
+class Journal(Protocol):
+    """How the layers that do the work write to one session's log."""
+
+    session_id: str
+
+    async def record(self, *payloads: Payload) -> list[Event]:
+        """Commit these events together."""
+
+    async def read(self, after: int = 0, *, types: tuple[type[Payload], ...] = ()) -> list[Event]: ...
+
+    async def keep(self, data: bytes, suffix: str, *, kind: str = "file") -> str:
+        """Store an artifact, and return its name."""
+
+    def artifact(self, name: str) -> Path: ...

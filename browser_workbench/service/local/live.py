@@ -16,6 +16,7 @@ from ...protocol.replies import Reply
 from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, OpenPages, OwnedTab
 from ...protocol.tasks import AgentTask, BatchTask, Caller, EvaluationTask, TaskSpec
 from ...store import Store
+from ...util.background import logged
 from ...util.errors import WorkbenchError
 from ...util.text import one_line
 from .stored import LocalHistory
@@ -146,7 +147,8 @@ class LocalTasks:
     async def requests(self, session_id: str | None) -> AsyncGenerator[list[Event]]:
         while True:
             change = self._store.requests.next_change()
-            yield await self._store.requests.pending(session_id)
+            with logged("Looking for requests", WorkbenchError):  # or a later one would never be shown
+                yield await self._store.requests.pending(session_id)
             await change.wait()
 
     async def answer(self, session_id: str, reply: Response, caller: Caller) -> bool:

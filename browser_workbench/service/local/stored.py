@@ -59,7 +59,7 @@ class LocalHistory:
 
     async def model_request(self, session_id: str, seq: int) -> list[tuple[str, str]]:
         from ...agent.context import request_at
-        from ...views.requests import sections
+        from ...views.plain import sections
 
         request = await request_at(self._store.journal(session_id), seq)
         return list(sections(request.system, request.tools, request.messages)) if request.system else []

@@ -6,8 +6,7 @@ from typing import Any
 from ...cdp import CdpError, CdpTimeout, Disconnected, Json
 from ...page.step import browser_fault, refusing
 from ...page.tab import DialogOpened, Tab
-from ...protocol.actions import Arguments
-from ...protocol.aims import Aim, AtScript
+from ...protocol.actions import Aim, Arguments, AtScript
 from ...protocol.refusals import Refusal
 from ...util.attempts import note_input_sent
 from ...util.text import one_line, shortened

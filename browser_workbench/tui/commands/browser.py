@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ...protocol.browsers import BACKENDS
 from ...protocol.events.browser import BrowserNotice
-from ...protocol.options.browser import kept_address
+from ...protocol.options import kept_address
 from ...protocol.sessions import OwnedTab
 from ...service.caller import current_caller
 from ...service.client import BrowserControl, OnNotice

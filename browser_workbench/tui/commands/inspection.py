@@ -16,7 +16,7 @@ from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...util.background import in_background
 from ...util.errors import UsageError
 from ...util.text import one_line
-from ...views.requests import call_text
+from ...views.plain import call_text
 from ...views.wording import dollars, failure_words, step_words, tokens
 from ..app import Command, Workbench
 from ..menu import Row

@@ -2,7 +2,7 @@
 
 from ...policy.restrictions import DOMAIN_OPTIONS, domains_in, parse_domains
 from ...policy.secrets import kind_named, new_secret
-from ...protocol.options.rules import KINDS
+from ...protocol.options import KINDS
 from ...util.errors import UsageError
 from ..app import Command, Workbench
 from ..menu import Row
