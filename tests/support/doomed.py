@@ -13,7 +13,7 @@ from browser_workbench.protocol.messages import AssistantMessage, Text, ToolCall
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session.runtime import Runtime
-from browser_workbench.session.session import AgentWork
+from browser_workbench.session.session import AgentWork, SessionConfig
 from tests.support.agents import tool
 
 
@@ -79,12 +79,12 @@ def work_until(folder, fatal_point):
                 event.listen(Engine, moment, point)
             # No page is opened, so fifty browsers need not start.
             given = {"chromium": shutil.which("true")}
-            how = {"work": AgentWork(Payer(fatal_point is None)), "tools": [tool("pay", pay)]}
+            config = SessionConfig(AgentWork(Payer(fatal_point is None)), tools=[tool("pay", pay)])
             sessions = await runtime.store.sessions.newest()
             begin = (
-                runtime.resume(sessions[0].id, current_caller(given), **how)
+                runtime.resume(sessions[0].id, current_caller(given), config=config)
                 if sessions
-                else runtime.start("Pay", current_caller(given), **how)
+                else runtime.start("Pay", current_caller(given), config=config)
             )
             await (await begin).wait()
 
