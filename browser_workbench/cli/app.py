@@ -82,8 +82,8 @@ class _Sectioned(TyperGroup):
             formatter.write_text("The workbench also takes the options that `browser run --help` lists.")
 
 
-def build(wanted: str = "") -> typer.Typer:
-    """With a command's name, only that command's module is loaded."""
+def build(wanted: str | None = "") -> typer.Typer:
+    """With a command's name, only that command's module is loaded. With None, for the workbench, none is."""
     app = typer.Typer(
         cls=_Sectioned,
         pretty_exceptions_enable=False,
@@ -91,6 +91,8 @@ def build(wanted: str = "") -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(workbench)
+    if wanted is None:
+        return app
     for module in [HOME_OF[wanted]] if wanted in HOME_OF else dict.fromkeys(HOME_OF.values()):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module}").app)
     return app
@@ -105,7 +107,9 @@ def run_command_line() -> None:
     logging.getLogger().addHandler(handler)
     with logging_errors(state_folder, whole_process=True):
         try:
-            build(*sys.argv[1:2])(prog_name="browser")
+            # A shell that asks for completions passes no words, but needs every command.
+            is_bare = not sys.argv[1:] and "_BROWSER_COMPLETE" not in os.environ
+            (build(None) if is_bare else build(*sys.argv[1:2]))(prog_name="browser")
         except WorkbenchError as error:
             print(f"browser: {printable(str(error))}", file=sys.stderr)
             sys.exit(error.exit_status)
