@@ -1,14 +1,11 @@
 """Snapshots and changes as the trees that a page gives, before any text is rendered."""
 
 from browser_workbench.protocol.effects import Changed, Excerpt, Snapshot, find
-from browser_workbench.protocol.nodes import MAX_DEPTH, Flash, Gone, Node, Remark, walk
+from browser_workbench.protocol.nodes import MAX_DEPTH, Flash, Gone, Node, Remark
 from browser_workbench.views.snapshot import render
+from tests.support.snapshots import nodes_in
 
 WHOLE_PAGE_CHARS = 10_800
-
-
-def nodes_in(tree):
-    return (item for item in walk(tree) if isinstance(item, Node))
 
 
 def shown(hands, kind):

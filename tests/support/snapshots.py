@@ -2,6 +2,8 @@
 
 import re
 
+from browser_workbench.protocol.nodes import Node, walk
+
 
 def ref_in(reply, words, nth=0):
     """The ref on the nth line that holds `words`, such as `button "Save"`."""
@@ -17,3 +19,7 @@ def ref_in(reply, words, nth=0):
 def cursor_in(reply):
     found = re.search(r"^\[more cursor=(\w+)\]", reply, re.MULTILINE)
     return found and found[1]
+
+
+def nodes_in(tree):
+    return (item for item in walk(tree) if isinstance(item, Node))

@@ -1,7 +1,8 @@
 from pydantic import TypeAdapter
 
-from browser_workbench.protocol.nodes import Flash, Gone, Item, Node, Passage, Remark, Tree, nest, nodes_in
+from browser_workbench.protocol.nodes import Flash, Gone, Item, Node, Passage, Remark, Tree, nest
 from browser_workbench.views.snapshot import render
+from tests.support.snapshots import nodes_in
 
 ITEMS: list[Item] = [
     Flash(flash='Saved "a"'),
