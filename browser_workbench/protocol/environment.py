@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import ConfigDict, Field
 
+from ..util import files
 from ..util.urls import host_of, scheme_of
 from .base import Record
 
@@ -82,8 +83,7 @@ class Environment(Record):
         path = Path(written)
         if path.parts[:1] == ("~",):
             return self.home.joinpath(*path.parts[1:])
-        # Unlike `Path.expanduser`, this takes `~$draft.docx` for a file's name.
-        return Path(os.path.expanduser(path))  # noqa: PTH111
+        return files.expanded(path)
 
     def which(self, program: str) -> str | None:
         """The executable that the caller's shell would run."""
