@@ -3,12 +3,13 @@
 // It leaves no global behind, and answers only to events named CHANNEL on `performance`.
 
 import type { Question, WorkStatus } from "./bridge.ts";
+import { after, disguised, hideWrappers, type Method, type Trap, wrap } from "./wrapping.ts";
 
 declare const CHANNEL: string;
 
 // The page may replace any of these later.
 const { apply, construct, getOwnPropertyDescriptor, defineProperty } = Reflect;
-const { setTimeout, queueMicrotask, performance, CustomEvent, FocusEvent, Proxy, WeakRef, Element } = window;
+const { setTimeout, queueMicrotask, performance, CustomEvent, FocusEvent, WeakRef, Element } = window;
 const { MessagePort, WebSocket, EventSource, Worker, Set, Request } = window;
 const { addEventListener, dispatchEvent } = EventTarget.prototype;
 const { then } = Promise.prototype;
@@ -16,33 +17,6 @@ const { stringify } = JSON;
 const currentEvent = getOwnPropertyDescriptor(window, "event")!.get!;
 const listen = (target: EventTarget, type: string, listener: EventListener) => apply(addEventListener, target, [type, listener]);
 const send = (event: Event) => apply(dispatchEvent, performance, [event]);
-
-// --- Wrappers are proxies that print as the originals, so a page cannot tell them apart.
-
-type Method = (...args: unknown[]) => unknown;
-type Trap<Self> = (original: Method, self: Self, args: unknown[]) => unknown;
-
-const originals = new WeakMap<object, object>();
-
-function disguised<T extends object>(original: T, traps: ProxyHandler<T>) {
-  const wrapper = new Proxy(original, traps);
-  originals.set(wrapper, original);
-  return wrapper;
-}
-
-/** An owner or a method that this page lacks is skipped. */
-function wrap<Self extends object>(owner: Self | undefined, name: string, trap: Trap<Self>) {
-  const methods = owner as Record<string, Method | undefined> | undefined;
-  if (methods?.[name]) methods[name] = disguised(methods[name], { apply: trap });
-}
-
-function after<Self extends object, Result>(owner: Self, name: string, react: (self: Self, args: unknown[], result: Result) => unknown) {
-  wrap(owner, name, (original, self, args) => {
-    const result = apply(original, self, args);
-    react(self, args, result as Result);
-    return result;
-  });
-}
 
 // --- Listeners and closed roots
 
@@ -313,7 +287,7 @@ function answer(event: Event) {
 
 // A copy that is in this document already cancels the ping.
 if (send(new CustomEvent<Question>(CHANNEL, { detail: "ping", cancelable: true }))) {
-  wrap(Function.prototype, "toString", (original, self, args) => apply(original, originals.get(self) ?? self, args));
+  hideWrappers();
   noteListenersAndRoots();
   trackWork();
   redirectFilePicker();
