@@ -3,12 +3,20 @@
 /** The name of the events through which the two worlds talk. Python defines it around each bundle. */
 declare const CHANNEL: string;
 
-export type Question = "ping" | "begin" | "notes" | "status" | "upload" | "uploaded";
+export type Question = "ping" | "begin" | "follow" | "notes" | "status" | "upload" | "uploaded";
 
 /** The work that the current action has caused. */
 export interface WorkStatus {
   pending: number;
   requests: number;
+  messages: number;
+  /** Work that is too far off to await for its own sake, such as a long timer or a poll. */
+  distant: number;
+  hasRequested: boolean;
+  /** Since the last message to or from a worker or a socket, if there was one. */
+  msSinceMessage: number | null;
+  /** One of those was asked something, and did not answer in time. */
+  isUnanswered: boolean;
   watchesLayout: boolean;
   /** A timer or an animation frame has just run. */
   ticking: boolean;
@@ -19,12 +27,17 @@ export interface WorkStatus {
 const PRESS_EVENTS = ["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart"];
 export const NOTED_EVENTS = [...PRESS_EVENTS, "mouseenter", "mouseover", "pointerenter", "pointerover", "dragstart", "dragover", "drop"];
 const MOST_SUSPECTS = 60;
+const KEPT_ROOTS = 300;
 
 const listeners = new WeakMap<Element, Set<string>>();
 const closedRoots = new WeakMap<Node, ShadowRoot>();
+const roots: WeakRef<ShadowRoot>[] = [];
 const probedHosts = new WeakSet<Element>();
 const suspectedHosts: Element[] = [];
-let status: WorkStatus = { pending: 0, requests: 0, watchesLayout: false, ticking: false, hearsKeys: true };
+let status: WorkStatus = {
+  pending: 0, requests: 0, messages: 0, distant: 0, hasRequested: false, msSinceMessage: null, isUnanswered: false,
+  watchesLayout: false, ticking: false, hearsKeys: true,
+};
 
 export function tellEarlyScript(detail: Question) {
   performance.dispatchEvent(new CustomEvent(CHANNEL, { detail }));
@@ -43,7 +56,11 @@ export const listenersOf = (element: Element): ReadonlySet<string> | undefined =
 
 export function noteRoot(root: ShadowRoot) {
   closedRoots.set(root.host, root);
+  if (roots.push(new WeakRef(root)) > 2 * KEPT_ROOTS) roots.splice(0, KEPT_ROOTS);
 }
+
+/** The shadow roots that were attached last, found without a walk. */
+export const latestRoots = () => roots.flatMap((root) => root.deref() ?? []).filter((root) => root.isConnected);
 
 export const closedRootOf = (host: Node) => closedRoots.get(host);
 

@@ -1,14 +1,18 @@
 // Waiting for what the action caused, and for nothing else.
 
 import { tellEarlyScript, workStatus } from "./bridge.ts";
+import { isBlank, newIndicator, noteOlderIndicators } from "./busy.ts";
 import { changesAhead } from "./diff.ts";
 import { refresh } from "./dom.ts";
 import { typedValue } from "./input.ts";
-import { nextFrame, nextTask, until } from "./util.ts";
+import { nextFrame, nextTask, sleep, until } from "./util.ts";
 
 const LOAD_TIMEOUT_MS = 2000;
 const LONGEST_AWAITED_ANIMATION_MS = 1500;
 const END_EVENT_TIMEOUT_MS = 1000;
+const REAL_ANSWER_TIMEOUT_MS = 1000;
+const LOOK_EVERY_MS = 50;
+const NOTHING_DRAWN = "the page has drawn nothing yet";
 
 let olderAnimations = new WeakSet<Animation>();
 /** The action's animations, each with when it was last seen running, until the page has heard of its end. */
@@ -22,11 +26,22 @@ export const msSinceScroll = () => performance.now() - scrolledAt;
 let expectsDownload = false;
 window.navigation?.addEventListener("navigate", (event) => (expectsDownload ||= event.downloadRequest !== null));
 
+/** Until then a busy look is awaited. It is set once for each action, so that a spinner that stays holds up no later call. */
+let looksDeadline: number | null = null;
+let hasChanged = true;
+const firstChange = new MutationObserver(() => {
+  hasChanged = true;
+  firstChange.disconnect();
+});
+
 /** From here on, work that the page starts is the action's doing. */
 export function beginAction() {
   tellEarlyScript("begin");
   olderAnimations = new WeakSet(document.getAnimations());
   awaitedAnimations.clear();
+  noteOlderIndicators();
+  [looksDeadline, hasChanged] = [null, false];
+  firstChange.observe(document, { subtree: true, childList: true, characterData: true });
   // A short animation may be over before settling begins, but not before the frame after its cause.
   for (const type of ["click", "keydown", "animationstart", "transitionrun"]) addEventListener(type, noteAnimationsSoon, true);
 }
@@ -84,23 +99,60 @@ function untilState(reached: () => boolean, deadline: number) {
   });
 }
 
-/** Resolves with what was still unfinished at the cap, or with "". */
-async function untilSettled(capMs: number, isNewDocument: boolean) {
-  const deadline = performance.now() + capMs;
-  if (isNewDocument) {
-    await untilState(() => document.readyState !== "loading", deadline);
-    await untilState(() => document.readyState === "complete", Math.min(deadline, performance.now() + LOAD_TIMEOUT_MS));
-  }
-  const workDeadline = isNewDocument ? Math.min(deadline, performance.now() + 2 * LOAD_TIMEOUT_MS) : deadline;
+/** Why the page looks busy, if it has work under way that could end that. Looks alone are not worth a wait. */
+function looksBusy(isNewDocument: boolean) {
+  const { distant, hasRequested, msSinceMessage } = workStatus();
+  const isExpecting = distant > 0 || msSinceMessage !== null;
+  if (!isExpecting && !hasRequested) return "";
+  refresh();
+  if (isExpecting && isNewDocument && isBlank()) return NOTHING_DRAWN;
+  const indicator = newIndicator();
+  return indicator === "spinner" || (indicator && isExpecting) ? "the page shows that it is busy" : "";
+}
+
+/** An answer that changed nothing may only have acknowledged the question. */
+function awaitsRealAnswer() {
+  const { msSinceMessage } = workStatus();
+  return !hasChanged && msSinceMessage !== null && msSinceMessage < REAL_ANSWER_TIMEOUT_MS;
+}
+
+async function untilIdle(deadline: number) {
   do {
-    await until(() => !isBusy(), workDeadline);
+    await until(() => !isBusy() && !awaitsRealAnswer(), deadline);
     // Observers report after the next paint, and events such as hashchange in a task of their own.
     if (workStatus().watchesLayout) await nextFrame();
     await nextTask();
     await nextTask();
-  } while (isBusy() && performance.now() < workDeadline);
+  } while (isBusy() && performance.now() < deadline);
+}
+
+/** Resolves with what was still unfinished at the cap, or with "". */
+async function untilSettled(capMs: number, isNewDocument: boolean) {
+  const cap = performance.now() + capMs;
+  const within = (ms: number) => Math.min(cap, performance.now() + ms);
+  if (isNewDocument) {
+    await untilState(() => document.readyState !== "loading", cap);
+    await untilState(() => document.readyState === "complete", within(LOAD_TIMEOUT_MS));
+  }
+  let deadline = isNewDocument ? within(2 * LOAD_TIMEOUT_MS) : cap;
+  looksDeadline ??= deadline;
+  await untilIdle(deadline);
+  let looks = looksBusy(isNewDocument);
+  const mayWait = () => performance.now() < (looks === NOTHING_DRAWN ? cap : looksDeadline!);
+  while (looks && mayWait()) {
+    const wasBlank = looks === NOTHING_DRAWN;
+    await sleep(LOOK_EVERY_MS);
+    looks = looksBusy(isNewDocument);
+    if (wasBlank && looks !== NOTHING_DRAWN) looksDeadline = deadline = within(2 * LOAD_TIMEOUT_MS);
+    if (looks) continue;
+    tellEarlyScript("follow");
+    await untilIdle(deadline);
+    looks = looksBusy(isNewDocument);
+  }
   if (document.readyState === "loading") return "the page is still loading";
-  return workStatus().requests ? "a request is still unanswered" : "";
+  const { requests, messages, isUnanswered } = workStatus();
+  if (requests) return "a request is still unanswered";
+  return looks || (isUnanswered || (messages && !isNewDocument) ? "a worker or a socket may have more to say" : "");
 }
 
 let waiting: symbol | null = null;
