@@ -1,7 +1,6 @@
 """Reading rather than operating: Markdown from a page, and the text of a PDF."""
 
 import asyncio
-import base64
 import io
 import re
 import textwrap
@@ -10,9 +9,9 @@ from collections.abc import AsyncIterator
 from ..protocol.nodes import Item, Passage, Remark
 from ..protocol.refusals import Refusal
 from ..util.text import defused, printable
+from .streams import read_stream
 from .tab import Tab
 
-MAX_PDF_BYTES = 100 * 1024 * 1024
 _LONGEST_LINE = 2000
 
 
@@ -52,16 +51,7 @@ async def _fetch(tab: Tab) -> bytes:
     ]
     if not resource["success"]:
         raise Refusal("unreadable", "the site would not send this PDF again. Take a `screenshot` to read it.")
-    data = bytearray()
-    try:
-        while len(data) <= MAX_PDF_BYTES:
-            piece = await tab.session.send("IO.read", {"handle": resource["stream"], "size": 1 << 20})
-            data += base64.b64decode(piece["data"]) if piece.get("base64Encoded") else piece["data"].encode()
-            if piece["eof"]:
-                return bytes(data)
-    finally:
-        tab.session.send("IO.close", {"handle": resource["stream"]})
-    raise Refusal("too_large", f"this PDF is over {MAX_PDF_BYTES >> 20} MB. Take a `screenshot` to read it.")
+    return await read_stream(tab.session, resource["stream"])
 
 
 async def _pdf_items(data: bytes, query: str | None) -> AsyncIterator[Item]:

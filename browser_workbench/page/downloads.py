@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -14,7 +14,7 @@ from ..browsers.browser import DownloadProgress, DownloadStart
 from ..browsers.context import BrowserContext
 from ..cdp import CdpError, Json
 from ..protocol import effects as fx
-from ..store.output import OutputFolder, copy_whole, move_whole
+from ..store.output import OutputFolder, copy_whole, move_whole, safe_name, write_whole
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.redaction import redact
@@ -197,8 +197,22 @@ class Downloads:
 
     def expect(self) -> Download:
         """A page has asked for a download. The browser announces one only once its server has answered."""
-        download = self._add()
+        download = self._add(self._take_from_browser)
         download.announced = True
+        return download
+
+    async def keep(self, name: str, data: bytes) -> Download:
+        """Saves what we took from a page ourselves. It is named, told of and listed as any download is."""
+
+        async def write(download: Download) -> Path:
+            download.state, download.size = "saving", len(data)
+            try:
+                return await asyncio.to_thread(write_whole, self._output, download.name, data)
+            except OSError as error:
+                raise WorkbenchError(self._unwritable(error)) from error
+
+        download = self._add(write, safe_name(redact(name)))
+        await asyncio.wait([download.saving])
         return download
 
     async def news(self) -> list[fx.Download]:
@@ -217,9 +231,9 @@ class Downloads:
         for download in self.known.untold:
             download.abandon("the task let go of its browser")
 
-    def _add(self) -> Download:
-        download = Download("", self.row)
-        download.saving = in_background("Saving a download", self._see_through(download))
+    def _add(self, bring: Callable[[Download], Awaitable[Path]], name: str = "") -> Download:
+        download = Download(name, self.row)
+        download.saving = in_background("Saving a download", self._see_through(download, bring))
         self.known.changed(download)
         return download
 
@@ -227,8 +241,8 @@ class Downloads:
         is_the_users = self._context.activity != "working" and not self._browser.capabilities.owned
         # A new tab that only starts a download may have closed by now.
         if not is_the_users and (self._owns_frame(start.frame_id) or self._context.has_held(start.frame_id)):
-            expected = (each for each in self.known.untold if each.in_flight and not each.guid)
-            download = next(expected, None) or self._add()
+            expected = (each for each in self.known.untold if each.in_flight and not (each.guid or each.name))
+            download = next(expected, None) or self._add(self._take_from_browser)
             download.guid, download.name = start.id, start.name
             download.announced, download.progressed_at = False, time.monotonic()
 
@@ -240,10 +254,9 @@ class Downloads:
                 if progress.state != "inProgress":
                     download.ended.set()
 
-    async def _see_through(self, download: Download) -> None:
+    async def _see_through(self, download: Download, bring: Callable[[Download], Awaitable[Path]]) -> None:
         try:
-            await self._receive(download)
-            download.path = await self._save(download)
+            download.path = await bring(download)
         except (OSError, WorkbenchError, CdpError) as error:
             download.reason = str(error).rstrip(".")
         finally:
@@ -251,6 +264,10 @@ class Downloads:
             if not download.path:
                 self._give_up(download)
             self.known.changed(download)
+
+    async def _take_from_browser(self, download: Download) -> Path:
+        await self._receive(download)
+        return await self._save(download)
 
     async def _receive(self, download: Download) -> None:
         while not download.ended.is_set():
@@ -290,9 +307,11 @@ class Downloads:
         except OSError as error:
             kept = f"; it is at {source}" if str(source) == download.progress.path else ""
             raise WorkbenchError(
-                f"it could not be written to {self._output.path} ({error.strerror})"
-                + ("" if self._browser.capabilities.owned else kept)
+                self._unwritable(error) + ("" if self._browser.capabilities.owned else kept)
             ) from error
+
+    def _unwritable(self, error: OSError) -> str:
+        return f"it could not be written to {self._output.path} ({error.strerror})"
 
     def _give_up(self, download: Download) -> None:
         download.reason = download.reason or "saving it failed"
