@@ -82,6 +82,8 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last:
                 if acted_in and acted_in.frame in frames:
                     unfinished = unfinished or left[frames.index(acted_in.frame)]
             if not tab.main.navigating and not await _await_scripts(tab, since):
+                if _is_blank(tab) and _loading_scripts(tab, since):
+                    return "the page is still loading its code"
                 break
     return unfinished
 
@@ -116,8 +118,15 @@ async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:
 
 async def _await_scripts(tab: Tab, since: float) -> bool:
     """Code that loads on demand is invisible to the page's own count. True if there was some."""
-    loading = [
-        request for request in tab.traffic.since(since, "Script", "Stylesheet") if not request.finished
-    ]
-    timeout = since + ACTION_CAP_S - time.monotonic()
+    loading = _loading_scripts(tab, since)
+    timeout = since + (LOAD_CAP_S if _is_blank(tab) else ACTION_CAP_S) - time.monotonic()
     return bool(loading) and await tab.until(lambda: all(request.finished for request in loading), timeout)
+
+
+def _loading_scripts(tab: Tab, since: float) -> list[Request]:
+    return [request for request in tab.traffic.since(since, "Script", "Stylesheet") if not request.finished]
+
+
+def _is_blank(tab: Tab) -> bool:
+    context = tab.main.context
+    return bool(context and context.settled and context.settled.is_blank)

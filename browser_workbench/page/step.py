@@ -93,6 +93,8 @@ class Step:
     acted_in: World | None = None
     is_settled: bool = False
     wants_snapshot: bool = False
+    spares_busy_page: bool = False
+    """A page that does not answer is left running, and reported as pending."""
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
@@ -205,6 +207,10 @@ class Step:
                 if not (refusal.code == "tab_closed" and self.acted):
                     raise
                 self.remarks.append(effects.closed_tab(self.page))
+            except CdpTimeout:
+                if not self.spares_busy_page:
+                    raise
+                self.remarks.append(fx.Pending(work="the page is busy running its script"))
         return await self._reply(self.tab is not first_tab or self.tab.shown_documents != documents)
 
     async def _act_and_tell(self, act: Callable[["Step"], Awaitable[None]], url: str) -> None:

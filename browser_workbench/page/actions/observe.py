@@ -95,7 +95,7 @@ async def screenshot(step: Step, action: Screenshot) -> None:
 
 @handles(Wait)
 async def wait(step: Step, action: Wait) -> None:
-    step.acted = True
+    step.acted = step.spares_busy_page = True
     awaited = action.text or action.gone
     if awaited is None:
         step.did("wait", f"{action.seconds:g}")
@@ -106,19 +106,25 @@ async def wait(step: Step, action: Wait) -> None:
     deadline = time.monotonic() + seconds
     while True:
         await await_navigation(step.tab)
-        with suppress(DocumentChanged):
-            came = not action.text or await _shows(step.tab, action.text)
-            if came and not (action.gone and await _shows(step.tab, action.gone)):
+        hint = "`observe` shows what is there."
+        timeout = max(deadline - time.monotonic(), FRAME_DEADLINE_S)
+        try:
+            came = not action.text or await _shows(step.tab, action.text, timeout)
+            if came and not (action.gone and await _shows(step.tab, action.gone, timeout)):
                 return
+        except DocumentChanged:
+            pass
+        except CdpTimeout:
+            hint = "The page is busy running its script. `wait` longer; any other action stops a script that is stuck."
         if time.monotonic() > deadline:
             what = "did not appear" if action.text else "was still there"
             cause = f"{quoted(awaited)} {what} after {seconds:g} s."
-            raise writes.doubt(step.tab, cause) or Refusal("timeout", cause, "`observe` shows what is there.")
+            raise writes.doubt(step.tab, cause) or Refusal("timeout", cause, hint)
         await asyncio.sleep(_POLL_S)
 
 
-async def _shows(tab: Tab, text: str) -> bool:
-    if await (await World.of(tab)).api.has_text(text):
+async def _shows(tab: Tab, text: str, timeout: float) -> bool:
+    if await (await World.of(tab, deadline=timeout)).within(timeout).has_text(text):
         return True
     for frame in [frame for frame in tab.frames.values() if frame is not tab.main]:
         with suppress(DocumentChanged, CdpTimeout):

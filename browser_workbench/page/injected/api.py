@@ -100,6 +100,7 @@ class TypedValue(_Result):
 class Settled(_Result):
     unfinished: str
     expects_download: bool
+    is_blank: bool
     typed: TypedValue | None
     changes: Changes | None
 

@@ -167,9 +167,9 @@ export async function settle(capMs: number, isNewDocument: boolean, withChanges:
   const thisWait = (waiting = Symbol());
   const settled = { unfinished: await untilSettled(capMs, isNewDocument), expectsDownload };
   expectsDownload = false;
-  if (waiting !== thisWait) return { ...settled, typed: null, changes: null };
+  if (waiting !== thisWait) return { ...settled, isBlank: false, typed: null, changes: null };
   refresh();
-  return { ...settled, typed: typedValue(), changes: withChanges ? changesAhead() : null };
+  return { ...settled, isBlank: isNewDocument && isBlank(), typed: typedValue(), changes: withChanges ? changesAhead() : null };
 }
 
 /** A person's pause between keys: long enough for a short timer, not for a search. */
