@@ -83,7 +83,7 @@ async def test_a_frame_that_loaded_before_it_was_watched_can_be_worked(hands, si
 
 CHANGES = {
     "stale_ref: removed": "$('button').remove()",
-    "stale_ref: replaced by its twin": "$('button').outerHTML += ''",
+    "stale_ref: replaced by its twin": "$('.card').outerHTML += $('.card').outerHTML",
     "stale_ref: renamed": "$('button').textContent = 'Delete all'",
     "stale_ref: in a recycled card": "$('b').textContent = 'Invoice 12'",
     "disabled": "$('button').disabled = true",

@@ -95,7 +95,7 @@ async def test_a_reply_holds_only_what_changed(hands):
     assert "no change" in await hands.on("Go", "hover")
 
 
-async def test_results_that_are_drawn_anew_are_told_whole(hands):
+async def test_a_new_result_is_told_whole(hands):
     await hands.open("""<button onclick="draw('Pen', 'Nib')">Go</button><div id=list></div><script>
         const card = (name) => `<div><h3><a href=/${name}>${name}</a></h3><p>$5</p><button>Save</button></div>`;
         const draw = (...names) => (list.innerHTML = "<p>Results</p>" + names.map(card).join(""));
@@ -103,9 +103,10 @@ async def test_results_that_are_drawn_anew_are_told_whole(hands):
     gone, *lines = (await hands.on("Go")).splitlines()[1:]
     assert gone == """gone: "link 'Ink'\""""
     assert [line.partition(" [ref")[0] for line in lines] == [
-        line
-        for name in ("Pen", "Nib")
-        for line in ("- heading [level=3]", f'  - link "{name}"', "- paragraph: $5", '- button "Save"')
+        "- heading [level=3]",
+        '  - link "Nib"',
+        "- paragraph: $5",
+        '- button "Save"',
     ]
 
 

@@ -11,6 +11,7 @@ import {
 import { isConcealed } from "./fields.ts";
 import { nameOf } from "./names.ts";
 import { type AriaNode, wordsOfNode } from "./nodes.ts";
+import { reconcileRefs } from "./refs.ts";
 import { rowOf } from "./rows.ts";
 import { clip, isPresent, tidy } from "./util.ts";
 
@@ -121,6 +122,7 @@ function baselineOf({ first, extent }: PageSnapshot): Baseline {
 function startFrom(seen: Baseline) {
   watchRoot(document);
   watcher.takeRecords();
+  reconcileRefs({ retires: seen.extent !== "front" });
   baseline = seen;
   forgetMessages();
 }

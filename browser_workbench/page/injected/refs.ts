@@ -1,25 +1,42 @@
-// A ref stands for one element with one meaning: the name that it had, in the row where it stood.
+// A ref names one control: a role and a name in a row. It stays with that control when the page rebuilds its element.
 
-import { childrenOf, type DomElement, holds, isElement, isScroller, isText, RUN_LIMIT, textsOf } from "./dom.ts";
-import { isActionable } from "./interactive.ts";
+import { type DomElement, isFrame, measured, textsOf } from "./dom.ts";
+import { fits, type Identity, identityOf, kindOf, labelOf, lookalikesOf, meaningOf, standsInSameRow } from "./identity.ts";
 import { hintOf, nameOf } from "./names.ts";
-import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
-import { ROW_TEXTS, rowOf, rowTexts } from "./rows.ts";
-import { clip, quote, Refusal, tidy } from "./util.ts";
+import { roleOf } from "./roles.ts";
+import { rowOf } from "./rows.ts";
+import { clip, quote, Refusal } from "./util.ts";
+
+export { labelOf, meaningOf };
 
 const REFS_BEFORE_SWEEP = 20000;
+const MOST_TWINS = 8;
 
-type Meaning = { name: string; row: string[] };
-type Registration = Meaning & { ref: string; element: WeakRef<DomElement>; rowElement: WeakRef<Element> | null };
+interface Registration {
+  ref: string;
+  element: WeakRef<DomElement>;
+  name: string;
+  row: string[];
+  rowElement: WeakRef<Element> | null;
+  /** As it was last seen. Null once the control has gone for good, so that no later one takes its ref. */
+  identity: Identity | null;
+  /** Some of the elements that could be taken for it. */
+  twins: WeakRef<Element>[];
+  /** Its element may now stand for one of them. */
+  isDoubtful?: boolean;
+}
 
 let prefix = "e";
 let nextNumber = 1;
 let byRef = new Map<string, Registration>();
 let byElement = new WeakMap<Element, Registration>();
+/** Those that may yet pass to a rebuilt element, by role and name. */
+let heritable = new Map<string, Set<Registration>>();
+let lastResolved: Registration | null = null;
 let sweepAt = REFS_BEFORE_SWEEP;
 
 export function resetRefs(newPrefix: string) {
-  [prefix, byRef, byElement] = [newPrefix, new Map(), new WeakMap()];
+  [prefix, byRef, byElement, heritable] = [newPrefix, new Map(), new WeakMap(), new Map()];
 }
 
 export const nextRefNumber = () => nextNumber;
@@ -29,72 +46,172 @@ export function skipRefsBelow(number: number) {
   nextNumber = Math.max(nextNumber, number);
 }
 
-/** Its accessible name or, for a plain element, its first words. */
-export function labelOf(element: Element) {
-  const isHolder = isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
-  return nameOf(element) || (isHolder ? "" : (textsOf(element, 1, isActionable)[0] ?? ""));
+const hasLostTwin = ({ twins }: Registration) => twins.some((twin) => !twin.deref()?.isConnected);
+
+/** A list that reuses its elements drops the last of two equal rows, whichever was deleted. */
+function isDoubtful(registration: Registration) {
+  return (registration.isDoubtful ||= registration === lastResolved && !!registration.rowElement && hasLostTwin(registration));
 }
 
-export function meaningOf(element: Element): Meaning {
-  const row = isScroller(element) ? null : rowOf(element);
-  return { name: labelOf(element), row: row ? rowTexts(row) : [] };
+function keepsMeaning(element: Element, registration: Registration) {
+  const { name, row, rowElement } = registration;
+  return !isDoubtful(registration) && labelOf(element) === name && (!rowElement || standsInSameRow(element, row, rowElement.deref()));
 }
 
-function everyText(element: Element, found = new Set<string>()) {
-  for (const child of childrenOf(element)) {
-    if (found.size > ROW_TEXTS * 8) break;
-    if (isText(child)) found.add(clip(tidy(child.data), RUN_LIMIT));
-    else if (isElement(child)) everyText(child, found);
+function isInPlace(registration: Registration) {
+  const element = registration.element.deref();
+  return !!element?.isConnected && byElement.get(element) === registration && keepsMeaning(element, registration);
+}
+
+function bindingTo(element: DomElement) {
+  const meaning = meaningOf(element);
+  return { ...meaning, element: new WeakRef(element), rowElement: meaning.row.length ? new WeakRef(rowOf(element)!) : null };
+}
+
+function retire(registration: Registration) {
+  const kind = registration.identity?.kind ?? "";
+  if (heritable.get(kind)?.delete(registration) && !heritable.get(kind)!.size) heritable.delete(kind);
+  registration.identity = null;
+}
+
+function noteIdentity(registration: Registration, element: Element) {
+  const identity = identityOf(element);
+  if (identity.kind !== registration.identity?.kind) {
+    retire(registration);
+    heritable.set(identity.kind, (heritable.get(identity.kind) ?? new Set()).add(registration));
   }
-  return found;
+  registration.identity = identity;
 }
 
-/** A row that gained words, or hid some as the pointer left it, is still the same row. */
-function standsInSameRow(element: Element, before: Registration) {
-  if (!before.rowElement) return true;
-  const known = before.rowElement.deref();
-  const row = known && holds(known, element) ? known : rowOf(element);
-  if (!row) return false;
-  const now = everyText(row);
-  return before.row.every((text) => now.has(text)) || String(before.row) === String(rowTexts(row));
+/** Twins are looked for when an element is first met, and whenever its row reads differently. */
+function noteTwins(registration: Registration, element: Element) {
+  const twins = lookalikesOf(identityOf(element)).filter((each) => each !== element).slice(0, MOST_TWINS);
+  registration.twins = twins.map((twin) => new WeakRef(twin));
+  for (const twin of twins) {
+    const others = byElement.get(twin)?.twins;
+    if (others && others.length < MOST_TWINS) others.push(new WeakRef(element));
+  }
 }
+
+function noteSighting(registration: Registration, element: Element) {
+  // A rebuilt frame holds a new document.
+  if (isFrame(element)) return;
+  const { identity } = registration;
+  if (!identity || hasLostTwin(registration) || identity.row?.shown !== identityOf(element).row?.shown) noteTwins(registration, element);
+  noteIdentity(registration, element);
+}
+
+// --- Passing a ref on
+
+/** Moves the ref to the one element that fits it now, if it was the only one before. */
+function passOn(registration: Registration) {
+  const { identity, twins } = registration;
+  if (!identity || twins.length) return;
+  const [heir, rival] = lookalikesOf(identity, registration === lastResolved);
+  const holder = heir && registrationOf(heir);
+  if (rival || (holder && holder !== registration)) return retire(registration);
+  if (!heir) return;
+  // Two controls that could be told apart may both fit what is left.
+  const isClaimant = (other: Registration) => other !== registration && fits(heir, other.identity!) && !isInPlace(other);
+  const claimants = [...heritable.get(identity.kind)!].filter(isClaimant);
+  if (claimants.length) return [registration, ...claimants].forEach(retire);
+  Object.assign(registration, bindingTo(heir));
+  byElement.set(heir, registration);
+  noteIdentity(registration, heir);
+}
+
+function displaced() {
+  return [...heritable.values()].flatMap((each) => [...each]).filter((registration) => {
+    const element = registration.element.deref();
+    return !element?.isConnected || byElement.get(element) !== registration;
+  });
+}
+
+/** All at once, so that each ref has only one redraw to bridge. */
+const followRedraw = measured<void, void>(() => displaced().forEach(passOn));
+
+/** Once the page has settled, a control that is not back has gone. Behind a dialog it may only be out of reach. */
+export function reconcileRefs({ retires }: { retires: boolean }) {
+  followRedraw();
+  if (retires) displaced().forEach(retire);
+}
+
+/** The element itself while it is on the page, else the one that took its ref, else null. */
+export function successorOf(element: DomElement): DomElement | null {
+  if (element.isConnected) return element;
+  const ref = byElement.get(element)?.ref;
+  const successor = ref ? lastElementOf(ref) : null;
+  return successor?.isConnected ? successor : null;
+}
+
+// --- Giving refs out
 
 export const hasRef = (element: Element) => byElement.has(element);
 
-/** The element's ref, which is a new one if its meaning has changed. */
-export function refOf(element: Element) {
-  const meaning = meaningOf(element);
+function registrationOf(element: Element) {
   const known = byElement.get(element);
-  if (known?.name === meaning.name && (String(known.row) === String(meaning.row) || standsInSameRow(element, known))) return known.ref;
-  const rowElement = meaning.row.length ? new WeakRef(rowOf(element)!) : null;
-  const registration = { ...meaning, ref: prefix + nextNumber++, element: new WeakRef(element), rowElement };
+  return known?.element.deref() === element && keepsMeaning(element, known) ? known : null;
+}
+
+function inherit(element: Element) {
+  for (const registration of heritable.get(kindOf(element)) ?? []) {
+    if (fits(element, registration.identity!, registration === lastResolved) && !isInPlace(registration)) passOn(registration);
+  }
+  return registrationOf(element);
+}
+
+function register(element: Element) {
+  const registration = { ...bindingTo(element), ref: prefix + nextNumber++, identity: null, twins: [] };
   byElement.set(element, registration);
   byRef.set(registration.ref, registration);
   if (byRef.size > sweepAt) {
-    for (const [ref, each] of byRef) if (!each.element.deref()) byRef.delete(ref);
+    for (const [ref, each] of byRef) if (!each.identity && !each.element.deref()) byRef.delete(ref);
     sweepAt = byRef.size + REFS_BEFORE_SWEEP;
   }
+  return registration;
+}
+
+/** The ref of the control that the element is, which is a new one if its meaning has changed. */
+export function refOf(element: Element) {
+  const registration = registrationOf(element) ?? inherit(element) ?? register(element);
+  noteSighting(registration, element);
   return registration.ref;
 }
 
+// --- Taking refs back
+
 const stale = (ref: string, what: string) => new Refusal("stale_ref", `${ref} ${what}. Call \`observe\` and choose again.`);
 
+/** Whether another control could be taken for this one. */
+export const hasTwins = (ref: string) => !!byRef.get(ref)?.twins.length;
+
 /** The element, even if it has left the page. */
-export const lastElementOf = (ref: string) => byRef.get(ref)?.element.deref();
+export function lastElementOf(ref: string) {
+  const registration = byRef.get(ref);
+  if (registration?.identity && !registration.element.deref()?.isConnected) followRedraw();
+  return registration?.element.deref();
+}
 
 /** The element, whatever has become of its meaning. */
 export function elementOf(ref: string) {
   const element = lastElementOf(ref);
-  if (!element?.isConnected) throw stale(ref, byRef.has(ref) ? "has left the page" : "is not a ref of this page");
-  return element;
+  if (element?.isConnected) return element;
+  if (!byRef.has(ref)) throw stale(ref, "is not a ref of this page");
+  throw stale(ref, hasTwins(ref) ? "has left the page, and cannot be told from others like it" : "has left the page");
 }
 
 /** The element, if it still means what it did. */
 export function resolve(ref: string) {
+  const registration = byRef.get(ref);
+  // A list that reuses its elements moves a control to another of them.
+  if (registration?.element.deref()?.isConnected && !isInPlace(registration)) passOn(registration);
   const element = elementOf(ref);
-  const [before, now] = [byRef.get(ref)!, meaningOf(element)];
+  const [before, now] = [registration!, meaningOf(element)];
+  if (before.isDoubtful) throw stale(ref, "can no longer be told from others like it");
   if (before.name !== now.name) throw stale(ref, `was ${quote(before.name)} and is now ${quote(now.name)}`);
-  if (!standsInSameRow(element, before)) throw stale(ref, `stands in a row that now reads ${quote(now.row.join(" | "))}`);
+  if (!keepsMeaning(element, before)) throw stale(ref, `stands in a row that now reads ${quote(now.row.join(" | "))}`);
+  if (before.identity) noteSighting(before, element);
+  lastResolved = before;
   return element;
 }
 

@@ -1,0 +1,209 @@
+// What makes an element the same control as one that was seen before: its role, its name and its record.
+
+import {
+  ancestorsOf, childrenOf, closest, type DomElement, holds, holdsValue, isA, isElement, isScroller, isShown, isText, measured,
+  queryAll, RUN_LIMIT, textsOf, treeOf,
+} from "./dom.ts";
+import { isActionable, takesRef } from "./interactive.ts";
+import { hintOf, nameOf } from "./names.ts";
+import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
+import { isMarkedRow, ROW_RUNS, ROW_TEXTS, rowOf, rowTexts } from "./rows.ts";
+import { clip, isPresent, tidy, words } from "./util.ts";
+
+const MOST_TEXTS = ROW_TEXTS * 8;
+/** Among more elements of one tag, only those with the same raw text are measured. */
+const MOST_MEASURED = 400;
+const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
+const STATE_WORDS = words("on off is checked unchecked selected open opened closed expanded collapsed enabled disabled focus focused hover");
+const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
+const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s|:\s*\d[\d.,]*$/g;
+
+/** Its accessible name or, for a plain element, its first words. */
+export function labelOf(element: Element) {
+  return nameOf(element) || (isHolder(element) ? "" : (textsOf(element, 1, isActionable)[0] ?? ""));
+}
+
+const isHolder = (element: Element) => isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
+const rowAround = (element: Element) => (isScroller(element) ? null : rowOf(element));
+
+export function meaningOf(element: Element) {
+  const row = rowAround(element);
+  return { name: labelOf(element), row: row ? rowTexts(row) : [] };
+}
+
+// --- The words of a row
+
+function gatherTexts(element: Element, found: string[]) {
+  for (const child of childrenOf(element)) {
+    if (found.length >= MOST_TEXTS) break;
+    if (isText(child) && child.data.trim()) found.push(clip(tidy(child.data), RUN_LIMIT));
+    else if (isElement(child)) gatherTexts(child, found);
+  }
+  return found;
+}
+
+/** Hidden ones too, since a row swaps some of its words as the pointer comes and goes. */
+const everyText = measured((row) => gatherTexts(row, []));
+const neighboursOf = (row: Element) => [row.previousElementSibling, row.nextElementSibling].filter(isPresent);
+
+/** "3 minutes ago" changes by itself, and counts only where nothing else tells the row from the next. */
+const lastingTexts = measured((row) => {
+  const ageless = (each: Element) => textsOf(each, ROW_RUNS).filter((text) => !AGE.test(text));
+  const texts = textsOf(row, ROW_RUNS);
+  if (!texts.some((text) => AGE.test(text))) return texts;
+  const rest = ageless(row);
+  return rest.length < 2 || neighboursOf(row).some((other) => String(ageless(other)) === String(rest)) ? texts : rest;
+});
+
+const outlineOf = (row: Element) => [...row.querySelectorAll("*")].slice(0, 30).map((each) => each.localName).join();
+
+/**
+ * The records of a list repeat their controls. Where the neighbours lack this one, its row is rather a panel or an
+ * entry of a menu, which only its first words identify. Null for a record, of which every word counts.
+ */
+const panelTitle = measured((element): string[] | null => {
+  const row = rowAround(element);
+  const isMenuEntry = !!row && roleOf(row) === "listitem" && roleOf(element) === "link";
+  if (!row || (isMarkedRow(row) && !isMenuEntry)) return null;
+  const [label, neighbours, texts] = [labelOf(element), neighboursOf(row), rowTexts(row)];
+  const repeats = (other: Element) => [...other.querySelectorAll(element.localName)].slice(0, 50).some((each) => labelOf(each) === label);
+  if (!label || !neighbours.length || neighbours.some(repeats)) return null;
+  if (isMenuEntry) return texts[0] === label ? [label] : null;
+  const heading = row.querySelector(HEADING);
+  const isAlike = neighbours.some((other) => outlineOf(other) === outlineOf(row));
+  const last = heading ? texts.indexOf(textsOf(heading, ROW_TEXTS).at(-1)!) : isAlike ? texts.indexOf(rowTexts(element)[0]) : 0;
+  return last < 0 ? null : texts.slice(0, Math.max(last + 1, texts[0] === label ? 2 : 1));
+});
+
+function isSamePanel(element: Element, earlierTexts: string[]) {
+  return panelTitle(element)?.every((text, index) => text === earlierTexts[index]) ?? false;
+}
+
+/** For an element that stayed. A row that gained words, or hid some as the pointer left it, is still the same row. */
+export function standsInSameRow(element: Element, earlierTexts: string[], earlierRow: Element | undefined) {
+  const row = earlierRow && holds(earlierRow, element) ? earlierRow : rowOf(element);
+  if (!row) return false;
+  if (String(earlierTexts) === String(rowTexts(row))) return true;
+  const now = new Set(everyText(row));
+  const lost = earlierTexts.filter((text) => !now.has(text));
+  const onlyAged = () => lost.every((text) => AGE.test(text)) && !lastingTexts(row).some((text) => AGE.test(text));
+  return !lost.length || onlyAged() || isSamePanel(element, earlierTexts);
+}
+
+// --- What is kept of an element, to know it again once it has been rebuilt
+
+/** An element's words as they are shown and, unless they are too many, as they stand in the document. */
+type Wording = { shown: string; all: string | null };
+
+export interface Identity {
+  /** Its role and name. */
+  kind: string;
+  tag: string;
+  /** Only where it has no name. */
+  hint: string[];
+  /** The words in it, where they are not its name. */
+  content: Wording | null;
+  row: Wording | null;
+  rowTexts: string[];
+  /** The text fields of its row. They keep their values after they have left the page. */
+  fields: HTMLInputElement[];
+  /** The heading above it, where it has no row. */
+  heading: string;
+  /** Its row, or itself, as a large page is searched for it. */
+  anchor: { selector: string; text: string };
+  inShadow: boolean;
+}
+
+const wordingOf = measured((element): Wording => {
+  const all = everyText(element);
+  return { shown: lastingTexts(element).join("\n"), all: all.length < MOST_TEXTS ? all.join("\n") : null };
+});
+
+const fieldsIn = measured((row) => [...row.querySelectorAll<HTMLInputElement>("input:not([type]), input[type=text], input[type=email]")]);
+const textContentOf = measured((element) => element.textContent);
+
+/** A heading, or the one in a small header. */
+const headingAt = measured((element) => {
+  const heading = isA(element, HEADING) ? element : element.querySelector(HEADING);
+  const counts = heading && (heading === element || textContentOf(element).trim().length < 400) && isShown(heading);
+  return counts ? tidy(textContentOf(heading)).replace(COUNT, "").trim() : "";
+});
+
+function headingAbove(element: Element) {
+  for (const each of [element, ...ancestorsOf(element, 5)]) {
+    if (/^(navigation|banner|complementary|contentinfo|main|dialog|alertdialog)$/.test(roleOf(each))) break;
+    for (let other = each.previousElementSibling, steps = 0; other && steps < 20; other = other.previousElementSibling, steps++) {
+      if (headingAt(other)) return headingAt(other);
+    }
+  }
+  return "";
+}
+
+export const kindOf = measured((element) => `${roleOf(element)} ${labelOf(element)}`);
+
+export const identityOf = measured((element): Identity => {
+  const row = rowAround(element);
+  const [anchor, record] = [row ?? element, row ?? closest(element, isMarkedRow)];
+  const firstClass = anchor.classList[0];
+  return {
+    kind: kindOf(element),
+    tag: element.localName,
+    hint: labelOf(element) ? [] : hintOf(element).split("-").filter((word) => word && !STATE_WORDS.has(word)),
+    content: isHolder(element) ? null : wordingOf(element),
+    row: row && wordingOf(row),
+    rowTexts: row ? rowTexts(row) : [],
+    fields: record ? fieldsIn(record) : [],
+    heading: row ? "" : headingAbove(element),
+    anchor: { selector: CSS.escape(anchor.localName) + (firstClass ? `.${CSS.escape(firstClass)}` : ""), text: textContentOf(anchor) },
+    inShadow: treeOf(element) !== document,
+  };
+});
+
+const readAlike = (a: Wording | null, b: Wording | null) => (a && b ? a.shown === b.shown || (a.all !== null && a.all === b.all) : a === b);
+
+/** A class for a state comes and goes, as from `star` to `star starred`. */
+function hintsAgree(a: string[], b: string[]) {
+  const [fewer, more] = a.length < b.length ? [a, b] : [b, a];
+  return fewer.length ? fewer.every((word) => more.includes(word)) : !more.length;
+}
+
+/** Rows of fields may differ in nothing else. Numbers and blanks are edited too often to name a record. */
+function valuesAgree(before: HTMLInputElement[], now: HTMLInputElement[]) {
+  return before.length !== now.length || before.every((field, index) => {
+    const [a, b] = [field, now[index]].map(({ value }) => value.replace(/\P{L}/gu, "").toLowerCase());
+    return !a || !b || a === b || field.readOnly;
+  });
+}
+
+/** `ignoresHeading` is for a field whose own text may have changed the heading. */
+export function fits(element: Element, known: Identity, ignoresHeading = false) {
+  if (kindOf(element) !== known.kind) return false;
+  const now = identityOf(element);
+  if (!readAlike(known.row, now.row) && !(known.row && isSamePanel(element, known.rowTexts))) return false;
+  if (known.heading !== now.heading && !(ignoresHeading && holdsValue(element))) return false;
+  return readAlike(known.content, now.content) && hintsAgree(known.hint, now.hint) && valuesAgree(known.fields, now.fields);
+}
+
+// --- Finding the elements that fit
+
+const inDocument = measured((selector: string): DomElement[] => [...document.querySelectorAll(selector)]);
+const inAllRoots = measured((selector: string) => queryAll(selector));
+const byKind = measured((elements: DomElement[]) => Map.groupBy(elements.filter(takesRef), kindOf));
+const byText = measured((elements: DomElement[]) => Map.groupBy(elements, textContentOf));
+
+function candidatesFor({ kind, tag, anchor, row, inShadow }: Identity) {
+  const select = inShadow ? inAllRoots : inDocument;
+  const selector = CSS.escape(tag);
+  if (select(selector).length <= MOST_MEASURED) return byKind(select(selector)).get(kind) ?? [];
+  const anchors = byText(select(anchor.selector)).get(anchor.text) ?? [];
+  return byKind(row ? inRows(anchors)(selector) : anchors).get(kind) ?? [];
+}
+
+const inRows = measured((rows: DomElement[]) => measured((selector: string) => rows.flatMap((row) => queryAll(selector, row))));
+
+/** The elements on the page that could be taken for the known one. What a row shows only under the pointer counts. */
+export function lookalikesOf(known: Identity, ignoresHeading = false) {
+  const found = candidatesFor(known).filter((each) => fits(each, known, ignoresHeading));
+  const shown = found.filter(isShown);
+  return shown.length || !known.row ? shown : found.filter((each) => isShown(rowAround(each)!));
+}

@@ -1,0 +1,180 @@
+"""A ref follows its control through a redraw, and never reaches another."""
+
+import pytest
+
+from tests.support.rules import context_of
+from tests.support.snapshots import ref_in
+
+STALE = "refused: stale_ref"
+# `rows` holds [id, words]. Deleting one tells the site its id.
+LIST = """<div id=app></div><script>let rows = {rows};
+  const root = {root};
+  const rowHtml = ([id, words]) => `<li><b>${{words}}</b> <button onclick="drop(this)">Delete</button></li>`;
+  function drop(button) {{
+    const index = [...root.querySelectorAll("button")].indexOf(button);
+    tell(rows.splice(index, 1)[0][0]);
+    {redraw};
+  }}
+  function rebuild() {{ root.innerHTML = `<ul>${{rows.map(rowHtml).join("")}}</ul>` }}
+  function reuse() {{
+    root.querySelector("li:last-child").remove();
+    root.querySelectorAll("b").forEach((each, index) => (each.textContent = rows[index][1]));
+  }}
+  rebuild()</script>"""
+PEOPLE = [[1, "Ann"], [2, "Bob"], [3, "Cyd"]]
+
+
+def list_of(rows, redraw="rebuild()", root="app"):
+    return LIST.format(rows=rows, redraw=redraw, root=root)
+
+
+@pytest.mark.parametrize("redraw", ["rebuild()", "reuse()"])
+@pytest.mark.parametrize("root", ["app", "app.attachShadow({mode: 'closed'})"])
+async def test_a_ref_follows_its_record(hands, site, redraw, root):
+    page = await hands.open(list_of(PEOPLE, redraw, root))
+    ann, _, cyd = (ref_in(page, "Delete", nth) for nth in range(3))
+    await hands("click", ref=ann)
+    assert (await hands("click", ref=ann)).startswith(STALE)
+    assert (await hands("click", ref=cyd)).startswith("ok")
+    site.wait_until_told(2)
+    assert site.told == [1, 3]
+
+
+async def test_a_ref_follows_its_record_in_a_frame(hands, site):
+    page = await hands.open('<iframe src="{other}/list"></iframe>', list=list_of(PEOPLE))
+    for nth in (0, 2):
+        assert (await hands("click", ref=ref_in(page, "Delete", nth))).startswith("ok")
+    site.wait_until_told(2)
+    assert site.told == [1, 3]
+
+
+async def test_a_redraw_between_two_calls_is_followed(hands, site):
+    page = await hands.open(list_of(PEOPLE))
+    tab = await (await context_of(hands).driver()).tab()
+    await tab.session.send("Runtime.evaluate", {"expression": "rows.reverse(); rebuild(); tell(0)"})
+    site.wait_until_told()
+    assert (await hands("click", ref=ref_in(page, "Delete"))).startswith("ok")
+    site.wait_until_told(2)
+    assert site.told == [0, 1]
+
+
+@pytest.mark.parametrize("redraw", ["rebuild()", "reuse()"])
+@pytest.mark.parametrize("between", [0, 600], ids=["beside it", "far out of view"])
+async def test_a_ref_never_passes_to_a_twin(hands, site, redraw, between):
+    others = [[10 + number, f"Lunch {number}"] for number in range(between)]
+    page = await hands.open(list_of([[1, "Metro fare"], *others, [2, "Metro fare"]], redraw))
+    await hands("click", ref=ref_in(page, "Delete"))
+    assert (await hands("click", ref=ref_in(page, "Delete"))).startswith(STALE)
+    site.wait_until_told()
+    assert site.told == [1]
+
+
+async def test_a_ref_follows_its_record_in_a_long_list(hands, site):
+    page = await hands.open(list_of([[number, f"Lunch {number}"] for number in range(1, 900)]))
+    for nth in (0, 2):
+        assert (await hands("click", ref=ref_in(page, "Delete", nth))).startswith("ok")
+    site.wait_until_told(2)
+    assert site.told == [1, 3]
+
+
+async def test_a_later_record_with_the_same_words_gets_a_ref_of_its_own(hands):
+    page = await hands.open(
+        list_of(PEOPLE) + "<a href=# onclick=\"rows.push([4, 'Ann']); rebuild()\">Add</a>"
+    )
+    await hands("click", ref=ref_in(page, "Delete"))
+    await hands("click", ref=ref_in(page, "Add"))
+    assert (await hands("click", ref=ref_in(page, "Delete"))).startswith(STALE)
+
+
+def panels(editor):
+    side = "<div class=panel><div>Help</div><div><button>Next</button></div><div>Two</div></div>"
+    return f"<div class=panel>{editor}</div>{side}"
+
+
+GO = "<button onclick=tell(1)>Go</button>"
+SAME_CONTROL = {
+    "a tip below it": (panels(f"<div>Editor</div><div>{GO}</div><div>Tip one</div>"), "Tip one", "Tip two"),
+    "a counter above it": (
+        panels(f"<div>Note</div><textarea></textarea><p>40 left</p><div>{GO}</div>"),
+        "40 left",
+        "12 left",
+    ),
+    "its row's age": (
+        f"<ul><li><b>Ann</b> <i>3m ago</i> {GO}<li><b>Bob</b> <i>9m ago</i> {GO}</ul>",
+        "3m ago",
+        "4m ago",
+    ),
+    "its row's quantity": (
+        f"<table><tr><td>Pen<td><input value=1><td>{GO}<tr><td>Ink<td><input value=7><td>{GO}</table>",
+        "value=1",
+        "value=2",
+    ),
+    "its heading's count": (f"<h2>Tasks (3)</h2>{GO}", "(3)", "(4)"),
+    "its twin under another heading": (
+        f"<fieldset><legend>Billing</legend>{GO}</fieldset><h2>Shipping</h2>{GO}<p>One</p>",
+        "One",
+        "Two",
+    ),
+}
+ANOTHER_CONTROL = {
+    "another record's page": (f"<h2>Invoice 17</h2><p>Due</p>{GO}", "17", "18"),
+    "another card with a control of its own": (
+        f"<div class=card><b>Pending</b><i>Ann</i>{GO}</div>"
+        "<div class=card><b>Done</b><i>Bob</i><button>Undo</button></div>",
+        "Ann",
+        "Cyd",
+    ),
+    "a row that differs only in age": (
+        f"<ul><li><b>Backup</b> <i>2d ago</i> {GO}<li><b>Backup</b> <i>9d ago</i> {GO}</ul>",
+        "2d ago",
+        "5d ago",
+    ),
+    "a row that differs only in a field": (
+        f"<table><tr><td>1<td><input value=Ann><td>{GO}<tr><td>2<td><input value=Bob><td>{GO}</table>",
+        "Ann",
+        "Cyd",
+    ),
+    "a message from the same sender": (
+        "<div onclick=tell(1)><h4>Go team</h4><p>Lunch</p></div>",
+        "Lunch",
+        "Payroll",
+    ),
+}
+
+
+async def click_after_redraw(hands, html, old, new):
+    page = await hands.open(f"""<a href=# onclick="app.innerHTML = next.innerHTML; return false">Redraw</a>
+        <div id=app>{html}</div><template id=next>{html.replace(old, new)}</template>""")
+    await hands("click", ref=ref_in(page, "Redraw"))
+    return await hands("click", ref=ref_in(page, '"Go'))
+
+
+@pytest.mark.parametrize("change", SAME_CONTROL)
+async def test_an_unrelated_change_spoils_no_ref(hands, site, change):
+    assert (await click_after_redraw(hands, *SAME_CONTROL[change])).startswith("ok")
+    site.wait_until_told()
+
+
+@pytest.mark.parametrize("change", ANOTHER_CONTROL)
+async def test_a_ref_does_not_pass_to_another_record(hands, site, change):
+    assert (await click_after_redraw(hands, *ANOTHER_CONTROL[change])).startswith(STALE)
+    assert site.told == []
+
+
+@pytest.mark.parametrize("change", ["a tip below it", "a counter above it", "its row's age"])
+async def test_a_change_beside_an_element_that_stays_spoils_no_ref(hands, change):
+    html, old, new = SAME_CONTROL[change]
+    html = html.replace(old, f"<span id=words>{old}</span>")
+    page = await hands.open(
+        f"""<a href=# onclick="words.textContent = '{new}'">Change</a><div>{html}</div>"""
+    )
+    await hands("click", ref=ref_in(page, "Change"))
+    assert (await hands("click", ref=ref_in(page, '"Go"'))).startswith("ok")
+
+
+@pytest.mark.parametrize(("classes", "answer"), [("star starred", "ok"), ("trash", STALE)])
+async def test_a_control_without_a_name_goes_by_its_hint(hands, classes, answer):
+    page = await hands.open(f"""<div id=app></div><script>const draw = (classes) => (app.innerHTML =
+        `<button class="${{classes}}" style="padding:9px" onclick="draw('{classes}')"></button>`); draw("star")</script>""")
+    await hands("click", ref=ref_in(page, "star"))
+    assert (await hands("click", ref=ref_in(page, "star"))).startswith(answer)
