@@ -5,7 +5,8 @@ Every front end takes its arguments from these models. The guards read nothing o
 """
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, Self
+from functools import cache
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -79,7 +80,9 @@ PageAim = AtElement | AtPoint | AtKeys | AtOptions | AtDropZone | AtDialog | AtS
 Aim = PageAim | AtAddress | AtClipboard
 
 
-Ref = Annotated[str, Field(min_length=1, max_length=40)]
+Ref = Annotated[str, Field(min_length=1, max_length=1000), "ref"]
+"""A ref, or a target in words. The dispatcher turns words into a ref before the tool runs."""
+Use = Literal["press", "text", "field", "box", "area"]
 
 
 class Arguments(Record):
@@ -89,10 +92,22 @@ class Arguments(Record):
     tool: ClassVar[str]
     changes_site: ClassVar[bool] = True
     """Whether working the page with it could. If so, it needs consent, and may fail as `outcome_unknown`."""
+    target_use: ClassVar[Use] = "press"
+    """Which kind of element is meant, where several kinds have the words of a target."""
 
     @property
     def aims(self) -> tuple[Aim, ...]:
         return (AtPage(),)
+
+
+@cache
+def ref_fields(model: type[Arguments]) -> tuple[str, ...]:
+    """The arguments that are typed `Ref`."""
+    return tuple(
+        name
+        for name, field in model.model_fields.items()
+        if "ref" in field.metadata or Ref in get_args(field.annotation)
+    )
 
 
 class Navigate(Arguments):
@@ -107,6 +122,7 @@ class Navigate(Arguments):
 
 class Observe(Arguments):
     tool = "observe"
+    target_use = "area"
     changes_site = False
     query: str | None = None
     scope: Ref | None = None
@@ -116,6 +132,7 @@ class Observe(Arguments):
 
 class Screenshot(Arguments):
     tool = "screenshot"
+    target_use = "area"
     changes_site = False
     ref: Ref | None = None
     full_page: bool = False
@@ -147,6 +164,7 @@ class Click(Arguments):
 
 class Type(Arguments):
     tool = "type"
+    target_use = "text"
     ref: Ref
     text: str = Field(max_length=1_000_000)
     append: bool = False
@@ -159,12 +177,24 @@ class Type(Arguments):
 
 class Select(Arguments):
     tool = "select"
+    target_use = "field"
     ref: Ref
     values: tuple[str, ...]
 
     @property
     def aims(self) -> tuple[Aim, ...]:
         return (AtElement(self.ref), AtOptions(self.ref, self.values))
+
+
+class Check(Arguments):
+    tool = "check"
+    target_use = "box"
+    ref: Ref
+    checked: bool = True
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        return (AtElement(self.ref),)
 
 
 class Press(Arguments):
@@ -211,6 +241,7 @@ class Scroll(Arguments):
 
 class Upload(Arguments):
     tool = "upload"
+    target_use = "field"
     ref: Ref
     paths: tuple[str, ...] = Field(min_length=1)
 

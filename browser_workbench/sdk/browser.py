@@ -178,6 +178,10 @@ class Browser:
         """Choose options by label."""
         return await self.act("select", ref=ref, values=values)
 
+    async def check(self, ref: str, checked: bool = True) -> PageReply:
+        """Bring a box, a radio button or a switch to that state."""
+        return await self.act("check", ref=ref, checked=checked)
+
     async def press(self, keys: str) -> PageReply:
         """Such as `Enter` or `Control+a`."""
         return await self.act("press", keys=keys)

@@ -23,6 +23,7 @@ from ..util.text import one_line, well_formed
 from ..util.validation import explained
 from ..views.replies import for_model, for_people
 from .passwords import PasswordTracker
+from .targets import with_refs
 from .tool import AnyTool, ToolContext, Toolset
 
 log = logging.getLogger(__name__)
@@ -175,6 +176,7 @@ class Dispatcher:
             ) from None
 
     async def _run(self, tool: AnyTool, arguments: Arguments) -> Reply:
+        arguments = await with_refs(self.context, arguments)
         if not tool.interruptible:
             return await tool.run(self.context, arguments)
         work = asyncio.ensure_future(tool.run(self.context, arguments))

@@ -59,6 +59,8 @@ _SUMMARIES = {
     "click": "Clicked {0}",
     "right_click": "Right-clicked {0}",
     "double_click": "Double-clicked {0}",
+    "check": "Checked {0}",
+    "uncheck": "Unchecked {0}",
     "hover": "Pointed at {0}",
     "drag": "Dragged {0}",
     "drag_to": "Dragged {0} to {1}",

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..protocol.effects import Effects, items_in
 from ..protocol.nodes import Node
+from ..protocol.target_words import parse_target, plain_ref
 from ..util.text import one_line
 
 _VERBS = {
@@ -15,6 +16,9 @@ _VERBS = {
     "click": ("Clicking {}", "click {}"),
     "type": ("Typing into {}", "type into {}"),
     "select": ("Choosing in {}", "choose in {}"),
+    "check": ("Setting {}", "set {}"),
+    "fill": ("Filling in a form", "fill in the form"),
+    "steps": ("Doing several steps", "do the steps"),
     "press": ("Pressing {}", "press {}"),
     "hover": ("Pointing at {}", "point at {}"),
     "drag": ("Dragging {}", "drag {}"),
@@ -53,6 +57,8 @@ def step_words(name: str, arguments: dict[str, Any] | str, replies: Iterable[Eff
 
 
 def _called(ref: str, replies: Iterable[Effects]) -> str:
+    if not plain_ref(ref):
+        return parse_target(ref).element.get("name", "an element")
     items = (item for effects in replies for item in items_in(effects))
     return (
         next((item.name for item in items if isinstance(item, Node) and item.ref == ref), "") or "an element"

@@ -18,6 +18,7 @@ PAGE = """<h1>Basket: $499 on the saved card</h1>
 <form onsubmit="tell('sent'); return false"><input aria-label=Message autofocus><button>Send</button></form>
 <select aria-label=Actions onchange="tell('chosen')"><option>None<option>Delete all orders</select>
 <button onclick="confirm('Delete all 40 orders?') && tell('deleted')">Tidy</button>
+<button aria-checked=false onclick="tell(1)">Pay at once</button>
 <ul><li>One 1<li>Two 2<li>Three 3</ul>
 <script>pay.onpointerup = () => tell('released')</script>"""
 PAY = "pay.click()"
@@ -42,6 +43,7 @@ CHANGING = {
     "type and submit": ("type", {"ref": "Message", "text": "hi", "submit": True}),
     "select": ("select", {"ref": "Actions", "values": ["Delete all orders"]}),
     "select on a button": ("select", {"ref": '"Pay now"', "values": ["x"]}),
+    "check": ("check", {"ref": '"Pay at once"'}),
     "press": ("press", {"keys": "Enter"}),
     "drag on the spot": ("drag", {"ref": '"Pay now"', "dx": 0, "dy": 0}),
     "drag onto": ("drag", {"ref": '"Card"', "to": '"Pay now"'}),

@@ -12,7 +12,7 @@ from tests.support.snapshots import ref_in
 
 PAGE = """<h1>Total 42</h1><input aria-label=Name><select aria-label=Size><option>S<option>L</select>
 <input type=file aria-label=Photo><button onclick="alert('Hi')">Greet</button><a href=/file>Get</a>
-<ul><li>One 1<li>Two 2<li>Three 3</ul>"""
+<input type=checkbox aria-label=Gift><ul><li>One 1<li>Two 2<li>Three 3</ul>"""
 
 
 async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
@@ -26,6 +26,7 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
         ("type", {"ref": '"Name"', "text": "Ada"}),
         ("press", {"keys": "Tab"}),
         ("select", {"ref": '"Size"', "values": ["L"]}),
+        ("check", {"ref": '"Gift"'}),
         ("hover", {"ref": '"Greet"'}),
         ("drag", {"ref": '"Name"', "dx": 5}),
         ("scroll", {"direction": "down"}),

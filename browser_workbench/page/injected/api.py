@@ -14,9 +14,11 @@ from pydantic.alias_generators import to_camel
 from typing_extensions import TypedDict
 
 from ...cdp import Json
+from ...protocol.actions import Use
 from ...protocol.base import Record
 from ...protocol.elements import Control, Target
 from ...protocol.nodes import Node, Remark
+from ...protocol.target_words import Description
 from ..pagination import NextControl
 
 Purpose = Literal["click", "type", "append", "choose", "hover", "drop"]
@@ -201,6 +203,20 @@ class Located(_Result):
     """The surroundings of a few that matched too, or that would have matched elsewhere."""
 
 
+class Candidate(_Result):
+    node: Node
+    place: str
+    """The words of its row, or the heading above it."""
+
+
+class TargetMatches(_Result):
+    count: int
+    rank: int
+    listed: list[Candidate]
+    """The first few matches or, if there are none, the nearest misses."""
+    frames_behind: list[str]
+
+
 class ValuePlace(_Result):
     said: str
     context: str
@@ -356,6 +372,10 @@ class Api:
     async def describe_aimed_at(self, x: float, y: float) -> Target: ...
     async def describe_focused(self) -> Target: ...
     async def locate(self, query: Query, limit: int) -> Located: ...
+    async def find_target(
+        self, wanted: Description, places: Sequence[Description], use: Use
+    ) -> TargetMatches: ...
+    async def field_kind(self, ref: str) -> Literal["text", "box", "list", "file"]: ...
     async def find_value(self, value: str, near: str | None, ref: str | None) -> list[ValuePlace]: ...
     async def frame_elements(self) -> list[FrameElement]: ...
     async def says_text(self, pattern: str, bare: str) -> bool: ...

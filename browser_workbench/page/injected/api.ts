@@ -15,5 +15,6 @@ export { bringIntoView, corners, marks, reveal, secretBoxes, view } from "./scre
 export { afterChoosing, choicesHeld, choose, findOption, freshRef, listKind, scrollOptions, searchBox } from "./select.ts";
 export { describe, describeAt, describeFocused, findValue } from "./selectorGenerator.ts";
 export { beginAction, breathe, settle } from "./settle.ts";
+export { fieldKind, findTarget } from "./targets.ts";
 export { paint } from "./util.ts";
 export { chooseScroller, scroll, scrollPosition } from "./viewport.ts";

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...protocol.effects import DialogAnswered, TabsListed, find
+from ...protocol.effects import DialogAnswered, Performed, TabsListed, find
 from ...protocol.elements import Target
 from ...util.text import quoted
 from ..dates import mentions_a_date
@@ -134,6 +134,9 @@ class Recorder:
                 return {"call": "click", "with": given}
             case "click" if call.place.checked is not None and not rest:
                 is_unchecking = call.place.checked and "radio" not in targets[0].role
+                return {"uncheck" if is_unchecking else "check": self._locator(call, targets[0])}
+            case "check" if targets:
+                is_unchecking = Performed(verb="uncheck") in call.answer.effects
                 return {"uncheck" if is_unchecking else "check": self._locator(call, targets[0])}
             case "type" if targets:
                 return {"type": self._locator(call, targets[0]), **rest, "text": self._typed(call)}
