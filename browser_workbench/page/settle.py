@@ -7,6 +7,7 @@ from contextlib import suppress
 from ..cdp import CdpTimeout
 from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..util.text import one_line
+from ..util.urls import host_of
 from .tab import HANG_S, DocumentChanged, Frame, Tab
 from .traffic import Request
 from .world import FRAME_DEADLINE_S, World
@@ -82,7 +83,7 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last:
                 if acted_in and acted_in.frame in frames:
                     unfinished = unfinished or left[frames.index(acted_in.frame)]
             if not tab.main.navigating and not await _await_scripts(tab, since):
-                if _is_blank(tab) and _loading_scripts(tab, since):
+                if _are_needed(tab, _loading_scripts(tab, since)):
                     return "the page is still loading its code"
                 break
     return unfinished
@@ -119,7 +120,7 @@ async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:
 async def _await_scripts(tab: Tab, since: float) -> bool:
     """Code that loads on demand is invisible to the page's own count. True if there was some."""
     loading = _loading_scripts(tab, since)
-    timeout = since + (LOAD_CAP_S if _is_blank(tab) else ACTION_CAP_S) - time.monotonic()
+    timeout = since + (LOAD_CAP_S if _are_needed(tab, loading) else ACTION_CAP_S) - time.monotonic()
     return bool(loading) and await tab.until(lambda: all(request.finished for request in loading), timeout)
 
 
@@ -127,6 +128,8 @@ def _loading_scripts(tab: Tab, since: float) -> list[Request]:
     return [request for request in tab.traffic.since(since, "Script", "Stylesheet") if not request.finished]
 
 
-def _is_blank(tab: Tab) -> bool:
+def _are_needed(tab: Tab, scripts: list[Request]) -> bool:
+    """Another host's script is most often an advertisement or a counter, unless the page is blank without it."""
     context = tab.main.context
-    return bool(context and context.settled and context.settled.is_blank)
+    is_blank = bool(context and context.settled and context.settled.is_blank)
+    return any(is_blank or host_of(script.url) == host_of(tab.main.url) for script in scripts)

@@ -13,7 +13,7 @@ SPINNER = """<style>@keyframes turn { to { transform: rotate(360deg) } }
 
 
 def script(code):
-    return Answer(code, headers={"Content-Type": "text/javascript"})
+    return Answer(code, headers={"Content-Type": "text/javascript", "Access-Control-Allow-Origin": "*"})
 
 
 @pytest.fixture
@@ -98,6 +98,20 @@ async def test_work_behind_a_spinner_is_followed_further(hands):
     assert ": Arrived" in await hands.on("Go")
 
 
+async def test_a_pause_between_answers_is_waited_out_while_the_page_says_that_it_works(hands, socket):
+    await hands.open(f"""<button onclick="socket.send('0:Läuft... 1500:Arrived')">Go</button>{socket}""")
+    assert ": Arrived" in await hands.on("Go")
+
+
+@pytest.mark.parametrize(
+    "drawn", ["<button>Save as…</button>", "<ul><li>Quarterly rep…</ul>", "<b>Coming soon…</b><b>New</b>"]
+)
+async def test_other_words_that_trail_off_hold_nothing_up(hands, drawn):
+    await hands.open(f"""<button onclick="$('div').innerHTML = '{drawn}'; setInterval(() => 0, 900)">Go</button>
+        <div><b>Coming soon…</b></div>""")
+    assert "pending" not in await hands.on("Go")
+
+
 async def test_a_spinner_that_stays_is_owned_up_to_and_holds_no_later_action(hands, monkeypatch):
     monkeypatch.setattr("browser_workbench.page.settle.ACTION_CAP_S", 1)
     await hands.open(
@@ -115,9 +129,10 @@ async def test_an_application_is_described_once_it_has_drawn_itself(hands, meanw
     )
 
 
-async def test_a_blank_page_is_given_longer_for_its_code(hands, monkeypatch):
+@pytest.mark.parametrize(("meanwhile", "host"), [("", "{other}"), ("<a href=/>Home</a>", "")])
+async def test_a_page_is_given_longer_for_code_that_it_needs(hands, monkeypatch, meanwhile, host):
     monkeypatch.setattr("browser_workbench.page.settle.ACTION_CAP_S", 0.1)
-    page = "<body><script>onload = () => import('/app?delay=%d')</script>"
+    page = f"<body>{meanwhile}<script>onload = () => import('{host}/app?delay=%d')</script>"
     app = script("document.body.innerHTML = '<button>Start</button>'")
     assert 'button "Start"' in await hands.open(page % 800, app=app)
     monkeypatch.setattr("browser_workbench.page.settle.LOAD_CAP_S", 1)

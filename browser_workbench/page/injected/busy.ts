@@ -2,6 +2,7 @@
 
 import { latestRoots } from "./bridge.ts";
 import { attributeOf, boxOf, childrenOf, isElement, isGone, isPainted, isShown, isText, viewport } from "./dom.ts";
+import { showsNewProgressText, watchForProgressText } from "./progressText.ts";
 import { hasArea, overlap, tidy } from "./util.ts";
 
 const DECLARED = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate";
@@ -11,7 +12,7 @@ const PLACEHOLDER = /^([^.!]{0,30}(…|\.\.\.))?$/;
 const SLOWEST_TURN_MS = 3000;
 const SMALLEST_PLACEHOLDER_PX = 20;
 
-/** A `spinner` says that work is under way. A `placeholder` only pulses or shimmers, as an ornament may too. */
+/** A `spinner` says that work is under way. A `placeholder` only pulses, shimmers or promises, as an ornament may too. */
 export type Indicator = "spinner" | "placeholder";
 
 function indicatorOf(animation: Animation): [Element, Indicator] | null {
@@ -39,11 +40,12 @@ let older: ReturnType<typeof indicators> = new Map();
 
 export function noteOlderIndicators() {
   older = indicators();
+  watchForProgressText();
 }
 
 export function newIndicator(): Indicator | null {
   const kinds = [...indicators()].filter(([looks, all]) => all.length > (older.get(looks)?.length ?? 0)).map(([, [[, kind]]]) => kind);
-  return kinds.includes("spinner") ? "spinner" : (kinds[0] ?? null);
+  return kinds.includes("spinner") ? "spinner" : (kinds[0] ?? (showsNewProgressText() ? "placeholder" : null));
 }
 
 /** It has no control and no words yet, but for a line that promises some. A logo is not content. */
