@@ -134,6 +134,9 @@ class Pending(_Sparse):
 Problem = Literal[
     "text_cut",  # count: the characters kept; found: the field's value, unless it is secret
     "text_differs",  # found: the same
+    "line_differs",  # count: the first line of a long text that differs; found: that line
+    "text_reformatted",  # found: the field's value, which differs only in a mask's spacing
+    "text_lost",  # found: the field's value after the page reloaded
     "text_invalid",  # found: the field's complaint
     "line_breaks_dropped",
     "secret_not_sent",
@@ -141,6 +144,9 @@ Problem = Literal[
     "still_unchecked",  # subject: the role
     "choice_changed",  # found: what the list holds
     "choice_not_shown",  # found: the option
+    "choice_kept",  # found: the earlier choices that the list still holds
+    "list_open",
+    "came_undone",  # found: the name of a box that an earlier step turned; subject: its state now
     "no_page",
     "tab_replaced",  # subject: the new tab
     "picture_cut",  # count: its height

@@ -59,7 +59,15 @@ _REQUIRED = {
     "if": "then",
     "for_each": "do",
 }
-_INEXACT = ("text_cut", "text_differs", "choice_changed", "still_checked", "still_unchecked")
+_INEXACT = (
+    "text_cut",
+    "text_differs",
+    "line_differs",
+    "text_lost",
+    "choice_changed",
+    "still_checked",
+    "still_unchecked",
+)
 
 
 class FileModel(Record):

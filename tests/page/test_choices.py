@@ -40,7 +40,7 @@ async def test_scripted_lists(hands, site, kind):
 MORE_LISTS = {
     "open already, with no roles": """<div role=combobox aria-label=City aria-expanded=true aria-controls=copy>Pick</div>
         <div style="position:absolute"><div id=copy role=listbox hidden></div>
-        <div onclick="tell(event.target.textContent)"><div>Bern</div><div>Oslo</div></div></div>""",
+        <div onclick="tell(event.target.textContent); this.hidden = true"><div>Bern</div><div>Oslo</div></div></div>""",
     "opened below the option": LISTS["drawn only where it is seen"].replace(
         'onclick="draw(0)"', """onclick="draw(45); $('ul').scrollTop = 45 * 18\""""
     ),
@@ -80,6 +80,7 @@ def several(chosen, *, closes):
         }}
         $('ul').onclick = ({{target}}) => {{ chosen.delete(target.textContent) || chosen.add(target.textContent);
           draw({int(not closes)} > 0) }};
+        onkeydown = ({{key}}) => key == 'Escape' && draw(false);
         draw(false)</script>"""
 
 

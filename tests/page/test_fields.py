@@ -78,7 +78,7 @@ async def test_typing_leaves_the_right_value(hands, site, kind):
     reply = await hands.on("Field", "type", text=text)
     await hands.on("Send")
     assert site.told == [text if value is None else value], reply
-    assert "note:" not in reply or kind == "masked by keys", reply
+    assert ("note:" in reply) == kind.startswith("masked"), reply
 
 
 async def test_a_page_that_listens_gets_every_key_once(hands, site):

@@ -9,17 +9,17 @@ from ...protocol.elements import Target
 from ...protocol.refusals import Refusal
 from ...util.passwords import PLACEHOLDER
 from ...util.text import one_line
-from .. import keys
+from .. import dates, keyboard, keys
 from ..actionability import describe, in_frames
+from ..editors import Editor
 from ..injected.api import TextField, TypedValue
 from ..mouse import dispatch
+from ..readback import check_after_reload, essence, is_exact, is_masked, note_difference, read_back
+from ..sliders import Slider
 from ..step import Field, Step
+from ..tab import DocumentChanged
 from ..world import World
 from .registry import handles
-
-_SPACING = re.compile(r"[\s\u200b\ufeff()/]|(?<=[\w) ])-")
-LONGEST_KEYED = 64
-"""Longer text goes in as one insertion, followed by its last key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,45 +43,58 @@ async def type_text(step: Step, action: Type) -> None:
     await enter_text(step, action.ref, action.text, append=action.append)
     if action.submit:
         await step.begin()
-        await _press(step, "Enter")
+        await keyboard.press(step.tab, "Enter")
 
 
 async def enter_text(step: Step, ref: str, written: str, *, append: bool = False) -> None:
+    """Raises `DocumentChanged` if the field's document has left, once it has looked for the text in the new one."""
     aimed = await step.click(ref, "append" if append else "type")
     world = aimed.world
-    if aimed.field and aimed.field.picked:
-        await world.api.pick(written)
-        _note_difference(step, re.sub(r"(?<=\d) (?=\d)", "T", written.strip()), await _read_back(step, world))
+    if aimed.field and aimed.field.kind == "slider":
+        await Slider(step, world).move_to(written)
         return
-    field = aimed.field if aimed.field and not aimed.needs_press else await _focus(step, world, ref, append)
-    if field.password and written:
-        step.did("type_password")
-    await _fill(step, world, field, written, append)
+    if aimed.field and aimed.field.kind == "picked":
+        await world.api.pick(written)
+        note_difference(step, re.sub(r"(?<=\d) (?=\d)", "T", written.strip()), await read_back(step, world))
+        return
+    url, field = world.frame.url, aimed.field
+    try:
+        field = field if field and not aimed.needs_press else await _focus(step, world, ref, append)
+        if field.password and written:
+            step.did("type_password")
+        if field.segmented and (when := dates.iso_date(written)):
+            await dates.key_into_segments(step, world, written, when)
+        else:
+            await _fill(step, world, field, written, append)
+    except DocumentChanged:
+        if field and not field.password and not PLACEHOLDER.search(written):
+            await check_after_reload(step, world, url, field.identity, field.value * append + written)
+        raise
 
 
 async def _fill(step: Step, world: World, field: TextField, written: str, append: bool) -> None:
     text, is_secret = await _text_for(step, world, field, written, append)
+    text = text if is_secret or append else dates.as_the_field_writes(text, field)
     wanted = field.value * append + text
     in_boxes = field.boxes > 1 and len(text) > (field.max_length or len(text)) and not append
-    is_exposed = is_secret and len(step.tab.frames) > 1
-    if in_boxes or is_exposed:
-        if is_exposed:
-            await world.api.insert_secret(text, append, in_boxes)
-            await _press(step, "End")  # for a page that checks its fields when a key comes up
-        else:
-            await _key_into_boxes(step, world, text)
-        _note_difference(step, wanted, await _read_back(step, world))
-        return
-    await _make_room(step, field, text, append)
-    if field.rich:
-        await _key_into_editor(step, world, text)
+    if is_secret and len(step.tab.frames) > 1:
+        await world.api.insert_secret(text, append, in_boxes)
+        await keyboard.press(step.tab, "End")  # for a page that checks its fields when a key comes up
+        typed = await read_back(step, world)
+    elif in_boxes:
+        await _key_into_boxes(step, world, text)
+        typed = await read_back(step, world)
+    elif field.kind == "terminal":  # it has no text to replace or to read back
+        await keyboard.key_in(step.tab, text)
+        typed = await read_back(step, world)
+    elif field.multiline and field.kind != "number":
+        editor = Editor(step, world, field)
+        held = (await editor.whole_text() if append and field.kind == "code" else None) or field.value
+        wanted = held * append + text
+        typed = await editor.write(text, after=held if append else None)
     else:
-        await dispatch(step.tab, _keystrokes(text) if field.hears_keys or not text else [keys.inserted(text)])
-    typed = await _read_back(step, world)
-    if typed and not append and not _holds(typed, wanted):
-        await _try_another_way(step, world, field.model_copy(update={"selected": False}), typed.value, text)
-        typed = await world.api.typed_value()
-    _note_difference(step, wanted, typed)
+        typed = await _key_into_line(step, world, field, text, append)
+    note_difference(step, wanted, typed)
 
 
 async def _focus(step: Step, world: World, ref: str, append: bool) -> TextField:
@@ -91,13 +104,6 @@ async def _focus(step: Step, world: World, ref: str, append: bool) -> TextField:
         await step.settle()  # the click may be opening the real field
         await step.begin()
         return await world.api.focus_field(ref, not append)
-
-
-async def _read_back(step: Step, world: World) -> TypedValue | None:
-    """The field once the page has settled. Only a frame's own wait may end before that."""
-    await step.settle(last=True)
-    settled = world.context.settled if world.context is step.tab.main.context else None
-    return settled.typed if settled else await world.api.typed_value()
 
 
 async def _text_for(
@@ -119,106 +125,62 @@ async def _text_for(
     return text, is_secret
 
 
-async def _try_another_way(step: Step, world: World, field: TextField, value: str, text: str) -> None:
-    if field.counts and value == field.value and re.fullmatch(r"-?\d+(\.\d+)?", text):
-        # A spinner that ignores keys still takes a pasted number.
-        await step.begin()
-        await _make_room(step, field, text, append=False)
+async def _key_into_line(
+    step: Step, world: World, field: TextField, text: str, append: bool
+) -> TypedValue | None:
+    await _make_room(step, field, text, append)
+    if field.hears_keys or not text:
+        await keyboard.key_in(step.tab, text)
+    else:
         await dispatch(step.tab, [keys.inserted(text)])
-        await step.settle()
-    elif _is_scrambled(value, text) and not field.multiline and len(text) <= LONGEST_KEYED:
+    typed = await read_back(step, world)
+    if not typed or append or typed.spread or is_exact(typed, text) or is_masked(typed.value, text):
+        return typed
+    held = field.model_copy(update={"selected": False, "value": typed.value})
+    ignores_keys = (
+        field.kind == "number" and typed.value == field.value and re.fullmatch(r"-?\d+(\.\d+)?", text)
+    )
+    if text and (ignores_keys or typed.rebuilt):
+        # A spinner that ignores keys still takes a pasted number, and one insertion outruns any redrawing.
+        await step.begin()
+        await world.api.focus_box(0)
+        await _make_room(step, held, text, append=False)
+        await dispatch(step.tab, [keys.inserted(text)])
+    elif _is_scrambled(typed.value, text) and len(text) <= keyboard.LONGEST_KEYED:
         # A mask that moves the caret from a timer needs a person's pace.
         await step.begin()
         await world.api.focus_box(0)
-        await _make_room(step, field.model_copy(update={"value": value}), "", append=False)
-        await _key_slowly(step, world, text)
-        await step.settle()
-
-
-def _keystrokes(text: str) -> list[keys.Call]:
-    if len(text) > LONGEST_KEYED or "\n" in text:
-        return [keys.inserted(text[:-1]), *keys.character(text[-1])]
-    return [call for character in text for call in keys.character(character)]
+        await _make_room(step, held, "", append=False)
+        await keyboard.key_slowly(world, text)
+    return await read_back(step, world)
 
 
 async def _make_room(step: Step, field: TextField, text: str, append: bool) -> None:
     """Select what is there, so that the first key replaces it; or go to its end."""
-    if not (field.value or field.relay):
+    if not field.value:
         return
     if append:
-        await _press(step, "Meta+ArrowDown" if step.tab.is_mac else "Control+End")
+        await keyboard.go_to_end(step.tab)
         return
     if not field.selected:
-        await _press(step, "ControlOrMeta+a")
+        await keyboard.press(step.tab, "ControlOrMeta+a")
     if not text:
-        await _press(step, "Backspace")
-
-
-async def _key_slowly(step: Step, world: World, text: str) -> None:
-    for character in text:
-        await world.api.breathe()
-        await dispatch(step.tab, keys.character(character))
-    await world.api.breathe()
-
-
-async def _key_into_editor(step: Step, world: World, text: str) -> None:
-    """Editors keep a model of their own, which follows the selection and the text a moment later."""
-    lines = text.split("\n")
-    pieces = [
-        piece for line in lines for piece in (keys.new_paragraph(), [keys.inserted(line)] * bool(line))
-    ][1:]
-    if lines[-1]:
-        pieces[-1:] = [[keys.inserted(lines[-1][:-1])] * (len(lines[-1]) > 1), keys.character(text[-1])]
-    for piece in filter(None, pieces):
-        await world.api.paint(1)
-        await dispatch(step.tab, piece)
+        await keyboard.press(step.tab, "Backspace")
 
 
 async def _key_into_boxes(step: Step, world: World, text: str) -> None:
     rest = re.sub(r"[\s/.-]", "", text)
     index = 0
     while rest and (room := await world.api.focus_box(index)):
-        await _press(step, "ControlOrMeta+a")
-        await _key_slowly(step, world, rest[:room])
+        await keyboard.press(step.tab, "ControlOrMeta+a")
+        await keyboard.key_slowly(world, rest[:room])
         rest, index = rest[room:], index + 1
-
-
-def _essence(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).casefold()
-
-
-def _holds(typed: TypedValue, wanted: str) -> bool:
-    """In the field itself or, where the page moves the focus along, in the row of boxes that it starts."""
-    in_boxes = typed.across != typed.value and _essence(typed.across) == _essence(wanted)
-    # A mask's spacing changes nothing, but a point or a sign that it adds or drops may.
-    spaced = [_SPACING.sub("", text) for text in (typed.value, wanted)]
-    return spaced[0] == spaced[1] or in_boxes
 
 
 def _is_scrambled(value: str, wanted: str) -> bool:
     """Characters were lost or reordered, rather than cut, refused or decorated."""
-    got, asked = _essence(value), _essence(wanted)
+    got, asked = essence(value), essence(wanted)
     return bool(got) and asked not in got and not asked.startswith(got) and len(got) <= len(asked)
-
-
-def _note_difference(step: Step, wanted: str, typed: TypedValue | None) -> None:
-    if typed is None:
-        return
-    value = typed.across if wanted.startswith(typed.across) else typed.value
-    if not _holds(typed, wanted):
-        found = None if typed.concealed else value
-        if value and wanted.startswith(value):
-            step.note("text_cut", found=found, count=len(value))
-        else:
-            step.note("text_differs", found=found)
-    elif typed.problem and value and not typed.concealed:
-        step.note("text_invalid", found=typed.problem)
-
-
-async def _press(step: Step, chords: str) -> None:
-    await dispatch(
-        step.tab, [call for chord in keys.chords(chords, is_mac=step.tab.is_mac) for call in chord]
-    )
 
 
 @handles(Press)

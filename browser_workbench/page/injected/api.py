@@ -73,15 +73,20 @@ class Changes(Chunk):
 class TextField(_Result):
     """How a field takes text."""
 
+    kind: Literal["plain", "number", "picked", "slider", "prose", "code", "terminal"]
+    """A `picked` one is set by the browser's picker, as for a date."""
     origin: str
+    identity: str
+    """Finds it again after a reload."""
     password: bool
     multiline: bool
-    picked: bool
-    """A picker sets it, as for a date."""
-    rich: bool
-    relay: bool
-    """It passes keys on to an editor, and holds none of the text."""
-    counts: bool
+    editable: bool
+    """It is `contenteditable`."""
+    one_block: bool
+    """It is one paragraph of an editor that may have a field for each."""
+    segmented: bool
+    """It is one part of a date."""
+    format_hints: list[str]
     max_length: int | None
     boxes: int
     """How many short boxes stand in a row from this one on."""
@@ -97,6 +102,25 @@ class TypedValue(_Result):
     """The text of its whole row of boxes."""
     concealed: bool
     problem: str
+    rebuilt: bool
+    spread: bool
+    """The text is no longer in one field, so it cannot be written again."""
+
+
+class SliderState(_Result):
+    now: float | None
+    label: str
+    low: float
+    high: float
+    bounded: bool
+    native: bool
+    vertical: bool
+    handle: Point | None
+
+
+class DateSegment(_Result):
+    part: Literal["year", "month", "day", "hour", "minute", "second", "period"]
+    text: str
 
 
 class Settled(_Result):
@@ -160,7 +184,22 @@ class Option(_Result):
 class HeldChoice(_Result):
     chosen: bool | None
     shown: bool
-    chip: str | None
+
+
+class Chip(_Result):
+    """A choice that stands beside its list."""
+
+    label: str
+    kind: str
+    remover: str
+
+
+class OpenPopup(_Result):
+    declared: bool
+    """The list says that it is open."""
+    commit: str | None
+    """The ref of a button in it, such as Apply."""
+    toggle: str | None
 
 
 class Pattern(TypedDict):
@@ -329,6 +368,16 @@ class Api:
     async def focused_field(self) -> TextField | None: ...
     async def focus_box(self, index: int) -> int | None: ...
     async def typed_value(self) -> TypedValue | None: ...
+    async def reloaded_value(self, identity: str) -> TypedValue | None: ...
+    async def is_typed_field_concealed(self) -> bool: ...
+    async def leave_field(self) -> None: ...
+    async def paste(self, text: str, as_paragraphs: bool) -> bool: ...
+    async def paste_plainly(self, text: str) -> None: ...
+    async def copied_text(self) -> str | None: ...
+    async def slider_state(self) -> SliderState: ...
+    async def approach_value(self, value: float) -> str: ...
+    async def date_segments(self) -> list[DateSegment]: ...
+    async def focus_segment(self, index: int) -> None: ...
     async def pick(self, text: str) -> None: ...
     async def conceal_field(self) -> None: ...
     async def insert_secret(self, text: str, append: bool, across_boxes: bool) -> None: ...
@@ -341,11 +390,14 @@ class Api:
     async def list_kind(self, ref: str) -> ListKind: ...
     async def choose(self, ref: str, wanted: Sequence[str]) -> NativeChoice: ...
     async def after_choosing(self, ref: str, choice: NativeChoice) -> NativeList: ...
-    async def find_option(self, ref: str, value: str) -> Option: ...
-    async def choices_held(self, ref: str, labels: Sequence[str]) -> list[HeldChoice]: ...
-    async def fresh_ref(self, ref: str) -> str: ...
+    async def find_option(self, value: str) -> Option: ...
+    async def choices_held(self, labels: Sequence[str]) -> list[HeldChoice]: ...
+    async def chips(self) -> list[Chip]: ...
+    async def open_popup(self) -> OpenPopup | None: ...
+    async def focus_list(self) -> None: ...
+    async def fresh_ref(self) -> str: ...
     async def search_box(self) -> str | None: ...
-    async def scroll_options(self, ref: str, to_top: bool) -> bool: ...
+    async def scroll_options(self, to_top: bool) -> bool: ...
 
     # Scrolling and screenshots
     async def choose_scroller(self, ref: str | None, direction: Direction) -> Scroller: ...

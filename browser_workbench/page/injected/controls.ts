@@ -13,7 +13,7 @@ import { hintOf, nameOf } from "./names.ts";
 import { resolve } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { rowOf } from "./rows.ts";
-import { foldLabel, optionCalled, optionLabel, ownedBy } from "./select.ts";
+import { foldLabel, optionCalled, optionLabel, ownedBy } from "./options.ts";
 import { targetOf } from "./selectorGenerator.ts";
 import { clip, isPresent, splitIdentifiers, tidy } from "./util.ts";
 

@@ -1,24 +1,24 @@
 // Putting text, dates and files into fields.
 
 import { listenersOf, tellEarlyScript, workStatus } from "./bridge.ts";
+import { formatHints, segmentsAround } from "./dates.ts";
 import { closest, type DomElement, focusedElement, hasTag, holds } from "./dom.ts";
-import { boxesFrom, conceal, fieldIn, isConcealed, isPasswordField, isRelay, rawValue, takesText } from "./fields.ts";
+import { copyFrom, editorKind, isOneBlock, pasteAsBrowser, pasteInto } from "./editors.ts";
+import { boxesFrom, conceal, fieldIn, isConcealed, isPasswordField, takesText } from "./fields.ts";
 import { isDisabled } from "./interactive.ts";
 import { called, elementOf, lastElementOf, resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
+import { sliderIn } from "./sliders.ts";
+import { expectKeys, expectMoreBlocks, focusOn, identityOf, setTypedField, textIn, typedBoxes, typedField } from "./typedField.ts";
 import { nextTask, Refusal } from "./util.ts";
 
 const PICKED_TYPES = new Map([
   ["date", "YYYY-MM-DD"], ["time", "HH:MM"], ["datetime-local", "YYYY-MM-DDTHH:MM"], ["month", "YYYY-MM"], ["week", "YYYY-Www"],
-  ["color", "#rrggbb"], ["range", "a number in its range"],
+  ["color", "#rrggbb"],
 ]);
 
-/** An input, a text area or an editor. */
-let typingInto: DomElement | null = null;
 let focusedBeforeClick: Element | null = null;
 
-const focusOn = (field: Element) => (field as HTMLElement).focus({ preventScroll: true });
-const typedBoxes = () => (typingInto ? boxesFrom(typingInto) : []);
 const roomIn = (box: DomElement) => Math.max(box.maxLength ?? 1, 1);
 
 export function requireEnabled(element: Element) {
@@ -30,9 +30,8 @@ export function requireEditable(element: DomElement) {
   if (element.readOnly || element.ariaReadOnly === "true") {
     throw new Refusal("not_editable", `${name} is read-only. Click it: it may open a picker.`);
   }
-  if (fieldIn(element) || /^(textbox|searchbox|spinbutton)$/.test(roleOf(element))) return;
+  if (fieldIn(element) || sliderIn(element) || /^(textbox|searchbox|spinbutton)$/.test(roleOf(element))) return;
   if (roleOf(element) === "combobox" && element.localName !== "select") return;
-  if (roleOf(element) === "slider") throw new Refusal("not_editable", `${name} takes no text. \`drag\` it, or click it and \`press\` arrows.`);
   const tool = element.localName === "select" ? "select" : element.type === "file" ? "upload" : "click";
   throw new Refusal("not_editable", `${name} takes no text. Use \`${tool}\`, or choose a text field.`);
 }
@@ -42,20 +41,32 @@ export function announceChange(element: Element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+type FieldKind = "plain" | "number" | "picked" | "slider" | "prose" | "code" | "terminal";
+
+function kindOf(field: DomElement): FieldKind {
+  if (roleOf(field) === "slider") return "slider";
+  if (hasTag(field, "input") && PICKED_TYPES.has(field.type)) return "picked";
+  return roleOf(field) === "spinbutton" ? "number" : (editorKind(field) ?? "plain");
+}
+
 /** Makes this the field that the other functions here work on, and tells how it takes text. */
 function typeInto(field: DomElement, selected = false) {
-  typingInto = field;
+  setTypedField(field);
+  const kind = kindOf(field);
   return {
+    kind,
     origin: self.origin,
+    identity: identityOf(field),
     password: isPasswordField(field),
     multiline: field.localName !== "input",
-    picked: hasTag(field, "input") && PICKED_TYPES.has(field.type),
-    rich: !!field.isContentEditable,
-    relay: isRelay(field),
-    counts: roleOf(field) === "spinbutton",
+    picked: kind === "picked" || kind === "slider",
+    editable: !!field.isContentEditable,
+    oneBlock: isOneBlock(field),
+    segmented: segmentsAround(field).length > 0,
+    formatHints: formatHints(field),
     maxLength: field.maxLength && field.maxLength > 0 ? field.maxLength : null,
     boxes: boxesFrom(field).length,
-    value: String(rawValue(field) ?? ""),
+    value: textIn(field),
     selected,
     hearsKeys: workStatus().hearsKeys,
   };
@@ -64,8 +75,8 @@ function typeInto(field: DomElement, selected = false) {
 /** Just before a click. `field` is the one that is to be typed into, if any. */
 export function prepareInput(field: Element | null) {
   focusedBeforeClick = focusedElement();
-  typingInto = null;
-  return field && typeInto(field);
+  setTypedField(null);
+  return field && typeInto((!takesText(field) && sliderIn(field)) || field);
 }
 
 /** A text field that has taken the focus since the last click was aimed. */
@@ -84,9 +95,11 @@ export function focusField(ref: string, replaces: boolean) {
   if (!field || !(takesText(field) || (element && holds(element, field)))) {
     throw new Refusal("not_editable", "the click gave no text field the focus. Call `observe` to see what it did.");
   }
-  const selects = replaces && !isRelay(field) && (hasTag(field, "input") || hasTag(field, "textarea"));
+  const selects = replaces && !editorKind(field) && (hasTag(field, "input") || hasTag(field, "textarea"));
   if (selects) field.select();
-  return typeInto(field, selects);
+  const described = typeInto(field, selects);
+  expectKeys();
+  return described;
 }
 
 /** The field that keys would go to, if any. */
@@ -95,13 +108,18 @@ export function focusedField() {
   return field && takesText(field) ? typeInto(field) : null;
 }
 
-/** Null if the field has left the page, or does not hold what was typed into it. */
-export function typedValue() {
-  if (!typingInto?.isConnected || isRelay(typingInto)) return null;
-  const values = typedBoxes().map((box) => String(rawValue(box) ?? box.textContent));
-  return { value: values[0], across: values.join(""), concealed: isConcealed(typingInto), problem: typingInto.validationMessage ?? "" };
+/** True if the page took it. */
+export function paste(text: string, asParagraphs: boolean) {
+  if (asParagraphs && isOneBlock(typedField())) expectMoreBlocks();
+  return pasteInto(typedField(), text, asParagraphs);
 }
 
+export const pastePlainly = (text: string) => pasteAsBrowser(typedField() as HTMLTextAreaElement, text);
+export const copiedText = () => copyFrom(typedField());
+
+export const isTypedFieldConcealed = () => isConcealed(typedField());
+/** Many a date field takes its text only then. */
+export const leaveField = () => (focusedElement() as HTMLElement | null)?.blur();
 export const concealField = () => typedBoxes().forEach(conceal);
 
 /** For a row of boxes that does not move the focus by itself. Answers with the box's room, or null past the last. */
@@ -109,15 +127,16 @@ export function focusBox(index: number) {
   const box = typedBoxes().at(index);
   if (!box) return null;
   focusOn(box);
+  expectKeys();
   return roomIn(box);
 }
 
 /** Keys would go by the browser's locale here, so the value is set as the picker would set it. */
 export function pick(text: string) {
-  const field = typingInto as HTMLInputElement;
+  const field = typedField() as HTMLInputElement;
   const probe = field.cloneNode() as HTMLInputElement;
   probe.value = field.type === "datetime-local" ? text.trim().replace(" ", "T") : text.trim();
-  const fits = field.type === "range" ? text.trim() && !isNaN(+text) : field.type === "color" ? /^#[\da-f]{6}$/i.test(text) : probe.value || !text;
+  const fits = field.type === "color" ? /^#[\da-f]{6}$/i.test(text) : probe.value || !text;
   if (!fits) throw new Refusal("invalid_arguments", `this ${field.type} field takes ${PICKED_TYPES.get(field.type)}.`);
   focusOn(field);
   field.value = probe.value;
@@ -133,7 +152,7 @@ function insertInto(field: Element, text: string, append: boolean) {
 
 /** Keys go to whichever frame has the focus, and any frame can take it. An edit made here cannot leave this document. */
 export async function insertSecret(text: string, append: boolean, acrossBoxes: boolean) {
-  if (!acrossBoxes) return insertInto(typingInto!, text, append);
+  if (!acrossBoxes) return insertInto(typedField(), text, append);
   let rest = text.replace(/[\s/.-]/g, "");
   for (const box of typedBoxes()) {
     const room = roomIn(box);

@@ -1,24 +1,25 @@
-// Lists of choices, native and scripted: what they offer, and what they hold.
+// Choosing in lists, native and scripted.
 
-import { snapshotPage, sourcesOf } from "./ariaSnapshot.ts";
 import { forgetMessages } from "./diff.ts";
 import {
-  ancestorsOf, attributeOf, boxOf, closest, type DomElement, encloses, holds, holdsValue, isElement, isShown, queryAll, runsIn,
-  styleOf, textsOf,
+  ancestorsOf, boxOf, closest, type DomElement, elementAt, focusedElement, holds, isShown, lineage, queryAll, styleOf,
 } from "./dom.ts";
-import { checkedState, isTucked, shownValue, surfaceOf, takesText } from "./fields.ts";
+import { isTucked, shownValue, takesText } from "./fields.ts";
 import { announceChange, newlyFocusedField } from "./input.ts";
 import { isActionable } from "./interactive.ts";
-import { nameOf } from "./names.ts";
-import { called, elementOf, lastElementOf, refOf, resolve } from "./refs.ts";
-import { roleOf } from "./roles.ts";
-import { clip, isPresent, quote, Refusal, tidy } from "./util.ts";
+import { chipsOf, faceOf } from "./listFace.ts";
+import {
+  Backdrop, declaredOptions, floatingBoxOf, foldLabel, hasOptionRole, isChosen, kindOf, offeredOptions, optionCalled, optionLabel,
+  ownedBy, takesSeveral,
+} from "./options.ts";
+import { called, elementOf, lastElementOf, refOf, resolve, successorOf } from "./refs.ts";
+import { isControl, roleOf } from "./roles.ts";
+import { focusOn } from "./typedField.ts";
+import { clip, quote, Refusal, tidy } from "./util.ts";
 
-const OPTION_ROLES = /^(option|menuitem|menuitemradio|menuitemcheckbox|treeitem|radio)$/;
-const WIDGET_HEIGHT = 120;
+const COMMITS = /^(apply|ok|done)$/i;
 
-export const foldLabel = (text: string) => tidy(text).toLowerCase();
-export const optionLabel = (option: DomElement) => nameOf(option) || tidy(option.innerText ?? "");
+// --- Native lists
 
 function chooseOptions(select: HTMLSelectElement, wanted: string[]) {
   const options = [...select.options];
@@ -53,85 +54,6 @@ function widgetFor(select: Element) {
   return near.find((each) => each.localName !== "select" && roleOf(each) === "combobox" && isShown(each)) ?? null;
 }
 
-/** The runs of text in the small widget around a list. */
-function runsAround(list: DomElement) {
-  const isOwn = (each: Element) => each !== document.body && boxOf(each).height <= WIDGET_HEIGHT && each.querySelectorAll("[role=combobox]").length <= 1;
-  const around = ancestorsOf(list, 5);
-  const outside = around.findIndex((each) => !isOwn(each));
-  const widget = around.slice(0, outside < 0 ? around.length : outside).at(-1) ?? list;
-  const popup = popupOf(list);
-  const isOffer = (each: Element) => holdsValue(each) || each === popup || (each !== list && OPTION_ROLES.test(roleOf(each)) && !isChosen(each));
-  return runsIn(widget, 100, isOffer);
-}
-
-/** The labels that a list shows while it is closed: its value, or a chip for each choice. */
-function faceOf(list: Element | null) {
-  const texts = list?.isConnected ? [shownValue(list), ...runsAround(list).map((run) => run.text)] : [];
-  return texts.flatMap((text) => [text, ...text.split(", ")]).map(foldLabel);
-}
-
-export const ownedBy = (list: DomElement) =>
-  [...(list.ariaControlsElements ?? []), document.getElementById(attributeOf(list, "aria-owns"))].filter(isPresent);
-
-/** The floating box of an open list. What the list declares may be an unseen copy inside it. */
-function popupOf(list: DomElement) {
-  const [owned] = list.ariaExpanded === "true" ? ownedBy(list) : [];
-  return owned ? closest(owned, (each) => !holds(each, list) && /absolute|fixed/.test(styleOf(each).position)) : null;
-}
-
-let seenBeforeOpening = new WeakSet<Element>();
-
-const elementsInSight = () => sourcesOf(snapshotPage().first).filter(isElement);
-
-/** The choices that a scripted list shows now: those that it declares, else whatever appeared when it opened. */
-function offeredOptions(list: DomElement) {
-  const isOption = (each: Element) => OPTION_ROLES.test(roleOf(each)) || (roleOf(list) === "group" && roleOf(each) === "checkbox");
-  const declared = [list, ...ownedBy(list)]
-    .flatMap((root) => queryAll("[role], input", root))
-    .filter((each) => isOption(each) && isShown(surfaceOf(each)));
-  if (declared.length > 1 || (declared.length && !holds(list, declared[0]))) return declared;
-  const appeared = elementsInSight().filter((each) => !seenBeforeOpening.has(each));
-  const options = appeared.filter((each) => OPTION_ROLES.test(roleOf(each)));
-  const innermost = (each: Element) => !appeared.some((other) => other !== each && encloses(each, other) && isActionable(other));
-  const unnamed = () => appeared.filter((each) => isActionable(each) && !holdsValue(each) && innermost(each));
-  return options.length ? options : [...declared, ...unnamed()];
-}
-
-export function optionCalled(options: DomElement[], value: string) {
-  const starting = options.filter((each) => foldLabel(textsOf(each, 1)[0] ?? "") === foldLabel(value));
-  return (
-    options.find((each) => optionLabel(each) === tidy(value)) ??
-    options.find((each) => foldLabel(optionLabel(each)) === foldLabel(value)) ??
-    options.find((each) => (each.dataset?.value ?? each.getAttribute("value")) === value) ??
-    (starting.length === 1 ? starting[0] : null)
-  );
-}
-
-/** Null for an option that does not say. In many a list, this marks only the option under the arrow keys. */
-function isChosen(option: DomElement) {
-  const box = option.querySelector("input[type=checkbox]");
-  const state = checkedState(option) ?? (box && checkedState(box)) ?? option.ariaSelected;
-  return state ? state === "true" : null;
-}
-
-/** A click on a chosen option would take the choice back. */
-function takesSeveral(options: DomElement[]) {
-  const says = (option: Element) => /checkbox$/.test(roleOf(option)) || closest(option, (each) => each.ariaMultiSelectable === "true");
-  return options.filter(isChosen).length > 1 || (options.length > 0 && !!says(options[0]));
-}
-
-export function listKind(ref: string) {
-  const list = resolve(ref);
-  if (list.localName === "select") return "native";
-  if (takesText(list) && list.list) return "suggested";
-  const [popup, isOpen] = [popupOf(list), list.ariaExpanded === "true"];
-  const isOffered = (each: Element) => isOpen && (popup ? holds(popup, each) : roleOf(each) === "option");
-  seenBeforeOpening = new WeakSet(elementsInSight().filter((each) => !isOffered(each)));
-  const isGroup = /^(radiogroup|menu|tree)$/.test(roleOf(list)) || (roleOf(list) === "group" && offeredOptions(list).length > 0);
-  if (!isActionable(list) && !isGroup) throw new Refusal("not_editable", `${called(list)} is not a list of choices. Use \`click\`.`);
-  return takesText(list) && !list.readOnly ? "searchable" : "scripted";
-}
-
 /** Sets a native list. `face` is what the widget that stands for it showed before. */
 export function choose(ref: string, wanted: string[]) {
   const face = faceOf(widgetFor(elementOf(ref)));
@@ -148,50 +70,134 @@ export function afterChoosing(ref: string, { labels, face }: { labels: string[];
   return { holds: shownValue(list), deaf: isDeaf ? refOf(widget) : null };
 }
 
-export function findOption(ref: string, value: string) {
-  const list = lastElementOf(ref) ?? elementOf(ref);
-  const options = offeredOptions(list);
-  const option = optionCalled(options, value);
-  const alike = options.filter((each) => option && roleOf(each) === roleOf(option));
+// --- Scripted lists
+
+/** The list that is being chosen in. `optionKind` is known once one of its options has been found. */
+let choosing: { list: DomElement; place: DOMRect; backdrop: Backdrop; optionKind: string | null };
+
+const opensList = (element: DomElement) => roleOf(element) === "combobox" || (element.ariaExpanded !== null && ownedBy(element).length > 0);
+
+/** A ref may name a part of a list, such as its caption or its open box, or the group around it. */
+function listOf(element: DomElement) {
+  const isPart = !isControl(element) || roleOf(element) === "listbox";
+  if (!isPart || opensList(element) || element.localName === "select") return element;
+  const inner = queryAll("[role=combobox]", element).filter(isShown);
+  return ancestorsOf(element, 3).find(opensList) ?? (inner.length === 1 && !declaredOptions(element).length ? inner[0] : element);
+}
+
+export function listKind(ref: string) {
+  const named = resolve(ref);
+  if (named.localName === "select") return "native";
+  if (takesText(named) && named.list) return "suggested";
+  const list = listOf(named);
+  const isGroup = /^(radiogroup|menu|tree)$/.test(roleOf(list)) || (roleOf(list) === "group" && declaredOptions(list).length > 0);
+  if (!isActionable(list) && !isGroup) throw new Refusal("not_editable", `${called(list)} is not a list of choices. Use \`click\`.`);
+  choosing = { list, place: boxOf(list), backdrop: new Backdrop(list), optionKind: null };
+  return takesText(list) && !list.readOnly ? "searchable" : "scripted";
+}
+
+/** A list that is rebuilt under the name of its new choice is known by its id, or by its place. */
+function currentList() {
+  const { list, place } = choosing;
+  const inItsPlace = () => {
+    const hit = elementAt(place.left + Math.min(place.width / 2, 12), place.top + place.height / 2);
+    return hit && [...lineage(hit)].find((each) => kindOf(each) === kindOf(list));
+  };
+  const now = successorOf(list) ?? (list.id ? document.getElementById(list.id) : inItsPlace());
+  if (now) Object.assign(choosing, { list: now, place: boxOf(now) });
+  return now ?? null;
+}
+
+/** Once the list has been used, what else appeared is its new face, or the page's answer. */
+function currentOptions() {
+  const list = currentList() ?? choosing.list;
+  const options = list.ariaExpanded === "false" && choosing.optionKind ? [] : offeredOptions(list, choosing.backdrop);
+  return options.filter((each) => !choosing.optionKind || hasOptionRole(each) || kindOf(each) === choosing.optionKind || floatingBoxOf(each, list));
+}
+
+export function findOption(value: string) {
+  const list = currentList() ?? choosing.list;
+  const options = currentOptions();
+  const option = value ? optionCalled(options, value) : null;
+  const alike = options.filter((each) => !option || roleOf(each) === roleOf(option));
+  if (option) choosing.optionKind = kindOf(option);
   forgetMessages(); // the list that we opened is no message
   return {
     ref: option && refOf(option),
     label: option ? optionLabel(option) : "",
-    chosen: option && isChosen(option),
+    chosen: option && isChosen(option, alike),
     several: takesSeveral(alike),
     // A menu's ticks are settings, each with a meaning of its own.
-    others: alike.filter((each) => each !== option && isChosen(each) && !roleOf(each).startsWith("menu")).map(optionLabel),
+    others: alike.filter((each) => each !== option && isChosen(each, alike) && !roleOf(each).startsWith("menu")).map(optionLabel),
     isOpen: list.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0,
     complaint: noSuchOption(value, options.map(optionLabel)).message,
   };
 }
 
-/** For each label, what its option says if that is still drawn, whether the closed list shows it, and in what kind of chip. */
-export function choicesHeld(ref: string, labels: string[]) {
-  const list = lastElementOf(ref);
-  if (!list?.isConnected) return labels.map(() => ({ chosen: null, shown: false, chip: null }));
-  const options = list.ariaExpanded !== "false" ? offeredOptions(list) : [];
-  const face = options.some((each) => holds(list, each)) ? [] : faceOf(list);
+/** For each label, what its option says if that is still drawn, and whether the closed list shows it. */
+export function choicesHeld(labels: string[]) {
+  const list = currentList();
+  const options = list && list.ariaExpanded !== "false" ? currentOptions() : [];
+  const face = list && options.some((each) => holds(list, each)) ? [] : faceOf(list, options);
   return labels.map((label) => {
     const option = options.find((each) => optionLabel(each) === label);
-    const holder = face.length > 0 && runsAround(list).find((run) => run.text === label)?.holder;
-    const chip = holder ? `${holder.localName}.${holder.className}` : null;
-    return { chosen: option ? isChosen(option) : null, shown: face.includes(foldLabel(label)), chip };
+    return { chosen: option ? isChosen(option, options) : null, shown: face.includes(foldLabel(label)) };
   });
 }
 
+export function chips() {
+  const list = currentList();
+  return list ? chipsOf(list, currentOptions()).map(({ label, kind, remover }) => ({ label, kind, remover: refOf(remover) })) : [];
+}
+
+function isInReach(element: Element) {
+  const { x, y, width, height } = boxOf(element);
+  const hit = elementAt(x + width / 2, y + height / 2);
+  return !!hit && holds(element, hit);
+}
+
+/** Null unless the list floats over the page, with nothing in front of it. Otherwise, what may close it. */
+export function openPopup() {
+  const list = currentList();
+  const options = list && list.ariaExpanded !== "false" ? currentOptions() : [];
+  const shown = options.find(isInReach) ?? (list?.ariaExpanded === "true" ? ownedBy(list).find(isInReach) : null);
+  const popup = list && shown && floatingBoxOf(shown, list);
+  if (!popup || options.some((each) => each.ariaExpanded === "true")) return null;
+  const commit = queryAll("button, [role=button], [type=submit]", popup).find((each) => isShown(each) && COMMITS.test(optionLabel(each)));
+  return {
+    declared: list.ariaExpanded === "true",
+    commit: commit ? refOf(commit) : null,
+    toggle: !takesText(list) && isInReach(list) ? refOf(list) : null,
+  };
+}
+
+/** So that the list hears the next key. */
+export function focusList() {
+  const list = currentList();
+  if (list && focusedElement() === document.body) focusOn(list);
+}
+
 /** A list that shows its choice as its name has a new ref after each one. */
-export const freshRef = (ref: string) => refOf(elementOf(ref));
+export function freshRef() {
+  const list = currentList();
+  if (!list) throw new Refusal("stale_ref", "the list has left the page. Call `observe` and choose again.");
+  return refOf(list);
+}
 
 /** Some lists open with a search box of their own. */
 export function searchBox() {
-  const active = newlyFocusedField();
-  return active && !active.readOnly ? refOf(active) : null;
+  const list = currentList() ?? choosing.list;
+  const [first = ownedBy(list).at(0)] = currentOptions();
+  const popup = first && floatingBoxOf(first, list);
+  const focused = focusedElement();
+  const inner = [...(focused && holds(list, focused) ? [focused] : []), ...(popup ? queryAll("input", popup) : [])];
+  const box = newlyFocusedField() ?? inner.find((each) => takesText(each) && isShown(each));
+  return box && !box.readOnly ? refOf(box) : null;
 }
 
 /** Long lists draw only the options in view, and open at the one that is chosen. True if it moved. */
-export function scrollOptions(ref: string, toTop: boolean) {
-  const [first] = offeredOptions(lastElementOf(ref) ?? elementOf(ref));
+export function scrollOptions(toTop: boolean) {
+  const [first] = currentOptions();
   // Such a list often hides its overflow and draws its own scroll bar.
   const overflows = (each: Element) => styleOf(each).overflowY !== "visible" && each.scrollHeight > each.clientHeight + 4;
   const scroller = first && closest(first, (each) => each !== document.body && overflows(each));

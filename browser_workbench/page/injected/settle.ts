@@ -4,7 +4,7 @@ import { tellEarlyScript, workStatus } from "./bridge.ts";
 import { isBlank, newIndicator, noteOlderIndicators } from "./busy.ts";
 import { changesAhead } from "./diff.ts";
 import { refresh } from "./dom.ts";
-import { typedValue } from "./input.ts";
+import { typedValue } from "./typedField.ts";
 import { nextFrame, nextTask, sleep, until } from "./util.ts";
 
 const LOAD_TIMEOUT_MS = 2000;
