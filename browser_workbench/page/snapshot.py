@@ -195,10 +195,10 @@ async def _changes_in(world: World) -> Items:
 async def _with_closed_roots(
     world: World, ask: Callable[[Api], Awaitable[C]], ready: C | None = None
 ) -> list[C]:
-    """Every answer, from asking again for as long as closed shadow roots turn up."""
+    """Every answer, from asking again for as long as closed shadow roots or terminals turn up."""
     api = world.within(HANG_S if world.is_top else FRAME_DEADLINE_S)
     answers = [ready or await ask(api)]
-    while len(answers) <= _ROOT_SEARCHES and answers[-1].suspects and await world.find_closed_roots():
+    while len(answers) <= _ROOT_SEARCHES and answers[-1].suspects and await world.probe_suspects():
         answers.append(await ask(api))
     world.context.has_been_read = True
     if world.is_top:

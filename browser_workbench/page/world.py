@@ -11,6 +11,7 @@ from ..protocol.refusals import Refusal
 from .injected import WORLD_NAME, world_script
 from .injected.api import Api, Changes
 from .tab import HANG_S, DocumentChanged, ExecutionContext, Frame, FrameOwner, Tab, frame_prefix
+from .terminal import connect_terminal, is_terminal
 
 FRAME_DEADLINE_S = 2.0
 """A frame that is slower than this is passed over, so that it cannot hold up its page."""
@@ -114,8 +115,8 @@ class World:
         element = await self._run("function (ref) { return workbench.elementOf(ref); }", [ref])
         return {"objectId": element["objectId"]}
 
-    async def find_closed_roots(self) -> bool:
-        """Look inside the elements that the last walk suspected. True if any held a closed shadow root."""
+    async def probe_suspects(self) -> bool:
+        """Look inside what the last walk suspected. True if any held a closed shadow root or a terminal."""
         hosts = await self._run("function () { return workbench.takeSuspectedHosts(); }", [])
         items = await self.send(
             "Runtime.getProperties", {"objectId": hosts["objectId"], "ownProperties": True}
@@ -125,7 +126,9 @@ class World:
         roots = [root for node in nodes for root in node["node"].get("shadowRoots", ())]
         closed = [root["backendNodeId"] for root in roots if root["shadowRootType"] == "closed"]
         await asyncio.gather(*(self._on_node(each, "workbench.noteRoot(this)") for each in closed))
-        return bool(closed)
+        terminals = [node["node"]["backendNodeId"] for node in nodes if is_terminal(node["node"])]
+        connected = [await connect_terminal(self.send, each) for each in terminals]
+        return bool(closed) or any(connected)
 
     async def _call(self, deadline: float, name: str, args: list[object]) -> object:
         result = await self._run(_CALL, self._begin_call(name, args), by_value=True, deadline=deadline)

@@ -47,7 +47,11 @@ class States(TypedDict, total=False):
     """Words from the class, id or icon of a control that has no name."""
     color: str
     active: Literal[True]
-    """Its class says that it is the chosen one."""
+    """Its class or its looks say that it is the chosen one."""
+    bold: Literal[True]
+    """Its words are bold where those of the rows beside it are not, as an unread message's are."""
+    hidden: Literal[True]
+    """It is in the page, but a person cannot see it at present."""
 
 
 class Node(Record):

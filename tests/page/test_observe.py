@@ -18,7 +18,7 @@ def body(reply):
 SHAPES = {
     "<h2>Orders <small>(3)</small></h2>": ['- heading "Orders (3)" [level=2]'],
     "<p>Now <del><b>$</b><b>10</b> </del>$8</p>": ["- paragraph: Now ~~$10~~ $8"],
-    "<pre><b>a</b>  1\n<b>b</b>  2\n</pre>": ["- text: a 1\\nb 2"],
+    "<pre><b>a</b>  1\n<b>b</b>  2\n</pre>": ["- text: a  1\\nb  2"],
     '<i title="Sold out" style="padding:4px"></i>': ['- generic "Sold out"'],
     "<span data-action=save>Save</span> <a>Next</a>": ["- generic [ref]: Save", "- generic [ref]: Next"],
     "<p>One <b>bold</b> word</p>": ["- paragraph: One bold word"],

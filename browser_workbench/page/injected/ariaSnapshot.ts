@@ -6,12 +6,15 @@ import {
   isScroller, isShown, isText, measured, parentOf, rootOf, styleOf, viewport,
 } from "./dom.ts";
 import { isActionable, isDecoration, onlyWrapsControl, takesRef } from "./interactive.ts";
+import { labelOf, shownNameOf } from "./labels.ts";
 import { isTitledSign, NAMED_BY_CONTENT, nameOf } from "./names.ts";
 import { type AriaNode, nodeOf, optionNodes, type Remark, sizeOfItem, textNode } from "./nodes.ts";
-import { meaningOf } from "./refs.ts";
+import { type PaintedLine, paintedLines } from "./painted.ts";
+import { drawnLines, isIndent, isPreformatted, restoreSpace, verbatim, withKeptSpace } from "./preformatted.ts";
 import { hasOwnLabel, roleOf } from "./roles.ts";
 import { type Box, chain, isPresent, NAME_LIMIT, overlap, tidy, words } from "./util.ts";
 import { floatingElements, frontElement, isReachable } from "./viewport.ts";
+import { sightOf, sightOfWords } from "./visibility.ts";
 
 /** A node or a remark at its place in the tree. Entries come in document order, each after its parent. */
 export interface Entry {
@@ -64,25 +67,29 @@ const isStruck = measured((element): boolean => {
   return styleOf(element).textDecorationLine.includes("line-through") || (!!outer && isStruck(outer));
 });
 
-const KEPT_BREAK = "\0";
-
 /** An old price must not read as the present one, nor two lines of a listing as one. */
 function wordsOfText(text: Text, parent: Element) {
-  const keepsBreaks = text.data.includes("\n") && styleOf(parent).whiteSpaceCollapse !== "collapse";
-  const said = text.data.replaceAll("\n", keepsBreaks ? KEPT_BREAK : " ");
-  return text.data.trim() && isStruck(parent) ? said.replace(/[^\s\0](.*[^\s\0])?/s, "~~$&~~") : said;
+  const said = text.data.trim() && isStruck(parent) ? text.data.replace(/\S(.*\S)?/s, "~~$&~~") : text.data;
+  return withKeptSpace(said, parent);
 }
 
-const asOneLine = (text: string) => text.replaceAll("~~~~", "").split(KEPT_BREAK).map(tidy).filter(Boolean).join("\\n");
+const asOneLine = (text: string) => restoreSpace(text.replaceAll("~~~~", ""));
+
+/** What is out of sight as a whole says so once, and keeps its words. */
+const sightIn = (whole: Element, text: Text) => (sightOf(whole) === "seen" ? sightOfWords(text) : "seen");
 
 /** The element's words if it holds nothing else worth a node, otherwise null. Blocks are split by \n. */
-function plainText(element: Element): string | null {
+function plainText(element: Element, whole = element): string | null {
   let text = "";
+  if (paintedLines(element) || drawnLines(element)) return null;
   if (!rootOf(element)) suspectHost(element);
   for (const child of childrenOf(element)) {
-    if (isText(child)) text += isPainted(element) ? wordsOfText(child, element) : "";
-    else if (isElement(child) && !isGone(child) && !isDecoration(child)) {
-      const inner = isNotable(child) || child.localName === "label" ? null : plainText(child);
+    if (isText(child)) {
+      const sight = isPainted(element) ? sightIn(whole, child) : "absent";
+      if (sight === "hidden") return null;
+      if (sight === "seen") text += wordsOfText(child, element);
+    } else if (isElement(child) && !isGone(child) && !isDecoration(child)) {
+      const inner = isNotable(child) || child.localName === "label" ? null : plainText(child, whole);
       if (inner === null) return null;
       text += isBlock(child) ? `\n${inner}\n` : inner;
     }
@@ -114,7 +121,7 @@ class Walk {
   /** The containers around the present place. Each gets its entry once something inside it is worth showing. */
   private readonly open: { element: Element; name: string; entry?: Entry }[] = [];
   /** Inline text that is still being gathered. */
-  private run: { source: Text; text: string } | null = null;
+  private run: { source: Text; text: string; isSeen: boolean } | null = null;
   private nesting = 0;
 
   constructor(options: WalkOptions) {
@@ -167,7 +174,7 @@ class Walk {
       let end = start + TEXT_LIMIT;
       const space = end < text.length ? text.lastIndexOf(" ", end) : end;
       if (space > start) end = space;
-      yield* this.emit(run.source, () => textNode(text.slice(start, end).trim()));
+      yield* this.emit(run.source, () => textNode(start ? text.slice(start, end).trim() : text.slice(0, end), run.isSeen));
       start = end;
     }
   }
@@ -177,15 +184,38 @@ class Walk {
     const speaks = !muted && isPainted(element);
     if (!rootOf(element)) suspectHost(element);
     if (this.nesting >= DEEPEST) return yield* this.emit(element, () => ({ remark: "too_deep" }));
+    const code = speaks && sightOf(element) === "seen" && drawnLines(element);
+    if (code) return yield* this.lines(element, [{ role: "text", text: verbatim(code) }]);
     this.nesting++;
     for (const child of area ? childrenNear(element, area, this.options.visit) : childrenOf(element)) {
       if (isElement(child)) yield* this.element(child, muted, area);
-      else if (speaks && isText(child) && !this.shown.has(child) && (this.run || child.data.trim())) {
+      else if (speaks && isText(child) && !this.shown.has(child) && (this.run || child.data.trim() || isIndent(child, element))) {
+        const sight = child.data.trim() ? sightOf(child) : null;
+        if (sight === "absent") continue;
+        if (sight && this.run?.isSeen !== (sight === "seen")) yield* this.flush();
         this.shown.add(child);
-        (this.run ??= { source: child, text: "" }).text += wordsOfText(child, element);
+        (this.run ??= { source: child, text: "", isSeen: sight !== "hidden" }).text += wordsOfText(child, element);
       }
     }
     this.nesting--;
+  }
+
+  private *lines(source: Element, lines: PaintedLine[]): Entries {
+    if (!this.isWanted(source)) return;
+    this.shown.add(source);
+    for (const { role, text } of lines) yield* this.emit(source, () => ({ ...textNode(text), role }));
+  }
+
+  /** A canvas holds the content that stands in for it. A terminal gives the field that takes its keys, and its screen. */
+  private *painter(element: Element, lines: PaintedLine[]): Entries {
+    yield* this.flush();
+    const keys = element.localName === "canvas" ? null : element.querySelector("textarea");
+    if (!this.isWanted(element)) return;
+    this.open.push({ element: keys ?? element, name: shownNameOf(keys ?? element) });
+    yield* this.containers();
+    this.shown.delete(element);
+    yield* this.lines(element, lines);
+    this.open.pop();
   }
 
   private *element(element: Element, muted: boolean, area?: Box): Entries {
@@ -193,8 +223,10 @@ class Walk {
     if (isGone(element) || isDecoration(element)) return;
     if (area && isFixed(element)) area = this.options.area;
     if (area && this.options.clips && isScroller(element)) area = overlap(area, boxOf(element));
+    const painted = paintedLines(element);
+    if (painted && isPainted(element) && sightOf(element) === "seen") return yield* this.painter(element, painted);
     const control = hiddenControlOf(element);
-    const notable = isNotable(element) && isPainted(element);
+    const notable = isNotable(element) && isPainted(element) && (sightOf(element) !== "absent" || isActionable(element));
     const breaks = notable || control || isBlock(element);
     if (breaks) yield* this.flush();
     if (control) yield* this.leaf(control);
@@ -206,22 +238,23 @@ class Walk {
   private *notable(element: Element, muted: boolean, area?: Box): Entries {
     const role = roleOf(element);
     if (hasTag(element, "select")) return yield* this.select(element);
+    if (hasTag(element, "input") && element.list?.options.length) return yield* this.select(element);
     if (isFrame(element) || holdsValue(element) || /^(img|canvas|video|audio|progressbar|meter)$/.test(role)) return yield* this.leaf(element);
     const named = NAMED_BY_CONTENT.has(role);
     const isTarget = takesRef(element);
     if (muted && !isTarget) return yield* this.children(element, muted, area);
     const blocks = plainText(element)?.split("\n").map(asOneLine).filter(Boolean);
     if (blocks && !(isTarget && !named && blocks.length > 1)) {
-      const [text, name] = [blocks.join(" "), nameOf(element)];
+      const [text, name] = [blocks.join(blocks.length > 1 && isPreformatted(element) ? "\\n" : " "), shownNameOf(element)];
       if (TEXT_AS_NAME.has(role)) yield* this.leaf(element, { name: text || name });
-      else if (text || name || isTarget) yield* this.leaf(element, { text: name.includes(text) ? "" : text });
+      else if (text || name || isTarget) yield* this.leaf(element, { text: name.includes(tidy(text)) ? "" : text });
       return;
     }
     // A clickable card goes by its first words.
-    const name = role === "generic" && isActionable(element) ? meaningOf(element).name : nameOf(element);
+    const name = role === "generic" && isActionable(element) ? labelOf(element) : shownNameOf(element);
     // The title of a result is usually a link, whose node has the same words.
     const link = role === "heading" && !isTarget && element.querySelector("a[href]");
-    this.open.push({ element, name: link && onlyWrapsControl(element) && nameOf(link) === name ? "" : name });
+    this.open.push({ element, name: link && onlyWrapsControl(element) && shownNameOf(link) === name ? "" : name });
     if ((isTarget || named) && this.isWanted(element)) yield* this.containers();
     const saidAll = named && !hasOwnLabel(element) && name.length < NAME_LIMIT;
     yield* this.children(element, saidAll, role === "row" && area ? { ...area, left: -Infinity, right: Infinity } : area);
@@ -229,9 +262,9 @@ class Walk {
     this.open.pop();
   }
 
-  private *select(element: HTMLSelectElement): Entries {
+  private *select(element: HTMLSelectElement | HTMLInputElement): Entries {
     if (!this.isWanted(element)) return;
-    this.open.push({ element, name: nameOf(element) });
+    this.open.push({ element, name: shownNameOf(element) });
     yield* this.containers();
     for (const [option, item] of optionNodes(element, element === this.options.inFull)) yield* this.emit(option, () => item);
     this.open.pop();

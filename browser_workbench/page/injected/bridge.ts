@@ -74,6 +74,12 @@ export function suspectHost(element: Element & Partial<Pick<HTMLElement, "offset
   if (custom || ((element.offsetHeight ?? 0) > 12 && (element.offsetWidth ?? 0) > 32)) suspectedHosts.push(element);
 }
 
+/** A terminal's text is out of our reach too, until CDP has connected to it. */
+export function suspectTerminal(element: Element) {
+  if (!probedHosts.has(element)) suspectedHosts.push(element);
+  probedHosts.add(element);
+}
+
 export const hasSuspectedHosts = () => suspectedHosts.length > 0;
 export const takeSuspectedHosts = () => suspectedHosts.splice(0);
 

@@ -5,11 +5,12 @@ import {
   ancestorsOf, attributeOf, boxOf, childrenOf, closest, drawnChildren, encloses, hasTag, holdsValue, isBlock, isGone, isShown,
   isText, lineage, parentOf, rootOf, styleOf,
 } from "./dom.ts";
+import { drawnText } from "./drawnText.ts";
 import { checkedState, shownValue } from "./fields.ts";
 import { isDecoration } from "./interactive.ts";
 import { findList, type ListPattern, partName, rowsMatching, tailOf, titleOver } from "./list.ts";
 import { HINT_NOISE, nameOf } from "./names.ts";
-import { drawnText, linkedAddress } from "./nodes.ts";
+import { linkedAddress } from "./nodes.ts";
 import { findNextControl } from "./pagination.ts";
 import { roleOf } from "./roles.ts";
 import { isTableRow, stableClasses } from "./rows.ts";

@@ -1,8 +1,9 @@
 // The document as a whole, for scripts and for research.
 
 import { drawnChildren, focusedElement, isGone, isShown, queryAll, shownFrames, textsOf } from "./dom.ts";
+import { drawnText } from "./drawnText.ts";
 import { nameOf } from "./names.ts";
-import { destination, drawnText, linkedAddress } from "./nodes.ts";
+import { destination, linkedAddress } from "./nodes.ts";
 import { refOf } from "./refs.ts";
 import { roleOf } from "./roles.ts";
 import { clip, isPresent, quote, Refusal, tidy } from "./util.ts";

@@ -4,7 +4,10 @@ import {
   ancestorsOf, attributeOf, boxOf, type DomElement, hasTag, holdsValue, imageOf, isBlock, isEditingHost, isShown, queryAll,
   rootOf, styleOf,
 } from "./dom.ts";
+import { drawnToggleOf } from "./drawnToggles.ts";
 import { labelsOf } from "./names.ts";
+import { editorText, verbatim } from "./preformatted.ts";
+import { tidy } from "./util.ts";
 
 export const VALUE_LIMIT = 1000;
 const MASK = "••••••";
@@ -82,8 +85,16 @@ export function shownValue(element: Element) {
   return isConcealed(element) && value ? MASK : value.slice(0, VALUE_LIMIT + 1).replace(/\n+/g, "\\n");
 }
 
+/** The value as a snapshot gives it. A text of several lines keeps its indentation and blank lines. */
+export function valueOnLine(element: Element) {
+  if (isConcealed(element) || !(hasTag(element, "textarea") || isEditingHost(element))) return tidy(shownValue(element));
+  return verbatim((hasTag(element, "textarea") ? element.value : editorText(element, VALUE_LIMIT)).slice(0, VALUE_LIMIT + 1));
+}
+
 /** "true", "false" or "mixed", as in ARIA. Null for what cannot be checked. */
 export function checkedState(element: Element) {
+  const drawn = drawnToggleOf(element);
+  if (drawn?.role === "switch") return String(drawn.checked);
   if (!isToggle(element)) return element.ariaChecked;
   // Where no click can reach the box, a page may keep its state in ARIA alone.
   if (element.ariaChecked && standInFor(element) && !labelsOf(element).length) return element.ariaChecked;

@@ -4,9 +4,10 @@ import {
   ancestorsOf, childrenOf, closest, type DomElement, holds, holdsValue, isA, isElement, isScroller, isShown, isText, measured,
   queryAll, RUN_LIMIT, textsOf, treeOf,
 } from "./dom.ts";
-import { isActionable, takesRef } from "./interactive.ts";
-import { hintOf, nameOf } from "./names.ts";
-import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
+import { takesRef } from "./interactive.ts";
+import { isHolder, labelOf } from "./labels.ts";
+import { hintOf } from "./names.ts";
+import { roleOf } from "./roles.ts";
 import { isMarkedRow, ROW_RUNS, ROW_TEXTS, rowOf, rowTexts } from "./rows.ts";
 import { clip, isPresent, tidy, words } from "./util.ts";
 
@@ -18,12 +19,6 @@ const STATE_WORDS = words("on off is checked unchecked selected open opened clos
 const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
 const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s|:\s*\d[\d.,]*$/g;
 
-/** Its accessible name or, for a plain element, its first words. */
-export function labelOf(element: Element) {
-  return nameOf(element) || (isHolder(element) ? "" : (textsOf(element, 1, isActionable)[0] ?? ""));
-}
-
-const isHolder = (element: Element) => isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
 const rowAround = (element: Element) => (isScroller(element) ? null : rowOf(element));
 
 export function meaningOf(element: Element) {

@@ -6,12 +6,15 @@ import {
 } from "./dom.ts";
 import { checkedState, isConcealed, rawValue, shownValue } from "./fields.ts";
 import { isDisabled, takesRef } from "./interactive.ts";
+import { declaredLabelOf, labelOf, shownHintOf, shownRoleOf } from "./labels.ts";
 import { hintOf, labelsOf, nameOf } from "./names.ts";
-import { labelOf, refOf } from "./refs.ts";
+import { paintedLines, PAINTERS } from "./painted.ts";
+import { refOf } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { isButton, isCell, isDataRow, isTableRow, ROW_RUNS, rowWords } from "./rows.ts";
 import { columnOf } from "./table.ts";
 import { clip, isPresent, NAME_LIMIT, patternOf, quote, Refusal, tidy } from "./util.ts";
+import { fadedBy, seenText, sightOf } from "./visibility.ts";
 
 export const SHOWN_LOOKALIKES = 5;
 const MOST_FOUND = 5000;
@@ -118,16 +121,24 @@ function querySelector(selector: string): DomElement[] {
   }
 }
 
-/** The elements of a kind, wherever they stand. */
-export function elementsOfKind({ css, role, name, hint, text, hidden, asList }: Kind, pool = css ? querySelector(css) : queryAll("*")) {
+const AS_DECLARED = { role: roleOf, name: declaredLabelOf, hint: hintOf };
+const AS_SHOWN = { role: shownRoleOf, name: labelOf, hint: shownHintOf };
+
+/** The elements of a kind, wherever they stand. What the markup declares comes first, so that a saved routine keeps its meaning. */
+export function elementsOfKind(kind: Kind, pool = kind.css ? querySelector(kind.css) : queryAll("*")) {
+  const declared = elementsCalled(kind, pool, AS_DECLARED);
+  return declared.length || (kind.name == null && kind.hint == null) ? declared : elementsCalled(kind, pool, AS_SHOWN);
+}
+
+function elementsCalled({ css, role, name, hint, text, hidden, asList }: Kind, pool: DomElement[], naming: typeof AS_DECLARED | typeof AS_SHOWN) {
   const isNamed = name != null || hint != null;
   const found = pool.filter((element) => {
-    if (role ? roleOf(element) !== role : !css && isNamed && !isControl(element)) return false;
+    if (role ? roleOf(element) !== role && naming.role(element) !== role : !css && isNamed && !isControl(element)) return false;
     if (!css && !isNamed && (!role || role === "generic") && !holdsText(element)) return false;
     if (!css && !isNamed && !role && text == null && closest(element, (each) => isButton(each) || each.control)) return false;
     if (asList && isTableRow(element) && !isDataRow(element)) return false;
-    if (name != null && !fits(name, labelOf(element))) return false;
-    if (hint != null && (nameOf(element) || !fits(hint, hintOf(element)))) return false;
+    if (name != null && !fits(name, naming.name(element))) return false;
+    if (hint != null && (nameOf(element) || !fits(hint, naming.hint(element)))) return false;
     if (role === "generic" && isNamed && !takesRef(element)) return false;
     return (hidden || isFindable(element)) && (text == null || fits(text, saidBy(element)));
   });
@@ -178,11 +189,14 @@ export const sectionsAround = (element: Element) => [...lineage(element)].slice(
 export function saysText(pattern: string, bare: string) {
   const [wanted, loosely] = [new RegExp(pattern, "i"), new RegExp(bare, "i")];
   function says(node: Node): boolean {
-    if (isText(node)) return isShown(node) && wanted.test(tidy(node.data));
+    if (isText(node)) return isShown(node) && wanted.test(tidy(node.data)) && sightOf(node) === "seen";
     if (!isElement(node) || !loosely.test(saidBy(node)) || isGone(node)) return false;
-    return wanted.test(saidBy(node)) || [...node.childNodes].some(says);
+    if (holdsValue(node)) return wanted.test(saidBy(node));
+    const inner = [...node.childNodes].filter((each) => loosely.test(isElement(each) ? saidBy(each) : tidy(each.textContent ?? "")));
+    return inner.some(says) || (wanted.test(saidBy(node)) && !inner.some((each) => isElement(each) && isBlock(each)) && wanted.test(tidy(seenText(node))));
   }
-  return [...allRoots()].some((root) => (root === document ? says(document.body ?? document.documentElement) : [...root.childNodes].some(says)));
+  const paints = (each: Element) => isShown(each) && paintedLines(each)?.some(({ text }) => wanted.test(text));
+  return [...document.querySelectorAll(PAINTERS)].some(paints) || [...allRoots()].some((root) => (root === document ? says(document.body ?? document.documentElement) : [...root.childNodes].some(says)));
 }
 
 /** Alerts, error messages, and what invalid fields say of themselves. */
@@ -190,7 +204,7 @@ export function errorMessages() {
   const descriptionsOf = (field: Element) =>
     ["aria-errormessage", "aria-describedby"].flatMap((name) => attributeOf(field, name).split(/\s+/)).map((id) => treeOf(field).getElementById(id));
   const described = queryAll("[aria-invalid=true]").flatMap(descriptionsOf).filter(isPresent).filter(isShown);
-  const marked = queryAll(ERROR_MESSAGES).filter((each) => !isControl(each) && !each.querySelector("input, select, textarea") && isShown(each));
+  const marked = queryAll(ERROR_MESSAGES).filter((each) => !isControl(each) && !each.querySelector("input, select, textarea") && isShown(each) && !fadedBy(each));
   // A field's description is as often its help text, so those that are marked as errors come first.
   const said = innermost(marked.length ? marked : described).map(saidBy);
   const invalid = queryAll(":user-invalid").filter(isShown).map((field) => [nameOf(field), field.validationMessage].filter(Boolean).join(": "));

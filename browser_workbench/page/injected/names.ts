@@ -84,7 +84,7 @@ export function colorOf(element: DomElement) {
 }
 
 /** A few words from the title, the classes, the id and the icon. */
-export function hintOf(element: DomElement) {
+export function hintOf(element: DomElement, isNoise: (word: string) => boolean = () => false) {
   const sources: (string | null | undefined)[] = element instanceof SVGGeometryElement && element.localName !== "path" ? [element.localName] : [];
   for (const part of [element, ...[...element.querySelectorAll("*")].slice(0, 4)]) {
     const picture = part.getAttribute("src") ?? (part instanceof SVGUseElement ? part.href.baseVal : null);
@@ -94,5 +94,5 @@ export function hintOf(element: DomElement) {
   }
   const drawn = styleOf(element).backgroundImage + styleOf(element).content;
   sources.push(/url\("(?!data:)[^"]*\/([^"/?]+)/.exec(drawn)?.[1]);
-  return splitIdentifiers(sources).filter((word) => word.length < 20 && !HINT_NOISE.has(word)).slice(0, 4).join("-");
+  return splitIdentifiers(sources).filter((word) => word.length < 20 && !HINT_NOISE.has(word) && !isNoise(word)).slice(0, 4).join("-");
 }

@@ -1,20 +1,21 @@
 // One element as one node of a snapshot. `protocol/nodes.py` has the same types, and says what their fields mean.
 
-import {
-  attributeOf, childrenOf, type DomElement, hasTag, holdsValue, isA, isBlock, isElement, isGone, isModal, isPainted, isScroller,
-  isText, type Test,
-} from "./dom.ts";
-import { checkedState, relayFor, shownValue, VALUE_LIMIT } from "./fields.ts";
-import { isDecoration, revealsOnHover, takesRef } from "./interactive.ts";
-import { colorOf, hintOf, nameOf } from "./names.ts";
+import { attributeOf, type DomElement, hasTag, holdsValue, isA, isModal, isScroller, parentOf } from "./dom.ts";
+import { DRAWN_TEXT_LIMIT } from "./drawnText.ts";
+import { isBoldRow, isLit, looksChosen } from "./emphasis.ts";
+import { checkedState, relayFor, surfaceOf, VALUE_LIMIT, valueOnLine } from "./fields.ts";
+import { revealsOnHover, takesRef } from "./interactive.ts";
+import { displacedPlaceholder, hasWords, shownHintOf, shownNameOf, shownRoleOf, toggleOf } from "./labels.ts";
+import { colorOf } from "./names.ts";
 import { refOf } from "./refs.ts";
-import { isControl, roleOf } from "./roles.ts";
+import { isControl } from "./roles.ts";
 import { rowTexts } from "./rows.ts";
 import { clip, defused, NAME_LIMIT, quote, tidy } from "./util.ts";
+import { sightOf } from "./visibility.ts";
 
 type Flag =
   | "expanded" | "collapsed" | "selected" | "current" | "ascending" | "descending" | "disabled" | "readonly" | "required"
-  | "invalid" | "multiple" | "editable" | "busy" | "modal" | "draggable" | "more_on_hover" | "active";
+  | "invalid" | "multiple" | "editable" | "busy" | "modal" | "draggable" | "more_on_hover" | "active" | "bold" | "hidden";
 
 type States = Partial<
   Record<Flag, true> &
@@ -41,7 +42,6 @@ export interface Remark {
 }
 
 const SHOWN_OPTIONS = 25;
-const DRAWN_TEXT_LIMIT = 30000;
 const CHOICE_STATES = ["checked", "pressed", "selected", "current", "expanded", "collapsed"];
 // Many a page shows a choice by a class alone.
 const CHOSEN_CLASS = /(^|\s|is-|--)(active|selected|checked|current)(\s|$)/;
@@ -104,18 +104,37 @@ function statesOf(element: DomElement, role: string) {
   return states;
 }
 
-export function nodeOf(element: Element, { name = nameOf(element), text = "" } = {}): AriaNode {
-  const role = roleOf(element);
+/** What the page shows by looks alone, where its markup declares no such state. */
+function statesByLooks(element: Element, declared: States): States {
+  if (CHOICE_STATES.some((state) => state in declared)) return {};
+  const toggle = toggleOf(element);
+  if (toggle) return toggle.checked ? { checked: true } : {};
+  if (isLit(element)) return { checked: true };
+  return CHOSEN_CLASS.test(attributeOf(element, "class")) || (looksChosen(element) && !declared.bold) ? { active: true } : {};
+}
+
+/** An input, or the wide path that takes the clicks for a thin one, is often made invisible and laid over what is drawn for it. */
+function isHidden(element: Element) {
+  if (element instanceof SVGGeometryElement) return sightOf(parentOf(element)!) !== "seen";
+  if (!/^(input|select|textarea)$/.test(element.localName)) return sightOf(element) !== "seen";
+  return sightOf(element) !== "seen" && sightOf(parentOf(element)!) !== "seen" && sightOf(surfaceOf(element)) !== "seen";
+}
+
+export function nodeOf(element: Element, { name = shownNameOf(element), text = "" } = {}): AriaNode {
+  const role = shownRoleOf(element);
   const states = statesOf(element, role);
   const isTarget = takesRef(element);
+  const value = clip(valueOnLine(element), VALUE_LIMIT);
+  if (isBoldRow(element)) states.bold = true;
   if (isTarget) {
-    const saysLittle = !/[\p{L}\d]/u.test(name + text) && (isControl(element) || !rowTexts(element).length);
-    const [hint, color] = saysLittle ? [hintOf(element), colorOf(element)] : [];
+    const saysLittle = !hasWords(name + text) && (isControl(element) || !rowTexts(element).length);
+    const [hint, color] = saysLittle ? [shownHintOf(element), toggleOf(element) ? "" : colorOf(element)] : [!value && displacedPlaceholder(element)];
     if (hint) states.hint = hint;
     if (color) states.color = color;
-    if (!CHOICE_STATES.some((state) => state in states) && CHOSEN_CLASS.test(attributeOf(element, "class"))) states.active = true;
+    Object.assign(states, statesByLooks(element, states));
   }
-  const value = clip(tidy(shownValue(element)), VALUE_LIMIT);
+  if (states.active) delete states.bold; // the chosen one is often bold too
+  if (isHidden(element)) states.hidden = true;
   return {
     role,
     name: whole(name),
@@ -127,14 +146,24 @@ export function nodeOf(element: Element, { name = nameOf(element), text = "" } =
   };
 }
 
-export const textNode = (text: string): AriaNode => ({ role: "text", text: whole(text) });
+export const textNode = (text: string, isSeen = true): AriaNode => ({ role: "text", states: isSeen ? undefined : { hidden: true }, text: whole(text) });
 
-export function* optionNodes(select: HTMLSelectElement, all: boolean): Generator<[Element, AriaNode | Remark]> {
-  const options = [...select.options].filter((option) => !option.hidden);
+/** What a datalist offers. A long one is narrowed to the text typed so far, as the browser narrows it. */
+function suggestionsOf({ list, value }: HTMLInputElement) {
+  const all = [...list!.options].filter((option) => option.value && !option.disabled);
+  const fitting = all.filter((option) => `${option.value}\n${option.label}`.toLowerCase().includes(value.toLowerCase()));
+  return all.length > SHOWN_OPTIONS && fitting.length ? fitting : all;
+}
+
+export function* optionNodes(field: HTMLSelectElement | HTMLInputElement, all: boolean): Generator<[Element, AriaNode | Remark]> {
+  const isSelect = hasTag(field, "select");
+  const options = isSelect ? [...field.options].filter((option) => !option.hidden) : suggestionsOf(field);
   const shown = all ? options : options.slice(0, SHOWN_OPTIONS);
   for (const option of shown) {
     const states: States = { ...(option.selected && { selected: true }), ...(option.matches(":disabled") && { disabled: true }) };
-    yield [option, { role: "option", name: whole(clip(tidy(option.label), NAME_LIMIT)), states }];
+    // A suggestion's value is what goes into the field, and its label only explains it.
+    const [name, text] = (isSelect || option.label === option.value ? [option.label] : [option.value, option.label]).map((each) => whole(clip(tidy(each), NAME_LIMIT)));
+    yield [option, { role: "option", name, states, text }];
   }
   const left = options.length - shown.length;
   if (left) yield [options[options.length - 1], { remark: "more_options", detail: String(left) }];
@@ -155,23 +184,4 @@ export function sizeOfItem(item: AriaNode | Remark) {
     if (value !== undefined) size += " []".length + mark.length + (value === true ? 0 : String(value).length + 1);
   }
   return size;
-}
-
-/** An element's visible words and values on one line. Where the page has cut them short, its title may have them whole. */
-export function drawnText(element: Element, skips: Test = () => false) {
-  const gather = (parent: Element) => {
-    let text = "";
-    for (const child of childrenOf(parent)) {
-      if (isText(child)) text += isPainted(parent) ? child.data : "";
-      if (!isElement(child) || isGone(child) || isDecoration(child) || skips(child)) continue;
-      const part = holdsValue(child) ? ` ${shownValue(child)} ` : gather(child);
-      text += isBlock(child) ? ` ${part} ` : part;
-    }
-    return text;
-  };
-  const text = tidy(gather(element));
-  const cut = /^(.+?)\s*(…|\.\.\.)$/.exec(text)?.[1];
-  if (!cut) return clip(text, DRAWN_TEXT_LIMIT);
-  const titles = [element, ...element.querySelectorAll("[title]")].map((each) => tidy(attributeOf(each, "title")));
-  return clip(titles.find((title) => title.startsWith(cut)) ?? text, DRAWN_TEXT_LIMIT);
 }

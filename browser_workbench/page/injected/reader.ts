@@ -6,15 +6,18 @@ import {
   allRoots, childrenOf, closest, type DomElement, hasTag, holdsValue, isBlock, isEditingHost, isElement, isFrame, isGone,
   isPainted, isShown, isText, parentOf, rootOf, shownFrames, UNDRAWN,
 } from "./dom.ts";
-import { shownValue } from "./fields.ts";
-import { isDecoration, takesRef } from "./interactive.ts";
-import { nameOf } from "./names.ts";
-import { destination, nodeOf, wordsOfNode } from "./nodes.ts";
+import { isConcealed, shownValue, valueOnLine } from "./fields.ts";
+import { isActionable, isDecoration, takesRef } from "./interactive.ts";
+import { shownNameOf } from "./labels.ts";
+import { destination, nodeOf, textNode, wordsOfNode } from "./nodes.ts";
+import { allPaintedLines, paintedLines, PAINTERS } from "./painted.ts";
+import { drawnLines, editorText, isPreformatted } from "./preformatted.ts";
 import { refOf, resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { rowOf } from "./rows.ts";
 import { chain, patternOf, Refusal, words } from "./util.ts";
 import { mainScroller, positionOf } from "./viewport.ts";
+import { seenText, type Sight, sightOf, sightOfWords } from "./visibility.ts";
 
 /** A piece of an article, for Python to turn into Markdown. */
 type Html = { html: string };
@@ -30,6 +33,7 @@ function* textMatches(parent: ParentNode, pattern: RegExp): Generator<DomElement
     if (!pattern.test(child.textContent)) continue;
     deeper = true;
     if (child.localName === "select") yield child;
+    else if (paintedLines(child)) continue;
     else if (!UNDRAWN.has(child.localName) && !isGone(child)) yield* textMatches(child, pattern);
   }
   const own = () => [...parent.childNodes].some((node) => isText(node) && pattern.test(node.data));
@@ -41,11 +45,21 @@ export function* matches(scope: Element, pattern: RegExp): Generator<DomElement>
   const inner = rootOf(scope);
   for (const root of chain(allRoots(scope), inner ? allRoots(inner) : [])) {
     yield* textMatches(root, pattern);
+    for (const painter of root.querySelectorAll(PAINTERS)) if (allPaintedLines(painter)?.some(({ text }) => pattern.test(text))) yield painter;
     for (const element of root.querySelectorAll(`input, textarea, ${WORDY_ATTRIBUTES.map((name) => `[${name}]`)}`)) {
       const texts = WORDY_ATTRIBUTES.map((name) => element.getAttribute(name) ?? "");
       if ([...texts, holdsValue(element) ? shownValue(element) : ""].some((text) => pattern.test(text))) yield element;
     }
   }
+}
+
+/** Whether a person can see the words by which an element matched. */
+function sightOfMatch(element: Element, pattern: RegExp): Sight {
+  if (holdsValue(element)) return sightOf(element) === "seen" ? "seen" : sightOf(parentOf(element)!);
+  if (pattern.test(seenText(element))) return "seen";
+  if (pattern.test(seenText(element, "hidden"))) return "hidden";
+  const isOwn = allPaintedLines(element) ?? (pattern.test(shownNameOf(element)) && !pattern.test(element.textContent));
+  return isOwn ? sightOf(element) : "absent";
 }
 
 /** The elements that make a match understandable: its row or block, and what it labels. */
@@ -67,6 +81,9 @@ function* search(scope: Element, query: string): Generator<Entry> {
   const shown = new WeakSet<Node>();
   for (const element of matches(scope, pattern)) {
     if (!isShown(element)) continue;
+    const painted = allPaintedLines(element)?.filter(({ text }) => pattern.test(text));
+    for (const { role, text } of painted ?? []) yield { item: { ...textNode(text), role }, depth: 0 };
+    if (painted?.length || (!closest(element, isControl) && !isActionable(element) && sightOfMatch(element, pattern) === "absent")) continue;
     for (const part of surroundings(element)) {
       if (part.textContent.length <= TEXT_LIMIT) {
         yield* walk(part, { shown, inFull: part });
@@ -84,9 +101,7 @@ function* search(scope: Element, query: string): Generator<Entry> {
 export function hasText(query: string) {
   const pattern = patternOf(query);
   const top = document.documentElement;
-  const says = (element: DomElement) =>
-    rootOf(element) || holdsValue(element) || pattern.test(`${element.innerText ?? element.textContent} ${nameOf(element)}`);
-  for (const element of top ? matches(top, pattern) : []) if (isShown(element) && says(element)) return true;
+  for (const element of top ? matches(top, pattern) : []) if (isShown(element) && sightOfMatch(element, pattern) === "seen") return true;
   return false;
 }
 
@@ -97,21 +112,30 @@ const PIECE_CHARS = 6000;
 
 const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
+function textHtml(text: Text) {
+  const sight = sightOfWords(text);
+  return sight === "absent" ? "" : (sight === "hidden" ? " [hidden] " : "") + escapeHtml(text.data);
+}
+
 /** Adds the frames that it meets to `frames`. */
 function plainHtml(node: Node, frames: Element[]): string {
-  if (isText(node)) return isPainted(parentOf(node)!) ? escapeHtml(node.data) : "";
+  if (isText(node)) return isPainted(parentOf(node)!) ? textHtml(node) : "";
   if (!isElement(node) || isGone(node) || isDecoration(node)) return "";
   if (isFrame(node)) {
     frames.push(node);
     return "";
   }
-  if (holdsValue(node) && !isEditingHost(node)) return ` ${escapeHtml(shownValue(node))} `;
-  if (hasTag(node, "img")) return escapeHtml(node.alt);
+  const lines = allPaintedLines(node)?.map(({ text }) => text).join("\n") ?? drawnLines(node) ?? (isEditingHost(node) && isPreformatted(node) && !isConcealed(node) ? editorText(node, Infinity) : "");
+  if (lines) return sightOf(node) === "seen" ? `<pre>${escapeHtml(lines)}</pre>` : "";
+  if (holdsValue(node) && !isEditingHost(node)) return sightOfMatch(node, /^/) === "absent" ? "" : ` ${escapeHtml(valueOnLine(node))} `;
+  if (hasTag(node, "img")) return sightOf(node) === "absent" ? "" : escapeHtml(node.alt);
   return wrapped(node, [...childrenOf(node)].map((child) => plainHtml(child, frames)).join(""));
 }
 
 function wrapped(element: Element, inner: string) {
-  const tag = KEPT_TAGS.has(element.localName) ? element.localName : isBlock(element) ? "div" : "span";
+  // Markdown keeps indentation and blank lines only in a block of code.
+  const isListing = isBlock(element) && isPreformatted(element) && /\n\s/.test(inner.trim()) && !/<(pre|a|table)\b/.test(inner);
+  const tag = isListing ? "pre" : KEPT_TAGS.has(element.localName) ? element.localName : isBlock(element) ? "div" : "span";
   const url = tag === "a" ? destination(element) : "";
   return `<${tag}${url && !url.startsWith("#") ? ` href="${escapeHtml(url)}"` : ""}>${inner}</${tag}>`;
 }
@@ -127,7 +151,7 @@ function* article(element: Element): Generator<Html | Entry> {
   }
   for (const child of isFrame(element) ? [] : childrenOf(element)) {
     const isLarge = isElement(child) && child.firstElementChild && child.textContent.length > PIECE_CHARS;
-    if (isLarge && child.localName !== "tr" && !holdsValue(child) && !isGone(child)) {
+    if (isLarge && child.localName !== "tr" && !holdsValue(child) && !isGone(child) && !paintedLines(child)) {
       yield* piece();
       yield* article(child);
     } else html += plainHtml(child, frames);

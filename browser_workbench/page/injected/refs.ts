@@ -1,7 +1,8 @@
 // A ref names one control: a role and a name in a row. It stays with that control when the page rebuilds its element.
 
 import { type DomElement, isFrame, measured, textsOf } from "./dom.ts";
-import { fits, type Identity, identityOf, kindOf, labelOf, lookalikesOf, meaningOf, standsInSameRow } from "./identity.ts";
+import { fits, type Identity, identityOf, kindOf, lookalikesOf, meaningOf, standsInSameRow } from "./identity.ts";
+import { labelOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { roleOf } from "./roles.ts";
 import { rowOf } from "./rows.ts";

@@ -2,7 +2,7 @@
 
 import {
   closest, type DomElement, elementAt, elementsIn, encloses, focusedElement, holds, holdsValue, isBlock, isShown, lineage,
-  parentOf, queryAll, type Run, treeOf, UNDRAWN,
+  measured, parentOf, queryAll, type Run, treeOf, UNDRAWN,
 } from "./dom.ts";
 import { checkedState, isConcealed } from "./fields.ts";
 import { isActionable } from "./interactive.ts";
@@ -10,10 +10,11 @@ import {
   elementsOfKind, headingAbove, holdsText, innermost, narrowed, type Qualifiers, saidBy, sectionsAround, SHOWN_LOOKALIKES,
   textBefore,
 } from "./locator.ts";
+import { declaredLabelOf, hasWords, labelOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
-import { labelOf, meaningOf, resolve } from "./refs.ts";
+import { meaningOf, resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
-import { isButton, isCell, rowRuns, rowWords, wordedRowOf } from "./rows.ts";
+import { isButton, isCell, rowOf, rowRuns, rowWords, wordedRowOf } from "./rows.ts";
 import { columnOf } from "./table.ts";
 import { clip, patternOf } from "./util.ts";
 
@@ -26,8 +27,15 @@ const AMOUNT = /^[-+(]?(\p{Sc}|[A-Z]{3} )\s?[\d.,' ]+\)?$|^-?[\d.,' ]+\s?(\p{Sc}
 type Place = Qualifiers<string> & { unique?: string[]; text?: string; checked?: boolean | null; password?: boolean };
 type Target = { role: string; name?: string; hint?: string; row?: string[]; section?: string; url: string; place: Place | null };
 
+/** The words beside it or after its icon serve where its markup has none, unless they are its row's or another element's. */
+const recordedName = measured((element) => {
+  const [declared, shown] = [declaredLabelOf(element), labelOf(element)];
+  if (hasWords(declared) || shown === declared || (!declared && (rowOf(element) || !holdsValue(element)))) return declared;
+  return elementsOfKind({ role: roleOf(element), name: shown }, possibleLookalikes(element)).includes(element) ? shown : declared;
+});
+
 export function targetOf(element: DomElement): Target {
-  const { name, row } = meaningOf(element);
+  const [name, { row }] = [recordedName(element), meaningOf(element)];
   const hint = name ? "" : hintOf(element);
   return { role: roleOf(element), name, hint, row, section: sectionName(element), url: location.href, place: placeOf(element) };
 }
@@ -40,7 +48,7 @@ export const describeAt = (x: number, y: number) => targetOf(closest(elementAt(x
 
 function placeOf(element: DomElement) {
   if (element === document.documentElement || element === document.body) return null;
-  const [role, name] = [roleOf(element), labelOf(element)];
+  const [role, name] = [roleOf(element), recordedName(element)];
   const candidates = elementsOfKind({ role, name }, possibleLookalikes(element));
   const others = candidates.filter((each) => each !== element && (name || holdsValue(element) || hintOf(each) === hintOf(element)));
   const checked = /checkbox|radio|switch/.test(role) ? checkedState(element) === "true" : null;

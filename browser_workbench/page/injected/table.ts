@@ -1,8 +1,8 @@
 // A table's columns: where each cell stands, and the heading over it.
 
 import { ancestorsOf, boxOf, closest, type DomElement, drawnChildren, holds, isGone, measured, parentOf, styleOf } from "./dom.ts";
+import { drawnText } from "./drawnText.ts";
 import { contentText } from "./names.ts";
-import { drawnText } from "./nodes.ts";
 import { roleOf } from "./roles.ts";
 import { cellsOf, isCell, isDataRow, isHeadingRow, isTableRow } from "./rows.ts";
 import { isPresent, tidy } from "./util.ts";
