@@ -228,7 +228,7 @@ class ManagedBrowser(CdpBrowser):
             return await transfer.send(self, paths, is_windows=False)
         return [
             await asyncio.to_thread(self._share, path)
-            if self.is_snap and not snaps.can_read(Path(path), self._home)
+            if self.is_snap and (Path(path).is_dir() or not snaps.can_read(Path(path), self._home))
             else path
             for path in paths
         ]
@@ -236,7 +236,8 @@ class ManagedBrowser(CdpBrowser):
     def _share(self, path: str) -> str:
         """The copy lasts as long as the browser, which reads it only when the form is sent."""
         try:
-            return shutil.copy2(path, tempfile.mkdtemp(dir=self._launcher.temp_folder))
+            copy = Path(tempfile.mkdtemp(dir=self._launcher.temp_folder), Path(path).name)
+            return str(shutil.copytree(path, copy) if Path(path).is_dir() else shutil.copy2(path, copy))
         except OSError as error:
             raise Refusal(
                 "upload_failed", f"the file could not be copied for the browser ({error}). Tell the user."

@@ -9,16 +9,18 @@ import json
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..cdp import CdpError, CdpSession, Disconnected
 from ..protocol.refusals import Refusal
 from ..util.background import logged
 from ..util.errors import WorkbenchError
+from ..util.text import one_line
 from .browser import DownloadProgress, evaluate
 from .cdp_browser import CdpBrowser
 
 MAX_UPLOAD_BYTES = 256 * 1024 * 1024
+MAX_UPLOAD_FILES = 1000
 _CHUNK = 512 * 1024
 _TIMEOUT_S = 120
 _READ = """new Promise((resolve, reject) => {{
@@ -33,15 +35,34 @@ _SAVE = """Object.assign(document.createElement("a"), {{
 
 
 async def send(browser: CdpBrowser, paths: Sequence[str], *, is_windows: bool) -> list[str]:
-    if sum(Path(path).stat().st_size for path in paths) > MAX_UPLOAD_BYTES:
+    held = [(Path(path), await asyncio.to_thread(_files_in, Path(path))) for path in paths]
+    files = [file for _, each in held for file in each]
+    if sum(file.stat().st_size for file in files) > MAX_UPLOAD_BYTES or len(files) > MAX_UPLOAD_FILES:
         raise Refusal(
-            "too_large", f"a browser on another machine takes {MAX_UPLOAD_BYTES >> 20} MiB at a time."
+            "too_large",
+            f"a browser on another machine takes {MAX_UPLOAD_BYTES >> 20} MiB and {MAX_UPLOAD_FILES:,} files at a time.",
         )
-    root = "C:\\Windows\\Temp\\" if is_windows else "/tmp/"
-    # A folder for each file lets it keep its name.
-    return [
-        await _send(browser, Path(p), f"{root}browser-workbench-upload-{secrets.token_hex(8)}") for p in paths
-    ]
+    root = PureWindowsPath("C:/Windows/Temp") if is_windows else PurePosixPath("/tmp")
+    sent = []
+    for path, files in held:
+        # A folder for each path lets it keep its name.
+        folder = root / f"browser-workbench-upload-{secrets.token_hex(8)}"
+        if not path.is_dir():
+            sent.append(await _send(browser, path, str(folder)))
+            continue
+        for file in files:
+            saved = await _send(
+                browser, file, str(folder.joinpath(*file.relative_to(path.parent).parent.parts))
+            )
+            if type(root)(saved).name != file.name:
+                cause = f"the browser's machine would rename {one_line(str(file))}."
+                raise Refusal("upload_failed", cause, "Upload the folder without it, or as an archive.")
+        sent.append(str(folder / path.name))
+    return sent
+
+
+def _files_in(path: Path) -> list[Path]:
+    return [file for each in path.iterdir() for file in _files_in(each)] if path.is_dir() else [path]
 
 
 async def _send(browser: CdpBrowser, path: Path, folder: str) -> str:

@@ -13,6 +13,7 @@ from ..page.writes import may_have_changed_site
 from ..policy.consequences import consequence_of
 from ..policy.guard import blocked
 from ..policy.restrictions import covering
+from ..policy.uploads import check_uploads
 from ..protocol.actions import (
     Aim,
     Arguments,
@@ -134,7 +135,7 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
     """Gives a navigation instead of a reply when the page was going to a site that has now been approved."""
     addresses = [await context.guard.check_url(aim.url) for aim in action.aims if isinstance(aim, AtAddress)]
     if isinstance(action, Upload):
-        real = await context.guard.check_paths(action.paths, detail="and upload it to the page")
+        real = await check_uploads(context.guard, action.paths, detail="and upload it to the page")
         action = action.model_copy(update={"paths": tuple(map(str, real))})
     page = await context.driver(leaving=isinstance(action, Navigate) and bool(addresses))
     if isinstance(action, Tabs) and action.action == "claim" and action.tab:

@@ -6,6 +6,7 @@ from typing import Any
 from ...cdp import CdpError, CdpTimeout, Disconnected, Json
 from ...page.step import browser_fault, refusing
 from ...page.tab import DialogOpened, Tab
+from ...policy.uploads import check_uploads
 from ...protocol.actions import Aim, Arguments, AtScript
 from ...protocol.refusals import Refusal
 from ...util.attempts import note_input_sent
@@ -56,7 +57,7 @@ async def send(context: ToolContext, method: str, params: Json) -> Json:
         params = params | {"url": await context.guard.check_url(str(params.get("url")))}
     for holder in (params, params.get("data")):
         if isinstance(holder, dict) and holder.get("files"):
-            holder["files"] = [str(path) for path in await context.guard.check_paths(holder["files"])]
+            holder["files"] = [str(path) for path in await check_uploads(context.guard, holder["files"])]
     tab = await _changeable_tab(context, f"{method} {json.dumps(params, ensure_ascii=False)}")
     answer = await _send(tab, method, params)
     if not method.partition(".")[2].startswith(_READING):
