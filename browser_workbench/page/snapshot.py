@@ -80,6 +80,8 @@ class Reader:
             if budget < 0 and part:
                 return nest(part), self._keep(_Remainder(tab, documents, item, items))
             part.append(item)
+            if isinstance(item, Remark) and item.remark == "left_out":
+                budget = 0
             item = await anext(items, None)
         return nest(part), None
 
@@ -159,18 +161,23 @@ class _Traversal:
 
 
 async def _changes(tab: Tab) -> Items:
-    async for item in _changes_in(await World.of(tab)):
+    top = await World.of(tab)
+    comparison = await _compare(top)
+    async for item in _changes_in(top, comparison):
         yield item
     for frame, owner in [(frame, frame.owner) for frame in tab.frames.values() if frame.owner]:
         try:
             world = await World.of(tab, frame, deadline=FRAME_DEADLINE_S)
-            items = _changes_in(world) if world.context.has_been_read else _all_of(world)
+            items = _frame_changes(world) if world.context.has_been_read else _all_of(world)
             async for item in _headed(Remark(remark="in_frame", detail=owner.ref), items):
                 yield item
         except Disconnected:
             raise
         except (CdpError, DocumentChanged):
             continue  # a frame that is loading or stuck has nothing to tell yet
+    left_out = Remark(remark="left_out", detail=str(len(comparison.later)))
+    async for item in _headed(left_out, _later_changes(top, comparison)):
+        yield item
 
 
 async def _all_of(world: World) -> Items:
@@ -179,17 +186,32 @@ async def _all_of(world: World) -> Items:
         yield item
 
 
-async def _changes_in(world: World) -> Items:
+async def _compare(world: World) -> Changes:
     comparisons: list[Changes] = await _with_closed_roots(world, Api.changes, world.take_changes())
-    first = comparisons[0]
-    for message in first.flashes:
+    # Each further comparison holds only what the closed roots added.
+    items = [item for each in comparisons for item in each.items]
+    later = [item for each in comparisons for item in each.later]
+    return comparisons[0].model_copy(update={"items": items, "later": later})
+
+
+async def _changes_in(world: World, comparison: Changes) -> Items:
+    for message in comparison.flashes:
         yield Flash(flash=message)
-    if first.gone:
-        yield Gone(gone=first.gone, more=first.more_gone)
-    # Each later comparison holds only what the closed roots added.
-    chunk = first.model_copy(update={"items": [item for each in comparisons for item in each.items]})
-    async for item in _Traversal().starting_with(world, chunk):
+    if comparison.gone:
+        yield Gone(gone=comparison.gone, more=comparison.more_gone)
+    async for item in _Traversal().starting_with(world, comparison):
         yield item
+
+
+def _later_changes(world: World, comparison: Changes) -> Items:
+    return _Traversal().starting_with(world, comparison.model_copy(update={"items": comparison.later}))
+
+
+async def _frame_changes(world: World) -> Items:
+    comparison = await _compare(world)
+    for items in (_changes_in(world, comparison), _later_changes(world, comparison)):
+        async for item in items:
+            yield item
 
 
 async def _with_closed_roots(

@@ -79,6 +79,8 @@ RemarkKind = Literal[
     "above_view",
     "out_of_view",
     "reordered",
+    "renumbered",  # detail: how many
+    "left_out",  # detail: how many lines
     "too_deep",
     "more_options",  # detail: how many
     "in_frame",  # detail: the frame's ref

@@ -17,6 +17,8 @@ REMARKS: dict[RemarkKind, str] = {
     "above_view": "(above the view)",
     "out_of_view": "(out of view)",
     "reordered": "(the order has changed)",
+    "renumbered": "({} controls that look alike were redrawn; `observe` gives their new refs)",
+    "left_out": "({} more lines out of view)",
     "too_deep": "(nested too deeply to show; `observe` with `query` still finds it)",
     "more_options": "({} more options; `observe` with this list's ref as scope shows all)",
     "in_frame": "(in the frame {})",

@@ -87,10 +87,9 @@ async def test_a_reply_holds_only_what_changed(hands):
     assert (await hands.on("Go")).splitlines() == [
         "ok",
         'gone: "paragraph: Tip of the day"',
-        "- table",
-        "  - row",
-        '    - cell "Pen"',
-        '    - cell "2"',
+        "- row",
+        '  - cell "Pen"',
+        '  - cell "2"',
     ]
     assert "no change" in await hands.on("Go", "hover")
 
@@ -112,7 +111,7 @@ async def test_a_new_result_is_told_whole(hands):
 
 async def test_a_new_order_is_a_change(hands):
     await hands.open("""<ol><li>b<li>a</ol><button onclick="$('ol').append($('li'))">Sort</button>""")
-    assert "listitem: a\n  - listitem: b" in await hands.on("Sort")
+    assert "listitem: a\n- listitem: b" in await hands.on("Sort")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ export { aim, aimThroughFrame, armAgainstAll, checked, focusedFrame, missed, out
 export { learnList, listIsLoading, nextControl, rewindList, scrollList, takeRows } from "./collect.ts";
 export { controlsAt, controlsChosen, controlsDroppedOn, controlsKeyed, controlsPressed, controlsSteppedTo, describeAimedAt } from "./controls.ts";
 export { dateSegments, focusSegment } from "./dates.ts";
-export { changes } from "./diff.ts";
+export { changes, pinBaseline, restoreBaseline } from "./diff.ts";
 export { evidence, frameElements, hasLoaded, pageInfo, pageTitle, refsMatching, reload, shownLines, source } from "./document.ts";
 export { filledPasswords } from "./fields.ts";
 export { concealField, expectChooser, fileInputKind, focusBox, focusField, focusedField, insertSecret, pick, takesDrops } from "./input.ts";

@@ -352,17 +352,18 @@ function* outOfView(shown: WeakSet<Node>): Entries {
   yield* headed(remark("above_view"), walk(document.documentElement, { shown }));
 }
 
-export function snapshotPage(): PageSnapshot {
+/** The page is whole if it fits `wholeChars`. Otherwise its first part gets `partChars`. */
+export function snapshotPage(wholeChars = WHOLE_PAGE_CHARS, partChars = CHUNK_CHARS): PageSnapshot {
   const shown = new WeakSet<Node>();
   const front = frontElement();
   if (front) {
     const entries = chain([remark("in_front")], walk(front, { shown }), inView({ shown, admits: isReachable }));
-    return { first: take(entries, CHUNK_CHARS, sizeOfEntry).taken, rest: entries, extent: "front" };
+    return { first: take(entries, partChars, sizeOfEntry).taken, rest: entries, extent: "front" };
   }
-  const whole = take(walk(document.documentElement), WHOLE_PAGE_CHARS, sizeOfEntry);
+  const whole = take(walk(document.documentElement), wholeChars, sizeOfEntry);
   if (whole.done) return { first: whole.taken, rest: [], extent: "whole" };
   const entries = inView({ shown });
-  return { first: take(entries, CHUNK_CHARS, sizeOfEntry).taken, rest: chain(entries, outOfView(shown)), extent: "view" };
+  return { first: take(entries, partChars, sizeOfEntry).taken, rest: chain(entries, outOfView(shown)), extent: "view" };
 }
 
 export const sourcesOf = (entries: Entry[]) => entries.map((entry) => entry.source).filter(isPresent);

@@ -37,7 +37,7 @@ export interface AriaNode {
 }
 
 export interface Remark {
-  remark: "in_front" | "too_large" | "below_view" | "above_view" | "out_of_view" | "reordered" | "too_deep" | "more_options";
+  remark: "in_front" | "too_large" | "below_view" | "above_view" | "out_of_view" | "reordered" | "renumbered" | "too_deep" | "more_options";
   detail?: string;
 }
 
