@@ -1,22 +1,23 @@
 """Connecting to an xterm.js terminal, which may draw its text on a canvas and keep none in the document.
 
-Its element does not lead to the terminal's object. Its mouse listeners hold that object in their closures,
-which CDP can open.
+Nothing leads from its element to its text. But its mouse listeners are bound to an object that has the buffer,
+and CDP can tell what a function is bound to.
 """
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 
 from ..cdp import Json
 
 Send = Callable[[str, Json], Awaitable[Json]]
 
+_GROUP = {"objectGroup": "terminal"}
 # Runs in the page's own world, and answers `injected/painted.ts`.
-_CONNECT = """function (...variables) {
-  const terminal = variables.find((each) => each?.element === this && each.buffer?.lines);
-  if (!terminal) return false;
+_CONNECT = """function (...owners) {
+  const screen = owners.map((owner) => owner._bufferService).find((each) => each?.buffer?.lines);
+  if (!screen) return false;
   this.addEventListener("terminal-read", ({ detail: wanted }) => {
-    const { lines, ydisp } = terminal.buffer;
-    const [start, end] = wanted ? [lines.length - wanted, lines.length] : [ydisp, ydisp + terminal.rows];
+    const { lines, ydisp } = screen.buffer;
+    const [start, end] = wanted ? [lines.length - wanted, lines.length] : [ydisp, ydisp + screen.rows];
     let text = "";
     for (let y = Math.max(0, start); y < Math.min(end, lines.length); y++) {
       const goesOn = y + 1 < lines.length && lines.get(y + 1).isWrapped;
@@ -37,32 +38,17 @@ def is_terminal(node: Json) -> bool:
 async def connect_terminal(send: Send, backend_id: int) -> bool:
     """Whether the terminal in that element will now tell its text."""
     # Listeners come with their functions only for an object that has a group.
-    found = await send("DOM.resolveNode", {"backendNodeId": backend_id, "objectGroup": "terminal"})
+    found = await send("DOM.resolveNode", {"backendNodeId": backend_id} | _GROUP)
     element = {"objectId": found["object"]["objectId"]}
-    try:
-        async for variables in _closures(send, element):
-            call = element | {"functionDeclaration": _CONNECT, "arguments": variables}
-            if (await send("Runtime.callFunctionOn", call))["result"].get("value"):
-                return True
-        return False
-    finally:
-        await send("Runtime.releaseObjectGroup", {"objectGroup": "terminal"})
-
-
-async def _closures(send: Send, element: Json) -> AsyncIterator[list[Json]]:
-    """The objects that each of the element's mouse listeners closes over."""
-
-    async def members(of: Json, kind: str = "result") -> dict[str, Json]:
-        answer = await send("Runtime.getProperties", {"objectId": of["objectId"], "ownProperties": True})
-        return {each["name"]: each["value"] for each in answer.get(kind, ()) if "value" in each}
-
-    for listener in (await send("DOMDebugger.getEventListeners", element))["listeners"]:
-        if listener["type"] not in ("mousedown", "wheel") or "handler" not in listener:
-            continue
-        if scopes := (await members(listener["handler"], "internalProperties")).get("[[Scopes]]"):
-            variables = (await members((await members(scopes))["0"])).values()
-            yield [
-                {"objectId": each["objectId"]}
-                for each in variables
-                if each["type"] == "object" and "objectId" in each
-            ]
+    owners = []
+    for listener in (await send("DOMDebugger.getEventListeners", element | {"depth": 3}))["listeners"]:
+        if listener["type"] == "mousemove" and "originalHandler" in listener:
+            handler = {"objectId": listener["originalHandler"]["objectId"], "ownProperties": True}
+            members = (await send("Runtime.getProperties", handler)).get("internalProperties", ())
+            owners += [each["value"] for each in members if each["name"] == "[[BoundThis]]"]
+    arguments = [{"objectId": owner["objectId"]} for owner in owners if "objectId" in owner]
+    answer = await send(
+        "Runtime.callFunctionOn", element | {"functionDeclaration": _CONNECT, "arguments": arguments}
+    )
+    await send("Runtime.releaseObjectGroup", _GROUP)
+    return bool(answer["result"].get("value"))
