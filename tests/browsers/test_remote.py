@@ -108,6 +108,17 @@ async def test_files_cross_to_and_from_a_browser_on_another_machine(start, wire,
     assert task.last.reply.files[0].read_bytes() == data
 
 
+async def test_a_folder_crosses_to_a_browser_on_another_machine(start, wire, site, tmp_path):
+    (tmp_path / "work/scans/May").mkdir(parents=True)
+    for name in ("one.txt", "May/two"):
+        (tmp_path / "work/scans" / name).write_text(name)
+    task = await start(cdp=wire.http)
+    await task.open("""<input type=file webkitdirectory aria-label=Pick
+        onchange="tell([...files].map((file) => [file.webkitRelativePath, file.size]).sort())">""")
+    reply = await task.on("Pick", "upload", paths=["scans"])
+    assert site.told == [[["scans/May/two", 7], ["scans/one.txt", 7]]], reply
+
+
 async def test_what_is_not_a_browser_is_named(start, site, running):
     site.routes["/json/version"] = "<h1>A shop</h1>"
     with pytest.raises(UsageError, match="not a browser's debugging server"):

@@ -112,16 +112,30 @@ class _Field:
         raise Refusal("invalid_arguments", f"this field {fault}")
 
     async def fill(self, files: list[str]) -> None:
-        tab, send = self._step.tab, self._session.send
         if self._takes_folder:
-            element = (await tab.race(send("DOM.resolveNode", self._node)))["object"]
-            listening = await tab.race(send("Runtime.callFunctionOn", _call(element, _HEAR_LISTING)))
-        await tab.race(send("DOM.setFileInputFiles", self._node | {"files": files}))
-        if self._takes_folder:
-            waiting = _call(listening["result"], "function () { return this[0]; }") | {"awaitPromise": True}
+            await self._fill_with_folder(files)
+        else:
+            await self._set(files)
+
+    async def _set(self, files: list[str]) -> None:
+        await self._step.tab.race(self._session.send("DOM.setFileInputFiles", self._node | {"files": files}))
+
+    async def _fill_with_folder(self, files: list[str]) -> None:
+        """The browser lists a folder only for the tab in front. The one that was there is put back."""
+        tab, send, browser = self._step.tab, self._session.send, self._step.page.context.browser
+        element = (await tab.race(send("DOM.resolveNode", self._node)))["object"]
+        listening = await tab.race(send("Runtime.callFunctionOn", _call(element, _HEAR_LISTING)))
+        waiting = _call(listening["result"], "function () { return this[0]; }") | {"awaitPromise": True}
+        restore_focus = browser.save_focus()
+        try:
+            await browser.bring_to_front(tab.target_id)
+            await self._set(files)
             listed = await tab.race(send("Runtime.callFunctionOn", waiting, deadline=_LISTING_S), tab.main)
-            if not listed["result"].get("value"):
-                raise Refusal("upload_failed", "the browser found no file in the folder.", "Tell the user.")
+        finally:
+            if restore_focus:
+                await restore_focus()
+        if not listed["result"].get("value"):
+            raise Refusal("upload_failed", "the browser found no file in the folder.", "Tell the user.")
 
 
 def _call(target: Json, function: str) -> Json:
