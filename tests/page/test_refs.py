@@ -92,7 +92,20 @@ def panels(editor):
 
 
 GO = "<button onclick=tell(1)>Go</button>"
+STAR, TOOLS = "<button>☆</button>", "<button><i></i></button>" * 4
 SAME_CONTROL = {
+    "its row's star": (
+        "".join(
+            f"<div class=mail>{STAR}<b>{name}</b><i>Lunch</i>{GO}{TOOLS}</div>" for name in ("Ann", "Bob")
+        ),
+        "☆",
+        "★",
+    ),
+    "the card beside it going": (
+        f"<div class=card><b>Ann</b>{GO}</div><div class=card><b>Bob</b>{GO}</div>",
+        f"<div class=card><b>Bob</b>{GO}</div>",
+        "",
+    ),
     "a tip below it": (panels(f"<div>Editor</div><div>{GO}</div><div>Tip one</div>"), "Tip one", "Tip two"),
     "a counter above it": (
         panels(f"<div>Note</div><textarea></textarea><p>40 left</p><div>{GO}</div>"),
@@ -117,6 +130,12 @@ SAME_CONTROL = {
     ),
 }
 ANOTHER_CONTROL = {
+    "another card that stands alone": (
+        f"<div style=cursor:pointer><b>Ann</b><i>Lunch</i>{GO}</div>",
+        "Ann",
+        "Bob",
+    ),
+    "its namesake in a dialog": (f"<div>{GO}</div>", "<div>", "<div role=dialog>"),
     "another record's page": (f"<h2>Invoice 17</h2><p>Due</p>{GO}", "17", "18"),
     "another card with a control of its own": (
         f"<div class=card><b>Pending</b><i>Ann</i>{GO}</div>"

@@ -1,25 +1,43 @@
 // What makes an element the same control as one that was seen before: its role, its name and its record.
 
 import {
-  ancestorsOf, childrenOf, closest, type DomElement, holds, holdsValue, isA, isElement, isScroller, isShown, isText, measured,
-  queryAll, RUN_LIMIT, textsOf, treeOf,
+  ancestorsOf, childrenOf, closest, type DomElement, elementsIn, holds, holdsValue, isA, isElement, isFixed, isScroller, isShown, isText, measured,
+  parentOf, queryAll, RUN_LIMIT, styleOf, textsOf, treeOf,
 } from "./dom.ts";
-import { takesRef } from "./interactive.ts";
-import { isHolder, labelOf } from "./labels.ts";
+import { drawnToggleOf } from "./drawnToggles.ts";
+import { isActionable, respondsItself, takesRef } from "./interactive.ts";
+import { hasWords, isHolder, labelOf, usedCaptionOf } from "./labels.ts";
 import { hintOf } from "./names.ts";
-import { roleOf } from "./roles.ts";
+import { isControl, roleOf } from "./roles.ts";
 import { isMarkedRow, ROW_RUNS, ROW_TEXTS, rowOf, rowTexts } from "./rows.ts";
 import { clip, isPresent, tidy, words } from "./util.ts";
 
 const MOST_TEXTS = ROW_TEXTS * 8;
 /** Among more elements of one tag, only those with the same raw text are measured. */
 const MOST_MEASURED = 400;
+const MOST_PANELS = 5;
 const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 const STATE_WORDS = words("on off is checked unchecked selected open opened closed expanded collapsed enabled disabled focus focused hover");
 const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
 const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s|:\s*\d[\d.,]*$/g;
 
 const rowAround = (element: Element) => (isScroller(element) ? null : rowOf(element));
+
+const selectorOf = (element: Element) => CSS.escape(element.localName) + (element.classList[0] ? `.${CSS.escape(element.classList[0])}` : "");
+const buildOf = (card: Element) => `${selectorOf(parentOf(card) ?? card)} ${selectorOf(card)}`;
+/** How the cards that stood in lists were built. */
+const cardBuilds = new Set<string>();
+
+/** Its row. A card that stands alone has no sibling to show that it is one, but it may have had, or be clickable. */
+const recordAround = measured((element) => {
+  const row = rowAround(element);
+  if (row?.classList.length && !isMarkedRow(row)) cardBuilds.add(buildOf(row));
+  if (row || isScroller(element) || (holdsValue(element) && roleOf(element) !== "checkbox")) return row;
+  const isCard = (each: DomElement) =>
+    (cardBuilds.has(buildOf(each)) || (styleOf(each).cursor === "pointer" && respondsItself(each) && !isControl(each))) &&
+    rowTexts(each).length > rowTexts(element).length + +!cardBuilds.has(buildOf(each));
+  return ancestorsOf(element, 4).find(isCard) ?? null;
+});
 
 export function meaningOf(element: Element) {
   const row = rowAround(element);
@@ -37,14 +55,20 @@ function gatherTexts(element: Element, found: string[]) {
   return found;
 }
 
+/** A star or an arrow tells a row's state, and not which row it is. */
+function withoutSigns(texts: string[]) {
+  const worded = texts.filter(hasWords);
+  return worded.length > 1 ? worded : texts;
+}
+
 /** Hidden ones too, since a row swaps some of its words as the pointer comes and goes. */
 const everyText = measured((row) => gatherTexts(row, []));
 const neighboursOf = (row: Element) => [row.previousElementSibling, row.nextElementSibling].filter(isPresent);
 
 /** "3 minutes ago" changes by itself, and counts only where nothing else tells the row from the next. */
 const lastingTexts = measured((row) => {
-  const ageless = (each: Element) => textsOf(each, ROW_RUNS).filter((text) => !AGE.test(text));
-  const texts = textsOf(row, ROW_RUNS);
+  const ageless = (each: Element) => withoutSigns(textsOf(each, ROW_RUNS)).filter((text) => !AGE.test(text));
+  const texts = withoutSigns(textsOf(row, ROW_RUNS));
   if (!texts.some((text) => AGE.test(text))) return texts;
   const rest = ageless(row);
   return rest.length < 2 || neighboursOf(row).some((other) => String(ageless(other)) === String(rest)) ? texts : rest;
@@ -60,18 +84,21 @@ const panelTitle = measured((element): string[] | null => {
   const row = rowAround(element);
   const isMenuEntry = !!row && roleOf(row) === "listitem" && roleOf(element) === "link";
   if (!row || (isMarkedRow(row) && !isMenuEntry)) return null;
-  const [label, neighbours, texts] = [labelOf(element), neighboursOf(row), rowTexts(row)];
-  const repeats = (other: Element) => [...other.querySelectorAll(element.localName)].slice(0, 50).some((each) => labelOf(each) === label);
-  if (!label || !neighbours.length || neighbours.some(repeats)) return null;
+  const [label, neighbours, texts] = [labelOf(element), neighboursOf(row), withoutSigns(rowTexts(row))];
+  const labelsIn = (holder: Element) => [...holder.querySelectorAll(CSS.escape(element.localName))].slice(0, 50).map(labelOf);
+  const theirs = new Set(neighbours.flatMap(labelsIn));
+  if (!texts.length || !neighbours.length || !hasWords(label) || theirs.has(label)) return null;
   if (isMenuEntry) return texts[0] === label ? [label] : null;
-  const heading = row.querySelector(HEADING);
   const isAlike = neighbours.some((other) => outlineOf(other) === outlineOf(row));
+  const isInList = elementsIn(row.parentElement ?? row).length > MOST_PANELS && neighbours.every((other) => selectorOf(other) === selectorOf(row));
+  const heading = row.querySelector(HEADING);
+  if (isActionable(row) || isInList || (isAlike && labelsIn(row).some((each) => theirs.has(each)))) return null;
   const last = heading ? texts.indexOf(textsOf(heading, ROW_TEXTS).at(-1)!) : isAlike ? texts.indexOf(rowTexts(element)[0]) : 0;
   return last < 0 ? null : texts.slice(0, Math.max(last + 1, texts[0] === label ? 2 : 1));
 });
 
 function isSamePanel(element: Element, earlierTexts: string[]) {
-  return panelTitle(element)?.every((text, index) => text === earlierTexts[index]) ?? false;
+  return panelTitle(element)?.every((text, index) => text === withoutSigns(earlierTexts)[index]) ?? false;
 }
 
 /** For an element that stayed. A row that gained words, or hid some as the pointer left it, is still the same row. */
@@ -80,7 +107,7 @@ export function standsInSameRow(element: Element, earlierTexts: string[], earlie
   if (!row) return false;
   if (String(earlierTexts) === String(rowTexts(row))) return true;
   const now = new Set(everyText(row));
-  const lost = earlierTexts.filter((text) => !now.has(text));
+  const lost = withoutSigns(earlierTexts).filter((text) => !now.has(text));
   const onlyAged = () => lost.every((text) => AGE.test(text)) && !lastingTexts(row).some((text) => AGE.test(text));
   return !lost.length || onlyAged() || isSamePanel(element, earlierTexts);
 }
@@ -96,7 +123,7 @@ export interface Identity {
   tag: string;
   /** Only where it has no name. */
   hint: string[];
-  /** The words in it, where they are not its name. */
+  /** The words in it, where they are neither its name nor its state. */
   content: Wording | null;
   row: Wording | null;
   rowTexts: string[];
@@ -107,11 +134,12 @@ export interface Identity {
   /** Its row, or itself, as a large page is searched for it. */
   anchor: { selector: string; text: string };
   inShadow: boolean;
+  inPopup: boolean;
 }
 
 const wordingOf = measured((element): Wording => {
   const all = everyText(element);
-  return { shown: lastingTexts(element).join("\n"), all: all.length < MOST_TEXTS ? all.join("\n") : null };
+  return { shown: lastingTexts(element).join("\n"), all: all.length < MOST_TEXTS ? withoutSigns(all).join("\n") : null };
 });
 
 const fieldsIn = measured((row) => [...row.querySelectorAll<HTMLInputElement>("input:not([type]), input[type=text], input[type=email]")]);
@@ -134,23 +162,28 @@ function headingAbove(element: Element) {
   return "";
 }
 
+const isInPopup = measured((element): boolean => {
+  const parent = parentOf(element);
+  return /^(dialog|alertdialog|menu)$/.test(roleOf(element)) || isFixed(element) || (!!parent && isInPopup(parent));
+});
+
 export const kindOf = measured((element) => `${roleOf(element)} ${labelOf(element)}`);
 
 export const identityOf = measured((element): Identity => {
-  const row = rowAround(element);
+  const row = recordAround(element);
   const [anchor, record] = [row ?? element, row ?? closest(element, isMarkedRow)];
-  const firstClass = anchor.classList[0];
   return {
     kind: kindOf(element),
     tag: element.localName,
     hint: labelOf(element) ? [] : hintOf(element).split("-").filter((word) => word && !STATE_WORDS.has(word)),
-    content: isHolder(element) ? null : wordingOf(element),
+    content: isHolder(element) || usedCaptionOf(element) || drawnToggleOf(element) ? null : wordingOf(element),
     row: row && wordingOf(row),
     rowTexts: row ? rowTexts(row) : [],
     fields: record ? fieldsIn(record) : [],
     heading: row ? "" : headingAbove(element),
-    anchor: { selector: CSS.escape(anchor.localName) + (firstClass ? `.${CSS.escape(firstClass)}` : ""), text: textContentOf(anchor) },
+    anchor: { selector: selectorOf(anchor), text: textContentOf(anchor) },
     inShadow: treeOf(element) !== document,
+    inPopup: isInPopup(element),
   };
 });
 
@@ -174,6 +207,7 @@ function valuesAgree(before: HTMLInputElement[], now: HTMLInputElement[]) {
 export function fits(element: Element, known: Identity, ignoresHeading = false) {
   if (kindOf(element) !== known.kind) return false;
   const now = identityOf(element);
+  if (known.inPopup !== now.inPopup) return false;
   if (!readAlike(known.row, now.row) && !(known.row && isSamePanel(element, known.rowTexts))) return false;
   if (known.heading !== now.heading && !(ignoresHeading && holdsValue(element))) return false;
   return readAlike(known.content, now.content) && hintsAgree(known.hint, now.hint) && valuesAgree(known.fields, now.fields);
@@ -200,5 +234,5 @@ const inRows = measured((rows: DomElement[]) => measured((selector: string) => r
 export function lookalikesOf(known: Identity, ignoresHeading = false) {
   const found = candidatesFor(known).filter((each) => fits(each, known, ignoresHeading));
   const shown = found.filter(isShown);
-  return shown.length || !known.row ? shown : found.filter((each) => isShown(rowAround(each)!));
+  return shown.length || !known.row ? shown : found.filter((each) => isShown(recordAround(each)!));
 }

@@ -81,7 +81,7 @@ export const rowOf = measured((element) => {
 // In a cluster of buttons, the other buttons' words do not tell one row from the next.
 function hasOtherWords(row: Element, element: Element) {
   const count = rowTexts(row).length;
-  return count > rowTexts(element).length && (count >= ROW_TEXTS || count > row.querySelectorAll("button").length || roleOf(row) !== "generic");
+  return count > rowTexts(element).length && (count >= ROW_TEXTS || textsOf(row, 1, (each) => each === element || each.localName === "button").length > 0 || roleOf(row) !== "generic");
 }
 
 /**
