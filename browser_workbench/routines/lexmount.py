@@ -207,5 +207,5 @@ async def _snapshot(tab: Tab, step: LexmountStep) -> dict[str, Any]:
 
 
 async def _picture(tab: Tab, step: LexmountStep) -> dict[str, Any]:
-    image, _ = await capture(tab, ref=None, full_page=step.full_page, marks=False)
+    image, _ = await capture(tab, full_page=step.full_page)
     return {"picture": image.data, "full_page": step.full_page}

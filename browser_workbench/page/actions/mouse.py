@@ -44,6 +44,9 @@ async def point_in_view(step: Step, x: float, y: float) -> tuple[float, float]:
     width, height = framing.size if framing else (view.width, view.height)
     if framing and (framing.tab, framing.documents) != (step.tab, step.tab.main.documents):
         raise Refusal("stale_ref", "the last screenshot shows another page. Take a new `screenshot`.")
+    if framing and framing.is_joined:
+        cause = "the last screenshot was joined from parts of a panel, so its points are not the page's."
+        raise Refusal("invalid_arguments", cause, "Use a ref, or take a `screenshot` of the view.")
     if not (0 <= x < width and 0 <= y < height):
         raise Refusal("invalid_arguments", f"x and y must lie within the {width} by {height} picture.")
     if framing is None:

@@ -11,7 +11,8 @@ from ...protocol.refusals import Refusal
 from ...util.text import one_line, quoted
 from .. import writes
 from ..effects import location
-from ..screenshots import TALLEST_PAGE, capture
+from ..pictures import Style
+from ..screenshots import capture
 from ..settle import await_navigation
 from ..step import Step
 from ..tab import HANG_S, DocumentChanged, Tab
@@ -85,12 +86,14 @@ async def _console(tab: Tab) -> list[str]:
 
 @handles(Screenshot)
 async def screenshot(step: Step, action: Screenshot) -> None:
-    image, framing = await capture(step.tab, ref=action.ref, full_page=action.full_page, marks=action.marks)
+    image, framing = await capture(
+        step.tab, ref=action.ref, full_page=action.full_page, style=Style(marks=action.marks)
+    )
     step.page.framing = framing
     step.images.append(image)
     step.shown = [location(step.tab), Picture(width=framing.size[0], height=framing.size[1])]
-    if framing.cut:
-        step.note("picture_cut", count=TALLEST_PAGE)
+    if framing.cut_at:
+        step.note("picture_cut", count=framing.cut_at)
 
 
 @handles(Wait)
