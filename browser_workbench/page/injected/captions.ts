@@ -19,6 +19,7 @@ const CAPTION_LIMIT = 100;
 const MOST_WRAPPERS = 5;
 const MOST_SIBLINGS = 8;
 const MOST_PIXELS_ABOVE = 48;
+const MOST_PIXELS_BETWEEN_LINES = 20;
 const MOST_PIXELS_AFTER = 120;
 const INLINE_MARKUP = /^(a|abbr|b|code|em|i|kbd|mark|strong|sub|sup|u)$/;
 
@@ -70,15 +71,18 @@ function boxAround(node: Node): Box {
 
 const sharesLine = (a: Box, b: Box) => a.top < b.bottom - 1 && b.top < a.bottom - 1;
 
-/** The siblings on one side that have words, nearest first, and whether another field ended them. */
+/** The item beside it in a list, whose words are its own. */
+const isItemLike = (other: Element, node: Node) => isElement(node) && !!other.classList[0] && other.classList[0] === node.classList[0] && isActionable(other);
+
+/** The siblings on one side that have words, nearest first, as far as the next field. */
 function wordedSiblings(node: Node, way: "previousSibling" | "nextSibling") {
   const found: { node: Node; words: Text }[] = [];
   for (let each = node[way], steps = 0; each && steps < MOST_SIBLINGS * 2 && found.length < 3; each = each[way], steps++) {
-    if (isElement(each) && holdsField(each)) return { found, isShared: true };
+    if (isElement(each) && (holdsField(each) || isItemLike(each, node))) break;
     const words = firstWordsIn(each);
     if (words) found.push({ node: each, words });
   }
-  return { found, isShared: false };
+  return found;
 }
 
 const sizeOf = (text: Node) => parseFloat(styleOf(parentOf(text)!).fontSize);
@@ -86,7 +90,7 @@ const isHeading = (text: Node) => !!closest(text, (each) => roleOf(each) === "he
 
 /** On the same line or right above. A line of help may stand between. */
 function captionBefore(wrapper: Element, box: Box) {
-  const [near, far] = wordedSiblings(wrapper, "previousSibling").found;
+  const [near, far] = wordedSiblings(wrapper, "previousSibling");
   if (!near) return null;
   const place = boxAround(near.node);
   const isAbove = box.top - place.bottom < MOST_PIXELS_ABOVE && place.top < box.top && place.left < box.right && box.left < place.right + MOST_PIXELS_ABOVE;
@@ -94,12 +98,12 @@ function captionBefore(wrapper: Element, box: Box) {
   const caption = captionAt(near.words);
   if (!far || caption.isLabel || isHeading(far.words)) return caption;
   const isHelp = sizeOf(near.words) < sizeOf(far.words) || /[.。]$/.test(caption.text) || captionAt(far.words).isLabel;
-  return isHelp && place.top - boxAround(far.node).bottom < 16 ? captionAt(far.words) : caption;
+  return isHelp && place.top - boxAround(far.node).bottom <= MOST_PIXELS_BETWEEN_LINES ? captionAt(far.words) : caption;
 }
 
 /** On the same line, and close. */
 function captionAfter(wrapper: Element, box: Box) {
-  const [near] = wordedSiblings(wrapper, "nextSibling").found;
+  const [near] = wordedSiblings(wrapper, "nextSibling");
   const place = near && boxAround(near.node);
   return place && sharesLine(place, box) && Math.max(place.left - box.right, box.left - place.right) < MOST_PIXELS_AFTER ? captionAt(near.words) : null;
 }
@@ -112,7 +116,10 @@ function captionInTable(cell: Element, isToggle: boolean): Caption | null {
   const cells = cellsOf(row);
   const index = cells.indexOf(cell);
   if (/\p{L}/u.test(column) && !(isToggle && index === 0)) return { text: column, source: cell, isLabel: false };
-  const beside = isToggle && index === 0 ? cells.slice(1, 4) : cells.slice(Math.max(0, index - 1), index);
+  // Words that the next row has too, such as "Edit", do not tell this one's box from its own.
+  const next = row.nextElementSibling ?? row.previousElementSibling;
+  const isOwn = (each: Element, column: number) => column > 0 && each.textContent !== (next && cellsOf(next)[column]?.textContent);
+  const beside = isToggle && index === 0 ? cells.slice(0, MOST_SIBLINGS).filter(isOwn) : cells.slice(Math.max(0, index - 1), index);
   const words = beside.filter((each) => !holdsField(each)).map(firstWordsIn).find(Boolean);
   return words ? captionAt(words) : null;
 }

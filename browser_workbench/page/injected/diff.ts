@@ -10,6 +10,7 @@ import { MOST_GONE, News } from "./news.ts";
 import { lastElementOf, reconcileRefs } from "./refs.ts";
 
 export { forgetMessages } from "./flashes.ts";
+import { sightOf } from "./visibility.ts";
 
 const OUT_OF_VIEW_CHARS = 1486;
 
@@ -57,7 +58,7 @@ export function rebaseIfPartial() {
 
 /** Where only a part of the page was compared, a line may just have left that part. */
 function isElsewhere({ source, node, words }: Line) {
-  if (source.isConnected) return isShown(source);
+  if (source.isConnected) return isShown(source) && (!!node.ref || sightOf(source) !== "absent");
   const element = node.ref && lastElementOf(node.ref);
   return element && element.isConnected ? isShown(element) : words.split(/\n| \| /).every(showsWords);
 }

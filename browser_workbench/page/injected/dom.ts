@@ -18,6 +18,7 @@ export type Test = (element: DomElement) => unknown;
 
 export const UNDRAWN = words("script style template noscript head link meta defs title desc");
 export const RUN_LIMIT = 120;
+const NEAR_DESCENDANTS = 12;
 
 let facts = new Map<unknown, Map<unknown, unknown>>();
 
@@ -113,14 +114,27 @@ export const isGone = measured((element): boolean => {
   if (element.localName === "area") return !imageOf(element);
   const style = styleOf(element);
   if (style.display === "contents") return false;
-  if (!element.checkVisibility() || element.inert) return true;
+  // A group in a drawing keeps its box when it is not displayed.
+  if (style.display === "none" || !element.checkVisibility() || element.inert) return true;
   if (hasTag(element, "input")) return element.ariaHidden === "true" && element.tabIndex < 0 && style.opacity === "0";
   if (element.localName === "select") return false;
   if (style.opacity === "0" && style.pointerEvents === "none") return true;
   if (style.overflow === "visible" || element === document.body || element === document.documentElement) return false;
   const box = boxOf(element);
-  return (box.width === 0 || box.height === 0) && !element.querySelector("dialog[open], [aria-modal=true]");
+  return (box.width === 0 || box.height === 0) && !element.querySelector("dialog[open], [aria-modal=true]") && !holdsEscapingBox(element);
 });
+
+/** A fixed box is not cut off by its parent's overflow, nor is one that is placed against something further out. */
+function holdsEscapingBox(element: Element) {
+  const escapes = (part: Element) => {
+    const { position } = styleOf(part);
+    const anchor = /fixed|absolute/.test(position) && part instanceof HTMLElement ? part.offsetParent : element;
+    return !encloses(element, anchor) && boxOf(part).width > 16 && boxOf(part).height > 16;
+  };
+  const parts = element.getElementsByTagName("*");
+  for (let index = 0; index < NEAR_DESCENDANTS && parts[index]; index++) if (escapes(parts[index])) return true;
+  return false;
+}
 
 export const treeOf = (node: Node) => node.getRootNode() as Document | ShadowRoot;
 

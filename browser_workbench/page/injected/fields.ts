@@ -94,7 +94,7 @@ export function valueOnLine(element: Element) {
 /** "true", "false" or "mixed", as in ARIA. Null for what cannot be checked. */
 export function checkedState(element: Element) {
   const drawn = drawnToggleOf(element);
-  if (drawn?.role === "switch") return String(drawn.checked);
+  if (drawn && drawn.role !== "radio") return String(drawn.checked);
   if (!isToggle(element)) return element.ariaChecked;
   // Where no click can reach the box, a page may keep its state in ARIA alone.
   if (element.ariaChecked && standInFor(element) && !labelsOf(element).length) return element.ariaChecked;

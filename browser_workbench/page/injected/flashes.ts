@@ -1,11 +1,15 @@
 // Messages that come and go between two snapshots.
 
 import { type Entry, sourcesOf } from "./ariaSnapshot.ts";
-import { attributeOf, type DomElement, encloses, focusedElement, isA, isElement, isShown, measured, nearest, onShadowRoot } from "./dom.ts";
+import {
+  attributeOf, closest, type DomElement, drawnChildren, encloses, focusedElement, isA, isElement, isGone, isShown, measured, nearest,
+  onShadowRoot, refresh,
+} from "./dom.ts";
 import { isConcealed } from "./fields.ts";
 import { nameOf } from "./names.ts";
 import { wordsOfNode } from "./nodes.ts";
 import { clip, tidy } from "./util.ts";
+import { seenText } from "./visibility.ts";
 
 const MESSAGE_LIMIT = 300;
 const MOST_WATCHED = 300;
@@ -29,6 +33,7 @@ function watchRoot(root: Node) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
   root.addEventListener("invalid", (event) => invalidEvents.length < 50 && invalidEvents.push({ field: event.target as Element, event }), true);
+  for (const type of ["transitionstart", "animationstart"]) root.addEventListener(type, noteEntrance, true);
   const attributes = { attributeFilter: ["hidden", "style", "class", "open"], attributeOldValue: true };
   watcher.observe(root, { subtree: true, childList: true, characterData: true, ...attributes });
 }
@@ -58,7 +63,7 @@ export function putBackSightings(earlier: Sightings) {
 }
 
 function cameIntoSight(element: Element, attribute: string | null, before: string) {
-  if (attribute === "style") return /display:\s*none|visibility:\s*hidden/.test(before);
+  if (attribute === "style") return /display:\s*none|visibility:\s*hidden|opacity:\s*0(;|$)/.test(before);
   if (attribute !== "class") return true;
   const [shown, hidden] = [/\b(show|shown|visible|error|invalid)\b/, /\b(hidden|d-none|hide)\b/];
   return (shown.test(attributeOf(element, "class")) && !shown.test(before)) || (hidden.test(before) && !isA(element, ".hidden, .d-none, .hide"));
@@ -82,6 +87,7 @@ function noteMutations(records: MutationRecord[]) {
       if (element) elements.set(element, elements.get(element) || appeared);
     }
   }
+  let isMeasured = false;
   for (const [element, appeared] of elements) {
     if (!touched.has(element) && touched.size >= MOST_WATCHED / (appeared ? 1 : 2)) continue;
     const seen = touched.get(element) ?? { said: [], looks: 0, appeared, isRedrawn: removedTexts.size > 0 && removedTexts.has(element.textContent) };
@@ -90,10 +96,25 @@ function noteMutations(records: MutationRecord[]) {
     if (++seen.looks > MOST_LOOKS || element.isContentEditable) continue;
     if (!couldBeMessage(element, seen.appeared)) seen.looks = Infinity;
     else if (element.checkVisibility({ visibilityProperty: true })) {
-      const text = tidy(element.innerText ?? "");
-      if (text && !seen.said.includes(text)) seen.said.push(text);
+      if (!isMeasured) refresh();
+      isMeasured = true;
+      noteWords(element, seen);
     }
   }
+}
+
+function noteWords(element: Element, seen: Sighting) {
+  const text = tidy(seenText(element));
+  if (text && !seen.said.includes(text)) seen.said.push(text);
+}
+
+/** A message may start to fade or slide in some time after the change that caused it. */
+function noteEntrance({ target }: Event) {
+  const element = touched.size ? closest(target as Node, (each) => touched.has(each)) : null;
+  const seen = element && touched.get(element);
+  if (!seen || seen.said.length || ++seen.looks > MOST_LOOKS || element.isContentEditable) return;
+  refresh();
+  noteWords(element, seen);
 }
 
 function* formComplaints() {
@@ -115,17 +136,27 @@ export function flashedMessages(sightings: Sightings, before: Entry[], now: Entr
   for (const [element, { said, appeared, isRedrawn }] of speakers) {
     if (!appeared && (wasThere(element) || said.some((text) => earlier.includes(letters(text))))) continue;
     if (said.length > 3 && !nearest(element, LIVE_REGION)) continue; // a ticker
-    const says = isShown(element) ? tidy(element.innerText ?? "") : "";
+    const says = isShown(element) ? tidy(seenText(element)) : "";
     const news = isRedrawn && !nearest(element, LIVE_REGION) ? said.slice(1) : said;
     messages.push(...news.filter((text) => /\p{L}/u.test(text) && !says.includes(text) && !isOnPage(text)));
   }
   return [...new Set(messages)].slice(-5).map((text) => clip(text, MESSAGE_LIMIT).toWellFormed());
 }
 
+const lettersOf = measured((element) => letters(element.textContent));
 const pageLetters = measured<string, void>(() => letters(document.body?.innerText ?? ""));
 
 /** Whether the page still shows these words, wherever that is. */
-export const showsWords = (text: string) => pageLetters().includes(letters(text));
+export function showsWords(text: string) {
+  if (!pageLetters().includes(letters(text))) return false;
+  // `innerText` counts what has faded out or slid away.
+  const holds = (element: Element) => lettersOf(element).includes(letters(text));
+  const shows = (element: Element): boolean => {
+    const inner = drawnChildren(element).filter((each) => !isGone(each) && holds(each));
+    return inner.length ? inner.some(shows) : element.textContent.length > MESSAGE_LIMIT * 10 ? !holds(element) : letters(seenText(element)).includes(letters(text));
+  };
+  return shows(document.body);
+}
 
 /** The elements that came into sight with words that are news. */
 export function appearedElements({ touched: seen }: Sightings) {

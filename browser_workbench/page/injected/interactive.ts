@@ -31,10 +31,17 @@ function listAround(element: DomElement, parent: DomElement) {
     return nearest(element, "table, [role=grid], [role=treegrid]");
   }
   if (element.localName === "tr") return parent.localName === "tbody" && !respondsItself(parent) ? parentOf(parent) : parent;
-  if (isBlock(element)) return element.localName === "li" || hasTwin(element) ? parent : null;
+  if (isBlock(element)) return element.localName === "li" || (hasTwin(element) && !isIconAndWords(parent)) ? parent : null;
   // Under a pointer cursor, words side by side are more often the parts of one button.
   const isChip = listens(parent) && !hasOwnCursor(parent) && hasTwin(element) && !!tidy(element.textContent);
   return isChip && ![...parent.childNodes].some((node) => isText(node) && node.data.trim()) ? parent : null;
+}
+
+/** One item whose icon or number comes first, in a box like that of its words. */
+function isIconAndWords(item: DomElement) {
+  if (item.childElementCount > 3 || !hasOwnCursor(item)) return false;
+  const [icon, words] = [...item.children].map((part) => tidy(part.textContent));
+  return /^(\P{L}{0,4}|\p{Lu}{1,2})$/u.test(icon) && /\p{L}{3}/u.test(words);
 }
 
 const isCalendarRow = (row: DomElement) => row.textContent.trim().length < 120 && /^[\s\d]*$/.test(row.textContent);

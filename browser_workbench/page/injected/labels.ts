@@ -84,7 +84,7 @@ function isDrawnSelect(element: DomElement) {
   if (box.height > 56 || !isBoxed(element) || element.querySelector("input")) return false;
   if (!last) return getComputedStyle(element, "::after").content !== "none";
   const said = tidy(last.textContent);
-  return said ? CARET.test(said) : boxOf(last).width <= 24 && box.right - boxOf(last).right < 24;
+  return said ? CARET.test(said) : boxOf(last).width <= 24 && boxOf(last).right <= box.right && boxOf(last).right > box.right - 24;
 }
 
 const placeholderOf = (field: Element) => tidy(["placeholder", "aria-placeholder", "data-placeholder"].map((name) => attributeOf(field, name)).find(Boolean) ?? "");
@@ -133,9 +133,6 @@ export const labelOf = measured((element) => shownNameOf(element) || (isHolder(e
 
 /** The same by markup alone. Routines hold these, so what this gives must not change. */
 export const declaredLabelOf = (element: Element) => nameOf(element) || (isHolder(element) ? "" : (textsOf(element, 1, isActionable)[0] ?? ""));
-
-/** All that it may be called by. */
-export const namesOf = (element: Element) => [...new Set([labelOf(element), declaredLabelOf(element)])].filter(Boolean);
 
 /** A hint without the words that the elements around it share, such as the prefix of an application's classes. */
 export function shownHintOf(element: DomElement) {

@@ -6,10 +6,11 @@ import {
 } from "./dom.ts";
 import { checkedState, fieldIn, relayFor, takesText } from "./fields.ts";
 import { isActionable, takesRef } from "./interactive.ts";
+import { declaredLabelOf, hasWords, labelOf, shownHintOf, shownNameOf, shownRoleOf, toggleOf } from "./labels.ts";
 import { headingAbove, innermost, sectionsAround } from "./locator.ts";
-import { hintOf, labelsOf, nameOf } from "./names.ts";
+import { labelsOf, nameOf } from "./names.ts";
 import { nodeOf } from "./nodes.ts";
-import { labelOf, refOf, resolve } from "./refs.ts";
+import { refOf, resolve } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { isButton, isMarkedRow, ROW_TEXTS, rowOf } from "./rows.ts";
 import { elementsSaying, fieldsSaying, linesBesideControls, linesOf, squeezed, WantedText, wordsOf } from "./targetText.ts";
@@ -37,7 +38,7 @@ function* findable(parent: Element): Generator<DomElement> {
   }
 }
 
-const isBox = (element: DomElement) => checkedState(element) != null;
+const isBox = (element: DomElement) => checkedState(element) != null || !!toggleOf(element);
 const isChoice = (element: DomElement) => /^(combobox|listbox|radiogroup|group|slider)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
 
 const SUITS: Record<Use, (element: DomElement) => boolean> = {
@@ -53,7 +54,8 @@ const SUITS: Record<Use, (element: DomElement) => boolean> = {
 /** As a snapshot names it. */
 function namesOf(element: DomElement) {
   const label = labelOf(element);
-  if (nameOf(element) || holdsValue(element)) return [label];
+  if (nameOf(element) || holdsValue(element)) return [label, declaredLabelOf(element)];
+  if (shownNameOf(element)) return [label, wordsOf(element)];
   // A card goes by its first words. Those of a one-line item are not its whole name.
   return linesOf(element).length > 1 ? [label, wordsOf(element)] : [wordsOf(element)];
 }
@@ -75,7 +77,7 @@ function controlBeside(label: DomElement, use: Use) {
 /** The elements that the words could mean, from the surest reading to the loosest. */
 function* readings({ role, name, ref }: Description, use: Use): Generator<DomElement[]> {
   if (ref) return yield [resolve(ref)];
-  const hasRole = (element: DomElement) => !role || role === "text" || roleOf(element) === role;
+  const hasRole = (element: DomElement) => !role || role === "text" || roleOf(element) === role || (/^(checkbox|radio|switch)$/.test(role) && shownRoleOf(element) === role);
   const pool = [...findable(document.documentElement)].filter(hasRole).filter((each) => takesRef(each) || (!!role && !/^(generic|text)$/.test(role)));
   if (!name) return yield pool;
   const wanted = new WantedText(name);
@@ -91,7 +93,7 @@ function* readings({ role, name, ref }: Description, use: Use): Generator<DomEle
     return owner && (isWhole || !isControl(owner)) ? owner : [];
   });
   yield owners.filter(suits);
-  const titled = pool.filter((each) => [each.getAttribute("title"), each.placeholder, /[\p{L}\d]/u.test(namesOf(each).join("")) ? "" : hintOf(each)].some((text) => text && wanted.fits(text)));
+  const titled = pool.filter((each) => [each.getAttribute("title"), each.placeholder, hasWords(namesOf(each).join("")) ? "" : shownHintOf(each)].some((text) => text && wanted.fits(text)));
   yield titled.filter(suits);
   const labels = saying.filter((each) => !closest(each, isControl));
   yield /^(press|area)$/.test(use) && !role ? [] : labels.flatMap((each) => controlBeside(each, role ? "field" : use) ?? []).filter(hasRole).filter((each) => !role || SUITS.field(each));
@@ -206,7 +208,7 @@ function ranked(elements: DomElement[], wanted: string, texts: (element: DomElem
 function nearest(wanted: Description, places: Description[], use: Use, elsewhere: DomElement[]) {
   const controls = innermost([...findable(frontElement() ?? document.documentElement)].filter(isActionable));
   const there = places.length ? places.reduce((found, place) => within(found, place), controls) : [];
-  const wordsOfControl = (each: DomElement) => [...namesOf(each), ...linesOf(each).slice(0, 12), labelOf(each) ? "" : hintOf(each)];
+  const wordsOfControl = (each: DomElement) => [...namesOf(each), ...linesOf(each).slice(0, 12), labelOf(each) ? "" : shownHintOf(each)];
   if (there.length) return ranked(there, wanted.name ?? "", wordsOfControl, 0);
   if (elsewhere.length) return ranked(elsewhere.slice(0, 500), places[0]?.name ?? "", placeWords, 0);
   const similar = ranked(controls.slice(0, 5000), wanted.name ?? "", wordsOfControl, 0.5);

@@ -19,12 +19,21 @@ const NOWHERE: Box = { left: 0, top: 0, right: 0, bottom: 0 };
 const isRoot = (element: Element) => element === document.documentElement || element === document.body;
 const isSpeck = (box: Box) => box.right - box.left < SPECK || box.bottom - box.top < SPECK;
 
-/** It is on its way in or out, so where it stands at this instant says little. */
-const isInMotion = (element: Element) =>
+const LONGEST_ENTRANCE_MS = 1500;
+const FIRST_FRAMES_MS = 100;
+const FADES = /^(opacity|filter)$/;
+const MOVES = /transform|translate|scale|left|right|top|bottom|width|height|clip|margin|inset|size|rows/i;
+
+/** It is on its way in or out, so how it looks at this instant says little. */
+const isAnimated = (element: Element, properties: RegExp) =>
   element.getAnimations().some(({ playState, effect }) => {
-    const { localTime, delay = 0, endTime } = effect!.getComputedTiming();
-    return playState === "running" && Number(localTime) >= delay && Number(endTime) < Infinity;
+    const { localTime, delay = 0, activeDuration } = effect!.getComputedTiming();
+    const elapsed = Number(localTime) - delay;
+    const isBrief = Number(activeDuration) <= LONGEST_ENTRANCE_MS || elapsed < FIRST_FRAMES_MS;
+    return playState === "running" && elapsed >= 0 && isBrief && (effect as KeyframeEffect).getKeyframes().flatMap(Object.keys).some((key) => properties.test(key));
   });
+
+const isInMotion = (element: Element) => isAnimated(element, MOVES);
 
 // --- Transparency
 
@@ -39,7 +48,7 @@ export const fadedBy = measured((element): DomElement | null => {
   const { opacity, filter } = styleOf(element);
   const isFaded = (opacity !== "" && +opacity < FAINTEST) || (filter.includes("opacity(0)") && !liesOverCanvas(element));
   const parent = parentOf(element);
-  return isFaded && !isInMotion(element) ? element : parent && fadedBy(parent);
+  return isFaded && !isAnimated(element, FADES) ? element : parent && fadedBy(parent);
 });
 
 /** Many a page fades its sections in as they are scrolled to, or fades in as a whole. */
