@@ -36,7 +36,7 @@ export function mainFrame(leastShare: number) {
  * On paper, what scrolls is unrolled and secrets are masked. With `only`, all else is left out.
  * `frames` are those that need another height, by their refs. Answers with the height that this document needs.
  */
-export function preparePrint(only: string | null, frames: [string, number][]) {
+export function preparePrint(only: string | null, frames: (readonly [string, number])[]) {
   const subject = only ? resolve(only) : null;
   const sized = frames.map(([ref, height]) => [resolve(ref), height] as const);
   const main = subject ?? mainPanel();
