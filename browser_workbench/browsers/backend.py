@@ -152,7 +152,7 @@ def backend_class(name: str) -> type[Backend]:
 def create_backend(config: BackendConfig) -> Backend:
     """Refuses a choice that cannot work, without starting anything. It never falls back to another."""
     options = config.options
-    for name in ("proxy", "locale", "storage_state", "profile"):
+    for name in ("proxy", "locale", "user_agent", "trust_certificate", "storage_state", "profile"):
         if getattr(options, name) and name not in options.backend.options:
             takers = ", ".join(info.name for info in BACKENDS.values() if name in info.options)
             raise UsageError(

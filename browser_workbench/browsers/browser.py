@@ -167,6 +167,10 @@ class Browser(ABC):
     async def dispose_context(self, context_id: str) -> None:
         raise NotImplementedError
 
+    async def grant_permission(self, context_id: str, origin: str, name: str) -> None:
+        """In an isolated context, until that ends. `name` is as in the web's Permissions API."""
+        raise NotImplementedError
+
     # Tabs
 
     @abstractmethod

@@ -86,6 +86,10 @@ class CdpBrowser(Browser):
     async def dispose_context(self, context_id: str) -> None:
         await self.root.send("Target.disposeBrowserContext", {"browserContextId": context_id})
 
+    async def grant_permission(self, context_id: str, origin: str, name: str) -> None:
+        granted = {"permission": {"name": name}, "setting": "granted", "origin": origin}
+        await self.root.send("Browser.setPermission", granted | {"browserContextId": context_id})
+
     # Tabs
 
     async def pages(self, context_id: str | None = None) -> list[TargetInfo]:

@@ -1,6 +1,7 @@
 """A Chromium that we start, with a throwaway profile or a lasting one."""
 
 import asyncio
+import json
 import logging
 import shutil
 import sys
@@ -22,6 +23,7 @@ from . import snaps, transfer
 from .backend import Backend, BackendConfig
 from .browser import Browser, DownloadProgress, TargetInfo
 from .cdp_browser import CdpBrowser
+from .certificates import TrustedCertificate
 from .discovery import find_chromium
 from .launcher import START_TIMEOUT_S, PipeLauncher, TempFolder, command_line, new_launcher
 from .profiles import ManagedProfiles, ProfileInUse, Profiles, occupying
@@ -54,7 +56,7 @@ class ManagedBrowser(CdpBrowser):
         headless: bool,
     ) -> None:
         super().__init__(connection, "headless Chromium" if headless else "Chromium", version)
-        self.headless = headless
+        self.headless, self.is_mac = headless, sys.platform == "darwin"  # whatever its user agent says
         self.process = launcher.process
         self.downloads = launcher.temp_folder / "downloads"
         """Where it leaves our downloads until they move to an output folder."""
@@ -78,9 +80,12 @@ class ManagedBrowser(CdpBrowser):
         flags: tuple[str, ...] = (),
         profile: Path | None = None,
         lean: bool = False,
+        trusted: TrustedCertificate | None = None,
     ) -> "ManagedBrowser":
         """Its folders go where it can reach them. A wrapper may hide that it is a snap, until it has started."""
-        start = partial(cls._start, executable, environment, headless=headless, flags=flags, lean=lean)
+        start = partial(
+            cls._start, executable, environment, headless=headless, flags=flags, lean=lean, trusted=trusted
+        )
         if snap := snaps.snap_of(executable):
             return await start(profile=profile, shared=snaps.shared_folder(snap, environment.home))
         if sys.platform != "linux":
@@ -146,6 +151,7 @@ class ManagedBrowser(CdpBrowser):
         profile: Path | None,
         flags: tuple[str, ...] = (),
         lean: bool = False,
+        trusted: TrustedCertificate | None = None,
         shared: Path | None = None,
     ) -> "ManagedBrowser":
         with ExitStack() as held, tempfile.TemporaryFile() as errors:
@@ -164,7 +170,9 @@ class ManagedBrowser(CdpBrowser):
                 ) from error
             held.callback(temp_folder.remove)
             launcher = new_launcher(temp_folder.path, profile or temp_folder.path / "profile")
-            _turn_off_preloading(launcher.data_folder)
+            _set_preferences(launcher.data_folder, trusted)
+            if trusted and trusted.pinned_key:
+                flags += (f"--ignore-certificate-errors-spki-list={trusted.pinned_key}",)
             command = command_line(executable, launcher.data_folder, headless=headless, lean=lean)
             connection = None
             try:
@@ -290,12 +298,20 @@ async def _sign_in_to_proxy(browser: Browser, context_id: str, proxy: str) -> No
         raise UsageError(f"The proxy {origin_of(proxy)} refused the name and password. Correct --proxy.")
 
 
-def _turn_off_preloading(data_folder: Path) -> None:
-    """A page's speculative fetches get past the domain rules, and no flag stops them. A profile keeps this."""
-    preferences = data_folder / "Default/Preferences"
-    if not preferences.exists():
-        preferences.parent.mkdir(parents=True, exist_ok=True)
-        preferences.write_text('{"net": {"network_prediction_options": 2}}', encoding="utf-8")
+def _set_preferences(data_folder: Path, trusted: TrustedCertificate | None) -> None:
+    """What no flag can set. A profile's next start without the certificate takes the trust back."""
+    file = data_folder / "Default/Preferences"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        preferences, is_new = json.loads(file.read_bytes()), False
+    except (FileNotFoundError, ValueError):
+        # A page's speculative fetches would get past the domain rules.
+        preferences, is_new = {"net": {"network_prediction_options": 2}}, True
+    certificates = preferences.setdefault("certificates", {})
+    wanted = [trusted.base64] if trusted else []
+    if is_new or certificates.get("ca_certificates", []) != wanted:
+        certificates["ca_certificates"] = wanted
+        file.write_text(json.dumps(preferences), encoding="utf-8")
 
 
 async def check_chromium(executable: str, environment: Environment) -> str:
@@ -321,6 +337,8 @@ class ManagedBackend(Backend):
         super().__init__(config)
         self.executable = find_chromium(self.options.chromium, self.environment)
         self._lean = config.lean
+        named = self.options.trust_certificate
+        self._trusted = TrustedCertificate.read(named) if named else None
         self._profiles = ManagedProfiles(self.environment.state_folder)
         self.profile = self._profiles.folder_of(self.options.profile) if self.options.profile else None
 
@@ -334,7 +352,8 @@ class ManagedBackend(Backend):
         names = _PROXY_VARIABLES + (() if self.headless else _SCREEN_VARIABLES)
         variables = tuple(map(self.environment.get, names))
         options = self.options
-        return options.browser, self.executable, self.profile, options.proxy, options.locale, variables
+        started_with = options.proxy, options.locale, options.user_agent, self._trusted
+        return options.browser, self.executable, self.profile, started_with, variables
 
     def conflicts_with(self, other: Backend) -> bool:
         is_rival = other is not self and self.profile is not None
@@ -355,6 +374,8 @@ class ManagedBackend(Backend):
             flags.append(f"--proxy-server={origin_of(options.proxy)}")
         if options.locale:
             flags += [f"--lang={options.locale}", f"--accept-lang={options.locale}"]
+        if options.user_agent:
+            flags.append(f"--user-agent={options.user_agent}")
         browser = await ManagedBrowser.launch(
             self.executable,
             self.environment,
@@ -362,6 +383,7 @@ class ManagedBackend(Backend):
             flags=tuple(flags),
             profile=self.profile,
             lean=self._lean,
+            trusted=self._trusted,
         )
         browser.proxy = options.proxy
         if self._lean and self.headless:  # the page's size is emulated, whatever the window's

@@ -9,6 +9,7 @@ from ..cdp import CdpError
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from ..util.background import logged
+from .browser_prompts import TaskAnswers
 from .downloads import DownloadList, Downloads
 from .screenshots import Framing
 from .snapshot import Reader
@@ -30,6 +31,7 @@ class PageDriver:
         self.current: Tab | None = None
         self.downloads = Downloads(context, output, downloads, self.owns_frame)
         self.websockets = WebSockets()
+        self.answers = TaskAnswers()
         self.popups: dict[str, asyncio.Task[Tab]] = {}
         """Those not yet announced, by target id."""
         self.reader = Reader()
@@ -64,6 +66,8 @@ class PageDriver:
             await self.context.use(self.current.target_id)
         self.current.intercept_choosers(True)
         self.current.resubmission.is_guarding = True
+        for tab in list(self.tabs.values()):
+            await tab.prompts.take_back()
         return self.current
 
     async def open_tab(self) -> Tab:
@@ -98,10 +102,24 @@ class PageDriver:
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
             tab.resubmission.is_guarding = context.browser.capabilities.owned and context.browser.headless
+        self.leave_prompts_to_user(replay=handed_over)
+
+    def leave_prompts_to_user(self, *, replay: bool) -> None:
+        """Until the next action. With `replay`, the browser asks them what was waiting for an answer."""
+        if self.context.browser.is_unseen:
+            return
+        for tab in self.tabs.values():
+            for prompt in tab.prompts.give_to_person(replay=replay):
+                asked = prompt.details if replay and prompt.kind == "sign_in" else {}
+                is_page = asked.get("resourceType") == "Document" and asked["frameId"] == tab.main.id
+                if is_page and asked["request"]["method"] == "GET":
+                    tab.session.send("Page.reload")
 
     async def detach(self, target_id: str) -> None:
         """Detaching undoes all that we set in a tab."""
         if tab := self.tabs.pop(target_id, None):
+            if not (tab.closed or self.context.browser.is_unseen):
+                await tab.prompts.give_up()
             with suppress(CdpError):
                 await self.context.browser.detach(tab.session)
 
@@ -143,6 +161,9 @@ class PageDriver:
         self.name_of(target_id)
         tab = Tab(target_id, await browser.attach(target_id), self.refs, is_mac=browser.is_mac)
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
+        tab.prompts.answers = self.answers
+        if any(each.prompts.is_with_person for each in self.tabs.values()):  # they opened it
+            tab.prompts.give_to_person()
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
         await tab.prepare(self.context.viewport)

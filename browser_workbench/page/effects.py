@@ -6,7 +6,8 @@ from contextlib import suppress
 from ..cdp import CdpError
 from ..protocol import effects as fx
 from ..protocol.refusals import Refusal
-from ..util.text import one_line
+from ..util.redaction import redact
+from ..util.text import one_line, printable
 from .driver import PageDriver
 from .tab import DialogOpened, Tab
 
@@ -14,6 +15,7 @@ _POPUP_TIMEOUT_S = 3.0
 _PROMISE_TIMEOUT_S = 1.0
 _DOWNLOAD_TIMEOUT_S = 8.0
 _MOST_HTTP_ERRORS = 3
+_MOST_COPIED = 2000
 
 
 def location(tab: Tab, *, moved: bool = False) -> fx.Location | fx.Navigated:
@@ -38,10 +40,23 @@ async def news(page: PageDriver, tab: Tab, since: float) -> list[fx.Effect]:
     if shown := dialog(tab):
         found += shown
         tab.resubmission.was_told = not tab.blocker
+        if prompt := tab.open_prompt:
+            prompt.was_told = True
+    if page.answers.has_untold_copy:
+        page.answers.has_untold_copy = False
+        found.append(_copied(page.answers.clipboard))
     if tab.chooser:
         tab.chooser = None
         found.append(fx.FileChooser())
     return [*found, *downloads]
+
+
+def _copied(clipboard: dict[str, str]) -> fx.Copied:
+    """It is redacted first, so that the cut cannot fall inside a secret."""
+    text = printable(redact(clipboard.get("text/plain", "")))
+    if not text:
+        return fx.Copied(types=tuple(one_line(each, 40) for each in list(clipboard)[:5]))
+    return fx.Copied(text=text[:_MOST_COPIED], left_out=max(0, len(text) - _MOST_COPIED))
 
 
 def _http_errors(tab: Tab, since: float) -> list[fx.HttpError]:

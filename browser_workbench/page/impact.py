@@ -151,6 +151,8 @@ def _of_dialog(tab: Tab) -> Impact:
     if (shown := tab.open_dialog) is None:
         return Impact([])
     target = Target(role="dialog", name=shown["message"])
+    if tab.open_prompt:  # its words are ours, and none of them pays, sends or deletes
+        return Impact([shown["url"]], target)
     if shown is tab.resubmission.prompt:
         return Impact([shown["url"]], target, doubt="sends a form again")
     return Impact([shown["url"]], target, [Control(role="dialog", name=shown["message"])])

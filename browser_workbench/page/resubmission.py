@@ -1,7 +1,6 @@
 """Reloading the answer to a form would send the form again. Like Chrome, we ask first."""
 
 from collections.abc import Callable
-from functools import partial
 
 from ..cdp import CdpSession, Json
 from ..util.urls import host_of
@@ -18,27 +17,12 @@ class Resubmission:
         self.was_told = False
         self.is_guarding = True
         """Not while a person may be using the tab, whom Chrome asks itself."""
-        self._sessions: set[CdpSession] = set()
-        self._is_intercepting = False
         self._reloading: set[str] = set()
         self._accepted: str | None = None
 
     def watch(self, session: CdpSession) -> None:
         """The tab's, or a cross-site frame's."""
-        self._sessions.add(session)
-        session.on("detached", lambda _: self._sessions.discard(session))
-        session.on("Network.requestWillBeSent", self._requested)
         session.on("Page.frameStartedNavigating", self._started)
-        session.on("Fetch.requestPaused", partial(self._paused, session))
-        if self._is_intercepting:
-            _pause_documents(session)
-
-    def intercept(self) -> None:
-        """Only the request itself tells its method: a script may have rewritten the history's entry."""
-        if not self._is_intercepting:
-            self._is_intercepting = True
-            for session in self._sessions:
-                _pause_documents(session)
 
     def ask(self, frame_id: str, url: str) -> None:
         message = (
@@ -54,9 +38,24 @@ class Resubmission:
         self._accepted = self.prompt["frameId"] if accept and self.prompt else None
         self.prompt = None
 
-    def _requested(self, event: Json) -> None:
-        if event.get("type") == "Document" and event["request"]["method"] != "GET":
-            self.intercept()
+    def allow(self, frame_id: str) -> None:
+        """Lets the frame's next reload through unasked."""
+        self._accepted = frame_id
+
+    def check(self, session: CdpSession, event: Json) -> bool:
+        """Only the request itself tells its method: a script may have rewritten the history's entry."""
+        frame_id, request = event["frameId"], event["request"]
+        if frame_id not in self._reloading or request["method"] == "GET":
+            return False
+        if frame_id == self._accepted:
+            self._accepted = None
+            self._reloading.discard(frame_id)  # or its redirects would ask again
+            return False
+        if self.is_guarding:
+            self.ask(frame_id, request["url"])
+            self._traffic.hold_back(request["url"])
+            session.send("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"})
+        return self.is_guarding
 
     def _started(self, event: Json) -> None:
         frame_id = event["frameId"]
@@ -66,20 +65,3 @@ class Resubmission:
             self._reloading.discard(frame_id)
             if self.prompt and self.prompt["frameId"] == frame_id:
                 self.prompt = None
-
-    def _paused(self, session: CdpSession, event: Json) -> None:
-        paused, frame_id, request = {"requestId": event["requestId"]}, event["frameId"], event["request"]
-        resends = frame_id in self._reloading and request["method"] != "GET"
-        if resends and frame_id == self._accepted:
-            self._accepted = None
-            self._reloading.discard(frame_id)  # or its redirects would ask again
-        elif resends and self.is_guarding:
-            self.ask(frame_id, request["url"])
-            self._traffic.hold_back(request["url"])
-            session.send("Fetch.failRequest", paused | {"errorReason": "Aborted"})
-            return
-        session.send("Fetch.continueRequest", paused)
-
-
-def _pause_documents(session: CdpSession) -> None:
-    session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})

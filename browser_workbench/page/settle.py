@@ -19,6 +19,7 @@ FRAME_CAP_S = 1.5
 _MOST_FRAMES = 12
 _MOST_ROUNDS = 12
 
+_TRUSTING = "Do not go round it. Tell the user, who can name a certificate with --trust-certificate FILE."
 _UNKNOWN_FAULT = ("navigation_failed", "could not be loaded", "Check the address, or go elsewhere.")
 _NETWORK_FAULTS = {
     "CONNECTION_REFUSED": (
@@ -27,11 +28,23 @@ _NETWORK_FAULTS = {
         "Check the address, or try later.",
     ),
     "NAME_NOT_RESOLVED": ("name_not_resolved", "has no such host", "Check the address."),
-    "CERT": (
+    "CERT_AUTHORITY_INVALID": (
         "certificate_error",
-        "has a certificate that cannot be trusted",
-        "Tell the user; do not go round it.",
+        "has a certificate that is self-signed, or from an authority that the browser does not know",
+        _TRUSTING,
     ),
+    "CERT_COMMON_NAME_INVALID": (
+        "certificate_error",
+        "has a certificate for another host name",
+        f"Check the address. {_TRUSTING}",
+    ),
+    "CERT_DATE_INVALID": (
+        "certificate_error",
+        "has a certificate that has expired or is not yet valid",
+        _TRUSTING,
+    ),
+    "CLIENT_AUTH_CERT": ("certificate_error", "wants a client certificate", "Tell the user."),
+    "CERT": ("certificate_error", "has a certificate that cannot be trusted", _TRUSTING),
     "SSL": ("certificate_error", "could not set up a secure connection", "Tell the user."),
     "TOO_MANY_REDIRECTS": (
         "navigation_failed",

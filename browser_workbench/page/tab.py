@@ -13,10 +13,14 @@ from typing import NamedTuple, TypeVar
 
 from ..cdp import CdpError, CdpSession, Disconnected, Json
 from ..protocol.refusals import Refusal
-from ..util.urls import host_of
+from ..util.urls import host_of, is_web
+from .app_links import AppLinks
+from .browser_prompts import BrowserPrompts, Prompt, Source
 from .injected import WORLD_NAME, early_script, world_script
 from .injected.api import Settled
+from .interception import Interception
 from .resubmission import Resubmission
+from .sign_in import SignIn
 from .traffic import Request, Traffic
 from .websockets import WebSockets
 
@@ -136,6 +140,12 @@ class Tab:
         self.title = ""
         self.dialog: Json | None = None
         self.resubmission = Resubmission(self.traffic, self.announce)
+        self.prompts = BrowserPrompts(self.announce)
+        self.sign_in = SignIn(self.prompts)
+        self._app_links = AppLinks(self.prompts, lambda: self.main.url)
+        self.interception = Interception()
+        self.interception.document_requests.append(self.resubmission.check)
+        self.interception.document_responses.append(self._app_links.check_redirect)
         self.inputs = 0
         """How often buttons, keys or drops have been sent to it."""
         self.chooser: tuple[CdpSession, Json] | None = None
@@ -158,8 +168,6 @@ class Tab:
         self.session.on("detached", lambda _: self._note(closed=True))
         self.session.on("Page.javascriptDialogOpening", lambda event: self._note(dialog=event))
         self.session.on("Page.javascriptDialogClosed", lambda _: self._note(dialog=None))
-        if self.attached_late:  # its page may be the answer to a form that we did not see
-            self.resubmission.intercept()
         if viewport:
             metrics = {"width": viewport[0], "height": viewport[1], "deviceScaleFactor": 0, "mobile": False}
             self.session.send("Emulation.setDeviceMetricsOverride", metrics)
@@ -171,6 +179,8 @@ class Tab:
         )
         with suppress(DialogOpened):
             await self.race(self._watch(self.session))
+        if self.attached_late:  # we may have left its document to the user before
+            self.prompts.hold_again()
 
     @property
     def sessions(self) -> set[CdpSession]:
@@ -180,6 +190,16 @@ class Tab:
         """The frame, and those around it."""
         parent = self.frames.get(frame.parent_id or "")
         return [frame, *(self.lineage(parent) if parent else ())]
+
+    def source_in(self, frame: Frame, context: ExecutionContext) -> Source:
+        """A frame that was written in place has no address, and belongs to the site around it."""
+        url = next((each.url for each in self.lineage(frame) if is_web(each.url)), self.main.url)
+        documents = frame.documents
+
+        def is_shown() -> bool:
+            return self.frames.get(frame.id) is frame and frame.documents == documents
+
+        return Source(context.session, context.id, url, frame is self.main, is_shown)
 
     def intercept_choosers(self, enabled: bool) -> None:
         if enabled != self.intercepts_choosers:
@@ -231,8 +251,15 @@ class Tab:
 
     @property
     def open_dialog(self) -> Json | None:
-        """What the `dialog` tool would answer: a page's dialog or, lacking one, our question about a form."""
+        """What the `dialog` tool would answer: a page's dialog, our question about a form, or a browser's prompt."""
+        if prompt := self.open_prompt:
+            return {"type": prompt.kind, "message": prompt.message, "url": prompt.url}
         return (self.blocker or self).dialog or self.resubmission.prompt
+
+    @property
+    def open_prompt(self) -> Prompt | None:
+        """The browser's own, if no other dialog comes first."""
+        return None if self.blocker or self.resubmission.prompt else self.prompts.first
 
     async def race(self, answer: "asyncio.Future[T]", frame: Frame | None = None) -> T:
         """Await a call, unless something blocks it first. A navigation holds back calls to its frame."""
@@ -282,7 +309,8 @@ class Tab:
             session.on(event, lambda _: self.announce())
 
         self.traffic.watch(session)
-        self.resubmission.watch(session)
+        for watcher in (self.resubmission, self.sign_in, self._app_links, self.interception):
+            watcher.watch(session)
         on("Page.frameAttached", self._frame_attached)
         on("Page.frameDetached", self._frame_detached)
         on("Page.frameRequestedNavigation", self._navigation_requested)
@@ -298,6 +326,7 @@ class Tab:
         session.send(
             "Page.addScriptToEvaluateOnNewDocument", {"source": early_script(), "runImmediately": True}
         )
+        self.prompts.watch(session)
         session.send("Page.setInterceptFileChooserDialog", {"enabled": self.intercepts_choosers})
         self._watch_network_and_children(session)
         return self._learn_frames(session)
@@ -371,6 +400,8 @@ class Tab:
     def _navigation_started(self, session: CdpSession, event: Json) -> None:
         if "samedocument" not in event["navigationType"].lower():
             self._frame(session, event["frameId"]).loader = event["loaderId"]
+            if event["frameId"] == self.main.id:
+                self.prompts.drop("sign_in")
 
     def _committed(self, session: CdpSession, event: Json) -> None:
         told = event["frame"]

@@ -43,6 +43,7 @@ class World:
             created = await _send(tab, frame, "Page.createIsolatedWorld", params, deadline)
             prefix = tab.refs.prefix if frame is tab.main else tab.refs.new_frame_prefix()
             world = cls(tab, frame, ExecutionContext(created["executionContextId"], frame.session, prefix))
+            tab.prompts.connect(tab.source_in(frame, world.context))
             if not await world._start(deadline):  # only the tab's own process has the script beforehand
                 script = {"expression": world_script(), "contextId": world.context.id}
                 world.context.session.send("Runtime.evaluate", script)

@@ -39,7 +39,7 @@ class BackendInfo:
     """Its `Backend` subclass, as `module:Class`. A module that begins with a dot is in `browsers/`."""
     capabilities: Capabilities
     options: tuple[str, ...] = ()
-    """Which of `cdp`, `chromium`, `profile`, `proxy`, `locale` and `storage_state` apply to it."""
+    """Which apply to it, of `cdp` and those in `_MANAGED_OPTIONS`."""
     keys: tuple[str, ...] = ()
     """The variables of its account, which set-up asks for. The first holds the key."""
     creates_profiles: bool = False
@@ -51,6 +51,15 @@ class BackendInfo:
 
 _CDP = Capabilities(intercepts_requests=True, isolates_contexts=True)
 _MANAGED = replace(_CDP, owned=True, can_park=True)
+_MANAGED_OPTIONS = (
+    "chromium",
+    "profile",
+    "proxy",
+    "locale",
+    "user_agent",
+    "trust_certificate",
+    "storage_state",
+)
 _CLOUD = replace(_CDP, shares_profile=True, owned=True, billed=True)
 
 BACKENDS = {
@@ -70,7 +79,7 @@ BACKENDS = {
             "a Chromium of its own, unseen",
             ".managed:ManagedBackend",
             replace(_MANAGED, can_prewarm=True),
-            options=("chromium", "profile", "proxy", "locale", "storage_state"),
+            options=_MANAGED_OPTIONS,
             creates_profiles=True,
             with_window="headed",
         ),
@@ -80,7 +89,7 @@ BACKENDS = {
             "a Chromium of its own, in a window",
             ".managed:HeadedBackend",
             _MANAGED,
-            options=("chromium", "profile", "proxy", "locale", "storage_state"),
+            options=_MANAGED_OPTIONS,
             creates_profiles=True,
             without_window="headless",
         ),

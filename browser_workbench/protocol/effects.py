@@ -158,6 +158,13 @@ Problem = Literal[
     "rows_missing",  # count: the rows that the page declares
     "columns_missing",  # count
     "fields_missing",
+    "repeat_after_sign_in",
+    "no_location",
+    "clipboard_empty",
+    "user_is_asked",
+    "link_passed_on",
+    "no_other_programs",
+    "needs_person",
     "answer_cut",  # count: its bytes; subject: the file that has them all
 ]
 
@@ -202,7 +209,23 @@ class DialogShown(_Sparse):
 
     kind: Literal["dialog"] = "dialog"
     type: str
+    """A page's `alert`, `confirm`, `prompt` or `beforeunload`, or else a prompt of the browser's own."""
     message: str
+
+    @property
+    def is_browsers(self) -> bool:
+        return self.type not in ("alert", "confirm", "prompt", "beforeunload")
+
+
+class Copied(_Sparse):
+    """The page put this on the clipboard."""
+
+    kind: Literal["copied"] = "copied"
+    text: str = ""
+    left_out: int = 0
+    """How many more characters it has."""
+    types: tuple[str, ...] = ()
+    """Its media types, if it has no plain text."""
 
 
 class FileChooser(_Sparse):
@@ -307,6 +330,7 @@ _Known = Annotated[
     | AnswerLost
     | HttpError
     | DialogShown
+    | Copied
     | FileChooser
     | Download
     | Popup

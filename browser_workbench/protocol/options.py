@@ -87,6 +87,9 @@ class AgentOptions(Options):
 
 _HEADER = re.compile(r"[\w-]+\s*:")
 _VIEWPORT_SIDES = range(200, 7681)
+_LONGEST_USER_AGENT = 1000
+_DEGREES = r"([+-]?\d{1,3}(?:\.\d+)?)\s*°?\s*"
+_PLACE = re.compile(rf"[\s(]*{_DEGREES}([NS]?)[\s,;]+{_DEGREES}([EW]?)[\s)]*", re.IGNORECASE | re.ASCII)
 
 
 def _registered(name: object) -> object:
@@ -116,6 +119,17 @@ class BrowserOptions(Options):
     viewport: Annotated[str | None, Kept.RESTORED] = Field(None, description="The page's size, as 1280x720.")
     locale: Annotated[str | None, Kept.RESTORED] = Field(
         None, description="A managed browser's language, as de-DE."
+    )
+    user_agent: Annotated[str | None, Kept.RESTORED] = Field(
+        None, title="text", description="What a managed browser calls itself."
+    )
+    location: Annotated[str | None, Kept.RESTORED] = Field(
+        None, title="lat,lon", description="The place that pages get when they ask, as 48.8584,2.2945."
+    )
+    trust_certificate: Path | None = Field(
+        None,
+        title="file",
+        description="A server's or an authority's certificate for a managed browser to trust.",
     )
     storage_state: Annotated[Path | None, Kept.FALLBACK] = Field(
         None, title="file", description="Start with the cookies and storage of this Playwright file."
@@ -189,6 +203,35 @@ class BrowserOptions(Options):
             raise ValueError("write it as a language tag, such as de-DE")
         return tag
 
+    @field_validator("user_agent")
+    @classmethod
+    def _is_header_value(cls, written: str | None) -> str | None:
+        if not (text := (written or "").strip()):
+            return None
+        if not (text.isascii() and text.isprintable() and len(text) <= _LONGEST_USER_AGENT):
+            raise ValueError(f"write it on one line of up to {_LONGEST_USER_AGENT} ASCII characters")
+        return text
+
+    @field_validator("location")
+    @classmethod
+    def _is_place(cls, written: str | None) -> str | None:
+        return "{:.7f},{:.7f}".format(*place_named(written)) if written else None
+
+    @field_validator("trust_certificate", mode="before")
+    @classmethod
+    def _empty_is_none(cls, written: object) -> object:
+        return written or None
+
+
+def place_named(written: str) -> tuple[float, float]:
+    """Latitude and longitude in decimal degrees, as maps give them: `48.86, -2.29` or `48.86° N, 2.29° W`."""
+    if found := _PLACE.fullmatch(written.replace("\N{MINUS SIGN}", "-")):
+        latitude = float(found[1]) * (-1 if found[2].upper() == "S" else 1)
+        longitude = float(found[3]) * (-1 if found[4].upper() == "W" else 1)
+        if abs(latitude) <= 90 and abs(longitude) <= 180:
+            return latitude, longitude
+    raise ValueError("write latitude (-90 to 90) and longitude (-180 to 180) in degrees, as 48.8584,2.2945")
+
 
 def _checked(url: str, schemes: tuple[str, ...], example: str) -> str:
     # The address is left out of the message, since it may hold a token.
@@ -211,8 +254,9 @@ def overlaid(below: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, An
     chosen = BACKENDS.get(str(after))
     if chosen and before not in (after, chosen.with_window or after, chosen.without_window or after):
         values.pop("cdp", None)
-        if "locale" not in chosen.options:
-            values.pop("locale", None)
+        for name in ("locale", "user_agent", "trust_certificate"):
+            if name not in chosen.options:
+                values.pop(name, None)
         if "browser" in values:
             values.pop("profile", None)
     return values | dict(layer) | {"browser": after}
@@ -235,6 +279,7 @@ KINDS = {
     "site": "visit sites that you did not name",
     "act": "act on sites that are set to ask first",
     "irreversible": "pay, send or delete in your browser",
+    "device": "let a site use your devices or programs",
 }
 """Each kind of permission, and what it lets the agent do. `mcp:SERVER` is one more for each server."""
 
@@ -251,6 +296,7 @@ def extent_of(kind: str, subject: str) -> str:
         "site": f"visiting {subject}",
         "act": f"any action on {subject}",
         "irreversible": f"paying, sending and deleting on {subject}",
+        "device": f"any device or program that {subject} asks for",
     }.get(kind, f"any tool of {kind.removeprefix('mcp:')}")
 
 

@@ -16,7 +16,7 @@ from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
-from ..protocol.options import RunOptions
+from ..protocol.options import RunOptions, place_named
 from ..protocol.refusals import Refusal
 from ..store import Store
 from ..store.output import OutputFolder
@@ -30,7 +30,7 @@ from .screencast import PageView
 from .state_recorder import StateRecorder
 from .upkeep import IdleTimer, Prewarm
 
-_CHOICE = ("browser", "profile", "cdp", "cdp_header", "proxy", "locale")
+_CHOICE = ("browser", "profile", "cdp", "cdp_header", "proxy", "locale", "user_agent", "trust_certificate")
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +154,8 @@ class BrowserSession:
                     await self._take_assigned_tab(driver, self._assigned_tab, was_active=was_active)
             except CdpError as error:
                 raise Refusal("browser_disconnected", f"the browser failed ({error}). Try again.") from error
+        location = self.run.options.location
+        driver.answers.location = place_named(location) if location else None
         return await rules.prepare(driver, leaving=leaving)
 
     @asynccontextmanager

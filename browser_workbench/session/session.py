@@ -241,6 +241,8 @@ class Session:
         elif message.kind == "pause" and not is_paused:
             self._was_paused = True
             self.unpaused.clear()
+            if page := self.pages.connected:
+                page.leave_prompts_to_user(replay=True)
             await settle(message, SessionPaused())
         elif message.kind == "unpause" and is_paused:
             await settle(message, SessionUnpaused())

@@ -7,7 +7,7 @@ from functools import partial
 from ..cdp import CdpError
 from ..page.actions import perform
 from ..page.driver import PageDriver
-from ..page.impact import Impact, impact_of, strokes_of
+from ..page.impact import Impact, impact_of
 from ..page.step import browser_fault, refusing
 from ..page.writes import may_have_changed_site
 from ..policy.consequences import consequence_of
@@ -18,9 +18,8 @@ from ..protocol.actions import (
     Aim,
     Arguments,
     AtAddress,
-    AtClipboard,
     AtElement,
-    AtKeys,
+    Dialog,
     Navigate,
     PageAim,
     Tabs,
@@ -33,6 +32,7 @@ from ..protocol.replies import Reply
 from ..util.attempts import note_input_sent
 from ..util.text import one_line
 from ..util.urls import host_of, site_of
+from .answers import approved_answer, check_clipboard, guarding_paste
 from .interceptor import Stopped, is_led_by_public
 from .passwords import reveal
 from .tool import ToolContext
@@ -63,8 +63,7 @@ class Consent:
 
     async def _check(self, aims: tuple[Aim, ...]) -> None:
         guard, approver = self._context.guard, self._context.approver
-        if guard.grants.typed_a_secret and any(map(_uses_clipboard, aims)):
-            raise Refusal("secret_domain", "the clipboard is off once a secret has been typed. Use `type`.")
+        check_clipboard(self._context, self._page, aims)
         unchecked = [aim for aim in aims if isinstance(aim, PageAim) and aim not in self._checked]
         self._checked.update(unchecked)
         is_watched = guard.restrictions.read_only or guard.restrictions.asking
@@ -143,8 +142,11 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
     # These two are the way out of a page that the rules forbid.
     leaves = isinstance(action, Navigate | Tabs)
     consent = Consent(context, page, action) if leaves else await admit(context, page, action)
+    if isinstance(action, Dialog):
+        action = await approved_answer(context, page, action)
     started = time.monotonic()
-    reply = await perform(page, action, partial(reveal, context), consent.check_press)
+    async with guarding_paste(page, action.aims) as notes:
+        reply = await perform(page, action, partial(reveal, context), consent.check_press)
     stopped, tab = context.interceptor.take_stopped(page), page.current
     own = next((each for each in stopped[::-1] if tab and each.frame_id == tab.target_id), None)
     own = None if reply.new_document else own
@@ -162,7 +164,7 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
         await check_shown(context, page)
     if own:
         return await _after_stop(context, own, reply, has_sent=has_sent)
-    return replace(reply, effects=(*_notes_on(stopped), *reply.effects))
+    return replace(reply, effects=(*_notes_on(stopped), *notes, *reply.effects))
 
 
 def _notes_on(stopped: list[Stopped]) -> list[Effect]:
@@ -215,16 +217,6 @@ def _covering(domains: set[str], urls: list[str]) -> list[str]:
 
 def _consequence(impact: Impact) -> str | None:
     return next(filter(None, map(consequence_of, impact.controls)), impact.doubt)
-
-
-def _uses_clipboard(aim: Aim) -> bool:
-    return isinstance(aim, AtClipboard) or (
-        isinstance(aim, AtKeys)
-        and any(
-            (key.lower() in ("c", "x", "v") and held & {"Control", "Meta"}) or (key == "Insert" and held)
-            for key, held in strokes_of(aim.keys)
-        )
-    )
 
 
 def _described(action: Arguments, impact: Impact, url: str) -> str:

@@ -4,10 +4,11 @@ import asyncio
 import socket
 from dataclasses import dataclass
 from functools import cache
-from ssl import SSLContext
+from ssl import VERIFY_X509_PARTIAL_CHAIN, SSLContext
 
 import httpx
 
+from ..browsers.certificates import TrustedCertificate
 from ..cdp import CdpError
 from ..page.step import browser_fault
 from ..policy.guard import blocked
@@ -73,8 +74,9 @@ async def _send(
     proxy = None if is_loopback(host) else context.options.proxy or environment.proxy_for(str(url))
     addresses = await _checked_addresses(context, url, must_resolve=proxy is None)
     headers = headers | {"Host": url.netloc.decode()}
-    verify = _usual_authorities() if (named := environment.certificates()) is True else named
-    async with httpx.AsyncClient(verify=verify, proxy=proxy, trust_env=False, timeout=None) as client:
+    async with httpx.AsyncClient(
+        verify=_authorities(context), proxy=proxy, trust_env=False, timeout=None
+    ) as client:
         # Connecting to the address that was checked leaves a second look-up no chance to give another.
         places = [url] if proxy else [url.copy_with(host=address) for address in addresses]
         for place in places:
@@ -150,6 +152,16 @@ async def _browser_headers(context: ToolContext, url: str) -> dict[str, str]:
     # The library's complaint about a header that it cannot send would quote the cookie.
     agent = {"User-Agent": page.context.browser.user_agent}
     return agent | ({"Cookie": sent.strip()} if sent and sent.isascii() else {})
+
+
+def _authorities(context: ToolContext) -> SSLContext:
+    named, trusted = context.caller.environment.certificates(), context.options.trust_certificate
+    if not trusted:
+        return _usual_authorities() if named is True else named
+    authorities = httpx.create_ssl_context(trust_env=False) if named is True else named
+    authorities.load_verify_locations(cadata=TrustedCertificate.read(trusted).der)
+    authorities.verify_flags |= VERIFY_X509_PARTIAL_CHAIN
+    return authorities
 
 
 @cache

@@ -37,6 +37,13 @@ _PROBLEMS: dict[Problem, str] = {
     "rows_missing": "the page says that the list has {count:,} rows",
     "columns_missing": "columns that the grid declares but does not draw were left out: {count}",
     "fields_missing": "the answer has none of those fields",
+    "repeat_after_sign_in": "the page's request was turned away before this; repeat the action, or reload",
+    "no_location": "the page was told that the place is unknown; accept with `text`, or the user can set --location",
+    "clipboard_empty": "this task has copied nothing, and the user's own clipboard is not read",
+    "user_is_asked": "the browser is asking the user; `wait` for what follows, since acting closes its prompt",
+    "link_passed_on": "the link went to the browser in a tab of the user's, where it may ask them once more",
+    "no_other_programs": "a browser with no window opens no other program, so nothing was started",
+    "needs_person": "only a person at the browser can answer that, so it was dismissed; take another way, or ask the user",
     "answer_cut": "not all is shown; the whole answer ({count:,} bytes) is in {subject}",
 }
 _DOWNLOADS = {
@@ -46,6 +53,16 @@ _DOWNLOADS = {
     "asking": "is still coming: the browser is asking the user where to save it, or whether to keep it. "
     "They have been told. Do not ask for it again; `wait`",
 }
+_ACCEPTING = {
+    "sign_in": "accept with `dialog`, text NAME:PASSWORD",
+    "location": "accept with `dialog`, text LATITUDE,LONGITUDE",
+    "print": "accept with `dialog` to save a PDF",
+    "save_picker": "accept with `dialog` to download it",
+    "folder_picker": "accept with `dialog`, text its path (none for a new one)",
+    "passkey": "only the user can give one",
+    "chooser": "only the user can allow that",
+}
+"""By the type of a browser's prompt."""
 _IF_A_FORM = ". If a form opened it, that may have taken effect: look before repeating it"
 _POPUPS = {
     "opening": "a new tab is loading; `tabs list` shows it" + _IF_A_FORM,
@@ -177,6 +194,12 @@ def _line(effect: Effect) -> str:
             return f"note: {describe_loss(effect)}, and may have taken effect; look before repeating it"
         case fx.HttpError(status=status, method=method, url=url):
             return f"http error: {status} for {method} {url}"
+        case fx.DialogShown(type=kind, message=message) if effect.is_browsers:
+            accepting = _ACCEPTING.get(kind, "accept with `dialog`")
+            return f"dialog: {kind} {_quoted(message)}; {accepting}; any other action dismisses it"
+        case fx.Copied(text=text, left_out=left_out, types=types):
+            what = _quoted(text) if text else f"no plain text, but {_quoted(', '.join(types))}"
+            return f"copied: {what}" + f" and {left_out:,} more characters" * bool(left_out)
         case fx.DialogShown(type=kind, message=message):
             return f"dialog: {kind} {_quoted(message)} is open; answer it with `dialog`"
         case fx.FileChooser():

@@ -52,7 +52,7 @@ async def test_a_secret_goes_nowhere_else(sessions, keep_secret, site):
     assert code_of(await hands.on("Password", "type", text="<secret>other</secret>")) == "unknown_secret"
     assert code_of(await hands("press", keys="Control+c")) == "ok"
     await hands.on("Password", "type", text=BANK)
-    for keys in ("Control+a Control+c", "Control+v", "Shift+Insert"):
+    for keys in ("Control+a Control+c", "Control+x", "Control+Insert", "Shift+Delete"):
         assert code_of(await hands("press", keys=keys)) == "secret_domain"
     await hands("navigate", url=f"{site.other}/echo?text={BANK}")
     assert site.told == [] and "horse" not in str(site.visits)

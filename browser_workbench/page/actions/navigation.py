@@ -14,12 +14,16 @@ from ...util.urls import HISTORY_MOVES, full_url
 from ..driver import PageDriver
 from ..settle import NAVIGATION_S, await_navigation, navigation_fault
 from ..step import Step
-from ..tab import Tab
+from ..tab import DocumentChanged, Tab
 from ..world import World
+from .answers import answer_prompt
 from .registry import handles
 
 _MOST_LISTED = 100
 _PROBE_S = 1.0
+_IS_AT_PROMPT = (
+    "performance.getEntriesByType('navigation')[0]?.responseStatus === 401 && !document.body?.innerHTML"
+)
 
 
 @handles(Navigate, needs_page=False)
@@ -37,7 +41,7 @@ async def navigate(step: Step, action: Navigate) -> None:
             # A service worker would send it past our interception.
             step.tab.resubmission.ask(step.tab.main.id, request.url)
         else:
-            await _move_in_history(step, url)
+            await _move_in_history(step.tab, url)
             await await_navigation(step.tab)
         if url == "reload" and step.tab.resubmission.prompt:
             step.did("hold_reload")
@@ -116,8 +120,7 @@ async def _replace_tab(step: Step) -> None:
     step.note("tab_replaced", page.name_of(step.tab.target_id))
 
 
-async def _move_in_history(step: Step, move: str) -> None:
-    tab = step.tab
+async def _move_in_history(tab: Tab, move: str) -> None:
     before = (tab.main.documents, tab.main.url)
     if move == "reload":
         sent = tab.session.send("Page.reload")
@@ -139,6 +142,9 @@ async def _move_in_history(step: Step, move: str) -> None:
 @handles(Dialog, needs_page=False)
 async def dialog(step: Step, action: Dialog) -> None:
     current = await step.page.tab()
+    if prompt := current.open_prompt:
+        await answer_prompt(step, prompt, action)
+        return
     tab, shown = current.blocker or current, current.open_dialog
     if shown is None:
         raise Refusal("no_dialog", "no dialog is open. One that the page draws itself has refs: use `click`.")
@@ -149,7 +155,7 @@ async def dialog(step: Step, action: Dialog) -> None:
         tab.resubmission.answer(accept=action.accept)
         frame = tab.frames.get(shown["frameId"]) if action.accept else None
         if frame is tab.main:
-            await _move_in_history(step, "reload")
+            await _move_in_history(tab, "reload")
         elif frame:
             step.acted_in = await World.of(tab, frame)
             await step.acted_in.api.reload()
@@ -185,6 +191,7 @@ async def tabs(step: Step, action: Tabs) -> None:
         if action.action == "claim":
             await page.context.claim(target_id)
         step.tab, step.acted, step.wants_snapshot = await page.switch_to(target_id), True, True
+        await _retake_sign_in(step.tab)
     else:
         if action.action == "close":
             await page.context.close_tab(target_id)
@@ -193,6 +200,16 @@ async def tabs(step: Step, action: Tabs) -> None:
         if action.action != "list":
             await page.detach(target_id)
         step.shown = [await _listing(page, without=target_id if action.action == "close" else None)]
+
+
+async def _retake_sign_in(tab: Tab) -> None:
+    """A challenge that came before we did has left the browser's own prompt over an empty page."""
+    if tab.attached_late and not tab.shown_documents and not tab.blocker:
+        await await_navigation(tab)
+        with suppress(DocumentChanged):
+            probe = {"expression": _IS_AT_PROMPT, "contextId": (world := await World.of(tab)).context.id}
+            if (await world.send("Runtime.evaluate", probe))["result"].get("value"):
+                await _move_in_history(tab, "reload")
 
 
 async def _listing(page: PageDriver, without: str | None) -> TabsListed:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...cdp import CdpError
-from ...protocol.actions import Arguments, Dialog
+from ...protocol.actions import Arguments, Dialog, Observe, Screenshot, Wait
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ..driver import PageDriver
 from ..step import CheckPress, Reveal, Step, browser_fault
+from ..tab import Tab
 
 A = TypeVar("A", bound=Arguments)
 Act = Callable[[Step, A], Awaitable[None]]
@@ -33,6 +34,15 @@ def handles(action: type[A], *, needs_page: bool = True) -> Callable[[Act[A]], A
     return register
 
 
+async def _dismiss_prompts(tab: Tab, action: Arguments) -> None:
+    """Those that the caller has been told of. One that the user is answering stays while the caller only looks on."""
+    if tab.resubmission.was_told:
+        tab.resubmission.answer(accept=False)
+    tab.prompts.dismiss_told()
+    if tab.prompts.shows_passkey and not isinstance(action, Wait | Observe | Screenshot):
+        await tab.prompts.close_passkey_prompt()
+
+
 async def perform(page: PageDriver, action: Arguments, reveal: Reveal, check_press: CheckPress) -> Reply:
     handler = HANDLERS[type(action)]
     try:
@@ -42,8 +52,8 @@ async def perform(page: PageDriver, action: Arguments, reveal: Reveal, check_pre
             if handler.needs_page or page.current is None:
                 raise
             tab = page.current  # the handler decides whether it needs this tab
-        if tab.resubmission.was_told and not isinstance(action, Dialog):
-            tab.resubmission.answer(accept=False)
+        if not isinstance(action, Dialog):
+            await _dismiss_prompts(tab, action)
         step = Step(page, tab, reveal, check_press, action.changes_site)
         step.did(action.tool)
         return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)

@@ -1,5 +1,6 @@
 """The code that runs in pages, as `scripts/bundle` builds it from the TypeScript modules here."""
 
+import json
 import secrets
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,18 @@ def world_script() -> str:
     """It only defines a function, so a document that is never read pays next to nothing."""
     body = f'"use strict"; {_CHANNEL}\n{_bundle("world")}return injected;'
     return f"globalThis.loadWorkbench = function () {{ {body} }}; 0"
+
+
+def command_script(command: object) -> str:
+    """For our isolated world: gives the early script a `Command` of `notices.ts`."""
+    event = f"new CustomEvent(`${{CHANNEL}}:command`, {{detail: {json.dumps(json.dumps(command))}}})"
+    return f"{{ {_CHANNEL} performance.dispatchEvent({event}); }}"
+
+
+def files_script() -> str:
+    """A function to call on a file input: gives the early script its files, for a folder picker."""
+    event = "new FocusEvent(`${CHANNEL}:files`, {relatedTarget: this})"
+    return f"function () {{ {_CHANNEL} performance.dispatchEvent({event}); }}"
 
 
 def _bundle(name: str) -> str:

@@ -3,6 +3,7 @@
 // It leaves no global behind, and answers only to events named CHANNEL on `performance`.
 
 import type { Question, WorkStatus } from "./bridge.ts";
+import { holdBrowserPrompts } from "./browserPrompts.ts";
 import { conversationSoFar, trackChannels } from "./channels.ts";
 import { awaitDistantWork, beginAction, trackWork, workSoFar } from "./work.ts";
 import { after, disguised, hideWrappers, type Method, type Trap, wrap } from "./wrapping.ts";
@@ -117,4 +118,5 @@ if (send(new CustomEvent<Question>(CHANNEL, { detail: "ping", cancelable: true }
   trackChannels();
   redirectFilePicker();
   listen(performance, CHANNEL, answer);
+  holdBrowserPrompts();
 }

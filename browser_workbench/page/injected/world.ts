@@ -4,6 +4,7 @@ import { noteListener, noteRoot, takeSuspectedHosts } from "./bridge.ts";
 import { accountForChanges, forgetBaseline } from "./diff.ts";
 import { refresh } from "./dom.ts";
 import { elementOf, nextRefNumber, resetRefs, skipRefsBelow } from "./refs.ts";
+import { relayNotices } from "./relay.ts";
 import { abandonWaits } from "./settle.ts";
 import { Refusal } from "./util.ts";
 import * as api from "./api.ts";
@@ -30,6 +31,7 @@ export async function call(name: keyof typeof api, args: unknown[], firstFreeRef
 export function start(prefix: string) {
   resetRefs(prefix);
   forgetBaseline();
+  relayNotices();
   return true;
 }
 

@@ -74,7 +74,8 @@ def reading_of(target: Target, name: str, value: str, values: Values) -> Data:
 def effect_of(call: Call, values: Values, later_values: list[str], shown_before: str) -> Data:
     """What to check next time. `later_values` were read from pages afterwards, and so will differ."""
     effects = call.answer.effects
-    if (dialog := find(effects, fx.DialogShown)) and dialog.type != "beforeunload":
+    # The browser may not ask again, as when a profile is signed in by then.
+    if (dialog := find(effects, fx.DialogShown)) and dialog.type != "beforeunload" and not dialog.is_browsers:
         return {"dialog": without_numbers(templated(dialog.message, values)).replace("…", ANY)}
     if call.downloads:
         return {"download": True}

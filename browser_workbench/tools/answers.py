@@ -1,0 +1,76 @@
+"""The rules on accepting one of the browser's own prompts, and on the clipboard."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+from ..page.actions.answers import needs_approval
+from ..page.driver import PageDriver
+from ..page.impact import strokes_of
+from ..policy.uploads import check_uploads
+from ..protocol.actions import Aim, AtClipboard, AtKeys, Dialog
+from ..protocol.effects import Effect, Mismatch
+from ..protocol.refusals import Refusal
+from ..util.redaction import redact
+from ..util.urls import host_of, site_of
+from .tool import ToolContext
+
+
+async def approved_answer(context: ToolContext, page: PageDriver, action: Dialog) -> Dialog:
+    """A page can talk the model into accepting, so what reaches beyond the page needs the user's word."""
+    if not (action.accept and page.current and (prompt := page.current.open_prompt)):
+        return action
+    if needs_approval(page.context, prompt):
+        await context.approver.approve("device", prompt.message, site_of(host_of(prompt.url)))
+    elif prompt.kind == "clipboard" and not action.text:
+        _check_holds_no_secret(page)
+    elif prompt.kind == "folder_picker" and action.text:
+        [folder] = await check_uploads(context.guard, [action.text], detail="and give it to the page")
+        return action.model_copy(update={"text": str(folder)})
+    return action
+
+
+def check_clipboard(context: ToolContext, page: PageDriver, aims: Iterable[Aim]) -> None:
+    """A part of a secret could be copied from its field, and would not be recognised elsewhere."""
+    uses = _clipboard_uses(aims)
+    if context.guard.grants.typed_a_secret and "copy" in uses:
+        raise Refusal("secret_domain", "copying by keys is off once a secret has been typed. Use `type`.")
+    if "paste" in uses:
+        _check_holds_no_secret(page)
+
+
+@asynccontextmanager
+async def guarding_paste(page: PageDriver, aims: Iterable[Aim]) -> AsyncIterator[list[Effect]]:
+    """Meanwhile a paste brings what the task copied, and nothing else. Gives the notes for the reply."""
+    notes: list[Effect] = []
+    if not (page.current and "paste" in (uses := _clipboard_uses(aims))):
+        yield notes
+        return
+    prompts = (await page.tab()).prompts
+    await prompts.start_pasting()
+    try:
+        yield notes
+    finally:
+        prompts.stop_pasting()
+    if not page.answers.clipboard and "button" not in uses:
+        notes.append(Mismatch(problem="clipboard_empty"))
+
+
+def _check_holds_no_secret(page: PageDriver) -> None:
+    if any(redact(text) != text for text in page.answers.clipboard.values()):
+        raise Refusal("secret_domain", "what was copied holds a secret. `type` enters one on its own site.")
+
+
+def _clipboard_uses(aims: Iterable[Aim]) -> set[str]:
+    uses = set()
+    for aim in aims:
+        if isinstance(aim, AtClipboard):
+            uses |= {"paste", "button"}
+        for key, held in strokes_of(aim.keys) if isinstance(aim, AtKeys) else ():
+            is_command = bool(held & {"Control", "Meta"})
+            if (is_command and key.lower() == "v") or (key == "Insert" and "Shift" in held):
+                uses.add("paste")
+            elif (is_command and key.lower() in ("c", "x", "insert")) or (
+                key == "Delete" and "Shift" in held
+            ):
+                uses.add("copy")
+    return uses
