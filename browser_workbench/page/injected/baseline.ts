@@ -51,7 +51,7 @@ export const elementOfLine = ({ source }: Line) => (isElement(source) ? source :
 export const hasName = ({ words }: Line) => /\p{L}{3}/u.test(words);
 
 const signatureOf = (element: Element | null) => `${element?.localName}.${element?.classList[0] ?? ""}`;
-const isSmall = (element: Element) => element.textContent.length < LARGEST_RECORD * 10 && tidy(element.textContent).length < LARGEST_RECORD;
+export const isSmall = (element: Element) => element.textContent.length < LARGEST_RECORD * 10 && tidy(element.textContent).length < LARGEST_RECORD;
 
 /** The first words may be a control's that every row has. */
 const asRecord = measured((row): Group | null => {
@@ -104,8 +104,18 @@ export function linesOf(entries: Entry[], isTold: (entry: Entry) => boolean) {
   return [...lines.values()];
 }
 
-const hasFewElements = () => !document.getElementsByTagName("*")[MOST_ELEMENTS];
-const wideSnapshot = () => snapshotPage(hasFewElements() ? COMPARED_CHARS : undefined, COMPARED_CHARS);
+/** Fewer, once a page has proved too wordy for its number of elements. */
+let mostElements = MOST_ELEMENTS;
+const elements = () => document.getElementsByTagName("*");
+const hasFewElements = () => !elements()[mostElements];
+
+function wideSnapshot() {
+  const triesWhole = hasFewElements();
+  const snapshot = snapshotPage(triesWhole ? COMPARED_CHARS : undefined, COMPARED_CHARS);
+  if (triesWhole && snapshot.extent === "view") mostElements = Math.floor(elements().length * 0.9);
+  return snapshot;
+}
+
 const sizeOf = (entries: Entry[]) => entries.reduce((sum, entry) => sum + sizeOfEntry(entry), 0);
 
 /** The page as it is now, of which nothing has been told. */

@@ -8,23 +8,23 @@ import { isShown, viewport } from "./dom.ts";
 import { appearedElements, flashedMessages, putBackSightings, showsWords, type Sightings, takeSightings } from "./flashes.ts";
 import { MOST_GONE, News } from "./news.ts";
 import { lastElementOf, reconcileRefs } from "./refs.ts";
+import { sightOf } from "./visibility.ts";
 
 export { forgetMessages } from "./flashes.ts";
-import { sightOf } from "./visibility.ts";
 
 const OUT_OF_VIEW_CHARS = 1486;
 
 let baseline: Baseline | null = null;
 /** Where several actions began that share one reply, and what has been seen since. */
 let pinned: { baseline: Baseline | null; sightings: Sightings[] } | null = null;
-/** Something other than our aiming has scrolled since the baseline. */
-let hasScrolled = false;
-addEventListener("scroll", () => (hasScrolled = true), { capture: true, passive: true });
+/** What has scrolled since the baseline, other than by our aiming. */
+let scrolled = new Set<Node>();
+addEventListener("scroll", ({ target }) => scrolled.add(target as Node), { capture: true, passive: true });
 
 function startFrom(seen: Baseline, sightings: Sightings) {
   reconcileRefs({ retires: seen.extent !== "front" });
   pinned?.sightings.push(sightings);
-  [baseline, hasScrolled] = [seen, false];
+  [baseline, scrolled] = [seen, new Set()];
 }
 
 export function setBaseline(snapshot: PageSnapshot) {
@@ -50,7 +50,7 @@ export function restoreBaseline() {
 
 /** After we scrolled to aim, a large page has other lines in view, which are not the action's doing. */
 export function rebaseIfPartial() {
-  hasScrolled = false;
+  scrolled = new Set();
   if (baseline?.extent !== "view") return;
   const [earlier, now] = [Map.groupBy(baseline.lines, (line) => line.source), survey()];
   if (now.extent === "view") baseline = { ...now, lines: now.lines.map((line) => earlier.get(line.source)?.shift() ?? line) };
@@ -99,8 +99,8 @@ function changesGiven(sightings: Sightings) {
   const hasMoved = comparison.moved.size > 0 || lost.length > MOST_GONE;
   news.addRemainder(lost);
   news.addUntoldFocus();
-  if (hasScrolled || hasMoved) news.addUntoldInView();
-  const { first, later } = news.arranged({ inFull: hasScrolled && !hasMoved });
+  news.addUntoldInView(hasMoved ? [document] : [...scrolled]);
+  const { first, later } = news.arranged({ inFull: scrolled.size > 0 && !hasMoved });
   const entries = [...(isNew ? [remark("in_front")] : []), ...news.remarks, ...first];
   if (now.extent === "view") {
     const elsewhere = appearedElsewhere(sightings, now.lines);
@@ -122,9 +122,9 @@ let undoChangesAhead: (() => void) | null = null;
 
 /** Sent along with the end of a wait, since it is nearly always the next question. */
 export function changesAhead() {
-  const [earlier, sightings] = [{ baseline, hasScrolled }, takeSightings()];
+  const [earlier, sightings] = [{ baseline, scrolled }, takeSightings()];
   undoChangesAhead = () => {
-    [baseline, hasScrolled] = [earlier.baseline, hasScrolled || earlier.hasScrolled];
+    [baseline, scrolled] = [earlier.baseline, scrolled.union(earlier.scrolled)];
     putBackSightings(sightings);
   };
   return changesGiven(sightings);

@@ -97,9 +97,7 @@ const panelTitle = measured((element): string[] | null => {
   return last < 0 ? null : texts.slice(0, Math.max(last + 1, texts[0] === label ? 2 : 1));
 });
 
-function isSamePanel(element: Element, earlierTexts: string[]) {
-  return panelTitle(element)?.every((text, index) => text === withoutSigns(earlierTexts)[index]) ?? false;
-}
+const beginsWith = (texts: string[], title: string[] | null) => !!title && title.every((text, index) => text === withoutSigns(texts)[index]);
 
 /** For an element that stayed. A row that gained words, or hid some as the pointer left it, is still the same row. */
 export function standsInSameRow(element: Element, earlierTexts: string[], earlierRow: Element | undefined) {
@@ -109,7 +107,7 @@ export function standsInSameRow(element: Element, earlierTexts: string[], earlie
   const now = new Set(everyText(row));
   const lost = withoutSigns(earlierTexts).filter((text) => !now.has(text));
   const onlyAged = () => lost.every((text) => AGE.test(text)) && !lastingTexts(row).some((text) => AGE.test(text));
-  return !lost.length || onlyAged() || isSamePanel(element, earlierTexts);
+  return !lost.length || onlyAged() || beginsWith(earlierTexts, panelTitle(element));
 }
 
 // --- What is kept of an element, to know it again once it has been rebuilt
@@ -152,15 +150,19 @@ const headingAt = measured((element) => {
   return counts ? tidy(textContentOf(heading)).replace(COUNT, "").trim() : "";
 });
 
-function headingAbove(element: Element) {
-  for (const each of [element, ...ancestorsOf(element, 5)]) {
-    if (/^(navigation|banner|complementary|contentinfo|main|dialog|alertdialog)$/.test(roleOf(each))) break;
-    for (let other = each.previousElementSibling, steps = 0; other && steps < 20; other = other.previousElementSibling, steps++) {
-      if (headingAt(other)) return headingAt(other);
-    }
+function headingBefore(element: Element) {
+  for (let other = element.previousElementSibling, steps = 0; other && steps < 20; other = other.previousElementSibling, steps++) {
+    if (headingAt(other)) return headingAt(other);
   }
   return "";
 }
+
+/** The nearest one before it, within its part of the page. */
+const headingAbove = measured((element): string => {
+  const parent = parentOf(element);
+  if (!parent || /^(navigation|banner|complementary|contentinfo|main|dialog|alertdialog)$/.test(roleOf(element))) return "";
+  return headingBefore(element) || headingAbove(parent);
+});
 
 const isInPopup = measured((element): boolean => {
   const parent = parentOf(element);
@@ -203,15 +205,20 @@ function valuesAgree(before: HTMLInputElement[], now: HTMLInputElement[]) {
   });
 }
 
-/** `ignoresHeading` is for a field whose own text may have changed the heading. */
-export function fits(element: Element, known: Identity, ignoresHeading = false) {
-  if (kindOf(element) !== known.kind) return false;
+/** Tests whether the element could be one that is known. `ignoresHeading` is for a field whose text may have changed the heading. */
+export const matcherOf = measured((element) => {
   const now = identityOf(element);
-  if (known.inPopup !== now.inPopup) return false;
-  if (!readAlike(known.row, now.row) && !(known.row && isSamePanel(element, known.rowTexts))) return false;
-  if (known.heading !== now.heading && !(ignoresHeading && holdsValue(element))) return false;
-  return readAlike(known.content, now.content) && hintsAgree(known.hint, now.hint) && valuesAgree(known.fields, now.fields);
-}
+  let title: string[] | null | undefined;
+  const isInSamePanel = (known: Identity) => !!known.row && beginsWith(known.rowTexts, title === undefined ? (title = panelTitle(element)) : title);
+  return (known: Identity, ignoresHeading = false) =>
+    known.kind === now.kind &&
+    known.inPopup === now.inPopup &&
+    (readAlike(known.row, now.row) || isInSamePanel(known)) &&
+    (known.heading === now.heading || (ignoresHeading && holdsValue(element))) &&
+    readAlike(known.content, now.content) &&
+    hintsAgree(known.hint, now.hint) &&
+    valuesAgree(known.fields, now.fields);
+});
 
 // --- Finding the elements that fit
 
@@ -219,20 +226,36 @@ const inDocument = measured((selector: string): DomElement[] => [...document.que
 const inAllRoots = measured((selector: string) => queryAll(selector));
 const byKind = measured((elements: DomElement[]) => Map.groupBy(elements.filter(takesRef), kindOf));
 const byText = measured((elements: DomElement[]) => Map.groupBy(elements, textContentOf));
+const selectFor = ({ inShadow }: Identity) => (inShadow ? inAllRoots : inDocument);
 
-function candidatesFor({ kind, tag, anchor, row, inShadow }: Identity) {
-  const select = inShadow ? inAllRoots : inDocument;
-  const selector = CSS.escape(tag);
-  if (select(selector).length <= MOST_MEASURED) return byKind(select(selector)).get(kind) ?? [];
-  const anchors = byText(select(anchor.selector)).get(anchor.text) ?? [];
-  return byKind(row ? inRows(anchors)(selector) : anchors).get(kind) ?? [];
+/** The rows, or the elements in no row, that have the same raw text. Finding them measures nothing. */
+const anchorsLike = (known: Identity) => byText(selectFor(known)(known.anchor.selector)).get(known.anchor.text) ?? [];
+
+function* fittingIn(anchors: DomElement[], known: Identity, ignoresHeading = false) {
+  for (const anchor of anchors) {
+    for (const each of known.row ? queryAll(CSS.escape(known.tag), anchor) : [anchor]) {
+      if (takesRef(each) && kindOf(each) === known.kind && matcherOf(each)(known, ignoresHeading)) yield each;
+    }
+  }
 }
 
-const inRows = measured((rows: DomElement[]) => measured((selector: string) => rows.flatMap((row) => queryAll(selector, row))));
+/** What a row shows only under the pointer counts. */
+const isOffered = (element: DomElement) => isShown(recordAround(element) ?? element);
 
-/** The elements on the page that could be taken for the known one. What a row shows only under the pointer counts. */
-export function lookalikesOf(known: Identity, ignoresHeading = false) {
-  const found = candidatesFor(known).filter((each) => fits(each, known, ignoresHeading));
+/** The elements in copies of this one's row, wherever on the page they are. */
+export function copiesOf(element: DomElement) {
+  const [known, own] = [identityOf(element), recordAround(element) ?? element];
+  // A long document repeats its links, and most are told apart more cheaply by their headings than by their names.
+  const copies = anchorsLike(known).filter((each) => each !== own && (known.row || headingAbove(each) === known.heading));
+  return fittingIn(copies, known).filter(isOffered);
+}
+
+/** All the elements on the page that could be taken for the known one. */
+export function lookalikesOf(known: Identity, ignoresHeading: boolean) {
+  const sameTag = selectFor(known)(CSS.escape(known.tag));
+  const found = sameTag.length > MOST_MEASURED
+    ? [...fittingIn(anchorsLike(known), known, ignoresHeading)]
+    : (byKind(sameTag).get(known.kind) ?? []).filter((each) => matcherOf(each)(known, ignoresHeading));
   const shown = found.filter(isShown);
-  return shown.length || !known.row ? shown : found.filter((each) => isShown(recordAround(each)!));
+  return shown.length ? shown : found.filter(isOffered);
 }

@@ -1,9 +1,9 @@
 // Which lines tell a change, and in what order.
 
 import { type Entry, remark, sizeOfEntry } from "./ariaSnapshot.ts";
-import { contentOf, elementOfLine, type Group, hasName, type Line } from "./baseline.ts";
+import { contentOf, elementOfLine, type Group, hasName, isSmall, type Line } from "./baseline.ts";
 import type { Comparison } from "./comparison.ts";
-import { boxOf, closest, focusedElement, isFixed, isScroller, lineage, viewport } from "./dom.ts";
+import { boxOf, closest, focusedElement, holds, isElement, isFixed, isScroller, lineage, viewport } from "./dom.ts";
 import { hasTwins } from "./refs.ts";
 import { isControl } from "./roles.ts";
 import { clip, hasArea, overlap } from "./util.ts";
@@ -134,8 +134,9 @@ export class News {
     else if (count <= 4 * lostRecords.length) this.addOutline(left);
   }
 
-  addUntoldInView() {
-    this.add(this.lines.filter((line) => !line.isTold && isInView(line)));
+  addUntoldInView(scrollers: Node[]) {
+    const isWithin = ({ source }: Line) => scrollers.some((each) => !isElement(each) || holds(each, source));
+    this.add(this.lines.filter((line) => !line.isTold && isWithin(line) && isInView(line)));
   }
 
   addUntoldFocus() {
@@ -160,7 +161,7 @@ export class News {
     const records = new Set(chosen.filter((line) => !this.namesItself(line)).map((line) => line.record).filter((record) => record !== null));
     for (const record of records) for (const title of this.titlesOf(record)) shown.add(title);
     for (const line of shown) {
-      for (let each = line.parent; each; each = each.parent) if (each.words || TELLING_ROLES.test(each.node.role)) shown.add(each);
+      for (let each = line.parent; each; each = each.parent) if (givesContext(each)) shown.add(each);
     }
     const depthOf = ({ parent }: Line): number => (parent ? depthOf(parent) + +shown.has(parent) : 0);
     return this.lines.filter((line) => shown.has(line)).map((line) => {
@@ -203,6 +204,12 @@ export class News {
   private isInOpened({ parent }: Line): boolean {
     return !!parent && (this.opened.has(parent.layer) || this.isInOpened(parent));
   }
+}
+
+/** A plain container goes by its first words, which name it only if it is small. */
+function givesContext(line: Line) {
+  const { node, words } = line;
+  return TELLING_ROLES.test(node.role) || (!!words && (node.role !== "generic" || isSmall(elementOfLine(line))));
 }
 
 const sizeOf = (lines: Line[]) => lines.reduce((sum, line) => sum + sizeOfEntry(line), 0);

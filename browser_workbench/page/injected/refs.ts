@@ -1,7 +1,7 @@
 // A ref names one control: a role and a name in a row. It stays with that control when the page rebuilds its element.
 
 import { type DomElement, isFrame, measured, textsOf } from "./dom.ts";
-import { fits, type Identity, identityOf, kindOf, lookalikesOf, meaningOf, standsInSameRow } from "./identity.ts";
+import { copiesOf, type Identity, identityOf, kindOf, lookalikesOf, matcherOf, meaningOf, standsInSameRow } from "./identity.ts";
 import { labelOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { roleOf } from "./roles.ts";
@@ -84,21 +84,30 @@ function noteIdentity(registration: Registration, element: Element) {
   registration.identity = identity;
 }
 
-/** Twins are looked for when an element is first met, and whenever its row reads differently. */
-function noteTwins(registration: Registration, element: Element) {
-  const twins = lookalikesOf(identityOf(element)).filter((each) => each !== element).slice(0, MOST_TWINS);
-  registration.twins = twins.map((twin) => new WeakRef(twin));
-  for (const twin of twins) {
-    const others = byElement.get(twin)?.twins;
-    if (others && others.length < MOST_TWINS) others.push(new WeakRef(element));
-  }
+function addTwin(registration: Registration | undefined, twin: Element) {
+  const twins = registration?.twins;
+  if (twins && twins.length < MOST_TWINS && !twins.some((each) => each.deref() === twin)) twins.push(new WeakRef(twin));
 }
+
+/** The elements that were given a ref since the page was last measured, by how they read. */
+const sighted = measured<Element[], string>(() => []);
 
 function noteSighting(registration: Registration, element: Element) {
   // A rebuilt frame holds a new document.
   if (isFrame(element)) return;
-  const { identity } = registration;
-  if (!identity || hasLostTwin(registration) || identity.row?.shown !== identityOf(element).row?.shown) noteTwins(registration, element);
+  const [before, now] = [registration.identity, identityOf(element)];
+  const alike = sighted([now.kind, now.row?.shown, now.heading, now.content?.shown].join("\0"));
+  const twins = [...alike.values().filter((each) => each !== element && matcherOf(each)(now)).take(MOST_TWINS)];
+  // Out of view, twins are looked for only when an element is first met, or when something about it has changed.
+  if (!before || hasLostTwin(registration) || before.row?.shown !== now.row?.shown) {
+    registration.twins = registration.twins.filter((twin) => twin.deref()?.isConnected && matcherOf(twin.deref()!)(now));
+    twins.push(...copiesOf(element).take(MOST_TWINS));
+  }
+  for (const twin of twins) {
+    addTwin(registration, twin);
+    addTwin(byElement.get(twin), element);
+  }
+  alike.push(element);
   noteIdentity(registration, element);
 }
 
@@ -113,7 +122,8 @@ function passOn(registration: Registration) {
   if (rival || (holder && holder !== registration)) return retire(registration);
   if (!heir) return;
   // Two controls that could be told apart may both fit what is left.
-  const isClaimant = (other: Registration) => other !== registration && fits(heir, other.identity!) && !isInPlace(other);
+  const fits = matcherOf(heir);
+  const isClaimant = (other: Registration) => other !== registration && fits(other.identity!) && !isInPlace(other);
   const claimants = [...heritable.get(identity.kind)!].filter(isClaimant);
   if (claimants.length) return [registration, ...claimants].forEach(retire);
   Object.assign(registration, bindingTo(heir));
@@ -155,8 +165,9 @@ function registrationOf(element: Element) {
 }
 
 function inherit(element: Element) {
+  const fits = matcherOf(element);
   for (const registration of heritable.get(kindOf(element)) ?? []) {
-    if (fits(element, registration.identity!, registration === lastResolved) && !isInPlace(registration)) passOn(registration);
+    if (fits(registration.identity!, registration === lastResolved) && !isInPlace(registration)) passOn(registration);
   }
   return registrationOf(element);
 }
