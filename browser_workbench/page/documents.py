@@ -9,8 +9,6 @@ from collections.abc import AsyncIterator
 from ..protocol.nodes import Item, Passage, Remark
 from ..protocol.refusals import Refusal
 from ..util.text import defused, printable
-from .streams import read_stream
-from .tab import Tab
 
 _LONGEST_LINE = 2000
 
@@ -31,30 +29,7 @@ def markdown_passages(html: str) -> list[Passage]:
     return passages(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
 
 
-def shows_pdf(tab: Tab) -> bool:
-    request = tab.traffic.document(tab.main.id)
-    return bool(
-        request and request.media_type == "application/pdf" and request.url == tab.main.url.partition("#")[0]
-    )
-
-
-async def read_pdf(tab: Tab, query: str | None) -> AsyncIterator[Item]:
-    return _pdf_items(await _fetch(tab), query)
-
-
-async def _fetch(tab: Tab) -> bytes:
-    """Through the browser, so with the user's cookies."""
-    options = {"disableCache": False, "includeCredentials": True}
-    params = {"frameId": tab.main.id, "url": tab.main.url, "options": options}
-    resource = (await tab.race(tab.session.send("Network.loadNetworkResource", params, deadline=60)))[
-        "resource"
-    ]
-    if not resource["success"]:
-        raise Refusal("unreadable", "the site would not send this PDF again. Take a `screenshot` to read it.")
-    return await read_stream(tab.session, resource["stream"])
-
-
-async def _pdf_items(data: bytes, query: str | None) -> AsyncIterator[Item]:
+async def pdf_items(data: bytes, query: str | None) -> AsyncIterator[Item]:
     from pypdf import PdfReader
 
     try:

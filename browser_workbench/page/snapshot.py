@@ -12,8 +12,9 @@ from ..protocol.nodes import MAX_DEPTH, Flash, Gone, Item, Node, Remark, Tree, n
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT
 from ..views.snapshot import render_line
-from .documents import markdown_passages, read_pdf, shows_pdf
+from .documents import markdown_passages, pdf_items
 from .injected.api import Api, Changes, Chunk, Html
+from .shown_files import whole_pdf
 from .tab import HANG_S, DocumentChanged, Tab
 from .world import FRAME_DEADLINE_S, World
 
@@ -102,8 +103,8 @@ class _Traversal:
     _postponed: deque[tuple[Remark, Items]] = field(default_factory=deque)
 
     async def of(self, tab: Tab, scope: str | None = None) -> Items:
-        if shows_pdf(tab):
-            return await read_pdf(tab, self.query)
+        if tab.main.shows_pdf:
+            return pdf_items(await whole_pdf(tab, tab.main), self.query)
         world = await World.holding(tab, scope or "")
         return self.starting_with(world, await self.first_chunk(world, scope))
 

@@ -19,6 +19,7 @@ from .browser_prompts import BrowserPrompts, Prompt, Source
 from .injected import WORLD_NAME, early_script, world_script
 from .injected.api import Settled
 from .interception import Interception
+from .pdf_viewer import PDF_TYPES, VIEWER, KeptPdf
 from .resubmission import Resubmission
 from .sign_in import SignIn
 from .traffic import Request, Traffic
@@ -97,6 +98,9 @@ class Frame:
     requested_at: float = 0
     unreachable: str | None = None
     """The address that its error page stands for."""
+    media_type: str = ""
+    pdf: KeptPdf | None = None
+    """In the frame of the browser's viewer that reads one."""
 
     probe: "asyncio.Future[Json] | None" = None
     """Sent when it missed a deadline. Until this is answered, nothing waits for the frame again."""
@@ -108,6 +112,10 @@ class Frame:
     @property
     def has_loaded(self) -> bool:
         return self.url not in ("", ":", "about:blank") and not self.unreachable
+
+    @property
+    def shows_pdf(self) -> bool:
+        return self.media_type in PDF_TYPES
 
     def stop_navigating(self) -> None:
         self.loader, self.requested_at = None, 0
@@ -350,7 +358,7 @@ class Tab:
         tree = answer.get("frameTree", answer)
         frame = self._frame(session, tree["frame"]["id"])
         told = tree["frame"]
-        frame.parent_id = told.get("parentId", frame.parent_id)
+        frame.parent_id, frame.media_type = told.get("parentId", frame.parent_id), told["mimeType"]
         if frame.loader == told["loaderId"]:  # its document came before we listened to its new process
             self._committed(session, tree)
             self.announce()
@@ -374,6 +382,9 @@ class Tab:
                 self.late_sessions.add(child)
                 child.on("detached", lambda _: self.late_sessions.discard(child))
             self._watch(child)
+            outer = self.frames.get(frame.parent_id or "")
+            if outer and outer.url.startswith(VIEWER) and event["waitingForDebugger"]:
+                frame.pdf = KeptPdf(child)
             self.announce()
         elif is_held_to_rules:
             self._watch_network_and_children(child)
@@ -407,6 +418,7 @@ class Tab:
         told = event["frame"]
         frame = self._frame(session, told["id"])
         frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
+        frame.media_type = told["mimeType"]
         if frame is self.main:
             self.request = self.traffic.requests.get(told["loaderId"])
             self.traffic.end_with_document()

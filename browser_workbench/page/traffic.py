@@ -27,6 +27,8 @@ class Request:
     started: float = field(default_factory=time.monotonic)
     status: int | None = None
     media_type: str = ""
+    disposition: str = ""
+    """A document's `Content-Disposition`, which may name it."""
     error: str = ""
     ended: float | None = None
     redirected_from: "Request | None" = None
@@ -134,6 +136,9 @@ class Traffic:
         if request := self.requests.get(event["requestId"]):
             answer = event["response"]
             request.status, request.media_type = answer["status"], answer["mimeType"]
+            if request.kind == "Document":
+                headers = {name.lower(): value for name, value in answer["headers"].items()}
+                request.disposition = one_line(headers.get("content-disposition", ""), 2000)
             request.through_worker = answer.get("fromServiceWorker", False)
 
     def _ended(self, event: Json) -> None:

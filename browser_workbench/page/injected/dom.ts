@@ -56,7 +56,7 @@ export function hasTag<Tag extends keyof HTMLElementTagNameMap>(element: Element
   return element.localName === tag;
 }
 
-export const isFrame = (element: Element) => /^i?frame$/.test(element.localName) || (hasTag(element, "object") && !!element.contentWindow);
+export const isFrame = (element: Element) => /^(i?frame|embed)$/.test(element.localName) || (hasTag(element, "object") && !!element.contentWindow);
 export const isBlock = measured((element) => element.localName === "br" || !/^(inline|contents|ruby)/.test(styleOf(element).display));
 export const isFixed = (element: Element) => styleOf(element).position === "fixed";
 export const isModal = (element: Element) => element.ariaModal === "true" || isA(element, ":modal");
@@ -169,7 +169,7 @@ export function* allRoots(root: ParentNode = document): Generator<ParentNode> {
 export const queryAll = (selector: string, scope: ParentNode = document): DomElement[] =>
   [...allRoots(scope)].flatMap((root) => [...root.querySelectorAll(selector)]);
 
-export const shownFrames = (scope: ParentNode) => queryAll("iframe, frame, object", scope).filter(isFrame).filter(isShown);
+export const shownFrames = (scope: ParentNode) => queryAll("iframe, frame, object, embed", scope).filter(isFrame).filter(isShown);
 
 export function elementAt(x: number, y: number): DomElement | null {
   let element = document.elementFromPoint(x, y);
