@@ -12,6 +12,9 @@ from .base import Record
 MAX_DEPTH = 16
 """Whatever is nested deeper stands side by side at this depth."""
 
+SEPARATOR = " | "
+"""Stands between the cells of a row, and between other texts that share a line."""
+
 # A snapshot has hundreds of nodes, and most of their fields are empty.
 _SPARSE = Field(exclude_if=not_)
 
@@ -62,7 +65,7 @@ class Node(Record):
     states: Annotated[States, _SPARSE] = Field(default_factory=States)
     ref: Annotated[str, _SPARSE] = ""
     url: Annotated[str, _SPARSE] = ""
-    """Where a link leads; only the path, if it stays on the site."""
+    """Where a link leads; only the path, if it stays on the site. A long one ends in `…`."""
     value: Annotated[str, _SPARSE] = ""
     """What a field holds. A password is masked."""
     text: Annotated[str, _SPARSE] = ""

@@ -57,7 +57,8 @@ def _quoted(text: str) -> str:
 
 
 def _label(node: Node) -> str:
-    is_list_option = node.role == "option" and not node.ref  # a blank one can be chosen by its empty name
+    # A blank one can be chosen by its empty name.
+    is_list_option = node.role == "option" and not node.ref and not node.text
     return f"{node.role} {_quoted(node.name)}" if node.name or is_list_option else node.role
 
 

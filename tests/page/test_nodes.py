@@ -38,12 +38,12 @@ async def test_a_change_holds_what_flashed_what_went_and_what_came(hands):
     assert shown(hands, Changed).nodes == (
         Flash(flash="Saved"),
         Gone(gone=(Node(role="paragraph", text="Draft"),)),
-        Node(role="list", children=(Node(role="listitem", text="Sent", depth=1),)),
+        Node(role="listitem", text="Sent"),
     )
 
 
 async def test_a_continuation_keeps_its_place_in_the_tree(hands):
-    await hands.open("<main><ul>" + "".join(f"<li>Item number {n}" for n in range(2000)))
+    await hands.open("<nav><ul aria-label=Items>" + "".join(f"<li>Item number {n}" for n in range(2000)))
     first = shown(hands, Snapshot)
     assert first.nodes[0].remark == "too_large"
     await hands("observe", cursor=first.cursor)

@@ -87,9 +87,7 @@ async def test_a_reply_holds_only_what_changed(hands):
     assert (await hands.on("Go")).splitlines() == [
         "ok",
         'gone: "paragraph: Tip of the day"',
-        "- row",
-        '  - cell "Pen"',
-        '  - cell "2"',
+        "- row: Pen | 2",
     ]
     assert "no change" in await hands.on("Go", "hover")
 
@@ -131,7 +129,7 @@ async def test_a_message_that_came_and_went(hands, flash):
 
 async def test_a_change_far_out_of_view_on_a_large_page(hands):
     await hands.open(
-        f"""<button onclick="say('Name is missing')">Go</button>{"<div>filler text</div>" * 2000}{SAY}"""
+        f"""<button onclick="say('Name is missing')">Go</button>{"<p>some filler text</p>" * 2000}{SAY}"""
     )
     reply = await hands("click", ref=ref_in(await hands("observe"), "Go"))
     assert reply == "ok\n(out of view)\n- paragraph: Name is missing"

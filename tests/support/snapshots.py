@@ -16,6 +16,11 @@ def ref_in(reply, words, nth=0):
     return refs[nth]
 
 
+def body_of(reply):
+    """The lines after the page's, with ref numbers taken out."""
+    return [re.sub(r"ref=\w+", "ref", line) for line in reply.splitlines()[2:]]
+
+
 def cursor_in(reply):
     found = re.search(r"^\[more cursor=(\w+)\]", reply, re.MULTILINE)
     return found and found[1]

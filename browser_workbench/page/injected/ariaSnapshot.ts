@@ -1,10 +1,12 @@
 // The page as a tree of nodes. The walk is lazy, so that a reader can stop at its budget and go on later.
 
 import { suspectHost } from "./bridge.ts";
+import { condense } from "./condense.ts";
 import {
-  boxOf, childrenOf, type DomElement, elementsIn, hasTag, holdsValue, isBlock, isElement, isFixed, isFrame, isGone, isPainted,
+  boxOf, childrenOf, elementsIn, hasTag, holdsValue, isBlock, isElement, isFixed, isFrame, isGone, isPainted,
   isScroller, isShown, isText, measured, parentOf, rootOf, styleOf, viewport,
 } from "./dom.ts";
+import type { Entry } from "./entries.ts";
 import { isActionable, isDecoration, onlyWrapsControl, takesRef } from "./interactive.ts";
 import { labelOf, shownNameOf } from "./labels.ts";
 import { isTitledSign, NAMED_BY_CONTENT, nameOf } from "./names.ts";
@@ -14,16 +16,10 @@ import { drawnLines, isIndent, isPreformatted, restoreSpace, verbatim, withKeptS
 import { hasOwnLabel, roleOf } from "./roles.ts";
 import { type Box, chain, isPresent, NAME_LIMIT, overlap, tidy, words } from "./util.ts";
 import { floatingElements, frontElement, isReachable } from "./viewport.ts";
+import { isListeningPanel } from "./wrappers.ts";
 import { sightOf, sightOfWords } from "./visibility.ts";
 
-/** A node or a remark at its place in the tree. Entries come in document order, each after its parent. */
-export interface Entry {
-  item: AriaNode | Remark;
-  depth: number;
-  parent?: Entry;
-  /** What it was made from. A remark about the whole page has none. */
-  source?: DomElement | Text;
-}
+export type { Entry };
 
 /** `first` is what matters now, and the base of the next comparison. */
 export interface PageSnapshot {
@@ -38,6 +34,7 @@ export const CHUNK_CHARS = 12000;
 const WHOLE_PAGE_CHARS = 10800;
 const TEXT_AS_NAME = words("cell gridcell columnheader rowheader");
 const LONG_CHILD_LIST = 100;
+const LOW_BOX = 200;
 // Markup nests 512 deep at most. Only a script can go further, and the stack ends near 1,500.
 const DEEPEST = 800;
 
@@ -45,7 +42,7 @@ const isNotable = measured((element) => {
   const role = roleOf(element);
   if (role === "img" || role === "separator") return takesRef(element) || (role === "img" && !!nameOf(element));
   if ((role === "listitem" || role === "paragraph") && !takesRef(element) && onlyWrapsControl(element)) return false;
-  return role !== "generic" || takesRef(element) || hasOwnLabel(element) || isTitledSign(element);
+  return role !== "generic" || (takesRef(element) && !isListeningPanel(element)) || hasOwnLabel(element) || isTitledSign(element);
 });
 
 /** A checkbox, radio or file input that is not drawn, and that its label stands in for. */
@@ -225,6 +222,7 @@ class Walk {
     if (area && this.options.clips && isScroller(element)) area = overlap(area, boxOf(element));
     const painted = paintedLines(element);
     if (painted && isPainted(element) && sightOf(element) === "seen") return yield* this.painter(element, painted);
+    else if (area) area = widenedTo(element, area);
     const control = hiddenControlOf(element);
     const notable = isNotable(element) && isPainted(element) && (sightOf(element) !== "absent" || isActionable(element));
     const breaks = notable || control || isBlock(element);
@@ -271,7 +269,7 @@ class Walk {
   }
 }
 
-export const walk = (root: Element | null, options: WalkOptions = {}) => new Walk(options).entries(root);
+export const walk = (root: Element | null, options: WalkOptions = {}) => condense(new Walk(options).entries(root));
 
 export function isOutside(element: Element, area: Box) {
   const box = boxOf(element);
@@ -280,6 +278,12 @@ export function isOutside(element: Element, area: Box) {
   // Content may spill out of a box that has scrolled away, such as one of `height: 100%`.
   const spills = box.top + element.scrollHeight > Math.max(area.top, box.bottom + 2) && box.top < area.bottom;
   return !spills || styleOf(element).overflowY !== "visible";
+}
+
+/** A row at the edge of the area is given whole. */
+function widenedTo(element: Element, area: Box) {
+  const { top, bottom, height } = boxOf(element);
+  return height && height <= LOW_BOX ? { ...area, top: Math.min(top, area.top), bottom: Math.max(bottom, area.bottom) } : area;
 }
 
 /** Of a long list laid out from top to bottom, only the stretch that can overlap the area. */
@@ -366,4 +370,4 @@ export function snapshotPage(wholeChars = WHOLE_PAGE_CHARS, partChars = CHUNK_CH
   return { first: take(entries, partChars, sizeOfEntry).taken, rest: chain(entries, outOfView(shown)), extent: "view" };
 }
 
-export const sourcesOf = (entries: Entry[]) => entries.map((entry) => entry.source).filter(isPresent);
+export const sourcesOf = (entries: Entry[]) => entries.flatMap(({ source, parts = [] }) => [source, ...parts]).filter(isPresent);

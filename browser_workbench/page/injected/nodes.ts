@@ -42,6 +42,8 @@ export interface Remark {
 }
 
 const SHOWN_OPTIONS = 25;
+const ADDRESS_LIMIT = 1000;
+const BRIEF_ADDRESS = { sameSite: 40, otherSite: 80 };
 const CHOICE_STATES = ["checked", "pressed", "selected", "current", "expanded", "collapsed"];
 // Many a page shows a choice by a class alone.
 const CHOSEN_CLASS = /(^|\s|is-|--)(active|selected|checked|current)(\s|$)/;
@@ -57,7 +59,14 @@ export function destination(link: Element) {
   const sameSite = url.origin === location.origin && url.protocol.startsWith("http");
   const samePage = sameSite && url.pathname === location.pathname && url.search === location.search && url.hash;
   const shown = samePage ? url.hash : sameSite ? url.pathname + url.search + url.hash : url.href;
-  return clip(shown.replace(/[[\]\s]/g, encodeURIComponent), 150);
+  return clip(shown.replace(/[[\]\s]/g, encodeURIComponent), ADDRESS_LIMIT);
+}
+
+/** Part of an address cannot be opened, so of a long one only so much is given as tells what kind of page it is. */
+export function briefDestination(link: Element) {
+  const address = destination(link);
+  const limit = /^[/#]/.test(address) ? BRIEF_ADDRESS.sameSite : BRIEF_ADDRESS.otherSite;
+  return address.length <= limit ? address : clip(address.replace(/(?<=.[?#]).*/, "…"), limit);
 }
 
 /** Where a link leads, in full. */
@@ -140,7 +149,7 @@ export function nodeOf(element: Element, { name = shownNameOf(element), text = "
     name: whole(name),
     states: Object.keys(states).length ? states : undefined,
     ref: isTarget ? refOf(element) : undefined,
-    url: isTarget && role === "link" ? whole(destination(element)) : undefined,
+    url: isTarget && role === "link" ? whole(briefDestination(element)) : undefined,
     value: whole(value),
     text: value ? undefined : whole(text),
   };

@@ -143,7 +143,7 @@ function hasSibling(element: Element, mostSteps: number, test: Test) {
   return false;
 }
 
-function isCard(element: Element) {
+export function isCard(element: Element) {
   const outline = (each: Element | null) => each && `${each.localName} ${each.firstElementChild?.localName} ${each.lastElementChild?.localName}`;
   const neighbours = [element.previousElementSibling, element.nextElementSibling];
   return hasTwin(element) && isBlock(element) && roleOf(element) !== "paragraph" && neighbours.some((other) => outline(other) === outline(element));

@@ -1,11 +1,11 @@
 // Where things are, for cropping, marking and blanking a screenshot.
 
 import { obstacle } from "./actionability.ts";
-import { CHUNK_CHARS, inView, sizeOfEntry, sourcesOf, take, walk } from "./ariaSnapshot.ts";
+import { CHUNK_CHARS, inView, sizeOfEntry, take, walk } from "./ariaSnapshot.ts";
 import { boxOf, type DomElement, isElement, isShown, queryAll } from "./dom.ts";
 import { rawValue, surfaceOf, wasConcealed } from "./fields.ts";
 import { isActionable } from "./interactive.ts";
-import { elementOf, hasRef, refOf, resolve } from "./refs.ts";
+import { elementOf, refOf, resolve } from "./refs.ts";
 import { paint, type Point } from "./util.ts";
 import { isReachable } from "./viewport.ts";
 
@@ -38,7 +38,7 @@ export const corners = (ref: string) => cornersOf(surfaceOf(elementOf(ref)));
 /** The corners of each control, by its ref. */
 export function marks(wholePage: boolean): [string, Point[]][] {
   const { taken } = take(wholePage ? walk(document.documentElement) : inView(), 4 * CHUNK_CHARS, sizeOfEntry);
-  const controls = sourcesOf(taken).filter(isElement).filter((each) => hasRef(each) && isActionable(each));
+  const controls = taken.flatMap(({ item, source }) => ("ref" in item && item.ref && source) || []).filter(isElement).filter(isActionable);
   return controls.filter((each) => wholePage || isReachable(each)).map((each) => [refOf(each), cornersOf(surfaceOf(each))]);
 }
 

@@ -1,0 +1,119 @@
+"""A snapshot says each thing once, on as few lines as keep its meaning."""
+
+import pytest
+
+from tests.support.snapshots import body_of
+
+POINTER = 'style="cursor:pointer"'
+ICON = '<i class="{}" style="display:inline-block;width:12px;height:12px;{}"></i>'.format
+
+
+def cards(template, *names):
+    return "".join(f"<div class=card>{template.format(name)}</div>" for name in names)
+
+
+ROWS = {
+    "empty and spanning cells keep the columns": (
+        "<table><tr><td><td>a | b<td><td>c<td><tr><td colspan=3>Sum<td>9</table>",
+        ["- table", "  - row: | a \\| b | | c", "  - row: Sum | | | 9"],
+    ),
+    "what has a ref stands below": (
+        "<table><tr><td><input type=checkbox aria-label=Pick><td><a href=/7>No. 7</a><td>Pen<td><button>Ship</table>",
+        [
+            "- table",
+            "  - row: | No. 7 | Pen",
+            '    - checkbox "Pick" [ref]',
+            '    - link "No. 7" [ref] [url=/7]',
+            '    - button "Ship" [ref]',
+        ],
+    ),
+    "a cell that listens keeps its ref": (
+        "<table><tr><td>Ann<td ondblclick=''>Oslo</table>",
+        ["- table", "  - row: Ann | Oslo", '    - cell "Oslo" [ref]'],
+    ),
+    "a grid": (
+        "<div role=grid><div role=row><b role=rowheader>Ann</b><b role=gridcell>3</b></div></div>",
+        ["- grid", "  - row: Ann | 3"],
+    ),
+    "a cell with a structure is not flattened": (
+        "<table><tr><td><h2>News</h2><td>Today</table>",
+        ["- table", "  - row", "    - cell", '      - heading "News" [level=2]', '    - cell "Today"'],
+    ),
+    "repeated boxes": (
+        cards("<button>Drop</button><div>{}</div><div>open</div>", "Ann", "Bo"),
+        ["- row: Ann | open", '  - button "Drop" [ref]', "- row: Bo | open", '  - button "Drop" [ref]'],
+    ),
+    "a clickable card": (
+        f"<div {POINTER}><div class=who>Ann</div><div class=town>Oslo</div><div>3</div></div>",
+        ['- generic "Ann" [ref]: Oslo | 3'],
+    ),
+    "a text stays beside the control that it belongs to": (
+        "<ul><li><div>red</div><button>x</button><div>blue</div><button>x</button></ul>",
+        ["- listitem: red", '  - button "x" [ref]', "  - text: blue", '  - button "x" [ref]'],
+    ),
+    "a sentence keeps its order": (
+        "<ul><li>Opened by <a href=#>Ann</a> on Monday</ul>",
+        ["- listitem: Opened by", '  - link "Ann" [ref]', "  - text: on Monday"],
+    ),
+    "short texts": ("<div>Total</div><h5></h5><div><b>9</b></div>", ["- text: Total | 9"]),
+    "a floating message is its own line": (
+        "<div>Total</div><section style='position:fixed;top:50px'>Saved</section>",
+        ["- text: Total", "- text: Saved"],
+    ),
+}
+
+WRAPPERS = {
+    "an item around its link": (
+        "<ul><li role=tab aria-selected=true><a href=#>Mail</a></ul>",
+        ['- tab "Mail" [selected] [ref]'],
+    ),
+    "boxes that listen for their controls": (
+        "<div onclick=''><div onmousedown=''><button>Cut</button><button>Copy</button></div></div>",
+        ['- button "Cut" [ref]', '- button "Copy" [ref]'],
+    ),
+    "a box that takes drops": (
+        "<div ondrop=''><button>Cut</button><button>Copy</button></div>",
+        ["- generic [ref]", '  - button "Cut" [ref]', '  - button "Copy" [ref]'],
+    ),
+    "a picture that names its link": (
+        "<a href=#><img alt=Home width=20 height=20></a>",
+        ['- link "Home" [ref]'],
+    ),
+    "an arrow after a value": (
+        f"<span {POINTER}>Newest first {ICON('caret', '')}</span>",
+        ['- generic "Newest first" [ref]'],
+    ),
+    "a dot of colour": (
+        f"<span {POINTER}>{ICON('dot', 'background:red')} Work</span>",
+        ['- generic "Work" [color=#ff0000] [ref]'],
+    ),
+    "an icon with a meaning of its own": (
+        f"<span {POINTER}>Work {ICON('trash', '')}</span>",
+        ['- generic "Work" [ref]', "  - generic [hint=trash] [ref]"],
+    ),
+    "words beside a field": (
+        "<div><div>City:</div><input aria-label=City></div>",
+        ['- textbox "City" [ref]'],
+    ),
+}
+
+
+@pytest.mark.parametrize("cases", [ROWS, WRAPPERS], ids=["rows", "wrappers"])
+async def test_each_thing_is_said_once(hands, cases):
+    found = {name: body_of(await hands.open(html)) for name, (html, _) in cases.items()}
+    assert found == {name: lines for name, (_, lines) in cases.items()}
+
+
+async def test_the_ref_of_a_wrapped_control_reaches_the_control(hands):
+    await hands.open("<ul><li role=menuitem><a href=# onclick=\"out.append('sent')\">Send</a></ul><p id=out>")
+    assert "paragraph: sent" in await hands.on('menuitem "Send"')
+
+
+async def test_a_long_table_keeps_every_row_whole_across_replies(hands):
+    await hands.open("<table>" + "".join(f"<tr><td>Item {n}<td>{n * 3}<td><button>Go" for n in range(700)))
+    await hands("scroll", direction="down", pages=3)
+    lines = [line.strip() for line in body_of("\n".join(await hands.read_all()))]
+    assert sorted(line for line in lines if line.startswith("- row")) == sorted(
+        f"- row: Item {n} | {n * 3}" for n in range(700)
+    )
+    assert lines.count('- button "Go" [ref]') == 700
