@@ -121,6 +121,10 @@ STATES = {
         "- listitem [bold]: Ann Rota",
         "- listitem: Bo Lunch",
     ],
+    "<style>.m.q span {font-weight:700}</style><ul><li class='m q'><span>Ann</span><li class='m q'><span>Bo</ul>": [
+        "- listitem [bold]: Ann",
+        "- listitem [bold]: Bo",
+    ],
     "<ul><li><b>Ann</b> Rota<li><b>Bo</b> Lunch</ul>": ["- listitem: Ann Rota", "- listitem: Bo Lunch"],
     "<canvas><p>Stock <b>today</b><table><tr><td>Pens<td>10</table></canvas>": [
         "- text: Stock today",

@@ -9,6 +9,7 @@ import {
 import { checkedState, fieldIn, standInFor, surfaceOf } from "./fields.ts";
 import { focusField, prepareInput, requireEditable, requireEnabled } from "./input.ts";
 import { isActionable } from "./interactive.ts";
+import { toggleOf } from "./labels.ts";
 import { nameOf } from "./names.ts";
 import { called, elementOf, lastElementOf, refOf, resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
@@ -221,7 +222,8 @@ export function missed() {
 
 export function checked(ref: string) {
   const element = lastElementOf(ref);
-  return element?.isConnected && isShown(surfaceOf(element)) ? checkedState(element) : null;
+  if (!element?.isConnected || !isShown(surfaceOf(element))) return null;
+  return checkedState(element) ?? toggleOf(element)?.checked.toString() ?? null;
 }
 // --- Carrying a point from a frame's viewport into this document's
 

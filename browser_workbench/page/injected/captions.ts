@@ -112,14 +112,16 @@ function captionAfter(wrapper: Element, box: Box) {
 function captionInTable(cell: Element, isToggle: boolean): Caption | null {
   const row = closest(cell, isTableRow);
   if (!row || isHeadingRow(row)) return null;
-  const column = columnOf(cell);
   const cells = cellsOf(row);
   const index = cells.indexOf(cell);
-  if (/\p{L}/u.test(column) && !(isToggle && index === 0)) return { text: column, source: cell, isLabel: false };
+  const isRowBox = isToggle && index === 0;
+  const column = isRowBox ? "" : columnOf(cell);
+  if (/\p{L}/u.test(column)) return { text: column, source: cell, isLabel: false };
   // Words that the next row has too, such as "Edit", do not tell this one's box from its own.
   const next = row.nextElementSibling ?? row.previousElementSibling;
-  const isOwn = (each: Element, column: number) => column > 0 && each.textContent !== (next && cellsOf(next)[column]?.textContent);
-  const beside = isToggle && index === 0 ? cells.slice(0, MOST_SIBLINGS).filter(isOwn) : cells.slice(Math.max(0, index - 1), index);
+  const saidIn = (each?: Element | null) => each && firstWordsIn(each)?.data;
+  const isOwn = (each: Element, column: number) => column > 0 && saidIn(each) !== saidIn(next && cellsOf(next)[column]);
+  const beside = isRowBox ? cells.slice(0, MOST_SIBLINGS).filter(isOwn) : cells.slice(Math.max(0, index - 1), index);
   const words = beside.filter((each) => !holdsField(each)).map(firstWordsIn).find(Boolean);
   return words ? captionAt(words) : null;
 }

@@ -13,6 +13,7 @@ type Part = { style: CSSStyleDeclaration; width: number; height: number; middle:
 
 const MOST_PARTS = 6;
 const TICK = /^[✓✔✅☑√]\ufe0f?$/;
+const LONGEST_WORDS = 40;
 const SOLID_CONTRAST = 90;
 
 const pixels = (length: string) => parseFloat(length) || 0;
@@ -45,6 +46,8 @@ function partsOf(element: Element, origin = boxOf(element).left): Part[] {
 /** A track with a knob at one end. */
 function asSwitch(element: Element, { width, height }: DOMRect): DrawnToggle | null {
   if (height < 10 || height > 48 || width < height * 1.4 || width > height * 3.2) return null;
+  // An ordinary button has a track's outline, and words where the knob would be.
+  if (!element.firstElementChild && tidy(element.textContent)) return null;
   const parts = partsOf(element);
   const isFilled = (style: CSSStyleDeclaration) => !isClear(style.backgroundColor) || style.backgroundImage.includes("gradient");
   const knobs = parts.filter((part) => isAboutSquare(part) && part.height >= height * 0.45 && part.height <= height * 1.6 && isFilled(part.style));
@@ -104,6 +107,7 @@ function asBox(element: DomElement, box: DOMRect): DrawnToggle | null {
 export const drawnToggleOf = measured((element): DrawnToggle | null => {
   if (!/^(generic|button)$/.test(roleOf(element)) || element.childElementCount > MOST_PARTS || !(element instanceof HTMLElement)) return null;
   if (element.ariaChecked || element.ariaPressed || element.ariaExpanded || element.localName === "input") return null;
+  if (element.textContent.trim().length > LONGEST_WORDS) return null;
   const box = boxOf(element);
   // A switch may say ON and OFF, or have words for screen readers.
   if (box.height > 48 || box.width > box.height * 3.2 || element.querySelector("input, img")) return null;

@@ -2,7 +2,7 @@
 
 import { contrastIn, isClear, isVivid } from "./colors.ts";
 import {
-  attributeOf, boxOf, closest, type DomElement, drawnChildren, holdsValue, isA, isGone, measured, parentOf, runsIn, styleOf,
+  attributeOf, boxOf, closest, type DomElement, drawnChildren, holdsValue, isA, isBlock, isGone, measured, parentOf, runsIn, styleOf,
 } from "./dom.ts";
 import { peersOf } from "./drawnToggles.ts";
 import { isActionable } from "./interactive.ts";
@@ -10,7 +10,7 @@ import { roleOf } from "./roles.ts";
 import { isCell, isHeadingRow, isMarkedRow } from "./rows.ts";
 import { tidy } from "./util.ts";
 
-const NEAR_ROWS = 25;
+const NEAR_ROWS = 12;
 const LEADING_RUNS = 5;
 const MOST_TABS = 20;
 const TALLEST_TAB = 120;
@@ -44,16 +44,49 @@ function* rowsNear(row: Element) {
   }
 }
 
+const boldSelectorsBySheet = new WeakMap<CSSStyleSheet, string[]>();
+
+function* boldSelectors(rules: CSSRuleList): Generator<string> {
+  for (const { selectorText, style, cssRules } of rules as Iterable<Partial<CSSStyleRule>>) {
+    if (selectorText && /^(bold|[6-9]00|var)/.test(style?.fontWeight ?? "")) yield selectorText;
+    else if (!selectorText && cssRules) yield* boldSelectors(cssRules);
+  }
+}
+
+function boldSelectorsIn(sheet: CSSStyleSheet) {
+  try {
+    if (!boldSelectorsBySheet.has(sheet)) boldSelectorsBySheet.set(sheet, [...boldSelectors(sheet.cssRules)]);
+    return boldSelectorsBySheet.get(sheet)!;
+  } catch {
+    return []; // another site's sheet cannot be read
+  }
+}
+
+const boldSelectorFor = measured((name: string) => {
+  const mentions = (selector: string) => selector.split(/(?=\.)|[^\w.-]/).includes(`.${name}`);
+  return [...document.styleSheets].flatMap(boldSelectorsIn).filter(mentions).join();
+});
+
+/** Where every row is unread there is none to compare with, but a further class of the row is what makes it bold. */
+function isBoldByState(row: Element) {
+  const selectors = [...row.classList].slice(1).map(boldSelectorFor).filter(Boolean);
+  return selectors.some((selector) => isA(row, selector) || row.querySelector(selector));
+}
+
 /** Its words are bold where those of a row like it are not. */
 export function isBoldRow(row: DomElement) {
-  if (!isMarkedRow(row) && !(/^(generic|link)$/.test(roleOf(row)) && !styleOf(row).display.startsWith("inline") && isActionable(row))) return false;
+  if (!isMarkedRow(row) && !(/^(generic|link)$/.test(roleOf(row)) && isBlock(row) && isActionable(row))) return false;
   const bold = [...weightsIn(row)].filter(([, isHeavy]) => isHeavy);
   if (!bold.length || (roleOf(row) === "row" && isHeadingRow(row))) return false;
   const isAlike = (other: Element) => isMarkedRow(row) || !other.classList.length || [...other.classList].some((name) => row.classList.contains(name));
-  const others = [...rowsNear(row)].filter(isAlike);
-  // Where every row is unread, each is bolder than its list.
-  if (others.length && isBold(row) && !isBold(parentOf(row)!) && row.classList.length > 1) return true;
-  return others.some((other) => bold.some(([place]) => weightsIn(other).get(place) === false));
+  const isStacked = (other: Element) => isMarkedRow(row) || Math.abs(boxOf(other).top - boxOf(row).top) >= boxOf(row).height / 2;
+  let hasOthers = false;
+  for (const other of rowsNear(row)) {
+    if (!isAlike(other) || !isStacked(other)) continue;
+    if (bold.some(([place]) => weightsIn(other).get(place) === false)) return true;
+    hasOthers = true;
+  }
+  return (hasOthers || isMarkedRow(row)) && isBoldByState(row);
 }
 
 // --- The chosen tab
@@ -100,7 +133,7 @@ const STAR = /^[★☆♥♡❤⚑⚐]\ufe0f?$/;
 
 /** What a wordless icon draws, and in which colour. */
 const iconOf = measured((element): { shape: string; ink: string; markup: string } | null => {
-  if (element.childElementCount > 1 || element.textContent.trim().length > 2 || boxOf(element).width > 48) return null;
+  if (holdsValue(element) || element.childElementCount > 1 || element.textContent.trim().length > 2 || boxOf(element).width > 48) return null;
   const glyph = tidy(element.textContent);
   const inner = element.firstElementChild ?? element;
   const markup = [element, inner, ...inner.children].map(markupOf).join();

@@ -62,7 +62,7 @@ function withoutUnseen(element: DomElement, name: string) {
     const seen = tidy(seenText(element));
     return seen.replaceAll(" ", "").length < name.replaceAll(" ", "").length && name === tidy(contentText(element)) ? seen : name;
   }
-  if (!element.firstElementChild) return name;
+  if (!element.firstElementChild || ![...element.querySelectorAll("*")].some(fadedBy)) return name;
   const faded = runsIn(element, LEADING_RUNS).filter(({ holder }) => fadedBy(holder));
   return tidy(faded.reduce((rest, { text }) => rest.replace(text, ""), name)) || name;
 }

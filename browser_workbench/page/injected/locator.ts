@@ -2,7 +2,7 @@
 
 import {
   allRoots, attributeOf, childrenOf, closest, type DomElement, focusedElement, holds, holdsValue, isBlock, isElement, isGone,
-  isShown, isText, lineage, measured, queryAll, treeOf, UNDRAWN,
+  isShown, isText, lineage, measured, parentOf, queryAll, treeOf, UNDRAWN,
 } from "./dom.ts";
 import { checkedState, isConcealed, rawValue, shownValue } from "./fields.ts";
 import { isDisabled, takesRef } from "./interactive.ts";
@@ -14,7 +14,7 @@ import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { isButton, isCell, isDataRow, isTableRow, ROW_RUNS, rowWords } from "./rows.ts";
 import { columnOf } from "./table.ts";
 import { clip, isPresent, NAME_LIMIT, patternOf, quote, Refusal, tidy } from "./util.ts";
-import { fadedBy, seenText, sightOf } from "./visibility.ts";
+import { fadedBy, sightOf } from "./visibility.ts";
 
 export const SHOWN_LOOKALIKES = 5;
 const MOST_FOUND = 5000;
@@ -185,15 +185,18 @@ export const headingAbove = measured((element): string => {
 /** The named dialogs, forms and regions around an element, innermost first. */
 export const sectionsAround = (element: Element) => [...lineage(element)].slice(1).filter((each) => REGION_ROLES.has(roleOf(each)) && nameOf(each));
 
+/** Words for screen readers count: an application announces what it has done in them, and saved routines expect them. */
+const isFaded = (node: Node) => !!fadedBy(isElement(node) ? node : parentOf(node)!) && sightOf(node) === "absent";
+
 /** `bare` is the pattern without its word boundaries, which neighbours on one line run over: "SaveSaved". */
 export function saysText(pattern: string, bare: string) {
   const [wanted, loosely] = [new RegExp(pattern, "i"), new RegExp(bare, "i")];
   function says(node: Node): boolean {
-    if (isText(node)) return isShown(node) && wanted.test(tidy(node.data)) && sightOf(node) === "seen";
+    if (isText(node)) return isShown(node) && wanted.test(tidy(node.data)) && !isFaded(node);
     if (!isElement(node) || !loosely.test(saidBy(node)) || isGone(node)) return false;
     if (holdsValue(node)) return wanted.test(saidBy(node));
     const inner = [...node.childNodes].filter((each) => loosely.test(isElement(each) ? saidBy(each) : tidy(each.textContent ?? "")));
-    return inner.some(says) || (wanted.test(saidBy(node)) && !inner.some((each) => isElement(each) && isBlock(each)) && wanted.test(tidy(seenText(node))));
+    return inner.some(says) || (wanted.test(saidBy(node)) && !isFaded(node) && !inner.some((each) => isFaded(each) || (isElement(each) && isBlock(each))));
   }
   const paints = (each: Element) => isShown(each) && paintedLines(each)?.some(({ text }) => wanted.test(text));
   return [...document.querySelectorAll(PAINTERS)].some(paints) || [...allRoots()].some((root) => (root === document ? says(document.body ?? document.documentElement) : [...root.childNodes].some(says)));

@@ -77,7 +77,7 @@ export const HINT_NOISE = words(
 
 /** The colour of a plain swatch or shape, which is all that tells it from the next. */
 export function colorOf(element: DomElement) {
-  if (element.firstElementChild || isControl(element)) return "";
+  if (element.firstElementChild || (isControl(element) && !element.style?.backgroundColor)) return "";
   const { fill, backgroundColor } = styleOf(element);
   const parts = /^rgb\((\d+), (\d+), (\d+)\)$/.exec(element instanceof SVGGeometryElement ? fill : backgroundColor);
   return parts ? `#${parts.slice(1).map((part) => (+part).toString(16).padStart(2, "0")).join("")}` : "";

@@ -89,12 +89,14 @@ const declaredCells = measured((row) => {
   return cells.flatMap((cell) => Array<DomElement>(cell.colSpan || 1).fill(cell));
 });
 
+const headingRowOf = measured((table) => table.querySelector("thead tr:last-child, tr:has(> th + th), [role=row]:has([role=columnheader])"));
+
 /** The heading that a routine's `column:` is compared with. */
 export const columnOf = measured((element) => {
   const cell = closest(element, isCell);
   const row = cell && closest(cell, isTableRow);
   const table = row && tableOf(row);
-  const header = table?.querySelector("thead tr:last-child, tr:has(> th + th), [role=row]:has([role=columnheader])");
+  const header = table && headingRowOf(table);
   if (!table || header === row) return "";
   // Pinned or moved columns, or headings in a table of their own.
   if (!header || cell.ariaColIndex || header.ariaHidden === "true") return headingsOver(row)?.[ownLineOf(row).indexOf(cell)] ?? "";

@@ -45,8 +45,8 @@ const canvasesIn = measured((element) => queryAll("canvas", element));
 
 /** The element, itself or around it, that makes it transparent. */
 export const fadedBy = measured((element): DomElement | null => {
-  const { opacity, filter } = styleOf(element);
-  const isFaded = (opacity !== "" && +opacity < FAINTEST) || (filter.includes("opacity(0)") && !liesOverCanvas(element));
+  const style = styleOf(element);
+  const isFaded = parseFloat(style.opacity) < FAINTEST || (isBlock(element) && style.filter.includes("opacity(0)") && !liesOverCanvas(element));
   const parent = parentOf(element);
   return isFaded && !isAnimated(element, FADES) ? element : parent && fadedBy(parent);
 });
@@ -60,7 +60,7 @@ function awaitsItsTurn(faded: Element) {
 
 const hasNoInk = measured((element) => {
   const style = styleOf(element);
-  if (!/^rgba\(.*, 0\)$/.test(style.webkitTextFillColor) || element instanceof SVGElement) return false;
+  if (!style.webkitTextFillColor.startsWith("rgba") || !style.webkitTextFillColor.endsWith(", 0)") || element instanceof SVGElement) return false;
   const isOutlined = style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
   return !isOutlined && !closest(element, (each) => styleOf(each).backgroundClip === "text") && !liesOverCanvas(element);
 });
@@ -69,6 +69,10 @@ const hasNoInk = measured((element) => {
 
 /** Where a box can come into sight: `page` by scrolling, and `frame` through the boxes that cut off their overflow. */
 type Bounds = { page: Box; frame: Box };
+
+// Most elements are phrases, which neither clip nor leave their parent's bounds, and so need few of their styles read.
+const isPhrase = measured((element) => !isBlock(element) && styleOf(element).display === "inline");
+const isPositioned = measured((element) => isBlock(element) && /^(absolute|fixed)$/.test(styleOf(element).position));
 
 /** Scrolling reaches nothing before the start of what scrolls. */
 function scrollRange(scroller: Element, { left, top }: { left: number; top: number }): Box {
@@ -90,14 +94,17 @@ function isScrolledByScript(element: DomElement) {
 }
 
 /** What `clip` and `clip-path` leave of an element, as far as they are used to put things away. */
-function isCutToNothing(element: Element) {
-  const { clip, clipPath, position } = styleOf(element);
-  const [top, right, bottom, left] = clip !== "auto" && /absolute|fixed/.test(position) ? clip.slice(5).split(",").map(parseFloat) : [];
-  if (right - left < SPECK || bottom - top < SPECK) return true;
+const isCutToNothing = measured((element) => {
+  if (isPhrase(element)) return false;
+  if (isPositioned(element)) {
+    const [top, right, bottom, left] = styleOf(element).clip.slice("rect(".length).split(",").map(parseFloat);
+    if (right - left < SPECK || bottom - top < SPECK) return true;
+  }
+  const { clipPath } = styleOf(element);
   if (clipPath === "none") return false;
   const [up = 0, after = up, down = up, before = after] = /^inset\(([^)r]*)/.exec(clipPath)?.[1].trim().split(" ").map((each) => (each.endsWith("%") ? parseFloat(each) : 0)) ?? [];
   return up + down >= 100 || before + after >= 100 || /^circle\(0(px|%)/.test(clipPath) || /^polygon\((0(px|%)[ ,]*)+\)/.test(clipPath);
-}
+});
 
 const holdsFixedBoxes = (element: Element) => {
   const { transform, translate, filter, contain, willChange } = styleOf(element);
@@ -106,9 +113,9 @@ const holdsFixedBoxes = (element: Element) => {
 
 /** The bounds of an element's own box. A positioned box escapes those that do not contain it. */
 const boundsAround = measured((element): Bounds => {
-  const { position } = styleOf(element);
   let parent = parentOf(element);
-  if (position === "fixed" || position === "absolute") {
+  if (isPositioned(element)) {
+    const { position } = styleOf(element);
     const contains = (each: Element) => (position === "absolute" && styleOf(each).position !== "static") || holdsFixedBoxes(each);
     parent = parent && !isA(element, ":modal, :popover-open") ? closest(parent, contains) : null;
     // A frame may be given its size only after it has loaded.
@@ -128,7 +135,7 @@ const boundsWithin = measured((element): Bounds => {
   const style = styleOf(element);
   const around = boundsAround(element);
   if (isCutToNothing(element)) return { page: NOWHERE, frame: NOWHERE };
-  if (style.overflow === "visible" || /^(inline|contents|table-row.*)$/.test(style.display)) return around;
+  if (isPhrase(element) || style.overflow === "visible" || /^(contents|table-row.*)$/.test(style.display)) return around;
   // The body's overflow is the window's, unless the root has its own.
   if (element === document.body && styleOf(document.documentElement).overflow === "visible") return around;
   const box = boxOf(element);
@@ -144,7 +151,9 @@ const boundsWithin = measured((element): Bounds => {
 });
 
 function sightWithin(box: Box, { page, frame }: Bounds, element: Element): Sight {
-  const sight = !hasArea(overlap(box, page)) ? "absent" : hasArea(overlap(box, frame)) ? "seen" : "hidden";
+  const { left, top, right, bottom } = box;
+  const meets = (bounds: Box) => right > bounds.left && left < bounds.right && bottom > bounds.top && top < bounds.bottom && hasArea(bounds);
+  const sight = !meets(page) ? "absent" : meets(frame) ? "seen" : "hidden";
   return sight !== "seen" && [...lineage(element)].some(isInMotion) ? "seen" : sight;
 }
 
@@ -166,8 +175,9 @@ function sightOfElement(element: DomElement): Sight {
   const [box, bounds] = [boxOf(element), boundsAround(element)];
   if (isCutToNothing(element) || !hasArea(bounds.page)) return isInMotion(element) ? "seen" : "absent";
   // A box with no area may still have content that spills out of it.
-  if (!hasArea(box)) return "seen";
-  return isSpeck(box) && styleOf(element).overflow !== "visible" ? "absent" : sightWithin(box, bounds, element);
+  const { width, height } = box;
+  if (!width || !height) return "seen";
+  return Math.min(width, height) < SPECK && styleOf(element).overflow !== "visible" ? "absent" : sightWithin(box, bounds, element);
 }
 
 export function drawsPicture(element: Element) {

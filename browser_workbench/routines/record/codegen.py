@@ -8,6 +8,7 @@ from ...protocol import effects as fx
 from ...protocol.effects import find, flashes_in, has, items_in
 from ...protocol.elements import Place, Target
 from ...protocol.nodes import Node
+from ...util.text import one_line
 from ...util.urls import is_web
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
 from .calls import Call
@@ -112,14 +113,15 @@ def _messages(nodes: list[Node], shown_before: str) -> list[str]:
         text
         for node in nodes
         if node.role in _MAY_BE_A_MESSAGE
+        and "hidden" not in node.states
         and (text := _unmarked(node.value or node.text or node.name)) not in shown_before
         and (node.role in ("status", "alert") or len(nodes) == 1 or _SUCCESS.search(text))
     ]
 
 
 def _unmarked(text: str) -> str:
-    """The page's own text has no marks around struck-out words."""
-    return text.replace("~~", "")
+    """The page's own text has no marks around struck-out words, nor for line breaks."""
+    return one_line(re.sub(r"\\[nt]", " ", text.replace("~~", "")))
 
 
 def _lasting_part(template: str) -> str:
