@@ -131,8 +131,7 @@ STATES = {
         "- row: Pens | 10",
     ],
     "<input list=l aria-label=Depot><datalist id=l><option value=LS1>Leeds<option value=Leith></datalist>": [
-        '- option "LS1": Leeds',
-        '- option "Leith"',
+        "- option: LS1 (Leeds) | Leith"
     ],
     "<pre>if a:\n    <b>b</b>\n\n\tc  \n</pre>": [r"- text: if a:\n    b\n\n\tc"],
     "<textarea aria-label=Code rows=4>a\n\n  b</textarea>": [r'- textbox "Code": a\n\n  b'],
