@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from ..cdp import CdpError, CdpTimeout, Connection, Json
+from ..cdp import CdpError, CdpSession, CdpTimeout, Connection, Json
 from ..protocol.browsers import BackendInfo
 from ..protocol.environment import Environment
 from ..protocol.refusals import Refusal
@@ -34,6 +34,7 @@ _NO_DISPLAY = (
     "machine with `browser profile import`."
 )
 _EXIT_TIMEOUT_S = 5
+_POPUP_HELD_S = 1.0
 _VISITED = "visited-origins.txt"
 _PROXY_VARIABLES = tuple(
     case(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for case in (str.lower, str.upper)
@@ -66,6 +67,8 @@ class ManagedBrowser(CdpBrowser):
         self.proxy: str | None = None
         self._launcher, self._held, self._home = launcher, held, home
         self._has_profile = False
+        self._held_popups: dict[str, CdpSession] = {}
+        self.root.on("Target.attachedToTarget", self._hold_if_popup)
         if launcher.address:
             self.direct_url = launcher.address
             self.endpoints.add(endpoint_of(launcher.address))
@@ -217,6 +220,35 @@ class ManagedBrowser(CdpBrowser):
             self.root.child(event["sessionId"]).send("Emulation.setLocaleOverride", {"locale": locale})
 
         self.root.on("Target.attachedToTarget", attached)
+
+    async def attach(self, target_id: str) -> CdpSession:
+        """A popup's session may be waiting for `Runtime.runIfWaitingForDebugger`."""
+        if held := self._held_popups.pop(target_id, None):
+            return held
+        session = await super().attach(target_id)
+        if held := self._held_popups.pop(target_id, None):  # the news of it came meanwhile
+            self.detach(session)
+        return held or session
+
+    def _hold_if_popup(self, event: Json) -> None:
+        """Or its page could raise a prompt of the browser's before our scripts are in it."""
+        if event["waitingForDebugger"]:
+            target = event["targetInfo"]
+            self._held_popups[target["targetId"]] = self.root.child(event["sessionId"])
+            if target.get("openerId"):
+                asyncio.get_running_loop().call_later(_POPUP_HELD_S, self._let_run, target["targetId"])
+            else:
+                self._let_run(target["targetId"])
+
+    def _let_run(self, target_id: str) -> None:
+        """Unless a task has taken it."""
+        if session := self._held_popups.pop(target_id, None):
+            session.send("Runtime.runIfWaitingForDebugger").add_done_callback(lambda _: self.detach(session))
+
+    def _watch_tabs(self) -> None:
+        super()._watch_tabs()
+        holding = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+        self.root.send("Target.setAutoAttach", holding | {"filter": [{"type": "page"}]})
 
     async def prepare_context(self, context_id: str, *, isolated: bool) -> None:
         await super().prepare_context(context_id, isolated=isolated)

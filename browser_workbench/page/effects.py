@@ -8,6 +8,7 @@ from ..protocol import effects as fx
 from ..protocol.refusals import Refusal
 from ..util.redaction import redact
 from ..util.text import one_line, printable
+from .browser_prompts import Prompt
 from .driver import PageDriver
 from .tab import DialogOpened, Tab
 
@@ -107,6 +108,12 @@ async def _popups(page: PageDriver, tab: Tab) -> list[fx.Popup]:
     return [*filter(None, await asyncio.gather(*(_popup(page, each) for each in opened.values())))]
 
 
+def _app_link(popup: Tab) -> Prompt | None:
+    """The link to another program that it was sent to in place of any page."""
+    prompt = popup.prompts.first
+    return prompt if prompt and prompt.kind == "app_link" and not popup.main.has_loaded else None
+
+
 async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup | None:
     with suppress(Refusal, CdpError):
         await asyncio.wait([attaching], timeout=_POPUP_TIMEOUT_S)
@@ -114,8 +121,19 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup |
             return fx.Popup(state="opening")
         popup = attaching.result()
         with suppress(DialogOpened):
-            loaded = lambda: popup.main.has_loaded or popup.main.unreachable or page.downloads.has_new  # noqa: E731
-            await popup.until(loaded, _POPUP_TIMEOUT_S if popup.main.navigating else _PROMISE_TIMEOUT_S / 2)
+            await popup.until(
+                lambda: (
+                    popup.main.has_loaded
+                    or popup.main.unreachable
+                    or page.downloads.has_new
+                    or _app_link(popup)
+                ),
+                _POPUP_TIMEOUT_S if popup.main.navigating else _PROMISE_TIMEOUT_S / 2,
+            )
+        if (link := _app_link(popup)) and page.current:
+            page.current.prompts.add(link)
+            await page.context.close_tab(popup.target_id)
+            return None
         name, url = page.name_of(popup.target_id), one_line(popup.main.url, 300)
         if popup.main.unreachable:
             return fx.Popup(state="failed", url=url, tab=name)

@@ -185,8 +185,11 @@ class Tab:
         self.session.send(
             "Page.addScriptToEvaluateOnNewDocument", {"source": world_script(), "worldName": WORLD_NAME}
         )
+        watching = self._watch(self.session)
+        if self.attached_late:  # a popup may have been held for us
+            self.session.send("Runtime.runIfWaitingForDebugger")
         with suppress(DialogOpened):
-            await self.race(self._watch(self.session))
+            await self.race(watching)
         if self.attached_late:  # we may have left its document to the user before
             self.prompts.hold_again()
 

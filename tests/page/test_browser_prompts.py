@@ -207,6 +207,26 @@ async def test_accepting_a_print_saves_what_the_page_showed_just_then(hands, scr
     assert (await hands("tabs", action="list")).count("[tab=") == 1
 
 
+@pytest.mark.parametrize(
+    "link", ["<a href=/slip target=_blank>Slip</a>", "<a href=/slip target=_blank rel=opener>Slip</a>"]
+)
+async def test_a_popup_that_prints_itself_and_closes(hands, link):
+    await hands.open(link, slip="<script>print(); window.close()</script><p>Receipt 88")
+    reply = await hands("click", ref='link "Slip"')
+    if "opener" not in link:
+        reply = await hands("tabs", action="switch", tab="t2")
+    while "dialog: print" not in reply:
+        reply = await hands("wait", seconds=0.05)
+    assert "Receipt 88" in printed(await hands("dialog", accept=True))
+
+
+async def test_a_popup_that_redirects_to_another_program(hands):
+    await hands.open(
+        "<a href=/go target=_blank>Join</a>", go=Answer("", 302, {"Location": "meet-app://join"})
+    )
+    assert "meet-app://join" in await hands("click", ref='link "Join"')
+
+
 async def test_a_printed_copy_has_the_styles_and_fields_of_its_page(hands, site):
     site.routes["/print.css"] = Answer(
         "@media print { nav { display: none } }", 200, {"Content-Type": "text/css"}

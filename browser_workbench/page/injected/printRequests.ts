@@ -1,6 +1,6 @@
 // Holds `print()`. Pages count on it to block, and undo their print layout right after it, so it keeps a copy.
 
-import { personHasPage, send } from "./notices.ts";
+import { listen, personHasPage, send } from "./notices.ts";
 import { download } from "./pickers.ts";
 import { after, wrap } from "./wrapping.ts";
 
@@ -50,9 +50,9 @@ function htmlOf(printed: Document) {
 }
 
 function holdPrintOf(view: Window) {
+  /** Null while a print waits, and then the closing that was put off. */
   let close: (() => void) | null | undefined;
-  wrap(view, "print", (original, self, args) => {
-    if (personHasPage()) return apply(original, self, args);
+  function request() {
     const printed = view.document;
     view.dispatchEvent(new Event("beforeprint"));
     const watcher = new MutationObserver(() => (watcher.disconnect(), letter.update!("outdated")));
@@ -67,9 +67,16 @@ function holdPrintOf(view: Window) {
         closing?.();
       },
     });
-    if (!letter.notice.isPassedUp) close ??= null;
+    close = letter.notice.isPassedUp ? void close?.() : (close ?? null);
     watcher.observe(printed, { subtree: true, childList: true, attributes: true, characterData: true });
     view.dispatchEvent(new Event("afterprint"));
+  }
+  wrap(view, "print", (original, self, args) => {
+    if (personHasPage()) return apply(original, self, args);
+    // Like the browser, we wait for the rest of a page that prints itself.
+    if (!(view.document.readyState === "loading" && view.document.currentScript)) return request();
+    close ??= null;
+    listen(view.document, "DOMContentLoaded", request);
   });
   // Its prompt would go with it.
   wrap(view, "close", (original, self, args) => (close === undefined ? apply(original, self, args) : void (close = () => apply(original, self, args))));
