@@ -188,3 +188,16 @@ async def test_the_browsers_own_objection_to_a_form_is_told(hands):
         <button onclick="$('form').checkValidity()">Check quietly</button>""")
     assert "came and went" not in await hands.on("Check quietly")
     assert 'came and went: "Mail: Please fill out this field."' in await hands.on("Send")
+
+
+async def test_a_panel_that_is_drawn_in_passes_or_swapped_is_no_message(hands):
+    await hands.open("""<button onclick="draw()">Open</button><div id=side></div><div id=bar></div><script>
+      function draw() {
+        side.innerHTML = '<section><p>Colour</p><p>Advanced</p></section>';
+        bar.innerHTML = '<div>' + '<button>Bold</button>'.repeat(4) + '</div><p>Opening</p>';
+        setTimeout(() => { $('section p').insertAdjacentHTML('afterend', '<p>Size</p>'); bar.innerHTML = '' }, 100);
+      }</script>""")
+    reply = await hands.on("Open")
+    assert [line for line in reply.splitlines() if line.startswith("came and went")] == [
+        'came and went: "Opening"'
+    ]

@@ -14,6 +14,7 @@ import { seenText } from "./visibility.ts";
 const MESSAGE_LIMIT = 300;
 const MOST_WATCHED = 300;
 const MOST_LOOKS = 12;
+const MOST_CONTROLS = 3;
 const LIVE_REGION = "[role=alert], [role=status], [aria-live], output";
 
 /** An element that changed: the words that it was seen to hold, whether it came into sight, and whether it replaced its like. */
@@ -69,10 +70,11 @@ function cameIntoSight(element: Element, attribute: string | null, before: strin
   return (shown.test(attributeOf(element, "class")) && !shown.test(before)) || (hidden.test(before) && !isA(element, ".hidden, .d-none, .hide"));
 }
 
-/** Lists and calendars come and go too, and change their classes as the pointer passes. */
+/** Lists, calendars and panels of controls come and go too, and change their classes as the pointer passes. */
 function couldBeMessage(element: Element, appeared: boolean) {
   if (element.textContent.length > MESSAGE_LIMIT * 2 || element.querySelector("td, [role=option], [role=menuitem]")) return false;
   if (nearest(element, LIVE_REGION)) return true;
+  if (element.querySelectorAll("button, input, select, textarea").length > MOST_CONTROLS) return false;
   return getComputedStyle(element).cursor !== "pointer" && (appeared || element.querySelectorAll("*").length < 6);
 }
 
@@ -127,6 +129,13 @@ function* formComplaints() {
 const letters = (text: string) => text.replace(/[^\p{L}\d]+/gu, "");
 const lettersIn = (entries: Entry[]) => letters(entries.map(({ item }) => ("role" in item ? wordsOfNode(item) : "")).join(""));
 
+/** A panel that is drawn in several passes gains words between those that it had. */
+function hasGrownInto(earlier: string, now: string) {
+  const words = now.split(" ");
+  let from = 0;
+  return now.includes(earlier) || earlier.split(" ").every((word) => (from = words.indexOf(word, from) + 1));
+}
+
 export function flashedMessages(sightings: Sightings, before: Entry[], now: Entry[]) {
   const messages = [...sightings.complaints];
   const speakers = [...sightings.touched].filter(([, { said }]) => said.length);
@@ -138,7 +147,7 @@ export function flashedMessages(sightings: Sightings, before: Entry[], now: Entr
     if (said.length > 3 && !nearest(element, LIVE_REGION)) continue; // a ticker
     const says = isShown(element) ? tidy(seenText(element)) : "";
     const news = isRedrawn && !nearest(element, LIVE_REGION) ? said.slice(1) : said;
-    messages.push(...news.filter((text) => /\p{L}/u.test(text) && !says.includes(text) && !isOnPage(text)));
+    messages.push(...news.filter((text) => /\p{L}/u.test(text) && !hasGrownInto(text, says) && !isOnPage(text)));
   }
   return [...new Set(messages)].slice(-5).map((text) => clip(text, MESSAGE_LIMIT).toWellFormed());
 }
