@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from urllib.parse import quote
 
 from ..page.actions.answers import needs_approval
 from ..page.driver import PageDriver
@@ -10,8 +11,10 @@ from ..policy.uploads import check_uploads
 from ..protocol.actions import Aim, AtClipboard, AtKeys, Dialog
 from ..protocol.effects import Effect, Mismatch
 from ..protocol.refusals import Refusal
+from ..util.passwords import PLACEHOLDER
 from ..util.redaction import redact
 from ..util.urls import host_of, site_of
+from .passwords import note_logins
 from .tool import ToolContext
 
 
@@ -21,6 +24,13 @@ async def approved_answer(context: ToolContext, page: PageDriver, action: Dialog
         return action
     if needs_approval(page.context, prompt):
         await context.approver.approve("device", prompt.message, site_of(host_of(prompt.url)))
+    elif prompt.kind == "sign_in":  # noted as an address's login is, since it travels in the same header
+        name, _, password = (
+            quote(part, errors="replace", safe="") for part in (action.text or "").partition(":")
+        )
+        if password and not PLACEHOLDER.search(action.text or ""):
+            address = prompt.origin.replace("://", f"://{name}:{password}@")
+            await note_logins(context.store, context.journal.session_id, address)
     elif prompt.kind == "clipboard" and not action.text:
         _check_holds_no_secret(page)
     elif prompt.kind == "folder_picker" and action.text:
