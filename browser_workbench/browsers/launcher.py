@@ -48,6 +48,10 @@ _FLAGS = (
     "--password-store=basic",
     "--use-mock-keychain",
 )
+# Headless, it would say that it has no mouse, and pages would drop their rules for `:hover`.
+_HAS_MOUSE = (
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4"
+)
 START_TIMEOUT_S = 60
 USES_PORT = sys.platform == "win32"
 # Chromium wants the pipe on descriptors 3 and 4. The shell also removes the temporary folder when
@@ -63,7 +67,7 @@ def command_line(executable: str, data_folder: Path, *, headless: bool, lean: bo
     spare = ",SpareRendererForSitePerProcess" if lean else ""
     flags = [flag + spare if flag.startswith("--disable-features=") else flag for flag in _FLAGS]
     if headless:
-        flags += ["--headless", "--hide-scrollbars", "--mute-audio"]
+        flags += ["--headless", "--hide-scrollbars", "--mute-audio", _HAS_MOUSE]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("--no-sandbox")  # Chromium refuses to start as root with its sandbox on
     return [executable, *flags, f"--user-data-dir={data_folder}"]

@@ -1,4 +1,4 @@
-"""What an action would affect on the page as it is now: which sites, and which controls. No input is sent."""
+"""What an action would affect on the page as it is now: which sites, and which controls. No button or key is pressed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,9 +17,9 @@ from ..protocol.actions import (
 from ..protocol.elements import Control, Target
 from ..protocol.refusals import Refusal
 from . import keys
-from .actionability import describe
+from .actionability import describe, reveal
 from .actions.keyboard import focused
-from .actions.mouse import point_in_view
+from .coordinates import point_in_view
 from .driver import PageDriver
 from .injected.api import KeyGesture
 from .step import Step
@@ -40,6 +40,8 @@ class Impact:
 
 
 async def impact_of(page: PageDriver, tab: Tab, aim: PageAim) -> Impact:
+    if isinstance(aim, AtElement | AtOptions):
+        await reveal(tab, aim.ref, begins=True)  # a hidden control tells nothing of itself
     match aim:
         case AtElement(ref):
             world = await World.holding(tab, ref)

@@ -25,14 +25,23 @@ async def move(tab: Tab, x: float, y: float, *, held: bool = False) -> None:
 
 
 async def click(
-    tab: Tab, x: float, y: float, button: str = "left", count: int = 1, modifiers: int = 0
+    tab: Tab, x: float, y: float, button: str = "left", count: int = 1, modifiers: int = 0, hold: float = 0
 ) -> None:
+    """With `hold`, the button stays down for that many seconds before it last comes up."""
     events = [event("mouseMoved", x, y, modifiers=modifiers)]
     for number in range(1, count + 1):
         details = {"button": button, "clickCount": number, "modifiers": modifiers}
         events.append(event("mousePressed", x, y, buttons=_BUTTON_BITS[button], force=0.5, **details))
         events.append(event("mouseReleased", x, y, buttons=0, **details))
-    await dispatch(tab, events)
+    if hold:
+        try:
+            await dispatch(tab, events[:-1])
+            await tab.until(lambda: False, hold)
+        finally:  # also if a dialog opened, or the task was stopped
+            released = tab.session.send(*events[-1], deadline=HANG_S)
+        await tab.race(released)
+    else:
+        await dispatch(tab, events)
 
 
 async def drop(tab: Tab, x: float, y: float, data: Json) -> None:

@@ -18,7 +18,7 @@ from ..util.attempts import note_input_sent
 from ..util.text import one_line
 from ..views.replies import for_model, row_label
 from . import effects, mouse, writes
-from .actionability import Aim, aim, guard_frames_around, press_missed
+from .actionability import Aim, aim, guard_frames_around, press_verdict
 from .driver import PageDriver
 from .injected.api import Purpose
 from .settle import await_navigation, navigation_fault, settle
@@ -26,7 +26,8 @@ from .snapshot import BUDGET
 from .tab import HANG_S, DialogOpened, DocumentChanged, Tab
 from .world import FRAME_DEADLINE_S, World, worlds_read
 
-_PRESS_ATTEMPTS = 3
+_PRESS_PAUSES_S = (0, 0, 0.1, 0.3, 0.6)
+"""Before each attempt. A control may collapse for as long as its hover picture takes to load."""
 _TELLING_ATTEMPTS = 5
 _UNFIT_TARGET = frozenset(
     {
@@ -138,19 +139,33 @@ class Step:
         self, ref: str, purpose: Purpose = "click", button: str = "left", count: int = 1, modifiers: int = 0
     ) -> Aim:
         """Click exactly this element, or refuse."""
+        return await self.press(
+            ref, purpose, lambda aimed: mouse.click(self.tab, aimed.x, aimed.y, button, count, modifiers)
+        )
+
+    async def press(self, ref: str, purpose: Purpose, send: Callable[[Aim], Awaitable[None]]) -> Aim:
+        """Has `send` put a button down on exactly this element, again if the page moved it away, or refuses."""
         if self.check_press:
             await self.check_press(ref)
-        for _ in range(_PRESS_ATTEMPTS):
+        for pause in _PRESS_PAUSES_S:
+            await asyncio.sleep(pause)
             aimed = await self.aim(ref, purpose)
             if not self.targets:
                 self.name_target(aimed.target)
-            if not aimed.needs_press:
+            if aimed.is_undrawn:
+                self.tab.inputs += 1
+                await aimed.world.api.activate(ref)
+            if aimed.is_undrawn or not aimed.needs_press:
                 return aimed
             await guard_frames_around(aimed)
-            await mouse.click(self.tab, aimed.x, aimed.y, button, count, modifiers)
-            missed = await press_missed(aimed)
-            self._preparatory_inputs += missed or aimed.field is not None
-            if not missed:
+            inputs = self.tab.inputs
+            await send(aimed)
+            verdict = await press_verdict(aimed)
+            if verdict == "missed" or aimed.field is not None:
+                self._preparatory_inputs += self.tab.inputs - inputs
+            if verdict == "lost":
+                self.note("click_lost", aimed.target.role)
+            if verdict in ("hit", "lost"):
                 return aimed
             await aimed.world.api.paint(2)
         raise Refusal(

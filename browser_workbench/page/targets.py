@@ -1,4 +1,4 @@
-"""From a target in words to the ref of the one element that it means, in any frame. Nothing here acts."""
+"""From a target in words to the ref of the one element that it means, in any frame. Nothing is pressed."""
 
 from contextlib import suppress
 
@@ -8,6 +8,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.target_words import Description, TargetWords, parse_target
 from ..util.text import defused, one_line, quoted
 from ..views.snapshot import render_line
+from .hovering import hovering
 from .injected.api import Candidate, TargetMatches
 from .locator import frames_within
 from .tab import DocumentChanged, Tab
@@ -20,7 +21,10 @@ _BEHIND = 10
 
 async def find_target(tab: Tab, written: str, use: Use) -> str:
     """Refuses unless exactly one element matches."""
-    answers = await _answers(tab, parse_target(written), use)
+    target = parse_target(written)
+    answers = await _answers(tab, target, use)
+    if any(each.rows_to_hover for each in answers):
+        answers = await _with_hovering(tab, target, use, answers)
     best = min((each.rank for each in answers if each.count), default=None)
     said = defused(one_line(written))
     if best is None:
@@ -38,6 +42,23 @@ async def find_target(tab: Tab, written: str, use: Use) -> str:
         advice = f'Use a ref, or add a role or in "words of its row":{_listed(found)}{more}'
         raise Refusal("ambiguous", f"{count:,} elements match {said}.", advice)
     return found[0].node.ref
+
+
+async def _with_hovering(
+    tab: Tab, target: TargetWords, use: Use, first: list[TargetMatches]
+) -> list[TargetMatches]:
+    """Also the matches that show only while the pointer is on their row."""
+    answers, latest = list(first), first
+    async for _ in hovering(tab, [row for each in first for row in each.rows_to_hover]):
+        latest = await _answers(tab, target, use)
+        answers += latest
+    matched = [each for each in answers if each.count]
+    if not matched:
+        return latest
+    rank = min(each.rank for each in matched)
+    found = {one.node.ref: one for each in matched if each.rank == rank for one in each.listed}
+    count = len(found) + sum(each.more_rows for each in first)
+    return [matched[0].model_copy(update={"rank": rank, "count": count, "listed": list(found.values())})]
 
 
 async def _answers(tab: Tab, target: TargetWords, use: Use) -> list[TargetMatches]:

@@ -4,11 +4,12 @@ Every front end takes its arguments from these models. The guards read nothing o
 `changes_site`.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, ClassVar, Literal, Self, get_args
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from ..util.urls import HISTORY_MOVES, full_url
 from .base import Record
@@ -83,6 +84,11 @@ Aim = PageAim | AtAddress | AtClipboard
 Ref = Annotated[str, Field(min_length=1, max_length=1000), "ref"]
 """A ref, or a target in words. The dispatcher turns words into a ref before the tool runs."""
 Use = Literal["press", "text", "field", "box", "area"]
+Modifier = Literal["Alt", "Control", "Meta", "Shift"]
+Modifiers = tuple[Modifier, ...]
+Hold = Annotated[float, Field(ge=0, le=30)]
+"""Seconds for which a button stays down."""
+_MOST_POINTS = 200
 
 
 class Arguments(Record):
@@ -146,7 +152,8 @@ class Click(Arguments):
     y: float | None = None
     button: Literal["left", "right", "middle"] = "left"
     count: int = Field(default=1, ge=1, le=3)
-    modifiers: tuple[Literal["Alt", "Control", "Meta", "Shift"], ...] = ()
+    modifiers: Modifiers = ()
+    hold: Hold = 0
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
@@ -214,21 +221,71 @@ class Hover(Arguments):
 
 class Drag(Arguments):
     tool = "drag"
-    ref: Ref
+    ref: Ref | None = None
+    x: float | None = None
+    y: float | None = None
     to: Ref | None = None
     dx: float | None = None
     dy: float | None = None
+    path: str | None = None
+    modifiers: Modifiers = ()
+    hold: Hold = 0
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _takes_pairs_too(cls, path: object) -> object:
+        return str(path) if isinstance(path, list | tuple) else path
 
     @model_validator(mode="after")
-    def _has_one_destination(self) -> Self:
-        if (self.to is None) == (self.dx is None and self.dy is None):
-            raise ValueError("give either to, or dx and dy")
+    def _has_a_start_and_an_end(self) -> Self:
+        if (self.x is None) != (self.y is None) or (self.ref and self.x is not None):
+            raise ValueError("start from ref, or from both x and y")
+        if self.path and self.has_offset and not self.to:
+            raise ValueError("give path, or dx and dy, but not both")
+        if not (self.ref or self.points):
+            raise ValueError("start from ref, or from both x and y")
+        if not (self.to or self.has_offset or len(self.points) > (not self.ref)):
+            raise ValueError("give to, or dx and dy, or path")
         return self
 
     @property
+    def has_offset(self) -> bool:
+        return self.dx is not None or self.dy is not None
+
+    @property
+    def points(self) -> list[tuple[float, float]]:
+        """Those that it passes, in the last screenshot's pixels. Without a ref, the first is the start."""
+        numbers = re.findall(r"[^\s,;()\[\]]+", self.path or "")
+        if len(numbers) % 2 or not all(re.fullmatch(r"-?\d+(\.\d+)?", each) for each in numbers):
+            raise ValueError("path is pairs of x and y, such as `40,60 200,60`")
+        if len(numbers) > 2 * _MOST_POINTS:
+            raise ValueError(f"path takes at most {_MOST_POINTS} points")
+        points = [(float(x), float(y)) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+        if self.x is None or self.y is None:
+            return points
+        ends = [(self.x + (self.dx or 0), self.y + (self.dy or 0))] if self.has_offset and not self.to else []
+        return [(self.x, self.y), *points, *ends]
+
+    @property
     def aims(self) -> tuple[Aim, ...]:
-        zone = AtDropZone(self.to) if self.to else AtDropZone(self.ref, (self.dx or 0, self.dy or 0))
-        return (AtElement(self.ref), zone)
+        start = AtElement(self.ref) if self.ref else AtPoint(*self.points[0])
+        offset = (self.dx or 0, self.dy or 0) if self.has_offset else None
+        if self.to or (self.ref and offset):
+            return (start, AtDropZone(self.to or self.ref or "", offset))
+        return (start, AtPoint(*self.points[-1]))
+
+
+class SelectText(Arguments):
+    tool = "select_text"
+    target_use = "text"
+    text: str = Field(pattern=r"\S", max_length=5000)
+    ref: Ref | None = None
+    nth: int | None = Field(default=None, ge=1)
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        """What holds the text is checked once it has been found."""
+        return (AtElement(self.ref),) if self.ref else ()
 
 
 class Scroll(Arguments):
@@ -237,6 +294,15 @@ class Scroll(Arguments):
     direction: Literal["up", "down", "left", "right"]
     ref: Ref | None = None
     pages: float = Field(default=1, gt=0, le=1000)
+    x: float | None = None
+    y: float | None = None
+    modifiers: Modifiers = ()
+
+    @model_validator(mode="after")
+    def _has_at_most_one_place(self) -> Self:
+        if (self.x is None) != (self.y is None) or (self.ref and self.x is not None):
+            raise ValueError("give ref, or both x and y, or neither")
+        return self
 
 
 class Upload(Arguments):

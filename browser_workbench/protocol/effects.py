@@ -120,6 +120,11 @@ class Scrolled(_Sparse):
     position: str
 
 
+class TextSelected(_Sparse):
+    kind: Literal["text_selected"] = "text_selected"
+    text: str
+
+
 class Pending(_Sparse):
     """The page was still at work when the step stopped waiting."""
 
@@ -152,6 +157,10 @@ Problem = Literal[
     "picture_cut",  # count: its height
     "scroll_at_end",  # subject: the edge
     "wheel_only",
+    "wheel_taken",
+    "click_lost",  # subject: the role
+    "drag_had_no_effect",
+    "selection_differs",  # found: what is selected
     "interrupted",
     "site_needs_approval",  # subject: the address
     "form_not_sent",  # subject: the host
@@ -324,6 +333,7 @@ _Known = Annotated[
     | Picture
     | Focused
     | Scrolled
+    | TextSelected
     | Pending
     | Mismatch
     | Blocked

@@ -44,7 +44,8 @@ class States(TypedDict, total=False):
     busy: Literal[True]
     modal: Literal[True]
     draggable: Literal[True]
-    more_on_hover: Literal[True]
+    more_on_hover: Literal[True] | str
+    """The pointer on it shows further controls. The first such row of a list names them."""
     scrolls: Literal["up", "down", "both", "sideways"]
     hint: str
     """Words from the class, id or icon of a control that has no name."""

@@ -22,15 +22,16 @@ _SHORT_LOCATOR = re.compile(r"""([A-Za-z]+)(?:\s+["'“‘](.*)["'”’])?""", 
 
 VERBS: dict[str, tuple[str, ...]] = {
     "navigate": (),
-    "click": ("button", "count", "modifiers", "once"),
+    "click": ("button", "count", "modifiers", "hold", "once"),
     "check": (),
     "uncheck": (),
     "type": ("text", "append", "submit"),
     "select": ("values",),
     "press": ("focus",),
     "hover": (),
-    "drag": ("to", "dx", "dy"),
-    "scroll": ("within", "pages"),
+    "drag": ("to", "dx", "dy", "modifiers", "hold"),
+    "select_text": ("within", "nth"),
+    "scroll": ("within", "pages", "modifiers"),
     "upload": ("paths",),
     "dialog": ("text",),
     "tabs": ("tab", "url"),
@@ -60,6 +61,9 @@ _REQUIRED = {
     "for_each": "do",
 }
 _INEXACT = (
+    "click_lost",
+    "drag_had_no_effect",
+    "selection_differs",
     "text_cut",
     "text_differs",
     "line_differs",
@@ -150,6 +154,7 @@ class Step(FileModel):
     press: str | None = None
     hover: Locator | None = None
     drag: Locator | None = None
+    select_text: str | None = None
     scroll: Literal["up", "down", "left", "right"] | None = None
     upload: Locator | None = None
     dialog: Literal["accept", "dismiss"] | None = None
@@ -167,6 +172,8 @@ class Step(FileModel):
     button: Literal["left", "right", "middle"] | None = None
     count: int | None = Field(None, ge=1, le=3)
     modifiers: tuple[Literal["Alt", "Control", "Meta", "Shift"], ...] | None = None
+    hold: float | None = Field(None, ge=0, le=30)
+    nth: int | None = Field(None, ge=1)
     focus: Locator | None = None
     to: Locator | None = None
     dx: float | None = None
@@ -207,7 +214,7 @@ class Step(FileModel):
         for key in (verb, _REQUIRED.get(verb, verb)):
             if value.get(key) is None:
                 raise ValueError(f"`{key}` needs a value here. Quote text that is empty or starts with #.")
-        if verb == "drag" and ("to" in value) == ("dx" in value or "dy" in value):
+        if verb == "drag" and not value.keys() & {"to", "dx", "dy"}:
             raise ValueError("`drag` needs either `to`, or `dx` and `dy`.")
         return value
 

@@ -8,6 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
+from ..protocol.actions import Modifier
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import HeldBrowserTask
@@ -165,10 +166,13 @@ class Browser:
         y: float | None = None,
         button: Literal["left", "right", "middle"] = "left",
         count: int = 1,
-        modifiers: Sequence[Literal["Alt", "Control", "Meta", "Shift"]] = (),
+        modifiers: Sequence[Modifier] = (),
+        hold: float = 0,
     ) -> PageReply:
-        """Click a ref, or a point of the last screenshot."""
-        return await self.act("click", ref=ref, x=x, y=y, button=button, count=count, modifiers=modifiers)
+        """Click a ref, or a point of the last screenshot. `hold` keeps the button down for that many seconds."""
+        return await self.act(
+            "click", ref=ref, x=x, y=y, button=button, count=count, modifiers=modifiers, hold=hold or None
+        )
 
     async def type(self, ref: str, text: str, *, append: bool = False, submit: bool = False) -> PageReply:
         """Replace a field's text."""
@@ -190,15 +194,42 @@ class Browser:
         return await self.act("hover", ref=ref)
 
     async def drag(
-        self, ref: str, to: str | None = None, *, dx: float | None = None, dy: float | None = None
+        self,
+        ref: str | None = None,
+        to: str | None = None,
+        *,
+        x: float | None = None,
+        y: float | None = None,
+        dx: float | None = None,
+        dy: float | None = None,
+        path: Sequence[tuple[float, float]] = (),
+        modifiers: Sequence[Modifier] = (),
+        hold: float = 0,
     ) -> PageReply:
-        """Drag onto another ref, or by pixels."""
-        return await self.act("drag", ref=ref, to=to, dx=dx, dy=dy)
+        """Drag a ref or a point of the last screenshot: onto another ref, by pixels, or through the points of `path`."""
+        points = " ".join(f"{x:g},{y:g}" for x, y in path) or None
+        way = {"to": to, "dx": dx, "dy": dy, "path": points}
+        return await self.act(
+            "drag", ref=ref, x=x, y=y, **way, modifiers=modifiers or None, hold=hold or None
+        )
+
+    async def select_text(self, text: str, ref: str | None = None, *, nth: int | None = None) -> PageReply:
+        """Select part of the text of a field, an editor or the page."""
+        return await self.act("select_text", text=text, ref=ref, nth=nth)
 
     async def scroll(
-        self, direction: Literal["up", "down", "left", "right"], *, ref: str | None = None, pages: float = 1
+        self,
+        direction: Literal["up", "down", "left", "right"],
+        *,
+        ref: str | None = None,
+        pages: float = 1,
+        x: float | None = None,
+        y: float | None = None,
+        modifiers: Sequence[Modifier] = (),
     ) -> PageReply:
-        return await self.act("scroll", direction=direction, ref=ref, pages=pages)
+        """Over a map, or at a point of the last screenshot, it turns the mouse wheel."""
+        wheel = {"x": x, "y": y, "modifiers": modifiers or None}
+        return await self.act("scroll", direction=direction, ref=ref, pages=pages, **wheel)
 
     async def upload(self, ref: str, *paths: str | PathLike[str]) -> PageReply:
         return await self.act("upload", ref=ref, paths=[fspath(path) for path in paths])

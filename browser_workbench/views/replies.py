@@ -31,6 +31,10 @@ _PROBLEMS: dict[Problem, str] = {
     "picture_cut": "the picture ends {count} pixels down the page; scroll for the rest",
     "scroll_at_end": "it is already at the {subject}",
     "wheel_only": "nothing here has a scroll bar, so only the mouse wheel was turned",
+    "wheel_taken": "it takes the mouse wheel for itself, as a map does; `pages` 0.15 is about one notch",
+    "click_lost": "the {subject} went away or was disabled as the mouse went down on it, so it got no click",
+    "drag_had_no_effect": "nothing came of the drag: the page is laid out as before, and sent no request",
+    "selection_differs": "the selection is now {found}",
     "interrupted": "cut short by a message from the user",
     "site_needs_approval": "`navigate` asks for {subject}",
     "form_not_sent": "nothing was sent to {subject}, which the user has only now allowed; repeat the action",
@@ -84,6 +88,8 @@ _SUMMARIES = {
     "double_click": "Double-clicked {0}",
     "check": "Checked {0}",
     "uncheck": "Unchecked {0}",
+    "hold": "Held {0} for {value} s",
+    "select_text": "Selected “{value}”",
     "hover": "Pointed at {0}",
     "drag": "Dragged {0}",
     "drag_to": "Dragged {0} to {1}",
@@ -181,6 +187,8 @@ def _line(effect: Effect) -> str:
             return f"focus: {role} {_quoted(name)}"
         case fx.Scrolled(position=position):
             return f"position: {position}"
+        case fx.TextSelected(text=text):
+            return f"selected: {_quoted(text)}"
         case fx.Pending(reloading=True):
             return "pending: the page keeps reloading; `wait`, then `observe`"
         case fx.Pending(work=work):

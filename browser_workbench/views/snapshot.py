@@ -65,7 +65,7 @@ def _label(node: Node) -> str:
 def _marks(node: Node) -> str:
     marks = ""
     for state, value in node.states.items():
-        marks += f" [{state.replace('_', '-')}]" if value is True else f" [{state}={value}]"
+        marks += f" [{state.replace('_', '-')}]" if value is True else f" [{state.replace('_', '-')}={value}]"
     if node.ref:
         marks += f" [ref={node.ref}]"
     return f"{marks} [url={node.url}]" if node.url else marks

@@ -21,6 +21,7 @@ _VERBS = {
     "steps": ("Doing several steps", "do the steps"),
     "press": ("Pressing {}", "press {}"),
     "hover": ("Pointing at {}", "point at {}"),
+    "select_text": ("Selecting text", "select text"),
     "drag": ("Dragging {}", "drag {}"),
     "scroll": ("Scrolling", "scroll"),
     "upload": ("Attaching a file", "attach a file"),

@@ -201,7 +201,7 @@ async def test_marks_are_drawn_on_the_picture_and_not_in_the_page(hands):
 async def test_a_row_that_shows_its_buttons_on_hover(hands, site, style):
     rows = "".join(f"<li class=row>Mail {n} <button onclick=tell({n})>Archive</button>" for n in (1, 2))
     page = await hands.open(f"<style>{style}</style><ul>{rows}</ul>")
-    assert "Archive" not in page and page.count("[more-on-hover]") == 2
+    assert "Archive" not in page and page.count("[more-on-hover") == 2
     shown = await hands("hover", ref=ref_in(page, "more-on-hover", 1))
     await hands("click", ref=ref_in(shown, "Archive"))
     assert site.told == [2]

@@ -29,6 +29,7 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
         ("check", {"ref": '"Gift"'}),
         ("hover", {"ref": '"Greet"'}),
         ("drag", {"ref": '"Name"', "dx": 5}),
+        ("select_text", {"text": "Total"}),
         ("scroll", {"direction": "down"}),
         ("upload", {"ref": '"Photo"', "paths": ["photo.png"]}),
         ("click", {"ref": '"Greet"'}),

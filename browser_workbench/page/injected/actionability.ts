@@ -4,21 +4,24 @@ import { workStatus } from "./bridge.ts";
 import { rebaseIfPartial } from "./diff.ts";
 import {
   boxOf, childrenOf, closest, type DomElement, elementAt, focusedElement, hasTag, holds, holdsValue, isElement, isFixed, isFrame,
-  isModal, isScroller, isShown, lineage, refresh, rootOf, styleOf, type Test, textsOf, viewport,
+  isModal, isScroller, isShown, lineage, refresh, rootOf, styleOf, textsOf, viewport,
 } from "./dom.ts";
+import { handleOf, noteDropZone, noteGrip } from "./drag.ts";
 import { checkedState, fieldIn, standInFor, surfaceOf } from "./fields.ts";
 import { focusField, prepareInput, requireEditable, requireEnabled } from "./input.ts";
 import { isActionable } from "./interactive.ts";
 import { toggleOf } from "./labels.ts";
 import { nameOf } from "./names.ts";
-import { called, elementOf, lastElementOf, refOf, resolve } from "./refs.ts";
+import { arm, forgetPress, resolveApproached } from "./pressGuard.ts";
+import { called, elementOf, lastElementOf, refOf } from "./refs.ts";
+import { hoverHostOf } from "./reveal.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { targetOf } from "./selectorGenerator.ts";
 import { beginAction, isWorthAwaiting, msSinceScroll } from "./settle.ts";
 import { type Box, hasArea, nextFrame, overlap, paint, type Point, Refusal, sleep, until } from "./util.ts";
 import { frontElement } from "./viewport.ts";
 
-type Purpose = "click" | "type" | "append" | "choose" | "hover" | "drop";
+type Purpose = "click" | "type" | "append" | "choose" | "hover" | "drag" | "drop";
 
 const MOTION_TIMEOUT_MS = 2000;
 const COVER_TIMEOUT_MS = 500;
@@ -87,7 +90,7 @@ function reaches(element: DomElement, hit: DomElement, purpose: Purpose) {
 export function findSpot(element: DomElement, purpose: Purpose) {
   let fallback: Point | null = null;
   let cover: Element | null = null;
-  const [surface, worded] = [surfaceOf(element), wordedPart(element)];
+  const [surface, worded] = [surfaceOf(element), purpose === "drag" ? handleOf(element) : wordedPart(element)];
   for (const spot of [...(worded === element ? [] : spotsOn(worded)), ...spotsOn(surface), ...spotsOnShape(element)]) {
     const hit = elementAt(spot.x, spot.y);
     if (!hit) continue;
@@ -126,17 +129,36 @@ export function obstacle(element: DomElement, cover: Element | null) {
   return new Refusal("covered", `${name} is behind ${called(layer)}. Deal with that first; \`observe\` shows it.`);
 }
 
-async function findAim(ref: string, purpose: Purpose) {
-  await untilStill(resolve(ref));
+/** A named button of a pixel or two, which is there for screen readers. Flutter's switches its controls on. */
+function isUndrawnButton(element: DomElement) {
+  const { width, height } = boxOf(element);
+  const front = frontElement();
+  const isNamedButton = /^(button|link)$/.test(roleOf(element)) && !!nameOf(element) && !closest(element, (each) => each.ariaHidden === "true");
+  return isNamedButton && width > 0 && Math.max(width, height) <= 2 && isShown(element) && (!front || holds(front, element));
+}
+
+async function findAim(ref: string, purpose: Purpose, mayHover: boolean) {
+  const askForHover = () => {
+    if (mayHover && hoverHostOf(ref)) throw new Refusal("needs_hover", `${ref} may show once the pointer is on its row.`);
+  };
+  const find = () => {
+    try {
+      return resolveApproached(ref);
+    } catch (error) {
+      askForHover();
+      throw error;
+    }
+  };
+  await untilStill(find());
   const deadline = performance.now() + COVER_TIMEOUT_MS;
   for (let scrolled = false, round = 0; ; round++) {
     refresh();
-    const element = resolve(ref);
-    if (purpose !== "hover" && purpose !== "drop") requireEnabled(element);
+    const element = find();
+    if (!/^(hover|drag|drop)$/.test(purpose)) requireEnabled(element);
     if (purpose === "type" || purpose === "append") requireEditable(element);
     // A native list that a widget has tucked away is still what the widget listens to.
     if (purpose === "choose" && boxOf(element).width < 3 && isShown(element) && !frontElement()) {
-      return { x: boxOf(element).x, y: boxOf(element).y, scrolled, target: targetOf(element), checked: null };
+      return { x: boxOf(element).x, y: boxOf(element).y, scrolled, target: targetOf(element), checked: null, isUndrawn: false };
     }
     let { spot, cover } = findSpot(element, purpose);
     const wasInReach = !!spot;
@@ -157,67 +179,33 @@ async function findAim(ref: string, purpose: Purpose) {
     }
     if (spot) {
       if (scrolled) rebaseIfPartial();
-      return { ...spot, scrolled, target: targetOf(element), checked: checkedState(element) };
+      return { ...spot, scrolled, target: targetOf(element), checked: checkedState(element), isUndrawn: false };
     }
     scrollTo({ left, top, behavior: "instant" });
+    askForHover();
+    if (purpose === "click" && isUndrawnButton(element)) return { x: 0, y: 0, scrolled, target: targetOf(element), checked: null, isUndrawn: true };
     if (performance.now() > deadline) throw obstacle(element, cover);
     await sleep(50);
   }
 }
 
-// --- The guard checks the first real event, and swallows the whole press if it is not on target.
-
-const GUARDED_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"] as const;
-const GUARD_LIFE_MS = 3000;
-let guard: { accepts: Test; until: number; verdict: "hit" | "missed" | null } | null = null;
-
-function checkPress(event: MouseEvent) {
-  if (!guard || !event.isTrusted || performance.now() > guard.until) return;
-  if (!guard.verdict) {
-    refresh();
-    const hit = elementAt(event.clientX, event.clientY);
-    guard.verdict = hit && guard.accepts(hit) ? "hit" : "missed";
-  }
-  if (guard.verdict === "missed") {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  }
-}
-
-function arm(accepts: Test) {
-  // Added on each use, because document.open() drops a window's listeners.
-  for (const type of GUARDED_EVENTS) addEventListener(type, checkPress, true);
-  guard = { accepts, until: performance.now() + GUARD_LIFE_MS, verdict: null };
-}
-
-function stillMeans(ref: string) {
-  try {
-    return !!resolve(ref);
-  } catch {
-    return false;
-  }
-}
-
 /** Scrolls to the element and arms the guard. With `begins`, the action starts here. */
-export async function aim(ref: string, purpose: Purpose, begins: boolean) {
-  const aimed = await findAim(ref, purpose);
+export async function aim(ref: string, purpose: Purpose, begins: boolean, mayHover: boolean) {
+  if (begins) forgetPress();
+  const aimed = await findAim(ref, purpose, mayHover);
   const element = elementOf(ref);
   let field = prepareInput(purpose === "type" || purpose === "append" ? (fieldIn(element) ?? element) : null);
   // A field that has the focus needs no click, and neither does one that a picker sets.
-  const needsPress = field ? !field.picked && focusedElement() !== element : purpose === "click";
-  if (needsPress) arm((hit) => reaches(element, hit, purpose) && stillMeans(ref));
+  const needsPress = field ? !field.picked && focusedElement() !== element : purpose === "click" || purpose === "drag";
+  if (needsPress && !aimed.isUndrawn) {
+    const isInReach = purpose === "click" ? (each: DomElement) => !!findSpot(each, purpose).spot : undefined;
+    arm({ ref, isReachedBy: (each, hit) => reaches(each, hit, purpose), isInReach });
+  }
+  if (purpose === "drop") noteDropZone(element, aimed);
+  if (purpose === "drag") noteGrip(element, aimed);
   if (begins) beginAction();
   if (field && !field.picked && !needsPress) field = focusField(ref, purpose === "type");
   return { ...aimed, field, needsPress };
-}
-
-/** In the frames around the target, any press is a stray one. */
-export const armAgainstAll = () => arm(() => false);
-
-export function missed() {
-  const verdict = guard?.verdict;
-  guard = null;
-  return verdict === "missed";
 }
 
 export function checked(ref: string) {

@@ -7,6 +7,7 @@ import {
   isScroller, isShown, isText, measured, parentOf, rootOf, styleOf, viewport,
 } from "./dom.ts";
 import type { Entry } from "./entries.ts";
+import { awaitsHover } from "./hover.ts";
 import { isActionable, isDecoration, onlyWrapsControl, takesRef } from "./interactive.ts";
 import { labelOf, shownNameOf } from "./labels.ts";
 import { isTitledSign, NAMED_BY_CONTENT, nameOf } from "./names.ts";
@@ -44,6 +45,8 @@ const isNotable = measured((element) => {
   if ((role === "listitem" || role === "paragraph") && !takesRef(element) && onlyWrapsControl(element)) return false;
   return role !== "generic" || (takesRef(element) && !isListeningPanel(element)) || hasOwnLabel(element) || isTitledSign(element);
 });
+
+const isLeftOut = (element: Element) => isGone(element) || isDecoration(element) || (isNotable(element) && awaitsHover(element));
 
 /** A checkbox, radio or file input that is not drawn, and that its label stands in for. */
 function hiddenControlOf(element: Element) {
@@ -85,7 +88,7 @@ function plainText(element: Element, whole = element): string | null {
       const sight = isPainted(element) ? sightIn(whole, child) : "absent";
       if (sight === "hidden") return null;
       if (sight === "seen") text += wordsOfText(child, element);
-    } else if (isElement(child) && !isGone(child) && !isDecoration(child)) {
+    } else if (isElement(child) && !isLeftOut(child)) {
       const inner = isNotable(child) || child.localName === "label" ? null : plainText(child, whole);
       if (inner === null) return null;
       text += isBlock(child) ? `\n${inner}\n` : inner;
@@ -217,7 +220,7 @@ class Walk {
 
   private *element(element: Element, muted: boolean, area?: Box): Entries {
     if (area && !this.options.visit?.has(element) && isOutside(element, area)) return;
-    if (isGone(element) || isDecoration(element)) return;
+    if (isLeftOut(element)) return;
     if (area && isFixed(element)) area = this.options.area;
     if (area && this.options.clips && isScroller(element)) area = overlap(area, boxOf(element));
     const painted = paintedLines(element);

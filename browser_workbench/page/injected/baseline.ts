@@ -2,7 +2,7 @@
 
 import { CHUNK_CHARS, type Entry, type PageSnapshot, sizeOfEntry, snapshotPage, sourcesOf } from "./ariaSnapshot.ts";
 import { boxOf, type DomElement, isA, isElement, measured, parentOf, styleOf, type Test, textsOf, viewport } from "./dom.ts";
-import { revealsOnHover } from "./interactive.ts";
+import { revealsOnHover } from "./hover.ts";
 import { type AriaNode, wordsOfNode } from "./nodes.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { isMarkedRow, rowOf } from "./rows.ts";

@@ -2,12 +2,15 @@
 
 import { listenersOf } from "./bridge.ts";
 import {
-  attributeOf, boxOf, closest, type DomElement, hasTag, isA, isBlock, isGone, isScroller, isShown, isText, measured, nearest,
-  parentOf, rootOf, styleOf, textsOf, treeOf,
+  boxOf, closest, type DomElement, hasTag, isA, isBlock, isGone, isScroller, isText, measured, nearest,
+  parentOf, rootOf, styleOf, textsOf,
 } from "./dom.ts";
+import { revealsOnHover } from "./hover.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { hasTwin, isControl, listens, REGION_ROLES, roleOf } from "./roles.ts";
 import { tidy } from "./util.ts";
+
+export { revealsOnHover };
 
 const ACTIVE_CURSOR = /^(pointer|grab|grabbing|move|all-scroll|zoom-in|\w+-resize)$/;
 
@@ -94,51 +97,6 @@ export const takesRef = (element: DomElement) =>
 export function isDisabled(element: DomElement) {
   return isA(element, ":disabled") || closest(element, (each) => each.getAttribute("aria-disabled") === "true") !== null;
 }
-// --- Elements that show controls only while the pointer is on them, as the rows of an inbox do
-
-const HOVER_THEN_OTHER = /^(.*?[^\s>+~]):hover[^\s>+~]*[\s>+~]+\S/;
-const HOVERED_GROUP = /:where\((\.[^\s)]+)\):hover/;
-const hostsBySheet = new WeakMap<CSSStyleSheet, { count: number; hosts: string[] }>();
-
-function* hoverSelectors(rules: CSSRuleList): Generator<string> {
-  for (const rule of rules) {
-    const { selectorText, style, cssRules, parentRule }: Partial<CSSStyleRule> = rule;
-    const reveals = () => style?.visibility === "visible" || !/^(none)?$/.test(style?.display ?? "");
-    if (selectorText?.includes(":hover") && (cssRules?.length || reveals())) {
-      for (const selector of selectorText.split(",")) {
-        const host = (HOVERED_GROUP.exec(selector) ?? HOVER_THEN_OTHER.exec(selector))?.[1].trim();
-        const unnested = host === "&" ? (parentRule as CSSStyleRule | null)?.selectorText : host;
-        if (unnested && !unnested.includes("&") && CSS.supports(`selector(${unnested})`)) yield unnested;
-      }
-    }
-    if (cssRules?.length) yield* hoverSelectors(cssRules);
-  }
-}
-
-function hoverHostsIn(sheet: CSSStyleSheet) {
-  try {
-    const count = sheet.cssRules.length;
-    let known = hostsBySheet.get(sheet);
-    if (known?.count !== count) hostsBySheet.set(sheet, (known = { count, hosts: [...hoverSelectors(sheet.cssRules)] }));
-    return known.hosts;
-  } catch {
-    return []; // another site's sheet cannot be read
-  }
-}
-
-const hoverHosts = measured((root: DocumentOrShadowRoot) =>
-  [...new Set([...root.styleSheets, ...root.adoptedStyleSheets].flatMap(hoverHostsIn))].join(),
-);
-
-/** One that a visible control would stand for just as well is left out. */
-export const revealsOnHover = measured((element) => {
-  const hosts = element.firstElementChild && element.isConnected && hoverHosts(treeOf(element));
-  if (!hosts || !isA(element, hosts) || element.textContent.length > 2000) return false;
-  const controls = [...element.querySelectorAll("*")].filter((each) => isControl(each) || respondsItself(each));
-  // A link that leads back to its own heading is no loss.
-  const isWorthShowing = (control: Element) => !/^#./.test(attributeOf(control, "href")) && (!isShown(control) || isA(element, ":hover"));
-  return controls.some(isWorthShowing) && textsOf(element, 1, isControl).length > 0;
-});
 
 /** Hidden from screen readers because the element beside it has the same words. */
 export function isDecoration(element: DomElement) {

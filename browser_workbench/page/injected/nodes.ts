@@ -4,7 +4,8 @@ import { attributeOf, type DomElement, hasTag, holdsValue, isA, isModal, isScrol
 import { DRAWN_TEXT_LIMIT } from "./drawnText.ts";
 import { isBoldRow, isLit, looksChosen } from "./emphasis.ts";
 import { checkedState, relayFor, surfaceOf, VALUE_LIMIT, valueOnLine } from "./fields.ts";
-import { revealsOnHover, takesRef } from "./interactive.ts";
+import { hoverMark, revealsOnHover } from "./hover.ts";
+import { takesRef } from "./interactive.ts";
 import { displacedPlaceholder, hasWords, shownHintOf, shownNameOf, shownRoleOf, toggleOf } from "./labels.ts";
 import { colorOf } from "./names.ts";
 import { refOf } from "./refs.ts";
@@ -15,11 +16,12 @@ import { sightOf } from "./visibility.ts";
 
 type Flag =
   | "expanded" | "collapsed" | "selected" | "current" | "ascending" | "descending" | "disabled" | "readonly" | "required"
-  | "invalid" | "multiple" | "editable" | "busy" | "modal" | "draggable" | "more_on_hover" | "active" | "bold" | "hidden";
+  | "invalid" | "multiple" | "editable" | "busy" | "modal" | "draggable" | "active" | "bold" | "hidden";
 
 type States = Partial<
   Record<Flag, true> &
     Record<"checked" | "pressed", true | "mixed"> &
+    Record<"more_on_hover", true | string> &
     Record<"level" | "colspan" | "rowspan", number> &
     Record<"type" | "range" | "hint" | "color", string> &
     Record<"scrolls", "up" | "down" | "both" | "sideways">
@@ -108,7 +110,7 @@ function statesOf(element: DomElement, role: string) {
   if (element.ariaBusy === "true") states.busy = true;
   if (role.endsWith("dialog") && isModal(element)) states.modal = true;
   if (element.getAttribute("draggable") === "true") states.draggable = true;
-  if (revealsOnHover(element)) states.more_on_hover = true;
+  if (revealsOnHover(element)) states.more_on_hover = hoverMark(element, shownHintOf);
   if (isScroller(element)) states.scrolls = scrollState(element);
   return states;
 }

@@ -1,6 +1,7 @@
 // A ref names one control: a role and a name in a row. It stays with that control when the page rebuilds its element.
 
 import { type DomElement, isFrame, measured, textsOf } from "./dom.ts";
+import { isHovered } from "./hover.ts";
 import { copiesOf, type Identity, identityOf, kindOf, lookalikesOf, matcherOf, meaningOf, standsInSameRow } from "./identity.ts";
 import { labelOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
@@ -23,6 +24,8 @@ interface Registration {
   identity: Identity | null;
   /** Some of the elements that could be taken for it. */
   twins: WeakRef<Element>[];
+  /** The pointer was on its row, so a script may have made it for that time only. */
+  cameOnHover: boolean;
   /** Its element may now stand for one of them. */
   isDoubtful?: boolean;
 }
@@ -66,7 +69,8 @@ function isInPlace(registration: Registration) {
 
 function bindingTo(element: DomElement) {
   const meaning = meaningOf(element);
-  return { ...meaning, element: new WeakRef(element), rowElement: meaning.row.length ? new WeakRef(rowOf(element)!) : null };
+  const row = meaning.row.length ? rowOf(element) : null;
+  return { ...meaning, element: new WeakRef(element), rowElement: row && new WeakRef(row), cameOnHover: !!row && isHovered(row) };
 }
 
 function retire(registration: Registration) {
@@ -141,10 +145,15 @@ function displaced() {
 /** All at once, so that each ref has only one redraw to bridge. */
 const followRedraw = measured<void, void>(() => displaced().forEach(passOn));
 
+function mayReturnOnHover({ cameOnHover, rowElement }: Registration) {
+  const row = rowElement?.deref();
+  return cameOnHover && !!row?.isConnected && !isHovered(row);
+}
+
 /** Once the page has settled, a control that is not back has gone. Behind a dialog it may only be out of reach. */
 export function reconcileRefs({ retires }: { retires: boolean }) {
   followRedraw();
-  if (retires) displaced().forEach(retire);
+  if (retires) displaced().filter((each) => !mayReturnOnHover(each)).forEach(retire);
 }
 
 /** The element itself while it is on the page, else the one that took its ref, else null. */
@@ -203,6 +212,9 @@ export function lastElementOf(ref: string) {
   if (registration?.identity && !registration.element.deref()?.isConnected) followRedraw();
   return registration?.element.deref();
 }
+
+/** The row that the control stood in when it got its ref. */
+export const formerRowOf = (ref: string) => byRef.get(ref)?.rowElement?.deref() ?? null;
 
 /** The element, whatever has become of its meaning. */
 export function elementOf(ref: string) {

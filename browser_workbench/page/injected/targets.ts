@@ -5,12 +5,14 @@ import {
   queryAll, shownFrames, textsOf,
 } from "./dom.ts";
 import { checkedState, fieldIn, relayFor, takesText } from "./fields.ts";
+import { hoverActionsOf, isHovered, isOutOfSight, namesOfHidden, revealsOnHover } from "./hover.ts";
 import { isActionable, takesRef } from "./interactive.ts";
 import { declaredLabelOf, hasWords, labelOf, shownHintOf, shownNameOf, shownRoleOf, toggleOf } from "./labels.ts";
 import { headingAbove, innermost, sectionsAround } from "./locator.ts";
 import { labelsOf, nameOf } from "./names.ts";
 import { nodeOf } from "./nodes.ts";
 import { refOf, resolve } from "./refs.ts";
+import { isFitToHover, MOST_TRIED_ROWS } from "./reveal.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { isButton, isMarkedRow, ROW_TEXTS, rowOf } from "./rows.ts";
 import { elementsSaying, fieldsSaying, linesBesideControls, linesOf, squeezed, WantedText, wordsOf } from "./targetText.ts";
@@ -215,6 +217,20 @@ function nearest(wanted: Description, places: Description[], use: Use, elsewhere
   return similar.length ? similar : controls.filter((each) => (wanted.role ? roleOf(each) === wanted.role : use !== "press" && SUITS[use](each)));
 }
 
+/** The rows on which the pointer may bring a match. One that it happens to rest on is no better than the others. */
+function rowsHiding({ name, ref }: Description, places: Description[], found: DomElement[]) {
+  const shownIn = (each: DomElement) => closest(each, (around) => around !== each && isHovered(around) && revealsOnHover(around));
+  if (ref || !found.every(shownIn) || (found.length && places.length)) return [];
+  const wanted = name ? new WantedText(name) : null;
+  const offers = (row: DomElement) => hoverActionsOf(row).some((each) => !wanted || [...namesOfHidden(each), shownHintOf(each)].some((text) => wanted.fits(text)));
+  const inPlace = (rows: DomElement[]) => innermost(places.reduce((left, place) => within(left, place), rows));
+  let rows = inPlace([...findable(document.documentElement)].filter(offers));
+  // What a script makes on hover leaves no trace before, so the row's words themselves are tried.
+  const [place] = places;
+  if (!rows.length && place) rows = place.ref ? [resolve(place.ref)] : place.name ? elementsSaying(new WantedText(place.name)) : [];
+  return rows.filter((row) => isFitToHover(row) && !isOutOfSight(row) && !isHovered(row));
+}
+
 /** A lower `rank` is a better match, so that the answers of several frames can be compared. */
 export function findTarget(wanted: Description, places: Description[], use: Use) {
   const front = frontElement();
@@ -238,7 +254,8 @@ export function findTarget(wanted: Description, places: Description[], use: Use)
   const exact = best.found.filter((each) => wanted.name && !/^[\p{L}\d\s]*$/u.test(wanted.name) && namesOf(each).some((text) => new WantedText(wanted.name!).is(text)));
   const found = exact.length ? exact : best.found;
   const listed = found.length ? found.slice(0, MOST_LISTED) : nearest(wanted, places, use, elsewhere).slice(0, MOST_NEAREST);
-  return { count: found.length, rank: found.length ? best.rank : 0, listed: listed.map(candidate), framesBehind };
+  const hiding = rowsHiding(wanted, places, found).filter(isInFront);
+  return { rowsToHover: hiding.slice(0, MOST_TRIED_ROWS).map(refOf), moreRows: Math.max(0, hiding.length - MOST_TRIED_ROWS), count: found.length, rank: found.length ? best.rank : 0, listed: listed.map(candidate), framesBehind };
 }
 
 /** Which action sets a form's field. */

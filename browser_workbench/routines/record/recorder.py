@@ -140,8 +140,14 @@ class Recorder:
                 return {"uncheck" if is_unchecking else "check": self._locator(call, targets[0])}
             case "type" if targets:
                 return {"type": self._locator(call, targets[0]), **rest, "text": self._typed(call)}
+            case "drag" | "scroll" if "x" in given or "path" in given:
+                return self._by_points(call)
             case "drag" if len(targets) == 2:
-                return {"drag": self._locator(call, targets[0]), "to": self._locator(call, targets[1])}
+                ends = [self._locator(call, target) for target in targets]
+                return {"drag": ends[0], **rest, "to": ends[1]}
+            case "select_text":
+                within = {"within": self._locator(call, targets[0])} if targets else {}
+                return {"select_text": self._templated(given["text"]), **rest, **within}
             case "click" | "select" | "hover" | "drag" | "upload" if targets:
                 return {name: self._locator(call, targets[0]), **rest}
             case "press":
@@ -187,6 +193,16 @@ class Recorder:
                     self.values[given["name"]] = value
                 return step
         return self._other(call)
+
+    def _by_points(self, call: Call) -> Data:
+        self._warn(call, "it goes by points, not elements, so any change of layout will mislead it.")
+        given, targets = dict(call.arguments), call.answer.targets
+        ends = {
+            key: self._locator(call, targets[index])
+            for key, index in (("ref", 0), ("to", -1))
+            if given.pop(key, None)
+        }
+        return {"call": call.name, "with": given} | ({"targets": ends} if ends else {})
 
     def _other(self, call: Call) -> Data | None:
         given, step = dict(call.arguments), Data(call=call.name)

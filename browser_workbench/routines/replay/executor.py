@@ -33,6 +33,8 @@ _TOOL_ARGUMENTS = {
     "button",
     "count",
     "modifiers",
+    "hold",
+    "nth",
     "dx",
     "dy",
     "pages",
@@ -160,6 +162,8 @@ class Executor:
                 arguments["keys"] = filled(step.press or "", values)
                 if focus := step.focus:
                     await self.finder.poll(lambda tab: self._has_focus(tab, focus), seconds)
+            case "select_text":
+                arguments["text"] = filled(step.select_text or "", values)
             case "scroll":
                 arguments["direction"] = step.scroll
             case "dialog":

@@ -1,17 +1,20 @@
 """Finding a step's elements: it waits for exactly one match, and never guesses."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ...cdp import CdpError
+from ...page.hovering import hovering
 from ...page.injected.api import Found, Located, Pattern, Query
 from ...page.locator import locate
 from ...page.settle import await_navigation
 from ...page.step import browser_fault, refusing
 from ...page.tab import DocumentChanged, Tab
+from ...page.world import worlds_read
 from ...protocol.refusals import Refusal
 from ...tools.acting import check_shown
 from ...tools.tool import ToolContext
@@ -89,6 +92,8 @@ class Finder:
 
     async def find_unique(self, tab: Tab, locator: Locator, capture: str | None = None) -> Found:
         search = await self.search(tab, locator, capture=capture)
+        if not search.count:
+            search = await self._search_on_hover(tab, locator, capture) or search
         if search.count == 1:
             return search.found[0]
         what = filled(described(locator), self.values)
@@ -100,6 +105,19 @@ class Finder:
         raise PageMismatch(
             "not_found", f"nothing matches {what}.{others and f' Others like it stand at {others}.'}"
         )
+
+    async def _search_on_hover(self, tab: Tab, locator: Locator, capture: str | None) -> Located | None:
+        """A session reaches a row's hidden control with no `hover` of its own, so its routine has none either."""
+        if not (locator.name or locator.hint):
+            return None
+        name = locator.name and pattern(locator.name, self.values)
+        texts = [pattern(text, self.values) for text in locator.row if text != ROW]
+        texts += map(re.escape, self.row if ROW in locator.row else ())
+        rows = [row for world in worlds_read(tab) for row in await world.api.rows_to_hover(name, texts)]
+        searches = [await self.search(tab, locator, capture=capture) async for _ in hovering(tab, rows)]
+        found = list({one.ref: one for each in searches for one in each.found}.values())
+        count = max([len(found), *(each.count for each in searches)])
+        return Located(count=count, found=found, lookalikes=[]) if found else None
 
     async def wait_for(self, locator: Locator, seconds: float, capture: str | None = None) -> Found:
         return await self.poll(lambda tab: self.find_unique(tab, locator, capture), seconds)
