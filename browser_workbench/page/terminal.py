@@ -14,7 +14,7 @@ _GROUP = {"objectGroup": "terminal"}
 # Runs in the page's own world, and answers `injected/painted.ts`.
 _CONNECT = """function (...owners) {
   const screen = owners.map((owner) => owner._bufferService).find((each) => each?.buffer?.lines);
-  if (!screen) return false;
+  if (!screen) return;
   this.addEventListener("terminal-read", ({ detail: wanted }) => {
     const { lines, ydisp } = screen.buffer;
     const [start, end] = wanted ? [lines.length - wanted, lines.length] : [ydisp, ydisp + screen.rows];
@@ -25,7 +25,6 @@ _CONNECT = """function (...owners) {
     }
     this.dispatchEvent(new CustomEvent("terminal-text", { detail: text }));
   });
-  return true;
 }"""
 
 
@@ -35,8 +34,8 @@ def is_terminal(node: Json) -> bool:
     return "xterm" in dict(zip(attributes[::2], attributes[1::2], strict=True)).get("class", "").split()
 
 
-async def connect_terminal(send: Send, backend_id: int) -> bool:
-    """Whether the terminal in that element will now tell its text."""
+async def connect_terminal(send: Send, backend_id: int) -> None:
+    """Make the terminal in that element tell its text when it is asked."""
     # Listeners come with their functions only for an object that has a group.
     found = await send("DOM.resolveNode", {"backendNodeId": backend_id} | _GROUP)
     element = {"objectId": found["object"]["objectId"]}
@@ -47,8 +46,5 @@ async def connect_terminal(send: Send, backend_id: int) -> bool:
             members = (await send("Runtime.getProperties", handler)).get("internalProperties", ())
             owners += [each["value"] for each in members if each["name"] == "[[BoundThis]]"]
     arguments = [{"objectId": owner["objectId"]} for owner in owners if "objectId" in owner]
-    answer = await send(
-        "Runtime.callFunctionOn", element | {"functionDeclaration": _CONNECT, "arguments": arguments}
-    )
+    await send("Runtime.callFunctionOn", element | {"functionDeclaration": _CONNECT, "arguments": arguments})
     await send("Runtime.releaseObjectGroup", _GROUP)
-    return bool(answer["result"].get("value"))

@@ -128,8 +128,9 @@ class World:
         closed = [root["backendNodeId"] for root in roots if root["shadowRootType"] == "closed"]
         await asyncio.gather(*(self._on_node(each, "workbench.noteRoot(this)") for each in closed))
         terminals = [node["node"]["backendNodeId"] for node in nodes if is_terminal(node["node"])]
-        connected = [await connect_terminal(self.send, each) for each in terminals]
-        return bool(closed) or any(connected)
+        for each in terminals:
+            await connect_terminal(self.send, each)
+        return bool(closed or terminals)
 
     async def _call(self, deadline: float, name: str, args: list[object]) -> object:
         result = await self._run(_CALL, self._begin_call(name, args), by_value=True, deadline=deadline)

@@ -63,6 +63,10 @@ NAMES = {
         '- button "Edit"',
         '- button "Bora Bora"',
     ],
+    "<ul><li title='Name: a.txt, 3 kB'>a.txt<li title=Locked>b.txt</ul>": [
+        "- listitem: a.txt",
+        '- listitem "Locked": b.txt',
+    ],
     "<button>Pay <span style='opacity:0'>Paid</span></button>": ['- button "Pay"'],
     f"""<svg width=400 height=99><path d='M80 20L200 20' stroke=red {CLICKS} />
       <g><rect width=80 height=40 /><text y=20>pump</text><rect x=75 y=15 width=10 height=10 {CLICKS} /></g>

@@ -74,10 +74,11 @@ export function suspectHost(element: Element & Partial<Pick<HTMLElement, "offset
   if (custom || ((element.offsetHeight ?? 0) > 12 && (element.offsetWidth ?? 0) > 32)) suspectedHosts.push(element);
 }
 
-/** A terminal's text is out of our reach too, until CDP has connected to it. */
+/** A terminal's text is out of our reach too, until CDP has connected to it. True while that has yet to be tried. */
 export function suspectTerminal(element: Element) {
   if (!probedHosts.has(element)) suspectedHosts.push(element);
   probedHosts.add(element);
+  return suspectedHosts.includes(element);
 }
 
 export const hasSuspectedHosts = () => suspectedHosts.length > 0;

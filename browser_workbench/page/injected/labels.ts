@@ -4,7 +4,7 @@ import { type Caption, captionOf } from "./captions.ts";
 import { isClear } from "./colors.ts";
 import { nameInDiagram } from "./diagrams.ts";
 import {
-  ancestorsOf, attributeOf, boxOf, type DomElement, drawnChildren, holdsValue, isGone, isScroller, measured, type Run, RUN_LIMIT,
+  ancestorsOf, attributeOf, boxOf, type DomElement, drawnChildren, holdsValue, isEditingHost, isGone, isScroller, measured, type Run, RUN_LIMIT,
   runsIn, styleOf, textsOf,
 } from "./dom.ts";
 import { drawnToggleOf } from "./drawnToggles.ts";
@@ -67,6 +67,13 @@ function withoutUnseen(element: DomElement, name: string) {
   return tidy(faded.reduce((rest, { text }) => rest.replace(text, ""), name)) || name;
 }
 
+/** The tooltip of a list's item, which says its words again among details that keep changing. */
+function onlyRestatesItem(element: Element, name: string) {
+  if (!/^(listitem|row)$/.test(roleOf(element)) || hasOwnLabel(element)) return false;
+  const [first] = textsOf(element, 1);
+  return !!first && name.includes(first);
+}
+
 function tooltipOf(element: Element) {
   const parts = [element, ...(element.childElementCount === 1 && !isActionable(element.firstElementChild!) ? element.children : [])];
   const tips = parts.flatMap((part) => [...part.attributes].filter(({ name }) => TOOLTIP.test(name)).map(({ value }) => tidy(value)));
@@ -117,6 +124,7 @@ export const shownNameOf = measured((element): string => {
   const caption = usedCaptionOf(element);
   if (caption) return caption.text;
   const name = nameOf(element);
+  if (name && onlyRestatesItem(element, name)) return "";
   // A picture and its caption, or two labels, may say the same.
   if (hasWords(name)) return withoutUnseen(element, name).replace(/^(\p{L}.{2,}) \1$/u, (both, one: string) => (textsOf(element, 1)[0] === both ? both : one));
   if (!isActionable(element) && !element.ariaExpanded) return name;
@@ -129,7 +137,7 @@ export const shownNameOf = measured((element): string => {
 export const isHolder = (element: Element) => isControl(element) || isScroller(element) || REGION_ROLES.has(roleOf(element));
 
 /** Its name or, for a plain element, its first words. */
-export const labelOf = measured((element) => shownNameOf(element) || (isHolder(element) ? "" : leadingWords(element, isActionable)));
+export const labelOf = measured((element) => shownNameOf(element) || (isHolder(element) ? "" : leadingWords(element, nameOf(element) ? holdsValue : isActionable)));
 
 /** The same by markup alone. Routines hold these, so what this gives must not change. */
 export const declaredLabelOf = (element: Element) => nameOf(element) || (isHolder(element) ? "" : (textsOf(element, 1, isActionable)[0] ?? ""));
@@ -137,7 +145,9 @@ export const declaredLabelOf = (element: Element) => nameOf(element) || (isHolde
 /** A hint without the words that the elements around it share, such as the prefix of an application's classes. */
 export function shownHintOf(element: DomElement) {
   const around = new Set(splitIdentifiers(ancestorsOf(element, 6).slice(element instanceof SVGElement ? 2 : 1).map((each) => attributeOf(each, "class"))));
-  return hintOf(element, (word) => around.has(word)) || hintOf(element);
+  // The classes inside an editor change with its text.
+  const own = isEditingHost(element) && new Set(splitIdentifiers(["id", "name", "class"].map((name) => attributeOf(element, name))));
+  return hintOf(element, (word) => (own ? !own.has(word) : around.has(word))) || hintOf(element);
 }
 
 /** The placeholder of an empty field that goes by its caption: it may tell the format. */

@@ -13,14 +13,14 @@ export const PAINTERS = "canvas, .xterm";
 const SCROLLBACK = 2000;
 const INLINE = /^(a|abbr|b|code|em|i|mark|small|span|strong|sub|sup|time|u)$/;
 
-/** Null until `page/terminal.py` has connected to it. */
+/** Null if `page/terminal.py` could not connect to it. */
 function terminalLines(element: Element, withScrollback: boolean): PaintedLine[] | null {
   const answers: string[] = [];
   const hear = (event: Event) => answers.push(String((event as CustomEvent).detail));
   element.addEventListener("terminal-text", hear);
   element.dispatchEvent(new CustomEvent("terminal-read", { detail: withScrollback ? SCROLLBACK : 0 }));
   element.removeEventListener("terminal-text", hear);
-  if (!answers.length) suspectTerminal(element);
+  if (!answers.length && suspectTerminal(element)) return [];
   return answers[0]?.split("\n").map(verbatim).filter(Boolean).map((text) => ({ role: "text", text })) ?? null;
 }
 
