@@ -23,10 +23,9 @@ def passages(text: str) -> list[Passage]:
 
 
 def markdown_passages(html: str) -> list[Passage]:
-    from markdownify import markdownify
+    from .markdown import markdown_of
 
-    options = {"escape_underscores": False, "escape_asterisks": False, "table_infer_header": True}
-    return passages(markdownify(html, heading_style="ATX", bullets="-", **options))  # type: ignore[arg-type]
+    return passages(markdown_of(html))
 
 
 async def pdf_items(data: bytes, query: str | None) -> AsyncIterator[Item]:

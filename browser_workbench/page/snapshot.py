@@ -20,6 +20,8 @@ from .world import FRAME_DEADLINE_S, World
 
 BUDGET = REPLY_LIMIT - 900
 """Leaves room for the page line, the notices and the cursor."""
+_VIEW_TOPPED_UP_TO = 4000
+"""The first reply for a large page is its view. What lies beyond is added only up to this size."""
 _KEPT_CURSORS = 20
 _ROOT_SEARCHES = 4
 _cursor_numbers = itertools.count(2)
@@ -47,7 +49,7 @@ class Reader:
 
     async def snapshot(self, tab: Tab, budget: int) -> Snapshot:
         documents = tab.main.documents
-        nodes, cursor = await self._part(tab, await _Traversal().of(tab), budget)
+        nodes, cursor = await self._part(tab, await _Traversal().of(tab), budget, ends_with_view=True)
         tab.shown_documents = documents
         return Snapshot(nodes=nodes, cursor=cursor)
 
@@ -70,13 +72,16 @@ class Reader:
         return Excerpt(nodes=nodes, cursor=following)
 
     async def _part(
-        self, tab: Tab, items: Items, budget: int, first: Item | None = None
+        self, tab: Tab, items: Items, budget: int, first: Item | None = None, *, ends_with_view: bool = False
     ) -> tuple[Tree, str | None]:
         """As many items as fit the budget once they are rendered, and a cursor if there are more."""
         documents = tab.main.documents
         part: list[Item] = []
         item = first or await anext(items, None)
+        beyond_view = max(0, budget - _VIEW_TOPPED_UP_TO) if ends_with_view else 0
         while item is not None:
+            if isinstance(item, Remark) and item.remark in ("below_view", "above_view"):
+                budget, beyond_view = budget - beyond_view, 0
             budget -= len(render_line(item)) + 1
             if budget < 0 and part:
                 return nest(part), self._keep(_Remainder(tab, documents, item, items))

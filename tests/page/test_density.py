@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.snapshots import body_of
+from tests.support.snapshots import body_of, cursor_in, ref_in
 
 POINTER = 'style="cursor:pointer"'
 ICON = '<i class="{}" style="display:inline-block;width:12px;height:12px;{}"></i>'.format
@@ -54,6 +54,14 @@ ROWS = {
     "a sentence keeps its order": (
         "<ul><li>Opened by <a href=#>Ann</a> on Monday</ul>",
         ["- listitem: Opened by", '  - link "Ann" [ref]', "  - text: on Monday"],
+    ),
+    "a record keeps the words that name its box": (
+        cards("<input type=checkbox aria-label={0}><div>{0}</div><button>Drop</button>", "Ann", "Bo"),
+        [
+            line
+            for name in ("Ann", "Bo")
+            for line in (f"- row: {name}", f'  - checkbox "{name}" [ref]', '  - button "Drop" [ref]')
+        ],
     ),
     "short texts": ("<div>Total</div><h5></h5><div><b>9</b></div>", ["- text: Total | 9"]),
     "a floating message is its own line": (
@@ -117,3 +125,48 @@ async def test_a_long_table_keeps_every_row_whole_across_replies(hands):
         f"- row: Item {n} | {n * 3}" for n in range(700)
     )
     assert lines.count('- button "Go" [ref]') == 700
+
+
+async def test_a_large_page_first_gives_little_more_than_its_view(hands):
+    first = await hands.open("".join(f"<p>Entry number {n}" for n in range(2000)))
+    assert 3000 < len(first) < 4500
+    assert len(await hands("observe", cursor=cursor_in(first))) > 10000
+
+
+async def test_a_long_address_is_whole_only_when_its_link_is_asked_for(hands):
+    address = "/orders?sort=total&signature=" + "0123456789" * 20
+    page = await hands.open(f'<a href="{address}">By total</a>')
+    assert body_of(page) == ['- link "By total" [ref] [url=/orders?…]']
+    whole = [f'- link "By total" [ref] [url={address}]']
+    assert body_of(await hands("observe", scope=ref_in(page, "link"))) == whole
+    assert body_of(await hands("observe", query="by total")) == whole
+
+
+async def test_a_query_gives_the_lines_and_refs_of_a_snapshot(hands):
+    page = await hands.open(
+        f"""<svg><g onmousedown=""><rect width=90 height=30 /><g><text y=20>Pump</text></g></g></svg>
+        <section {POINTER}><div class=who>Ann</div><div><span>Rent</span></div></section>
+        <table><tr><th>No.<th>Item<th>Net<th>Tax<tr><td>7<td>Pen<td>3<td>1<tr><td>8<td>Ink<td>5<td>2</table>"""
+    )
+    for query, words in {"pump": "Pump", "rent": "Ann"}.items():
+        assert ref_in(await hands("observe", query=query), words) == ref_in(page, words)
+    assert body_of(await hands("observe", query="8 | Ink")) == [
+        "- row: No. | Item | Net | Tax",
+        "- row: 8 | Ink | 5 | 2",
+    ]
+
+
+async def test_an_application_reads_as_a_line_for_each_record(hands):
+    record = "<input type=checkbox {1}><div><a href=/{0}>Order {0}</a></div><div><a href=/ann>Ann</a></div>"
+    await hands.open(
+        f"""<nav><a href=/a style="display:block">Home</a><a href=/b style="display:block">Orders</a></nav>
+        <div class=card>{record.format(1, "checked")}</div><div class=card>{record.format(2, "")}</div>
+        <section>2 orders</section><section><button>Ship</button><button>Void</button></section>"""
+    )
+    assert [" ".join(line.split()) for line in body_of(await hands("observe", format="text"))] == [
+        "> Home | Orders",
+        "> [x] | [Order 1](/1) | Ann",
+        "> [ ] | [Order 2](/2) | Ann",
+        "> 2 orders",
+        "> Ship Void",
+    ]

@@ -29,7 +29,10 @@ const joined = (texts: string[]) =>
 function contentOf(branch: Branch): { texts: string[]; own: boolean; below: Branch[] } | null {
   const { node, children } = branch;
   const isCell = CELL_ROLES.has(node.role);
-  if (node.ref && !isCell) return { texts: WORDED_ROLES.has(node.role) && node.role !== "img" ? [wordsOf(node)] : [], own: false, below: [branch] };
+  if (node.ref && !isCell) {
+    const isData = WORDED_ROLES.has(node.role) && !!branch.source.textContent.trim();
+    return { texts: isData ? [wordsOf(node)] : [], own: false, below: [branch] };
+  }
   const states = Object.keys(node.states ?? {}).filter((state) => state !== "colspan");
   if (node.value || (!isCell && !WORDED_ROLES.has(node.role)) || (states.length && !node.ref) || states.includes("rowspan")) return null;
   const inner = children.map(contentOf);
@@ -63,6 +66,23 @@ function tableRow(row: Branch): Branch {
 
 const isShort = (branch: Branch) => isPlainText(branch) && (branch.node.text ?? "").length <= SHORT_TEXT;
 
+/** Two boxes that touch and make one small tag, such as a label with its scope. */
+function areOneTag(first: Branch, second: Branch) {
+  const [left, right] = [parentOf(first.source), parentOf(second.source)];
+  const tag = left?.parentElement;
+  if (!tag || left.nextElementSibling !== right || tag.childElementCount !== 2) return false;
+  const { width, height } = boxOf(tag);
+  return width < CHIP.width && height < CHIP.height && Math.abs(boxOf(left).right - boxOf(right!).left) < 1;
+}
+
+function lineOf(texts: Branch[]) {
+  const parts: string[] = [];
+  for (const [index, each] of texts.entries()) {
+    parts.push([index > 0 && areOneTag(texts[index - 1], each) && parts.pop(), each.node.text].filter(Boolean).join(" "));
+  }
+  return parts.length === 1 ? parts[0] : joined(parts);
+}
+
 /** The short texts that follow each other, each run as one. */
 function withRunsJoined(siblings: Branch[]) {
   const runs: Branch[][] = [];
@@ -76,7 +96,7 @@ function withRunsJoined(siblings: Branch[]) {
   }
   return runs.map(([first, ...rest]): Branch => {
     if (!rest.length) return first;
-    const text = joined([first, ...rest].map(({ node }) => node.text ?? ""));
+    const text = lineOf([first, ...rest]);
     return { ...first, node: { ...first.node, text }, parts: [...first.parts, ...rest.flatMap(sourcesIn)] };
   });
 }
@@ -101,7 +121,7 @@ function withTextsRaised(branch: Branch): Branch {
   const { children } = branch;
   const firstOther = children.findIndex((each) => !isPlainText(each));
   const texts = firstOther >= 0 && dependsOnOrder(children) ? children.slice(0, firstOther) : children.filter(isPlainText);
-  const text = joined(texts.map(({ node }) => node.text ?? ""));
+  const text = lineOf(texts);
   if (!text || text.length > LINE_LIMIT || branch.node.text || branch.node.value) return { ...branch, children: withRunsJoined(children) };
   return {
     ...branch,

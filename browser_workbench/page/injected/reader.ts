@@ -1,30 +1,30 @@
 // Reading a document a chunk at a time: as a tree, as the matches of a query, or as an article.
 
 import { CHUNK_CHARS, type Entry, remark, sizeOfEntry, snapshotPage, take, TEXT_LIMIT, walk } from "./ariaSnapshot.ts";
+import { article, type Html } from "./article.ts";
 import { documentFacts, portable, setBaseline } from "./diff.ts";
 import {
-  allRoots, childrenOf, closest, type DomElement, hasTag, holdsValue, isBlock, isEditingHost, isElement, isFrame, isGone,
-  isPainted, isShown, isText, parentOf, rootOf, shownFrames, UNDRAWN,
+  allRoots, closest, type DomElement, holdsValue, isBlock, isElement, isFrame, isGone, isShown, isText, nearest, parentOf, rootOf,
+  shownFrames, UNDRAWN,
 } from "./dom.ts";
-import { isConcealed, shownValue, valueOnLine } from "./fields.ts";
-import { isActionable, isDecoration, takesRef } from "./interactive.ts";
+import { shownValue } from "./fields.ts";
+import { isActionable, takesRef } from "./interactive.ts";
 import { shownNameOf } from "./labels.ts";
+import { isRecord } from "./lines.ts";
 import { destination, nodeOf, textNode, wordsOfNode } from "./nodes.ts";
 import { allPaintedLines, paintedLines, PAINTERS } from "./painted.ts";
-import { drawnLines, editorText, isPreformatted } from "./preformatted.ts";
-import { refOf, resolve } from "./refs.ts";
+import { resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
-import { rowOf } from "./rows.ts";
-import { chain, patternOf, Refusal, words } from "./util.ts";
+import { cellsOf, isHeadingRow, isMarkedRow, isTableRow, rowOf } from "./rows.ts";
+import { chain, patternOf, Refusal } from "./util.ts";
 import { mainScroller, positionOf } from "./viewport.ts";
-import { seenText, type Sight, sightOf, sightOfWords } from "./visibility.ts";
-
-/** A piece of an article, for Python to turn into Markdown. */
-type Html = { html: string };
+import { seenText, type Sight, sightOf } from "./visibility.ts";
+import { isListeningPanel } from "./wrappers.ts";
 
 // --- Finding words anywhere on the page without measuring all of it
 
-const WORDY_ATTRIBUTES = ["aria-label", "placeholder", "title", "alt"];
+const WORDY_ATTRIBUTES = ["aria-label", "placeholder", "title", "alt", "data-tooltip", "data-title"];
+const FEW_COLUMNS = 3;
 
 /** The innermost elements whose text matches, even where the match spans several of their children. */
 function* textMatches(parent: ParentNode, pattern: RegExp): Generator<DomElement> {
@@ -62,17 +62,44 @@ function sightOfMatch(element: Element, pattern: RegExp): Sight {
   return isOwn ? sightOf(element) : "absent";
 }
 
+const isSmall = (element: Element | null): element is Element => !!element && element.textContent.length < TEXT_LIMIT;
+
+/** What a click on the element would work, and so has the ref in a snapshot. */
+function targetAround(element: Element) {
+  const target = closest(element, isActionable);
+  return closest(element, isControl) ?? (isSmall(target) && !isListeningPanel(target) ? target : null);
+}
+
+/** The row that names the columns, where there are too many to guess. */
+function headingRowOver(row: Element) {
+  const first = isTableRow(row) && cellsOf(row).length > FEW_COLUMNS && nearest(row, "table, [role=table], [role$=grid]")?.querySelector("tr, [role=row]");
+  return first && first !== row && isHeadingRow(first) && isSmall(first) ? [first] : [];
+}
+
 /** The elements that make a match understandable: its row or block, and what it labels. */
 function surroundings(element: Element): Element[] {
   const label = closest(element, (each) => each.localName === "label");
+  const target = label?.control ?? targetAround(element);
+  const anchor = target ?? element;
+  const isRow = isMarkedRow(anchor) || (!isControl(anchor) && isRecord(anchor) && isActionable(anchor));
+  const row = isRow ? anchor : rowOf(anchor);
+  // The lines of a card are rows too.
+  const card = row && !isMarkedRow(row) && !isActionable(row) ? targetAround(row) : null;
+  if (isSmall(row)) return [...headingRowOver(row), card ?? row, ...(label?.control ? [label] : [])];
   if (label?.control) return [label, label.control];
-  const anchor = closest(element, isControl) ?? element;
-  const row = roleOf(anchor) === "row" ? anchor : rowOf(anchor);
-  if (row && row.textContent.length < TEXT_LIMIT) return [row];
-  if (isControl(anchor)) return [anchor];
+  if (target) return [target];
   const block = closest(anchor, isBlock) ?? anchor;
   const next = block.nextElementSibling;
   return next && block.textContent.length < 60 && next.textContent.length < TEXT_LIMIT ? [block, next] : [block];
+}
+
+/** A link that was asked for comes with its whole address. */
+function* withAddresses(entries: Iterable<Entry>, isAskedFor: (link: Element) => boolean) {
+  for (const entry of entries) {
+    const { item, source } = entry;
+    const url = "ref" in item && source && isElement(source) && roleOf(source) === "link" && isAskedFor(source) && destination(source);
+    yield url ? { ...entry, item: { ...item, url: url.toWellFormed() } } : entry;
+  }
 }
 
 /** Ends with the frames, for Python to search in turn. */
@@ -86,7 +113,7 @@ function* search(scope: Element, query: string): Generator<Entry> {
     if (painted?.length || (!closest(element, isControl) && !isActionable(element) && sightOfMatch(element, pattern) === "absent")) continue;
     for (const part of surroundings(element)) {
       if (part.textContent.length <= TEXT_LIMIT) {
-        yield* walk(part, { shown, inFull: part });
+        yield* withAddresses(walk(part, { shown, inFull: part }), (link) => pattern.test(shownNameOf(link)));
         continue;
       }
       for (const { item, source } of walk(part, { inFull: part })) {
@@ -105,64 +132,11 @@ export function hasText(query: string) {
   return false;
 }
 
-// --- The visible page as plain HTML
-
-const KEPT_TAGS = words("a b blockquote br code dd del dl dt em h1 h2 h3 h4 h5 h6 hr i li ol p pre strong sub sup table td th tr ul");
-const PIECE_CHARS = 6000;
-
-const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
-
-function textHtml(text: Text) {
-  const sight = sightOfWords(text);
-  return sight === "absent" ? "" : (sight === "hidden" ? " [hidden] " : "") + escapeHtml(text.data);
-}
-
-/** Adds the frames that it meets to `frames`. */
-function plainHtml(node: Node, frames: Element[]): string {
-  if (isText(node)) return isPainted(parentOf(node)!) ? textHtml(node) : "";
-  if (!isElement(node) || isGone(node) || isDecoration(node)) return "";
-  if (isFrame(node)) {
-    frames.push(node);
-    return "";
-  }
-  const lines = allPaintedLines(node)?.map(({ text }) => text).join("\n") ?? drawnLines(node) ?? (isEditingHost(node) && isPreformatted(node) && !isConcealed(node) ? editorText(node, Infinity) : "");
-  if (lines) return sightOf(node) === "seen" ? `<pre>${escapeHtml(lines)}</pre>` : "";
-  if (holdsValue(node) && !isEditingHost(node)) return sightOfMatch(node, /^/) === "absent" ? "" : ` ${escapeHtml(valueOnLine(node))} `;
-  if (hasTag(node, "img")) return sightOf(node) === "absent" ? "" : escapeHtml(node.alt);
-  return wrapped(node, [...childrenOf(node)].map((child) => plainHtml(child, frames)).join(""));
-}
-
-function wrapped(element: Element, inner: string) {
-  // Markdown keeps indentation and blank lines only in a block of code.
-  const isListing = isBlock(element) && isPreformatted(element) && /\n\s/.test(inner.trim()) && !/<(pre|a|table)\b/.test(inner);
-  const tag = isListing ? "pre" : KEPT_TAGS.has(element.localName) ? element.localName : isBlock(element) ? "div" : "span";
-  const url = tag === "a" ? destination(element) : "";
-  return `<${tag}${url && !url.startsWith("#") ? ` href="${escapeHtml(url)}"` : ""}>${inner}</${tag}>`;
-}
-
-function* article(element: Element): Generator<Html | Entry> {
-  const isRows = /^(table|thead|tbody|tfoot)$/.test(element.localName);
-  const frames = isFrame(element) ? [element] : [];
-  let html = "";
-  function* piece() {
-    if (html) yield { html: isRows ? `<table>${html}</table>` : wrapped(element, html) };
-    html = "";
-    for (const frame of frames.splice(0)) yield { item: { role: "iframe", ref: refOf(frame) }, depth: 0 };
-  }
-  for (const child of isFrame(element) ? [] : childrenOf(element)) {
-    const isLarge = isElement(child) && child.firstElementChild && child.textContent.length > PIECE_CHARS;
-    if (isLarge && child.localName !== "tr" && !holdsValue(child) && !isGone(child) && !paintedLines(child)) {
-      yield* piece();
-      yield* article(child);
-    } else html += plainHtml(child, frames);
-    if (html.length > PIECE_CHARS * 2 && isElement(child) && isBlock(child)) yield* piece();
-  }
-  yield* piece();
-}
-
 // --- Readings
 
 const KEPT_READINGS = 20;
+/** `page/snapshot.py` has it too. */
+const VIEW_TOPPED_UP_TO = 4000;
 
 const readings = new Map<number, Iterator<Entry | Html>>();
 let nextReading = 1;
@@ -177,18 +151,26 @@ function* wholePage() {
   yield* chain(snapshot.first, snapshot.rest);
 }
 
+const partOfPage = (root: Element) => withAddresses(walk(root, { inFull: root }), (link) => link === root);
+
+/** Little of what is out of view goes into a first reply, so a chunk ends soon after the view. */
+function weightOf(each: Entry | Html) {
+  if ("html" in each) return each.html.length;
+  return "remark" in each.item && /^(below|above)_view$/.test(each.item.remark) ? CHUNK_CHARS - VIEW_TOPPED_UP_TO : sizeOfEntry(each);
+}
+
 /** The first chunk. Its `rest` is for `readMore`, and null if there is no more. */
 export function read(scope: string | null, query: string | null, asArticle: boolean) {
   const root = scope ? resolve(scope) : document.documentElement;
   readings.delete(nextReading - KEPT_READINGS);
-  readings.set(nextReading, query ? search(root, query) : asArticle ? article(root) : scope ? walk(root, { inFull: root }) : wholePage());
+  readings.set(nextReading, query ? search(root, query) : asArticle ? article(root) : scope ? partOfPage(root) : wholePage());
   return readMore(nextReading++);
 }
 
 export function readMore(rest: number) {
   const reading = readings.get(rest);
   if (!reading) throw new Refusal("stale_cursor", "that cursor has expired. Call `observe` again.");
-  const { taken, done } = take(reading, CHUNK_CHARS, (each) => ("html" in each ? each.html.length : sizeOfEntry(each)));
+  const { taken, done } = take(reading, CHUNK_CHARS, weightOf);
   if (done) readings.delete(rest);
   return { items: taken.map((each) => ("html" in each ? each : portable(each))), rest: done ? null : rest, ...documentFacts() };
 }

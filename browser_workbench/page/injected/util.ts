@@ -22,10 +22,10 @@ export const clip = (text: string, limit: number) => (text.length > limit ? `${t
 export const defused = (text: string) => text.replace(/\[(ref|tab|more cursor)=/g, "[$1 =");
 export const quote = (text: string) => JSON.stringify(defused(text));
 
-/** Finds the words in any case, and with any spacing. */
+/** Finds the words in any case, and with any spacing. They may be copied from a row's line, bars and all. */
 export function patternOf(query: string) {
   const escaped = tidy(query).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(escaped.replace(/ /g, "\\s*"), "i");
+  return new RegExp(escaped.replace(/( \\\|)+ /g, "[\\s|]*").replace(/ /g, "\\s*"), "i");
 }
 
 /** Identifiers such as `btnDelete fa-trash` as plain words. */

@@ -1,12 +1,13 @@
 // One line and one ref for a control: what only wraps it, decorates it or repeats its name is left out.
 
 import { listenersOf } from "./bridge.ts";
-import { boxOf, type DomElement, holdsValue, isElement, isScroller, styleOf } from "./dom.ts";
+import { boxOf, type DomElement, holds, isElement, isScroller, styleOf } from "./dom.ts";
 import { type Branch, hasStates, isPlainText, sourcesIn, wordsOf } from "./entries.ts";
 import { revealsOnHover } from "./interactive.ts";
+import { usedCaptionOf } from "./labels.ts";
 import type { AriaNode } from "./nodes.ts";
 import { hasOwnLabel, listens, roleOf } from "./roles.ts";
-import { isCard } from "./rows.ts";
+import { isCard, ROW_TEXTS, rowOf } from "./rows.ts";
 import { words } from "./util.ts";
 
 const LAYOUT_ROLES = words("banner complementary contentinfo list main");
@@ -99,10 +100,16 @@ export function unwrapped(branch: Branch): Branch {
 const bare = (label: string) => label.replace(/[\s:*]+$/, "").toLowerCase();
 const NEAR = 2;
 
+const isField = ({ node, source }: Branch) => FIELD_ROLES.has(node.role) || (isElement(source) && !!usedCaptionOf(source));
+
 /** Without the words beside a field that are its name, and the strokes between links. */
 export function withoutEchoes(siblings: Branch[]) {
-  const isField = ({ node, source }: Branch) => FIELD_ROLES.has(node.role) || (isElement(source) && holdsValue(source) && node.role !== "button");
-  const unclaimed = new Set(siblings.filter((each) => each.node.ref && each.node.name && isField(each)));
+  // A record's box may be named by the words that also tell which record its other controls belong to.
+  const picksRecord = ({ node, source }: Branch, index: number) => {
+    const row = node.role === "checkbox" && rowOf(source as Element);
+    return row && siblings.slice(index + 1, index + ROW_TEXTS).some((other) => other.node.ref && !isField(other) && holds(row, other.source));
+  };
+  const unclaimed = new Set(siblings.filter((each, index) => each.node.ref && each.node.name && isField(each) && !picksRecord(each, index)));
   return siblings.filter((each, index) => {
     if (!isPlainText(each)) return true;
     const text = each.node.text ?? "";
