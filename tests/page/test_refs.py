@@ -93,7 +93,21 @@ def panels(editor):
 
 GO = "<button onclick=tell(1)>Go</button>"
 STAR, TOOLS = "<button>☆</button>", "<button><i></i></button>" * 4
+ITEM = "<div class=item onclick=tell(1)><b>{}</b><i>Slide</i></div>"
 SAME_CONTROL = {
+    "another item of its group": (
+        "".join(
+            f"<div class=group><b>Part {n}</b>{ITEM.format(f'Go {n}')}{ITEM.format(f'Plan {n}')}</div>"
+            for n in range(6)
+        ),
+        "Plan 0",
+        "Agenda",
+    ),
+    "a panel in a bare wrapper": (
+        f"<div><div><b>Tools</b>{GO}</div></div><div><div><b>One</b><a>Help</a></div></div>",
+        "One",
+        "Two",
+    ),
     "its row's star": (
         "".join(
             f"<div class=mail>{STAR}<b>{name}</b><i>Lunch</i>{GO}{TOOLS}</div>" for name in ("Ann", "Bob")

@@ -1,14 +1,14 @@
 // What makes an element the same control as one that was seen before: its role, its name and its record.
 
 import {
-  ancestorsOf, childrenOf, closest, type DomElement, elementsIn, holds, holdsValue, isA, isElement, isFixed, isScroller, isShown, isText, measured,
+  ancestorsOf, boxOf, childrenOf, closest, type DomElement, elementsIn, holds, holdsValue, isA, isElement, isFixed, isScroller, isShown, isText, measured,
   parentOf, queryAll, RUN_LIMIT, styleOf, textsOf, treeOf,
 } from "./dom.ts";
 import { drawnToggleOf } from "./drawnToggles.ts";
 import { isActionable, respondsItself, takesRef } from "./interactive.ts";
 import { hasWords, isHolder, labelOf, usedCaptionOf } from "./labels.ts";
 import { hintOf } from "./names.ts";
-import { isControl, roleOf } from "./roles.ts";
+import { hasTwin, isControl, roleOf } from "./roles.ts";
 import { isMarkedRow, ROW_RUNS, ROW_TEXTS, rowOf, rowTexts } from "./rows.ts";
 import { clip, isPresent, tidy, words } from "./util.ts";
 
@@ -89,10 +89,14 @@ const panelTitle = measured((element): string[] | null => {
   const theirs = new Set(neighbours.flatMap(labelsIn));
   if (!texts.length || !neighbours.length || !hasWords(label) || theirs.has(label)) return null;
   if (isMenuEntry) return texts[0] === label ? [label] : null;
+  // An item that spans a group of items is a record itself.
+  if (!isHolder(element) && hasTwin(element) && boxOf(element).width > 0.75 * boxOf(row).width) return texts.slice(0, 1);
   const isAlike = neighbours.some((other) => outlineOf(other) === outlineOf(row));
   const isInList = elementsIn(row.parentElement ?? row).length > MOST_PANELS && neighbours.every((other) => selectorOf(other) === selectorOf(row));
   const heading = row.querySelector(HEADING);
-  if (isActionable(row) || isInList || (isAlike && labelsIn(row).some((each) => theirs.has(each)))) return null;
+  const sharesControls = labelsIn(row).some((each) => hasWords(each) && theirs.has(each));
+  // Any two of these signs make a record.
+  if (isActionable(row) || [isAlike, isInList, sharesControls].filter(Boolean).length > 1) return null;
   const last = heading ? texts.indexOf(textsOf(heading, ROW_TEXTS).at(-1)!) : isAlike ? texts.indexOf(rowTexts(element)[0]) : 0;
   return last < 0 ? null : texts.slice(0, Math.max(last + 1, texts[0] === label ? 2 : 1));
 });
@@ -174,12 +178,13 @@ export const kindOf = measured((element) => `${roleOf(element)} ${labelOf(elemen
 export const identityOf = measured((element): Identity => {
   const row = recordAround(element);
   const [anchor, record] = [row ?? element, row ?? closest(element, isMarkedRow)];
+  const showsValue = !isHolder(element) && !!(usedCaptionOf(element) || drawnToggleOf(element));
   return {
     kind: kindOf(element),
     tag: element.localName,
     hint: labelOf(element) ? [] : hintOf(element).split("-").filter((word) => word && !STATE_WORDS.has(word)),
-    content: isHolder(element) || usedCaptionOf(element) || drawnToggleOf(element) ? null : wordingOf(element),
-    row: row && wordingOf(row),
+    content: isHolder(element) || showsValue ? null : wordingOf(element),
+    row: row && (showsValue ? { shown: withoutSigns(textsOf(row, ROW_RUNS, (each) => each === element)).join("\n"), all: null } : wordingOf(row)),
     rowTexts: row ? rowTexts(row) : [],
     fields: record ? fieldsIn(record) : [],
     heading: row ? "" : headingAbove(element),
@@ -247,14 +252,14 @@ export function copiesOf(element: DomElement) {
   const [known, own] = [identityOf(element), recordAround(element) ?? element];
   // A long document repeats its links, and most are told apart more cheaply by their headings than by their names.
   const copies = anchorsLike(known).filter((each) => each !== own && (known.row || headingAbove(each) === known.heading));
-  return fittingIn(copies, known).filter(isOffered);
+  return fittingIn(copies, known).filter((each) => each !== element && isOffered(each));
 }
 
 /** All the elements on the page that could be taken for the known one. */
 export function lookalikesOf(known: Identity, ignoresHeading: boolean) {
   const sameTag = selectFor(known)(CSS.escape(known.tag));
   const found = sameTag.length > MOST_MEASURED
-    ? [...fittingIn(anchorsLike(known), known, ignoresHeading)]
+    ? [...new Set(fittingIn(anchorsLike(known), known, ignoresHeading))]
     : (byKind(sameTag).get(known.kind) ?? []).filter((each) => matcherOf(each)(known, ignoresHeading));
   const shown = found.filter(isShown);
   return shown.length ? shown : found.filter(isOffered);

@@ -4,8 +4,10 @@ import { type Entry, remark, sizeOfEntry } from "./ariaSnapshot.ts";
 import { contentOf, elementOfLine, type Group, hasName, isSmall, type Line } from "./baseline.ts";
 import type { Comparison } from "./comparison.ts";
 import { boxOf, closest, focusedElement, holds, isElement, isFixed, isScroller, lineage, viewport } from "./dom.ts";
+import { hasWords } from "./labels.ts";
 import { hasTwins } from "./refs.ts";
 import { isControl } from "./roles.ts";
+import { isMarkedRow } from "./rows.ts";
 import { clip, hasArea, overlap } from "./util.ts";
 
 export const MOST_GONE = 4;
@@ -90,7 +92,7 @@ export class News {
 
   /** The lines that say which record this is. */
   private titlesOf(record: Group) {
-    const worded = this.byRecord.get(record)!.filter(({ words, node }) => /[\p{L}\d]/u.test(words) && !node.states?.rowspan);
+    const worded = this.byRecord.get(record)!.filter(({ words, node }) => hasWords(words) && !node.states?.rowspan);
     const isRepeated = (line: Line) => this.byWords.get(line.words)!.length > 1;
     const telling = worded.filter((line) => !isControl(elementOfLine(line)) || (line.node.role === "link" && !isRepeated(line)));
     // A number, or words that another record has too, take the next words along.
@@ -126,7 +128,7 @@ export class News {
 
   /** When a list has lost more records than can be named, those that are left say more. */
   addRemainder(gone: Line[]) {
-    const lostRecords = gone.filter((line) => line.record);
+    const lostRecords = gone.filter(({ record }) => record && this.comparison.emptied.has(record));
     if (lostRecords.length <= MOST_GONE) return;
     const left = this.linesOfLists(lostRecords).filter((line) => !this.told.has(line));
     const count = new Set(left.map((line) => line.record)).size;
@@ -151,7 +153,7 @@ export class News {
   /** As an entry of a menu does. */
   private namesItself(line: Line) {
     const { node, parent, words } = line;
-    return !!node.ref && ITEM_ROLES.test(node.role) && parent?.node.role !== "row" && hasName(line) && this.byWords.get(words)!.length === 1;
+    return !!node.ref && ITEM_ROLES.test(node.role) && !(parent && isMarkedRow(elementOfLine(parent))) && hasName(line) && this.byWords.get(words)!.length === 1;
   }
 
   /** The lines under what they belong to: their record's title, and the containers that have something to say. */
@@ -161,7 +163,7 @@ export class News {
     const records = new Set(chosen.filter((line) => !this.namesItself(line)).map((line) => line.record).filter((record) => record !== null));
     for (const record of records) for (const title of this.titlesOf(record)) shown.add(title);
     for (const line of shown) {
-      for (let each = line.parent; each; each = each.parent) if (givesContext(each)) shown.add(each);
+      for (let each = line.parent; each; each = each.parent) if (givesContext(each) && !(each.node.role === "row" && this.namesItself(line))) shown.add(each);
     }
     const depthOf = ({ parent }: Line): number => (parent ? depthOf(parent) + +shown.has(parent) : 0);
     return this.lines.filter((line) => shown.has(line)).map((line) => {
