@@ -179,7 +179,7 @@ async def click_after_redraw(hands, html, old, new):
     page = await hands.open(f"""<a href=# onclick="app.innerHTML = next.innerHTML; return false">Redraw</a>
         <div id=app>{html}</div><template id=next>{html.replace(old, new)}</template>""")
     await hands("click", ref=ref_in(page, "Redraw"))
-    return await hands("click", ref=ref_in(page, '"Go'))
+    return await hands("click", ref=ref_in(page, "Go"))
 
 
 @pytest.mark.parametrize("change", SAME_CONTROL)

@@ -3,6 +3,7 @@
 import { CHUNK_CHARS, type Entry, type PageSnapshot, sizeOfEntry, snapshotPage, sourcesOf } from "./ariaSnapshot.ts";
 import { boxOf, type DomElement, isA, isElement, measured, parentOf, styleOf, type Test, textsOf, viewport } from "./dom.ts";
 import { revealsOnHover } from "./hover.ts";
+import { hasWords } from "./labels.ts";
 import { type AriaNode, wordsOfNode } from "./nodes.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { isMarkedRow, rowOf } from "./rows.ts";
@@ -13,6 +14,8 @@ const COMPARED_CHARS = 40000;
 /** A page with more elements is compared only as far as a snapshot's first part goes. */
 const MOST_ELEMENTS = 4000;
 const LARGEST_RECORD = 1000;
+/** The panels of an application stand side by side like cards. */
+const TALLEST_RECORD = 480;
 const POPUP_ROLES = /^(dialog|alertdialog|menu|tooltip)$/;
 
 /** A row, a card or a popup. */
@@ -55,9 +58,9 @@ export const isSmall = (element: Element) => element.textContent.length < LARGES
 
 /** The first words may be a control's that every row has. */
 const asRecord = measured((row): Group | null => {
-  if (!isMarkedRow(row) && !isSmall(row)) return null;
+  if (!isMarkedRow(row) && !(isSmall(row) && boxOf(row).height <= TALLEST_RECORD)) return null;
   const hover = revealsOnHover(row) ? { isOn: isA(row, ":hover"), text: row.textContent } : undefined;
-  const firstWords = (skips?: Test) => textsOf(row, 4, skips).find((text) => /[\p{L}\d]/u.test(text));
+  const firstWords = (skips?: Test) => textsOf(row, 4, skips).find(hasWords);
   return { key: `${firstWords()}\n${firstWords(isControl)}`, list: `${signatureOf(parentOf(row))} ${row.localName}`, hover };
 });
 
