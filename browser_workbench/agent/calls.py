@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 
+from ..protocol.effects import Stopped, has
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher, Outcome
@@ -81,6 +82,6 @@ async def _together(dispatcher: Dispatcher, calls: list[ToolCall]) -> list[Outco
 def _reason_to_skip(outcome: Outcome) -> str | None:
     if outcome.reply.ending:
         return "the task had ended"
-    if outcome.refusal:
+    if outcome.refusal or has(outcome.reply.effects, Stopped):
         return "an earlier call was refused"
     return "a new page had loaded" if outcome.reply.new_document else None

@@ -6,45 +6,69 @@ import os
 from ..service import sockets
 from ..util.errors import UsageError, WorkbenchError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_FLAGS = {"--plain": "--plain", "--quiet": "--quiet", "-q": "--quiet"}
+
 
 def act(words: list[str]) -> int:
     """Returns the exit status."""
-    plain, reference, rest = False, None, []
-    remaining = iter(words)
-    for word in remaining:
-        if word == "--":
-            rest += [word, *remaining]
-        elif word == "--plain":
-            plain = True
-        elif word.partition("=")[0] == "--session-id":
-            reference = word.partition("=")[2] or next(remaining, None)
-        else:
-            rest.append(word)
+    reference, flags, rest = own_options(words)
     command = f"action.{rest[0]}" if rest else "action"
-    try:
+
+    def ask() -> int:
         if not reference or not rest:
             raise sockets.HeldError(
                 "usage", "Give an action and --session-id ID. `browser session create` makes a session."
             )
-        session_id = sockets.find(reference)
-        result = sockets.ask(session_id, "browser.command", words=rest, cwd=os.getcwd())  # noqa: PTH109
+        session_id, cwd = sockets.find(reference), os.getcwd()  # noqa: PTH109
+        result = sockets.ask(session_id, "browser.command", words=rest, cwd=cwd, quiet="--quiet" in flags)
+        if "--plain" in flags:
+            return printed(result)
+        if result.get("partly_done"):
+            raise sockets.HeldError("partly_done", result["text"].partition("\n")[2])
+        succeeded(command, {"session_id": session_id, "result": result})
+        return 0
+
+    return reported(command, ask, plain="--plain" in flags)
+
+
+def own_options(words: list[str]) -> tuple[str | None, set[str], list[str]]:
+    """The session's id, the flags that this side reads, and the other words."""
+    reference, flags, rest = None, set(), []
+    remaining = iter(words)
+    for word in remaining:
+        if word == "--":
+            rest += [word, *remaining]
+        elif word in _FLAGS:
+            flags.add(_FLAGS[word])
+        elif word.partition("=")[0] == "--session-id":
+            reference = word.partition("=")[2] or next(remaining, "")
+        else:
+            rest.append(word)
+    return reference, flags, rest
+
+
+def printed(result: "dict[str, Any]") -> int:
+    print(result["text"], *(f"file: {path}" for path in result["files"]), sep="\n")
+    return int(result.get("partly_done", False))
+
+
+def reported(command: str, ask: "Callable[[], int]", *, plain: bool) -> int:
+    try:
+        return ask()
     except WorkbenchError as error:
         return failed(command, error, plain=plain)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        return failed(
-            command,
-            sockets.HeldError(
-                "usage", f"Cannot use the working folder: {error.strerror}. Change to another."
-            ),
-            plain=plain,
-        )
+        unusable = f"Cannot use the working folder: {error.strerror}. Change to another."
+        return failed(command, sockets.HeldError("usage", unusable), plain=plain)
     except KeyboardInterrupt:
         return 130
-    if plain:
-        print(result["text"], *(f"file: {path}" for path in result["files"]), sep="\n")
-    else:
-        succeeded(command, {"session_id": session_id, "result": result})
-    return 0
 
 
 def succeeded(command: str, fields: dict[str, object]) -> None:

@@ -56,7 +56,7 @@ SECTIONS = {
     },
     "For other programs": {
         "mcp": "mcp sdk-server",
-        "shell": "action session context direct-url skill",
+        "shell": "do action session context direct-url skill",
     },
 }
 """The help's headings, the modules under each, and their commands."""

@@ -11,11 +11,12 @@ def main() -> None:
     gc.set_threshold(10_000)
     words = sys.argv[1:]
     flags = words[: words.index("--")] if "--" in words else words
-    if words[:1] == ["action"] and words[1:] and not {"-h", "--help"} & set(flags):
+    if (words[:1] == ["do"] or (words[:1] == ["action"] and words[1:])) and not {"-h", "--help"} & set(flags):
         from .action import act
+        from .do import do
 
         try:
-            status = act(words[1:])
+            status = (do if words[0] == "do" else act)(words[1:])
             sys.stdout.flush()
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -52,6 +52,29 @@ class ValueRead(_Sparse):
     text: str = ""
 
 
+# Several actions in one call.
+
+
+class Part(_Sparse):
+    """The effects after it are those of this step or field."""
+
+    kind: Literal["part"] = "part"
+    number: int
+    step: str = ""
+
+
+class Stopped(_Sparse):
+    """The first `done` steps took effect. `step` is the next, and neither it nor a later one did."""
+
+    kind: Literal["stopped"] = "stopped"
+    done: int
+    steps: int
+    step: str
+    code: str = ""
+    """That of its refusal, if it was tried."""
+    reason: str
+
+
 # What the page shows.
 
 
@@ -93,6 +116,14 @@ class Changed(_Nodes):
     """What is different since the caller last saw the page."""
 
     kind: Literal["changed"] = "changed"
+
+
+class Outline(_Nodes):
+    """A snapshot, an excerpt or a change, for a reader that wants it in few characters."""
+
+    kind: Literal["outline"] = "outline"
+    whole: bool = False
+    """Nothing may be left out of it."""
 
 
 class Unchanged(_Sparse):
@@ -324,11 +355,14 @@ _Known = Annotated[
     Performed
     | DialogAnswered
     | ValueRead
+    | Part
+    | Stopped
     | Location
     | Navigated
     | Snapshot
     | Excerpt
     | Changed
+    | Outline
     | Unchanged
     | Picture
     | Focused

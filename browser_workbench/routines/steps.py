@@ -12,7 +12,7 @@ from ..protocol import effects as fx
 from ..protocol.base import Record
 from ..protocol.effects import Effects
 from ..util.yaml_files import did_you_mean
-from ..views.replies import describe_end, describe_mismatch
+from ..views.replies import describe_end, describe_mismatch, describe_stop
 
 Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -268,6 +268,8 @@ def deviation(effects: Effects, url: str) -> str | None:
         match effect:
             case fx.Mismatch(problem=problem) if problem in _INEXACT:
                 return describe_mismatch(effect)
+            case fx.Stopped():
+                return describe_stop(effect).rstrip(".")
             case fx.Collected(end="unsure"):
                 return describe_end(effect).rstrip(".")
             case fx.Fetched(status=status) if status >= 400:

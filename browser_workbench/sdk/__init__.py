@@ -5,13 +5,14 @@ from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from . import events
 from .agent import Agent
 from .browser import Browser
-from .results import PageReply, Result, TaskFailed
+from .results import PageReply, PartlyDone, Result, TaskFailed
 
 __all__ = [
     "Agent",
     "Browser",
     "BrowserBusy",
     "PageReply",
+    "PartlyDone",
     "Refusal",
     "Result",
     "TaskFailed",

@@ -1,7 +1,7 @@
 """A browser that a program drives, with no model."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from os import PathLike, fspath
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
 from ..protocol.actions import Modifier
+from ..protocol.effects import Stopped, find
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import HeldBrowserTask
@@ -20,8 +21,9 @@ from ..util.background import uninterrupted
 from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
 from ..util.files import expanded
+from ..views.replies import describe_stop
 from .callables import Approve, CallbackAsker
-from .results import PageReply
+from .results import PageReply, PartlyDone
 
 Folder = str | PathLike[str]
 
@@ -125,9 +127,12 @@ class Browser:
         if result.refusal:
             raise Refusal(*result.refusal)
         reply = result.reply
-        return PageReply(
+        answer = PageReply(
             result.body, reply.images[0].data if reply.images else None, reply.files, reply.effects
         )
+        if stop := find(reply.effects, Stopped):
+            raise PartlyDone(describe_stop(stop), stop.done, answer)
+        return answer
 
     if not TYPE_CHECKING:  # so that a type checker still finds a misspelt method
 
@@ -185,6 +190,14 @@ class Browser:
     async def check(self, ref: str, checked: bool = True) -> PageReply:
         """Bring a box, a radio button or a switch to that state."""
         return await self.act("check", ref=ref, checked=checked)
+
+    async def fill(self, fields: Mapping[str, str | bool | Sequence[str]]) -> PageReply:
+        """Set each field, named by a ref or in words, to its text, its choices or its state."""
+        return await self.act("fill", fields=[{"ref": ref, "value": value} for ref, value in fields.items()])
+
+    async def steps(self, *steps: Mapping[str, Any], quiet: bool = False, outline: bool = False) -> PageReply:
+        """Several actions with one reply. Each is its arguments, with its name under `tool`."""
+        return await self.act("steps", steps=[dict(step) for step in steps], quiet=quiet, outline=outline)
 
     async def press(self, keys: str) -> PageReply:
         """Such as `Enter` or `Control+a`."""

@@ -33,6 +33,14 @@ class TaskFailed(WorkbenchError):
         self.reason, self.result = reason, result
 
 
+class PartlyDone(WorkbenchError):
+    """`fill` or `steps` stopped on its way. The first `done` fields or steps took effect, and the others did not."""
+
+    def __init__(self, message: str, done: int, reply: "PageReply") -> None:
+        super().__init__(message)
+        self.done, self.reply = done, reply
+
+
 @dataclass(frozen=True, slots=True)
 class PageReply:
     text: str

@@ -10,11 +10,30 @@ from typing import Any, NoReturn
 from ..protocol.actions import Arguments
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
+from ..protocol.sequences import Fill
+from ..protocol.target_words import parse_target
 from ..util.errors import UsageError
 
-ALIASES = {"open-url": "navigate", "snapshot": "observe"}
 _ONE_MORE = {"drag": "to", "new": "url"} | dict.fromkeys(("switch", "close", "claim", "release"), "tab")
 """What a further word means, by the tool or by the action of `tabs`."""
+
+
+class Quoted(str):
+    """A word that stood in quotes within a step, and so is text even if it reads like a ref, a role or a number."""
+
+    __slots__ = ()
+
+    @property
+    def as_target(self) -> str:
+        target = parse_target(self)
+        is_whole_target = target.within or ('"' in self and target.element != {"name": self.strip()})
+        return str(self) if is_whole_target else json.dumps(self, ensure_ascii=False)
+
+
+def _unmasked(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_unmasked, value)]
+    return Quoted(value[1:]) if isinstance(value, str) and value[:1] == "\0" else value
 
 
 def _json(text: str) -> Any:
@@ -39,6 +58,11 @@ class ActionParser(argparse.ArgumentParser):
         )
         shown = " ".join(name.upper() if required else f"[{name.upper()}]" for name in self._positional)
         self.usage = f"%(prog)s --session-id ID [--plain] {shown} [options]"
+        if tool.name == Fill.tool:
+            self.usage, self._properties = (
+                "%(prog)s --session-id ID [--plain] FIELD VALUE [FIELD VALUE]...",
+                {},
+            )
         self.add_argument("words", nargs="*", help=argparse.SUPPRESS)
         for name, schema in self._properties.items():
             flag = "--" + name.replace("_", "-")
@@ -56,14 +80,17 @@ class ActionParser(argparse.ArgumentParser):
             )
 
     def arguments(self, words: list[str]) -> dict[str, Any]:
-        cut = words.index("--") if "--" in words else len(words)
+        # argparse would take quoted text that begins with a dash for a flag.
+        masked = [f"\0{word}" if isinstance(word, Quoted) and word[:1] == "-" else word for word in words]
+        cut = masked.index("--") if "--" in masked else len(words)
         given = {
-            name: value
-            for name, value in vars(self.parse_intermixed_args(words[:cut])).items()
+            name: _unmasked(value)
+            for name, value in vars(self.parse_intermixed_args(masked[:cut])).items()
             if value is not None
         }
         alone = [*given.pop("words", ()), *words[cut + 1 :]]
-        if self._tool == "wait" and cut == len(words) and alone and re.fullmatch(r"\d*\.?\d+", alone[0]):
+        is_bare = cut == len(words) and alone and not isinstance(alone[0], Quoted)
+        if self._tool == "wait" and is_bare and re.fullmatch(r"\d*\.?\d+", alone[0]):
             given["text" if "seconds" in given else "seconds"] = alone.pop(0)
         for name in self._positional:
             if alone and name not in given:
@@ -83,19 +110,25 @@ class ActionParser(argparse.ArgumentParser):
         return self._properties[name].get("type")
 
 
-def page_tools() -> dict[str, ToolDefinition]:
-    """Those that an outside client is offered, for where there is no session to ask."""
+def page_models() -> dict[str, type[Arguments]]:
+    """The arguments of the tools that a step can name."""
     from ..page.actions import HANDLERS
     from ..tools.groups.collect import Collect
+
+    models: list[type[Arguments]] = [*HANDLERS, Fill, Collect]
+    return {each.tool: each for each in models}
+
+
+def page_tools() -> dict[str, ToolDefinition]:
+    """For where there is no session to ask."""
     from ..util.bundled import prompt
     from ..util.validation import compact_schema
 
-    models: list[type[Arguments]] = [*HANDLERS, Collect]
     return {
         each.tool: ToolDefinition(
             name=each.tool, description=prompt(f"tools/{each.tool}"), parameters=compact_schema(each)
         )
-        for each in models
+        for each in page_models().values()
     }
 
 

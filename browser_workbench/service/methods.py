@@ -22,12 +22,11 @@ from ..protocol.events.browser import BrowserNotice
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import AgentTask, Caller, Given, HeldBrowserTask, load_spec
 from ..util.errors import BrowserBusy, UsageError, WorkbenchError
-from ..util.files import expanded
 from ..util.text import one_line
 from ..util.version import __version__
-from .action_words import ALIASES, ActionParser, save_picture
 from .client import Client, stop_task
 from .rpc import FAILED, INVALID_PARAMS, Json, Method, Peer, RpcError, taking
+from .shell_calls import run_words
 
 _LAST_ANSWERS_S = 5
 
@@ -46,10 +45,11 @@ class BrowserAction(BrowserId):
 
 
 class BrowserCommand(BrowserId):
-    """An action as the words of `browser action`, with its paths relative to `cwd`."""
+    """The words of `browser action` or `browser do`, with their paths relative to `cwd`."""
 
     words: list[str] = Field(min_length=1)
     cwd: str
+    quiet: bool = False
 
 
 class AgentCreate(Params):
@@ -126,6 +126,7 @@ class RpcServer:
             "browser.create": self._create_browser,
             "browser.action": taking(BrowserAction, self._act),
             "browser.command": taking(BrowserCommand, self._command),
+            "browser.do": taking(BrowserCommand, partial(self._command, is_script=True)),
             "browser.direct_url": taking(BrowserId, self._direct_url),
             "browser.close": taking(BrowserId, self._close_browser),
             "agent.create": taking(AgentCreate, self._create_agent),
@@ -188,6 +189,7 @@ class RpcServer:
             "profile": held.profile or None,
             "live_url": pages.live_url if pages else None,
             **await self._place(browser_id),
+            "folder": str(self._caller.environment.folder),
             "output_dir": str(held.output_dir),
             "closes_in_s": None if left_s is None else round(left_s),
             "pid": os.getpid(),
@@ -223,25 +225,17 @@ class RpcServer:
             "files": [*map(str, result.reply.files)],
         }
 
-    async def _command(self, command: BrowserCommand) -> Json:
-        browser_id, held = self._browser(command.browser_id), self._client.held
-        (name, *words), cwd = command.words, Path(command.cwd)
-        name = ALIASES.get(name, name)
-        tool = next((each for each in await held.tools(browser_id) if each.name == name), None)
-        arguments = ActionParser(tool).arguments(words) if tool else {}
-        output = arguments.pop("output", None) if name == "screenshot" else None
-        if output and Path(output).suffix.lower() not in (".jpg", ".jpeg", ".png"):
-            raise UsageError("--output is a picture, and replaces that file. End its name in .jpg or .png.")
-        if "paths" in arguments:
-            arguments["paths"] = [str(cwd / expanded(path)) for path in arguments["paths"]]
-        result = await held.call(browser_id, name, arguments)
-        if result.refusal:
-            raise Refusal(*result.refusal)
-        files = list(result.reply.files)
-        for image in result.reply.images:
-            files.append(cwd / output if output else await held.reserve_file(browser_id, "screenshot.jpg"))
-            save_picture(image.data, files[-1])
-        return {"text": result.text, **await self._place(browser_id), "files": [*map(str, files)]}
+    async def _command(self, command: BrowserCommand, *, is_script: bool = False) -> Json:
+        browser_id = self._browser(command.browser_id)
+        reply = await run_words(
+            self._client,
+            browser_id,
+            command.words,
+            Path(command.cwd),
+            is_script=is_script,
+            quiet=command.quiet,
+        )
+        return {"text": reply.pop("text"), **await self._place(browser_id), **reply}
 
     async def _direct_url(self, params: BrowserId) -> str:
         if not await self._client.browsers.pages(self._browser(params.browser_id)):

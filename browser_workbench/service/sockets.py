@@ -50,8 +50,10 @@ def held() -> list[str]:
     return [name.removesuffix(_SUFFIX) for _, name in sorted(found, reverse=True)]
 
 
-def find(reference: str) -> str:
-    """`reference` is an id, a unique prefix of one, or `last`."""
+def find(reference: str | None) -> str:
+    """`reference` is an id, a unique prefix of one, or `last`. None is the working folder's newest session."""
+    if reference is None:
+        return _of_working_folder()
     prefix = reference.strip().lower()
     found = (
         held()[:1] if prefix == "last" else [each for each in held() if prefix and each.startswith(prefix)]
@@ -63,6 +65,23 @@ def find(reference: str) -> str:
     if not found:
         raise _not_held(reference)
     return found[0]
+
+
+def _of_working_folder() -> str:
+    """Another folder's session is likely another job's, so it is only offered."""
+    others = []
+    for session_id in held():
+        try:
+            made_in = ask(session_id, "browser.get").get("folder")
+        except HeldError:
+            continue
+        if made_in == os.getcwd():  # noqa: PTH109
+            return session_id
+        others.append(f" `--session-id {session_id}` uses the one of {made_in}.")
+    raise HeldError(
+        "session_not_found",
+        f"No browser is held for this folder. `browser do 'open URL'` starts one.{''.join(others[:3])}",
+    )
 
 
 def reach(name: str, use: "Callable[[str], object]") -> None:

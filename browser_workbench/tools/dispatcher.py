@@ -96,7 +96,7 @@ class Dispatcher:
         running = current_attempt.set(attempt)
         try:
             tool = unlisted or self.tools.get(call.name)
-            reply = await self._passwords.run(call, lambda ready: self._run(*self._parse(ready, tool)))
+            reply = await self._passwords.run(call, lambda ready: self._run(*self.parse(ready, tool)))
         except Refusal as refusal:
             return await self.refuse(call, _truthful(refusal, attempt))
         except asyncio.CancelledError:
@@ -157,7 +157,7 @@ class Dispatcher:
         url = page.current.main.url if page and page.current else ""
         return [Output(text=note) for note in await self._site_notes.take(url, room)]
 
-    def _parse(self, call: ToolCall, tool: AnyTool | None) -> tuple[AnyTool, Arguments]:
+    def parse(self, call: ToolCall, tool: AnyTool | None) -> tuple[AnyTool, Arguments]:
         if tool is None:
             raise Refusal(
                 "unknown_tool", f"there is no {one_line(call.name)!r}. Use one of: {', '.join(self.tools)}."

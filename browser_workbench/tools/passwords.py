@@ -21,6 +21,7 @@ from ..protocol.events.session import SessionImported
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
+from ..protocol.sequences import SEQUENCES
 from ..store import Store
 from ..util.passwords import PLACEHOLDER, TYPED_NAME, logins_in, placeholder, without_logins
 from ..util.redaction import conceal_password, mask_of
@@ -175,7 +176,7 @@ async def _note(
     code = [
         text
         for call, _ in _calls.get()
-        if call.name not in ("type", "press")
+        if call.name not in ("type", "press", *SEQUENCES)
         for text in _texts_in(call.arguments)
     ]
     pressed = masked(password) if masked else None

@@ -17,6 +17,7 @@ from ..protocol.events.permission import PermissionRefused, PermissionRequested,
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionRedacted, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
+from ..protocol.sequences import SEQUENCES, part_id
 from ..protocol.sessions import SessionRecord
 from ..store import Store
 from ..store.output import OutputFolder
@@ -30,6 +31,7 @@ _SHORTEST_DISTINCT, _SHORTEST_DISTINCT_WORD = 6, 8
 _SHORTEST_SOUGHT, _SHORTEST_REPEATED = 3, 4
 _USERS_TOOLS = ("read_file", "ask_user")
 """Their replies are where a password may have come from. In any other reply, it is the site's word."""
+_PARTS = {"fill": "fields", "steps": "steps"}
 _LABEL = re.compile(LABEL, re.IGNORECASE)
 _SIGNING_IN = re.compile(
     rf"(?<![a-z])(?:{LABEL}|(?:log|sign)\w*[ -]?(?:in|on)(?:to)?)(?![a-z])", re.IGNORECASE
@@ -272,12 +274,24 @@ class _Editor:
         return payload.model_copy(update=changes) if changes else payload
 
     def _call(self, call: Call, call_id: str) -> Call:
-        if call.name == "press" and call_id in self.keys:
-            return call.model_copy(update={"arguments": {"keys": self.keys[call_id]}})
-        if (
-            isinstance(call.arguments, dict)
-            and _types(call, self.value)
-            and call_id not in self._ordinary_calls
-        ):
-            return call.model_copy(update={"arguments": call.arguments | {"text": self.mask}})
-        return call
+        if not isinstance(call.arguments, dict):
+            return call
+        return call.model_copy(update={"arguments": self._arguments(call.name, call.arguments, call_id)})
+
+    def _arguments(self, tool: object, given: dict[str, Any], call_id: str) -> dict[str, Any]:
+        """A sequence holds the arguments of the calls that its parts became."""
+        if tool == "press" and call_id in self.keys:
+            return given | {"keys": self.keys[call_id]}
+        if tool in SEQUENCES and isinstance(parts := given.get(key := _PARTS[str(tool)]), list):
+            return given | {
+                key: [
+                    self._arguments(each.get("tool", "field"), each, part_id(call_id, index))
+                    if isinstance(each, dict)
+                    else each
+                    for index, each in enumerate(parts)
+                ]
+            }
+        typed = "text" if tool == "type" else "value" if tool == "field" else ""
+        if typed in given and str(given[typed]) == self.value and call_id not in self._ordinary_calls:
+            return given | {typed: self.mask}
+        return given

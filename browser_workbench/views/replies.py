@@ -8,6 +8,7 @@ from ..protocol import effects as fx
 from ..protocol.effects import Effect, Problem
 from ..protocol.elements import Target
 from ..util.text import defused, one_line
+from .outline import outline
 from .snapshot import render
 
 _PROBLEMS: dict[Problem, str] = {
@@ -106,6 +107,7 @@ _SUMMARIES = {
     "wait_for": "Waited for “{value}”",
     "wait_until_gone": "Waited for “{value}” to go",
     "wait_interrupted": "Waited",
+    "steps": "Did {value} steps",
     "tabs_list": "Listed the tabs",
     "tabs_new": "Opened a new tab",
     "tabs_switch": "Switched to another tab",
@@ -160,6 +162,9 @@ def _lines(effect: Effect) -> list[str]:
             return ["(the page is empty)"]
         case fx.Snapshot() | fx.Excerpt() | fx.Changed():
             return render(effect.nodes) + [f"[more cursor={effect.cursor}]"] * bool(effect.cursor)
+        case fx.Outline(nodes=nodes, whole=whole, cursor=cursor):
+            more = [f"[more cursor={cursor}]"] * bool(cursor and whole)
+            return outline(nodes, whole=whole, goes_on=bool(cursor)) + more
         case fx.TabsListed():
             return [
                 *map(_tab_line, effect.tabs),
@@ -179,6 +184,10 @@ def _line(effect: Effect) -> str:
     match effect:
         case fx.Location(title=title, url=url) | fx.Navigated(title=title, url=url):
             return f"page {_quoted(title)} {defused(url)}"
+        case fx.Part(number=number, step=step):
+            return f"step {number}, {defused(step)}:"
+        case fx.Stopped():
+            return f"note: {describe_stop(effect)}"
         case fx.Unchanged():
             return "no change in the page's text or controls"
         case fx.Picture(width=width, height=height):
@@ -233,6 +242,17 @@ def describe_mismatch(mismatch: fx.Mismatch) -> str:
     found = _quoted(mismatch.found or "")
     it_reads = "" if mismatch.found is None else f"; it reads {found}"
     return _PROBLEMS[mismatch.problem].format(**vars(mismatch) | {"found": found, "it_reads": it_reads})
+
+
+def describe_stop(stop: fx.Stopped) -> str:
+    done = "step 1 was done" if stop.done == 1 else f"steps 1 to {stop.done} were done"
+    at = f"step {stop.done + 1}, {defused(stop.step)}"
+    if stop.code == "outcome_unknown":
+        return f"of {stop.steps}, {done}, and none after {at}: {stop.reason}"
+    cause = ": ".join(filter(None, (stop.code, stop.reason)))
+    if not stop.done:
+        return f"no step was done: {cause}"
+    return f"stopped partway. Of {stop.steps}, only {done}; do not repeat that. Not done from {at}: {cause}"
 
 
 def describe_end(collected: fx.Collected) -> str:

@@ -35,7 +35,7 @@ def is_gone(pid):
 
 def test_the_example(site, chat, cli):
     chat.script(call("observe"), lambda request: re.search(r"\$\d+", tool_replies(request)[-1])[0])
-    printed = run_example(examples("docs/shell.md", "sh", site.page(SHOP))[0], "sh").splitlines()
+    printed = run_example(examples("docs/shell.md", "sh", site.page(SHOP))[1], "sh").splitlines()
     assert (site.told, printed[-2]) == (["desk lamp"], "$40")
     assert json.loads(printed[-1])["session"]["status"] == "closed"
     assert Path("shop.jpg").read_bytes().startswith(b"\xff\xd8")
@@ -48,6 +48,27 @@ def test_the_example(site, chat, cli):
 def test_the_skills_example(site):
     printed = run_example(examples("prompts/skill.md", "sh", site.page(SHOP))[0], "sh")
     assert printed.count("desk lamp costs $40") == 2
+
+
+def test_steps_use_their_own_folders_browser(cli, site):
+    assert cli("do", "read").stdout.startswith("refused: session_not_found: ")
+    start, *_, close = examples("docs/shell.md", "sh", site.page(SHOP))[0].splitlines()
+    run_example(start, "sh")
+    try:
+        stopped = cli("do", 'type Product "a; b"\nclick Search Nothing', "click e1")
+        assert (stopped.returncode, site.told) == (2, [])
+        stopped = cli("do", 'type Product "a; b"\nclick "Search" "Nothing"', "click e1")
+        assert (stopped.returncode, site.told) == (1, ["a; b"]) and "a; b costs $40" in stopped.stdout
+        assert cli("do", "-q", "reload").stdout == "ok\n"
+        held = ("--session-id", "last")
+        assert json.loads(cli("action", "click", *held, '"Search"', "e999").stdout)["error"] == "partly_done"
+        assert "> Product" in cli("action", "read", *held, "--plain").stdout
+        cli.folder = cli.folder / "another job"
+        cli.folder.mkdir()
+        assert f"--session-id {sockets.find('last')}" in cli("do", "click Search").stdout
+        assert len(site.told) == 2
+    finally:
+        run_example(close, "sh")
 
 
 def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):

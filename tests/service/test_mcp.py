@@ -34,7 +34,7 @@ async def test_the_page_tools_need_no_model(site, store, mode, version):
     async with Client(documented_server(), mode=mode) as client:
         assert (client.protocol_version, client.server_info.name) == (version, "browser-workbench")
         names = {tool.name for tool in (await client.list_tools()).tools}
-        assert names == {action.tool for action in HANDLERS} | {"collect"}
+        assert names == {action.tool for action in HANDLERS} | {"fill", "steps", "collect"}
         page = await said(client, "navigate", url=site.page(SHOP))
         await said(client, "type", ref=ref_in(page, "Product"), text="lamp")
         assert "lamp costs $40" in await said(client, "click", ref=ref_in(page, "Search"))

@@ -27,6 +27,8 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
         ("press", {"keys": "Tab"}),
         ("select", {"ref": '"Size"', "values": ["L"]}),
         ("check", {"ref": '"Gift"'}),
+        ("fill", {"fields": [{"ref": "Gift", "value": False}]}),
+        ("steps", {"steps": [{"tool": "check", "ref": "Gift"}]}),
         ("hover", {"ref": '"Greet"'}),
         ("drag", {"ref": '"Name"', "dx": 5}),
         ("select_text", {"text": "Total"}),

@@ -19,6 +19,7 @@ from ...util.bundled import prompt
 from ...util.errors import UsageError, WorkbenchError
 from ...util.files import expanded
 from ..action import failed, succeeded
+from ..do import CLOSE_AFTER_S
 from ..options import Given, Kind, browser_setup, chosen_browser, command
 
 app = typer.Typer()
@@ -57,13 +58,14 @@ def install(
         raise UsageError(f"Cannot write {error.filename}: {error.strerror}. Mend its permissions.") from error
 
 
-sessions = typer.Typer(help="Hold a browser for `browser action`.", no_args_is_help=True)
+sessions = typer.Typer(help="Hold a browser for `browser do` and `browser action`.", no_args_is_help=True)
 app.add_typer(sessions, name="session")
 contexts = typer.Typer(help="Lasting profiles, as JSON for scripts.", no_args_is_help=True)
 app.add_typer(contexts, name="context")
 
 HeldId = Annotated[
-    str, typer.Option("--session-id", metavar="ID", help="A held session's id, a prefix, or `last`.")
+    str | None,
+    typer.Option("--session-id", metavar="ID", help="An id, a prefix, or `last`. Default: this folder's."),
 ]
 
 
@@ -83,7 +85,7 @@ async def create_session(
     given: Given,
     close_after: Annotated[
         int, typer.Option(min=1, metavar="SECONDS", help="Close after this long unused.")
-    ] = 1800,
+    ] = CLOSE_AFTER_S,
 ) -> None:
     """Start a browser, and hold it in the background."""
     from ...service.held import create
@@ -104,14 +106,14 @@ def list_sessions() -> None:
 
 
 @sessions.command("get")
-def get_session(reference: HeldId) -> None:
+def get_session(reference: HeldId = None) -> None:
     """Say where a held session is."""
     with envelope("session.get") as fields:
         fields["session"] = sockets.ask(sockets.find(reference), "browser.get")
 
 
 @sessions.command("close")
-def close_session(reference: HeldId) -> None:
+def close_session(reference: HeldId = None) -> None:
     """Close a held session and its browser."""
     with envelope("session.close") as fields:
         closed = sockets.ask(session_id := sockets.find(reference), "browser.close")
@@ -167,22 +169,39 @@ async def direct_url(
 
 
 @app.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
-def action(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
-    """Do one page action in a held session."""
+def do(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Do some steps in this folder's held browser, with one reply."""
     # Only requests for help come this far: `main` hands the rest straight to the session.
-    from ...service.action_words import ALIASES, ActionParser, page_tools
+    if not _explain_action(words):
+        print(prompt("skill").partition("\n# ")[2].partition("\n\n")[2])
 
-    actions = page_tools()
-    name = next((ALIASES.get(word, word) for word in words or () if not word.startswith("-")), None)
-    if name is None:
-        print("usage: browser action NAME --session-id ID [--plain] [ARGUMENTS]\n")
-        for each in sorted(actions):
-            print(f"  {each:12}{actions[each].description.split('. ')[0].rstrip('.')}")
-        print(*(f"  {alias:12}The same as {each}" for alias, each in ALIASES.items()), sep="\n")
+
+@app.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
+def action(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Do one page action in a held session, with the reply as JSON."""
+    from ...service.action_words import page_tools
+    from ...service.step_words import SHORTHANDS
+
+    if not _explain_action(words):
+        print("usage: browser action NAME --session-id ID [--plain] [--quiet] [ARGUMENTS]\n")
+        for name, tool in sorted(page_tools().items()):
+            print(f"  {name:12}{tool.description.split('. ')[0].rstrip('.')}")
+        print(*(f"  {alias:12}The same as {each}" for alias, each in SHORTHANDS.items()), sep="\n")
         print(
             "\n`browser action NAME --help` lists the arguments. --plain prints the reply alone, without JSON."
+            "\n--quiet leaves the page out of it."
         )
-    elif name in actions:
-        ActionParser(actions[name]).print_help()
-    else:
-        raise UsageError(f"There is no action {name!r}. `browser action --help` lists them.")
+
+
+def _explain_action(words: list[str] | None) -> bool:
+    """False if the words name none."""
+    from ...service.action_words import ActionParser, page_tools
+    from ...service.step_words import SHORTHANDS
+
+    given = next((word.split()[0] for word in words or () if word.strip() and not word.startswith("-")), None)
+    if given is None:
+        return False
+    if (tool := page_tools().get(SHORTHANDS.get(given, given).split()[0])) is None:
+        raise UsageError(f"There is no action {given!r}. `browser action --help` lists them.")
+    ActionParser(tool).print_help()
+    return True

@@ -11,6 +11,7 @@ from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...protocol.nodes import Flash, Gone, Node, Passage
+from ...protocol.sequences import SEQUENCES
 
 _LOOKING = ("observe", "screenshot")
 
@@ -63,15 +64,20 @@ def _words_in(effects: fx.Effects) -> Iterator[str]:
 
 
 def calls_in(events: Iterable[Event]) -> list[Call]:
-    """Refused calls are left out, and so are those that a script made: the script makes them again."""
+    """Refused calls are left out, and so are those that a script made: the script makes them again.
+
+    The parts of a sequence count in its place.
+    """
     calls: list[Call] = []
     begun: dict[str, tuple[ToolStarted, BrowserState]] = {}
-    state = BrowserState()
+    state, sequence = BrowserState(), None
     for event in events:
         match event.payload:
             case BrowserState() as state:
                 pass
-            case ToolStarted(parent_call_id=None) as started:
+            case ToolStarted(parent_call_id=None) as started if started.name in SEQUENCES:
+                sequence = started.call_id
+            case ToolStarted() as started if started.parent_call_id in (None, sequence):
                 begun[started.call_id] = (started, state)
             case ToolFailed(call_id=call_id):
                 begun.pop(call_id, None)

@@ -11,6 +11,7 @@ from ...protocol.events.permission import PermissionAnswered, PermissionGranted
 from ...protocol.events.routine import RoutineMended
 from ...protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
 from ...protocol.events.tool import ToolFailed
+from ...protocol.sequences import SEQUENCES
 from ...store import Store
 from ...util.errors import UsageError
 from ...util.passwords import TYPED_NAME, placeholder, without_logins
@@ -152,7 +153,9 @@ async def save_routine(
     warnings += [
         f"A `{e.payload.name}` with an unknown outcome is not saved. If it did its work, add that step."
         for e in events
-        if isinstance(e.payload, ToolFailed) and e.payload.code == "outcome_unknown"
+        if isinstance(e.payload, ToolFailed)
+        and e.payload.code == "outcome_unknown"
+        and e.payload.name not in SEQUENCES
     ]
     if offer and (parameters or for_each):
         raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")

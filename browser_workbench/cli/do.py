@@ -1,0 +1,41 @@
+"""`browser do`: steps for the working folder's held session, with the reply as plain text."""
+
+import os
+import re
+import sys
+
+from ..service import sockets
+from .action import own_options, printed, reported
+
+CLOSE_AFTER_S = 1800
+_OPENS = re.compile(r"\s*(open|open-url|navigate)\s")
+
+
+def do(words: list[str]) -> int:
+    """Returns the exit status."""
+    reference, flags, steps = own_options(words)
+
+    def ask() -> int:
+        texts = [sys.stdin.read()] if steps == ["-"] or not (steps or sys.stdin.isatty()) else steps
+        if not "".join(texts).strip():
+            raise sockets.HeldError("usage", "Give some steps: browser do 'open example.com; read'.")
+        session_id = _session_for(" ".join(texts)) if reference is None else sockets.find(reference)
+        cwd = os.getcwd()  # noqa: PTH109
+        return printed(sockets.ask(session_id, "browser.do", words=texts, cwd=cwd, quiet="--quiet" in flags))
+
+    return reported("do", ask, plain=True)
+
+
+def _session_for(steps: str) -> str:
+    """Steps that begin by opening a page start a session if they must."""
+    try:
+        return sockets.find(None)
+    except sockets.HeldError as error:
+        if error.code != "session_not_found" or not _OPENS.match(steps):
+            raise
+    import asyncio
+
+    from ..service.held import create
+
+    started = asyncio.run(create({}, CLOSE_AFTER_S, lambda text: print(text, file=sys.stderr, flush=True)))
+    return str(started["session_id"])

@@ -1,0 +1,47 @@
+"""The tools that are made of several page actions. Each part is a call of its own, under the same guards."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, StrictBool, WithJsonSchema
+
+from .actions import Arguments, Ref
+from .base import Record
+
+MOST_PARTS = 200
+_TEXT = {"type": "string"}
+# Some providers allow only the properties that are named.
+_STEP = {
+    "type": "object",
+    "properties": dict.fromkeys(("tool", "ref", "text", "keys"), _TEXT)
+    | {"values": {"type": "array", "items": _TEXT}},
+    "required": ["tool"],
+    "additionalProperties": True,
+}
+
+
+class FieldValue(Record):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    ref: Ref
+    value: Annotated[StrictBool | str | tuple[str, ...], WithJsonSchema(_TEXT)]
+
+
+class Fill(Arguments):
+    tool = "fill"
+    fields: tuple[FieldValue, ...] = Field(min_length=1, max_length=MOST_PARTS)
+
+
+class Steps(Arguments):
+    tool = "steps"
+    steps: tuple[Annotated[dict[str, Any], WithJsonSchema(_STEP)], ...] = Field(
+        min_length=1, max_length=MOST_PARTS
+    )
+    quiet: bool = False
+    outline: bool = False
+
+
+SEQUENCES = (Fill.tool, Steps.tool)
+
+
+def part_id(call_id: str, index: int) -> str:
+    """The id of the call that one of a sequence's steps or fields becomes."""
+    return f"{call_id}.{index + 1}"

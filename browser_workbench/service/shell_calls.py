@@ -1,0 +1,47 @@
+"""One `browser action` or `browser do` in a held browser: its words as a call, and its pictures as files."""
+
+from pathlib import Path
+
+from ..protocol.effects import Stopped, has
+from ..protocol.refusals import Refusal
+from ..protocol.sequences import Steps
+from ..util.errors import UsageError
+from ..util.files import expanded
+from .action_words import save_picture
+from .client import Client
+from .rpc import Json
+from .step_words import Step, split_steps, steps_of
+
+
+async def run_words(
+    client: Client, browser_id: str, words: list[str], cwd: Path, *, is_script: bool, quiet: bool
+) -> Json:
+    held = client.held
+    tools = {each.name: each for each in await held.tools(browser_id) if each.name != Steps.tool}
+    lines = split_steps(words, [*tools]) if is_script else [words]
+    steps = [step for line in lines for step in steps_of(line, tools)]
+    outputs = iter([_picture_file(step, cwd) for step in steps if step["tool"] == "screenshot"])
+    for step in steps:
+        if "paths" in step:
+            step["paths"] = [str(cwd / expanded(path)) for path in step["paths"]]
+    if len(steps) == 1 and not (quiet or is_script):
+        result = await held.call(browser_id, steps[0].pop("tool"), steps[0])
+    else:
+        result = await held.call(
+            browser_id, Steps.tool, {"steps": steps, "quiet": quiet, "outline": is_script}
+        )
+    if result.refusal:
+        raise Refusal(*result.refusal)
+    files = list(result.reply.files)
+    for image in result.reply.images:
+        files.append(next(outputs, None) or await held.reserve_file(browser_id, "screenshot.jpg"))
+        save_picture(image.data, files[-1])
+    stopped = {"partly_done": True} if has(result.reply.effects, Stopped) else {}
+    return {"text": result.text, "files": [*map(str, files)], **stopped}
+
+
+def _picture_file(step: Step, cwd: Path) -> Path | None:
+    output = step.pop("output", None)
+    if output and Path(output).suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise UsageError("--output is a picture, and replaces that file. End its name in .jpg or .png.")
+    return cwd / output if output else None
