@@ -65,6 +65,7 @@ class ManagedBrowser(CdpBrowser):
         self.is_sealed = False
         """It shares no folder with us, as in a container, so files cross over the connection."""
         self.proxy: str | None = None
+        self.locale: str | None = None
         self._launcher, self._held, self._home = launcher, held, home
         self._has_profile = False
         self._held_popups: dict[str, CdpSession] = {}
@@ -213,16 +214,16 @@ class ManagedBrowser(CdpBrowser):
         self.tab_changed.listen(self._visited)
         self._watch_tabs()
 
-    def set_locale(self, locale: str) -> None:
-        """The launch flag sets the header and `navigator.language`, but not how numbers and dates look."""
-
-        def attached(event: Json) -> None:
-            self.root.child(event["sessionId"]).send("Emulation.setLocaleOverride", {"locale": locale})
-
-        self.root.on("Target.attachedToTarget", attached)
-
     async def attach(self, target_id: str) -> CdpSession:
         """A popup's session may be waiting for `Runtime.runIfWaitingForDebugger`."""
+        session = await self._session_of(target_id)
+        if (
+            self.locale
+        ):  # the launch flag sets the header and `navigator.language`, but not how numbers and dates look
+            session.send("Emulation.setLocaleOverride", {"locale": self.locale})
+        return session
+
+    async def _session_of(self, target_id: str) -> CdpSession:
         if held := self._held_popups.pop(target_id, None):
             return held
         session = await super().attach(target_id)
@@ -417,15 +418,13 @@ class ManagedBackend(Backend):
             lean=self._lean,
             trusted=self._trusted,
         )
-        browser.proxy = options.proxy
+        browser.proxy, browser.locale = options.proxy, options.locale
         if self._lean and self.headless:  # the page's size is emulated, whatever the window's
             browser.window = _LOW_WINDOW
         if is_new:  # its name may have been mistyped
             browser.remark = (
                 f"The profile {options.profile} is new, so it has no logins. `browser login` adds some."
             )
-        if options.locale:
-            browser.set_locale(options.locale)
         try:
             if self.profile:
                 await browser.open_profile(self.profile.name)
