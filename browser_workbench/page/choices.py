@@ -70,13 +70,15 @@ class ScriptedList:
         return []
 
     async def _take(self, option: Option, *, was_shown: bool) -> None:
-        if option.chosen and option.several:
+        if option.chosen and option.several and (was_shown or not option.doubtful):
             return
         await self._click(option.ref)
         if option.chosen:
             # Many lists take several choices without saying so. There, that click took one back.
             [now] = await self._held(option.label)
-            if not now.shown and (was_shown or (now.chosen is False and self.kind == "scripted")):
+            if not now.shown and (
+                was_shown or (now.chosen is False and (option.several or self.kind == "scripted"))
+            ):
                 await self._click((await self._find(option.label)).ref)
 
     async def _drop(self, label: str, beside: str) -> None:
@@ -153,8 +155,7 @@ class ScriptedList:
         """Searches the open list, or scrolls through it."""
         api = self.world.api
         if box := await (api.fresh_ref() if self.kind == "searchable" else api.search_box()):
-            with self.step.preparing():
-                await self.search(self.step, box, value)
+            await self._search(box, value)
         option = await api.find_option(value)
         for scrolls in range(_MOST_SCROLLS):
             if option.ref or not (await api.scroll_options(scrolls == 0) or scrolls == 0):
@@ -162,5 +163,14 @@ class ScriptedList:
             await api.paint(2)
             option = await api.find_option(value)
         if not option.ref:
+            if box and self.kind != "searchable":
+                await self._search(box, "")  # a list may keep its filter while it is closed
             raise Refusal("no_such_option", option.complaint)
         return option
+
+    async def _search(self, box: str, text: str) -> None:
+        """What the list makes of the text is its own affair."""
+        notes = len(self.step.notes)
+        with self.step.preparing():
+            await self.search(self.step, box, text)
+        del self.step.notes[notes:]

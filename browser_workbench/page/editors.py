@@ -28,30 +28,27 @@ class Editor:
         """In place of all that it holds, or else `after` it. Answers with what it holds then."""
         field, wanted = self.field, (after or "") + text
         pastes = field.kind == "code" or "\n" in text
-        await self._make_room(text, appends=after is not None, held=field.value, selected=field.selected)
-        took_paste = bool(text) and pastes and await self._paste(text, as_paragraphs=field.one_block)
-        if not took_paste:
-            await self._key(text)
+        appends = after is not None
+        await self._make_room(text, appends=appends, held=field.value, selected=field.selected)
+        if after is not None and field.one_block and "\n" in text:
+            rest = text[text.index("\n") :]  # a paste would start a new block
+            await self._key(text.removesuffix(rest))
+            after, text = wanted.removesuffix(rest), rest
+        await (self._paste(text, as_paragraphs=field.one_block) if text and pastes else self._key(text))
         typed = await self._read(wanted)
         if not (typed and text) or is_exact(typed, wanted) or typed.spread:
             return typed
         is_unchanged = typed.value == (field.value if after is None else after)
         is_full = field.max_length is not None and len(wanted) > field.max_length
-        if is_full or (after is not None and not is_unchanged):
+        takes_markup = field.kind == "prose" and not field.one_block
+        if is_full or not (is_unchanged or (not appends and (takes_markup or not pastes))):
             return typed
         await self.step.begin()
-        if took_paste and is_unchanged:  # the page forbids pasting
-            await self._make_room(text, appends=after is not None, held=typed.value)
+        await self._make_room(text, appends=appends, held=typed.value)
+        if pastes and is_unchanged:  # the page forbids pasting
             await self._key(text)
-        elif field.kind == "plain" and not took_paste:
-            await self._make_room(text, appends=after is not None, held=typed.value)
-            if not await self._paste(text, as_paragraphs=False):
-                await self.world.api.paste_plainly(text)
-        elif field.kind == "prose" and took_paste == pastes and not (pastes and field.one_block):
-            # As markup, blank lines are kept and signs are not read as Markdown.
-            await self._make_room(text, appends=after is not None, held=typed.value)
-            if not await self._paste(text, as_paragraphs=pastes):
-                await keyboard.go_to_end(self.step.tab)
+        else:  # as markup, blank lines are kept and signs are not read as Markdown
+            await self._paste(text, as_paragraphs=pastes)
         return await self._read(wanted)
 
     async def _make_room(self, text: str, *, appends: bool, held: str, selected: bool = False) -> None:
@@ -71,12 +68,11 @@ class Editor:
         if self.field.kind != "plain":
             await self.world.api.paint(1)
 
-    async def _paste(self, text: str, *, as_paragraphs: bool) -> bool:
+    async def _paste(self, text: str, *, as_paragraphs: bool) -> None:
         await self._catch_up()
-        if taken := await self.world.api.paste(text, as_paragraphs):
-            self.step.tab.inputs += 1
-            await keyboard.press(self.step.tab, "Shift")  # for a page that checks when a key comes up
-        return taken
+        self.step.tab.inputs += 1
+        await self.world.api.paste(text, as_paragraphs)
+        await keyboard.press(self.step.tab, "Shift")  # for a page that checks when a key comes up
 
     async def _key(self, text: str) -> None:
         if not self.field.editable:

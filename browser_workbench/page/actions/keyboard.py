@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 from ...protocol.actions import Press, Type
 from ...protocol.effects import Focused
@@ -40,15 +41,24 @@ class Keyed(Field):
 @handles(Type)
 async def type_text(step: Step, action: Type) -> None:
     step.did("type" if action.text else "clear", one_line(action.text, 40))
-    await enter_text(step, action.ref, action.text, append=action.append)
+    await enter_text(step, action.ref, action.text, append=action.append, stays=action.submit)
     if action.submit:
         await step.begin()
         await keyboard.press(step.tab, "Enter")
 
 
-async def enter_text(step: Step, ref: str, written: str, *, append: bool = False) -> None:
-    """Raises `DocumentChanged` if the field's document has left, once it has looked for the text in the new one."""
-    aimed = await step.click(ref, "append" if append else "type")
+async def enter_text(step: Step, ref: str, written: str, *, append: bool = False, stays: bool = True) -> None:
+    """With `stays`, the field keeps the focus.
+
+    Raises `DocumentChanged` if the field's document has left, once it has looked for the text in the new one.
+    """
+    when = None if append else dates.iso_date(written)
+    try:
+        aimed = await step.click(ref, "append" if append else "type")
+    except Refusal as refusal:
+        if not (when and refusal.code == "not_editable" and await _pick_date(step, ref, when)):
+            raise
+        return
     world = aimed.world
     if aimed.field and aimed.field.kind == "slider":
         await Slider(step, world).move_to(written)
@@ -62,8 +72,13 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
         field = field if field and not aimed.needs_press else await _focus(step, world, ref, append)
         if field.password and written:
             step.did("type_password")
-        if field.segmented and (when := dates.iso_date(written)):
-            await dates.key_into_segments(step, world, written, when)
+        if when and field.segmented:
+            await dates.key_into_segments(step, world, ref, written, when, leaves=not stays)
+        elif when and not (field.multiline or field.password or field.boxes > 1):
+            if not aimed.needs_press and not dates.as_the_field_writes(written, when, field):
+                with step.preparing():
+                    await step.click(ref)  # its calendar may have closed while it kept the focus
+            await _enter_date(step, world, ref, field, written, when, stays)
         else:
             await _fill(step, world, field, written, append)
     except DocumentChanged:
@@ -72,9 +87,46 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
         raise
 
 
+async def _pick_date(step: Step, ref: str, when: datetime) -> bool:
+    """For a date field that takes no text."""
+    world = await World.holding(step.tab, ref)
+    if not await world.api.may_open_calendar(ref):
+        return False
+    if not await dates.has_calendar(world, ref):
+        with step.preparing():
+            await step.click(ref)
+        await step.settle()
+    elif not step.targets:
+        step.name_target(await describe(step.tab, ref))
+    return await dates.pick_in_calendar(step, world, ref, when, dates.MOST_TURNS)
+
+
+async def _enter_date(
+    step: Step, world: World, ref: str, field: TextField, written: str, when: datetime, stays: bool
+) -> None:
+    """A field that does not show how it wants a date written gets it from its calendar, if it opens one."""
+    text = dates.as_the_field_writes(written, when, field)
+    if text is None and len(written) == 10:
+        await step.settle()
+        if await dates.pick_in_calendar(step, world, ref, when, dates.FEW_TURNS):
+            if stays:
+                await _focus(step, world, ref, append=True)
+            return
+        await step.begin()
+        field = await _focus(step, world, ref, append=False)
+    notes = len(step.notes)
+    await _fill(step, world, field, text or written, append=False)
+    has_calendar = await dates.has_calendar(world, ref)
+    if len(step.notes) > notes and has_calendar:
+        missed, step.notes[notes:] = step.notes[notes:], []
+        if not await dates.pick_in_calendar(step, world, ref, when, dates.MOST_TURNS):
+            step.notes += missed
+    elif len(step.notes) == notes and (text or has_calendar) and not stays:
+        await dates.leave(step, world, ref, when)
+
+
 async def _fill(step: Step, world: World, field: TextField, written: str, append: bool) -> None:
     text, is_secret = await _text_for(step, world, field, written, append)
-    text = text if is_secret or append else dates.as_the_field_writes(text, field)
     wanted = field.value * append + text
     in_boxes = field.boxes > 1 and len(text) > (field.max_length or len(text)) and not append
     if is_secret and len(step.tab.frames) > 1:

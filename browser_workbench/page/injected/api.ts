@@ -1,6 +1,7 @@
 // The functions that Python calls.
 
 export { aim, aimThroughFrame, checked, focusedFrame, outOfFrame } from "./actionability.ts";
+export { calendarStep, mayOpenCalendar, shownDate } from "./calendar.ts";
 export { learnList, listIsLoading, nextControl, rewindList, scrollList, takeRows } from "./collect.ts";
 export { controlsAt, controlsChosen, controlsDroppedOn, controlsKeyed, controlsPressed, controlsSteppedTo, describeAimedAt } from "./controls.ts";
 export { dateSegments, focusSegment } from "./dates.ts";
@@ -9,7 +10,7 @@ export { evidence, frameElements, hasLoaded, pageInfo, pageTitle, refsMatching, 
 export { dropPoint, isLayoutUnchanged, noteLayout } from "./drag.ts";
 export { filledPasswords } from "./fields.ts";
 export { concealField, expectChooser, fileInputKind, focusBox, focusField, focusedField, insertSecret, pick, takesDrops } from "./input.ts";
-export { copiedText, isTypedFieldConcealed, leaveField, paste, pastePlainly } from "./input.ts";
+export { copiedText, isTypedFieldConcealed, leaveField, paste } from "./input.ts";
 export { showsList } from "./list.ts";
 export { errorMessages, locate, saysText } from "./locator.ts";
 export { nextControlSignature } from "./pagination.ts";

@@ -1,8 +1,10 @@
 // Editors of code and of prose. They keep a model of their own, which a paste writes and a copy reads.
 // The events carry their own data, so the system's clipboard is never touched.
 
-import { boxOf, childrenOf, type DomElement, hasTag, isBlock, isEditingHost, isElement, isGone, isText, styleOf } from "./dom.ts";
+import { boxOf, childrenOf, type DomElement, focusedElement, hasTag, isBlock, isEditingHost, isElement, isGone, isText, styleOf } from "./dom.ts";
 import { isRelay } from "./fields.ts";
+
+const AS_FROM_BROWSER = { bubbles: true, cancelable: true, composed: true };
 
 const keepsSpaces = (element: Element) => /^(preserve|break-spaces)$/.test(styleOf(element).whiteSpaceCollapse);
 
@@ -63,31 +65,30 @@ export const editingHosts = (): DomElement[] => [...document.querySelectorAll("[
 
 function paragraphsOf(text: string, field: Element) {
   const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
-  const [style, lines] = keepsSpaces(field) ? [' style="white-space: pre-wrap"', escaped] : ["", escaped.replace(/(?<=^| ) | $/gm, "&nbsp;")];
-  return lines.split("\n").map((line) => `<p${style}>${line || "<br>"}</p>`).join("");
+  const [style, lines] = keepsSpaces(field) && !isOneBlock(field) ? [' style="white-space: pre-wrap"', escaped] : ["", escaped.replace(/(?<=^| ) | $/gm, "&nbsp;")];
+  // Without the head that a browser's own copy has, some editors take the markup for plain text.
+  return `<meta charset="utf-8">${lines.split("\n").map((line) => `<p${style}>${line || "<br>"}</p>`).join("")}`;
 }
 
-/** True if the page took it. With `asParagraphs`, it comes as markup too. */
-export function pasteInto(field: Element, text: string, asParagraphs: boolean) {
-  const clipboardData = new DataTransfer();
-  clipboardData.setData("text/plain", text);
-  if (asParagraphs) clipboardData.setData("text/html", paragraphsOf(text, field));
-  return !field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true }));
-}
-
-/** What the browser does with a paste that the page leaves to it. */
-export function pasteAsBrowser(area: HTMLTextAreaElement, text: string) {
-  const details = { inputType: "insertFromPaste", data: text, bubbles: true, composed: true };
-  if (!area.dispatchEvent(new InputEvent("beforeinput", { ...details, cancelable: true }))) return;
-  area.setRangeText(text, area.selectionStart, area.selectionEnd, "end");
-  area.dispatchEvent(new InputEvent("input", details));
-  area.dispatchEvent(new Event("change", { bubbles: true }));
+/** With `asParagraphs`, it comes as markup too. */
+export function pasteInto(field: DomElement, text: string, asParagraphs: boolean) {
+  const data = new DataTransfer();
+  // An editor of blocks would trim the plain text, and then join a single line to the block before it.
+  const startsBlock = asParagraphs && isOneBlock(field) && text.startsWith("\n");
+  if (!startsBlock) data.setData("text/plain", text);
+  if (asParagraphs) data.setData("text/html", paragraphsOf(text.slice(+startsBlock), field));
+  if (!field.dispatchEvent(new ClipboardEvent("paste", { clipboardData: data, ...AS_FROM_BROWSER }))) return;
+  // The rest is what the browser would do. An editor may have moved the focus to a box that catches the text.
+  const catcher = focusedElement() ?? field;
+  const content = catcher.isContentEditable ? { dataTransfer: data } : { data: text };
+  if (!catcher.dispatchEvent(new InputEvent("beforeinput", { inputType: "insertFromPaste", ...content, ...AS_FROM_BROWSER }))) return;
+  document.execCommand("insertText", false, text);
 }
 
 /** What is selected in an editor, which draws only the lines in view. Null if it does not say. */
 export function copyFrom(field: Element) {
   const clipboardData = new DataTransfer();
-  const answered = !field.dispatchEvent(new ClipboardEvent("copy", { clipboardData, bubbles: true, cancelable: true, composed: true }));
+  const answered = !field.dispatchEvent(new ClipboardEvent("copy", { clipboardData, ...AS_FROM_BROWSER }));
   // Some editors put the text into their text area, for the browser to copy.
   const text = answered ? clipboardData.getData("text/plain") : (hasTag(field, "textarea") && field.value) || null;
   // With nothing to select, an editor copies the empty line that the caret is on.

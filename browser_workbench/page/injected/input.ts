@@ -3,7 +3,7 @@
 import { listenersOf, tellEarlyScript, workStatus } from "./bridge.ts";
 import { formatHints, segmentsAround } from "./dates.ts";
 import { closest, type DomElement, focusedElement, hasTag, holds } from "./dom.ts";
-import { copyFrom, editorKind, isOneBlock, pasteAsBrowser, pasteInto } from "./editors.ts";
+import { copyFrom, editorKind, isOneBlock, pasteInto } from "./editors.ts";
 import { boxesFrom, conceal, fieldIn, isConcealed, isPasswordField, takesText } from "./fields.ts";
 import { isDisabled } from "./interactive.ts";
 import { called, elementOf, lastElementOf, resolve } from "./refs.ts";
@@ -108,13 +108,11 @@ export function focusedField() {
   return field && takesText(field) ? typeInto(field) : null;
 }
 
-/** True if the page took it. */
 export function paste(text: string, asParagraphs: boolean) {
   if (asParagraphs && isOneBlock(typedField())) expectMoreBlocks();
-  return pasteInto(typedField(), text, asParagraphs);
+  pasteInto(typedField(), text, asParagraphs);
 }
 
-export const pastePlainly = (text: string) => pasteAsBrowser(typedField() as HTMLTextAreaElement, text);
 export const copiedText = () => copyFrom(typedField());
 
 export const isTypedFieldConcealed = () => isConcealed(typedField());

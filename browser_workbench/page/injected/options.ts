@@ -34,7 +34,7 @@ export function popupOf(list: DomElement) {
 }
 
 /** The elements whose own text can be seen. */
-function textHolders(element: Element, found: DomElement[] = []) {
+export function textHolders(element: Element, found: DomElement[] = []) {
   let speaks = false;
   for (const child of childrenOf(element)) {
     if (isText(child)) speaks ||= !!child.data.trim() && isPainted(element);
@@ -94,19 +94,25 @@ export class Backdrop {
   }
 }
 
+/** A choice that was made may have the role of an option too. */
+function isChip(option: Element, list: Element) {
+  return roleOf(list) === "combobox" && holds(list, option) && option.ariaSelected === "true" && !floatingBoxOf(option, list) && !!option.querySelector("button");
+}
+
 export function declaredOptions(list: DomElement) {
   const isOption = (each: Element) => hasOptionRole(each) || (roleOf(list) === "group" && roleOf(each) === "checkbox");
   const found = [list, ...ownedBy(list)].flatMap((root) => queryAll("[role], input", root));
-  return [...new Set(found)].filter((each) => isOption(each) && isShown(surfaceOf(each)));
+  return [...new Set(found)].filter((each) => isOption(each) && isShown(surfaceOf(each)) && !isChip(each, list));
 }
 
 export function offeredOptions(list: DomElement, backdrop: Backdrop) {
   const declared = declaredOptions(list);
   const popup = popupOf(list) ?? (roleOf(list) === "listbox" && list.ariaExpanded === null ? list : null);
-  // A chip may be an option too, and a list may give the role to only some of its items.
+  // One option inside a list may be only its face.
   const isComplete = declared.length > 1 || (declared.length && (!holds(list, declared[0]) || (popup && holds(popup, declared[0]))));
   if (isComplete) return declared;
-  const holders = popup && isShown(popup) ? textHolders(popup) : backdrop.appeared();
+  const shown = popup && isShown(popup) ? textHolders(popup) : backdrop.appeared();
+  const holders = shown.filter((holder) => !closest(holder, (each) => isChip(each, list)));
   const options = holders.map((each) => closest(each, hasOptionRole)).filter(isPresent);
   if (options.length) return [...new Set(options)];
   const items = itemsOf(holders, list);
@@ -139,6 +145,12 @@ export function isChosen(option: DomElement, among: DomElement[] = []) {
   if (among.some(isTicked)) return isTicked(option);
   const isMarked = (each: Element) => MARKED_CLASS.test(attributeOf(each, "class"));
   return declaredChoice(option) ?? (!hasOptionRole(option) && among.some(isMarked) ? isMarked(option) : null);
+}
+
+/** The mark of being chosen may only show where the arrow keys are. */
+export function mayBeHighlighted(option: DomElement, among: DomElement[], list: Element) {
+  const hasBox = isTicked(option) || checkedState(option) !== null || !!option.querySelector("input[type=checkbox]");
+  return !hasBox && !!floatingBoxOf(option, list) && among.filter((each) => isChosen(each, among)).length === 1;
 }
 
 /** A click on a chosen option would take the choice back. */

@@ -9,8 +9,8 @@ import { announceChange, newlyFocusedField } from "./input.ts";
 import { isActionable } from "./interactive.ts";
 import { chipsOf, faceOf } from "./listFace.ts";
 import {
-  Backdrop, declaredOptions, floatingBoxOf, foldLabel, hasOptionRole, isChosen, kindOf, offeredOptions, optionCalled, optionLabel,
-  ownedBy, takesSeveral,
+  Backdrop, declaredOptions, floatingBoxOf, foldLabel, hasOptionRole, isChosen, kindOf, mayBeHighlighted, offeredOptions,
+  optionCalled, optionLabel, ownedBy, takesSeveral,
 } from "./options.ts";
 import { called, elementOf, lastElementOf, refOf, resolve, successorOf } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
@@ -72,8 +72,8 @@ export function afterChoosing(ref: string, { labels, face }: { labels: string[];
 
 // --- Scripted lists
 
-/** The list that is being chosen in. `optionKind` is known once one of its options has been found. */
-let choosing: { list: DomElement; place: DOMRect; backdrop: Backdrop; optionKind: string | null };
+/** The list that is being chosen in. `optionKind` is known once one of its options has been found, and `labels` are all that it has offered. */
+let choosing: { list: DomElement; place: DOMRect; backdrop: Backdrop; optionKind: string | null; labels: Set<string> };
 
 const opensList = (element: DomElement) => roleOf(element) === "combobox" || (element.ariaExpanded !== null && ownedBy(element).length > 0);
 
@@ -92,7 +92,7 @@ export function listKind(ref: string) {
   const list = listOf(named);
   const isGroup = /^(radiogroup|menu|tree)$/.test(roleOf(list)) || (roleOf(list) === "group" && declaredOptions(list).length > 0);
   if (!isActionable(list) && !isGroup) throw new Refusal("not_editable", `${called(list)} is not a list of choices. Use \`click\`.`);
-  choosing = { list, place: boxOf(list), backdrop: new Backdrop(list), optionKind: null };
+  choosing = { list, place: boxOf(list), backdrop: new Backdrop(list), optionKind: null, labels: new Set() };
   return takesText(list) && !list.readOnly ? "searchable" : "scripted";
 }
 
@@ -121,16 +121,18 @@ export function findOption(value: string) {
   const option = value ? optionCalled(options, value) : null;
   const alike = options.filter((each) => !option || roleOf(each) === roleOf(option));
   if (option) choosing.optionKind = kindOf(option);
+  for (const each of options) choosing.labels.add(optionLabel(each));
   forgetMessages(); // the list that we opened is no message
   return {
     ref: option && refOf(option),
     label: option ? optionLabel(option) : "",
     chosen: option && isChosen(option, alike),
+    doubtful: !!option && mayBeHighlighted(option, alike, list),
     several: takesSeveral(alike),
     // A menu's ticks are settings, each with a meaning of its own.
     others: alike.filter((each) => each !== option && isChosen(each, alike) && !roleOf(each).startsWith("menu")).map(optionLabel),
     isOpen: list.ariaExpanded ? list.ariaExpanded === "true" : options.length > 0,
-    complaint: noSuchOption(value, options.map(optionLabel)).message,
+    complaint: noSuchOption(value, [...choosing.labels]).message,
   };
 }
 
