@@ -145,16 +145,22 @@ async def _rename_folder(store: Store, session: SessionRecord, task: str) -> dic
 
 
 def _typed_elsewhere(events: Sequence[Event], value: str) -> set[str]:
-    """The calls that put the same text into an ordinary field."""
+    """The calls that put the same text into an ordinary field, or gave it as the name of a sign-in."""
     payloads = [event.payload for event in events]
     same = {each.call_id for each in payloads if isinstance(each, ToolStarted) and _types(each, value)}
-    return {
+    named = {each.call_id for each in payloads if isinstance(each, ToolStarted) and _signs_in_as(each, value)}
+    return named | {
         each.call_id
         for each in payloads
         if isinstance(each, ToolFinished)
         and each.call_id in same
         and not any(target.place and target.place.password for target in each.targets)
     }
+
+
+def _signs_in_as(call: ToolStarted, name: str) -> bool:
+    given = call.arguments if call.name == "dialog" and isinstance(call.arguments, dict) else {}
+    return str(given.get("text")).startswith(f"{name}:")
 
 
 def _types(call: Call, value: str) -> bool:
@@ -291,6 +297,8 @@ class _Editor:
                     for index, each in enumerate(parts)
                 ]
             }
+        if tool == "dialog" and (login := str(given.get("text")).partition(":"))[2] == self.value:
+            return given | {"text": f"{login[0]}:{self.mask}"}
         typed = "text" if tool == "type" else "value" if tool == "field" else ""
         if typed in given and str(given[typed]) == self.value and call_id not in self._ordinary_calls:
             return given | {typed: self.mask}

@@ -33,7 +33,7 @@ async def test_a_stored_secret_answers_only_its_own_domains_challenge(sessions, 
     assert logins_at(site) == {"ann:plum:Tart-4471"}
 
 
-@pytest.mark.parametrize("login", ["ann:Quince-Jam-5582", "ann:guest"])
+@pytest.mark.parametrize("login", ["ann:Quince-Jam-5582", "ann:guest", "root:root"])
 async def test_a_password_that_is_given_outright_leaves_the_log(sessions, site, shared_runtime, login):
     hands = await sessions()
     await hands.open(echoing)
@@ -46,3 +46,12 @@ async def test_a_password_that_is_given_outright_leaves_the_log(sessions, site, 
     await shared_runtime.store.rewriter.close()
     for form in (login, base64.b64encode(login.encode()).decode()):
         assert holders_of(form, shared_runtime.store.folder) == []
+
+
+async def test_an_ordinary_password_leaves_the_steps_that_gave_it(sessions, site):
+    hands = await sessions()
+    site.routes["/"] = echoing
+    steps = [{"tool": "navigate", "url": site.url}, {"tool": "dialog", "accept": True, "text": "bob:pear"}]
+    assert "You sent" in await hands("steps", steps=steps)
+    assert logins_at(site) == {"bob:pear"}
+    assert "pear" not in str([event.payload for event in await context_of(hands).journal.read()])
