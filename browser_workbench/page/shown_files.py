@@ -67,7 +67,10 @@ async def pdf_of(tab: Tab, frame: Frame, seconds: float = VIEWER_TIMEOUT_S) -> b
                 return (viewer, inner) if is_ready else None
         return None
 
-    if not (await tab.until(reader, seconds) and (found := reader())):
+    if not reader():
+        with tab.painting():  # the viewer starts only once it is drawn
+            await tab.until(reader, seconds)
+    if not (found := reader()):
         return None
     viewer, inner = found
     return await (inner.pdf.read() if inner.pdf else ask_viewer(viewer.session))

@@ -12,7 +12,7 @@ from ..protocol.nodes import MAX_DEPTH, Flash, Gone, Item, Node, Remark, Tree, n
 from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT
 from ..views.snapshot import render_line
-from .documents import markdown_passages, pdf_items
+from .documents import embedded_pdf, markdown_passages, pdf_items
 from .injected.api import Api, Changes, Chunk, Html
 from .shown_files import whole_pdf
 from .tab import HANG_S, DocumentChanged, Tab
@@ -105,12 +105,13 @@ class _Traversal:
 
     query: str | None = None
     as_article: bool = False
+    _scope: str | None = None
     _postponed: deque[tuple[Remark, Items]] = field(default_factory=deque)
 
     async def of(self, tab: Tab, scope: str | None = None) -> Items:
         if tab.main.shows_pdf:
             return pdf_items(await whole_pdf(tab, tab.main), self.query)
-        world = await World.holding(tab, scope or "")
+        world, self._scope = await World.holding(tab, scope or ""), scope
         return self.starting_with(world, await self.first_chunk(world, scope))
 
     async def first_chunk(self, world: World, scope: str | None = None) -> Chunk:
@@ -158,7 +159,13 @@ class _Traversal:
         try:
             if frame := await outer.child(ref):
                 world = await World.of(outer.tab, frame, deadline=FRAME_DEADLINE_S)
-                async for item in self._document(world, await self.first_chunk(world), depth, ref):
+                if not frame.shows_pdf:
+                    items = self._document(world, await self.first_chunk(world), depth, ref)
+                elif ref == self._scope:
+                    items = pdf_items(await whole_pdf(outer.tab, frame), self.query)
+                else:
+                    items = embedded_pdf(world, depth, self.query, is_whole=self.as_article)
+                async for item in items:
                     yield item
         except Disconnected:
             raise
@@ -174,6 +181,8 @@ async def _changes(tab: Tab) -> Items:
     for frame, owner in [(frame, frame.owner) for frame in tab.frames.values() if frame.owner]:
         try:
             world = await World.of(tab, frame, deadline=FRAME_DEADLINE_S)
+            if frame.shows_pdf and world.context.has_been_read:
+                continue
             items = _frame_changes(world) if world.context.has_been_read else _all_of(world)
             async for item in _headed(Remark(remark="in_frame", detail=owner.ref), items):
                 yield item
@@ -188,8 +197,17 @@ async def _changes(tab: Tab) -> Items:
 
 async def _all_of(world: World) -> Items:
     traversal = _Traversal()
-    async for item in traversal.starting_with(world, await traversal.first_chunk(world)):
+    if world.frame.shows_pdf:
+        items = embedded_pdf(world, 0)
+    else:
+        items = traversal.starting_with(world, await traversal.first_chunk(world))
+    async for item in items:
         yield item
+
+
+async def article(tab: Tab, scope: str | None) -> Items:
+    """All of it, across frames."""
+    return await _Traversal(as_article=True).of(tab, scope)
 
 
 async def _compare(world: World) -> Changes:

@@ -7,6 +7,7 @@ Every front end takes its arguments from these models. The guards read nothing o
 import re
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePath
 from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
@@ -143,6 +144,32 @@ class Screenshot(Arguments):
     ref: Ref | None = None
     full_page: bool = False
     marks: bool = False
+
+
+SavedFormat = Literal["pdf", "png", "md", "html", "mhtml"]
+SAVED_ENDINGS: dict[str, SavedFormat] = {
+    **{f".{each}": each for each in get_args(SavedFormat)},
+    ".htm": "html",
+    ".mht": "mhtml",
+}
+
+
+class Save(Arguments):
+    tool = "save"
+    changes_site = False
+    name: str | None = Field(default=None, min_length=1, max_length=200)
+    format: SavedFormat | None = None
+    ref: Ref | None = None
+
+    @model_validator(mode="after")
+    def _names_no_folder(self) -> Self:
+        if re.match(r"[/\\]|(~|\.\.?|[A-Za-z]:)[/\\]", self.name or ""):
+            raise ValueError("name takes no folder: the file goes to the output folder")
+        return self
+
+    @property
+    def chosen_format(self) -> SavedFormat | None:
+        return self.format or SAVED_ENDINGS.get(PurePath(self.name or "").suffix.lower())
 
 
 class Click(Arguments):

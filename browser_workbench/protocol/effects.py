@@ -186,6 +186,7 @@ Problem = Literal[
     "no_page",
     "tab_replaced",  # subject: the new tab
     "picture_cut",  # count: its height
+    "rows_not_printed",
     "scroll_at_end",  # subject: the edge
     "wheel_only",
     "wheel_taken",

@@ -91,6 +91,8 @@ RemarkKind = Literal[
     "more_of_frame",  # detail: the frame's ref
     "frame_unavailable",
     "no_match",
+    "pdf",  # detail: where it came from
+    "more_of_pdf",
     "pdf_page",  # detail: "2 of 9"
     "pdf_page_without_text",  # detail: "2 of 9"
 ]

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from ..protocol import effects as fx
+from ..protocol.actions import SavedFormat
 from ..protocol.base import Record
 from ..protocol.effects import Effects
 from ..util.yaml_files import did_you_mean
@@ -33,6 +34,7 @@ VERBS: dict[str, tuple[str, ...]] = {
     "select_text": ("within", "nth"),
     "scroll": ("within", "pages", "modifiers"),
     "upload": ("paths",),
+    "save": ("name", "format"),
     "dialog": ("text",),
     "tabs": ("tab", "url"),
     "wait": (),
@@ -71,6 +73,7 @@ _INEXACT = (
     "choice_changed",
     "still_checked",
     "still_unchecked",
+    "rows_not_printed",
 )
 
 
@@ -157,6 +160,7 @@ class Step(FileModel):
     select_text: str | None = None
     scroll: Literal["up", "down", "left", "right"] | None = None
     upload: Locator | None = None
+    save: Annotated[Literal["page"] | Locator | None, Field(union_mode="left_to_right")] = None
     dialog: Literal["accept", "dismiss"] | None = None
     tabs: Literal["new", "switch", "close"] | None = None
     wait: float | None = Field(None, ge=0, le=600)
@@ -181,6 +185,8 @@ class Step(FileModel):
     within: Locator | None = None
     pages: float | None = Field(None, gt=0, le=1000)
     paths: Texts | None = None
+    name: str | None = None
+    format: SavedFormat | None = None
     tab: int | None = Field(None, ge=1)
     url: str | None = None
     as_: Name | None = Field(None, alias="as")

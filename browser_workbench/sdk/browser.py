@@ -8,7 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
-from ..protocol.actions import Modifier
+from ..protocol.actions import Modifier, SavedFormat
 from ..protocol.effects import Stopped, find
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
@@ -162,6 +162,12 @@ class Browser:
     ) -> PageReply:
         """The picture is the reply's `image`."""
         return await self.act("screenshot", ref=ref, full_page=full_page, marks=marks)
+
+    async def save(
+        self, name: str | None = None, *, format: SavedFormat | None = None, ref: str | None = None
+    ) -> PageReply:
+        """Save the file on show, or else the page. Its path is in the reply's `files`."""
+        return await self.act("save", name=name, format=format, ref=ref)
 
     async def click(
         self,

@@ -30,6 +30,8 @@ _PROBLEMS: dict[Problem, str] = {
     "no_page": "that address gave no page, so the tab stayed where it was",
     "tab_replaced": "the earlier tab was lost, so this is a new one [tab={subject}]",
     "picture_cut": "the picture ends {count} pixels down the page; scroll for the rest",
+    "rows_not_printed": "a list here draws only the rows in view, so the PDF lacks the others; "
+    "`format` png, or `collect`, gets them",
     "scroll_at_end": "it is already at the {subject}",
     "wheel_only": "nothing here has a scroll bar, so only the mouse wheel was turned",
     "wheel_taken": "it takes the mouse wheel for itself, as a map does; `pages` 0.15 is about one notch",
@@ -84,6 +86,7 @@ _SUMMARIES = {
     "observe": "Read the page",
     "search": "Looked for “{value}”",
     "screenshot": "Took a picture of the page",
+    "save": "Saved {value}",
     "click": "Clicked {0}",
     "right_click": "Right-clicked {0}",
     "double_click": "Double-clicked {0}",

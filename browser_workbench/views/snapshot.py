@@ -25,6 +25,8 @@ REMARKS: dict[RemarkKind, str] = {
     "more_of_frame": "(more of the frame {})",
     "frame_unavailable": "(this frame is loading or does not answer)",
     "no_match": "(nothing visible matches)",
+    "pdf": "(a PDF from {}; `save` with this frame's ref keeps it)",
+    "more_of_pdf": "(`observe` with this frame's ref as scope reads all of the PDF)",
     "pdf_page": "(PDF page {})",
     "pdf_page_without_text": "(PDF page {} holds no text; try `screenshot`)",
 }

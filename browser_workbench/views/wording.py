@@ -13,6 +13,7 @@ _VERBS = {
     "navigate": ("Opening {}", "open {}"),
     "observe": ("Reading the page", "read the page"),
     "screenshot": ("Taking a picture", "take a picture"),
+    "save": ("Saving a file", "save the file"),
     "click": ("Clicking {}", "click {}"),
     "type": ("Typing into {}", "type into {}"),
     "select": ("Choosing in {}", "choose in {}"),

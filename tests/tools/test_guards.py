@@ -69,6 +69,7 @@ CODE = {
 READING = {
     "observe": ("observe", {}),
     "screenshot": ("screenshot", {}),
+    "save": ("save", {}),
     "hover": ("hover", {"ref": '"Pay now"'}),
     "scroll": ("scroll", {"direction": "down"}),
     "wait": ("wait", {"text": "Basket"}),
@@ -116,7 +117,7 @@ async def test_every_action_against_every_guard(sessions, site, work, monkeypatc
         put_up(guard)
         reply = await hands(tool, **arguments | refs)
         refused = [each.kind for each in (await logged(hands, "permission.refused"))[earlier:]]
-        was_stopped = bool(answer) and (answer in refused or answer in reply)
+        was_stopped = bool(answer) and (answer in refused or f"{answer}:" in reply)
         found[name] = (was_stopped, bool(site.told))
         expected[name] = (name in stopped, name not in stopped and name in CHANGING | CODE)
         assert not (was_stopped and code_of(reply) == "outcome_unknown"), reply

@@ -23,6 +23,7 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
         ("navigate", {"url": site.page(PAGE)}),
         ("observe", {}),
         ("screenshot", {}),
+        ("save", {}),
         ("type", {"ref": '"Name"', "text": "Ada"}),
         ("press", {"keys": "Tab"}),
         ("select", {"ref": '"Size"', "values": ["L"]}),

@@ -161,6 +161,8 @@ class Recorder:
                 return {"scroll": given["direction"], **rest} | (
                     {"within": self._locator(call, targets[0])} if targets else {}
                 )
+            case "save":
+                return {"save": self._locator(call, targets[0]) if targets else "page", **rest}
             case "dialog":
                 answer = find(call.answer.effects, DialogAnswered)
                 return {"dialog": "accept" if answer and answer.accepted else "dismiss", **rest}

@@ -39,6 +39,8 @@ _TOOL_ARGUMENTS = {
     "dy",
     "pages",
     "paths",
+    "name",
+    "format",
 }
 
 
