@@ -113,6 +113,10 @@ STATES = {
         "- generic [color=#008800]",
     ],
     TABS + lines("<b>Open</b><b class=q>Closed</b>"): ["- generic: Open", "- generic [active]: Closed"],
+    TABS + "<ul class=line><li><a href=#>New</a><li><a href=# class=q>Old</a></ul>": [
+        '- link "New"',
+        '- link "Old" [active]',
+    ],
     "<style>.q {background:blue}</style>" + lines("<button>Cancel</button><button class=q>Save</button>"): [
         '- button "Cancel"',
         '- button "Save"',
@@ -261,6 +265,7 @@ async def test_text_that_cannot_be_seen_is_left_out_or_marked_in_every_reading(h
 
 async def test_an_invisible_input_under_a_drawn_one_stays_usable(hands):
     await hands.open("""<label><input type=checkbox style='position:absolute;opacity:0;left:-999px'> Gift</label>
+      <label><span style='position:absolute;clip:rect(0 0 0 0)'><input type=radio></span> Card</label>
       <span style='position:relative'>Pick <input type=file style='position:absolute;inset:0;opacity:0'></span>""")
     assert "[hidden]" not in await hands("observe")
     assert '"Gift" [checked]' in await hands.on('"Gift"')

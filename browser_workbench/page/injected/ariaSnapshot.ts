@@ -14,11 +14,11 @@ import { isTitledSign, NAMED_BY_CONTENT, nameOf } from "./names.ts";
 import { type AriaNode, nodeOf, optionNodes, type Remark, sizeOfItem, textNode } from "./nodes.ts";
 import { type PaintedLine, paintedLines } from "./painted.ts";
 import { drawnLines, isIndent, isPreformatted, restoreSpace, verbatim, withKeptSpace } from "./preformatted.ts";
-import { hasOwnLabel, roleOf } from "./roles.ts";
+import { hasOwnLabel, isControl, roleOf } from "./roles.ts";
 import { type Box, chain, isPresent, NAME_LIMIT, overlap, tidy, words } from "./util.ts";
 import { floatingElements, frontElement, isReachable } from "./viewport.ts";
 import { isListeningPanel } from "./wrappers.ts";
-import { sightOf, sightOfWords } from "./visibility.ts";
+import { fadedBy, sightOf, sightOfWords } from "./visibility.ts";
 
 export type { Entry };
 
@@ -47,6 +47,9 @@ const isNotable = measured((element) => {
 });
 
 const isLeftOut = (element: Element) => isGone(element) || isDecoration(element) || (isNotable(element) && awaitsHover(element));
+
+/** A control is listed though it is out of sight, and so is whatever takes clicks in place while it is transparent. */
+const staysUsable = (element: Element) => isControl(element) || (isActionable(element) && !!fadedBy(element));
 
 /** A checkbox, radio or file input that is not drawn, and that its label stands in for. */
 function hiddenControlOf(element: Element) {
@@ -227,7 +230,7 @@ class Walk {
     if (painted && isPainted(element) && sightOf(element) === "seen") return yield* this.painter(element, painted);
     else if (area) area = widenedTo(element, area);
     const control = hiddenControlOf(element);
-    const notable = isNotable(element) && isPainted(element) && (sightOf(element) !== "absent" || isActionable(element));
+    const notable = isNotable(element) && isPainted(element) && (sightOf(element) !== "absent" || staysUsable(element));
     const breaks = notable || control || isBlock(element);
     if (breaks) yield* this.flush();
     if (control) yield* this.leaf(control);

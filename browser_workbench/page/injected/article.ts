@@ -5,13 +5,14 @@ import {
   isGone, isPainted, isText, measured, parentOf, styleOf, textsOf,
 } from "./dom.ts";
 import type { Entry } from "./entries.ts";
-import { isConcealed, valueOnLine } from "./fields.ts";
+import { editedText } from "./editors.ts";
+import { isConcealed } from "./fields.ts";
 import { isActionable, isDecoration, takesRef } from "./interactive.ts";
 import { isRecord } from "./lines.ts";
 import { isTitledSign } from "./names.ts";
-import { briefDestination, destination, nodeOf } from "./nodes.ts";
+import { briefDestination, destination, nodeOf, valueOnLine } from "./nodes.ts";
 import { allPaintedLines, paintedLines } from "./painted.ts";
-import { drawnLines, editorText, isPreformatted } from "./preformatted.ts";
+import { drawnLines, isPreformatted } from "./preformatted.ts";
 import { refOf } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { isCell, isMarkedRow } from "./rows.ts";
@@ -84,7 +85,7 @@ function plainHtml(node: Node, place: Place): string {
     return "";
   }
   const isCodeEditor = isEditingHost(node) && isPreformatted(node) && !isConcealed(node);
-  const lines = allPaintedLines(node)?.map(({ text }) => text).join("\n") ?? drawnLines(node) ?? (isCodeEditor ? editorText(node, Infinity) : "");
+  const lines = allPaintedLines(node)?.map(({ text }) => text).join("\n") ?? drawnLines(node) ?? (isCodeEditor ? editedText(node) : "");
   if (lines) return sightOf(node) === "seen" ? `<pre>${escapeHtml(lines)}</pre>` : "";
   if (holdsValue(node) && !isEditingHost(node)) {
     if (!isInSight(node)) return "";

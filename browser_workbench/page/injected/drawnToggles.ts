@@ -85,7 +85,8 @@ const peersByKind = measured((selector: string): DomElement[] => [...document.qu
 
 function asBox(element: DomElement, box: DOMRect): DrawnToggle | null {
   const mark = markOf(element);
-  if (!mark || element.style?.background || element.style?.backgroundColor) return null;
+  // A swatch is given its colour one by one.
+  if (!mark || (mark !== "tick" && element.style?.backgroundColor && peersOf(element).some((each) => markOf(each) === "fill"))) return null;
   const style = styleOf(element);
   const radius = style.borderTopLeftRadius.endsWith("%") ? (pixels(style.borderTopLeftRadius) * box.width) / 100 : pixels(style.borderTopLeftRadius);
   const role = radius >= box.width * 0.45 ? "radio" : "checkbox";

@@ -2,10 +2,10 @@
 
 import { contrastIn, isClear, isVivid } from "./colors.ts";
 import {
-  attributeOf, boxOf, closest, type DomElement, drawnChildren, holdsValue, isA, isBlock, isGone, measured, parentOf, runsIn, styleOf,
+  attributeOf, boxOf, closest, type DomElement, drawnChildren, holdsValue, isA, isBlock, isGone, isText, measured, parentOf, runsIn, styleOf,
 } from "./dom.ts";
 import { peersOf } from "./drawnToggles.ts";
-import { isActionable } from "./interactive.ts";
+import { isActionable, onlyWrapsControl } from "./interactive.ts";
 import { roleOf } from "./roles.ts";
 import { isCell, isHeadingRow, isMarkedRow } from "./rows.ts";
 import { tidy } from "./util.ts";
@@ -96,16 +96,21 @@ function looksOf(element: Element) {
   const hasLine = (side: string) => parseFloat(style.getPropertyValue(`border-${side}-width`)) > 0 && !isClear(style.getPropertyValue(`border-${side}-color`));
   const isBoxed = hasLine("left") && hasLine("right");
   const lines = isBoxed ? "" : ["bottom", "left", "top"].filter(hasLine).map((side) => style.getPropertyValue(`border-${side}`)).join();
-  return { fill: isClear(style.backgroundColor) ? "" : style.backgroundColor, line: lines + (style.boxShadow.includes("inset") ? style.boxShadow : ""), isBoxed };
+  return { fill: isClear(style.backgroundColor) ? "" : style.backgroundColor, line: lines + (style.boxShadow.includes("inset") ? style.boxShadow : ""), isBoxed, isBold: isBold(element), ink: style.color };
 }
+
+/** In a list of links, the link is what is styled. */
+const faceOf = (item: DomElement) => (onlyWrapsControl(item) && !isActionable(item) ? item.firstElementChild! : item);
 
 const gapBetween = (a: DOMRect, b: DOMRect) => Math.max(b.left - a.right, b.top - a.bottom);
 
-/** The one of a strip of tabs, or of a list of choices, that has a fill or a line which the others lack. */
+/** The one of a strip of tabs, or of a list of choices, that has a fill, a line or a weight which the others lack. */
 const chosenIn = measured((strip) => {
   if (strip.childElementCount < 2 || strip.childElementCount > MOST_TABS) return null;
-  const tabs = drawnChildren(strip).filter((each) => !isGone(each) && !holdsValue(each) && isActionable(each) && boxOf(each).height <= TALLEST_TAB && tidy(each.textContent));
-  if (tabs.length < 2 || tabs.some((each) => each.localName !== tabs[0].localName || each.textContent.trim().length > 80 || each.ariaSelected)) return null;
+  const tabs = drawnChildren(strip).map(faceOf).filter((each) => !isGone(each) && !holdsValue(each) && isActionable(each) && boxOf(each).height <= TALLEST_TAB && tidy(each.textContent));
+  // Links in running text are no strip.
+  if (tabs.length < 2 || [...strip.childNodes].some((node) => isText(node) && /\p{L}/u.test(node.data))) return null;
+  if (tabs.some((each) => each.localName !== tabs[0].localName || each.textContent.trim().length > 80 || each.ariaSelected)) return null;
   const groups = [...Map.groupBy(tabs, (each) => JSON.stringify(looksOf(each))).values()].filter(
     (group, _, all) => !(group.length === 1 && isA(group[0], ":hover") && all.length > 2),
   );
@@ -122,10 +127,19 @@ const chosenIn = measured((strip) => {
   // A form's main button is filled too, but it stands apart from the rest and at one end.
   const touch = tabs.slice(1).every((tab, index) => gapBetween(boxOf(tabs[index]), boxOf(tab)) <= 1);
   const isPlainList = rest.length > 1 && !usual.fill && !usual.isBoxed && (roleOf(chosen) === "generic" || chosen !== tabs.at(-1));
-  return own.fill && own.fill !== usual.fill && (isPlainList || (touch && (rest.length > 1 || roleOf(chosen) === "generic"))) ? chosen : null;
+  const isJoined = touch && (!usual.fill || [...rest, chosen].some((each) => styleOf(each).borderTopRightRadius === "0px" || styleOf(each).borderTopLeftRadius === "0px"));
+  if (own.fill !== usual.fill) return own.fill && (isPlainList || (isJoined && (rest.length > 1 || roleOf(chosen) === "generic"))) ? chosen : null;
+  // Down a menu, a colour of its own more often marks what is dangerous, and weight what is unread.
+  const isAcross = rest.every((each) => Math.abs(boxOf(each).top - boxOf(chosen).top) < 4);
+  const isColored = isPlainList && roleOf(chosen) === "generic" && isVivid(own.ink) && !isVivid(usual.ink) && chosen !== tabs.at(-1);
+  return isAcross && !usual.isBoxed && ((own.isBold && !usual.isBold && rest.length > 1) || isColored) ? chosen : null;
 });
 
-export const looksChosen = (element: Element) => !!parentOf(element) && chosenIn(parentOf(element)!) === element;
+export function looksChosen(element: Element) {
+  const parent = parentOf(element);
+  const strip = parent && faceOf(parent) === element ? parentOf(parent) : parent;
+  return !!strip && chosenIn(strip) === element;
+}
 
 // --- A star that is lit
 

@@ -6,8 +6,6 @@ import {
 } from "./dom.ts";
 import { drawnToggleOf } from "./drawnToggles.ts";
 import { labelsOf } from "./names.ts";
-import { editorText, verbatim } from "./preformatted.ts";
-import { tidy } from "./util.ts";
 
 export const VALUE_LIMIT = 1000;
 const MASK = "••••••";
@@ -83,12 +81,6 @@ export function shownValue(element: Element) {
   if (!holdsValue(element)) return element.ariaValueText ?? element.ariaValueNow ?? "";
   const value = rawValue(element) ?? "";
   return isConcealed(element) && value ? MASK : value.slice(0, VALUE_LIMIT + 1).replace(/\n+/g, "\\n");
-}
-
-/** The value as a snapshot gives it. A text of several lines keeps its indentation and blank lines. */
-export function valueOnLine(element: Element) {
-  if (isConcealed(element) || !(hasTag(element, "textarea") || isEditingHost(element))) return tidy(shownValue(element));
-  return verbatim((hasTag(element, "textarea") ? element.value : editorText(element, VALUE_LIMIT)).slice(0, VALUE_LIMIT + 1));
 }
 
 /** "true", "false" or "mixed", as in ARIA. Null for what cannot be checked. */

@@ -81,11 +81,18 @@ function onlyDressesField(element: DomElement) {
   return textsOf(element, 3, isControl).every((text) => nameOf(field).includes(text));
 }
 
+/** A rule between a menu's items, or one of the slots in a component's button, which all listen alike. */
+function isFiller(element: DomElement) {
+  const parent = parentOf(element)!;
+  if (parent.localName === "button") return parent.childElementCount > 1 && [...parent.children].every(listens) && [...parent.children].some((each) => !boxOf(each).width || !boxOf(each).height);
+  return !respondsItself(element) && isA(element, "[role=separator], [role=presentation], [role=none]") && boxOf(element).height < 12;
+}
+
 /** Clicking it does something. */
 export const isActionable = measured((element) => {
   if (isControl(element)) return true;
   if (element.isContentEditable) return false;
-  if (respondsItself(element) || isDelegatedItem(element)) return !onlyWrapsControl(element) && !onlyDressesField(element);
+  if (respondsItself(element) || isDelegatedItem(element)) return !isFiller(element) && !onlyWrapsControl(element) && !onlyDressesField(element);
   if (isInnerIcon(element)) return true;
   if (roleOf(element) === "gridcell" && element.hasAttribute("tabindex")) return !onlyWrapsControl(element);
   return element.getAttribute("tabindex") === "0" || element.hasAttribute("aria-haspopup") || element.hasAttribute("aria-sort");

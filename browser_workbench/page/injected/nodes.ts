@@ -1,13 +1,15 @@
 // One element as one node of a snapshot. `protocol/nodes.py` has the same types, and says what their fields mean.
 
-import { attributeOf, type DomElement, hasTag, holdsValue, isA, isModal, isScroller, parentOf } from "./dom.ts";
+import { ancestorsOf, attributeOf, boxOf, type DomElement, hasTag, holdsValue, isA, isEditingHost, isModal, isScroller, parentOf } from "./dom.ts";
 import { DRAWN_TEXT_LIMIT } from "./drawnText.ts";
+import { editedText } from "./editors.ts";
 import { isBoldRow, isLit, looksChosen } from "./emphasis.ts";
-import { checkedState, relayFor, surfaceOf, VALUE_LIMIT, valueOnLine } from "./fields.ts";
+import { checkedState, isConcealed, relayFor, shownValue, surfaceOf, VALUE_LIMIT } from "./fields.ts";
 import { hoverMark, revealsOnHover } from "./hover.ts";
 import { takesRef } from "./interactive.ts";
 import { displacedPlaceholder, hasWords, shownHintOf, shownNameOf, shownRoleOf, toggleOf } from "./labels.ts";
 import { colorOf } from "./names.ts";
+import { verbatim } from "./preformatted.ts";
 import { refOf } from "./refs.ts";
 import { isControl } from "./roles.ts";
 import { rowTexts } from "./rows.ts";
@@ -43,6 +45,7 @@ export interface Remark {
   detail?: string;
 }
 
+const TALLEST_WIDGET = 100;
 const SHOWN_OPTIONS = 25;
 const ADDRESS_LIMIT = 1000;
 const BRIEF_ADDRESS = { sameSite: 40, otherSite: 80 };
@@ -126,9 +129,17 @@ function statesByLooks(element: Element, declared: States): States {
 
 /** An input, or the wide path that takes the clicks for a thin one, is often made invisible and laid over what is drawn for it. */
 function isHidden(element: Element) {
+  if (sightOf(element) === "seen") return false;
   if (element instanceof SVGGeometryElement) return sightOf(parentOf(element)!) !== "seen";
-  if (!/^(input|select|textarea)$/.test(element.localName)) return sightOf(element) !== "seen";
-  return sightOf(element) !== "seen" && sightOf(parentOf(element)!) !== "seen" && sightOf(surfaceOf(element)) !== "seen";
+  if (!/^(input|select|textarea)$/.test(element.localName)) return true;
+  const widgets = ancestorsOf(element, 3).filter((each) => boxOf(each).height > 4 && boxOf(each).height <= TALLEST_WIDGET);
+  return ![surfaceOf(element), ...widgets].some((each) => sightOf(each) === "seen");
+}
+
+/** A text of several lines keeps its indentation and blank lines. */
+export function valueOnLine(element: Element) {
+  if (isConcealed(element) || !(hasTag(element, "textarea") || isEditingHost(element))) return tidy(shownValue(element));
+  return verbatim((hasTag(element, "textarea") ? element.value : editedText(element)).slice(0, VALUE_LIMIT + 1));
 }
 
 export function nodeOf(element: Element, { name = shownNameOf(element), text = "" } = {}): AriaNode {

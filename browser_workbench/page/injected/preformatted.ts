@@ -1,6 +1,6 @@
 // White space that matters: indentation, columns and blank lines. A node's text writes a line break as \n.
 
-import { boxOf, childrenOf, drawnChildren, isBlock, isElement, isGone, isText, styleOf } from "./dom.ts";
+import { boxOf, drawnChildren, isGone, styleOf } from "./dom.ts";
 import { tidy } from "./util.ts";
 
 // Code points that Unicode keeps out of text stand in for the spaces and breaks that `tidy` must leave.
@@ -34,30 +34,6 @@ export function restoreSpace(text: string) {
 
 /** A value or a screen, with all its white space. */
 export const verbatim = (text: string) => restoreSpace(kept(text));
-
-/** An editor's lines. `innerText` doubles an empty line, and puts one between any two paragraphs. */
-export function editorText(editor: Element, limit: number) {
-  let text = "";
-  const endLine = () => (text += text && !text.endsWith("\n") ? "\n" : "");
-  const read = (parent: Element) => {
-    const collapses = styleOf(parent).whiteSpaceCollapse === "collapse";
-    for (const child of childrenOf(parent)) {
-      if (text.length > limit) return;
-      if (isText(child)) text += collapses ? child.data.replace(/[ \t\n]+/g, " ").replace(/(^|\n)$/.test(text) ? /^ / : /^$/, "") : child.data;
-      else if (!isElement(child)) continue;
-      else if (child.localName === "br") text += "\n";
-      else if (!isGone(child)) {
-        const isLine = isBlock(child) && styleOf(child).display !== "table-cell";
-        if (isLine) endLine();
-        read(child);
-        if (isLine) endLine();
-        else if (isBlock(child)) text += " ";
-      }
-    }
-  };
-  read(editor);
-  return text;
-}
 
 /** The lines of a code editor that draws each in a box of its own, in whatever order it built them. */
 export function drawnLines(element: Element) {
