@@ -145,3 +145,10 @@ async def test_scrolling_tells_what_has_not_been_told(hands):
 @pytest.mark.parametrize(("count", "told"), [(2, "[ref="), (9, "9 controls that look alike")])
 async def test_twins_that_got_new_refs_are_owned_up_to(hands, count, told):
     assert told in await reply_to(hands, app("", extra=f"'<button>Void</button>'.repeat({count})"))
+
+
+async def test_a_message_that_is_shown_again_is_told_again_and_progress_is_not(hands):
+    page = await hands.open("""<button onclick="say('Saving…'); setTimeout(say, 50, 'Saved')">Go</button><div id=box></div>
+        <script>const say = (text) => (box.innerHTML = `<p role=status>${text}</p>`)</script>""")
+    for _ in range(2):
+        assert await hands("click", ref=ref_in(page, "Go")) == "ok\n- status: Saved"

@@ -95,6 +95,13 @@ GO = "<button onclick=tell(1)>Go</button>"
 STAR, TOOLS = "<button>☆</button>", "<button><i></i></button>" * 4
 ITEM = "<div class=item onclick=tell(1)><b>{}</b><i>Slide</i></div>"
 SAME_CONTROL = {
+    "a tip in a sidebar of icons": (
+        panels(
+            "<div>Info</div><button class=go onclick=tell(1)>★</button><div style=height:90vh>Tip one</div>"
+        ),
+        "Tip one",
+        "Tip two",
+    ),
     "another item of its group": (
         "".join(
             f"<div class=group><b>Part {n}</b>{ITEM.format(f'Go {n}')}{ITEM.format(f'Plan {n}')}</div>"
@@ -179,7 +186,7 @@ async def click_after_redraw(hands, html, old, new):
     page = await hands.open(f"""<a href=# onclick="app.innerHTML = next.innerHTML; return false">Redraw</a>
         <div id=app>{html}</div><template id=next>{html.replace(old, new)}</template>""")
     await hands("click", ref=ref_in(page, "Redraw"))
-    return await hands("click", ref=ref_in(page, "Go"))
+    return await hands("click", ref=ref_in(page, "★" if "★" in html else "Go"))
 
 
 @pytest.mark.parametrize("change", SAME_CONTROL)

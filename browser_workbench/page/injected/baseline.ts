@@ -74,6 +74,7 @@ function floats(element: DomElement) {
   const { position } = styleOf(element);
   if (position !== "fixed" && position !== "absolute") return false;
   const [{ width, height }, view] = [boxOf(element), viewport()];
+  if (position === "absolute" && /^(complementary|main|region|tabpanel|toolbar)$/.test(roleOf(element))) return false;
   if (position === "absolute") return (parseInt(styleOf(element).zIndex) > 1 || roleOf(element) === "listbox") && width * height < (view.right * view.bottom) / 2;
   // Many an application fixes itself to the window.
   return width * height < 0.9 * view.right * view.bottom || !!element.previousElementSibling?.checkVisibility();

@@ -15,6 +15,8 @@ const MESSAGE_LIMIT = 300;
 const MOST_WATCHED = 300;
 const MOST_LOOKS = 12;
 const MOST_CONTROLS = 3;
+/** As in "Loading…", which tells nothing once it is over. */
+const IN_PROGRESS = /^\p{L}+( \p{L}+)? ?(…|\.\.\.)$/u;
 const LIVE_REGION = "[role=alert], [role=status], [aria-live], output";
 
 /** An element that changed: the words that it was seen to hold, whether it came into sight, and whether it replaced its like. */
@@ -147,7 +149,7 @@ export function flashedMessages(sightings: Sightings, before: Entry[], now: Entr
     if (said.length > 3 && !nearest(element, LIVE_REGION)) continue; // a ticker
     const says = isShown(element) ? tidy(seenText(element)) : "";
     const news = isRedrawn && !nearest(element, LIVE_REGION) ? said.slice(1) : said;
-    messages.push(...news.filter((text) => /\p{L}/u.test(text) && !hasGrownInto(text, says) && !isOnPage(text)));
+    messages.push(...news.filter((text) => /\p{L}/u.test(text) && !IN_PROGRESS.test(text) && !hasGrownInto(text, says) && !isOnPage(text)));
   }
   return [...new Set(messages)].slice(-5).map((text) => clip(text, MESSAGE_LIMIT).toWellFormed());
 }

@@ -2,7 +2,7 @@
 
 import {
   ancestorsOf, boxOf, childrenOf, closest, type DomElement, elementsIn, holds, holdsValue, isA, isElement, isFixed, isScroller, isShown, isText, measured,
-  parentOf, queryAll, RUN_LIMIT, styleOf, textsOf, treeOf,
+  parentOf, queryAll, RUN_LIMIT, styleOf, textsOf, treeOf, viewport,
 } from "./dom.ts";
 import { drawnToggleOf } from "./drawnToggles.ts";
 import { isActionable, respondsItself, takesRef } from "./interactive.ts";
@@ -16,6 +16,8 @@ const MOST_TEXTS = ROW_TEXTS * 8;
 /** Among more elements of one tag, only those with the same raw text are measured. */
 const MOST_MEASURED = 400;
 const MOST_PANELS = 5;
+/** The share of the window's height above which a box that is built like no other is a panel. */
+const PANEL_HEIGHT = 0.7;
 const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 const STATE_WORDS = words("on off is checked unchecked selected open opened closed expanded collapsed enabled disabled focus focused hover");
 const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
@@ -71,7 +73,8 @@ const lastingTexts = measured((row) => {
   const texts = withoutSigns(textsOf(row, ROW_RUNS));
   if (!texts.some((text) => AGE.test(text))) return texts;
   const rest = ageless(row);
-  return rest.length < 2 || neighboursOf(row).some((other) => String(ageless(other)) === String(rest)) ? texts : rest;
+  const neighbours = neighboursOf(row);
+  return rest.length < (neighbours.length ? 1 : 2) || neighbours.some((other) => String(ageless(other)) === String(rest)) ? texts : rest;
 });
 
 const outlineOf = (row: Element) => [...row.querySelectorAll("*")].slice(0, 30).map((each) => each.localName).join();
@@ -87,17 +90,18 @@ const panelTitle = measured((element): string[] | null => {
   const [label, neighbours, texts] = [labelOf(element), neighboursOf(row), withoutSigns(rowTexts(row))];
   const labelsIn = (holder: Element) => [...holder.querySelectorAll(CSS.escape(element.localName))].slice(0, 50).map(labelOf);
   const theirs = new Set(neighbours.flatMap(labelsIn));
-  if (!texts.length || !neighbours.length || !hasWords(label) || theirs.has(label)) return null;
+  const isAlike = neighbours.some((other) => outlineOf(other) === outlineOf(row));
+  const isSidePanel = !isAlike && boxOf(row).height > viewport().bottom * PANEL_HEIGHT && elementsIn(row.parentElement ?? row).length <= MOST_PANELS * 2;
+  if (!texts.length || !neighbours.length || (hasWords(label) ? theirs.has(label) : !isSidePanel)) return null;
   if (isMenuEntry) return texts[0] === label ? [label] : null;
   // An item that spans a group of items is a record itself.
   if (!isHolder(element) && hasTwin(element) && boxOf(element).width > 0.75 * boxOf(row).width) return texts.slice(0, 1);
-  const isAlike = neighbours.some((other) => outlineOf(other) === outlineOf(row));
   const isInList = elementsIn(row.parentElement ?? row).length > MOST_PANELS && neighbours.every((other) => selectorOf(other) === selectorOf(row));
   const heading = row.querySelector(HEADING);
   const sharesControls = labelsIn(row).some((each) => hasWords(each) && theirs.has(each));
   // Any two of these signs make a record.
-  if (isActionable(row) || [isAlike, isInList, sharesControls].filter(Boolean).length > 1) return null;
-  const last = heading ? texts.indexOf(textsOf(heading, ROW_TEXTS).at(-1)!) : isAlike ? texts.indexOf(rowTexts(element)[0]) : 0;
+  if (!isSidePanel && (isActionable(row) || [isAlike, isInList, sharesControls].filter(Boolean).length > 1)) return null;
+  const last = heading && texts.includes(textsOf(heading, 1)[0]) ? texts.indexOf(textsOf(heading, ROW_TEXTS).at(-1)!) : isAlike ? texts.indexOf(rowTexts(element)[0]) : 0;
   return last < 0 ? null : texts.slice(0, Math.max(last + 1, texts[0] === label ? 2 : 1));
 });
 

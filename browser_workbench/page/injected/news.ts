@@ -6,17 +6,20 @@ import type { Comparison } from "./comparison.ts";
 import { boxOf, closest, focusedElement, holds, isElement, isFixed, isScroller, lineage, viewport } from "./dom.ts";
 import { hasWords } from "./labels.ts";
 import { hasTwins } from "./refs.ts";
-import { isControl } from "./roles.ts";
+import { isControl, roleOf } from "./roles.ts";
 import { isMarkedRow } from "./rows.ts";
 import { clip, hasArea, overlap } from "./util.ts";
 
 export const MOST_GONE = 4;
 const MOST_RENUMBERED = 4;
 const FEW_RECORDS = 3;
+const MESSAGE_LINES = 4;
 const CONTEXT_LIMIT = 80;
 /** Beyond this, what is out of view waits behind a cursor. */
 const BRIEF_CHARS = 4000;
 const ITEM_ROLES = /^(generic|option|menuitem|tab|treeitem)$/;
+/** Of these, the nearest is enough, and a control with a name of its own needs none. */
+const PLACE_ROLES = /^(application|banner|complementary|contentinfo|form|grid|group|list|main|navigation|region|table|tablist|tabpanel|toolbar|tree)$/;
 const TELLING_ROLES = /^(row|dialog|alertdialog|alert|status|menu|listbox|tooltip)$/;
 
 /** The present lines of a page, and those among them that are to be told. */
@@ -26,6 +29,7 @@ export class News {
   readonly remarks: Entry[] = [];
   private readonly comparison: Comparison;
   private readonly byRecord: Map<Group | null, Line[]>;
+  private readonly byLayer: Map<Group | null, Line[]>;
   private readonly byWords: Map<string, Line[]>;
   private readonly opened = new Set<Group | null>();
 
@@ -33,6 +37,7 @@ export class News {
     this.lines = lines;
     this.comparison = comparison;
     this.byRecord = Map.groupBy(lines, (line) => line.record);
+    this.byLayer = Map.groupBy(lines, (line) => line.layer);
     this.byWords = Map.groupBy(lines, (line) => line.words);
     for (const line of lines) {
       const old = comparison.earlier.get(line);
@@ -40,6 +45,7 @@ export class News {
       if (old?.content !== line.content && !this.isPointerLeaving(line, old)) this.told.add(line);
     }
     this.addOpened();
+    this.addRepeatedMessages();
     this.addRenumbered();
     this.addEnclosed();
     this.addMoved();
@@ -59,12 +65,21 @@ export class News {
 
   /** A popup that has just opened is told whole, though its words stand elsewhere too. */
   private addOpened() {
-    for (const [layer, lines] of Map.groupBy(this.lines, (line) => line.layer)) {
+    for (const [layer, lines] of this.byLayer) {
       if (!layer || lines.some((line) => this.comparison.earlier.get(line)?.layer)) continue;
       if (!lines.some((line) => this.told.has(line))) continue;
       this.opened.add(layer);
       this.add(lines);
     }
+  }
+
+  /** A second "Saved" in place of the first is news, unless the whole page was drawn anew with it. */
+  private addRepeatedMessages() {
+    const { earlier } = this.comparison;
+    const rebuilt = this.lines.filter((line) => earlier.has(line) && !earlier.get(line)!.source.isConnected);
+    const isMessage = ({ layer, source }: Line) =>
+      closest(source, (each) => /^(alert|status)$/.test(roleOf(each))) || (layer && this.byLayer.get(layer)!.length <= MESSAGE_LINES);
+    if (rebuilt.length <= MESSAGE_LINES && rebuilt.length < earlier.size) this.add(rebuilt.filter((line) => line.words && isMessage(line)));
   }
 
   /** Twins get new refs at every redraw. Many of them are only counted. */
@@ -92,11 +107,11 @@ export class News {
 
   /** The lines that say which record this is. */
   private titlesOf(record: Group) {
-    const worded = this.byRecord.get(record)!.filter(({ words, node }) => hasWords(words) && !node.states?.rowspan);
+    const worded = this.byRecord.get(record)!.filter(({ words, node }) => hasWords(words) && !node.states?.rowspan && (node.ref || node.role !== "option"));
     const isRepeated = (line: Line) => this.byWords.get(line.words)!.length > 1;
     const telling = worded.filter((line) => !isControl(elementOfLine(line)) || (line.node.role === "link" && !isRepeated(line)));
     // A number, or words that another record has too, take the next words along.
-    const enough = telling.findIndex((line) => hasName(line) && !isRepeated(line));
+    const enough = telling.findIndex((line) => hasName(line) && (line.node.role === "row" || !isRepeated(line)));
     return telling.length ? telling.slice(0, Math.min(enough + 1 || 2, 2)) : worded.slice(0, 1);
   }
 
@@ -162,8 +177,12 @@ export class News {
     const shown = new Set(chosen);
     const records = new Set(chosen.filter((line) => !this.namesItself(line)).map((line) => line.record).filter((record) => record !== null));
     for (const record of records) for (const title of this.titlesOf(record)) shown.add(title);
-    for (const line of shown) {
-      for (let each = line.parent; each; each = each.parent) if (givesContext(each) && !(each.node.role === "row" && this.namesItself(line))) shown.add(each);
+    for (const line of [...shown]) {
+      let needsPlace = !line.node.ref || !line.words || this.byWords.get(line.words)!.length > 1;
+      for (let each = line.parent; each; each = each.parent) {
+        if (PLACE_ROLES.test(each.node.role) ? needsPlace && each.words : givesContext(each) && !(each.node.role === "row" && this.namesItself(line))) shown.add(each);
+        needsPlace &&= !shown.has(each) || !each.words;
+      }
     }
     const depthOf = ({ parent }: Line): number => (parent ? depthOf(parent) + +shown.has(parent) : 0);
     return this.lines.filter((line) => shown.has(line)).map((line) => {
@@ -176,35 +195,20 @@ export class News {
   /** What has opened comes first. Of a large change, the focus and the view follow, and the rest is for `later`. */
   arranged({ inFull }: { inFull: boolean }) {
     const left = new Set(this.lines.filter((line) => this.told.has(line)));
-    const takeWhere = (test: (line: Line) => boolean) => [...left].filter((line) => test(line) && left.delete(line));
-    const opened = takeWhere((line) => this.opened.has(line.layer) || this.isInOpened(line));
-    const parts = [opened];
-    let room = BRIEF_CHARS - sizeOf([...left]);
-    if (room < 0) {
+    const takeOut = (lines: Line[]) => lines.filter((line) => left.delete(line));
+    const parts = [takeOut([...left].filter((line) => this.isInOpened(line)))];
+    if (sizeOf([...left]) > BRIEF_CHARS) {
       const [focus] = this.focusedLines();
-      if (sizeOf([...left].filter(isInView)) > BRIEF_CHARS) parts.push(takeWhere((line) => line === focus || (!!focus?.record && line.record === focus.record)));
-      const inView = new Set([...left].filter(isInView));
-      room = (inFull ? Infinity : BRIEF_CHARS) - sizeOf([...inView]);
-      // What is not one of many records, such as a form's button or a list's pager, is what a next step needs.
-      const loose = [...left].filter((line) => !inView.has(line) && !line.record);
-      const extra = new Set(sizeOf(loose) <= Math.max(room, BRIEF_CHARS / 4) ? loose : []);
-      room -= sizeOf([...extra]);
-      let last: Line | undefined;
-      for (const line of left) {
-        if (inView.has(line) || extra.has(line) || (room < 0 && !(line.record && line.record === last?.record))) continue;
-        room -= sizeOfEntry(line);
-        extra.add((last = line));
-      }
-      if (sizeOf([...left]) - sizeOf([...inView, ...extra]) < BRIEF_CHARS / 8) parts.push(takeWhere(() => true));
-      else parts.push(takeWhere((line) => inView.has(line) || extra.has(line)));
-    } else parts.push(takeWhere(() => true));
-    for (const line of parts.flat()) line.isTold = true;
-    for (const line of left) line.isTold = false;
+      const isCrowded = sizeOf([...left].filter(isInView)) > BRIEF_CHARS;
+      if (focus && isCrowded) parts.push(takeOut(focus.record ? this.byRecord.get(focus.record)! : [focus]));
+    }
+    parts.push(takeOut(inFull ? [...left] : foremost([...left])));
+    for (const line of this.told) line.isTold = !left.has(line);
     return { first: parts.flatMap((part) => this.withContext(part)), later: this.withContext([...left]) };
   }
 
-  private isInOpened({ parent }: Line): boolean {
-    return !!parent && (this.opened.has(parent.layer) || this.isInOpened(parent));
+  private isInOpened({ layer, parent }: Line): boolean {
+    return this.opened.has(layer) || (!!parent && this.isInOpened(parent));
   }
 }
 
@@ -215,6 +219,32 @@ function givesContext(line: Line) {
 }
 
 const sizeOf = (lines: Line[]) => lines.reduce((sum, line) => sum + sizeOfEntry(line), 0);
+
+/** Those that a reply gives at once: all that are in view, and as many more as keep it brief. */
+function foremost(lines: Line[]) {
+  if (sizeOf(lines) <= BRIEF_CHARS) return lines;
+  // A container with nothing to say comes with whatever is given of its content.
+  const holders = new Set(lines.map((line) => line.parent));
+  const telling = lines.filter((line) => line.words || line.node.ref || !holders.has(line));
+  const chosen = new Set(telling.filter(isInView));
+  let room = BRIEF_CHARS - sizeOf([...chosen]);
+  // What is not one of many records, such as a form's button or a list's pager, is what a next step needs.
+  const loose = telling.filter((line) => !chosen.has(line) && !line.record);
+  if (sizeOf(loose) <= Math.max(room, BRIEF_CHARS / 4)) {
+    for (const line of loose) chosen.add(line);
+    room -= sizeOf(loose);
+  }
+  const begun = new Set([...chosen].map((line) => line.record));
+  for (const line of telling.filter((each) => !chosen.has(each))) {
+    if (room < 0 && !(line.record && begun.has(line.record))) continue;
+    room -= sizeOfEntry(line);
+    chosen.add(line);
+    begun.add(line.record);
+  }
+  for (const line of chosen) if (line.parent) chosen.add(line.parent);
+  const rest = lines.filter((line) => !chosen.has(line));
+  return sizeOf(rest) < BRIEF_CHARS / 8 ? lines : lines.filter((line) => chosen.has(line));
+}
 
 function isInView(line: Line) {
   const element = closest(line.source, (each) => hasArea(boxOf(each)));
