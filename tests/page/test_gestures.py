@@ -255,6 +255,23 @@ async def test_a_drag_that_nothing_came_of_is_noted(hands):
     assert "note:" not in await hands.on("Ticket", "drag", to=await hands.ref("Bin"))
 
 
+DIAGRAM = """<svg width=800 height=400 aria-label=Sheet><g aria-label=Pump onmouseenter=0 transform="translate(340,180)">
+    <rect width=120 height=40 onmousedown="tell('body')"/><rect x=120 width=20 height=40 /></g></svg>
+    <p onmousedown=0>Valve</p>"""
+
+
+async def test_a_node_of_a_diagram_is_taken_by_its_body(hands, site):
+    await hands.open(DIAGRAM)
+    await hands.on("Pump", "drag", dx=30)
+    assert site.told == ["body"]
+
+
+async def test_what_is_dropped_on_a_sheet_lands_on_none_of_its_shapes(hands, site):
+    await hands.open(DIAGRAM + "<script>onmouseup = (e) => tell(e.target.localName)</script>")
+    await hands("drag", ref='"Valve"', to='"Sheet"')
+    assert site.told == ["svg"]
+
+
 # The wheel
 
 MAP = f"""<canvas aria-label=Map onwheel="tell([Math.sign(event.deltaY), event.ctrlKey]); return false"></canvas>

@@ -86,6 +86,12 @@ function reaches(element: DomElement, hit: DomElement, purpose: Purpose) {
   return mayBeOverlaid && !isFixed(hit) && !closest(hit, (each) => holds(wrapper, each) && isControl(each));
 }
 
+/** In a drawing, the shape that fills a group listens for the whole of it. */
+function isBodyOf(group: Element, shape: Element) {
+  const [outer, inner] = [boxOf(group), boxOf(shape)];
+  return group instanceof SVGGElement && shape instanceof SVGGeometryElement && inner.width * inner.height > (outer.width * outer.height) / 2;
+}
+
 /** The best spot, which is one where no control inside the element would take the click; or what is in the way. */
 export function findSpot(element: DomElement, purpose: Purpose) {
   let fallback: Point | null = null;
@@ -96,7 +102,7 @@ export function findSpot(element: DomElement, purpose: Purpose) {
     if (!hit) continue;
     if (purpose === "drop" && holds(element, hit)) return { spot, cover: null };
     if (!reaches(element, hit, purpose)) cover ??= hit;
-    else if (closest(hit, (each) => each !== element && each !== worded && holds(element, each) && isActionable(each))) fallback ??= spot;
+    else if (closest(hit, (each) => each !== element && each !== worded && holds(element, each) && isActionable(each) && !isBodyOf(element, each))) fallback ??= spot;
     else return { spot, cover: null };
   }
   return { spot: fallback, cover };

@@ -1,17 +1,18 @@
 // Where a drag takes hold and lets go, and whether anything came of it.
 
 import {
-  boxOf, closest, type DomElement, drawnChildren, elementAt, isGone, isScroller, isShown, isText, lineage, parentOf, queryAll, styleOf,
-  viewport,
+  boxOf, closest, type DomElement, drawnChildren, elementAt, holds, isGone, isScroller, isShown, isText, lineage, nearest, parentOf,
+  queryAll, styleOf, viewport,
 } from "./dom.ts";
 import { rawValue } from "./fields.ts";
 import { hoverActionsOf, isOutOfSight } from "./hover.ts";
 import { elementOf } from "./refs.ts";
 import { hasTwin } from "./roles.ts";
 import { isMarkedRow } from "./rows.ts";
-import { type Box, overlap, paint, type Point } from "./util.ts";
+import { type Box, hasArea, overlap, paint, type Point } from "./util.ts";
 
 const OVERSHOOT = 3;
+const CLEARANCE = { x: 80, y: 40 };
 const AUTO_SCROLL_SHARE = 0.22;
 const MOST_COMPARED = 6000;
 
@@ -40,10 +41,34 @@ const scrollOffset = (element: Element) =>
 /** `share` is the place to let go, in shares of the zone's box. */
 let drop: { zone: DomElement; isItem: boolean; share: Point; nudge: Point; aimed?: { box: DOMRect; offset: Point } } | null = null;
 
+function shownPart(element: Element) {
+  const scroller = closest(element, (each) => each !== element && isScroller(each));
+  return [element, scroller ?? element].map(boxOf).reduce(overlap, viewport());
+}
+
+const middleOf = ({ left, top, right, bottom }: Box) => ({ x: (left + right) / 2, y: (top + bottom) / 2 });
+const shareOf = (box: DOMRect, { x, y }: Point) => (box.width && box.height ? { x: (x - box.left) / box.width, y: (y - box.top) / box.height } : { x: 0.5, y: 0.5 });
+
+/** On a diagram's sheet, the free place nearest the middle. What lands on a shape or a line may join it. */
+function freeSpotOn(zone: Element, spot: Point) {
+  const [area, hit] = [shownPart(zone), elementAt(spot.x, spot.y)];
+  const sheet = hit && nearest(hit, "svg");
+  const [width, height] = [area.right - area.left, area.bottom - area.top];
+  if (!sheet || width < 3 * CLEARANCE.x || height < 3 * CLEARANCE.y || boxOf(sheet).width < width / 2) return null;
+  const shapes = [...sheet.querySelectorAll("rect, circle, ellipse, path, polygon, image, text, foreignObject")].slice(0, MOST_COMPARED);
+  const taken = shapes.map(boxOf).filter((box) => (box.width || box.height) && box.width < width && box.height < height);
+  const grid = (size: number, step: number) => Array.from({ length: Math.floor(size / step) - 1 }, (_, index) => (index + 1) * step);
+  const spots = grid(width, CLEARANCE.x).flatMap((x) => grid(height, CLEARANCE.y).map((y) => ({ x: area.left + x, y: area.top + y })));
+  const distance = ({ x, y }: Point) => Math.hypot(x - spot.x, y - spot.y);
+  const isFree = ({ x, y }: Point) =>
+    !taken.some((box) => box.left < x + CLEARANCE.x && box.right > x - CLEARANCE.x && box.top < y + CLEARANCE.y && box.bottom > y - CLEARANCE.y) &&
+    holds(zone, elementAt(x, y) ?? document.documentElement);
+  return [spot, ...spots.sort((a, b) => distance(a) - distance(b))].find(isFree);
+}
+
 /** Notes a point that reaches the zone, while nothing is being carried over it. */
 export function noteDropZone(zone: DomElement, spot: Point) {
-  const box = boxOf(zone);
-  const share = box.width && box.height ? { x: (spot.x - box.left) / box.width, y: (spot.y - box.top) / box.height } : { x: 0.5, y: 0.5 };
+  const share = shareOf(boxOf(zone), freeSpotOn(zone, spot) ?? spot);
   // Lists make room once the middle of an item has been passed. One that comes from elsewhere goes before it.
   drop = { zone, share, isItem: !!itemAt(zone), nudge: { x: 0, y: itemAt(zone) ? -OVERSHOOT : 0 } };
 }
@@ -79,10 +104,11 @@ function isNearAnEnd(element: Element, { x, y }: Point) {
  */
 export async function dropPoint(ref: string, fromMiddle: boolean) {
   const plan = drop!;
-  if (fromMiddle) Object.assign(plan, { share: { x: 0.5, y: 0.5 }, nudge: { x: 0, y: 0 } });
   const zone = plan.zone.isConnected || plan.aimed ? plan.zone : (plan.zone = elementOf(ref));
   const pointIn = (box: DOMRect) => ({ x: box.left + box.width * plan.share.x + plan.nudge.x, y: box.top + box.height * plan.share.y + plan.nudge.y });
   if (!plan.aimed) {
+    const middle = middleOf(hasArea(shownPart(zone)) ? shownPart(zone) : boxOf(zone));
+    if (fromMiddle) Object.assign(plan, { share: shareOf(boxOf(zone), middle), nudge: { x: 0, y: 0 } });
     const before = JSON.stringify(boxOf(zone));
     if (isNearAnEnd(zone, pointIn(boxOf(zone)))) zone.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
     if (JSON.stringify(boxOf(zone)) !== before) await paint(3);
@@ -111,7 +137,7 @@ function* layoutOf(element: DomElement, origin: Point, skipped: Set<Element>): G
   for (const child of drawnChildren(element)) if (!isGone(child) && !skipped.has(child)) yield* layoutOf(child, hasRoom ? inner : origin, skipped);
 }
 
-const layoutNow = () => [document.title, location.href, ...layoutOf(document.body, boxOf(document.body), new Set())].join("\n");
+const layoutWithin = (scope: Element) => [document.title, location.href, ...layoutOf(scope, boxOf(scope), new Set())].join("\n");
 
 /** Not on a very large page, nor where a canvas or a frame may draw what is dragged. */
 function canCompareAt(x: number, y: number) {
@@ -119,19 +145,20 @@ function canCompareAt(x: number, y: number) {
   return !queryAll("canvas, iframe, video, embed, object").some((each) => covers(boxOf(each), { x, y }));
 }
 
-let layoutBefore: { layout: string | null; scrolled: string; at: Point } | null = null;
+let before: { scope: Element; layout: string; scrolled: string; at: Point } | null = null;
 
 const scrollAround = ({ x, y }: Point) => JSON.stringify(scrollOffset(elementAt(x, y)?.firstElementChild ?? elementAt(x, y) ?? document.documentElement));
 
-/** Just before the button goes down at this point. */
+/** Just before the button goes down at this point. Between two parts of a diagram, only the diagram counts. */
 export function noteLayout(x: number, y: number) {
-  layoutBefore = { layout: canCompareAt(x, y) ? layoutNow() : null, scrolled: scrollAround({ x, y }), at: { x, y } };
+  const sheet = drop && nearest(drop.zone, "svg");
+  const scope = sheet && holds(sheet, elementAt(x, y) ?? document.body) ? sheet : document.body;
+  before = canCompareAt(x, y) ? { scope, layout: layoutWithin(scope), scrolled: scrollAround({ x, y }), at: { x, y } } : null;
 }
 
 /** With `mayScroll`, scrolling counts as an effect, as when a board is pulled along. */
 export function isLayoutUnchanged(mayScroll: boolean) {
-  const before = layoutBefore;
-  layoutBefore = null;
-  if (!before?.layout || (mayScroll && scrollAround(before.at) !== before.scrolled)) return false;
-  return layoutNow() === before.layout;
+  const noted = before;
+  [before, drop] = [null, null];
+  return !!noted?.scope.isConnected && !(mayScroll && scrollAround(noted.at) !== noted.scrolled) && layoutWithin(noted.scope) === noted.layout;
 }
