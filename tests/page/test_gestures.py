@@ -255,8 +255,9 @@ async def test_a_drag_that_nothing_came_of_is_noted(hands):
     assert "note:" not in await hands.on("Ticket", "drag", to=await hands.ref("Bin"))
 
 
-DIAGRAM = """<svg width=800 height=400 aria-label=Sheet><g aria-label=Pump onmouseenter=0 transform="translate(340,180)">
-    <rect width=120 height=40 onmousedown="tell('body')"/><rect x=120 width=20 height=40 /></g></svg>
+DIAGRAM = """<section aria-label=Sheet style="width:800px"><svg width=800 height=400>
+    <g aria-label=Pump onmouseenter=0 transform="translate(340,180)">
+    <rect width=120 height=40 onmousedown="tell('body')"/><rect x=120 width=20 height=40 /></g></svg></section>
     <p onmousedown=0>Valve</p>"""
 
 
@@ -289,6 +290,7 @@ async def test_what_ignores_the_wheel_scrolls_its_page_once(hands, site):
     await hands.open(MAP)
     assert "position: 0.9 screens before" in await hands.on("Chart", "scroll", direction="down")
     assert site.told == [pytest.approx(0.9, abs=0.01)]
+    assert "position: 1.8 screens before" in await hands.on("Chart", "scroll", direction="down")
 
 
 # Selecting text

@@ -74,7 +74,8 @@ const lastActions = new WeakMap<Element, DomElement[]>();
 /** The controls that the pointer on this element would show. While it is there, those that it has shown. */
 export const hoverActionsOf = measured((element): DomElement[] => {
   if (!element.firstElementChild && !element.nextElementSibling) return [];
-  if (!element.isConnected || !(isStyledHost(element) || isRowLike(element)) || element.textContent.length > LONGEST_ROW) return [];
+  const mayBeHost = element.isConnected && (isStyledHost(element) || (isRowLike(element) && boxOf(element).height <= TALLEST_ROW));
+  if (!mayBeHost || element.textContent.length > LONGEST_ROW) return [];
   if (isHovered(element)) return lastActions.get(element) ?? [];
   const hidden = (actions: DomElement[]) => [...new Set(actions)].filter(isPutAway);
   let actions = hidden(styledActions(element));
@@ -93,6 +94,9 @@ export const revealsOnHover = measured((element) => hoverActionsOf(element).leng
 /** It cannot be seen now, and its row's mark stands for it. */
 export const awaitsHover = (element: DomElement) =>
   sightOf(element) !== "seen" && !!closest(element, (each) => !isHovered(each) && hoverActionsOf(each).some((action) => holds(action, element)));
+
+/** It is or holds a control that its row shows only under the pointer. */
+export const holdsHoverAction = (element: Element) => !!closest(element, (each) => lastActions.get(each)?.some((action) => holds(element, action)));
 
 /** What a hidden control is likely to be called once it shows. */
 export const namesOfHidden = (action: Element) =>

@@ -39,10 +39,11 @@ const LONGEST_CLICK_MS = 250;
 let guard: Guard | null = null;
 /** The target as it was when the pointer came, if it then still meant what its ref does. */
 let approached: { ref: string; element: DomElement; row: Element | null; words: string[] } | null = null;
-let hasSlipped = false;
+/** The ref whose press has begun and has yet to end. */
+let slipped: string | undefined;
 
 export function forgetPress() {
-  [approached, hasSlipped] = [null, false];
+  [approached, slipped] = [null, undefined];
 }
 
 const wordsAround = (row: Element | null, element: Element) => (row ? textsOf(row, ROW_RUNS, (each) => each === element || (isActionable(each) && !isA(each, "a[href]"))) : []);
@@ -124,7 +125,7 @@ export function arm(target: Target | null) {
   // Added on each use, because document.open() drops a window's listeners.
   for (const type of GUARDED_EVENTS) addEventListener(type, checkPress, true);
   for (const type of ["pointerout", "pointerover", "pointermove"]) addEventListener(type, noteArrival, true);
-  guard = { target, until: performance.now() + GUARD_LIFE_MS, resumes: hasSlipped };
+  guard = { target, until: performance.now() + GUARD_LIFE_MS, resumes: !!target && slipped === target.ref };
 }
 
 /** In the frames around the target, any press is a stray one. */
@@ -133,7 +134,7 @@ export const armAgainstAll = () => arm(null);
 /** Ends the guard, unless it has yet to swallow the release of a stray press. */
 export function pressVerdict() {
   const verdict = guard?.verdict ?? "hit";
-  if (verdict !== "missed") hasSlipped = verdict === "slipped";
+  if (verdict !== "missed") slipped = verdict === "slipped" ? guard?.target?.ref : undefined;
   if (verdict === "hit") approached = null;
   if (guard && verdict === "missed" && guard.until === Infinity) guard.until = performance.now() + GUARD_LIFE_MS;
   else guard = null;

@@ -1,13 +1,17 @@
 // Whether the page takes the mouse wheel for itself, as a map does.
 
-import { closest, elementAt, holdsValue, isFrame, isScroller, lineage } from "./dom.ts";
+import { boxOf, closest, elementAt, holdsValue, isFrame, isScroller, lineage } from "./dom.ts";
 import { elementOf } from "./refs.ts";
 import { roleOf } from "./roles.ts";
 import { until } from "./util.ts";
+import { isReachable } from "./viewport.ts";
 
 const EVENT_TIMEOUT_MS = 300;
+const LOWEST_MAP = 100;
 
-let probe: { event?: WheelEvent; wasLeft?: boolean; offsets: [Element, number, number][] } | null = null;
+type Offsets = [Element, number, number][];
+
+let probe: { event?: WheelEvent; wasLeft?: boolean; offsets: Offsets } | null = null;
 
 function noteWheel(event: WheelEvent) {
   if (probe && event.isTrusted) probe.event = event;
@@ -20,31 +24,36 @@ function holdBack(event: WheelEvent) {
   event.preventDefault();
 }
 
-/** Not a list that scrolls, and not a field, whose value the wheel might change. */
+const offsetsAround = (element: Element): Offsets => [...lineage(element)].map((each) => [each, each.scrollLeft, each.scrollTop]);
+
+/** As they were before the element was scrolled into view. */
+let firstOffsets: Offsets = [];
+
+/** Not a list that scrolls, an item that has scrolled away, or a field, whose value the wheel might change. */
 export function mayTakeWheel(ref: string) {
   const element = elementOf(ref);
   const isField = (each: Element) => holdsValue(each) || /^(slider|spinbutton|combobox)$/.test(roleOf(each));
-  return !isScroller(element) && !isFrame(element) && !closest(element, isField);
+  firstOffsets = offsetsAround(element);
+  return !isScroller(element) && !isFrame(element) && !closest(element, isField) && (boxOf(element).height >= LOWEST_MAP || isReachable(element));
 }
 
 export function watchWheel(x: number, y: number) {
-  const around = [...lineage(elementAt(x, y) ?? document.documentElement)];
-  probe = { offsets: around.map((each) => [each, each.scrollLeft, each.scrollTop]) };
+  probe = { offsets: offsetsAround(elementAt(x, y) ?? document.documentElement) };
   addEventListener("wheel", noteWheel, { capture: true, passive: false });
   addEventListener("wheel", holdBack, { passive: false });
 }
 
-/** False also if the page only scrolled a list with it. That is then undone. */
+/** False also if the page only scrolled a list with it. All that was scrolled is then put back. */
 export async function tookWheel() {
   const { offsets } = probe!;
   await until(() => !!probe?.event, performance.now() + EVENT_TIMEOUT_MS);
-  const took = !!probe?.event?.defaultPrevented && !probe.wasLeft;
+  const wasHandled = !!probe?.event?.defaultPrevented && !probe.wasLeft;
   probe = null;
   removeEventListener("wheel", noteWheel, true);
   removeEventListener("wheel", holdBack);
-  const scrolled = offsets.filter(([each, left, top]) => each.scrollLeft !== left || each.scrollTop !== top);
-  const zoomed = document.querySelector("canvas:hover, svg:hover");
-  if (took && zoomed) return true;
-  for (const [each, left, top] of scrolled) each.scrollTo({ left, top, behavior: "instant" });
-  return took && !scrolled.length;
+  const hasScrolled = offsets.some(([each, left, top]) => each.scrollLeft !== left || each.scrollTop !== top);
+  // A drawing that zooms may scroll too, to keep the same place under the pointer.
+  if (wasHandled && (!hasScrolled || document.querySelector("canvas:hover, svg:hover"))) return true;
+  for (const [each, left, top] of [...offsets, ...firstOffsets]) each.scrollTo({ left, top, behavior: "instant" });
+  return false;
 }
