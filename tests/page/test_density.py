@@ -99,6 +99,19 @@ WRAPPERS = {
         f"<span {POINTER}>Work {ICON('trash', '')}</span>",
         ['- generic "Work" [ref]', "  - generic [hint=trash] [ref]"],
     ),
+    "the address of a record's title, and of other sites": (
+        "<ul><li><a href=/7>Lamp is broken</a> by <a href=/ann>Ann</a> at <a href=http://a.test/?ID>Shop</a></ul>".replace(
+            "ID", "7" * 90
+        ),
+        [
+            "- listitem",
+            '  - link "Lamp is broken" [ref] [url=/7]',
+            "  - text: by",
+            '  - link "Ann" [ref]',
+            "  - text: at",
+            '  - link "Shop" [ref] [url=http://a.test/?…]',
+        ],
+    ),
     "words beside a field": (
         "<div><div>City:</div><input aria-label=City></div>",
         ['- textbox "City" [ref]'],
@@ -136,7 +149,7 @@ async def test_a_large_page_first_gives_little_more_than_its_view(hands):
 async def test_a_long_address_is_whole_only_when_its_link_is_asked_for(hands):
     address = "/orders?sort=total&signature=" + "0123456789" * 20
     page = await hands.open(f'<a href="{address}">By total</a>')
-    assert body_of(page) == ['- link "By total" [ref] [url=/orders?…]']
+    assert body_of(page) == ['- link "By total" [ref]']
     whole = [f'- link "By total" [ref] [url={address}]']
     assert body_of(await hands("observe", scope=ref_in(page, "link"))) == whole
     assert body_of(await hands("observe", query="by total")) == whole

@@ -251,3 +251,9 @@ async def test_only_an_answer_to_a_cookie_banner_is_conditional(routines):
     flow = Flow("".join(button(label, label) for label in labels), [("click", label, {}) for label in labels])
     routine = (await routines.record(flow)).routine
     assert [bool(step.if_) for step in routine.steps[1:]] == [True, False, False]
+
+
+async def test_of_texts_that_share_a_line_only_the_new_one_is_expected(routines):
+    page = "<section>Saved drafts</section><div id=o></div>" + button("Go", 1, extra="o.append('Order sent')")
+    saved = await routines.record(Flow(page, [("click", '"Go"', {})]))
+    assert "text: Order sent" in saved.routine.text and "drafts" not in saved.routine.text

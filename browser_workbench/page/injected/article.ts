@@ -1,5 +1,6 @@
 // The visible page as plain HTML, for Python to turn into Markdown. An application's rows and bars take one line each.
 
+import { isNavigation, titleLinkOf } from "./addresses.ts";
 import {
   boxOf, childrenOf, closest, type DomElement, drawnChildren, hasTag, holdsValue, isBlock, isEditingHost, isElement, isFrame,
   isGone, isPainted, isText, measured, parentOf, styleOf, textsOf,
@@ -32,7 +33,7 @@ const BREAK = "\0";
 
 const escapeHtml = (text: string) => text.replaceAll(BREAK, "").replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-const isNavigation = (element: Element) => /^(navigation|banner|menu|menubar|tablist|toolbar|tree)$/.test(roleOf(element));
+const saysSomething = (html: string) => /[^\s\0]/.test(html.replace(/<[^>]*>/g, ""));
 
 /** A record, a control, a bar or a menu, with no parts that Markdown has a form for. */
 const isOneLine = measured((element): boolean => {
@@ -72,9 +73,9 @@ function withStates(element: DomElement, inner: string) {
   if (!takesRef(element) && !isMarkedRow(element) && !isRecord(element)) return inner;
   const { role, name, states: { checked, pressed, selected, current, active, bold } = {} } = nodeOf(element);
   if (/checkbox|radio|switch/.test(role)) return ` [${checked === "mixed" ? "-" : checked ? "x" : "\u00a0"}] ${inner}`;
-  if (!inner.replace(/<[^>]*>|[\s\0]/g, "")) return role === "generic" && name ? ` (${escapeHtml(name)}) ` : inner;
+  if (!saysSomething(inner)) return role === "generic" && name ? ` (${escapeHtml(name)}) ` : inner;
   const mark = bold ? "bold" : (pressed ?? selected ?? current ?? active) && "chosen";
-  return mark ? inner.replace(/([^<>\s\0])(?=(?:<[^>]*>|[\s\0])*$)/, `$1 (${mark})`) : inner;
+  return mark && !/ \((bold|chosen)\)/.test(inner) ? inner.replace(/([^<>\s\0])(?=(?:<[^>]*>|[\s\0])*$)/, `$1 (${mark})`) : inner;
 }
 
 function plainHtml(node: Node, place: Place): string {
@@ -104,14 +105,12 @@ function plainHtml(node: Node, place: Place): string {
 function asLine(html: string, separator: string) {
   let hasWords = false;
   return html.split(BREAK).reduce((line, part) => {
-    const isWorded = /\S/.test(part.replace(/<[^>]*>/g, ""));
+    const isWorded = saysSomething(part);
     const before = isWorded && hasWords ? separator : "";
     hasWords ||= isWorded;
     return line + before + (isWorded ? part.trim() : part.replace(/\s+(?![^<]*>)/g, ""));
   }, "");
 }
-
-const mainLinkOf = measured((line) => [...line.querySelectorAll("a[href]")].reduce((a, b) => (tidy(b.textContent).length > tidy(a.textContent).length ? b : a), line.querySelector("a[href]")!));
 
 /** In a text, every link has its address. An application's menus have none, and a row has that of its title. */
 function addressOf(link: Element, line?: Element) {
@@ -119,11 +118,12 @@ function addressOf(link: Element, line?: Element) {
   if (!address.startsWith("/")) return address.startsWith("#") ? "" : address;
   if (closest(link, isNavigation)) return "";
   const row = closest(link, (each) => each.localName === "tr") ?? (line === link || line?.localName === "li" ? null : line);
-  return !row || (mainLinkOf(row) === link && briefDestination(link) === address) ? address : "";
+  return !row || (titleLinkOf(row) === link && briefDestination(link) === address) ? address : "";
 }
 
 function wrapped(element: Element, inner: string, line?: Element) {
   const name = element.localName;
+  if (/^(h\d|li)$/.test(name) && !saysSomething(inner)) return "";
   const isApart = isBlock(element) || (isControl(element) && roleOf(element) !== "link");
   if (line && !INLINE_TAGS.has(name)) return isApart ? BREAK + (isOneThing(element) ? asLine(inner, " ") : inner) + BREAK : inner;
   // Markdown keeps indentation and blank lines only in a block of code.

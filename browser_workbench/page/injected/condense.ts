@@ -1,8 +1,9 @@
 // The walk's entries on as few lines as say the same. It looks only a little ahead, so a reader can still stop early.
 
+import { isIdleAddress } from "./addresses.ts";
 import { type Branch, type Entry, isPlainText } from "./entries.ts";
 import { inLines, onFewLines, saysNothing } from "./lines.ts";
-import { onlyGroups, unwrapped, withoutEchoes, withoutLooks } from "./wrappers.ts";
+import { isFullOfControls, onlyGroups, unwrapped, withoutEchoes, withoutLooks } from "./wrappers.ts";
 
 /** A node with more entries under it is passed on before they have all been seen. */
 const LARGEST_BRANCH = 120;
@@ -58,16 +59,17 @@ class Lookahead {
 /** What stands in the branch's place. */
 function condensed(given: Branch): Branch[] {
   const children = withoutEchoes(given.children.flatMap(condensed));
-  if (children.length && !given.remark && onlyGroups(given.node, given.source)) {
+  if (children.length && !given.remark && (onlyGroups(given.node, given.source) || isFullOfControls({ ...given, children }))) {
     if (given.node.role === "generic") return children;
     // The last text of a page's header is not to be joined with the first that follows.
     return inLines(children, given.source).map((each) => ({ ...each, isFinal: true }));
   }
   const branch = onFewLines(unwrapped(withoutLooks({ ...given, children })));
-  const { node } = branch;
+  const { node, source } = branch;
+  if (node.url && node.name && isIdleAddress(source as Element, node.url)) node.url = undefined;
   if (saysNothing(branch) && !/cell$|header$|^option$/.test(node.role)) return [];
   const isBareItem = /^(listitem|paragraph)$/.test(node.role) && saysNothing({ ...branch, children: [] });
-  return isBareItem && branch.children.length === 1 ? branch.children : [branch];
+  return isBareItem && (branch.children.length === 1 || node.role === "paragraph") ? branch.children : [branch];
 }
 
 function* entriesOf({ node, source, parts, children, remark }: Branch, parent?: Entry): Entries {

@@ -4,7 +4,8 @@ import { boxOf, closest, type DomElement, holdsValue, isBlock, isElement, isScro
 import { type Branch, hasStates, isPlainText, sourcesIn, wordsOf } from "./entries.ts";
 import type { AriaNode } from "./nodes.ts";
 import { isCard } from "./rows.ts";
-import { words } from "./util.ts";
+import { clip, tidy, words } from "./util.ts";
+import { seenText } from "./visibility.ts";
 
 /** `protocol/nodes.py` has it too. */
 const SEPARATOR = " | ";
@@ -30,8 +31,10 @@ function contentOf(branch: Branch): { texts: string[]; own: boolean; below: Bran
   const { node, children } = branch;
   const isCell = CELL_ROLES.has(node.role);
   if (node.ref && !isCell) {
-    const isData = WORDED_ROLES.has(node.role) && !!branch.source.textContent.trim();
-    return { texts: isData ? [wordsOf(node)] : [], own: false, below: [branch] };
+    // A link's words are the cell's data, and a button's seldom are.
+    const said = isElement(branch.source) && !holdsValue(branch.source) ? tidy(seenText(branch.source)) : "";
+    const isData = WORDED_ROLES.has(node.role) || (node.role === "button" && /^\d/.test(said));
+    return { texts: isData ? [clip(said, SHORT_TEXT)] : [], own: false, below: [branch] };
   }
   const states = Object.keys(node.states ?? {}).filter((state) => state !== "colspan");
   if (node.value || (!isCell && !WORDED_ROLES.has(node.role)) || (states.length && !node.ref) || states.includes("rowspan")) return null;
@@ -59,7 +62,7 @@ function tableRow(row: Branch): Branch {
   const children = cells.flatMap((cell) => cell.below);
   const kept = new Set(children.flatMap(sourcesIn));
   const parts = [...row.parts, ...row.children.flatMap(sourcesIn).filter((source) => !kept.has(source))];
-  return { ...row, node: { ...row.node, text: text || undefined }, parts, children };
+  return { ...row, node: { ...row.node, text: text.toWellFormed() || undefined }, parts, children };
 }
 
 // --- Texts side by side

@@ -1,7 +1,7 @@
 // One line and one ref for a control: what only wraps it, decorates it or repeats its name is left out.
 
 import { listenersOf } from "./bridge.ts";
-import { boxOf, type DomElement, holds, isElement, isScroller, styleOf } from "./dom.ts";
+import { boxOf, type DomElement, holds, isElement, isScroller, styleOf, treeOf } from "./dom.ts";
 import { type Branch, hasStates, isPlainText, sourcesIn, wordsOf } from "./entries.ts";
 import { revealsOnHover } from "./interactive.ts";
 import { usedCaptionOf } from "./labels.ts";
@@ -18,12 +18,14 @@ const ARROW = /arrow|caret|chevron|triangle|dropdown|angle/;
 const CONTROLS = "a[href], button, input, select, textarea, [role=button], [role=listitem], li";
 const PANEL_HEIGHT = 300;
 const DOT_SIZE = 14;
+const ICON_SIZE = 64;
+const MOST_OF_BOX = 0.6;
 
 /** Something can be dragged from it or onto it, or drawn on it. */
 function isSurface(element: DomElement) {
   const heard = listenersOf(element);
   const takesDrops = heard?.has("drop") || heard?.has("dragover") || element.hasAttribute("ondrop");
-  return takesDrops || element.draggable || element.localName === "svg" || isScroller(element);
+  return takesDrops || element.draggable || (element.localName === "svg" && boxOf(element).height > ICON_SIZE) || isScroller(element);
 }
 
 const looksInert = (element: DomElement) => /^(auto|default|text)$/.test(styleOf(element).cursor) && !isSurface(element);
@@ -44,17 +46,34 @@ export function onlyGroups(node: AriaNode, source: DomElement | Text) {
   return node.role === "generic" && !statesBesidesLooks(node).length && looksInert(source) && styleOf(source).position !== "fixed";
 }
 
+/** The parts take up most of the box. */
+function fill(parts: Branch[], box: Branch) {
+  const areaOf = ({ source }: Branch) => (isElement(source) ? boxOf(source).width * boxOf(source).height : 0);
+  return parts.reduce((sum, part) => sum + areaOf(part), 0) >= MOST_OF_BOX * areaOf(box);
+}
+
+/** A wordless box with a pointer cursor, but with no room to click it beside its controls. */
+export function isFullOfControls(branch: Branch) {
+  const { node, source, children } = branch;
+  if (node.role !== "generic" || !node.ref || wordsOf(node) || statesBesidesLooks(node).length || isSurface(source as Element)) return false;
+  return children.every((child) => child.node.ref && wordsOf(child.node)) && fill(children, branch);
+}
+
 const says = (outer: string, inner: string) => outer.toLowerCase().includes(inner.toLowerCase());
 
 /** A picture or a span that is only how its control looks. */
-function isLooksOf({ node, source, children }: Branch, owner: Branch) {
+function isLooksOf(part: Branch, owner: Branch) {
+  const { node, source, children } = part;
   if (children.length || node.value || !/^(generic|img|text)$/.test(node.role) || statesBesidesLooks(node).length) return false;
   const said = wordsOf(node);
   const isRepeated = !!said && says(owner.node.name ?? "", said);
   if (!node.ref) return node.role !== "text" && isRepeated;
   if (isRepeated && /^(button|link)$/.test(owner.node.role)) return true;
-  if (!owner.node.ref || !isElement(source) || listens(source) || isSurface(source)) return false;
-  if (said) return false;
+  if (said || !owner.node.ref || !isElement(source) || isSurface(source)) return false;
+  // The shape behind a diagram's words, or a piece of a component's own make.
+  if (owner.node.name && source instanceof SVGGeometryElement && fill([part], owner)) return true;
+  if (owner.node.role === "button" && treeOf(source) !== document) return true;
+  if (listens(source)) return false;
   const { expanded, collapsed } = owner.node.states ?? {};
   if (/^(button|link)$/.test(owner.node.role) || (owner.node.role === "menu" && (expanded || collapsed) && owner.node.name)) return true;
   const { width, height, left, right } = boxOf(source);

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from ...protocol import effects as fx
 from ...protocol.effects import find, flashes_in, has, items_in
 from ...protocol.elements import Place, Target
-from ...protocol.nodes import Node
+from ...protocol.nodes import SEPARATOR, Node
 from ...util.text import one_line
 from ...util.urls import is_web
 from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
@@ -92,7 +92,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
         return {"url": _path(call.after.url, values), **calm}
     if call.name == "select" or has(effects, fx.Unchanged, fx.Popup):
         return {}
-    announced = _messages(nodes, shown_before if call.answer.new_document else "")
+    announced = _messages(nodes, shown_before, is_new_document=call.answer.new_document)
     for message in (*announced, *map(_unmarked, reversed(flashes_in(effects)))):
         text = _lasting_part(without_numbers(templated(message, values)))
         is_data = any(value in message for value in later_values) or not _WORD.search(
@@ -107,16 +107,19 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     return {"changed": True} if call.name != "press" and has_news else {}
 
 
-def _messages(nodes: list[Node], shown_before: str) -> list[str]:
+def _messages(nodes: list[Node], shown_before: str, *, is_new_document: bool) -> list[str]:
     """What the page announced. Among many nodes, plain text is more likely data than a message."""
-    return [
-        text
-        for node in nodes
-        if node.role in _MAY_BE_A_MESSAGE
-        and "hidden" not in node.states
-        and (text := _unmarked(node.value or node.text or node.name)) not in shown_before
-        and (node.role in ("status", "alert") or len(nodes) == 1 or _SUCCESS.search(text))
-    ]
+    messages = []
+    for node in nodes:
+        if node.role not in _MAY_BE_A_MESSAGE or "hidden" in node.states:
+            continue
+        texts = _unmarked(node.value or node.text or node.name).split(SEPARATOR)
+        # A line of several texts is told whole when one of them changes.
+        if is_new_document or len(texts) > 1:
+            texts = [text for text in texts if text not in shown_before]
+        is_announced = node.role in ("status", "alert") or len(nodes) == len(texts) == 1
+        messages += [text.replace("\\|", "|") for text in texts if is_announced or _SUCCESS.search(text)]
+    return messages
 
 
 def _unmarked(text: str) -> str:
