@@ -306,3 +306,11 @@ async def test_a_terminal_that_draws_on_a_canvas_is_read(hands):
     assert "scrolled away" in await hands("observe", query="away")
     assert "scrolled away" in await hands("observe", format="text")
     assert (await hands("wait", text="very long", seconds=5)).startswith("ok")
+
+
+async def test_a_wait_reads_a_terminal_that_no_snapshot_has_shown(hands):
+    await hands.open(
+        TERMINAL
+        + "<script>$('div').className = ''; setTimeout(() => $('div').className = 'xterm', 700)</script>"
+    )
+    assert (await hands("wait", text="very long")).startswith("ok")

@@ -126,12 +126,19 @@ async def wait(step: Step, action: Wait) -> None:
         await asyncio.sleep(_POLL_S)
 
 
+async def _has_text(world: World, text: str, timeout: float) -> bool:
+    found = await world.within(timeout).has_text(text)
+    if found is None and await world.probe_suspects():
+        found = await world.within(timeout).has_text(text)
+    return bool(found)
+
+
 async def _shows(tab: Tab, text: str, timeout: float) -> bool:
-    if await (await World.of(tab, deadline=timeout)).within(timeout).has_text(text):
+    if await _has_text(await World.of(tab, deadline=timeout), text, timeout):
         return True
     for frame in [frame for frame in tab.frames.values() if frame is not tab.main]:
         with suppress(DocumentChanged, CdpTimeout):
             world = await World.of(tab, frame, deadline=FRAME_DEADLINE_S)
-            if await world.within(FRAME_DEADLINE_S).has_text(text):
+            if await _has_text(world, text, FRAME_DEADLINE_S):
                 return True
     return False

@@ -8,6 +8,7 @@ import { peersOf } from "./drawnToggles.ts";
 import { isActionable, onlyWrapsControl } from "./interactive.ts";
 import { roleOf } from "./roles.ts";
 import { isCell, isHeadingRow, isMarkedRow } from "./rows.ts";
+import { sheetReader } from "./styleRules.ts";
 import { tidy } from "./util.ts";
 
 const NEAR_ROWS = 12;
@@ -44,27 +45,11 @@ function* rowsNear(row: Element) {
   }
 }
 
-const boldSelectorsBySheet = new WeakMap<CSSStyleSheet, string[]>();
-
-function* boldSelectors(rules: CSSRuleList): Generator<string> {
-  for (const { selectorText, style, cssRules } of rules as Iterable<Partial<CSSStyleRule>>) {
-    if (selectorText && /^(bold|[6-9]00|var)/.test(style?.fontWeight ?? "")) yield selectorText;
-    else if (!selectorText && cssRules) yield* boldSelectors(cssRules);
-  }
-}
-
-function boldSelectorsIn(sheet: CSSStyleSheet) {
-  try {
-    if (!boldSelectorsBySheet.has(sheet)) boldSelectorsBySheet.set(sheet, [...boldSelectors(sheet.cssRules)]);
-    return boldSelectorsBySheet.get(sheet)!;
-  } catch {
-    return []; // another site's sheet cannot be read
-  }
-}
+const boldSelectors = sheetReader((list, style) => (/^(bold|[6-9]00|var)/.test(style.fontWeight) ? [list] : []));
 
 const boldSelectorFor = measured((name: string) => {
   const mentions = (selector: string) => selector.split(/(?=\.)|[^\w.-]/).includes(`.${name}`);
-  return [...document.styleSheets].flatMap(boldSelectorsIn).filter(mentions).join();
+  return boldSelectors(document).flatMap((each) => each ?? []).filter(mentions).join();
 });
 
 /** Where every row is unread there is none to compare with, but a further class of the row is what makes it bold. */

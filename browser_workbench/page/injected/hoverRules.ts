@@ -1,13 +1,13 @@
 // The rules of a page's style sheets by which the pointer on one element shows another.
 
 import { measured } from "./dom.ts";
+import { sheetReader } from "./styleRules.ts";
 
 /** Two selectors: what the pointer must be on, and what that shows. */
 export type HoverRule = { host: string; shows: string };
 
 const HOVER = /:not\(:hover\)|(?<!\\):hover\b/;
 const REVEALING = /^(display|visibility|opacity|position|left|right|top|bottom|transform|translate|scale|clip|clip-path|(max-)?(width|height))$/;
-const rulesBySheet = new WeakMap<CSSStyleSheet, { count: number; rules: HoverRule[] }>();
 
 /** How far each character stands inside brackets. */
 function depthsIn(selector: string) {
@@ -38,32 +38,13 @@ function ruleFor(selector: string): HoverRule[] {
   return /\S$/.test(rule.host) && Object.values(rule).every((each) => CSS.supports(`selector(${each})`)) ? [rule] : [];
 }
 
-/** `outer` is the selector that `&` stands for. */
-function* hoverRulesIn(rules: CSSRuleList, outer = ""): Generator<HoverRule> {
-  for (const rule of rules) {
-    const { selectorText, style, cssRules, styleSheet }: Partial<CSSStyleRule & Pick<CSSImportRule, "styleSheet">> = rule;
-    const list = selectorText === undefined ? outer : outer ? selectorText.replaceAll("&", `:is(${outer})`) : selectorText;
-    if (style && list.includes(":hover") && [...style].some((name) => REVEALING.test(name))) yield* splitList(list).flatMap(ruleFor);
-    if (cssRules?.length) yield* hoverRulesIn(cssRules, list);
-    if (styleSheet) yield* rulesOf(styleSheet) ?? [];
-  }
-}
-
-/** Null for another site's sheet, which cannot be read. */
-function rulesOf(sheet: CSSStyleSheet) {
-  try {
-    const count = sheet.cssRules.length;
-    let known = rulesBySheet.get(sheet);
-    if (known?.count !== count) rulesBySheet.set(sheet, (known = { count, rules: [...hoverRulesIn(sheet.cssRules)] }));
-    return known.rules;
-  } catch {
-    return null;
-  }
-}
+const rulesBySheet = sheetReader((list, style) =>
+  list.includes(":hover") && [...style].some((name) => REVEALING.test(name)) ? splitList(list).flatMap(ruleFor) : [],
+);
 
 /** `hosts` is one selector for them all. */
 export const hoverRules = measured((root: DocumentOrShadowRoot) => {
-  const bySheet = [...root.styleSheets, ...root.adoptedStyleSheets].map(rulesOf);
+  const bySheet = rulesBySheet(root);
   const rules = bySheet.flatMap((each) => each ?? []);
   return { rules, hosts: [...new Set(rules.map(({ host }) => host))].join(), areAll: !bySheet.includes(null) };
 });

@@ -10,8 +10,6 @@ import { hintOf, nameOf } from "./names.ts";
 import { hasTwin, isControl, listens, REGION_ROLES, roleOf } from "./roles.ts";
 import { tidy } from "./util.ts";
 
-export { revealsOnHover };
-
 const ACTIVE_CURSOR = /^(pointer|grab|grabbing|move|all-scroll|zoom-in|\w+-resize)$/;
 
 function hasOwnCursor(element: DomElement) {

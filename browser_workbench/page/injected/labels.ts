@@ -16,6 +16,7 @@ import { fadedBy, seenText, sightOf } from "./visibility.ts";
 
 const LEADING_RUNS = 6;
 const TOOLTIP = /^(title|data-([a-z]+-)*(title|tooltip|tip)(-content|-text)?)$/;
+const SEPARATOR = /^[|·•,;:/\s]+$/;
 const CARET = /^[▾▼▿▽⌄˅⏷⇅↕]$/;
 
 export const hasWords = (text: string) => /[\p{L}\d]/u.test(text);
@@ -48,7 +49,7 @@ const isSeen = ({ holder }: Run) => [...holder.childNodes].some((node) => node i
 
 /** Its first words, passing over icons and what cannot be seen. */
 function leadingWords(element: Element, skips: (part: DomElement) => boolean) {
-  const runs = runsIn(element, LEADING_RUNS, skips);
+  const runs = runsIn(element, LEADING_RUNS, skips).filter(({ text }) => !SEPARATOR.test(text));
   const seen = runs.filter(isSeen);
   // An element that is out of sight as a whole is marked so, and keeps its words.
   const shown = seen.length || sightOf(element) === "seen" ? seen : runs;

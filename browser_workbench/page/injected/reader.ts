@@ -2,6 +2,7 @@
 
 import { CHUNK_CHARS, type Entry, remark, sizeOfEntry, snapshotPage, take, TEXT_LIMIT, walk } from "./ariaSnapshot.ts";
 import { article, type Html } from "./article.ts";
+import { hasSuspectedHosts } from "./bridge.ts";
 import { documentFacts, portable, setBaseline } from "./diff.ts";
 import {
   allRoots, closest, type DomElement, holdsValue, isBlock, isElement, isFrame, isGone, isShown, isText, nearest, parentOf, rootOf,
@@ -125,11 +126,12 @@ function* search(scope: Element, query: string): Generator<Entry> {
   for (const frame of shownFrames(scope)) if (!shown.has(frame)) yield { item: nodeOf(frame), depth: 0 };
 }
 
+/** Null if it is not there, but may be in something that CDP has yet to look into. */
 export function hasText(query: string) {
   const pattern = patternOf(query);
   const top = document.documentElement;
   for (const element of top ? matches(top, pattern) : []) if (isShown(element) && sightOfMatch(element, pattern) === "seen") return true;
-  return false;
+  return hasSuspectedHosts() ? null : false;
 }
 
 // --- Readings

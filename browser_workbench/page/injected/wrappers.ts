@@ -3,7 +3,7 @@
 import { listenersOf } from "./bridge.ts";
 import { boxOf, type DomElement, holds, isElement, isScroller, styleOf, treeOf } from "./dom.ts";
 import { type Branch, hasStates, isPlainText, sourcesIn, wordsOf } from "./entries.ts";
-import { revealsOnHover } from "./interactive.ts";
+import { revealsOnHover } from "./hover.ts";
 import { usedCaptionOf } from "./labels.ts";
 import type { AriaNode } from "./nodes.ts";
 import { hasOwnLabel, listens, roleOf } from "./roles.ts";
