@@ -125,6 +125,8 @@ async def test_what_opens_comes_first_on_a_dense_page(hands, hidden):
         }}</script>""",
     )
     assert reply.index("Pears") < reply.index("tile 0") and cursor_in(reply)
+    page = await hands("observe")
+    assert page.index("Pears") < page.index("tile 0")
 
 
 async def test_a_large_change_gives_its_view_and_a_cursor_to_the_rest(hands):
@@ -152,3 +154,18 @@ async def test_a_message_that_is_shown_again_is_told_again_and_progress_is_not(h
         <script>const say = (text) => (box.innerHTML = `<p role=status>${text}</p>`)</script>""")
     for _ in range(2):
         assert await hands("click", ref=ref_in(page, "Go")) == "ok\n- status: Saved"
+
+
+async def test_a_card_that_moved_is_told_under_its_new_column(hands):
+    cards = "people.filter((p) => p.town == name).map((p) => `<article>${p.name}</article>`).join('')"
+    column = "`<section><h2>${name}</h2>${" + cards + "}</section>`"
+    board = f"(root.querySelector('table').remove(), ['Town 0', 'Town 1', 'Town 2'].map((name) => {column}).join(''))"
+    reply = await reply_to(hands, app("people[3].town = 'Town 2'", extra=board))
+    assert reply.index("Town 2") < reply.index("Person 103") and "gone" not in reply
+
+
+async def test_a_field_that_opens_in_a_crowded_view_comes_first(hands):
+    cells = "".join(f"<button style=font-size:8px;padding:0>cell {number}</button>" for number in range(450))
+    redraw = "grid.innerHTML = grid.innerHTML.replaceAll('cell', 'tile') + '<input aria-label=Editor>'; $('input').focus()"
+    reply = await reply_to(hands, f'<button onclick="{redraw}">Go</button><div id=grid>{cells}</div>')
+    assert reply.index("Editor") < reply.index("tile 0")

@@ -32,7 +32,7 @@ export interface PageSnapshot {
 
 export const TEXT_LIMIT = 1500;
 export const CHUNK_CHARS = 12000;
-const WHOLE_PAGE_CHARS = 10800;
+export const WHOLE_PAGE_CHARS = 10800;
 const TEXT_AS_NAME = words("cell gridcell columnheader rowheader");
 const LONG_CHILD_LIST = 100;
 const LOW_BOX = 200;

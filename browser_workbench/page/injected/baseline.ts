@@ -1,6 +1,6 @@
 // A snapshot as it is kept for comparison. The page may rebuild any element, so all that counts is held as text.
 
-import { CHUNK_CHARS, type Entry, type PageSnapshot, sizeOfEntry, snapshotPage, sourcesOf } from "./ariaSnapshot.ts";
+import { type Entry, type PageSnapshot, sizeOfEntry, snapshotPage, sourcesOf, take, WHOLE_PAGE_CHARS } from "./ariaSnapshot.ts";
 import { boxOf, type DomElement, isA, isElement, measured, parentOf, styleOf, type Test, textsOf, viewport } from "./dom.ts";
 import { revealsOnHover } from "./hover.ts";
 import { hasWords } from "./labels.ts";
@@ -120,7 +120,6 @@ function wideSnapshot() {
   return snapshot;
 }
 
-const sizeOf = (entries: Entry[]) => entries.reduce((sum, entry) => sum + sizeOfEntry(entry), 0);
 
 /** The page as it is now, of which nothing has been told. */
 export function survey(): Baseline {
@@ -130,9 +129,9 @@ export function survey(): Baseline {
 
 /** The page of which the model is given this snapshot. */
 export function baselineOf({ first, extent }: PageSnapshot): Baseline {
-  const isAllCompared = extent === "whole" || (sizeOf(first) <= CHUNK_CHARS && (extent === "front" || !hasFewElements()));
-  if (isAllCompared) return { lines: linesOf(first, () => true), extent };
-  const [wide, given] = [wideSnapshot(), new Set(sourcesOf(first))];
+  const { taken, done } = take(first.values(), WHOLE_PAGE_CHARS, sizeOfEntry);
+  if (extent === "whole" || (done && (extent === "front" || !hasFewElements()))) return { lines: linesOf(first, () => true), extent };
+  const [wide, given] = [wideSnapshot(), new Set(sourcesOf(taken))];
   return { lines: linesOf(wide.first, ({ source }) => given.has(source!)), extent: wide.extent };
 }
 

@@ -6,7 +6,7 @@ import { hasSuspectedHosts } from "./bridge.ts";
 import { compare, type Comparison } from "./comparison.ts";
 import { isShown, viewport } from "./dom.ts";
 import { appearedElements, flashedMessages, putBackSightings, showsWords, type Sightings, takeSightings } from "./flashes.ts";
-import { MOST_GONE, News } from "./news.ts";
+import { crowdedOut, MOST_GONE, News } from "./news.ts";
 import { lastElementOf, reconcileRefs } from "./refs.ts";
 import { sightOf } from "./visibility.ts";
 
@@ -27,9 +27,11 @@ function startFrom(seen: Baseline, sightings: Sightings) {
   [baseline, scrolled] = [seen, new Set()];
 }
 
+/** Answers with the popups and the focus that a crowded snapshot would not get to, which are to go before it. */
 export function setBaseline(snapshot: PageSnapshot) {
   const seen = baselineOf(snapshot);
   startFrom({ ...seen, behind: earlierSight(baseline, seen).behind }, takeSightings());
+  return crowdedOut(seen.lines);
 }
 
 export function forgetBaseline() {

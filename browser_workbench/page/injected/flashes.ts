@@ -6,6 +6,7 @@ import {
   onShadowRoot, refresh,
 } from "./dom.ts";
 import { isConcealed } from "./fields.ts";
+import { holdsHoverAction } from "./hover.ts";
 import { nameOf } from "./names.ts";
 import { wordsOfNode } from "./nodes.ts";
 import { clip, tidy } from "./util.ts";
@@ -76,7 +77,7 @@ function cameIntoSight(element: Element, attribute: string | null, before: strin
 function couldBeMessage(element: Element, appeared: boolean) {
   if (element.textContent.length > MESSAGE_LIMIT * 2 || element.querySelector("td, [role=option], [role=menuitem]")) return false;
   if (nearest(element, LIVE_REGION)) return true;
-  if (element.querySelectorAll("button, input, select, textarea").length > MOST_CONTROLS) return false;
+  if (element.querySelectorAll("button, input, select, textarea").length > MOST_CONTROLS || holdsHoverAction(element)) return false;
   return getComputedStyle(element).cursor !== "pointer" && (appeared || element.querySelectorAll("*").length < 6);
 }
 

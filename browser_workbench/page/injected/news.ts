@@ -1,6 +1,6 @@
 // Which lines tell a change, and in what order.
 
-import { type Entry, remark, sizeOfEntry } from "./ariaSnapshot.ts";
+import { type Entry, remark, sizeOfEntry, take } from "./ariaSnapshot.ts";
 import { contentOf, elementOfLine, type Group, hasName, isSmall, type Line } from "./baseline.ts";
 import type { Comparison } from "./comparison.ts";
 import { boxOf, closest, focusedElement, holds, isElement, isFixed, isScroller, lineage, viewport } from "./dom.ts";
@@ -184,11 +184,10 @@ export class News {
         needsPlace &&= !shown.has(each) || !each.words;
       }
     }
-    const depthOf = ({ parent }: Line): number => (parent ? depthOf(parent) + +shown.has(parent) : 0);
     return this.lines.filter((line) => shown.has(line)).map((line) => {
       const { node, item } = line;
       const briefly = () => ({ ...node, url: undefined, text: node.text && clip(node.text, CONTEXT_LIMIT).toWellFormed() });
-      return { item: wanted.has(line) ? item : briefly(), depth: depthOf(line) };
+      return { item: wanted.has(line) ? item : briefly(), depth: depthAmong(shown, line) };
     });
   }
 
@@ -245,6 +244,17 @@ function foremost(lines: Line[]) {
   const rest = lines.filter((line) => !chosen.has(line));
   return sizeOf(rest) < BRIEF_CHARS / 8 ? lines : lines.filter((line) => chosen.has(line));
 }
+
+/** Of the lines in view that were not given, those of a popup and the one with the focus. */
+export function crowdedOut(lines: Line[]): Entry[] {
+  const [focused, begun] = [focusedElement(), new Set(lines.filter((line) => line.isTold).map((line) => line.layer))];
+  const wanted = lines.filter((line) => !line.isTold && (line.source === focused || (line.layer && !begun.has(line.layer))) && isInView(line));
+  const given = new Set(take(wanted.values(), BRIEF_CHARS, sizeOfEntry).taken);
+  for (const line of given) line.isTold = true;
+  return [...given].map((line) => ({ item: line.item, depth: depthAmong(given, line) }));
+}
+
+const depthAmong = (shown: Set<Line>, { parent }: Line): number => (parent ? depthAmong(shown, parent) + +shown.has(parent) : 0);
 
 function isInView(line: Line) {
   const element = closest(line.source, (each) => hasArea(boxOf(each)));

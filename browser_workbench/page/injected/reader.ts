@@ -145,12 +145,12 @@ let nextReading = 1;
 
 function* wholePage() {
   const snapshot = snapshotPage();
-  setBaseline(snapshot);
+  const foremost = setBaseline(snapshot);
   if (snapshot.extent === "view") {
     const scroller = mainScroller("down") ?? mainScroller("up");
     yield remark("too_large", scroller && !isFrame(scroller) ? positionOf(scroller, "down") : "the top");
   }
-  yield* chain(snapshot.first, snapshot.rest);
+  yield* chain(foremost, snapshot.first, snapshot.rest);
 }
 
 const partOfPage = (root: Element) => withAddresses(walk(root, { inFull: root }), (link) => link === root);
