@@ -39,7 +39,9 @@ async def find_target(tab: Tab, written: str, use: Use) -> str:
     found, count = [each for answer in answers for each in answer.listed], sum(each.count for each in answers)
     if count > 1:
         more = f"\n(and {count - _MOST_LISTED:,} more)" * (count > _MOST_LISTED)
-        advice = f'Use a ref, or add a role or in "words of its row":{_listed(found)}{more}'
+        advice = (
+            f'Use a ref, or add a role, in "words of its row", or #2 for the second:{_listed(found)}{more}'
+        )
         raise Refusal("ambiguous", f"{count:,} elements match {said}.", advice)
     return found[0].node.ref
 

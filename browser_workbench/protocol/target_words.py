@@ -21,6 +21,7 @@ _PART = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MARKED_REF = re.compile(rf"(?:@|ref=|\[ref=)?({REF.pattern})\]?")
+ORDINAL = re.compile(r"#(-?[1-9]\d{0,5}|last)")
 _ESCAPES = {"n": "\n", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 
 
@@ -28,6 +29,8 @@ class Description(TypedDict, total=False):
     role: str
     name: str
     ref: str
+    nth: int
+    """Which of several matches, from 1 or, if negative, from the end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +51,13 @@ def unquoted(text: str) -> str:
 def parse_target(written: str) -> TargetWords:
     """Whatever is not in that form is a name as it stands."""
     parts: list[Description] = []
-    position = 0
-    while (found := _PART.match(written, position)) and (part := _description(found)):
+    position, (words, _, last) = 0, written.strip().rpartition(" ")
+    ordinal = ORDINAL.fullmatch(last)
+    while (found := _PART.match(words if ordinal else written, position)) and (part := _description(found)):
         parts.append(part)
         if not found["next"]:
+            if ordinal:
+                parts[0]["nth"] = -1 if ordinal[1] == "last" else int(ordinal[1])
             return TargetWords(parts[0], tuple(parts[1:]))
         position = found.end()
     return TargetWords({"name": written.strip()})

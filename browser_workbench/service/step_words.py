@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, takewhile
 from typing import Any
 
 from ..protocol.actions import ref_fields
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
-from ..protocol.target_words import QUOTED, ROLES, parse_target, plain_ref, unquoted
+from ..protocol.target_words import ORDINAL, QUOTED, ROLES, parse_target, plain_ref, unquoted
 from ..util.text import one_line
 from .action_words import ActionParser, Quoted, page_models
 
@@ -67,8 +68,8 @@ def _with_targets(words: list[str]) -> list[str]:
 
     def description(start: int) -> tuple[str, int]:
         word = words[start]
-        if is_bare(start, ROLES) and isinstance(name := words[start + 1], Quoted):
-            return f"{word} {name.as_target}", start + 2
+        if is_bare(start, ROLES) and (isinstance(name := words[start + 1], Quoted) or name[0].isupper()):
+            return f"{word} {Quoted(name).as_target}", start + 2
         is_name = isinstance(word, Quoted) or not (word in ROLES or plain_ref(word))
         return Quoted(word).as_target if is_name else plain_ref(word) or word, start + 1
 
@@ -78,6 +79,8 @@ def _with_targets(words: list[str]) -> list[str]:
         while is_bare(end, {"in"}):
             place, end = description(end + 1)
             target += f" in {place}"
+        if end < len(words) and not isinstance(words[end], Quoted) and ORDINAL.fullmatch(words[end]):
+            target, end = f"{target} {words[end]}", end + 1
         joined.append(words[index] if end == index + 1 else Quoted(target))
         index = end
     return joined
@@ -99,16 +102,21 @@ def steps_of(words: Sequence[str], tools: Mapping[str, ToolDefinition]) -> list[
         given.insert(0, "--output")
     elif name == "dialog" and first in ("accept", "dismiss"):
         given[0] = "--accept" if first == "accept" else "--no-accept"
-    # Bare words are more likely one name that lacks its quotes.
-    count = next((index for index, word in enumerate(given) if not _is_plainly_a_target(word)), len(given))
-    targets = given[:count] if name in _TAKE_SEVERAL and count > 1 else []
-    lines = [[target, *given[count:]] for target in targets] or [given]
+    targets = _leading_targets(given) if name in _TAKE_SEVERAL else []
+    lines = [[target, *given[len(targets) :]] for target in targets] or [given]
     parser, refs = ActionParser(tools[name]), ref_fields(page_models()[name])
     return [
         {"tool": name}
         | {key: _plain(value, key in refs) for key, value in parser.arguments([*implied, *line]).items()}
         for line in lines
     ]
+
+
+def _leading_targets(words: list[str]) -> list[str]:
+    """None if two bare words meet, as they are more likely one name that lacks its quotes."""
+    targets = [*takewhile(lambda word: isinstance(word, Quoted) or not word.startswith("--"), words)]
+    is_clear = all(any(map(_is_plainly_a_target, pair)) for pair in pairwise(targets))
+    return targets if is_clear else []
 
 
 def _is_plainly_a_target(word: str) -> bool:

@@ -62,7 +62,9 @@ class NetChange:
 
     async def begin(self) -> None:
         self._url = one_line(self._tab.main.url, 300) if self._tab else ""
-        self._pinned = worlds_read(self._tab) if self._tab else []
+        earlier, self._pinned = self._pinned, worlds_read(self._tab) if self._tab else []
+        for world in (each for each in earlier if each not in self._pinned):
+            await world.unanswered.restore_baseline()
         for world in self._pinned:
             await world.unanswered.pin_baseline()
 
@@ -129,17 +131,19 @@ class NetChange:
             reader = (await self._context.driver()).reader
             place = location(tab, moved=True)
             moved: list[Effect] = [place] if place.url != self._url else []
-            if tab.main.unreachable or (self._needs_snapshot and not is_wanted):
+            if tab.main.unreachable:
                 return moved
-            if self._needs_snapshot:
-                snapshot = await reader.snapshot(tab, room)
-                return [location(tab, moved=True), snapshot]
             for world in worlds_read(tab):
                 world.context.has_been_read = world.is_top or world in self._pinned
-            changes = await reader.changes(tab, room)
+            is_same_page = await World.of(tab) in self._pinned
+            changes = await reader.changes(tab, room) if is_same_page else fx.Changed()
+            if is_wanted and is_same_page and not self._needs_snapshot:
+                return [*moved, changes] if changes.nodes else moved
+            self._messages |= dict.fromkeys(fx.flashes_in([changes]))
             if not is_wanted:
-                changes = fx.Changed(nodes=tuple(each for each in changes.nodes if isinstance(each, Flash)))
-            return [*moved, changes] if changes.nodes else moved
+                return moved
+            snapshot = await reader.snapshot(tab, room)
+            return [location(tab, moved=True), snapshot]
 
 
 def _messages_in(effects: Effects) -> Iterator[str]:

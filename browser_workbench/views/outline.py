@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..protocol.nodes import Item, Node, Passage, Remark, Tree, walk
+from ..protocol.nodes import SEPARATOR, Item, Node, Passage, Remark, Tree, walk
 from ..util.text import defused, shortened
 from .snapshot import render_line
 
@@ -20,8 +20,8 @@ _SHORTENED = "(shortened; `find`, `read` or `snapshot` gives the rest)"
 _LINE, _PHRASE = 240, 60
 _FULL_ROWS, _SHORTEST_LIST = 2, 4
 _UNSAID_ROLES = ("generic", "text", "paragraph", "cell", "gridcell", "listitem", "row")
-_UNSAID_STATES = ("level", "scrolls", "colspan", "rowspan", "more_on_hover")
-_LOOKS = ("hint", "color", "draggable", "collapsed", *_UNSAID_STATES)
+_UNSAID_STATES = ("level", "scrolls", "colspan", "rowspan")
+_LOOKS = ("hint", "color", "draggable", "collapsed", "more_on_hover", *_UNSAID_STATES)
 _ARROWS = frozenset("▾▼▿▽⌄▴▲")
 _ABOUT_THE_VIEW = ("too_large", "below_view", "above_view")
 
@@ -141,10 +141,17 @@ def _phrase(node: Node, detail: _Detail) -> str | None:
         names = [_quoted(each.name, detail.text) for each in node.children if isinstance(each, Node)]
         has_more = len(names[: detail.options]) < len(node.children)
         return f"{head} (options: {', '.join(names[: detail.options])}{', …' * has_more})"
-    parts = []
+    parts, cells = [], node.text.split(SEPARATOR)
     for child in _telling(node.children):
         if not isinstance(child, Node) or _is_record(child) or (part := _phrase(child, detail)) is None:
             return None
+        # Its row has said these words, and they are enough to name it.
+        if (
+            child.role in _UNSAID_ROLES
+            and not child.states
+            and cells.count(child.name or child.text or "\0") == 1
+        ):
+            continue
         is_swatch = "color" in child.states and sum("color" in each.states for each in _nodes_in(node)) == 1
         parts += [part] if part and (detail.repeats_controls or not is_swatch) else []
     inner = ", ".join(parts)
@@ -160,7 +167,7 @@ def _head(node: Node, detail: _Detail) -> str:
         "" if node.role in _UNSAID_ROLES else node.role,
         _quoted(node.name or content, detail.text) if node.name or (content and is_label) else "",
         *(
-            f"[{state}]" if value is True else f"[{state}={value}]"
+            f"[{state.replace('_', '-')}{'' if value is True else f'={value}'}]"
             for state, value in node.states.items()
             if state not in _UNSAID_STATES and not (state == "hint" and any(map(str.isalpha, node.name)))
         ),
@@ -172,8 +179,10 @@ def _head(node: Node, detail: _Detail) -> str:
 
 
 def _quoted(text: str, limit: int | None) -> str:
-    cells = (shortened(cell, limit) if limit else cell for cell in text.split(" | "))
-    return json.dumps(defused(" | ".join(cells)), ensure_ascii=False)
+    cells = (
+        shortened(cell, limit) if limit else cell for cell in text.split(SEPARATOR) if cell not in _ARROWS
+    )
+    return json.dumps(defused(SEPARATOR.join(cells)), ensure_ascii=False)
 
 
 def _is_native_option(item: Item) -> bool:
@@ -205,14 +214,19 @@ def _shortened_lists(items: Sequence[Item], detail: _Detail) -> Iterator[Item | 
     ):
         run = [*group]
         rows = [each for each in run if isinstance(each, Node)]
-        if not role or detail.repeats_controls or len(rows) < _SHORTEST_LIST:
+        known = {_kind(node, row) for row in rows[:_FULL_ROWS] for node in _nodes_in(row)[1:] if node.ref}
+        is_form = (
+            sum(any(_is_own(node, row, known) for node in _nodes_in(row)[1:]) for row in rows) > len(rows) / 2
+        )
+        if not role or detail.repeats_controls or len(rows) < _SHORTEST_LIST or is_form:
             yield from run
             continue
-        known = {_kind(node, row) for row in rows[:_FULL_ROWS] for node in _nodes_in(row)[1:] if node.ref}
         yield from rows[:_FULL_ROWS]
-        yield from (_bare_row(row, known, detail) for row in rows[_FULL_ROWS : detail.rows])
-        if left := len(rows) - len(rows[: detail.rows]):
+        *earlier, last = rows  # what was just added often stands last
+        yield from (_bare_row(row, known, detail) for row in earlier[_FULL_ROWS : detail.rows])
+        if left := len(earlier) - len(earlier[: detail.rows]):
             yield f"({left} more like these)"
+        yield _bare_row(last, known, detail)
 
 
 def _kind(control: Node, row: Node) -> tuple[str, str]:
@@ -221,18 +235,30 @@ def _kind(control: Node, row: Node) -> tuple[str, str]:
     return control.role, "" if words in row.name + row.text else words
 
 
+def _is_own(control: Node, row: Node, known: set[tuple[str, str]]) -> bool:
+    """A control that the first rows lack, and that is more than some of the row's words."""
+    is_words = control.role == "link" or (
+        control.role in _UNSAID_ROLES and not (control.name and control.text)
+    )
+    is_icon = not any(map(str.isalnum, control.name + control.text))
+    return bool(control.ref) and not (is_words or is_icon) and _kind(control, row) not in known
+
+
 def _bare_row(row: Node, known: set[tuple[str, str]], detail: _Detail) -> Node:
     """Its words, and only those controls that are its own or that hold something."""
-    texts, controls = [row.text], []
+    texts, controls = [], []
     for node in _nodes_in(row)[1:]:
         holds_something = node.value or node.states.keys() - _LOOKS
-        if node.ref and (
-            holds_something or (_kind(node, row) not in known and node.role not in ("link", "generic"))
-        ):
+        if (node.ref and holds_something) or _is_own(node, row, known):
             controls.append(node.model_copy(update={"children": ()}))
         elif not (node.ref and _kind(node, row) in known) and not _is_native_option(node):
             texts += [each for each in (node.name, node.text) if each not in row.text]
-    text = " | ".join(filter(None, texts))
+    text = SEPARATOR.join(filter(None, [*texts, row.text]))
+    states = {state: value for state, value in row.states.items() if state != "more_on_hover"}
     return row.model_copy(
-        update={"text": shortened(text, detail.row or len(text)), "children": tuple(controls)}
+        update={
+            "states": states,
+            "text": shortened(text, detail.row or len(text)),
+            "children": tuple(controls),
+        }
     )

@@ -29,6 +29,8 @@ def click(ref):
         ('type e1 "--x"', [{"tool": "type", "ref": "e1", "text": "--x"}]),
         ('drag "A" --to list "B"', [{"tool": "drag", "ref": '"A"', "to": 'list "B"'}]),
         ('wait "404"; wait 2', [{"tool": "wait", "text": "404"}, {"tool": "wait", "seconds": "2"}]),
+        ('click "Qty" #2 "#3"', [click('"Qty" #2'), click('"#3"')]),
+        ('click File "Save as" button OK', [click("File"), click('"Save as"'), click('button "OK"')]),
         ("uncheck e1 e2", [{"tool": "check", "ref": ref, "checked": False} for ref in ("e1", "e2")]),
         ('read "Totals"', [{"tool": "observe", "format": "text", "scope": '"Totals"'}]),
         ("back; dialog dismiss", [{"tool": "navigate", "url": "back"}, {"tool": "dialog", "accept": False}]),

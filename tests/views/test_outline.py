@@ -29,7 +29,7 @@ def test_a_long_list_gives_way_to_what_follows_it_and_says_so():
     assert (
         len(short) < LONGEST_SHORTENED
         and short.endswith("gives the rest)")
-        and "(87 more like these)" in short
+        and "(86 more like these)" in short
     )
     assert 'button "Older" e1' in short and "checkbox [checked] e41" in short and "e32" not in short
     assert whole.count("Archive") == 99 and "shortened" not in whole

@@ -16,11 +16,11 @@ import { isFitToHover, MOST_TRIED_ROWS } from "./reveal.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { isButton, isMarkedRow, ROW_TEXTS, rowOf } from "./rows.ts";
 import { elementsSaying, fieldsSaying, linesBesideControls, linesOf, squeezed, WantedText, wordsOf } from "./targetText.ts";
-import { clip } from "./util.ts";
+import { clip, isPresent } from "./util.ts";
 import { frontElement, isReachable } from "./viewport.ts";
 
 /** Every part that is given must hold. */
-type Description = { role?: string; name?: string; ref?: string };
+type Description = { role?: string; name?: string; ref?: string; nth?: number };
 /** What the action wants, which tells a field from the heading that has the same words. */
 type Use = "press" | "text" | "field" | "box" | "area";
 
@@ -151,7 +151,7 @@ function speaksFor(anchor: DomElement, element: DomElement, common: DomElement) 
 }
 
 /** Those of the elements that stand in the place described. */
-function within(elements: DomElement[], { role, name, ref }: Description, own?: string) {
+function within(elements: DomElement[], { role, name, ref }: Description, own?: string): DomElement[] {
   if (!elements.length) return elements;
   if (ref) return elements.filter((each) => holds(resolve(ref), each));
   const hasRole = (element: DomElement) => roleOf(element) === role;
@@ -160,6 +160,9 @@ function within(elements: DomElement[], { role, name, ref }: Description, own?: 
   const labelled = queryAll("[aria-label], [aria-labelledby]").filter((each) => wanted.fits(nameOf(each)) && isShown(each));
   // A button that has its dialog's title for a name does not stand in itself.
   const anchors = [...elementsSaying(wanted), ...fieldsSaying(wanted), ...labelled].filter((anchor) => !(own && wanted.is(own) && elements.some((each) => holds(each, anchor))));
+  // Replies give a row's texts side by side, and may cut the last.
+  const texts = name.split(" | ").filter((text, index) => !(index && text.endsWith("…")));
+  if (!anchors.length && name.includes(" | ")) return texts.reduce((left, text) => within(left, { role, name: text }, own), elements);
   const under = new Map<Element, DomElement[]>();
   for (const element of elements) for (const around of lineage(element)) under.set(around, under.get(around) ?? []).get(around)!.push(element);
   const places = new Map<DomElement, DomElement[]>();
@@ -252,9 +255,10 @@ export function findTarget(wanted: Description, places: Description[], use: Use)
   }
   // `★ Star` and `☆ Star` differ only in their signs.
   const exact = best.found.filter((each) => wanted.name && !/^[\p{L}\d\s]*$/u.test(wanted.name) && namesOf(each).some((text) => new WantedText(wanted.name!).is(text)));
-  const found = exact.length ? exact : best.found;
+  const matches = exact.length ? exact : best.found;
+  const found = wanted.nth ? [matches.at(wanted.nth - +(wanted.nth > 0))].filter(isPresent) : matches;
   const listed = found.length ? found.slice(0, MOST_LISTED) : nearest(wanted, places, use, elsewhere).slice(0, MOST_NEAREST);
-  const hiding = rowsHiding(wanted, places, found).filter(isInFront);
+  const hiding = wanted.nth ? [] : rowsHiding(wanted, places, found).filter(isInFront);
   return { rowsToHover: hiding.slice(0, MOST_TRIED_ROWS).map(refOf), moreRows: Math.max(0, hiding.length - MOST_TRIED_ROWS), count: found.length, rank: found.length ? best.rank : 0, listed: listed.map(candidate), framesBehind };
 }
 
