@@ -100,7 +100,7 @@ class ActionParser(argparse.ArgumentParser):
         if alone and (more := _ONE_MORE.get(given.get("action", self._tool))) and more not in given:
             given[more], alone = alone[0], alone[1:]
         if alone:
-            self.error(f"{alone[0]!r} is one word too many; quote text that has spaces")
+            self.error(f"{alone[0]!r} is one word too many; put each target and each text in double quotes")
         return given
 
     def error(self, message: str) -> NoReturn:
