@@ -41,7 +41,12 @@ class Editor:
         is_unchanged = typed.value == (field.value if after is None else after)
         is_full = field.max_length is not None and len(wanted) > field.max_length
         takes_markup = field.kind == "prose" and not field.one_block
-        if is_full or not (is_unchanged or (not appends and (takes_markup or not pastes))):
+        # A code editor may still be at work on the paste, and keys would be indented.
+        if (
+            is_full
+            or field.kind == "code"
+            or not (is_unchanged or (not appends and (takes_markup or not pastes)))
+        ):
             return typed
         await self.step.begin()
         await self._make_room(text, appends=appends, held=typed.value)

@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from ..protocol.effects import Mismatch
 from ..util.text import printable, shortened
-from .injected.api import TypedValue
+from .actionability import Aim
+from .injected.api import Pattern, Query, TypedValue
 from .step import Step
 from .tab import DocumentChanged
 from .world import World
@@ -71,13 +72,34 @@ def _as_it_stands(text: str) -> str:
     return shortened(printable(text), _LONGEST_QUOTE)
 
 
-async def check_after_reload(step: Step, world: World, url: str, identity: str, wanted: str) -> None:
-    """A page that went elsewhere, or no longer has the field, has taken the text."""
+async def _reloaded(step: Step, world: World, url: str) -> World | None:
+    """The new document in its frame, if that is the same page again."""
     step.is_settled = False
     await step.settle()
     frame = step.tab.frames.get(world.frame.id)
-    if not frame or frame.url.partition("#")[0] != url.partition("#")[0]:
-        return
-    typed = await (await World.of(step.tab, frame)).api.reloaded_value(identity)
+    is_same = frame and frame.url.partition("#")[0] == url.partition("#")[0]
+    return await World.of(step.tab, frame) if is_same else None
+
+
+async def check_after_reload(step: Step, world: World, url: str, identity: str, wanted: str) -> None:
+    """A page that went elsewhere, or no longer has the field, has taken the text."""
+    reloaded = await _reloaded(step, world, url)
+    typed = await reloaded.api.reloaded_value(identity) if reloaded else None
     if typed and not (is_exact(typed, wanted) or is_masked(typed.value, wanted)):
         step.note("text_lost", found=None if typed.concealed else typed.value)
+
+
+async def check_box(step: Step, aimed: Aim, ref: str) -> None:
+    """Notes a box that stands as it did before the click, in a page that may have been redrawn or reloaded."""
+    world, target = aimed.world, aimed.target
+    await step.settle()
+    if world.frame.context is world.context:
+        is_unchanged = await world.api.checked(ref) == aimed.checked
+    elif target.name and (reloaded := await _reloaded(step, world, target.url)):
+        name = Pattern(pattern=re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", target.name))
+        boxes = await reloaded.api.locate(Query(role=target.role, name=name, row=list(target.row)), 1)
+        is_unchanged = boxes.count == 1 and str(boxes.found[0].checked).lower() == aimed.checked
+    else:
+        return
+    if is_unchanged:
+        step.note("still_unchecked" if aimed.checked == "false" else "still_checked", target.role)

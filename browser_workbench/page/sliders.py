@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..protocol.refusals import Refusal
 from ..util.text import quoted
-from . import keyboard, mouse
+from . import keyboard
+from .dragging import dragging
 from .injected.api import SliderState
 from .step import Step
 from .world import World
@@ -107,11 +108,11 @@ class Slider:
 
         offset = math.copysign(_FIRST_MOVE_PX, value - start)
         short, beyond = 0.0, None
-        await mouse.move(tab, x, y)
-        await mouse.dispatch(tab, [mouse.event("mousePressed", x, y, button="left", buttons=1, clickCount=1)])
-        try:
+        async with dragging(tab) as drag:
+            await drag.arrive(x, y)
+            await drag.press()
             for _ in range(_MOST_MOVES):
-                await mouse.move(tab, *at(offset), held=True)
+                await drag.travel(*at(offset), steps=1)
                 state = await self._state()
                 share = ((state.now or 0) - start) / (value - start)
                 if _is_at(state, value) or (beyond is not None and abs(beyond - short) < 0.5):
@@ -123,9 +124,7 @@ class Slider:
                     break
                 else:
                     offset = offset * 2 if beyond is None else (short + beyond) / 2
-        finally:
-            released = mouse.event("mouseReleased", *at(offset), button="left", buttons=0, clickCount=1)
-            await mouse.dispatch(tab, [released])
+            await drag.release()
         return await self._state()
 
     async def _find_label(self, state: SliderState, label: str) -> None:

@@ -146,3 +146,75 @@ async def test_an_option_is_chosen_rather_than_starred(hands, site):
     )
     await hands.on("City", "select", values=["Oslo"])
     assert site.told == ["Oslo"]
+
+
+def hand_made(chosen, *, several=False, apply=False):
+    """No roles, one listener, and the whole page drawn again at each click. It saves as it closes."""
+    return f"""<style>.trigger, .item {{ cursor: pointer; width: 200px; padding: 6px }}</style><main></main><script>
+        let chosen = {chosen}, open = false;
+        const item = (name) => `<div class="item ${{chosen.includes(name) ? 'selected' : ''}}"
+          data-name=${{name}}><span>${{chosen.includes(name) ? '✓' : ''}}</span>${{name}}</div>`;
+        const draw = () => $('main').innerHTML = `<h1>Oslo</h1><div><div class=trigger>To: ${{chosen.join(', ')}}</div>
+          <div style="position:absolute;background:white" ${{open ? '' : 'hidden'}}>
+          ${{['Bern', 'Oslo', 'Rome'].map(item).join('')}}{"<button>Apply</button>" * apply}</div></div>`;
+        onclick = ({{target}}) => {{
+          const name = target.closest('.item')?.dataset.name, was = open;
+          if (name) chosen = !{int(several)} ? [name]
+            : chosen.includes(name) ? chosen.filter((n) => n != name) : [...chosen, name];
+          open = name ? {int(several)} > 0 : !open && !!target.closest('.trigger');
+          if (was && !open && ({int(not apply)} || target.localName == 'button')) tell(chosen.toSorted());
+          draw() }};
+        draw()</script>"""
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+@pytest.mark.parametrize(
+    ("html", "wanted"),
+    [
+        (hand_made(["Bern"]), ["Oslo"]),
+        (hand_made(["Oslo"]), ["Oslo"]),
+        (hand_made(["Bern", "Rome"], several=True), ["Oslo", "Rome"]),
+        (hand_made(["Bern", "Rome"], several=True), []),
+        (hand_made(["Bern"], several=True, apply=True), ["Oslo"]),
+    ],
+    ids=["one", "the same", "several", "none", "with a button"],
+)
+async def test_a_hand_made_list_is_closed_with_just_the_values_wanted(hands, site, html, wanted, is_open):
+    await hands.open(html)
+    if is_open:
+        await hands.on("To: ")
+    assert "note:" not in await hands.on("To: ", "select", values=wanted)
+    assert site.told == [wanted]
+
+
+async def test_a_list_that_lacks_the_value_is_closed_again(hands):
+    await hands.open(hand_made(["Bern"]))
+    assert 'It offers "Bern", "Oslo", "Rome"' in await hands.on("To: ", "select", values=["Riga"])
+    assert "Rome" not in await hands("observe")
+
+
+@pytest.mark.parametrize("wanted", [["Oslo"], ["Oslo", "Rome"], ["Rome"], []])
+async def test_chips_of_earlier_choices_are_removed(hands, site, wanted):
+    await hands.open("""<div><span id=chips></span><input role=combobox aria-label=Cities
+        onclick="draw(true)" onblur="draw(false)"></div>
+        <ul role=listbox style="position:absolute"
+        onmousedown="chosen.add(event.target.textContent); draw(true); return false"></ul>
+        <button style="float:right" onclick="tell([...chosen].sort())">Send</button>
+        <script>const chosen = new Set(['Bern', 'Rome']);
+        function draw(open) {
+          chips.innerHTML = [...chosen]
+            .map((name) => `<b>${name}<i onclick="chosen.delete('${name}'); draw(false)">×</i></b>`).join('');
+          $('input').ariaExpanded = open;
+          $('ul').innerHTML = ['Bern', 'Oslo', 'Rome'].filter((name) => open && !chosen.has(name))
+            .map((name) => `<li role=option>${name}`).join('');
+        }
+        draw(false)</script>""")
+    reply = await hands.on("Cities", "select", values=wanted)
+    assert "note:" not in reply and "[expanded]" not in reply
+    await hands.on("Send")
+    assert site.told == [wanted]
+
+
+async def test_a_list_that_will_not_close_is_noted(hands):
+    await hands.open(several(["Bern"], closes=False).replace("key == 'Escape'", "false"))
+    assert "note: the list stayed open" in await hands.on("Cities", "select", values=["Oslo"])

@@ -2,10 +2,12 @@
 
 from ...protocol.actions import Click, Hover
 from .. import mouse
-from ..actionability import describe, reveal
+from ..actionability import Aim, describe, reveal
 from ..coordinates import point_in_view
 from ..keys import modifier_bits
+from ..readback import check_box
 from ..step import Step
+from ..tab import DocumentChanged
 from ..world import World
 from .registry import handles
 
@@ -25,12 +27,21 @@ async def click(step: Step, action: Click) -> None:
     if action.button == "middle" or {"Control", "Meta"} & set(action.modifiers):
         await reveal(step.tab, action.ref, begins=True)
         step.tab.popups_promised += (await describe(step.tab, action.ref)).role == "link"
-    aimed = await step.press(action.ref, "click", lambda at: mouse.click(step.tab, at.x, at.y, *details))
+    aims: list[Aim] = []
+
+    async def press(at: Aim) -> None:
+        aims.append(at)
+        await mouse.click(step.tab, at.x, at.y, *details)
+
+    try:
+        aimed = await step.press(action.ref, "click", press)
+    except DocumentChanged:
+        if not aims:
+            raise
+        aimed = aims[-1]  # a box may reload its page
     toggles = aimed.checked is not None and not (aimed.checked == "true" and "radio" in aimed.target.role)
     if toggles and action.button == "left" and action.count == 1 and not action.hold:
-        await step.settle()
-        if await aimed.world.api.checked(action.ref) == aimed.checked:
-            step.note("still_unchecked" if aimed.checked == "false" else "still_checked", aimed.target.role)
+        await check_box(step, aimed, action.ref)
 
 
 @handles(Hover)

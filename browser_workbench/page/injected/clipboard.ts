@@ -14,6 +14,8 @@ const LARGEST_PICTURE = 10_000_000;
 
 /** The task's clipboard, while an action may paste. */
 let pasting: Clip | null = null;
+/** The text that `type` has pasted in this action. An editor may go on to read the clipboard. */
+let typed: Clip | null = null;
 let written: { data: DataTransfer | null; clip: Clip } | undefined;
 
 function copied(clip: Clip) {
@@ -81,9 +83,14 @@ function guardPaste(event: Event) {
   if (clipboardData.types.length && (focusedField() ?? event.composedPath()[0]).dispatchEvent(own) && text) document.execCommand("insertText", false, text);
 }
 
+function noteTypedPaste(event: Event) {
+  if (!event.isTrusted && !pasting) typed = { [TEXT]: (event as ClipboardEvent).clipboardData?.getData(TEXT) ?? "" };
+}
+
 function listenToEditing() {
   for (const type of ["copy", "cut"]) listen(window, type, noteCopy, true);
   listen(window, "paste", guardPaste, true);
+  listen(window, "paste", noteTypedPaste, true);
 }
 
 function noteWrites(name: string, read: (given: never) => Clip | Promise<Clip>) {
@@ -96,12 +103,22 @@ function noteWrites(name: string, read: (given: never) => Clip | Promise<Clip>) 
   });
 }
 
+function holdReads(name: string, answer: (clip: Clip) => unknown) {
+  const owner = window.Clipboard?.prototype;
+  hold(owner, name, { notice: () => ({ kind: "clipboard" }), dismissed: "NotAllowedError", accepted: (clip) => answer(clip as Clip) });
+  wrap(owner, name, (held, self, args) => (typed && !personHasPage() ? Promise.resolve(answer(typed)) : apply(held, self, args)));
+}
+
 export function watchClipboard() {
   listenToEditing();
   // `document.open`, by which an editor fills its frame, drops the window's listeners.
-  listen(performance, CHANNEL, (event) => (event as CustomEvent).detail === "begin" && listenToEditing());
+  listen(performance, CHANNEL, (event) => {
+    if ((event as CustomEvent).detail !== "begin") return;
+    typed = null;
+    listenToEditing();
+  });
   onCommand((command) => {
-    if (command.name === "person") pasting = null;
+    if (command.name === "person") pasting = typed = null;
     if (command.name === "paste") pasting = command.clip;
     if (pasting) listenToEditing();
   });
@@ -110,13 +127,9 @@ export function watchClipboard() {
   });
   noteWrites("writeText", (text: unknown) => ({ [TEXT]: String(text) }));
   noteWrites("write", clipOf);
-  const reading = { notice: () => ({ kind: "clipboard" }), dismissed: "NotAllowedError" };
-  hold(window.Clipboard?.prototype, "readText", { ...reading, accepted: (clip) => (clip as Clip)[TEXT] ?? "" });
-  hold(window.Clipboard?.prototype, "read", {
-    ...reading,
-    accepted(value) {
-      const types = Object.keys(value as Clip).filter((type) => ClipboardItem.supports(type));
-      return types.length ? [new ClipboardItem(Object.fromEntries(types.map((type) => [type, blobOf(value as Clip, type)])))] : [];
-    },
+  holdReads("readText", (clip) => clip[TEXT] ?? "");
+  holdReads("read", (clip) => {
+    const types = Object.keys(clip).filter((type) => ClipboardItem.supports(type));
+    return types.length ? [new ClipboardItem(Object.fromEntries(types.map((type) => [type, blobOf(clip, type)])))] : [];
   });
 }

@@ -164,6 +164,8 @@ export function openPopup() {
   const options = list && list.ariaExpanded !== "false" ? currentOptions() : [];
   const shown = options.find(isInReach) ?? (list?.ariaExpanded === "true" ? ownedBy(list).find(isInReach) : null);
   const popup = list && shown && floatingBoxOf(shown, list);
+  // A list with nothing left to offer is open all the same.
+  if (!popup && list?.ariaExpanded === "true" && !options.length && list === focusedElement()) return { declared: true, commit: null, toggle: null };
   if (!popup || options.some((each) => each.ariaExpanded === "true")) return null;
   const commit = queryAll("button, [role=button], [type=submit]", popup).find((each) => isShown(each) && COMMITS.test(optionLabel(each)));
   return {
