@@ -27,6 +27,20 @@ ROWS = {
             '    - button "Ship" [ref]',
         ],
     ),
+    "a row that listens has one ref": (
+        f"<table><tr {POINTER}><td>Ann<td>Oslo<tr {POINTER}><td>Bo<td>Rome</table>",
+        ["- table", "  - row [ref]: Ann | Oslo", "  - row [ref]: Bo | Rome"],
+    ),
+    "and so has a box that listens": (
+        "".join(
+            f"<div {POINTER}><div>{name}</div><div>Oslo</div><div>3</div></div>" for name in ("Ann", "Bo")
+        ),
+        ['- generic "Ann" [ref]: Oslo | 3', '- generic "Bo" [ref]: Oslo | 3'],
+    ),
+    "a row of seats has a ref for each": (
+        f"<table><tr {POINTER}><td>A1<td>A2</table>",
+        ["- table", "  - row [ref]", '    - cell "A1" [ref]', '    - cell "A2" [ref]'],
+    ),
     "a cell that listens keeps its ref": (
         "<table><tr><td>Ann<td ondblclick=''>Oslo</table>",
         ["- table", "  - row: Ann | Oslo", '    - cell "Oslo" [ref]'],

@@ -31,6 +31,7 @@ function listAround(element: DomElement, parent: DomElement) {
   if (role === "gridcell" || (role === "cell" && /^\s*\d\d?\s*$/.test(element.textContent) && isCalendarRow(parent))) {
     return nearest(element, "table, [role=grid], [role=treegrid]");
   }
+  if (isFieldOfRecord(element, parent)) return null;
   if (element.localName === "tr") return parent.localName === "tbody" && !respondsItself(parent) ? parentOf(parent) : parent;
   if (isBlock(element)) return element.localName === "li" || (hasTwin(element) && !isIconAndWords(parent)) ? parent : null;
   // Under a pointer cursor, words side by side are more often the parts of one button.
@@ -43,6 +44,15 @@ function isIconAndWords(item: DomElement) {
   if (item.childElementCount > 3 || !hasOwnCursor(item)) return false;
   const [icon, words] = [...item.children].map((part) => tidy(part.textContent));
   return /^(\P{L}{0,4}|\p{Lu}{1,2})$/u.test(icon) && /\p{L}{3}/u.test(words);
+}
+
+const RECORD_HEIGHT = 80;
+
+/** A record that can be clicked is one thing, whichever of its cells or lines is hit. A row of seats or days is not. */
+function isFieldOfRecord(element: DomElement, record: DomElement) {
+  const isCell = /^(cell|rowheader)$/.test(roleOf(element));
+  if (!isCell && (element.localName === "li" || !hasOwnCursor(record) || !hasTwin(record) || boxOf(record).height > RECORD_HEIGHT)) return false;
+  return /\p{L}{3}/u.test(record.textContent);
 }
 
 const isCalendarRow = (row: DomElement) => row.textContent.trim().length < 120 && /^[\s\d]*$/.test(row.textContent);
