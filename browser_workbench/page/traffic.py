@@ -120,7 +120,10 @@ class Traffic:
 
     def _sent(self, event: Json) -> None:
         sent = event["request"]
-        request = Request(sent["method"], sent["url"][:2000], event.get("type", ""), event.get("frameId", ""))
+        kind = event.get("type", "")
+        if kind == "Script" and not event.get("loaderId"):
+            kind = "Worker"  # only the worker's own session hears how the request for its script ends
+        request = Request(sent["method"], sent["url"][:2000], kind, event.get("frameId", ""))
         if "redirectResponse" in event and (earlier := self.requests.get(event["requestId"])):
             earlier.status, request.redirected_from = event["redirectResponse"]["status"], earlier
         self.requests[event["requestId"]] = request

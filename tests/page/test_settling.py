@@ -201,3 +201,12 @@ async def test_a_panel_that_is_drawn_in_passes_or_swapped_is_no_message(hands):
     assert [line for line in reply.splitlines() if line.startswith("came and went")] == [
         'came and went: "Opening"'
     ]
+
+
+async def test_a_worker_that_starts_is_not_code_that_is_still_loading(hands, site):
+    site.routes["/work.js"] = Answer("postMessage('Ready')", headers={"Content-Type": "text/javascript"})
+    await hands.open(
+        """<button onclick="new Worker('/work.js').onmessage = (e) => tell(e.data)">Start</button>"""
+    )
+    assert "pending" not in await hands.on("Start")
+    site.wait_until_told()
