@@ -16,6 +16,8 @@ NAVIGATION_S = 25.0
 ACTION_CAP_S = 5.0
 LOAD_CAP_S = 10.0
 FRAME_CAP_S = 1.5
+_SCRIPT_START_S = 0.05
+"""How long after its last byte a script may begin to run."""
 _MOST_FRAMES = 12
 _MOST_ROUNDS = 12
 
@@ -83,6 +85,7 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last:
     unfinished = ""
     for _ in range(_MOST_ROUNDS):
         await await_navigation(tab)
+        round_began = time.monotonic()
         with suppress(DocumentChanged):
             unfinished = await _settle_frame(tab, tab.main, ACTION_CAP_S, last=last and len(tab.frames) == 1)
             frames = [frame for frame in tab.frames.values() if frame is not tab.main][:_MOST_FRAMES]
@@ -95,7 +98,7 @@ async def settle(tab: Tab, since: float, acted_in: World | None = None, *, last:
                 unfinished = unfinished or await _settle_frame(tab, tab.main, FRAME_CAP_S)
                 if acted_in and acted_in.frame in frames:
                     unfinished = unfinished or left[frames.index(acted_in.frame)]
-            if not tab.main.navigating and not await _await_scripts(tab, since):
+            if not tab.main.navigating and not await _await_scripts(tab, since, round_began):
                 if _are_needed(tab, _loading_scripts(tab, since)):
                     return "the page is still loading its code"
                 break
@@ -130,8 +133,11 @@ async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:
     return "a frame is still loading"
 
 
-async def _await_scripts(tab: Tab, since: float) -> bool:
+async def _await_scripts(tab: Tab, since: float, round_began: float) -> bool:
     """Code that loads on demand is invisible to the page's own count. True if there was some."""
+    may_not_have_run = max(round_began, time.monotonic() - _SCRIPT_START_S)
+    if any((script.ended or 0) > may_not_have_run for script in tab.traffic.since(since, "Script")):
+        return True
     loading = _loading_scripts(tab, since)
     timeout = since + (LOAD_CAP_S if _are_needed(tab, loading) else ACTION_CAP_S) - time.monotonic()
     return bool(loading) and await tab.until(lambda: all(request.finished for request in loading), timeout)
