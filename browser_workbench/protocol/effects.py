@@ -182,7 +182,6 @@ Problem = Literal[
     "choice_not_shown",  # found: the option
     "choice_kept",  # found: the earlier choices that the list still holds
     "list_open",
-    "came_undone",  # found: the name of a box that an earlier step turned; subject: its state now
     "no_page",
     "tab_replaced",  # subject: the new tab
     "picture_cut",  # count: its height

@@ -71,6 +71,7 @@ _INEXACT = (
     "line_differs",
     "text_lost",
     "choice_changed",
+    "choice_kept",
     "still_checked",
     "still_unchecked",
     "rows_not_printed",

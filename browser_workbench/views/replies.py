@@ -26,7 +26,6 @@ _PROBLEMS: dict[Problem, str] = {
     "choice_not_shown": "the list does not show {found} as chosen",
     "choice_kept": "the list still holds {found} too",
     "list_open": "the list stayed open, so the page may not have taken the choice yet",
-    "came_undone": "the page has undone an earlier click: {found} is {subject} again",
     "no_page": "that address gave no page, so the tab stayed where it was",
     "tab_replaced": "the earlier tab was lost, so this is a new one [tab={subject}]",
     "picture_cut": "the picture ends {count} pixels down the page; scroll for the rest",
