@@ -66,4 +66,6 @@ async def test_a_date_is_shared_out_among_its_parts(hands, site):
         <button onclick="tell($('div').textContent)">Send</button>""")
     assert "note:" not in await hands.on("Due", "type", text="2031-03-04")
     await hands.on("Send")
-    assert site.told == ["04/03/2031"]
+    await hands("fill", fields=[{"ref": await hands.ref("Due"), "value": "2032-11-30"}])
+    await hands.on("Send")
+    assert site.told == ["04/03/2031", "30/11/2032"]

@@ -1,5 +1,6 @@
 // Finding the element that a target in words means, such as `button "Delete" in "Invoice 17"`.
 
+import { segmentsAround } from "./dates.ts";
 import {
   childrenOf, closest, type DomElement, hasTag, holds, holdsValue, isElement, isFrame, isGone, isPainted, isShown, lineage, parentOf,
   queryAll, shownFrames, textsOf,
@@ -14,6 +15,7 @@ import { nodeOf } from "./nodes.ts";
 import { refOf, resolve } from "./refs.ts";
 import { isFitToHover, MOST_TRIED_ROWS } from "./reveal.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
+import { sliderIn } from "./sliders.ts";
 import { isButton, isMarkedRow, ROW_TEXTS, rowOf } from "./rows.ts";
 import { elementsSaying, fieldsSaying, linesBesideControls, linesOf, squeezed, WantedText, wordsOf } from "./targetText.ts";
 import { clip, isPresent } from "./util.ts";
@@ -268,5 +270,8 @@ export function fieldKind(ref: string): "text" | "box" | "list" | "file" {
   if (hasTag(element, "input") && element.type === "file") return "file";
   if (isBox(element)) return "box";
   const isList = /^(combobox|listbox|radiogroup|group)$/.test(roleOf(element)) || element.ariaHasPopup === "listbox";
-  return roleOf(element) === "slider" || (!isList && fieldIn(element)) ? "text" : "list";
+  const field = fieldIn(element);
+  // A group may be the parts of a date, or the frame of a slider.
+  const isOneValue = sliderIn(element) ?? (field && (roleOf(field) === "slider" || segmentsAround(field).length > 0));
+  return isOneValue || (!isList && field) ? "text" : "list";
 }
