@@ -121,6 +121,11 @@ STATES = {
         '- button "Cancel"',
         '- button "Save"',
     ],
+    "<style>button {color:#999;border:0} .q {color:gold} button::before {content:'●'}</style>"
+    "<button class=q title=Unread></button><button title=Read></button>": [
+        '- button "Unread"',
+        '- button "Read"',
+    ],
     "<style>button {color:#999;border:0} .q {color:gold}</style><button class=q>★</button><button>★</button>": [
         '- button "★" [checked]',
         '- button "★"',

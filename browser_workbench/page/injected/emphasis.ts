@@ -147,7 +147,8 @@ const iconOf = measured((element): { shape: string; ink: string; markup: string 
 export function isLit(element: Element) {
   const icon = iconOf(element);
   if (!icon || !isVivid(icon.ink) || /[☆♡⚐]/.test(icon.shape)) return false;
-  const same = peersOf(element).map(iconOf).filter((other) => other?.shape === icon.shape);
+  // A title that differs from the others' tells the state already.
+  const same = peersOf(element).filter((other) => attributeOf(other, "title") === attributeOf(element, "title")).map(iconOf).filter((other) => other?.shape === icon.shape);
   if (same.some((other) => !isVivid(other!.ink) && other!.markup !== icon.markup)) return true;
   return STAR.test(icon.shape) && !same.some((other) => !isVivid(other!.ink));
 }

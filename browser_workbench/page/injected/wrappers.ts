@@ -10,7 +10,7 @@ import { hasOwnLabel, listens, roleOf } from "./roles.ts";
 import { isCard, ROW_TEXTS, rowOf } from "./rows.ts";
 import { words } from "./util.ts";
 
-const LAYOUT_ROLES = words("banner complementary contentinfo list main");
+const LAYOUT_ROLES = words("banner complementary contentinfo group list main toolbar");
 const ITEM_ROLES = words("menuitem menuitemcheckbox menuitemradio option tab treeitem");
 const WRAPPER_ROLES = words("cell columnheader generic gridcell listitem rowheader");
 const FIELD_ROLES = words("checkbox combobox listbox radio searchbox slider spinbutton switch textbox");
