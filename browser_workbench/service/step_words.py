@@ -102,6 +102,8 @@ def steps_of(words: Sequence[str], tools: Mapping[str, ToolDefinition]) -> list[
         given.insert(0, "--output")
     elif name == "dialog" and first in ("accept", "dismiss"):
         given[0] = "--accept" if first == "accept" else "--no-accept"
+    elif name == "press" and not any(word.startswith("--") for word in given):
+        given = [Quoted(" ".join(given))] if given else []
     targets = _leading_targets(given) if name in _TAKE_SEVERAL else []
     lines = [[target, *given[len(targets) :]] for target in targets] or [given]
     parser, refs = ActionParser(tools[name]), ref_fields(page_models()[name])

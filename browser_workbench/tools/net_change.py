@@ -1,6 +1,5 @@
 """One reply for several actions: what each had to tell, and then the page's change from first to last."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,13 +8,14 @@ from ..page.snapshot import BUDGET
 from ..page.tab import Tab
 from ..page.world import World, worlds_read
 from ..protocol import effects as fx
-from ..protocol.effects import Effect, Effects, has, items_in
-from ..protocol.nodes import Flash, Node, walk
+from ..protocol.effects import Effect, Effects, has
+from ..protocol.nodes import Flash, Remark
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..util.text import one_line
 from ..views.outline import LONGEST_SHORTENED
 from ..views.replies import for_model
+from .passing_messages import PassingMessages
 from .targets import readable_tab
 from .tool import ToolContext
 
@@ -26,7 +26,6 @@ _PASSING = (fx.DialogShown, fx.Pending, fx.Focused, fx.Scrolled)
 """These hold only until the next action."""
 _ROOM = BUDGET + 500
 """For all that the parts tell. The rest of a reply is for saying where they stopped."""
-_MOST_MESSAGES = 8
 
 
 class NetChange:
@@ -36,7 +35,7 @@ class NetChange:
         self._context, self._outline = context, outline
         self._told: list[Effect] = []
         self._passing: list[Effect] = []
-        self._messages: dict[str, None] = {}
+        self._messages = PassingMessages()
         self._parts = Reply()
         self._pinned: list[World] = []
         self._url = ""
@@ -87,7 +86,7 @@ class NetChange:
         self._told += told
         self._url = next((e.url for e in told if isinstance(e, fx.Location | fx.Navigated)), self._url)
         self._passing = [each for each in effects if isinstance(each, _PASSING)]
-        self._messages |= dict.fromkeys(_messages_in(effects))
+        self._messages.note(effects)
         self._parts = replace(
             self._parts,
             images=self._parts.images + reply.images,
@@ -104,15 +103,14 @@ class NetChange:
     async def reply(self, opening: Effects, *, quiet: bool) -> Reply:
         """A caller that looked last, or that asked for quiet, gets no more of the page."""
         told = [*opening, *self._told, *self._passing]
-        room = BUDGET - len(for_model(told)) - sum(map(len, self._messages))
+        room = BUDGET - len(for_model(told)) - self._messages.size
         is_wanted = not (quiet or self._ends_with_look)
         page: list[Effect] = []
         with suppress(Refusal):  # a dialog or a closed tab, of which a part has told
             read = await self._page(room, is_wanted=is_wanted)
             page = [self._shown(each, whole=False) for each in read]
-        shown = for_model([*told, *page])
-        missed = [Flash(flash=text) for text in self._messages if text not in shown][-_MOST_MESSAGES:]
-        messages = [fx.Changed(nodes=tuple(missed))] if missed else []
+        missed = self._messages.missing_from(for_model([*told, *page]))
+        messages = [fx.Changed(nodes=missed)] if missed else []
         if is_wanted and not for_model([*told, *messages, *page]):
             page = [fx.Unchanged()]
         return replace(self._parts, effects=(*told, *messages, *page))
@@ -137,23 +135,13 @@ class NetChange:
                 world.context.has_been_read = world.is_top or world in self._pinned
             is_same_page = await World.of(tab) in self._pinned
             changes = await reader.changes(tab, room) if is_same_page else fx.Changed()
-            if is_wanted and is_same_page and not self._needs_snapshot:
-                return [*moved, changes] if changes.nodes else moved
-            self._messages |= dict.fromkeys(fx.flashes_in([changes]))
+            self._messages.note((fx.Changed(nodes=tuple(e for e in changes.nodes if isinstance(e, Flash))),))
+            nodes = tuple(each for each in changes.nodes if not isinstance(each, Flash))
+            # A dialog that asks whether to go on means that the last step has not done its work yet.
+            must_be_seen = not self._ends_with_look and Remark(remark="in_front") in nodes
+            if must_be_seen or (is_wanted and is_same_page and not self._needs_snapshot):
+                return [*moved, changes.model_copy(update={"nodes": nodes})] if nodes else moved
             if not is_wanted:
                 return moved
             snapshot = await reader.snapshot(tab, room)
             return [location(tab, moved=True), snapshot]
-
-
-def _messages_in(effects: Effects) -> Iterator[str]:
-    """What a later action may wipe from the page before the caller sees it."""
-    for effect in effects:
-        if isinstance(effect, fx.DialogAnswered) and effect.message:
-            yield effect.message
-    for item in items_in(effects):
-        if isinstance(item, Flash):
-            yield item.flash
-        elif isinstance(item, Node) and item.role in ("alert", "status") and not has(effects, fx.Excerpt):
-            nodes = (each for each in walk([item]) if isinstance(each, Node) and each.role != "button")
-            yield from (one_line(text, 300) for each in nodes if (text := each.text or each.name))

@@ -161,7 +161,7 @@ def _phrase(node: Node, detail: _Detail) -> str | None:
 
 
 def _head(node: Node, detail: _Detail) -> str:
-    content = node.value or node.text
+    content = node.value or ("" if node.name and node.text in _ARROWS else node.text)
     is_label = not (node.name or node.value)
     words = [
         "" if node.role in _UNSAID_ROLES else node.role,

@@ -31,6 +31,7 @@ def click(ref):
         ('wait "404"; wait 2', [{"tool": "wait", "text": "404"}, {"tool": "wait", "seconds": "2"}]),
         ('click "Qty" #2 "#3"', [click('"Qty" #2'), click('"#3"')]),
         ('click File "Save as" button OK', [click("File"), click('"Save as"'), click('button "OK"')]),
+        ("press Tab Enter", [{"tool": "press", "keys": "Tab Enter"}]),
         ("uncheck e1 e2", [{"tool": "check", "ref": ref, "checked": False} for ref in ("e1", "e2")]),
         ('read "Totals"', [{"tool": "observe", "format": "text", "scope": '"Totals"'}]),
         ("back; dialog dismiss", [{"tool": "navigate", "url": "back"}, {"tool": "dialog", "accept": False}]),

@@ -60,6 +60,17 @@ async def test_the_reply_is_the_net_change_with_the_messages_on_the_way(sessions
     assert '- heading "Second"' in await hands("steps", steps=clicks("Next", "Stay"))
 
 
+async def test_a_dialog_on_the_way_is_no_message_but_one_left_open_is_shown_even_in_quiet(sessions):
+    hands = await sessions()
+    await hands.open(
+        """<button onclick="d.showModal()">Remove</button><p>Left 3</p><script>n = 3</script><dialog id=d>
+        <h2>Sure?</h2><button onclick="d.close(); $('p').textContent = 'Left ' + --n">Yes</button></dialog>"""
+    )
+    reply = await hands("steps", steps=clicks("Remove", "Yes") * 2)
+    assert "Left 1" in reply and "came and went" not in reply
+    assert "Sure?" in await hands("steps", steps=clicks("Remove"), quiet=True)
+
+
 async def test_a_refusal_stops_the_rest_and_only_the_first_is_safe_to_repeat(sessions, site):
     hands = await sessions()
     await hands.open(MENU)
