@@ -1,10 +1,11 @@
 """The messages of several actions, which a later action may wipe from the page before the caller sees them."""
 
+import json
 import re
 
-from ..protocol.effects import DialogAnswered, Effects, Excerpt, has, items_in
+from ..protocol.effects import DialogShown, Effects, Excerpt, has, items_in
 from ..protocol.nodes import Flash, Node, Remark, walk
-from ..util.text import one_line
+from ..util.text import defused, one_line
 
 _MOST = 8
 
@@ -19,8 +20,7 @@ class PassingMessages:
         return sum(map(len, [*self._texts][-_MOST:]))
 
     def note(self, effects: Effects) -> None:
-        answered = (each.message for each in effects if isinstance(each, DialogAnswered) and each.message)
-        self._texts |= dict.fromkeys(answered)
+        self._texts |= {each.message: None for each in effects if isinstance(each, DialogShown)}
         is_in_front = False
         for item in () if has(effects, Excerpt) else items_in(effects):
             match item:
@@ -49,7 +49,12 @@ class PassingMessages:
                 letters in letters_shown and len(text.split()) < 4 and any(map(str.isdigit, text))
             )
             is_dialog = any(text.startswith(f"{title} ") for title in self._dialog_titles)
-            return not (text in shown or is_earlier_figure or is_dialog)
+            return not (
+                json.dumps(defused(text), ensure_ascii=False)[1:-1] in shown
+                or text in shown
+                or is_earlier_figure
+                or is_dialog
+            )
 
         return tuple(Flash(flash=text) for letters, text in latest.items() if is_news(letters, text))[-_MOST:]
 

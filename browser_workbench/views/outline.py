@@ -5,6 +5,7 @@ Page text stands only inside quotes, so it cannot pass for a node, a ref or a re
 
 import itertools
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _FULL_ROWS, _SHORTEST_LIST = 2, 4
 _UNSAID_ROLES = ("generic", "text", "paragraph", "cell", "gridcell", "listitem", "row")
 _UNSAID_STATES = ("level", "scrolls", "colspan", "rowspan")
 _LOOKS = ("hint", "color", "draggable", "collapsed", "more_on_hover", *_UNSAID_STATES)
+_WORD = re.compile(r"\w+")
+_Kind = tuple[str, frozenset[str]]
 _ARROWS = frozenset("▾▼▿▽⌄▴▲")
 _ABOUT_THE_VIEW = ("too_large", "below_view", "above_view")
 
@@ -138,8 +141,12 @@ def _phrase(node: Node, detail: _Detail) -> str | None:
     if not node.children:
         return head
     if node.role in ("combobox", "listbox") and all(map(_is_native_option, node.children)):
-        names = [_quoted(each.name, detail.text) for each in node.children if isinstance(each, Node)]
-        has_more = len(names[: detail.options]) < len(node.children)
+        options = [each for each in node.children if isinstance(each, Node)]
+        labels = [
+            label for each in options for label in ([each.name] if each.name else each.text.split(SEPARATOR))
+        ]
+        names = [_quoted("" if label == '""' else label, detail.text) for label in labels]
+        has_more = len(names[: detail.options]) < len(names) or len(options) < len(node.children)
         return f"{head} (options: {', '.join(names[: detail.options])}{', …' * has_more})"
     parts, cells = [], node.text.split(SEPARATOR)
     for child in _telling(node.children):
@@ -162,6 +169,7 @@ def _phrase(node: Node, detail: _Detail) -> str | None:
 
 def _head(node: Node, detail: _Detail) -> str:
     content = node.value or ("" if node.name and node.text in _ARROWS else node.text)
+    content = content.replace("\\n", "\n")  # a snapshot's mark for a line break, which quoting writes again
     is_label = not (node.name or node.value)
     words = [
         "" if node.role in _UNSAID_ROLES else node.role,
@@ -229,13 +237,15 @@ def _shortened_lists(items: Sequence[Item], detail: _Detail) -> Iterator[Item | 
         yield _bare_row(last, known, detail)
 
 
-def _kind(control: Node, row: Node) -> tuple[str, str]:
+def _kind(control: Node, row: Node) -> _Kind:
     """A control that is named after its row is the same one in every row."""
-    words = control.name or control.text
-    return control.role, "" if words in row.name + row.text else words
+    own, rows = (
+        frozenset(_WORD.findall(text)) for text in (control.name or control.text, f"{row.name} {row.text}")
+    )
+    return control.role, own - rows
 
 
-def _is_own(control: Node, row: Node, known: set[tuple[str, str]]) -> bool:
+def _is_own(control: Node, row: Node, known: set[_Kind]) -> bool:
     """A control that the first rows lack, and that is more than some of the row's words."""
     is_words = control.role == "link" or (
         control.role in _UNSAID_ROLES and not (control.name and control.text)
@@ -244,7 +254,7 @@ def _is_own(control: Node, row: Node, known: set[tuple[str, str]]) -> bool:
     return bool(control.ref) and not (is_words or is_icon) and _kind(control, row) not in known
 
 
-def _bare_row(row: Node, known: set[tuple[str, str]], detail: _Detail) -> Node:
+def _bare_row(row: Node, known: set[_Kind], detail: _Detail) -> Node:
     """Its words, and only those controls that are its own or that hold something."""
     texts, controls = [], []
     for node in _nodes_in(row)[1:]:

@@ -23,6 +23,14 @@ def test_nodes_share_a_line_and_page_text_stays_in_its_quotes():
     ]
 
 
+def test_a_lists_options_and_a_values_line_break_read_as_they_are_typed():
+    options = (Node(role="option", text="S | L"),)
+    tree = (Node(role="combobox", ref="e1", children=options), Node(role="textbox", ref="e2", value=r"a\nb"))
+    assert outline(tree, whole=True, goes_on=False) == [
+        r'- combobox e1 (options: "S", "L"), textbox e2: "a\nb"'
+    ]
+
+
 def test_a_long_list_gives_way_to_what_follows_it_and_says_so():
     tree = (*map(letter, range(1, 100)), Node(role="button", name="Older", ref="e1"))
     short, whole = ("\n".join(outline(tree, whole=each, goes_on=False)) for each in (False, True))

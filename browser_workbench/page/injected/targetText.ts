@@ -74,10 +74,10 @@ const hostsOfRoots = measured((root: Document) => {
 const mayHold = (element: Element, core: string) => hostsOfRoots(document).has(element) || squeezed(element.textContent).includes(core);
 
 /** The innermost visible elements that say the text: as all their words, or as a line of them. */
-export function elementsSaying(wanted: WantedText) {
+export function elementsSaying(wanted: WantedText, root: Element = document.documentElement) {
   const found: DomElement[] = [];
   const outer = new Set<Element>();
-  for (const element of document.body ? mentioning(document.body, wanted.core) : []) {
+  for (const element of [...mentioning(root, wanted.core), ...(root === document.documentElement ? [] : [root])]) {
     const says = () => wanted.fits(wordsOf(element)) || [...linesOf(element), ...linesBesideControls(element)].some((line) => wanted.fits(line));
     if ([...childrenOf(element)].some((child) => isElement(child) && outer.has(child))) outer.add(element);
     else if (!holdsValue(element) && says()) {

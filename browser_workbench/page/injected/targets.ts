@@ -2,7 +2,7 @@
 
 import { segmentsAround } from "./dates.ts";
 import {
-  childrenOf, closest, type DomElement, hasTag, holds, holdsValue, isElement, isFrame, isGone, isPainted, isShown, lineage, parentOf,
+  childrenOf, closest, type DomElement, hasTag, holds, holdsValue, isElement, isFrame, isGone, isPainted, isShown, lineage, measured, parentOf,
   queryAll, shownFrames, textsOf,
 } from "./dom.ts";
 import { checkedState, fieldIn, relayFor, takesText } from "./fields.ts";
@@ -28,6 +28,7 @@ type Use = "press" | "text" | "field" | "box" | "area";
 
 const MOST_LISTED = 8;
 const MOST_NEAREST = 5;
+const MOST_COMPARED = 6000;
 const SMALL_SECTION_TEXTS = 40;
 const BEHIND = 10;
 
@@ -41,6 +42,8 @@ function* findable(parent: Element): Generator<DomElement> {
     } else if (hasTag(child, "input") && /^(checkbox|radio|file)$/.test(child.type) && labelsOf(child).some(isShown)) yield child;
   }
 }
+
+const findableIn = (roots: DomElement[]) => [...new Set(roots.flatMap((root) => [...lineage(root), ...findable(root)]))];
 
 const isBox = (element: DomElement) => checkedState(element) != null || !!toggleOf(element);
 const isChoice = (element: DomElement) => /^(combobox|listbox|radiogroup|group|slider)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
@@ -79,17 +82,17 @@ function controlBeside(label: DomElement, use: Use) {
 }
 
 /** The elements that the words could mean, from the surest reading to the loosest. */
-function* readings({ role, name, ref }: Description, use: Use): Generator<DomElement[]> {
+function* readings({ role, name, ref }: Description, use: Use, roots: DomElement[]): Generator<DomElement[]> {
   if (ref) return yield [resolve(ref)];
   const hasRole = (element: DomElement) => !role || role === "text" || roleOf(element) === role || (/^(checkbox|radio|switch)$/.test(role) && shownRoleOf(element) === role);
-  const pool = [...findable(document.documentElement)].filter(hasRole).filter((each) => takesRef(each) || (!!role && !/^(generic|text)$/.test(role)));
+  const pool = findableIn(roots).filter(hasRole).filter((each) => takesRef(each) || (!!role && !/^(generic|text)$/.test(role)));
   if (!name) return yield pool;
   const wanted = new WantedText(name);
   const suits = (element: DomElement) => !!role || SUITS[use](element);
   const named = role === "text" ? [] : pool.filter((each) => namesOf(each).some((text) => wanted.fits(text)));
   yield named.filter(suits);
 
-  const saying = elementsSaying(wanted);
+  const saying = roots.flatMap((root) => elementsSaying(wanted, root));
   const owners = saying.flatMap((each) => {
     const owner = closest(each, (around) => !!around.control || (role && role !== "text" ? hasRole(around) && (role !== "generic" || takesRef(around)) : isActionable(around)));
     if (owner?.control) return hasRole(owner.control) ? owner.control : [];
@@ -152,6 +155,20 @@ function speaksFor(anchor: DomElement, element: DomElement, common: DomElement) 
   return isTitle || (!(row && toElement.includes(row)) && (texts.length < SMALL_SECTION_TEXTS || roleOf(common).endsWith("dialog")));
 }
 
+/** The elements that say a place's words. */
+const anchorsOf = measured((name: string) => {
+  const wanted = new WantedText(name);
+  const labelled = queryAll("[aria-label], [aria-labelledby]").filter((each) => wanted.fits(nameOf(each)) && isShown(each));
+  return [...elementsSaying(wanted), ...fieldsSaying(wanted), ...labelled];
+});
+
+/** Words in a row speak for nothing outside it, so the rest of a long table need not be measured. */
+function searchRoots(places: Description[]): DomElement[] {
+  const name = places.find((each) => each.name && (!each.role || each.role === "row") && !each.name.includes(" | "))?.name;
+  const rows = name ? anchorsOf(name).map((anchor) => [...lineage(anchor)].findLast(isMarkedRow)) : [null];
+  return rows.every(isPresent) ? [...new Set(rows)] : [document.documentElement];
+}
+
 /** Those of the elements that stand in the place described. */
 function within(elements: DomElement[], { role, name, ref }: Description, own?: string): DomElement[] {
   if (!elements.length) return elements;
@@ -159,9 +176,8 @@ function within(elements: DomElement[], { role, name, ref }: Description, own?: 
   const hasRole = (element: DomElement) => roleOf(element) === role;
   if (!name) return elements.filter((each) => closest(parentOf(each)!, hasRole));
   const wanted = new WantedText(name);
-  const labelled = queryAll("[aria-label], [aria-labelledby]").filter((each) => wanted.fits(nameOf(each)) && isShown(each));
   // A button that has its dialog's title for a name does not stand in itself.
-  const anchors = [...elementsSaying(wanted), ...fieldsSaying(wanted), ...labelled].filter((anchor) => !(own && wanted.is(own) && elements.some((each) => holds(each, anchor))));
+  const anchors = anchorsOf(name).filter((anchor) => !(own && wanted.is(own) && elements.some((each) => holds(each, anchor))));
   // Replies give a row's texts side by side, and may cut the last.
   const texts = name.split(" | ").filter((text, index) => !(index && text.endsWith("…")));
   if (!anchors.length && name.includes(" | ")) return texts.reduce((left, text) => within(left, { role, name: text }, own), elements);
@@ -212,24 +228,27 @@ function ranked(elements: DomElement[], wanted: string, texts: (element: DomElem
 }
 
 /** What was most likely meant: the same thing in another place, what that place does hold, or similar words. */
-function nearest(wanted: Description, places: Description[], use: Use, elsewhere: DomElement[]) {
-  const controls = innermost([...findable(frontElement() ?? document.documentElement)].filter(isActionable));
-  const there = places.length ? places.reduce((found, place) => within(found, place), controls) : [];
+function nearest(wanted: Description, places: Description[], use: Use, roots: DomElement[]) {
+  const [firstOfPage, firstThere] = [[frontElement() ?? document.documentElement], roots].map((each) => each.values().flatMap(findable).take(MOST_COMPARED));
+  const controls = innermost([...firstOfPage].filter(isActionable));
+  const there = places.length ? places.reduce((found, place) => within(found, place), innermost([...firstThere].filter(isActionable))) : [];
+  const name = new WantedText(wanted.name ?? "");
+  const elsewhere = places.length ? controls.filter((each) => (wanted.name ? namesOf(each).some((text) => name.fits(text)) : roleOf(each) === wanted.role)) : [];
   const wordsOfControl = (each: DomElement) => [...namesOf(each), ...linesOf(each).slice(0, 12), labelOf(each) ? "" : shownHintOf(each)];
   if (there.length) return ranked(there, wanted.name ?? "", wordsOfControl, 0);
   if (elsewhere.length) return ranked(elsewhere.slice(0, 500), places[0]?.name ?? "", placeWords, 0);
-  const similar = ranked(controls.slice(0, 5000), wanted.name ?? "", wordsOfControl, 0.5);
+  const similar = ranked(controls, wanted.name ?? "", wordsOfControl, 0.5);
   return similar.length ? similar : controls.filter((each) => (wanted.role ? roleOf(each) === wanted.role : use !== "press" && SUITS[use](each)));
 }
 
 /** The rows on which the pointer may bring a match. One that it happens to rest on is no better than the others. */
-function rowsHiding({ name, ref }: Description, places: Description[], found: DomElement[]) {
+function rowsHiding({ name, ref }: Description, places: Description[], found: DomElement[], roots: DomElement[]) {
   const shownIn = (each: DomElement) => closest(each, (around) => around !== each && isHovered(around) && revealsOnHover(around));
   if (ref || !found.every(shownIn) || (found.length && places.length)) return [];
   const wanted = name ? new WantedText(name) : null;
   const offers = (row: DomElement) => hoverActionsOf(row).some((each) => !wanted || [...namesOfHidden(each), shownHintOf(each)].some((text) => wanted.fits(text)));
   const inPlace = (rows: DomElement[]) => innermost(places.reduce((left, place) => within(left, place), rows));
-  let rows = inPlace([...findable(document.documentElement)].filter(offers));
+  let rows = inPlace(findableIn(roots).filter(offers));
   // What a script makes on hover leaves no trace before, so the row's words themselves are tried.
   const [place] = places;
   if (!rows.length && place) rows = place.ref ? [resolve(place.ref)] : place.name ? elementsSaying(new WantedText(place.name)) : [];
@@ -242,10 +261,9 @@ export function findTarget(wanted: Description, places: Description[], use: Use)
   const isInFront = (element: DomElement) => !front || holds(front, element) || isReachable(element);
   const framesBehind = front ? shownFrames(document).filter((each) => !isInFront(each)).map(refOf) : [];
   let best = { rank: Infinity, found: [] as DomElement[] };
-  let elsewhere: DomElement[] = [];
+  const roots = searchRoots(places);
   let rank = 0;
-  for (const reading of readings(wanted, use)) {
-    if (!elsewhere.length) elsewhere = reading;
+  for (const reading of readings(wanted, use, roots)) {
     const found = innermost([...new Set(places.reduce((left, place) => within(left, place, wanted.name), reading))]);
     const usable = found.filter(isInFront);
     if (usable.length) {
@@ -259,8 +277,8 @@ export function findTarget(wanted: Description, places: Description[], use: Use)
   const exact = best.found.filter((each) => wanted.name && !/^[\p{L}\d\s]*$/u.test(wanted.name) && namesOf(each).some((text) => new WantedText(wanted.name!).is(text)));
   const matches = exact.length ? exact : best.found;
   const found = wanted.nth ? [matches.at(wanted.nth - +(wanted.nth > 0))].filter(isPresent) : matches;
-  const listed = found.length ? found.slice(0, MOST_LISTED) : nearest(wanted, places, use, elsewhere).slice(0, MOST_NEAREST);
-  const hiding = wanted.nth ? [] : rowsHiding(wanted, places, found).filter(isInFront);
+  const listed = found.length ? found.slice(0, MOST_LISTED) : nearest(wanted, places, use, roots).slice(0, MOST_NEAREST);
+  const hiding = wanted.nth ? [] : rowsHiding(wanted, places, found, roots).filter(isInFront);
   return { rowsToHover: hiding.slice(0, MOST_TRIED_ROWS).map(refOf), moreRows: Math.max(0, hiding.length - MOST_TRIED_ROWS), count: found.length, rank: found.length ? best.rank : 0, listed: listed.map(candidate), framesBehind };
 }
 
