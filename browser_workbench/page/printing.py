@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..cdp import CdpError, CdpTimeout, Disconnected
+from ..cdp import CdpError, CdpTimeout, Disconnected, Json
 from ..protocol.refusals import Refusal
 from ..util.text import one_line
 from ..util.urls import host_of
@@ -16,6 +16,8 @@ from .world import FRAME_DEADLINE_S, World, worlds_read
 
 PRINTING_S = 60.0
 _MAIN_FRAME_SHARE = 0.25
+_LANDSCAPE_WIDTH = 980
+"""CSS pixels within the margins."""
 
 
 class Printed(NamedTuple):
@@ -37,9 +39,11 @@ def without_folders(name: str) -> str:
     return re.sub(r"[/\\]", "-", name)
 
 
-async def print_to_pdf(tab: Tab, ref: str | None = None) -> Printed:
-    """With a ref, only that element."""
-    params = {"transferMode": "ReturnAsStream", "printBackground": True, "preferCSSPageSize": True}
+async def print_to_pdf(tab: Tab, ref: str | None = None, *, width: int | None = None) -> Printed:
+    """With a ref, only that element. With a `width`, it is laid out that wide and shrunk to fit a sheet on its side."""
+    params: Json = {"transferMode": "ReturnAsStream", "printBackground": True, "preferCSSPageSize": True}
+    if width:
+        params |= {"landscape": True, "scale": max(0.1, min(1, _LANDSCAPE_WIDTH / width))}
     prepared: list[World] = []
     try:
         is_partial = await _prepare_all(tab, ref, prepared)

@@ -12,7 +12,8 @@ from tests.support.pdfs import once, words_in
 RECEIPT = """<script>document.title = 'Receipt 2024/88'</script><style>@media print { nav { display: none } }</style>
 <nav>Menu</nav><h1>Lamp, 39 €</h1><section aria-label=Terms><p>Returns within 45 days</section>"""
 ROWS = "".join(f"<p>Row {number}." for number in range(150))
-SHELL = """<style>html, body {{ height: 100%; margin: 0; overflow: hidden }}</style>
+SHELL = """<style>html, body {{ height: 100%; margin: 0; overflow: hidden }}
+@media (max-width: 1100px) {{ main, iframe {{ display: none }} }}</style>
 <div style="position:fixed; inset:0; display:flex; flex-direction:column"><header>Orders</header>{}</div>"""
 
 

@@ -12,6 +12,7 @@ from ...protocol.nodes import Passage
 from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ..actionability import describe
+from ..panels import chosen_panel
 from ..pictures import Style
 from ..printing import page_name, print_to_pdf, without_folders
 from ..screenshots import capture
@@ -98,7 +99,10 @@ async def _made(step: Step, action: Save) -> tuple[str, bytes]:
     stem = PurePosixPath(name_of(tab, tab.main)).stem if shows_file(tab.main) else page_name(tab)
     match wanted:
         case "pdf":
-            data, is_partial = await print_to_pdf(tab, ref)
+            # As narrow as paper, an application takes its layout for phones, where one panel hides the others.
+            async with chosen_panel(tab, None) as panel:
+                width = (await top.api.view()).width if panel else None
+            data, is_partial = await print_to_pdf(tab, ref, width=width)
             if is_partial:
                 step.note("rows_not_printed")
         case "png":
