@@ -2,12 +2,14 @@
 
 import email
 import io
+import wave
 
 import pytest
 from PIL import Image
 
 from browser_workbench.util.redaction import conceal
 from tests.support.pdfs import once, words_in
+from tests.support.site import Answer
 
 RECEIPT = """<script>document.title = 'Receipt 2024/88'</script><style>@media print { nav { display: none } }</style>
 <nav>Menu</nav><h1>Lamp, 39 €</h1><section aria-label=Terms><p>Returns within 45 days</section>"""
@@ -134,3 +136,12 @@ async def test_a_picture_in_a_page_is_saved_as_itself(hands):
     await hands.open("<a href=#><img src=/logo alt=Logo></a>", logo=once(picture(), "image/gif"))
     await hands("save", ref=await hands.ref("Logo"))
     assert (saved(hands).name, saved(hands).read_bytes()) == ("logo.gif", picture())
+
+
+async def test_a_recording_on_show_is_saved_whole(hands, site):
+    with wave.open(file := io.BytesIO(), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(160_000))
+    await hands("navigate", url=site.page(Answer(file.getvalue(), headers={"Content-Type": "audio/wav"}), "/call.wav"))
+    await hands("save")
+    assert (saved(hands).name, saved(hands).read_bytes()) == ("call.wav", file.getvalue())
