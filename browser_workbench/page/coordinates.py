@@ -15,6 +15,9 @@ async def on_page(step: Step, pixels: Sequence[tuple[float, float]]) -> list[Poi
     framing, view = step.page.framing, await (await World.of(step.tab)).api.view()
     if framing and (framing.tab, framing.documents) != (step.tab, step.tab.main.documents):
         raise Refusal("stale_ref", "the last screenshot shows another page. Take a new `screenshot`.")
+    if framing and framing.is_joined:
+        cause = "the last screenshot was joined from parts of a panel, so its points are not the page's."
+        raise Refusal("invalid_arguments", cause, "Use a ref, or take a `screenshot` of the view.")
     width, height = framing.size if framing else (view.width, view.height)
     if not all(0 <= x < width and 0 <= y < height for x, y in pixels):
         raise Refusal("invalid_arguments", f"x and y must lie within the {width} by {height} picture.")

@@ -1,12 +1,8 @@
-import io
 import re
 
 import pytest
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from browser_workbench.protocol.replies import REPLY_LIMIT
-from tests.support.site import Answer
 from tests.support.snapshots import body_of, cursor_in, ref_in
 
 SHAPES = {
@@ -161,34 +157,6 @@ async def test_markdown_keeps_structure_and_leaves_out_the_hidden(hands):
     for part in ("> # Guide", "> - See [this](/more)", "> | 1 | 2 |", "> ## Framed"):
         assert part in text
     assert "draft" not in text
-
-
-def pdf_saying(text):
-    writer = PdfWriter()
-    page = writer.add_blank_page(300, 200)
-    names = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    font = DictionaryObject({NameObject(key): NameObject(value) for key, value in names.items()})
-    page[NameObject("/Resources")] = DictionaryObject(
-        {NameObject("/Font"): DictionaryObject({NameObject("/F"): font})}
-    )
-    content = DecodedStreamObject()
-    content.set_data(f"BT /F 12 Tf 20 100 Td ({text}) Tj ET".encode())
-    page.replace_contents(content)
-    writer.write(file := io.BytesIO())
-    return file.getvalue()
-
-
-async def test_a_pdf_behind_a_cookie_is_read(hands):
-    def statement(visit):
-        if "member=1" not in visit.headers.get("Cookie", ""):
-            return Answer(status=403)
-        return Answer(pdf_saying("Balance 1,204"), headers={"Content-Type": "application/pdf"})
-
-    await hands.open(
-        "<script>document.cookie = 'member=1'</script><a href=/statement>Statement</a>", statement=statement
-    )
-    assert "> Balance 1,204" in await hands.on("Statement")
-    assert "> Balance 1,204" in await hands("observe", format="text")
 
 
 async def test_requests_and_console_errors_are_told_on_request(hands):

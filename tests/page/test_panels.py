@@ -94,3 +94,9 @@ async def test_a_panel_past_the_limit_is_cut_with_a_note_and_marks_go_where_thei
     image = Image.open(io.BytesIO(hands.last.reply.images[0].data))
     edge = [y for y in range(20, image.height - 20) if (p := image.getpixel((200, y)))[2] - p[1] > 60]
     assert abs(edge[0] - 1060 / 4) < 3 and abs(edge[-1] - 1460 / 4) < 3
+
+
+async def test_an_empty_preview_gives_way_to_the_list_beside_it(hands):
+    panels = f"<main style='width:330px; overflow:auto'>{ROWS}</main><iframe srcdoc='Choose one' style='flex:1'></iframe>"
+    await hands.open(APP.format(panels))
+    assert bands(await whole(hands), 300)[1:-1] == EVERY_ROW

@@ -7,6 +7,7 @@ import pytest
 from tests.support.pdfs import once, pdf_saying, words_in
 from tests.support.site import Answer
 from tests.support.snapshots import ref_in
+from tests.support.waiting import until
 
 BILL = pdf_saying("Total due 318")
 AS_BLOB = "fetch('/bill').then((r) => r.blob()).then((b) => window.URL.createObjectURL(b))"
@@ -23,6 +24,16 @@ OPENERS = {
 }
 
 
+async def shown(hands, ending=""):
+    """A step waits only briefly for a frame."""
+    tabs = hands.held.session.pages.connected.tabs.values()
+    await until(
+        lambda: any(
+            each.shows_pdf and each.url.endswith(ending) for tab in tabs for each in tab.frames.values()
+        )
+    )
+
+
 def asked(site):
     return [visit.path for visit in site.visits].count("/bill")
 
@@ -31,6 +42,7 @@ def asked(site):
 async def test_it_is_read_and_saved_and_asked_for_once(hands, site, way):
     await hands.open(OPENERS[way], bill=once(BILL))
     await hands.on("Show")
+    await shown(hands)
     if "popup" in way:
         await hands("tabs", action="switch", tab="t2")
     assert "> Total due 318" in await hands("observe", format="text")
@@ -47,6 +59,8 @@ async def test_each_embedded_one_shows_its_opening_and_is_read_and_saved_by_its_
         bill=once(BILL, **{"Content-Disposition": "inline; filename*=UTF-8''M%C3%A4rz.pdf"}),
         **{"terms.php": once(terms)},
     )
+    await shown(hands, "/terms.php")
+    await shown(hands, "/bill")
     first, second = await hands.ref('"Terms"'), await hands.ref('"Bill"')
     assert "Clause 20" in await hands("observe", scope=first)
     assert "Total due 318" in await hands("observe", query="total due")
@@ -68,6 +82,8 @@ async def test_a_frame_that_goes_on_to_another_gives_the_new_one(hands):
         second=once(second),
     )
     reply = await hands.on("Next")
+    await shown(hands, "/second")
+    reply += await hands("wait", seconds=0)
     assert "/second" in reply and "318" not in reply
     await hands("save", ref=await hands.ref("iframe"))
     assert hands.last.reply.files[0].read_bytes() == second

@@ -142,6 +142,8 @@ async def test_a_recording_on_show_is_saved_whole(hands, site):
     with wave.open(file := io.BytesIO(), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(160_000))
-    await hands("navigate", url=site.page(Answer(file.getvalue(), headers={"Content-Type": "audio/wav"}), "/call.wav"))
+    await hands(
+        "navigate", url=site.page(Answer(file.getvalue(), headers={"Content-Type": "audio/wav"}), "/call.wav")
+    )
     await hands("save")
     assert (saved(hands).name, saved(hands).read_bytes()) == ("call.wav", file.getvalue())

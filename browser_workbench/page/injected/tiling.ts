@@ -1,13 +1,13 @@
 // Scrolling a panel through the view, so that pictures of its parts can be joined into one.
 
 import { obstacle } from "./actionability.ts";
-import { boxOf, type DomElement, holds, isFrame, isScroller, isShown, lineage, queryAll, styleOf, viewport } from "./dom.ts";
+import { boxOf, type DomElement, holds, holdsValue, isFrame, isScroller, isShown, lineage, queryAll, styleOf, viewport } from "./dom.ts";
 import { refOf, resolve } from "./refs.ts";
 import { rememberScrolling, restyle, type Rule } from "./restyling.ts";
 import { type Box, hasArea, overlap, paint, sleep } from "./util.ts";
 import { isReachable, mainScroller, scrollsTo } from "./viewport.ts";
 
-const LEAST_SHARE_OF_VIEW = 0.25;
+const LEAST_SHARE_OF_VIEW = 0.15;
 const IMAGE_TIMEOUT_MS = 1000;
 const FAR = 1e9;
 
@@ -22,10 +22,22 @@ const canScroll = (element: DomElement) => isPage(element) || isScroller(element
 
 export const shareOfView = (element: Element) => areaOf(overlap(boxOf(element), viewport())) / areaOf(viewport());
 
-/** What mainly scrolls in place of the page: a panel or a frame. */
+/** A frame of another site cannot be looked into, and may. */
+function hidesMuch(element: Element) {
+  const scroller = isFrame(element) ? (element as HTMLIFrameElement).contentDocument?.scrollingElement : element;
+  return !scroller || scroller.scrollHeight > scroller.clientHeight * 1.1;
+}
+
+/** What mainly scrolls in place of the page: a panel or a frame. An empty preview gives way to the list beside it. */
 export function mainPanel() {
-  const scroller = mainScroller("down");
-  return scroller && !isPage(scroller) && shareOfView(scroller) >= LEAST_SHARE_OF_VIEW ? scroller : null;
+  const main = mainScroller("down");
+  if (!main || isPage(main)) return null;
+  const isLarge = (element: Element) => shareOfView(element) >= LEAST_SHARE_OF_VIEW && !holdsValue(element);
+  if (isLarge(main) && hidesMuch(main)) return main;
+  const others = queryAll("*").filter((each) => !isPage(each) && scrollsTo(each, "down") && isLarge(each) && hidesMuch(each) && isReachable(each));
+  const largest = others.sort((a, b) => shareOfView(b) - shareOfView(a)).at(0);
+  // The frame's own document may have a panel in turn.
+  return largest && shareOfView(largest) > shareOfView(main) / 3 ? largest : isLarge(main) ? main : null;
 }
 
 /** Inside its borders and scroll bars. */
