@@ -24,6 +24,9 @@ NAMES = {
     "<div><label>Due *</label><p>Whole days only.</p><div><input placeholder=DD/MM></div></div>": [
         '- textbox "Due" [hint=dd-mm]'
     ],
+    "<section aria-label=Intro><button>Bold</button><div><div contenteditable></div></div></section>": [
+        '- textbox "Intro"'
+    ],
     "<header><b>Shop</b><input placeholder=Search></header>": ['- textbox "Search"'],
     "<input type=checkbox> Red <input type=checkbox checked> Blue": [
         '- checkbox "Red"',

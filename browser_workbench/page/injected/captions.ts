@@ -1,12 +1,13 @@
 // The words that stand beside a field or switch and say what it is for, where the markup does not tie them to it.
 
 import {
-  attributeOf, boxOf, childrenOf, closest, type DomElement, hasTag, holdsValue, isBlock, isElement, isGone, isPainted, isText,
+  ancestorsOf, attributeOf, boxOf, childrenOf, closest, type DomElement, hasTag, holdsValue, isBlock, isElement, isGone, isPainted, isText,
   parentOf, styleOf,
 } from "./dom.ts";
 import { drawnToggleOf } from "./drawnToggles.ts";
 import { isActionable } from "./interactive.ts";
-import { isControl, roleOf } from "./roles.ts";
+import { nameOf } from "./names.ts";
+import { hasOwnLabel, isControl, roleOf } from "./roles.ts";
 import { cellsOf, isCell, isHeadingRow, isTableRow } from "./rows.ts";
 import { columnOf } from "./table.ts";
 import { type Box, hasArea, tidy } from "./util.ts";
@@ -147,6 +148,15 @@ function findCaption(field: Element, isToggle: boolean) {
   return null;
 }
 
+/** The name of a labelled part of the page in which it is the only field. */
+function captionAround(field: Element): Caption | null {
+  for (const around of ancestorsOf(field, MOST_WRAPPERS * 3)) {
+    if (around === document.body || roleOf(around) === "main" || holdsField(around, field)) return null;
+    if (hasOwnLabel(around) || around.localName === "fieldset") return { text: nameOf(around).replace(/\s*\*$/, ""), source: around, isLabel: false };
+  }
+  return null;
+}
+
 function leadsWithWords(line: Element) {
   const parts = [...childrenOf(line)].slice(-2 * MOST_SIBLINGS).filter((each) => firstWordsIn(each) ?? (isElement(each) && holdsField(each)));
   return !!parts.length && isElement(parts.at(-1)!) && holdsField(parts.at(-1) as Element);
@@ -158,7 +168,7 @@ const earlier = new WeakMap<Element, Caption>();
 export function captionOf(field: Element, isToggle: boolean) {
   const known = earlier.get(field);
   const isStillThere = known && isText(known.source) && known.source.isConnected && parentOf(known.source)!.checkVisibility();
-  const found = isStillThere ? captionAt(known.source) : findCaption(field, isToggle);
+  const found = isStillThere ? captionAt(known.source) : (findCaption(field, isToggle) ?? (isToggle ? null : captionAround(field)));
   const caption = found?.text && found.text.length <= CAPTION_LIMIT ? found : known;
   if (caption) earlier.set(field, caption);
   return caption;
