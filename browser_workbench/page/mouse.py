@@ -20,8 +20,8 @@ def event(kind: str, x: float, y: float, **details: object) -> tuple[str, Json]:
     return "Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, **details}
 
 
-async def move(tab: Tab, x: float, y: float, *, held: bool = False) -> None:
-    await dispatch(tab, [event("mouseMoved", x, y, **({"button": "left", "buttons": 1} if held else {}))])
+async def move(tab: Tab, x: float, y: float) -> None:
+    await dispatch(tab, [event("mouseMoved", x, y)])
 
 
 async def click(
