@@ -9,7 +9,12 @@ Check = Callable[[CdpSession, Json], bool]
 """Takes a `Fetch.requestPaused` event. True if it has ended the pause itself."""
 
 # The browser tells of a sign-in challenge only for a request that was paused, and a picture can bring one too.
-_PATTERNS = [{"urlPattern": "*"}, {"resourceType": "Document", "requestStage": "Response"}]
+_MAY_PROMPT = ("Document", "XHR", "Fetch", "Script", "Stylesheet", "Image", "Media", "Font")
+"""A page's icon and its beacons never do."""
+_PATTERNS = [
+    *({"resourceType": kind} for kind in _MAY_PROMPT),
+    {"resourceType": "Document", "requestStage": "Response"},
+]
 
 
 class Interception:
