@@ -88,7 +88,7 @@ async def test_a_change_below_the_view_of_a_page_too_large_to_show(hands):
 
 async def test_a_redraw_of_a_huge_page_tells_nothing_that_stayed(hands):
     reply = await reply_to(hands, app("people[2].town = 'Oslo'", count=800))
-    assert people_in(reply) == [102] and "gone" not in reply
+    assert people_in(reply) == [102] and "gone" not in reply, reply
 
 
 @pytest.mark.parametrize(
@@ -169,3 +169,13 @@ async def test_a_field_that_opens_in_a_crowded_view_comes_first(hands):
     redraw = "grid.innerHTML = grid.innerHTML.replaceAll('cell', 'tile') + '<input aria-label=Editor>'; $('input').focus()"
     reply = await reply_to(hands, f'<button onclick="{redraw}">Go</button><div id=grid>{cells}</div>')
     assert reply.index("Editor") < reply.index("tile 0")
+
+
+async def test_a_row_that_the_pointer_has_left_is_no_news(hands):
+    style = "<style>tr { cursor: pointer } tr:not(:hover) button { display: none }</style>"
+    page = await hands.open(
+        style + app("").replace("<input", "<input onclick='people[${people.indexOf(p)}].on = true; draw()'")
+    )
+    for nth in (1, 2):
+        reply = await hands("click", ref=ref_in(page, "Choose", nth))
+    assert people_in(reply) == [102] and "gone" not in reply

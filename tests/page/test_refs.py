@@ -1,5 +1,7 @@
 """A ref follows its control through a redraw, and never reaches another."""
 
+import random
+
 import pytest
 
 from tests.support.rules import context_of
@@ -95,6 +97,12 @@ GO = "<button onclick=tell(1)>Go</button>"
 STAR, TOOLS = "<button>☆</button>", "<button><i></i></button>" * 4
 ITEM = "<div class=item onclick=tell(1)><b>{}</b><i>Slide</i></div>"
 SAME_CONTROL = {
+    "the card beside it going, in a section": (
+        f"<div class=part><h3>Open</h3><div class=card><b>Ann</b>{GO}</div><div class=card><b>Bob</b>{GO}</div></div>"
+        "<div class=part><h3>Done</h3><div>None</div></div>",
+        f"<div class=card><b>Bob</b>{GO}</div>",
+        "",
+    ),
     "a tip in a sidebar of icons": (
         panels(
             "<div>Info</div><button class=go onclick=tell(1)>★</button><div style=height:90vh>Tip one</div>"
@@ -218,3 +226,17 @@ async def test_a_control_without_a_name_goes_by_its_hint(hands, classes, answer)
         `<button class="${{classes}}" style="padding:9px" onclick="draw('{classes}')"></button>`); draw("star")</script>""")
     await hands("click", ref=ref_in(page, "star"))
     assert (await hands("click", ref=ref_in(page, "star"))).startswith(answer)
+
+
+@pytest.mark.parametrize("redraw", ["rebuild()", "reuse()"])
+async def test_old_refs_in_any_order_delete_their_own_records_or_are_refused(hands, site, redraw):
+    chance = random.Random(redraw)
+    rows = [[number, chance.choice(["Rent", f"Lunch {number}", f"Taxi {number}"])] for number in range(8)]
+    page = await hands.open(list_of(rows, redraw))
+    refs, deleted = [ref_in(page, "Delete", nth) for nth in range(8)], []
+    for number in chance.choices(range(8), k=12):
+        is_done = (await hands("click", ref=refs[number])).startswith("ok")
+        assert is_done == (number not in deleted) or (rows[number][1] == "Rent" and not is_done)
+        deleted += [number] * is_done
+    site.wait_until_told(len(deleted))
+    assert site.told == deleted

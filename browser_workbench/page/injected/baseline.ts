@@ -1,8 +1,8 @@
 // A snapshot as it is kept for comparison. The page may rebuild any element, so all that counts is held as text.
 
 import { type Entry, type PageSnapshot, sizeOfEntry, snapshotPage, sourcesOf, take, WHOLE_PAGE_CHARS } from "./ariaSnapshot.ts";
-import { boxOf, type DomElement, isA, isElement, measured, parentOf, styleOf, type Test, textsOf, viewport } from "./dom.ts";
-import { revealsOnHover } from "./hover.ts";
+import { boxOf, type DomElement, isElement, measured, parentOf, styleOf, type Test, textsOf, viewport } from "./dom.ts";
+import { isHovered, revealsOnHover } from "./hover.ts";
 import { hasWords } from "./labels.ts";
 import { type AriaNode, wordsOfNode } from "./nodes.ts";
 import { isControl, roleOf } from "./roles.ts";
@@ -24,7 +24,9 @@ export interface Group {
   key: string;
   /** The same for the records of one list. */
   list: string;
-  /** For a record that shows other things under the pointer: whether it does now, and all its words, shown or not. */
+  /** For a popup: the element that it stands in. */
+  holder?: Element | null;
+  /** For a record that has the pointer, or would show more with it: which of the two, and all its words, shown or not. */
   hover?: { isOn: boolean; text: string };
 }
 
@@ -59,7 +61,8 @@ export const isSmall = (element: Element) => element.textContent.length < LARGES
 /** The first words may be a control's that every row has. */
 const asRecord = measured((row): Group | null => {
   if (!isMarkedRow(row) && !(isSmall(row) && boxOf(row).height <= TALLEST_RECORD)) return null;
-  const hover = revealsOnHover(row) ? { isOn: isA(row, ":hover"), text: row.textContent } : undefined;
+  const isOn = isHovered(row);
+  const hover = isOn || revealsOnHover(row) ? { isOn, text: row.textContent } : undefined;
   const firstWords = (skips?: Test) => textsOf(row, 4, skips).find(hasWords);
   return { key: `${firstWords()}\n${firstWords(isControl)}`, list: `${signatureOf(parentOf(row))} ${row.localName}`, hover };
 });
@@ -85,7 +88,7 @@ const layerOf = measured((element): Group | null => {
   if (element === document.body || element === document.documentElement) return null;
   if (!floats(element)) return layerOf(parentOf(element) ?? document.documentElement);
   const title = POPUP_ROLES.test(roleOf(element)) || isSmall(element) ? textsOf(element, 1)[0] : "";
-  return { key: `${signatureOf(element)}\n${title}`, list: "" };
+  return { key: `${signatureOf(element)}\n${title}`, list: "", holder: parentOf(element) };
 });
 
 /** What a line says, less its ref and the two states that follow our pointer and our scrolling. */
@@ -103,6 +106,8 @@ export function linesOf(entries: Entry[], isTold: (entry: Entry) => boolean) {
     const [node, parent] = ["role" in item ? item : { role: "" }, lines.get(entry.parent)];
     const element = isElement(source) ? source : parentOf(source)!;
     const [record, layer] = [recordOf(element, node) ?? parent?.record ?? null, layerOf(element)];
+    // A card with a line of its own is part of the record that it holds.
+    if (parent && record && record !== parent.record && isElement(parent.source) && record === asRecord(parent.source)) parent.record = record;
     lines.set(entry, { ...entry, source, parent, node, words: wordsOfNode(node), content: contentOf(item), record, layer, isTold: isTold(entry) });
   }
   return [...lines.values()];

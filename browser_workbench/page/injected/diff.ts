@@ -67,8 +67,8 @@ function isElsewhere({ source, node, words }: Line) {
 
 /** One line for each thing that is missed. A record or a popup that went whole is one thing. */
 function goneLines({ lost, emptied }: Comparison, now: Baseline) {
-  const unchanged = new Set(now.lines.map(({ record }) => record?.hover?.text));
-  const followsPointer = ({ record }: Line) => record?.hover && !emptied.has(record) && unchanged.has(record.hover.text);
+  const unhovered = new Set(now.lines.map(({ record }) => record?.hover?.isOn === false && record.hover.text));
+  const followsPointer = ({ record }: Line) => record?.hover?.isOn && !emptied.has(record) && unhovered.has(record.hover.text);
   const missed = lost.filter((line) => line.node.role && !followsPointer(line) && (now.extent !== "view" || !isElsewhere(line)));
   const things = Map.groupBy(missed, (line) => [line.layer, line.record].find((group) => group && emptied.has(group)) ?? line);
   const present = new Set(now.lines.map(({ node, words }) => `${node.role} ${words}`));

@@ -34,11 +34,13 @@ const cardBuilds = new Set<string>();
 const recordAround = measured((element) => {
   const row = rowAround(element);
   if (row?.classList.length && !isMarkedRow(row)) cardBuilds.add(buildOf(row));
-  if (row || isScroller(element) || (holdsValue(element) && roleOf(element) !== "checkbox")) return row;
-  const isCard = (each: DomElement) =>
-    (cardBuilds.has(buildOf(each)) || (styleOf(each).cursor === "pointer" && respondsItself(each) && !isControl(each))) &&
-    rowTexts(each).length > rowTexts(element).length + +!cardBuilds.has(buildOf(each));
-  return ancestorsOf(element, 4).find(isCard) ?? null;
+  if (isScroller(element) || (holdsValue(element) && roleOf(element) !== "checkbox")) return row;
+  const isCard = (each: DomElement) => {
+    const isKnown = cardBuilds.has(buildOf(each));
+    const isClickable = () => !row && styleOf(each).cursor === "pointer" && respondsItself(each) && !isControl(each);
+    return (isKnown || isClickable()) && rowTexts(each).length > rowTexts(element).length + +!isKnown;
+  };
+  return ancestorsOf(element, 4).find((each) => each === row || isCard(each)) ?? row;
 });
 
 export function meaningOf(element: Element) {

@@ -79,7 +79,12 @@ export class News {
     const rebuilt = this.lines.filter((line) => earlier.has(line) && !earlier.get(line)!.source.isConnected);
     const isMessage = ({ layer, source }: Line) =>
       closest(source, (each) => /^(alert|status)$/.test(roleOf(each))) || (layer && this.byLayer.get(layer)!.length <= MESSAGE_LINES);
-    if (rebuilt.length <= MESSAGE_LINES && rebuilt.length < earlier.size) this.add(rebuilt.filter((line) => line.words && isMessage(line)));
+    const isAlone = rebuilt.length <= MESSAGE_LINES && rebuilt.length < earlier.size;
+    const hasOwnHolder = (line: Line) => {
+      const holder = line.layer?.holder;
+      return !!holder && holder === earlier.get(line)!.layer?.holder && rebuilt.every((each) => each.layer || !holds(holder, each.source));
+    };
+    this.add(rebuilt.filter((line) => line.words && !line.node.ref && isMessage(line) && (isAlone || hasOwnHolder(line))));
   }
 
   /** Twins get new refs at every redraw. Many of them are only counted. */

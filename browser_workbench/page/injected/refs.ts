@@ -88,7 +88,7 @@ function noteIdentity(registration: Registration, element: Element) {
   registration.identity = identity;
 }
 
-function addTwin(registration: Registration | undefined, twin: Element) {
+function addTwin(registration: Registration | null, twin: Element) {
   const twins = registration?.twins;
   if (twins && twins.length < MOST_TWINS && !twins.some((each) => each.deref() === twin)) twins.push(new WeakRef(twin));
 }
@@ -109,7 +109,7 @@ function noteSighting(registration: Registration, element: Element) {
   }
   for (const twin of twins) {
     addTwin(registration, twin);
-    addTwin(byElement.get(twin), element);
+    addTwin(registrationOf(twin), element);
   }
   alike.push(element);
   noteIdentity(registration, element);
