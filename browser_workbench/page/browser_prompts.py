@@ -167,9 +167,14 @@ class BrowserPrompts:
                 as_gesture = verdict != "dismiss" and prompt.was_told
                 prompt.source.command("answer", as_gesture=as_gesture, id=call, verdict=verdict, value=value)
 
-    def dismiss_told(self) -> None:
-        """Any action but `dialog` does this."""
-        for prompt in [each for each in self._waiting if each.was_told]:
+    def take_told(self) -> list[Prompt]:
+        """They are no longer open, but their pages still wait for `dismiss`."""
+        told = [each for each in self._waiting if each.was_told]
+        self._waiting = [each for each in self._waiting if not each.was_told]
+        return told
+
+    def dismiss(self, prompts: Iterable[Prompt]) -> None:
+        for prompt in prompts:
             self.answer(prompt, "dismiss")
 
     def drop(self, kind: Kind) -> None:

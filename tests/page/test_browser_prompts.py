@@ -72,6 +72,16 @@ async def test_a_prompt_is_told_and_any_other_action_dismisses_it(hands, site, s
     assert (await hands("dialog", accept=True)).startswith("refused: no_dialog")
 
 
+async def test_a_page_hears_a_no_only_if_it_was_not_left(hands, site):
+    await hands.open(asking(LOCATE))
+    await hands("click", ref='button "Ask"')
+    await hands("navigate", url="reload")
+    assert site.told == []
+    await hands("click", ref='button "Ask"')
+    assert "dialog:" not in await hands("navigate", url=f"{site.url}/#top")
+    assert await told(site, hands, 1) == [1]
+
+
 async def test_prompts_at_load_come_one_by_one_even_from_another_sites_frame(hands, site):
     frame = f"<script>(async () => {{ {LOCATE} }})().then(tell)</script>"
     page = "<script>Notification.requestPermission().then(tell)</script>"

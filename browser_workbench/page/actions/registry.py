@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...cdp import CdpError
-from ...protocol.actions import Arguments, Dialog, Observe, Screenshot, Wait
+from ...protocol.actions import Arguments, Dialog, Navigate, Observe, Screenshot, Wait
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ..driver import PageDriver
@@ -38,7 +38,7 @@ async def _dismiss_prompts(tab: Tab, action: Arguments) -> None:
     """Those that the caller has been told of. One that the user is answering stays while the caller only looks on."""
     if tab.resubmission.was_told:
         tab.resubmission.answer(accept=False)
-    tab.prompts.dismiss_told()
+    tab.prompts.dismiss(tab.prompts.take_told())
     if tab.prompts.shows_passkey and not isinstance(action, Wait | Observe | Screenshot):
         await tab.prompts.close_passkey_prompt()
 
@@ -52,10 +52,15 @@ async def perform(page: PageDriver, action: Arguments, reveal: Reveal, check_pre
             if handler.needs_page or page.current is None:
                 raise
             tab = page.current  # the handler decides whether it needs this tab
+        # A page that is being left would act on a no, and might send something or go elsewhere itself.
+        deferred = tab.prompts.take_told() if isinstance(action, Navigate) else []
         if not isinstance(action, Dialog):
             await _dismiss_prompts(tab, action)
         step = Step(page, tab, reveal, check_press, action.changes_site)
         step.did(action.tool)
-        return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)
+        try:
+            return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)
+        finally:
+            tab.prompts.dismiss(deferred)
     except CdpError as error:
         raise browser_fault(error) from error
