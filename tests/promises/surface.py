@@ -28,6 +28,21 @@ def surface():
     return sorted({*lines, *_python(), *_records()})
 
 
+def broken(promised, lines):
+    """The promised lines that no longer hold. To need fewer arguments breaks no program."""
+    needs = dict(line.split("needs ") for line in lines if "needs " in line)
+
+    def needs_no_more(line):
+        subject, _, then = line.partition("needs ")
+        if (now := needs.get(subject)) is None:
+            return False
+        return (
+            int(now) <= int(then) if then.isdigit() else set(_NAME.findall(now)) <= set(_NAME.findall(then))
+        )
+
+    return {line for line in set(promised) - set(lines) if not needs_no_more(line)}
+
+
 def documented(lines, docs):
     """Those of the lines whose every name stands as code on one page of the manual. Only they are promised."""
     pages = [_names_in(page.read_text(encoding="utf-8")) for page in docs.glob("*.md")]

@@ -12,7 +12,7 @@ from browser_workbench.protocol.events import UnknownPayload
 from browser_workbench.protocol.events.base import payload_types
 from browser_workbench.store import Store
 from tests.promises.shop import open_shop
-from tests.promises.surface import documented, surface
+from tests.promises.surface import broken, documented, surface
 from tests.support.chat import tool_replies
 
 HERE = Path(__file__).parent
@@ -43,7 +43,12 @@ def test_this_version_has_its_samples():
 
 
 def test_every_name_that_its_manual_showed_is_still_there(release):
-    assert set((release / "surface.txt").read_text().splitlines()) - set(surface()) == set()
+    assert broken((release / "surface.txt").read_text().splitlines(), surface()) == set()
+
+
+def test_needing_more_breaks_a_promise_and_needing_less_does_not():
+    less, more = ["a: needs 0", "b: needs (x)"], ["a: needs 1", "b: needs (x, y)"]
+    assert (broken(more, less), broken(less, more), broken(less, [])) == (set(), set(less), set(less))
 
 
 def test_only_what_the_manual_shows_is_promised(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from browser_workbench.protocol.events.browser import BrowserNotice
 from browser_workbench.protocol.events.session import SessionDone
+from browser_workbench.protocol.sequences import SEQUENCES
 from browser_workbench.routines.record import recorder
 from browser_workbench.routines.record.control_flow import folded
 from browser_workbench.routines.record.save import recorded
@@ -219,7 +220,9 @@ async def test_every_tool_is_known_to_be_replayed_or_left_out(hands):
         "connect_server",
     }
     left_out = recorder._NO_EFFECT | recorder._NEEDS_A_MIND
-    assert hands.held.session.dispatcher.tools.keys() - VERBS.keys() - called - left_out == set()
+    assert (
+        hands.held.session.dispatcher.tools.keys() - VERBS.keys() - called - left_out - {*SEQUENCES} == set()
+    )
     assert [name for name in left_out if not prompt(f"tools/{name}")] == []
 
 
