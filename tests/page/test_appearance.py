@@ -292,7 +292,7 @@ async def test_a_message_is_told_only_if_it_showed(hands):
 
 
 # The parts of xterm.js that are read: a listener bound to an object that has the buffer.
-TERMINAL = """<div class=xterm><div><textarea aria-label=Keys></textarea><canvas></canvas></div></div><script>{
+TERMINAL = """<div class=xterm><div><textarea aria-label=Keys style="opacity:0"></textarea><canvas></canvas></div></div><script>{
   const rows = ["scrolled away", "$ ls -l", "  a  very lo", "ng line"];
   const get = (y) => ({isWrapped: y === 3, translateToString: () => rows[y]});
   const buffer = {ydisp: 1, lines: {get, get length() { return rows.length }}};

@@ -2,7 +2,7 @@
 
 import { ancestorsOf, attributeOf, boxOf, type DomElement, hasTag, holdsValue, isA, isEditingHost, isModal, isScroller, parentOf } from "./dom.ts";
 import { DRAWN_TEXT_LIMIT } from "./drawnText.ts";
-import { editedText } from "./editors.ts";
+import { editedText, editorKind } from "./editors.ts";
 import { isBoldRow, isLit, looksChosen } from "./emphasis.ts";
 import { checkedState, isConcealed, relayFor, shownValue, surfaceOf, VALUE_LIMIT } from "./fields.ts";
 import { hoverMark, revealsOnHover } from "./hover.ts";
@@ -132,7 +132,9 @@ function isHidden(element: Element) {
   if (sightOf(element) === "seen") return false;
   if (element instanceof SVGGeometryElement) return sightOf(parentOf(element)!) !== "seen";
   if (!/^(input|select|textarea)$/.test(element.localName)) return true;
-  const widgets = ancestorsOf(element, 3).filter((each) => boxOf(each).height > 4 && boxOf(each).height <= TALLEST_WIDGET);
+  // An editor or a terminal of any size takes its keys through an unseen text area.
+  const tallest = editorKind(element) ? Infinity : TALLEST_WIDGET;
+  const widgets = ancestorsOf(element, 3).filter((each) => boxOf(each).height > 4 && boxOf(each).height <= tallest);
   return ![surfaceOf(element), ...widgets].some((each) => sightOf(each) === "seen");
 }
 
