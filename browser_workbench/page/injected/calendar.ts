@@ -1,6 +1,6 @@
 // The calendar that a date field opens: which month it shows, its days, and what turns its months.
 
-import { forgetMessages } from "./diff.ts";
+import { forgetMessages } from "./flashes.ts";
 import { attributeOf, boxOf, childrenOf, closest, type DomElement, hasTag, holds, isElement, isGone, isPainted, isText, styleOf } from "./dom.ts";
 import { shownValue } from "./fields.ts";
 import { isActionable } from "./interactive.ts";

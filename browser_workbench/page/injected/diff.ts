@@ -4,27 +4,33 @@ import { CHUNK_CHARS, type Entry, headed, isOutside, type PageSnapshot, remark, 
 import { type Baseline, baselineOf, earlierSight, hasName, type Line, survey, titleOf } from "./baseline.ts";
 import { hasSuspectedHosts } from "./bridge.ts";
 import { compare, type Comparison } from "./comparison.ts";
-import { isShown, viewport } from "./dom.ts";
+import { isElement, isShown, viewport } from "./dom.ts";
 import { appearedElements, flashedMessages, putBackSightings, showsWords, type Sightings, takeSightings } from "./flashes.ts";
 import { crowdedOut, MOST_GONE, News } from "./news.ts";
 import { lastElementOf, reconcileRefs } from "./refs.ts";
 import { sightOf } from "./visibility.ts";
-
-export { forgetMessages } from "./flashes.ts";
 
 const OUT_OF_VIEW_CHARS = 1486;
 
 let baseline: Baseline | null = null;
 /** Where several actions began that share one reply, and what has been seen since. */
 let pinned: { baseline: Baseline | null; sightings: Sightings[] } | null = null;
-/** What has scrolled since the baseline, other than by our aiming. */
-let scrolled = new Set<Node>();
-addEventListener("scroll", ({ target }) => scrolled.add(target as Node), { capture: true, passive: true });
+/** What has scrolled since the baseline, other than by our aiming, and by how many of its screens. */
+let scrolled = new Map<Node, number>();
+const offsets = new WeakMap<Node, number>();
+addEventListener("scroll", ({ target }) => noteScroll(target as Node), { capture: true, passive: true });
+
+function noteScroll(target: Node) {
+  const box = isElement(target) ? target : (document.scrollingElement ?? document.documentElement);
+  const offset = box.scrollTop / box.clientHeight + box.scrollLeft / box.clientWidth;
+  scrolled.set(target, (scrolled.get(target) ?? 0) + offset - (offsets.get(target) ?? 0));
+  offsets.set(target, offset);
+}
 
 function startFrom(seen: Baseline, sightings: Sightings) {
   reconcileRefs({ retires: seen.extent !== "front" });
   pinned?.sightings.push(sightings);
-  [baseline, scrolled] = [seen, new Set()];
+  [baseline, scrolled] = [seen, new Map()];
 }
 
 /** Answers with the popups and the focus that a crowded snapshot would not get to, which are to go before it. */
@@ -52,7 +58,7 @@ export function restoreBaseline() {
 
 /** After we scrolled to aim, a large page has other lines in view, which are not the action's doing. */
 export function rebaseIfPartial() {
-  scrolled = new Set();
+  scrolled = new Map();
   if (baseline?.extent !== "view") return;
   const [earlier, now] = [Map.groupBy(baseline.lines, (line) => line.source), survey()];
   if (now.extent === "view") baseline = { ...now, lines: now.lines.map((line) => earlier.get(line.source)?.shift() ?? line) };
@@ -101,8 +107,10 @@ function changesGiven(sightings: Sightings) {
   const hasMoved = comparison.moved.size > 0 || lost.length > MOST_GONE;
   news.addRemainder(lost);
   news.addUntoldFocus();
-  news.addUntoldInView(hasMoved ? [document] : [...scrolled]);
-  const { first, later } = news.arranged({ inFull: scrolled.size > 0 && !hasMoved });
+  // A page that makes room for a message scrolls a little, which is not what the action was for.
+  const scrollers = [...scrolled].filter(([, screens]) => !news.told.size || Math.abs(screens) > 0.4).map(([target]) => target);
+  news.addUntoldInView(hasMoved ? [document] : scrollers);
+  const { first, later } = news.arranged({ inFull: scrollers.length > 0 && !hasMoved });
   const entries = [...(isNew ? [remark("in_front")] : []), ...news.remarks, ...first];
   if (now.extent === "view") {
     const elsewhere = appearedElsewhere(sightings, now.lines);
@@ -126,7 +134,7 @@ let undoChangesAhead: (() => void) | null = null;
 export function changesAhead() {
   const [earlier, sightings] = [{ baseline, scrolled }, takeSightings()];
   undoChangesAhead = () => {
-    [baseline, scrolled] = [earlier.baseline, scrolled.union(earlier.scrolled)];
+    [baseline, scrolled] = [earlier.baseline, new Map([...earlier.scrolled, ...scrolled])];
     putBackSightings(sightings);
   };
   return changesGiven(sightings);

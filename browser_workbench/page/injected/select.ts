@@ -1,6 +1,6 @@
 // Choosing in lists, native and scripted.
 
-import { forgetMessages } from "./diff.ts";
+import { forgetMessages } from "./flashes.ts";
 import {
   ancestorsOf, boxOf, closest, type DomElement, elementAt, focusedElement, holds, isShown, lineage, queryAll, styleOf,
 } from "./dom.ts";
