@@ -5,7 +5,7 @@ import { type Baseline, baselineOf, earlierSight, hasName, type Line, survey, ti
 import { hasSuspectedHosts } from "./bridge.ts";
 import { compare, type Comparison } from "./comparison.ts";
 import { isElement, isShown, viewport } from "./dom.ts";
-import { appearedElements, flashedMessages, putBackSightings, showsWords, type Sightings, takeSightings } from "./flashes.ts";
+import { appearedElements, flashedMessages, putBackSightings, showsWords, type Sightings, takeSightings, withoutScreens } from "./flashes.ts";
 import { crowdedOut, MOST_GONE, News } from "./news.ts";
 import { lastElementOf, reconcileRefs } from "./refs.ts";
 import { sightOf } from "./visibility.ts";
@@ -29,7 +29,7 @@ function noteScroll(target: Node) {
 
 function startFrom(seen: Baseline, sightings: Sightings) {
   reconcileRefs({ retires: seen.extent !== "front" });
-  pinned?.sightings.push(sightings);
+  pinned?.sightings.push(withoutScreens(sightings));
   [baseline, scrolled] = [seen, new Map()];
 }
 

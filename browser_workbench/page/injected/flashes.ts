@@ -2,13 +2,14 @@
 
 import { type Entry, sourcesOf } from "./ariaSnapshot.ts";
 import {
-  attributeOf, closest, type DomElement, drawnChildren, encloses, focusedElement, isA, isElement, isGone, isShown, measured, nearest,
-  onShadowRoot, refresh,
+  attributeOf, closest, type DomElement, drawnChildren, encloses, focusedElement, isA, isElement, isFixed, isGone, isShown, measured,
+  nearest, onShadowRoot, refresh,
 } from "./dom.ts";
 import { isConcealed } from "./fields.ts";
 import { holdsHoverAction } from "./hover.ts";
 import { nameOf } from "./names.ts";
 import { wordsOfNode } from "./nodes.ts";
+import { hasRef } from "./refs.ts";
 import { clip, tidy } from "./util.ts";
 import { seenText } from "./visibility.ts";
 
@@ -64,6 +65,16 @@ export function putBackSightings(earlier: Sightings) {
     const later = touched.get(element) ?? seen;
     touched.set(element, { ...later, said: [...new Set([...seen.said, ...later.said])], appeared: seen.appeared || later.appeared });
   }
+}
+
+/** Several panels with controls or headings are a screen that one step drew. A later step that leaves it wipes no message. */
+export function withoutScreens(sightings: Sightings): Sightings {
+  const holdsControl = (element: Element) => [...element.querySelectorAll("*")].some((each) => hasRef(each) && /\p{L}/u.test(each.textContent));
+  const isPanel = (element: Element) =>
+    element.isConnected && !nearest(element, LIVE_REGION) && !closest(element, isFixed) && (!!element.querySelector("h1, h2, h3") || holdsControl(element));
+  const panels = [...sightings.touched].filter(([element, { said, isRedrawn }]) => said.length && !isRedrawn && isPanel(element));
+  const silenced = panels.length > 1 ? panels.map(([element, seen]): [DomElement, Sighting] => [element, { ...seen, said: [] }]) : [];
+  return { ...sightings, touched: new Map([...sightings.touched, ...silenced]) };
 }
 
 function cameIntoSight(element: Element, attribute: string | null, before: string) {
