@@ -1,7 +1,6 @@
 """The one certificate that the user has named for a managed Chromium to trust."""
 
 import base64
-import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from ..util.errors import UsageError
 from ..util.files import decoded
+from ..util.text import one_line
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
@@ -20,8 +20,6 @@ _DER_SEQUENCE = b"\x30\x82"
 @dataclass(frozen=True, slots=True)
 class TrustedCertificate:
     der: bytes
-    pinned_key: str | None
-    """For a server's certificate that could never pass the browser's checks: the digest by which it skips them."""
 
     @property
     def base64(self) -> str:
@@ -30,12 +28,12 @@ class TrustedCertificate:
     @classmethod
     def read(cls, path: Path) -> Self:
         """PEM or DER. A key in the same file is ignored, and so is the chain after a certificate."""
-        from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+        from cryptography.hazmat.primitives.serialization import Encoding
 
         first = _first_in(path)
-        key = first.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-        digest = base64.b64encode(hashlib.sha256(key).digest()).decode()
-        return cls(first.public_bytes(Encoding.DER), None if _can_be_verified(first) else digest)
+        if flaw := _flaw_of(first):
+            raise UsageError(f"The certificate in {path} {flaw}")
+        return cls(first.public_bytes(Encoding.DER))
 
 
 def _first_in(path: Path) -> "Certificate":
@@ -67,13 +65,22 @@ def _first_in(path: Path) -> "Certificate":
     return ends[0]
 
 
-def _can_be_verified(certificate: "Certificate") -> bool:
-    """Whether trusting it as an authority is enough. Many devices sign their own with no host name, or let it expire."""
+def _flaw_of(certificate: "Certificate") -> str | None:
+    """Why it could never pass the browser's checks.
+
+    Chromium can skip them for a key, but then does so for any server that adds the public certificate to its chain.
+    """
     from cryptography import x509
 
     extensions = {type(each.value): each.value for each in certificate.extensions}
+    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    if not start <= datetime.now(UTC) <= end:
+        return f"is valid only from {start:%Y-%m-%d} to {end:%Y-%m-%d}. Renew it."
+    if x509.BasicConstraints in extensions and extensions[x509.BasicConstraints].ca:
+        return None
+    if certificate.issuer != certificate.subject:
+        issuer = one_line(certificate.issuer.rfc4514_string())
+        return f"was signed by {issuer}. Give --trust-certificate that authority's certificate."
     if x509.SubjectAlternativeName not in extensions:
-        return x509.KeyUsage in extensions and bool(extensions[x509.KeyUsage].key_cert_sign)
-    is_authority = x509.BasicConstraints in extensions and extensions[x509.BasicConstraints].ca
-    is_current = certificate.not_valid_before_utc <= datetime.now(UTC) <= certificate.not_valid_after_utc
-    return is_current and (is_authority or certificate.issuer == certificate.subject)
+        return "lists no host name. Make a new one with the host as its subjectAltName."
+    return None

@@ -175,8 +175,6 @@ class ManagedBrowser(CdpBrowser):
             held.callback(temp_folder.remove)
             launcher = new_launcher(temp_folder.path, profile or temp_folder.path / "profile")
             _set_preferences(launcher.data_folder, trusted)
-            if trusted and trusted.pinned_key:
-                flags += (f"--ignore-certificate-errors-spki-list={trusted.pinned_key}",)
             command = command_line(executable, launcher.data_folder, headless=headless, lean=lean)
             connection = None
             try:

@@ -129,7 +129,7 @@ class BrowserOptions(Options):
     trust_certificate: Path | None = Field(
         None,
         title="file",
-        description="A server's or an authority's certificate for a managed browser to trust.",
+        description="An authority's or a self-signed certificate for a managed browser to trust.",
     )
     storage_state: Annotated[Path | None, Kept.FALLBACK] = Field(
         None, title="file", description="Start with the cookies and storage of this Playwright file."

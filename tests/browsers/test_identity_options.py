@@ -3,10 +3,15 @@
 import ssl
 from contextlib import contextmanager
 from datetime import datetime
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
 import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pydantic import ValidationError
 
 from browser_workbench.browsers.certificates import TrustedCertificate
@@ -19,7 +24,7 @@ from tests.support.site import Site
 
 AUTHORITY = trustme.CA()
 SERVER = AUTHORITY.issue_cert("127.0.0.1")
-PEM = SERVER.cert_chain_pems[0].bytes()
+PEM = AUTHORITY.create_child_ca().cert_pem.bytes()
 
 
 @contextmanager
@@ -71,14 +76,23 @@ async def test_an_authority_is_trusted_for_its_own_sites_and_for_that_start_only
         await hands.held.close()
 
 
-async def test_a_servers_own_certificate_is_trusted_and_not_its_siblings(runtime):
-    expired = AUTHORITY.issue_cert("nas.test", not_after=datetime(2020, 1, 1))
-    hands = await hands_with(
-        runtime, trust_certificate=written(expired.private_key_and_cert_chain_pem.bytes())
-    )
-    with secure_site(expired) as own, secure_site(SERVER) as sibling:
+def self_signed(*names):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=nas")
+    dates = datetime(2020, 1, 1), datetime(2999, 1, 1)
+    made = x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), *dates)
+    if names:
+        made = made.add_extension(x509.SubjectAlternativeName(names), critical=False)
+    key_pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    return key_pem, made.sign(key, SHA256()).public_bytes(Encoding.PEM)
+
+
+async def test_a_self_signed_certificate_is_trusted_and_not_a_server_that_only_shows_it(runtime):
+    key, pem = self_signed(x509.IPAddress(ip_address("127.0.0.1")))
+    impostor = trustme.LeafCert(SERVER.private_key_pem.bytes(), SERVER.cert_chain_pems[0].bytes(), [pem])
+    hands = await hands_with(runtime, trust_certificate=written(pem))
+    with secure_site(trustme.LeafCert(key, pem, [])) as own, secure_site(impostor) as other:
         assert "Storage" in await hands("navigate", url=own)
-        assert "certificate_error" in await hands("navigate", url=sibling)
+        assert "certificate_error" in await hands("navigate", url=other)
     await hands.held.close()
 
 
@@ -104,10 +118,16 @@ def test_a_certificate_is_read_however_it_was_saved(data):
         (SERVER.private_key_pem.bytes(), "holds no certificate"),
         (PEM[:300], "holds no certificate"),
         (PEM + trustme.CA().cert_pem.bytes(), "holds 2 unrelated"),
+        (SERVER.cert_chain_pems[0].bytes(), "that authority's certificate"),
+        (
+            AUTHORITY.issue_cert("nas.test", not_after=datetime(2020, 1, 1)).cert_chain_pems[0].bytes(),
+            "Renew",
+        ),
+        (self_signed()[1], "lists no host name"),
     ],
-    ids=["empty", "key", "cut", "two"],
+    ids=["empty", "key", "cut", "two", "issued", "expired", "nameless"],
 )
-def test_a_file_that_names_no_one_certificate_is_refused(data, complaint):
+def test_a_file_that_names_no_one_sound_certificate_is_refused(data, complaint):
     with pytest.raises(UsageError, match=complaint):
         TrustedCertificate.read(written(data))
 
