@@ -1,6 +1,7 @@
 """`save`, for pages and for files other than PDFs."""
 
 import email
+import email.policy
 import io
 import wave
 
@@ -108,6 +109,24 @@ async def test_no_format_holds_a_secret(hands):
     }.items():
         await hands("save", format=format)
         assert "Show" in read(saved(hands)) and "plum" not in read(saved(hands)), format
+
+
+@pytest.mark.parametrize("format", ["html", "mhtml"])
+async def test_a_saved_page_holds_no_password_fields_value_and_no_secret_from_its_address(hands, format):
+    conceal("quince-7731", "<secret>key</secret>")
+    await hands.open(
+        """<input type=password aria-label=Key oninput="setAttribute('value', value)"><input value=kept>
+        <input aria-label=Password value='dam"son'><iframe src=/inner></iframe>
+        <script>document.title = 'Clé quince-7731'; history.replaceState(0, '', '?key=quince-7731')</script>""",
+        inner="<input type=password value=sloe42>",
+    )
+    await hands("type", ref="Key", text="stoat")
+    await hands("save", format=format)
+    text = saved(hands).read_text()
+    if format == "mhtml":
+        parts = email.message_from_string(text, policy=email.policy.default).walk()
+        text = str([(part.items(), part.get_payload(decode=True)) for part in parts])
+    assert "kept" in text and [word for word in ("stoat", "dam", "sloe", "quince") if word in text] == []
 
 
 def picture():

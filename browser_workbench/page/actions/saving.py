@@ -1,7 +1,5 @@
 """`save`: the page, a part of it, or the file on show, into the output folder."""
 
-import email
-import email.encoders
 import io
 import mimetypes
 import time
@@ -12,6 +10,8 @@ from ...protocol.nodes import Passage
 from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ..actionability import describe
+from ..archives import redacted_archive
+from ..locator import frames_within
 from ..panels import chosen_panel
 from ..pictures import Style
 from ..printing import page_name, print_to_pdf, without_folders
@@ -119,22 +119,7 @@ async def _made(step: Step, action: Save) -> tuple[str, bytes]:
         case "html":
             data = redact(await top.api.static_html()).encode()
         case "mhtml":
-            data = _redacted_archive(await archive_of(tab))
+            worlds = [top, *[world async for world, _ in frames_within(top)]]
+            passwords = {value for world in worlds for _, value in await world.api.filled_passwords()}
+            data = redacted_archive(await archive_of(tab), passwords)
     return f"{stem}.{wanted}", data
-
-
-def _redacted_archive(archive: bytes) -> bytes:
-    """Its encoding breaks lines anywhere, so each page in it is searched as the text that it stands for."""
-    message, is_changed = email.message_from_bytes(archive), False
-    for part in message.walk():
-        if part.get_content_type() == "text/html" and isinstance(
-            data := part.get_payload(decode=True), bytes
-        ):
-            text = data.decode(errors="surrogateescape")
-            if (clean := redact(text)) != text:
-                del part["Content-Transfer-Encoding"]
-                part.set_payload(clean.encode(errors="surrogateescape"))
-                email.encoders.encode_base64(part)
-                is_changed = True
-    policy = message.policy.clone(linesep="\r\n", max_line_length=None)
-    return message.as_bytes(policy=policy) if is_changed else archive
