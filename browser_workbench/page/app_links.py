@@ -1,19 +1,12 @@
 """Links to other programs that the page's own code never sees: a server's redirect, and a frame's address."""
 
 import json
-import re
 from collections.abc import Callable
 from functools import partial
 
 from ..cdp import CdpSession, Json
 from .browser_prompts import BrowserPrompts, Prompt
-
-_OTHER_SCHEME = re.compile(
-    r"\s*(?!(?:https?|wss?|about|blob|data|file|filesystem|javascript|view-source|devtools|chrome(?:-[a-z]+)?):)"
-    r"[a-z][a-z0-9+.-]*:",
-    re.IGNORECASE,
-)
-"""As in `injected/appLinks.ts`."""
+from .notices import OTHER_SCHEME
 
 
 class AppLinks:
@@ -28,7 +21,7 @@ class AppLinks:
         if self._prompts.is_with_person or not 300 <= event.get("responseStatusCode", 0) < 400:
             return False
         headers = {each["name"].lower(): each["value"] for each in event.get("responseHeaders", ())}
-        if not _OTHER_SCHEME.match(link := headers.get("location", "")):
+        if not OTHER_SCHEME.match(link := headers.get("location", "")):
             return False
         self._prompts.add(Prompt("app_link", event["request"]["url"], link.strip()))
         session.send(
@@ -38,7 +31,7 @@ class AppLinks:
 
     def _requested(self, session: CdpSession, event: Json) -> None:
         """The early script's policy stops a frame from going there, whoever has the page."""
-        if not _OTHER_SCHEME.match(link := event["url"]):
+        if not OTHER_SCHEME.match(link := event["url"]):
             return
         if not self._prompts.is_with_person:
             self._prompts.add(Prompt("app_link", self._page_url(), link))

@@ -1,7 +1,6 @@
 """The browser's own prompts in one tab. `injected/browserPrompts.ts` holds the calls that would raise them."""
 
 import asyncio
-import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from ..cdp import CdpError, CdpSession, Json
 from ..util.text import one_line
 from ..util.urls import origin_of
 from .injected import WORLD_NAME, command_script
+from .notices import read_notice
 
 Kind = Literal[
     "sign_in", "passkey", "location", "notifications", "clipboard", "permission", "chooser",
@@ -241,7 +241,8 @@ class BrowserPrompts:
         if source is None or event["name"] != _BINDING or self.is_with_person:
             return
         source.command("heard")
-        notice = json.loads(event["payload"])
+        if (notice := read_notice(event["payload"])) is None:
+            return
         kind, call = notice["kind"], notice["id"]
         if kind == "copied":
             self.answers.clipboard, self.answers.has_untold_copy = notice["clip"], True

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from urllib.parse import quote
 
 from ..page.actions.answers import needs_approval
+from ..page.browser_prompts import Prompt
 from ..page.driver import PageDriver
 from ..page.impact import strokes_of
 from ..policy.uploads import check_uploads
@@ -13,17 +14,17 @@ from ..protocol.effects import Effect, Mismatch
 from ..protocol.refusals import Refusal
 from ..util.passwords import PLACEHOLDER
 from ..util.redaction import redact
-from ..util.urls import host_of, site_of
+from ..util.urls import host_of, origin_of, site_of
 from .passwords import note_logins
 from .tool import ToolContext
 
 
 async def approved_answer(context: ToolContext, page: PageDriver, action: Dialog) -> Dialog:
     """A page can talk the model into accepting, so what reaches beyond the page needs the user's word."""
-    if not (action.accept and page.current and (prompt := page.current.open_prompt)):
+    if not (action.accept and (tab := page.current) and (prompt := tab.open_prompt)):
         return action
     if needs_approval(page.context, prompt):
-        await context.approver.approve("device", prompt.message, site_of(host_of(prompt.url)))
+        await _approve_device(context, prompt, tab.main.url)
     elif prompt.kind == "sign_in":  # noted as an address's login is, since it travels in the same header
         name, _, password = (
             quote(part, errors="replace", safe="") for part in (action.text or "").partition(":")
@@ -35,8 +36,20 @@ async def approved_answer(context: ToolContext, page: PageDriver, action: Dialog
         _check_holds_no_secret(page)
     elif prompt.kind == "folder_picker" and action.text:
         [folder] = await check_uploads(context.guard, [action.text], detail="and give it to the page")
-        return action.model_copy(update={"text": str(folder)})
+        action = action.model_copy(update={"text": str(folder)})
+    if tab.open_prompt is not prompt:  # the next one has not been approved
+        raise Refusal("no_dialog", "the page withdrew that prompt meanwhile.", "Call `observe`.")
     return action
+
+
+async def _approve_device(context: ToolContext, prompt: Prompt, page_url: str) -> None:
+    """A frame's permission is granted to the page around it, so that is the site to ask about."""
+    detail, url = prompt.message, prompt.url
+    if prompt.kind == "permission" and origin_of(page_url) != prompt.origin:
+        detail, url = f"{detail}\nThe page around it, {origin_of(page_url)}, gets that too.", page_url
+    if prompt.subject not in detail:
+        detail += f"\nThe whole link: {prompt.subject}"
+    await context.approver.approve("device", detail, site_of(host_of(url)))
 
 
 def check_clipboard(context: ToolContext, page: PageDriver, aims: Iterable[Aim]) -> None:

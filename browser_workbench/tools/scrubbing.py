@@ -268,7 +268,10 @@ class _Editor:
             case PermissionRequested(detail=detail) | PermissionRefused(detail=detail) if _LABEL.search(
                 detail
             ):
-                changes["detail"] = detail.replace(f"\ntext: {self.value}\n", f"\ntext: {self.mask}\n")
+                typed = (
+                    rf"(\ntext: (?:[^:\n]*:)?){re.escape(self.value)}(?=\n)"  # a sign-in's has a name first
+                )
+                changes["detail"] = re.sub(typed, lambda found: found[1] + self.mask, detail)
             case SessionFollowup() | QuestionAnswered() if self._alone == (event.session_id, event.seq):
                 changes["text" if isinstance(payload, SessionFollowup) else "answer"] = self.mask
             case ToolFinished(name="ask_user") if (
@@ -300,6 +303,7 @@ class _Editor:
         if tool == "dialog" and (login := str(given.get("text")).partition(":"))[2] == self.value:
             return given | {"text": f"{login[0]}:{self.mask}"}
         typed = "text" if tool == "type" else "value" if tool == "field" else ""
-        if typed in given and str(given[typed]) == self.value and call_id not in self._ordinary_calls:
+        is_same = typed in given and (str(given[typed]) == self.value or given[typed] == [self.value])
+        if is_same and call_id not in self._ordinary_calls:
             return given | {typed: self.mask}
         return given
