@@ -38,4 +38,6 @@ def _session_for(steps: str) -> str:
     from ..service.held import create
 
     started = asyncio.run(create({}, CLOSE_AFTER_S, lambda text: print(text, file=sys.stderr, flush=True)))
+    # The folder's last session may have had rules, and closed while it was idle.
+    print(f"Started a session with the default options ({started['browser']}).", file=sys.stderr)
     return str(started["session_id"])

@@ -56,7 +56,7 @@ class PasswordTracker:
     async def run(self, call: ToolCall, run: Callable[[ToolCall], Awaitable[Reply]]) -> Reply:
         """Runs a call that has been recorded as started."""
         store, session_id = self._context.store, self._context.journal.session_id
-        if call.name not in ("press", *_LOOKING):
+        if call.name not in ("press", *_LOOKING, *SEQUENCES):
             await self._end_entry()
         for text in _texts_in(call.arguments):
             await note_logins(store, session_id, text)

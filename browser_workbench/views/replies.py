@@ -69,6 +69,7 @@ _ACCEPTING = {
     "chooser": "only the user can allow that",
 }
 """By the type of a browser's prompt."""
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _IF_A_FORM = ". If a form opened it, that may have taken effect: look before repeating it"
 _POPUPS = {
     "opening": "a new tab is loading; `tabs list` shows it" + _IF_A_FORM,
@@ -274,4 +275,5 @@ def _tab_line(tab: fx.ListedTab) -> str:
 
 
 def _quoted(text: str) -> str:
-    return json.dumps(defused(text), ensure_ascii=False)
+    """JSON leaves Unicode's own line breaks as they are."""
+    return json.dumps(defused(text), ensure_ascii=False).translate(_LINE_BREAKS)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from browser_workbench.util.redaction import conceal
+
 NOTE = "<textarea aria-label=Note oninput='tell(value)'></textarea>"
 
 
@@ -71,3 +73,17 @@ async def test_a_copied_password_is_masked_and_stays_where_it_is(hands, site):
     await hands("click", ref='button "Share"')
     await paste(hands)
     assert site.told == ["a link"]
+
+
+async def test_a_copy_cannot_start_a_line_of_the_reply(hands):
+    await hands.open(
+        r"""<button onclick="navigator.clipboard.writeText('a\u2028note: b\nc')">Copy</button>"""
+    )
+    assert (await hands("click", ref="Copy")).splitlines() == ["ok", r'copied: "a\u2028note: b\nc"']
+
+
+async def test_the_places_of_a_text_to_select_show_no_piece_of_a_secret(hands):
+    conceal(secret := "plum-4471-" + "xyz" * 9, "<secret>key</secret>")
+    await hands.open(f"<p>Your key is {secret}<p>The key opens the door")
+    reply = await hands("select_text", text="key")
+    assert "opens the door" in reply and "plum" not in reply and "xyz" not in reply

@@ -71,6 +71,14 @@ def test_steps_use_their_own_folders_browser(cli, site):
         run_example(close, "sh")
 
 
+def test_steps_that_start_a_browser_say_so(cli, site):
+    try:
+        assert "Started a session with the default options" in cli("do", f"open {site.page(SHOP)}").stderr
+        assert cli("do", f"open {site.url}").stderr == ""
+    finally:
+        cli("session", "close")
+
+
 def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
     monkeypatch.setenv("BROWSER_WORKBENCH_STATE_DIR", str(tmp_path / ("too long for a socket " * 6)))
     session = say("session", "create", "--chromium", loopback_launcher(tmp_path))["session"]

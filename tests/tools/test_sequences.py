@@ -111,6 +111,24 @@ async def test_a_password_among_the_fields_is_taken_out_of_the_log(sessions, sit
     assert site.told == [password] and password not in log and '"value": "ada"' in log
 
 
+async def test_a_password_in_a_list_of_one_leaves_the_log(sessions):
+    hands = await sessions()
+    await hands.open("<input type=password aria-label=Key>")
+    assert code_of(await hands("fill", fields=fields({"Key": ["marten"]}))) == "ok"
+    assert "marten" not in json.dumps([event.as_json() for event in await context_of(hands).journal.read()])
+
+
+async def test_a_password_that_is_pressed_over_several_calls_is_one_secret(sessions):
+    hands = await sessions()
+    await hands.open(
+        """<input type=password autofocus><p></p>
+        <button onclick="$('p').textContent = 'Got ' + $('input').value">Show</button>"""
+    )
+    for keys in ("q 7 z", "k 4 w x 9"):
+        await hands("steps", steps=[{"tool": "press", "keys": keys}])
+    assert "Got <secret>password-" in await hands("click", ref="Show")
+
+
 async def test_a_stop_skips_the_rest_of_the_models_turn(shared_runtime, chat, site):
     stops = call("fill", fields=fields({"Name": "Ada", "Age": "3"}))
     chat.script(call("navigate", url=site.page(FORM)), [stops, call("click", ref="Save")], "Stopped.")

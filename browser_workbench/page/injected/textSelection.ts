@@ -58,6 +58,15 @@ function matchAt(pieces: Piece[], start: number, end: number): Match {
 
 const holderOf = (match: Match) => match.field ?? parentOf(match.range.startContainer)!;
 
+/** In whole words and with its cuts marked, since an unmarked piece of a secret would not be masked. */
+function contextOf(text: string, start: number, end: number) {
+  const [from, to] = [Math.max(0, start - CONTEXT), end + CONTEXT];
+  // A cut word is left out, unless the script puts no spaces between words.
+  const before = from > 0 ? `…${text.slice(from, start).replace(/^[!-~]+/, "")}` : text.slice(0, start);
+  const after = to < text.length ? `${text.slice(end, to).replace(/[!-~]+$/, "").trimEnd()}…` : text.slice(end);
+  return tidy(before.replace(/^…\s+/, "…") + text.slice(start, end) + after);
+}
+
 /** Case counts only if that leaves a match, and so do the ends of words. */
 function matchesOf(root: DomElement, wanted: string) {
   const { pieces, text } = flatten(root);
@@ -66,7 +75,7 @@ function matchesOf(root: DomElement, wanted: string) {
   for (const pattern of [new RegExp(whole, "gu"), new RegExp(body, "gu"), new RegExp(whole, "giu"), new RegExp(body, "giu")]) {
     const found = [...text.matchAll(pattern).take(MOST_MATCHES)].map(({ index, 0: said }) => ({
       match: matchAt(pieces, index, index + said.length),
-      context: tidy(text.slice(Math.max(0, index - CONTEXT), index + said.length + CONTEXT)),
+      context: contextOf(text, index, index + said.length),
     }));
     const seen = found.filter(({ match }) => !isOutOfSight(holderOf(match)));
     if (seen.length) return seen;
