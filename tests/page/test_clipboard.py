@@ -87,3 +87,9 @@ async def test_the_places_of_a_text_to_select_show_no_piece_of_a_secret(hands):
     await hands.open(f"<p>Your key is {secret}<p>The key opens the door")
     reply = await hands("select_text", text="key")
     assert "opens the door" in reply and "plum" not in reply and "xyz" not in reply
+
+
+async def test_a_copy_of_a_password_that_the_page_shows_is_masked(hands):
+    await hands.open("<input aria-label=Password value=medlar-9>")
+    await hands("click", ref="Password")
+    assert await hands("press", keys="Control+a Control+c") == 'ok\ncopied: "***"'
