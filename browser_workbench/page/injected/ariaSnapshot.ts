@@ -36,6 +36,8 @@ export const WHOLE_PAGE_CHARS = 10800;
 const TEXT_AS_NAME = words("cell gridcell columnheader rowheader");
 const LONG_CHILD_LIST = 100;
 const LOW_BOX = 200;
+const MANY_ELEMENTS = 2000;
+const MOST_TEXTS_COUNTED = 20000;
 // Markup nests 512 deep at most. Only a script can go further, and the stack ends near 1,500.
 const DEEPEST = 800;
 
@@ -362,6 +364,19 @@ function* outOfView(shown: WeakSet<Node>): Entries {
   yield* headed(remark("above_view"), walk(document.documentElement, { shown }));
 }
 
+/** Counting a long document's text is far cheaper than building nodes until they no longer fit. */
+function hasMoreTextThan(chars: number) {
+  if (!document.getElementsByTagName("*")[MANY_ELEMENTS]) return false;
+  const texts = document.createTreeWalker(document.documentElement, NodeFilter.SHOW_TEXT);
+  const drawn = { opacityProperty: true, visibilityProperty: true };
+  for (let left = chars, looks = MOST_TEXTS_COUNTED; looks-- && texts.nextNode(); ) {
+    const { data, parentElement } = texts.currentNode as Text;
+    const length = Math.min(data.trim().length, TEXT_LIMIT);
+    if (length && parentElement!.checkVisibility(drawn) && (left -= length) < 0) return true;
+  }
+  return false;
+}
+
 /** The page is whole if it fits `wholeChars`. Otherwise its first part gets `partChars`. */
 export function snapshotPage(wholeChars = WHOLE_PAGE_CHARS, partChars = CHUNK_CHARS): PageSnapshot {
   const shown = new WeakSet<Node>();
@@ -370,8 +385,8 @@ export function snapshotPage(wholeChars = WHOLE_PAGE_CHARS, partChars = CHUNK_CH
     const entries = chain([remark("in_front")], walk(front, { shown }), inView({ shown, admits: isReachable }));
     return { first: take(entries, partChars, sizeOfEntry).taken, rest: entries, extent: "front" };
   }
-  const whole = take(walk(document.documentElement), wholeChars, sizeOfEntry);
-  if (whole.done) return { first: whole.taken, rest: [], extent: "whole" };
+  const whole = hasMoreTextThan(2 * wholeChars) ? null : take(walk(document.documentElement), wholeChars, sizeOfEntry);
+  if (whole?.done) return { first: whole.taken, rest: [], extent: "whole" };
   const entries = inView({ shown });
   return { first: take(entries, partChars, sizeOfEntry).taken, rest: chain(entries, outOfView(shown)), extent: "view" };
 }

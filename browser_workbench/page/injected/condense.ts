@@ -1,6 +1,7 @@
 // The walk's entries on as few lines as say the same. It looks only a little ahead, so a reader can still stop early.
 
 import { isIdleAddress } from "./addresses.ts";
+import { parentOf } from "./dom.ts";
 import { type Branch, type Entry, isPlainText } from "./entries.ts";
 import { inLines, onFewLines, saysNothing } from "./lines.ts";
 import { isFullOfControls, onlyGroups, unwrapped, withoutEchoes, withoutLooks } from "./wrappers.ts";
@@ -8,6 +9,7 @@ import { isFullOfControls, onlyGroups, unwrapped, withoutEchoes, withoutLooks } 
 /** A node with more entries under it is passed on before they have all been seen. */
 const LARGEST_BRANCH = 120;
 const SIBLINGS_AT_ONCE = 150;
+const PROSE_CHARS = 150;
 
 type Entries = Generator<Entry, void>;
 
@@ -79,6 +81,12 @@ function* entriesOf({ node, source, parts, children, remark }: Branch, parent?: 
   if (remark) yield { ...remark, depth: entry.depth + 1, parent: entry };
 }
 
+/** A long paragraph of a long text is on no line with what follows it, so that need not be read yet. */
+function endsProse(branch?: Branch) {
+  if (branch?.node.role !== "paragraph") return false;
+  return branch.source.textContent.length > PROSE_CHARS && parentOf(branch.source)!.textContent.length > 10 * PROSE_CHARS;
+}
+
 /** The entries that the walk gave under `depth`, as children of `parent`. */
 function* level(ahead: Lookahead, depth: number, parent?: Entry): Entries {
   let siblings: Branch[] = [];
@@ -90,7 +98,7 @@ function* level(ahead: Lookahead, depth: number, parent?: Entry): Entries {
   while (ahead.isUnder(depth)) {
     if (ahead.hasSmallBranch()) {
       const isBetweenRecords = siblings.length >= SIBLINGS_AT_ONCE && !isPlainText(siblings.at(-1)!) && ahead.isUnder(ahead.peek()!.depth, 1);
-      if (isBetweenRecords || siblings.length >= 2 * SIBLINGS_AT_ONCE) yield* flush();
+      if (isBetweenRecords || endsProse(siblings.at(-1)) || siblings.length >= 2 * SIBLINGS_AT_ONCE) yield* flush();
       siblings.push(...condensed(ahead.takeBranch()));
       continue;
     }

@@ -20,21 +20,24 @@ export const UNDRAWN = words("script style template noscript head link meta defs
 export const RUN_LIMIT = 120;
 const NEAR_DESCENDANTS = 12;
 
-let facts = new Map<unknown, Map<unknown, unknown>>();
+const filledCaches: Map<unknown, unknown>[] = [];
 
 /** Forget what was measured: the page may have changed. */
 export function refresh() {
-  facts = new Map();
+  for (const cache of filledCaches.splice(0)) cache.clear();
   tellEarlyScript("notes");
 }
 
 /** Remembers a function of an element until the next `refresh`. */
 export function measured<Value, Key = DomElement>(measure: (key: Key) => Value) {
+  const cache = new Map<Key, Value>();
   return (key: Key) => {
-    let known = facts.get(measure);
-    if (!known) facts.set(measure, (known = new Map()));
-    if (!known.has(key)) known.set(key, measure(key));
-    return known.get(key) as Value;
+    let value = cache.get(key);
+    if (value !== undefined || cache.has(key)) return value as Value;
+    value = measure(key);
+    if (!cache.size) filledCaches.push(cache);
+    cache.set(key, value);
+    return value;
   };
 }
 
