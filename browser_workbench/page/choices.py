@@ -131,7 +131,10 @@ class ScriptedList:
 
     async def _click(self, ref: str | None) -> None:
         assert ref
+        notes = len(self.step.notes)
         await self.step.click(ref)
+        # Many lists act as the button goes down. What they hold is read back.
+        del self.step.notes[notes:]
         await self.step.settle()
 
     async def _offered(self, value: str) -> Option:

@@ -25,26 +25,30 @@ def _is_at(state: SliderState, value: float) -> bool:
     return state.now is not None and math.isclose(state.now, value, abs_tol=1e-9)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Slider:
     step: Step
     world: World
+    readout: int | None = None
+    """Which of the numbers around it is its value, where it does not state that itself."""
 
     async def move_to(self, written: str) -> None:
         """A number, or the words that the slider says at one of its stops."""
-        state, value = await self.world.api.slider_state(), math.nan
+        state, value = await self._read(), math.nan
         with suppress(ValueError):
             value = float(written)
+        if state.numbers is not None and math.isfinite(value):
+            state = await self._find_readout(state)
         says_more = bool(state.label) and not _says_number(state)
         if math.isfinite(value) and (not state.bounded or state.low <= value <= state.high):
             await self._reach(state, value)
             await self.step.settle()
-            state = await self.world.api.slider_state()
+            state = await self._read()
             reached = _is_at(state, value)
         elif says_more and written.strip():
             await self._find_label(state, written.strip().casefold())
             await self.step.settle()
-            state = await self.world.api.slider_state()
+            state = await self._read()
             reached = state.label.casefold() == written.strip().casefold()
         else:
             span = f" from {state.low:.15g} to {state.high:.15g}" * state.bounded
@@ -56,13 +60,33 @@ class Slider:
                 "text_differs", found=state.label or (None if state.now is None else f"{state.now:.15g}")
             )
 
+    async def _read(self) -> SliderState:
+        state = await self.world.api.slider_state()
+        if self.readout is not None and state.numbers and self.readout < len(state.numbers):
+            return state.model_copy(update={"now": state.numbers[self.readout]})
+        return state
+
+    async def _find_readout(self, state: SliderState) -> SliderState:
+        """The number that a key moves."""
+        if not state.numbers:
+            raise Refusal("not_editable", "this slider shows no value to go by. Use `drag`.")
+        for key, back in (("ArrowUp", "ArrowDown"), ("ArrowDown", "ArrowUp")):
+            moved = await self._hold(key)
+            pairs = enumerate(zip(state.numbers, moved.numbers or (), strict=False))
+            self.readout = next((index for index, (old, new) in pairs if old != new), None)
+            if self.readout is not None:
+                return await self._read()
+            if moved.handle != state.handle:
+                return await self._hold(back)
+        return state
+
     async def _hold(self, key: str, repeats: int = 1) -> SliderState:
         await keyboard.hold(self.step.tab, key, repeats)
         return await self._state()
 
     async def _state(self) -> SliderState:
         await self.world.api.paint(1)
-        return await self.world.api.slider_state()
+        return await self._read()
 
     async def _reach(self, state: SliderState, value: float) -> None:
         if state.now is None or _is_at(state, value):

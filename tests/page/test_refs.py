@@ -151,6 +151,11 @@ SAME_CONTROL = {
         "value=1",
         "value=2",
     ),
+    "the filter in its list's heading": (
+        f"<h2>All people</h2><ul><li><b>Ann</b> {GO}<li><b>Bob</b> {GO}</ul>",
+        "All people",
+        "Members",
+    ),
     "its heading's count": (f"<h2>Tasks (3)</h2>{GO}", "(3)", "(4)"),
     "its twin under another heading": (
         f"<fieldset><legend>Billing</legend>{GO}</fieldset><h2>Shipping</h2>{GO}<p>One</p>",
@@ -181,6 +186,33 @@ ANOTHER_CONTROL = {
         f"<table><tr><td>1<td><input value=Ann><td>{GO}<tr><td>2<td><input value=Bob><td>{GO}</table>",
         "Ann",
         "Cyd",
+    ),
+    "the same line of another order": (
+        f"<h2>Order 17</h2><ul><li><b>Lamp</b> {GO}<li><b>Desk</b> {GO}</ul>",
+        "17",
+        "18",
+    ),
+    "a pane under another bold title": (f"<div><b>Ann</b><p>Customer</p>{GO}</div>", "Ann", "Bob"),
+    "the same form with another name": (f"<form><h2>Edit</h2><input value=Ann>{GO}</form>", "Ann", "Bob"),
+    "the same question about another": (
+        f"<dialog open><h2>Sure?</h2><p>Drop Ann?</p>{GO}</dialog>",
+        "Ann",
+        "Bob",
+    ),
+    "a row that differs only in a code": (
+        f"<table><tr><td>1<td><input value=SKU-1><td>{GO}<tr><td>2<td><input value=SKU-2><td>{GO}</table>",
+        "SKU-1",
+        "SKU-3",
+    ),
+    "a row that differs only in its picture": (
+        f"<ul><li><img alt=Dog src=/a width=40 height=40 style=display:block>JPEG {GO}<li>PNG {GO}</ul>",
+        "Dog",
+        "Cat",
+    ),
+    "a row that differs only in its link": (
+        f"<ul><li><a href=/doc/1>Untitled</a> {GO}<li>Plan {GO}</ul>",
+        "doc/1",
+        "doc/7",
     ),
     "a message from the same sender": (
         "<div onclick=tell(1)><h4>Go team</h4><p>Lunch</p></div>",
@@ -218,6 +250,40 @@ async def test_a_change_beside_an_element_that_stays_spoils_no_ref(hands, change
     )
     await hands("click", ref=ref_in(page, "Change"))
     assert (await hands("click", ref=ref_in(page, '"Go"'))).startswith("ok")
+
+
+@pytest.mark.parametrize(
+    ("html", "change"),
+    [
+        (f"<h2 id=it>Ann</h2>{GO}", "it.textContent = 'Bob'"),
+        (f"<dialog open><p id=it>Drop Ann?</p>{GO}</dialog>", "it.textContent = 'Drop Bob?'"),
+        (f"<ul><li>1 <input id=it value=Ann>{GO}<li>2 <input value=Bob>{GO}</ul>", "it.value = 'Bob'"),
+    ],
+)
+async def test_an_element_that_stays_for_another_record_gets_a_new_ref(hands, site, html, change):
+    page = await hands.open(f"""<a href=# onclick="{change}; return false">Change</a><div>{html}</div>""")
+    reply = await hands("click", ref="Change")
+    assert (await hands("click", ref=ref_in(page, '"Go"'))).startswith(STALE)
+    assert (await hands("click", ref=ref_in(reply, '"Go"'))).startswith("ok")
+
+
+async def test_renaming_a_record_or_stepping_its_title_spoils_no_ref(hands):
+    page = await hands.open("""<div><h2 id=it>Ann</h2><input aria-label=Name value=Ann oninput="it.textContent = value">
+        <button onclick="it.textContent += 'x'">Go</button></div>""")
+    await hands("type", ref="Name", text="Bob")
+    for _ in range(2):
+        assert (await hands("click", ref=ref_in(page, '"Go"'))).startswith("ok")
+
+
+@pytest.mark.parametrize(("row", "answer"), [("Ann", "ok"), ("Bob", STALE)])
+async def test_a_menu_that_serves_every_row_is_bound_to_the_one_that_opened_it(hands, row, answer):
+    more = "<button onclick='menu.hidden = false'>More</button>"
+    await hands.open(f"""<ul><li>Ann {more}<li>Bob {more}</ul>
+        <div role=menu id=menu hidden><div role=menuitem onclick="menu.hidden = true">Star</div></div>""")
+    star = ref_in(await hands("click", ref='"More" in "Ann"'), "Star")
+    await hands("click", ref=star)
+    await hands("click", ref=f'"More" in "{row}"')
+    assert (await hands("click", ref=star)).startswith(answer)
 
 
 @pytest.mark.parametrize(("classes", "answer"), [("star starred", "ok"), ("trash", STALE)])

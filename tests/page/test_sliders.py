@@ -56,3 +56,20 @@ async def test_a_slider_is_set_by_the_words_of_a_stop(hands, site):
     assert 'it reads "Small"' in await hands.on("Size", "type", text="Huge")
     await hands.on("Send")
     assert site.told == ["0"]
+
+
+async def test_a_slider_that_is_redrawn_with_its_old_value_is_noted(hands):
+    await hands.open(
+        '<input type=range aria-label=Size onchange="setTimeout(() => outerHTML = outerHTML, 50)">'
+    )
+    assert 'it reads "50"' in await hands.on("Size", "type", text="20")
+
+
+async def test_a_slider_without_a_role_goes_by_the_number_that_it_moves(hands):
+    page = await hands.open("""<p>Step 2</p><p>Price: $<b>10</b></p><div style="position:relative;height:9px">
+        <span tabindex=0 style="position:absolute;left:10%;width:16px;height:16px;background:gray"></span></div>
+        <script>let now = 10; $('span').onkeydown = ({key}) => {
+          now += /Up|Right/.test(key) ? 5 : -5; $('b').textContent = now; $('span').style.left = now + '%' }</script>""")
+    assert 'slider "Price' in page
+    reply = await hands("type", ref="slider", text="45")
+    assert "note:" not in reply and "45" in reply

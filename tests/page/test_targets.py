@@ -132,3 +132,17 @@ async def test_check_sets_a_state_and_does_not_turn_it(hands, site):
         await hands("check", ref="Gift", checked=checked)
     assert [str(each).lower() for each in site.told] == ["true", "false", "true"]
     assert code_of(await hands("check", ref="Go")) == "not_editable"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<dl><dt>Email<dd>a@b.example<dt>Phone<dd>123 {}</dl>",
+        "<div><span>Email</span> <span>set</span><br><span>Phone</span> {}</div>",
+        "<div style='display:grid;grid-template-columns:9em 9em'><b>Email</b><i>set</i><b>Phone</b>{}</div>",
+    ],
+)
+async def test_words_do_not_speak_for_the_next_record_that_has_no_box(hands, html):
+    await hands.open(html.format("<button>Change</button>"))
+    assert (await hands("click", ref='"Change" in "Email"')).startswith("refused: not_found")
+    assert (await hands("click", ref='"Change" in "Phone"')).startswith("ok")

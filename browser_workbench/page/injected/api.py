@@ -129,6 +129,8 @@ class SliderState(_Result):
     native: bool
     vertical: bool
     handle: Point | None
+    numbers: list[float] | None
+    """Those shown around a slider that does not state its value."""
 
 
 class CalendarStep(_Result):

@@ -20,6 +20,15 @@ const pixels = (length: string) => parseFloat(length) || 0;
 const hasBorder = (style: CSSStyleDeclaration) => pixels(style.borderBottomWidth) > 0 && !isClear(style.borderBottomColor);
 const isAboutSquare = ({ width, height }: { width: number; height: number }) => Math.abs(width - height) <= Math.max(2, height * 0.15);
 
+/** A generated box has no rectangle to ask for. One in the flow stands where its holder aligns it. */
+function alignedLeft(holder: Element, part: CSSStyleDeclaration) {
+  if (/absolute|fixed/.test(part.position)) return 0;
+  const { display, justifyContent, flexDirection, textAlign, paddingLeft, paddingRight } = styleOf(holder);
+  const isFlex = /flex|grid/.test(display);
+  const isAtEnd = isFlex ? /end|right/.test(justifyContent) !== (flexDirection === "row-reverse") : part.float === "right" || (part.display !== "block" && /end|right/.test(textAlign));
+  return isAtEnd ? boxOf(holder).width - pixels(paddingRight) - pixels(part.width) - pixels(part.marginLeft) - pixels(part.marginRight) : pixels(paddingLeft);
+}
+
 function generatedParts(element: Element, origin: number): Part[] {
   return ["::before", "::after"].flatMap((pseudo) => {
     const style = getComputedStyle(element, pseudo);
@@ -28,7 +37,7 @@ function generatedParts(element: Element, origin: number): Part[] {
     if (Math.hypot(a, b) < 0.05 || style.scale === "0") return [];
     const [width, height] = [pixels(style.width), pixels(style.height)];
     const shift = style.translate.split(" ")[0].endsWith("%") ? (pixels(style.translate) * width) / 100 : pixels(style.translate);
-    const middle = boxOf(element).left - origin + pixels(style.left) + pixels(style.marginLeft) + e + shift + width / 2;
+    const middle = boxOf(element).left - origin + alignedLeft(element, style) + pixels(style.left) + pixels(style.marginLeft) + e + shift + width / 2;
     return { style, width, height, middle, isPicture: style.content !== '""' || style.backgroundImage !== "none" };
   });
 }

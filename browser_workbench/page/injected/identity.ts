@@ -19,9 +19,10 @@ const MOST_PANELS = 5;
 /** The share of the window's height above which a box that is built like no other is a panel. */
 const PANEL_HEIGHT = 0.7;
 const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
+export const TEXT_FIELD = "input:not([type]), input[type=text], input[type=email]";
 const STATE_WORDS = words("on off is checked unchecked selected open opened closed expanded collapsed enabled disabled focus focused hover");
-const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
-const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s|:\s*\d[\d.,]*$/g;
+export const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
+export const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s|:\s*\d[\d.,]*$/g;
 
 const rowAround = (element: Element) => (isScroller(element) ? null : rowOf(element));
 
@@ -150,7 +151,7 @@ const wordingOf = measured((element): Wording => {
   return { shown: lastingTexts(element).join("\n"), all: all.length < MOST_TEXTS ? withoutSigns(all).join("\n") : null };
 });
 
-const fieldsIn = measured((row) => [...row.querySelectorAll<HTMLInputElement>("input:not([type]), input[type=text], input[type=email]")]);
+const fieldsIn = measured((row) => [...row.querySelectorAll<HTMLInputElement>(TEXT_FIELD)]);
 const textContentOf = measured((element) => element.textContent);
 
 /** A heading, or the one in a small header. */
@@ -168,7 +169,7 @@ function headingBefore(element: Element) {
 }
 
 /** The nearest one before it, within its part of the page. */
-const headingAbove = measured((element): string => {
+export const headingAbove = measured((element): string => {
   const parent = parentOf(element);
   if (!parent || /^(navigation|banner|complementary|contentinfo|main|dialog|alertdialog)$/.test(roleOf(element))) return "";
   return headingBefore(element) || headingAbove(parent);
@@ -208,10 +209,13 @@ function hintsAgree(a: string[], b: string[]) {
   return fewer.length ? fewer.every((word) => more.includes(word)) : !more.length;
 }
 
-/** Rows of fields may differ in nothing else. Numbers and blanks are edited too often to name a record. */
+/** Amounts and blanks are edited too often to name a record. The digits of a code such as `SKU-7` count. */
+export const valueKey = (value: string) => value.replace(/^\p{L}/u.test(value) ? /[^\p{L}\d]/gu : /\P{L}/gu, "").toLowerCase();
+
+/** Rows of fields may differ in nothing else. */
 function valuesAgree(before: HTMLInputElement[], now: HTMLInputElement[]) {
   return before.length !== now.length || before.every((field, index) => {
-    const [a, b] = [field, now[index]].map(({ value }) => value.replace(/\P{L}/gu, "").toLowerCase());
+    const [a, b] = [field, now[index]].map(({ value }) => valueKey(value));
     return !a || !b || a === b || field.readOnly;
   });
 }

@@ -8,7 +8,7 @@ import { boxesFrom, conceal, fieldIn, isConcealed, isPasswordField, takesText } 
 import { isDisabled } from "./interactive.ts";
 import { called, elementOf, lastElementOf, resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
-import { sliderIn } from "./sliders.ts";
+import { isSlider, sliderIn } from "./sliders.ts";
 import { expectKeys, expectMoreBlocks, focusOn, identityOf, setTypedField, textIn, typedBoxes, typedField } from "./typedField.ts";
 import { nextTask, Refusal } from "./util.ts";
 
@@ -44,7 +44,7 @@ export function announceChange(element: Element) {
 type FieldKind = "plain" | "number" | "picked" | "slider" | "prose" | "code" | "terminal";
 
 function kindOf(field: DomElement): FieldKind {
-  if (roleOf(field) === "slider") return "slider";
+  if (isSlider(field)) return "slider";
   if (hasTag(field, "input") && PICKED_TYPES.has(field.type)) return "picked";
   return roleOf(field) === "spinbutton" ? "number" : (editorKind(field) ?? "plain");
 }

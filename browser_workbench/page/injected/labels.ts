@@ -7,6 +7,7 @@ import {
   ancestorsOf, attributeOf, boxOf, type DomElement, drawnChildren, holdsValue, isEditingHost, isGone, isScroller, measured, type Run, RUN_LIMIT,
   runsIn, styleOf, textsOf,
 } from "./dom.ts";
+import { isDrawnSlider } from "./drawnSliders.ts";
 import { drawnToggleOf } from "./drawnToggles.ts";
 import { isActionable } from "./interactive.ts";
 import { contentText, HINT_NOISE, hintOf, NAMED_BY_CONTENT, nameOf } from "./names.ts";
@@ -32,7 +33,7 @@ export const toggleOf = measured((element) => {
 });
 
 /** A switch that is drawn by hand is a switch to the eye. */
-export const shownRoleOf = (element: Element) => (toggleOf(element) && drawnToggleOf(element)?.role) || roleOf(element);
+export const shownRoleOf = (element: Element) => (toggleOf(element) && drawnToggleOf(element)?.role) || (isDrawnSlider(element) ? "slider" : roleOf(element));
 
 // --- An item's own words
 
@@ -107,7 +108,7 @@ export const usedCaptionOf = measured((element): Caption | undefined => {
   const name = nameOf(element);
   const isWeak = isField ? name === placeholderOf(element) : !!drawnToggleOf(element) && name.length < 4;
   if ((hasWords(name) && !isWeak) || isPickerButton(element)) return;
-  const caption = captionOf(element, isToggle);
+  const caption = captionOf(isDrawnSlider(element) ? element.parentElement! : element, isToggle);
   return caption?.isLabel || !((isField && name) || isSelect) ? caption : undefined;
 });
 
@@ -131,7 +132,7 @@ export const shownNameOf = measured((element): string => {
   if (!isActionable(element) && !element.ariaExpanded) return name;
   if (!name && isPickerButton(element)) return pickerWords(element);
   if (textsOf(element, LEADING_RUNS).some(hasWords)) return name;
-  return tooltipOf(element) || name || (isControl(element) ? "" : nameInDiagram(element));
+  return tooltipOf(element) || name || (isControl(element) || isDrawnSlider(element) ? "" : nameInDiagram(element));
 });
 
 /** Its first words are not its name. */

@@ -1,12 +1,13 @@
 // A ref names one control: a role and a name in a row. It stays with that control when the page rebuilds its element.
 
-import { type DomElement, isFrame, measured, textsOf } from "./dom.ts";
+import { type DomElement, holdsValue, isFrame, isShown, measured, textsOf } from "./dom.ts";
 import { isHovered } from "./hover.ts";
 import { copiesOf, type Identity, identityOf, kindOf, lookalikesOf, matcherOf, meaningOf, standsInSameRow } from "./identity.ts";
 import { labelOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { roleOf } from "./roles.ts";
 import { rowOf } from "./rows.ts";
+import { hasOtherSubject, noteEdited, noteSubject, popupAround, type Subject, subjectOf } from "./subjects.ts";
 import { clip, quote, Refusal } from "./util.ts";
 
 export { labelOf, meaningOf };
@@ -28,6 +29,10 @@ interface Registration {
   cameOnHover: boolean;
   /** Its element may now stand for one of them. */
   isDoubtful?: boolean;
+  /** As it was last seen. */
+  subject: Subject | null;
+  /** The dialog or menu around it, and the ref that was used last before that showed. */
+  popup: { element: WeakRef<Element>; opener?: string; hasClosed?: boolean; wasReopened?: boolean } | null;
 }
 
 let prefix = "e";
@@ -57,9 +62,20 @@ function isDoubtful(registration: Registration) {
   return (registration.isDoubtful ||= registration === lastResolved && !!registration.rowElement && hasLostTwin(registration));
 }
 
+/** One dialog or menu may serve every row. Opened from another control, it is about another record. */
+function hasOtherOpener({ popup }: Registration) {
+  const element = popup?.element.deref();
+  if (popup?.hasClosed && element && isShown(element)) Object.assign(popup, { hasClosed: false, wasReopened: popup.wasReopened || popup.opener !== lastResolved?.ref });
+  return !!popup?.wasReopened;
+}
+
+const servesOtherRecord = (element: Element, registration: Registration) =>
+  hasOtherOpener(registration) || hasOtherSubject(element, registration.subject, lastResolved?.element.deref());
+
 function keepsMeaning(element: Element, registration: Registration) {
   const { name, row, rowElement } = registration;
-  return !isDoubtful(registration) && labelOf(element) === name && (!rowElement || standsInSameRow(element, row, rowElement.deref()));
+  if (isDoubtful(registration) || labelOf(element) !== name) return false;
+  return (!rowElement || standsInSameRow(element, row, rowElement.deref())) && !servesOtherRecord(element, registration);
 }
 
 function isInPlace(registration: Registration) {
@@ -113,6 +129,8 @@ function noteSighting(registration: Registration, element: Element) {
   }
   alike.push(element);
   noteIdentity(registration, element);
+  noteSubject(registration.subject, subjectOf(element));
+  registration.subject = subjectOf(element);
 }
 
 // --- Passing a ref on
@@ -153,6 +171,10 @@ function mayReturnOnHover({ cameOnHover, rowElement }: Registration) {
 /** Once the page has settled, a control that is not back has gone. Behind a dialog it may only be out of reach. */
 export function reconcileRefs({ retires }: { retires: boolean }) {
   followRedraw();
+  for (const { popup } of heritable.values().flatMap((each) => each)) {
+    const element = popup?.element.deref();
+    if (element?.isConnected && !isShown(element)) popup!.hasClosed = true;
+  }
   if (retires) displaced().filter((each) => !mayReturnOnHover(each)).forEach(retire);
 }
 
@@ -182,7 +204,9 @@ function inherit(element: Element) {
 }
 
 function register(element: Element) {
-  const registration = { ...bindingTo(element), ref: prefix + nextNumber++, identity: null, twins: [] };
+  const around = popupAround(element);
+  const popup = around && { element: new WeakRef(around), opener: lastResolved?.ref };
+  const registration = { ...bindingTo(element), ref: prefix + nextNumber++, identity: null, twins: [], subject: null, popup };
   byElement.set(element, registration);
   byRef.set(registration.ref, registration);
   if (byRef.size > sweepAt) {
@@ -233,7 +257,9 @@ export function resolve(ref: string) {
   const [before, now] = [registration!, meaningOf(element)];
   if (before.isDoubtful) throw stale(ref, "can no longer be told from others like it");
   if (before.name !== now.name) throw stale(ref, `was ${quote(before.name)} and is now ${quote(now.name)}`);
-  if (!keepsMeaning(element, before)) throw stale(ref, `stands in a row that now reads ${quote(now.row.join(" | "))}`);
+  if (before.rowElement && !standsInSameRow(element, before.row, before.rowElement.deref())) throw stale(ref, `stands in a row that now reads ${quote(now.row.join(" | "))}`);
+  if (servesOtherRecord(element, before)) throw stale(ref, "may now belong to another record");
+  if (holdsValue(element)) noteEdited(element);
   if (before.identity) noteSighting(before, element);
   lastResolved = before;
   return element;

@@ -1,13 +1,17 @@
 // Sliders, native and scripted: where they stand, and where their handles are.
 
-import { boxOf, type DomElement, elementAt, hasTag, holds } from "./dom.ts";
+import { boxOf, type DomElement, elementAt, hasTag, holds, refresh } from "./dom.ts";
+import { isDrawnSlider, numbersAround } from "./drawnSliders.ts";
+import { successorOf } from "./refs.ts";
 import { roleOf } from "./roles.ts";
-import { focusOn, typedField } from "./typedField.ts";
+import { focusOn, setTypedField, typedField } from "./typedField.ts";
 import { tidy } from "./util.ts";
+
+export const isSlider = (element: DomElement) => roleOf(element) === "slider" || isDrawnSlider(element);
 
 /** The element itself, or the only slider in it. */
 export function sliderIn(element: Element): DomElement | undefined {
-  const sliders = roleOf(element) === "slider" ? [element] : element.querySelectorAll("[role=slider]");
+  const sliders = isSlider(element) ? [element] : [...element.querySelectorAll("[role=slider], [tabindex]")].filter(isSlider);
   return sliders.length === 1 ? sliders[0] : undefined;
 }
 
@@ -23,7 +27,9 @@ function gripOf(slider: DomElement) {
 
 /** Of the slider that is being typed into, which gets the focus. */
 export function sliderState() {
-  const slider = typedField();
+  refresh();
+  const slider = successorOf(typedField()) ?? typedField();
+  setTypedField(slider);
   const native = hasTag(slider, "input") && slider.type === "range" ? slider : null;
   const now = native ? native.value : (slider.ariaValueNow ?? slider.ariaValueText);
   focusOn(slider);
@@ -34,7 +40,8 @@ export function sliderState() {
     high: numberOf(native ? native.max : slider.ariaValueMax, 100),
     bounded: !!native || !!slider.ariaValueMax,
     native: !!native,
-    vertical: slider.ariaOrientation === "vertical",
+    vertical: isDrawnSlider(slider) ? !slider.style?.left : slider.ariaOrientation === "vertical",
+    numbers: isDrawnSlider(slider) ? numbersAround(slider) : null,
     handle: gripOf(slider),
   };
 }

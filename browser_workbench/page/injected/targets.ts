@@ -2,7 +2,7 @@
 
 import { segmentsAround } from "./dates.ts";
 import {
-  childrenOf, closest, type DomElement, hasTag, holds, holdsValue, isElement, isFrame, isGone, isPainted, isShown, lineage, measured, parentOf,
+  boxOf, childrenOf, closest, type DomElement, drawnChildren, hasTag, holds, holdsValue, isElement, isFrame, isGone, isPainted, isShown, lineage, measured, parentOf,
   queryAll, shownFrames, textsOf,
 } from "./dom.ts";
 import { checkedState, fieldIn, relayFor, takesText } from "./fields.ts";
@@ -15,7 +15,7 @@ import { nodeOf } from "./nodes.ts";
 import { refOf, resolve } from "./refs.ts";
 import { isFitToHover, MOST_TRIED_ROWS } from "./reveal.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
-import { sliderIn } from "./sliders.ts";
+import { isSlider, sliderIn } from "./sliders.ts";
 import { isButton, isMarkedRow, ROW_TEXTS, rowOf } from "./rows.ts";
 import { elementsSaying, fieldsSaying, linesBesideControls, linesOf, squeezed, WantedText, wordsOf } from "./targetText.ts";
 import { clip, isPresent } from "./util.ts";
@@ -50,7 +50,7 @@ const isChoice = (element: DomElement) => /^(combobox|listbox|radiogroup|group|s
 
 const SUITS: Record<Use, (element: DomElement) => boolean> = {
   press: isActionable,
-  text: (element) => takesText(element) || !!relayFor(element) || roleOf(element) === "slider",
+  text: (element) => takesText(element) || !!relayFor(element) || isSlider(element),
   field: (element) => SUITS.text(element) || isBox(element) || isChoice(element) || element.type === "file",
   box: isBox,
   area: (element) => REGION_ROLES.has(roleOf(element)) || isFrame(element),
@@ -84,7 +84,7 @@ function controlBeside(label: DomElement, use: Use) {
 /** The elements that the words could mean, from the surest reading to the loosest. */
 function* readings({ role, name, ref }: Description, use: Use, roots: DomElement[]): Generator<DomElement[]> {
   if (ref) return yield [resolve(ref)];
-  const hasRole = (element: DomElement) => !role || role === "text" || roleOf(element) === role || (/^(checkbox|radio|switch)$/.test(role) && shownRoleOf(element) === role);
+  const hasRole = (element: DomElement) => !role || role === "text" || roleOf(element) === role || (/^(checkbox|radio|slider|switch)$/.test(role) && shownRoleOf(element) === role);
   const pool = findableIn(roots).filter(hasRole).filter((each) => takesRef(each) || (!!role && !/^(generic|text)$/.test(role)));
   if (!name) return yield pool;
   const wanted = new WantedText(name);
@@ -134,6 +134,18 @@ function areSiblingRecords(first: DomElement, second: DomElement) {
   return isAlike && (beginAlike || !!first.classList[0]) && linesBesideControls(second).some((line) => /[\p{L}\d]/u.test(line));
 }
 
+/** Records that have no box of their own: the terms of a description list, or the lines of a grid. */
+function startsOtherRecord(anchorPart: DomElement, elementPart: DomElement) {
+  const siblings = drawnChildren(parentOf(anchorPart)!);
+  const termOf = (part: DomElement) => siblings.slice(0, siblings.indexOf(part) + 1).findLast((each) => hasTag(each, "dt"));
+  if (hasTag(elementPart, "dd")) return termOf(anchorPart) !== termOf(elementPart);
+  const [own, line] = [boxOf(anchorPart), boxOf(elementPart)];
+  const isOnLine = ({ top, bottom }: DOMRect) => top < line.bottom - 1 && line.top < bottom - 1;
+  const isInItsColumn = (each: DomElement) => each.localName === anchorPart.localName && each.className === anchorPart.className && Math.abs(boxOf(each).left - own.left) < 2;
+  if (isOnLine(own) || headingLevel(anchorPart)) return false;
+  return siblings.some((each) => each !== elementPart && isInItsColumn(each) && isOnLine(boxOf(each)) && linesBesideControls(each).some(hasWords));
+}
+
 /** Whether the words at `anchor` speak for `element`, given that `common` is the nearest thing around both. */
 function speaksFor(anchor: DomElement, element: DomElement, common: DomElement) {
   const [toAnchor, toElement] = [pathUpTo(common, anchor), pathUpTo(common, element)];
@@ -146,7 +158,7 @@ function speaksFor(anchor: DomElement, element: DomElement, common: DomElement) 
     const endsIt = (other: DomElement) => !!headingLevel(other) && headingLevel(other) <= headingLevel(heading) && precedes(heading, other) && precedes(other, element);
     return precedes(heading, element) && !queryAll("h1, h2, h3, h4, h5, h6, [role=heading]", common).filter(isShown).some(endsIt);
   }
-  if (areSiblingRecords(toAnchor.at(-1)!, toElement.at(-1)!)) return false;
+  if (areSiblingRecords(toAnchor.at(-1)!, toElement.at(-1)!) || startsOtherRecord(toAnchor.at(-1)!, toElement.at(-1)!)) return false;
   if (common === document.body || roleOf(common) === "main") return false;
   const anchorRow = rowOf(anchor);
   const texts = textsOf(common, SMALL_SECTION_TEXTS);

@@ -58,9 +58,19 @@ function awaitsItsTurn(faded: Element) {
   return box.height > view.bottom / 2 || (box.top > view.bottom * 0.8 && box.width > view.right / 6);
 }
 
+/** The far side of a card that can be turned over. */
+const facesAway = measured((element): boolean => {
+  const parent = parentOf(element);
+  if (isPhrase(element) || styleOf(element).backfaceVisibility !== "hidden") return !!parent && facesAway(parent);
+  const around = [...lineage(element)];
+  const turning = around.slice(0, around.findIndex((each, index) => index && styleOf(each).transformStyle !== "preserve-3d"));
+  return turning.reduce((all, each) => new DOMMatrix(styleOf(each).transform).multiply(all), new DOMMatrix()).m33 < 0 && !turning.some(isInMotion);
+});
+
 const hasNoInk = measured((element) => {
   const style = styleOf(element);
-  if (!style.webkitTextFillColor.startsWith("rgba") || !style.webkitTextFillColor.endsWith(", 0)") || element instanceof SVGElement) return false;
+  if (element instanceof SVGElement) return (style.fill === "none" || style.fillOpacity === "0") && style.stroke === "none";
+  if (!style.webkitTextFillColor.startsWith("rgba") || !style.webkitTextFillColor.endsWith(", 0)")) return false;
   const isOutlined = style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
   return !isOutlined && !closest(element, (each) => styleOf(each).backgroundClip === "text") && !liesOverCanvas(element);
 });
@@ -164,7 +174,7 @@ const range = new Range();
 function sightOfText(text: Text, holder: DomElement): Sight {
   range.selectNodeContents(text);
   const box = range.getBoundingClientRect();
-  if (hasNoInk(holder)) return "absent";
+  if (hasNoInk(holder) || facesAway(holder) || (!isPhrase(holder) && styleOf(holder).contentVisibility === "hidden")) return "absent";
   // A narrow letter is no speck, and in a drawing that is zoomed far out all letters are.
   const isTiny = holder instanceof SVGElement ? !box.height : box.height < SPECK * 2 || !box.width;
   return isTiny && ![...lineage(holder)].some(isInMotion) ? "absent" : isTiny ? "seen" : sightWithin(box, boundsWithin(holder), holder);
