@@ -142,9 +142,13 @@ class ScriptedList:
         option = await self.world.api.find_option(value)
         if not (option.ref or option.is_open):
             opener = await self.world.api.fresh_ref()
+            url = self.world.frame.url
             with self.step.preparing():
                 aimed = await self.step.click(opener)
                 await self.step.settle()
+            if self.world.frame.url.removesuffix("#") != url.removesuffix("#") and aimed.target.role != "combobox":
+                note_input_sent()
+                raise Refusal("no_such_option", "it opened no list, but led to another page.")
             option = await self.world.api.find_option(value)
             if not (option.is_open or aimed.target.role in ("combobox", "listbox")):
                 note_input_sent()  # it was no list, so the press did something else

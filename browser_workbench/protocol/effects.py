@@ -173,6 +173,7 @@ Problem = Literal[
     "line_differs",  # count: the first line of a long text that differs; found: that line
     "text_reformatted",  # found: the field's value, which differs only in a mask's spacing
     "text_lost",  # found: the field's value after the page reloaded
+    "text_at_risk",
     "text_invalid",  # found: the field's complaint
     "line_breaks_dropped",
     "secret_not_sent",

@@ -70,6 +70,7 @@ _INEXACT = (
     "text_differs",
     "line_differs",
     "text_lost",
+    "text_at_risk",
     "choice_changed",
     "choice_kept",
     "still_checked",

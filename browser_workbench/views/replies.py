@@ -17,6 +17,7 @@ _PROBLEMS: dict[Problem, str] = {
     "line_differs": "the field does not hold the text as typed; line {count} reads {found}",
     "text_reformatted": "the field shows the text as {found}",
     "text_lost": "the page reloaded, and the field no longer holds the text{it_reads}",
+    "text_at_risk": "the page began to leave during the typing; if it leaves, type the text again",
     "text_invalid": "the field finds this invalid: {found}",
     "line_breaks_dropped": "this field holds one line, so line breaks were left out; `submit` presses Enter",
     "secret_not_sent": "the focus left the text fields, so the secret and the keys after it were not sent",

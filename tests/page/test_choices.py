@@ -218,3 +218,9 @@ async def test_chips_of_earlier_choices_are_removed(hands, site, wanted):
 async def test_a_list_that_will_not_close_is_noted(hands):
     await hands.open(several(["Bern"], closes=False).replace("key == 'Escape'", "false"))
     assert "note: the list stayed open" in await hands.on("Cities", "select", values=["Oslo"])
+
+
+async def test_what_leads_elsewhere_is_not_refused_as_if_nothing_happened(hands):
+    await hands.open("""<div style=cursor:pointer
+        onclick="location.hash = '/plan'; outerHTML = '<p>One<p>Two'">Release</div>""")
+    assert (await hands("select", ref="Release", values=["Three"])).startswith("refused: outcome_unknown")

@@ -71,3 +71,11 @@ BOX = '<label><input type=checkbox onchange="{}">Select all (2)</label>'
 async def test_a_box_that_comes_undone_is_noted(hands, script, is_undone):
     await hands.open(BOX.format(script) + "<script>$('input').checked = sessionStorage.on</script>")
     assert ("note: the checkbox is still unchecked" in await hands.on("Select all")) == is_undone
+
+
+async def test_a_page_that_asks_to_leave_during_the_typing_is_noted(hands):
+    await hands.open("""<textarea aria-label=Comment oninput="setTimeout(() => location.reload(), 50)"></textarea>
+        <script>onbeforeunload = (event) => event.preventDefault()</script>""")
+    reply = await hands.on("Comment", "type", text="Fixed")
+    assert "note: the page began to leave" in reply and "dialog:" in reply
+    await hands("dialog", accept=True)

@@ -156,6 +156,12 @@ SAME_CONTROL = {
         "All people",
         "Members",
     ),
+    "a message that leaves from beside its dialog": (
+        f"<div><div style=position:fixed><h2>Edit</h2><p>Visit</p>{GO}</div></div>"
+        "<div><div style=position:fixed;bottom:0>Added</div></div>",
+        "<div style=position:fixed;bottom:0>Added</div>",
+        "",
+    ),
     "its heading's count": (f"<h2>Tasks (3)</h2>{GO}", "(3)", "(4)"),
     "its twin under another heading": (
         f"<fieldset><legend>Billing</legend>{GO}</fieldset><h2>Shipping</h2>{GO}<p>One</p>",

@@ -18,7 +18,7 @@ from ..mouse import dispatch
 from ..readback import check_after_reload, essence, is_exact, is_masked, note_difference, read_back
 from ..sliders import Slider
 from ..step import Field, Step
-from ..tab import DocumentChanged
+from ..tab import DialogOpened, DocumentChanged
 from ..world import World
 from .registry import handles
 
@@ -84,6 +84,10 @@ async def enter_text(step: Step, ref: str, written: str, *, append: bool = False
     except DocumentChanged:
         if field and not field.password and not PLACEHOLDER.search(written):
             await check_after_reload(step, world, url, field.identity, field.value * append + written)
+        raise
+    except DialogOpened:
+        if step.tab.dialog and step.tab.dialog["type"] == "beforeunload":
+            step.note("text_at_risk")
         raise
 
 

@@ -5,7 +5,7 @@
 // `collect` takes the one that its list repeats (`listRowOf`).
 
 import {
-  type DomElement, drawnChildren, holds, holdsValue, isBlock, isGone, isScroller, lineage, measured, parentOf, type Run, runsIn,
+  type DomElement, drawnChildren, holds, holdsValue, isBlock, isFixed, isGone, isScroller, lineage, measured, parentOf, type Run, runsIn,
   type Test, textsOf,
 } from "./dom.ts";
 import { hasTwin, isControl, REGION_ROLES, roleOf } from "./roles.ts";
@@ -143,10 +143,13 @@ function hasSibling(element: Element, mostSteps: number, test: Test) {
   return false;
 }
 
+/** It only holds a dialog or a message that floats over the page. */
+const isMount = (element: Element) => element.childNodes.length < 4 && element.childElementCount === 1 && isFixed(element.firstElementChild!);
+
 export function isCard(element: Element) {
   const outline = (each: Element | null) => each && `${each.localName} ${each.firstElementChild?.localName} ${each.lastElementChild?.localName}`;
   const neighbours = [element.previousElementSibling, element.nextElementSibling];
-  return hasTwin(element) && isBlock(element) && roleOf(element) !== "paragraph" && neighbours.some((other) => outline(other) === outline(element));
+  return hasTwin(element) && isBlock(element) && roleOf(element) !== "paragraph" && neighbours.some((other) => outline(other) === outline(element)) && !isMount(element);
 }
 
 const leadingRuns = measured((element) => runsIn(element, 2));
