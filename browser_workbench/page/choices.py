@@ -146,7 +146,8 @@ class ScriptedList:
             with self.step.preparing():
                 aimed = await self.step.click(opener)
                 await self.step.settle()
-            if self.world.frame.url.removesuffix("#") != url.removesuffix("#") and aimed.target.role != "combobox":
+            has_moved = self.world.frame.url.removesuffix("#") != url.removesuffix("#")
+            if has_moved and aimed.target.role != "combobox" and not await self.world.api.open_popup():
                 note_input_sent()
                 raise Refusal("no_such_option", "it opened no list, but led to another page.")
             option = await self.world.api.find_option(value)
