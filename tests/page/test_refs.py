@@ -162,6 +162,8 @@ SAME_CONTROL = {
         "<div style=position:fixed;bottom:0>Added</div>",
         "",
     ),
+    "a bold status above it": (f"<div><b>Ready</b><p>Editor</p>{GO}</div>", "Ready", "Unsaved"),
+    "a countdown in its dialog": (f"<dialog open><p>Ends in 59 s</p>{GO}</dialog>", "59", "58"),
     "its heading's count": (f"<h2>Tasks (3)</h2>{GO}", "(3)", "(4)"),
     "its twin under another heading": (
         f"<fieldset><legend>Billing</legend>{GO}</fieldset><h2>Shipping</h2>{GO}<p>One</p>",
@@ -198,7 +200,7 @@ ANOTHER_CONTROL = {
         "17",
         "18",
     ),
-    "a pane under another bold title": (f"<div><b>Ann</b><p>Customer</p>{GO}</div>", "Ann", "Bob"),
+    "a pane under another bold title": (f"<div><b>Order 17</b><p>Due</p>{GO}</div>", "17", "18"),
     "the same form with another name": (f"<form><h2>Edit</h2><input value=Ann>{GO}</form>", "Ann", "Bob"),
     "the same question about another": (
         f"<dialog open><h2>Sure?</h2><p>Drop Ann?</p>{GO}</dialog>",

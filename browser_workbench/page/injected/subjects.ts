@@ -6,6 +6,7 @@ import {
 import { rawValue } from "./fields.ts";
 import { AGE, COUNT, headingAbove, TEXT_FIELD, valueKey } from "./identity.ts";
 import { isActionable } from "./interactive.ts";
+import { hasWords } from "./labels.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
 import { isCard, isMarkedRow, rowOf } from "./rows.ts";
 
@@ -13,6 +14,8 @@ const MOST_QUESTION_TEXTS = 8;
 const MOST_WRAPPERS = 4;
 const LARGEST_ICON = 26;
 const LAST_NUMBER = /\d+$/;
+/** Sums, shares and times, which change within one record. */
+const AMOUNT = /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(\p{Sc}|%|s\b|sec|min)|\d+:\d\d|\d+[.,]\d\d\b/gu;
 
 /** A part that is empty, before or now, tells nothing. */
 export interface Subject {
@@ -20,6 +23,8 @@ export interface Subject {
   question: string[];
   /** Of its dialog, pane or list. */
   title: string;
+  /** Words that are only set off like a heading may as well be a status. */
+  isHeading: boolean;
   /** Its row's first link and first picture, which may be all that differs from one page of a list to the next. */
   marks: string[];
   /** The first text field of its row or form, and what that held. */
@@ -36,13 +41,13 @@ export const popupAround = measured((element): DomElement | null => {
   return /^(dialog|alertdialog|menu)$/.test(roleOf(element)) || (!outer && isFixed(element)) ? element : outer;
 });
 
-const lasting = (text: string) => (AGE.test(text) ? "" : text.replace(COUNT, "").trim());
+const lasting = (text: string) => (AGE.test(text) ? "" : text.replace(AMOUNT, "").replace(COUNT, "").trim());
 
 const questionIn = measured((popup) => {
   const asks = roleOf(popup).endsWith("dialog") || (boxOf(popup).height > innerHeight * 0.9 && boxOf(popup).width > innerWidth * 0.9);
   if (!asks || textsOf(popup, MOST_QUESTION_TEXTS * 2).length >= MOST_QUESTION_TEXTS * 2 || popup.querySelector("input, textarea, select, [contenteditable], li, tr")) return [];
   const texts = textsOf(popup, MOST_QUESTION_TEXTS + 1, (each) => isControl(each) || /^(alert|status|timer)$/.test(roleOf(each)));
-  return texts.length > MOST_QUESTION_TEXTS ? [] : texts.filter((text) => !AGE.test(text));
+  return texts.length > MOST_QUESTION_TEXTS ? [] : texts.filter((text) => !AGE.test(text)).map((text) => text.replace(AMOUNT, ""));
 });
 
 /** The words that a box begins with, if they are set off as a heading would be. Null for a box of controls only. */
@@ -55,7 +60,7 @@ const drawnTitleIn = measured((box) => {
 });
 
 const boxesAround = (element: Element) => ancestorsOf(element, MOST_WRAPPERS).filter((each) => each !== document.body && each !== document.documentElement);
-const titleOver = (element: DomElement) => headingAbove(element) || (boxesAround(element).values().map(drawnTitleIn).find((title) => title !== null) ?? "");
+const titleOver = (element: DomElement) => headingAbove(element).replace(AMOUNT, "").trim() || (boxesAround(element).values().map(drawnTitleIn).find((title) => title !== null) ?? "");
 
 const firstFieldIn = measured((box) => box.querySelector<HTMLInputElement>(TEXT_FIELD));
 
@@ -79,6 +84,7 @@ export const subjectOf = measured((element): Subject | null => {
   return {
     question: popup ? questionIn(popup) : [],
     title: row ? headingAbove(parentOf(row)!) : titleOver(element),
+    isHeading: !row && !!headingAbove(element),
     marks: row ? marksIn(row) : [],
     field,
     value: field && !field.readOnly ? valueKey(field.value) : "",
@@ -101,10 +107,18 @@ export function noteSubject(before: Subject | null, now: Subject | null) {
 const differ = (a: string, b: string) => !!a && !!b && a !== b;
 const isReplaced = (before: string[], now: string[]) => before.some((text) => !now.includes(text)) && now.some((text) => !before.includes(text));
 
-/** A list's title also tells how it is filtered. Another number in it, or another address, makes it another record's list. */
-function hasOtherTitle(before: Subject, now: Subject) {
+/** A pane's heading names its record. Any other title needs a further sign: another number or address, or that it was just picked. */
+function hasOtherTitle(before: Subject, now: Subject, lastUsed: DomElement | undefined) {
   if (!differ(before.title, now.title) || before.isInRow !== now.isInRow) return false;
-  return !now.isInRow || before.address !== now.address || before.title.replace(LAST_NUMBER, "") === now.title.replace(LAST_NUMBER, "");
+  const wasPicked = !now.isInRow && !!lastUsed && (rowOf(lastUsed) ?? lastUsed).textContent.includes(now.title);
+  return now.isHeading || wasPicked || before.address !== now.address || before.title.replace(LAST_NUMBER, "") === now.title.replace(LAST_NUMBER, "");
+}
+
+/** A number that another of the dialog's controls stepped, or a sign such as `+`, is a quantity. */
+function hasOtherQuestion(element: DomElement, before: Subject, now: Subject, lastUsed: DomElement | undefined) {
+  if (!isReplaced(before.question, now.question)) return false;
+  const wasStepped = !!lastUsed && popupAround(lastUsed) === popupAround(element) && (lastUsed !== element || !hasWords(element.textContent));
+  return !wasStepped || String(before.question).replace(/\d+/g, "") !== String(now.question).replace(/\d+/g, "");
 }
 
 /** The page put it there. In a field that was typed into, only another row's value shows that. */
@@ -117,10 +131,10 @@ function hasOtherValue(before: Subject, now: Subject) {
 export function hasOtherSubject(element: DomElement, before: Subject | null, lastUsed: DomElement | undefined) {
   const now = before && subjectOf(element);
   if (!before || !now) return false;
-  if (isReplaced(before.question, now.question)) return true;
+  if (hasOtherQuestion(element, before, now, lastUsed)) return true;
   if (now.marks.some((mark, index) => differ(mark, before.marks[index] ?? ""))) return true;
   if (hasOtherValue(before, now) && (now.isInRow || lastUsed !== element)) return true;
-  if (!hasOtherTitle(before, now) || (lastUsed === element && !now.isInRow)) return false;
+  if (!hasOtherTitle(before, now, lastUsed) || (lastUsed === element && !now.isInRow)) return false;
   const typed = lastUsed?.isConnected && holdsValue(lastUsed) && String(rawValue(lastUsed) ?? "").trim();
   return !(typed && now.title.includes(typed) && titleOver(lastUsed) === now.title);
 }
