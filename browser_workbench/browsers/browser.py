@@ -202,8 +202,11 @@ class Browser(ABC):
     @abstractmethod
     async def bring_to_front(self, target_id: str) -> None: ...
 
-    def save_focus(self) -> Callable[[], Coroutine[Any, Any, None]] | None:
-        """For a browser whose popups take the front: the function that puts the user's tab back."""
+    def save_focus(self, *, expires: bool = True) -> Callable[[], Coroutine[Any, Any, None]] | None:
+        """For a browser whose popups take the front: the function that puts the user's tab back.
+
+        If it `expires`, it does nothing after a few seconds.
+        """
         return None
 
     @abstractmethod

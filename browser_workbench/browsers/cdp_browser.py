@@ -130,14 +130,14 @@ class CdpBrowser(Browser):
     async def bring_to_front(self, target_id: str) -> None:
         await self.root.send("Target.activateTarget", {"targetId": target_id})
 
-    def save_focus(self) -> Callable[[], Coroutine[Any, Any, None]]:
+    def save_focus(self, *, expires: bool = True) -> Callable[[], Coroutine[Any, Any, None]]:
         """Chrome brings a popup to the front, even from a background tab."""
         # The action need not wait for this, since the browser takes calls in order.
         before = self.root.send("Target.getTargets", {"filter": [{"type": "tab"}]})
         saved_at = time.monotonic()
 
         async def restore() -> None:
-            if time.monotonic() - saved_at < _FOCUS_FRESH_S:
+            if not expires or time.monotonic() - saved_at < _FOCUS_FRESH_S:
                 with suppress(CdpError):
                     now = await self._targets("tab")
                     for target_id in _in_front((await before)["targetInfos"]) - _in_front(now):

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from ..service import sockets
+from ..service import last_options, sockets
 from .action import own_options, printed, reported
 
 CLOSE_AFTER_S = 1800
@@ -28,16 +28,22 @@ def do(words: list[str]) -> int:
 
 def _session_for(steps: str) -> str:
     """Steps that begin by opening a page start a session if they must."""
+    folder = os.getcwd()  # noqa: PTH109
     try:
-        return sockets.find(None)
+        session_id = sockets.find(None)
     except sockets.HeldError as error:
-        if error.code != "session_not_found" or not _OPENS.match(steps):
+        if error.code != "session_not_found":
             raise
+        last_options.check_kept(folder, None)
+        if not _OPENS.match(steps):
+            raise
+    else:
+        last_options.check_kept(folder, session_id)
+        return session_id
     import asyncio
 
     from ..service.held import create
 
     started = asyncio.run(create({}, CLOSE_AFTER_S, lambda text: print(text, file=sys.stderr, flush=True)))
-    # The folder's last session may have had rules, and closed while it was idle.
     print(f"Started a session with the default options ({started['browser']}).", file=sys.stderr)
     return str(started["session_id"])

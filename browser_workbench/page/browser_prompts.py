@@ -63,6 +63,10 @@ class TaskAnswers:
     clipboard: dict[str, str] = field(default_factory=dict)
     """What the task's pages copied last, by media type."""
     has_untold_copy: bool = False
+    holds_password: bool = False
+    """The clipboard has what a password field held, or a part of that."""
+    passwords: set[str] = field(default_factory=set, repr=False)
+    """What password fields held around the copy that is yet to be told."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from ..protocol.refusals import Refusal
 from ..util.redaction import MASK, redact
 from ..util.text import one_line, printable
 from .browser_prompts import Prompt
+from .clipboard import judge_copy
 from .driver import PageDriver
-from .tab import DialogOpened, DocumentChanged, Tab
-from .world import worlds_read
+from .tab import DialogOpened, Tab
 
 _POPUP_TIMEOUT_S = 3.0
 _PROMISE_TIMEOUT_S = 1.0
@@ -45,28 +45,18 @@ async def news(page: PageDriver, tab: Tab, since: float) -> list[fx.Effect]:
         if prompt := tab.open_prompt:
             prompt.was_told = True
     if page.answers.has_untold_copy:
-        page.answers.has_untold_copy = False
-        found.append(_copied(page.answers.clipboard, await _passwords_in(tab)))
+        await judge_copy(tab)
+        page.answers.has_untold_copy, page.answers.passwords = False, set()
+        found.append(fx.Copied(text=MASK) if page.answers.holds_password else _copied(page.answers.clipboard))
     if tab.chooser:
         tab.chooser = None
         found.append(fx.FileChooser())
     return [*found, *downloads]
 
 
-async def _passwords_in(tab: Tab) -> list[str]:
-    """Those that the page or the browser filled in are not known as secrets, and a shown one can be copied."""
-    values: list[str] = []
-    for world in worlds_read(tab):
-        with suppress(Refusal, CdpError, DialogOpened, DocumentChanged):
-            values += [value for _, value in await world.api.filled_passwords()]
-    return values
-
-
-def _copied(clipboard: dict[str, str], passwords: list[str]) -> fx.Copied:
+def _copied(clipboard: dict[str, str]) -> fx.Copied:
     """It is redacted first, so that the cut cannot fall inside a secret."""
     text = printable(redact(clipboard.get("text/plain", "")))
-    if text and any(text in password for password in passwords):
-        return fx.Copied(text=MASK)
     if not text:
         return fx.Copied(types=tuple(one_line(each, 40) for each in list(clipboard)[:5]))
     return fx.Copied(text=text[:_MOST_COPIED], left_out=max(0, len(text) - _MOST_COPIED))

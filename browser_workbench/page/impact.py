@@ -106,16 +106,6 @@ async def triggered_by_drop(world: World, ref: str) -> list[Control]:
     return await world.api.controls_dropped_on(ref)
 
 
-def strokes_of(written: str) -> list[tuple[str, set[str]]]:
-    """Each chord's last key, with the modifiers that are held."""
-    downs = [
-        [p for _, p in chord if p["type"] != "keyUp"][-1] for chord in keys.chords(written, is_mac=False)
-    ]
-    return [
-        (d["key"], {name for name, bit in keys.MODIFIER_BITS.items() if d["modifiers"] & bit}) for d in downs
-    ]
-
-
 def _every_site(tab: Tab) -> list[str]:
     return [frame.url for frame in tab.frames.values()]
 
@@ -138,7 +128,7 @@ def _of_target(world: World, target: Target, controls: list[Control], urls: list
 
 
 async def _of_keys(step: Step, aim: AtKeys) -> Impact:
-    tab, strokes = step.tab, strokes_of(aim.keys)
+    tab, strokes = step.tab, keys.strokes_of(aim.keys)
     if any(key in _ACTIVATING for key, _ in strokes[1:]):  # the earlier keys may have moved the focus
         raise Refusal("invalid_arguments", "here Enter and Space need a `press` of their own.")
     target = await describe(tab, aim.ref) if aim.ref else await focused(step)

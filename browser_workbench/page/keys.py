@@ -114,6 +114,12 @@ def chords(keys: str, *, is_mac: bool) -> list[list[Call]]:
     return [_chord(re.split(r"(?<=[^+])\+(?=.)", chord), is_mac) for chord in split(keys)]
 
 
+def strokes_of(written: str) -> list[tuple[str, set[str]]]:
+    """Each chord's last key, with the modifiers that are held."""
+    downs = [[p for _, p in chord if p["type"] != "keyUp"][-1] for chord in chords(written, is_mac=False)]
+    return [(d["key"], {name for name, bit in MODIFIER_BITS.items() if d["modifiers"] & bit}) for d in downs]
+
+
 def split(keys: str) -> list[str]:
     """Each chord as it is written."""
     return re.sub(r"(?i)\b(control|ctrl|shift|alt|meta|cmd) *\+ *(?=\S)", r"\1+", keys).split() or ["Space"]

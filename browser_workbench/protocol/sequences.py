@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, StrictBool, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from .actions import Arguments, Ref
 from .base import Record
@@ -28,6 +29,8 @@ class FieldValue(Record):
 class Fill(Arguments):
     tool = "fill"
     fields: tuple[FieldValue, ...] = Field(min_length=1, max_length=MOST_PARTS)
+    folder: SkipJsonSchema[str | None] = None
+    """Where a shell command ran. Only the page can tell which values are paths to take from there."""
 
 
 class Steps(Arguments):
@@ -40,6 +43,8 @@ class Steps(Arguments):
 
 
 SEQUENCES = (Fill.tool, Steps.tool)
+PARTS = {Fill.tool: "fields", Steps.tool: "steps"}
+"""The argument that lists each one's parts."""
 
 
 def part_id(call_id: str, index: int) -> str:

@@ -8,8 +8,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
+from ..protocol.options import RunOptions
 from ..protocol.tasks import AgentTask, Given, dump_spec
-from . import sockets
+from . import last_options, sockets
 from .rpc import MAX_LINE_BYTES, Json, Method, Peer
 
 
@@ -33,6 +34,9 @@ async def create(options: Given, close_after_s: float, notify: Callable[[str], N
         described: Json = await holder.request(
             "hold", {"options": dict(options), "close_after_s": close_after_s}
         )
+    names = (RunOptions.model_fields[name].serialization_alias or name for name in options)
+    flags = [f"--{name.replace('_', '-')}" for name in names]
+    last_options.remember(described["folder"], described["session_id"], flags)
     return described
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..protocol.effects import Stopped, has
 from ..protocol.refusals import Refusal
-from ..protocol.sequences import Steps
+from ..protocol.sequences import Fill, Steps
 from ..util.errors import UsageError
 from ..util.files import expanded
 from .action_words import save_picture
@@ -24,6 +24,8 @@ async def run_words(
     for step in steps:
         if "paths" in step:
             step["paths"] = [str(cwd / expanded(path)) for path in step["paths"]]
+        elif step["tool"] == Fill.tool:
+            step["folder"] = str(cwd)
     if len(steps) == 1 and not (quiet or is_script):
         result = await held.call(browser_id, steps[0].pop("tool"), steps[0])
     else:

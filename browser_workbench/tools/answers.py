@@ -6,14 +6,14 @@ from urllib.parse import quote
 
 from ..page.actions.answers import needs_approval
 from ..page.browser_prompts import Prompt
+from ..page.clipboard import check_holds_no_secret, use_of
 from ..page.driver import PageDriver
-from ..page.impact import strokes_of
+from ..page.keys import strokes_of
 from ..policy.uploads import check_uploads
 from ..protocol.actions import Aim, AtClipboard, AtKeys, Dialog
 from ..protocol.effects import Effect, Mismatch
 from ..protocol.refusals import Refusal
 from ..util.passwords import PLACEHOLDER
-from ..util.redaction import redact
 from ..util.urls import host_of, origin_of, site_of
 from .passwords import note_logins
 from .tool import ToolContext
@@ -33,7 +33,7 @@ async def approved_answer(context: ToolContext, page: PageDriver, action: Dialog
             address = prompt.origin.replace("://", f"://{name}:{password}@")
             await note_logins(context.store, context.journal.session_id, address)
     elif prompt.kind == "clipboard" and not action.text:
-        _check_holds_no_secret(page)
+        check_holds_no_secret(page.answers)
     elif prompt.kind == "folder_picker" and action.text:
         [folder] = await check_uploads(context.guard, [action.text], detail="and give it to the page")
         action = action.model_copy(update={"text": str(folder)})
@@ -58,7 +58,7 @@ def check_clipboard(context: ToolContext, page: PageDriver, aims: Iterable[Aim])
     if context.guard.grants.typed_a_secret and "copy" in uses:
         raise Refusal("secret_domain", "copying by keys is off once a secret has been typed. Use `type`.")
     if "paste" in uses:
-        _check_holds_no_secret(page)
+        check_holds_no_secret(page.answers)
 
 
 @asynccontextmanager
@@ -78,22 +78,11 @@ async def guarding_paste(page: PageDriver, aims: Iterable[Aim]) -> AsyncIterator
         notes.append(Mismatch(problem="clipboard_empty"))
 
 
-def _check_holds_no_secret(page: PageDriver) -> None:
-    if any(redact(text) != text for text in page.answers.clipboard.values()):
-        raise Refusal("secret_domain", "what was copied holds a secret. `type` enters one on its own site.")
-
-
 def _clipboard_uses(aims: Iterable[Aim]) -> set[str]:
     uses = set()
     for aim in aims:
         if isinstance(aim, AtClipboard):
             uses |= {"paste", "button"}
-        for key, held in strokes_of(aim.keys) if isinstance(aim, AtKeys) else ():
-            is_command = bool(held & {"Control", "Meta"})
-            if (is_command and key.lower() == "v") or (key == "Insert" and "Shift" in held):
-                uses.add("paste")
-            elif (is_command and key.lower() in ("c", "x", "insert")) or (
-                key == "Delete" and "Shift" in held
-            ):
-                uses.add("copy")
+        elif isinstance(aim, AtKeys):
+            uses.update(filter(None, (use_of(*stroke) for stroke in strokes_of(aim.keys))))
     return uses

@@ -25,6 +25,7 @@ from ..views.replies import for_model, for_people
 from .passwords import PasswordTracker
 from .targets import with_refs
 from .tool import AnyTool, ToolContext, Toolset
+from .untyped import UntypedText
 
 log = logging.getLogger(__name__)
 _BOUNDED_GROUPS = ("page", "core")
@@ -57,6 +58,7 @@ class Dispatcher:
         self.has_sent_input = False
         """In any call so far."""
         self._passwords = PasswordTracker(context)
+        self._untyped = UntypedText(context)
         self._site_notes = None
         if (context.store.folder / "sites").is_dir():
             from .sites import SiteNotes  # few users have any, and its models take time to build
@@ -96,7 +98,9 @@ class Dispatcher:
         running = current_attempt.set(attempt)
         try:
             tool = unlisted or self.tools.get(call.name)
-            reply = await self._passwords.run(call, lambda ready: self._run(*self.parse(ready, tool)))
+            reply = await self._passwords.run(
+                call, lambda ready: self._untyped.run(call, lambda: self._run(*self.parse(ready, tool)))
+            )
         except Refusal as refusal:
             return await self.refuse(call, _truthful(refusal, attempt))
         except asyncio.CancelledError:

@@ -160,6 +160,8 @@ async def _note(
     value: str,
     origin: str,
     masked: Callable[[Password], Mapping[str, str]] | None = None,
+    *,
+    is_sent: bool = True,
 ) -> Password | None:
     """None for a stored secret, which has its own name. `masked` gives the keys that pressed it."""
     password, mask = passwords.with_value(value), mask_of(value)
@@ -172,7 +174,8 @@ async def _note(
     lineage = await lineage_of(store, session_id)
     if not is_stored:
         password.use(principal(lineage).id, origin)
-        password.used_at[principal(lineage).id] = principal(lineage).last_seq
+        if is_sent:
+            password.used_at[principal(lineage).id] = principal(lineage).last_seq
     code = [
         text
         for call, _ in _calls.get()
@@ -184,6 +187,12 @@ async def _note(
         store, lineage, password, everywhere=is_new, code=[c for c in code if c != value], keys=pressed
     )
     return None if is_stored else password
+
+
+async def note_untyped(context: ToolContext, text: str, origin: str) -> None:
+    """It was meant for a password field. Its own site may be yet to come, so the user's word for it still stands."""
+    if not PLACEHOLDER.search(text):
+        await _note(context.store, context.journal.session_id, text, origin, is_sent=False)
 
 
 async def _note_typed(context: ToolContext, text: str, origin: str) -> None:

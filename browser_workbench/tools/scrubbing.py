@@ -17,7 +17,7 @@ from ..protocol.events.permission import PermissionRefused, PermissionRequested,
 from ..protocol.events.session import SessionFollowup, SessionInput, SessionRedacted, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
-from ..protocol.sequences import SEQUENCES, part_id
+from ..protocol.sequences import PARTS, SEQUENCES, part_id
 from ..protocol.sessions import SessionRecord
 from ..store import Store
 from ..store.output import OutputFolder
@@ -31,7 +31,6 @@ _SHORTEST_DISTINCT, _SHORTEST_DISTINCT_WORD = 6, 8
 _SHORTEST_SOUGHT, _SHORTEST_REPEATED = 3, 4
 _USERS_TOOLS = ("read_file", "ask_user")
 """Their replies are where a password may have come from. In any other reply, it is the site's word."""
-_PARTS = {"fill": "fields", "steps": "steps"}
 _LABEL = re.compile(LABEL, re.IGNORECASE)
 _SIGNING_IN = re.compile(
     rf"(?<![a-z])(?:{LABEL}|(?:log|sign)\w*[ -]?(?:in|on)(?:to)?)(?![a-z])", re.IGNORECASE
@@ -291,7 +290,7 @@ class _Editor:
         """A sequence holds the arguments of the calls that its parts became."""
         if tool == "press" and call_id in self.keys:
             return given | {"keys": self.keys[call_id]}
-        if tool in SEQUENCES and isinstance(parts := given.get(key := _PARTS[str(tool)]), list):
+        if tool in SEQUENCES and isinstance(parts := given.get(key := PARTS[str(tool)]), list):
             return given | {
                 key: [
                     self._arguments(each.get("tool", "field"), each, part_id(call_id, index))

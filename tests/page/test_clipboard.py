@@ -93,3 +93,29 @@ async def test_a_copy_of_a_password_that_the_page_shows_is_masked(hands):
     await hands.open("<input aria-label=Password value=medlar-9>")
     await hands("click", ref="Password")
     assert await hands("press", keys="Control+a Control+c") == 'ok\ncopied: "***"'
+
+
+SHOWN = f"""<input type=password aria-label=Key value=medlar-9>{NOTE}
+  <button onclick="$('input').type = 'text'">Show</button>
+  <button onclick="navigator.clipboard.writeText('key: ' + $('input').value)">Copy</button>"""
+
+
+@pytest.mark.parametrize(
+    "keys",
+    ["Control+a Control+c", "Control+a Control+x", "End Shift+ArrowLeft Control+c", "Tab Tab Tab Enter"],
+)
+async def test_a_password_that_the_page_shows_cannot_be_pasted(hands, site, keys):
+    await hands.open(SHOWN)
+    await hands("click", ref="Show")
+    await hands("click", ref="Key")
+    assert 'copied: "***"' in await hands("press", keys=keys)
+    assert (await paste(hands)).startswith("refused: secret_domain")
+    assert site.told == []
+
+
+async def test_a_shown_password_cannot_be_copied_and_pasted_in_one_press(hands, site):
+    await hands.open(SHOWN)
+    await hands("click", ref="Show")
+    await hands("click", ref="Key")
+    assert "holds a secret" in await hands("press", keys="Control+a Control+x Tab Control+v")
+    assert site.told == [] and "medlar" not in await hands("observe")

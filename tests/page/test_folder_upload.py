@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from browser_workbench.browsers import cdp_browser
 from browser_workbench.policy import uploads
+from tests.support.rules import context_of
 
 TELL = """Promise.all([...this.files].map(async (f) => `${f.webkitRelativePath}: ${await f.text()}`))
   .then((all) => tell(all.sort()))"""
@@ -37,6 +39,20 @@ async def test_a_folder_goes_in_with_its_files_paths(hands, site, scans, control
     assert (await hands.on("Folder", "upload", paths=["scans"])).startswith("ok")
     site.wait_until_told()
     assert site.told == [FILES]
+
+
+async def test_the_tab_in_front_comes_back_however_long_the_listing_takes(hands, scans, monkeypatch):
+    monkeypatch.setattr(cdp_browser, "_FOCUS_FRESH_S", 0)
+    await hands.open(FIELD)
+    context = context_of(hands).pages.connected.context
+    browser = context.browser
+    await browser.bring_to_front(users := await browser.create_tab(context.context_id))
+    try:
+        before = cdp_browser._in_front(await browser._targets("tab"))
+        assert (await hands.on("Folder", "upload", paths=["scans"])).startswith("ok")
+        assert before and cdp_browser._in_front(await browser._targets("tab")) == before
+    finally:
+        await browser.close_tab(users)
 
 
 async def test_a_field_refuses_what_is_not_its_kind(hands, site, scans):

@@ -79,6 +79,19 @@ def test_steps_that_start_a_browser_say_so(cli, site):
         cli("session", "close")
 
 
+def test_steps_do_not_go_on_without_a_closed_sessions_options(say, cli, site):
+    say("session", "create", "--block-domain", "ads.example")
+    assert cli("do", f"open {site.page(SHOP)}").returncode == 0
+    say("session", "close")
+    refused = cli("do", f"open {site.url}")
+    assert refused.returncode == 1 and "made with --block-domain" in refused.stdout and not sockets.held()
+    say("session", "create")
+    try:
+        assert cli("do", f"open {site.url}").returncode == 0
+    finally:
+        say("session", "close")
+
+
 def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
     monkeypatch.setenv("BROWSER_WORKBENCH_STATE_DIR", str(tmp_path / ("too long for a socket " * 6)))
     session = say("session", "create", "--chromium", loopback_launcher(tmp_path))["session"]
@@ -100,7 +113,9 @@ def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
     cli.folder.mkdir()
     (cli.folder / "me.png").write_bytes(b"png")
     say("action", "upload", *held, ref_in(page, "Photo"), "me.png")
-    assert site.told == ["--plain é", "me.png"]
+    (cli.folder / "you.png").write_bytes(b"png")
+    say("action", "fill", *held, "Product", "me.png", "Photo", "you.png")
+    assert site.told == ["--plain é", "me.png", "you.png"]
     (picture,) = say("action", "screenshot", *held)["result"]["files"]
     assert Path(picture).parent == Path(session["output_dir"])
     say("action", "screenshot", *held, "--output", "page.png")

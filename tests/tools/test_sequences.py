@@ -1,6 +1,7 @@
 """`fill` and `steps`: several actions, one reply, and the truth about how far they got."""
 
 import json
+import re
 
 import pytest
 
@@ -109,6 +110,44 @@ async def test_a_password_among_the_fields_is_taken_out_of_the_log(sessions, sit
     await hands("steps", steps=[filling, {"tool": "press", "keys": "Tab"}])
     log = json.dumps([event.as_json() for event in await context_of(hands).journal.read()])
     assert site.told == [password] and password not in log and '"value": "ada"' in log
+
+
+@pytest.mark.parametrize(
+    ("password", "steps"),
+    [
+        ("weasel", [*clicks("Nothing"), {"tool": "type", "ref": "Key", "text": "weasel"}]),
+        ("Qu1nce&a", [{"tool": "fill", "fields": fields({"User": "ada", "Age": "3", "Key": "Qu1nce&a"})}]),
+        ("Qu1nce&b", [{"tool": "type", "ref": "Next page's field", "text": "Qu1nce&b"}]),
+        ("Qu1nce&c", [{"tool": "clik"}, {"tool": "type", "ref": "e99", "text": "Qu1nce&c"}]),
+        ("Qu1nce&d", [*clicks("Nothing"), {"tool": "dialog", "accept": True, "text": "ada:Qu1nce&d"}]),
+        ("q 7 z k", [*clicks("Nothing"), {"tool": "press", "keys": "q 7 z k"}]),
+    ],
+)
+async def test_a_password_that_was_not_reached_leaves_the_log(sessions, password, steps):
+    hands = await sessions()
+    await hands.open("<input aria-label=User><input type=password aria-label=Key>")
+    await hands("steps", steps=[{"tool": "type", "ref": "User", "text": "grace"}])
+    await hands("steps", steps=steps)
+    log = json.dumps([event.as_json() for event in await context_of(hands).journal.read()])
+    assert password not in log and log.count('"text": "grace"') == 2
+
+
+@pytest.mark.parametrize("target", ["Key", "Your password"])
+async def test_the_model_goes_on_with_the_name_of_a_password_that_was_not_reached(
+    shared_runtime, chat, site, target
+):
+    password = f"Medl4r&{len(target)}"
+
+    def again(request):
+        return call("type", ref="Key", text=re.search(r"<secret>password-\w+</secret>", str(request))[0])
+
+    page = site.page("<input aria-label=User><input type=password aria-label=Key oninput='tell(value)'>")
+    stops = call("fill", fields=fields({"User": "ada", "Age": "3", target: password}))
+    chat.script(call("navigate", url=page), stops, again, "Done.")
+    session = await shared_runtime.start(f"Use {password} at {site.url}", current_caller())
+    await session.wait()
+    await shared_runtime.browsers.release(session.session_id)
+    assert password not in str(chat.requests[2]) and site.told[-1] == password
 
 
 async def test_a_password_in_a_list_of_one_leaves_the_log(sessions):

@@ -10,7 +10,7 @@ from ...protocol.elements import Target
 from ...protocol.refusals import Refusal
 from ...util.passwords import PLACEHOLDER
 from ...util.text import one_line
-from .. import dates, keyboard, keys
+from .. import clipboard, dates, keyboard, keys
 from ..actionability import describe, in_frames
 from ..editors import Editor
 from ..injected.api import TextField, TypedValue
@@ -246,7 +246,9 @@ async def press(step: Step, action: Press) -> None:
     before = await focused(step)
     step.targets.append(before)
     written = tuple(keys.split(action.keys))
+    uses = [clipboard.use_of(*stroke) for stroke in keys.strokes_of(action.keys)]
     for place, chord in enumerate(chords):
+        await _guard_clipboard(step, uses[place])
         character, is_secret = keys.typed_by(chord), PLACEHOLDER.fullmatch(written[place])
         if place and (is_secret or character is not None):
             await focused(step)  # an earlier key may have moved it to another frame
@@ -274,6 +276,16 @@ async def press(step: Step, action: Press) -> None:
         and step.tab.main.documents == step.tab.shown_documents
     ):
         step.remarks.append(Focused(role=now.role, name=one_line(now.name)))
+
+
+async def _guard_clipboard(step: Step, use: str | None) -> None:
+    """One call's keys may both copy a password and paste it."""
+    if use == "copy":
+        await focused(step)
+        await clipboard.note_passwords(step.tab, step.acted_in)
+    elif use == "paste":
+        await clipboard.judge_copy(step.tab)
+        clipboard.check_holds_no_secret(step.tab.prompts.answers)
 
 
 async def focused(step: Step) -> Target:

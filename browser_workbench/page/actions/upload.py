@@ -126,7 +126,7 @@ class _Field:
         element = (await tab.race(send("DOM.resolveNode", self._node)))["object"]
         listening = await tab.race(send("Runtime.callFunctionOn", _call(element, _HEAR_LISTING)))
         waiting = _call(listening["result"], "function () { return this[0]; }") | {"awaitPromise": True}
-        restore_focus = browser.save_focus()
+        restore_focus = browser.save_focus(expires=False)
         try:
             await browser.bring_to_front(tab.target_id)
             await self._set(files)

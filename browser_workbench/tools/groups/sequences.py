@@ -12,6 +12,7 @@ from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.sequences import MOST_PARTS, FieldValue, Fill, Steps, part_id
 from ...util.attempts import current_attempt
+from ...util.files import expanded
 from ...util.text import one_line, quoted
 from ...views.replies import describe_stop, for_model
 from ..dispatcher import Dispatcher, Outcome
@@ -33,6 +34,7 @@ class _Part:
     """Which action sets a field is known only once the steps before it have been done."""
     goes_on: bool = False
     """More fields of the same form follow."""
+    folder: str | None = None
 
     @property
     def tool(self) -> str:
@@ -86,7 +88,7 @@ def _call_id() -> str:
 
 def _fields(fill: Fill, call_id: str) -> Iterator[_Part]:
     for index, field in enumerate(fill.fields):
-        yield _Part(part_id(call_id, index), field, goes_on=index + 1 < len(fill.fields))
+        yield _Part(part_id(call_id, index), field, goes_on=index + 1 < len(fill.fields), folder=fill.folder)
 
 
 async def _run(
@@ -142,13 +144,13 @@ async def _do(dispatcher: Dispatcher, part: _Part) -> Outcome:
     if isinstance(part.call, ToolCall):
         return await dispatcher.dispatch(part.call)
     try:
-        name, arguments = await _setting(dispatcher.context, part.call)
+        name, arguments = await _setting(dispatcher.context, part.call, part.folder)
     except Refusal as refusal:
         return Outcome(str(refusal), refusal=refusal)
     return await dispatcher.dispatch(ToolCall(id=part.id, name=name, arguments=arguments))
 
 
-async def _setting(context: ToolContext, field: FieldValue) -> tuple[str, dict[str, Any]]:
+async def _setting(context: ToolContext, field: FieldValue, folder: str | None) -> tuple[str, dict[str, Any]]:
     """The ordinary call that gives the field its value."""
     value = str(field.value).lower() if isinstance(field.value, bool) else field.value
     ref = await ref_for(context, field.ref, "field")
@@ -158,7 +160,8 @@ async def _setting(context: ToolContext, field: FieldValue) -> tuple[str, dict[s
     if kind == "list":
         return "select", {"ref": ref, "values": values}
     if kind == "file":
-        return "upload", {"ref": ref, "paths": values}
+        paths = [str(folder / expanded(each)) for each in values] if folder else values
+        return "upload", {"ref": ref, "paths": paths}
     if len(values) != 1:
         raise Refusal("invalid_arguments", f"{quoted(field.ref)} is no list, and takes one value.")
     if kind == "text":
