@@ -198,7 +198,7 @@ def _worded(finding: Any, keys: list[str]) -> str:
     match finding["type"]:
         case "missing":
             return f"{subject} is missing. Add it."
-        case "extra_forbidden" if finding["input"] is None and not did_you_mean(key, keys):
+        case "extra_forbidden" if finding["input"] is None and not did_you_mean(key, keys, cutoff=0.75):
             return f"{subject} means nothing here. If it belongs to the text before it, put all of that in quotes."
         case "extra_forbidden":
             return f"{subject} means nothing here.{did_you_mean(key, keys) or ' Remove it.'}"

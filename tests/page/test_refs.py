@@ -178,6 +178,7 @@ ANOTHER_CONTROL = {
         "Bob",
     ),
     "its namesake in a dialog": (f"<div>{GO}</div>", "<div>", "<div role=dialog>"),
+    "another record's number after a colon": (f"<h2>Invoice: 101</h2><p>Due</p>{GO}", "101", "102"),
     "another record's page": (f"<h2>Invoice 17</h2><p>Due</p>{GO}", "17", "18"),
     "another card with a control of its own": (
         f"<div class=card><b>Pending</b><i>Ann</i>{GO}</div>"

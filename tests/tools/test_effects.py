@@ -97,7 +97,7 @@ async def test_a_password_is_taken_out_of_the_effects_that_were_stored_before_it
     assert password in as_json(await answers_of(hands))
     await hands.on('"Key"', "type", text=password)
     first, *_ = await answers_of(hands)
-    assert [each for each in fx.items_in(first.effects) if re.fullmatch(NAME, each.name)]
+    assert [each for each in fx.items_in(first.effects) if re.fullmatch(rf"New key \| {NAME}", each.text)]
     await shared_runtime.store.rewriter.close()
     assert holders_of(password, shared_runtime.store.folder) == []
 

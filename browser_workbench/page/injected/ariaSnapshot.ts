@@ -38,6 +38,7 @@ const LONG_CHILD_LIST = 100;
 const LOW_BOX = 200;
 const MANY_ELEMENTS = 2000;
 const MOST_TEXTS_COUNTED = 20000;
+const SAMPLED_EVERY_CHARS = 100;
 // Markup nests 512 deep at most. Only a script can go further, and the stack ends near 1,500.
 const DEEPEST = 800;
 
@@ -369,10 +370,12 @@ function hasMoreTextThan(chars: number) {
   if (!document.getElementsByTagName("*")[MANY_ELEMENTS]) return false;
   const texts = document.createTreeWalker(document.documentElement, NodeFilter.SHOW_TEXT);
   const drawn = { opacityProperty: true, visibilityProperty: true };
-  for (let left = chars, looks = MOST_TEXTS_COUNTED; looks-- && texts.nextNode(); ) {
-    const { data, parentElement } = texts.currentNode as Text;
-    const length = Math.min(data.trim().length, TEXT_LIMIT);
-    if (length && parentElement!.checkVisibility(drawn) && (left -= length) < 0) return true;
+  for (let left = chars, stretch = 0, looks = MOST_TEXTS_COUNTED; looks-- && texts.nextNode(); ) {
+    const text = texts.currentNode as Text;
+    stretch += text.data.trim().length;
+    if (stretch < SAMPLED_EVERY_CHARS) continue;
+    if (text.parentElement!.checkVisibility(drawn) && (left -= Math.min(stretch, TEXT_LIMIT)) < 0) return true;
+    stretch = 0;
   }
   return false;
 }

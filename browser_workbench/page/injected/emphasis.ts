@@ -92,7 +92,9 @@ const gapBetween = (a: DOMRect, b: DOMRect) => Math.max(b.left - a.right, b.top 
 /** The one of a strip of tabs, or of a list of choices, that has a fill, a line or a weight which the others lack. */
 const chosenIn = measured((strip) => {
   if (strip.childElementCount < 2 || strip.childElementCount > MOST_TABS) return null;
-  const tabs = drawnChildren(strip).map(faceOf).filter((each) => !isGone(each) && !holdsValue(each) && isActionable(each) && boxOf(each).height <= TALLEST_TAB && tidy(each.textContent));
+  const faces = drawnChildren(strip).map(faceOf);
+  if (new Set(faces.map(markupOf)).size < 2) return null;
+  const tabs = faces.filter((each) => !isGone(each) && !holdsValue(each) && isActionable(each) && boxOf(each).height <= TALLEST_TAB && tidy(each.textContent));
   // Links in running text are no strip.
   if (tabs.length < 2 || [...strip.childNodes].some((node) => isText(node) && /\p{L}/u.test(node.data))) return null;
   if (tabs.some((each) => each.localName !== tabs[0].localName || each.textContent.trim().length > 80 || each.ariaSelected)) return null;

@@ -22,7 +22,7 @@ const HEADING = "h1, h2, h3, h4, h5, h6, legend, [role=heading]";
 export const TEXT_FIELD = "input:not([type]), input[type=text], input[type=email]";
 const STATE_WORDS = words("on off is checked unchecked selected open opened closed expanded collapsed enabled disabled focus focused hover");
 export const AGE = /\d ?\w+ ago\b|\bjust now\b|\b(an?|few) \w+ ago\b/i;
-export const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s|:\s*\d[\d.,]*$/g;
+export const COUNT = /\(\d[^)]*\)|^\d[\d.,]*\s/g;
 
 const rowAround = (element: Element) => (isScroller(element) ? null : rowOf(element));
 

@@ -77,8 +77,8 @@ function isInnerIcon(element: DomElement) {
 export const onlyWrapsControl = measured((element): boolean => {
   const child = element.firstElementChild;
   if (!child || element.childElementCount > 1 || element.getAttribute("draggable") === "true" || rootOf(element)) return false;
-  if (element.textContent.trim().length !== child.textContent.trim().length || isGone(child)) return false;
-  return isControl(child) || (hasTag(child, "label") && !!child.control) || onlyWrapsControl(child);
+  const holdsControl = isControl(child) || (hasTag(child, "label") && !!child.control) || onlyWrapsControl(child);
+  return holdsControl && !isGone(child) && element.textContent.trim().length === child.textContent.trim().length;
 });
 
 /** The frame that a component draws around its input, which listens only to pass the focus on. */

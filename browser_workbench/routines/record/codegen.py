@@ -117,7 +117,9 @@ def _messages(nodes: list[Node], shown_before: str, *, is_new_document: bool) ->
         # A line of several texts is told whole when one of them changes.
         if is_new_document or len(texts) > 1:
             texts = [text for text in texts if text not in shown_before]
-        is_announced = node.role in ("status", "alert") or len(nodes) == len(texts) == 1
+        # A new heading gives the controls under it new refs, so they come with it.
+        others = [each for each in nodes if each is not node and not (node.role == "heading" and each.ref)]
+        is_announced = node.role in ("status", "alert") or (len(texts) == 1 and not others)
         messages += [text.replace("\\|", "|") for text in texts if is_announced or _SUCCESS.search(text)]
     return messages
 
