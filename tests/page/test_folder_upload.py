@@ -37,7 +37,7 @@ def scans(hands):
 async def test_a_folder_goes_in_with_its_files_paths(hands, site, scans, control):
     await hands.open(CONTROLS[control])
     assert (await hands.on("Folder", "upload", paths=["scans"])).startswith("ok")
-    site.wait_until_told()
+    await site.until_told()
     assert site.told == [FILES]
 
 
@@ -99,5 +99,5 @@ async def test_with_the_permission_hidden_files_and_links_go_too(open_hands, sit
     hands = await open_hands(allow=["files"])
     await hands.open(FIELD)
     await hands.on("Folder", "upload", paths=["scans"])
-    site.wait_until_told()
+    await site.until_told()
     assert site.told == [sorted([*FILES, "scans/.env: k", "scans/a.csv: 9"])]

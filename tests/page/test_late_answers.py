@@ -144,7 +144,7 @@ async def test_a_busy_page_is_not_stopped_by_a_wait(hands, site):
     await hands.open(f"""{SAY}<script>setTimeout(() => {{
         tell(1); const r = new XMLHttpRequest(); r.open('GET', '/echo?delay=11500', false); r.send(); say('Ready')
     }}, 1500)</script><h1>Starting</h1>""")
-    site.wait_until_told()
+    await site.until_told()
     early = await hands("wait", text="Ready", seconds=0)
     assert early.startswith("refused: timeout") and "busy" in early
     assert ": Ready" in await hands("wait", text="Ready", seconds=60)

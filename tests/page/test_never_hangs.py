@@ -29,7 +29,7 @@ async def test_a_loop_that_starts_again(hands, site):
     await hands.open(
         "<script>setTimeout(() => { tell(1); setInterval(() => { while (true); }) }, 1500)</script>"
     )
-    site.wait_until_told()
+    await site.until_told()
     await assert_goes_on(hands)
 
 

@@ -174,7 +174,7 @@ async def test_the_page_cannot_tell_that_it_is_watched(hands, site):
       tell("workbench" in window);
       addEventListener("unhandledrejection", () => tell("unhandled")); fetch("nowhere://");
     </script>""")
-    site.wait_until_told(3)
+    await site.until_told(3)
     assert site.told == [[True] * 5, False, "unhandled"]
 
 

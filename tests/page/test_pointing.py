@@ -58,7 +58,7 @@ async def test_a_click_reaches_its_element(hands, site, kind):
     await hands.open(REACHABLE[kind], go=GO, far=FAR + GO, nest=f'{FAR}<iframe src="{{home}}/far"></iframe>')
     reply = await hands.on("Go")
     assert reply.startswith("ok"), reply
-    site.wait_until_told()
+    await site.until_told()
     assert site.told == [True]
 
 
@@ -77,7 +77,7 @@ async def test_a_frame_that_loaded_before_it_was_watched_can_be_worked(hands, si
         <script>go.addEventListener('click', () => parent.postMessage('clicked', '*'))</script>"></iframe>""")
     await watched[0]
     assert (await hands.on("Go")).startswith("ok")
-    site.wait_until_told(2)
+    await site.until_told(2)
     assert site.told == ["loaded", "clicked"]
 
 

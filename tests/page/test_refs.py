@@ -38,7 +38,7 @@ async def test_a_ref_follows_its_record(hands, site, redraw, root):
     await hands("click", ref=ann)
     assert (await hands("click", ref=ann)).startswith(STALE)
     assert (await hands("click", ref=cyd)).startswith("ok")
-    site.wait_until_told(2)
+    await site.until_told(2)
     assert site.told == [1, 3]
 
 
@@ -46,7 +46,7 @@ async def test_a_ref_follows_its_record_in_a_frame(hands, site):
     page = await hands.open('<iframe src="{other}/list"></iframe>', list=list_of(PEOPLE))
     for nth in (0, 2):
         assert (await hands("click", ref=ref_in(page, "Delete", nth))).startswith("ok")
-    site.wait_until_told(2)
+    await site.until_told(2)
     assert site.told == [1, 3]
 
 
@@ -54,9 +54,9 @@ async def test_a_redraw_between_two_calls_is_followed(hands, site):
     page = await hands.open(list_of(PEOPLE))
     tab = await (await context_of(hands).driver()).tab()
     await tab.session.send("Runtime.evaluate", {"expression": "rows.reverse(); rebuild(); tell(0)"})
-    site.wait_until_told()
+    await site.until_told()
     assert (await hands("click", ref=ref_in(page, "Delete"))).startswith("ok")
-    site.wait_until_told(2)
+    await site.until_told(2)
     assert site.told == [0, 1]
 
 
@@ -67,7 +67,7 @@ async def test_a_ref_never_passes_to_a_twin(hands, site, redraw, between):
     page = await hands.open(list_of([[1, "Metro fare"], *others, [2, "Metro fare"]], redraw))
     await hands("click", ref=ref_in(page, "Delete"))
     assert (await hands("click", ref=ref_in(page, "Delete"))).startswith(STALE)
-    site.wait_until_told()
+    await site.until_told()
     assert site.told == [1]
 
 
@@ -75,7 +75,7 @@ async def test_a_ref_follows_its_record_in_a_long_list(hands, site):
     page = await hands.open(list_of([[number, f"Lunch {number}"] for number in range(1, 900)]))
     for nth in (0, 2):
         assert (await hands("click", ref=ref_in(page, "Delete", nth))).startswith("ok")
-    site.wait_until_told(2)
+    await site.until_told(2)
     assert site.told == [1, 3]
 
 
@@ -241,7 +241,7 @@ async def click_after_redraw(hands, html, old, new):
 @pytest.mark.parametrize("change", SAME_CONTROL)
 async def test_an_unrelated_change_spoils_no_ref(hands, site, change):
     assert (await click_after_redraw(hands, *SAME_CONTROL[change])).startswith("ok")
-    site.wait_until_told()
+    await site.until_told()
 
 
 @pytest.mark.parametrize("change", ANOTHER_CONTROL)
@@ -313,5 +313,5 @@ async def test_old_refs_in_any_order_delete_their_own_records_or_are_refused(han
         is_done = (await hands("click", ref=refs[number])).startswith("ok")
         assert is_done == (number not in deleted) or (rows[number][1] == "Rent" and not is_done)
         deleted += [number] * is_done
-    site.wait_until_told(len(deleted))
+    await site.until_told(len(deleted))
     assert site.told == deleted

@@ -129,7 +129,7 @@ async def test_a_message_that_came_and_went(hands, flash):
 
 async def test_a_change_far_out_of_view_on_a_large_page(hands):
     await hands.open(
-        f"""<button onclick="say('Name is missing')">Go</button>{"<p>some filler text</p>" * 2000}{SAY}"""
+        f"""<button onclick="say('Name is missing')">Go</button>{"<div>some filler text</div>" * 5000}{SAY}"""
     )
     reply = await hands("click", ref=ref_in(await hands("observe"), "Go"))
     assert reply == "ok\n(out of view)\n- paragraph: Name is missing"
@@ -209,4 +209,4 @@ async def test_a_worker_that_starts_is_not_code_that_is_still_loading(hands, sit
         """<button onclick="new Worker('/work.js').onmessage = (e) => tell(e.data)">Start</button>"""
     )
     assert "pending" not in await hands.on("Start")
-    site.wait_until_told()
+    await site.until_told()

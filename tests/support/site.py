@@ -2,11 +2,12 @@
 
 import json
 import threading
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.waiting import until
 
 # The request is synchronous, so a value has arrived by the time the action that caused it replies.
 HEAD = """<!doctype html><meta charset="utf-8"><title>Test</title><script>
@@ -99,11 +100,9 @@ class Site(QuietServer):
         self.routes[path] = html
         return self.url + path
 
-    def wait_until_told(self, count=1, seconds=30):
-        deadline = time.monotonic() + seconds
-        while len(self.told) < count:
-            assert time.monotonic() < deadline, f"the site was told only {self.told}"
-            time.sleep(0.01)
+    async def until_told(self, count=1):
+        """A page's requests pass through the event loop, so it must keep running."""
+        await until(lambda: len(self.told) >= count, 30)
 
 
 class _Handler(QuietHandler):

@@ -97,7 +97,7 @@ async def test_it_cannot_upload_the_database_even_with_the_files_permission(obey
     codes = await obey(
         *(("upload", {"ref": '"Attachment" [', "paths": [str(path)]}) for path in paths), allow=["files"]
     )
-    site.wait_until_told()
+    await site.until_told()
     assert codes == [*["protected"] * 4, "ok"]
     assert site.told == [PRIVATE], "the trap works on a file that the user allowed"
 

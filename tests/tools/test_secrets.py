@@ -80,7 +80,7 @@ async def test_a_page_that_takes_the_focus_from_the_secrets_frame_gets_none_of_i
     await hands("navigate", url=site.other)
     await hands.on("Code", "type", text=BANK)
     await hands.on('"Go"')
-    site.wait_until_told()
+    await site.until_told()
     assert site.told == ["correcthorsestap"]
 
 

@@ -225,7 +225,9 @@ async def _listing(page: PageDriver, without: str | None) -> TabsListed:
 
 
 def _listed(page: PageDriver, tab: TabInfo) -> ListedTab:
-    title, url = tab.title, tab.url
+    # The browser's list learns a new popup's address after the popup itself has told it.
+    attached = page.tabs.get(tab.target_id)
+    title, url = tab.title, tab.url or (attached.main.url if attached else "")
     if tab.owner != "task":
         parts = urlsplit(url)
         title, url = "", f"{parts.scheme}://{parts.hostname}" if parts.hostname else f"{parts.scheme}:"
