@@ -103,6 +103,11 @@ async def test_a_pause_between_answers_is_waited_out_while_the_page_says_that_it
     assert ": Arrived" in await hands.on("Go")
 
 
+async def test_a_first_drawing_over_a_socket_is_awaited_while_the_page_says_that_it_works(hands, socket):
+    start = "<script>socket.onopen = () => socket.send('0:Running... 1500:Arrived')</script>"
+    assert ": Arrived" in await hands.open(f"<button>Menu</button>{socket}{start}")
+
+
 @pytest.mark.parametrize(
     "drawn", ["<button>Save as…</button>", "<ul><li>Quarterly rep…</ul>", "<b>Coming soon…</b><b>New</b>"]
 )

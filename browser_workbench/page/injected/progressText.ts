@@ -40,9 +40,13 @@ function standsAlone(node: Node) {
   return holder ? isA(holder, ":disabled, [aria-disabled=true]") : getComputedStyle(element).cursor !== "pointer";
 }
 
+const shownProgressNodesIn = (roots: Node[]) => [...progressNodesIn(roots)].filter((node) => isShown(node) && standsAlone(node));
+
+export const showsProgressText = () => !!document.body && shownProgressNodesIn([document.body]).length > 0;
+
 export function showsNewProgressText() {
   const added = records.flatMap((record) => (record.type === "childList" ? [...record.addedNodes] : [record.target]));
-  const shown = [...progressNodesIn(added.filter((node) => node.isConnected))].filter((node) => isShown(node) && standsAlone(node));
+  const shown = shownProgressNodesIn(added.filter((node) => node.isConnected));
   if (!shown.length) return false;
   const removed = records.flatMap((record) => [...record.removedNodes]).filter((node) => !added.includes(node));
   const redrawn = new Set([...progressNodesIn(removed)].map(wordsOf));

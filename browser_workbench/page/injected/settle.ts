@@ -5,6 +5,7 @@ import { isBlank, newIndicator, noteOlderIndicators } from "./busy.ts";
 import { changesAhead } from "./diff.ts";
 import { refresh } from "./dom.ts";
 import { typedValue } from "./typedField.ts";
+import { showsProgressText } from "./progressText.ts";
 import { nextFrame, nextTask, sleep, until } from "./util.ts";
 
 const LOAD_TIMEOUT_MS = 2000;
@@ -106,7 +107,8 @@ function looksBusy(isNewDocument: boolean) {
   if (!isExpecting && !hasRequested) return "";
   refresh();
   if (isExpecting && isNewDocument && isBlank()) return NOTHING_DRAWN;
-  const indicator = newIndicator();
+  // An application that is drawn by its server may show its frame long before the rest.
+  const indicator = newIndicator() ?? (isNewDocument && msSinceMessage !== null && showsProgressText() ? "placeholder" : null);
   return indicator === "spinner" || (indicator && isExpecting) ? "the page shows that it is busy" : "";
 }
 
