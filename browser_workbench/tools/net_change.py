@@ -8,7 +8,7 @@ from ..page.snapshot import BUDGET
 from ..page.tab import Tab
 from ..page.world import World, worlds_read
 from ..protocol import effects as fx
-from ..protocol.effects import Effect, Effects, has
+from ..protocol.effects import Effect, Effects, has, items_in
 from ..protocol.nodes import Flash, Remark
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
@@ -40,7 +40,7 @@ class NetChange:
         self._pinned: list[World] = []
         self._url = ""
         """The last that the caller has been told of."""
-        self._has_looked = self._needs_snapshot = False
+        self._has_looked = self._needs_snapshot = self._ends_with_dialog = False
         self._ends_with_look = True
 
     @property
@@ -80,6 +80,7 @@ class NetChange:
             told = [each for each in told if not (isinstance(each, fx.Location) and each.url == self._url)]
             told.insert(0, part)
         self._ends_with_look = is_look
+        self._ends_with_dialog = not is_look and Remark(remark="in_front") in items_in(effects)
         if tool == "observe" and self._has_looked and len(for_model([*self._told, *told])) > _ROOM:
             return False
         self._has_looked |= is_look
@@ -141,7 +142,7 @@ class NetChange:
             must_be_seen = not self._ends_with_look and Remark(remark="in_front") in nodes
             if must_be_seen or (is_wanted and is_same_page and not self._needs_snapshot):
                 return [*moved, changes.model_copy(update={"nodes": nodes})] if nodes else moved
-            if not is_wanted:
+            if not (is_wanted or self._ends_with_dialog):
                 return moved
             snapshot = await reader.snapshot(tab, room)
             return [location(tab, moved=True), snapshot]

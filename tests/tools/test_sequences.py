@@ -70,6 +70,8 @@ async def test_a_dialog_on_the_way_is_no_message_but_one_left_open_is_shown_even
     reply = await hands("steps", steps=clicks("Remove", "Yes") * 2)
     assert "Left 1" in reply and "came and went" not in reply
     assert "Sure?" in await hands("steps", steps=clicks("Remove"), quiet=True)
+    reloaded = [{"tool": "navigate", "url": "reload"}, *clicks("Remove")]
+    assert "Sure?" in await hands("steps", steps=reloaded, quiet=True)
 
 
 async def test_a_refusal_stops_the_rest_and_only_the_first_is_safe_to_repeat(sessions, site):
