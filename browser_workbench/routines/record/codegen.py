@@ -118,8 +118,8 @@ def _messages(nodes: list[Node], shown_before: str, *, is_new_document: bool) ->
         if is_new_document or len(texts) > 1:
             texts = [text for text in texts if text not in shown_before]
         # A new heading gives the controls under it new refs, so they come with it.
-        others = [each for each in nodes if each is not node and not (node.role == "heading" and each.ref)]
-        is_announced = node.role in ("status", "alert") or (len(texts) == 1 and not others)
+        is_alone = all(each is node or (node.role == "heading" and each.ref) for each in nodes)
+        is_announced = node.role in ("status", "alert") or (len(texts) == 1 and is_alone)
         messages += [text.replace("\\|", "|") for text in texts if is_announced or _SUCCESS.search(text)]
     return messages
 
