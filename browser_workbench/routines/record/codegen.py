@@ -1,4 +1,4 @@
-"""A recorded target and a recorded effect, in a routine's words."""
+"""A recorded effect, in a routine's words."""
 
 import re
 from typing import Any
@@ -6,11 +6,10 @@ from urllib.parse import unquote, urlsplit
 
 from ...protocol import effects as fx
 from ...protocol.effects import find, flashes_in, has, items_in
-from ...protocol.elements import Place, Target
 from ...protocol.nodes import SEPARATOR, Node
 from ...util.text import one_line
 from ...util.urls import is_web
-from ..templates import ANY, Values, names_in, rewritten, templated, templated_url, without_numbers
+from ..templates import ANY, Values, rewritten, templated, templated_url, without_numbers
 from .calls import Call
 
 Data = dict[str, Any]
@@ -23,53 +22,6 @@ _SUCCESS = re.compile(
 )
 _WORD = re.compile(r"[^\W\d]{2,}")
 _LONGEST_MESSAGE = 80
-
-
-def locator_of(target: Target, values: Values) -> Data:
-    place = target.place or Place(row=target.row, section=target.section)
-
-    def worded(text: str) -> str:
-        return templated(text, values, any_case=True)
-
-    locator: Data = {"role": target.role} if target.role else {}
-    if target.name:
-        # The count in `Inbox (3)` is no part of what it is.
-        locator["name"] = re.sub(r"(?<=\D \()\d{1,3}(?=\)$)", ANY, _loosened(worded(target.name)))
-    elif target.hint and not (
-        place.after or (target.role not in ("button", "link", "generic", "img") and place.row)
-    ):
-        locator["hint"] = target.hint
-    elif target.role and not place.text:
-        locator["name"] = ""
-    chosen = [_loosened(text) for text in map(worded, place.unique) if names_in(text)]
-    if not place.row:  # it had no lookalikes, but next time it may, or may stand beside another value
-        chosen = [text for text in chosen if text == f"${{{names_in(text)[0]}}}" != locator.get("name")]
-    # A parameter says which row is meant, so the recorded row's other words must not.
-    if row := chosen or (
-        [] if names_in(locator.get("name", "")) and _was_alone(place) else [*map(worded, place.row)]
-    ):
-        locator["row"] = row
-    shared = [text for text in map(worded, target.row) if names_in(text) and text not in row]
-    if row and not chosen and shared and not names_in(locator.get("name", "")):
-        locator["row"] = [*shared, *row]
-    for key in ("column", "section", "heading", "after"):
-        if text := getattr(place, key):
-            locator[key] = worded(text)
-    if target.frames:
-        name = target.frames[-1]
-        is_lasting = name and not re.search(r"\d{3}", name)
-        locator["frame"] = worded(name) if is_lasting else _path(target.url, values).partition("#")[0]
-    return locator | ({"nth": place.nth} if place.nth else {})
-
-
-def reading_of(target: Target, name: str, value: str, values: Values) -> Data:
-    locator = locator_of(target, values)
-    said = target.place.text if target.place else ""
-    if said and said != value and value in said:
-        before, _, after = said.partition(value)
-        around = [without_numbers(templated(part, values)) for part in (before, after)]
-        locator["text"] = f"${{{name}}}".join(around)
-    return locator if locator.keys() & {"role", "text", "after", "column"} else {"text": ANY, **locator}
 
 
 def effect_of(call: Call, values: Values, later_values: list[str], shown_before: str) -> Data:
@@ -89,7 +41,7 @@ def effect_of(call: Call, values: Values, later_values: list[str], shown_before:
     has_alert = any(node.role == "alert" for node in nodes)
     calm = {"no_alert": True} if submits and call.answer.new_document and not has_alert else {}
     if call.after.url != call.before.url and is_web(call.after.url):
-        return {"url": _path(call.after.url, values), **calm}
+        return {"url": path_of(call.after.url, values), **calm}
     if call.name == "select" or has(effects, fx.Unchanged, fx.Popup):
         return {}
     announced = _messages(nodes, shown_before, is_new_document=call.answer.new_document)
@@ -135,21 +87,7 @@ def _lasting_part(template: str) -> str:
     return start.rstrip(" #:$(") if len(_WORD.findall(start)) > 1 else template
 
 
-def _was_alone(place: Place) -> bool:
-    return set(place.row) <= set(place.unique)
-
-
-def _loosened(template: str) -> str:
-    """Beside a parameter, words with numbers in them belong to the recorded value and change with it."""
-
-    def loose(text: str) -> str:
-        match = re.fullmatch(r"(\W*)(.*\d.*?)(\W*)", text)
-        return re.sub(r"(?<=\s)\S+$", "", match[1]) + ANY + match[3] if match else text
-
-    return rewritten(template, loose, lambda match: match[0]) if names_in(template) else template
-
-
-def _path(url: str, values: Values) -> str:
+def path_of(url: str, values: Values) -> str:
     """An address without its site, its query or anything that looks like an id."""
     parts = urlsplit(url)
     if parts.scheme == "about":

@@ -11,8 +11,9 @@ from ..dates import mentions_a_date
 from ..steps import VERBS, deviation
 from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
-from .codegen import Data, effect_of, locator_of, reading_of
+from .codegen import Data, effect_of
 from .control_flow import with_conditions
+from .locators import locator_of, reading_of
 
 _NO_EFFECT = {
     "observe",
