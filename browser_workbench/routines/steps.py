@@ -45,7 +45,7 @@ VERBS: dict[str, tuple[str, ...]] = {
     "expect": (),
 }
 """Each verb, and the keys that may stand beside it."""
-_COMMON = ("expect", "timeout", "exact")
+_COMMON = ("expect", "timeout", "exact", "sends", "unverified")
 _ROLES = (
     "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox "
     "columnheader combobox complementary contentinfo dialog feed form generic grid gridcell group heading iframe "
@@ -200,6 +200,10 @@ class Step(FileModel):
     next: Locator | None = None
     once: bool = False
     exact: bool = True
+    sends: bool = False
+    """It sent something to the site when it was recorded."""
+    unverified: bool = False
+    """Nothing shows whether the site accepted that."""
     timeout: float | None = Field(None, gt=0, le=600)
     expect: Expectation | None = None
 
