@@ -1,25 +1,21 @@
 """The list that `collect` reads, followed through scrolling, frames and new documents."""
 
 import asyncio
-import hashlib
 import time
-from array import array
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
 from ..protocol.effects import AnswerLost, Blocked, Effects, HttpError, Mismatch, Popup
-from ..protocol.elements import Target
 from ..protocol.refusals import Refusal
-from ..util.text import one_line, quoted
+from ..util.text import one_line
 from ..views.replies import for_model
-from .injected.api import Api, LearnedList, ListRow
-from .locator import frames_within
+from .injected.api import Api, LearnedList
+from .list_rows import Row, RowReader
+from .list_search import READ_DEADLINE_S, with_frames
 from .pagination import NextControl, RowSource, Turn
 from .settle import await_navigation
-from .tab import DocumentChanged, Tab
+from .tab import DocumentChanged
 from .world import World
 
 QUIET_S = 1.5
@@ -27,27 +23,10 @@ QUIET_S = 1.5
 _LOADING_S = 20.0
 _POLL_S = 0.1
 _MOST_SCREENS_PAST = 12
-_READ_DEADLINE_S = 30.0
 _SETTLE_MS = 5000
 _ATTEMPTS = 5
 
 T = TypeVar("T")
-Row = dict[str, str]
-"""Each cell's value under its column's name."""
-
-
-async def find_list(tab: Tab, ref: str | None, text: str | None) -> tuple[World, LearnedList]:
-    """The list around a ref or a text, or else the page's main list, with the document that holds it."""
-    top = await World.holding(tab, ref or "")
-    async for world in _with_frames(top):
-        if learned := await world.within(_READ_DEADLINE_S).learn_list(ref, text):
-            return world, learned
-        if ref:
-            break
-    where = f"around {ref}" if ref else f"with {quoted(text)}" if text else "on this page"
-    raise Refusal(
-        "no_list", f"there are no repeated rows or cards {where}. Give `text` from one row as it is shown."
-    )
 
 
 class PageList(RowSource[Row]):
@@ -69,23 +48,9 @@ class PageList(RowSource[Row]):
         self.tab = world.tab
         self.turns = 0
         """How often a next control has been pressed."""
-        self.repeats = 0
-        self.declared_total = 0
-        self.undrawn_columns = learned.undrawn
-        """Columns that a grid declares, and draws only when it is scrolled sideways."""
-        anchor = learned.anchor
-        self.target = Target(
-            role="list",
-            name=learned.first if anchor is None else anchor,
-            hint="row" if anchor is None else "",
-            url=world.frame.url,
-        )
-        """Names the list by words that outlast its rows, unless its hint is `row`."""
         self._frame, self._pattern = world.frame, learned.pattern
         self._click, self._before_reading, self._next_signature = click, before_reading, next_signature
-        self._is_present = True
-        self._seen = _DigestSet()
-        self._columns: dict[str, str] = {}
+        self.reader = RowReader(learned, self._call)
 
     async def first_rows(self) -> list[Row]:
         await self._move(lambda api: api.rewind_list(self._pattern))
@@ -130,7 +95,7 @@ class PageList(RowSource[Row]):
             return Turn("advanced", rows)
         if faults:
             return Turn("failed", rows, one_line(for_model(faults[:1])))
-        if not self._is_present:
+        if not self.reader.is_present:
             return Turn("empty", rows)
         return Turn("unchanged" if rows is None else "repeated", rows)
 
@@ -147,36 +112,10 @@ class PageList(RowSource[Row]):
     async def _read(self) -> list[Row] | None:
         """The rows that have come into the page since the last reading, less repeats. None if none came."""
         await self._before_reading()
-        fresh = await self._take_rows()
-        # Equal rows that come together are two records. One that comes again later is a repeat.
-        together: Counter[str] = Counter()
-        rows = []
-        for row in fresh:
-            together[row.identity] += 1
-            if self._seen.add(f"{together[row.identity]} {row.identity}"):
-                rows.append({self._column(key, name): value for key, name, value in row.cells})
-        self.repeats += len(fresh) - len(rows)
-        return rows if fresh else None
-
-    async def _take_rows(self) -> list[ListRow]:
-        rows: list[ListRow] = []
-        while True:
-            taken = await self._call(lambda api: api.take_rows(self._pattern, self.turns))
-            rows += taken.rows
-            self._is_present = taken.present
-            self.declared_total = max(self.declared_total, taken.total)
-            if self._frame is self.tab.main:
-                self.tab.title = taken.title
-            if not taken.more:
-                return rows
-
-    def _column(self, key: str, name: str) -> str:
-        """A column keeps the name that it first had, with a number if another has that name."""
-        if key not in self._columns:
-            taken = set(self._columns.values())
-            names = (name if number == 1 else f"{name}_{number}" for number in range(1, len(taken) + 2))
-            self._columns[key] = next(each for each in names if each not in taken)
-        return self._columns[key]
+        rows = await self.reader.read(self.turns)
+        if self._frame is self.tab.main:
+            self.tab.title = self.reader.title
+        return rows
 
     async def _move(self, move: Callable[[Api], Awaitable[bool]]) -> bool:
         await self._call(Api.begin_action)
@@ -190,39 +129,17 @@ class PageList(RowSource[Row]):
         for _ in range(_ATTEMPTS):
             with suppress(DocumentChanged):
                 await await_navigation(self.tab)
-                await self.tab.until(lambda: not self._frame.navigating, _READ_DEADLINE_S)
+                await self.tab.until(lambda: not self._frame.navigating, READ_DEADLINE_S)
                 world = await self._world()
-                return await call(world.within(_READ_DEADLINE_S))
+                return await call(world.within(READ_DEADLINE_S))
         raise DocumentChanged
 
     async def _world(self) -> World:
         """A new top document has new frames, of which one may hold the list."""
         if self._frame.id not in self.tab.frames:
-            async for world in _with_frames(await World.of(self.tab)):
+            async for world in with_frames(await World.of(self.tab)):
                 if await world.api.shows_list(self._pattern):
                     self._frame = world.frame
                     return world
             return await World.of(self.tab)
         return await World.of(self.tab, self._frame)
-
-
-async def _with_frames(world: World) -> AsyncIterator[World]:
-    yield world
-    async for inner, _ in frames_within(world):
-        yield inner
-
-
-class _DigestSet:
-    """Eight bytes for each row, so that a long list costs next to no memory."""
-
-    def __init__(self) -> None:
-        self._digests = array("Q")
-
-    def add(self, identity: str) -> bool:
-        """False if it was there already."""
-        digest = int.from_bytes(hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).digest())
-        index = bisect_left(self._digests, digest)
-        is_new = index == len(self._digests) or self._digests[index] != digest
-        if is_new:
-            self._digests.insert(index, digest)
-        return is_new

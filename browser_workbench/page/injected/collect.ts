@@ -1,8 +1,7 @@
 // Reading a list's rows as cells, without reading one twice, while it grows, turns its pages or reuses its elements.
 
-import { workStatus } from "./bridge.ts";
 import {
-  ancestorsOf, attributeOf, boxOf, childrenOf, closest, drawnChildren, encloses, hasTag, holdsValue, isBlock, isGone, isShown,
+  attributeOf, boxOf, childrenOf, closest, drawnChildren, hasTag, holdsValue, isBlock, isGone,
   isText, lineage, parentOf, rootOf, styleOf,
 } from "./dom.ts";
 import { drawnText } from "./drawnText.ts";
@@ -11,15 +10,13 @@ import { isDecoration } from "./interactive.ts";
 import { findList, type ListPattern, partName, rowsMatching, tailOf, titleOver } from "./list.ts";
 import { HINT_NOISE, nameOf } from "./names.ts";
 import { linkedAddress } from "./nodes.ts";
-import { findNextControl } from "./pagination.ts";
 import { roleOf } from "./roles.ts";
 import { isTableRow, stableClasses } from "./rows.ts";
 import { gridLineOf, partsOfRow } from "./table.ts";
 import { clip, tidy, words } from "./util.ts";
-import { PAGE_OVERLAP, scrollsTo } from "./viewport.ts";
+import { scrollsTo } from "./viewport.ts";
 
 const BATCH_SIZE = 500;
-const SPINNERS = "[aria-busy=true], [role=progressbar], [class*=spinner], [class*=skeleton], [class*=loading]";
 const STYLE_WORDS = words(
   "align base block bold border center color css font gray grey grid hidden items justify large leading left medium mb ml " +
     "mr mt muted mx my normal pb pl pr pt px py right rounded row sc semibold small truncate white",
@@ -98,10 +95,10 @@ class ListReader {
 }
 
 /** A virtualised list may place its elements in any order. */
-const isPlaced = (row: Element) => styleOf(row).position === "absolute";
+export const isPlaced = (row: Element) => styleOf(row).position === "absolute";
 const textOfRow = (row: Element) => partsOfRow(row).map((part) => part.textContent).join();
-const scrollerOf = (row: Element) => closest(row, (each) => each !== document.scrollingElement && scrollsTo(each, "down")) ?? document.scrollingElement ?? document.documentElement;
-const topOf = (scroller: Element) => (scroller === document.scrollingElement ? 0 : boxOf(scroller).top + scroller.clientTop);
+export const scrollerOf = (row: Element) => closest(row, (each) => each !== document.scrollingElement && scrollsTo(each, "down")) ?? document.scrollingElement ?? document.documentElement;
+export const topOf = (scroller: Element) => (scroller === document.scrollingElement ? 0 : boxOf(scroller).top + scroller.clientTop);
 
 /** A row that stays in its place while a cell or two tick over is still the same row. */
 function onlyTicked(before: RowReading, now: RowReading) {
@@ -111,6 +108,13 @@ function onlyTicked(before: RowReading, now: RowReading) {
 
 let reader: ListReader | null = null;
 
+export const listReader = (pattern: ListPattern) => (reader ??= new ListReader(pattern));
+
+/** The rows of the list that is being read, as they are drawn now. */
+export const listRows = () => reader?.rows() ?? [];
+export const currentRows = (pattern: ListPattern) => listReader(pattern).rows();
+export const hasRead = (row: Element) => !!reader?.hasRead(row);
+
 /** Begins anew, with the list around a ref or a text, or else the main list. Null if this document has none. */
 export function learnList(ref: string | null, text: string | null) {
   reader = null;
@@ -118,39 +122,7 @@ export function learnList(ref: string | null, text: string | null) {
 }
 
 /** The rows that have not been given yet, a batch at a time. `turn` counts the presses of the next control. */
-export const takeRows = (pattern: ListPattern, turn: number) => (reader ??= new ListReader(pattern)).take(turn);
-
-/** A virtualised list holds only the rows near the view, so a list or page that is new is read from its top. */
-export function rewindList(pattern: ListPattern) {
-  const list = (reader ??= new ListReader(pattern));
-  const rows = list.rows();
-  if (!rows.length || !scrollerOf(rows[0]).scrollTop || rows.some((row) => list.hasRead(row))) return false;
-  scrollerOf(rows[0]).scrollTo({ top: 0, behavior: "instant" });
-  return true;
-}
-
-/** Brings the last row to the top, which can skip none. With `past`, goes a screen further. True if it moved. */
-export function scrollList(past: boolean) {
-  const last = reader?.rows().at(-1);
-  if (!last) return false;
-  const scroller = scrollerOf(last);
-  const before = scroller.scrollTop;
-  scroller.scrollBy({ top: past ? scroller.clientHeight * PAGE_OVERLAP : boxOf(last).top - topOf(scroller), behavior: "instant" });
-  return Math.abs(scroller.scrollTop - before) >= 1;
-}
-
-/** The page shows that rows are on their way: a request, a spinner, or room kept for them. */
-export function listIsLoading() {
-  const last = reader?.rows().at(-1);
-  if (!last || workStatus().requests) return true;
-  const around = ancestorsOf(last, 3);
-  const [row, room] = [boxOf(last), boxOf(around[0])];
-  const keepsRoom = isPlaced(last) && room.bottom - row.bottom > Math.max(2 * row.height, innerHeight);
-  const spins = (each: Element) => isShown(each) && boxOf(each).height > 0 && boxOf(each).top >= row.top && !encloses(last, each);
-  return keepsRoom || [...around.at(-1)!.querySelectorAll(SPINNERS)].some(spins);
-}
-
-export const nextControl = (signature: string | null) => findNextControl(reader?.rows() ?? [], signature);
+export const takeRows = (pattern: ListPattern, turn: number) => listReader(pattern).take(turn);
 
 // A row as cells.
 

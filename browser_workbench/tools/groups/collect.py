@@ -11,7 +11,9 @@ from pydantic import Field, model_validator
 from ...cdp import CdpError
 from ...page.actionability import describe
 from ...page.effects import location
-from ...page.lists import PageList, Row, find_list
+from ...page.list_rows import Row
+from ...page.list_search import find_list, list_target
+from ...page.lists import PageList
 from ...page.pagination import End, Paginator
 from ...page.step import browser_fault, refusing
 from ...page.world import World
@@ -131,9 +133,12 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
     if moved:
         tab.shown_documents = shown  # the caller has seen none of the pages that were turned
     return Reply(
-        (*_report(sheet, sheet.writer.path, rows, paginator.pages, end), location(tab, moved=moved)),
+        (
+            *_report(sheet, sheet.writer.path, rows, paginator.pages, end, learned.undrawn),
+            location(tab, moved=moved),
+        ),
         files=(sheet.writer.path,),
-        targets=(rows.target.model_copy(update={"row": tuple(sheet.writer.columns)}), *named),
+        targets=(list_target(world, learned).model_copy(update={"row": tuple(sheet.writer.columns)}), *named),
         new_document=moved or rows.turns > 0,
     )
 
@@ -145,14 +150,16 @@ async def _fill(sheet: _Sheet, paginator: Paginator[Row], rows: PageList, limit:
                 sheet.keep(batch[: limit - sheet.count])
             if sheet.count == limit:
                 return End(f"the limit of {limit:,} rows was reached", at_limit=True)
-            if rows.repeats > sheet.count + _MOST_SURPLUS_REPEATS:
+            if rows.reader.repeats > sheet.count + _MOST_SURPLUS_REPEATS:
                 return End("the list only repeats itself", complete=True)
     except _Interrupted as interrupted:
         return End(str(interrupted))
     return paginator.end
 
 
-def _report(sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End) -> Iterator[Effect]:
+def _report(
+    sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End, undrawn: int
+) -> Iterator[Effect]:
     yield Collected(
         rows=sheet.count,
         pages=pages,
@@ -161,12 +168,12 @@ def _report(sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End) -> 
         reason=end.reason,
     )
     # A grid's own count includes its heading rows.
-    if end.complete and rows.declared_total > sheet.count + rows.repeats + 2:
-        yield Mismatch(problem="rows_missing", count=rows.declared_total)
-    if rows.undrawn_columns:
-        yield Mismatch(problem="columns_missing", count=rows.undrawn_columns)
+    if end.complete and rows.reader.declared_total > sheet.count + rows.reader.repeats + 2:
+        yield Mismatch(problem="rows_missing", count=rows.reader.declared_total)
+    if undrawn:
+        yield Mismatch(problem="columns_missing", count=undrawn)
     last = len(sheet.sample) - 1 if len(sheet.sample) > _SAMPLE_ROWS else None
-    lines = [f"repeats left out: {rows.repeats:,}"] if rows.repeats else []
+    lines = [f"repeats left out: {rows.reader.repeats:,}"] if rows.reader.repeats else []
     lines += [
         f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}" for n, row in enumerate(sheet.sample)
     ]
