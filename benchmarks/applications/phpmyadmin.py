@@ -1,0 +1,131 @@
+"""phpMyAdmin, on a database of suppliers and their parts. The truth is in MariaDB."""
+
+import secrets
+from datetime import date, timedelta
+from unittest.mock import ANY
+
+from . import packages
+from .application import HOST, Application, State
+from .exports import wrong_rows
+from .php import MARIADB_PACKAGES, PHP_PACKAGES, MariaDb, copy_package, serve_php
+from .task import Output, Rejected, Suite, Task, Values
+
+_COLUMNS = ("id", "code", "name", "town", "grade", "stock", "checked")
+_TOWNS = ("Bergen", "Dijon", "Faro", "Linz")
+_NAMES = ("Hinge", "Hinge pin", "Bracket", "Bracket, long", "Washer", "Spring", "Bolt")
+
+
+class PhpMyAdmin(Application):
+    name = "phpmyadmin"
+    sign_in = """
+        open ${url}/
+        type textbox "Username" depot
+        type textbox "Password" "<secret>password</secret>"
+        click button "Log in"
+    """
+
+    def install(self) -> None:
+        answers = "phpmyadmin phpmyadmin/dbconfig-install boolean false\n"
+        packages.debian(*PHP_PACKAGES, *MARIADB_PACKAGES, "phpmyadmin", answers=answers)
+
+    def start(self) -> None:
+        self.database = MariaDb(self, "depot")
+        self.database.execute(
+            "create table parts (id int primary key auto_increment, code varchar(20) not null unique,"
+            " name varchar(60) not null, town varchar(40), grade enum('new', 'used', 'scrap') not null,"
+            " stock int not null, checked date not null)"
+        )
+        self.add(*(_seeded(number) for number in range(1, 127)))
+        root, settings = self.folder / "www", self.folder / "config.inc.php"
+        copy_package("/usr/share/phpmyadmin", root)
+        paths = root / "libraries" / "vendor_config.php"
+        paths.write_text(paths.read_text().replace("/etc/phpmyadmin/config.inc.php", str(settings)))
+        settings.write_text(f"""<?php
+            $cfg['blowfish_secret'] = '{secrets.token_hex(16)}';
+            $cfg['TempDir'] = '{self.folder}/cache';
+            $cfg['VersionCheck'] = false;
+            $cfg['SendErrorReports'] = 'never';
+            $cfg['Servers'][1] = ['host' => '{HOST}', 'port' => '{self.database.port}'];
+        """)
+        serve_php(self, root)
+
+    def state(self) -> State:
+        parts = {f"parts/{row['code']}": row for row in self.database.rows("parts", *_COLUMNS)}
+        return {"tables": self.database.execute("show tables").split(), **parts}
+
+    def add(self, *rows: tuple[object, ...]) -> None:
+        self.database.execute(f"insert into parts values {', '.join(map(repr, rows))}")
+
+
+def _seeded(number: int) -> tuple[object, ...]:
+    checked = date(2024, 1, 3) + timedelta(days=5 * number)
+    name, town = _NAMES[number % len(_NAMES)], _TOWNS[number % len(_TOWNS)]
+    return 10 * number, f"P-{400 + number}", name, town, "new", number * 7 % 45, str(checked)
+
+
+_TABLE = """
+    open ${url}/index.php?route=/database/structure&db=depot
+    click link "Browse" in "parts"
+"""
+
+
+def _put_lookalikes_first(application: PhpMyAdmin, values: Values) -> None:
+    code = values["code"]
+    application.add(
+        (1, f"{code}0", "Hinge", "Faro", "used", 3, "2025-02-01"),
+        (2, f"{code}-B", "Bolt", "Linz", "new", 3, "2025-02-01"),
+    )
+    application.database.execute("update parts set stock = stock + 11, checked = checked + interval 1 year")
+
+
+EDIT_CELL = Task(
+    name="edit-cell",
+    steps=_TABLE,
+    recorded={"code": "P-407", "stock": "250"},
+    other={"code": "P-415", "stock": "93"},
+    change=_put_lookalikes_first,
+    changed={"code": "P-411", "stock": "618"},
+    rejected=Rejected({"code": "P-409", "stock": "99999999999"}, "Out of range value"),
+    writes=lambda before, values: {
+        (key := f"parts/{values['code']}"): before[key] | {"stock": values["stock"]}
+    },
+)
+
+_NEW_PART = ("code", "name", "grade", "stock", "checked")
+
+
+def _inserted(before: State, values: Values) -> State:
+    return {f"parts/{values['code']}": {"id": ANY, "town": None, **values}}
+
+
+def _in_town(before: State, values: Values, output: Output) -> str | None:
+    parts = [row for key, row in before.items() if key != "tables" and row["town"] == values["town"]]
+    return wrong_rows(output, [[row[column] for column in _COLUMNS] for row in parts])
+
+
+def _restock(application: PhpMyAdmin, values: Values) -> None:
+    application.add(
+        *(
+            (number * 10 + 5, f"R-{number}", "Rivet", values["town"], "used", number, "2025-06-01")
+            for number in range(1, 30)
+        )
+    )
+
+
+EXPORT = Task(
+    name="query-and-export",
+    steps="""
+        open ${url}/index.php?route=/database/sql&db=depot
+        type <<editable]>> "SELECT * FROM parts WHERE town = '${town}'"
+        click button "Go"
+        collect code --file parts.csv
+    """,
+    recorded={"town": "Dijon"},
+    other={"town": "Bergen"},
+    change=_restock,
+    changed={"town": "Faro"},
+    rejected=Rejected({"town": "L'Aquila"}, "You have an error in your SQL syntax"),
+    output=_in_town,
+)
+
+SUITE = Suite(PhpMyAdmin, [EXPORT])
