@@ -361,7 +361,11 @@ export function* inView(options: WalkOptions = {}): Entries {
 
 function* outOfView(shown: WeakSet<Node>): Entries {
   const area = { left: -Infinity, right: Infinity, top: 0, bottom: Infinity };
-  yield* headed(remark("below_view"), walk(document.documentElement, { area, shown }));
+  const below = walk(document.documentElement, { area, shown });
+  // A reader whose view has filled its reply stops at the heading, and so pays for no walk.
+  const page = document.scrollingElement;
+  const goesFarDown = !!page && page.scrollHeight - page.scrollTop > 3 * page.clientHeight;
+  yield* goesFarDown ? chain([remark("below_view")], below) : headed(remark("below_view"), below);
   yield* headed(remark("above_view"), walk(document.documentElement, { shown }));
 }
 

@@ -17,6 +17,7 @@ export type DomElement = Element &
 export type Test = (element: DomElement) => unknown;
 
 export const UNDRAWN = words("script style template noscript head link meta defs title desc");
+const FIELDS = words("input textarea select");
 export const RUN_LIMIT = 120;
 const NEAR_DESCENDANTS = 12;
 
@@ -64,7 +65,7 @@ export const isBlock = measured((element) => element.localName === "br" || !/^(i
 export const isFixed = (element: Element) => styleOf(element).position === "fixed";
 export const isModal = (element: Element) => element.ariaModal === "true" || isA(element, ":modal");
 export const isEditingHost = (element: DomElement) => !!element.isContentEditable && !parentOf(element)?.isContentEditable;
-export const holdsValue = (element: Element) => /^(input|textarea|select)$/.test(element.localName) || isEditingHost(element);
+export const holdsValue = (element: Element) => FIELDS.has(element.localName) || isEditingHost(element);
 
 let rootListener: ((root: ShadowRoot) => void) | undefined;
 
@@ -91,8 +92,8 @@ export const drawnChildren = (element: Element) => [...childrenOf(element)].filt
 
 export function parentOf(node: Node & Partial<Slottable>): DomElement | null {
   const parent = node.parentNode;
-  const slots = (parent && closedRootOf(parent))?.querySelectorAll("slot") ?? [];
-  const slot = node.assignedSlot ?? [...slots].find((each) => each.assignedNodes().includes(node));
+  const slots = parent && closedRootOf(parent)?.querySelectorAll("slot");
+  const slot = node.assignedSlot ?? (slots && [...slots].find((each) => each.assignedNodes().includes(node)));
   return slot ?? (parent instanceof ShadowRoot ? parent.host : node.parentElement);
 }
 
@@ -104,7 +105,8 @@ export function* lineage(node: Node) {
 export const ancestorsOf = (element: Element, most: number) => [...lineage(element)].slice(1, most + 1);
 
 export function closest(node: Node, test: Test) {
-  for (const element of lineage(node)) if (test(element)) return element;
+  // Not by `lineage`: this is the walk's hottest loop, and a generator is slow until it has been optimised.
+  for (let each = isElement(node) ? node : parentOf(node); each; each = parentOf(each)) if (test(each)) return each;
   return null;
 }
 

@@ -240,7 +240,7 @@ export const matcherOf = measured((element) => {
 const inDocument = measured((selector: string): DomElement[] => [...document.querySelectorAll(selector)]);
 const inAllRoots = measured((selector: string) => queryAll(selector));
 const byKind = measured((elements: DomElement[]) => Map.groupBy(elements.filter(takesRef), kindOf));
-const byText = measured((elements: DomElement[]) => Map.groupBy(elements, textContentOf));
+const byText = measured((elements: DomElement[]) => Map.groupBy(elements, (each) => each.textContent));
 const selectFor = ({ inShadow }: Identity) => (inShadow ? inAllRoots : inDocument);
 
 /** The rows, or the elements in no row, that have the same raw text. Finding them measures nothing. */
@@ -261,7 +261,7 @@ const isOffered = (element: DomElement) => isShown(recordAround(element) ?? elem
 export function copiesOf(element: DomElement) {
   const [known, own] = [identityOf(element), recordAround(element) ?? element];
   // A long document repeats its links, and most are told apart more cheaply by their headings than by their names.
-  const copies = anchorsLike(known).filter((each) => each !== own && (known.row || headingAbove(each) === known.heading));
+  const copies = anchorsLike(known).filter((each) => each !== own && (known.row ? isShown(each) : headingAbove(each) === known.heading));
   return fittingIn(copies, known).filter((each) => each !== element && isOffered(each));
 }
 

@@ -12,6 +12,8 @@ import { isCard, isMarkedRow, rowOf } from "./rows.ts";
 
 const MOST_QUESTION_TEXTS = 8;
 const MOST_WRAPPERS = 4;
+/** Elements. A table of contents holds thousands, and no words but its links'. */
+const MOST_BEFORE_TITLE = 100;
 const LARGEST_ICON = 26;
 const LAST_NUMBER = /\d+$/;
 /** Sums, shares and times, which change within one record. */
@@ -52,7 +54,8 @@ const questionIn = measured((popup) => {
 
 /** The words that a box begins with, if they are set off as a heading would be. Null for a box of controls only. */
 const drawnTitleIn = measured((box) => {
-  const [first, second] = runsIn(box, 2, isControl);
+  let looks = MOST_BEFORE_TITLE;
+  const [first, second] = runsIn(box, 2, (each) => --looks < 0 || isControl(each));
   if (!first) return null;
   if (!second || !/^\p{L}/u.test(first.text) || isActionable(first.holder) || rowOf(first.holder)) return "";
   const [own, rest] = [styleOf(first.holder), styleOf(second.holder)];
