@@ -14,6 +14,14 @@ from tests.support.hands import Hands
 from tests.support.site import Site
 
 
+def pytest_unconfigure(config):
+    """Under CI the summary holds whole diffs, so the end of a log would not say what failed."""
+    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
+        reports = [*reporter.stats.get("failed", ()), *reporter.stats.get("error", ())]
+        if reports:
+            reporter.write_line("Failed: " + ", ".join(report.nodeid for report in reports))
+
+
 @pytest.fixture(scope="session")
 def chromium(tmp_path_factory):
     return loopback_launcher(tmp_path_factory.mktemp("chromium"))

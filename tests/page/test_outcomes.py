@@ -99,7 +99,8 @@ async def test_a_request_that_the_page_gives_up_or_a_gateway_loses_gets_a_note(h
         assert_unknown(await hands("wait", text="Thanks", seconds=0))
 
 
-async def test_a_form_in_a_popup_that_has_not_loaded(hands, site, silent):
+async def test_a_form_in_a_popup_that_has_not_loaded(hands, site, silent, monkeypatch):
+    monkeypatch.setattr("browser_workbench.session.downloads.STALL_S", 0)  # it may turn out to be a download
     await hands.open(FORM.replace("<form", "<form target=_blank"), order=silent)
     assert "may have taken effect" in await hands.on('"Order"')
     assert_unknown(await hands("wait", text="Thanks", seconds=0))
