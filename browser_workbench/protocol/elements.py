@@ -36,6 +36,8 @@ class Target(Record):
     """The texts of the table row, list item or card that it stands in."""
     section: str = ""
     """The name of the dialog, form or region around it."""
+    overlay: str | None = None
+    """The first words of the dialog, menu or bar that it stands in, if that lies over the page."""
     frames: tuple[str, ...] = ()
     """The names of the frames around it, outermost first."""
     url: str = ""

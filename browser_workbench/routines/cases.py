@@ -104,7 +104,7 @@ class CaseRun:
         steps: tuple[Step, ...] = self.case.routine.steps
         self.lexmount.index, self.lexmount.result = index, {}
         read = len(replay.executor.readings)
-        await replay.step(steps[index], ("steps", index), steps[index + 1 : index + 2])
+        await replay.step(steps[index], ("steps", index), steps[index + 1 :])
         driver = replay.context.pages.connected
         tab = driver.current if driver else None
         if self.case.lexmount:

@@ -89,7 +89,7 @@ def _edit(
     for position, step in reversed([old[index] for index in span]):
         # A check, or a branch that this run never met, was not the model's to do.
         is_kept = position != failed and (
-            step.verb == "expect" or position[:-1] not in (failed[:-1], ("steps",))
+            step.verb == "expect" or step.optional or position[:-1] not in (failed[:-1], ("steps",))
         )
         if not is_kept:
             del _list_at(document, position)[position[-1]]

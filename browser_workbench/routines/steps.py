@@ -45,7 +45,7 @@ VERBS: dict[str, tuple[str, ...]] = {
     "expect": (),
 }
 """Each verb, and the keys that may stand beside it."""
-_COMMON = ("expect", "timeout", "exact", "sends", "unverified")
+_COMMON = ("expect", "timeout", "exact", "sends", "unverified", "optional")
 _ROLES = (
     "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox "
     "columnheader combobox complementary contentinfo dialog feed form generic grid gridcell group heading iframe "
@@ -102,6 +102,8 @@ class Locator(FileModel):
     heading: str | None = None
     after: str | None = None
     frame: str | None = None
+    overlay: bool = False
+    """It stands in a dialog, a menu or a bar that lies over the page."""
     nth: int | None = Field(None, ge=1)
 
     @model_validator(mode="before")
@@ -204,6 +206,8 @@ class Step(FileModel):
     """It sent something to the site when it was recorded."""
     unverified: bool = False
     """Nothing shows whether the site accepted that."""
+    optional: bool = False
+    """It is skipped if its target does not come."""
     timeout: float | None = Field(None, gt=0, le=600)
     expect: Expectation | None = None
 
@@ -229,6 +233,20 @@ class Step(FileModel):
         if verb == "drag" and not value.keys() & {"to", "dx", "dy"}:
             raise ValueError("`drag` needs either `to`, or `dx` and `dy`.")
         return value
+
+    @model_validator(mode="after")
+    def _can_be_skipped(self) -> Self:
+        if self.optional and (self.if_ or not self.awaited):
+            raise ValueError(
+                f"`optional` skips a step whose target does not come, and this `{self.verb}` waits for none. "
+                "Put the step under `if`, or take `optional` out."
+            )
+        return self
+
+    @property
+    def awaited(self) -> Locator | None:
+        """The element that must be there before the step can begin."""
+        return self.locator or self.focus or self.within
 
     @property
     def verb(self) -> str:

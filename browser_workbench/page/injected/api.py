@@ -263,6 +263,7 @@ class Query(TypedDict, total=False):
     nth: int | None
     hidden: bool
     asList: bool
+    overlay: bool
 
 
 class Found(_Result):

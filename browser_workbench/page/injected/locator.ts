@@ -8,6 +8,7 @@ import { checkedState, isConcealed, rawValue, shownValue } from "./fields.ts";
 import { isDisabled, takesRef } from "./interactive.ts";
 import { declaredLabelOf, labelOf, shownHintOf, shownRoleOf } from "./labels.ts";
 import { hintOf, labelsOf, nameOf } from "./names.ts";
+import { overlayAround } from "./overlays.ts";
 import { paintedLines, PAINTERS } from "./painted.ts";
 import { refOf } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
@@ -34,6 +35,8 @@ interface Kind {
   hidden?: boolean;
   /** Leaves out a table's headings and totals. */
   asList?: boolean;
+  /** Only in a dialog, a menu or a bar that lies over the page. */
+  overlay?: boolean;
 }
 
 /** Where it stands. */
@@ -50,7 +53,7 @@ export interface Qualifiers<Text = TextMatcher | null> {
 type Locator = Kind & Qualifiers;
 
 export function locate(locator: Locator, limit: number) {
-  const candidates = elementsOfKind(locator);
+  const candidates = elementsOfKind(locator).filter((each) => !locator.overlay || overlayAround(each));
   const all = narrowed(candidates, locator);
   const found = locator.nth ? all.slice(locator.nth - 1, locator.nth) : all;
   const others = found.length === 1 ? [] : (found.length ? found : candidates).slice(0, 10 * SHOWN_LOOKALIKES);

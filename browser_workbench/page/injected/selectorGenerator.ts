@@ -12,6 +12,7 @@ import {
 } from "./locator.ts";
 import { declaredLabelOf, hasWords, labelOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
+import { overlayWords } from "./overlays.ts";
 import { meaningOf, resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
 import { isButton, isCell, rowOf, rowRuns, rowWords, wordedRowOf } from "./rows.ts";
@@ -25,7 +26,7 @@ const AMOUNT = /^[-+(]?(\p{Sc}|[A-Z]{3} )\s?[\d.,' ]+\)?$|^-?[\d.,' ]+\s?(\p{Sc}
 
 /** These two are `Place` and `Target` in the protocol. */
 type Place = Qualifiers<string> & { unique?: string[]; text?: string; checked?: boolean | null; password?: boolean };
-type Target = { role: string; name?: string; hint?: string; row?: string[]; section?: string; url: string; place: Place | null };
+type Target = { role: string; name?: string; hint?: string; row?: string[]; section?: string; overlay?: string | null; url: string; place: Place | null };
 
 /** The words beside it or after its icon serve where its markup has none, unless they are its row's or another element's. */
 const recordedName = measured((element) => {
@@ -37,7 +38,7 @@ const recordedName = measured((element) => {
 export function targetOf(element: DomElement): Target {
   const [name, { row }] = [recordedName(element), meaningOf(element)];
   const hint = name ? "" : hintOf(element);
-  return { role: roleOf(element), name, hint, row, section: sectionName(element), url: location.href, place: placeOf(element) };
+  return { role: roleOf(element), name, hint, row, section: sectionName(element), overlay: overlayWords(element), url: location.href, place: placeOf(element) };
 }
 
 export const describe = (ref: string) => targetOf(resolve(ref));

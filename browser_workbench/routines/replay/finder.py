@@ -87,6 +87,7 @@ class Finder:
             after=matcher(locator.after),
             nth=locator.nth,
             asList=as_list,
+            overlay=locator.overlay,
         )
         return await locate(tab, query, is_its_frame if locator.frame else None, limit)
 

@@ -3,11 +3,9 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from urllib.parse import parse_qsl, urlsplit
 
-from ...page.tab import Tab
 from ...protocol.events.routine import RoutineStep, StepStatus
 from ...protocol.refusals import Refusal
 from ...tools.dispatcher import Dispatcher
@@ -17,9 +15,10 @@ from ..library import Library
 from ..routine import Routine
 from ..steps import Locator, Position, Step, described, number_of
 from ..templates import Values, filled
+from .conditions import is_there_first
 from .executor import Executor
 from .expectations import with_page_messages
-from .finder import Finder, PageMismatch
+from .finder import Finder
 from .loops import each_row, stable_texts
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
@@ -79,7 +78,8 @@ class Replay:
         self.at: tuple[Position, str] | None = None
         """The latest step to have begun."""
         self.already_fetched: list[str] = []
-        self._skipped_clicks: list[Step] = []
+        self._passed_over: dict[Position, tuple[Locator, Step]] = {}
+        """Skipped steps that may yet be needed to clear the page, each with what shows that it is."""
         self._library = Library(self.context.store.folder)
 
     async def run(self) -> str:
@@ -96,7 +96,7 @@ class Replay:
 
     async def _block(self, steps: tuple[Step, ...], within: Position) -> None:
         for index, step in enumerate(steps):
-            await self.step(step, (*within, index), steps[index + 1 : index + 2])
+            await self.step(step, (*within, index), steps[index + 1 :])
 
     async def step(self, step: Step, position: Position, following: tuple[Step, ...] = ()) -> None:
         await self._before_step()
@@ -116,12 +116,14 @@ class Replay:
             self.executor.acted, skipped = False, ""
             if step.if_:
                 skipped = await self._choose(step, position, following, seconds)
+            elif step.optional and not await self._has_come(step, position, following, seconds):
+                skipped = "it is not there"
             elif step.for_each:
                 skipped = await self._repeat(step, position, seconds)
             else:
                 skipped = await self._act(step, seconds)
                 self.done += [] if skipped else [words]
-            if step.expect and (step.if_ or step.for_each):
+            if step.expect and (step.if_ or step.for_each) and not (step.optional and skipped):
                 await self.executor.execute(Step(expect=step.expect), seconds)
         except Refusal as error:
             refusal = self.executor.unless_write_pending(await with_page_messages(self.finder, step, error))
@@ -167,26 +169,24 @@ class Replay:
         self, step: Step, position: Position, following: tuple[Step, ...], seconds: float
     ) -> str:
         assert step.if_
-        is_there = await self._is_there(step.if_, (*(step.else_ or ()), *following), seconds)
+        is_there = await is_there_first(self.finder, step, (*(step.else_ or ()), *following), seconds)
         key = "then" if is_there else "else"
-        if not is_there and [each.verb for each in step.then or ()] == ["click"] and not step.else_:
-            self._skipped_clicks += [] if step in self._skipped_clicks or step.if_.row else [step]
+        is_lone_click = [each.verb for each in step.then or ()] == ["click"] and not step.else_
+        if not is_there and is_lone_click and step.then and not step.if_.row:
+            self._passed_over[position] = (step.if_, step.then[0])
         await self._block(step.part(key) or (), (*position, key))
         return "" if step.part(key) else "it is not there"
 
-    async def _is_there(self, locator: Locator, otherwise: tuple[Step, ...], seconds: float) -> bool:
-        """Waits until the page shows either this or what the other way on needs."""
-        ahead = next((step.locator for step in otherwise[:1] if not step.if_), None)
-
-        async def look(tab: Tab) -> bool:
-            if (await self.finder.search(tab, locator)).count:
-                return True
-            if ahead and not (await self.finder.search(tab, ahead, capture=otherwise[0].as_)).count:
-                raise PageMismatch("not_found", "")
-            return False
-
-        with suppress(PageMismatch):
-            return await self.finder.poll(look, seconds)
+    async def _has_come(
+        self, step: Step, position: Position, following: tuple[Step, ...], seconds: float
+    ) -> bool:
+        assert step.awaited
+        if await is_there_first(self.finder, step, following, seconds):
+            return True
+        if step.awaited.overlay or (step.click and not step.click.row and not step.sends):
+            self._passed_over[position] = (step.awaited, step)
+        if step.as_:
+            self.finder.values[step.as_] = ""
         return False
 
     async def _repeat(self, step: Step, position: Position, seconds: float) -> str:
@@ -202,10 +202,9 @@ class Replay:
 
     async def _dismiss_overlay(self) -> bool:
         """A banner that a condition looked for may have come too late for it."""
-        for step in self._skipped_clicks:
-            assert step.if_
-            if (await self.finder.poll(partial(self.finder.search, locator=step.if_), 0)).count:
-                self._skipped_clicks.remove(step)
-                await self.executor.execute((step.then or ())[0], step.timeout or self.routine.timeout)
+        for position, (sign, step) in self._passed_over.items():
+            if (await self.finder.poll(partial(self.finder.search, locator=sign), 0)).count:
+                del self._passed_over[position]
+                await self.executor.execute(step, step.timeout or self.routine.timeout)
                 return True
         return False
