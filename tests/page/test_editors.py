@@ -30,6 +30,16 @@ async def test_a_code_editor_gets_the_text_as_it_is(hands, site, text, append, s
     assert site.told == [saved]
 
 
+async def test_an_editor_is_reached_through_the_lines_that_it_draws_over_a_wide_text_area(hands, site):
+    lines = (
+        "<style>pre { position: absolute; inset: 0; margin: 0; z-index: 1 } div { min-height: 200px }</style>"
+    )
+    await hands.open(code_editor() + lines)
+    assert "note:" not in await hands.on("Code", "type", text=CODE)
+    await hands.on("Send")
+    assert site.told == [CODE]
+
+
 async def test_a_line_that_an_editor_changed_is_told_though_it_is_not_drawn(hands):
     await hands.open(code_editor("e.clipboardData.getData('text').replace('    last', '\\tlast')"))
     reply = await hands.on("Code", "type", text="a line of code\n" * 20 + "    last")

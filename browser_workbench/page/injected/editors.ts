@@ -1,7 +1,7 @@
 // Editors of code and of prose. They keep a model of their own, which a paste writes and a copy reads.
 // The events carry their own data, so the system's clipboard is never touched.
 
-import { boxOf, childrenOf, type DomElement, focusedElement, hasTag, isBlock, isEditingHost, isElement, isGone, isText, styleOf } from "./dom.ts";
+import { childrenOf, type DomElement, focusedElement, hasTag, isBlock, isEditingHost, isElement, isGone, isText, styleOf } from "./dom.ts";
 import { isRelay } from "./fields.ts";
 
 const AS_FROM_BROWSER = { bubbles: true, cancelable: true, composed: true };
@@ -11,7 +11,7 @@ const keepsSpaces = (element: Element) => /^(preserve|break-spaces)$/.test(style
 /** A text area that is not what one sees, because the page draws the text itself. */
 function isDrawnOver(area: HTMLTextAreaElement) {
   const { opacity, color } = styleOf(area);
-  return isRelay(area) || boxOf(area).height < 4 || opacity === "0" || color === "rgba(0, 0, 0, 0)";
+  return isRelay(area) || opacity === "0" || color === "rgba(0, 0, 0, 0)";
 }
 
 export function editorKind(field: DomElement) {

@@ -18,8 +18,8 @@ export function takesText(element: DomElement) {
   return element.localName === "textarea" || !!element.isContentEditable || ("editContext" in element && !!element.editContext);
 }
 
-/** An unseen text area that passes keys on to an editor, and holds none of its text. */
-export const isRelay = (field: Element) => field.localName === "textarea" && (!isShown(field) || boxOf(field).width < 4);
+/** An unseen text area that passes keys on to an editor, and holds none of its text. Where lines wrap, it is as wide as one. */
+export const isRelay = (field: Element) => field.localName === "textarea" && (!isShown(field) || boxOf(field).width < 4 || boxOf(field).height < 4);
 
 export function relayFor(element: Element) {
   const area = element.parentElement !== document.body && element.parentElement?.querySelector(":scope > * > textarea");
