@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from string import Template
 from typing import Generic
 
 from .application import State, until
@@ -63,7 +64,9 @@ class Runner(Generic[A]):
 
     def record(self, task: Task[A], routine: Path) -> Output:
         session, output = self.workbench.perform(self.steps(task), self.options(task))
-        self.workbench.save(session, routine, task.recorded)
+        self.workbench.save(
+            session, routine, task.recorded, Template(task.for_each).substitute(task.recorded)
+        )
         return output
 
     def _record_and_judge(self, task: Task[A], routine: Path) -> str | None:

@@ -52,6 +52,8 @@ class Task(Generic[A]):
     """What is wrong with the files or the result, if anything."""
     uploads: Mapping[str, bytes] = field(default_factory=dict)
     """Files for the working folder, by name."""
+    for_each: str = ""
+    """It is saved as a loop over the rows that say this, where a name is a value."""
     signs_in: bool = False
     """It starts signed out, and the application's sign-in is part of the recording."""
     taught: bool = False

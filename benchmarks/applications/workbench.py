@@ -90,8 +90,9 @@ class Workbench:
             closed = json.loads(self.checked("session", "close", "--session-id", session))
             files += map(Path, closed.get("session", closed)["files"])
 
-    def save(self, session: str, routine: Path, values: Values) -> None:
-        self.checked("routine", "save", session, str(routine), "--replace", *_pairs("--param", values))
+    def save(self, session: str, routine: Path, values: Values, for_each: str = "") -> None:
+        loop = [f"--for-each={for_each}"] if for_each else []
+        self.checked("routine", "save", session, str(routine), "--replace", *_pairs("--param", values), *loop)
 
     def replay(self, routine: Path, values: Values, options: Sequence[str]) -> Replay:
         done = self.command("routine", "run", str(routine), "--json", *_pairs("--set", values), *options)
