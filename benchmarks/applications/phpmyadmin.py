@@ -54,7 +54,9 @@ class PhpMyAdmin(Application):
         return {"tables": self.database.execute("show tables").split(), **parts}
 
     def add(self, *rows: tuple[object, ...]) -> None:
-        self.database.execute(f"insert into parts values {', '.join(map(repr, rows))}")
+        self.database.execute(
+            f"insert into parts ({', '.join(_COLUMNS)}) values {', '.join(map(repr, rows))}"
+        )
 
 
 def _seeded(number: int) -> tuple[object, ...]:
@@ -63,39 +65,73 @@ def _seeded(number: int) -> tuple[object, ...]:
     return 10 * number, f"P-{400 + number}", name, town, "new", number * 7 % 45, str(checked)
 
 
-_TABLE = """
-    open ${url}/index.php?route=/database/structure&db=depot
-    click link "Browse" in "parts"
-"""
+def _edited(before: State, values: Values) -> State:
+    key = f"parts/{values['code']}"
+    return {key: before[key] | {"stock": values["stock"]}}
 
 
 def _put_lookalikes_first(application: PhpMyAdmin, values: Values) -> None:
-    code = values["code"]
     application.add(
-        (1, f"{code}0", "Hinge", "Faro", "used", 3, "2025-02-01"),
-        (2, f"{code}-B", "Bolt", "Linz", "new", 3, "2025-02-01"),
+        (1, f"{values['code']}0", "Hinge", "Faro", "used", 3, "2025-02-01"),
+        (2, f"{values['code']}-B", "Bolt", "Linz", "new", 3, "2025-02-01"),
     )
     application.database.execute("update parts set stock = stock + 11, checked = checked + interval 1 year")
 
 
 EDIT_CELL = Task(
     name="edit-cell",
-    steps=_TABLE,
+    steps="""
+        open ${url}/index.php?route=/database/structure&db=depot
+        click link "Browse" in "parts"
+        click cell "4" in "${code}" --count 2
+        type "edit-box" "${stock}" --submit
+    """,
     recorded={"code": "P-407", "stock": "250"},
     other={"code": "P-415", "stock": "93"},
     change=_put_lookalikes_first,
     changed={"code": "P-411", "stock": "618"},
     rejected=Rejected({"code": "P-409", "stock": "99999999999"}, "Out of range value"),
-    writes=lambda before, values: {
-        (key := f"parts/{values['code']}"): before[key] | {"stock": values["stock"]}
-    },
+    writes=_edited,
+    taught=True,
 )
 
-_NEW_PART = ("code", "name", "grade", "stock", "checked")
+
+def _reorder_columns(application: PhpMyAdmin, values: Values) -> None:
+    application.database.execute(
+        "alter table parts modify name varchar(60) not null after id, modify stock int not null after name"
+    )
 
 
-def _inserted(before: State, values: Values) -> State:
-    return {f"parts/{values['code']}": {"id": ANY, "town": None, **values}}
+INSERT_ROW = Task(
+    name="insert-row",
+    steps="""
+        click link "depot"
+        click link "Insert" in "parts"
+        type textbox in "code" #1 "${code}"
+        type textbox in "name" #1 "${name}"
+        select combobox in "grade" #1 "${grade}"
+        type textbox in "stock" #1 "${stock}"
+        type textbox in "checked" #1 "${checked}"
+        click button "Go" #1
+    """,
+    recorded={"code": "K-17", "name": "Cotter", "grade": "used", "stock": "64", "checked": "2025-05-19"},
+    other={"code": "K-230", "name": "Clamp, 5 mm", "grade": "scrap", "stock": "8", "checked": "2025-11-02"},
+    change=_reorder_columns,
+    changed={
+        "code": "K-9",
+        "name": "O'Brien's öse",
+        "grade": "new",
+        "stock": "1200",
+        "checked": "2024-02-29",
+    },
+    rejected=Rejected(
+        {"code": "P-420", "name": "Shim", "grade": "used", "stock": "5", "checked": "2025-01-07"},
+        "Duplicate entry",
+    ),
+    writes=lambda before, values: {f"parts/{values['code']}": {"id": ANY, "town": None, **values}},
+    signs_in=True,
+    taught=True,
+)
 
 
 def _in_town(before: State, values: Values, output: Output) -> str | None:
@@ -128,4 +164,4 @@ EXPORT = Task(
     output=_in_town,
 )
 
-SUITE = Suite(PhpMyAdmin, [EXPORT])
+SUITE = Suite(PhpMyAdmin, [EDIT_CELL, INSERT_ROW, EXPORT])
