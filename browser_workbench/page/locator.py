@@ -64,9 +64,23 @@ def _bare(pattern: str) -> str:
 
 async def says(tab: Tab, pattern: str) -> bool:
     """Whether any frame shows this, as whole words."""
+    return await _says(tab, whole_words(pattern), _bare(pattern))
+
+
+async def says_exactly(tab: Tab, pattern: str) -> bool:
+    """Whether this is all that some element says. `Not saved` is not `Saved`."""
+    return await _says(tab, f"^{pattern}$", _bare(pattern))
+
+
+async def times_said(tab: Tab, pattern: str) -> int:
+    """Outside fields."""
+    return sum([await world.api.times_said(whole_words(pattern)) for world in await every_world(tab)])
+
+
+async def _says(tab: Tab, pattern: str, bare: str) -> bool:
     for world in await every_world(tab):
         with suppress(CdpTimeout):
-            if await world.api.says_text(whole_words(pattern), _bare(pattern)):
+            if await world.api.says_text(pattern, bare):
                 return True
     return False
 

@@ -111,8 +111,9 @@ async def _settle_frame(tab: Tab, frame: Frame, cap: float, *, last: bool = Fals
     if frame is tab.main and not world.context.has_been_read:
         cap, timeout = LOAD_CAP_S, timeout * 2
     is_new = not world.context.has_been_read
+    world.context.reaction = None
     settled = await world.within(cap + timeout).settle(cap * 1000, is_new, last and not is_new)
-    world.context.settled = settled
+    world.context.settled, world.context.reaction = settled, settled.reaction
     tab.download_promised |= settled.expects_download
     return settled.unfinished
 

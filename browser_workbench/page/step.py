@@ -20,6 +20,7 @@ from ..views.replies import for_model, row_label
 from . import effects, mouse, writes
 from .actionability import Aim, aim, guard_frames_around, press_verdict
 from .driver import PageDriver
+from .evidence import evidence_of
 from .injected.api import Purpose
 from .settle import await_navigation, navigation_fault, settle
 from .snapshot import BUDGET
@@ -275,7 +276,10 @@ class Step:
         shown = [each for each in self.shown or () if not (news and isinstance(each, fx.Unchanged))]
         told = (*filter(None, [self.performed]), *self.notes, *news, *self.remarks, *shown)
         files = tuple(Path(each.path) for each in news if isinstance(each, fx.Download) and each.path)
-        return Reply(told, tuple(self.images), files, tuple(self.targets), new_document)
+        tab.worked += self.targets[:1] if self.changes_site else ()
+        is_wait = self.spares_busy_page  # what comes meanwhile is the last action's doing
+        evidence = await evidence_of(tab, self.started) if self.changes_site or is_wait else None
+        return Reply(told, tuple(self.images), files, tuple(self.targets), new_document, evidence=evidence)
 
 
 def browser_fault(error: CdpError) -> Refusal:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,12 +13,13 @@ from string import ascii_lowercase
 from typing import NamedTuple, TypeVar
 
 from ..cdp import CdpError, CdpSession, Disconnected, Json
+from ..protocol.elements import Target
 from ..protocol.refusals import Refusal
 from ..util.urls import host_of, is_web
 from .app_links import AppLinks
 from .browser_prompts import BrowserPrompts, Prompt, Source
 from .injected import WORLD_NAME, early_script, world_script
-from .injected.api import Settled
+from .injected.api import Reaction, Settled
 from .interception import Interception
 from .pdf_viewer import PDF_TYPES, VIEWER, KeptPdf
 from .resubmission import Resubmission
@@ -74,6 +76,8 @@ class ExecutionContext:
     has_been_read: bool = False
     settled: Settled | None = None
     """What its last wait ended with, until the next call. It spares asking again."""
+    reaction: Reaction | None = None
+    """What the page had said of the action by then."""
     used_changes: bool = False
     """The changes in `settled` have been told."""
     children: dict[str, str] = field(default_factory=dict)
@@ -90,6 +94,7 @@ class Frame:
     """It has asked a public host for a document, which may have redirected it since."""
     documents: int = 0
     """How many documents it has committed."""
+    committed_at: float = 0
     context: ExecutionContext | None = None
     owner: "FrameOwner | None" = None
     """Known once a snapshot has met it."""
@@ -122,7 +127,7 @@ class Frame:
 
     def commit(self, session: CdpSession, url: str, unreachable: str | None) -> None:
         self.session, self.url, self.unreachable = session, unreachable or url, unreachable
-        self.documents += 1
+        self.documents, self.committed_at = self.documents + 1, time.monotonic()
         self.context = self.probe = None
         self.stop_navigating()
 
@@ -156,6 +161,8 @@ class Tab:
         self.interception.document_responses.append(self._app_links.check_redirect)
         self.inputs = 0
         """How often buttons, keys or drops have been sent to it."""
+        self.worked: deque[Target] = deque(maxlen=3)
+        """The latest controls to have had input. A question may stand between a row's button and its effect."""
         self.chooser: tuple[CdpSession, Json] | None = None
         self.popups_promised = 0
         self.download_promised = False

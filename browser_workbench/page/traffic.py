@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..cdp import CdpSession, Json
 from ..util.text import one_line
+from .purposes import Purpose, judge
 
 REMEMBERED = 300
 _ACTIONS_REMEMBERED = 20
@@ -36,6 +37,10 @@ class Request:
     """It was stopped before it left."""
     through_worker: bool = False
     """A service worker answered it."""
+    purpose: Purpose = "read"
+    shape: str = ""
+    is_caused: bool = False
+    """An action is known to have set it off."""
 
     def __str__(self) -> str:
         # An error page that nobody reads counts as aborted, which says less than its status.
@@ -53,6 +58,10 @@ class Request:
     @property
     def writes(self) -> bool:
         return self.method not in ("GET", "HEAD", "OPTIONS") and not self.was_held_back
+
+    @property
+    def first_hop(self) -> "Request":
+        return self.redirected_from.first_hop if self.redirected_from else self
 
     @property
     def follows_a_write(self) -> bool:
@@ -80,7 +89,7 @@ class Traffic:
         self.requests: dict[str, Request] = {}
         self.acted_at: deque[float] = deque(maxlen=_ACTIONS_REMEMBERED)
         """When the latest actions began that could change the site."""
-        self._socket_written_at = 0.0
+        self.socket_written_at = 0.0
         self._held_back: set[str] = set()
 
     def watch(self, session: CdpSession) -> None:
@@ -99,7 +108,7 @@ class Traffic:
 
     def has_written(self, since: float) -> bool:
         """Whether anything that could change a site has left."""
-        return self._socket_written_at >= since or any(
+        return self.socket_written_at >= since or any(
             each.writes or each.follows_a_write for each in self.requests.values() if each.started >= since
         )
 
@@ -124,6 +133,8 @@ class Traffic:
         if kind == "Script" and not event.get("loaderId"):
             kind = "Worker"  # only the worker's own session hears how the request for its script ends
         request = Request(sent["method"], sent["url"][:2000], kind, event.get("frameId", ""))
+        if request.writes and kind in ("Document", "XHR", "Fetch"):
+            request.purpose, request.shape = judge(request.method, request.url, sent.get("postData", ""))
         if "redirectResponse" in event and (earlier := self.requests.get(event["requestId"])):
             earlier.status, request.redirected_from = event["redirectResponse"]["status"], earlier
         self.requests[event["requestId"]] = request
@@ -154,4 +165,4 @@ class Traffic:
             self._held_back.discard(request.url)
 
     def _socket_written(self, _: Json) -> None:
-        self._socket_written_at = time.monotonic()
+        self.socket_written_at = time.monotonic()

@@ -53,7 +53,7 @@ def account_for(tab: Tab, since: float, *, stayed: bool) -> list[AnswerLost]:
     """
     lost = [each for each in tab.traffic.writes_since(since) if each.lost_its_answer]
     for request in lost:
-        if request.kind == "Document" or (stayed and request.broke_off and _is_own(tab, request)):
+        if request.kind == "Document" or (stayed and request.broke_off and is_own(tab, request)):
             raise OutcomeUnknown(f"{describe_loss(_loss(request))}.")
     return [*map(_loss, lost[:_MOST_NOTES])]
 
@@ -72,7 +72,7 @@ def doubt(tab: Tab, cause: str) -> Refusal | None:
     return None
 
 
-def _is_own(tab: Tab, request: Request) -> bool:
+def is_own(tab: Tab, request: Request) -> bool:
     hosts = {host_of(frame.url) for frame in (tab.main, tab.frames.get(request.frame_id, tab.main))}
     host = host_of(request.url)
     return host in hosts or site_of(host) in map(site_of, hosts)

@@ -6,6 +6,7 @@ from pathlib import Path
 from .effects import Effects, Output
 from .elements import Target
 from .events.session import SessionDone, SessionFailed
+from .evidence import Evidence
 from .messages import Image
 
 REPLY_LIMIT = 12_000
@@ -21,6 +22,7 @@ class Reply:
     """Calls planned for the earlier document must not run."""
     ending: SessionDone | SessionFailed | None = None
     """The tool ends the task."""
+    evidence: Evidence | None = None
 
     @classmethod
     def plain(

@@ -45,7 +45,9 @@ def proposed_repair(
         new = _one_round(new, [step for at, step in leaves if at[:2] == stopped.position[:2]], old[0][1])
     document = yaml_writer().load(routine.text)
     if acted:  # it was the check that failed, not the action
-        _list_at(document, stopped.position)[stopped.position[-1]].pop("expect", None)
+        failed = _list_at(document, stopped.position)[stopped.position[-1]]
+        failed.pop("expect", None)
+        failed.update({"unverified": True} if failed.get("sends") else {})
         old = old[1:]
     signatures = [_signature(Step.model_validate(step)) for step in new]
     matcher = difflib.SequenceMatcher(None, [_signature(step) for _, step in old], signatures, autojunk=False)

@@ -60,6 +60,8 @@ class Routine(FileModel):
     """Those that it needs. Naming one does not grant it."""
     parameters: dict[Name, Parameter] = Field(default_factory=dict)
     timeout: float = Field(10, gt=0, le=600)
+    strict: bool = False
+    """A new error, invalid field or dialog stops it, unless its step tolerates that."""
     steps: tuple[Step, ...] = Field(min_length=1)
     result: str | None = None
 

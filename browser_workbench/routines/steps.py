@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -45,7 +45,7 @@ VERBS: dict[str, tuple[str, ...]] = {
     "expect": (),
 }
 """Each verb, and the keys that may stand beside it."""
-_COMMON = ("expect", "timeout", "exact", "sends", "unverified", "optional")
+_COMMON = ("expect", "timeout", "exact", "sends", "unverified", "tolerate", "optional")
 _ROLES = (
     "alert alertdialog application article audio banner blockquote button canvas caption cell checkbox "
     "columnheader combobox complementary contentinfo dialog feed form generic grid gridcell group heading iframe "
@@ -131,7 +131,12 @@ class Locator(FileModel):
 class Expectation(FileModel):
     text: str | None = None
     no_text: str | None = None
+    message: str | None = None
+    shows: str | None = None
     url: str | None = None
+    query: dict[str, str] | None = None
+    request: str | None = Field(None, pattern=r"^[A-Z]+ \d{3}$")
+    gone: Literal["control", "row"] | None = None
     title: str | None = None
     dialog: str | None = None
     download: bool = False
@@ -149,6 +154,13 @@ class Expectation(FileModel):
         if not any(self.as_data().values()):
             raise ValueError("this expects nothing. Give `text`, `url` or `target`, for example.")
         return self
+
+
+class Tolerated(FileModel):
+    """What a step may bring up without stopping the replay."""
+
+    dialog: bool = False
+    errors: Texts = ()
 
 
 class Step(FileModel):
@@ -206,6 +218,7 @@ class Step(FileModel):
     """It sent something to the site when it was recorded."""
     unverified: bool = False
     """Nothing shows whether the site accepted that."""
+    tolerate: Tolerated | None = None
     optional: bool = False
     """It is skipped if its target does not come."""
     timeout: float | None = Field(None, gt=0, le=600)
@@ -292,7 +305,7 @@ def described(subject: object) -> str:
     return f"{' '.join(lead)} ({rest})" if lead and rest else " ".join(lead) or rest
 
 
-def deviation(effects: Effects, url: str) -> str | None:
+def deviation(effects: Effects, url: str, tolerated: Iterable[str] = ()) -> str | None:
     """How the effect was not the one asked for, which fails an `exact` step. Other sites' errors are no matter."""
     for effect in effects:
         match effect:
@@ -304,6 +317,8 @@ def deviation(effects: Effects, url: str) -> str | None:
                 return describe_end(effect).rstrip(".")
             case fx.Fetched(status=status) if status >= 400:
                 return f"the site answered {status}"
+            case fx.HttpError() if f"{effect.method} {effect.status}" in tolerated:
+                pass
             case fx.HttpError() if _is_the_sites(effect, url.partition("#")[0]):
                 return f"the site answered {effect.status} for {effect.method} {effect.url}"
     return None

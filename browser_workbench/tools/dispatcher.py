@@ -138,6 +138,7 @@ class Dispatcher:
                 targets=reply.targets,
                 new_document=reply.new_document,
                 effects=(*notes, *map(_fit_to_store, reply.effects)),
+                evidence=reply.evidence,
             )
         )
         stored = cast(ToolFinished, event.payload)  # the log redacts what it takes

@@ -137,3 +137,9 @@ def _suffixes(only_icann: bool = False) -> Any:
     from publicsuffixlist import PublicSuffixList
 
     return PublicSuffixList(only_icann=only_icann, accept_unknown=not only_icann)
+
+
+def query_of(url: str) -> dict[str, str]:
+    """With that of a route in the fragment."""
+    parts = urlsplit(url)
+    return dict(parse_qsl(f"{parts.query}&{parts.fragment.partition('?')[2]}"))

@@ -25,11 +25,11 @@ def invoices(*rows):
 async def test_the_file_is_short_and_readable(routines, site):
     saved = await routines.record(FLOWS["form"], who="Ada")
     assert saved.path.read_text() == (
-        "description: A flow\nbrowser: headless\nparameters:\n  who: {example: Ada}\nsteps:\n"
+        "description: A flow\nbrowser: headless\nparameters:\n  who: {example: Ada}\nstrict: true\nsteps:\n"
         f"  - navigate: {site.url}/\n"
         '  - type: textbox "Name"\n    text: ${who}\n'
         '  - type: textbox "Email"\n    text: ada@example.com\n'
-        '  - click: button "Save"\n    expect: {text: Saved}\n'
+        '  - click: button "Save"\n    sends: true\n    expect: {message: Saved}\n'
     )
     assert isinstance(await routines.replay(saved.routine, {"who": "Bo ${who} & co"}), SessionDone)
     assert site.told == [["Bo ${who} & co", "", "ada@example.com"]]
@@ -44,7 +44,7 @@ async def test_a_parameter_chooses_the_row_and_the_result_is_read_afresh(routine
     assert await routines.replay(routine, {"invoice": "A-7"}) == SessionDone(result="$75.50")
     assert site.told == ["No. A-7"]
     error = (await routines.replay(routine, {"invoice": "A-2"}, timeout=0.1)).error
-    assert "stopped at step 2 (line 7)" in error and "No. A-2" in error and not site.told
+    assert "stopped at step 2 (line 8)" in error and "No. A-2" in error and not site.told
 
 
 @pytest.mark.parametrize(
@@ -124,8 +124,8 @@ async def test_signing_in_is_skipped_when_the_form_is_not_there(routines, site):
 @pytest.mark.parametrize(
     ("accepted", "expected"),
     [
-        ("<ul><li>Successfully deleted 1 user.</ul>", "{text: Successfully deleted}"),
-        ("<script>document.title = 'Step 2'</script>", "{title: 'Step ${*}', no_alert: true}"),
+        ("<ul><li>Successfully deleted 1 user.</ul>", "{message: 'Successfully deleted${*}'}"),
+        ("<script>document.title = 'Step 2'</script>", "{title: 'Step ${*}', request: POST 200}"),
     ],
 )
 async def test_a_form_that_comes_back_at_the_same_address_is_checked(routines, site, accepted, expected):
@@ -137,7 +137,7 @@ async def test_a_form_that_comes_back_at_the_same_address_is_checked(routines, s
     assert f"expect: {expected}" in routine.text
     assert isinstance(await routines.replay(routine), SessionDone)
     serve(site, answering("<p role=alert>Not allowed</p>"))
-    assert 'The page says "Not allowed"' in (await routines.replay(routine, timeout=0.1)).error
+    assert 'raised an alert: "Not allowed"' in (await routines.replay(routine, timeout=0.1)).error
 
 
 async def test_a_form_that_is_turned_down_at_its_usual_address_stops_the_replay(routines, site):
@@ -259,4 +259,4 @@ async def test_only_an_answer_to_a_cookie_banner_is_conditional(routines):
 async def test_of_texts_that_share_a_line_only_the_new_one_is_expected(routines):
     page = "<section>Saved drafts</section><div id=o></div>" + button("Go", 1, extra="o.append('Order sent')")
     saved = await routines.record(Flow(page, [("click", '"Go"', {})]))
-    assert "text: Order sent" in saved.routine.text and "drafts" not in saved.routine.text
+    assert "message: Order sent" in saved.routine.text and "drafts" not in saved.routine.text

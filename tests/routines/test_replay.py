@@ -248,7 +248,8 @@ async def test_the_model_takes_over_and_its_repair_is_kept(routines, site, chat)
     assert [line for line in offer.diff.splitlines()[2:] if line[0] in "+-"] == [
         '-  - click: button "Save"',
         '+  - click: button "Store"',
-        "+    expect: {text: Saved}",
+        "+    sends: true",
+        "+    expect: {message: Saved}",
     ]
     store = routines.runtime.store
     library = Library(store.folder)

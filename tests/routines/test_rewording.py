@@ -19,7 +19,7 @@ FLOW = Flow(
     + button("Idle", "idle")
     + "<a href='/file?n=A'>PDF</a>",
     [
-        ("type", '"Code"', {"text": "ABCDE"}),
+        ("type", '"Code"', {"text": "ABC"}),
         ("type", '"Name"', {"text": "Ada Lovelace"}),
         ("click", '"Remove"', {}),
         ("dialog", None, {"accept": True}),
@@ -51,7 +51,6 @@ def reword(monkeypatch):
 async def test_a_session_in_other_words_saves_as_the_same_routine_and_replays(routines, site, reword):
     expected = (await routines.record(FLOW)).routine.text
     for part in (
-        "exact: false",
         "dialog: accept",
         "Remove it?",
         "Draft stored",

@@ -143,12 +143,33 @@ class DateSegment(_Result):
     text: str
 
 
+class PageMessage(_Result):
+    """As `Message` in `protocol/evidence.py`."""
+
+    kind: Literal["error", "invalid", "alert", "dialog", "success", "status", "text"]
+    text: str
+    is_announced: bool
+    is_fresh: bool
+    replaces: bool
+
+
+class Reaction(_Result):
+    """What a document has done since the action began."""
+
+    messages: list[PageMessage]
+    has_sent: bool
+    has_messaged: bool
+    """Over a socket, or to a worker."""
+    is_control_kept: bool
+
+
 class Settled(_Result):
     unfinished: str
     expects_download: bool
     is_blank: bool
     typed: TypedValue | None
     changes: Changes | None
+    reaction: Reaction | None
 
 
 class Spot(_Result):
@@ -252,7 +273,7 @@ class Query(TypedDict, total=False):
 
     css: str | None
     role: str | None
-    name: Pattern | None
+    name: Pattern | str | None
     hint: Pattern | None
     text: Pattern | None
     row: list[Pattern | str]
@@ -508,6 +529,9 @@ class Api:
     async def frame_elements(self) -> list[FrameElement]: ...
     async def says_text(self, pattern: str, bare: str) -> bool: ...
     async def error_messages(self) -> list[str]: ...
+    async def times_said(self, pattern: str) -> int: ...
+    async def messages(self, is_whole: bool) -> list[PageMessage]: ...
+    async def reaction(self) -> Reaction: ...
     async def shown_lines(self) -> list[str]: ...
 
     # Collecting a list's rows

@@ -15,6 +15,7 @@ export { showsList } from "./list.ts";
 export { listIsLoading, nextControl, rewindList, scrollList } from "./listScrolling.ts";
 export { errorMessages, locate, saysText } from "./locator.ts";
 export { nextControlSignature } from "./pagination.ts";
+export { messages, reaction, timesSaid } from "./messages.ts";
 export { activate, armAgainstAll, pressVerdict } from "./pressGuard.ts";
 export { hasText, read, readMore } from "./reader.ts";
 export { asFrame, fileText, finishPrint, mainFrame, pictureAddress, preparePrint, staticHtml } from "./saving.ts";

@@ -13,6 +13,8 @@ export interface WorkStatus {
   /** Work that is too far off to await for its own sake, such as a long timer or a poll. */
   distant: number;
   hasRequested: boolean;
+  /** It has called on a server, and cares for the answer. */
+  hasSent: boolean;
   /** Since the last message to or from a worker or a socket, if there was one. */
   msSinceMessage: number | null;
   /** One of those was asked something, and did not answer in time. */
@@ -35,7 +37,7 @@ const roots: WeakRef<ShadowRoot>[] = [];
 const probedHosts = new WeakSet<Element>();
 const suspectedHosts: Element[] = [];
 let status: WorkStatus = {
-  pending: 0, requests: 0, messages: 0, distant: 0, hasRequested: false, msSinceMessage: null, isUnanswered: false,
+  pending: 0, requests: 0, messages: 0, distant: 0, hasRequested: false, hasSent: false, msSinceMessage: null, isUnanswered: false,
   watchesLayout: false, ticking: false, hearsKeys: true,
 };
 

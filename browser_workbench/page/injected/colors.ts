@@ -35,6 +35,13 @@ export function isVivid(color: string) {
   return (Math.max(...rgb) - Math.min(...rgb)) * alpha > 60;
 }
 
+/** Its place on the colour wheel in degrees, from red, and how far it is from grey. */
+export function hueOf(color: string) {
+  const { rgb: [red, green, blue], alpha } = rgbaOf(color);
+  const degrees = (Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue) * 180) / Math.PI;
+  return { hue: (degrees + 360) % 360, chroma: (Math.max(red, green, blue) - Math.min(red, green, blue)) * alpha };
+}
+
 /** How far a colour stands out from what lies behind the element, from 0 to 255. */
 export function contrastIn(element: Element, color: string) {
   const behind = closest(element, (each) => each !== element && rgbaOf(styleOf(each).backgroundColor).alpha > 0.5);

@@ -7,6 +7,7 @@ import {
 } from "./dom.ts";
 import { isConcealed } from "./fields.ts";
 import { holdsHoverAction } from "./hover.ts";
+import { noteChanges, notePassing, noteRefusedField } from "./messages.ts";
 import { nameOf } from "./names.ts";
 import { wordsOfNode } from "./nodes.ts";
 import { hasRef } from "./refs.ts";
@@ -93,6 +94,7 @@ function couldBeMessage(element: Element, appeared: boolean) {
 }
 
 function noteMutations(records: MutationRecord[]) {
+  noteChanges(records);
   const elements = new Map<DomElement, boolean>();
   const removedTexts = new Set<string | null>();
   for (const { type, target, addedNodes, removedNodes, attributeName, oldValue } of records.slice(0, MOST_WATCHED)) {
@@ -121,7 +123,9 @@ function noteMutations(records: MutationRecord[]) {
 
 function noteWords(element: Element, seen: Sighting) {
   const text = tidy(seenText(element));
-  if (text && !seen.said.includes(text)) seen.said.push(text);
+  if (!text || seen.said.includes(text)) return;
+  seen.said.push(text);
+  notePassing(element);
 }
 
 /** A message may start to fade or slide in some time after the change that caused it. */
@@ -135,7 +139,9 @@ function noteEntrance({ target }: Event) {
 
 function* formComplaints() {
   for (const { field, event } of invalidEvents.splice(0)) {
-    if (field === focusedElement() && !event.defaultPrevented && !isConcealed(field)) yield `${nameOf(field)}: ${field.validationMessage}`;
+    if (field !== focusedElement() || event.defaultPrevented) continue;
+    noteRefusedField(field);
+    if (!isConcealed(field)) yield `${nameOf(field)}: ${field.validationMessage}`;
   }
 }
 

@@ -4,6 +4,7 @@ import { tellEarlyScript, workStatus } from "./bridge.ts";
 import { isBlank, newIndicator, noteOlderIndicators } from "./busy.ts";
 import { changesAhead } from "./diff.ts";
 import { refresh } from "./dom.ts";
+import { beginMessages, reaction } from "./messages.ts";
 import { typedValue } from "./typedField.ts";
 import { showsProgressText } from "./progressText.ts";
 import { nextFrame, nextTask, sleep, until } from "./util.ts";
@@ -41,6 +42,7 @@ export function beginAction() {
   olderAnimations = new WeakSet(document.getAnimations());
   awaitedAnimations.clear();
   noteOlderIndicators();
+  beginMessages();
   [looksDeadline, hasChanged] = [null, false];
   firstChange.observe(document, { subtree: true, childList: true, characterData: true });
   // A short animation may be over before settling begins, but not before the frame after its cause.
@@ -164,14 +166,15 @@ export function abandonWaits() {
   waiting = null;
 }
 
-/** Also brings what is asked next: the value of the field that was typed into and, if wanted, the changes. */
+/** Also brings what is asked next: the value of the field that was typed into, what the page says of the action and, if wanted, the changes. */
 export async function settle(capMs: number, isNewDocument: boolean, withChanges: boolean) {
   const thisWait = (waiting = Symbol());
   const settled = { unfinished: await untilSettled(capMs, isNewDocument), expectsDownload };
   expectsDownload = false;
-  if (waiting !== thisWait) return { ...settled, isBlank: false, typed: null, changes: null };
+  if (waiting !== thisWait) return { ...settled, isBlank: false, typed: null, changes: null, reaction: null };
   refresh();
-  return { ...settled, isBlank: isNewDocument && isBlank(), typed: typedValue(), changes: withChanges ? changesAhead() : null };
+  const [typed, changes] = [typedValue(), withChanges ? changesAhead() : null];
+  return { ...settled, isBlank: isNewDocument && isBlank(), typed, changes, reaction: isNewDocument ? null : reaction() };
 }
 
 /** A person's pause between keys: long enough for a short timer, not for a search. */

@@ -29,6 +29,7 @@ let running: Work | null = null;
 let pending = new Set<Work>();
 let distant = new Set<Work>();
 let hasRequested = false;
+let hasSent = false;
 let lastTick = -Infinity;
 let watchesLayout = false;
 /** What the events of a request or a channel count as. */
@@ -40,7 +41,7 @@ export const isAwaited = (work: Work) => pending.has(work);
 
 export function beginAction() {
   first = { ...NO_COST, action: first.action + 1 };
-  [limits, beganAt, pending, distant, hasRequested] = [ON_ACTION, performance.now(), new Set(), new Set(), false];
+  [limits, beganAt, pending, distant, hasRequested, hasSent] = [ON_ACTION, performance.now(), new Set(), new Set(), false, false];
 }
 
 /** The page has stopped looking busy. What it is doing just now is the end of that job, so each chain starts afresh. */
@@ -56,7 +57,7 @@ export function workSoFar() {
   const kinds = { requests: 0, messages: 0, waited: 0, frames: 0 };
   pending.forEach((work) => kinds[work.kind!]++);
   const { requests, messages } = kinds;
-  return { pending: pending.size, requests, messages, distant: distant.size, hasRequested, watchesLayout, ticking: performance.now() - lastTick < 60 };
+  return { pending: pending.size, requests, messages, distant: distant.size, hasRequested, hasSent, watchesLayout, ticking: performance.now() - lastTick < 60 };
 }
 
 export const currentSource = () => (apply(currentEvent, window, []) as Event | undefined)?.target;
@@ -152,6 +153,8 @@ function isBeacon(args: unknown[]) {
   return options?.keepalive || options?.mode === "no-cors";
 }
 
+const noteSent = () => (hasSent ||= isCurrent(cause()));
+
 export function trackWork() {
   const clears = ["clearTimeout", "clearInterval"];
   trackTimers("setTimeout", clears, (delay) => begin("waited", delay > 16 ? delay : 16));
@@ -160,7 +163,7 @@ export function trackWork() {
   trackTimers("requestAnimationFrame", ["cancelAnimationFrame"], () => begin("frames", 1));
   trackTimers("requestIdleCallback", ["cancelIdleCallback"], () => begin("frames", 5));
 
-  trackPromise(window, "fetch", (args) => (isBeacon(args) ? OLD : begin("requests", 1)));
+  trackPromise(window, "fetch", (args) => (isBeacon(args) ? OLD : (noteSent(), begin("requests", 1))));
   for (const name of ["text", "json", "blob", "bytes", "arrayBuffer", "formData"]) {
     trackPromise(Response.prototype, name, () => begin("requests", 0));
     trackPromise(Blob.prototype, name, () => begin("requests", 0));
@@ -173,7 +176,7 @@ export function trackWork() {
   trackPromise(window.Scheduler?.prototype, "postTask", (args) => begin("waited", (args[1] as SchedulerPostTaskOptions | undefined)?.delay ?? 4));
   trackPromise(window.Scheduler?.prototype, "yield", () => begin("waited", 4));
 
-  after(XMLHttpRequest.prototype, "send", (request) => request.readyState !== 4 && trackUntil(request, "loadend"));
+  after(XMLHttpRequest.prototype, "send", (request) => (noteSent(), request.readyState !== 4 && trackUntil(request, "loadend")));
   after(IDBDatabase.prototype, "transaction", (_self, _args, transaction: IDBTransaction) => trackUntil(transaction, "complete", "abort"));
   after(IDBFactory.prototype, "open", (_self, _args, request: IDBRequest) => trackUntil(request, "success", "error", "blocked"));
   for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {

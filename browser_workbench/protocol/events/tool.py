@@ -5,6 +5,7 @@ from typing import Any, Literal
 from ..base import Record
 from ..effects import Effects
 from ..elements import Target
+from ..evidence import Evidence
 from .base import Payload
 
 
@@ -44,6 +45,8 @@ class ToolFinished(Payload):
     new_document: bool = False
     effects: Effects = ()
     """What `text` and `summary` were rendered from. Programs read this."""
+    evidence: Evidence | None = None
+    """For a page action that could change the site, and for a wait."""
 
 
 class ToolFailed(Payload):

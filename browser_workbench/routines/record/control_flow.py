@@ -179,7 +179,5 @@ def _turns_the_page(step: Data) -> bool:
 
 def _in_each_row(step: Data) -> Data:
     step = step | {next(iter(step)): _subject(step) | {"row": [ROW]}}
-    # What the page then says is about that one row.
-    expect = step.pop("expect", {})
-    general = {"dialog": ANY} if "dialog" in expect else {"changed": True} if "text" in expect else expect
-    return step | ({"expect": general} if general else {})
+    # A question may be about that one row in words that it does not show.
+    return step | ({"expect": {"dialog": ANY}} if "dialog" in step.get("expect", {}) else {})

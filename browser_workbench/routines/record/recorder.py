@@ -8,12 +8,13 @@ from ...protocol.effects import DialogAnswered, Performed, TabsListed, find
 from ...protocol.elements import Target
 from ...util.text import quoted
 from ..dates import mentions_a_date
-from ..steps import VERBS, deviation
+from ..steps import VERBS
 from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
-from .codegen import Data, effect_of
+from .codegen import Data
 from .control_flow import with_conditions
 from .locators import locator_of, reading_of
+from .proofs import add_proofs
 
 _NO_EFFECT = {
     "observe",
@@ -61,11 +62,8 @@ class Recorder:
 
     def steps(self, calls: list[Call]) -> list[Data]:
         made: list[tuple[Call, Data]] = []
-        for index, call in enumerate(calls):
+        for call in calls:
             if step := self._step(call):
-                later = [str(each.arguments["text"]) for each in calls[index:] if each.name == "read_value"]
-                if "expect" not in step and (effect := effect_of(call, self.values, later, self._seen)):
-                    step["expect"] = effect
                 if (
                     call.downloads
                     and "click" in step
@@ -76,8 +74,6 @@ class Recorder:
                         self._warn(
                             call, "it is fetched only once. If that row's file changes, remove `once`."
                         )
-                if deviation(call.answer.effects, call.after.url):
-                    step["exact"] = False
                 made.append((call, step))
             if call.name not in ("press", "observe", "screenshot", "wait"):
                 self._last_key = ""
@@ -87,6 +83,7 @@ class Recorder:
                 self._foreign_tabs |= {_tab_number(each.tab) for each in listed.tabs if each.owner != "task"}
         while made and made[-1][0].name == "scroll":
             made.pop()
+        add_proofs(made, calls, self.values, self._warn)
         steps = with_conditions(made)
         for call, step in made:
             if call.name == "type" and call.place.password and any(each is step for each in steps):

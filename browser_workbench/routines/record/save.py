@@ -90,6 +90,7 @@ def recorded(events: list[Event], parameters: Values, for_each: str | None = Non
         "profile": options.get("profile"),
         "permissions": sorted({*recorder.permissions, *granted} - {"claim", "site"}),
         "parameters": {name: _parameter(value) for name, value in parameters.items()},
+        "strict": any(call.answer.evidence for call in calls),
         "steps": steps,
     }
     text = dumped(styled({key: value for key, value in data.items() if value}))

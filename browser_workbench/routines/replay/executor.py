@@ -18,8 +18,8 @@ from ...tools.dispatcher import Dispatcher, Outcome
 from ...util.text import quoted
 from ..steps import Locator, Step, deviation
 from ..templates import filled, filled_data, filled_url, pattern, secrets_in
-from .expectations import check
 from .finder import Finder, PageMismatch
+from .verifier import Before, Rejected, Verifier
 
 _TRANSIENT = ("stale_ref", "covered", "disabled", "not_visible")
 """Refusals that may pass as the page goes on loading."""
@@ -60,13 +60,17 @@ class Executor:
     finder: Finder
     dismiss_overlay: Callable[[], Awaitable[bool]]
     """Tries to clear away what covers the page. True if it did anything."""
+    verifier: Verifier
     files: list[Path] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     output: str = ""
     """What the latest `call` step answered."""
     acted: bool = False
     """Whether the latest step got as far as acting."""
+    is_unverified: bool = False
+    """Whether it sent something, with no proof."""
     _tabs: list[str] = field(default_factory=list)
+    _before: Before = field(default_factory=Before)
     _timed_out_at: tuple[object, ...] = ()
 
     @property
@@ -79,11 +83,13 @@ class Executor:
         is_plain = refusal.code != "outcome_unknown"
         return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
 
-    async def may_have_committed(self, step: Step) -> bool:
+    async def may_have_committed(self, step: Step, refusal: Refusal) -> bool:
         """For a step that failed: whether a request left for it that the site did not plainly turn down."""
         is_check = self.acted or step.verb == "expect"
         verdict = writes.last_verdict(self._tab) if is_check and self._tab else "unchanged"
         if verdict == "answered":  # a site may turn a form down with a status of 200
+            if isinstance(refusal, Rejected):
+                return not refusal.is_final
             with suppress(Refusal):
                 return not await self.finder.poll(error_messages, 0)
         return verdict != "unchanged"
@@ -106,15 +112,18 @@ class Executor:
                 "the page was not loaded again, because that would send its form again. "
                 "If that is meant, add the step `dialog: accept`.",
             )
+        self._before = Before()
         outcome = await self._act_with_retries(step, seconds)
         effects = outcome.reply.effects if outcome else ()
         self.acted = step.verb != "expect"
         if step.call and outcome:
             self.output = outcome.body.strip()
-        if step.exact and (fault := deviation(effects, self._tab.main.url if self._tab else "")):
+        tolerated = step.tolerate.errors if step.tolerate else ()
+        if step.exact and (fault := deviation(effects, self._tab.main.url if self._tab else "", tolerated)):
             raise Refusal("unexpected", f"{fault}.")
+        await self.verifier.verify(step, self._before, outcome.reply if outcome else None, seconds)
+        self.is_unverified = step.unverified and outcome is not None
         if expect := step.expect:
-            await self.finder.poll(lambda tab: check(self.finder, tab, expect, effects), seconds)
             if expect.changed and has(effects, Unchanged):
                 await self._await(
                     lambda told: not has(told, Unchanged), seconds, "nothing on the page changed."
@@ -179,6 +188,7 @@ class Executor:
                 tool, arguments = step.call or "", filled_data(step.with_ or {}, values) | arguments
                 if isinstance(url := (step.with_ or {}).get("url"), str):
                     arguments["url"] = filled_url(url, values)
+        self._before = await self.verifier.look_before(step)
         return await self.call(tool, arguments)
 
     async def _wait_for_value(self, step: Step, found: Found, seconds: float) -> Found:

@@ -5,13 +5,17 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote, unquote_plus, urlsplit
 
-from ...page.locator import error_messages, says, shown_lines, whole_words
+from ...page.evidence import standing_messages
+from ...page.locator import error_messages, says, says_exactly, shown_lines, whole_words
 from ...page.tab import Tab
 from ...page.world import World
 from ...protocol.effects import Effects, flashes_in
+from ...protocol.evidence import Evidence
 from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ...util.text import one_line, quoted
+from ...util.urls import query_of
+from ..problems import answer_of
 from ..steps import Expectation, Locator, Step, described
 from ..templates import Values, filled, matches, pattern
 from .finder import Finder, PageMismatch
@@ -34,8 +38,8 @@ def url_matches(template: str, values: Values, url: str) -> bool:
     return any(matches(template, values, each) for each in (shown, unquote(shown), unquote_plus(shown)))
 
 
-async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects) -> None:
-    """`effects` are those of the step's own action, which tell of messages that have gone again."""
+async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects, evidence: Evidence) -> None:
+    """`effects` and `evidence` are those of the step's own action, which tell of messages that have gone again."""
     values = finder.values
 
     def mismatch(template: str, instead: str) -> PageMismatch:
@@ -49,6 +53,21 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects)
         return
     if expect.url is not None and not url_matches(expect.url, values, tab.main.url):
         raise mismatch(expect.url, f"the address is {one_line(tab.main.url)}")
+    for key, template in (expect.query or {}).items():
+        if not matches(template, values, query_of(tab.main.url).get(key, "")):
+            raise mismatch(f"{key}={template}", f"the address is {one_line(tab.main.url)}")
+    if expect.request and expect.request not in (answers := [*map(answer_of, evidence.sent)]):
+        known = [each for each in answers if each[-1].isdigit()]
+        raise mismatch(expect.request, f"the site answered {', '.join(known)}" if known else "no answer came")
+    if expect.gone and expect.gone not in evidence.gone:
+        raise PageMismatch("unexpected", f"the {expect.gone} is still there.")
+    if expect.message is not None:
+        said = [*(each.text for each in evidence.messages), *flashes_in(effects)]
+        passed = any(matches(expect.message, values, each) for each in said)
+        if not (passed or await says_exactly(tab, pattern(expect.message, values))):
+            raise _TextMissing(
+                "unexpected", f"the message {quoted(filled(expect.message, values))} did not come."
+            )
     if expect.title is not None:
         title = await (await World.of(tab)).api.page_title()
         if not matches(expect.title, values, title):
@@ -66,8 +85,8 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects)
         )
     if expect.no_alert:
         alerts = await finder.search(tab, Locator(role="alert"), limit=_MOST_ALERTS)
-        if said := next((each.value for each in alerts.found if each.value), None):
-            raise PageMismatch("unexpected", f"the page raised an alert: {quoted(said, 300)}.")
+        if alert := next((each.value for each in alerts.found if each.value), None):
+            raise PageMismatch("unexpected", f"the page raised an alert: {quoted(alert, 300)}.")
     if expect.target is None:
         return
     what = filled(described(expect.target), values)
@@ -86,10 +105,11 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects)
 
 async def with_page_messages(finder: Finder, step: Step, refusal: Refusal) -> Refusal:
     """Adds the page's alerts and error messages, for someone who will read only the error."""
-    wanted = filled(step.expect.text, finder.values) if step.expect and step.expect.text else ""
+    wanted = filled(step.expect.text or step.expect.message or "", finder.values) if step.expect else ""
 
     async def look(tab: Tab) -> list[str]:
-        said = (await error_messages(tab))[:_MOST_QUOTED]
+        errors = [each.text for each in await standing_messages(tab) if each.kind in ("error", "dialog")]
+        said = (await error_messages(tab) or errors)[:_MOST_QUOTED]
         if isinstance(refusal, _TextMissing):
             said += difflib.get_close_matches(wanted, await shown_lines(tab), n=1)
         return [text for text in dict.fromkeys(said) if text not in refusal.message]

@@ -20,6 +20,7 @@ from .executor import Executor
 from .expectations import with_page_messages
 from .finder import Finder
 from .loops import each_row, stable_texts
+from .verifier import Verifier
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
 _VIEW_PARAMETER = re.compile(
@@ -72,11 +73,14 @@ class Replay:
         self._as_case = as_case
         self.routine, self.context, self._before_step = routine, dispatcher.context, before_step
         self.finder = Finder(self.context, dict(values))
-        self.executor = Executor(dispatcher, self.finder, self._dismiss_overlay)
+        verifier = Verifier(self.finder, self._dismiss_overlay, routine.strict)
+        self.executor = Executor(dispatcher, self.finder, self._dismiss_overlay, verifier)
         self.done: list[str] = []
         """The steps that have acted."""
         self.at: tuple[Position, str] | None = None
         """The latest step to have begun."""
+        self.unverified: list[str] = []
+        """The steps that have sent something with no proof."""
         self.already_fetched: list[str] = []
         self._passed_over: dict[Position, tuple[Locator, Step]] = {}
         """Skipped steps that may yet be needed to clear the page, each with what shows that it is."""
@@ -85,6 +89,11 @@ class Replay:
     async def run(self) -> str:
         """Returns the result, or raises ReplayStopped."""
         await self._block(self.routine.steps, ("steps",))
+        try:
+            await self.executor.verifier.stop_at_pending()
+        except Refusal as refusal:
+            assert self.at
+            raise ReplayStopped(self.routine, *self.at, refusal) from None
         if self.routine.result is not None:
             return filled(self.routine.result, self.finder.values)
         readings = self.executor.readings
@@ -123,16 +132,22 @@ class Replay:
             else:
                 skipped = await self._act(step, seconds)
                 self.done += [] if skipped else [words]
+                if not skipped and self.executor.is_unverified:
+                    self._note_unverified(position, step)
             if step.expect and (step.if_ or step.for_each) and not (step.optional and skipped):
                 await self.executor.execute(Step(expect=step.expect), seconds)
         except Refusal as error:
             refusal = self.executor.unless_write_pending(await with_page_messages(self.finder, step, error))
             await note("failed", refusal.message)
-            committed = await self.executor.may_have_committed(step)
+            committed = await self.executor.may_have_committed(step, error)
             raise ReplayStopped(
                 self.routine, position, words, refusal, may_have_committed=committed
             ) from None
         await note("skipped" if skipped else "passed", skipped)
+
+    def _note_unverified(self, position: Position, step: Step) -> None:
+        where = f"step {number_of(position)} (line {self.routine.file.line_of(position)}), {step}"
+        self.unverified += [] if where in self.unverified else [where]
 
     async def _act(self, step: Step, seconds: float) -> str:
         """Returns the reason, if the step was not needed."""
