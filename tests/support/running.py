@@ -35,10 +35,10 @@ _DISCARD = """async (ending) => {
 
 
 @contextmanager
-def display():
+def display(size="1024x768"):
     """A screen that no one sees. Yields the value of DISPLAY."""
     reading, writing = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writing), "-nolisten", "tcp", "-screen", "0", "1024x768x24"]
+    command = ["Xvfb", "-displayfd", str(writing), "-nolisten", "tcp", "-screen", "0", f"{size}x24"]
     with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
         os.close(writing)
         try:
