@@ -45,6 +45,7 @@ class DownloadStart:
     id: str
     frame_id: str
     name: str
+    url: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,6 +202,9 @@ class Browser(ABC):
 
     @abstractmethod
     async def bring_to_front(self, target_id: str) -> None: ...
+
+    async def resize_window(self, target_id: str, size: tuple[int, int]) -> None:  # noqa: B027
+        """Gives the tab's page that size, where the browser can."""
 
     def save_focus(self, *, expires: bool = True) -> Callable[[], Coroutine[Any, Any, None]] | None:
         """For a browser whose popups take the front: the function that puts the user's tab back.

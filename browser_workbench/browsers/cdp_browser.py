@@ -130,6 +130,12 @@ class CdpBrowser(Browser):
     async def bring_to_front(self, target_id: str) -> None:
         await self.root.send("Target.activateTarget", {"targetId": target_id})
 
+    async def resize_window(self, target_id: str, size: tuple[int, int]) -> None:
+        with suppress(CdpError):  # an older browser cannot, and neither can a maximised window
+            window = await self.root.send("Browser.getWindowForTarget", {"targetId": target_id})
+            wanted = {"windowId": window["windowId"], "width": size[0], "height": size[1]}
+            await self.root.send("Browser.setContentsSize", wanted)
+
     def save_focus(self, *, expires: bool = True) -> Callable[[], Coroutine[Any, Any, None]]:
         """Chrome brings a popup to the front, even from a background tab."""
         # The action need not wait for this, since the browser takes calls in order.
@@ -257,7 +263,7 @@ def _in_front(tabs: list[Json]) -> set[str]:
 
 
 def _download_start(event: Json) -> DownloadStart:
-    return DownloadStart(event["guid"], event["frameId"], event["suggestedFilename"])
+    return DownloadStart(event["guid"], event["frameId"], event["suggestedFilename"], event["url"])
 
 
 def _download_progress(event: Json) -> DownloadProgress:

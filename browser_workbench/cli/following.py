@@ -104,7 +104,7 @@ async def follow(client: Client, session_id: str, *, as_json: bool) -> None:
         print(printable(summary.result))
     if summary.error:
         print(f"browser: {printable(summary.error)}", file=sys.stderr)
-    elif isinstance(ending, SessionCancelled):
+    elif isinstance(ending, SessionCancelled) and (await client.history.find(session_id)).kind != "recording":
         print(f"Stopped. `browser resume {session_id}` goes on.", file=sys.stderr)
     sys.stdout.flush()
     raise typer.Exit(exit_status(ending))

@@ -41,6 +41,7 @@ class PageDriver:
         """The page that the session was on in an earlier browser, until `reopen` goes back to it."""
         self.intercepted_at = 0.0
         """When the rules last stopped a document or a download."""
+        self.on_attach: Callable[[Tab], None] = lambda tab: None
         self._names: dict[str, str] = {}
         context.on_popup = self._adopt
 
@@ -167,6 +168,7 @@ class PageDriver:
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
         await tab.prepare(self.context.viewport)
+        self.on_attach(tab)
         return tab
 
     def _adopt(self, target_id: str) -> None:

@@ -65,6 +65,20 @@ class RoutineTask(Task):
     heal: bool = False
 
 
+class RecordTask(Task):
+    """The user does a task in a window, and their steps are logged as an agent's would be. It saves nothing."""
+
+    kind: Literal["record"] = "record"
+    name: str
+    """Of the routine that it is for. One that is taken is refused, unless it is to be replaced."""
+    replace: bool = False
+    url: str | None = Field(None, repr=False)
+    tab: str | None = None
+    """The id of a tab of the user's, to record in."""
+    is_picked: bool = False
+    """The user has just chosen that tab, so it needs no `claim` permission."""
+
+
 class CaseTask(Task):
     kind: Literal["case"] = "case"
     file: Path
@@ -167,6 +181,7 @@ class WorkerTask(Task):
 TaskSpec = Annotated[
     AgentTask
     | RoutineTask
+    | RecordTask
     | CaseTask
     | ResearchTask
     | HeldBrowserTask

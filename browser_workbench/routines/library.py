@@ -52,10 +52,13 @@ class Library:
                 routines.append(self.load(name))
         return routines
 
-    def save(self, reference: str, text: str, *, replace: bool) -> Path:
-        path = self.path(reference)
-        if path.exists() and not replace:
+    def free(self, reference: str, *, replace: bool) -> Path:
+        if (path := self.path(reference)).exists() and not replace:
             raise UsageError(f"The routine {reference} exists. Choose another name, or pass --replace.")
+        return path
+
+    def save(self, reference: str, text: str, *, replace: bool) -> Path:
+        path = self.free(reference, replace=replace)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, text)

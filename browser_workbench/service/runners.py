@@ -15,6 +15,7 @@ from ..protocol.tasks import (
     DemoTask,
     EvaluationTask,
     HeldBrowserTask,
+    RecordTask,
     ResearchTask,
     RoutineTask,
     TaskSpec,
@@ -62,6 +63,10 @@ class TaskRunner:
                 from ..session.runners import run_routine
 
                 return await run_routine(runtime, spec)
+            case RecordTask():
+                from ..session.recording import run_recording
+
+                return await run_recording(runtime, spec)
             case CaseTask():
                 from ..session.runners import run_case
 

@@ -14,6 +14,7 @@ from ..browsers.storage import StorageState
 from ..cdp import CdpError
 from ..page.downloads import DownloadList
 from ..page.driver import PageDriver
+from ..page.tab import Tab
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
 from ..protocol.options import RunOptions, place_named
@@ -126,6 +127,10 @@ class BrowserSession:
         if self.chosen.capabilities.can_prewarm and not self._driver and self.is_chosen_by(self._requested):
             self._prewarm.start()
 
+    def want_window(self) -> None:
+        """Before the first action. The options go on naming the browser that was chosen, so a routine keeps that."""
+        self._browser_name = self.chosen.backend.with_window or self._browser_name
+
     def assign_tab(self, target_id: str) -> None:
         """The next action takes up this tab, which the user has picked for the task."""
         self._assigned_tab = target_id
@@ -168,8 +173,9 @@ class BrowserSession:
         finally:
             await driver.close()
 
-    async def record_state(self) -> None:
-        if (driver := self._watchable) and (tab := driver.current) and not tab.closed:
+    async def record_state(self, tab: Tab | None = None) -> None:
+        """Of the current tab, unless given another."""
+        if (driver := self._watchable) and (tab := tab or driver.current) and not tab.closed:
             self._idle_timer.touch()
             if self.state is not State.HANDED_OVER:
                 urls = {name: each.main.unreachable or each.main.url for name, each in driver.tabs.items()}

@@ -154,7 +154,9 @@ class Runtime:
 
         With `hand_over`, it puts its page before the user, and this says where. If that fails, it stays paused.
         """
-        if (kind := (await self.store.sessions.find(session_id)).kind) in _NOT_FOR_THE_AGENT:
+        if (kind := (await self.store.sessions.find(session_id)).kind) == "recording":
+            raise UsageError("A recording cannot be paused: the browser is yours already.")
+        if kind in _NOT_FOR_THE_AGENT:
             raise UsageError(f"A {kind} cannot be paused, since its rows would go on. Stop it instead.")
         if not await self._tell_run(session_id, "pause"):
             raise UsageError(f"The session {session_id} is not running, so there is nothing to pause.")
@@ -277,6 +279,8 @@ class Runtime:
             pages = self.browsers.begin_run(
                 journal, RunConfig(options, caller.environment, output, rules, config.is_busy)
             )
+            if record.kind == "recording":
+                pages.want_window()
             if record.kind not in _NOT_FOR_THE_AGENT:
                 self.browsers.warm(pages)
         context = ToolContext(self.store, journal, caller, options, output, pages, rules)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from ..agent.budget import Budget
 from ..agent.limits import Limits
@@ -40,12 +40,16 @@ from .browser_session import BrowserSession
 from .downloads import RunDownloads
 from .screencast import record_screencast
 
+if TYPE_CHECKING:
+    from .teaching import Demonstration
+
 log = logging.getLogger(__name__)
 
 Work = Callable[["Session"], Awaitable[Ending]]
 """What drives a run: the agent, a routine, or an outside client."""
 _STEPS = (ToolStarted, ToolFinished, ToolFailed, SessionFailed, SessionCancelled)
 _RECENT_STEPS = 200
+_MOST_TOLD_STEPS = 12
 _LAST_PICTURE_S = 5
 _CLEANING_UP = "Cleaning up after a run"
 
@@ -91,7 +95,9 @@ class Session:
         """It begins at once, so the store must hold it as begun. A helper waits while its `leader` is paused."""
         self.context, self.pages, self.leader = context, pages, leader
         self.session_id = context.journal.session_id
-        self.dispatcher = Dispatcher(context, toolsets, partial(gate, self) if gate else None)
+        self.dispatcher = Dispatcher(context, toolsets, self._before_call)
+        self._gate = gate
+        self._demonstration: Demonstration | None = None
         self.unpaused = asyncio.Event()
         self.unpaused.set()
         self.limits = Limits(self.context.journal, self.context.options)
@@ -138,6 +144,24 @@ class Session:
             return "the user has sent a message"
         return "the user paused the run and may have changed the page" if self._was_paused else None
 
+    async def _before_call(self, call: ToolCall) -> None:
+        await self._take_page_back()  # or the call's own input would pass for the user's
+        if self._gate:
+            await self._gate(self, call)
+
+    async def _take_page_back(self) -> None:
+        """Ends the recording of what the user does during a pause, and tells the model of it."""
+        if shown := self._demonstration:
+            await shown.watcher.stop()
+        if shown and shown is self._demonstration:
+            self._demonstration = None
+            earlier = len(shown.steps) - _MOST_TOLD_STEPS
+            lines = [f"({earlier} earlier steps)"] * (earlier > 0) + shown.steps[-_MOST_TOLD_STEPS:]
+            if lines:
+                await self.context.journal.record(
+                    ContextNote(text="\n- ".join([prompt("user-steps"), *lines]))
+                )
+
     async def _supervise(self, work: Work) -> Ending:
         watcher = in_background("Watching the mailbox", self._watch_mailbox())
         pauser = in_background("Pausing a run", self._serve_pauses())
@@ -149,6 +173,8 @@ class Session:
         try:
             while True:
                 ending = await self._attempt(partial(self._with_downloads, work))
+                with logged("Recording the user's steps", WorkbenchError):
+                    await self._take_page_back()
                 with logged("Listing a run's downloads", WorkbenchError):
                     ending = await self._downloads.conclude(ending)
                 # A steer that raced the end becomes a follow-up.
@@ -245,6 +271,7 @@ class Session:
                 page.leave_prompts_to_user(replay=True)
             await settle(message, SessionPaused())
         elif message.kind == "unpause" and is_paused:
+            await self._take_page_back()
             await settle(message, SessionUnpaused())
             self.unpaused.set()
         else:
@@ -259,7 +286,14 @@ class Session:
                 break
             await change.wait()
         try:
-            return SessionHandedOver(text=await self.pages.hand_over())
+            from .teaching import Demonstration  # few runs are paused, and its models take time to build
+
+            said = await self.pages.hand_over()
+            if (page := self.pages.connected) and not self._demonstration:
+                self._demonstration = await Demonstration.begin(
+                    self.dispatcher, self.pages, page, has_bar=False
+                )
+            return SessionHandedOver(text=said)
         except Exception as error:
             return SessionHandedOver(text=failure(error).error, is_shown=False)
 

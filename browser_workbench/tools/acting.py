@@ -138,7 +138,7 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
         action = action.model_copy(update={"paths": tuple(map(str, real))})
     page = await context.driver(leaving=isinstance(action, Navigate) and bool(addresses))
     if isinstance(action, Tabs) and action.action == "claim" and action.tab:
-        await _approve_claim(context, page, action.tab)
+        await approve_claim(context, page, action.tab)
     # These two are the way out of a page that the rules forbid.
     leaves = isinstance(action, Navigate | Tabs)
     consent = Consent(context, page, action) if leaves else await admit(context, page, action)
@@ -194,7 +194,7 @@ async def _after_stop(
     )
 
 
-async def _approve_claim(context: ToolContext, page: PageDriver, name: str) -> None:
+async def approve_claim(context: ToolContext, page: PageDriver, name: str) -> None:
     target_id, guard = page.target_named(name), context.guard
     for tab in await page.context.survey():
         if tab.target_id == target_id and tab.owner != "task":

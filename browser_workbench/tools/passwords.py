@@ -195,6 +195,13 @@ async def note_untyped(context: ToolContext, text: str, origin: str) -> None:
         await _note(context.store, context.journal.session_id, text, origin, is_sent=False)
 
 
+async def note_shown(context: ToolContext, text: str, origin: str) -> str:
+    """For a password that the user typed themselves. Gives the name that stands for it."""
+    context.guard.grants.typed_a_secret = True
+    password = await _note(context.store, context.journal.session_id, text, origin)
+    return password.placeholder if password else mask_of(text) or placeholder("password")
+
+
 async def _note_typed(context: ToolContext, text: str, origin: str) -> None:
     if text.strip():
         context.guard.grants.typed_a_secret = True

@@ -13,6 +13,7 @@ PACKAGE = Path(browser_workbench.__file__).parent
 BROWSER_LEVEL = re.compile(r"(Browser|Target|Storage|SystemInfo)\.[a-z]\w*")
 SENT_TO_A_TAB = {
     "page/tab.py": {"Target.setAutoAttach", "Target.attachedToTarget", "Target.detachFromTarget"},
+    "page/teaching/watcher.py": {"Target.attachedToTarget"},
     "tools/scripting/raw.py": {"Browser.getVersion"},
 }
 """A tab's own session takes these, for its frames and workers or for a script."""

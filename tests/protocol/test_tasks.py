@@ -13,6 +13,7 @@ from browser_workbench.service.caller import current_caller, current_environment
 KEY = "sk-0123456789abcdefghij"
 FIELDS = {
     tasks.AgentTask: {"text": f"Sign in with {KEY}", "resume": "abc"},
+    tasks.RecordTask: {"name": "pay", "url": "https://shop.example"},
     tasks.RoutineTask: {"routine": tasks.RoutineCopy(name="r", text="steps: []"), "values": {"pin": KEY}},
     tasks.CaseTask: {"file": Path("case.yaml"), "artifacts_dir": Path("out")},
     tasks.ResearchTask: {"request": tasks.Research(query="lamps", sites=("a", "b"))},

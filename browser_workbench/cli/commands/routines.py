@@ -10,7 +10,7 @@ import typer
 
 from ...util.errors import UsageError
 from ...util.text import one_line, printable
-from ..options import AsJson, Given, SessionId, caller, command, open_client, state_folder
+from ..options import AsJson, Given, SessionId, caller, command, has_terminal, open_client, state_folder
 
 if TYPE_CHECKING:
     from ...setup.library import Library
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-routine = typer.Typer(no_args_is_help=True, help="Save a session, and replay it with no model.")
+routine = typer.Typer(
+    no_args_is_help=True, help="Record a task or save a session, and replay it with no model."
+)
 app.add_typer(routine, name="routine")
 
 Reference = Annotated[
@@ -78,6 +80,40 @@ async def save(
     print(saved.path)
 
 
+@routine.command()
+@command
+async def record(
+    name: Reference,
+    given: Given,
+    url: Annotated[str | None, typer.Argument(metavar="[URL]", help="Where the task begins.")] = None,
+    tab: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WORDS", help="Record in the tab of yours that has these in its title or address."
+        ),
+    ] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Make a value that you use a parameter.")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
+) -> None:
+    """Make a routine by doing the task yourself, in a window. It needs no model."""
+    from ...protocol.tasks import RecordTask
+    from .. import recording
+
+    parameters = pairs(param)
+    async with open_client() as client:
+        spec = RecordTask(caller=caller(given, asking=False), name=name, url=url, replace=replace)
+        if tab:
+            found = await recording.tab_called(client, spec, tab)
+            spec = spec.model_copy(update={"tab": found.id, "is_picked": has_terminal()})
+        session_id = await recording.record(client, spec)
+        saved = await client.history.save_routine(session_id, name, parameters, caller({}), replace=replace)
+    for warning in saved.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    print(saved.path)
+
+
 @routine.command("list")
 def list_routines(as_json: AsJson = False) -> None:
     """List the saved routines."""
@@ -95,7 +131,7 @@ def list_routines(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps(rows))
     elif not rows:
-        print("No routines yet. `browser routine save last NAME` makes one.", file=sys.stderr)
+        print("No routines yet. `browser routine record NAME URL` makes one.", file=sys.stderr)
 
 
 @routine.command()

@@ -86,6 +86,11 @@ function redirectFilePicker() {
   });
 }
 
+/** The browser does not say whether a page or its user went back, and only the user's move is a step to record. */
+function noteTraversals() {
+  for (const name of ["back", "forward", "go"]) after(History.prototype, name, () => send(new CustomEvent(`${CHANNEL}:traversal`)));
+}
+
 // --- The isolated world's questions
 
 function answer(event: Event) {
@@ -117,6 +122,7 @@ if (send(new CustomEvent<Question>(CHANNEL, { detail: "ping", cancelable: true }
   trackWork();
   trackChannels();
   redirectFilePicker();
+  noteTraversals();
   listen(performance, CHANNEL, answer);
   holdBrowserPrompts();
 }

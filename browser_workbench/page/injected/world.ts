@@ -6,6 +6,7 @@ import { refresh } from "./dom.ts";
 import { elementOf, nextRefNumber, resetRefs, skipRefsBelow } from "./refs.ts";
 import { relayNotices } from "./relay.ts";
 import { abandonWaits } from "./settle.ts";
+import { teaching } from "./teaching/listeners.ts";
 import { Refusal } from "./util.ts";
 import * as api from "./api.ts";
 
@@ -37,3 +38,5 @@ export function start(prefix: string) {
 
 // These take or give nodes, which only CDP's handles can carry.
 export { elementOf, noteListener, noteRoot, takeSuspectedHosts };
+// A recording calls these between a person's events, and must not end the waits that `call` would.
+export { teaching };

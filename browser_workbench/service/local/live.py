@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...protocol.events import Event
 from ...protocol.events.fanout import BatchStopping
 from ...protocol.events.permission import Response
+from ...protocol.events.routine import RecordingStopping
 from ...protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed, SessionStarted
 from ...protocol.messages import ToolDefinition
 from ...protocol.refusals import Refusal
@@ -109,7 +110,8 @@ class LocalTasks:
         return bool(session) or await self._store.mailbox.post(session_id, "cancel")
 
     async def wind_down(self, session_id: str) -> None:
-        await self._store.events.append(session_id, BatchStopping())
+        is_recording = (await self._store.sessions.find(session_id)).kind == "recording"
+        await self._store.events.append(session_id, RecordingStopping() if is_recording else BatchStopping())
 
     async def hurry(self) -> None:
         for session in self._runtime.live.values():

@@ -1,0 +1,165 @@
+"""What a person does in a session's tabs, written to its log as the calls that would do the same."""
+
+import asyncio
+import re
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict
+
+from ..page.driver import PageDriver
+from ..page.tab import Tab
+from ..page.teaching.documents import UNREACHABLE
+from ..page.teaching.gestures import Gesture
+from ..page.teaching.notices import SecretField
+from ..page.teaching.watcher import Watcher
+from ..protocol.actions import Arguments
+from ..protocol.events.browser import BrowserNotice
+from ..protocol.events.routine import RecordingStarted
+from ..protocol.replies import Reply
+from ..tools.dispatcher import Dispatcher
+from ..tools.interceptor import RequestInterceptor
+from ..tools.passwords import note_shown
+from ..tools.tool import Tool, ToolContext
+from ..util.passwords import ONE_TIME_CODE, placeholder
+from ..util.redaction import conceal_password
+from ..util.text import one_line
+from ..util.urls import host_of, within
+from ..views.replies import for_people
+from .browser_session import BrowserSession
+
+_SHORTEST_CODE = 6
+"""A shorter one is masked only where it stands as a code, since it may as well be a year or an amount."""
+
+
+class _Done(Arguments):
+    """The arguments of a call that the person has made already."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+@dataclass
+class _PagesThen:
+    """By the time that a step is written, the person may be on another page."""
+
+    pages: BrowserSession
+    tab: Tab | None = None
+
+    @property
+    def connected(self) -> PageDriver | None:
+        return self.pages.connected
+
+    async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver:
+        return await self.pages.driver(rules, leaving=leaving)
+
+    def scratch(self, rules: RequestInterceptor) -> AbstractAsyncContextManager[PageDriver]:
+        return self.pages.scratch(rules)
+
+    async def record_state(self) -> None:
+        await self.pages.record_state(self.tab)
+
+
+class Demonstration:
+    def __init__(
+        self, dispatcher: Dispatcher, pages: BrowserSession, page: PageDriver, *, has_bar: bool
+    ) -> None:
+        """It begins at once. With `has_bar`, each page shows the controls of a recording."""
+        self.steps: list[str] = []
+        """Those written so far, in people's words."""
+        self._dispatcher, self._context, self._page = dispatcher, dispatcher.context, page
+        self._then = _PagesThen(pages)
+        self._scribe = Dispatcher(replace(self._context, pages=self._then), lambda _: ())
+        self._value_names: list[str] = []
+        self.watcher = Watcher(page, self._write, has_bar=has_bar)
+
+    @classmethod
+    async def begin(
+        cls, dispatcher: Dispatcher, pages: BrowserSession, page: PageDriver, *, has_bar: bool
+    ) -> "Demonstration":
+        shown = cls(dispatcher, pages, page, has_bar=has_bar)
+        await dispatcher.context.journal.record(RecordingStarted())
+        return shown
+
+    async def _write(self, gesture: Gesture, reply: Reply) -> None:
+        tool, arguments = gesture.action.tool, dict(gesture.action.arguments)
+        if tool == "collect":
+            await self._collect(arguments)
+            return
+        if (secret := gesture.action.secret) and arguments["text"]:
+            arguments["text"] = await self._concealed(arguments["text"], secret)
+        elif tool == "upload":
+            arguments["paths"] = await self._paths(gesture)
+        elif tool == "read_value":
+            arguments["name"] = self._name_for(arguments["name"])
+        gesture.amend(arguments=arguments)
+        reply = replace(reply, effects=(gesture.performed(), *reply.effects), targets=gesture.action.targets)
+
+        async def done(_: ToolContext, __: _Done) -> Reply:
+            self._then.tab = gesture.after
+            return reply
+
+        self._then.tab = gesture.before
+        if gesture.before.main.has_loaded and tool != "tabs":
+            await self._then.record_state()
+        outcome = await self._scribe.call(tool, arguments, Tool(_Done, done))
+        if tool != "wait":
+            self._note(for_people(outcome.reply.effects, outcome.reply.targets))
+
+    def _note(self, step: str) -> None:
+        self.steps.append(step)
+        self.watcher.documents.show(news=one_line(step, 80))
+
+    async def _concealed(self, text: str, field: SecretField) -> str:
+        """What stands for it in the log."""
+        if field.kind == "password":
+            return await note_shown(self._context, text, field.origin)
+        host = host_of(field.origin)
+        stored = (
+            secret.name
+            for secret in await self._context.guard.vault.list()
+            if secret.kind == "totp" and any(within(host, domain) for domain in secret.domains)
+        )
+        mask = placeholder(next(stored, ONE_TIME_CODE))
+        conceal_password(text, mask, is_common=len(text) < _SHORTEST_CODE)
+        return mask
+
+    async def _paths(self, gesture: Gesture) -> list[str]:
+        """A folder's files come one by one, each named from that folder down."""
+        names: list[str] = gesture.action.arguments["paths"]
+        paths: list[str] = []
+        with suppress(*UNREACHABLE):
+            paths = await gesture.paths if gesture.paths else []
+        if len(paths) != len(names) or not all(paths):
+            said = f"The browser did not say where {one_line(', '.join(names))} is. Give its path in the routine."
+            await self._context.journal.record(BrowserNotice(state="connected", text=said))
+            return names
+        return [
+            *dict.fromkeys(
+                str(Path(path).parents[name.count("/") - 1] if "/" in name else path)
+                for path, name in zip(paths, names, strict=True)
+            )
+        ]
+
+    def _name_for(self, label: str) -> str:
+        """After the words beside the value."""
+        stem = "_".join(re.findall(r"[^\W\d_]+", label.lower())[-3:])[:30] or "value"
+        stem = "value" if stem == "row" else stem
+        self._value_names.append(stem)
+        count = self._value_names.count(stem)
+        return stem if count == 1 else f"{stem}_{count}"
+
+    async def _collect(self, arguments: dict[str, Any]) -> None:
+        """The one step that the workbench takes itself, since it turns the list's pages."""
+        documents = self.watcher.documents
+        await asyncio.wait(documents.show(mode="busy"))
+        try:
+            outcome = await self._dispatcher.call("collect", arguments)
+        finally:
+            self._page.rest(handed_over=True)
+            documents.show(mode="record")
+        if outcome.refusal:
+            documents.show(news=f"Not collected: {outcome.refusal.reason}")
+        else:
+            self._note(for_people(outcome.reply.effects))
