@@ -48,6 +48,7 @@ async def locate(tab: Tab, query: Query, in_frame: FrameTest | None = None, limi
         count=sum(answer.count for answer in answers),
         found=[each for answer in answers for each in answer.found],
         lookalikes=[each for answer in answers for each in answer.lookalikes],
+        objection=next((answer.objection for answer in answers if answer.objection), None),
     )
 
 

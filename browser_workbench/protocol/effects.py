@@ -38,6 +38,8 @@ class Performed(_Sparse):
     """The tool's name or a closer one, such as `double_click`."""
     value: str = ""
     """What was typed, chosen, opened or waited for. Never a password."""
+    loosely: bool = False
+    """For `wait`: the page's whole words alone would not have ended it. A label did, or a part of a word."""
 
 
 class DialogAnswered(_Sparse):

@@ -3,11 +3,16 @@
 from typing import Literal
 
 from .base import Record
+from .descriptions import Descriptions
 
 
 class Place(Record):
-    """Where an element stood: only the words that told it from its lookalikes when it was acted on."""
+    """Where an element stood when it was acted on.
 
+    Older logs have no `descriptions`, and in the other fields only what told it from its lookalikes.
+    """
+
+    descriptions: Descriptions | None = None
     row: tuple[str, ...] = ()
     """The texts that identify its row."""
     section: str = ""
@@ -26,7 +31,7 @@ class Place(Record):
 
 
 class Target(Record):
-    """An element in words: no ref, id or class."""
+    """An element in words, with no ref."""
 
     role: str
     name: str = ""

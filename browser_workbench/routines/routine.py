@@ -220,7 +220,7 @@ def styled(value: Any, key: str = "steps") -> Any:
         return value
     styled_value: CommentedMap | CommentedSeq
     if isinstance(value, list):
-        if len(value) == 1 and key in ("row", "values", "paths"):
+        if len(value) == 1 and key in ("row", "values", "paths", "under", "beside"):
             return value[0]
         styled_value = CommentedSeq(styled(each, key) for each in value)
     elif isinstance(value, dict):

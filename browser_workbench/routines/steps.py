@@ -37,7 +37,7 @@ VERBS: dict[str, tuple[str, ...]] = {
     "save": ("name", "format"),
     "dialog": ("text",),
     "tabs": ("tab", "url"),
-    "wait": (),
+    "wait": ("text", "gone"),
     "read": ("as",),
     "call": ("with", "targets"),
     "if": ("then", "else"),
@@ -88,6 +88,26 @@ class FileModel(Record):
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
+class Clues(FileModel):
+    """Descriptions of an element, of which each would do alone."""
+
+    name: str | None = None
+    label: str | None = None
+    hint: str | None = None
+    heading: str | None = None
+    after: str | None = None
+    test_id: str | None = None
+    field: str | None = None
+    id: str | None = None
+    href: str | None = None
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not self.as_data():
+            raise ValueError("this describes nothing. Give `id`, `test_id` or `label`, for example.")
+        return self
+
+
 class Locator(FileModel):
     """An element in words. Every part that is given must hold."""
 
@@ -96,12 +116,30 @@ class Locator(FileModel):
     hint: str | None = None
     text: str | None = None
     css: str | None = None
+    has: str | None = None
+    label: str | None = None
+    test_id: str | None = None
+    field: str | None = None
+    id: str | None = None
+    href: str | None = None
     row: Texts = ()
+    row_column: str | None = None
     column: str | None = None
+    cell: int | None = Field(None, ge=1)
     section: str | None = None
     heading: str | None = None
     after: str | None = None
     frame: str | None = None
+    opened: bool = False
+    focused: bool = False
+    any_of: Clues | None = None
+    """At least one must hold, and none may hold of another element instead."""
+    also: Clues | None = None
+    """All may be gone, but none may hold of another element instead."""
+    under: Texts = ()
+    """Words that a heading over it must say."""
+    beside: Texts = ()
+    """Words that its row, its dialog or the page around it must say."""
     overlay: bool = False
     """It stands in a dialog, a menu or a bar that lies over the page."""
     nth: int | None = Field(None, ge=1)
@@ -123,7 +161,8 @@ class Locator(FileModel):
         if self.role and self.role not in (roles := _ROLES.split()):
             hint = did_you_mean(self.role, roles) or " Use one such as button, link, textbox or row."
             raise ValueError(f"`{self.role}` is not a role.{hint}")
-        if not any((self.role, self.name, self.hint, self.text, self.css, self.after, self.column)):
+        attributes = (self.css, self.test_id, self.field, self.id, self.href)
+        if not any((self.role, self.name, self.hint, self.text, self.after, self.column, *attributes)):
             raise ValueError("a target needs `role`, `name`, `text`, `after`, `column` or `css`.")
         return self
 
@@ -186,6 +225,7 @@ class Step(FileModel):
     for_each: Locator | None = None
 
     text: str | None = None
+    gone: str | None = None
     append: bool | None = None
     submit: bool | None = None
     values: Texts | None = None
@@ -298,7 +338,7 @@ def number_of(position: Position) -> str:
 def described(subject: object) -> str:
     if not isinstance(subject, FileModel):
         return str(subject)
-    parts = subject.as_data()
+    parts = {key: each for key, each in subject.as_data().items() if key != "also"}
     lead = [parts.pop("role")] if "role" in parts else []
     lead += [json.dumps(parts.pop("name"), ensure_ascii=False)] if "name" in parts else []
     rest = ", ".join(f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in parts.items())

@@ -1,4 +1,4 @@
-"""Text with `${name}` in it. `${*}` stands for any text, and `${$}` for a dollar sign."""
+"""Text with `${name}` in it. `${*}` stands for any text, `${#}` for a count or none, and `${$}` for a dollar sign."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus
 from ..util.passwords import PLACEHOLDER as SECRET
 
 ANY = "${*}"
+COUNT = "${#}"
 ROW = "${row}"
 """Inside `for_each`, the current row."""
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
@@ -17,7 +18,7 @@ Values = Mapping[str, str]
 
 
 def names_in(template: str) -> list[str]:
-    return [match[1] for match in _PLACEHOLDER.finditer(template) if match[1] not in ("$", "*")]
+    return [match[1] for match in _PLACEHOLDER.finditer(template) if match[1] not in ("$", "*", "#")]
 
 
 def secrets_in(text: str) -> list[str]:
@@ -69,6 +70,8 @@ def pattern(template: str, values: Values, capture: str | None = None) -> str:
     def placeholder(match: re.Match[str]) -> str:
         if match[1] == "*":
             return ".*?"
+        if match[1] == "#":
+            return r"(?:\s*[(\[]?\d[\d.,]*[k+]?[)\]]?\s*)?"
         return "(.+?)" if capture and match[1] == capture else literal(filled(match[0], values).strip())
 
     return rewritten(template.strip(), literal, placeholder)

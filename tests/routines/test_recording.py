@@ -27,8 +27,8 @@ async def test_the_file_is_short_and_readable(routines, site):
     assert saved.path.read_text() == (
         "description: A flow\nbrowser: headless\nparameters:\n  who: {example: Ada}\nstrict: true\nsteps:\n"
         f"  - navigate: {site.url}/\n"
-        '  - type: textbox "Name"\n    text: ${who}\n'
-        '  - type: textbox "Email"\n    text: ada@example.com\n'
+        "  - type: {role: textbox, name: Name, also: {field: name}}\n    text: ${who}\n"
+        "  - type: {role: textbox, name: Email, also: {field: email}}\n    text: ada@example.com\n"
         '  - click: button "Save"\n    sends: true\n    expect: {message: Saved}\n'
     )
     assert isinstance(await routines.replay(saved.routine, {"who": "Bo ${who} & co"}), SessionDone)

@@ -1,6 +1,7 @@
 """`observe`, `screenshot` and `wait`: the actions that change nothing."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from ...protocol.refusals import Refusal
 from ...util.text import one_line, quoted
 from .. import writes
 from ..effects import location
+from ..locator import says
 from ..pictures import Style
 from ..screenshots import capture
 from ..settle import await_navigation
@@ -103,7 +105,7 @@ async def wait(step: Step, action: Wait) -> None:
     if awaited is None:
         step.did("wait", f"{action.seconds:g}")
         await step.tab.until(lambda: False, action.seconds or 0)
-        return
+        return None
     step.did("wait_for" if action.text else "wait_until_gone", one_line(awaited, 60))
     seconds = DEFAULT_WAIT_S if action.seconds is None else action.seconds
     deadline = time.monotonic() + seconds
@@ -114,7 +116,7 @@ async def wait(step: Step, action: Wait) -> None:
         try:
             came = not action.text or await _shows(step.tab, action.text, timeout)
             if came and not (action.gone and await _shows(step.tab, action.gone, timeout)):
-                return
+                return await _note_if_loose(step, action)
         except DocumentChanged:
             pass
         except CdpTimeout:
@@ -124,6 +126,21 @@ async def wait(step: Step, action: Wait) -> None:
             cause = f"{quoted(awaited)} {what} after {seconds:g} s."
             raise writes.doubt(step.tab, cause) or Refusal("timeout", cause, hint)
         await asyncio.sleep(_POLL_S)
+
+
+async def _note_if_loose(step: Step, action: Wait) -> None:
+    """A routine's `expect` goes by whole words in the page's text, so saving must know where that differs."""
+
+    async def has(words: str) -> bool:
+        return await says(step.tab, r"\s+".join(map(re.escape, words.split())))
+
+    is_plain = False
+    with suppress(DocumentChanged, CdpTimeout):
+        is_plain = (not action.text or await has(action.text)) and not (
+            action.gone and await has(action.gone)
+        )
+    if step.performed and not is_plain:
+        step.performed = step.performed.model_copy(update={"loosely": True})
 
 
 async def _has_text(world: World, text: str, timeout: float) -> bool:

@@ -268,19 +268,38 @@ class Pattern(TypedDict):
     pattern: str
 
 
-class Query(TypedDict, total=False):
+class Clues(TypedDict, total=False):
+    """Descriptions of which each would do alone."""
+
+    name: Pattern | str | None
+    label: Pattern | None
+    hint: Pattern | None
+    heading: Pattern | None
+    after: Pattern | None
+    test_id: Pattern | None
+    field: Pattern | None
+    id: Pattern | None
+    href: Pattern | None
+
+
+class Query(Clues, total=False):
     """What an element is and where it stands. Every part that is given must hold."""
 
     css: str | None
     role: str | None
-    name: Pattern | str | None
-    hint: Pattern | None
     text: Pattern | None
+    has: Pattern | None
     row: list[Pattern | str]
+    rowColumn: Pattern | None
     section: Pattern | None
     column: Pattern | None
-    heading: Pattern | None
-    after: Pattern | None
+    cell: int | None
+    opened: bool
+    focused: bool
+    anyOf: Clues | None
+    also: Clues | None
+    under: list[Pattern]
+    beside: list[Pattern]
     nth: int | None
     hidden: bool
     asList: bool
@@ -296,11 +315,20 @@ class Found(_Result):
     focused: bool
 
 
+class Objection(_Result):
+    """The part of a query that rules out what the rest of it matches."""
+
+    key: str
+    index: int
+    instead: list[str]
+
+
 class Located(_Result):
     count: int
     found: list[Found]
     lookalikes: list[str]
     """The surroundings of a few that matched too, or that would have matched elsewhere."""
+    objection: Objection | None = None
 
 
 class Candidate(_Result):

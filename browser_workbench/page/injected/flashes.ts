@@ -10,6 +10,7 @@ import { holdsHoverAction } from "./hover.ts";
 import { noteChanges, notePassing, noteRefusedField } from "./messages.ts";
 import { nameOf } from "./names.ts";
 import { wordsOfNode } from "./nodes.ts";
+import { noteOpened } from "./opened.ts";
 import { hasRef } from "./refs.ts";
 import { clip, tidy } from "./util.ts";
 import { seenText } from "./visibility.ts";
@@ -102,6 +103,7 @@ function noteMutations(records: MutationRecord[]) {
     const appeared = type !== "attributes" || cameIntoSight(target as Element, attributeName, oldValue ?? "");
     for (const node of type === "childList" ? [...addedNodes].slice(0, 50) : [target]) {
       const element = node.isConnected && (isElement(node) ? node : node.parentElement);
+      if (element === node && appeared) noteOpened(element);
       if (element) elements.set(element, elements.get(element) || appeared);
     }
   }

@@ -87,7 +87,7 @@ function tooltipOf(element: Element) {
 const isBoxed = (element: Element) => parseFloat(styleOf(element).borderBottomWidth) > 0 && !isClear(styleOf(element).borderBottomColor);
 
 /** A box that shows one choice, with an arrow at its end. */
-function isDrawnSelect(element: DomElement) {
+export function isDrawnSelect(element: DomElement) {
   if (roleOf(element) !== "generic" || element.childElementCount > 3 || element.textContent.length > NAME_LIMIT || !isActionable(element)) return false;
   const [box, last] = [boxOf(element), element.lastElementChild];
   if (box.height > 56 || !isBoxed(element) || element.querySelector("input")) return false;

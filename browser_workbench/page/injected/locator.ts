@@ -1,31 +1,40 @@
 // Finding elements from a description in words, which new wrappers, classes and order do not change.
 
+import { ATTRIBUTE_NAMES, type Attribute, ATTRIBUTES } from "./attributes.ts";
+import { captionOf } from "./captions.ts";
+import { cellNumberOf, cellsAround, columnAt, runsAround, runsInLine } from "./cells.ts";
 import {
   allRoots, attributeOf, childrenOf, closest, type DomElement, focusedElement, holds, holdsValue, isBlock, isElement, isGone,
-  isShown, isText, lineage, measured, parentOf, queryAll, treeOf, UNDRAWN,
+  isShown, isText, lineage, measured, parentOf, queryAll, type Run, runsIn, treeOf, UNDRAWN,
 } from "./dom.ts";
 import { checkedState, isConcealed, rawValue, shownValue } from "./fields.ts";
 import { isDisabled, takesRef } from "./interactive.ts";
 import { declaredLabelOf, labelOf, shownHintOf, shownRoleOf } from "./labels.ts";
-import { hintOf, labelsOf, nameOf } from "./names.ts";
+import { contentText, hintOf, labelsOf, nameOf } from "./names.ts";
+import { latestOf } from "./opened.ts";
 import { overlayAround } from "./overlays.ts";
 import { paintedLines, PAINTERS } from "./painted.ts";
-import { refOf } from "./refs.ts";
+import { called, refOf } from "./refs.ts";
 import { isControl, REGION_ROLES, roleOf } from "./roles.ts";
-import { isButton, isCell, isDataRow, isTableRow, ROW_RUNS, rowWords } from "./rows.ts";
-import { columnOf } from "./table.ts";
+import { isButton, isCell, isDataRow, isMarkedRow, isTableRow, ROW_RUNS, rowWords, wordedRowOf } from "./rows.ts";
+import { saysNear, wordsNear } from "./surroundings.ts";
 import { clip, isPresent, NAME_LIMIT, patternOf, quote, Refusal, tidy } from "./util.ts";
 import { fadedBy, sightOf } from "./visibility.ts";
 
 export const SHOWN_LOOKALIKES = 5;
+const SHOWN_INSTEAD = 3;
+const OWN_TEXTS = 6;
 const MOST_FOUND = 5000;
 const ERROR_MESSAGES = "[role=alert], [class*=error i], [class*=invalid-feedback], [class*=alert-danger]";
 
 /** A whole text, or a regular expression for one. Case does not count. */
-type TextMatcher = string | { pattern: string; compiled?: RegExp };
+export type TextMatcher = string | { pattern: string; compiled?: RegExp };
+
+/** Each is a description by itself. */
+type Clues = Partial<Record<Attribute | "name" | "label" | "hint" | "heading" | "after", TextMatcher | null>>;
 
 /** What an element is. */
-interface Kind {
+interface Kind extends Partial<Record<Attribute, TextMatcher | null>> {
   css?: string | null;
   role?: string | null;
   name?: TextMatcher | null;
@@ -40,28 +49,44 @@ interface Kind {
 }
 
 /** Where it stands. */
-export interface Qualifiers<Text = TextMatcher | null> {
-  row?: NonNullable<Text>[];
-  section?: Text;
-  column?: Text;
-  heading?: Text;
-  after?: Text;
+interface Qualifiers {
+  row?: TextMatcher[];
+  /** The column in which the first text of `row` stands, if the row has such a column. */
+  rowColumn?: TextMatcher | null;
+  section?: TextMatcher | null;
+  column?: TextMatcher | null;
+  cell?: number | null;
+  heading?: TextMatcher | null;
+  after?: TextMatcher | null;
+  label?: TextMatcher | null;
+  has?: TextMatcher | null;
+  opened?: boolean;
+  focused?: boolean;
+  anyOf?: Clues | null;
   /** Counts from 1. */
   nth?: number | null;
 }
 
-type Locator = Kind & Qualifiers;
+/** What must not speak against it. */
+interface Conditions {
+  also?: Clues | null;
+  under?: { pattern: string }[];
+  beside?: { pattern: string }[];
+}
+
+export type Locator = Kind & Qualifiers & Conditions;
 
 export function locate(locator: Locator, limit: number) {
   const candidates = elementsOfKind(locator).filter((each) => !locator.overlay || overlayAround(each));
   const all = narrowed(candidates, locator);
-  const found = locator.nth ? all.slice(locator.nth - 1, locator.nth) : all;
+  const { found, objection } = cleared(locator.nth ? all.slice(locator.nth - 1, locator.nth) : all, locator);
   const others = found.length === 1 ? [] : (found.length ? found : candidates).slice(0, 10 * SHOWN_LOOKALIKES);
   const places = new Set(others.map((each) => clip(rowWords(each).join(" | ") || headingAbove(each) || saidBy(each), 100)));
   return {
     count: found.length,
     found: found.slice(0, Math.min(limit, MOST_FOUND)).map(matchOf),
     lookalikes: [...places].slice(0, SHOWN_LOOKALIKES),
+    objection,
   };
 }
 
@@ -74,7 +99,7 @@ function matchOf(element: DomElement) {
     value: (isReadable ? (rawValue(element) ?? "") : saidBy(element)).slice(0, 10000),
     checked: checked == null ? null : checked === "true",
     disabled: isDisabled(element),
-    focused: holds(element, focusedElement() ?? document.documentElement),
+    focused: hasFocus(element),
   };
 }
 
@@ -83,7 +108,9 @@ function fits(wanted: TextMatcher, text: string) {
   return (wanted.compiled ??= new RegExp(`^(?:${wanted.pattern})$`, "i")).test(text);
 }
 
-const isFindable = (element: DomElement) => isShown(element) || (holdsValue(element) && (labelsOf(element).some(isShown) || element.type === "file"));
+const hasFocus = (element: Element) => holds(element, focusedElement() ?? document.documentElement);
+
+export const isFindable = (element: DomElement) => isShown(element) || (holdsValue(element) && (labelsOf(element).some(isShown) || element.type === "file"));
 
 export const saidBy = measured((element) => (holdsValue(element) ? shownValue(element) : tidy(element.innerText ?? element.textContent)));
 
@@ -133,9 +160,14 @@ export function elementsOfKind(kind: Kind, pool = kind.css ? querySelector(kind.
   return declared.length || (kind.name == null && kind.hint == null) ? declared : elementsCalled(kind, pool, AS_SHOWN);
 }
 
-function elementsCalled({ css, role, name, hint, text, hidden, asList }: Kind, pool: DomElement[], naming: typeof AS_DECLARED | typeof AS_SHOWN) {
-  const isNamed = name != null || hint != null;
+const attributesOf = (kind: Kind) => ATTRIBUTE_NAMES.filter((key) => kind[key] != null);
+
+function elementsCalled(kind: Kind, pool: DomElement[], naming: typeof AS_DECLARED | typeof AS_SHOWN) {
+  const { role, name, hint, text, hidden, asList } = kind;
+  const [isNamed, attributes] = [name != null || hint != null, attributesOf(kind)];
+  const css = kind.css || attributes.length > 0;
   const found = pool.filter((element) => {
+    if (!attributes.every((key) => fits(kind[key]!, ATTRIBUTES[key](element)))) return false;
     if (role ? roleOf(element) !== role && naming.role(element) !== role : !css && isNamed && !isControl(element)) return false;
     if (!css && !isNamed && (!role || role === "generic") && !holdsText(element)) return false;
     if (!css && !isNamed && !role && text == null && closest(element, (each) => isButton(each) || each.control)) return false;
@@ -149,17 +181,77 @@ function elementsCalled({ css, role, name, hint, text, hidden, asList }: Kind, p
 }
 
 /** Those of the candidates that stand where the locator says. */
-export function narrowed(candidates: DomElement[], { css, role, row = [], section, column, heading, after }: Locator) {
-  const found = candidates.filter(
+export function narrowed(candidates: DomElement[], locator: Locator): DomElement[] {
+  const { css, role, section, column, cell, heading, after, label, has, opened, focused, anyOf } = locator;
+  let found = candidates.filter(
     (element) =>
-      row.every((wanted) => rowWords(element).some((text) => fits(wanted, text))) &&
+      (!focused || hasFocus(element)) &&
+      (!has || ownTexts(element).some((text) => fits(has, text))) &&
+      standsInRow(element, locator) &&
       (!section || sectionsAround(element).some((each) => fits(section, nameOf(each)))) &&
-      (!column || fits(column, columnOf(element))) &&
+      (!column || fits(column, columnAt(element))) &&
+      (!cell || cell === cellNumberOf(element)) &&
+      (!label || fits(label, captionFor(element))) &&
       (!heading || fits(heading, headingAbove(element))) &&
       (!after || fits(after, textBefore(element))),
   );
-  return css || role ? found : outermost(found);
+  if (anyOf) found = agreedOn(found, anyOf, role) ?? [];
+  if (opened) found = latestOf(found);
+  return css || role || attributesOf(locator).length ? found : outermost(found);
 }
+
+const matching = (locator: Locator, pool?: DomElement[]) => {
+  const isOnlyPlaced = !!pool && locator.name == null && locator.hint == null && !attributesOf(locator).length;
+  return narrowed(isOnlyPlaced ? pool : elementsOfKind(locator, pool), locator);
+};
+
+const entriesOf = (clues?: Clues | null) => Object.entries(clues ?? {}).filter(([, wanted]) => wanted != null);
+
+/** Those of the elements on which the clues agree. A clue that holds of none says nothing, and if all do so, this is null. */
+function agreedOn(elements: DomElement[], clues: Clues, role?: string | null) {
+  const votes = entriesOf(clues).map(([key, wanted]) => matching({ role, [key]: wanted }, elements)).filter((each) => each.length);
+  return votes.length ? elements.filter((element) => votes.every((each) => each.includes(element))) : null;
+}
+
+/** Those that nothing speaks against. An attribute does if it has passed to another element of the role, whatever that is called. */
+function cleared(found: DomElement[], locator: Locator) {
+  const objecting = (key: string, instead: string[], index = 0) => ({ found: [], objection: { key, index, instead: instead.slice(0, SHOWN_INSTEAD) } });
+  const { role, row, rowColumn, column, cell, also, anyOf } = locator;
+  if (!found.length) return { found, objection: null };
+  let left = agreedOn(found, also ?? {}, role) ?? found;
+  if (!left.length) return objecting("also", []);
+  for (const [key, wanted] of [...entriesOf(also), ...entriesOf(anyOf)]) {
+    if (!(key in ATTRIBUTES) || matching({ role, [key]: wanted }, left).length) continue;
+    const others = matching({ role, row, rowColumn, column, cell, [key]: wanted }).filter((other) => !left.some((each) => holds(other, each) || holds(each, other)));
+    if (others.length) return objecting(key, others.map(called));
+  }
+  for (const key of ["under", "beside"] as const) {
+    for (const [index, { pattern }] of (locator[key] ?? []).entries()) {
+      const meeting = left.filter((element) => saysNear(element, key, pattern));
+      if (!meeting.length) return objecting(key, wordsNear(left[0], key), index);
+      left = meeting;
+    }
+  }
+  return { found: left, objection: null };
+}
+
+function standsInRow(element: Element, { name, row = [], rowColumn, column, cell }: Locator) {
+  if (!row.length) return true;
+  // An item with one text would otherwise borrow its neighbours'.
+  const isItem = name == null && isMarkedRow(element) && wordedRowOf(element).kind === "lone";
+  const runs = isItem ? runsIn(element, ROW_RUNS) : column || cell ? runsInLine(element) : runsAround(element);
+  if (!row.every((wanted) => runs.some(({ text }) => fits(wanted, text)))) return false;
+  const isKeyColumn = (part: Element) => fits(rowColumn!, columnAt(part));
+  return !rowColumn || runs.some(({ text, holder }) => fits(row[0], text) && isKeyColumn(holder)) || !cellsAround(element).some(isKeyColumn);
+}
+
+export const ownTexts = measured((element) => runsIn(element, OWN_TEXTS).map((run) => run.text));
+
+/** The words that say what a field or a picker is for, apart from what it shows. */
+export const captionFor = measured((element) => {
+  const labels = [...(element.ariaLabelledByElements ?? []), ...labelsOf(element)].filter((label) => !holds(element, label));
+  return tidy(labels.map((label) => contentText(label, element)).join(" ")) || (captionOf(element, false)?.text ?? "");
+});
 
 function* backwardsFrom(element: Element) {
   function* within(node: Node): Generator<Node> {
@@ -172,10 +264,12 @@ function* backwardsFrom(element: Element) {
   }
 }
 
-export const textBefore = measured((element) => {
-  for (const node of backwardsFrom(element)) if (isText(node) && /[\p{L}\d]/u.test(node.data)) return clip(tidy(node.data), NAME_LIMIT);
-  return "";
+export const runBefore = measured((element): Run | null => {
+  for (const node of backwardsFrom(element)) if (isText(node) && /[\p{L}\d]/u.test(node.data)) return { text: clip(tidy(node.data), NAME_LIMIT), holder: parentOf(node)! };
+  return null;
 });
+
+export const textBefore = (element: Element) => runBefore(element)?.text ?? "";
 
 const shownHeadings = measured((root: ParentNode) => [...root.querySelectorAll("h1, h2, h3, h4, h5, h6, [role=heading]")].filter(isShown));
 

@@ -7,6 +7,7 @@ from ...util.errors import UsageError
 from ..templates import ANY, ROW, names_in, secrets_in
 from .calls import Call
 from .codegen import Data
+from .conditions import for_any_row
 
 _SIGNING_IN = re.compile(
     r"(sign|log) ?[io]n|user ?name|^user$|e-?mail|remember me|^next$|^continue$|^verify$|^submit$", re.I
@@ -27,6 +28,7 @@ _DOES_MORE = re.compile(
 )
 _BANNER = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.I)
 _PAGER = re.compile(r"next( page)?\W*|[›»>→]|(load|show) more", re.IGNORECASE)
+_OF_ONE_ROW = ("row", "row_column", "nth", "text", "also", "under", "beside")
 _BY_HAND = "Save it without --for-each, and write the loop in the file."
 
 
@@ -133,6 +135,7 @@ def folded(steps: list[Data], words: str) -> list[Data]:
     """`words` is a text that the wanted rows have, or `*` for every row."""
     if not (starts := rounds(steps)):
         raise UsageError(f"No step of that session acted in a row. {_BY_HAND}")
+    steps = [*steps[: starts[0]], *map(for_any_row, steps[starts[0] :])]
     before, row = steps[: starts[0]], {*_row(steps[starts[0]])}
     # A "Next" anywhere but between two rows may belong to a form.
     pagers = [steps[start - 1]["click"] for start in starts[1:] if _turns_the_page(steps[start - 1])]
@@ -152,7 +155,7 @@ def folded(steps: list[Data], words: str) -> list[Data]:
     same = next(
         (at for at, step in enumerate(last) if at == len(kinds) or _kind(step) != kinds[at]), len(last)
     )
-    rows = {key: each for key, each in _subject(body[0]).items() if key not in ("row", "nth", "text")}
+    rows = {key: each for key, each in _subject(body[0]).items() if key not in _OF_ONE_ROW}
     loop: Data = {"for_each": rows | ({} if words == "*" else {"row": [words]})}
     loop |= {"next": pagers[0]} if pagers else {}
     loop["do"] = [_in_each_row(step) if row & {*_row(step)} else step for step in body]

@@ -11,10 +11,14 @@ from ..dates import mentions_a_date
 from ..steps import VERBS
 from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
+from .circumstances import Circumstances, circumstances_of, entered_by
 from .codegen import Data
+from .conditions import add_conditions
 from .control_flow import with_conditions
 from .locators import locator_of, reading_of
+from .mentions import Task
 from .proofs import add_proofs
+from .waits import wait_of
 
 _NO_EFFECT = {
     "observe",
@@ -56,12 +60,14 @@ class Recorder:
     user_words: str = ""
     warnings: list[str] = field(default_factory=list)
     permissions: list[str] = field(default_factory=list)
+    _calls: list[Call] = field(default_factory=list)
     _seen: str = ""
     _last_key: str = ""
     _foreign_tabs: set[int] = field(default_factory=set)
 
     def steps(self, calls: list[Call]) -> list[Data]:
         made: list[tuple[Call, Data]] = []
+        self._calls, parameters = calls, dict(self.values)
         for call in calls:
             if step := self._step(call):
                 if (
@@ -85,6 +91,7 @@ class Recorder:
             made.pop()
         add_proofs(made, calls, self.values, self._warn)
         steps = with_conditions(made)
+        add_conditions(made, steps, parameters, Task(self.user_words))
         for call, step in made:
             if call.name == "type" and call.place.password and any(each is step for each in steps):
                 self._warn(
@@ -95,8 +102,11 @@ class Recorder:
     def _warn(self, call: Call, what: str) -> None:
         self.warnings.append(f"{call.answer.summary or call.name}: {what}")
 
+    def _around(self, call: Call) -> Circumstances:
+        return circumstances_of(call, self._calls, self.values, Task(self.user_words))
+
     def _locator(self, call: Call, target: Target) -> Data:
-        locator = locator_of(target, self.values)
+        locator = locator_of(target, self.values, self._around(call))
         if "nth" in locator:
             self._warn(
                 call, "only its position tells it from its lookalikes, so a change of order would mislead it."
@@ -165,25 +175,17 @@ class Recorder:
                 answer = find(call.answer.effects, DialogAnswered)
                 return {"dialog": "accept" if answer and answer.accepted else "dismiss", **rest}
             case "wait":
-                expect = {
-                    key: self._templated(given[was])
-                    for key, was in (("text", "text"), ("no_text", "gone"))
-                    if was in given
-                }
-                timeout = {"timeout": given["seconds"]} if float(given.get("seconds", 0)) > 10 else {}
-                return (
-                    {"expect": expect, **timeout}
-                    if expect
-                    else {"wait": given["seconds"]}
-                    if timeout
-                    else None
-                )
+                entered = (text for each in self._calls for text in entered_by(each))
+                return wait_of(call, self.values, " ".join([self.user_words, *entered]))
             case "tabs":
                 return self._tabs(call)
             case "read_value":
                 value = " ".join(str(given["text"]).split())
                 others = {key: each for key, each in self.values.items() if key != given["name"]}
-                step = {"read": reading_of(targets[0], given["name"], value, others), "as": given["name"]}
+                step = {
+                    "read": reading_of(targets[0], given["name"], value, others, self._around(call)),
+                    "as": given["name"],
+                }
                 if "nth" in step["read"]:
                     self._warn(
                         call,

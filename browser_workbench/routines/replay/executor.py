@@ -27,6 +27,7 @@ _RETRIED = ("click", "check", "uncheck", "hover", "read")
 _LOADING = re.compile(r"(loading|please wait|calculating)\W*|…|\.\.\.", re.IGNORECASE)
 _TOOL_ARGUMENTS = {
     "text",
+    "gone",
     "append",
     "submit",
     "values",

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from ...cdp import CdpError
 from ...page.hovering import hovering
-from ...page.injected.api import Found, Located, Pattern, Query
-from ...page.locator import locate
+from ...page.injected.api import Found, Located, Query
+from ...page.locator import FrameTest, locate
 from ...page.settle import await_navigation
 from ...page.step import browser_fault, refusing
 from ...page.tab import DocumentChanged, Tab
@@ -21,6 +21,7 @@ from ...tools.tool import ToolContext
 from ...util.text import quoted
 from ..steps import Locator, described
 from ..templates import ROW, filled, matches, pattern
+from .queries import objection_to, query_of, unconditional, with_a_count
 
 T = TypeVar("T")
 
@@ -62,7 +63,12 @@ class Finder:
         self, tab: Tab, locator: Locator, *, limit: int = 1, capture: str | None = None, as_list: bool = False
     ) -> Located:
         """`as_list` leaves out a table's headings and totals."""
+        return await locate(tab, self.query(locator, capture, as_list), self.frame_test(locator), limit)
 
+    def query(self, locator: Locator, capture: str | None = None, as_list: bool = False) -> Query:
+        return query_of(unconditional(locator), self.values, self.row, capture) | Query(asList=as_list)
+
+    def frame_test(self, locator: Locator) -> FrameTest | None:
         def is_its_frame(name: str, url: str) -> bool:
             path = url.partition("?")[0].partition("#")[0]
             wanted = locator.frame or ""
@@ -70,33 +76,21 @@ class Finder:
                 wanted.startswith(("/", "about:")) and matches("${*}" + wanted, self.values, path)
             )
 
-        def matcher(template: str | None) -> Pattern | None:
-            return None if template is None else Pattern(pattern=pattern(template, self.values, capture))
+        return is_its_frame if locator.frame else None
 
-        row = [Pattern(pattern=pattern(text, self.values)) for text in locator.row if text != ROW]
-        query = Query(
-            css=locator.css and filled(locator.css, self.values),
-            role=locator.role,
-            name=matcher(locator.name),
-            hint=matcher(locator.hint),
-            text=matcher(locator.text),
-            row=[*row, *(self.row if ROW in locator.row else ())],
-            section=matcher(locator.section),
-            column=matcher(locator.column),
-            heading=matcher(locator.heading),
-            after=matcher(locator.after),
-            nth=locator.nth,
-            asList=as_list,
-            overlay=locator.overlay,
-        )
-        return await locate(tab, query, is_its_frame if locator.frame else None, limit)
+    async def _search_strictly(self, tab: Tab, locator: Locator, capture: str | None) -> Located:
+        return await locate(tab, query_of(locator, self.values, self.row, capture), self.frame_test(locator))
 
     async def find_unique(self, tab: Tab, locator: Locator, capture: str | None = None) -> Found:
-        search = await self.search(tab, locator, capture=capture)
-        if not search.count:
+        search = await self._search_strictly(tab, locator, capture)
+        if not (search.count or search.objection) and (counted := with_a_count(locator)):
+            search = again if (again := await self._search_strictly(tab, counted, capture)).count else search
+        if not (search.count or search.objection):
             search = await self._search_on_hover(tab, locator, capture) or search
         if search.count == 1:
             return search.found[0]
+        if search.objection:
+            raise PageMismatch("not_found", objection_to(locator, search.objection, self.values))
         what = filled(described(locator), self.values)
         others = ", ".join(quoted(each, 100) for each in search.lookalikes if each)
         if search.count:
@@ -109,13 +103,13 @@ class Finder:
 
     async def _search_on_hover(self, tab: Tab, locator: Locator, capture: str | None) -> Located | None:
         """A session reaches a row's hidden control with no `hover` of its own, so its routine has none either."""
-        if not (locator.name or locator.hint):
+        if not (locator.name or locator.hint or (locator.row and locator.name is not None)):
             return None
-        name = locator.name and pattern(locator.name, self.values)
+        name = pattern(locator.name, self.values) if locator.name else None
         texts = [pattern(text, self.values) for text in locator.row if text != ROW]
         texts += map(re.escape, self.row if ROW in locator.row else ())
         rows = [row for world in worlds_read(tab) for row in await world.api.rows_to_hover(name, texts)]
-        searches = [await self.search(tab, locator, capture=capture) async for _ in hovering(tab, rows)]
+        searches = [await self._search_strictly(tab, locator, capture) async for _ in hovering(tab, rows)]
         found = list({one.ref: one for each in searches for one in each.found}.values())
         count = max([len(found), *(each.count for each in searches)])
         return Located(count=count, found=found, lookalikes=[]) if found else None
