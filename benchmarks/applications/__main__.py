@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ from .results import Result, summary
 from .runner import Runner
 from .suites import SUITES
 from .task import Suite
+from .teaching import TeachingRunner
+
+_WAYS: dict[str, type[Runner[Any]]] = {"scripted": Runner, "taught": TeachingRunner}
 
 
 def _chosen(names: Sequence[str]) -> list[Suite[Any]]:
@@ -34,13 +38,17 @@ def _chosen(names: Sequence[str]) -> list[Suite[Any]]:
     return suites
 
 
-def _measured(suite: Suite[Any], installed: Path, folder: Path) -> Iterator[Result]:
+def _measured(suite: Suite[Any], kind: type[Runner[Any]], installed: Path, folder: Path) -> Iterator[Result]:
+    """The taught tasks get the application afresh, since they use the same values."""
+    if not (tasks := [task for task in suite.tasks if task.taught or not kind.taught]):
+        return
     name = suite.application.name
-    application = suite.application(installed / name, folder / name / "application")
+    folder /= f"{name}-taught" if kind.taught else name
+    application = suite.application(installed / name, folder / "application")
     application.install()
     with application.running():
-        runner = Runner(application, folder / name)
-        for task in suite.tasks:
+        runner = kind(application, folder)
+        for task in tasks:
             yield from runner.results(task)
 
 
@@ -58,6 +66,7 @@ def main() -> int:
         default=user_cache_path("browser-workbench") / "benchmark",
         help="Where packages other than Debian's go. Default: %(default)s",
     )
+    parser.add_argument("--only", choices=_WAYS, help="Record in only this way.")
     chosen, started, results = parser.parse_args(), time.monotonic(), []
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     with ExitStack() as exits:
@@ -72,8 +81,9 @@ def main() -> int:
         if chosen.keep:
             print(f"Routines and logs are kept in {folder}", flush=True)
         try:
-            for suite in _chosen(chosen.names):
-                for result in _measured(suite, chosen.install_dir.absolute(), folder):
+            kinds = [kind for way, kind in _WAYS.items() if chosen.only in (None, way)]
+            for kind, suite in product(kinds, _chosen(chosen.names)):
+                for result in _measured(suite, kind, chosen.install_dir.absolute(), folder):
                     print(result, flush=True)
                     results.append(result)
         except SetupError as error:

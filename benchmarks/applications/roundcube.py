@@ -159,12 +159,15 @@ def _record(path: Path) -> dict[str, Any]:
     message = message_from_bytes(path.read_bytes(), policy=policy.default)
     html = message.get_body(("html",))
     body = BeautifulSoup(html.get_content() if html else "", "html.parser")
+    for line_break in body.find_all("br"):
+        line_break.replace_with("\n")
+    lines = [line.strip() for each in body.find_all("p") for line in each.get_text().splitlines()]
     return {
         "subject": str(message["Subject"]),
         "from": message["From"].addresses[0].display_name,
         "to": str(message["X-RcptTo"] or message["To"]),
         "flags": path.name.partition(":2,")[2],
-        "paragraphs": [text for each in body.find_all("p") if (text := " ".join(each.get_text().split()))],
+        "lines": [line.replace("\xa0", " ") for line in lines if line],
         "bold": [each.get_text() for each in body.find_all("strong")],
         "attachments": {
             each.get_filename(): each.get_payload(decode=True) for each in message.iter_attachments()
@@ -209,7 +212,7 @@ def _sent(before: State, values: Values) -> State:
         "subject": values["subject"],
         "from": ANY,
         "to": values["to"],
-        "paragraphs": [f"Dear {values['name']},", "The papers are attached. Please answer today."],
+        "lines": [f"Dear {values['name']},", "The papers are attached. Please answer today."],
         "bold": ["answer today"],
         "attachments": {values["file"]: _UPLOADS[values["file"]]},
     }

@@ -5,18 +5,22 @@ import os
 import re
 import shlex
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import BROWSER
 
-from .application import HOST, PASSWORD
+from .application import HOST, PASSWORD, stop
 from .task import LINE_PATTERN, Output, Values
 
 _COMMAND_S = 600
+_DRAWING_S = 30
 
 
 class NotRecorded(Exception):
@@ -36,13 +40,14 @@ class Workbench:
         """The working folder."""
         self.log = folder / "commands.log"
         folder.mkdir(parents=True)
+        self.chromium, self._output = loopback_launcher(folder), folder.parent / "output"
         inherited = {
             key: value for key, value in os.environ.items() if not key.startswith("BROWSER_WORKBENCH_")
         }
         self.variables = inherited | {
             "BROWSER_WORKBENCH_STATE_DIR": str(folder.parent / "state"),
-            "BROWSER_WORKBENCH_OUTPUT_DIR": str(folder.parent / "output"),
-            "BROWSER_WORKBENCH_CHROMIUM": loopback_launcher(folder),
+            "BROWSER_WORKBENCH_OUTPUT_DIR": str(self._output),
+            "BROWSER_WORKBENCH_CHROMIUM": self.chromium,
             "BROWSER_WORKBENCH_SECRET_PASSWORD": PASSWORD,
             "BROWSER_WORKBENCH_SECRET_PASSWORD_DOMAIN": HOST,
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
@@ -69,16 +74,53 @@ class Workbench:
             raise NotRecorded(f"`{shlex.join(words)}`: {(done.stdout + done.stderr).strip()[:600]}")
         return done.stdout
 
+    @contextmanager
+    def in_background(self, *words: str, screen: str) -> Iterator[None]:
+        """A command that ends by itself once the block has done its part."""
+        with self.log.open("a") as log:
+            print(f"$ browser {shlex.join(words)}", file=log, flush=True)
+            process = psutil.Popen(
+                [BROWSER, *words],
+                cwd=self.folder,
+                env=self.variables | {"DISPLAY": screen, "WAYLAND_DISPLAY": ""},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        try:
+            yield
+            if process.wait(_COMMAND_S):
+                raise NotRecorded(f"`{shlex.join(words[:2])}`: {self.log.read_text()[-600:]}")
+        finally:
+            stop(process)
+
+    def saved_files(self) -> set[Path]:
+        return set(self._output.glob("*/*"))
+
     def perform(self, steps: Sequence[str], options: Sequence[str]) -> tuple[str, Output]:
         """Takes the steps one by one in a new session. Returns its id, and what it saved."""
         with self._session(options) as (session, files):
             for step in steps:
-                with_refs = LINE_PATTERN.sub(lambda found: self._ref(session, found[1]), step)
-                self.checked("do", "--session-id", session, with_refs)
+                self._take(session, step)
         return session, Output(files)
 
-    def _ref(self, session: str, pattern: str) -> str:
-        return ref_on_line(self.checked("action", "snapshot", "--session-id", session, "--plain"), pattern)
+    def _take(self, session: str, step: str) -> None:
+        """Like an agent, it looks again while a slow page has yet to draw the target."""
+
+        def ref(pattern: re.Match[str]) -> str:
+            return ref_on_line(
+                self.checked("action", "snapshot", "--session-id", session, "--plain"), pattern[1]
+            )
+
+        deadline = time.monotonic() + _DRAWING_S
+        while True:
+            try:
+                self.checked("do", "--session-id", session, LINE_PATTERN.sub(ref, step))
+                return
+            except NotRecorded as error:
+                if "refused: not_found" not in str(error) or time.monotonic() > deadline:
+                    raise
+            time.sleep(1)
 
     @contextmanager
     def _session(self, options: Sequence[str]) -> Iterator[tuple[str, list[Path]]]:
@@ -92,16 +134,16 @@ class Workbench:
 
     def save(self, session: str, routine: Path, values: Values, for_each: str = "") -> None:
         loop = [f"--for-each={for_each}"] if for_each else []
-        self.checked("routine", "save", session, str(routine), "--replace", *_pairs("--param", values), *loop)
+        self.checked("routine", "save", session, str(routine), "--replace", *pairs("--param", values), *loop)
 
     def replay(self, routine: Path, values: Values, options: Sequence[str]) -> Replay:
-        done = self.command("routine", "run", str(routine), "--json", *_pairs("--set", values), *options)
+        done = self.command("routine", "run", str(routine), "--json", *pairs("--set", values), *options)
         answer = json.loads(done.stdout or "{}")
         output = Output([*map(Path, answer.get("files") or ())], answer.get("result") or "")
         return Replay(done.returncode, output, answer.get("error") or done.stderr[-600:])
 
 
-def _pairs(flag: str, values: Values) -> list[str]:
+def pairs(flag: str, values: Values) -> list[str]:
     return [f"{flag}={name}={value}" for name, value in values.items()]
 
 
