@@ -163,7 +163,7 @@ async def _work(
         ready = await prepare(session, ledger)
         assert ready.output
         results = Results(ready.output, ready.columns)
-        await results.begin(ledger.rows("done", "failed", "unknown", "invalid"))
+        await results.begin(ledger.rows("done", "unverified", "failed", "unknown", "invalid"))
         options = chosen | {"output_dir": session.context.output.path}
         try:
             async with aclosing(jobs_for(ready)) as jobs:

@@ -26,8 +26,8 @@ async def outcome_of(store: Store, session_id: str) -> RowOutcome:
     was_cut = any(isinstance(e.payload, ToolFailed) and e.payload.code in _BROWSER_LOST for e in events)
     verdict: dict[str, Any]
     match next((event.payload for event in reversed(events) if isinstance(event.payload, _BOUNDS)), None):
-        case SessionDone(result=result):
-            verdict = {"state": "done", "result": result}
+        case SessionDone(result=result, unverified=doubt):
+            verdict = {"state": "unverified" if doubt else "done", "result": result, "error": doubt}
         case SessionFailed(reason=reason, error=error) if reason != "interrupted":
             verdict = {"state": "failed", "error": error, "needs_setup": reason == "setup"}
             if reason == "outcome_unknown" or await _is_in_doubt(store, session_id, events):
@@ -55,7 +55,9 @@ async def finished_apart(store: Store, row: Row) -> RowOutcome | None:
     if len(await store.events.read(row.session_id, types=(SessionStarted,), last=2)) < 2:
         return None
     outcome = await outcome_of(store, row.session_id)
-    return outcome if outcome.state in ("done", "unknown") and outcome.state != row.state else None
+    return (
+        outcome if outcome.state in ("done", "unverified", "unknown") and outcome.state != row.state else None
+    )
 
 
 async def left_behind(store: Store, row: Row) -> RowOutcome:

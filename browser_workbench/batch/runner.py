@@ -135,7 +135,9 @@ class Runner:
             error = f"{MAX_FALSE_STARTS} rows in a row could not begin: {outcome.error}"
             self._halt, self._halt_failed_rows = SessionFailed(error=error), True
         self._is_out_of_money |= outcome.cost_stop == "spent"
-        self._budget.bill(_unbilled(row, outcome).cost or 0, has_ended=outcome.state in ("done", "failed"))
+        self._budget.bill(
+            _unbilled(row, outcome).cost or 0, has_ended=outcome.state in ("done", "unverified", "failed")
+        )
         self._counts.update({"running": -1})
         self._counts["failed" if outcome.state == "invalid" else outcome.state] += 1
         await wait_uncancelled(settling := asyncio.ensure_future(self._record(row, outcome)))
@@ -198,8 +200,15 @@ class Runner:
             return SessionCancelled()
         # A wrong answer is a finding of an evaluation, not its failure.
         is_judged = self._plan.judge and not (tally.unknown or any(self._false_starts.values()))
-        if tally.done == tally.total or is_judged:
-            return SessionDone(result=f"{tally.words}.", result_file=str(self._results.path))
+        if tally.done + tally.unverified == tally.total or is_judged:
+            doubt = (
+                "Nothing shows that the site accepted the unverified rows. Look there."
+                if tally.unverified
+                else ""
+            )
+            return SessionDone(
+                result=f"{tally.words}.", result_file=str(self._results.path), unverified=doubt
+            )
         states = ",".join([each for each in ("failed", "unknown") if await self._ledger.has(each)])
         if not states:
             return SessionFailed(error=f"{tally.words}. Mend the invalid lines, and run them as a new file.")

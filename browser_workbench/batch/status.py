@@ -32,11 +32,13 @@ async def batch_status(store: Store, batch_id: str) -> BatchStatus:
     tally = await Ledger(store.database, batch_id).tally()
     return BatchStatus(
         session_id=batch_id,
-        status=batch.status,
+        status=batch.shown_status,
         error=summarise(batch_id, await store.events.read(batch_id, types=_TURNS, last=1)).error,
         output=str(plan.output),
         rows=BatchProgress.model_validate({**counts, "total": tally.total, "cost": tally.cost}),
-        problems=sorted(problems, key=lambda problem: problem.status != "unknown")[:MAX_PROBLEMS],
+        problems=sorted(
+            problems, key=lambda problem: (problem.status != "unknown", problem.status == "unverified")
+        )[:MAX_PROBLEMS],
         scores=await score(rows_of(store, batch, plan)) if plan.judge else [],
     )
 

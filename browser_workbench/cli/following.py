@@ -79,7 +79,9 @@ def on_interrupt(stop: Callable[[], object]) -> None:
 def exit_status(ending: Ending) -> int:
     if isinstance(ending, SessionFailed):
         return 2 if ending.reason == "setup" else 1
-    return 130 if isinstance(ending, SessionCancelled) else 0
+    if isinstance(ending, SessionCancelled):
+        return 130
+    return 3 if ending.unverified else 0
 
 
 def cancel_on_interrupt(client: Client, session_id: str) -> None:

@@ -58,7 +58,7 @@ def _session(parent: Element, copy: SessionCopy) -> None:
     summary = summarise(session.id, events)
     tokens = summary.usage.input_tokens + summary.usage.output_tokens
     facts = [
-        session.status.capitalize(),
+        "Unverified" if summary.status == "unverified" else session.status.capitalize(),
         f"{datetime.fromtimestamp(session.created_ms / 1000, UTC):%Y-%m-%d %H:%M} UTC",
         f"took {_elapsed(session.updated_ms - session.created_ms)}",
         f"{tokens:,} tokens" if tokens else "",
@@ -69,6 +69,8 @@ def _session(parent: Element, copy: SessionCopy) -> None:
     if outcome := summary.result or summary.error:
         _add(parent, "h2", "Result")
         _add(parent, "p", outcome, f"ending {session.status}")
+    if summary.status == "unverified":
+        _add(parent, "p", summary.error or "", "ending failed")
     if summary.files:
         _add(parent, "h2", "Files")
         files = _add(parent, "ul")

@@ -110,6 +110,9 @@ async def _outcome(client: Client, session_id: str, progress: Progress) -> Json:
     finally:
         await stop_task(client, session_id)
     summary = await client.history.summary(session_id)
+    if summary.status == "unverified":
+        lines = [str(OutcomeUnknown(summary.error or "")), summary.result or ""]
+        return _result("\n".join([*lines, *(f"file: {path}" for path in summary.files)]), failed=True)
     if summary.status != "done":
         cause = summary.error or "the user stopped it."
         has_acted = await client.tasks.has_sent_input(session_id)

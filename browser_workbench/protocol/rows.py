@@ -5,11 +5,11 @@ from typing import Literal
 
 from .base import Record
 from .events.fanout import BatchProgress
-from .events.session import Status
+from .events.session import ShownStatus
 from .messages import Usage
 
-RowState = Literal["pending", "running", "done", "failed", "unknown", "invalid"]
-"""`invalid` is a row that the file spoiled, and that never runs."""
+RowState = Literal["pending", "running", "done", "unverified", "failed", "unknown", "invalid"]
+"""`invalid` is a row that the file spoiled, and that never runs. An `unverified` one never runs again."""
 
 
 class RowOutcome(Record):
@@ -77,7 +77,7 @@ class Problem(Record):
 
 class BatchStatus(Record):
     session_id: str
-    status: Status
+    status: ShownStatus
     error: str | None
     output: str
     rows: BatchProgress

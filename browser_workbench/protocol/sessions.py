@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from .actions import Arguments
 from .events.browser import Condition
 from .events.permission import Answer
-from .events.session import Status
+from .events.session import ShownStatus, Status
 from .messages import ToolDefinition
 from .replies import Reply
 
@@ -24,6 +24,12 @@ class SessionRecord:
     last_seq: int
     created_ms: int
     updated_ms: int
+    unverified: bool = False
+    """It is done, but a step had no proof."""
+
+    @property
+    def shown_status(self) -> ShownStatus:
+        return "unverified" if self.unverified else self.status
 
 
 @dataclass(frozen=True, slots=True)

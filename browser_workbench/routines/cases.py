@@ -66,6 +66,7 @@ class CaseRun:
     folder: Path | None
     """Where its files go, if not in the session's output folder."""
     verdicts: list[Verdict] = field(init=False)
+    unverified: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         routine, theirs = self.case.routine, self.case.lexmount
@@ -80,10 +81,15 @@ class CaseRun:
 
     async def run(self, dispatcher: Dispatcher, before_step: Callable[[], Awaitable[object]]) -> None:
         replay = Replay(self.case.routine, self.values, dispatcher, before_step, as_case=True)
+        replay.unverified = self.unverified
         for verdict in self.verdicts:
-            started = time.monotonic()
+            started, doubts = time.monotonic(), len(self.unverified)
             try:
                 verdict.result, verdict.status = await self._step(replay, verdict.index), "passed"
+                if verdict is self.verdicts[-1]:
+                    await replay.finish()
+                if len(self.unverified) > doubts:
+                    verdict.status = "unverified"
             except ReplayStopped as stopped:
                 verdict.status, verdict.error = "failed", stopped.refusal.code
                 verdict.message = stopped.refusal.message
@@ -127,7 +133,8 @@ class CaseRun:
 
 def tally(verdicts: list[Verdict]) -> str:
     counts = Counter(verdict.status for verdict in verdicts)
-    return f"{counts['passed']} passed, {counts['failed']} failed, {counts['not_run']} not run"
+    doubtful = f"{counts['unverified']} unverified, " if counts["unverified"] else ""
+    return f"{counts['passed']} passed, {doubtful}{counts['failed']} failed, {counts['not_run']} not run"
 
 
 def write_reports(folder: Path, facts: dict[str, Any], verdicts: list[Verdict], events: list[Event]) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..protocol.effects import Effects, items_in
-from ..protocol.events.session import Status
+from ..protocol.events.session import ShownStatus
 from ..protocol.messages import Usage
 from ..protocol.nodes import Node
 from ..util.errors import WorkbenchError
@@ -16,7 +16,7 @@ Output = TypeVar("Output")
 @dataclass(frozen=True, slots=True)
 class Result(Generic[Output]):
     session_id: str
-    status: Status
+    status: ShownStatus
     text: str
     output: Output | None
     """An instance of the agent's `output_model`, if it has one and the task is done."""

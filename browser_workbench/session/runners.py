@@ -103,6 +103,15 @@ async def check_ready(
                 )
 
 
+def _doubt_of(steps: list[str]) -> str:
+    if not steps:
+        return ""
+    return (
+        f"Unverified: nothing shows that the site accepted {'; '.join(dict.fromkeys(steps))}. "
+        "Look at the site, and do not run it again blindly."
+    )
+
+
 class ReplayLimit:
     """Only a limit that the user set binds: a replay costs nothing, and may rightly outlast the default."""
 
@@ -128,7 +137,7 @@ class RoutineWork:
         replay = Replay(self._routine, self._bound, session.dispatcher, limit.before_step)
 
         async def replayed() -> Ending:
-            return SessionDone(result=await replay.run())
+            return SessionDone(result=await replay.run(), unverified=_doubt_of(replay.unverified))
 
         try:
             outcome = await limit.enforce(replayed())
@@ -176,6 +185,7 @@ class RoutineWork:
         )
         ending = await healer(session)
         if isinstance(ending, SessionDone):
+            ending = ending.model_copy(update={"unverified": _doubt_of(replay.unverified)})
             # The task is done even if what the model did makes no valid routine.
             with suppress(UsageError):
                 if offer := proposed_repair(
@@ -200,6 +210,8 @@ class RunningCase:
         }
         if not isinstance(ending, SessionDone):
             facts["error"] = ending.error if isinstance(ending, SessionFailed) else "The run was stopped."
+        elif ending.unverified:
+            facts["error"] = ending.unverified
         folder = self.case_run.folder or context.output.path
         return write_reports(folder, facts, self.case_run.verdicts, await context.journal.read())
 
@@ -239,7 +251,11 @@ async def start_case(
         failed = [each for each in case_run.verdicts if each.status == "failed"]
         lines = [f"line {each.line}, {each.step}: {each.message}" for each in failed]
         text = "\n".join([tally(case_run.verdicts), *lines])
-        return SessionFailed(error=text) if failed else SessionDone(result=text)
+        return (
+            SessionFailed(error=text)
+            if failed
+            else SessionDone(result=text, unverified=_doubt_of(case_run.unverified))
+        )
 
     caller = _with_routine_options(case.routine, caller)
     if case.lexmount and not caller.options.keys() & {"browser", "cdp"}:

@@ -2,10 +2,10 @@
 
 import secrets
 
-from sqlalchemy import Connection, column, func, literal_column, select, table
+from sqlalchemy import Connection, and_, case, column, func, literal_column, select, table
 
 from ..protocol.events.model import ModelUsage
-from ..protocol.events.session import SessionInput, Status
+from ..protocol.events.session import SessionDone, SessionInput, Status
 from ..protocol.messages import Usage
 from ..protocol.sessions import SessionRecord
 from ..util.errors import UsageError
@@ -18,6 +18,14 @@ _NEWEST_FIRST = (sessions.c.created_ms.desc(), literal_column("sessions.rowid").
 _TEXTS = table("search_texts", column("id"), column("session_id"), column("text"))
 _INDEX = table("search_index", column("rowid"), column("text"))
 _SHORTEST_INDEXED = 3
+_LAST_DOUBT = (
+    select(func.json_extract(events.c.payload, "$.unverified") != "")
+    .where(events.c.session_id == sessions.c.id, events.c.type == SessionDone.type)
+    .order_by(events.c.seq.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_RECORDS = select(sessions, case((and_(sessions.c.status == "done", _LAST_DOUBT), True), else_=False))
 
 
 def new_session_id() -> str:
@@ -41,10 +49,10 @@ class Sessions:
         """`reference` is an id, a unique prefix of one, or `last`."""
         if reference == "last":
             # The last to be added: an import keeps its old date.
-            query = select(sessions).where(sessions.c.parent_id.is_(None)).order_by(_NEWEST_FIRST[1]).limit(1)
+            query = _RECORDS.where(sessions.c.parent_id.is_(None)).order_by(_NEWEST_FIRST[1]).limit(1)
         else:
             prefix = well_formed(reference.strip().lower())
-            query = select(sessions).where(sessions.c.id.between(prefix, prefix + "\uffff")).limit(4)
+            query = _RECORDS.where(sessions.c.id.between(prefix, prefix + "\uffff")).limit(4)
         found = await self._database.read(lambda sql: [SessionRecord(*row) for row in sql.execute(query)])
         if not found or not reference.strip():
             raise UsageError(f"No session matches {one_line(reference)!r}. `browser history` lists them.")
@@ -65,9 +73,7 @@ class Sessions:
 
     async def newest(self, *, parent_id: str | None = None, limit: int | None = None) -> list[SessionRecord]:
         """The sessions that a person started or, given a parent, its children."""
-        query = (
-            select(sessions).where(sessions.c.parent_id == parent_id).order_by(*_NEWEST_FIRST).limit(limit)
-        )
+        query = _RECORDS.where(sessions.c.parent_id == parent_id).order_by(*_NEWEST_FIRST).limit(limit)
         return await self._database.read(lambda sql: [SessionRecord(*row) for row in sql.execute(query)])
 
     async def search(
@@ -79,7 +85,7 @@ class Sessions:
         limit: int | None = 100,
     ) -> list[SessionRecord]:
         """Those whose tasks, results and sites hold every word, newest first."""
-        query = select(sessions).where(sessions.c.parent_id == parent_id).limit(limit)
+        query = _RECORDS.where(sessions.c.parent_id == parent_id).limit(limit)
         if status:
             query = query.where(sessions.c.status == status)
         terms = printable(words).split()[:20]

@@ -375,8 +375,10 @@ class Workbench(App[WorkbenchError]):
             ending = await self.client.tasks.wait(session.id)
         finally:
             self.live.discard(session.id)
-        if not isinstance(ending, SessionCancelled):
-            self.announce(session, "Done" if isinstance(ending, SessionDone) else "Failed")
+        if isinstance(ending, SessionDone):
+            self.announce(session, "Unverified" if ending.unverified else "Done")
+        elif not isinstance(ending, SessionCancelled):
+            self.announce(session, "Failed")
         self.redraw()
 
     def _show_picture(self, session_id: str, data: bytes) -> None:

@@ -87,10 +87,11 @@ def _lines(block: blocks.Block, renderer: Renderer, unfolded: bool, last: bool) 
             yield from _about(
                 [*renderer.hang("", "", bar), *renderer.hang("", "", plain(rows.words, "soft"))]
             )
-        case blocks.Result(text, files, took_ms):
+        case blocks.Result(text, files, took_ms, unverified):
             took = f"  in {duration(took_ms)}" if took_ms >= 1000 else ""
+            mark, tone = STATUS_MARKS["unverified" if unverified else "done"]
             yield from _about(
-                renderer.line("✓", "success", Text.assemble(("Done", "success"), (took, "muted")))
+                renderer.line(mark, tone, Text.assemble((unverified or "Done", tone), (took, "muted")))
             )
             yield from _about(renderer.markdown(shortened(text, _LONGEST)))
             if len(text) > _LONGEST:

@@ -40,6 +40,7 @@ STATUS_MARKS = {
     "running": ("●", "primary"),
     "waiting": ("◆", "warning"),
     "done": ("✓", "success"),
+    "unverified": ("?", "warning"),
     "failed": ("✗", "error"),
     "cancelled": ("■", "muted"),
 }

@@ -97,6 +97,7 @@ class Result(Block):
     text: str
     files: tuple[str, ...] = ()
     took_ms: int = field(default=0, compare=False)
+    unverified: str = ""
 
 
 @dataclass

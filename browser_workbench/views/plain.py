@@ -88,8 +88,8 @@ def plain_line(event: Event) -> str | None:
             return f"  Skipped {one_line(step)}: {one_line(message)}"
         case RoutineMended(name=name, diff=diff):
             return f"  The routine {one_line(name)} was mended. Saving this session under its name accepts:\n{printable(diff)}"
-        case SessionDone(result=result):
-            return printable(result) or "Done."
+        case SessionDone(result=result, unverified=doubt):
+            return printable("\n".join(filter(None, (result, doubt)))) or "Done."
         case SessionFailed(error=error):
             return f"Failed: {printable(error)}"
         case SessionCancelled():

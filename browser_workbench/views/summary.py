@@ -12,7 +12,7 @@ from ..protocol.events.session import (
     SessionDone,
     SessionFailed,
     SessionStarted,
-    Status,
+    ShownStatus,
 )
 from ..protocol.events.tool import ToolFinished
 from ..protocol.messages import Usage
@@ -30,7 +30,7 @@ SUMMARISED: tuple[type[Payload], ...] = (
 
 class Summary(Record):
     session_id: str
-    status: Status
+    status: ShownStatus
     result: str | None
     error: str | None
     files: list[str]
@@ -38,7 +38,7 @@ class Summary(Record):
 
 
 def summarise(session_id: str, events: Iterable[Event]) -> Summary:
-    status: Status = "created"
+    status: ShownStatus = "created"
     result: str | None = None
     error: str | None = None
     files: list[str] = []
@@ -48,7 +48,8 @@ def summarise(session_id: str, events: Iterable[Event]) -> Summary:
         match event.payload:
             case SessionStarted():
                 result = error = None
-            case SessionDone(result=result, result_file=file):
+            case SessionDone(result=result, result_file=file, unverified=doubt):
+                status, error = ("unverified", doubt) if doubt else (status, error)
                 files += [file] if file else []
             case SessionFailed(error=error):
                 pass

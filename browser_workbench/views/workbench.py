@@ -298,7 +298,7 @@ class SessionState:
             # A final answer arrives twice: as the model's message, and as the result.
             if self.blocks and self.blocks[-1] == Prose(ending.result.strip()):
                 self.blocks.pop()
-            self._add(Result(ending.result, files, ts_ms - self.started_ms))
+            self._add(Result(ending.result, files, ts_ms - self.started_ms, ending.unverified))
         elif isinstance(ending, SessionFailed):
             self._add(Failure(ending.error, ending.reason, files))
         else:

@@ -66,7 +66,7 @@ async def history(
         )
     for session in sessions:
         when = datetime.fromtimestamp(session.created_ms / 1000)
-        print(f"{session.id}  {when:%Y-%m-%d %H:%M}  {session.status:9}  {one_line(session.task, 70)}")
+        print(f"{session.id}  {when:%Y-%m-%d %H:%M}  {session.shown_status:10} {one_line(session.task, 70)}")
 
 
 @app.command()
@@ -77,7 +77,7 @@ async def show(reference: SessionId) -> None:
 
     async with open_client() as client:
         session = await client.history.find(reference)
-        print(f"Session {session.id}, {session.status}\n")
+        print(f"Session {session.id}, {session.shown_status}\n")
         for line in filter(None, map(plain_line, await client.history.read(session.id))):
             print(line)
 

@@ -36,6 +36,7 @@ class BatchProgress(Payload):
     type = "batch.progress"
     total: int
     done: int = 0
+    unverified: int = 0
     failed: int = 0
     unknown: int = 0
     running: int = 0
@@ -43,7 +44,7 @@ class BatchProgress(Payload):
 
     @property
     def finished(self) -> int:
-        return self.done + self.failed + self.unknown
+        return self.done + self.unverified + self.failed + self.unknown
 
     @property
     def pending(self) -> int:
@@ -52,6 +53,7 @@ class BatchProgress(Payload):
     @property
     def words(self) -> str:
         others = {
+            "unverified": self.unverified,
             "failed": self.failed,
             "unknown": self.unknown,
             "running": self.running,

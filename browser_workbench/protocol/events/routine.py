@@ -4,7 +4,7 @@ from typing import Literal
 
 from .base import Payload
 
-StepStatus = Literal["passed", "failed", "skipped", "not_run"]
+StepStatus = Literal["passed", "unverified", "failed", "skipped", "not_run"]
 
 
 class RoutineStep(Payload):

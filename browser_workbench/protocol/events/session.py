@@ -5,6 +5,8 @@ from typing import Any, Literal
 from .base import Payload
 
 Status = Literal["created", "running", "done", "failed", "cancelled"]
+ShownStatus = Status | Literal["unverified"]
+"""An `unverified` run is stored as `done`."""
 AGENT_KINDS = ("agent", "helper", "demo")
 """The kinds of session that a model drives from the start."""
 
@@ -52,6 +54,8 @@ class SessionDone(Payload):
     type = "session.done"
     result: str = ""
     result_file: str | None = None
+    unverified: str = ""
+    """Says which steps of a replay sent something with no proof that the site took it."""
 
 
 class SessionFailed(Payload):

@@ -80,7 +80,7 @@ class Replay:
         self.at: tuple[Position, str] | None = None
         """The latest step to have begun."""
         self.unverified: list[str] = []
-        """The steps that have sent something with no proof."""
+        """The steps that have sent something with no proof, each time that they did."""
         self.already_fetched: list[str] = []
         self._passed_over: dict[Position, tuple[Locator, Step]] = {}
         """Skipped steps that may yet be needed to clear the page, each with what shows that it is."""
@@ -89,11 +89,7 @@ class Replay:
     async def run(self) -> str:
         """Returns the result, or raises ReplayStopped."""
         await self._block(self.routine.steps, ("steps",))
-        try:
-            await self.executor.verifier.stop_at_pending()
-        except Refusal as refusal:
-            assert self.at
-            raise ReplayStopped(self.routine, *self.at, refusal) from None
+        await self.finish()
         if self.routine.result is not None:
             return filled(self.routine.result, self.finder.values)
         readings = self.executor.readings
@@ -103,6 +99,14 @@ class Replay:
             lines = lines or files
         return "\n".join(lines) or self.executor.output or f"Ran {self.routine.name}."
 
+    async def finish(self) -> None:
+        """Raises ReplayStopped if an error or a dialog that some step brought up is still there."""
+        try:
+            await self.executor.verifier.stop_at_pending()
+        except Refusal as refusal:
+            assert self.at
+            raise ReplayStopped(self.routine, *self.at, refusal) from None
+
     async def _block(self, steps: tuple[Step, ...], within: Position) -> None:
         for index, step in enumerate(steps):
             await self.step(step, (*within, index), steps[index + 1 :])
@@ -111,7 +115,7 @@ class Replay:
         await self._before_step()
         started, seconds = time.monotonic(), step.timeout or self.routine.timeout
         words = filled(str(step), self.finder.values)
-        self.at = (position, words)
+        self.at, doubts = (position, words), len(self.unverified)
 
         async def note(status: StepStatus, message: str = "") -> None:
             took = round((time.monotonic() - started) * 1000)
@@ -143,11 +147,14 @@ class Replay:
             raise ReplayStopped(
                 self.routine, position, words, refusal, may_have_committed=committed
             ) from None
-        await note("skipped" if skipped else "passed", skipped)
+        await note(
+            "skipped" if skipped else "unverified" if len(self.unverified) > doubts else "passed", skipped
+        )
 
     def _note_unverified(self, position: Position, step: Step) -> None:
-        where = f"step {number_of(position)} (line {self.routine.file.line_of(position)}), {step}"
-        self.unverified += [] if where in self.unverified else [where]
+        self.unverified.append(
+            f"step {number_of(position)} (line {self.routine.file.line_of(position)}), {step}"
+        )
 
     async def _act(self, step: Step, seconds: float) -> str:
         """Returns the reason, if the step was not needed."""

@@ -3,11 +3,12 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ...page.evidence import evidence_of, standing_messages
-from ...page.locator import says, says_exactly, times_said
+from ...page.locator import says, says_exactly, shown_lines, times_said
 from ...page.tab import Tab
 from ...protocol.evidence import Evidence, Message
 from ...protocol.refusals import Refusal
@@ -53,6 +54,7 @@ class Before:
 
     moment: float = field(default_factory=time.monotonic)
     standing: set[str] = field(default_factory=set)
+    lines: set[str] = field(default_factory=set)
     url: str = ""
     is_an_answer: bool = False
     """The document came in answer to an earlier step that sent something, whose message it may still show."""
@@ -86,7 +88,13 @@ class Verifier:
                 if await (says_exactly if text == expect.message else says)(tab, wanted):
                     counts[text] = await times_said(tab, wanted)
             is_an_answer = self._answer == (tab, tab.main.documents)
-            return Before(standing=standing, counts=counts, url=tab.main.url, is_an_answer=is_an_answer)
+            return Before(
+                standing=standing,
+                lines={*await shown_lines(tab)} if step.sends else set(),
+                counts=counts,
+                url=tab.main.url,
+                is_an_answer=is_an_answer,
+            )
 
         if step.sends:
             await self.stop_at_pending()
@@ -134,7 +142,22 @@ class Verifier:
                 self._answer = (tab, tab.main.documents)
 
         if step.expect or self._watches(step):
-            await self.finder.poll(look, seconds)
+            try:
+                await self.finder.poll(look, seconds)
+            except PageMismatch as mismatch:
+                raise (
+                    await self._with_news(mismatch, before, evidence) if step.sends else mismatch
+                ) from None
+
+    async def _with_news(self, mismatch: PageMismatch, before: Before, evidence: Evidence) -> PageMismatch:
+        """A site may turn a step down in words that have no marks."""
+        news = [each.text for each in evidence.messages if each.text not in before.lines and each.is_fresh]
+        with suppress(Refusal):
+            lines = [each for each in await self.finder.poll(shown_lines, 0) if each not in before.lines]
+            news += lines if len(lines) <= _MOST_QUOTED else []
+        if told := [quoted(redact(text), 200) for text in dict.fromkeys(news)][:_MOST_QUOTED]:
+            return PageMismatch(mismatch.code, f"{mismatch.message} The page says {', '.join(told)}.")
+        return mismatch
 
     def _problems(
         self, step: Step, before: Before, reply: Reply, evidence: Evidence, tab: Tab

@@ -74,7 +74,7 @@ class History(Picker):
             if session.status == "running"
             else ago(now_ms() - session.created_ms)
         )
-        mark, tone = STATUS_MARKS["waiting" if waiting else session.status]
+        mark, tone = STATUS_MARKS["waiting" if waiting else session.shown_status]
         return Row(session, label, note=" · ".join(filter(None, (kind, when))), mark=mark, tone=tone)
 
     async def highlighted(self, row: Row | None) -> None:
@@ -89,7 +89,7 @@ class History(Picker):
                         site = one_line(without_scheme(url).partition("/")[0], 40)
                     case SessionDone(result=text) | SessionFailed(error=text) | BatchProgress(words=text):
                         outcome = headline(text)
-        facts = " · ".join(filter(None, (row.value.status, site, row.value.id)))
+        facts = " · ".join(filter(None, (row.value.shown_status, site, row.value.id)))
         return self._preview.update(Content.assemble(outcome and f"{outcome}\n", (facts, MUTED)))
 
     async def action_move(self, by: int) -> None:
