@@ -5,8 +5,11 @@ from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from itertools import takewhile
 
 from .injected.api import Api, LearnedList, ListRow, RowBatch
+
+_MOST_STRAYS = 1000
 
 Row = dict[str, str]
 """Each cell's value under its column's name."""
@@ -21,11 +24,18 @@ class RowReader:
         """`call` reaches whichever document holds the list now."""
         self.taken = 0
         self.repeats = 0
+        self.twins = 0
+        """Rows that were kept although they equal one of an earlier page."""
+        self.strays: dict[str, bool] = {}
+        """The words of what stood among the rows and was none, and whether that is in doubt."""
+        self.undrawn_columns = 0
+        self.cut_rows = 0
+        self.has_group_lines = False
         self.declared_total = 0
         self.is_present = True
         self.title = ""
         self._pattern, self._call = learned.pattern, call
-        self._seen = _DigestSet()
+        self._seen, self._keys, self._pages = _DigestSet(), _DigestSet(), _DigestSet()
         self._columns: dict[str, str] = {}
 
     async def read(self, turn: int) -> list[Row] | None:
@@ -39,16 +49,41 @@ class RowReader:
             fresh += batch.rows
             self.is_present, self.title = batch.present, batch.title
             self.declared_total = max(self.declared_total, batch.total)
+            self._note(batch)
             if not batch.more:
                 return self._without_repeats(fresh) if fresh else None
 
+    def _note(self, batch: RowBatch) -> None:
+        if batch.pattern:
+            self._pattern.update(
+                batch.pattern
+            )  # in place, since the next document gets it from whoever calls first
+            self.has_group_lines = batch.pattern["group"] is not None
+        if len(self.strays) < _MOST_STRAYS:
+            self.strays |= {stray.text: stray.is_doubtful for stray in batch.strays}
+        self.undrawn_columns = max(self.undrawn_columns, batch.undrawn)
+        self.cut_rows += batch.cut
+
     def _without_repeats(self, fresh: list[ListRow]) -> list[Row]:
-        # Equal rows that come together are two records. One that comes again later is a repeat.
+        """A row that equals an earlier one is a record of its own, unless something shows that it is the same."""
         together: Counter[str] = Counter()
-        rows = []
+        came_before, has_old_key = [], []
         for row in fresh:
             together[row.identity] += 1
-            if self._seen.add(f"{together[row.identity]} {row.identity}"):
+            name = f"{together[row.identity]} {row.identity}"
+            came_before.append(not self._seen.add(name))
+            has_old_key.append(bool(row.key) and not self._keys.add(f"{row.key} {name}"))
+        # A page that comes again, or that has shifted, begins with a run of rows that were read.
+        run = len(list(takewhile(bool, came_before)))
+        is_same_page = not self._pages.add("\n".join(row.identity for row in fresh))
+        overlap = run if is_same_page or len({row.identity for row in fresh[:run]}) > 1 else 0
+        rows = []
+        for index, row in enumerate(fresh):
+            is_repeat = has_old_key[index] or (
+                came_before[index] and row.place != "new" and (row.place == "old" or index < overlap)
+            )
+            if not is_repeat:
+                self.twins += came_before[index] and row.place != "new"
                 rows.append({self._column(key, name): value for key, name, value in row.cells})
         self.repeats += len(fresh) - len(rows)
         self.taken += len(rows)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
 from .base import Record
+from .lists import SavedList
 from .nodes import Flash, Item, Tree, walk
 
 E = TypeVar("E", bound=Record)
@@ -200,6 +201,9 @@ Problem = Literal[
     "form_not_sent",  # subject: the host
     "rows_missing",  # count: the rows that the page declares
     "columns_missing",  # count
+    "rows_in_doubt",  # count, found
+    "twins_kept",  # count
+    "cells_cut",  # count
     "fields_missing",
     "repeat_after_sign_in",
     "no_location",
@@ -330,6 +334,8 @@ class Collected(_Sparse):
     end: Literal["complete", "limit", "unsure"]
     """`limit` means that the caller asked for no more."""
     reason: str
+    saved_list: SavedList | None = None
+    """How a routine finds the same list again."""
 
 
 class Fetched(_Sparse):

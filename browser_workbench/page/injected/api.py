@@ -361,20 +361,34 @@ class FrameElement(_Result):
 
 class LearnedList(_Result):
     pattern: Json
-    """Only the page reads it. It is kept here so that it outlives the document."""
-    anchor: str | None
-    first: str
-    undrawn: int
+    """Only the page reads it. It is kept here so that it outlives the document. Empty if the list has no rows."""
+    saved: Json | None
+    """A `SavedList`."""
+    name: str
 
 
 class ListRow(_Result):
     cells: list[tuple[str, str, str]]
     """Each with its column's key, its column's name and its value."""
     identity: str
+    key: str
+    """The page's own name for the record, if it has one."""
+    place: Literal["new", "old", "unknown"]
+    """Whether it stands where the list has been read before."""
+
+
+class Stray(_Result):
+    text: str
+    is_doubtful: bool
 
 
 class RowBatch(_Result):
     rows: list[ListRow]
+    pattern: Json | None
+    """Set if reading has added to it."""
+    strays: list[Stray]
+    undrawn: int
+    cut: int
     more: bool
     present: bool
     total: int
@@ -563,7 +577,9 @@ class Api:
     async def shown_lines(self) -> list[str]: ...
 
     # Collecting a list's rows
-    async def learn_list(self, ref: str | None, text: str | None) -> LearnedList | None: ...
+    async def learn_list(
+        self, ref: str | None, text: str | None, saved: Json | None, picked: list[str]
+    ) -> LearnedList | None: ...
     async def shows_list(self, pattern: Json) -> bool: ...
     async def take_rows(self, pattern: Json, turn: int) -> RowBatch: ...
     async def rewind_list(self, pattern: Json) -> bool: ...

@@ -2,7 +2,7 @@
 
 export { aim, aimThroughFrame, checked, focusedFrame, outOfFrame } from "./actionability.ts";
 export { calendarStep, mayOpenCalendar, shownDate } from "./calendar.ts";
-export { learnList, takeRows } from "./collect.ts";
+export { takeRows } from "./collect.ts";
 export { controlsAt, controlsChosen, controlsDroppedOn, controlsKeyed, controlsPressed, controlsSteppedTo, describeAimedAt } from "./controls.ts";
 export { dateSegments, focusSegment } from "./dates.ts";
 export { changes, pinBaseline, restoreBaseline } from "./diff.ts";
@@ -11,7 +11,8 @@ export { dropPoint, isLayoutUnchanged, noteLayout } from "./drag.ts";
 export { filledPasswords } from "./fields.ts";
 export { concealField, expectChooser, fileInputKind, focusBox, focusField, focusedField, insertSecret, pick, takesDrops } from "./input.ts";
 export { copiedText, isTypedFieldConcealed, leaveField, paste } from "./input.ts";
-export { showsList } from "./list.ts";
+export { showsList } from "./listMembers.ts";
+export { learnList } from "./listSearch.ts";
 export { listIsLoading, nextControl, rewindList, scrollList } from "./listScrolling.ts";
 export { errorMessages, locate, saysText } from "./locator.ts";
 export { nextControlSignature } from "./pagination.ts";

@@ -1,79 +1,57 @@
 // From one example to all the rows like it.
 
-import {
-  ancestorsOf, closest, type DomElement, drawnChildren, hasTag, isA, isGone, isScroller, isShown, lineage, measured, nearest,
-  parentOf, queryAll, type Test, textsOf,
-} from "./dom.ts";
+import { isGenerated } from "./attributes.ts";
+import { looseGridAround, looseLines } from "./boxGrid.ts";
+import { learnColumns } from "./columns.ts";
+import { attributeOf, closest, type DomElement, drawnChildren, isA, isGone, isScroller, isShown, lineage, parentOf, textsOf } from "./dom.ts";
+import { headingsAt, type Layout, namesInTable, namesOf } from "./listHeadings.ts";
+import { countCells, type Line, type ListPattern, membersOf, NOT_CONTENT, titleOver } from "./listMembers.ts";
 import { matches } from "./reader.ts";
-import { resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
-import {
-  hasShape, hasSignature, isDataRow, isMarkedRow, isTableRow, listRowOf, type RowShape, shapeOf, siblingsLike, type Signature,
-  signatureOf, stableClasses,
-} from "./rows.ts";
-import { headingsOver, TABLE_ROWS, undrawnColumns } from "./table.ts";
+import { captionsIn, divide, tailOf } from "./rowCells.ts";
+import { cellsOf, isDataRow, isMarkedRow, isTableRow, signatureOf } from "./rows.ts";
+import { listRowOf, shapeOf, siblingsLike } from "./rowShapes.ts";
+import { headingLinesOver, TABLE_ROWS, tableOf } from "./table.ts";
 import { patternOf, tidy } from "./util.ts";
 
-const NOT_CONTENT = "nav, aside, dialog, [role=navigation], [role=menu], [role=tablist], body > header, body > footer";
-const SAMPLE_SIZE = 40;
+const MOST_SEARCHED = 40;
+export const SAMPLE_SIZE = 100;
 const MOST_TAIL_PARTS = 3;
 
-/** A list as plain data, so that it outlives its document. */
-export interface ListPattern {
-  /** The way from the root to the element that holds the rows. */
-  path: Signature[];
-  shape: RowShape;
-  /** Null for cards. */
-  headings: string[] | null;
-  /** Null if every such list in the page is wanted, whatever its title. */
-  title: string | null;
-  /** Its rows stand under different titles. */
-  grouped: boolean;
-  /** How many siblings after each row belong to it. */
-  tail: number;
-  /** The parts of a card of which some rows have more than others, such as tags. They share one cell. */
-  joined: string[];
-}
-
 /** A row of a list. With `alone`, lists like it under other titles are not wanted. */
-type Example = { row?: DomElement | null; alone?: boolean };
+export type Example = { row: DomElement; holder: Element; layout: Layout; alone?: boolean };
 
-/** The list around a ref or a text, or else the main list. Null if there is none in this document. */
-export function findList(ref: string | null, text: string | null) {
-  const { row, alone } = ref ? exampleAt(resolve(ref), true) : text ? exampleWithText(text) : ({ row: mainRowIn(document.body) } as Example);
-  if (!row) return null;
-  const pattern = listPatternOf(row, alone);
-  return { pattern, anchor: anchorOf(row, pattern), first: textsOf(row, 1)[0] ?? "", undrawn: undrawnColumns(row) };
+/** A table that has headings, and no rows below them. */
+export type EmptyTable = { table: Element };
+
+function exampleAround(element: DomElement, row = listRowOf(element)): Example | null {
+  const grid = row && isMarkedRow(row) ? null : looseGridAround(element);
+  const line = grid && looseLines(grid.holder, grid.layout).findLast((each) => each.length > 1);
+  // One card of many may be laid out as a grid.
+  if (grid && line && !(row && row !== grid.holder && row.contains(grid.holder) && siblingsLike(row).length > 2)) return { row: line[0], ...grid };
+  return row && { row, holder: parentOf(row)!, layout: "rows" };
 }
 
-/** Words that find this list again when its rows have changed; "" for the page's main list, null for none. */
-function anchorOf(row: Element, pattern: ListPattern) {
-  const rows = new Set<Example["row"]>(rowsMatching(pattern));
-  const titles = pattern.grouped ? [] : [titleOver(row)].filter((title) => !/\d/.test(title));
-  const candidates = pattern.title === null ? [...(pattern.headings ?? []), ...titles] : [pattern.title];
-  const anchor = candidates.find((text) => text && rows.has(exampleWithText(text).row));
-  return anchor ?? (rows.has(mainRowIn(document.body)) ? "" : null);
-}
-
-/** A row of each list inside an element, the list with most to say first. */
-function listsInside(scope: Element) {
+/** Each list inside an element, the one with most to say first. */
+function* listsInside(scope: Element) {
   const found: { row: DomElement; weight: number }[] = [];
   const search = (parent: Element) => {
     const children = drawnChildren(parent).filter((each) => !isGone(each) && !isA(each, NOT_CONTENT));
-    const middle = children.filter((each) => !isTableRow(each) || isDataRow(each)).at(children.length >> 1) ?? children.at(-1);
-    const isInTable = middle && isTableRow(middle) && isDataRow(middle);
-    if (middle && (children.length > 1 || isInTable) && !isTableRow(parent) && middle.localName !== "tbody") {
-      const count = siblingsLike(middle).length;
-      const weight = count * Math.min(textsOf(middle, 6).length, 6) * (isInTable ? 2 : 1);
-      if ((count > 2 || isInTable) && weight) found.push({ row: middle, weight });
+    const rows = children.filter((each) => !isTableRow(each) || isDataRow(each));
+    // The middle one may be a line between two groups.
+    const middle = rows.slice(rows.length >> 1).slice(0, 2).map((row) => ({ row, count: children.length > 1 ? siblingsLike(row).length : 1 })).sort((a, b) => b.count - a.count).at(0);
+    const isInTable = middle && isTableRow(middle.row);
+    if (middle && (children.length > 1 || isInTable) && !isTableRow(parent) && middle.row.localName !== "tbody") {
+      const weight = middle.count * Math.min(textsOf(middle.row, 6).length, 6) * (isInTable ? 2 : 1);
+      if ((middle.count > 2 || isInTable) && weight) found.push({ row: middle.row, weight });
     }
-    for (const child of children.slice(0, SAMPLE_SIZE)) if (child.localName !== "select") search(child);
+    for (const child of children.slice(0, MOST_SEARCHED)) if (!/^(select|svg)$/.test(child.localName)) search(child);
   };
   search(scope);
-  return found.sort((a, b) => b.weight - a.weight).map(({ row }) => listRowOf(innerRecord(row)) ?? row);
+  for (const { row } of found.sort((a, b) => b.weight - a.weight)) yield exampleAround(row, listRowOf(innerRecord(row)) ?? row)!;
 }
 
-const mainRowIn = (scope: Element) => listsInside(scope).at(0);
+export const mainListIn = (scope: Element) => listsInside(scope).next().value ?? null;
 
 /** A grid's line of cards stands for one of its cards. */
 function innerRecord(row: DomElement): DomElement {
@@ -81,110 +59,101 @@ function innerRecord(row: DomElement): DomElement {
   return first && textsOf(first, 2).length > 1 && siblingsLike(first).length === drawnChildren(row).length ? innerRecord(first) : row;
 }
 
-const titleBefore = measured((holder) => {
-  for (const element of [holder, ...ancestorsOf(holder, 4)]) {
-    if (hasTag(element, "table") && element.caption) return tidy(element.caption.textContent);
-    let before = element.previousElementSibling;
-    for (let steps = 0; before && steps < 4; before = before.previousElementSibling, steps++) {
-      if (roleOf(before) === "heading" && !isGone(before)) return tidy(before.textContent);
-    }
+/** The rows below a heading, which may be in another table or be plain boxes, but never below other headings. */
+function exampleUnder(header: Element): Example | EmptyTable | null {
+  const table = tableOf(header);
+  const isUnder = (row: Element) => headingLinesOver(row)?.some((line) => line.includes(header));
+  for (const around of [...lineage(table ?? header)].slice(0, 8)) {
+    const firsts = Map.groupBy([...around.querySelectorAll(TABLE_ROWS)].filter((row) => isDataRow(row) && !isGone(row)), tableOf).values().map(([row]) => row);
+    const row = firsts.find((each) => tableOf(each) === table || isUnder(each));
+    if (row) return { row, holder: parentOf(row)!, layout: "rows" };
+    const boxes = around === table ? undefined : listsInside(around).take(3).find((each) => isUnder(each.row));
+    if (boxes) return boxes;
   }
-  return "";
-});
-
-/** The caption of a row's list, or the nearest heading before it. */
-export const titleOver = (row: Element) => titleBefore(parentOf(row)!);
+  return table && namesInTable(table).length ? { table } : null;
+}
 
 /** The element may be a part of a row, a column's heading, a list's title or, if a ref named it, a whole list. */
-function exampleAt(element: DomElement, byRef: boolean): Example {
+export function exampleAt(element: DomElement, byRef: boolean): Example | EmptyTable | null {
   const header = closest(element, (each) => roleOf(each) === "columnheader");
-  if (header) {
-    const dataRowIn = (around: Element) => [...around.querySelectorAll(TABLE_ROWS)].find(isDataRow);
-    const around = closest(header, dataRowIn);
-    return { row: around && dataRowIn(around) };
-  }
+  if (header) return exampleUnder(header);
   if (byRef && (isScroller(element) || /^(table|grid|list|listbox|region|main)$/.test(roleOf(element)))) {
-    return { row: mainRowIn(element), alone: true };
+    const inner = mainListIn(element);
+    return inner ? { ...inner, alone: true } : /^(table|grid)$/.test(roleOf(element)) && namesInTable(element).length ? { table: element } : null;
   }
   const title = closest(element, (each) => /^(heading|caption)$/.test(roleOf(each)));
-  const row = listRowOf(element);
+  const own = exampleAround(element);
+  const row = own?.row;
   if (title && !(row && isMarkedRow(row))) {
-    const beneath = listsInside(parentOf(title)!).find((each) => titleOver(each) === tidy(title.textContent));
-    if (beneath && (!row || row === title || siblingsLike(beneath).length >= siblingsLike(row).length)) return { row: beneath, alone: true };
+    const isBeneath = (each: Element) => titleOver(each) === tidy(title.textContent);
+    const beneath = listsInside(parentOf(title)!).find(({ holder }) => isBeneath(holder));
+    if (beneath && (!row || row === title || siblingsLike(beneath.row).length >= siblingsLike(row).length)) return { ...beneath, alone: true };
+    const table = [...parentOf(title)!.querySelectorAll("table, [role=table], [role=grid]")].find((each) => isBeneath(each) && namesInTable(each).length);
+    if (table && !beneath) return { table };
   }
-  return { row };
+  // A heading over plain boxes looks like one of a short list of its own.
+  const near = own?.layout === "rows" && isMarkedRow(own.row) ? [] : [...lineage(element)].slice(1, 6).filter((each) => textsOf(each, 40).length > 1);
+  const isOwnHeading = (list: Example) => headingsAt(list.row, list.layout, list.holder).cells.some((cell) => cell.contains(element));
+  const mayBeHeading = !own || (own.layout === "rows" && !headingsAt(own.row).cells.length && siblingsLike(own.row).length < 30);
+  const headed = mayBeHeading ? near.values().flatMap((each) => listsInside(each).take(2)).find(isOwnHeading) : null;
+  return headed ?? own;
 }
 
-function exampleWithText(text: string): Example {
+export function exampleWithText(text: string) {
   const found = [];
   for (const element of matches(document.documentElement, patternOf(text))) {
-    if (isShown(element) && found.push(element) >= SAMPLE_SIZE) break;
+    if (isShown(element) && found.push(element) >= MOST_SEARCHED) break;
   }
-  const rank = (each: Element) => (closest(each, (outer) => isA(outer, NOT_CONTENT)) ? 2 : 0) + (tidy(each.textContent) === tidy(text) ? 0 : 1);
-  for (const element of found.sort((a, b) => rank(a) - rank(b))) {
-    const example = exampleAt(element, false);
-    if (example.row) return example;
-  }
-  return {};
+  const isInList = (each: Element) => closest(each, (outer) => isTableRow(outer));
+  const rank = (each: Element) => (closest(each, (outer) => isA(outer, NOT_CONTENT)) ? 4 : 0) + (tidy(each.textContent) === tidy(text) ? 0 : 2) + (isInList(each) || roleOf(each) === "heading" ? 0 : 1);
+  return found.sort((a, b) => rank(a) - rank(b)).values().map((element) => exampleAt(element, false)).find(Boolean) ?? null;
 }
 
-function listPatternOf(row: Element, alone = false): ListPattern {
-  const path = [...lineage(row)].slice(1, -1).reverse().map(signatureOf);
-  if (path.length) path[0].classes = []; // the body's classes often name the page
-  const pattern = { path, shape: shapeOf(row), headings: headingsOver(row), title: alone ? titleOver(row) : null };
-  const rows = rowsMatching(pattern);
-  const sample = rows.slice(0, SAMPLE_SIZE);
-  const tails = sample.slice(0, -1).map((each, index) => tailOf(each, MOST_TAIL_PARTS + 1, sample[index + 1]).length);
-  const hasTail = tails.length > 1 && tails[0] <= MOST_TAIL_PARTS && tails.every((count) => count === tails[0]);
-  return { ...pattern, tail: hasTail ? tails[0] : 0, joined: varyingParts(sample), grouped: new Set(rows.map(titleOver)).size > 1 };
+export const lastingId = (element: Element) => (/^[\w-]+$/.test(attributeOf(element, "id")) && !isGenerated(attributeOf(element, "id")) ? attributeOf(element, "id") : "");
+
+/** In a table whose records take several rows each, how many cells the first of them has. Otherwise 0. */
+function leadingCellsOf(rows: Element[]) {
+  const worded = rows.filter((row) => textsOf(row, 1).length);
+  const counts = worded.map(countCells);
+  const period = counts.indexOf(counts[0], 1);
+  if (period < 2 || period > MOST_TAIL_PARTS + 1 || counts.length < 2 * period) return 0;
+  const continues = (row: Element, index: number) => counts[index] < counts[0] && (counts[index] * 2 <= counts[0] || !textsOf(cellsOf(row)[0], 1).length);
+  const whole = worded.slice(0, worded.length - (worded.length % period));
+  return whole.every((row, index) => (index % period ? continues(row, index) : counts[index] === counts[0])) ? counts[0] : 0;
 }
 
-/** Unlike siblings that belong to a row, as a `dd` does to its `dt`. */
-export function tailOf(row: Element, most: number, nextRow?: Element) {
-  const tail = [];
-  for (let each = row.nextElementSibling; each && each !== nextRow && tail.length < most; each = each.nextElementSibling) {
-    if (!isGone(each) && textsOf(each, 1).length) tail.push(each);
-  }
-  return tail;
-}
-
-/** What a part of a card has in common with the same part of the other cards. */
-export const partName = (element: Element) => `${element.localName}.${element.getAttribute("itemprop") ?? stableClasses(element)[0] ?? ""}`;
-
-function varyingParts(rows: Element[]) {
-  const counts = new Map<string, Set<number>>();
-  const count = (element: Element, path: string) => {
-    for (const [name, group] of Map.groupBy(drawnChildren(element), partName)) {
-      const inner = `${path}/${name}`;
-      const sizes = (counts.get(inner) ?? new Set()).add(group.length);
-      counts.set(inner, sizes);
-      // Plain boxes are more often different fields, of which one is optional.
-      if (/^(div|p)\.$/.test(name) || group.some((each) => textsOf(each, 2).length > 1)) sizes.add(0);
-      for (const each of group) count(each, inner);
-    }
+/** What is known of a list before its columns are. `known` is what a routine has saved of it. */
+export function listPatternOf({ row, holder, layout, alone }: Example, known: Partial<ListPattern> = {}): ListPattern {
+  const way = [...lineage(holder)].slice(0, -1).reverse();
+  const table = isTableRow(row) ? tableOf(row) : null;
+  // The body's classes often name the page, and a table's own parts are all one list.
+  const path = way.map((each, index) => (!index || (table && each !== table && table.contains(each)) ? { tag: each.localName, classes: [] } : signatureOf(each)));
+  const like = layout === "rows" ? [row, ...siblingsLike(row).filter((each) => each !== row)] : [row];
+  const { headings } = headingsAt(row, layout, holder);
+  const pattern: ListPattern = {
+    path, only: "", layout, shape: shapeOf(like), headings, guessedHeadings: headings.length > 0 && !headingLinesOver(row)?.length,
+    title: alone ? titleOver(holder) : null, grouped: false, group: null, tail: 0, leadingCells: table ? leadingCellsOf(siblingsLike(row)) : 0,
+    actions: [], sideways: null, former: null, columns: [], labels: [], reserved: namesOf(headings).flatMap((name) => [name, `${name}_url`]), wanted: [], ...known,
   };
-  for (const row of rows) if (!isTableRow(row)) count(row, "");
-  return [...counts].filter(([, sizes]) => sizes.size > 1 && !sizes.has(0)).map(([path]) => path);
+  const holders = [...new Set(membersOf(pattern).lines.map((line) => line.holder))];
+  pattern.grouped ||= new Set(holders.map(titleOver)).size > 1;
+  // Like lists that no title tells apart are one list, unless the page has a name for each.
+  const named = closest(holder, lastingId);
+  const areNamed = holders.some((each) => closest(each, lastingId) !== named && tableOf(each) !== (table ?? holder));
+  if (named && areNamed && !pattern.grouped) pattern.only ||= `#${CSS.escape(lastingId(named))}`;
+  const sample = membersOf(pattern).lines.slice(0, MOST_SEARCHED).filter(({ level }) => !level);
+  const tails = layout === "rows" ? sample.map((line) => tailOf(line.row, MOST_TAIL_PARTS + 1, pattern).length) : [];
+  const hasTail = tails.length > (row.localName === "dt" ? 0 : 2) && tails[0] <= MOST_TAIL_PARTS && tails.slice(0, -1).every((count) => count === tails[0]) && tails.at(-1)! >= tails[0];
+  pattern.tail = known.tail ?? (hasTail || pattern.leadingCells ? Math.min(tails[0], MOST_TAIL_PARTS) : 0);
+  return pattern;
 }
 
-function holdersMatching(path: Signature[], title: string | null) {
-  let level: DomElement[] = [document.documentElement];
-  for (const step of path) level = level.flatMap((each) => drawnChildren(each).filter((child) => hasSignature(child, step)));
-  const last = path.at(-1);
-  if (!level.length && last) {
-    // Another page may wrap the same list differently.
-    level = queryAll(CSS.escape(last.tag)).filter((each) => stableClasses(each).join() === last.classes.join() && !nearest(each, NOT_CONTENT));
-  }
-  const numberless = (text: string) => text.replace(/[\d,.]+/g, "");
-  return level.filter((each) => isShown(each) && (title === null || numberless(titleBefore(each)) === numberless(title)));
+/** Adds the columns, and the actions that are none, from the rows that the list shows now. */
+export function learnCells(pattern: ListPattern, lines: Line[]) {
+  const rows = lines.slice(0, SAMPLE_SIZE).map((line) => divide(line, pattern));
+  const captions = rows.flatMap(({ headed, skips }) => [...new Set(headed.flatMap(({ boxes }) => captionsIn(boxes, skips)))]);
+  pattern.actions = [...Map.groupBy(captions, (caption) => caption)].filter(([caption, all]) => /^\D+$/.test(caption) && all.length === rows.length).map(([caption]) => caption);
+  learnColumns(pattern, rows.map(({ scopes }) => scopes));
 }
 
-/** `isKnown` spares the comparison for rows that have passed it before. */
-export function rowsMatching({ path, shape, headings, title }: Pick<ListPattern, "path" | "shape" | "headings" | "title">, isKnown: Test = () => false) {
-  return holdersMatching(path, title).flatMap((holder) => {
-    const rows = drawnChildren(holder).filter((each) => (isKnown(each) ? each.checkVisibility() : hasShape(each, shape)));
-    return rows.length && headings && headingsOver(rows[0])?.join() !== headings.join() ? [] : rows;
-  });
-}
-
-export const showsList = (pattern: ListPattern) => rowsMatching(pattern).length > 0;
+export type { ListPattern };

@@ -12,7 +12,7 @@ export const TABLE_ROWS = "tr, [role=row]";
 /** A row's cells by column. A spanning cell is in every place that it covers, and a place may have none. */
 type GridLine = (DomElement | undefined)[];
 
-const tableOf = (row: Element) => closest(row, (each) => /^(table|grid|treegrid)$/.test(roleOf(each)));
+export const tableOf = (row: Element) => closest(row, (each) => /^(table|grid|treegrid)$/.test(roleOf(each)));
 
 const rowsByIndex = measured((table) => {
   const rows = [...table.querySelectorAll("[aria-rowindex]")].filter((each) => isTableRow(each) && tableOf(each) === table && !isGone(each));
@@ -52,23 +52,32 @@ const spannedLines = measured((holder) => {
 /** A row's cells by column, with those that reach down into it from the rows above. */
 export const gridLineOf = (row: Element) => spannedLines(parentOf(row)!).get(row) ?? ownLineOf(row);
 
-const headingGrid = measured((holder) => {
-  const first = new Set([...holder.querySelectorAll(TABLE_ROWS)].slice(0, 18).map((row) => partsOfRow(row)[0]));
-  return gridOf([...first].slice(0, 6).filter((row) => isHeadingRow(row) && !isGone(row) && row.ariaHidden !== "true"));
+/** The heading rows at the top of a table. One that comes later, or that is a single cell below them, heads a group of rows. */
+export const ownHeadingLines = measured((holder) => {
+  const first = [...new Set([...holder.querySelectorAll(TABLE_ROWS)].slice(0, 18).map((row) => partsOfRow(row)[0]))].slice(0, 6);
+  const rows = first.filter((row) => isHeadingRow(row) && !isGone(row) && row.ariaHidden !== "true");
+  const headsGroup = (row: Element) => !row.closest("thead") && cellsOf(row).length === 1 && !row.ariaRowIndex && ((cellsOf(row)[0].colSpan ?? 1) > 1 || cellsOf(rows[0]).length > 1);
+  const isBelowData = (row: Element) => !row.closest("thead") && row !== rows[0] && first.slice(first.indexOf(rows[0]), first.indexOf(row)).some(isDataRow);
+  return gridOf(rows.filter((row) => !headsGroup(row) && !isBelowData(row) && !row.closest("tfoot")));
 });
 
-const headingCells = (holder: Element) => (headingGrid(holder).at(-1) ?? []).filter(isPresent);
+const headingCells = (holder: Element) => (ownHeadingLines(holder).at(-1) ?? []).filter(isPresent);
 
-const headingsInside = measured((holder) => {
-  const grid = headingGrid(holder);
+const namesIn = measured((lines: GridLine[]) => {
   const said = (cell?: Element) => (cell && !cell.querySelector("select, input:not([type=checkbox])") ? drawnText(cell).replace(/[▲▼△▽↑↓↕⇅]/g, "").trim() : "");
-  return Array.from(grid.at(-1) ?? [], (_, x) => [...new Set(grid.map((line) => said(line[x])))].join(" ").trim());
+  return Array.from(lines.at(-1) ?? [], (_, x) => [...new Set(lines.map((line) => said(line[x])))].join(" ").trim());
 });
 
-/** Null for a card. A row of plain boxes is a table's row if headings stand right over them. */
+/** Null for a card. */
 export function headingsOver(row: Element) {
+  const lines = headingLinesOver(row);
+  return lines && namesIn(lines);
+}
+
+/** The cells of the heading rows over a row. A row of plain boxes is a table's row if headings stand right over them. */
+export function headingLinesOver(row: Element): GridLine[] | null {
   const table = isTableRow(row) ? tableOf(row) : null;
-  if (isTableRow(row) && (!table || headingsInside(table).length)) return table ? headingsInside(table) : [];
+  if (isTableRow(row) && (!table || headingCells(table).length)) return table ? ownHeadingLines(table) : [];
   // A table whose body scrolls often keeps its headings in a second table, with a spare cell over the scroll bar.
   const around = ancestorsOf(table ?? row, 7);
   const outer = around.find((each) => headingCells(each).length);
@@ -78,7 +87,7 @@ export function headingsOver(row: Element) {
     const headsNothing = ![...(tableOf(above[0])?.querySelectorAll(TABLE_ROWS) ?? [])].some(isDataRow);
     const linesUp = headsNothing && cells.length > 1 && [0, 1].includes(above.length - cells.length) && cells.every(isUnder);
     const isBeside = !!table && around.indexOf(outer) < 3 && above.length === cells.length;
-    if (linesUp || isBeside) return headingsInside(outer).slice(0, cells.length);
+    if (linesUp || isBeside) return ownHeadingLines(outer).map((line) => line.slice(0, cells.length));
   }
   return table ? [] : null;
 }

@@ -145,7 +145,10 @@ class Executor:
                 if again and refusal.code == "covered" and await self.dismiss_overlay():
                     self.acted, deadline = False, time.monotonic() + seconds
                     continue
-                if not (again and refusal.code in _TRANSIENT and time.monotonic() < deadline):
+                is_list_late = step.call == "collect" and refusal.code == "no_list"
+                if not (
+                    (is_list_late or (again and refusal.code in _TRANSIENT)) and time.monotonic() < deadline
+                ):
                     raise
                 await self.call("wait", {"seconds": 0.5 * (refusal.code != "stale_ref")})
 

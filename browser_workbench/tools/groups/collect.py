@@ -1,34 +1,35 @@
 """`collect`: every row of a list, straight into a file."""
 
-import json
 import time
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from ...cdp import CdpError
 from ...page.actionability import describe
 from ...page.effects import location
+from ...page.injected.api import LearnedList
 from ...page.list_rows import Row
-from ...page.list_search import find_list, list_target
+from ...page.list_search import find_list
 from ...page.lists import PageList
 from ...page.pagination import End, Paginator
 from ...page.step import browser_fault, refusing
 from ...page.world import World
 from ...protocol.actions import Arguments, Click, Ref
-from ...protocol.effects import Collected, Effect, Effects, Mismatch, Output
+from ...protocol.effects import Collected, Effect, Effects, Mismatch
+from ...protocol.elements import Target
+from ...protocol.lists import SavedList
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...store.output import OutputFolder
 from ...store.rows import SUFFIXES, RowWriter
-from ...util.text import defused, one_line, quoted
 from ..acting import act, check_shown
+from ..row_sheet import Sheet
 from ..tool import AnyTool, Tool, ToolContext
 
 MOST_MINUTES = 60
-_SAMPLE_ROWS = 3
 _MOST_SURPLUS_REPEATS = 100
 
 
@@ -36,6 +37,8 @@ class Collect(Arguments):
     tool = "collect"
     ref: Ref | None = None
     text: str | None = Field(default=None, min_length=1, max_length=500)
+    list: SkipJsonSchema[SavedList | None] = None
+    """Saving a routine writes it, in place of `ref` and `text`."""
     next: Ref | None = None
     file: str = "rows.csv"
     columns: dict[str, str] | None = None
@@ -46,6 +49,10 @@ class Collect(Arguments):
     def _is_clear(self) -> Self:
         if self.ref and self.text:
             raise ValueError("give ref or text, not both")
+        if self.list and (self.ref or self.text):
+            raise ValueError("`list` says which list it is, so leave out `ref` and `text`")
+        if self.list and not (self.list.headings or (self.list.within and self.list.rows)):
+            raise ValueError("`list` needs `headings`, or else `within` and `rows`")
         if PurePath(self.file).suffix.lower() not in SUFFIXES:
             raise ValueError("file must end in .csv or .jsonl")
         if self.columns and len(set(self.columns.values())) < len(self.columns):
@@ -61,34 +68,9 @@ class _Interrupted(Exception):
     """Says why collecting ends before the list does."""
 
 
-class _Sheet:
-    """The file, made when the first rows come, and a sample of what went into it."""
-
-    def __init__(self, output: OutputFolder, action: Collect) -> None:
-        self.writer: RowWriter | None = None
-        self.count = 0
-        self.sample: list[Row] = []
-        self._output, self._action = output, action
-
-    def keep(self, rows: list[Row]) -> None:
-        if wanted := self._action.columns:
-            found = {name: value for row in reversed(rows) for name, value in row.items()}
-            if self.writer is None and (unknown := [name for name in wanted if name not in found]):
-                raise Refusal(
-                    "invalid_arguments",
-                    f"the list has no column {quoted(unknown[0])}. It has: {_shown(found)}",
-                )
-            rows = [{new: row.get(old, "") for old, new in wanted.items()} for row in rows]
-        self.writer = self.writer or RowWriter(self._output.reserve(self._action.file))
-        self.writer.write(rows)
-        self.count += len(rows)
-        both = self.sample + rows
-        self.sample = both[:_SAMPLE_ROWS] + both[_SAMPLE_ROWS:][-1:]
-
-
 async def _collect(context: ToolContext, action: Collect) -> Reply:
     page = await context.driver()
-    sheet = _Sheet(context.output, action)
+    sheet = Sheet(context.output, action.file, action.columns, action.list)
     deadline = time.monotonic() + MOST_MINUTES * 60
 
     async def click(ref: str) -> Effects:
@@ -108,7 +90,11 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
         documents, shown = tab.main.documents, tab.shown_documents
         async with refusing(tab):
             tab.check()
-            world, learned = await find_list(tab, action.ref, action.text)
+            world, learned = await find_list(
+                tab, action.ref, action.text, action.list, tuple(action.columns or ())
+            )
+            if not learned.pattern:
+                return _without_rows(context, action, world, learned)
             named, signature = [], None
             if action.next:
                 named.append(await describe(tab, action.next))
@@ -134,16 +120,16 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
         tab.shown_documents = shown  # the caller has seen none of the pages that were turned
     return Reply(
         (
-            *_report(sheet, sheet.writer.path, rows, paginator.pages, end, learned.undrawn),
+            *_report(sheet, sheet.writer.path, rows, paginator.pages, end, learned),
             location(tab, moved=moved),
         ),
         files=(sheet.writer.path,),
-        targets=(list_target(world, learned).model_copy(update={"row": tuple(sheet.writer.columns)}), *named),
+        targets=(_target(world, learned, sheet.writer), *named),
         new_document=moved or rows.turns > 0,
     )
 
 
-async def _fill(sheet: _Sheet, paginator: Paginator[Row], rows: PageList, limit: int) -> End:
+async def _fill(sheet: Sheet, paginator: Paginator[Row], rows: PageList, limit: int) -> End:
     try:
         async for batch in paginator:
             if batch:
@@ -158,7 +144,7 @@ async def _fill(sheet: _Sheet, paginator: Paginator[Row], rows: PageList, limit:
 
 
 def _report(
-    sheet: _Sheet, path: Path, rows: PageList, pages: int, end: End, undrawn: int
+    sheet: Sheet, path: Path, rows: PageList, pages: int, end: End, learned: LearnedList
 ) -> Iterator[Effect]:
     yield Collected(
         rows=sheet.count,
@@ -166,20 +152,35 @@ def _report(
         path=str(path),
         end="complete" if end.complete else "limit" if end.at_limit else "unsure",
         reason=end.reason,
+        saved_list=_saved(learned, sheet, rows.reader.has_group_lines),
     )
     # A grid's own count includes its heading rows.
     if end.complete and rows.reader.declared_total > sheet.count + rows.reader.repeats + 2:
         yield Mismatch(problem="rows_missing", count=rows.reader.declared_total)
-    if undrawn:
-        yield Mismatch(problem="columns_missing", count=undrawn)
-    last = len(sheet.sample) - 1 if len(sheet.sample) > _SAMPLE_ROWS else None
-    lines = [f"repeats left out: {rows.reader.repeats:,}"] if rows.reader.repeats else []
-    lines += [
-        f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}" for n, row in enumerate(sheet.sample)
-    ]
-    yield Output(text="\n".join(lines))
+    yield from sheet.report(rows.reader)
 
 
-def _shown(row: Row) -> str:
-    cells = {one_line(name, 60): one_line(value, 100) for name, value in row.items()}
-    return defused(one_line(json.dumps(cells, ensure_ascii=False), 2000))
+def _saved(learned: LearnedList, sheet: Sheet, has_group_lines: bool = False) -> SavedList | None:
+    if learned.saved is None:
+        return None
+    saved = SavedList.model_validate(learned.saved)
+    groups = saved.groups or ("lines" if has_group_lines else "")
+    return saved.model_copy(update={"columns": sheet.source_columns or saved.columns, "groups": groups})
+
+
+def _target(world: World, learned: LearnedList, writer: RowWriter) -> Target:
+    hint = "" if learned.saved else "row"
+    return Target(role="list", name=learned.name, hint=hint, row=tuple(writer.columns), url=world.frame.url)
+
+
+def _without_rows(context: ToolContext, action: Collect, world: World, learned: LearnedList) -> Reply:
+    """The file has the list's columns, and nothing below them."""
+    sheet = Sheet(context.output, action.file, action.columns, SavedList.model_validate(learned.saved))
+    with sheet.keep([]) as writer:
+        reason, saved = "the list is there, and has no rows", _saved(learned, sheet)
+        collected = Collected(rows=0, path=str(writer.path), end="complete", reason=reason, saved_list=saved)
+    return Reply(
+        (collected, location(world.tab, moved=False)),
+        files=(writer.path,),
+        targets=(_target(world, learned, writer),),
+    )
