@@ -143,6 +143,29 @@ def show(name: Reference) -> None:
 
 
 @routine.command()
+def export(
+    name: Reference,
+    playwright: Annotated[
+        bool, typer.Option("--playwright", help="Write a Python test for pytest and Playwright.")
+    ] = False,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The test's file, or a folder for test_NAME.py.")
+    ] = Path(),
+    settings: Settings = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a file of that name.")] = False,
+) -> None:
+    """Write a routine as a test for another tool."""
+    from ...setup.library import export_routine
+
+    if not playwright:
+        raise UsageError("Say which kind of test to write. Add --playwright.")
+    exported = export_routine(_library().load(name), pairs(settings), output.absolute(), replace=replace)
+    for warning in exported.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    print(*exported.files, sep="\n")
+
+
+@routine.command()
 def remove(name: Reference) -> None:
     """Delete a routine."""
     _library().remove(name)

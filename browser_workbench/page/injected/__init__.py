@@ -35,5 +35,13 @@ def files_script() -> str:
     return f"function () {{ {_CHANNEL} performance.dispatchEvent({event}); }}"
 
 
+def selector_engine() -> str:
+    """An expression for Playwright's `selectors.register`."""
+    about = (
+        "// Finds a routine's targets for the Playwright tests beside it. `browser routine export` wrote it."
+    )
+    return f'{about}\n(() => {{ const CHANNEL = "routine";\n{_bundle("playwright")}return injected; }})()\n'
+
+
 def _bundle(name: str) -> str:
     return (_BUNDLES / f"{name}.js").read_text(encoding="utf-8")

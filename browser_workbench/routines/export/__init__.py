@@ -1,0 +1,1 @@
+"""A routine as a test for another tool."""
