@@ -25,6 +25,7 @@ from ..protocol.events.permission import (
 from ..protocol.events.session import Ending, Status
 from ..protocol.messages import ToolDefinition, Usage
 from ..protocol.options import RunOptions
+from ..protocol.routines import Choices, Draft, RoutineInfo
 from ..protocol.rows import BatchStatus
 from ..protocol.sessions import (
     BrowserStatus,
@@ -159,9 +160,6 @@ class History(Protocol):
     async def context_tokens(self, session_id: str) -> dict[str, int]:
         """The size of each part of the next request."""
 
-    async def typed_values(self, session_id: str) -> list[str]:
-        """Those that could become a routine's parameters."""
-
     async def save_routine(
         self,
         session_id: str,
@@ -185,6 +183,32 @@ class History(Protocol):
 
     async def prune_pictures(self, keep_bytes: int) -> tuple[int, int]:
         """Returns how many went, and their size."""
+
+
+class Routines(Protocol):
+    """A `name` may also be the path of a file, which means what it would in the caller's folder."""
+
+    async def all(self) -> list[RoutineInfo]:
+        """The named ones, with those whose file has a mistake."""
+
+    async def get(self, name: str, caller: Caller) -> RoutineInfo:
+        """Raises if there is none, or its file has a mistake."""
+
+    async def exists(self, name: str, caller: Caller) -> bool:
+        """Raises if no routine could have that name."""
+
+    async def check_values(self, name: str, values: dict[str, str], caller: Caller) -> None:
+        """Raises if the routine cannot run with these."""
+
+    async def remove(self, name: str, caller: Caller) -> None: ...
+
+    async def draft(self, session_id: str, choices: Choices) -> Draft:
+        """What saving would make of a session, for the user to review. It writes nothing."""
+
+    async def save(
+        self, session_id: str, name: str, choices: Choices, caller: Caller, *, replace: bool = False
+    ) -> SavedRoutine:
+        """Saving a healed replay keeps its repair."""
 
 
 class Batches(Protocol):
@@ -325,6 +349,8 @@ class Client(Protocol):
     def tasks(self) -> Tasks: ...
     @property
     def history(self) -> History: ...
+    @property
+    def routines(self) -> Routines: ...
     @property
     def batches(self) -> Batches: ...
     @property

@@ -24,6 +24,9 @@ class Row:
     mark: str = ""
     tone: str = ""
     """Of the mark: primary, success, warning, error or muted."""
+    quiet: bool = False
+    """Its label is drawn faintly."""
+    indent: int = 0
 
 
 def matching(rows: Sequence[Row], query: str) -> list[Row]:
@@ -79,7 +82,9 @@ class Menu(Widget):
         lines = []
         for at in range(self._top, min(self._top + height, len(self.rows))):
             row, here = self.rows[at], at == self.index
-            label = Content.styled(one_line(row.label), "bold" if here else "")
+            label = Content.styled(
+                " " * row.indent + one_line(row.label), "bold" if here else MUTED * row.quiet
+            )
             left = Content.assemble(
                 (" ❯ " if here else "   ", "bold $primary"),
                 (f"{row.mark:1} " if marked else "", toned(row.tone)),

@@ -98,7 +98,6 @@ async def test_saving_warns_of_what_will_not_replay_faithfully(routines):
         "seems to come from a page",
         "password is not saved",
         "only its position",
-        "named no value",
     ):
         assert words in warnings
     assert "plain-words" not in saved.routine.text and saved.routine.secrets == ["password"]

@@ -3,7 +3,8 @@
 import { boxOf, closest, isA, isFixed, isModal, lineage, styleOf, textsOf, viewport } from "./dom.ts";
 
 const TEXTS = 8;
-const DECLARED = "dialog, :popover-open, [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=tooltip]";
+const DECLARED = "dialog, :popover-open, [role=dialog], [role=alertdialog]";
+const POPUPS = "[role=menu], [role=listbox], [role=tooltip]";
 const LEAST_LAYER = 100;
 
 /** An application's own frame is often fixed too. It fills the window and cannot be seen through. */
@@ -18,8 +19,11 @@ function floats(element: Element) {
   return (isFixed(element) || (position !== "static" && position !== "relative" && +zIndex >= LEAST_LAYER)) && !isShell(element);
 }
 
+/** A menu may also stand in the page itself, as a site's navigation does. */
+const isPopup = (element: Element) => isA(element, POPUPS) && [...lineage(element)].slice(0, 3).some((each) => /absolute|fixed/.test(styleOf(each).position));
+
 export function overlayAround(element: Element) {
-  const declared = closest(element, (each) => isModal(each) || isA(each, DECLARED));
+  const declared = closest(element, (each) => isModal(each) || isA(each, DECLARED) || isPopup(each));
   return declared ?? [...lineage(element)].findLast((each) => each !== document.body && each !== document.documentElement && floats(each)) ?? null;
 }
 

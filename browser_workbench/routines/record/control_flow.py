@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from ...util.errors import UsageError
+from ..steps import Position, Step, walk
 from ..templates import ANY, ROW, names_in, secrets_in
 from .calls import Call
 from .codegen import Data
@@ -42,11 +43,12 @@ def with_conditions(made: list[tuple[Call, Data]]) -> list[Data]:
         if span := _sign_in_around(made, index, taken):
             start, taken = span
             del steps[len(steps) - (index - start) :]
-            if steps and "url" in steps[-1].get("expect", {}):
-                del steps[-1]["expect"]  # it led to the sign-in page only for want of a session
+            leading = next((each for each in reversed(steps) if not each.get("optional")), {})
+            if "url" in leading.get("expect", {}):
+                del leading["expect"]  # it led to the sign-in page only for want of a session
             block = [each for _, each in made[start:taken]]
             steps.append({"if": next(iter(block[0].values())), "then": block})
-        elif "click" in step and _answers_a_banner(call):
+        elif "click" in step and not step.get("optional") and _answers_a_banner(call):
             steps.append({"if": step["click"], "then": [step]})
             taken = index + 1
         else:
@@ -78,6 +80,55 @@ def _only_signs_in(calls: list[Call]) -> bool:
     return any(map(_SIGNS_IN.search, buttons)) or (
         not any(map(_DOES_MORE.search, buttons)) and all(map(_NAMES_A_USER.search, fields))
     )
+
+
+def signing_in_steps(steps: tuple[Step, ...]) -> set[Position]:
+    """Where a routine signs in: under `if`, as saving puts it, or in a run of steps that plainly does."""
+    found: set[Position] = set()
+    blocks = [
+        (("steps",), steps),
+        *(((*at, key), block) for at, step in walk(steps) for key, block in step.blocks()),
+    ]
+    for within, block in blocks:
+        for index in (index for index, step in enumerate(block) if _types_a_password(step)):
+            start, end = index, index
+            while start and index - start < 3 and _may_sign_in(block[start - 1]):
+                start -= 1
+            for _ in range(2):  # a one-time code may follow on a page of its own
+                while (
+                    end < len(block)
+                    and block[end].verb in ("type", "check", "uncheck")
+                    and not block[end].submit
+                ):
+                    end += 1
+                end += end < len(block) and block[end].verb in ("click", "press", "type")
+                if not (end < len(block) and _types_a_password(block[end])):
+                    break
+            if _is_a_sign_in(block[start:end], is_conditional=within[-1] == "then"):
+                found |= {(*within, each) for each in range(start, end)}
+    return found
+
+
+def _name_in(step: Step) -> str:
+    return (step.locator and (step.locator.name or step.locator.after or step.locator.css)) or ""
+
+
+def _types_a_password(step: Step) -> bool:
+    return bool(step.type and (secrets_in(step.text or "") or re.search("passwor", _name_in(step), re.I)))
+
+
+def _may_sign_in(step: Step) -> bool:
+    return bool(step.type or (step.click and _SIGNING_IN.search(_name_in(step))))
+
+
+def _is_a_sign_in(steps: tuple[Step, ...], *, is_conditional: bool) -> bool:
+    buttons = [_name_in(step) for step in steps if step.click]
+    fields = [_name_in(step) for step in steps if step.type and not _types_a_password(step)]
+    if any(map(_DOES_MORE.search, buttons)):
+        return False
+    is_plain = is_conditional or (bool(fields) and all(map(_SIGNING_IN.search, buttons)))
+    says_so = bool(steps[-1].click and _SIGNS_IN.search(buttons[-1]))
+    return says_so or (is_plain and all(map(_NAMES_A_USER.search, fields)))
 
 
 def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tuple[int, int] | None:

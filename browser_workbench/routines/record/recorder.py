@@ -1,14 +1,16 @@
 """From a session's calls to a routine's steps."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...protocol.effects import DialogAnswered, Performed, TabsListed, find
 from ...protocol.elements import Target
+from ...protocol.routines import Treatment
+from ...util.errors import UsageError
 from ...util.text import quoted
-from ..dates import mentions_a_date
-from ..steps import VERBS
+from ..steps import VERBS, Step
 from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
 from .circumstances import Circumstances, circumstances_of, entered_by
@@ -17,7 +19,9 @@ from .conditions import add_conditions
 from .control_flow import with_conditions
 from .locators import locator_of, reading_of
 from .mentions import Task
+from .parameters import says
 from .proofs import add_proofs
+from .treatments import default_treatments
 from .waits import wait_of
 
 _NO_EFFECT = {
@@ -54,44 +58,71 @@ def _tab_number(name: str) -> int:
 
 
 @dataclass
+class Entry:
+    """A recorded call as a step, and what becomes of it."""
+
+    id: int
+    """The call's place in the session."""
+    call: Call
+    step: Data
+    treatment: Treatment
+    reason: str
+    """Why it is dropped or optional, unless the user chose that."""
+
+
+@dataclass
 class Recorder:
     values: dict[str, str]
     """The parameters and, as the session reads them, the named values."""
     user_words: str = ""
-    warnings: list[str] = field(default_factory=list)
     permissions: list[str] = field(default_factory=list)
+    notes: list[tuple[Call, str]] = field(default_factory=list)
+    """Warnings, each with the call that it is about."""
     _calls: list[Call] = field(default_factory=list)
+    _parameters: dict[str, str] = field(default_factory=dict)
     _seen: str = ""
+    _typed_before: set[str] = field(default_factory=set)
     _last_key: str = ""
     _foreign_tabs: set[int] = field(default_factory=set)
 
     def steps(self, calls: list[Call]) -> list[Data]:
-        made: list[tuple[Call, Data]] = []
-        self._calls, parameters = calls, dict(self.values)
-        for call in calls:
-            if step := self._step(call):
-                if (
-                    call.downloads
-                    and "click" in step
-                    and re.search(r"\d|\$\{", str(step["click"].get("row", "")))
-                ):
-                    step["once"] = True
-                    if not (call.target and mentions_a_date(call.target.row)):
-                        self._warn(
-                            call, "it is fetched only once. If that row's file changes, remove `once`."
-                        )
-                made.append((call, step))
-            if call.name not in ("press", "observe", "screenshot", "wait"):
-                self._last_key = ""
-            if call.name not in ("type", "select"):
-                self._seen += call.words
-            if listed := find(call.answer.effects, TabsListed):
-                self._foreign_tabs |= {_tab_number(each.tab) for each in listed.tabs if each.owner != "task"}
-        while made and made[-1][0].name == "scroll":
-            made.pop()
-        add_proofs(made, calls, self.values, self._warn)
+        return self.arranged(self.entries(calls, {}))
+
+    def entries(
+        self, calls: list[Call], chosen: Mapping[int, Treatment], *, is_a_loop: bool = False
+    ) -> list[Entry]:
+        """A step for each call that can be one, dropped or not. `chosen` overrules what would be done with it."""
+        defaults = default_treatments(calls, self.user_words, self.values, is_a_loop=is_a_loop)
+        treatments = {index: usual for index, (usual, _) in defaults.items()} | {**chosen}
+        self._calls = [call for index, call in enumerate(calls) if treatments.get(index) != "drop"]
+        self._parameters, entries = dict(self.values), list[Entry]()
+        for index, call in enumerate(calls):
+            usual, reason = defaults.get(index, ("keep", ""))
+            treatment = treatments.get(index, "keep")
+            if step := self._dropped_step(call, calls) if treatment == "drop" else self._step(call):
+                entries.append(Entry(index, call, step, treatment, reason if treatment == usual else ""))
+            self._note_seen(call)
+        while entries and entries[-1].call.name == "scroll":
+            entries.pop()
+        made = [(each.call, each.step) for each in entries if each.treatment != "drop"]
+        for call, step in made:
+            if (
+                call.downloads
+                and "click" in step
+                and re.search(r"\d|\$\{", str(step["click"].get("row", "")))
+            ):
+                step["once"] = True
+        add_proofs(made, self._calls, self.values, self._warn)
+        for entry in (each for each in entries if each.treatment == "optional"):
+            self._make_optional(entry)
+        return entries
+
+    def arranged(self, entries: list[Entry]) -> list[Data]:
+        """The steps that are kept, with signing in under a condition."""
+        made = [(each.call, each.step) for each in entries if each.treatment != "drop"]
         steps = with_conditions(made)
-        add_conditions(made, steps, parameters, Task(self.user_words))
+        required = [step for step in steps if not step.get("optional")]
+        add_conditions(made, required, self._parameters, Task(self.user_words))
         for call, step in made:
             if call.name == "type" and call.place.password and any(each is step for each in steps):
                 self._warn(
@@ -99,8 +130,43 @@ class Recorder:
                 )
         return steps
 
+    def _dropped_step(self, call: Call, calls: list[Call]) -> Data | None:
+        """It is only shown, and must leave no value, warning or permission behind."""
+        lasting = self.values, self.notes, self.permissions, self._calls
+        self.values, self.notes, self.permissions, self._calls = {**self.values}, [], [], calls
+        step = self._step(call)
+        self.values, self.notes, self.permissions, self._calls = lasting
+        return step
+
+    def _make_optional(self, entry: Entry) -> None:
+        call, step = entry.call, entry.step
+        if entry.reason and "press" in step and call.target and call.target.name:
+            step["focus"] = self._locator(call, call.target)
+        if not (awaited := Step.model_validate(step).awaited):
+            if not entry.reason:
+                raise UsageError(
+                    "That step has no target to wait for, so it cannot be optional. Keep it or drop it."
+                )
+            entry.treatment, entry.reason = "keep", ""
+            return
+        if entry.reason:  # that the next step can be taken shows that the way is clear
+            step.pop("expect", None)
+            step.pop("unverified", None)
+            self.notes = [note for note in self.notes if note[0] is not call]
+        if call.target and call.target.overlay is not None and (entry.reason or awaited.section is None):
+            next(step[key] for key in step if isinstance(step[key], dict))["overlay"] = True
+        step["optional"] = True
+
+    def _note_seen(self, call: Call) -> None:
+        if call.name not in ("press", "observe", "screenshot", "wait"):
+            self._last_key = ""
+        if call.name not in ("type", "select"):
+            self._seen += call.words
+        if listed := find(call.answer.effects, TabsListed):
+            self._foreign_tabs |= {_tab_number(each.tab) for each in listed.tabs if each.owner != "task"}
+
     def _warn(self, call: Call, what: str) -> None:
-        self.warnings.append(f"{call.answer.summary or call.name}: {what}")
+        self.notes.append((call, what))
 
     def _around(self, call: Call) -> Circumstances:
         return circumstances_of(call, self._calls, self.values, Task(self.user_words))
@@ -111,8 +177,6 @@ class Recorder:
             self._warn(
                 call, "only its position tells it from its lookalikes, so a change of order would mislead it."
             )
-        if "hint" in locator:
-            self._warn(call, "it has no name, so it is found by its icon or class; a redesign may hide it.")
         return locator
 
     def _step(self, call: Call) -> Data | None:
@@ -261,17 +325,21 @@ class Recorder:
                 "the password is not saved. Store it with `browser secrets set password --domain DOMAIN`.",
             )
             return "<secret>password</secret>"
-        if template == text and len(text) > 2 and text in self._seen and text not in self.user_words:
+        # A plain word is on many a page by chance. A number or a code is not.
+        is_a_code = len(text) > 3 and re.search(r"\d", text) and text not in self._typed_before
+        self._typed_before.add(text)
+        if template == text and is_a_code and text not in self.user_words and says(self._seen, text):
             self._warn(
                 call,
-                f"{quoted(text, 60)} seems to come from a page, but will be typed as it is. Add a `read` step.",
+                f"{quoted(text, 60)} seems to come from a page, but will be typed as it is. "
+                "If it changes, make it a parameter or add a `read` step.",
             )
         return template
 
     def _url(self, call: Call, url: str) -> str:
         template = templated_url(str(url), self.values)
         if not names_in(template) and re.search(
-            r"[?&](\w*token|session\w*|sid|sig\w*|code)=", template, re.IGNORECASE
+            r"[?&](\w*token|session\w*|sid|sig\w*|code)=[^&#]{8}", template, re.IGNORECASE
         ):
             self._warn(call, "the address holds a token, which may expire and should not be shared.")
         return template

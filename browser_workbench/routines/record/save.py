@@ -1,16 +1,18 @@
 """A whole routine file from a session's events."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...protocol.events import Event
+from ...protocol.events import Event, Payload
 from ...protocol.events.browser import BrowserNotice
+from ...protocol.events.model import ModelToolCall
 from ...protocol.events.permission import PermissionAnswered, PermissionGranted
 from ...protocol.events.routine import RoutineMended
 from ...protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
 from ...protocol.events.tool import ToolFailed
+from ...protocol.routines import Choices, Treatment
 from ...protocol.sequences import SEQUENCES
 from ...store import Store
 from ...util.errors import UsageError
@@ -20,13 +22,15 @@ from ...util.urls import host_of
 from ..dates import format_of
 from ..library import Library
 from ..routine import Routine, dumped, parse_routine, routine_diff, styled
+from ..steps import Position
 from ..templates import Values, secrets_in, templated
 from .calls import Call, calls_in
 from .codegen import Data
 from .control_flow import folded, rounds
-from .recorder import Recorder
+from .recorder import Entry, Recorder
 
-_ANSWERING = ("read_value", "fetch", "browser_script", "exec_command")
+_ORIGIN = "origin"
+"""A key that marks a step with its entry while steps are moved into conditions and loops."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,47 +40,96 @@ class Saved:
     warnings: list[str]
 
 
-def recorded(events: list[Event], parameters: Values, for_each: str | None = None) -> tuple[str, list[str]]:
-    """The file's text, and warnings about what will not replay faithfully."""
-    payloads = [event.payload for event in events]
-    said = [each.text for each in payloads if isinstance(each, SessionInput | SessionFollowup)]
-    for name, value in parameters.items():
-        if not name.isidentifier() or name == "row":
+@dataclass(frozen=True)
+class Recording:
+    """A session as a routine's text, and how each step of it came about."""
+
+    choices: Choices
+    text: str
+    steps: list[Data]
+    entries: list[Entry]
+    origins: dict[Position, int]
+    """For each step of the file that is no condition or loop, its entry's id."""
+    user_words: str
+    notes: list[tuple[Call, str]]
+    session_warnings: list[str]
+
+    def uses(self, name: str) -> int:
+        """In how many steps a parameter stands."""
+        return sum(uses_parameter(each.step, name) for each in self.entries if each.treatment != "drop")
+
+    @property
+    def unused(self) -> list[str]:
+        return [name for name in self.choices.parameters if not uses_parameter(self.steps, name)]
+
+    def refuse_unused(self) -> None:
+        for name in self.unused:
+            value = one_line(self.choices.parameters[name])
+            if dropped := next((each for each in self.entries if uses_parameter(each.step, name)), None):
+                raise UsageError(
+                    f"Only a dropped step used {value!r} ({dropped.reason or 'you dropped it'}), "
+                    f"so it cannot become `{name}`. Give the value that the session ended with."
+                )
             raise UsageError(
-                f"{one_line(name)!r} cannot name a parameter. Use letters, digits and _, but not `row`."
-            )
-        if not value.strip() or [*parameters.values()].count(value) > 1:
-            raise UsageError(
-                f"The value of `{name}` is empty or shared, so it cannot be told where it was used."
-            )
-    recorder, calls = Recorder(dict(parameters), "\n".join(said)), calls_in(events)
-    steps = recorder.steps(calls)
-    if not steps:
-        raise UsageError(
-            "That session did nothing that could be replayed. `browser history` lists the others."
-        )
-    if for_each is not None:
-        steps = folded(steps, templated(for_each.strip() or "*", parameters))
-    elif (count := len(rounds(steps))) > 1:
-        recorder.warnings.append(
-            f"A step comes once for each of {count} rows, and a replay looks for those very rows. "
-            "`routine save --for-each TEXT` takes whichever rows say TEXT, and `--for-each '*'` takes all."
-        )
-    for name, value in parameters.items():
-        if f"${{{name}}}" not in json.dumps(steps, ensure_ascii=False):
-            raise UsageError(
-                f"No step used {one_line(value)!r}, so it cannot become `{name}`. `browser show ID` lists the steps. "
+                f"No step used {value!r}, so it cannot become `{name}`. `browser show ID` lists the steps. "
                 "A password becomes a secret, and needs no --param."
             )
-    warnings = recorder.warnings
-    if any(isinstance(each, BrowserNotice) and each.state == "handed_over" for each in payloads):
-        warnings.append("You took the page over, and what you did there is not saved. Add those steps.")
-    if not any(isinstance(each, SessionDone) for each in payloads):
-        warnings.append("The session did not finish, so the routine stops where it stopped.")
-    elif not any(call.name in _ANSWERING or call.answer.files for call in calls):
-        warnings.append(
-            "The session named no value, so a replay reports only that it ran. Add a `read` step for an answer."
+
+    def warnings_on(self, entry: Entry) -> list[str]:
+        return [*dict.fromkeys(what for call, what in self.notes if call is entry.call)]
+
+    def warnings(self, *, of_steps: bool = True) -> list[str]:
+        """Without `of_steps`, only those that belong to no step of the routine."""
+        own = set() if of_steps else {id(each.call) for each in self.entries}
+        named = [
+            f"{call.answer.summary or call.name}: {what}" for call, what in self.notes if id(call) not in own
+        ]
+        return [*dict.fromkeys([*named, *self.session_warnings])]
+
+
+def uses_parameter(steps: object, name: str) -> bool:
+    return f"${{{name}}}" in json.dumps(steps, ensure_ascii=False)
+
+
+def recorded(
+    events: list[Event],
+    parameters: Values,
+    for_each: str | None = None,
+    treatments: Mapping[int, Treatment] | None = None,
+) -> tuple[str, list[str]]:
+    """The file's text, and warnings about what will not replay faithfully."""
+    choices = Choices(parameters={**parameters}, for_each=for_each, steps={**(treatments or {})})
+    recording = recording_of(events, choices)
+    recording.refuse_unused()
+    return recording.text, recording.warnings()
+
+
+def recording_of(events: list[Event], choices: Choices) -> Recording:
+    payloads, parameters = [event.payload for event in events], choices.parameters
+    said = [each.text for each in payloads if isinstance(each, SessionInput | SessionFollowup)]
+    _check_parameters(parameters)
+    recorder, calls = Recorder(dict(parameters), "\n".join(said)), calls_in(events)
+    entries = recorder.entries(calls, choices.steps, is_a_loop=choices.for_each is not None)
+    for entry in entries:
+        entry.step[_ORIGIN] = entry.id
+    if not (steps := recorder.arranged(entries)):
+        raise UsageError(
+            "A routine needs at least one step. Keep one, or cancel."
+            if entries
+            else "That session did nothing that could be replayed. `browser history` lists the others."
         )
+    warnings = []
+    if choices.for_each is not None:
+        steps = folded(steps, templated(choices.for_each.strip() or "*", parameters))
+    elif (count := len(rounds(steps))) > 1:
+        warnings.append(
+            f"A step comes once for each of {count} rows, and a replay looks for those very rows. "
+            "To take whichever rows say TEXT, save it for each row: --for-each TEXT, or '*' for all."
+        )
+    origins = dict(_origins(steps, ("steps",)))
+    for entry in entries:
+        entry.step.pop(_ORIGIN, None)
+    warnings += _session_warnings(payloads)
     options = next((each.options for each in reversed(payloads) if isinstance(each, SessionStarted)), {})
     granted = [each.kind for each in payloads if isinstance(each, PermissionAnswered) and each.answer != "no"]
     granted += [each.kind for each in payloads if isinstance(each, PermissionGranted)]
@@ -102,7 +155,40 @@ def recorded(events: list[Event], parameters: Values, for_each: str | None = Non
         warnings.append(
             f"The password is not saved. Store it with `browser secrets set {name} --domain {_host_given(calls, typed)}`."
         )
-    return text, [*dict.fromkeys(warnings)]
+    return Recording(choices, text, steps, entries, origins, recorder.user_words, recorder.notes, warnings)
+
+
+def _check_parameters(parameters: Values) -> None:
+    for name, value in parameters.items():
+        if not name.isidentifier() or name == "row":
+            raise UsageError(
+                f"{one_line(name)!r} cannot name a parameter. Use letters, digits and _, but not `row`."
+            )
+        if not value.strip() or [*parameters.values()].count(value) > 1:
+            raise UsageError(
+                f"The value of `{name}` is empty or shared, so it cannot be told where it was used."
+            )
+
+
+def _origins(steps: list[Data], within: Position) -> Iterator[tuple[Position, int]]:
+    """Takes the marks off again."""
+    for index, step in enumerate(steps):
+        if _ORIGIN in step:
+            yield (*within, index), step.pop(_ORIGIN)
+        for key in ("then", "do"):
+            yield from _origins(step.get(key, []), (*within, index, key))
+
+
+def _session_warnings(payloads: list[Payload]) -> Iterator[str]:
+    if any(isinstance(each, BrowserNotice) and each.state == "handed_over" for each in payloads):
+        yield "You took the page over, and what you did there is not saved. Add those steps."
+    # A held browser has no end to reach, and is mostly saved while it is still open.
+    has_a_task = any(isinstance(each, ModelToolCall) for each in payloads)
+    if has_a_task and not any(isinstance(each, SessionDone) for each in payloads):
+        yield "The session did not finish, so the routine stops where it stopped."
+    for each in payloads:
+        if isinstance(each, ToolFailed) and each.code == "outcome_unknown" and each.name not in SEQUENCES:
+            yield f"A `{each.name}` with an unknown outcome is not saved. If it did its work, add that step."
 
 
 def _host_given(calls: list[Call], secret: str) -> str:
@@ -111,24 +197,6 @@ def _host_given(calls: list[Call], secret: str) -> str:
         if host := host_of(written or (call.target and call.target.url) or call.before.url or call.after.url):
             return host
     return "DOMAIN"
-
-
-def typed_values(events: list[Event]) -> list[str]:
-    """A few values that the session typed or chose, which could become parameters."""
-    calls = calls_in(events)
-    read = {call.arguments["text"] for call in calls if call.name == "read_value"}
-    given = [
-        str(value)
-        for call in calls
-        if call.name in ("type", "select") and not call.place.password
-        for value in call.arguments.get("values", [call.arguments.get("text", "")])
-    ]
-    usable = (
-        value
-        for value in given
-        if 0 < len(value.strip()) <= 60 and value not in read and not secrets_in(value)
-    )
-    return [*dict.fromkeys(usable)][:6]
 
 
 def _parameter(value: str) -> Data:
@@ -143,21 +211,15 @@ async def save_routine(
     *,
     replace: bool = False,
     for_each: str | None = None,
+    treatments: Mapping[int, Treatment] | None = None,
     folder: Path = Path(),
 ) -> Saved:
     """Saving a healed replay under its routine's name accepts the mended routine. A path is relative to `folder`."""
     library = Library(store.folder, folder)
     name, events = library.path(reference).stem, await store.events.read(session_id)
     offer = next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None)
-    text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each)
+    text, warnings = (offer.text, []) if offer else recorded(events, parameters, for_each, treatments)
     routine = parse_routine(text, name)
-    warnings += [
-        f"A `{e.payload.name}` with an unknown outcome is not saved. If it did its work, add that step."
-        for e in events
-        if isinstance(e.payload, ToolFailed)
-        and e.payload.code == "outcome_unknown"
-        and e.payload.name not in SEQUENCES
-    ]
     if offer and (parameters or for_each):
         raise UsageError("A repair keeps its routine's form. Save it without --param and --for-each.")
     if offer and offer.name == name and not replace and library.path(reference).exists():

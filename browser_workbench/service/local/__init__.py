@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...protocol.environment import Environment
 from ...store import Store
 from .live import LazyRuntime, LocalBrowsers, LocalHeldBrowsers, LocalPermissions, LocalTasks
+from .routines import LocalRoutines
 from .stored import LocalBatches, LocalHistory, LocalSettings
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class LocalClient:
             LocalSettings(store),
         )
         self.tasks, self.permissions = LocalTasks(self.runtime, self.history), LocalPermissions(self.runtime)
+        self.routines = LocalRoutines(store)
         self.held = LocalHeldBrowsers(self.tasks.held)
         self.browsers = LocalBrowsers(self.runtime, self.tasks.held)
 

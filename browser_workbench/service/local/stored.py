@@ -78,11 +78,6 @@ class LocalHistory:
             shares[share] += tokens_in(Request("", [message], [])) - nothing
         return shares
 
-    async def typed_values(self, session_id: str) -> list[str]:
-        from ...routines.record.save import typed_values
-
-        return typed_values(await self.read(session_id))
-
     async def save_routine(
         self,
         session_id: str,

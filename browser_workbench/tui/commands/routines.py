@@ -1,33 +1,28 @@
 """`/routine`: save this session, and run, read or delete saved ones."""
 
-from typing import TYPE_CHECKING
-
 from ...protocol.events.routine import RoutineMended
+from ...protocol.routines import RoutineInfo
 from ...protocol.tasks import RoutineTask
-from ...setup.library import routines
 from ...util.errors import UsageError
+from ...views.routines import routine_text
 from ..app import Command, Workbench
 from ..menu import Row
+from ..review import review_and_save
 from ..surfaces import Action, Field, Form, Panel, Picker
-
-if TYPE_CHECKING:
-    from ...setup.library import Library
-
 
 _ACTIONS = [Action("ctrl+r", "run and heal"), Action("ctrl+o", "show"), Action("ctrl+d", "delete")]
 
 
 async def routine(app: Workbench, argument: str) -> None:
-
-    library = routines(app.client.state_folder)
+    routines = app.client.routines
     verb, _, rest = argument.strip().partition(" ")
     if verb == "save":
         return await _save(app, rest.strip())
     if verb:
-        return await _run(app, library, rest.strip() if verb == "run" and rest else argument.strip())
+        return await _run(app, rest.strip() if verb == "run" and rest else argument.strip())
     while True:
         rows = [Row("", "Save this session", "to replay it with no model")] if app.session else []
-        saved = [_row(library, name) for name in library.names()]
+        saved = [*map(_row, await routines.all())]
         empty = "No routines yet. Finish a task, then type /routine save."
         picked = await app.show(
             Picker(
@@ -43,63 +38,34 @@ async def routine(app: Workbench, argument: str) -> None:
         if picked.value == "":
             return await _save(app, "")
         if picked.action == "show":
-            await app.show(Panel(picked.value, library.load(picked.value).text))
+            chosen = await routines.get(picked.value, app.caller())
+            await app.show(Panel(chosen.name, f"{routine_text(chosen)}\n\n{chosen.path}\n\n{chosen.text}"))
         elif picked.action != "delete":
-            return await _run(app, library, picked.value, heal=bool(picked.action))
+            return await _run(app, picked.value, heal=bool(picked.action))
         elif await app.confirm("Delete this routine?", picked.value, yes="Delete"):
-            library.remove(picked.value)
+            await routines.remove(picked.value, app.caller())
 
 
-def _row(library: "Library", name: str) -> Row:
-    try:
-        return Row(name, name, library.load(name).description)
-    except UsageError:
-        return Row(name, name, "its file has a mistake: Enter says where", mark="✗", tone="error")
+def _row(saved: RoutineInfo) -> Row:
+    if saved.mistake:
+        return Row(saved.name, saved.name, "its file has a mistake: Enter says where", mark="✗", tone="error")
+    return Row(saved.name, saved.name, saved.description)
 
 
 async def _save(app: Workbench, name: str) -> None:
-
     if app.session is None:
         raise UsageError("There is no session to save. Finish a task first, or open one from history.")
-    history, session_id, saves = app.client.history, app.session.id, []
-    events = await history.read(session_id, types=(RoutineMended,))
-    if offer := next((e.payload for e in reversed(events) if isinstance(e.payload, RoutineMended)), None):
-        if await app.confirm(f"Keep this repair of {offer.name}?", offer.diff, yes="Keep"):
-            app.notify(
-                f"Saved {(await history.save_routine(session_id, name or offer.name, {}, app.caller())).path}"
-            )
-        return
-    typed = await history.typed_values(session_id)
-
-    async def save(answers: dict[str, str]) -> None:
-        names = [answers[f"value{index}"].strip() for index in range(len(typed))]
-        parameters = {key: value for key, value in zip(names, typed, strict=True) if key}
-        if len(parameters) < sum(map(bool, names)):
-            raise UsageError("Give each parameter a name of its own.")
-        saves.append(
-            await history.save_routine(session_id, answers["name"].strip(), parameters, app.caller())
-        )
-
-    fields = [
-        Field(f"value{index}", f"“{value}”", placeholder="always the same", required=False)
-        for index, value in enumerate(typed)
-    ]
-    intro = "Name a value to make it a parameter." if typed else ""
-    if await app.show(
-        Form("Save as a routine", [Field("name", "Name", name), *fields], intro=intro, check=save)
-    ):
-        notes = [f"Note: {warning}" for warning in saves[-1].warnings]
-        await app.show(Panel("Saved", "\n\n".join([*notes, saves[-1].text, str(saves[-1].path)])))
+    await review_and_save(app, app.session.id, name)
 
 
-async def _run(app: Workbench, library: "Library", name: str, *, heal: bool = False) -> None:
-    chosen = library.load(name)
+async def _run(app: Workbench, name: str, *, heal: bool = False) -> None:
+    chosen = await app.client.routines.get(name, app.caller())
 
     async def check(answers: dict[str, str]) -> None:
-        chosen.bind(answers)
+        await app.client.routines.check_values(name, answers, app.caller())
 
     fields = [
-        Field(key, key, each.default or each.example or "", required=each.required)
+        Field(key, key, each.get("default") or each.get("example", ""), required="default" not in each)
         for key, each in chosen.parameters.items()
     ]
     values = (
