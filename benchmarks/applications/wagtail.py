@@ -16,6 +16,8 @@ from .commands import run
 from .task import Rejected, Suite, Task, Values
 
 _MODELS = """
+from datetime import date
+from django.core.validators import MinValueValidator
 from django.db import models
 from wagtail import blocks
 from wagtail.fields import RichTextField, StreamField
@@ -27,7 +29,7 @@ class HomePage(Page):
 
 class Guide(Page):
     template = "home/home_page.html"
-    checked = models.DateField(null=True, blank=True)
+    checked = models.DateField(null=True, blank=True, validators=[MinValueValidator(date(2000, 1, 1))])
     summary = RichTextField(blank=True)
     body = StreamField([("caption", blocks.CharBlock()), ("picture", ImageChooserBlock())], blank=True)
     content_panels = [*Page.content_panels, "checked", "summary", "body"]
@@ -176,8 +178,8 @@ NEW_PAGE: Task[Wagtail] = Task(
     ),
     changed={"title": "Bells of Riga", "checked": "2025-10-30", "summary": "Hourly.", "picture": "Town hall"},
     rejected=Rejected(
-        {"title": "Leap day fair", "checked": "2025-02-29", "summary": "Once only.", "picture": "Harbour"},
-        "Enter a valid date",
+        {"title": "Walks in Delft", "checked": "2025-02-26", "summary": "Once only.", "picture": "Harbour"},
+        "is already in use",
     ),
     writes=_published,
 )
@@ -213,7 +215,8 @@ EDIT_PAGE = Task(
     change=_copy_and_rewrite,
     changed={"title": "Walks in Linz", "summary": "Open again.", "checked": "2025-09-27"},
     rejected=Rejected(
-        {"title": "Walks in Tartu", "summary": "Mind the ice.", "checked": "2025-11-31"}, "Enter a valid date"
+        {"title": "Walks in Tartu", "summary": "Mind the ice.", "checked": "1925-11-30"},
+        "greater than or equal to",
     ),
     writes=_rewritten,
 )
