@@ -50,6 +50,10 @@ class TerminalAsker:
         return choices.get(typed, typed) or None
 
     async def _ask(self, text: str) -> str:
+        return await self.line(text) or ""
+
+    async def line(self, text: str) -> str | None:
+        """None at the end of input, as after Ctrl+D."""
         import termios
 
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
@@ -59,7 +63,8 @@ class TerminalAsker:
             loop.add_reader(0, ready.set)
             try:
                 await ready.wait()
-                return os.read(0, 4096).decode(errors="replace").strip()
+                typed = os.read(0, 4096)
+                return typed.decode(errors="replace").strip() if typed else None
             finally:
                 loop.remove_reader(0)
                 print(file=sys.stderr)

@@ -92,3 +92,8 @@ class RoutineInfo(Record):
     options: dict[str, Any] = Field(default_factory=dict)
     """The run options that it asks for."""
     steps: tuple[StepLine, ...] = ()
+
+
+class ExportedRoutine(Record):
+    files: tuple[Path, ...]
+    warnings: tuple[str, ...] = ()

@@ -40,7 +40,7 @@ _PLACES = {
 _EXPECTED = {
     "text": "the page says {}",
     "no_text": "the page does not say {}",
-    "message": "the page answers {}",
+    "message": "a new message says {}",
     "shows": "the page now shows {}",
     "url": "the address is {}",
     "title": "the page's title is {}",
@@ -141,6 +141,8 @@ def step_words(step: Step) -> str:
 def target_words(locator: Locator) -> str:
     noun = _NOUNS.get(locator.role or "", locator.role or ("control" if locator.name else "text"))
     given = (locator.any_of.as_data() if locator.any_of else {}) | locator.as_data()
+    if locator.section == locator.name:
+        given.pop("section", None)
     if called := next((given[key] for key in _NAMES if given.get(key, "") not in ("", "${*}")), None):
         parts = [f"the {noun} {_quoted(called)}"]
     elif marked := next((given[key] for key in _MARKS if given.get(key)), None):
@@ -199,9 +201,7 @@ def _expected(step: Step) -> str:
     parts += [f"the address has {key}={_plain(value)}" for key, value in (expect.query or {}).items()]
     parts += {"row": ["its row goes"], "control": ["what was pressed goes"], None: []}[expect.gone]
     parts += (
-        [f"the site's answer is {expect.request.split()[1]}, as when it was recorded"]
-        if expect.request
-        else []
+        [f"the site answers as it did before (status {expect.request.split()[1]})"] if expect.request else []
     )
     if expect.target:
         states = [f"holds {_quoted(expect.value)}"] if expect.value is not None else []

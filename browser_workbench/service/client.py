@@ -25,7 +25,7 @@ from ..protocol.events.permission import (
 from ..protocol.events.session import Ending, Status
 from ..protocol.messages import ToolDefinition, Usage
 from ..protocol.options import RunOptions
-from ..protocol.routines import Choices, Draft, RoutineInfo
+from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
 from ..protocol.rows import BatchStatus
 from ..protocol.sessions import (
     BrowserStatus,
@@ -160,17 +160,6 @@ class History(Protocol):
     async def context_tokens(self, session_id: str) -> dict[str, int]:
         """The size of each part of the next request."""
 
-    async def save_routine(
-        self,
-        session_id: str,
-        name: str,
-        parameters: dict[str, str],
-        caller: Caller,
-        *,
-        replace: bool = False,
-        for_each: str | None = None,
-    ) -> SavedRoutine: ...
-
     async def reserve_file(self, session_id: str, name: str, caller: Caller) -> Path:
         """A new, empty file in the session's output folder."""
 
@@ -201,6 +190,11 @@ class Routines(Protocol):
         """Raises if the routine cannot run with these."""
 
     async def remove(self, name: str, caller: Caller) -> None: ...
+
+    async def export(
+        self, name: str, values: dict[str, str], path: Path, caller: Caller, *, replace: bool = False
+    ) -> ExportedRoutine:
+        """As a test for Playwright."""
 
     async def draft(self, session_id: str, choices: Choices) -> Draft:
         """What saving would make of a session, for the user to review. It writes nothing."""

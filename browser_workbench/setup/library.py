@@ -1,6 +1,5 @@
 """The user's own files in the state folder: routines, research presets and site hints. None needs a browser."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +7,6 @@ from ..protocol.tasks import Research
 
 if TYPE_CHECKING:
     from ..research.routing import Route
-    from ..routines.export.playwright import Exported
     from ..routines.library import Library as Library
     from ..routines.routine import Routine as Routine
     from ..tools.sites import Knowledge
@@ -23,12 +21,6 @@ def routines(state: Path) -> "Library":
 def has_routines(state: Path) -> bool:
     """Spares those who have none the import."""
     return (state / "routines").exists()
-
-
-def export_routine(routine: "Routine", values: Mapping[str, str], path: Path, *, replace: bool) -> "Exported":
-    from ..routines.export.playwright import export_test
-
-    return export_test(routine, values, path, replace=replace)
 
 
 def count_case_steps(file: Path) -> int:

@@ -4,16 +4,13 @@ import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ...util.errors import UsageError
 from ...util.text import one_line, printable
-from ..options import AsJson, Given, SessionId, caller, command, has_terminal, open_client, state_folder
-
-if TYPE_CHECKING:
-    from ...setup.library import Library
+from ..options import AsJson, Given, SessionId, caller, command, has_terminal, open_client
 
 app = typer.Typer()
 
@@ -26,6 +23,7 @@ app.add_typer(routine, name="routine")
 Reference = Annotated[
     str, typer.Argument(metavar="NAME", help="A routine's name, or the path of a .yaml file.")
 ]
+Review = Annotated[bool, typer.Option(help="On a terminal, show the steps and the parameters before saving.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A parameter's value.")
 ]
@@ -39,13 +37,6 @@ def pairs(written: list[str] | None) -> dict[str, str]:
             raise UsageError(f"Cannot use {one_line(each)!r}. Give each parameter once, as KEY=VALUE.")
         found[key.strip()] = value
     return found
-
-
-def _library() -> "Library":
-
-    from ...setup.library import routines
-
-    return routines(state_folder())
 
 
 @routine.command()
@@ -64,20 +55,22 @@ async def save(
         ),
     ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
+    review: Review = True,
 ) -> None:
     """Make a routine from a session."""
+    from ..review import review_and_save
+
     async with open_client() as client:
-        saved = await client.history.save_routine(
-            (await client.history.find(session)).id,
+        session_id = (await client.history.find(session)).id
+        await review_and_save(
+            client,
+            session_id,
             name,
-            pairs(param),
-            caller({}),
-            replace=replace,
+            parameters=pairs(param),
             for_each=for_each,
+            replace=replace,
+            review=review,
         )
-    for warning in saved.warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
-    print(saved.path)
 
 
 @routine.command()
@@ -96,10 +89,12 @@ async def record(
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Make a value that you use a parameter.")
     ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
+    review: Review = True,
 ) -> None:
     """Make a routine by doing the task yourself, in a window. It needs no model."""
     from ...protocol.tasks import RecordTask
     from .. import recording
+    from ..review import review_and_save
 
     parameters = pairs(param)
     async with open_client() as client:
@@ -108,26 +103,23 @@ async def record(
             found = await recording.tab_called(client, spec, tab)
             spec = spec.model_copy(update={"tab": found.id, "is_picked": has_terminal()})
         session_id = await recording.record(client, spec)
-        saved = await client.history.save_routine(session_id, name, parameters, caller({}), replace=replace)
-    for warning in saved.warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
-    print(saved.path)
+        await review_and_save(client, session_id, name, parameters=parameters, replace=replace, review=review)
 
 
 @routine.command("list")
-def list_routines(as_json: AsJson = False) -> None:
+@command
+async def list_routines(as_json: AsJson = False) -> None:
     """List the saved routines."""
-    library, rows = _library(), []
-    for name in library.names():
-        try:
-            found = library.load(name)
-        except UsageError as error:
-            print(f"warning: {printable(str(error))}", file=sys.stderr)
-            continue
-        parameters = {key: each.as_data() for key, each in found.parameters.items()}
-        rows.append({"name": name, "description": found.description, "parameters": parameters})
-        if not as_json:
-            print(f"{name}({', '.join(parameters)})  {one_line(found.description, 80)}")
+    async with open_client() as client:
+        found = await client.routines.all()
+    for each in found:
+        if each.mistake:
+            print(f"warning: {printable(each.mistake)}", file=sys.stderr)
+        elif not as_json:
+            print(f"{each.name}({', '.join(each.parameters)})  {one_line(each.description, 80)}")
+    rows = [
+        each.model_dump(include={"name", "description", "parameters"}) for each in found if not each.mistake
+    ]
     if as_json:
         print(json.dumps(rows))
     elif not rows:
@@ -135,15 +127,23 @@ def list_routines(as_json: AsJson = False) -> None:
 
 
 @routine.command()
-def show(name: Reference) -> None:
+@command
+async def show(
+    name: Reference,
+    plain: Annotated[bool, typer.Option("--plain", help="Give its steps and checks in plain words.")] = False,
+) -> None:
     """Print a routine's file."""
-    library = _library()
-    print(f"# {library.existing(name)}", file=sys.stderr)
-    print(printable(library.load(name).text), end="")
+    from ...views.routines import routine_text
+
+    async with open_client() as client:
+        found = await client.routines.get(name, caller({}))
+    print(f"# {found.path}", file=sys.stderr)
+    print(printable(f"{routine_text(found)}\n" if plain else found.text), end="")
 
 
 @routine.command()
-def export(
+@command
+async def export(
     name: Reference,
     playwright: Annotated[
         bool, typer.Option("--playwright", help="Write a Python test for pytest and Playwright.")
@@ -155,20 +155,21 @@ def export(
     replace: Annotated[bool, typer.Option("--replace", help="Replace a file of that name.")] = False,
 ) -> None:
     """Write a routine as a test for another tool."""
-    from ...setup.library import export_routine
-
     if not playwright:
         raise UsageError("Say which kind of test to write. Add --playwright.")
-    exported = export_routine(_library().load(name), pairs(settings), output.absolute(), replace=replace)
+    async with open_client() as client:
+        exported = await client.routines.export(name, pairs(settings), output, caller({}), replace=replace)
     for warning in exported.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     print(*exported.files, sep="\n")
 
 
 @routine.command()
-def remove(name: Reference) -> None:
+@command
+async def remove(name: Reference) -> None:
     """Delete a routine."""
-    _library().remove(name)
+    async with open_client() as client:
+        await client.routines.remove(name, caller({}))
 
 
 @routine.command()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...protocol.routines import Choices, Draft, RoutineInfo
+from ...protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
 from ...protocol.sessions import SavedRoutine
 from ...protocol.tasks import Caller
 from ...store import Store
@@ -42,6 +42,15 @@ class LocalRoutines:
 
     async def remove(self, name: str, caller: Caller) -> None:
         self._library(caller).remove(name)
+
+    async def export(
+        self, name: str, values: dict[str, str], path: Path, caller: Caller, *, replace: bool = False
+    ) -> ExportedRoutine:
+        from ...routines.export.playwright import export_test
+
+        routine = self._library(caller).load(name)
+        exported = export_test(routine, values, caller.environment.path(path), replace=replace)
+        return ExportedRoutine(files=tuple(exported.files), warnings=tuple(exported.warnings))
 
     async def draft(self, session_id: str, choices: Choices) -> Draft:
         from ...routines.record.review import draft_of

@@ -13,7 +13,7 @@ from ...protocol.environment import Environment
 from ...protocol.messages import ToolResult
 from ...protocol.options import RunOptions
 from ...protocol.rows import BatchStatus
-from ...protocol.sessions import SavedRoutine, SessionRecord
+from ...protocol.sessions import SessionRecord
 from ...protocol.tasks import Caller
 from ...store import Store
 from ...util.errors import UsageError
@@ -77,29 +77,6 @@ class LocalHistory:
             share = "Pages and replies" if isinstance(message, ToolResult) else "Conversation"
             shares[share] += tokens_in(Request("", [message], [])) - nothing
         return shares
-
-    async def save_routine(
-        self,
-        session_id: str,
-        name: str,
-        parameters: dict[str, str],
-        caller: Caller,
-        *,
-        replace: bool = False,
-        for_each: str | None = None,
-    ) -> SavedRoutine:
-        from ...routines.record.save import save_routine
-
-        saved = await save_routine(
-            self._store,
-            session_id,
-            name,
-            parameters,
-            replace=replace,
-            for_each=for_each,
-            folder=caller.environment.folder,
-        )
-        return SavedRoutine(saved.path, saved.routine.text, saved.warnings)
 
     async def reserve_file(self, session_id: str, name: str, caller: Caller) -> Path:
         from ...session.options import output_root
