@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from browser_workbench.cdp import CdpError, Json
 from browser_workbench.page.injected import world_script
 from browser_workbench.protocol.target_words import parse_target
+from browser_workbench.service.action_words import page_models
 from browser_workbench.service.step_words import Step
 from tests.support.desk import Desk
 from tests.support.waiting import until
@@ -19,10 +20,10 @@ from tests.support.waiting import until
 from .application import PASSWORD
 from .workbench import NotRecorded
 
-_LOOK_S = 60
+_LOOK_S = 40
 _WAIT_S = 15
 _PAUSE_S = 0.4
-_USES = {"click": "click", "check": "click", "hover": "hover", "type": "type", "select": "choose"}
+_AIMED = ("click", "check", "hover", "type", "select")
 # Gives where the one match stands, or else a row that shows it on hover, once that has come to rest.
 _FIND = """async (wanted, places, use) => {
   const { count, listed, rowsToHover } = (await workbench.call("findTarget", [wanted, places, use], 1, false)).value;
@@ -77,9 +78,9 @@ class Person:
         if tool == "press":
             await desk.press(step["keys"])
             return
-        if tool not in _USES:
+        if tool not in _AIMED:
             raise NotRecorded(f"`{tool}` cannot be taught by this script.")
-        seen = await self._point_at(step["ref"], _USES[tool])
+        seen = await self._point_at(step["ref"], page_models()[tool].target_use)
         if tool == "hover" or (tool == "check" and seen.is_checked == step.get("checked", True)):
             return
         await desk.xdotool("click", "--repeat", step.get("count", 1), "--delay", 60, 1)
