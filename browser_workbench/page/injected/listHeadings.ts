@@ -2,9 +2,9 @@
 
 import { areHeadingsOf, boxesIn, boxHeadingsIn, type LooseLayout, looseLines, sharedWidth, shownChildren } from "./boxGrid.ts";
 import { cellText, isPressable, isToggle, unseenIn, wordlessValue } from "./cellText.ts";
-import { boxOf, type DomElement, holdsValue, measured, parentOf, type Test } from "./dom.ts";
+import { boxOf, type DomElement, holdsValue, measured, parentOf, type Test, textsOf } from "./dom.ts";
 import { cellsOf, isCell, isDataRow, isTableRow } from "./rows.ts";
-import { gridLineOf, headingLinesOver, ownHeadingLines } from "./table.ts";
+import { gridLineOf, headingLinesOver, ownHeadingLines, TABLE_ROWS, tableOf } from "./table.ts";
 import { isPresent, tidy } from "./util.ts";
 
 /** A `name` of "" is no heading, and null is a box that selects all the rows, or a heading that is not drawn. The edges count from the left of the rows' holder. */
@@ -37,6 +37,8 @@ export function namesIn(lines: (DomElement | undefined)[][]) {
   });
 }
 
+const hasRows = measured((table) => table.querySelectorAll(TABLE_ROWS).values().some((row) => isDataRow(row) && textsOf(row, 1).length));
+
 /** The cells that hold the headings over a row, line by line. */
 function linesOver(row: Element, holder: Element, layout: Layout): (DomElement | undefined)[][] {
   if (layout !== "rows") {
@@ -44,7 +46,9 @@ function linesOver(row: Element, holder: Element, layout: Layout): (DomElement |
     return first && areHeadingsOf(first, rest) ? [first] : [];
   }
   const declared = headingLinesOver(row);
-  if (declared?.length) return declared;
+  const table = declared?.length ? tableOf(declared[0].find(isPresent)!) : null;
+  // Headings with rows of their own below them are not those of another table, such as a pager's.
+  if (declared?.length && !(table && table !== tableOf(row) && isTableRow(row) && hasRows(table))) return declared;
   if (!isTableRow(row)) return [boxHeadingsIn(holder)].filter(isPresent);
   const [first, ...rest] = shownChildren(holder).slice(0, 14).filter((each) => isTableRow(each) && isDataRow(each));
   return first && areHeadingsOf(cellsOf(first), rest.map(cellsOf)) ? [gridLineOf(first)] : [];

@@ -143,8 +143,8 @@ function addsUp(line: Line, above: Line[]) {
 }
 
 /** A firm may be called Total, and a last row may be bold, so no one sign is enough. The rows from `since` on follow the last total or group. */
-function isTotal(line: Line, since: number, all: Line[], isLast: boolean, shape: RowShape) {
-  const usual = all.at(-1);
+function isTotal(line: Line, since: number, all: Line[], later: Line | undefined, isLast: boolean, shape: RowShape) {
+  const usual = all.at(-1) ?? later;
   const saysTotal = TOTAL.test(wordsIn(line, 1)[0] ?? "");
   if (!usual || (!saysTotal && !isLast)) return false;
   const [[label, ...values], above] = [runsOf(line), all.slice(since)];
@@ -200,7 +200,7 @@ export function membersOf(pattern: ListPattern, isKnown: Test = () => false) {
     let [since, tail] = [lines.length, 0];
     all.forEach((line, index) => {
       const said = () => tidy(wordsIn(line, 12).join(" "));
-      if (kinds[index] === "row" && isTotal(line, since, lines, !isRow(index + 1) && !pattern.tail, shape)) {
+      if (kinds[index] === "row" && isTotal(line, since, lines, all[last] === line ? undefined : all[last], !isRow(index + 1) && !pattern.tail, shape)) {
         strays.push({ text: said(), isDoubtful: false });
         since = lines.length;
       } else if (isRow(index)) {

@@ -76,7 +76,7 @@ export function readCells(line: Line, pattern: ListPattern): Cell[] {
     const known = pattern.sideways || pattern.headings.some((each) => each.name === name) ? name : (pattern.headings[x]?.name ?? name);
     const key = `${known} ${(pattern.sideways && boxes[0]?.ariaColIndex) || counts.set(known, (counts.get(known) ?? 0) + 1).get(known)}`;
     placed.push([x, [key, known, boxes.map((box) => valueOf(box, skips, pattern.actions)).filter(Boolean).join(" ")]]);
-    hasData ||= boxes.some((box) => textsOf(box, 1).length || box.querySelector("img, input:not([type=checkbox]), select, textarea"));
+    hasData ||= boxes.some((box) => textsOf(box, 1).length || box.querySelector("img, input:not([type=checkbox], [type=submit], [type=button], [type=hidden]), select, textarea"));
     const url = boxes.map((box) => linkedAddress(box.firstElementChild || box.localName === "a" ? shownLink(box, skips) : null)).find(Boolean);
     if (url) placed.push([x, [`${key} url`, `${known}_url`, url]]);
   }

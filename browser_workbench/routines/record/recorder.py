@@ -15,6 +15,7 @@ from ..templates import names_in, secrets_in, templated, templated_url
 from .calls import Call
 from .circumstances import Circumstances, circumstances_of, entered_by
 from .codegen import Data
+from .collecting import list_arguments, templated_list
 from .conditions import add_conditions
 from .control_flow import with_conditions
 from .locators import locator_of, reading_of
@@ -274,7 +275,7 @@ class Recorder:
         given, step = dict(call.arguments), Data(call=call.name)
         if call.name == "collect" and call.target:
             given = {key: value for key, value in given.items() if key not in ("ref", "text", "next")}
-            given |= {"text": call.target.name} if call.target.name else {}
+            given |= list_arguments(call)
             if len(call.answer.targets) > 1:
                 step["targets"] = {"next": self._locator(call, call.answer.targets[1])}
             if call.target.hint:
@@ -291,8 +292,15 @@ class Recorder:
             return step | {
                 "with": {k: templated(v, {}) if isinstance(v, str) else v for k, v in given.items()}
             }
-        arguments = self._templated(given) | (
-            {"url": self._url(call, given["url"])} if "url" in given else {}
+        saved = (
+            {"list": templated_list(given.pop("list"), self.values)}
+            if call.name == "collect" and "list" in given
+            else {}
+        )
+        arguments = (
+            self._templated(given)
+            | saved
+            | ({"url": self._url(call, given["url"])} if "url" in given else {})
         )
         return step | ({"with": arguments} if arguments else {})
 
