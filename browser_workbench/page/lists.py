@@ -1,6 +1,5 @@
 """The list that `collect` reads, followed through scrolling, frames and new documents."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,28 +9,22 @@ from ..protocol.effects import AnswerLost, Blocked, Effects, HttpError, Mismatch
 from ..protocol.refusals import Refusal
 from ..util.text import one_line
 from ..views.replies import for_model
+from . import scrolled_list
 from .injected.api import Api, LearnedList
 from .list_rows import Row, RowReader
 from .list_search import READ_DEADLINE_S, with_frames
-from .pagination import NextControl, RowSource, Turn
+from .pagination import PagerControl, Turn
+from .scrolled_list import ScrolledList
 from .settle import await_navigation
 from .tab import DocumentChanged
 from .world import World
 
-QUIET_S = 1.5
-"""How long a list that shows no sign of loading may take to grow."""
-_LOADING_S = 20.0
-_POLL_S = 0.1
-_MOST_SCREENS_PAST = 12
-_SETTLE_MS = 5000
 _ATTEMPTS = 5
 
 T = TypeVar("T")
 
 
-class PageList(RowSource[Row]):
-    loads_lazily = True
-
+class PageList(ScrolledList[Row]):
     def __init__(
         self,
         world: World,
@@ -40,90 +33,61 @@ class PageList(RowSource[Row]):
         click: Callable[[str], Awaitable[Effects]],
         before_reading: Callable[[], Awaitable[None]],
         next_signature: str | None,
+        most_rows: int,
     ) -> None:
-        """`click` presses a ref under the session's rules, and `before_reading` raises to end the work.
-
-        `next_signature` stands for the next control, if the caller named one.
-        """
+        """`click` presses a ref under the session's rules, and `before_reading` raises to end the work."""
+        super().__init__({"pattern": learned.pattern}, next_signature)
         self.tab = world.tab
-        self.turns = 0
-        """How often a next control has been pressed."""
-        self._frame, self._pattern = world.frame, learned.pattern
-        self._click, self._before_reading, self._next_signature = click, before_reading, next_signature
+        self._frame, self._pattern, self._most_rows = world.frame, learned.pattern, most_rows
+        self._click, self._before_reading = click, before_reading
         self.reader = RowReader(learned, self._call)
 
+    @property
+    def count(self) -> int:
+        return self.reader.taken
+
     async def first_rows(self) -> list[Row]:
-        await self._move(lambda api: api.rewind_list(self._pattern))
-        return await self._read() or []
+        await self._go_to_top(self._most_rows)
+        rows = await self._read() or []
+        self.earlier = (await self.survey()).earlier
+        return rows
 
-    async def more_rows(self) -> list[Row] | None:
-        return await self._read() if await self._move(lambda api: api.scroll_list(False)) else None
-
-    async def late_rows(self) -> list[Row] | None:
-        if not await self._call(Api.list_is_loading):
-            for _ in range(_MOST_SCREENS_PAST):  # what triggers the loading may lie well below the last row
-                if not await self._move(lambda api: api.scroll_list(True)):
-                    break
-                if (rows := await self._read()) is not None:
-                    return rows
-        return await self._wait_for_rows(_LOADING_S)
-
-    async def still_loading(self) -> str | None:
-        if await self._call(Api.list_is_loading):
-            return f"the page still seemed to be loading rows after {_LOADING_S:g} s"
-        return None
-
-    async def next_control(self) -> NextControl | None:
-        return await self._call(lambda api: api.next_control(self._next_signature))
-
-    async def turn(self, control: NextControl) -> Turn[Row]:
-        self.turns += 1
+    async def turn(self, control: PagerControl) -> Turn[Row]:
+        started = time.monotonic()
         try:
             told = await self._click(control.ref)
         except Refusal as refusal:
-            if refusal.code != "stale_ref" or not (redrawn := await self.next_control()):
+            if refusal.code != "stale_ref" or not (redrawn := (await self.survey()).ready):
                 raise
             told = await self._click(redrawn.ref)
+        self.turns, self.on_page = self.turns + 1, 0
         self.tab.check()
         faults = [
             each for each in told if isinstance(each, HttpError | Popup | Mismatch | Blocked | AnswerLost)
         ]
-        await self._move(lambda api: api.rewind_list(self._pattern))
+        await self._move(lambda api: api.rewind_list(self._which, True))
         if (rows := await self._read()) is None:
-            rows = await self._wait_for_rows(QUIET_S if faults else _LOADING_S)
+            if await self._call(Api.sign_in_state) and not self.reader.is_present:
+                return Turn("failed", None, "the site asks for a sign-in")
+            quiet = scrolled_list.QUIET_S
+            rows = await self._wait_for(self._read, quiet, quiet if faults else scrolled_list.LOADING_S)
         if rows:
+            self._proven, self._scrolled_at = control.signature, None
             return Turn("advanced", rows)
-        if faults:
-            return Turn("failed", rows, one_line(for_model(faults[:1])))
+        if fault := one_line(for_model(faults[:1])) if faults else self._failed_request(started):
+            return Turn("failed", rows, fault)
         if not self.reader.is_present:
             return Turn("empty", rows)
         return Turn("unchanged" if rows is None else "repeated", rows)
 
-    async def _wait_for_rows(self, most_seconds: float) -> list[Row] | None:
-        started = busy = time.monotonic()
-        while time.monotonic() < min(busy + QUIET_S, started + most_seconds):
-            await asyncio.sleep(_POLL_S)
-            if (rows := await self._read()) is not None:
-                return rows
-            if await self._call(Api.list_is_loading):
-                busy = time.monotonic()
-        return None
-
     async def _read(self) -> list[Row] | None:
-        """The rows that have come into the page since the last reading, less repeats. None if none came."""
         await self._before_reading()
+        before = self.reader.taken + self.reader.repeats
         rows = await self.reader.read(self.turns)
+        self.on_page += self.reader.taken + self.reader.repeats - before
         if self._frame is self.tab.main:
             self.tab.title = self.reader.title
         return rows
-
-    async def _move(self, move: Callable[[Api], Awaitable[bool]]) -> bool:
-        await self._call(Api.begin_action)
-        moved = await self._call(move)
-        if moved:
-            await self._call(lambda api: api.paint(2))
-            await self._call(lambda api: api.settle(_SETTLE_MS, False, False))
-        return moved
 
     async def _call(self, call: Callable[[Api], Awaitable[T]]) -> T:
         for _ in range(_ATTEMPTS):

@@ -1,7 +1,5 @@
-"""The saved routines, and the files that they have fetched."""
+"""The saved routines."""
 
-import hashlib
-import json
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -68,18 +66,3 @@ class Library:
 
     def remove(self, reference: str) -> None:
         self.existing(reference).unlink()
-
-    def fetched(self, identity: object) -> Path | None:
-        """The file that an earlier run saved for this, while it is still there."""
-        with suppress(FileNotFoundError):
-            if (path := Path(self._receipt(identity).read_text(encoding="utf-8"))).is_file():
-                return path
-        return None
-
-    def note_fetched(self, identity: object, path: Path) -> None:
-        receipt = self._receipt(identity)
-        receipt.parent.mkdir(parents=True, exist_ok=True)
-        receipt.write_text(str(path), encoding="utf-8")
-
-    def _receipt(self, identity: object) -> Path:
-        return self.folder / "fetched" / hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]

@@ -41,7 +41,7 @@ VERBS: dict[str, tuple[str, ...]] = {
     "read": ("as",),
     "call": ("with", "targets"),
     "if": ("then", "else"),
-    "for_each": ("do", "next"),
+    "for_each": ("do", "next", "pages"),
     "expect": (),
 }
 """Each verb, and the keys that may stand beside it."""

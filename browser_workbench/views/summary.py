@@ -6,6 +6,7 @@ from ..protocol.base import Record
 from ..protocol.events import Event, Payload
 from ..protocol.events.browser import BrowserDownload
 from ..protocol.events.model import ModelUsage
+from ..protocol.events.routine import RoutineStep
 from ..protocol.events.session import (
     STATUS_AFTER,
     SessionCancelled,
@@ -25,6 +26,7 @@ SUMMARISED: tuple[type[Payload], ...] = (
     ModelUsage,
     ToolFinished,
     BrowserDownload,
+    RoutineStep,
 )
 
 
@@ -55,6 +57,8 @@ def summarise(session_id: str, events: Iterable[Event]) -> Summary:
                 pass
             case ToolFinished(files=saved) | BrowserDownload(files=saved):
                 files += saved
+            case RoutineStep(discarded=copies) if copies:
+                files = [file for file in files if file not in copies]
             case ModelUsage(usage=used):
                 usage += used
     return Summary(

@@ -6,7 +6,7 @@ from browser_workbench.protocol.events.routine import RoutineMended
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.routines.library import Library
 from browser_workbench.routines.record.save import save_routine
-from browser_workbench.routines.replay.loops import stable_texts
+from browser_workbench.routines.replay.loop_records import stable_texts
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 from tests.support.flows import CONTACT, button, download, table

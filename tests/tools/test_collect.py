@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from browser_workbench.page import lists
+from browser_workbench.page import scrolled_list
 from tests.support.lists import order, order_table, paged_orders, read_csv, virtual_orders
 from tests.support.site import Answer
 
 
 @pytest.fixture(autouse=True)
 def brief_quiet(monkeypatch):
-    monkeypatch.setattr(lists, "QUIET_S", 0.2)
+    monkeypatch.setattr(scrolled_list, "QUIET_S", 0.2)
 
 
 async def collect(hands, **arguments):

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from browser_workbench.page import list_search, lists
+from browser_workbench.page import list_search, scrolled_list
 from browser_workbench.protocol.effects import Collected, find
 from tests.support.lists import read_csv
 
 
 @pytest.fixture(autouse=True)
 def brief_waits(monkeypatch):
-    monkeypatch.setattr(lists, "QUIET_S", 0.01)
+    monkeypatch.setattr(scrolled_list, "QUIET_S", 0.01)
     monkeypatch.setattr(list_search, "EMPTY_S", 0.01)
 
 

@@ -19,7 +19,7 @@ from ...protocol.base import Record
 from ...protocol.elements import Control, Target
 from ...protocol.nodes import Node, Remark
 from ...protocol.target_words import Description
-from ..pagination import NextControl
+from ..pagination import Survey
 
 Purpose = Literal["click", "type", "append", "choose", "hover", "drag", "drop"]
 Verdict = Literal["hit", "missed", "slipped", "lost"]
@@ -395,6 +395,34 @@ class RowBatch(_Result):
     title: str
 
 
+class ListTop(_Result):
+    text: str
+    drawn: int
+
+
+class LoopRow(_Result):
+    texts: list[str]
+    matches: bool
+
+
+class LoopRows(_Result):
+    rows: list[LoopRow]
+    elsewhere: list[list[str]]
+    headings: list[str]
+    is_there: bool
+    """The page shows the list, if only as an empty one."""
+    title: str
+    scroll_top: int
+    room: Literal["kept", "some", "none"]
+    """How far it can be scrolled on."""
+
+
+class DocumentPlace(_Result):
+    address: str
+    said: list[str]
+    settings: list[str]
+
+
 class PageInfo(TypedDict):
     url: str
     title: str
@@ -582,11 +610,19 @@ class Api:
     ) -> LearnedList | None: ...
     async def shows_list(self, pattern: Json) -> bool: ...
     async def take_rows(self, pattern: Json, turn: int) -> RowBatch: ...
-    async def rewind_list(self, pattern: Json) -> bool: ...
-    async def scroll_list(self, past: bool) -> bool: ...
-    async def list_is_loading(self) -> bool: ...
-    async def next_control(self, signature: str | None) -> NextControl | None: ...
+
+    # Going through a list
+    async def rewind_list(self, which: Json, unless_read: bool) -> bool: ...
+    async def scroll_list(self, which: Json, past: bool) -> bool: ...
+    async def list_top(self, which: Json) -> ListTop: ...
+    async def list_loading(self, which: Json, at_top: bool) -> Literal["shown", "possible", "no"]: ...
+    async def survey_list(
+        self, which: Json, scrolled_past: int, page: int, signature: str | None, is_only_hint: bool
+    ) -> Survey: ...
     async def next_control_signature(self, ref: str) -> str: ...
+    async def read_loop_rows(self, target: Query, most: int) -> LoopRows: ...
+    async def document_place(self, ref: str) -> DocumentPlace: ...
+    async def sign_in_state(self) -> Literal["form", "expired"] | None: ...
 
     # The document as a whole
     async def has_loaded(self) -> bool: ...

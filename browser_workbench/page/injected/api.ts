@@ -13,7 +13,10 @@ export { concealField, expectChooser, fileInputKind, focusBox, focusField, focus
 export { copiedText, isTypedFieldConcealed, leaveField, paste } from "./input.ts";
 export { showsList } from "./listMembers.ts";
 export { learnList } from "./listSearch.ts";
-export { listIsLoading, nextControl, rewindList, scrollList } from "./listScrolling.ts";
+export { listLoading, listTop, rewindList, scrollList, surveyList } from "./listScrolling.ts";
+export { readLoopRows } from "./loopRows.ts";
+export { documentPlace } from "./documentPlace.ts";
+export { signInState } from "./signInPage.ts";
 export { errorMessages, locate, saysText } from "./locator.ts";
 export { nextControlSignature } from "./pagination.ts";
 export { messages, reaction, timesSaid } from "./messages.ts";

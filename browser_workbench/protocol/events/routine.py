@@ -15,6 +15,8 @@ class RoutineStep(Payload):
     status: StepStatus
     message: str = ""
     duration_ms: int = 0
+    discarded: tuple[str, ...] = ()
+    """Files that it saved and removed again, since they were copies of earlier ones."""
 
 
 class RoutineMended(Payload):

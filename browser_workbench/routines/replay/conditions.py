@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ...page.tab import Tab
 from ..steps import Step
+from ..templates import ROW
 from .finder import Finder, PageMismatch
 
 GRACE_S = 2.0
@@ -28,8 +29,11 @@ async def is_there_first(finder: Finder, step: Step, otherwise: tuple[Step, ...]
         raise PageMismatch("not_found", "")
 
     with suppress(PageMismatch):
-        return await finder.poll(look, seconds)
-    return False
+        if await finder.poll(look, seconds):
+            return True
+    # Inside a loop, the row is drawn already.
+    awaited = step.awaited
+    return bool(awaited and awaited.row and ROW not in awaited.row and await finder.scroll_to(awaited))
 
 
 def _is_required(step: Step) -> bool:

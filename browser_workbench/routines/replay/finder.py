@@ -4,13 +4,16 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from ...cdp import CdpError
 from ...page.hovering import hovering
 from ...page.injected.api import Found, Located, Query
 from ...page.locator import FrameTest, locate
+from ...page.row_search import RowSearch
 from ...page.settle import await_navigation
 from ...page.step import browser_fault, refusing
 from ...page.tab import DocumentChanged, Tab
@@ -22,6 +25,8 @@ from ...util.text import quoted
 from ..steps import Locator, described
 from ..templates import ROW, filled, matches, pattern
 from .queries import objection_to, query_of, unconditional, with_a_count
+
+_BEFORE_SCROLLING_S = 1.0
 
 T = TypeVar("T")
 
@@ -115,4 +120,22 @@ class Finder:
         return Located(count=count, found=found, lookalikes=[]) if found else None
 
     async def wait_for(self, locator: Locator, seconds: float, capture: str | None = None) -> Found:
-        return await self.poll(lambda tab: self.find_unique(tab, locator, capture), seconds)
+        """A row is soon looked for by scrolling. Any other target is only once the wait for it is over."""
+        find = partial(self.find_unique, locator=locator, capture=capture)
+        at_first = min(seconds, _BEFORE_SCROLLING_S) if locator.row else seconds
+        try:
+            return await self.poll(find, at_first)
+        except PageMismatch as mismatch:
+            is_missing = mismatch.code == "not_found"
+        if is_missing and await self.scroll_to(locator):
+            return await self.poll(find, seconds)
+        with suppress(PageMismatch):
+            return await self.poll(find, seconds - at_first)
+        if is_missing and at_first < seconds:  # the list itself may have come late
+            await self.scroll_to(locator)
+        return await self.poll(find, 0)
+
+    async def scroll_to(self, locator: Locator) -> bool:
+        """Whether a virtualised or lazy list drew the target when it was scrolled."""
+        query, in_frame = self.query(locator), self.frame_test(locator)
+        return await self.poll(lambda tab: RowSearch(tab, query, in_frame).finds_it(), _BEFORE_SCROLLING_S)

@@ -1,34 +1,26 @@
 """A routine's steps in order: conditions, loops, and where it stopped."""
 
-import re
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from urllib.parse import parse_qsl, urlsplit
 
 from ...protocol.events.routine import RoutineStep, StepStatus
 from ...protocol.refusals import Refusal
 from ...tools.dispatcher import Dispatcher
 from ...util.errors import WorkbenchError
-from ..dates import mentions_a_date
-from ..library import Library
 from ..routine import Routine
-from ..steps import Locator, Position, Step, described, number_of
+from ..steps import Locator, Position, Step, number_of
 from ..templates import Values, filled
 from .conditions import is_there_first
 from .executor import Executor
 from .expectations import with_page_messages
 from .finder import Finder
-from .loops import each_row, stable_texts
+from .loops import each_row
+from .once import Once
+from .sign_in_page import naming_sign_in
 from .verifier import Verifier
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
-_VIEW_PARAMETER = re.compile(
-    r"^(p|t|ts|start|skip|after|before|dir)$|page|offset|cursor|limit|size|sort|order_?by"
-    r"|^_|^utm_|^(sid|state|execution|ticket)$|token|sess|nonce|[cx]srf|signature|timestamp|cache|rand(om)?$",
-    re.IGNORECASE,
-)
-"""Parts of a query that say where in a list one is, or who asks, and not whose list it is."""
 
 
 class ReplayStopped(WorkbenchError):
@@ -47,17 +39,6 @@ class ReplayStopped(WorkbenchError):
         self.position, self.refusal = position, refusal
         self.may_have_committed = may_have_committed or refusal.code == "outcome_unknown"
         self.needs_setup = refusal.code in _NEEDS_SETUP
-
-
-def _page_of(url: str, is_dated: bool) -> list[str]:
-    parts = urlsplit(url)
-    route, _, own_query = parts.fragment.partition("?") if "/" in parts.fragment else ("", "", parts.fragment)
-    choices = [
-        f"{key}={value}"
-        for key, value in parse_qsl(f"{parts.query}&{own_query}")
-        if not _VIEW_PARAMETER.search(key) and not (is_dated and mentions_a_date([value]))
-    ]
-    return [parts.netloc, parts.path + route, *sorted(choices)]
 
 
 class Replay:
@@ -84,7 +65,7 @@ class Replay:
         self.already_fetched: list[str] = []
         self._passed_over: dict[Position, tuple[Locator, Step]] = {}
         """Skipped steps that may yet be needed to clear the page, each with what shows that it is."""
-        self._library = Library(self.context.store.folder)
+        self._once = Once(routine, self.executor)
 
     async def run(self) -> str:
         """Returns the result, or raises ReplayStopped."""
@@ -121,7 +102,12 @@ class Replay:
             took = round((time.monotonic() - started) * 1000)
             await self.context.journal.record(
                 RoutineStep(
-                    number=number_of(position), step=words, status=status, message=message, duration_ms=took
+                    number=number_of(position),
+                    step=words,
+                    status=status,
+                    message=message,
+                    duration_ms=took,
+                    discarded=self._once.take_discarded(),
                 )
             )
 
@@ -132,7 +118,7 @@ class Replay:
             elif step.optional and not await self._has_come(step, position, following, seconds):
                 skipped = "it is not there"
             elif step.for_each:
-                skipped = await self._repeat(step, position, seconds)
+                skipped = await self._repeat(step, position, following, seconds)
             else:
                 skipped = await self._act(step, seconds)
                 self.done += [] if skipped else [words]
@@ -142,6 +128,7 @@ class Replay:
                 await self.executor.execute(Step(expect=step.expect), seconds)
         except Refusal as error:
             refusal = self.executor.unless_write_pending(await with_page_messages(self.finder, step, error))
+            refusal = await naming_sign_in(self.finder, refusal)
             await note("failed", refusal.message)
             committed = await self.executor.may_have_committed(step, error)
             raise ReplayStopped(
@@ -158,34 +145,13 @@ class Replay:
 
     async def _act(self, step: Step, seconds: float) -> str:
         """Returns the reason, if the step was not needed."""
-        is_once = step.once and not self._as_case
-        identity = await self._identity(step.click, seconds) if is_once and step.click else None
-        if identity and (path := self._library.fetched(identity)):
-            self.already_fetched.append(f"Already fetched {path}")
-            return f"already fetched as {path}"
-        had = len(self.executor.files)
-        await self.executor.execute(step, seconds)
-        if identity and len(self.executor.files) > had:
-            self._library.note_fetched(identity, self.executor.files[-1])
+        execute = partial(self.executor.execute, step, seconds)
+        if not (step.once and step.click) or self._as_case:
+            await execute()
+        elif earlier := await self._once.fetch(step.click, seconds, execute):
+            self.already_fetched.append(f"Already fetched {earlier}")
+            return f"already fetched as {earlier}"
         return ""
-
-    async def _identity(self, locator: Locator, seconds: float) -> object:
-        """A document is known by the numbers and dates of its row, since a word such as Unpaid may change."""
-        found = await self.finder.wait_for(locator, seconds)
-        texts = stable_texts([*found.row, found.value])
-        tab = await (await self.context.driver()).tab()
-        # A date that only narrows a list of dated rows moves on from run to run, and names no document.
-        is_dated = mentions_a_date(texts)
-        values = {
-            name: self.finder.values[name]
-            for name, each in self.routine.parameters.items()
-            if not (each.date and is_dated)
-        }
-        numbered = [text for text in texts if re.search(r"\d", text)]
-        known_by = sorted({*(numbered or texts), *texts[:1]})
-        control = filled(described(locator.model_copy(update={"row": None})), self.finder.values)
-        page = _page_of(tab.main.url, is_dated)
-        return [self.routine.name, self.context.options.profile, page, values, control, known_by]
 
     async def _choose(
         self, step: Step, position: Position, following: tuple[Step, ...], seconds: float
@@ -211,9 +177,11 @@ class Replay:
             self.finder.values[step.as_] = ""
         return False
 
-    async def _repeat(self, step: Step, position: Position, seconds: float) -> str:
+    async def _repeat(
+        self, step: Step, position: Position, following: tuple[Step, ...], seconds: float
+    ) -> str:
         outer, skipped = self.finder.row, "nothing matches"
-        async for row in each_row(self.executor, step, seconds):
+        async for row in each_row(self.executor, step, seconds, next(iter(following), None)):
             self.finder.enter_row(row)
             await self._block(step.do or (), (*position, "do"))
             skipped = ""

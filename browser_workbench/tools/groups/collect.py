@@ -19,7 +19,7 @@ from ...page.pagination import End, Paginator
 from ...page.step import browser_fault, refusing
 from ...page.world import World
 from ...protocol.actions import Arguments, Click, Ref
-from ...protocol.effects import Collected, Effect, Effects, Mismatch
+from ...protocol.effects import Collected, Effect, Effects
 from ...protocol.elements import Target
 from ...protocol.lists import SavedList
 from ...protocol.refusals import Refusal
@@ -101,7 +101,12 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
                 holder = await World.holding(tab, action.next)
                 signature = await holder.api.next_control_signature(action.next)
             rows = PageList(
-                world, learned, click=click, before_reading=before_reading, next_signature=signature
+                world,
+                learned,
+                click=click,
+                before_reading=before_reading,
+                next_signature=signature,
+                most_rows=action.limit,
             )
             paginator = Paginator(rows, max_pages=action.pages)
             end = await _fill(sheet, paginator, rows, action.limit)
@@ -137,7 +142,7 @@ async def _fill(sheet: Sheet, paginator: Paginator[Row], rows: PageList, limit: 
             if sheet.count == limit:
                 return End(f"the limit of {limit:,} rows was reached", at_limit=True)
             if rows.reader.repeats > sheet.count + _MOST_SURPLUS_REPEATS:
-                return End("the list only repeats itself", complete=True)
+                return paginator.concluded("the list only repeats itself")
     except _Interrupted as interrupted:
         return End(str(interrupted))
     return paginator.end
@@ -154,9 +159,6 @@ def _report(
         reason=end.reason,
         saved_list=_saved(learned, sheet, rows.reader.has_group_lines),
     )
-    # A grid's own count includes its heading rows.
-    if end.complete and rows.reader.declared_total > sheet.count + rows.reader.repeats + 2:
-        yield Mismatch(problem="rows_missing", count=rows.reader.declared_total)
     yield from sheet.report(rows.reader)
 
 
