@@ -37,7 +37,7 @@ class Total:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ListPlace:
     """Where the page says that its rows stand in the list, such as "page 2 of 7"."""
 
     text: str
@@ -51,7 +51,7 @@ class Survey:
 
     next: PagerControl | None
     previous: PagerControl | None
-    place: Place | None
+    place: ListPlace | None
     earlier: str
     """How it shows that there are pages before this one."""
     totals: list[Total]

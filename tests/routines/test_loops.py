@@ -7,6 +7,7 @@ import pytest
 from browser_workbench.page import scrolled_list
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.refusals import Refusal
+from browser_workbench.routines.record.control_flow import folded
 from browser_workbench.routines.replay.loop_records import Records
 from tests.support.flows import button, table
 
@@ -141,6 +142,27 @@ async def test_any_stop_names_a_sign_in_page(routines, site):
     site.page(SIGN_IN)
     ending = await routines.replay(routines.written(OPEN + '  - click: button "Pay"'), timeout=0.1)
     assert "This is a sign-in page" in ending.error
+
+
+def test_the_paging_and_scrolling_of_a_session_are_left_to_its_loop():
+    def pay(*row):
+        return {"click": {"role": "button", "name": "Pay", "row": [*row]}}
+
+    def link(name):
+        return {"click": {"role": "link", "name": name}}
+
+    steps = [
+        link("Bills"),
+        link("2"),
+        pay("A", "${state}"),
+        pay("B"),
+        link("Seuraava"),
+        pay("C"),
+        {"scroll": "down"},
+        pay("D"),
+    ]
+    loop = {"for_each": {"role": "button", "name": "Pay", "row": ["${state}"]}, "do": [pay("${row}")]}
+    assert folded(steps, "${state}") == [link("Bills"), loop]
 
 
 def read(records, text, **how):

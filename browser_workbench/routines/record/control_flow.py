@@ -30,6 +30,7 @@ _DOES_MORE = re.compile(
 _BANNER = re.compile(r"cookie|consent|^(accept|reject|allow) all$", re.I)
 _PAGER = re.compile(r"next( page)?\W*|[›»>→]|(load|show) more", re.IGNORECASE)
 _OF_ONE_ROW = ("row", "row_column", "nth", "text", "also", "under", "beside")
+_LATER_PAGE = re.compile(r"[?&']paged?(=|': ')([2-9]|\d\d)")
 _BY_HAND = "Save it without --for-each, and write the loop in the file."
 
 
@@ -174,9 +175,13 @@ def _sign_in_around(made: list[tuple[Call, Data]], index: int, floor: int) -> tu
     )
 
 
-def rounds(steps: list[Data]) -> list[int]:
-    """Where the same step begins on each row. One that comes for several rows is preferred."""
-    in_rows = [at for at, step in enumerate(steps) if _row(step) and not names_in(str(_row(step)))]
+def rounds(steps: list[Data], words: str = "") -> list[int]:
+    """Where the same step begins on each row. One that comes for several rows is preferred.
+
+    A row that a parameter names is not one of them, unless that is among the loop's own `words`.
+    """
+    own = {*names_in(words)}
+    in_rows = [at for at, step in enumerate(steps) if _row(step) and {*names_in(str(_row(step)))} <= own]
     alike = [[at for at in in_rows if _kind(steps[at]) == _kind(steps[first])] for first in in_rows]
     several = (each for each in alike if len({str(_row(steps[at])) for at in each}) == len(each) > 1)
     return next(several, in_rows[:1])
@@ -184,14 +189,17 @@ def rounds(steps: list[Data]) -> list[int]:
 
 def folded(steps: list[Data], words: str) -> list[Data]:
     """`words` is a text that the wanted rows have, or `*` for every row."""
-    if not (starts := rounds(steps)):
+    if not (starts := rounds(steps, words)):
         raise UsageError(f"No step of that session acted in a row. {_BY_HAND}")
     steps = [*steps[: starts[0]], *map(for_any_row, steps[starts[0] :])]
     before, row = steps[: starts[0]], {*_row(steps[starts[0]])}
     # A "Next" anywhere but between two rows may belong to a form.
-    pagers = [steps[start - 1]["click"] for start in starts[1:] if _turns_the_page(steps[start - 1])]
-    rest = [step for step in steps[starts[0] :] if step.get("click") not in pagers]
-    while before and before[-1].get("click") in pagers:
+    pagers = _pagers_between(steps, starts)
+    # The loop scrolls and turns pages by itself, from the first.
+    rest = [step for step in steps[starts[0] :] if step.get("click") not in pagers and "scroll" not in step]
+    while before and (
+        "scroll" in before[-1] or before[-1].get("click") in pagers or _is_plainly_paging(before[-1])
+    ):
         before.pop()
     starts = [at for at, step in enumerate(rest) if any(step is steps[start] for start in starts)]
     if len(starts) > 1:
@@ -208,7 +216,7 @@ def folded(steps: list[Data], words: str) -> list[Data]:
     )
     rows = {key: each for key, each in _subject(body[0]).items() if key not in _OF_ONE_ROW}
     loop: Data = {"for_each": rows | ({} if words == "*" else {"row": [words]})}
-    loop |= {"next": pagers[0]} if pagers else {}
+    loop |= {"next": pagers[0]} if pagers and _PAGER.fullmatch(pagers[0].get("name", "")) else {}
     loop["do"] = [_in_each_row(step) if row & {*_row(step)} else step for step in body]
     return [*before, loop, *last[same:]]
 
@@ -227,8 +235,36 @@ def _kind(step: Data) -> object:
     return next(iter(step)), subject.get("role"), subject.get("name"), subject.get("column")
 
 
-def _turns_the_page(step: Data) -> bool:
-    return "click" in step and bool(_PAGER.fullmatch(step["click"].get("name", "")))
+def _pagers_between(steps: list[Data], starts: list[int]) -> list[Data]:
+    """The controls that were pressed just before a row, and say that they page or came before only some rows."""
+    befores = [steps[start - 1] for start in starts[1:]]
+    clicks = [step for step in befores if "click" in step and not _row(step) and not step.get("sends")]
+    size = min((end - start for start, end in pairwise(starts)), default=0)
+    extras = [steps[end - 1] for start, end in pairwise(starts) if end - start > size]
+    usual = [
+        _kind(step) for start, end in pairwise(starts) if end - start == size for step in steps[start:end]
+    ]
+    worded = [step for step in befores if "click" in step and _PAGER.fullmatch(step["click"].get("name", ""))]
+    odd = [
+        step
+        for step in clicks
+        if _is_plainly_paging(step) or (step in extras and _kind(step) not in usual and _pages(step))
+    ]
+    return [step["click"] for step in (*worded, *odd)]
+
+
+def _pages(step: Data) -> bool:
+    """It only led somewhere, so that leaving it out loses no work."""
+    return step["click"].get("role") == "link" or not step["click"].get("name")
+
+
+def _is_plainly_paging(step: Data) -> bool:
+    """A page's number, in its name or its address, or words that no form's button has."""
+    target = step.get("click", {})
+    name, is_link = target.get("name", ""), target.get("role") == "link"
+    is_worded = bool(_PAGER.fullmatch(name)) and name.lower().strip(" ›»>→") != "next"
+    is_numbered = re.fullmatch(r"(page )?\d{1,3}", name, re.I) or _LATER_PAGE.search(str(step))
+    return not _row(step) and (is_worded or (is_link and bool(is_numbered)))
 
 
 def _in_each_row(step: Data) -> Data:
