@@ -152,6 +152,9 @@ class Gesture:
             reply = await step.run(act, needs_page=False)
         except UNREACHABLE:
             return Reply()
+        if tab.resubmission.prompt:  # the browser asks a person that itself
+            tab.resubmission.answer(accept=False)
+            return Reply((effects.location(tab, moved=True),))
         return reply if step.changes_site or tool == "wait" else replace(reply, evidence=None)
 
     async def _seen(self) -> Json:
@@ -175,8 +178,11 @@ class Gesture:
 
     def came_to_nothing(self, reply: Reply) -> bool:
         tab = self.after or self.tab
+        if self.action.is_void:
+            return True
         if self.action.tool == "navigate":
-            return not self.downloads and (bool(tab.main.unreachable) or not self._has_moved(tab))
+            is_mistyped = tab.main.unreachable and self.action.arguments["url"] not in HISTORY_MOVES
+            return not self.downloads and (bool(is_mistyped) or not self._has_moved(tab))
         if not self.action.needs_effect or tab.traffic.writes_since(self.started) or self._has_moved(tab):
             return False
         # The focus is told as a change of the control that takes it.

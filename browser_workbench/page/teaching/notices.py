@@ -32,6 +32,8 @@ class Action(_Told):
     """More of it is to come: the button is still down, or the text is not finished."""
     needs_effect: bool = False
     """It is a step only if something comes of it, as with a click beside every control."""
+    is_void: bool = False
+    """It was for the browser and not for the page, as the keys that go to the address bar are."""
     secret: SecretField | None = None
     """Its text must reach no log."""
 

@@ -18,6 +18,7 @@ export interface Action {
   targets: ReturnType<typeof targetOf>[];
   isOpen?: boolean;
   needsEffect?: boolean;
+  isVoid?: boolean;
   secret?: { kind: "password" | "code"; origin: string };
 }
 

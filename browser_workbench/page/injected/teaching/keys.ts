@@ -14,6 +14,8 @@ import { watchValue } from "./values.ts";
 
 const COMMAND_KEY = /^(Enter|Tab|Escape|Backspace|Delete|Insert|Home|End|Page(Up|Down)|Arrow\w+|ContextMenu|F([1-9]|1[0-2]))$/;
 const CARET_KEY = /^(Home|End|Page(Up|Down)|Arrow\w+|Insert)$/;
+/** The browser's own, unless a page takes them. What they do to the tab is recorded from the browser's side. */
+const BROWSERS_CHORD = /^((Control|Meta)\+(Shift\+)?([defhjklnoprstw\d=+[\]-]|Tab|Page(Up|Down)|F5)|Alt\+(Arrow(Left|Right)|Home|d)|F([356]|1[12]))$/;
 
 /** The last key, until it is known what the page made of it. */
 let pending: (() => void) | null = null;
@@ -101,9 +103,13 @@ function command(event: KeyboardEvent, focused: DomElement) {
   }
   const isArrow = /^Arrow\w+$/.test(keys);
   if (isArrow && isBrowsing(last)) return amend(last, { arguments: { keys: `${last.action.arguments.keys} ${keys}` } });
-  const needsEffect = !(keys === "Enter" && takesKeys(focused));
-  const gesture = begin(focused, () => ({ ...actionOn(focused, "press", { keys }), isOpen: isArrow, needsEffect }), () => approach(focused, event));
-  pending = () => event.defaultPrevented && amend(gesture, { needsEffect: false });
+  const isBrowsers = BROWSERS_CHORD.test(keys);
+  const needsEffect = !(keys === "Enter" ? takesKeys(focused) : isShortcut(event) && editorKind(focused));
+  const describe = () => ({ ...actionOn(focused, "press", { keys }), isOpen: isArrow, needsEffect, isVoid: isBrowsers });
+  const gesture = begin(focused, describe, () => (isBrowsers ? [] : approach(focused, event)));
+  const noteTaken = () => event.defaultPrevented && amend(gesture, { needsEffect: false, isVoid: false });
+  pending = noteTaken;
+  setTimeout(noteTaken);
 }
 
 /** A click that the browser makes of Enter, Space or an arrow. Enter in a field also clicks its form's button, which is no step. */
