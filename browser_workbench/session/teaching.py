@@ -85,7 +85,7 @@ class Demonstration:
     async def _write(self, gesture: Gesture, reply: Reply) -> None:
         tool, arguments = gesture.action.tool, dict(gesture.action.arguments)
         if tool == "collect":
-            await self._collect(arguments)
+            await self._collect(arguments, gesture.before.main.url)
             return
         if (secret := gesture.action.secret) and arguments["text"]:
             arguments["text"] = await self._concealed(arguments["text"], secret)
@@ -105,11 +105,13 @@ class Demonstration:
             await self._then.record_state()
         outcome = await self._scribe.call(tool, arguments, Tool(_Done, done))
         if tool != "wait":
-            self._note(for_people(outcome.reply.effects, outcome.reply.targets))
+            is_opening = tool in ("navigate", "tabs")
+            about = (gesture.after or gesture.tab) if is_opening else gesture.before
+            self._note(for_people(outcome.reply.effects, outcome.reply.targets), about.main.url)
 
-    def _note(self, step: str) -> None:
+    def _note(self, step: str, url: str) -> None:
         self.steps.append(step)
-        self.watcher.documents.show(news=one_line(step, 80))
+        self.watcher.documents.show(step, url)
 
     async def _concealed(self, text: str, field: SecretField) -> str:
         """What stands for it in the log."""
@@ -150,16 +152,16 @@ class Demonstration:
         count = self._value_names.count(stem)
         return stem if count == 1 else f"{stem}_{count}"
 
-    async def _collect(self, arguments: dict[str, Any]) -> None:
+    async def _collect(self, arguments: dict[str, Any], url: str) -> None:
         """The one step that the workbench takes itself, since it turns the list's pages."""
         documents = self.watcher.documents
-        await asyncio.wait(documents.show(mode="busy"))
+        await asyncio.wait(documents.set_mode("busy"))
         try:
             outcome = await self._dispatcher.call("collect", arguments)
         finally:
             self._page.rest(handed_over=True)
-            documents.show(mode="record")
+            documents.set_mode("record")
         if outcome.refusal:
-            documents.show(news=f"Not collected: {outcome.refusal.reason}")
+            documents.show(f"Not collected: {outcome.refusal.reason}", url)
         else:
-            self._note(for_people(outcome.reply.effects))
+            self._note(for_people(outcome.reply.effects), url)

@@ -9,7 +9,7 @@ from browser_workbench.protocol.events.session import SessionDone
 from tests.support.running import RunningChromium
 from tests.support.site import Answer
 from tests.support.teaching import Teacher
-from tests.support.waiting import until
+from tests.support.waiting import eventually, until
 
 
 @pytest.fixture(scope="module")
@@ -159,6 +159,25 @@ async def test_clicks_that_navigate_at_once_and_the_browsers_own_buttons(teacher
         f"{site.url}/p4",
         None,
     ]
+
+
+SLOW = """<button id=save onclick="fetch('/save', {method: 'POST'}).then(() => $('p').textContent = 'Draft saved')">Save</button>
+<button id=fold onclick="tell('folded'); this.after('Folded')">Fold</button><p role=status></p>"""
+
+
+async def test_a_slow_answer_is_not_taken_for_the_effect_of_the_next_step(teacher, replays_alike, site):
+    def save(_):
+        eventually(lambda: site.told)
+        return ""
+
+    async with teacher.showing(SLOW, save=save) as desk:
+        await desk.click("#save")
+        await desk.click("#fold")
+        await desk.find("p", "Draft saved")
+    site.routes["/save"] = ""
+    await replays_alike()
+    assert teacher.steps[0]["sends"]
+    assert "Draft saved" not in json.dumps(teacher.steps[1])
 
 
 FRAMES = """<iframe title=Card src={other}/card></iframe><iframe id=editor title=Letter></iframe>

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from ...cdp import CdpError, CdpSession, Json
 from ...protocol.refusals import Refusal
 from ...util.background import in_background
+from ...util.text import one_line
+from ...util.urls import origin_of
 from ..injected import WORLD_NAME, world_script
 from ..tab import DialogOpened, DocumentChanged, Frame, Tab
 from ..world import FRAME_DEADLINE_S, World
@@ -68,15 +69,11 @@ def _call(name: str, *arguments: object) -> str:
 class Documents:
     def __init__(self, hear: Callable[[Document, Notice], None], *, has_bar: bool) -> None:
         self._hear, self._has_bar = hear, has_bar
-        self._state: dict[str, Any] = {"mode": "record", "hasBar": has_bar, "news": ""}
+        self.mode: Mode = "record"
+        self._news: dict[str, str] = {}
         self._known: dict[tuple[CdpSession, int], Document] = {}
         self._scripts: dict[CdpSession, asyncio.Future[Json]] = {}
         self._stop_listening: list[Callable[[], None]] = []
-
-    @property
-    def mode(self) -> Mode:
-        mode: Mode = self._state["mode"]
-        return mode
 
     def watch(self, tab: Tab, session: CdpSession) -> None:
         """The tab's own session, or that of a cross-site frame."""
@@ -105,10 +102,18 @@ class Documents:
             if frame.session is session:
                 connect(frame.id)
 
-    def show(self, **state: str) -> list["asyncio.Future[Json]"]:
-        """Sets the `mode`, or the `news` that the bar shows."""
-        self._state |= state
-        return [document.send("obey", self._state) for document in self._known.values()]
+    def set_mode(self, mode: Mode) -> list["asyncio.Future[Json]"]:
+        self.mode = mode
+        return [*map(self._instruct, self._known.values())]
+
+    def show(self, news: str, url: str) -> None:
+        """On the bar of that address's site. A page can search what is drawn over it, so no other gets it."""
+        self._news = {origin_of(url): one_line(news, 120)}
+        self.set_mode(self.mode)
+
+    def _instruct(self, document: Document) -> "asyncio.Future[Json]":
+        news = self._news.get(origin_of(document.frame.url), "")
+        return document.send("obey", {"mode": self.mode, "hasBar": self._has_bar, "news": news})
 
     def of_frame(self, frame_id: str) -> Document | None:
         return next((each for each in self._known.values() if each.frame.id == frame_id), None)
@@ -116,7 +121,7 @@ class Documents:
     async def close(self) -> None:
         while self._stop_listening:
             self._stop_listening.pop()()
-        calls = self.show(mode="off")
+        calls = self.set_mode("off")
         for session, adding in self._scripts.items():
             with suppress(CdpError):
                 calls.append(session.send("Page.removeScriptToEvaluateOnNewDocument", await adding))
@@ -132,7 +137,7 @@ class Documents:
             )
             if document := self._note(tab, session, frame_id, world["executionContextId"]):
                 session.send("Runtime.addBinding", {"name": _BINDING, "executionContextName": WORLD_NAME})
-                document.send("obey", self._state)
+                self._instruct(document)
                 if document.frame is tab.main:
                     await World.of(tab)
 

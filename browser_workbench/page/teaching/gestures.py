@@ -27,6 +27,8 @@ from .stills import answer_from, still_of
 T = TypeVar("T")
 _ANSWER_S = 5.0
 """How long a step that was cut short waits to learn how its requests ended."""
+_STOPPING = ("error", "invalid", "dialog")
+"""The messages that stop a replay unless the recording had them."""
 _LOOKING = ("navigate", "tabs", "wait", "hover", "scroll", "select_text", "read_value")
 
 
@@ -39,6 +41,10 @@ class Gesture:
     """Its number in that document, if it began there."""
     started: float = field(default_factory=time.monotonic)
     before: Tab = field(init=False)
+    loader: str | None = field(init=False)
+    """The navigation that was under way when it began."""
+    is_overlapped: bool = field(init=False)
+    """An earlier step's write was still unanswered, so what the page said next may be about that."""
     after: Tab | None = None
     """The tab when the next gesture began."""
     seen: "asyncio.Future[Json] | None" = None
@@ -55,7 +61,9 @@ class Gesture:
     is_written: bool = False
 
     def __post_init__(self) -> None:
-        self.before = still_of(self.tab)
+        self.before, self.loader = still_of(self.tab), self.tab.main.loader
+        earlier = self.tab.traffic.writes_since(self.started - _ANSWER_S)
+        self.is_overlapped = any(each.is_unanswered and each.kind != "Document" for each in earlier)
 
     def amend(self, **parts: object) -> None:
         self.action = self.action.model_copy(update=parts)
@@ -157,6 +165,12 @@ class Gesture:
             return Reply((effects.location(tab, moved=True),))
         return reply if step.changes_site or tool == "wait" else replace(reply, evidence=None)
 
+    async def until_page_stays(self) -> None:
+        """If its navigation ends in a new page, the gestures that cut it short are taken back."""
+        with suppress(*UNREACHABLE):
+            if self.after and self.after.traffic.since(self.started, "Document") and not self.has_left_page:
+                await self.tab.until(lambda: not self.tab.main.loader, _ANSWER_S)
+
     async def _seen(self) -> Json:
         with suppress(*UNREACHABLE):
             if self.seen:
@@ -169,12 +183,16 @@ class Gesture:
             each.is_unanswered and (each.writes or each.kind == "Document") for each in requests
         )
 
-    def with_own_downloads(self, reply: Reply) -> Reply:
-        """A download is told when it ends too, which may be during any later step."""
+    def own_part_of(self, reply: Reply) -> Reply:
+        """Without what belongs to earlier steps: the end of their downloads, and the page's answer to them."""
         told = [each for each in reply.effects if self.downloads or not isinstance(each, fx.Download)]
         if not fx.has(told, fx.Download):
             told += [fx.Download(state="coming", name=name) for name in self.downloads]
-        return replace(reply, effects=tuple(told))
+        if (evidence := reply.evidence) and self.is_overlapped and not self.has_left_page:
+            told = [each for each in told if not isinstance(each, fx.Changed)]
+            messages = tuple(each for each in evidence.messages if each.kind in _STOPPING)
+            evidence = evidence.model_copy(update={"messages": messages})
+        return replace(reply, effects=tuple(told), evidence=evidence)
 
     def came_to_nothing(self, reply: Reply) -> bool:
         tab = self.after or self.tab

@@ -111,7 +111,7 @@ class Watcher:
         elif isinstance(notice, Began) and not self._is_stopping:
             self._begin(document, notice)
         elif isinstance(notice, ModeChosen):
-            self.documents.show(mode=notice.mode)
+            self.documents.set_mode(notice.mode)
         elif notice.kind == "entered":
             self._name_frame(document)
         elif notice.kind == "traversing":
@@ -204,6 +204,7 @@ class Watcher:
 
     def _committed(self, tab: Tab, event: Json) -> None:
         """The page has moved on: nothing more is to come of an open gesture, and a told one had more effect."""
+        self._take_back(event["frame"]["loaderId"])
         last, frame_id = self._last, event["frame"]["id"]
         frames = (tab.main.id, last and last.document and last.document.frame.id)
         if (
@@ -214,6 +215,20 @@ class Watcher:
             and (last.action.is_open or last.reply)
         ):
             last.amend(is_open=False)
+
+    def _take_back(self, loader: str) -> None:
+        """What a person does on a page that is already being left comes to nothing, unless it sends something."""
+        is_taken_back = False
+        while (last := self._last) and last.id and last.loader == loader and not last.is_written:
+            if last.tab.traffic.writes_since(last.started):
+                break
+            last.amend(is_void=True)
+            self._cut(self._recent.pop(), still_of(last.tab), {})
+            is_taken_back = True
+        if is_taken_back and last and last.after and not last.is_written:
+            last.after = last.seen = None
+            last.interrupted.clear()
+            last.changed.set()
 
     def _blocked(self, tab: Tab) -> None:
         if (last := self._last) and not last.after:
@@ -281,7 +296,7 @@ class Watcher:
         if gesture.action.tool not in _UNTOLD:
             await self._follow(gesture)
         gesture.is_written = True
-        reply = gesture.with_own_downloads(gesture.reply or Reply())
+        reply = gesture.own_part_of(gesture.reply or Reply())
         if gesture.came_to_nothing(reply):
             return
         if gesture.document and (asked := self._frame_names.get(gesture.document.frame)):
@@ -298,6 +313,7 @@ class Watcher:
                 gesture.reply = None
             if gesture.after:
                 gesture.reply = gesture.reply or await gesture.tell(self._page)
+                await gesture.until_page_stays()
                 if not gesture.changed.is_set():
                     return
             elif gesture.action.is_open:

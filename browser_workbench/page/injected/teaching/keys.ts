@@ -66,7 +66,7 @@ export function onKeyDown(event: KeyboardEvent) {
   const setsValue = (isPicked(focused) || hasTag(focused, "select") || isSlider(focused)) && !/^(Tab|Enter|Escape)$/.test(event.key) && !isShortcut(event);
   if (setsValue) watchValue(focused);
   else if (role === "edit") edit(event, focused);
-  else if (role === "command" && (isCharacter(event) || COMMAND_KEY.test(event.key))) command(event, focused);
+  else if (role === "command" && ((isCharacter(event) && (isShortcut(event) || !isConcealed(focused))) || COMMAND_KEY.test(event.key))) command(event, focused);
 }
 
 function edit(event: KeyboardEvent, field: DomElement) {

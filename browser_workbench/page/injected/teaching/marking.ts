@@ -1,5 +1,6 @@
 // Pointing out a value to read or a list to collect.
 
+import { columnAt } from "../cells.ts";
 import { boxOf, closest, type DomElement, holdsValue, isElement, refresh } from "../dom.ts";
 import { isConcealed } from "../fields.ts";
 import { holdsText, saidBy, textBefore } from "../locator.ts";
@@ -7,7 +8,6 @@ import { nameOf } from "../names.ts";
 import { refOf } from "../refs.ts";
 import { listRowOf } from "../rows.ts";
 import { findValue } from "../selectorGenerator.ts";
-import { columnOf } from "../table.ts";
 import { tidy } from "../util.ts";
 import { drawOutline, type Mode } from "./bar.ts";
 import { actionOn, begin } from "./gestures.ts";
@@ -28,7 +28,7 @@ export function outline(mode: Mode, hit: DomElement) {
 
 function read(element: DomElement, text: string) {
   const around = saidBy(element).split(text)[0];
-  const label = holdsValue(element) ? nameOf(element) : around || columnOf(element) || textBefore(element);
+  const label = holdsValue(element) ? nameOf(element) : around || columnAt(element) || textBefore(element);
   begin(element, () => ({ tool: "read_value", arguments: { name: label, text }, targets: [findValue(text, null, refOf(element))[0].target!] }));
 }
 

@@ -1,9 +1,9 @@
 // A person's presses of the pointer: clicks and drags.
 
 import { listenersOf } from "../bridge.ts";
-import { boxOf, closest, type DomElement, elementAt, hasTag, holds, isScroller, isShown, lineage, refresh, rootOf, styleOf } from "../dom.ts";
+import { ancestorsOf, boxOf, closest, type DomElement, elementAt, hasTag, holds, isScroller, isShown, lineage, refresh, rootOf, styleOf } from "../dom.ts";
 import { editorKind } from "../editors.ts";
-import { fieldIn, relayFor } from "../fields.ts";
+import { fieldIn, isPasswordField, relayFor } from "../fields.ts";
 import { isActionable, isDisabled, takesRef } from "../interactive.ts";
 import { declaredLabelOf } from "../labels.ts";
 import { isControl, roleOf } from "../roles.ts";
@@ -94,6 +94,13 @@ function isRepeat(last: Press, event: MouseEvent, element: DomElement) {
   return isSoon && last.count < 3 && gesture.action.tool === "click" && (holds(gesture.element, element) || isRedrawn());
 }
 
+/** Answers with a function that says whether a password field nearby has since been shown or masked. */
+function maskingNear(hit: DomElement) {
+  const fields = ancestorsOf(hit, 4).flatMap((each) => (each.childElementCount < 20 ? [...each.querySelectorAll("input")].slice(0, 10) : []));
+  const passwords = fields.filter(isPasswordField).map((field) => ({ field, type: field.type }));
+  return () => passwords.some(({ field, type }) => field.type !== type);
+}
+
 export function onPointerDown(event: PointerEvent) {
   refresh();
   const hit = hitBy(event);
@@ -115,7 +122,9 @@ export function onPointerDown(event: PointerEvent) {
   const gesture = begin(element, () => ({ ...clickOn(editor ?? pressed ?? (isInFrame ? hit : null), event), isOpen: true, needsEffect: !isSure }), () => approach(element));
   if (editorKind(element) === "code" && !event.shiftKey && !event.button) noteEditorText(element);
   const hasMovedSlider = announcesValue(element) || takesKeys(element) ? () => false : followSliders(gesture, hit);
-  gesture.conclude = hasMovedSlider;
+  const masking = maskingNear(hit);
+  // A "show password" switch is for the person's eyes alone.
+  gesture.conclude = () => hasMovedSlider() || (masking() && amend(gesture, { isVoid: true }));
   press = { gesture, at: pointOf(event), box: boxOf(element), time: event.timeStamp, button: event.button, count: 1, isDown: true, hasMovedSlider };
 }
 
@@ -135,8 +144,8 @@ export function onPointerUp(event: MouseEvent) {
   const seconds = (event.timeStamp - now.time) / 1000;
   const isHeld = gesture.action.tool === "click" && seconds * 1000 > SHORTEST_HOLD_MS && event.type === "pointerup" && !isSelecting && !awaitsMore(gesture);
   amend(gesture, { isOpen: awaitsMore(gesture), ...(isHeld && { arguments: { ...gesture.action.arguments, hold: Math.min(30, +seconds.toFixed(1)) } }) });
-  // A slider's track moves its handle once the page has heard of the click.
-  requestAnimationFrame(() => currentPress() === now && now.hasMovedSlider());
+  // The page has yet to hear of the click, which may move a slider's handle.
+  requestAnimationFrame(() => currentPress() === now && gesture.action.tool === "click" && !takesKeys(gesture.element) && gesture.conclude?.());
 }
 
 const hasMoved = (element: Element, was: DOMRect) => distance(boxOf(element), was) > 1;
