@@ -22,6 +22,10 @@ _QUIET_S = 0.4
 """A connection that takes longer than this says what it is waiting for."""
 
 
+class NoDisplay(UsageError):
+    """A window cannot open."""
+
+
 class BrowserError(UsageError):
     """Why a browser could not be had. The message ends with the next step."""
 

@@ -20,7 +20,7 @@ from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from ..util.urls import endpoint_of, is_web, login_of, origin_of
 from . import snaps, transfer
-from .backend import Backend, BackendConfig
+from .backend import Backend, BackendConfig, NoDisplay
 from .browser import Browser, DownloadProgress, TargetInfo
 from .cdp_browser import CdpBrowser
 from .certificates import TrustedCertificate
@@ -192,10 +192,10 @@ class ManagedBrowser(CdpBrowser):
                 errors.seek(0)
                 output = errors.read().decode(errors="replace")
                 said = one_line(output[-400:], 400) or "nothing"
+                if "$DISPLAY" in output:
+                    raise NoDisplay(_NO_DISPLAY) from error
                 raise UsageError(
-                    _NO_DISPLAY
-                    if "$DISPLAY" in output
-                    else f"{executable} did not start. It said: {said}. Check that it runs."
+                    f"{executable} did not start. It said: {said}. Check that it runs."
                 ) from error
             browser = cls(connection, version, launcher, held.pop_all(), environment.home, headless=headless)
             browser.is_snap = shared is not None

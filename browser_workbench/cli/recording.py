@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
 import typer
 
+from ..protocol.events.recording import RecordingSecret
 from ..protocol.events.session import SessionDone
 from ..protocol.events.tool import ToolFinished
 from ..protocol.sessions import OwnedTab
@@ -16,8 +18,10 @@ from ..service.client import Client
 from ..util.background import in_background
 from ..util.errors import UsageError
 from ..util.text import one_line
-from .following import follow
+from ..views.recordings import how_to_store, unstored_secrets
+from .following import TerminalAsker, follow, on_interrupt
 from .options import has_terminal, tell
+from .review import review_and_save
 
 
 async def tab_called(client: Client, spec: RecordTask, words: str) -> OwnedTab:
@@ -49,10 +53,42 @@ async def record(client: Client, spec: RecordTask) -> str:
     except typer.Exit:
         if not isinstance(await client.tasks.wait(session_id), SessionDone):
             if len(await client.history.read(session_id, types=(ToolFinished,), first=2)) > 1:
-                keeping = f"browser routine save {session_id} {spec.name}"
-                print(f"What you showed so far is kept. To save it: {keeping}", file=sys.stderr)
+                print(_kept(session_id, spec), file=sys.stderr)
             raise
     return session_id
+
+
+async def save(
+    client: Client, session_id: str, spec: RecordTask, parameters: dict[str, str], *, review: bool
+) -> None:
+    try:
+        saved = await review_and_save(
+            client, session_id, spec.name, parameters=parameters, replace=spec.replace, review=review
+        )
+    except UsageError as error:
+        raise UsageError(f"{error} {_kept(session_id, spec)}") from error
+    if not (review and has_terminal()):
+        return
+    events = await client.history.read(session_id, types=(RecordingSecret,))
+    for secret in (each for each in unstored_secrets(events, saved.text) if each.kind == "password"):
+        question = f"Store the password that you typed, for {secret.domain} only? A replay needs it. [Y/n] "
+        asking = asyncio.create_task(TerminalAsker().line(question))
+        on_interrupt(asking.cancel)
+        await asyncio.wait([asking])
+        if (
+            not asking.cancelled()
+            and (typed := asking.result()) is not None
+            and typed.lower() in ("", "y", "yes")
+        ):
+            await client.secrets(spec.caller.environment).keep_typed(secret)
+            print(f"Stored as the secret {secret.name}.", file=sys.stderr)
+        else:
+            print(how_to_store(secret), file=sys.stderr)
+
+
+def _kept(session_id: str, spec: RecordTask) -> str:
+    command = shlex.join(["browser", "routine", "save", session_id, spec.name, *["--replace"] * spec.replace])
+    return f"What you showed is kept: `{command}` saves it."
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..store.store import make_private
 from ..util.errors import UsageError
-from .providers import PROVIDERS, Endpoint, Provider, key_hint, split_choice, url_of
+from .providers import PROVIDERS, WITHOUT_A_KEY, Endpoint, Provider, key_hint, split_choice, url_of
 
 
 class ProviderKey:
@@ -92,7 +92,7 @@ def key_checks(environment: Environment) -> dict[str, str]:
 
 
 def _no_key(provider: Provider) -> UsageError:
-    return UsageError(f"There is no key for {provider.name}. {key_hint(provider)}")
+    return UsageError(f"There is no key for {provider.name}. {key_hint(provider)} {WITHOUT_A_KEY}")
 
 
 def _cleaned(key: str, what: str) -> str:

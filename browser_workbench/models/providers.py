@@ -107,11 +107,14 @@ def provider_named(name: str) -> Provider:
     return PROVIDERS[name]
 
 
+WITHOUT_A_KEY = "With no key, `browser routine record NAME URL` learns a task by watching you do it."
+
+
 def split_choice(choice: str | None) -> tuple[Provider, str]:
     if not choice:
         raise UsageError(
             "No model is set up. Run `browser` to choose one, or pass --model provider:name, "
-            "or set BROWSER_WORKBENCH_MODEL."
+            f"or set BROWSER_WORKBENCH_MODEL. {WITHOUT_A_KEY}"
         )
     provider, _, name = (part.strip() for part in choice.partition(":"))
     if provider not in PROVIDERS or not name:

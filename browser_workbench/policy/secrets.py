@@ -10,6 +10,7 @@ from functools import partial
 from typing import Literal, get_args
 
 from ..protocol.environment import Environment
+from ..protocol.events.recording import RecordingSecret
 from ..protocol.refusals import Refusal
 from ..store import Store
 from ..util.errors import UsageError
@@ -17,6 +18,7 @@ from ..util.passwords import PLACEHOLDER, placeholder
 from ..util.redaction import conceal
 from ..util.text import one_line
 from ..util.urls import host_of, is_loopback, is_public_suffix, scheme_of, within
+from . import passwords
 from .credentials import Credentials, KeyringUnavailable
 from .restrictions import parse_domains
 
@@ -96,6 +98,14 @@ class Vault:
         stored = {"domains": secret.domains, "kind": secret.kind, "set_ns": time.time_ns()}
         await self._settings.set(_KEY + secret.name, stored)
         await self.load()
+
+    async def keep_typed(self, typed: RecordingSecret) -> None:
+        """Stores a password that the user typed during a recording in this process."""
+        if (password := passwords.named(typed.typed)) is None:
+            raise UsageError("That password was typed in another process, which did not keep it.")
+        if typed.name in (await self._survey())[0]:
+            raise UsageError(f"Another secret has been stored as {typed.name} since.")
+        await self.set(new_secret(typed.name, [typed.domain], "password"), password.value)
 
     async def remove(self, name: str) -> None:
         key = _KEY + name.strip().lower()

@@ -72,6 +72,8 @@ class RecordTask(Task):
     name: str
     """Of the routine that it is for. One that is taken is refused, unless it is to be replaced."""
     replace: bool = False
+    description: str = Field("", repr=False)
+    """What the task is, in the user's words. Saving reads them as it does an agent's task."""
     url: str | None = Field(None, repr=False)
     tab: str | None = None
     """The id of a tab of the user's, to record in."""

@@ -22,6 +22,7 @@ from ..protocol.events.permission import (
     QuestionAsked,
     Response,
 )
+from ..protocol.events.recording import RecordingSecret
 from ..protocol.events.session import Ending, Status
 from ..protocol.messages import ToolDefinition, Usage
 from ..protocol.options import RunOptions
@@ -85,7 +86,7 @@ class Tasks(Protocol):
         """False if the session is not running."""
 
     async def wind_down(self, session_id: str) -> None:
-        """A batch or a worker ends once the rows that have begun are finished."""
+        """A batch or a worker ends once the rows that have begun are finished, and a recording at once."""
 
     async def hurry(self) -> None:
         """This client's live tasks will not wait for their downloads."""
@@ -313,6 +314,9 @@ class Secrets(Protocol):
     async def list(self) -> list["Secret"]: ...
 
     async def set(self, secret: "Secret", value: str) -> None: ...
+
+    async def keep_typed(self, typed: RecordingSecret) -> None:
+        """Stores a password that the user typed during a recording that was submitted here."""
 
     async def remove(self, name: str) -> None: ...
 

@@ -4,11 +4,12 @@ import asyncio
 import sys
 from contextlib import suppress
 
+from ..browsers.backend import NoDisplay
 from ..browsers.context import VIEWPORT
 from ..cdp import CdpError
 from ..page.driver import PageDriver
 from ..page.settle import NAVIGATION_S, navigation_fault
-from ..protocol.events.routine import RecordingStopping
+from ..protocol.events.recording import RecordingStopping
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import RecordTask
@@ -23,8 +24,8 @@ from .session import Session, SessionConfig
 from .teaching import Demonstration
 
 _NO_DISPLAY = (
-    "Recording needs a window, and there is no display to open one on. Run this on a desktop, or over `ssh -X`, "
-    "or give --cdp URL of a browser that you can see. The routine then replays here with no display."
+    "Recording needs a window, and there is no display to open one on. Run this on a desktop or over `ssh -X`, "
+    "or give the --cdp address of a browser that you can see. A replay needs no display."
 )
 _SHOWS_A_PAGE = (
     "net::ERR_ABORTED",
@@ -48,7 +49,7 @@ async def run_recording(runtime: Runtime, spec: RecordTask) -> Session:
         and not any(map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY")))
     ):
         raise UsageError(_NO_DISPLAY)
-    title = f"Record {path.stem}" + (f" at {spec.url}" if spec.url else "")
+    title = spec.description.strip() or f"Recording of {path.stem}"
     config = SessionConfig(_Recording(spec), scripted=True)
     return await runtime.start(title, spec.caller, config, kind="recording")
 
@@ -82,7 +83,10 @@ class _Recording:
 
     async def _open(self, session: Session) -> PageDriver:
         context = session.context
-        page = await context.driver()
+        try:
+            page = await context.driver()
+        except NoDisplay:
+            raise UsageError(_NO_DISPLAY) from None
         if self._spec.tab:
             if not self._spec.is_picked:
                 await approve_claim(context, page, page.name_of(self._spec.tab))

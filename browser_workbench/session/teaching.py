@@ -15,18 +15,19 @@ from ..page.teaching.documents import UNREACHABLE
 from ..page.teaching.gestures import Gesture
 from ..page.teaching.notices import SecretField
 from ..page.teaching.watcher import Watcher
+from ..policy.restrictions import covering
 from ..protocol.actions import Arguments
 from ..protocol.events.browser import BrowserNotice
-from ..protocol.events.routine import RecordingStarted
+from ..protocol.events.recording import RecordingSecret, RecordingStarted
 from ..protocol.replies import Reply
 from ..tools.dispatcher import Dispatcher
 from ..tools.interceptor import RequestInterceptor
 from ..tools.passwords import note_shown
 from ..tools.tool import Tool, ToolContext
-from ..util.passwords import ONE_TIME_CODE, placeholder
+from ..util.passwords import PLACEHOLDER, TYPED_NAME, placeholder
 from ..util.redaction import conceal_password
 from ..util.text import one_line
-from ..util.urls import host_of, within
+from ..util.urls import host_of
 from ..views.replies import for_people
 from .browser_session import BrowserSession
 
@@ -71,6 +72,8 @@ class Demonstration:
         self._dispatcher, self._context, self._page = dispatcher, dispatcher.context, page
         self._then = _PagesThen(pages)
         self._scribe = Dispatcher(replace(self._context, pages=self._then), lambda _: ())
+        self._secret_names: dict[str | tuple[str, str], str] = {}
+        """A routine's name for a password, by its name in the log and by the site and field that it went into."""
         self._value_names: list[str] = []
         self.watcher = Watcher(page, self._write, has_bar=has_bar)
 
@@ -88,7 +91,9 @@ class Demonstration:
             await self._collect(arguments, gesture.before.main.url)
             return
         if (secret := gesture.action.secret) and arguments["text"]:
-            arguments["text"] = await self._concealed(arguments["text"], secret)
+            arguments["text"] = await self._concealed(
+                arguments["text"], secret, gesture.action.targets[0].name
+            )
         elif tool == "upload":
             arguments["paths"] = await self._paths(gesture)
         elif tool == "read_value":
@@ -113,19 +118,31 @@ class Demonstration:
         self.steps.append(step)
         self.watcher.documents.show(step, url)
 
-    async def _concealed(self, text: str, field: SecretField) -> str:
+    async def _concealed(self, text: str, field: SecretField, label: str) -> str:
         """What stands for it in the log."""
+        host, stored = host_of(field.origin), await self._context.guard.vault.list()
+        taken = {secret.name for secret in stored}
         if field.kind == "password":
-            return await note_shown(self._context, text, field.origin)
-        host = host_of(field.origin)
-        stored = (
-            secret.name
-            for secret in await self._context.guard.vault.list()
-            if secret.kind == "totp" and any(within(host, domain) for domain in secret.domains)
-        )
-        mask = placeholder(next(stored, ONE_TIME_CODE))
-        conceal_password(text, mask, is_common=len(text) < _SHORTEST_CODE)
-        return mask
+            mask = await note_shown(self._context, text, field.origin)
+            if TYPED_NAME.fullmatch(typed := PLACEHOLDER.sub(r"\1", mask)):
+                # A second try in the same field takes the place of the first.
+                names = self._secret_names
+                name = (
+                    names.get(typed)
+                    or names.get((host, label))
+                    or _free_name("password", taken | {*names.values()})
+                )
+                names[typed] = names[host, label] = name
+                await self._context.journal.record(RecordingSecret(typed=typed, name=name, domain=host))
+            return mask
+        makers = [each for each in stored if each.kind == "totp" and covering(set(each.domains), host)]
+        name = makers[0].name if makers else _free_name("one-time-code", taken)
+        conceal_password(text, placeholder(name), is_common=len(text) < _SHORTEST_CODE)
+        if not makers:
+            await self._context.journal.record(
+                RecordingSecret(typed=name, name=name, domain=host, kind="totp")
+            )
+        return placeholder(name)
 
     async def _paths(self, gesture: Gesture) -> list[str]:
         """A folder's files come one by one, each named from that folder down."""
@@ -165,3 +182,9 @@ class Demonstration:
             documents.show(f"Not collected: {outcome.refusal.reason}", url)
         else:
             self._note(for_people(outcome.reply.effects), url)
+
+
+def _free_name(stem: str, taken: set[str]) -> str:
+    return next(
+        name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken
+    )

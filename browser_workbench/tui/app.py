@@ -131,9 +131,9 @@ class Workbench(App[WorkbenchError]):
 
     @property
     def starts_afresh(self) -> bool:
-        """Whether what is typed becomes a new task. No agent can follow up a demo or a batch."""
+        """Whether what is typed becomes a new task. No agent can follow up a demo, a recording or a batch."""
         return self.session is None or (
-            self.session.kind in ("demo", "batch", "worker") and self.state.status != "running"
+            self.session.kind in ("demo", "recording", "batch", "worker") and self.state.status != "running"
         )
 
     @property

@@ -174,6 +174,7 @@ class Welcome(_Part):
         if self.bench.phase is Phase.SETUP:
             tips = [
                 ("Enter", "choose a model"),
+                ("/record", "show it a task on your own site, with no key"),
                 ("/demo", "watch a task first, with no key"),
             ]
         else:
@@ -182,8 +183,12 @@ class Welcome(_Part):
                 ("", "List the travel books on books.toscrape.com as CSV"),
                 ("", "Look up each company in @leads.csv on Wikipedia"),
             ]
+        width = max(7, *(len(key) + 2 for key, _ in tips))
         lines += [
             Content(),
-            *(Content.assemble((f" {key:7}", "$primary"), (tip, "$foreground 80%")) for key, tip in tips),
+            *(
+                Content.assemble((f" {key:{width}}", "$primary"), (tip, "$foreground 80%"))
+                for key, tip in tips
+            ),
         ]
         return Content("\n").join(lines)

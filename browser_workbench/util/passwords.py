@@ -10,8 +10,6 @@ from .urls import host_of
 PLACEHOLDER = re.compile(r"<secret>\s*([^<>]*?)\s*</secret>")
 TYPED_NAME = re.compile(r"password-[0-9a-f]{6}")
 """What a password is called that was typed, and not stored."""
-ONE_TIME_CODE = "one-time-code"
-"""What a code is called that the user typed during a recording, if no stored secret makes such codes."""
 
 LABEL = (
     r"(?:pass(?:word|wd|code|phrase|wort)?|pwd?|pin|cv[cv]|(?:pin|security|access) code"

@@ -105,7 +105,7 @@ async def test_saving_warns_of_what_will_not_replay_faithfully(routines):
         await routines.replay(saved.routine)
     events = await routines.runtime.store.events.read(routines.recorded_id)
     handed = replace(events[-1], payload=BrowserNotice(state="handed_over", text="Yours"))
-    assert "You took the page over" in "\n".join(recorded([*events, handed], {})[1])
+    assert "was not recorded" in "\n".join(recorded([handed, *events], {})[1])
 
 
 async def test_a_value_that_no_step_used_is_refused(routines):

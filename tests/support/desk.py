@@ -228,7 +228,7 @@ class Desk:
         await asyncio.gather(*calls, return_exceptions=True)
 
     async def choose_files(self, selector, *paths):
-        """Sets a file field as the system's chooser would. Xvfb has no chooser to drive."""
+        """Sets a file field as the system's chooser would. Its look differs from desktop to desktop."""
         field = (
             await self.session.send(
                 "Runtime.evaluate", {"expression": f"document.querySelector({json.dumps(selector)})"}

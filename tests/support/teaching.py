@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from contextlib import asynccontextmanager
 
-from browser_workbench.protocol.events.routine import RecordingStopping
+from browser_workbench.protocol.events.recording import RecordingStopping
 from browser_workbench.protocol.tasks import RecordTask
 from browser_workbench.routines.record.save import save_routine
 from browser_workbench.service.caller import current_caller
@@ -43,8 +43,7 @@ class Teacher:
 
     @property
     def routine(self):
-        """For a browser of the replay's own."""
-        return self.saved.routine.model_copy(update={"browser": "headless"})
+        return self.saved.routine
 
     @property
     def steps(self):

@@ -61,7 +61,9 @@ async def history(
         return
     if not sessions:
         print(
-            "No session matches." if words or status else "No sessions yet. Try `browser demo`.",
+            "No session matches."
+            if words or status
+            else "No sessions yet. Try `browser demo`, or `browser routine record NAME URL`.",
             file=sys.stderr,
         )
     for session in sessions:

@@ -88,22 +88,26 @@ async def record(
     param: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Make a value that you use a parameter.")
     ] = None,
+    description: Annotated[
+        str, typer.Option(metavar="TEXT", help="What the task is. Its words become conditions of the steps.")
+    ] = "",
     replace: Annotated[bool, typer.Option("--replace", help="Replace a routine of that name.")] = False,
     review: Review = True,
 ) -> None:
     """Make a routine by doing the task yourself, in a window. It needs no model."""
     from ...protocol.tasks import RecordTask
     from .. import recording
-    from ..review import review_and_save
 
     parameters = pairs(param)
     async with open_client() as client:
-        spec = RecordTask(caller=caller(given, asking=False), name=name, url=url, replace=replace)
+        spec = RecordTask(
+            caller=caller(given, asking=False), name=name, description=description, url=url, replace=replace
+        )
         if tab:
             found = await recording.tab_called(client, spec, tab)
             spec = spec.model_copy(update={"tab": found.id, "is_picked": has_terminal()})
         session_id = await recording.record(client, spec)
-        await review_and_save(client, session_id, name, parameters=parameters, replace=replace, review=review)
+        await recording.save(client, session_id, spec, parameters, review=review)
 
 
 @routine.command("list")

@@ -43,8 +43,10 @@ class Gesture:
     before: Tab = field(init=False)
     loader: str | None = field(init=False)
     """The navigation that was under way when it began."""
-    is_overlapped: bool = field(init=False)
-    """An earlier step's write was still unanswered, so what the page said next may be about that."""
+    was_busy: bool = False
+    """The page was still loading, or at work on the previous step. What it said next may be about that."""
+    follows_open_write: bool = field(init=False)
+    """An earlier step's write was unanswered, so even a word of success may be about that."""
     after: Tab | None = None
     """The tab when the next gesture began."""
     seen: "asyncio.Future[Json] | None" = None
@@ -63,7 +65,7 @@ class Gesture:
     def __post_init__(self) -> None:
         self.before, self.loader = still_of(self.tab), self.tab.main.loader
         earlier = self.tab.traffic.writes_since(self.started - _ANSWER_S)
-        self.is_overlapped = any(each.is_unanswered and each.kind != "Document" for each in earlier)
+        self.follows_open_write = any(each.is_unanswered and each.kind != "Document" for each in earlier)
 
     def amend(self, **parts: object) -> None:
         self.action = self.action.model_copy(update=parts)
@@ -188,9 +190,14 @@ class Gesture:
         told = [each for each in reply.effects if self.downloads or not isinstance(each, fx.Download)]
         if not fx.has(told, fx.Download):
             told += [fx.Download(state="coming", name=name) for name in self.downloads]
-        if (evidence := reply.evidence) and self.is_overlapped and not self.has_left_page:
-            told = [each for each in told if not isinstance(each, fx.Changed)]
-            messages = tuple(each for each in evidence.messages if each.kind in _STOPPING)
+        if (
+            (evidence := reply.evidence)
+            and (self.was_busy or self.follows_open_write)
+            and not self.has_left_page
+        ):
+            told = [each for each in told if not (self.follows_open_write and isinstance(each, fx.Changed))]
+            kinds = _STOPPING if self.follows_open_write else (*_STOPPING, "success")
+            messages = tuple(each for each in evidence.messages if each.kind in kinds)
             evidence = evidence.model_copy(update={"messages": messages})
         return replace(reply, effects=tuple(told), evidence=evidence)
 

@@ -48,6 +48,7 @@ class Began(_Notice):
     action: Action
     lead_ins: tuple[Action, ...]
     """The steps that brought its element within reach."""
+    was_busy: bool = False
     seen: Json = Field(repr=False)
     """What the functions of `api.ts` answered just before, by their names. It ends the previous step."""
 

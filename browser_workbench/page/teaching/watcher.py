@@ -126,7 +126,7 @@ class Watcher:
             tab.title = (began.seen.get("read") or began.seen["changes"])["title"]
         for action in began.lead_ins:
             self._add(Gesture(action, tab, document), began)
-        self._add(Gesture(began.action, tab, document, began.id), began)
+        self._add(Gesture(began.action, tab, document, began.id, was_busy=began.was_busy), began)
         self._name_frame(document)
         others = [world for world in worlds_read(tab) if world.frame is not document.frame]
         in_background("Beginning a step", _begin_in(others))

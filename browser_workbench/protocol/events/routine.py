@@ -1,4 +1,4 @@
-"""What a replay did with each step, how a model mended it, and when a person showed one."""
+"""What a replay did with each step, and how a model mended it."""
 
 from typing import Literal
 
@@ -26,15 +26,3 @@ class RoutineMended(Payload):
     name: str
     text: str
     diff: str
-
-
-class RecordingStarted(Payload):
-    """From here on, what the user does in the session's tabs is logged as calls."""
-
-    type = "recording.started"
-
-
-class RecordingStopping(Payload):
-    """The user has finished showing the task."""
-
-    type = "recording.stopping"

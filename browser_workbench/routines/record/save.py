@@ -1,5 +1,6 @@
 """A whole routine file from a session's events."""
 
+import itertools
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,9 +10,10 @@ from ...protocol.events import Event, Payload
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.events.model import ModelToolCall
 from ...protocol.events.permission import PermissionAnswered, PermissionGranted
+from ...protocol.events.recording import RecordingSecret, RecordingStarted
 from ...protocol.events.routine import RoutineMended
 from ...protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
-from ...protocol.events.tool import ToolFailed
+from ...protocol.events.tool import ToolFailed, ToolFinished
 from ...protocol.routines import Choices, Treatment
 from ...protocol.sequences import SEQUENCES
 from ...store import Store
@@ -19,6 +21,7 @@ from ...util.errors import UsageError
 from ...util.passwords import TYPED_NAME, placeholder, without_logins
 from ...util.text import one_line
 from ...util.urls import host_of
+from ...views.recordings import how_to_store, unstored_secrets
 from ..dates import format_of
 from ..library import Library
 from ..routine import Routine, dumped, parse_routine, routine_diff, styled
@@ -134,12 +137,15 @@ def recording_of(events: list[Event], choices: Choices) -> Recording:
     granted = [each.kind for each in payloads if isinstance(each, PermissionAnswered) and each.answer != "no"]
     granted += [each.kind for each in payloads if isinstance(each, PermissionGranted)]
     passwords = [str(call.arguments["text"]) for call in calls if call.name == "type" and call.place.password]
+    # A browser at a debugging address was only the user's window, and a routine keeps no such address.
+    first = next((each for each in payloads if isinstance(each, RecordingStarted | ToolFinished)), None)
+    was_lent = isinstance(first, RecordingStarted) and options.get("browser") == "remote"
     task = said[0] if said else ""
     for password in (each for each in passwords if each and not secrets_in(each)):
         task = task.replace(password, "…")
     data: Data = {
         "description": one_line(templated(task, parameters), 200),
-        "browser": options.get("browser"),
+        "browser": None if was_lent else options.get("browser"),
         "profile": options.get("profile"),
         "permissions": sorted({*recorder.permissions, *granted} - {"claim", "site"}),
         "parameters": {name: _parameter(value) for name, value in parameters.items()},
@@ -147,14 +153,16 @@ def recording_of(events: list[Event], choices: Choices) -> Recording:
         "steps": steps,
     }
     text = dumped(styled({key: value for key, value in data.items() if value}))
-    for number, typed in enumerate(
-        dict.fromkeys(filter(TYPED_NAME.fullmatch, secrets_in(json.dumps(steps)))), 1
-    ):
-        name = "password" if number == 1 else f"password-{number}"
+    shown = [each for each in payloads if isinstance(each, RecordingSecret)]
+    for secret in shown:
+        text = text.replace(placeholder(secret.typed), placeholder(secret.name))
+    needed = unstored_secrets(events, text)
+    names = (f"password-{number}" if number > 1 else "password" for number in itertools.count(1))
+    for typed in dict.fromkeys(filter(TYPED_NAME.fullmatch, secrets_in(text))):
+        name = next(each for each in names if placeholder(each) not in text)
         text = text.replace(placeholder(typed), placeholder(name))
-        warnings.append(
-            f"The password is not saved. Store it with `browser secrets set {name} --domain {_host_given(calls, typed)}`."
-        )
+        needed.append(RecordingSecret(typed=typed, name=name, domain=_host_given(calls, typed)))
+    warnings += map(how_to_store, needed)
     return Recording(choices, text, steps, entries, origins, recorder.user_words, recorder.notes, warnings)
 
 
@@ -180,8 +188,14 @@ def _origins(steps: list[Data], within: Position) -> Iterator[tuple[Position, in
 
 
 def _session_warnings(payloads: list[Payload]) -> Iterator[str]:
-    if any(isinstance(each, BrowserNotice) and each.state == "handed_over" for each in payloads):
-        yield "You took the page over, and what you did there is not saved. Add those steps."
+    # A pause is recorded, but a page that is handed over between two runs has no run to record it.
+    is_unrecorded = False
+    for each in payloads:
+        if isinstance(each, BrowserNotice | RecordingStarted):
+            is_unrecorded = isinstance(each, BrowserNotice) and (is_unrecorded or each.state == "handed_over")
+        elif is_unrecorded and isinstance(each, ToolFinished):
+            yield "You used the page between two runs of the task, which was not recorded. Add those steps."
+            break
     # A held browser has no end to reach, and is mostly saved while it is still open.
     has_a_task = any(isinstance(each, ModelToolCall) for each in payloads)
     if has_a_task and not any(isinstance(each, SessionDone) for each in payloads):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...protocol.events import Event
 from ...protocol.events.fanout import BatchStopping
 from ...protocol.events.permission import Response
-from ...protocol.events.routine import RecordingStopping
+from ...protocol.events.recording import RecordingStopping
 from ...protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed, SessionStarted
 from ...protocol.messages import ToolDefinition
 from ...protocol.refusals import Refusal

@@ -22,6 +22,8 @@ async def _offer_more(app: Workbench, session_id: str, *, repeated: bool = False
         first if app.needs_setup else Row("task", "Start a task"),
         Row("replay", "Look back", "each step, as a model sees it"),
     ]
+    if app.needs_setup:
+        choices.insert(1, Row("record", "Record a task of your own", "on any site, with no model"))
     if not repeated:
         choices.append(Row("routine", "Repeat it as a routine", "for another customer, with no model"))
     match await app.asker.ask(
@@ -36,7 +38,7 @@ async def _offer_more(app: Workbench, session_id: str, *, repeated: bool = False
             await app.run_command(command)
             if command == "replay":
                 await _offer_more(app, session_id, repeated=repeated)
-            elif not app.needs_setup:
+            elif command != "record" and not app.needs_setup:
                 app.close_session()
 
 

@@ -14,6 +14,7 @@ from ..asking import TAKE_OVER
 from ..desktop import open_outside
 from ..menu import Row
 from ..surfaces import Picker
+from .recording import save_recording
 
 _FORMS = [
     Row(".html", "Report", "One HTML file with the steps and pictures"),
@@ -56,7 +57,7 @@ async def pause(app: Workbench, argument: str) -> None:
 
 
 def _has_a_browser(app: Workbench) -> object:
-    if not app.session or app.session.kind in ("batch", "worker"):
+    if not app.session or app.session.kind in ("batch", "worker", "recording"):
         return False
     return app.state.status == "running" or (app.watching and app.watching.pages)
 
@@ -75,6 +76,8 @@ async def stop(app: Workbench, argument: str) -> None:
 async def go_on(app: Workbench, argument: str) -> None:
     if app.session and app.session.kind == "demo":
         await app.run_command("demo")
+    elif app.session and app.session.kind == "recording":
+        await save_recording(app, app.session.id)
     elif app.session and app.session.kind == "batch":
         await _resume_batch(app, app.session.id)
     elif app.session and await app.ensure_model(app.session):

@@ -11,7 +11,8 @@ const LABELS: Record<Mode, [string, [Button, string][]]> = {
   collect: ["Click a row of the list", [["record", "Cancel"], ["move", "⇅"]]],
 };
 const LAYER = "all:initial;position:fixed;inset:auto;box-sizing:border-box;";
-const BAR = `${LAYER}left:50%;translate:-50%;display:flex;gap:6px;align-items:center;padding:5px 6px 5px 12px;border-radius:20px;background:#1f2430;color:#fff;
+// It grows to the left, so that its buttons stay where they are.
+const BAR = `${LAYER}right:max(8px,50% - 230px);display:flex;gap:6px;align-items:center;padding:5px 6px 5px 12px;border-radius:20px;background:#1f2430;color:#fff;
   font:13px/20px system-ui,sans-serif;white-space:nowrap;box-shadow:0 0 0 1px #fff6,0 2px 10px #0006;user-select:none;cursor:default;`;
 const BUTTON = "padding:3px 10px;border-radius:14px;cursor:pointer;";
 const OUTLINE = `${LAYER}pointer-events:none;border:2px solid #e5484d;border-radius:3px;background:#e5484d22;`;
@@ -48,7 +49,7 @@ export function drawBar(mode: Mode, news: string) {
   const [label, offered] = LABELS[mode];
   buttons.clear();
   for (const [name, text] of offered) buttons.set(name, part(`${BUTTON}background:${name === "finish" ? "#c62f35" : "#3a4152"}`, text));
-  const said = part("max-width:40vw;overflow:hidden;text-overflow:ellipsis;margin-right:4px", (mode === "record" && news) || label);
+  const said = part("max-width:30vw;overflow:hidden;text-overflow:ellipsis;margin-right:4px", (mode === "record" && news) || label);
   bar.style.cssText = `${BAR}${isAtTop ? "top" : "bottom"}:8px`;
   bar.replaceChildren(part("color:#ff6369", "●"), said, ...buttons.values());
   raise(bar);

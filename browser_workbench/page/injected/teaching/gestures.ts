@@ -1,5 +1,6 @@
 // One thing that a person does, from its first event to its last, as notices to `page/teaching/documents.py`.
 
+import { workStatus } from "../bridge.ts";
 import { accountForChanges, changes, pinBaseline, restoreBaseline } from "../diff.ts";
 import { type DomElement, refresh } from "../dom.ts";
 import { messages, reaction } from "../messages.ts";
@@ -80,8 +81,9 @@ export function cut() {
 /** Called before the page hears of the event. `leadIns` are the steps that brought the element within reach. */
 export function begin(element: DomElement, describe: () => Action, leadIns: () => Action[] = () => []): Gesture {
   const seen = cut();
+  const wasBusy = document.readyState !== "complete" || workStatus().requests > 0;
   const gesture = { id: ++lastId, element, action: describe() };
-  tell({ kind: "began", id: gesture.id, action: gesture.action, leadIns: leadIns(), seen });
+  tell({ kind: "began", id: gesture.id, action: gesture.action, leadIns: leadIns(), wasBusy, seen });
   resolve(refOf(element));
   beginAction();
   return (current = gesture);

@@ -6,7 +6,7 @@ import { isConcealed } from "../fields.ts";
 import { holdsText, saidBy, textBefore } from "../locator.ts";
 import { nameOf } from "../names.ts";
 import { refOf } from "../refs.ts";
-import { listRowOf } from "../rows.ts";
+import { listRowOf } from "../rowShapes.ts";
 import { findValue } from "../selectorGenerator.ts";
 import { tidy } from "../util.ts";
 import { drawOutline, type Mode } from "./bar.ts";

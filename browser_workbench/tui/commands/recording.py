@@ -1,0 +1,97 @@
+"""`/record`: make a routine by doing the task yourself."""
+
+import asyncio
+
+from ...protocol.events.recording import RecordingSecret
+from ...protocol.events.session import SessionDone
+from ...protocol.sessions import OwnedTab
+from ...protocol.tasks import RecordTask
+from ...util.errors import UsageError
+from ...util.text import one_line
+from ...views.recordings import how_to_store, unstored_secrets
+from ..app import Command, Workbench
+from ..menu import Row
+from ..review import review_and_save
+from ..surfaces import Field, Form
+
+_INTRO = "Do a task once in the browser, and replay it whenever you like. It needs no model and no key."
+_SHOWING = "Do the task in the browser. Its bar has Read a value, Collect a list and Finish."
+
+
+async def record(app: Workbench, argument: str) -> None:
+    if app.session and app.session.kind == "recording" and app.state.status == "running":
+        return await app.client.tasks.wind_down(app.session.id)
+    name, _, url = argument.strip().partition(" ")
+    tab, about = app.next_tab, ""
+    if not name:
+        if not (answers := await app.show(_form(app, tab))):
+            return None
+        name, url, about = answers["name"].strip(), answers.get("url", ""), answers["about"]
+    tab, exists = None if url.strip() else tab, await app.client.routines.exists(name, app.caller())
+    if exists and not await app.confirm("Replace the routine of that name?", name, yes="Record it again"):
+        return None
+    spec = RecordTask(
+        caller=app.caller(),
+        name=name,
+        replace=exists,
+        url=url.strip() or None,
+        description=about.strip(),
+        tab=tab and tab.id,
+        is_picked=True,
+    )
+    session_id = await app.submit(spec)
+    app.next_tab = None
+    app.attempt(_follow(app, session_id, name))
+    return None
+
+
+def _form(app: Workbench, tab: OwnedTab | None) -> Form:
+    async def check(answers: dict[str, str]) -> None:
+        await app.client.routines.exists(answers["name"].strip(), app.caller())
+
+    start = f"your tab “{one_line(tab.title or tab.url, 40)}”" if tab else "https://"
+    fields = [
+        Field("name", "Name", placeholder="pay-water-bill"),
+        Field("url", "Where it begins", placeholder=start, required=False),
+        Field("about", "What it does", placeholder="Pay the bill of Water Co", required=False),
+    ]
+    return Form("Record a routine", fields, intro=_INTRO, check=check)
+
+
+async def _follow(app: Workbench, session_id: str, name: str) -> None:
+    async def finish_when_told() -> None:
+        choices = [Row(True, "Finish", "review the steps, and save them")]
+        while isinstance(
+            reply := await app.asker.ask(session_id, "Recording", _SHOWING, choices, "", offer=True), str
+        ):
+            app.notify("No model reads this. Do the task in the browser.")
+        if reply:
+            await app.client.tasks.wind_down(session_id)
+
+    asking = asyncio.create_task(finish_when_told())
+    try:
+        ending = await app.client.tasks.wait(session_id)
+    finally:
+        asking.cancel()
+    if isinstance(ending, SessionDone) and app.session and app.session.id == session_id:
+        await save_recording(app, session_id, name)
+    elif isinstance(ending, SessionDone):
+        app.notify(f"The recording of {name} has ended. Open it from history, and type /routine save.")
+
+
+async def save_recording(app: Workbench, session_id: str, name: str = "") -> None:
+    if not (saved := await review_and_save(app, session_id, name)):
+        app.notify("Nothing was saved. /routine save opens the review again.")
+        return
+    events = await app.client.history.read(session_id, types=(RecordingSecret,))
+    for secret in (each for each in unstored_secrets(events, saved.text) if each.kind == "password"):
+        about = f"A replay needs it. It would be typed only into a password field of {secret.domain}."
+        if await app.confirm("Store the password that you typed?", about, yes="Store it", no="Not now"):
+            try:
+                await app.client.secrets(app.caller().environment).keep_typed(secret)
+            except UsageError as error:
+                raise UsageError(f"{error} {how_to_store(secret)}") from error
+            app.notify(f"Stored as the secret {secret.name}.")
+
+
+COMMANDS = [Command("record", "Do a task yourself once, to replay it with no model", record, rank=45)]
