@@ -57,13 +57,15 @@ export function areHeadingsOf(first: DomElement[], lines: DomElement[][]) {
   const rest = lines.slice(0, SAMPLE_LINES);
   if (!rest.length || !rest.some((line) => standOver(first, line))) return false;
   const worded = [...first.entries()].filter(([, box]) => hasWords(box));
+  const below = new Set(rest.flat().map(wordsOf));
+  const comesAgain = worded.some(([, box]) => below.has(wordsOf(box))) && !worded.every(([, box]) => below.has(wordsOf(box)));
   const isBolder = worded.every(([x, box]) => rest.every((line) => !line[x] || !hasWords(line[x]) || weightOf(box) > weightOf(line[x])));
   const isMarked = worded.every(([, box]) => callsItselfHeading(box)) && !rest.some((line) => line.length && line.every(callsItselfHeading));
-  const overValues = worded.filter(([x, box]) => !/\d/.test(wordsOf(box)) && rest.every((line) => !wordsOf(line[x]) || kindOf(wordsOf(line[x])) !== "text") && rest.filter((line) => wordsOf(line[x])).length > 1);
+  const overValues = worded.filter(([x, box]) => !/\d/.test(wordsOf(box)) && rest.every((line) => !wordsOf(line[x]) || /\d/.test(wordsOf(line[x]))) && rest.filter((line) => wordsOf(line[x])).length > 1);
   const hasDigits = worded.some(([, box]) => /\d/.test(wordsOf(box).replace(/\b(19|20)\d\d\b|\b\p{L}+\d+\b/gu, "")));
   const looksOf = (box: Element) => [box, parentOf(box)!].map((each) => styleOf(each).backgroundColor + styleOf(each).color + styleOf(each).textTransform).join();
-  const standsOut = rest.length > 2 && rest.every((line) => !line[0] || looksOf(line[0]) !== looksOf(first[0]));
-  return isMarked || (!hasDigits && ((isBolder && (rest.length > 2 || overValues.length > 0)) || overValues.length > (standsOut ? 0 : 1)));
+  const standsOut = rest.length > 2 && (rest.every((line) => !line[0] || looksOf(line[0]) !== looksOf(first[0])) || rest.every((line) => line[0]?.localName !== first[0].localName));
+  return isMarked || (!hasDigits && !comesAgain && ((isBolder && (rest.length > 2 || overValues.length > 0)) || overValues.length > (standsOut ? 0 : 1)));
 }
 
 /** The boxes that hold the headings over a holder's rows: its own first line, or a line that stands right before it. */

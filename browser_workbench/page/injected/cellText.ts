@@ -1,7 +1,7 @@
 // What a cell of a list says to a person: its words as they are seen, or else what its picture means.
 
 import {
-  attributeOf, boxOf, childrenOf, type DomElement, drawnChildren, hasTag, holdsValue, isA, isBlock, isElement, isGone, isPainted, isText,
+  attributeOf, boxOf, childrenOf, closest, type DomElement, drawnChildren, hasTag, holdsValue, isA, isBlock, isElement, isGone, isPainted, isText,
   measured, parentOf, styleOf, type Test, textsOf,
 } from "./dom.ts";
 import { checkedState, isConcealed, rawValue, shownValue } from "./fields.ts";
@@ -13,6 +13,7 @@ import { sightOf } from "./visibility.ts";
 
 export const CELL_LIMIT = 1_000_000;
 const LARGEST_ICON = 48;
+export const LARGEST_SIGN = 24;
 const FAR_OFF = 2000;
 const PRESSABLE = "a, button, [role=button], [role=link], [role=menuitem], input[type=button], input[type=submit]";
 const TOGGLE = "input[type=checkbox], input[type=radio], [aria-checked], [aria-pressed]";
@@ -66,6 +67,8 @@ export function unseenIn(row: Element): Test {
   };
   return (each) => isUnseen(each) || isCopy(each) || (holdsOnlyControls(each) && showsOnlyHere(each));
 }
+
+export const isSeenIn = (cell: Element, part: Element, skips: Test) => isPainted(part) && !closest(part, (each) => each !== cell && cell.contains(each) && skips(each));
 
 /** Digits that are drawn raised or small right after a number, as they are written on a line. Null for anything else. */
 export function raisedDigits(element: Element, before: string) {
@@ -167,9 +170,16 @@ export function signOf(element: DomElement, skips: Test): Sign | null {
   const { width, height } = boxOf(element);
   const generated = isPicture ? "" : generatedText(element);
   if (/[^\s\p{P}|]/u.test(generated)) return { value: generated, isNamed: false };
-  const isIcon = width > 2 && height > 2 && Math.max(width, height) <= LARGEST_ICON && !/^(td|th)$/.test(element.localName) && !/cell$/.test(roleOf(element));
+  const isIcon = ((width > 2 && height > 2) || element.localName === "i") && Math.max(width, height) <= LARGEST_ICON && !/^(td|th)$/.test(element.localName) && !/cell$/.test(roleOf(element));
   const value = isIcon ? pictureName(element) : "";
   return value ? { value, isNamed: false } : null;
+}
+
+/** The pictures beside a cell's words that the page names, such as a flag or a paper clip. */
+export function namedSignsIn(cell: Element, text: string, skips: Test) {
+  const pictures = [...cell.querySelectorAll("img[alt], svg, :is([title], [aria-label]):empty")].filter((each) => !each.closest("button, [role=button]") && !holdsValue(each) && !isPressable(each));
+  const shown = pictures.filter((each) => boxOf(each).height <= LARGEST_SIGN && isSeenIn(cell, each, skips));
+  return shown.map(labelOf).filter((label) => label && !text.toLowerCase().includes(label.toLowerCase())).join("; ");
 }
 
 /** What a cell without seen words shows. Words for screen readers say that better than an icon's class does. */
@@ -181,8 +191,9 @@ export function wordlessValue(cell: Element, skips: Test) {
     else if (roleOf(element) !== "button") for (const child of drawnChildren(element)) if (!skips(child) || isToggle(child)) search(child);
   };
   for (const child of drawnChildren(cell)) if (!skips(child) || isToggle(child)) search(child);
+  const buttons = [...cell.querySelectorAll("button")].filter((each) => isSeenIn(cell, each, skips));
   const toggle = signs.find(({ element }) => isToggle(element));
   const joined = (some: Sign[]) => some.map(({ value }) => value).join("; ");
   const spoken = () => tidy(textsOf(cell, 3, (each) => holdsValue(each) || (isUnseen(each) && holdsOnlyControls(each)) || roleOf(each) === "button").join(" "));
-  return cell.ariaChecked || toggle?.value || joined(signs.filter(({ isNamed }) => isNamed)) || spoken() || labelOf(cell) || joined(signs) || (signOf(cell, skips)?.value ?? "");
+  return cell.ariaChecked || toggle?.value || joined(signs.filter(({ isNamed }) => isNamed)) || spoken() || labelOf(cell) || (buttons.length === 1 ? labelOf(buttons[0]) : "") || joined(signs) || (signOf(cell, skips)?.value ?? "");
 }

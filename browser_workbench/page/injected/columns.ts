@@ -6,7 +6,7 @@ import type { DomElement } from "./dom.ts";
 import type { Part, PartKind } from "./rowParts.ts";
 import { stableClasses } from "./rows.ts";
 import { splitIdentifiers } from "./util.ts";
-import { broadKind, type ValueKind } from "./valueKinds.ts";
+import { broadKind, formOf, type ValueKind } from "./valueKinds.ts";
 
 const MOST_COLUMNS = 300;
 const MOST_CLASSES = 40;
@@ -23,6 +23,8 @@ export interface Column {
   ownClasses: string[];
   declared: string;
   left?: number;
+  /** That of its first value. */
+  form?: string;
   /** Some rows have none. */
   isOptional: boolean;
   /** A row may have several, such as tags. They share one cell. */
@@ -57,8 +59,9 @@ export function fit(part: Part, column: Column) {
   const ownScore = !part.way.length ? 0 : own.some((name) => column.ownClasses.includes(name)) ? 3 : own.length || column.ownClasses.length ? -1.5 : 1;
   const sameKind = broadKind(part.kind as ValueKind) === broadKind(column.kind as ValueKind);
   const kindScore = sameKind ? (part.kind === "text" ? 1 : 2) + +(part.kind === column.kind) / 4 : -1.75;
+  const formScore = column.form === formOf(part.value) ? 0.75 : 0;
   const placeScore = column.left === undefined ? 0.25 : Math.abs(part.left - column.left) < 2 ? 1.5 : 0;
-  return pathScore(part.path, column.path) + ownScore + (part.classes.length ? (2 * known) / part.classes.length : 0) + kindScore + placeScore + (column.isOptional ? 0 : 0.2);
+  return pathScore(part.path, column.path) + ownScore + (part.classes.length ? (2 * known) / part.classes.length : 0) + kindScore + formScore + placeScore + (column.isOptional ? 0 : 0.2);
 }
 
 /** For each part its column, in the same order, such that they fit best in all. */
@@ -116,7 +119,7 @@ function place(scope: Scope, columns: Column[], isMany: (run: Part[]) => boolean
     let column = found[index] ?? (isSurplus ? before : undefined);
     if (!column) {
       const { path, kind, left } = part;
-      column = { name: "", scope: scope.scope, path, kind, left, classes: [], ownClasses: stableClasses(part.element), declared: declaredName(part), isOptional: true, isMany: isMany(run) };
+      column = { name: "", scope: scope.scope, path, kind, left, form: formOf(part.value), classes: [], ownClasses: stableClasses(part.element), declared: declaredName(part), isOptional: true, isMany: isMany(run) };
       columns.splice(before ? columns.indexOf(before) + 1 : own.length ? columns.indexOf(own[0]) : columns.length, 0, column);
     }
     placed.set((before = column), [...(placed.get(column) ?? []), ...run]);

@@ -3,7 +3,7 @@
 import { isGenerated } from "./attributes.ts";
 import { looseGridAround, looseLines } from "./boxGrid.ts";
 import { learnColumns } from "./columns.ts";
-import { attributeOf, closest, type DomElement, drawnChildren, isA, isGone, isScroller, isShown, lineage, parentOf, textsOf } from "./dom.ts";
+import { attributeOf, boxOf, closest, type DomElement, drawnChildren, isA, isGone, isScroller, isShown, lineage, parentOf, textsOf } from "./dom.ts";
 import { headingsAt, type Layout, namesInTable, namesOf } from "./listHeadings.ts";
 import { countCells, type Line, type ListPattern, membersOf, NOT_CONTENT, titleOver } from "./listMembers.ts";
 import { matches } from "./reader.ts";
@@ -25,7 +25,7 @@ export type Example = { row: DomElement; holder: Element; layout: Layout; alone?
 export type EmptyTable = { table: Element };
 
 function exampleAround(element: DomElement, row = listRowOf(element)): Example | null {
-  const grid = row && isMarkedRow(row) ? null : looseGridAround(element);
+  const grid = row && isMarkedRow(row) && (isTableRow(row) || textsOf(row, 2).length > 1) ? null : looseGridAround(element);
   const line = grid && looseLines(grid.holder, grid.layout).findLast((each) => each.length > 1);
   // One card of many may be laid out as a grid.
   if (grid && line && !(row && row !== grid.holder && row.contains(grid.holder) && siblingsLike(row).length > 2)) return { row: line[0], ...grid };
@@ -117,21 +117,20 @@ function leadingCellsOf(rows: Element[]) {
   const counts = worded.map(countCells);
   const period = counts.indexOf(counts[0], 1);
   if (period < 2 || period > MOST_TAIL_PARTS + 1 || counts.length < 2 * period) return 0;
-  const continues = (row: Element, index: number) => counts[index] < counts[0] && (counts[index] * 2 <= counts[0] || !textsOf(cellsOf(row)[0], 1).length);
+  const continues = (row: Element, index: number) => cellsOf(row).some(({ colSpan = 1 }) => colSpan > 1) && counts[index] < counts[0] && (counts[index] * 2 <= counts[0] || !textsOf(cellsOf(row)[0], 1).length);
   const whole = worded.slice(0, worded.length - (worded.length % period));
   return whole.every((row, index) => (index % period ? continues(row, index) : counts[index] === counts[0])) ? counts[0] : 0;
 }
 
 /** What is known of a list before its columns are. `known` is what a routine has saved of it. */
-export function listPatternOf({ row, holder, layout, alone }: Example, known: Partial<ListPattern> = {}): ListPattern {
+export function listPatternOf({ row, holder, layout, alone }: Example, known: Partial<ListPattern> = {}, headings = headingsAt(row, layout, holder).headings): ListPattern {
   const way = [...lineage(holder)].slice(0, -1).reverse();
   const table = isTableRow(row) ? tableOf(row) : null;
   // The body's classes often name the page, and a table's own parts are all one list.
   const path = way.map((each, index) => (!index || (table && each !== table && table.contains(each)) ? { tag: each.localName, classes: [] } : signatureOf(each)));
   const like = layout === "rows" ? [row, ...siblingsLike(row).filter((each) => each !== row)] : [row];
-  const { headings } = headingsAt(row, layout, holder);
   const pattern: ListPattern = {
-    path, only: "", layout, shape: shapeOf(like), headings, guessedHeadings: headings.length > 0 && !headingLinesOver(row)?.length,
+    path, only: "", width: boxOf(holder).width, layout, shape: shapeOf(like), headings, guessedHeadings: headings.length > 0 && !headingLinesOver(row)?.length,
     title: alone ? titleOver(holder) : null, grouped: false, group: null, tail: 0, leadingCells: table ? leadingCellsOf(siblingsLike(row)) : 0,
     actions: [], sideways: null, former: null, columns: [], labels: [], reserved: namesOf(headings).flatMap((name) => [name, `${name}_url`]), wanted: [], ...known,
   };
@@ -150,7 +149,7 @@ export function listPatternOf({ row, holder, layout, alone }: Example, known: Pa
 
 /** Adds the columns, and the actions that are none, from the rows that the list shows now. */
 export function learnCells(pattern: ListPattern, lines: Line[]) {
-  const rows = lines.slice(0, SAMPLE_SIZE).map((line) => divide(line, pattern));
+  const rows = lines.slice(0, SAMPLE_SIZE).map((line) => divide(line, pattern)).filter(({ headed, scopes }) => headed.length || scopes.some(({ parts }) => parts.some(({ kind }) => kind !== "icon")));
   const captions = rows.flatMap(({ headed, skips }) => [...new Set(headed.flatMap(({ boxes }) => captionsIn(boxes, skips)))]);
   pattern.actions = [...Map.groupBy(captions, (caption) => caption)].filter(([caption, all]) => /^\D+$/.test(caption) && all.length === rows.length).map(([caption]) => caption);
   learnColumns(pattern, rows.map(({ scopes }) => scopes));

@@ -25,7 +25,7 @@ const headingText = measured((cell): string | null => {
   const caption = [...cell.querySelectorAll("a, button")].filter((each) => !skips(each)).map((each) => cellText(each, skips)).find((text) => /\p{L}/u.test(text));
   const text = caption && seen.startsWith(caption) && /^\s+\d/.test(seen.slice(caption.length)) ? caption : seen;
   const spansSeveral = (cell.colSpan ?? 1) > 1;
-  const said = text || (spansSeveral || (!isCell(cell) && !cell.querySelector("[title], [alt], [aria-label]")) || cell.querySelector("input, select") ? "" : wordlessValue(cell, (each) => skips(each) || (isPressable(each) && each.localName !== "a")));
+  const said = text || (spansSeveral || (!isCell(cell) && !cell.querySelector("[title], [alt], [aria-label]")) || cell.querySelector("input, select") || (cell.querySelector("button") && !textsOf(cell, 1).length) ? "" : wordlessValue(cell, (each) => skips(each) || (isPressable(each) && each.localName !== "a")));
   return tidy(said.replace(SORT_MARKS, "").replace(/ \(\d{1,3}(,\d{3})*\)$/, ""));
 });
 
@@ -54,9 +54,18 @@ function linesOver(row: Element, holder: Element, layout: Layout): (DomElement |
   return first && areHeadingsOf(cellsOf(first), rest.map(cellsOf)) ? [gridLineOf(first)] : [];
 }
 
+export const hasAll = (names: string[], wanted: string[]) => wanted.every((name) => names.some((each) => each.toLowerCase() === name.toLowerCase()));
+
+/** Over a row or two, a first line does not show that it holds headings. It does if it has the words that are expected. */
+function lineSaying(expected: string[], holder: Element, layout: Layout) {
+  const lines = layout === "rows" ? shownChildren(holder).slice(0, 3).map(boxesIn) : looseLines(holder, layout).slice(0, 3);
+  return lines.filter((line) => hasAll(namesIn([line]).filter(isPresent), expected)).slice(0, 1);
+}
+
 /** The headings over the rows of a holder, and the cells that hold them. `row` is any of those rows. */
-export function headingsAt(row: Element, layout: Layout = "rows", holder: Element = parentOf(row)!) {
-  const lines = linesOver(row, holder, layout);
+export function headingsAt(row: Element, layout: Layout = "rows", holder: Element = parentOf(row)!, expected: string[] = []) {
+  const found = linesOver(row, holder, layout);
+  const lines = found.length || !expected.length ? found : lineSaying(expected, holder, layout);
   const origin = boxOf(holder).left;
   const cells = lines.at(-1) ?? [];
   const headings = namesIn(lines).map((name, x): Heading => {

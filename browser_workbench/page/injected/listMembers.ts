@@ -26,6 +26,8 @@ export interface ListPattern extends ColumnSet {
   path: Signature[];
   /** A selector that the holder matches, or lies in. Empty if any holder on that way will do. */
   only: string;
+  /** That of the holder. A side bar may be built as the list is. */
+  width: number;
   layout: Layout;
   shape: RowShape;
   /** Empty for cards. */
@@ -107,7 +109,9 @@ function holdersOf(pattern: ListPattern, isKnown: Test) {
     });
   const exact = firstRows((each) => isKnown(each) || hasExactShape(each, shape));
   // A later page's rows may all be in another state.
-  const found = exact.length || onPath.length > 1 ? exact : firstRows((each) => hasShape(each, shape));
+  const alike = exact.length || onPath.length > 1 ? exact : firstRows((each) => hasShape(each, shape));
+  const isAsWide = ({ holder, row }: (typeof alike)[0]) => isTableRow(row) || Math.abs(boxOf(holder).width - pattern.width) <= pattern.width / 4;
+  const found = alike.length > 1 && alike.some(isAsWide) ? alike.filter(isAsWide) : alike;
   const wanted = namesOf(pattern.headings).map(numberless).sort().join();
   return found.flatMap(({ holder, row }) => {
     if (!wanted && !isTableRow(row)) return { holder, headings: [], cells: [] };
@@ -166,7 +170,7 @@ function hasRowShape({ row, cells, headings }: Line, { shape, leadingCells }: Li
   const own = partsOfRow(row).flatMap(cellsOf);
   if (own.length > 2 && !own.some(({ colSpan = 1 }) => colSpan > 1)) return true;
   const worded = own.filter((cell) => textsOf(cell, 1).length);
-  return worded.length !== 1 || shape.texts < 2 || gridLineOf(row).some((cell) => cell && !own.includes(cell)) || !((own.length === 1 && headings.length > 2) || (worded[0].colSpan ?? 1) > 1);
+  return worded.length !== 1 || shape.texts < 2 || gridLineOf(row).some((cell) => cell && !own.includes(cell)) || !((own.length === 1 && headings.length > 1 && boxOf(own[0]).width > 1.5 * (headings[0].right - headings[0].left)) || (worded[0].colSpan ?? 1) > 1);
 }
 
 function candidatesIn(holder: Element, headings: Heading[], layout: Layout): Line[] {
@@ -185,8 +189,9 @@ export function membersOf(pattern: ListPattern, isKnown: Test = () => false) {
   const strays: Stray[] = [];
   const drawn = new Set<Element>();
   const { shape } = pattern;
+  const holders = holdersOf(pattern, isKnown);
   let group: string | undefined;
-  for (const { holder, headings, cells } of holdersOf(pattern, isKnown)) {
+  for (const { holder, headings, cells } of holders) {
     const all = candidatesIn(holder, headings, pattern.layout).filter(({ row }) => !drawn.has(partsOfRow(row)[0]) && drawn.add(partsOfRow(row)[0]));
     const isPlaceholder = (line: Line) => line.row.ariaBusy === "true" || (PLACEHOLDER.test(wordsIn(line, 1)[0] ?? "") && (shape.texts > 1 || /^(loading|…|\.)/i.test(wordsIn(line, 1)[0])) && new Set(wordsIn(line, 8)).size === 1);
   const kinds = all.map((line) => (isKnown(line.row) ? "known" : line.row.contains(cells[0] ?? null) || repeatsHeadings(line) || isPlaceholder(line) ? "nothing" : hasRowShape(line, pattern) ? "row" : "other"));
@@ -196,7 +201,7 @@ export function membersOf(pattern: ListPattern, isKnown: Test = () => false) {
     const isHeading = ({ row }: Line) => isA(row, "h1, h2, h3, h4, h5, h6, [role=heading], :has(> th, > h2, > h3, > h4, > h5)");
     const labels = pattern.tail ? all.filter((line, index) => isLabel(index) && isHeading(line)) : all.filter((_, index) => isLabel(index));
     const opens = labels.includes(all[first - 1]);
-    const hasGroups = pattern.group !== null || (opens && (labels.length > 1 || isTableRow(all[first].row))) || labels.some((line) => isHeading(line) && line !== all[first - 1]);
+    const hasGroups = pattern.group !== null || (!pattern.grouped && ( (opens && (labels.length > 1 || holders.length > 1 || isTableRow(all[first].row))) || labels.some((line) => isHeading(line) && line !== all[first - 1])));
     let [since, tail] = [lines.length, 0];
     all.forEach((line, index) => {
       const said = () => tidy(wordsIn(line, 12).join(" "));

@@ -1,7 +1,7 @@
 // A row as cells.
 
 import { boxesIn } from "./boxGrid.ts";
-import { cellText, unseenIn, wordlessValue } from "./cellText.ts";
+import { cellText, namedSignsIn, unseenIn, wordlessValue } from "./cellText.ts";
 import { type Scope, valuesIn } from "./columns.ts";
 import { type DomElement, isGone, type Test, textsOf } from "./dom.ts";
 import { formerCells } from "./formerCells.ts";
@@ -75,7 +75,10 @@ export function readCells(line: Line, pattern: ListPattern): Cell[] {
     // Numbers in a heading may be counts, which differ from page to page.
     const known = pattern.sideways || pattern.headings.some((each) => each.name === name) ? name : (pattern.headings[x]?.name ?? name);
     const key = `${known} ${(pattern.sideways && boxes[0]?.ariaColIndex) || counts.set(known, (counts.get(known) ?? 0) + 1).get(known)}`;
-    placed.push([x, [key, known, boxes.map((box) => valueOf(box, skips, pattern.actions)).filter(Boolean).join(" ")]]);
+    const value = boxes.map((box) => valueOf(box, skips, pattern.actions)).filter(Boolean).join(" ");
+    placed.push([x, [key, known, value]]);
+    const signs = boxes.map((box) => (box.firstElementChild ? namedSignsIn(box, value, skips) : "")).find(Boolean);
+    if (signs) placed.push([x, [`${key} icon`, `${known}_icon`, signs]]);
     hasData ||= boxes.some((box) => textsOf(box, 1).length || box.querySelector("img, input:not([type=checkbox], [type=submit], [type=button], [type=hidden]), select, textarea"));
     const url = boxes.map((box) => linkedAddress(box.firstElementChild || box.localName === "a" ? shownLink(box, skips) : null)).find(Boolean);
     if (url) placed.push([x, [`${key} url`, `${known}_url`, url]]);

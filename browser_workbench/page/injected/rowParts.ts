@@ -1,13 +1,12 @@
 // The separate values in a card, or in a cell that has no heading.
 
-import { cellText, fieldText, isPressable, isToggle, raisedDigits, showsOwnWords, signOf } from "./cellText.ts";
-import { boxOf, childrenOf, closest, type DomElement, drawnChildren, hasTag, holdsValue, isBlock, isElement, isPainted, isText, lineage, type Test } from "./dom.ts";
+import { cellText, fieldText, isPressable, isSeenIn, isToggle, LARGEST_SIGN, raisedDigits, showsOwnWords, signOf } from "./cellText.ts";
+import { boxOf, childrenOf, type DomElement, drawnChildren, hasTag, holdsValue, isBlock, isElement, isText, lineage, type Test } from "./dom.ts";
 import { linkedAddress } from "./nodes.ts";
 import { roleOf } from "./roles.ts";
 import { stableClasses } from "./rows.ts";
 import { kindOf, type ValueKind } from "./valueKinds.ts";
 
-const LARGEST_SIGN = 24;
 const INLINE_STYLE = /^(b|i|em|mark|br|sup|sub|wbr)$/;
 
 export type PartKind = ValueKind | "image" | "icon" | "tick" | "link";
@@ -30,7 +29,7 @@ export interface Part {
 }
 
 export const shownLink = (element: Element, skips: Test) =>
-  element.localName === "a" ? element : ([...element.querySelectorAll("a[href]")].find((link) => isPainted(link) && !closest(link, (each) => each !== element && element.contains(each) && skips(each))) ?? null);
+  element.localName === "a" ? element : ([...element.querySelectorAll("a[href]")].find((link) => isSeenIn(element, link, skips)) ?? null);
 
 /** In the order of the document. With `linksAct`, a link's words are taken for an action's caption, as a button's always are. */
 export function partsIn(root: DomElement, skips: Test, linksAct = false) {

@@ -84,6 +84,7 @@ export function hasShape(element: Element, shape: RowShape) {
   const texts = countTexts(element);
   const isLone = texts < 2 && shape.texts > 1;
   if (element.localName !== shape.tag) return both >= 0.8 && texts > 1 && [element.localName, shape.tag].includes("a");
+  if (texts === 1 && shape.texts === 1 && isMarkedRow(element)) return true;
   if (sharesClass(element, shape.classes)) return both >= 0.2 || (texts > 1 && shape.texts > 1);
   if (shape.hasPlainText && holdsOnlyControls(element) && roleOf(element) !== "link" && !(isMarkedRow(element) && classesAgree(element, shape.classes))) return false;
   if (isLone) return classesAgree(element, shape.classes) ? both >= 0.5 || (smaller === 1 && shape.outlines[0].includes("#")) : shape.outlines[0].includes("#") && smaller === 1 && isMarkedRow(element);
@@ -112,10 +113,21 @@ function areRecords(list: Element[], outer: Element[]) {
   if (list.filter((each) => countTexts(each) > 1).length <= list.length / 2) return !isLine && list.length > Math.max(5, 2 * outer.length);
   const kinds = (each: Element) => textsOf(each, 2).map(kindOf).join();
   const agree = list.every((each) => classesAgree(each, stableClasses(first))) && list.filter((each) => kinds(each) === kinds(first)).length > list.length / 2;
-  return agree || (!isLine && list.length > outer.length);
+  // Cards in a line have more to them than a cell's two lines of words, and the last line often has fewer.
+  const areCards = () => !!first.querySelector("h2, h3, h4, h5, img, a, button") || countTexts(first) > 2 || outer.some((line) => line.childElementCount !== outer[0].childElementCount);
+  return isLine ? agree && areCards() : agree || list.length > outer.length;
 }
 
 const isNestedIn = (inner: Element, outer: Element) => mayBeOwnKind(inner, outer) && hasExactShape(inner, shapeOf([outer])) && countTexts(outer) > 0 && countTexts(inner) >= Math.min(2, countTexts(outer)) && countTexts(outer) >= Math.min(2, countTexts(inner));
+
+/** A row that is alone in its group has its like in the groups beside it. */
+function cousinOf(element: Element) {
+  const group = parentOf(element);
+  if (!group || !parentOf(group) || group === document.body || isTableRow(element) || !stableClasses(element).length) return null;
+  const shape = shapeOf([element]);
+  const others = drawnChildren(parentOf(group)!).filter((each) => each !== group && each.localName === group.localName).slice(0, 20);
+  return others.values().map((each) => drawnChildren(each).filter((row) => hasExactShape(row, shape))).find((rows) => rows.length > 1)?.[0] ?? null;
+}
 
 /** The row of the list that an element is, or stands in: not a tag inside a record, nor a mere wrapper of several. */
 export function listRowOf(start: DomElement) {
@@ -127,11 +139,14 @@ export function listRowOf(start: DomElement) {
     if (best && isTableRow(best) && (bestList.length > 1 || best.closest("table")?.querySelector("th"))) break;
     if (isCell(element) || element.localName === "tbody" || element.role === "rowgroup") continue;
     const list = siblingsLike(element);
+    const cousin = list.length < 2 && countTexts(element) > 1 && bestList.every((each) => countTexts(each) < 2) ? cousinOf(element) : null;
+    if (cousin && listRowOf(cousin) === cousin) return element;
     const isThread = !!best && isNestedIn(best, element);
     if (list.length < 2 && !isThread && (best || !isMarkedRow(element))) continue;
     if (best && bestList.length > 1 && !isThread && !isTableRow(element) && areRecords(bestList, list)) {
       const share = bestList.reduce((sum, each) => sum + textLength(each), 0) / textLength(element);
-      if (share >= 0.6 || list.length < bestList.length) continue;
+      const isGroup = bestList.every((each) => parentOf(each) === element) && textsOf(element, 2, (each) => bestList.includes(each)).length < 2 && countTexts(best) > 1;
+      if (share >= 0.6 || isGroup || list.length < bestList.length) continue;
     }
     // A table may only lay out the page, and hold a list in a cell.
     if (best && isTableRow(element) && bestList.length > Math.max(5, 2 * list.length) && areRecords(bestList, list) && !element.closest("table")?.querySelector("th")) continue;

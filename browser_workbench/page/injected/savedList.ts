@@ -4,21 +4,22 @@ import { isGenerated } from "./attributes.ts";
 import { type LooseLayout, looseLines, shownChildren } from "./boxGrid.ts";
 import { workStatus } from "./bridge.ts";
 import { type Column, fit, lineUp } from "./columns.ts";
-import { ancestorsOf, closest, type DomElement, isA, isGone, isShown, nearest, parentOf, queryAll, textsOf } from "./dom.ts";
+import { ancestorsOf, closest, type DomElement, isA, isGone, isShown, nearest, parentOf, queryAll, type Test, textsOf } from "./dom.ts";
 import { type EmptyTable, type Example, lastingId, listPatternOf } from "./list.ts";
-import { headingsAt, namesInTable, namesOf } from "./listHeadings.ts";
+import { hasAll, headingsAt, namesInTable, namesOf } from "./listHeadings.ts";
 import { type Line, type ListPattern, membersOf, numberless, titleBefore, titleOver } from "./listMembers.ts";
 import { divide } from "./rowCells.ts";
 import type { PartKind } from "./rowParts.ts";
 import { isDataRow, isTableRow, stableClasses } from "./rows.ts";
+import { hasExactShape } from "./rowShapes.ts";
 import { TABLE_ROWS, tableOf } from "./table.ts";
 import { Refusal, tidy } from "./util.ts";
-import { broadKind, type ValueKind } from "./valueKinds.ts";
+import { broadKind, kindOf, type ValueKind } from "./valueKinds.ts";
 
 const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
 const UNSETTLED = "[aria-busy=true], [role=progressbar], [role=alert], [class*=spinner], [class*=skeleton], [class*=error], [class*=danger], input[type=password]";
 const SAYS_UNSETTLED = /loading|…|\.\.\.$|error|fail|could not|couldn't|unable|try again|denied|expired|sign in|log in|fehler|erreur/i;
-const SAYS_EMPTY = /(^|\P{L})(no|not any|none|nothing|empty|0|kein\p{L}*|aucun\p{L}*|ning[uú]n\p{L}*|nessun\p{L}*|nenhum\p{L}*|geen|brak|нет)(\P{L}|$)|没有|暂无|ありません/iu;
+const SAYS_EMPTY = /(^|[^\p{L}\d.,])(no|not any|none|nothing|empty|0(?= \p{L})|kein\p{L}*|aucun\p{L}*|ning[uú]n\p{L}*|nessun\p{L}*|nenhum\p{L}*|geen|brak|нет)(\P{L}|$)|没有|暂无|ありません/iu;
 const PART = /^(?:(\d+(?::\d+)?) )?(\S*)(?: \((.*)\))?$/;
 
 /** See `SavedList` in protocol/lists.py. */
@@ -38,7 +39,7 @@ const lastingClasses = (element: Element) => [...element.classList].filter((name
 const sharedClasses = (elements: Element[]) => lastingClasses(elements[0]).filter((name) => elements.every((each) => each.classList.contains(name)));
 
 /** The shortest selector that fits the holders and little else, from the nearest id if there is one. */
-function selectorOf(holders: Element[]) {
+function selectorOf(holders: Element[], isRival: Test = () => false) {
   const stepOf = (level: Element[]) => {
     const id = new Set(level).size === 1 ? lastingId(level[0]) : "";
     return id ? `#${CSS.escape(id)}` : [CSS.escape(level[0].localName), ...(level[0] === document.body ? [] : sharedClasses(level).slice(0, 2))].join(".");
@@ -48,6 +49,12 @@ function selectorOf(holders: Element[]) {
   const isEnough = () => /[.#]/.test(steps.join()) && queryAll(steps.join(" > ")).filter(isShown).length <= holders.length;
   let level = above(holders);
   for (; level.length && !isEnough() && !/^(#|body)/.test(steps[0]); level = above(level)) steps.unshift(stepOf(level));
+  // Where nothing else tells it from a list that is built alike, its place does.
+  const rivals = holders.length === 1 ? queryAll(steps.join(" > ")).filter((each) => each !== holders[0] && isShown(each) && isRival(each)) : [];
+  [holders[0], ...ancestorsOf(holders[0], steps.length - 1)].forEach((each, up) => {
+    const siblings = [...(each.parentElement?.children ?? [])];
+    if (rivals.some((rival) => !each.contains(rival) && each.parentElement?.contains(rival))) steps[steps.length - 1 - up] += `:nth-child(${siblings.indexOf(each) + 1})`;
+  });
   const named = steps[0].startsWith("#") || !level.length ? null : closest(level[0], (each) => each !== document.body && lastingId(each) && holders.every((holder) => each.contains(holder)));
   return `${named ? `#${CSS.escape(lastingId(named))} ` : ""}${steps.join(" > ")}`;
 }
@@ -73,10 +80,11 @@ export function describeList(pattern: ListPattern, lines: Line[]): SavedList {
   const isOneOfSeveral = pattern.title !== null && membersOf({ ...pattern, title: null }).lines.length > lines.length;
   const isDeclared = headings.length > 0 && isTableRow(lines[0].row) && !pattern.guessedHeadings;
   const rows = lines.map(({ row }) => row);
+  const isRival = (other: Element) => titleOver(other) === titleOver(units[0]) && shownChildren(other).some((each) => hasExactShape(each, pattern.shape));
   return {
     title: pattern.grouped ? "" : lastingTitle(units[0], isOneOfSeveral),
     headings,
-    within: pattern.only || (isDeclared && (units.length > 1 || !lastingId(units[0])) ? "" : selectorOf(units)),
+    within: pattern.only || (isDeclared && (units.length > 1 || !lastingId(units[0])) ? "" : selectorOf(units, isRival)),
     rows: isDeclared ? "" : pattern.layout !== "rows" ? `(${pattern.layout})` : [rows[0].localName, ...sharedClasses(rows).slice(0, 2)].join(".") + (pattern.tail ? ` + ${pattern.tail}` : ""),
     groups: pattern.grouped ? "titles" : "",
     columns: [],
@@ -146,19 +154,16 @@ function* examplesIn(unit: DomElement, saved: SavedList): Generator<Example> {
   }
 }
 
-const hasAll = (names: string[], wanted: string[]) => wanted.every((name) => names.some((each) => each.toLowerCase() === name.toLowerCase()));
-
 /** Null if the page does not have the list. One that is there without rows is "empty". */
 export function findSavedList(saved: SavedList): ListPattern | "empty" | null {
   const units = unitsOf(saved);
   for (const example of units.values().flatMap((unit) => examplesIn(unit, saved))) {
-    const { headings } = headingsAt(example.row, example.layout, example.holder);
+    const { headings } = headingsAt(example.row, example.layout, example.holder, saved.headings);
     const known: Partial<ListPattern> = { only: saved.within, columns: Object.entries(saved.parts).map(columnFrom), wanted: saved.columns };
     if (saved.rows.includes("+")) known.tail = Math.min(3, Number(saved.rows.split("+")[1]) || 0);
     if (saved.groups) Object.assign(known, saved.groups === "lines" ? { group: "" } : { grouped: true });
-    if (!saved.headings.length) Object.assign(known, { headings: [], guessedHeadings: false, reserved: [] });
-    else if (!hasAll(namesOf(headings), saved.headings)) continue;
-    const pattern = listPatternOf({ ...example, alone: !!saved.title }, known);
+    if (!hasAll(namesOf(headings), saved.headings)) continue;
+    const pattern = listPatternOf({ ...example, alone: !!saved.title }, known, saved.headings.length ? headings : []);
     const { lines } = membersOf(pattern);
     if (lines.length && (saved.headings.length || hasParts(pattern, lines))) return pattern;
   }
@@ -179,5 +184,5 @@ export function showsNoRows(unit: Element, headings: string[]) {
   const hasRows = [...scope.querySelectorAll(TABLE_ROWS)].some((row) => isDataRow(row) && !isGone(row) && !nearest(row, "thead") && textsOf(row, 2).length > 1);
   const isUnsettled = workStatus().requests > 0 || SAYS_UNSETTLED.test(message) || queryAll(UNSETTLED, parentOf(scope)!).some((each) => isShown(each) && each.getBoundingClientRect().height > 1 && !SAYS_EMPTY.test(each.textContent) && (!isA(each, "[role=alert]") || textsOf(each, 1).length));
   const hasHeadings = isTable || hasAll(textsOf(ancestorsOf(unit, 3).at(-1) ?? unit, 300), headings);
-  return hasHeadings && !hasRows && !isUnsettled && (!message || (isTable && headings.length > 0) || (said.length < 5 && SAYS_EMPTY.test(message)));
+  return hasHeadings && !hasRows && !isUnsettled && (!message || (isTable && headings.length > 0) || (said.length < 5 && said.every((text) => kindOf(text) === "text") && SAYS_EMPTY.test(said[0])));
 }

@@ -24,3 +24,6 @@ export function numberIn(text: string) {
   const [, whole, fraction = ""] = /^(.*?)(?:[.,](\d{1,2}|\d{4,}))?\D*$/.exec(text)!;
   return Number(`${whole.replace(/\D/g, "")}.${fraction}0`) * (/^\D*[-−–(]/.test(text) ? -1 : 1);
 }
+
+/** A short text's letters and digits, each run as one: "12 km" is "9 a". */
+export const formOf = (text: string) => (text.length > 30 ? "" : text.replace(/\p{L}+( \p{L}+)*/gu, "a").replace(/\d+/g, "9"));
