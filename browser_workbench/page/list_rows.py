@@ -31,7 +31,6 @@ class RowReader:
         self.undrawn_columns = 0
         self.cut_rows = 0
         self.has_group_lines = False
-        self.declared_total = 0
         self.is_present = True
         self.title = ""
         self._pattern, self._call = learned.pattern, call
@@ -48,7 +47,6 @@ class RowReader:
             batch = await self._call(lambda api: api.take_rows(self._pattern, turn))
             fresh += batch.rows
             self.is_present, self.title = batch.present, batch.title
-            self.declared_total = max(self.declared_total, batch.total)
             self._note(batch)
             if not batch.more:
                 return self._without_repeats(fresh) if fresh else None

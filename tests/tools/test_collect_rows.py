@@ -60,6 +60,7 @@ STYLE = """<style>.flex { display: flex } .flex > * { width: 120px } .icon { dis
     .sr { position: absolute; width: 1px; height: 1px; overflow: hidden; clip: rect(0, 0, 0, 0) }</style>"""
 ITEMS = lines("Item|Price", "Lamp {n}|{n}.50")
 ITEM = "<tr><td>Lamp {n}<td>{n}.50"
+BOXES = "<div>Lamp {n}</div><div>{n}.50</div>"
 PAYMENT = "<div>12/0{n}/2026</div><div>Shop {n}</div><div>{n}.50</div>"
 PAYMENTS = lines("date|name|amount", "12/0{n}/2026|Shop {n}|{n}.50")
 
@@ -139,6 +140,28 @@ ROWS = {
         "Shop 1",
         lines("date|name|amount|group", "12/0{n}/2026|Shop {n}|{n}.50|{state}", state=["Due"] * 3 + ["Paid"]),
     ),
+    "groups of their own, one of them a single row": (
+        "".join(
+            f"<div class=day><div>Day {count}</div>"
+            + each("<div class=flex>" + BOXES + "</div>", count)
+            + "</div>"
+            for count in (1, 2)
+        ),
+        "Lamp 0",
+        ["name|amount|group", "Lamp 0|0.50|Day 1", "Lamp 0|0.50|Day 2", "Lamp 1|1.50|Day 2"],
+    ),
+    "cells of two lines": (
+        each(
+            "<div class=flex><div><div>Ann {n}</div><div>Oslo</div></div><div><div>Plan</div><div>Gold</div></div></div>"
+        ),
+        "Ann 1",
+        lines("name|detail|detail_2|detail_3", "Ann {n}|Oslo|Plan|Gold"),
+    ),
+    "above a table of buttons": (
+        f"<div>{table(each(ITEM))}<table><tr><td><input type=submit value=Go><td><select><option>1</select></table>",
+        "Lamp 0",
+        ITEMS,
+    ),
     "replies": (
         "<ul>"
         + each(
@@ -190,6 +213,11 @@ CELLS = {
     "a field": one_cell("<input value=12>", "12"),
     "badges with no space between": one_cell("<b style=padding:4px>1</b><b style=padding:4px>2</b>", "1 2"),
     "a long text": one_cell("word " * 7000 + "end", "word " * 7000 + "end"),
+    "a named icon beside words": (
+        table(each("<tr><td>Lamp {n} {flag}<td>{n}.50", 2, flag=["<i class=icon title=Urgent></i>", ""])),
+        "Lamp 0",
+        ["Item|Item_icon|Price", "Lamp 0|Urgent|0.50", "Lamp 1||1.50"],
+    ),
     "a button that every row has": (
         table(each("<tr><td>Lamp {n} <button>Rename</button><td><button>{n}.50</button>")),
         "Lamp 0",
@@ -244,7 +272,6 @@ async def test_a_cell_says_what_a_person_sees_in_it(hands):
 
 
 HEADINGS = "<div>Item</div><div>Price</div>"
-BOXES = "<div>Lamp {n}</div><div>{n}.50</div>"
 GRIDS = {
     "headings before the holder": (
         f"<div class=flex>{HEADINGS}</div><div>" + each(f"<div class=flex>{BOXES}</div>"),
@@ -423,6 +450,22 @@ async def test_a_saved_table_has_its_columns_or_is_not_there(hands):
     assert await collected_again(hands, under("Due", table(each(ITEM))), "Lamp 1", pages) == list(
         pages.values()
     )
+
+
+async def test_a_side_bar_that_is_built_like_the_list_is_never_taken_for_it(hands):
+    page = f"<div style=display:flex><div style=width:150px>{ACCOUNTS}</div><div style=flex:1>%s</div></div>"
+    row = "<div><span>Lamp {n}</span> <span>{n}.50</span></div>"
+    got = await collected_again(hands, page % each(row), "Lamp 1", [page % each(row, 1), page % ""])
+    assert got == [["name|amount", "Lamp 0|0.50"], "no_list"]
+
+
+async def test_a_first_line_of_headings_is_known_again_over_one_row_or_none(hands):
+    def grid(count):
+        return f"<div id=items><div class=flex>{HEADINGS}</div>" + each(
+            f"<div class=flex>{BOXES}</div>", count
+        )
+
+    assert await collected_again(hands, grid(4), "Lamp 1", [grid(1), grid(0)]) == [ITEMS[:2], ITEMS[:1]]
 
 
 async def test_the_heading_of_an_empty_table_names_no_other_table(hands):

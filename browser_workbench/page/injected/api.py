@@ -391,7 +391,6 @@ class RowBatch(_Result):
     cut: int
     more: bool
     present: bool
-    total: int
     title: str
 
 

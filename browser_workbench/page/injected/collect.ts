@@ -58,14 +58,13 @@ class ListReader {
   async take(turn: number) {
     if (!this.waiting.length) this.waiting = await this.freshRows(turn);
     const last = this.lastRow;
-    const declared = Number((last && closest(last, (each) => each.ariaRowCount)?.ariaRowCount) ?? last?.ariaSetSize);
     const rows = this.waiting.splice(0, BATCH_SIZE);
     // What it has learned must outlive this document.
     const learned = rows.length ? JSON.stringify(this.pattern) : this.told;
     const pattern = learned === this.told ? null : this.pattern;
     this.told = learned;
     return {
-      rows, pattern, more: this.waiting.length > 0, present: !!last, total: Number.isSafeInteger(declared) ? declared : 0, title: document.title,
+      rows, pattern, more: this.waiting.length > 0, present: !!last, title: document.title,
       strays: this.newStrays.splice(0),
       undrawn: last && rows.length && !this.pattern.sideways ? undrawnColumns(last) : 0,
       cut: rows.filter(({ cells }) => cells.some(([, , value]) => value.length >= CELL_LIMIT)).length,
