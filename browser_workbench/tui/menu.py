@@ -47,8 +47,10 @@ class Menu(Widget):
     class Clicked(Message):
         pass
 
-    def __init__(self, *, tallest: int = 8, empty: str = "", id: str | None = None) -> None:
+    def __init__(self, *, tallest: int = 8, empty: str = "", margin: int = 0, id: str | None = None) -> None:
+        """`margin` rows stay in view on either side of the cursor."""
         super().__init__(id=id)
+        self._margin = margin
         self.rows: Sequence[Row] = ()
         self.index = self._top = 0
         self.tallest, self.empty = tallest, empty
@@ -64,6 +66,12 @@ class Menu(Widget):
         self.styles.height = min(self.tallest, max(least, len(rows)))
         self.refresh()
 
+    def replace(self, rows: Sequence[Row], index: int) -> None:
+        """As `fill`, but the view stays where it is."""
+        top = self._top
+        self.fill(rows, index, shrink=False)
+        self._top = top
+
     def move(self, by: int) -> None:
         if self.rows:
             wrapped = (self.index + by) % len(self.rows)
@@ -74,7 +82,8 @@ class Menu(Widget):
         if not self.rows:
             return Content.styled(f"   {self.empty}", MUTED)
         width, height = self.size
-        self._top = max(0, min(self._top, self.index), self.index - height + 1)
+        last = min(self.index + self._margin, len(self.rows) - 1)
+        self._top = max(0, min(self._top, self.index - self._margin), last - height + 1)
         column = min(
             max((cell_len(r.label[:80]) for r in self.rows[:500] if r.detail), default=0), width // 2
         )

@@ -21,7 +21,7 @@ from .surfaces import Field, Form, Panel, Surface
 from .theme import MUTED, literal
 
 _MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10, "home": -10_000, "end": 10_000}
-_OTHER_LINES = 13
+_OTHER_LINES = 11
 """What the screen needs besides the rows."""
 
 
@@ -70,7 +70,7 @@ class Review(Surface[Draft]):
     def __init__(self, routines: Routines, session_id: str, draft: Draft) -> None:
         super().__init__("Review the routine")
         self._routines, self._session_id, self._draft = routines, session_id, draft
-        self._menu, self._detail = Menu(), Static(classes="detail")
+        self._menu, self._detail = Menu(margin=1), Static(classes="detail")
 
     def body(self) -> ComposeResult:
         yield self._menu
@@ -79,10 +79,10 @@ class Review(Surface[Draft]):
     def keys(self) -> Iterable[tuple[str, str]]:
         return [
             ("Enter", "save"),
-            ("Space", "on or off"),
+            ("Space", "on/off"),
             ("o", "optional"),
             ("r", "rename"),
-            ("e", "each row"),
+            ("e", "loop"),
         ]
 
     def on_mount(self) -> None:
@@ -171,7 +171,7 @@ class Review(Surface[Draft]):
         first = next(at for at, row in enumerate(rows) if row.value)
         at = next((at for at, row in enumerate(rows) if was and _identity(row.value) == was), first)
         self._menu.tallest = max(3, self.app.size.height - _OTHER_LINES)
-        self._menu.fill(rows, at, shrink=False)
+        self._menu.replace(rows, at)
         self._explain()
 
     def _explain(self) -> None:
@@ -196,12 +196,15 @@ def _identity(subject: object) -> object:
 
 def _rows(draft: Draft) -> Iterable[Row]:
     yield from (Row(warning, warning, mark="!", tone="warning") for warning in draft.warnings)
+    if doubted := [step.words for step in draft.steps if step.unverified and step.treatment != "drop"]:
+        warning = f"No proof that the site takes: {'; '.join(doubted)}"
+        yield Row(f"{warning}. Until it has a check, a replay ends as unverified.", warning, mark="!", tone="warning")
     if draft.parameters:
         yield Row(None, "Parameters", quiet=True)
     for each in draft.parameters:
         label, (mark, tone) = f"{each.name} = “{one_line(each.value, 30)}”", _SWITCH[each.accepted]
         yield Row(each, label, each.source, mark=mark, tone=tone, quiet=not each.accepted)
-    yield from [Row(None, ""), Row(None, "Steps", quiet=True)] if draft.parameters or draft.warnings else []
+    yield from [Row(None, ""), Row(None, "Steps", quiet=True)] if draft.parameters or draft.warnings or doubted else []
     for step in draft.steps:
         is_kept, note = step.treatment != "drop", treatment_of(step).partition(":")[0]
         mark, tone = ("", "") if step.id is None else _SWITCH[is_kept]

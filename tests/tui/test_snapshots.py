@@ -23,6 +23,7 @@ from browser_workbench.session.session import SessionConfig
 from browser_workbench.setup import updates
 from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
+from tests.support.recordings import stored_recording
 from tests.support.workbench import workbench
 
 SNAPSHOTS = Path(__file__).parents[2] / "snapshots"
@@ -76,6 +77,18 @@ async def opened(bench, store, log, later):
     await store.artifacts.keep_step_picture(session_id, 7, SHELF)
     await bench.app.open_session(session_id)
     return session_id
+
+
+async def test_reviewing_a_routine(tmp_path, store, matches):
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.app.open_session(await stored_recording(store))
+        await bench.enter("/routine save pay")
+        await bench.sees("Review the routine")
+        await bench.press("end", "up", "up", "o", "up", "up")
+        await matches(bench, "routine-review")
+        await bench.press("space", "escape")
+        await bench.until(lambda: not bench.app.screen.is_modal)
+        assert not Library(store.folder).names()
 
 
 async def test_states(tmp_path, store, matches, later):

@@ -40,7 +40,9 @@ def _lines(recording: Recording, steps: tuple[Step, ...]) -> Iterator[StepLine]:
     def completed(line: StepLine, entry_id: int) -> StepLine:
         number, entry = entries[entry_id]
         facts = {"id": entry_id, "number": number, "treatment": entry.treatment, "reason": entry.reason}
-        return line.model_copy(update=facts | {"warnings": tuple(recording.warnings_on(entry))})
+        # The line itself says that a step has no proof.
+        warnings = [each for each in recording.warnings_on(entry) if "`unverified`" not in each]
+        return line.model_copy(update=facts | {"warnings": tuple(warnings)})
 
     def dropped_before(entry_id: float, depth: int) -> Iterator[StepLine]:
         while dropped and dropped[0] < entry_id:
