@@ -198,13 +198,22 @@ def _rows(draft: Draft) -> Iterable[Row]:
     yield from (Row(warning, warning, mark="!", tone="warning") for warning in draft.warnings)
     if doubted := [step.words for step in draft.steps if step.unverified and step.treatment != "drop"]:
         warning = f"No proof that the site takes: {'; '.join(doubted)}"
-        yield Row(f"{warning}. Until it has a check, a replay ends as unverified.", warning, mark="!", tone="warning")
+        yield Row(
+            f"{warning}. Until it has a check, a replay ends as unverified.",
+            warning,
+            mark="!",
+            tone="warning",
+        )
     if draft.parameters:
         yield Row(None, "Parameters", quiet=True)
     for each in draft.parameters:
         label, (mark, tone) = f"{each.name} = “{one_line(each.value, 30)}”", _SWITCH[each.accepted]
         yield Row(each, label, each.source, mark=mark, tone=tone, quiet=not each.accepted)
-    yield from [Row(None, ""), Row(None, "Steps", quiet=True)] if draft.parameters or draft.warnings or doubted else []
+    yield from (
+        [Row(None, ""), Row(None, "Steps", quiet=True)]
+        if draft.parameters or draft.warnings or doubted
+        else []
+    )
     for step in draft.steps:
         is_kept, note = step.treatment != "drop", treatment_of(step).partition(":")[0]
         mark, tone = ("", "") if step.id is None else _SWITCH[is_kept]

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from browser_workbench.cli.review import edited
+from browser_workbench.protocol.nodes import Node
 from browser_workbench.protocol.routines import Choices
 from browser_workbench.routines.library import Library
 from browser_workbench.routines.plain_words import lines_of
@@ -49,7 +50,14 @@ def test_steps_checks_and_proposals_are_in_plain_words(events):
 
 def test_the_users_choices_reach_the_file(events):
     draft = draft_of(events, Choices())
-    for typed in ("accept all", "rename bill number", "drop 5 8", "keep 4 2", "optional 6", "decline from_account"):
+    for typed in (
+        "accept all",
+        "rename bill number",
+        "drop 5 8",
+        "keep 4 2",
+        "optional 6",
+        "decline from_account",
+    ):
         draft = draft_of(events, edited(draft, *typed.split(" ", 1)))
     text, warnings = recorded(events, draft.choices.parameters, treatments=draft.choices.steps)
     routine = parse_routine(text, "pay")
@@ -80,13 +88,21 @@ def test_a_slip_in_the_review_is_named(events, typed, problem):
 @pytest.mark.parametrize(
     ("task", "step", "expected"),
     [
-        ("", did("type", control("textbox", "Your e-mail address (required) *"), text="a"), {"email_address": "a"}),
+        (
+            "",
+            did("type", control("textbox", "Your e-mail address (required) *"), text="a"),
+            {"email_address": "a"},
+        ),
         ("", did("type", control("textbox", "Straße"), text="Ring 1"), {"straße": "Ring 1"}),
         ("", did("type", control("textbox", "Row"), text="7"), {"row_2": "7"}),
         ("", did("type", control("textbox", "PIN"), text="<secret>pin</secret>"), {}),
         ("", did("upload", control("button", "Attach"), paths=["/in/a.pdf"]), {"file": "/in/a.pdf"}),
         ("Show order 1042", did("navigate", url="https://a.example/orders/1042/show"), {"order": "1042"}),
-        ("Find desk lamps", did("navigate", url="https://a.example/?term=desk+lamps&p=2"), {"term": "desk lamps"}),
+        (
+            "Find desk lamps",
+            did("navigate", url="https://a.example/?term=desk+lamps&p=2"),
+            {"term": "desk lamps"},
+        ),
         ("Open https://a.example/orders/1042", did("navigate", url="https://a.example/orders/1042"), {}),
         ("Pay the payee Water Co", did("click", control("link", "Water Co")), {"payee": "Water Co"}),
         ("Go to Invoices", did("click", control("link", "Invoices")), {}),
@@ -106,9 +122,24 @@ def test_every_step_and_every_expectation_has_words():
     samples = {"query": {"a": "b"}, "request": "POST 200", "gone": "row", "target": target, "count": 2}
     for key, field in Expectation.model_fields.items():
         value = samples.get(key, True if "bool" in str(field.annotation) else "a")
-        steps.append({"expect": {key: value} | ({"target": target} if key in ("value", "count", "checked") else {})})
+        steps.append(
+            {"expect": {key: value} | ({"target": target} if key in ("value", "count", "checked") else {})}
+        )
     words = [line.words for _, line in lines_of(parse_routine(json.dumps({"steps": steps}), "all").steps)]
     assert len(set(words)) == len(steps) - 1 and "Wait until " not in words
+
+
+@pytest.mark.parametrize(("after", "treatment"), [("Editor", "optional"), ("Start", "keep")])
+async def test_an_overlay_that_came_after_the_last_look_is_known_by_not_being_there_next(
+    store, after, treatment
+):
+    steps = [
+        *did("navigate", url="https://a.example/"),
+        *did("click", control("button", "Start", overlay="Welcome"), Node(role="button", name=after)),
+        *did("type", control("textbox", "Title"), text="a"),
+    ]
+    events = await store.events.read(await stored_recording(store, steps))
+    assert draft_of(events, Choices()).steps[1].treatment == treatment
 
 
 async def test_on_a_terminal_nothing_is_written_until_the_user_agrees(store):

@@ -24,7 +24,7 @@ def dismissals(actions: list[Action], *, is_variable: Callable[[Action], bool]) 
         if action in found or not action.is_measured:
             continue
         earlier = [each for each in actions[:at] if each not in found]
-        run = _way_out(actions[at:])
+        run = _way_out(actions[at:], actions[:at])
         later = actions[at + len(run) :]
         is_work = any(is_variable(each) or _does_work(each, later) for each in run)
         if run and later and not is_work and (_came_unasked(action, earlier) or _is_waved_away(run, earlier)):
@@ -32,7 +32,7 @@ def dismissals(actions: list[Action], *, is_variable: Callable[[Action], bool]) 
     return {each.index for each in found}
 
 
-def _way_out(actions: list[Action]) -> list[Action]:
+def _way_out(actions: list[Action], earlier: list[Action]) -> list[Action]:
     """The clicks by which an overlay went: one, or those through a tour or a choice of cookies."""
     first = actions[0]
     if first.overlay is None:
@@ -41,12 +41,13 @@ def _way_out(actions: list[Action]) -> list[Action]:
         return [first] if is_a_notice and first.gone and not first.brought and not first.arrives else []
     run = [*takewhile(_stays_in_overlay, actions)]
     for end, action in enumerate(run, 1):
+        has_closed = _has_closed(action) or _came_and_went(action, [*earlier, *run[: end - 1]])
         following = actions[end] if end < len(actions) else None
         goes_on = (
             following and following.overlay is not None and any(map(following.is_target, action.brought))
         )
         is_same = following and following.overlay is not None and following.has_same_target(action)
-        if _has_closed(action) and not ((goes_on or is_same) and following in run and not action.declines):
+        if has_closed and not ((goes_on or is_same) and following in run and not action.declines):
             return run[:end]
     return []
 
@@ -69,6 +70,14 @@ def _has_closed(action: Action) -> bool:
         or (node.name or node.text or "\0")[:20] in words
         for node in went
     )
+
+
+def _came_and_went(action: Action, earlier: list[Action]) -> bool:
+    """What came after the last look at the page is not missed when it goes. It is only not among what is new."""
+    since = [*takewhile(lambda each: not each.arrives, reversed(earlier))]
+    on_this_page = [*earlier[-len(since) - 1 :], action]
+    was_seen = any(action.is_target(node) for each in on_this_page for node in each.shown)
+    return not was_seen and (action.declines or bool(action.name and action.brought))
 
 
 def _does_work(action: Action, later: list[Action]) -> bool:
