@@ -63,6 +63,11 @@ CASES = {
     "form corrected": (FORM, [fill("Mail", "ann"), click("Go"), fill("Mail", "ann@x"), click("Go")], "--++"),
     "form used twice": (TODO, [fill("Mail", "a"), click("Go"), fill("Mail", "b"), click("Go")], "++++"),
     "field that makes tags": (TAGS, [fill("Mail", "a"), fill("Note", "n"), fill("Mail", "b")], "+++"),
+    "nameless fields in two rows": (
+        "<table><tr><td>code<td><input><tr><td>stock<td><input></table>",
+        [("type", ("textbox", 0), {"text": "a"}), ("type", ("textbox", 1), {"text": "b"})],
+        "++",
+    ),
     "field that stores at once": (
         "<input aria-label=Mail oninput='tell(value)'>",
         [fill("Mail", "a"), fill("Mail", "b")],

@@ -1,5 +1,7 @@
 """The review before saving: its words, its proposals, and the user's choices."""
 
+# ruff: noqa: E501
+
 import json
 import sys
 

@@ -55,6 +55,14 @@ class Action:
         return self.call.target.overlay if self.call.target else None
 
     @property
+    def record(self) -> tuple[str, ...]:
+        """The words that tell its row from the others, if it stands in a list."""
+        if not (described := self.call.place.descriptions):
+            return self.call.place.row
+        is_listed = described.standing in ("row", "listed")
+        return tuple(each.text for each in described.row if each.unique and is_listed)
+
+    @property
     def arrives(self) -> bool:
         """It led to another page, or loaded this one anew."""
         return self.call.answer.new_document or self.call.after.url != self.call.before.url
@@ -125,5 +133,9 @@ def _nodes_in(effects: fx.Effects) -> list[Node]:
 def _identity(call: Call) -> object:
     assert call.target
     target, place = call.target, call.place
-    where = (place.row, place.column, place.heading, place.after, place.nth)
-    return (target.role, target.name, target.hint, target.frames, target.section, where)
+    where: object = (place.row, place.column, place.heading, place.after, place.nth)
+    if described := place.descriptions:
+        parts = {key: text for key, text in described.parts.items() if key not in ("opened", "focused")}
+        twins_before = sum(each.before for each in described.rivals if parts.keys() <= {*each.shares})
+        where = (parts, twins_before)
+    return (target.role, target.name, target.hint, target.frames, target.section, target.row, where)

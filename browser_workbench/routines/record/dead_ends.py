@@ -58,8 +58,7 @@ def dead_ends(actions: list[Action], *, is_meant: Callable[[Action], bool]) -> d
 def is_named_by(task: str, action: Action) -> bool:
     """The user asked for it by name, so the visit itself may be the point."""
     url = str(action.call.arguments.get("url", "")).partition("://")[2]
-    row = action.call.place.row if action.call.target else ()
-    return any(says(task, text) for text in (action.name, url, *row) if text.strip())
+    return any(says(task, text) for text in (action.name, url, *action.record) if text.strip())
 
 
 def _calls_of(found: DeadEnd) -> Iterator[int]:

@@ -93,7 +93,7 @@ def _does_work(action: Action, later: list[Action]) -> bool:
     has_result = any(
         writes_of(each.call) or each.call.downloads or each.call.name in _RESULTS for each in later
     )
-    is_about_a_row = action.overlay is None and len(action.call.place.row) > 0
+    is_about_a_row = action.overlay is None and bool(action.record)
     return is_announced or is_about_a_row or not (has_result or action.declines)
 
 

@@ -87,8 +87,20 @@ def _label_of(call: Call) -> str:
     place, target = call.place, call.target
     name = target.name if target else ""
     # A list that a page draws itself is often named by what it holds.
+    described = place.descriptions
     is_a_value = name in call.arguments.get("values", ()) or not re.search(r"[^\W\d]", name)
-    return ("" if is_a_value else name) or place.column or place.after or (target.hint if target else "")
+    if not described:
+        return ("" if is_a_value else name) or place.column or place.after
+    if not is_a_value and described.shows in ("name", "caption"):
+        return name
+    # A form that is laid out as a table names each field at the start of its row.
+    parts, is_listed = described.parts, described.standing == "listed" and not name
+    leading = next((each.text for each in described.row if is_listed and not re.search(r"\d", each.text)), "")
+    return (
+        parts.get("label")
+        or leading
+        or next((parts[key] for key in ("column", "after", "field") if key in parts), "")
+    )
 
 
 def _names_data(role: str, name: str, task: str) -> bool:

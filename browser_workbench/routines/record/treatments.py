@@ -21,7 +21,7 @@ def default_treatments(
         return any(says(action.name, value) for value in parameters.values())
 
     def is_meant(action: Action) -> bool:
-        is_a_row = is_a_loop and bool(action.call.place.row)
+        is_a_row = is_a_loop and bool(action.record)
         return is_a_row or is_variable(action) or is_named_by(f"{task}\n{values}", action)
 
     actions = actions_in(calls)
