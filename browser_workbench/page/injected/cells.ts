@@ -70,7 +70,8 @@ const headingsOverRow = measured((row) => {
   const next = first?.nextElementSibling;
   if (first && next && first !== row && areHeadings(boxesIn(first), cells) && isSetOff(boxesIn(first), boxesIn(next), [first, next])) return boxesIn(first);
   const before = ancestorsOf(row, MOST_WRAPPERS).flatMap((each) => (each.previousElementSibling && each.previousElementSibling.className !== each.className ? each.previousElementSibling : []));
-  return before.map(boxesIn).find((above) => areHeadings(above, cells)) ?? null;
+  const isRightOver = (each: Element) => boxOf(each).height < 120 && boxOf(first ?? row).top - boxOf(each).bottom < 40;
+  return before.filter((each) => isRightOver(each)).map(boxesIn).find((above) => areHeadings(above, cells)) ?? null;
 });
 
 function headingsOverLine(line: DomElement[]) {

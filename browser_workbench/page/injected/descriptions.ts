@@ -2,16 +2,16 @@
 
 import { ATTRIBUTES, type Attribute, lastingAttributes, sharersOf } from "./attributes.ts";
 import { cellNumberOf, cellsAround, columnAt, runsInLine, standsInGridLine } from "./cells.ts";
-import { ancestorsOf, closest, type DomElement, focusedElement, holds, holdsValue, isShown, queryAll, runsIn, treeOf } from "./dom.ts";
+import { ancestorsOf, closest, type DomElement, holds, holdsValue, isEditingHost, isShown, queryAll, runsIn, treeOf } from "./dom.ts";
 import { isRelay, takesText } from "./fields.ts";
 import { isActionable } from "./interactive.ts";
 import { declaredLabelOf, isDrawnSelect, labelOf } from "./labels.ts";
 import { captionFor, elementsOfKind, headingAbove, isFindable, ownTexts, runBefore, sectionsAround, textBefore } from "./locator.ts";
 import { hintOf, labelsOf, nameOf } from "./names.ts";
-import { floats, lateness } from "./opened.ts";
+import { floats, lateness, wasGivenFocus } from "./opened.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { isCard, isCell, isMarkedRow, wordedRowOf } from "./rows.ts";
-import { changeOf, counterpartIn, rowsLike, rowTextsOf, usualWords } from "./rowTexts.ts";
+import { changeOf, counterpartIn, recordOf, rowsLike, rowTextsOf, usualWords } from "./rowTexts.ts";
 import { headingsOver, NEAR, textsBeside } from "./surroundings.ts";
 import { isPresent } from "./util.ts";
 
@@ -28,8 +28,9 @@ export function possibleLookalikes(element: Element, words = "") {
   const text = element.textContent.trim();
   const label = element.getAttribute("aria-label");
   const isSmall = (other: Element) => other.childElementCount <= element.childElementCount + 2;
+  const isNameless = isControl(element) && !!text && !nameOf(element);
   const alike = (other: Element) =>
-    label ? other.getAttribute("aria-label") === label : holdsValue(element) || (isSmall(other) && (words ? other.textContent.includes(words) : other.textContent.trim() === text));
+    label ? other.getAttribute("aria-label") === label : holdsValue(element) || (isNameless && other.role === element.role) || (isSmall(other) && (words ? other.textContent.includes(words) : other.textContent.trim() === text));
   const tag = CSS.escape(element.localName);
   const all = (treeOf(element) === document ? [...document.querySelectorAll(tag)] : queryAll(tag)).filter((each) => each === element || alike(each));
   const start = Math.max(0, all.indexOf(element) - MOST_LOOKALIKES / 2);
@@ -40,7 +41,8 @@ export function possibleLookalikes(element: Element, words = "") {
 function isInEditor(element: DomElement) {
   const isCatcher = (each: DomElement) => (isRelay(each) && each.checkVisibility()) || ("editContext" in each && !!each.editContext);
   const catches = (box: Element) => box !== document.body && [...box.querySelectorAll(":scope > *, :scope > * > textarea")].slice(0, 30).some(isCatcher);
-  return !!element.isContentEditable || isCatcher(element) || ancestorsOf(element, MOST_WRAPPERS - 2).some(catches);
+  const holdsOne = [...element.querySelectorAll("textarea, [contenteditable], [role=textbox]")].slice(0, 3).some((each) => isCatcher(each) || isEditingHost(each));
+  return !!element.isContentEditable || isCatcher(element) || holdsOne || ancestorsOf(element, MOST_WRAPPERS - 2).some(catches);
 }
 
 /** It opens a list, and reads as what was chosen there. */
@@ -48,7 +50,7 @@ function showsChoice(element: DomElement) {
   if (holdsValue(element) || labelsOf(element).length) return false;
   const isPicker = roleOf(element) === "combobox" || element.ariaHasPopup === "listbox" || isDrawnSelect(element);
   const labels = element.ariaLabelledByElements ?? [];
-  return isPicker && (labels.length ? labels.some((label) => holds(element, label)) : !element.ariaLabel);
+  return isPicker && (!!nameOf(element) || roleOf(element) === "generic") && (labels.length ? labels.some((label) => holds(element, label)) : !element.ariaLabel);
 }
 
 function showingOf(element: DomElement, name: string, peers: string[], isListed: boolean): Showing {
@@ -56,13 +58,13 @@ function showingOf(element: DomElement, name: string, peers: string[], isListed:
   if (holdsValue(element)) return nameOf(element) ? "name" : "caption";
   const isPlain = !isControl(element);
   if (changeOf({ text: name, holder: element }) === "by_itself" && isPlain && runsIn(element, 2).length > 1) return "content";
-  if (isPlain && !nameOf(element) && isInEditor(element)) return "content";
+  if (roleOf(element) === "generic" && !nameOf(element) && isInEditor(element)) return "content";
   if (showsChoice(element)) return "choice";
   if (!isListed || wordedRowOf(element).row === element || element.ariaLabel) return "name";
   const fillsCell = isCell(element) || (isPlain && !!columnAt(element) && runsIn(cellsAround(element)[cellNumberOf(element) - 1] ?? element, 2).length === 1);
   const differs = peers.length >= (isPlain ? 2 : 3) && new Set([name, ...peers]).size > (peers.length + 1) * 0.7;
   const isFigure = /\d/.test(name) && changeOf({ text: name, holder: element }) !== "seldom";
-  if (isPlain && !peers.includes(name) && (fillsCell || differs || isFigure)) return "value";
+  if (isPlain && !peers.includes(name) && (fillsCell || (isFigure && runsIn(element, 2).length === 1))) return "value";
   return differs || (isFigure && peers.some((each) => each !== name)) || (roleOf(element) === "link" && !peers.length && /\d|\s.+\s/.test(name)) ? "entry" : "name";
 }
 
@@ -108,14 +110,14 @@ function partsOf(element: DomElement, name: string, showing: Showing) {
   for (const [key, value] of lastingAttributes(element)) offerBy(key, ATTRIBUTES[key as Attribute], value);
   const late = lateness(element);
   offer("opened", late ? (floats(element) ? "floating" : "in place") : "", (other) => lateness(other) >= late);
-  offer("focused", (takesText(element) || showing === "content") && holds(element, focusedElement() ?? document.documentElement) ? "yes" : "", () => false);
+  offer("focused", (takesText(element) || showing === "content") && wasGivenFocus(element) ? (isInEditor(element) ? "editor" : "field") : "", () => false);
   return { parts, tests };
 }
 
 /** A section of a form or of a side bar may begin as its neighbour does, and still be no record. */
 function standsInList(element: DomElement, name: string) {
   const { row, kind } = wordedRowOf(element);
-  if (!row || kind !== "repeated") return kind === "marked";
+  if (!row || !recordOf(element) || kind === "marked") return kind === "marked";
   const isOnlyOne = () => !rowsLike(row).some((other) => counterpartIn(other, row, element));
   const isNamedField = holdsValue(element) && !/^(button|submit|image)$/.test(element.type ?? "") && !!name;
   return !isNamedField && !(name && (element.ariaExpanded || element.ariaChecked)) && (isCard(row) || !isOnlyOne() || rowsLike(row).length > 1);
@@ -123,9 +125,9 @@ function standsInList(element: DomElement, name: string) {
 
 /** `lookalikes` are in the page's order. They stand in for those of the same name, for an element that is read. */
 export function descriptionsOf(element: DomElement, role: string, name: string, lookalikes?: DomElement[]) {
-  const { row, kind } = wordedRowOf(element);
-  const isInRow = (!!row && kind !== "lone") || standsInGridLine(element);
-  const counterparts = row && kind !== "lone" ? rowsLike(row).map((other) => counterpartIn(other, row, element)).filter(isPresent).filter(isShown) : [];
+  const { row } = wordedRowOf(element);
+  const isInRow = !!recordOf(element) || standsInGridLine(element);
+  const counterparts = row && recordOf(element) ? rowsLike(row).map((other) => counterpartIn(other, row, element)).filter(isPresent).filter(isShown) : [];
   const nameFor = name && name === declaredLabelOf(element) ? declaredLabelOf : labelOf;
   const showing = lookalikes ? "value" : showingOf(element, name, counterparts.map(nameFor), isInRow);
   const stem = name && stemOf(element, name);
@@ -137,7 +139,8 @@ export function descriptionsOf(element: DomElement, role: string, name: string, 
   const named = new Set(lookalikes ?? elementsOfKind({ role, name }, pool));
   const inRow = isInRow && name ? cellsAround(element).flatMap((cell) => [cell, ...cell.querySelectorAll(CSS.escape(element.localName))]).slice(0, MOST_IN_ROW) : [];
   const isAkin = (other: DomElement) => other.localName === element.localName && roleOf(other) === role && isFindable(other) && (role !== "generic" || isActionable(other));
-  const akin = lookalikes ? [] : [...(sought || showing === "caption" ? pool : []), ...counterparts, ...inRow, ...sharersOf(element).slice(0, MOST_LOOKALIKES)].filter(isAkin);
+  const sameClass = showing === "content" && element.classList[0] ? queryAll(`.${CSS.escape(element.classList[0])}`).slice(0, MOST_LOOKALIKES) : [];
+  const akin = lookalikes ? [] : [...sameClass, ...(sought || showing === "caption" ? pool : []), ...counterparts, ...inRow, ...sharersOf(element).slice(0, MOST_LOOKALIKES)].filter(isAkin);
   const rivals = [...new Set([...named, ...akin])].filter((each) => each !== element);
 
   const wordsOf = (other: DomElement) => new Set(runsInLine(other).map((run) => run.text));

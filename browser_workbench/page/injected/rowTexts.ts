@@ -1,12 +1,16 @@
 // The texts of an element's row, and how well each would find the row again.
 
-import { columnAt, runsInLine } from "./cells.ts";
-import { closest, type DomElement, elementsIn, holds, isGone, lineage, measured, nearest, parentOf, type Run, runsIn, styleOf } from "./dom.ts";
+import { columnAt, runsInLine, standsInGridLine } from "./cells.ts";
+import { boxOf, closest, type DomElement, elementsIn, holds, isGone, lineage, measured, nearest, parentOf, type Run, runsIn, styleOf } from "./dom.ts";
+import { isActionable } from "./interactive.ts";
+import { popupOf } from "./opened.ts";
 import { roleOf } from "./roles.ts";
-import { isButton, isDataRow, isTableRow, ROW_RUNS } from "./rows.ts";
+import { isButton, isCard, isDataRow, isTableRow, ROW_RUNS, wordedRowOf } from "./rows.ts";
 
 const MOST_TEXTS = 24;
 const NEAR_ROWS = 8;
+const MOST_ITEMS = 60;
+const PANEL_HEIGHT = 0.5;
 const LONGEST_KEY = 100;
 const RELATIVE_TIME = /\b(ago|today|yesterday)\b|\b[Jj]ust now\b|^(Today|Yesterday|[Nn]ow)(\W*$|\W+(at )?\d)|^\d{1,2}:\d\d(:\d\d)?( ?[APap][Mm])?$|^\d{1,2} ?[smhdwy]$/;
 const AMOUNT = /^[-+(]?(\p{Sc}|[A-Z]{3} )\s?[\d.,' ]+\)?$|^-?[\d.,' ]+\s?(\p{Sc}|%| [A-Z]{3})$|^-?[\d,. ]+[.,]\d\d?$/u;
@@ -41,6 +45,22 @@ export function counterpartIn(other: Element, row: Element, element: Element) {
   return found?.localName === element.localName ? found : undefined;
 }
 
+/** The items beside the element's own, within what was taken for its row: the other entries of a menu or shapes of a diagram. */
+const neighboursIn = (row: Element, element: Element) => {
+  const chain = [...lineage(element)];
+  const isItemLike = (own: Element) => (other: Element) =>
+    other !== own && other.localName === own.localName && other.classList[0] === own.classList[0] && (own === element ? isActionable(other) : !!own.classList.length && !!counterpartIn(other, own, element));
+  return chain.slice(0, Math.max(0, chain.indexOf(row))).flatMap((own) => [...elementsIn(parentOf(own)!)].slice(0, MOST_ITEMS).filter(isItemLike(own)));
+};
+
+/** Its row, unless that is a panel which only begins as its sibling does, and holds the real items. */
+export const recordOf = measured((element) => {
+  const { row, kind } = wordedRowOf(element);
+  if (!row || kind !== "repeated") return kind === "marked" ? row : null;
+  const repeats = rowsLike(row).some((other) => counterpartIn(other, row, element));
+  return repeats || (boxOf(row).height < innerHeight * PANEL_HEIGHT && (isCard(row) || neighboursIn(row, element).length < 2)) ? row : null;
+});
+
 const textsIn = measured((row) => new Set(runsIn(row, ROW_RUNS).map((run) => run.text)));
 
 function isTitle({ holder }: Run, row: Element, hasPeers: boolean) {
@@ -53,7 +73,10 @@ export function rowTextsOf(element: Element, row: Element, rivalRows: Set<string
   const others = [...rowsLike(row).map(textsIn), ...rivalRows];
   const holder = parentOf(row);
   const position = String([...(holder ? elementsIn(holder) : [])].indexOf(row) + 1);
-  const runs = runsInLine(element).filter((run) => run.holder.control !== element);
+  // A menu that hangs in a row is there only for now, and its other entries are the element's neighbours.
+  const isPassing = ({ holder }: Run) => !!popupOf(holder) && popupOf(holder) !== popupOf(row) && !holds(element, holder);
+  const neighbours = recordOf(element) || standsInGridLine(element) ? [] : neighboursIn(row, element);
+  const runs = runsInLine(element).filter((run) => run.holder.control !== element && !isPassing(run) && !neighbours.some((each) => holds(each, run.holder)));
   const texts = runs.filter((run, index) => runs.findIndex(({ text }) => text === run.text) === index).slice(0, MOST_TEXTS).map((run, index) => {
     const unique = !others.some((each) => each.has(run.text));
     const isPosition = !index && run.text.replace(/\W/g, "") === position;

@@ -6,7 +6,7 @@ import { closest, type DomElement, elementAt, encloses, focusedElement, holdsVal
 import { checkedState, isConcealed } from "./fields.ts";
 import { isActionable } from "./interactive.ts";
 import { elementsOfKind, headingAbove, holdsText, innermost, narrowed, saidBy, sectionsAround, SHOWN_LOOKALIKES, textBefore } from "./locator.ts";
-import { declaredLabelOf, hasWords, labelOf } from "./labels.ts";
+import { declaredLabelOf, hasWords, labelOf, usedCaptionOf } from "./labels.ts";
 import { hintOf, nameOf } from "./names.ts";
 import { overlayWords } from "./overlays.ts";
 import { meaningOf, resolve } from "./refs.ts";
@@ -25,7 +25,7 @@ type Target = { role: string; name?: string; hint?: string; row?: string[]; sect
 /** The words beside it or after its icon serve where its markup has none, unless they are its row's or another element's. */
 const recordedName = measured((element) => {
   const [declared, shown] = [declaredLabelOf(element), labelOf(element)];
-  if (hasWords(declared) || shown === declared || (!declared && (rowOf(element) || !holdsValue(element)))) return declared;
+  if (hasWords(declared) || shown === declared || (!declared && usedCaptionOf(element) && rowOf(element))) return declared;
   return elementsOfKind({ role: roleOf(element), name: shown }, possibleLookalikes(element)).includes(element) ? shown : declared;
 });
 

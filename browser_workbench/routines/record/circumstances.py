@@ -21,6 +21,8 @@ class Circumstances:
     """The parameters that are first typed or chosen now or later. A row may hold their value by chance."""
     entered_in_rows: frozenset[str] = frozenset()
     """Those that were typed into a row, which they therefore do not name."""
+    entered_here: frozenset[str] = frozenset()
+    """Those that were typed or chosen on this page, which may since stand anywhere on it."""
     derived: tuple[str, ...] = ()
     """The other texts of rows that parameters chose, which change with the parameters."""
     is_edited: bool = False
@@ -47,11 +49,13 @@ def circumstances_of(call: Call, calls: list[Call], values: Values, task: Task) 
         texts = [text for each in some if each.name in ("type", "select") for text in entered_by(each)]
         return {name for text in texts for name in names_in(templated(text, values))}
 
+    here = [text for each in earlier if each.before.url == call.before.url for text in entered_by(each)]
     in_rows = [each for each in earlier if (place := each.place.descriptions) and place.standing == "listed"]
     return Circumstances(
         task,
         frozenset(typed_in(calls[at:]) - typed_in(earlier)),
         frozenset(typed_in(in_rows)),
+        frozenset(name for text in here for name in names_in(templated(text, values))),
         tuple(dict.fromkeys(text for each in calls[: at + 1] for text in _derived_in(each, values))),
         _is_edited(call, following[:1]),
         _takes_choice(call, following[:3]),
@@ -85,8 +89,10 @@ def _is_edited(call: Call, following: list[Call]) -> bool:
         # What a button or a link says is more often what it does, as with "Edit" and "Approve".
         return is_in_place or bool(call.target and call.target.role not in ("button", "link"))
 
-    is_cell = bool(call.target and call.target.role.endswith("cell"))
-    return (is_cell and call.arguments.get("count") == 2) or any(map(is_editor, following))
+    if call.name != "click" or not call.target or call.target.role in (*_CHOICES, "textbox", "combobox"):
+        return False
+    is_cell = call.target.role.endswith("cell")
+    return (is_cell and str(call.arguments.get("count")) == "2") or any(map(is_editor, following))
 
 
 def _takes_choice(call: Call, following: list[Call]) -> bool:

@@ -96,7 +96,8 @@ def _naming(calls: list[Call], at: int, parameters: Values, task: Task) -> Itera
         if call.target and call.target.role != "link" and not _clicked(call)
     }
     sure = [*parameters.values(), *(it.words for it in mentions if it.is_name)]
-    led_here = [words for call in calls[:at] for words in (*_clicked(call), *_sought(call))]
+    start = max((index for index, call in enumerate(calls[:at]) if call.name == "navigate"), default=0)
+    led_here = [words for call in calls[start:at] for words in (*_clicked(call), *_sought(call))]
     given: list[str] = []
     for words in (*sure, *led_here, *(it.words for it in mentions)):
         is_plain = words not in sure
@@ -116,15 +117,20 @@ def _naming(calls: list[Call], at: int, parameters: Values, task: Task) -> Itera
             or (not names_in(templated(words, parameters)) and len(words) < 2)
         ):
             continue
-        where = next((each for each in shown if _shows(each.text, words)), None)
-        if where and not _is_incidental(words, where, calls, at):
+        # One common word turns up by chance.
+        is_common = is_plain and words.isalpha()
+        where = next((each for each in shown if _shows(each.text, words, alone=is_common)), None)
+        if where and not (
+            _is_incidental(words, where, calls, at) or _is_another_target(words, where, calls, at)
+        ):
             given.append(words)
             yield words, where
 
 
-def _shows(text: str, words: str) -> bool:
+def _shows(text: str, words: str, *, alone: bool) -> bool:
     is_small_number = bool(re.fullmatch(r"\d\d?", words))
-    return as_mentioned(words, text) is not None and (not is_small_number or f"#{words}" in text)
+    sides = as_mentioned(words, text)
+    return sides is not None and not (alone and any(sides)) and (not is_small_number or f"#{words}" in text)
 
 
 def _clicked(call: Call) -> list[str]:
@@ -146,6 +152,19 @@ def _clicked(call: Call) -> list[str]:
 
 def _sought(call: Call) -> list[str]:
     return [text.strip() for text in entered_by(call) if len(text.strip()) > 2]
+
+
+def _is_another_target(words: str, where: _Shown, calls: list[Call], at: int) -> bool:
+    """What a step on the same page acts on merely stands nearby, unless acting on it brought these words."""
+    acting = [
+        index
+        for index, call in enumerate(calls)
+        if call.before.url == calls[at].before.url
+        and any(as_mentioned(words, each.name) is not None for each in call.answer.targets)
+    ]
+    if not acting or where.key == "under":
+        return False
+    return not any(where.text in call.words.split("\0") for call in calls[acting[0] : at])
 
 
 def _is_incidental(words: str, where: _Shown, calls: list[Call], at: int) -> bool:

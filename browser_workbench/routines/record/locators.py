@@ -12,6 +12,7 @@ from .codegen import Data, path_of
 from .row_keys import Key, lasting_key, loosened, mentioned_key, named_key
 
 _ATTRIBUTES = ("test_id", "field", "id", "href")
+_ITEMS = ("option", "treeitem", "listitem", "radio", "checkbox")
 _FLAGS = ("opened", "focused")
 _ORDER = (
     "role",
@@ -117,13 +118,25 @@ class _Choice:
                 self._take(key if getattr(self.target.place, key) else "")
         else:
             self._choose_name()
-        self._choose_row()
+        if described.parts.get("focused") == "editor" and self._rivals() and not self._key:
+            self._take("focused")  # what tells one editor from the next is its text, or its number
+        else:
+            self._choose_row()
         if self._is_known_by_its_cell or (described.needs_cell and self._key):
             self._take("column" if "column" in described.parts else "cell")
         self._narrow("column")
         if described.section_lasts and (not self._key or self.target.overlay is not None):
             self._take("section")
         self._narrow("section")
+        if (
+            self._is_known_by_its_cell
+            and described.shows != "content"
+            and not self._rivals("name")
+            and self._rivals()
+        ):
+            self._parts["name"] = self._name()
+            self._held = self._held - {"cell"} | {"name"}
+            self._parts.pop("cell", None)
         self._single_out(is_read=is_read)
         self._write_row()
         return {key: self._parts[key] for key in dict.fromkeys([*_ORDER, *self._parts]) if key in self._parts}
@@ -162,13 +175,14 @@ class _Choice:
     def _name(self) -> str:
         described, name = self.described, self.target.name
         template = templated(name, self.values, any_case=True)
-        if self._key and names_in(" ".join(self._key.values())):
-            template = without_derived(template, self.around)
+        general = without_derived(template, self.around)
+        if names_in(" ".join(self._key.values())) and re.search(r"\w", general):
+            template = general
         value_words = {word for key in names_in(template) for word in self.values[key].lower().split()}
         is_item = self.target.role not in ("button", "menuitem") and not value_words & {
             *(described.usual or ())
         }
-        is_item &= described.shows in ("entry", "value") or described.standing != "listed"
+        is_item &= described.shows in ("entry", "value") or self.target.role in _ITEMS
         return _TIME_AGO.sub(
             lambda _: ANY, loosened(template, described.usual if is_item else None, only_after=True)
         )
@@ -274,7 +288,10 @@ class _Choice:
     # Its row
 
     def _choose_row_by_words(self) -> None:
-        self._key = named_key(self.described, self.values, self.around)
+        name = templated(self.target.name, self.values, any_case=True)
+        is_whole = re.fullmatch(r"\$\{\w+\}", name) and self.described.standing != "row"
+        is_value = (is_whole or self.described.standing == "alone") and not self._rivals("name")
+        self._key = named_key(self.described, self.values, self.around, names_in(name) if is_value else ())
         if self.described.standing != "alone":
             self._key |= {
                 at: text

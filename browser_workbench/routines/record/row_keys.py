@@ -39,14 +39,19 @@ def loosened(template: str, usual: Collection[str] | None = None, *, only_after:
     return rewritten(template, loose, placeholder) if names_in(template) else template
 
 
-def named_key(described: Descriptions, values: Values, around: Circumstances) -> Key:
-    """The texts that hold a parameter's value: for each parameter, the one that is most nearly that value."""
+def named_key(
+    described: Descriptions, values: Values, around: Circumstances, in_name: Collection[str]
+) -> Key:
+    """For each parameter that is not `in_name` already, the text that is most nearly its value."""
     texts = {index: each for index, each in enumerate(described.row) if not each.own}
     templates = {index: templated(each.text, values, any_case=True) for index, each in texts.items()}
     chosen: dict[str, int] = {}
     has_lookalikes = any("name" in each.shares for each in described.rivals)
-    for name in (name for name in values if name not in around.entered_in_rows):
-        holding = [index for index, template in templates.items() if name in names_in(template)]
+    passed_over = around.entered_in_rows | (around.entered_here if described.standing == "alone" else set())
+    for name in (name for name in values if name not in passed_over and name not in in_name):
+        # "bug" does not name the row "bug-minor".
+        longer = re.compile(rf"[^\W\d_]-\$\{{{name}\}}|\$\{{{name}\}}-[^\W\d_]")
+        holding = [at for at, it in templates.items() if name in names_in(it) and not longer.search(it)]
         if _SHORT_NUMBER.fullmatch(values[name]):  # "3" does not name the row that says "3 comments"
             holding = [
                 at for at in holding if texts[at].changes == "seldom" or texts[at].text == values[name]

@@ -15,8 +15,8 @@ def wait_of(call: Call, values: Values, own_words: str) -> Data | None:
     """`own_words` are those that the user and the session gave. A number among them is meant."""
     given, performed = call.arguments, find(call.answer.effects, Performed)
     texts: Data = {key: templated(str(given[key]), values) for key in ("text", "gone") if key in given}
-    seconds = given.get("seconds", 0)
-    is_long = float(seconds) > _USUAL_S
+    seconds = float(given.get("seconds", 0))
+    is_long = seconds > _USUAL_S
     if not texts:
         return {"wait": seconds} if is_long else None
     if performed and performed.loosely:
