@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from browser_workbench.protocol.elements import Place, Target
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.refusals import Refusal
 from browser_workbench.routines.record.calls import calls_in
+from browser_workbench.routines.record.locators import locator_of
 from browser_workbench.routines.record.mentions import Task
 from browser_workbench.routines.record.recorder import Recorder
 from browser_workbench.routines.replay.finder import Finder
@@ -29,7 +31,7 @@ TELLS = """<script>addEventListener('click', (event) => {
 class Case:
     page: str
     steps: list
-    """Each is words of the line to click, or those and its number among such lines."""
+    """Each is words of the line to click, or those and its number among such lines. Only clicks are replayed."""
     later: list
     """Each is a page, the values to replay with, and the `data-is` of what the last step must reach."""
     values: dict = field(default_factory=dict)
@@ -139,6 +141,27 @@ def icons(*names):
     )
 
 
+def side_bar(shown, *names):
+    entries = "".join(f'<a class=entry href=# data-is="{name}">{name}</a> ' for name in names)
+    menu = f"<div id=m hidden style='position: absolute; z-index: 9'>{entries}</div>"
+    opener = "<div role=combobox aria-expanded=false tabindex=0 onclick='m.hidden = false'><b>{}</b>{}</div>"
+    parts = [opener.format("Labels", menu) + f"<p>{shown}</p>", opener.format("Owners", "") + "<p>Nobody</p>"]
+    return "".join(f"<div class=part>{part}</div>" for part in parts)
+
+
+def diagram(*names):
+    shape = '<g class="node tap" data-is="{0}" transform="translate(9 {1})"><rect width=90 height=30 fill="#ccc"/><text y=20>{0}</text></g>'
+    shapes = "".join(shape.format(name, 40 * at) for at, name in enumerate(names))
+    return f"<div class=pane><svg height=500>{shapes}</svg></div><div class=pane><svg><text y=20>Help</text></svg></div>"
+
+
+def inbox(*names):
+    rows = "".join(
+        f'<li><b>{name}</b> <i>Hello</i> <button class=bin data-is="{name}"></button>' for name in names
+    )
+    return f"<style>.bin {{ display: none; width: 20px; height: 15px }} li:hover .bin {{ display: inline }}</style><ul>{rows}</ul>"
+
+
 BUDGET = [("Food", "400.00", "Low"), ("Rent", "900.00", "High"), ("Gift", "75.00", "None")]
 CASES = {
     "a cell of plain boxes": Case(boxes(BUDGET), ["400.00"], [(boxes([("Gift", "400.00", "x"), ("Rent", "", "y"), ("Car", "1.00", "z")]), {"row": "car"}, "Car 1"), (boxes(BUDGET), {"row": "Car"}, STOP)], {"row": "Food"}, lacks=("400",)),
@@ -151,6 +174,9 @@ CASES = {
     "an option among lookalikes": Case(labels(("docs", "Words"), ("bug", "It is broken"), ("bug-minor", "It is bent")), ['"docs'], [(labels(("bug-minor", "Bent"), ("bug fix", ""), ("Bug", "Broken")), {"label": "bug"}, "Bug"), (labels(("bug-minor", "Bent"), ("bug fix", "")), {"label": "bug"}, STOP)], {"label": "docs"}),
     "a value in a longer text": Case(staff("Ann Lee - Sales", "Bo - Support"), ['"Call"'], [(staff("Bo Chan - Sales", "BO - Legal"), {"who": "Bo"}, "BO - Legal")], {"who": "Ann Lee"}),
     "a picker's choice": Case(picker("Oslo", "Graz"), ['"Oslo"'], [(picker("Lyon", "Oslo"), {}, "To")], lacks=("Oslo",)),
+    "a menu in a side bar": Case(side_bar("No label", "bug", "bug-minor", "docs"), ['"Labels"', 'link "bug"'], [(side_bar("docs", "docs", "new"), {"label": "new"}, "new")], {"label": "bug"}, lacks=("minor", "No label")),
+    "a shape of a diagram": Case(diagram("alpha", "beta", "gamma"), ["beta"], [(diagram("delta", "omega", "beta"), {}, "beta"), (diagram("alpha", "delta", "gamma"), {}, STOP)], lacks=("alpha",)),
+    "an icon that shows on hover": Case(inbox("Ann", "Bo"), ["hover more-on-hover", "hint=bin"], [(inbox("Cy", "Di", "Ann"), {"who": "Di"}, "Di")], {"who": "Ann"}),
     "a counter": Case(tabs(6), ['"Issues 6"'], [(tabs(12), {}, "own"), (tabs(""), {}, "own")]),
     "a counter that was not there": Case("<a href=/in>Inbox</a>".replace("<a", "<a data-is=in"), ['"Inbox"'], [("<a href=/in data-is=in>Inbox (3)</a>", {}, "in"), ("<a href=/other data-is=in>Inbox 2</a>", {}, STOP)]),
     "an attribute that has moved": Case(b("Save", more="id=save"), ['"Save"'], [(b("Save", more="id=x7"), {}, "Save"), (b("Save", "new") + b("Save", "old", "id=save"), {}, "old"), (b("Save", more="id=publish") + b("Keep draft", more="id=save"), {}, STOP), (b("Delete", more="id=save"), {}, STOP)]),
@@ -170,7 +196,9 @@ async def test_a_saved_target_reaches_the_same_control_or_none(hands, name):
     case = CASES[name]
     await hands.open(TELLS + case.page)
     for words in case.steps:
-        reply = await hands("click", ref=await hands.ref(*([words] if isinstance(words, str) else words)))
+        words, nth = (words, 0) if isinstance(words, str) else words
+        tool = "hover" if words.startswith("hover ") else "click"
+        reply = await hands(tool, ref=await hands.ref(words.removeprefix("hover "), nth))
         assert reply.startswith("ok"), reply
     await hands.site.until_told()
     context = context_of(hands)
@@ -253,3 +281,21 @@ async def test_a_frame_with_a_generated_name_is_found_again(routines, site):
     routine = (await routines.record(framed("view_7"))).routine
     serve(site, framed("view_8"))
     assert isinstance(await routines.replay(routine), SessionDone) and site.told == [1], routine.text
+
+
+@pytest.mark.parametrize(
+    ("place", "saved"),
+    [
+        (Place(row=("Ann", "Plan 2"), unique=("Ann", "Plan 2", "9.00")), {"row": ["Ann"]}),
+        (Place(row=("Ann", "May")), {"row": ["Ann", "May"]}),
+        (Place(row=("INV-7",), unique=("INV-7",), column="Net"), {"row": ["${n}"], "column": "Net"}),
+        (
+            Place(section="Billing", heading="Card", nth=2),
+            {"section": "Billing", "heading": "Card", "nth": 2},
+        ),
+        (Place(section="Are you sure"), {"section": "Are you sure"}),
+    ],
+)
+def test_a_target_of_an_older_log_keeps_what_told_it_from_its_lookalikes(place, saved):
+    target = Target(role="button", name="Pay", place=place)
+    assert locator_of(target, {"n": "INV-7"}) == {"role": "button", "name": "Pay", **saved}

@@ -2,13 +2,13 @@
 
 import { ATTRIBUTES, type Attribute, lastingAttributes, sharersOf } from "./attributes.ts";
 import { cellNumberOf, cellsAround, columnAt, runsInLine, standsInGridLine } from "./cells.ts";
-import { ancestorsOf, closest, type DomElement, holds, holdsValue, isEditingHost, isShown, queryAll, runsIn, treeOf } from "./dom.ts";
+import { ancestorsOf, closest, type DomElement, holds, holdsValue, isEditingHost, isShown, queryAll, type Run, runsIn, treeOf } from "./dom.ts";
 import { isRelay, takesText } from "./fields.ts";
 import { isActionable } from "./interactive.ts";
 import { declaredLabelOf, isDrawnSelect, labelOf } from "./labels.ts";
-import { captionFor, elementsOfKind, headingAbove, isFindable, ownTexts, runBefore, sectionsAround, textBefore } from "./locator.ts";
+import { captionFor, elementsOfKind, headingAbove, isFindable, OWN_TEXTS, ownTexts, runBefore, sectionsAround, textBefore } from "./locator.ts";
 import { hintOf, labelsOf, nameOf } from "./names.ts";
-import { floats, lateness, wasGivenFocus } from "./opened.ts";
+import { floats, lateness, popupOf, wasGivenFocus } from "./opened.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { isCard, isCell, isMarkedRow, wordedRowOf } from "./rows.ts";
 import { changeOf, counterpartIn, recordOf, rowsLike, rowTextsOf, usualWords } from "./rowTexts.ts";
@@ -131,7 +131,8 @@ export function descriptionsOf(element: DomElement, role: string, name: string, 
   const nameFor = name && name === declaredLabelOf(element) ? declaredLabelOf : labelOf;
   const showing = lookalikes ? "value" : showingOf(element, name, counterparts.map(nameFor), isInRow);
   const stem = name && stemOf(element, name);
-  const texts = ownTexts(element).length > 1 && !holdsValue(element) && row !== element ? runsIn(element, 6) : [];
+  const isInName = ({ text, holder }: Run) => (isControl(element) ? name.includes(text) : popupOf(holder) === popupOf(element));
+  const texts = ownTexts(element).length > 1 && !holdsValue(element) && row !== element ? runsIn(element, OWN_TEXTS).filter(isInName) : [];
   const { parts, tests } = partsOf(element, name, showing);
 
   const sought = stem !== name ? stem : texts.find((run) => changeOf(run) === "seldom")?.text;

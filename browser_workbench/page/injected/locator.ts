@@ -23,7 +23,7 @@ import { fadedBy, sightOf } from "./visibility.ts";
 
 export const SHOWN_LOOKALIKES = 5;
 const SHOWN_INSTEAD = 3;
-const OWN_TEXTS = 6;
+export const OWN_TEXTS = 6;
 const MOST_FOUND = 5000;
 const ERROR_MESSAGES = "[role=alert], [class*=error i], [class*=invalid-feedback], [class*=alert-danger]";
 

@@ -190,9 +190,7 @@ def _is_incidental(words: str, where: _Shown, calls: list[Call], at: int) -> boo
         )
     was_there = any(each.text == where.text for each in _shown_beside(first))
     is_echo = first.before.url == calls[at].before.url and not any(
-        call.answer.new_document
-        or call.arguments.get("submit")
-        or (call.target and call.target.role == "button")
+        call.arguments.get("submit") or (call.target and call.target.role == "button")
         for call in calls[entering[0] : at]
     )
     return was_there or is_echo
