@@ -33,9 +33,9 @@ class Rivals(Record):
 
 
 class Descriptions(Record):
-    shows: Literal["name", "caption", "choice", "value", "entry", "content"] = "name"
-    """What its name is: its own, the words beside a field, what a picker holds, what a cell holds, a control's
-    words that differ from row to row, or what an editor holds."""
+    shows: Literal["name", "caption", "choice", "setting", "value", "entry", "content"] = "name"
+    """What its name is: its own, the words beside a field, what a picker holds, that after a term and a colon,
+    what a cell holds, a control's words that differ from row to row, or what an editor holds."""
     stem: str = ""
     """Its name without the count in it, if it has one."""
     texts: tuple[Text, ...] = ()

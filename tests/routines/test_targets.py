@@ -177,6 +177,7 @@ CASES = {
     "a menu in a side bar": Case(side_bar("No label", "bug", "bug-minor", "docs"), ['"Labels"', 'link "bug"'], [(side_bar("docs", "docs", "new"), {"label": "new"}, "new")], {"label": "bug"}, lacks=("minor", "No label")),
     "a shape of a diagram": Case(diagram("alpha", "beta", "gamma"), ["beta"], [(diagram("delta", "omega", "beta"), {}, "beta"), (diagram("alpha", "delta", "gamma"), {}, STOP)], lacks=("alpha",)),
     "an icon that shows on hover": Case(inbox("Ann", "Bo"), ["hover more-on-hover", "hint=bin"], [(inbox("Cy", "Di", "Ann"), {"who": "Di"}, "Di")], {"who": "Ann"}),
+    "a setting after its term": Case(b("Sort: Newest", "sort", "aria-haspopup=menu"), ["Sort"], [(b("Sort: Oldest", "sort", "aria-haspopup=menu"), {}, "sort")]),
     "a counter": Case(tabs(6), ['"Issues 6"'], [(tabs(12), {}, "own"), (tabs(""), {}, "own")]),
     "a counter that was not there": Case("<a href=/in>Inbox</a>".replace("<a", "<a data-is=in"), ['"Inbox"'], [("<a href=/in data-is=in>Inbox (3)</a>", {}, "in"), ("<a href=/other data-is=in>Inbox 2</a>", {}, STOP)]),
     "an attribute that has moved": Case(b("Save", more="id=save"), ['"Save"'], [(b("Save", more="id=x7"), {}, "Save"), (b("Save", "new") + b("Save", "old", "id=save"), {}, "old"), (b("Save", more="id=publish") + b("Keep draft", more="id=save"), {}, STOP), (b("Delete", more="id=save"), {}, STOP)]),

@@ -20,7 +20,7 @@ const MOST_IN_ROW = 40;
 const MOST_WRAPPERS = 6;
 
 /** What its name is made of. `Descriptions.shows` in the protocol explains each. */
-type Showing = "name" | "caption" | "choice" | "value" | "entry" | "content";
+type Showing = "name" | "caption" | "choice" | "setting" | "value" | "entry" | "content";
 type Test = (other: DomElement) => boolean;
 
 /** The nearest few elements that might bear the same name. This runs on every action, so it measures little. */
@@ -60,6 +60,9 @@ function showingOf(element: DomElement, name: string, peers: string[], isListed:
   if (changeOf({ text: name, holder: element }) === "by_itself" && isPlain && runsIn(element, 2).length > 1) return "content";
   if (roleOf(element) === "generic" && !nameOf(element) && isInEditor(element)) return "content";
   if (showsChoice(element)) return "choice";
+  const term = /^[^:]+: (?=\S)/.exec(name)?.[0];
+  const sharesTerm = (other: DomElement) => other !== element && nameOf(other).startsWith(term!);
+  if (term && !isListed && (element.ariaExpanded || element.ariaHasPopup) && !queryAll("[aria-expanded], [aria-haspopup]").some(sharesTerm)) return "setting";
   if (!isListed || wordedRowOf(element).row === element || element.ariaLabel) return "name";
   const fillsCell = isCell(element) || (isPlain && !!columnAt(element) && runsIn(cellsAround(element)[cellNumberOf(element) - 1] ?? element, 2).length === 1);
   const differs = peers.length >= (isPlain ? 2 : 3) && new Set([name, ...peers]).size > (peers.length + 1) * 0.7;

@@ -12,6 +12,7 @@ const NEAR_ROWS = 8;
 const MOST_ITEMS = 60;
 const PANEL_HEIGHT = 0.5;
 const LONGEST_KEY = 100;
+const CHOICE = /^(option|tab|menuitem\w*|radio)$/;
 const RELATIVE_TIME = /\b(ago|today|yesterday)\b|\b[Jj]ust now\b|^(Today|Yesterday|[Nn]ow)(\W*$|\W+(at )?\d)|^\d{1,2}:\d\d(:\d\d)?( ?[APap][Mm])?$|^\d{1,2} ?[smhdwy]$/;
 const AMOUNT = /^[-+(]?(\p{Sc}|[A-Z]{3} )\s?[\d.,' ]+\)?$|^-?[\d.,' ]+\s?(\p{Sc}|%| [A-Z]{3})$|^-?[\d,. ]+[.,]\d\d?$/u;
 const DATE = /\b\d{4}[-/]\d\d?[-/]\d\d?\b|\b\d\d?[./]\d\d?[./]\d{2,4}\b|\b\d\d?:\d\d\b|\p{L}{3,}\.? \d\d?(\p{L}\p{L})?, \d{4}|\b\d\d?\.? \p{L}{3,}\.? \d{4}/u;
@@ -76,7 +77,8 @@ export function rowTextsOf(element: Element, row: Element, rivalRows: Set<string
   // A menu that hangs in a row is there only for now, and its other entries are the element's neighbours.
   const isPassing = ({ holder }: Run) => !!popupOf(holder) && popupOf(holder) !== popupOf(row) && !holds(element, holder);
   const neighbours = recordOf(element) || standsInGridLine(element) ? [] : neighboursIn(row, element);
-  const runs = runsInLine(element).filter((run) => run.holder.control !== element && !isPassing(run) && !neighbours.some((each) => holds(each, run.holder)));
+  const isSibling = ({ holder }: Run) => CHOICE.test(roleOf(element)) && !holds(element, holder) && !!closest(holder, (each) => roleOf(each) === roleOf(element) && !holds(each, element));
+  const runs = runsInLine(element).filter((run) => run.holder.control !== element && !isPassing(run) && !isSibling(run) && !neighbours.some((each) => holds(each, run.holder)));
   const texts = runs.filter((run, index) => runs.findIndex(({ text }) => text === run.text) === index).slice(0, MOST_TEXTS).map((run, index) => {
     const unique = !others.some((each) => each.has(run.text));
     const isPosition = !index && run.text.replace(/\W/g, "") === position;

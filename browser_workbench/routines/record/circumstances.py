@@ -1,6 +1,5 @@
 """What the rest of a session says about the element that one call acted on."""
 
-import re
 from dataclasses import dataclass, field
 
 from ...protocol.effects import items_in
@@ -11,6 +10,7 @@ from .mentions import Task
 
 _LOOKING = ("observe", "screenshot", "wait", "scroll", "hover")
 _CHOICES = ("option", "menuitemradio", "menuitemcheckbox", "radio", "checkbox")
+_FIELDS = ("textbox", "searchbox", "spinbutton", "combobox")
 _SHORTEST_DERIVED = 3
 
 
@@ -81,33 +81,40 @@ def _derived_in(call: Call, values: Values) -> list[str]:
 
 
 def _is_edited(call: Call, following: list[Call]) -> bool:
-    def is_editor(other: Call) -> bool:
-        own, its = call.place.descriptions, other.place.descriptions
-        if not (own and its and "opened" in its.parts and entered_by(other)):
-            return False
-        is_in_place = "cell" in own.parts and own.parts["cell"] == its.parts.get("cell")
-        # What a button or a link says is more often what it does, as with "Edit" and "Approve".
-        return is_in_place or bool(call.target and call.target.role not in ("button", "link"))
-
-    if call.name != "click" or not call.target or call.target.role in (*_CHOICES, "textbox", "combobox"):
+    own = call.place.descriptions
+    if call.name != "click" or not (own and call.target) or call.target.role in (*_CHOICES, *_FIELDS):
         return False
     is_cell = call.target.role.endswith("cell")
+    row = {each.text for each in own.row if each.unique and not each.own}
+
+    def is_editor(other: Call) -> bool:
+        its = other.place.descriptions
+        if not (its and "opened" in its.parts and entered_by(other)):
+            return False
+        is_in_place = own.parts.get("cell", "") == its.parts.get("cell") and other.name in ("type", "select")
+        # What anything but a cell says is more often what it does, as with "Edit" and "Approve".
+        return is_cell or (is_in_place and bool(row & {each.text for each in its.row}))
+
     return (is_cell and str(call.arguments.get("count")) == "2") or any(map(is_editor, following))
 
 
 def _takes_choice(call: Call, following: list[Call]) -> bool:
-    if not (target := call.target) or call.name not in ("click", "select"):
+    if (
+        not (target := call.target)
+        or call.name not in ("click", "select")
+        or target.role in (*_CHOICES, "link")
+    ):
         return False
-    choosers = [call] if call.name == "select" else [each for each in following if each.name == "click"][:1]
-
-    def shows(node: Node, choice: str) -> bool:
-        said = node.name or node.text
-        return node.role == target.role and choice in said and choice not in target.name and bool(node.ref)
-
-    return any(
-        isinstance(node, Node) and shows(node, choice) and each.target is not None
-        for each in choosers
-        for choice in entered_by(each)
-        if re.search(r"\w", choice) and (each is call or (each.target and each.target.role != target.role))
-        for node in items_in(each.answer.effects)
+    chooser = (
+        call if call.name == "select" else next((each for each in following if each.name == "click"), None)
     )
+    if not chooser or (chooser is not call and not _floats(chooser)):
+        return False
+    # Among several, it could as well be another control that the choice has brought.
+    alike = [
+        it
+        for it in items_in(chooser.answer.effects)
+        if isinstance(it, Node) and it.ref and it.role == target.role
+    ]
+    said = (alike[0].name or alike[0].text) if len(alike) == 1 else ""
+    return any(choice and choice in said and choice not in target.name for choice in entered_by(chooser))

@@ -138,6 +138,10 @@ class _Choice:
             self._held = self._held - {"cell"} | {"name"}
             self._parts.pop("cell", None)
         self._single_out(is_read=is_read)
+        is_placed = self._parts.keys() & {"has", "label", "after", "any_of", "column", "cell", *_ATTRIBUTES}
+        needs_name = described.shows != "content" and described.standing != "row" and not is_placed
+        if self.target.name and needs_name and self._parts.get("name", ANY) == ANY:
+            self._parts["name"] = self._name()
         self._write_row()
         return {key: self._parts[key] for key in dict.fromkeys([*_ORDER, *self._parts]) if key in self._parts}
 
@@ -205,6 +209,9 @@ class _Choice:
         if name and self._is_data(has_own_value):
             # A plain element without a name would be any text at all.
             self._parts |= {"name": ANY} if self.target.role == "generic" else {}
+        elif described.shows == "setting":
+            self._parts["name"] = f"{templated(name.partition(': ')[0], self.values)}: {ANY}"
+            self._held.add("name")
         elif described.stem and not has_own_value and self._may_lose_count():
             stem = templated(described.stem, {})
             self._parts["name"] = stem + COUNT if name.startswith(described.stem) else COUNT + stem

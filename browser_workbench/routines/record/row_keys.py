@@ -9,7 +9,7 @@ from .circumstances import Circumstances
 
 Key = dict[int, str]
 """Templates, by the index of the row's text that each stands for."""
-_CODE = re.compile(r"#\d+|(?=\S*\d)(?=\S*[^\W\d])[^\s@]{3,}")
+_CODE = re.compile(r"#\d+|(?=\S*[^\W\d])[^\s@]{2,}\d")
 _SHORT_NUMBER = re.compile(r"[\d.,]{1,6}")
 
 
@@ -94,5 +94,9 @@ def lasting_key(described: Descriptions, *, with_own: bool = False) -> Key:
         return not entry[1].title, entry[1].link and not entry[1].title
 
     names = sorted(unique or lasting, key=rank)[:1]
-    codes = [(index, each) for index, each in unique if _CODE.fullmatch(each.text)][:1]
+    codes = [
+        (index, each)
+        for index, each in unique
+        if _CODE.fullmatch(each.text) and abs(index - names[0][0]) <= 2
+    ][:1]
     return {index: templated(each.text, {}) for index, each in sorted([*names, *codes], key=lambda it: it[0])}
