@@ -82,6 +82,7 @@ def _as_descriptions(target: Target, place: Place) -> Descriptions:
         *parts,
         *(f"row {at}" for at, text in enumerate(texts) if text in place.row and text not in place.unique),
     ]
+    rows = [f"row {at}" for at in range(len(texts))]
     is_hinted = not (place.after or (target.role not in ("button", "link", "generic", "img") and place.row))
     return Descriptions(
         stem=stem if (stem := re.sub(r"(?<=\D) \(\d{1,3}\)$", "", target.name)) != target.name else "",
@@ -92,7 +93,8 @@ def _as_descriptions(target: Target, place: Place) -> Descriptions:
         ),
         standing="listed" if place.row else "alone",
         rivals=tuple(
-            Rivals(shares=("name", "stem", *(other for other in needed if other != key))) for key in needed
+            Rivals(shares=("name", "stem", *sorted({*needed, *(rows if key in parts else ())} - {key})))
+            for key in needed
         ),
     )
 
