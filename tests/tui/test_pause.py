@@ -4,9 +4,11 @@ import threading
 
 import pytest
 
+from browser_workbench.protocol.routines import Choices
 from browser_workbench.util.bundled import prompt
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
+from tests.support.desk import Desk, with_debugging_port
 from tests.support.site import Answer
 from tests.support.snapshots import ref_in
 from tests.support.workbench import workbench
@@ -74,3 +76,35 @@ async def test_a_question_offers_the_browser_and_a_stop_ends_a_pause(tmp_path, c
         await bench.press("ctrl+c")
         await bench.sees("Stopped", "Ask a follow-up")
         assert not bench.app.asker.open
+
+
+async def test_what_the_user_does_meanwhile_is_told_to_the_model_and_saved(tmp_path, monkeypatch, chat, site):
+    page = """<label>Password <input type=password></label> <button onclick="this.after('Unlocked')">Unlock</button>
+    <a href=/echo?text=Paid>Pay</a>"""
+    launcher, address = with_debugging_port(loopback_launcher(tmp_path, "--headless"), tmp_path)
+    monkeypatch.setenv("BROWSER_WORKBENCH_CHROMIUM", launcher)
+    async with workbench(tmp_path, browser="headed") as bench:
+        chat.script(
+            call("navigate", url=site.page(page)),
+            call("ask_user", question="Please unlock it."),
+            call("click", ref='link "Pay"'),
+            "Paid.",
+        )
+        await bench.enter("Settle the bill")
+        await bench.sees("Please unlock it.", "❯ Use the browser yourself")
+        await go_on(bench)
+        await bench.sees("the browser is yours")
+        desk = await Desk.at(address())
+        await desk.look_at(site.url)
+        await desk.fill("input", "tr0ub4dor-x")
+        await desk.click("button")
+        await desk.close()
+        await go_on(bench)
+        await bench.sees("Ask a follow-up")
+        told = str(chat.requests[2]["messages"])
+        assert "- Typed a password into Password\\n- Clicked Unlock" in told
+        assert "tr0ub" not in str(chat.requests)
+        draft = await bench.app.client.routines.draft(bench.app.session.id, Choices())
+        steps = " ".join(step.words for step in draft.steps if step.treatment != "drop")
+        assert [steps.count(name) for name in ("Unlock", "Pay")] == [1, 1]
+        assert "secrets set password" in str(draft.warnings) and "not recorded" not in str(draft.warnings)

@@ -23,8 +23,8 @@ _TRAVERSAL_NEWS_S = 0.2
 class Moves:
     def __init__(self, add: Callable[[Gesture], None]) -> None:
         self._add = add
-        self._asked_at: dict[str, float] = {}
-        """By frame, when a page last asked for a navigation."""
+        self._asked: dict[str, tuple[float, str]] = {}
+        """By frame, when a page last asked for a navigation, and to where."""
         self._histories: dict[Tab, Json] = {}
         self._loaders: dict[Tab, str] = {}
         self._dialogs: dict[Tab, Json] = {}
@@ -56,15 +56,19 @@ class Moves:
 
     def _requested(self, event: Json) -> None:
         if event["disposition"] == "currentTab":
-            self._asked_at[event["frameId"]] = time.monotonic()
+            self._asked[event["frameId"]] = (time.monotonic(), event["url"])
 
     def _started(self, tab: Tab, event: Json) -> None:
         if event["frameId"] != tab.main.id or self._loaders.get(tab) == event["loaderId"]:
             return
         self._loaders[tab], kind, url = event["loaderId"], event["navigationType"], event["url"]
         is_traversal = kind.startswith(("history", "restore"))
-        asked_at = self._traversed_at if is_traversal else self._asked_at.pop(tab.main.id, 0)
-        if time.monotonic() - asked_at < _OWN_MOVE_S or not (is_web(url) or url.startswith("file:")):
+        asked_at, asked_for = (
+            (self._traversed_at, "") if is_traversal else self._asked.pop(tab.main.id, (0, ""))
+        )
+        # A busy page, or its question about leaving, may hold its navigation up for long.
+        is_pages = time.monotonic() - asked_at < _OWN_MOVE_S or url == asked_for
+        if is_pages or not (is_web(url) or url.startswith("file:")):
             return
         self.flush()
         where = "reload" if kind.startswith("reload") else self._direction(tab, url) if is_traversal else url
@@ -91,8 +95,6 @@ class Moves:
     def _answered(self, tab: Tab, event: Json) -> None:
         if (shown := self._dialogs.pop(tab, None)) is None:
             return
-        if shown["type"] == "beforeunload" and tab.main.id in self._asked_at:
-            self._asked_at[tab.main.id] = time.monotonic()  # the page's navigation has waited for this
         text = {"text": event["userInput"]} if shown["type"] == "prompt" and event["result"] else {}
         accepted = event["result"] or shown["type"] == "alert"
         answered = DialogAnswered(accepted=accepted, message=one_line(shown["message"], 60))

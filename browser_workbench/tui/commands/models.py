@@ -91,12 +91,10 @@ async def _choose_provider_and_model(app: Workbench) -> bool:
         "Who runs the model? Your tasks, and the content of the pages that they visit, go to this provider."
     )
     if app.needs_setup:
-        rows.append(Row(None, "No key yet", "record a task yourself, and replay it with no model"))
+        rows.append(Row("record", "No key yet", "record a task yourself, and replay it with no model"))
     account = None
-    while picked := await app.show(
-        Picker("Set-up · account", rows, intro=intro, current=account or rows[0].value)
-    ):
-        if picked.value is None:
+    while picked := await app.show(Picker("Set-up · account", rows, intro=intro, current=account)):
+        if picked.value == "record":
             await app.run_command("record")
             return False
         account, server = picked.value, _server_of(app, picked.value)
