@@ -64,6 +64,7 @@ class PausedRequest:
     method: str
     resource_type: str
     frame_id: str
+    body: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -204,7 +204,11 @@ class CdpBrowser(Browser):
         try:
             sent = event["request"]
             request = PausedRequest(
-                sent["url"], sent["method"], event["resourceType"], event.get("frameId", "")
+                sent["url"],
+                sent["method"],
+                event["resourceType"],
+                event.get("frameId", ""),
+                sent.get("postData", ""),
             )
             for each in await self._filters_over(request.frame_id):
                 error = error or await each.judge(request)

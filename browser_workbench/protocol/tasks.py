@@ -63,6 +63,8 @@ class RoutineTask(Task):
     """A saved routine's name, the path of a file, or the routine itself."""
     values: dict[str, str] = Field(default_factory=dict, repr=False)
     heal: bool = False
+    check: bool = False
+    """Only go as far as the first step that would change the site, and report what is found."""
 
 
 class RecordTask(Task):

@@ -18,6 +18,7 @@ from ..research.routing import route
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..routines.healing import healing_prompt, proposed_repair
 from ..routines.library import Library
+from ..routines.replay.check import Check
 from ..routines.replay.runner import Replay, ReplayStopped
 from ..routines.routine import Routine, parse_routine
 from ..routines.steps import walk
@@ -26,6 +27,7 @@ from ..util.errors import UsageError
 from ..util.redaction import redact
 from ..util.text import one_line
 from ..util.urls import host_of
+from ..views.routines import check_verdict
 from .runtime import Runtime
 from .session import AgentWork, Session, SessionConfig, Work, close_work
 
@@ -35,7 +37,38 @@ async def run_routine(runtime: Runtime, spec: RoutineTask) -> Session:
         routine = Library(runtime.store.folder, spec.caller.environment.folder).load(spec.routine)
     else:
         routine = parse_routine(spec.routine.text, spec.routine.name)
+    if spec.check:
+        return await start_check(runtime, routine, spec.values, spec.caller)
     return await start_routine(runtime, routine, spec.values, spec.caller, heal=spec.heal)
+
+
+async def start_check(
+    runtime: Runtime, routine: Routine, values: Mapping[str, str], caller: Caller
+) -> Session:
+    """A parameter that is not given takes its recorded example, since nothing will be done with it."""
+    examples = {
+        name: each.example for name, each in routine.parameters.items() if each.required and each.example
+    }
+    bound = routine.bind(examples | dict(values))
+    await check_ready(runtime, routine, caller, bound)
+
+    async def work(session: Session) -> Ending:
+        limit = ReplayLimit(session)
+        return await limit.enforce(checked(session, limit))
+
+    async def checked(session: Session, limit: ReplayLimit) -> Ending:
+        try:
+            report = await Check(routine, bound, session.dispatcher, limit.before_step).report()
+        except ReplayStopped as stopped:
+            return SessionFailed(error=str(stopped), reason="setup")
+        await session.context.journal.record(report)
+        verdict = check_verdict(report)
+        return SessionFailed(error=verdict) if report.missing else SessionDone(result=verdict)
+
+    caller = _with_routine_options(routine, caller)
+    return await runtime.start(
+        f"Check {routine.name}", caller, SessionConfig(work, scripted=True), kind="check"
+    )
 
 
 async def start_routine(

@@ -3,17 +3,20 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 from weakref import WeakSet
 
 from ..browsers.backend import BrowserError
 from ..browsers.browser import PausedRequest, RequestPattern, TargetInfo
 from ..cdp import CdpError
 from ..page.driver import PageDriver
+from ..page.purposes import judge
 from ..page.step import browser_fault
 from ..page.tab import Frame, Tab
 from ..policy.guard import Guard
 from ..policy.private_network import is_public
 from ..policy.restrictions import covering
+from ..util.text import one_line
 from ..util.urls import host_and_port, is_web
 
 _MOST_REMEMBERED = 50
@@ -38,6 +41,12 @@ class RequestInterceptor:
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.has_ended = False
+        self.watches_writes = False
+        """Set before the first page loads, since a document keeps the interception that it began with."""
+        self.holds_writes = False
+        """While it is set, no request that could change a site leaves, even after the run."""
+        self.held_back: list[str] = []
+        """The requests that were stopped only because they could have changed a site."""
         self._pages = WeakSet[PageDriver]()
 
     async def enclose(self, page: PageDriver) -> None:
@@ -84,6 +93,7 @@ class RequestInterceptor:
         guard, documents, files = self.guard, RequestPattern("*", "Document"), RequestPattern("file:*")
         rules = {
             "blocked domains": [RequestPattern(f"*{domain}*") for domain in guard.restrictions.blocked],
+            "checking a routine": [RequestPattern("*")] if self.watches_writes else [],
             "allowed domains": [documents] if guard.restrictions.allow_lists else [],
             _SITE_PERMISSION: [documents] if guard.in_users_browser or not guard.scripted else [],
             "keeping pages from local files": [files]
@@ -138,6 +148,11 @@ class _PageFilter:
 
     async def judge(self, request: PausedRequest) -> str | None:
         guard, page, url, frame_id = self.interceptor.guard, self._page, request.url, request.frame_id
+        if self.interceptor.holds_writes and not self._is_with_user and _writes(request):
+            self.interceptor.held_back.append(one_line(f"{request.method} {urlsplit(url).path}"))
+            for each in page.tabs.values():
+                each.traffic.hold_back(url)
+            return "Aborted"
         if request.resource_type != "Document":
             host, port = host_and_port(url)
             forbidden = (
@@ -174,6 +189,11 @@ class _PageFilter:
         context = self._page.context
         has_window = context.browser.capabilities.has_user_logins or not context.browser.headless
         return context.activity == "handed_over" or (self.interceptor.has_ended and has_window)
+
+
+def _writes(request: PausedRequest) -> bool:
+    is_safe = request.method in ("GET", "HEAD", "OPTIONS")
+    return not is_safe and judge(request.method, request.url, request.body)[0] == "write"
 
 
 def _filters_of(page: PageDriver) -> list[_PageFilter]:

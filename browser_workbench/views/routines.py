@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..protocol.events.routine import RoutineChecked
 from ..protocol.routines import Draft, RoutineInfo, StepLine
 from ..util.text import one_line
 
@@ -49,3 +50,25 @@ def routine_text(routine: RoutineInfo) -> str:
         )
         lines.append(f"Parameter {name}{use}")
     return "\n".join([*lines, *[""] * bool(routine.parameters), *step_lines(routine.steps)])
+
+
+def check_text(report: RoutineChecked) -> str:
+    width, lines = max(len(step.number) for step in report.steps), []
+    for step in report.steps:
+        lines.append(f"{step.number:<{width}}  {step.status.replace('_', ' '):<11}  {step.step}")
+        if step.note and not step.note.startswith("it comes after step"):
+            lines.append(f"{'':{width + 17}}{step.note[0].upper()}{step.note[1:].rstrip('.')}.")
+    return "\n".join(lines)
+
+
+def check_verdict(report: RoutineChecked) -> str:
+    """One sentence or two, for someone who reads nothing else."""
+    if missing := report.missing:
+        first, others = missing[0], ", ".join(step.number for step in missing[1:])
+        told = f"{report.name} would stop at step {first.number} (line {first.line}): {first.note}"
+        return told + (f" Also not found: step {others}." if others else "")
+    counts = [sum(step.status == status for step in report.steps) for status in ("found", "not_checked")]
+    reach = (
+        f"It stopped short of doing step {report.stopped_at}." if report.stopped_at else "It reached the end."
+    )
+    return f"Checked {report.name}: {counts[0]} found, none missing, {counts[1]} not checked. {reach}"

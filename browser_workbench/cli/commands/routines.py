@@ -1,5 +1,6 @@
 """`browser routine` and `browser case`."""
 
+import io
 import json
 import sys
 from contextlib import redirect_stdout
@@ -200,6 +201,36 @@ async def run(
         finally:
             if await client.history.read(started, types=(RoutineMended,)):
                 print(f"To keep the repair: browser routine save {started} {name}", file=sys.stderr)
+
+
+@routine.command()
+@command
+async def check(name: Reference, given: Given, settings: Settings = None, as_json: AsJson = False) -> None:
+    """Try a routine as far as its first step that would change the site, and report what is not found."""
+    from ...protocol.events.routine import RoutineChecked
+    from ...protocol.tasks import RoutineTask
+    from ...views.routines import check_text
+    from ..following import follow
+
+    async with open_client() as client:
+        spec = RoutineTask(caller=caller(given), routine=name, values=pairs(settings), check=True)
+        started = await client.tasks.submit(spec)
+        try:
+            with redirect_stdout(io.StringIO()):
+                await follow(client, started, as_json=False)
+        finally:
+            events = await client.history.read(started, types=(RoutineChecked,))
+            report = next((each.payload for each in events if isinstance(each.payload, RoutineChecked)), None)
+            summary = await client.history.summary(started)
+            if as_json:
+                found = (
+                    report.model_dump(include={"steps", "stopped_at"})
+                    if report
+                    else {"steps": [], "stopped_at": ""}
+                )
+                print(json.dumps(summary.model_dump(mode="json") | found))
+            elif report:
+                print(printable("\n\n".join(filter(None, [check_text(report), summary.result]))))
 
 
 case = typer.Typer(no_args_is_help=True, help="Run routines, and Lexmount case files, as tests.")

@@ -1,16 +1,21 @@
 """`/routine`: save this session, and run, read or delete saved ones."""
 
-from ...protocol.events.routine import RoutineMended
+from ...protocol.events.routine import RoutineChecked, RoutineMended
 from ...protocol.routines import RoutineInfo
 from ...protocol.tasks import RoutineTask
 from ...util.errors import UsageError
-from ...views.routines import routine_text
+from ...views.routines import check_text, check_verdict, routine_text
 from ..app import Command, Workbench
 from ..menu import Row
 from ..review import review_and_save
 from ..surfaces import Action, Field, Form, Panel, Picker
 
-_ACTIONS = [Action("ctrl+r", "run and heal"), Action("ctrl+o", "show"), Action("ctrl+d", "delete")]
+_ACTIONS = [
+    Action("ctrl+k", "check"),
+    Action("ctrl+r", "run and heal"),
+    Action("ctrl+o", "show"),
+    Action("ctrl+d", "delete"),
+]
 
 
 async def routine(app: Workbench, argument: str) -> None:
@@ -18,6 +23,8 @@ async def routine(app: Workbench, argument: str) -> None:
     verb, _, rest = argument.strip().partition(" ")
     if verb == "save":
         return await _save(app, rest.strip())
+    if verb == "check" and rest:
+        return await _run(app, rest.strip(), check=True)
     if verb:
         return await _run(app, rest.strip() if verb == "run" and rest else argument.strip())
     while True:
@@ -41,7 +48,9 @@ async def routine(app: Workbench, argument: str) -> None:
             chosen = await routines.get(picked.value, app.caller())
             await app.show(Panel(chosen.name, f"{routine_text(chosen)}\n\n{chosen.path}\n\n{chosen.text}"))
         elif picked.action != "delete":
-            return await _run(app, picked.value, heal=bool(picked.action))
+            return await _run(
+                app, picked.value, heal=picked.action == "run and heal", check=picked.action == "check"
+            )
         elif await app.confirm("Delete this routine?", picked.value, yes="Delete"):
             await routines.remove(picked.value, app.caller())
 
@@ -58,10 +67,10 @@ async def _save(app: Workbench, name: str) -> None:
     await review_and_save(app, app.session.id, name)
 
 
-async def _run(app: Workbench, name: str, *, heal: bool = False) -> None:
+async def _run(app: Workbench, name: str, *, heal: bool = False, check: bool = False) -> None:
     chosen = await app.client.routines.get(name, app.caller())
 
-    async def check(answers: dict[str, str]) -> None:
+    async def check_values(answers: dict[str, str]) -> None:
         await app.client.routines.check_values(name, answers, app.caller())
 
     fields = [
@@ -69,15 +78,25 @@ async def _run(app: Workbench, name: str, *, heal: bool = False) -> None:
         for key, each in chosen.parameters.items()
     ]
     values = (
-        await app.show(Form(chosen.name, fields, intro=chosen.description, check=check)) if fields else {}
+        await app.show(Form(chosen.name, fields, intro=chosen.description, check=check_values))
+        if fields
+        else {}
     )
     if values is not None:
         # The workbench's browser is a preference, and the routine's is a need.
-        spec = RoutineTask(caller=app.caller(**chosen.options), routine=name, values=values, heal=heal)
+        spec = RoutineTask(
+            caller=app.caller(**chosen.options), routine=name, values=values, heal=heal, check=check
+        )
         await app.client.tasks.wait(session_id := await app.submit(spec))
         is_on_show = app.session and app.session.id == session_id
         if heal and is_on_show and await app.client.history.read(session_id, types=(RoutineMended,)):
             await _save(app, "")
+        for event in await app.client.history.read(session_id, types=(RoutineChecked,)) if is_on_show else ():
+            report = event.payload
+            assert isinstance(report, RoutineChecked)
+            await app.show(
+                Panel(f"Check of {chosen.name}", f"{check_verdict(report)}\n\n{check_text(report)}")
+            )
 
 
 COMMANDS = [Command("routine", "Save this session, or replay one with no model", routine)]
