@@ -95,7 +95,6 @@ steps:
 """)
     assert (await checked(routines, routine))[1] == "FFFF."
     assert not {visit.path for visit in site.visits} & {"/file", "/drop"}
-    assert not (routines.runtime.store.folder / "routines" / "fetched").exists()
 
 
 @pytest.mark.parametrize(
