@@ -207,10 +207,9 @@ function onlyTicked(before: Reading, now: Reading) {
 let reader: ListReader | null = null;
 
 export const forgetList = () => void (reader = null);
-export const listReader = (pattern: ListPattern) => (reader ??= new ListReader(pattern));
+const listReader = (pattern: ListPattern) => (reader ??= new ListReader(pattern));
 
 /** The rows of the list that is being read, as they are drawn now. */
-export const listRows = () => reader?.rows() ?? [];
 export const currentRows = (pattern: ListPattern) => listReader(pattern).rows();
 export const hasRead = (row: Element) => !!reader?.hasRead(row);
 

@@ -6,7 +6,8 @@ import { neighboursOf } from "./listNeighbours.ts";
 import { headingAbove } from "./locator.ts";
 import { addressOf } from "./pageAddresses.ts";
 import { resolve } from "./refs.ts";
-import { isDataRow, isTableRow, listRowOf } from "./rows.ts";
+import { isDataRow, isTableRow } from "./rows.ts";
+import { listRowOf } from "./rowShapes.ts";
 import { tidy } from "./util.ts";
 
 const NEAR = 30;

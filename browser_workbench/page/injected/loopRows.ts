@@ -5,7 +5,8 @@ import { boxOf, closest, type DomElement, drawnChildren, isA, isGone, isShown, n
 import { mainListIn } from "./list.ts";
 import { elementsOfKind, narrowed } from "./locator.ts";
 import { roleOf } from "./roles.ts";
-import { isDataRow, isTableRow, listRowOf, ROW_RUNS, rowWords } from "./rows.ts";
+import { isDataRow, isTableRow, ROW_RUNS, rowWords } from "./rows.ts";
+import { listRowOf } from "./rowShapes.ts";
 import { headingsOver } from "./table.ts";
 import { clip, tidy } from "./util.ts";
 

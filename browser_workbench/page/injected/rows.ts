@@ -2,7 +2,7 @@
 //
 // `asRow` says what is a row, and rows nest: a tag in a card in a column. Refs, targets and diffs take the innermost
 // that is sure to be one (`rowOf`), a routine's `row:` takes one that has words to go by (`wordedRowOf`), and
-// `collect` takes the one that its list repeats (`listRowOf`).
+// `collect` takes the one that its list repeats (`listRowOf` in rowShapes.ts).
 
 import {
   type DomElement, drawnChildren, holds, holdsValue, isBlock, isFixed, isGone, isScroller, lineage, measured, parentOf, type Run, runsIn,
@@ -116,24 +116,6 @@ export const rowRuns = measured((element) => {
 
 export const rowWords = measured((element) => rowRuns(element).map((run) => run.text));
 
-/** The row of the list that an element is, or stands in: not a tag inside a record, nor a mere wrapper of several. */
-export function listRowOf(start: DomElement) {
-  const textLength = (element: Element) => textsOf(element, 200).join("").length;
-  let best: DomElement | null = null;
-  let bestList: DomElement[] = [];
-  for (const { element, marked } of rowsFrom(start)) {
-    if (isCell(element) || element.localName === "tbody") continue;
-    const list = siblingsLike(element);
-    if (list.length < 2 && (best || !marked)) continue;
-    if (best && bestList.length > 1 && (isMarkedRow(best) || textsOf(best, 2).length > 1)) {
-      const share = bestList.reduce((sum, each) => sum + textLength(each), 0) / textLength(element);
-      if (share >= 0.6 || list.length < bestList.length || isTableRow(best)) continue;
-    }
-    [best, bestList] = [element, list];
-  }
-  return best;
-}
-
 // How two elements are alike.
 
 function hasSibling(element: Element, mostSteps: number, test: Test) {
@@ -177,36 +159,6 @@ export function hasSignature(element: Element, { tag, classes }: Signature) {
   if (element.localName !== tag) return false;
   const own = stableClasses(element);
   return !classes.length || !own.length || own.some((name) => classes.includes(name));
-}
-
-/** How a row is built, as plain data by which the rest of its list is known on any page. */
-export type RowShape = Signature & { parts: string[] };
-
-function partsOf(element: Element, found = new Set<string>(), depth = 0) {
-  for (const child of drawnChildren(element).slice(0, 20)) {
-    if (!/^(b|i|em|mark|br|svg)$/.test(child.localName)) found.add(`${child.localName}.${stableClasses(child)[0] ?? ""}`);
-    if (depth < 5 && child.localName !== "svg") partsOf(child, found, depth + 1);
-  }
-  return found;
-}
-
-export const shapeOf = (row: Element): RowShape => ({ ...signatureOf(row), parts: [...partsOf(row)] });
-
-export function hasShape(element: Element, shape: RowShape) {
-  if (element.localName !== shape.tag || isGone(element)) return false;
-  if (isTableRow(element)) return isDataRow(element) && hasSignature(element, shape);
-  const own = partsOf(element);
-  if (!shape.parts.length || !own.size) return hasSignature(element, shape) && own.size + shape.parts.length <= 1;
-  const shared = shape.parts.filter((part) => own.has(part)).length;
-  const sharesClass = stableClasses(element).some((name) => shape.classes.includes(name));
-  return shared / Math.max(shape.parts.length, own.size) >= (sharesClass ? 0.2 : 0.5);
-}
-
-/** A row with the others of its list. */
-export function siblingsLike(row: Element) {
-  const shape = shapeOf(row);
-  const siblings = drawnChildren(parentOf(row)!).filter((each) => each.localName === shape.tag);
-  return siblings.slice(0, MOST_SIBLINGS).filter((each) => each === row || hasShape(each, shape));
 }
 
 // The rows of a table.
