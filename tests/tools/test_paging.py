@@ -94,6 +94,16 @@ PAGERS = {
         ),
         'the pager is at "page 3 of 3"',
     ),
+    "numbers, and a leap that is called next": (
+        by_script(
+            lambda n: (
+                "<ul class=pagination>"
+                + "".join(f"<li class='{'active' * (k == n)}' onclick=go({k})>{k}" for k in (1, 2, 3))
+                + "<li><button aria-label='next page' onclick=go(3)>…</button>" * (n < 3)
+            )
+        ),
+        'the pager is at "page 3 of 3"',
+    ),
     "a next that never ends, with a counter": (
         by_script(
             lambda n: (
