@@ -67,7 +67,7 @@ class Roundcube(Application):
             self.receive("River Times", f"Issue {number}", "Reading")
         self._start_webmail(self._start_imap(), self._start_smtp())
 
-    def receive(self, sender: str, subject: str, folder: str = "") -> None:
+    def receive(self, sender: str, subject: str, folder: str = "", flags: str = "") -> None:
         """A delivery note has itself attached."""
         self._received += 1
         message = EmailMessage()
@@ -82,7 +82,8 @@ class Roundcube(Application):
                 content, maintype="text", subtype="csv", filename=f"{subject.split()[-1]}.csv"
             )
         place = self._inbox / f".{folder}" if folder else self._inbox
-        shutil.chown(place / "new" / Maildir(place).add(message), self._owner.pw_uid)
+        path = place / "new" / Maildir(place).add(message)
+        shutil.chown(path.rename(place / "cur" / f"{path.name}:2,{flags}"), self._owner.pw_uid)
 
     def state(self) -> State:
         """Mail by its folder and subject. What left for other people is in the folder `outgoing`."""
@@ -92,7 +93,7 @@ class Roundcube(Application):
             for path in sorted([*folder.glob("new/*"), *folder.glob("cur/*")]):
                 record = _record(path)
                 key = f"{name}/{record['subject']}"
-                found[f"{key}, again: {path.name}" if key in found else key] = record
+                found[f"{key}, again: {path.name.partition(':')[0]}" if key in found else key] = record
         return found
 
     def _start_imap(self) -> int:
@@ -187,7 +188,9 @@ def _listed(before: State, values: Values, output: Output) -> str | None:
 
 def _fill_folder(application: Roundcube, values: Values) -> None:
     for number in range(1, 104):
-        application.receive("Rope Works", f"Receipt {number % 100}", values["folder"])
+        application.receive(
+            "Rope Works", f"Receipt {number % 100}", values["folder"], ("", "S", "FRS")[number % 3]
+        )
 
 
 EXPORT = Task(

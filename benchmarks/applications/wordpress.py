@@ -159,7 +159,7 @@ EXPORT = Task(
         open ${url}/wp-admin/edit.php
         select combobox "Filter by category" "${category}"
         click button "Filter"
-        collect "Author" --file posts.csv
+        collect --text "Author" --file posts.csv
     """,
     recorded={"category": "Racing"},
     other={"category": "Tours"},

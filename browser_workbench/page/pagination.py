@@ -245,7 +245,8 @@ class Paginator(Generic[Row]):
         stated = self._agreeing()
         if self._jump and not stated:
             return End(self._jump)
-        if place and not place.last:
+        # "25 - 30 of 31" is the end where rows count from 0, and having all 31 shows that they do.
+        if place and not place.last and not (stated and stated.text == place.text):
             return End(f"the page says {quoted(place.text)}, but nothing was found that brings the rest")
         counted = f"the page says {quoted(stated.text)}" if stated else ""
         return End("; ".join(filter(None, (counted, evidence))), complete=True)

@@ -165,6 +165,21 @@ async def test_the_end_is_not_claimed_against_what_the_page_says(hands):
     assert hands.site.told == []
 
 
+async def test_rows_counted_from_0_end_at_their_total(hands):
+    def pager(page):
+        return (
+            f"<p>Rows {page * 5 - 5} - {min(page * 5, 11) - 1} of 11</p>"
+            + f"<a href='?page={page + 1}'>Next</a>" * (page < 3)
+        )
+
+    def route(visit):
+        page = int(visit.query.get("page", 1))
+        return order_table(range(page * 5 - 5, min(page * 5, 11))) + pager(page)
+
+    count, end = await collected(hands, route)
+    assert count == 11 and end.startswith('stopped at the end: the page says "Rows 10 - 10 of 11"')
+
+
 async def test_a_pager_that_leaps_is_not_believed(hands):
     await hands.open(by_address(lambda n: f"<p>Page {n} of 3 " + "<a href='?page=3'>Next</a>" * (n < 3)))
     assert "there may be more: the pager went from page 1 to page 3" in await hands("collect")
