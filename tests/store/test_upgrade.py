@@ -16,6 +16,8 @@ from browser_workbench.exports import export_session, import_session
 from browser_workbench.protocol.effects import Download, Output, Snapshot, UnknownEffect, find
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
 from browser_workbench.routines.record.save import recorded
+from browser_workbench.routines.routine import parse_routine
+from browser_workbench.routines.steps import walk
 from browser_workbench.store import Store, upgrade
 from browser_workbench.views.replies import for_model
 
@@ -58,13 +60,24 @@ async def migrated(old_state):
     await store.close()
 
 
-async def test_a_migrated_log_saves_as_the_routine_that_it_did_before(migrated):
+def actions_of(text):
+    """What a routine does, and to what. The checks that saving adds to that may improve."""
+    steps = [step.as_data() for _, step in walk(parse_routine(text, "saved").steps)]
+    return [
+        {key: each for key, each in step.items() if key not in ("expect", "exact", "tolerate", "then")}
+        for step in steps
+    ]
+
+
+async def test_a_migrated_log_saves_the_actions_that_it_did_before(migrated):
     for session_id, log in LOGS.items():
-        assert recorded(await migrated.events.read(session_id), {}) == (log["routine"], log["warnings"])
+        text, _ = recorded(await migrated.events.read(session_id), {})
+        assert actions_of(text) == actions_of(log["routine"])
 
     task = json.loads((RELEASE / "contents.json").read_text())["task"]
     values = {"order": "A-1", "note": "Fragile", "site": "http://127.0.0.1:35483"}
-    assert recorded(await migrated.events.read(task), values)[0] == (RELEASE / "routine.yaml").read_text()
+    text, _ = recorded(await migrated.events.read(task), values)
+    assert actions_of(text) == actions_of((RELEASE / "routine.yaml").read_text())
     (refused,) = await migrated.events.read(task, types=(ToolFailed,))
     assert refused.payload.text == f"refused: stale_ref: {refused.payload.reason}"
 

@@ -222,7 +222,7 @@ async def test_settings(tmp_path, store, matches, monkeypatch):
         ("domain-form", "domains", {"Add to block": "down enter"}, "Domain or address"),
         ("routine-run", "routine order-lamp", {}, "Ada Lovelace"),
         ("routine-list", "routine", {}, "has a mistake"),
-        ("routine-text", "routine", {"order-lamp": "down ctrl+o"}, "steps:"),
+        ("routine-text", "routine", {"order-lamp": "down ctrl+o"}, "Its file:"),
         ("event", "events", {"session.done": "enter"}, "ts_ms"),
     ],
 )

@@ -46,7 +46,7 @@ async def routine(app: Workbench, argument: str) -> None:
             return await _save(app, "")
         if picked.action == "show":
             chosen = await routines.get(picked.value, app.caller())
-            await app.show(Panel(chosen.name, f"{routine_text(chosen)}\n\n{chosen.path}\n\n{chosen.text}"))
+            await app.show(Panel(chosen.name, f"{routine_text(chosen)}\n\nIts file:\n{chosen.text}"))
         elif picked.action != "delete":
             return await _run(
                 app, picked.value, heal=picked.action == "run and heal", check=picked.action == "check"
