@@ -70,6 +70,8 @@ def _frame_of(target: Target, values: Values) -> str:
     name = templated(target.frames[-1], values, any_case=True)
     if name and not _GENERATED.search(name):
         return name
+    if " " in name:  # a title for people, in which only the numbers may change
+        return without_numbers(name)
     is_made_up = not target.url.startswith(("http", "about:", "file:"))
     return ANY if is_made_up else path_of(target.url, values).partition("#")[0].partition("?")[0]
 
