@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from browser_workbench.cli.review import edited
-from browser_workbench.protocol.nodes import Node
+from browser_workbench.protocol.elements import Place, Target
+from browser_workbench.protocol.nodes import Gone, Node
 from browser_workbench.protocol.routines import Choices
 from browser_workbench.routines.library import Library
 from browser_workbench.routines.plain_words import lines_of
@@ -142,6 +143,26 @@ async def test_an_overlay_that_came_after_the_last_look_is_known_by_not_being_th
     ]
     events = await store.events.read(await stored_recording(store, steps))
     assert draft_of(events, Choices()).steps[1].treatment == treatment
+
+
+async def test_a_form_in_a_dialog_is_no_banner_and_its_rows_are_no_loop(store):
+    fields = [
+        Target(role="textbox", overlay="Details", place=Place(row=(row,), nth=1))
+        for row in ("code", "name", "stock")
+    ]
+    steps = [
+        *did("navigate", None, Node(role="button", name="Go"), url="https://a.example/"),
+        *(
+            each
+            for field in fields
+            for each in did("type", field, text=field.place.row[0], ref=field.place.row[0])
+        ),
+        *did("click", control("button", "Go", overlay="Details"), Gone(gone=(Node(role="dialog"),))),
+        *did("click", control("link", "Next")),
+    ]
+    text, warnings = recorded(await store.events.read(await stored_recording(store, steps)), {})
+    assert "optional" not in text
+    assert len(warnings) == 1 and warnings[0].endswith("The same holds for 2 more steps.")
 
 
 async def test_on_a_terminal_nothing_is_written_until_the_user_agrees(store):

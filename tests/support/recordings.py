@@ -22,7 +22,7 @@ def did(tool, target=None, *changes, sent=False, said="", **arguments):
     effects = (fx.Changed(nodes=changes),) if changes else ()
     targets, is_a_load = (target,) if target else (), tool == "navigate"
     return [
-        ToolStarted(call_id="c", name=tool, arguments=arguments | ({"ref": target.name} if target else {})),
+        ToolStarted(call_id="c", name=tool, arguments=({"ref": target.name} if target else {}) | arguments),
         *[BrowserState(url=arguments.get("url", ""))] * is_a_load,
         ToolFinished(
             call_id="c", name=tool, text="ok", targets=targets, effects=effects, new_document=is_a_load,

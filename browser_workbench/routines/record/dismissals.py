@@ -27,6 +27,7 @@ def dismissals(actions: list[Action], *, is_variable: Callable[[Action], bool]) 
         run = _way_out(actions[at:], actions[:at])
         later = actions[at + len(run) :]
         is_work = any(is_variable(each) or _does_work(each, later) for each in run)
+        is_work |= bool(earlier) and _fills_in_overlay(earlier[-1]) and not action.declines
         if run and later and not is_work and (_came_unasked(action, earlier) or _is_waved_away(run, earlier)):
             found += run
     return {each.index for each in found}
@@ -58,6 +59,11 @@ def _stays_in_overlay(action: Action) -> bool:
     is_a_press = action.is_escape or is_a_tick or (action.is_plain_click and action.role in _CONTROLS)
     has_result = fx.has(action.effects, fx.Download, fx.Popup, fx.Copied, fx.DialogShown)
     return is_a_press and action.overlay is not None and call.after.url == call.before.url and not has_result
+
+
+def _fills_in_overlay(action: Action) -> bool:
+    """Then the button that follows sends a form."""
+    return action.overlay is not None and action.call.name in ("type", "select", "upload")
 
 
 def _has_closed(action: Action) -> bool:

@@ -88,7 +88,7 @@ def _label_of(call: Call) -> str:
     name = target.name if target else ""
     # A list that a page draws itself is often named by what it holds.
     described = place.descriptions
-    is_a_value = name in call.arguments.get("values", ()) or not re.search(r"[^\W\d]", name)
+    is_a_value = name in call.arguments.get("values", ()) or not re.search(r"\b[^\W\d]+\b", name)
     if not described:
         return ("" if is_a_value else name) or place.column or place.after
     if not is_a_value and described.shows in ("name", "caption"):
@@ -155,7 +155,7 @@ def _free_name(field: str, taken: set[str]) -> str:
     words = re.findall(
         r"[^\W_]+", re.sub(r"(?<=\w)['’-](?=\w)", lambda mark: "" if mark[0] != "-" else " ", plain)
     )
-    words = _PROMPTING.sub("", " ".join(words)).split()[:_NAME_WORDS]
+    words = [*dict.fromkeys(_PROMPTING.sub("", " ".join(words)).split())][:_NAME_WORDS]
     while len(words) > 1 and _LINKING.fullmatch(words[-1]):
         words.pop()
     name = "_".join(words).replace("e_mail", "email")

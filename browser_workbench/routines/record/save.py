@@ -124,7 +124,7 @@ def recording_of(events: list[Event], choices: Choices) -> Recording:
     warnings = []
     if choices.for_each is not None:
         steps = folded(steps, templated(choices.for_each.strip() or "*", parameters))
-    elif (count := len(rounds(steps))) > 1:
+    elif (count := _rows_treated_alike(steps)) > 1:
         warnings.append(
             f"A step comes once for each of {count} rows, and a replay looks for those very rows. "
             "To take whichever rows say TEXT, save it for each row: --for-each TEXT, or '*' for all."
@@ -163,7 +163,9 @@ def recording_of(events: list[Event], choices: Choices) -> Recording:
         text = text.replace(placeholder(typed), placeholder(name))
         needed.append(RecordingSecret(typed=typed, name=name, domain=_host_given(calls, typed)))
     warnings += map(how_to_store, needed)
-    return Recording(choices, text, steps, entries, origins, recorder.user_words, recorder.notes, warnings)
+    return Recording(
+        choices, text, steps, entries, origins, recorder.user_words, _merged(recorder.notes), warnings
+    )
 
 
 def _check_parameters(parameters: Values) -> None:
@@ -176,6 +178,28 @@ def _check_parameters(parameters: Values) -> None:
             raise UsageError(
                 f"The value of `{name}` is empty or shared, so it cannot be told where it was used."
             )
+
+
+def _rows_treated_alike(steps: list[Data]) -> int:
+    """Rows that are each given another value are the fields of a form, and no loop could stand for them."""
+    starts = rounds(steps)
+    values = {str((steps[at].get("text"), steps[at].get("values"))) for at in starts}
+    return len(starts) if len(values) == 1 else 0
+
+
+def _merged(notes: list[tuple[Call, str]]) -> list[tuple[Call, str]]:
+    """A warning that holds for many steps is given once, at the first."""
+    calls: dict[str, dict[int, Call]] = {}
+    for call, what in notes:
+        calls.setdefault(what, {})[id(call)] = call
+    merged = []
+    for what, about in calls.items():
+        first, *others = about.values()
+        if len(others) > 1:
+            merged.append((first, f"{what} The same holds for {len(others)} more steps."))
+        else:
+            merged += [(call, what) for call in about.values()]
+    return merged
 
 
 def _origins(steps: list[Data], within: Position) -> Iterator[tuple[Position, int]]:
