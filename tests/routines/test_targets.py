@@ -285,9 +285,8 @@ async def test_a_frame_with_a_generated_name_is_found_again(routines, site):
 
 
 async def test_a_frame_that_a_script_wrote_is_known_by_a_title_with_a_number(routines, site):
-    writing = (
-        "f.contentDocument.write('<button onclick=parent.tell(1)>Sign</button>'); f.contentDocument.close()"
-    )
+    writing = """const inner = f.contentDocument; inner.write("<button>Sign</button>"); inner.close();
+        inner.querySelector("button").onclick = () => tell(1)"""
     page = f"<iframe id=f title='Editor. Press ALT-0 for help.'></iframe><script>{writing}</script>"
     routine = (await routines.record(Flow(page, [("click", '"Sign"', {})]))).routine
     site.told.clear()
