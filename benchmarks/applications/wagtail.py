@@ -116,9 +116,7 @@ class Wagtail(Application):
             f"guides/{title}": {
                 "status": "unpublished" if not live else "live, with a draft" if has_draft else "live",
                 "checked": checked,
-                "summary": [
-                    unescape(each) for each in re.findall(r"<p\b[^>]*>(.*?)</p>", summary, re.DOTALL)
-                ],
+                "summary": _blocks(summary),
                 "body": [
                     (each["type"], pictures.get(each["value"], each["value"])) for each in json.loads(body)
                 ],
@@ -126,6 +124,11 @@ class Wagtail(Application):
             for title, live, has_draft, checked, summary, body in rows
         }
         return {**guides, "guide count": len(rows), "pictures": sorted(pictures.values())}
+
+
+def _blocks(html: str) -> list[str]:
+    """The text of each paragraph or heading. What is typed over a heading stays one, as it does for a person."""
+    return [unescape(text) for _, text in re.findall(r"<(\w+)[^>]*>(.*?)</\1>", html, re.DOTALL)]
 
 
 _HOME = "open ${url}/admin/pages/3/"
