@@ -63,6 +63,10 @@ def sent_since(tab: Tab, since: float, reactions: list[Reaction]) -> tuple[Sent,
     calls = [each for each in traffic.since(since, "XHR", "Fetch") if each.first_hop.started < leaves]
     if reactions and not any(each.has_sent for each in reactions):
         calls = []
+    if reactions and "" not in (paths := {path for each in reactions for path in each.written}):
+        calls = [
+            each for each in calls if not each.first_hop.writes or urlsplit(each.first_hop.url).path in paths
+        ]
     unasked = Counter(
         each.shape
         for each in traffic.requests.values()
@@ -85,7 +89,11 @@ def sent_since(tab: Tab, since: float, reactions: list[Reaction]) -> tuple[Sent,
 
 def _sent(tab: Tab, request: Request) -> Sent:
     return Sent(
-        via="page" if request.kind == "Document" else "script",
+        via="script"
+        if request.kind != "Document"
+        else "page"
+        if request.frame_id == tab.main.id
+        else "frame",
         method=one_line(request.method, 12),
         path=one_line(urlsplit(request.url).path, 120),
         status=request.status,

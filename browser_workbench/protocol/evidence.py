@@ -8,8 +8,8 @@ from .base import Record
 class Sent(Record):
     """A request or a socket message that an action caused. Its query and its body are never kept."""
 
-    via: Literal["page", "script", "socket"]
-    """`page` asks for a document, as a form or a link does."""
+    via: Literal["page", "frame", "script", "socket"]
+    """`page` and `frame` ask for a document, as a form or a link does."""
     method: str = ""
     path: str = ""
     status: int | None = None

@@ -1,9 +1,22 @@
 """What in an action's evidence speaks against it. Saving tolerates these, and a replay stops at any other."""
 
+import re
+
 from ..protocol.elements import Target
 from ..protocol.evidence import Evidence, Message, Sent
 
 _SUBMITTING_ROLES = ("button", "menuitem")
+_IN_PROGRESS = re.compile(r"^.{0,80}(…|\.\.\.)$|^\w+ing$|please wait", re.IGNORECASE)
+
+
+def is_in_progress(text: str) -> bool:
+    """Such a note shows only when the site is slow, and says nothing of the outcome."""
+    return bool(_IN_PROGRESS.search(text))
+
+
+def counts_nothing(message: str) -> bool:
+    """As `0 rows deleted` does, in the words of a success."""
+    return bool(re.match(r"\D*(?<![\w$€£])0 [^\W\d]", message))
 
 
 def is_submitting(tool: str, submit: bool, target: Target | None) -> bool:
@@ -18,7 +31,7 @@ def problems_in(evidence: Evidence, *, sends: bool, submits: bool, has_loaded: b
     def counts(said: Message) -> bool:
         match said.kind:
             case "alert":
-                return sends
+                return sends and not is_in_progress(said.text)
             case "error":
                 return sends or submits or said.is_announced or said.is_fresh
             case "invalid" | "dialog":

@@ -7,6 +7,8 @@ from urllib.parse import parse_qsl
 import pytest
 
 from browser_workbench.protocol.events.session import SessionDone, SessionFailed
+from browser_workbench.routines.record.wording import message_template
+from browser_workbench.routines.templates import matches
 from tests.support.flows import Flow, serve
 from tests.support.site import Answer
 
@@ -94,6 +96,11 @@ CASES = {
         ),
         {"gone": "control", "request": "POST 200"},
         "Ei onnistunut",
+    ),
+    "a success that counts nothing": (
+        scripted("say('Saved 2 orders')", "say('Saved 0 orders')"),
+        {"message": "Saved ${*} orders"},
+        "Saved 0 orders",
     ),
     "nothing sent": (
         scripted("", "", before="say('Saved'); if (code[0] != 'A') return;"),
@@ -188,6 +195,40 @@ async def test_a_field_that_is_invalid_for_a_while_stops_only_if_it_stays_so(rou
     site.visits.clear()
     assert "Low: invalid" in (await routines.replay(routine, {"low": "7", "high": "6"})).error
     assert "POST" not in [visit.method for visit in site.visits]
+
+
+async def test_the_proof_of_a_deletion_is_its_row_gone_once_it_is_confirmed(routines):
+    rows = "".join(
+        f"<tr><td>{code}<td><button onclick='drop(this, `{code}`)'>Delete</button>"
+        for code in ("A1", "A2", "B2")
+    )
+    page = f"""<table>{rows}</table><script>async function drop(button, code) {{
+      if (confirm(`Delete ${{code}}?`) && await (await fetch('/orders', {{method: 'POST', body: code}})).text() == 'yes') button.closest('tr').remove();
+    }}</script>"""
+    flow = Flow(
+        page, [("click", '"Delete"', {}), ("dialog", None, {"accept": True})], scripted("", "").others
+    )
+    routine = (await routines.record(flow, code="A1")).routine
+    assert [step.sends for step in routine.steps] == [False, False, True], routine.text
+    assert await routines.replay(routine, {"code": "A2"}) == SessionDone(result=f"Ran {routine.name}.")
+    assert "row is still there" in (await routines.replay(routine, {"code": "B2"}, timeout=0.3)).error
+
+
+@pytest.mark.parametrize(
+    ("recorded", "alike", "other"),
+    [
+        ("3 pages have been unpublished", "1 page has been unpublished", "Nothing happened"),
+        (
+            "Page 'Spring' was published. View it",
+            "Page 'Autumn sale' was published. Edit",
+            "Page 'x' was not published.",
+        ),
+        ("Paid Water Co", "Paid Gas Ltd", "Not paid"),
+    ],
+)
+def test_a_message_is_saved_without_what_will_differ(recorded, alike, other):
+    template = message_template(recorded, {}, ["Water Co"])
+    assert [matches(template, {}, each) for each in (recorded, alike, other)] == [True, True, False]
 
 
 async def test_a_field_that_cut_its_text_is_not_excused(routines):

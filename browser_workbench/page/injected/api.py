@@ -158,6 +158,7 @@ class Reaction(_Result):
 
     messages: list[PageMessage]
     has_sent: bool
+    written: list[str]
     has_messaged: bool
     """Over a socket, or to a worker."""
     is_control_kept: bool

@@ -15,6 +15,8 @@ export interface WorkStatus {
   hasRequested: boolean;
   /** It has called on a server, and cares for the answer. */
   hasSent: boolean;
+  /** The paths of those calls that were no GET. One that could not be read is empty. */
+  written: string[];
   /** Since the last message to or from a worker or a socket, if there was one. */
   msSinceMessage: number | null;
   /** One of those was asked something, and did not answer in time. */
@@ -37,7 +39,7 @@ const roots: WeakRef<ShadowRoot>[] = [];
 const probedHosts = new WeakSet<Element>();
 const suspectedHosts: Element[] = [];
 let status: WorkStatus = {
-  pending: 0, requests: 0, messages: 0, distant: 0, hasRequested: false, hasSent: false, msSinceMessage: null, isUnanswered: false,
+  pending: 0, requests: 0, messages: 0, distant: 0, hasRequested: false, hasSent: false, written: [], msSinceMessage: null, isUnanswered: false,
   watchesLayout: false, ticking: false, hearsKeys: true,
 };
 

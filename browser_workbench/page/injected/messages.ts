@@ -1,13 +1,15 @@
 // What the page says of an action: errors, invalid fields, dialogs and other messages, known by role, colour and place.
 // Only what has changed since the action began is looked at, so that a step on a large page stays quick.
 
-import { workStatus } from "./bridge.ts";
+import { latestRoots, workStatus } from "./bridge.ts";
+import { isVivid } from "./colors.ts";
 import {
   attributeOf, childrenOf, closest, type DomElement, elementAt, encloses, holds, holdsValue, isA, isBlock, isElement, isFixed, isGone, isShown,
-  isText, lineage, nearest, treeOf, viewport,
+  isText, lineage, nearest, styleOf, treeOf, viewport,
 } from "./dom.ts";
 import { isConcealed } from "./fields.ts";
 import { nameOf } from "./names.ts";
+import { paintedLines, PAINTERS } from "./painted.ts";
 import { isControl } from "./roles.ts";
 import { rowOf } from "./rows.ts";
 import { type Tone, toneOfBox, toneOfIcon, toneOfInk } from "./tone.ts";
@@ -22,6 +24,7 @@ type Change = { isNew: boolean; replaces: boolean };
 
 const TEXT_LIMIT = 300;
 const LARGEST_BOX = 600;
+const MOST_PARTS = 150;
 const MOST_CHANGES = 300;
 const MOST_ELEMENTS = { changed: 400, whole: 3000 };
 const MOST_OF_A_KIND = 8;
@@ -43,7 +46,10 @@ let isBetweenActions = true;
 /** How often an element has put other words in place of its own with no action behind it, as a rotating tip does. */
 const rotations = new WeakMap<Node, number>();
 
-const isSmall = (element: Element) => element.textContent.length < LARGEST_BOX * 10 && tidy(element.textContent).length < LARGEST_BOX;
+const isSmall = (element: Element) =>
+  !element.getElementsByTagName("*")[MOST_PARTS] && element.textContent.length < LARGEST_BOX * 10 && tidy(element.textContent).length < LARGEST_BOX;
+/** With the shadow roots that are known without a walk. */
+const marked = (selector: string) => [document, ...latestRoots()].flatMap((root) => [...root.querySelectorAll(selector)]);
 const hasLetters = (text: string | null) => /\p{L}/u.test(text ?? "");
 const message = (kind: Kind, text: string, marks: Partial<Message> = {}): Message =>
   ({ kind, text: clip(text, TEXT_LIMIT).toWellFormed(), isAnnounced: false, isFresh: false, replaces: false, ...marks });
@@ -102,8 +108,10 @@ function complaintOf(field: DomElement) {
 const isBesideField = (element: Element) => [...lineage(element)].slice(1, 4).some((each) => isSmall(each) && each.querySelector(FIELDS));
 const isSentence = (text: string) => text.split(" ").length > 2 || /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Hangul}]{4}/u.test(text);
 
-/** A coloured word in a record, such as "Overdue", is its data. */
+/** A coloured word in a record, such as "Overdue", is its data. So is a badge or a chip. */
 function isData(box: DomElement, text: string) {
+  if (styleOf(box).cursor === "pointer" && !closest(box, isFixed)) return true;
+  if (!isSentence(text) && isVivid(styleOf(box).backgroundColor) && !closest(box, isFixed)) return true;
   const cell = nearest(box, "td, [role=cell], [role=gridcell]");
   const row = cell?.parentElement ?? rowOf(box);
   if (row && isSmall(row) && tidy(row.textContent).length > text.length + 2 && !toneOfBox(row)) return !row.querySelector(FIELDS);
@@ -111,6 +119,9 @@ function isData(box: DomElement, text: string) {
 }
 
 const KINDS: Record<Tone, Kind> = { error: "error", warning: "alert", success: "success", info: "status" };
+
+/** An alert that offers a choice is a question on the side, such as whether to get the news. */
+const objects = (announcer: Element) => isA(announcer, "[role=alert]") && announcer.querySelectorAll("button").length < 2;
 
 /** What the words of this element are, and the element that says all of them. */
 function judge(holder: DomElement): [Kind, DomElement] {
@@ -122,7 +133,7 @@ function judge(holder: DomElement): [Kind, DomElement] {
   const floating = around.find((each) => isFixed(each) && !each.querySelector(FIELDS));
   const frame = announcer ?? floating;
   const tone = (box && toneOfBox(box)) ?? toneOfInk(holder) ?? (frame && toneOfIcon(frame));
-  if (announcer) return [tone ? KINDS[tone] : isA(announcer, "[role=alert]") ? "alert" : "status", encloses(announcer, block) ? block : announcer];
+  if (announcer) return [tone ? KINDS[tone] : objects(announcer) ? "alert" : "status", encloses(announcer, block) ? block : announcer];
   const speaker = box && encloses(box, block) ? block : (box ?? holder);
   if (tone && tone !== "info" && !nearest(holder, FURNITURE) && (box || tone !== "warning") && !isData(box ?? holder, tidy(seenText(speaker)))) return [KINDS[tone], speaker];
   return [floating && !nearest(holder, `${DIALOGS}, ${FURNITURE}`) ? "status" : "text", isSmall(block) ? block : holder];
@@ -140,7 +151,7 @@ function noteWords(holder: DomElement, change: Change, found: Found) {
 
 function search(element: DomElement, change: Change, found: Found, budget: { left: number }) {
   if (budget.left-- <= 0 || isGone(element) || holdsValue(element) || element.isContentEditable || isA(element, "svg")) return;
-  if (isControl(element) && !isA(element, ANNOUNCERS) && !nearest(element, "[role=alert]")) return;
+  if (isControl(element) && !isA(element, ANNOUNCERS) && !(isA(element, "a") && nearest(element, "[role=alert]"))) return;
   for (const child of childrenOf(element)) {
     if (isText(child) && hasLetters(child.data)) noteWords(element, change, found);
     else if (isElement(child)) search(child, change, found, budget);
@@ -149,7 +160,7 @@ function search(element: DomElement, change: Change, found: Found, budget: { lef
 
 /** One with no role is known by standing fixed in the middle of the window, with a button. */
 function dialogsIn(roots: DomElement[]) {
-  const declared = [...document.querySelectorAll(DIALOGS)].filter((each) => roots.some((root) => holds(root, each)));
+  const declared = (roots.length ? marked(DIALOGS) : []).filter((each) => roots.some((root) => holds(root, each)));
   const floating = roots.filter((root) => root.parentElement && closest(root, isFixed) && root.querySelector("button, [role=button], [type=button]"));
   const middle = floating.length ? elementAt(viewport().right / 2, viewport().bottom / 2) : null;
   const drawn = floating.filter((root) => middle && isFixed(root) && holds(root, middle) && isSmall(root) && !root.querySelector(DIALOGS));
@@ -172,7 +183,7 @@ export function messages(isWhole: boolean) {
     const text = tidy(seenText(dialog));
     if (text && (isWhole || older.get(dialog)?.kind !== "dialog")) found.set(dialog, message("dialog", text));
   }
-  for (const field of document.querySelectorAll("[aria-invalid=true], :user-invalid")) {
+  for (const field of marked("[aria-invalid=true], :user-invalid")) {
     if ((isWhole || !older.has(field)) && !isA(field, "form, fieldset") && isShown(field)) found.set(field, message("invalid", complaintOf(field)));
   }
   for (const [element, said] of found) if (said.kind !== "text" && known.size < MOST_CHANGES) known.set(element, said);
@@ -188,14 +199,15 @@ function fewOfEach(said: Message[], isWhole: boolean) {
 
 /** What rides on the end of a wait. */
 export function reaction() {
-  const { hasSent, msSinceMessage } = workStatus();
+  const { hasSent, written, msSinceMessage } = workStatus();
   const isControlKept = !!worked && isShown(worked.control) && worked.control.textContent === worked.words;
-  return { messages: messages(false), hasSent, hasMessaged: msSinceMessage !== null, isControlKept };
+  return { messages: messages(false), hasSent, written, hasMessaged: msSinceMessage !== null, isControlKept };
 }
 
 /** How often the page says this, outside its fields. */
 export function timesSaid(pattern: string) {
   const wordsIn = (node: Node): string =>
     isText(node) ? node.data : isElement(node) && !isGone(node) && !holdsValue(node) ? ` ${[...childrenOf(node)].map(wordsIn).join("")} ` : "";
-  return [...tidy(wordsIn(document.body ?? document.documentElement)).matchAll(new RegExp(pattern, "gi"))].length;
+  const painted = [...document.querySelectorAll(PAINTERS)].filter(isShown).flatMap((each) => paintedLines(each) ?? []);
+  return [...tidy([wordsIn(document.body ?? document.documentElement), ...painted.map(({ text }) => text)].join(" ")).matchAll(new RegExp(pattern, "gi"))].length;
 }

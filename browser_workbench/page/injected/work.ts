@@ -6,7 +6,7 @@ import { after, wrap } from "./wrapping.ts";
 
 // The page may replace any of these later.
 const { apply, getOwnPropertyDescriptor } = Reflect;
-const { setTimeout, queueMicrotask, performance, EventSource, MessagePort, Request, Set, WebSocket, Worker } = window;
+const { setTimeout, queueMicrotask, performance, EventSource, MessagePort, Request, Set, URL, WebSocket, Worker } = window;
 const { addEventListener } = EventTarget.prototype;
 const { then } = Promise.prototype;
 const currentEvent = getOwnPropertyDescriptor(window, "event")!.get!;
@@ -21,6 +21,7 @@ const ON_LOAD = { timer: 500, waited: 600, requests: 5, frames: 10, messages: 5 
 const ON_ACTION = { timer: 1100, waited: 1600, requests: 8, frames: 45, messages: 8 };
 const LONGEST_DISTANT_TIMER_MS = 4500;
 const DISTANT_FOR_MS = 30000;
+const MOST_WRITES = 20;
 
 let limits = ON_LOAD;
 let first: Work = { ...NO_COST, action: 0 };
@@ -30,6 +31,7 @@ let pending = new Set<Work>();
 let distant = new Set<Work>();
 let hasRequested = false;
 let hasSent = false;
+let written: string[] = [];
 let lastTick = -Infinity;
 let watchesLayout = false;
 /** What the events of a request or a channel count as. */
@@ -41,7 +43,7 @@ export const isAwaited = (work: Work) => pending.has(work);
 
 export function beginAction() {
   first = { ...NO_COST, action: first.action + 1 };
-  [limits, beganAt, pending, distant, hasRequested, hasSent] = [ON_ACTION, performance.now(), new Set(), new Set(), false, false];
+  [limits, beganAt, pending, distant, hasRequested, hasSent, written] = [ON_ACTION, performance.now(), new Set(), new Set(), false, false, []];
 }
 
 /** The page has stopped looking busy. What it is doing just now is the end of that job, so each chain starts afresh. */
@@ -57,7 +59,7 @@ export function workSoFar() {
   const kinds = { requests: 0, messages: 0, waited: 0, frames: 0 };
   pending.forEach((work) => kinds[work.kind!]++);
   const { requests, messages } = kinds;
-  return { pending: pending.size, requests, messages, distant: distant.size, hasRequested, hasSent, watchesLayout, ticking: performance.now() - lastTick < 60 };
+  return { pending: pending.size, requests, messages, distant: distant.size, hasRequested, hasSent, written, watchesLayout, ticking: performance.now() - lastTick < 60 };
 }
 
 export const currentSource = () => (apply(currentEvent, window, []) as Event | undefined)?.target;
@@ -153,7 +155,19 @@ function isBeacon(args: unknown[]) {
   return options?.keepalive || options?.mode === "no-cors";
 }
 
-const noteSent = () => (hasSent ||= isCurrent(cause()));
+/** A heartbeat or an autosave that falls in the same moment has an older cause. */
+function noteSent(method: unknown, address: unknown) {
+  if (!isCurrent(cause())) return;
+  hasSent = true;
+  const isPlain = typeof address === "string" || address instanceof URL;
+  if (typeof method !== "string" || method.toUpperCase() === "GET" || written.length >= MOST_WRITES) return;
+  written[written.length] = (isPlain && URL.parse(address, document.baseURI)?.pathname) || "";
+}
+
+function noteFetch([resource, options]: unknown[]) {
+  const request = resource instanceof Request ? resource : null;
+  noteSent((options as RequestInit | undefined)?.method ?? request?.method, request?.url ?? resource);
+}
 
 export function trackWork() {
   const clears = ["clearTimeout", "clearInterval"];
@@ -163,7 +177,7 @@ export function trackWork() {
   trackTimers("requestAnimationFrame", ["cancelAnimationFrame"], () => begin("frames", 1));
   trackTimers("requestIdleCallback", ["cancelIdleCallback"], () => begin("frames", 5));
 
-  trackPromise(window, "fetch", (args) => (isBeacon(args) ? OLD : (noteSent(), begin("requests", 1))));
+  trackPromise(window, "fetch", (args) => (isBeacon(args) ? OLD : (noteFetch(args), begin("requests", 1))));
   for (const name of ["text", "json", "blob", "bytes", "arrayBuffer", "formData"]) {
     trackPromise(Response.prototype, name, () => begin("requests", 0));
     trackPromise(Blob.prototype, name, () => begin("requests", 0));
@@ -176,7 +190,8 @@ export function trackWork() {
   trackPromise(window.Scheduler?.prototype, "postTask", (args) => begin("waited", (args[1] as SchedulerPostTaskOptions | undefined)?.delay ?? 4));
   trackPromise(window.Scheduler?.prototype, "yield", () => begin("waited", 4));
 
-  after(XMLHttpRequest.prototype, "send", (request) => (noteSent(), request.readyState !== 4 && trackUntil(request, "loadend")));
+  after(XMLHttpRequest.prototype, "open", (_self, args) => noteSent(args[0], args[1]));
+  after(XMLHttpRequest.prototype, "send", (request) => request.readyState !== 4 && trackUntil(request, "loadend"));
   after(IDBDatabase.prototype, "transaction", (_self, _args, transaction: IDBTransaction) => trackUntil(transaction, "complete", "abort"));
   after(IDBFactory.prototype, "open", (_self, _args, request: IDBRequest) => trackUntil(request, "success", "error", "blocked"));
   for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
+from pathlib import PurePath
 
 from ...page.locator import whole_words
 from ...protocol import effects as fx
@@ -17,12 +18,12 @@ from ...protocol.evidence import Evidence, Sent
 from ...protocol.nodes import SEPARATOR, Node
 from ...util.text import one_line
 from ...util.urls import is_web
-from ..problems import answer_of, problems_in
+from ..problems import answer_of, counts_nothing, is_in_progress, problems_in
 from ..steps import deviation
 from ..templates import ANY, Values, names_in, pattern, secrets_in, templated, without_numbers
 from .calls import Call
 from .codegen import Data, path_of
-from .commits import is_conclusive, only_looks, only_types, submits, writes_of
+from .commits import Commits, is_conclusive, only_looks, only_types, submits, writes_of
 from .wording import address_of, message_template, own_words
 
 _INPUTS = ("click", "check", "type", "press", "select", "drag", "dialog", "upload")
@@ -30,7 +31,6 @@ _LOOKING = ("wait", "observe", "screenshot")
 _READING = ("read_value", "collect", "save")
 _TEXTS = ("text", "paragraph", "listitem", "status", "alert", "heading")
 _FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "option")
-_IN_PROGRESS = re.compile(r"(…|\.\.\.|ing)$|please wait", re.IGNORECASE)
 _SUCCESS = re.compile(
     r"\b(success\w*|thank(s| you))\b|^\W*(\S+ ){0,2}(saved|sent|added|created|updated|deleted|published)\b"
     r"|\b(was|were|been) (saved|sent|added|created|updated|changed|deleted|removed|submitted|received)\b",
@@ -70,24 +70,36 @@ class _Action:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        effects = [
-            effect
-            for each in (self.call, *self.looks)
-            if each.name != "observe"
-            for effect in each.answer.effects
-        ]
-        return [item for item in items_in(effects) if isinstance(item, Node) and "hidden" not in item.states]
+        """What came with it. A later look at the whole page tells of that too, if all of it had been seen."""
+        known = {*self.shown_before}
+
+        def shown_by(call: Call) -> Iterator[Node]:
+            for item in items_in(call.answer.effects):
+                if isinstance(item, Node) and "hidden" not in item.states:
+                    is_news = self.was_seen_whole and not known.issuperset(_texts_of(item))
+                    yield from [item] if call.name != "observe" or is_news else ()
+
+        return [node for each in (self.call, *self.looks) for node in shown_by(each)]
+
+    @cached_property
+    def was_seen_whole(self) -> bool:
+        effects = (effect for each in self.earlier for effect in each.answer.effects)
+        return any(isinstance(each, fx.Snapshot) and each.cursor is None for each in effects)
 
     @property
     def has_loaded(self) -> bool:
         return self.call.answer.new_document
 
     @cached_property
+    def earlier(self) -> list[Call]:
+        """The calls since the page was loaded."""
+        calls = self.calls[: self.index]
+        return calls[max((at for at, each in enumerate(calls) if each.answer.new_document), default=0) :]
+
+    @cached_property
     def shown_before(self) -> list[str]:
-        """All that the log shows of the page since it was loaded, outside its fields."""
-        earlier = self.calls[: self.index]
-        start = max((at for at, each in enumerate(earlier) if each.answer.new_document), default=0)
-        items = [item for each in earlier[start:] for item in items_in(each.answer.effects)]
+        """All that the log shows of the page, outside its fields."""
+        items = [item for each in self.earlier for item in items_in(each.answer.effects)]
         return [text for item in items if isinstance(item, Node) for text in _texts_of(item)]
 
     def was_shown(self, template: str) -> bool:
@@ -97,6 +109,10 @@ class _Action:
     @cached_property
     def entered(self) -> list[str]:
         """What was typed or chosen for this action, parameters first."""
+        if self.call.name == "upload":  # a file's name will differ if its path does
+            paths = [str(each) for each in self.call.arguments["paths"]]
+            names = [(PurePath(each).name, names_in(templated(each, self.values))) for each in paths]
+            return [name for name, used in names if names_in(templated(name, self.values)) == used]
         since = takewhile(
             lambda each: not (submits(each) and writes_of(each)), reversed(self.calls[: self.index])
         )
@@ -115,12 +131,28 @@ class _Action:
             usable, key=lambda text: (not names_in(templated(text, self.values)), not own_words(text))
         )
 
+    @cached_property
+    def row_texts(self) -> list[str]:
+        """Of the rows that were worked in so far, without their buttons' names."""
+        targets = [each.target for each in self.calls if each.target]
+        names = {each.name for each in targets if each.role == "button"}
+        worked = (
+            each
+            for each in self.calls[: self.index + 1]
+            if each.target and each.name not in ("type", "select")
+        )
+        return [
+            text
+            for each in worked
+            if each.target and each.place.row
+            for text in each.target.row
+            if text not in names
+        ]
+
     def template(self, message: str) -> str:
         """Without the words of rows that were worked in, and of values that were read."""
-        rows = [text for each in self.calls[: self.index + 1] if each.target for text in each.target.row]
         read = [str(each.arguments["text"]) for each in self.calls[self.index :] if each.name == "read_value"]
-        names = {each.target.name for each in self.calls if each.target and each.target.role == "button"}
-        return message_template(message, self.values, [*(text for text in rows if text not in names), *read])
+        return message_template(message, self.values, [*self.row_texts, *read])
 
     @cached_property
     def following(self) -> Call | None:
@@ -131,7 +163,8 @@ class _Action:
     @cached_property
     def address(self) -> Data:
         after = (self.looks or [self.call])[-1].after.url if self.has_loaded else self.call.after.url
-        return address_of(after, self.call.before.url, self.values, self.entered) if is_web(after) else {}
+        data = [*self.entered, *self.row_texts]
+        return address_of(after, self.call.before.url, self.values, data) if is_web(after) else {}
 
 
 def add_proofs(
@@ -139,32 +172,16 @@ def add_proofs(
 ) -> None:
     """Completes each step that was made of one of the session's `calls`."""
     places = {id(call): index for index, call in enumerate(calls)}
-    inputs = [call for call, _ in made if call.name in _INPUTS]
-    # What a plain look sends too is the site's way of counting or asking, whatever else may send it.
-    chatter = {
-        sent.shape
-        for call in calls
-        if call.answer.evidence and (only_looks(call) or only_types(call))
-        for sent in call.answer.evidence.sent
-    }
+    commits = Commits([call for call, _ in made], calls)
     for call, step in made:
-        action = _Action(calls, places[id(call)], values)
-        writes = writes_of(call)
-        is_final = not any(
-            writes_of(each) and not only_types(each) for each in inputs if places[id(each)] > action.index
-        )
-        if call.downloads or (only_types(call) and not is_final):
-            writes = []
-        elif not is_final:
-            writes = [
-                each
-                for each in writes
-                if is_conclusive(each) or each.via == "page" or not (each.is_foreign or each.shape in chatter)
-            ]
-        proof = _proof(action, writes) if writes else {}
-        if writes and not proof and _is_a_lookup(action, writes):
-            writes = []
-        expect = proof if writes else _plain_check(action, is_last=call is made[-1][0])
+        action, writes = _Action(calls, places[id(call)], values), commits.of(call)
+        expect = _proof(action, writes) if writes else {}
+        if writes and not expect and _is_a_lookup(action, writes):
+            # A button may as well have done its work, and then the next step proves that.
+            writes = writes if call.name == "upload" or (submits(call) and call.name == "click") else []
+            expect = _answer(writes) or {"changed": True}
+        if not writes:
+            expect = _plain_check(action, is_last=call is made[-1][0])
         step |= {"sends": True} if writes else {}
         if expect and "expect" not in step:
             step |= expect.pop("_step", {}) | {"expect": expect}
@@ -185,30 +202,42 @@ def _proof(action: _Action, writes: list[Sent]) -> Data:
     if dialog := _native_dialog(action):
         return dialog
     answered = [each for each in writes if 0 < (each.status or 0) < 400]
-    write = next(filter(is_conclusive, answered), answered[0] if answered else None)
-    answer = {"request": answer_of(write)} if write else {}
+    write = answered[0] if answered else None
+    conclusive = next(filter(is_conclusive, answered), None)
+    answer = _answer(writes)
     if message := _success(action):
         return {"message": message} | (answer if write and write.method == "GET" else {})
     if awaited := _awaited(action):
-        return awaited | answer
+        return awaited
+    # An application that is drawn by its server hears of every choice, and a later step hands them in.
+    if (
+        all(each.via == "socket" for each in writes)
+        and action.call.name in ("select", "check", "type")
+        and not submits(action.call)
+    ):
+        return {}
     if not (write or any(each.via == "socket" or each.status is None for each in writes)):
         return {}
     gone = action.evidence.gone
     # A form that is turned down is often answered at the same address as one that is accepted.
     has_moved_on = not (write and write.via == "page") or write.is_redirected
-    if action.address and has_moved_on and (action.has_loaded or "control" in gone):
+    if action.address and has_moved_on and (action.has_loaded or ("control" in gone and not conclusive)):
         return action.address | answer
     if "row" in gone and not action.entered:
         return {"gone": "row"} | answer | _same_page(action)
     shown = {"shows": value} if (value := _value_shown(action)) else {}
-    said = {"message": message} if (message := _remark(action)) else {}
+    said = {"message": message} if not conclusive and (message := _remark(action)) else {}
     if action.has_loaded and not has_moved_on:
         signs = said or _new_screen(action) or shown
         return signs and signs | answer
     closed = {"gone": "control"} if "control" in gone else {}
     if signs := shown or closed or said:
         return signs | answer | _same_page(action)
-    return answer if write and is_conclusive(write) else {}
+    return {"request": answer_of(conclusive)} if conclusive else {}
+
+
+def _answer(writes: list[Sent]) -> Data:
+    return next(({"request": answer_of(each)} for each in writes if 0 < (each.status or 0) < 400), {})
 
 
 def _same_page(action: _Action) -> Data:
@@ -232,7 +261,8 @@ def _is_a_lookup(action: _Action, writes: list[Sent]) -> bool:
     is_a_choice = action.call.name != "click" or not submits(action.call)
     opens = any(said.kind == "dialog" for said in action.evidence.messages)
     is_live = is_a_choice and all(each.via == "socket" for each in writes)
-    return is_brought or opens or is_live or following.name in _READING or following.downloads
+    is_read = following.name in _READING and (is_a_choice or len(action.nodes) > 2)
+    return is_brought or opens or is_live or is_read or following.downloads or action.call.name == "upload"
 
 
 def _plain_check(action: _Action, *, is_last: bool) -> Data:
@@ -287,7 +317,10 @@ def _success(action: _Action) -> str:
     said = action.evidence.messages
     coloured = [(each.text, each.is_fresh) for each in said if each.kind == "success"]
     others = [(each.text, each.is_fresh) for each in said if each.kind not in ("invalid", "dialog")]
-    others += [(text, True) for text in _flashes(action)] + [(text, False) for text in _plain_texts(action)]
+    others += [(text, True) for text in _flashes(action)]
+    # Another page has many words that are new, and its address says more than they do.
+    is_redirected = any(each.is_redirected for each in action.evidence.sent)
+    others += [] if action.address and is_redirected else [(text, False) for text in _new_texts(action)]
     worded = [(text, is_fresh) for text, is_fresh in others if _SUCCESS.search(text)]
     coloured.sort(key=lambda each: not _SUCCESS.search(each[0]))
     return next(
@@ -297,16 +330,17 @@ def _success(action: _Action) -> str:
 
 def _remark(action: _Action) -> str:
     """A message with no such marks. A tip takes another's place, and a count has a number with a word or two."""
-    said = sorted(action.evidence.messages, key=lambda each: each.kind == "text")
-    texts = [
-        (each.text, each.is_fresh and each.kind != "text")
-        for each in said
-        if each.kind in ("status", "alert", "text")
-        and not (each.replaces and len(each.text.split()) > _FEW_WORDS)
-    ]
-    texts += [(text, True) for text in _flashes(action)]
+    calm = [each for each in action.evidence.messages if each.kind in ("status", "alert", "text")]
+    said = [each for each in calm if not (each.replaces and len(each.text.split()) > _FEW_WORDS)]
+    unmarked = [each for each in said if not each.is_announced and not is_in_progress(each.text)]
+    if len(unmarked) > 1:  # these are a panel, unless one speaks of what was entered
+        typed = [str(each.arguments["text"]) for each in action.earlier if each.name == "type"]
+        named = [text for text in (*typed, *action.values.values()) if len(text) > 2]
+        unmarked = [each for each in unmarked if any(text in each.text for text in named)]
+    announced = [each for each in reversed(said) if each.is_announced]
+    texts = [(each.text, each.is_fresh and each.kind != "text") for each in (*announced, *unmarked)]
     if action.has_loaded or action.call.answer.evidence is None:
-        news = [text for text in _plain_texts(action) if text not in action.shown_before]
+        news = [text for text in _new_texts(action) if text not in action.shown_before]
         now = {text for node in action.nodes for text in _texts_of(node)}
         has_replaced = action.has_loaded and any(
             len(text.split()) > _FEW_WORDS for text in {*action.shown_before} - now
@@ -315,7 +349,8 @@ def _remark(action: _Action) -> str:
             texts.append((news[0], False))
     for text, is_fresh in texts:
         template = _lasting(action, text, is_fresh)
-        if template and not (re.search(r"\d", text) and ANY in template and len(own_words(text)) < 2):
+        numbers = len(re.findall(r"(?<!\S)\d[\d,.]*(?!\S)", text)) if ANY in template else 0
+        if template and numbers < (1 if len(own_words(text)) < 2 else 2):
             return template
     return ""
 
@@ -323,7 +358,7 @@ def _remark(action: _Action) -> str:
 def _lasting(action: _Action, message: str, is_fresh: bool) -> str:
     """Its template, if that has words of its own and did not hold before."""
     template = action.template(message)
-    if not own_words(template) or _IN_PROGRESS.search(message):
+    if not own_words(template) or is_in_progress(message) or counts_nothing(message):
         return ""
     wanted = re.compile(pattern(template, action.values), re.IGNORECASE)
     is_old = any(map(wanted.fullmatch, action.shown_before))
@@ -380,7 +415,7 @@ def _tolerated(action: _Action, *, sends: bool) -> Data:
     errors = [
         each.text if re.fullmatch(r"[A-Z]+ \d{3}", each.text) else action.template(each.text)
         for each in found
-        if each.kind != "dialog"
+        if each.kind != "dialog" and each.text not in action.entered
     ]
     errors = [*dict.fromkeys(each for each in (*errors, *failed) if own_words(each))]
     return ({"dialog": True} if any(each.kind == "dialog" for each in found) else {}) | (
@@ -394,6 +429,17 @@ def _flashes(action: _Action) -> list[str]:
 
 def _plain_texts(action: _Action) -> Iterator[str]:
     return (text for node in action.nodes if node.role in _TEXTS for text in _texts_of(node))
+
+
+def _new_texts(action: _Action) -> list[str]:
+    """Of a long page the log has only a part. What stands beyond that part may have been there all along."""
+    texts = [*_plain_texts(action)]
+    if not action.has_loaded or action.was_seen_whole:
+        return texts
+    known = {*action.shown_before}
+    last = max((at for at, node in enumerate(action.nodes) if known & {*_texts_of(node)}), default=0)
+    above = {text for node in action.nodes[:last] for text in _texts_of(node)}
+    return [text for text in texts if text in above]
 
 
 def _texts_of(node: Node) -> list[str]:

@@ -32,6 +32,8 @@ def message_template(message: str, values: Values, data: Iterable[str] = ()) -> 
     # What follows a number changes with it: `Deleted 1 user` may next be `2 users`.
     if has_gap and len(own_words(start)) > 1 and re.search(r"\d", message):
         template = start.rstrip(" #:$(") + ANY
+    elif counted := re.fullmatch(r"\$\{\*\} [^\W\d]+ (?:\w+ (?=\w+ \w))?(\w.*)", template):
+        template = f"{ANY} {counted[1]}" if message[0].isdigit() else template
     if len(template) > _LONGEST or message.endswith("…"):
         template = re.sub(r"\$\{?[^}]*$", "", template[:_LONGEST]) + ANY
     return re.sub(r"(\$\{\*\}){2,}", ANY, template)

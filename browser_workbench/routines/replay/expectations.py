@@ -15,7 +15,7 @@ from ...protocol.refusals import Refusal
 from ...util.redaction import redact
 from ...util.text import one_line, quoted
 from ...util.urls import query_of
-from ..problems import answer_of
+from ..problems import answer_of, counts_nothing
 from ..steps import Expectation, Locator, Step, described
 from ..templates import Values, filled, matches, pattern
 from .finder import Finder, PageMismatch
@@ -63,8 +63,10 @@ async def check(finder: Finder, tab: Tab, expect: Expectation, effects: Effects,
         raise PageMismatch("unexpected", f"the {expect.gone} is still there.")
     if expect.message is not None:
         said = [*(each.text for each in evidence.messages), *flashes_in(effects)]
-        passed = any(matches(expect.message, values, each) for each in said)
-        if not (passed or await says_exactly(tab, pattern(expect.message, values))):
+        alike = [each for each in said if matches(expect.message, values, each)]
+        if alike and all(map(counts_nothing, alike)) and "0" not in filled(expect.message, values):
+            raise mismatch(expect.message, f"the page says {quoted(alike[0])}")
+        if not (alike or await says_exactly(tab, pattern(expect.message, values))):
             raise _TextMissing(
                 "unexpected", f"the message {quoted(filled(expect.message, values))} did not come."
             )

@@ -4,11 +4,11 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from ...page.evidence import evidence_of, standing_messages
-from ...page.locator import says, says_exactly, shown_lines, times_said
+from ...page.locator import says, says_exactly, shown_lines, times_said, whole_words
 from ...page.tab import Tab
 from ...protocol.evidence import Evidence, Message
 from ...protocol.refusals import Refusal
@@ -69,7 +69,9 @@ class Verifier:
     is_strict: bool
     _pending: list[Message] = field(default_factory=list)
     """A field may be invalid until the next one is filled in, and a later step may close a dialog."""
-    _answer: tuple[Tab, int] | None = None
+    _answer: float | None = None
+    """When the last document came that answered a step."""
+    _latest: Before = field(default_factory=Before)
 
     def _watches(self, step: Step) -> bool:
         return step.sends or (self.is_strict and step.verb in _INPUTS)
@@ -80,25 +82,38 @@ class Verifier:
 
         async def look(tab: Tab) -> Before:
             if tab.open_dialog:
-                return Before()
+                return self._before_dialog(texts)
             standing = {each.text for each in await standing_messages(tab)} if self._watches(step) else set()
             counts = {}
             for text in filter(None, texts):
                 wanted = pattern(text, self.finder.values)
                 if await (says_exactly if text == expect.message else says)(tab, wanted):
                     counts[text] = await times_said(tab, wanted)
-            is_an_answer = self._answer == (tab, tab.main.documents)
-            return Before(
+            is_an_answer = self._answer == _loaded_at(tab)
+            self._latest = Before(
                 standing=standing,
-                lines={*await shown_lines(tab)} if step.sends else set(),
+                lines={*await shown_lines(tab)} if step.sends or expect.dialog is not None else set(),
                 counts=counts,
                 url=tab.main.url,
                 is_an_answer=is_an_answer,
             )
+            return self._latest
 
         if step.sends:
             await self.stop_at_pending()
         return await self.finder.poll(look, 1) if self._watches(step) or any(texts) else Before()
+
+    def _before_dialog(self, texts: list[str | None]) -> Before:
+        """A page cannot be asked while its dialog is open, so this goes by the look before that opened."""
+        wanted = {
+            text: re.compile(whole_words(pattern(text, self.finder.values)), re.I) for text in texts if text
+        }
+        counts = {
+            text: sum(bool(each.search(line)) for line in self._latest.lines) for text, each in wanted.items()
+        }
+        return replace(
+            self._latest, moment=time.monotonic(), counts={text: n for text, n in counts.items() if n}
+        )
 
     async def stop_at_pending(self) -> None:
         """Before anything is sent, and at the end: raises if an earlier step's problem is still there."""
@@ -138,8 +153,8 @@ class Verifier:
                 raise
             if problems:
                 raise Rejected(problems, is_proved=step.sends and not step.unverified)
-            if step.sends and tab.main.committed_at >= before.moment:
-                self._answer = (tab, tab.main.documents)
+            if step.sends and _loaded_at(tab) >= before.moment:
+                self._answer = _loaded_at(tab)
 
         if step.expect or self._watches(step):
             try:
@@ -173,7 +188,7 @@ class Verifier:
         def is_new(problem: Message) -> bool:
             if problem.text in before.standing and not (problem.kind == "invalid" and problem.is_fresh):
                 return False
-            if step.expect and step.expect.message and matches(step.expect.message, values, problem.text):
+            if problem.text in values.values():  # a chip in the site's own colour
                 return False
             if problem.kind == "dialog":
                 return not (tolerated and tolerated.dialog)
@@ -194,7 +209,7 @@ class Verifier:
         assert step.expect
         values = self.finder.values
         has_moved = urlsplit(tab.main.url).path != urlsplit(before.url).path
-        is_redrawn = tab.main.committed_at >= before.moment and (before.is_an_answer or has_moved)
+        is_redrawn = _loaded_at(tab) >= before.moment and (before.is_an_answer or has_moved)
         for text in filter(None, (step.expect.shows, step.expect.message, step.expect.text)):
             wanted, is_value = pattern(text, values), text == step.expect.shows
             said_again = any(
@@ -210,6 +225,10 @@ class Verifier:
                     if count or not is_value
                     else f"the page does not show {what} outside its field.",
                 )
+
+
+def _loaded_at(tab: Tab) -> float:
+    return max(frame.committed_at for frame in tab.frames.values())
 
 
 def _check_sent(step: Step, evidence: Evidence, *, waits: bool) -> None:
