@@ -260,7 +260,7 @@ SEND = Task(
     },
     rejected=Rejected(
         {"to": "kim@example..test", "subject": "Second try", "name": "Kim", "file": "route.txt"},
-        "Invalid email address",
+        "Please enter at least one recipient",
     ),
     writes=_sent,
     uploads=_UPLOADS,

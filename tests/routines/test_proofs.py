@@ -83,6 +83,16 @@ CASES = {
         {"shows": "${code}", "request": "POST 200"},
         "outside its field",
     ),
+    "a value that only names a picture": (
+        scripted(
+            "say(`<img alt='Photo ${code}' width=20 height=20>`)",
+            "",
+            before="panel.hidden = true;",
+            status=422,
+        ),
+        {"gone": "control", "request": "POST 200"},
+        "POST 422",
+    ),
     "a form that closes either way": (
         scripted("", "", before="panel.hidden = true;", status=422),
         {"gone": "control", "request": "POST 200"},

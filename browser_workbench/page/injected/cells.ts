@@ -52,6 +52,8 @@ const standsOver = (above: Element, cell: Element) => !isLeftOf(above, cell) && 
 function areHeadings(above: DomElement[], cells: DomElement[]) {
   const texts = above.map(headingText);
   if (Math.abs(above.length - cells.length) > 1 || !areSideBySide(above) || texts.some((text) => text.length > LONGEST_HEADING)) return false;
+  // "All (96)" beside "Drafts (3)" is a line of tabs or filters.
+  if (texts.filter((text) => /\(\d[\d,.]*\)/.test(text)).length > 1) return false;
   const [worded, numbers] = [texts.filter((text) => /\p{L}/u.test(text)), texts.filter((text) => /\d/.test(text) && !/\p{L}|^\d{4}$/u.test(text))];
   return worded.length >= Math.min(2, cells.length - 1) && !numbers.length && cells.filter((cell) => above.some((each) => standsOver(each, cell))).length >= cells.length - 1;
 }

@@ -443,8 +443,8 @@ def _new_texts(action: _Action) -> list[str]:
 
 
 def _texts_of(node: Node) -> list[str]:
-    """A line of several texts is told whole when one of them changes."""
-    said = [] if node.role in _FIELDS else [node.name, node.text, node.value]
+    """A line of several texts is told whole when one of them changes. A picture's name is no text of the page."""
+    said = [] if node.role in (*_FIELDS, "img") else [node.name, node.text, node.value]
     return [text.replace("\\|", "|") for each in said if each for text in _unmarked(each).split(SEPARATOR)]
 
 
