@@ -45,6 +45,7 @@ class MariaDb:
         common = (
             "--no-defaults",
             f"--datadir={folder}",
+            f"--tmpdir={application.folder}",  # a server that starts deletes the temporary tables there
             f"--user={getpass.getuser()}",
             "--innodb-log-file-size=4M",
         )
