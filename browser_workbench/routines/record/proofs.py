@@ -226,7 +226,8 @@ def _proof(action: _Action, writes: list[Sent]) -> Data:
     if "row" in gone and not action.entered:
         return {"gone": "row"} | answer | _same_page(action)
     shown = {"shows": value} if (value := _value_shown(action)) else {}
-    said = {"message": message} if not conclusive and (message := _remark(action)) else {}
+    # Beside a status that says it all, an unmarked note that has gone again only adds a chance of a false stop.
+    said = {"message": message} if (message := _remark(action, may_pass=not conclusive)) else {}
     if action.has_loaded and not has_moved_on:
         signs = said or _new_screen(action) or shown
         return signs and signs | answer
@@ -328,7 +329,7 @@ def _success(action: _Action) -> str:
     )
 
 
-def _remark(action: _Action) -> str:
+def _remark(action: _Action, *, may_pass: bool = True) -> str:
     """A message with no such marks. A tip takes another's place, and a count has a number with a word or two."""
     calm = [each for each in action.evidence.messages if each.kind in ("status", "alert", "text")]
     said = [each for each in calm if not (each.replaces and len(each.text.split()) > _FEW_WORDS)]
@@ -337,13 +338,14 @@ def _remark(action: _Action) -> str:
         typed = [str(each.arguments["text"]) for each in action.earlier if each.name == "type"]
         named = [text for text in (*typed, *action.values.values()) if len(text) > 2]
         unmarked = [each for each in unmarked if any(text in each.text for text in named)]
+    shown = {text for node in action.nodes for text in _texts_of(node)}
+    unmarked = [each for each in unmarked if may_pass or each.text in shown]
     announced = [each for each in reversed(said) if each.is_announced]
     texts = [(each.text, each.is_fresh and each.kind != "text") for each in (*announced, *unmarked)]
     if action.has_loaded or action.call.answer.evidence is None:
         news = [text for text in _new_texts(action) if text not in action.shown_before]
-        now = {text for node in action.nodes for text in _texts_of(node)}
         has_replaced = action.has_loaded and any(
-            len(text.split()) > _FEW_WORDS for text in {*action.shown_before} - now
+            len(text.split()) > _FEW_WORDS for text in {*action.shown_before} - shown
         )
         if len(news) == 1 and not (has_replaced and len(news[0].split()) > _FEW_WORDS):
             texts.append((news[0], False))
