@@ -249,7 +249,7 @@ CLOSE_ISSUE = Task(
     changed={"title": "Scanner 35 drops a digit", "label": "request", "comment": "Moved indoors."},
     rejected=Rejected(
         {"title": _BLOCKED, "label": "urgent", "comment": "Giving up."},
-        "close all issues blocking this issue",
+        "close all issues that are blocking this issue",
     ),
     writes=_closed,
 )

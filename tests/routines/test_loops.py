@@ -5,9 +5,12 @@ import json
 import pytest
 
 from browser_workbench.page import scrolled_list
+from browser_workbench.protocol.descriptions import Descriptions, Rivals, Text
+from browser_workbench.protocol.elements import Place, Target
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.refusals import Refusal
 from browser_workbench.routines.record.control_flow import folded
+from browser_workbench.routines.record.locators import locator_of
 from browser_workbench.routines.replay.loop_records import Records
 from tests.support.flows import button, table
 
@@ -163,6 +166,25 @@ def test_the_paging_and_scrolling_of_a_session_are_left_to_its_loop():
     ]
     loop = {"for_each": {"role": "button", "name": "Pay", "row": ["${state}"]}, "do": [pay("${row}")]}
     assert folded(steps, "${state}") == [link("Bills"), loop]
+
+
+def test_a_loop_over_cards_does_not_keep_the_first_cards_heading():
+    def close(title, *rivals):
+        described = Descriptions(
+            parts={"heading": title},
+            row=(Text(text=title, unique=True), Text(text="Due", unique=not rivals)),
+            standing="listed",
+            rivals=(Rivals(shares=("name",)), *rivals),
+        )
+        target = Target(
+            role="link", name="Close", url="http://shop.test/", place=Place(descriptions=described)
+        )
+        return {"click": locator_of(target, {"state": "Due"})}
+
+    steps = [close("Spring", Rivals(shares=("name", "row 1"))), close("Autumn")]
+    link = {"role": "link", "name": "Close"}
+    loop = {"for_each": link | {"row": ["${state}"]}, "do": [{"click": link | {"row": ["${row}"]}}]}
+    assert folded(steps, "${state}") == [loop]
 
 
 def read(records, text, **how):

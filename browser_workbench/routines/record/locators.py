@@ -335,7 +335,10 @@ class _Choice:
             self._narrow_by_row("seldom")
 
     def _can_do_without_row(self) -> bool:
-        return not self._rivals(*({"column", "section", "heading"} & self.described.parts.keys()))
+        """A card's own heading is its row's word, and no place that several rows share."""
+        parts, own = self.described.parts, {each.text for each in self.described.row}
+        places = (key for key in ("column", "section", "heading") if key in parts)
+        return not self._rivals(*(key for key in places if key == "column" or parts[key] not in own))
 
     def _narrow_by_row(self, changes: str) -> None:
         for at, each in sorted(enumerate(self.described.row), key=lambda it: not it[1].unique):
