@@ -18,7 +18,7 @@ class JupyterLab(Application):
         open ${url}/login
         type textbox "Password or token" "<secret>password</secret>"
         click button "Log in"
-        wait Launcher --seconds 60
+        wait Kernel --seconds 60
     """
 
     def install(self) -> None:
