@@ -400,6 +400,8 @@ def _new_screen(action: _Action) -> Data:
     title, earlier = (
         without_numbers(templated(each.title, action.values)) for each in (call.after, call.before)
     )
+    # A count of what is unread, as in `(3) Inbox`, is left out when it is nought.
+    title, earlier = (re.sub(r"\s*\(\$\{\*\}\)\s*", ANY, each) for each in (title, earlier))
     if title and call.after.title != call.before.title:
         return {"title": title if title != earlier else templated(call.after.title, action.values)}
     first = next(filter(None, (_lasting(action, text, False) for text in _plain_texts(action))), "")
