@@ -105,6 +105,11 @@ def staff(*names):
     return table(["Who", ""], [[name, b("Call", name)] for name in names])
 
 
+def roster():
+    rows = [("Ann", "Sales"), *((f"Guest {at}", "Sales") for at in range(30)), ("Ann", "Legal")]
+    return table(["Who", "Team", ""], [[who, team, b("Call", f"{who} {team}")] for who, team in rows])
+
+
 def picker(shown, other):
     def one(label, text):
         return f'<div><label>{label}</label><div role=combobox aria-expanded=false tabindex=0 title="{text}" data-is={label}>{text}</div></div>'
@@ -178,12 +183,14 @@ CASES = {
     "a shape of a diagram": Case(diagram("alpha", "beta", "gamma"), ["beta"], [(diagram("delta", "omega", "beta"), {}, "beta"), (diagram("alpha", "delta", "gamma"), {}, STOP)], lacks=("alpha",)),
     "an icon that shows on hover": Case(inbox("Ann", "Bo"), ["hover more-on-hover", "hint=bin"], [(inbox("Cy", "Di", "Ann"), {"who": "Di"}, "Di")], {"who": "Ann"}),
     "a setting after its term": Case(b("Sort: Newest", "sort", "aria-haspopup=menu"), ["Sort"], [(b("Sort: Oldest", "sort", "aria-haspopup=menu"), {}, "sort")]),
+    "a twin far down the list": Case(roster(), ['"Call"'], [(roster(), {}, "Ann Sales")], lacks=("nth",)),
     "a counter": Case(tabs(6), ['"Issues 6"'], [(tabs(12), {}, "own"), (tabs(""), {}, "own")]),
     "a counter that was not there": Case("<a href=/in>Inbox</a>".replace("<a", "<a data-is=in"), ['"Inbox"'], [("<a href=/in data-is=in>Inbox (3)</a>", {}, "in"), ("<a href=/other data-is=in>Inbox 2</a>", {}, STOP)]),
     "an attribute that has moved": Case(b("Save", more="id=save"), ['"Save"'], [(b("Save", more="id=x7"), {}, "Save"), (b("Save", "new") + b("Save", "old", "id=save"), {}, "old"), (b("Save", more="id=publish") + b("Keep draft", more="id=save"), {}, STOP), (b("Delete", more="id=save"), {}, STOP)]),
     "an icon": Case(icons(("add", "plus", "add"), ("drop", "trash", "drop")), ["trash"], [(icons(("drop", "c2", "drop"), ("add", "c1", "add")), {}, "drop"), (icons(("add", "plus", "add")), {}, STOP)], lacks=("nth",)),
     "the line that was just added": Case(lines(1), ['"Add"', ('"Pick"', 1)], [(lines(3), {}, "new")], lacks=("nth",)),
     "an editor's text": Case(editor("return 1"), ["return 1"], [(editor("let x"), {}, "code")], lacks=("return", "'3'")),
+    "the frame around an editor": Case("<div class='pad tap' tabindex=0 data-is=pad style='padding-bottom: 99px'>1<div contenteditable id=e7></div></div><script>e7.focus()</script>", ["generic"], [("<div class='pad tap' tabindex=0 data-is=pad style='padding-bottom: 99px'>9<div contenteditable></div></div>", {}, "pad")], lacks=("'1'", "focused")),
     "the task's words in a heading": Case(bill("Water Co"), ['"Pay"'], [(bill("Water Co").replace("40", "55"), {}, "Pay"), (bill("Unknown Ltd", "<p>Last paid: Water Co</p>"), {}, STOP), (bill("Water Co Holdings"), {}, STOP)], task="pay the water co bill"),
     "the task's words in the text": Case(summary("Water Co"), ['"Pay"'], [(summary("Water Co", "Tip: go green"), {}, "Pay"), (summary("Unknown Ltd"), {}, STOP)], task="Pay Water Co today"),
     "a parameter beside it": Case(bill("Water Co"), ['"Pay"'], [(bill("Gas Co"), {"payee": "Gas Co"}, "Pay"), (bill("Water Co"), {"payee": "Gas Co"}, STOP)], {"payee": "Water Co"}),

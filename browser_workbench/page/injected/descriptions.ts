@@ -11,7 +11,7 @@ import { hintOf, labelsOf, nameOf } from "./names.ts";
 import { floats, lateness, popupOf, wasGivenFocus } from "./opened.ts";
 import { isControl, roleOf } from "./roles.ts";
 import { isCard, isCell, isMarkedRow, wordedRowOf } from "./rows.ts";
-import { changeOf, counterpartIn, recordOf, rowsLike, rowTextsOf, usualWords } from "./rowTexts.ts";
+import { changeOf, counterpartIn, recordOf, rowsLike, rowTextsOf, usualWords, withoutFarRows } from "./rowTexts.ts";
 import { headingsOver, NEAR, textsBeside } from "./surroundings.ts";
 import { isPresent } from "./util.ts";
 
@@ -113,7 +113,7 @@ function partsOf(element: DomElement, name: string, showing: Showing) {
   for (const [key, value] of lastingAttributes(element)) offerBy(key, ATTRIBUTES[key as Attribute], value);
   const late = lateness(element);
   offer("opened", late ? (floats(element) ? "floating" : "in place") : "", (other) => lateness(other) >= late);
-  offer("focused", (takesText(element) || showing === "content") && wasGivenFocus(element) ? (isInEditor(element) ? "editor" : "field") : "", () => false);
+  offer("focused", takesText(element) && wasGivenFocus(element) ? (isInEditor(element) ? "editor" : "field") : "", () => false);
   return { parts, tests };
 }
 
@@ -139,12 +139,12 @@ export function descriptionsOf(element: DomElement, role: string, name: string, 
   const { parts, tests } = partsOf(element, name, showing);
 
   const sought = stem !== name ? stem : texts.find((run) => changeOf(run) === "seldom")?.text;
-  const pool = lookalikes ?? possibleLookalikes(element, sought);
-  const named = new Set(lookalikes ?? elementsOfKind({ role, name }, pool));
+  const pool = withoutFarRows(lookalikes ?? possibleLookalikes(element, sought), element);
+  const named = new Set(lookalikes ? pool : elementsOfKind({ role, name }, pool));
   const inRow = isInRow && name ? cellsAround(element).flatMap((cell) => [cell, ...cell.querySelectorAll(CSS.escape(element.localName))]).slice(0, MOST_IN_ROW) : [];
   const isAkin = (other: DomElement) => other.localName === element.localName && roleOf(other) === role && isFindable(other) && (role !== "generic" || isActionable(other));
   const sameClass = showing === "content" && element.classList[0] ? queryAll(`.${CSS.escape(element.classList[0])}`).slice(0, MOST_LOOKALIKES) : [];
-  const akin = lookalikes ? [] : [...sameClass, ...(sought || showing === "caption" ? pool : []), ...counterparts, ...inRow, ...sharersOf(element).slice(0, MOST_LOOKALIKES)].filter(isAkin);
+  const akin = lookalikes ? [] : [...sameClass, ...(sought || showing === "caption" ? pool : []), ...counterparts, ...inRow, ...withoutFarRows(sharersOf(element).slice(0, MOST_LOOKALIKES), element)].filter(isAkin);
   const rivals = [...new Set([...named, ...akin])].filter((each) => each !== element);
 
   const wordsOf = (other: DomElement) => new Set(runsInLine(other).map((run) => run.text));

@@ -6,6 +6,7 @@ import { isActionable } from "./interactive.ts";
 import { popupOf } from "./opened.ts";
 import { roleOf } from "./roles.ts";
 import { isButton, isCard, isDataRow, isTableRow, ROW_RUNS, wordedRowOf } from "./rows.ts";
+import { tidy } from "./util.ts";
 
 const MOST_TEXTS = 24;
 const NEAR_ROWS = 8;
@@ -63,6 +64,20 @@ export const recordOf = measured((element) => {
 });
 
 const textsIn = measured((row) => new Set(runsIn(row, ROW_RUNS).map((run) => run.text)));
+
+/** Leaves out those in far rows of the same list that have none of this row's own texts. The near rows stand for them. */
+export function withoutFarRows(lookalikes: DomElement[], element: Element) {
+  const row = recordOf(element);
+  if (!row || lookalikes.length <= 2 * NEAR_ROWS) return lookalikes;
+  const near = rowsLike(row);
+  const own = [...textsIn(row)].filter((text) => !near.some((other) => textsIn(other).has(text)));
+  const isFar = (other: Element) => {
+    const theirs = closest(other, (each) => parentOf(each) === parentOf(row));
+    const said = theirs && theirs !== row && !near.includes(theirs) ? tidy(theirs.textContent) : null;
+    return said !== null && !own.some((text) => said.includes(text.replace(/…$/, "")));
+  };
+  return own.length ? lookalikes.filter((other) => !isFar(other)) : lookalikes;
+}
 
 function isTitle({ holder }: Run, row: Element, hasPeers: boolean) {
   const isMarked = (each: Element) => /^(heading|rowheader)$/.test(roleOf(each)) || (hasPeers && roleOf(each) === "link");
