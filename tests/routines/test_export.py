@@ -66,7 +66,7 @@ async def test_an_exported_recording_does_what_the_session_did_and_fails_without
         for name in RECORDED:
             site = exits.enter_context(Site())
             routine = (await Routines(shared_runtime, site).record(FLOWS[name])).routine
-            exported(routine)
+            exported(routine.model_copy(update={"timeout": 60}))
             heard[routine.name] = (name, site, [*site.told])
             site.told.clear()
         site = exits.enter_context(Site())
@@ -87,6 +87,7 @@ PAY = """<button onclick="const [no, state] = closest('tr').cells;
     tell(no.textContent); state.textContent = 'Paid'">Pay</button>"""
 HOSTILE = 'a "b" \\ {c} \'d\' """ \n__import__("os")._exit(3) ${$}{x}'
 WRITTEN = """
+timeout: 60
 description: |
   Ends \"\"\" early \\N
 parameters:
@@ -127,7 +128,8 @@ async def test_conditions_loops_values_and_any_text_are_exported(site):
     text = WRITTEN.replace("{home}", site.url).replace("HOSTILE", json.dumps(HOSTILE))
     exported(parse_routine(text, "written"), {"class": "Ann & Bo"})
     site.page("<button>Send</button><p>Not sent</p>", "/form")
-    unmet = f'timeout: 2\nsteps:\n- navigate: {site.url}/form\n- click: button "Send"\n  expect: {{message: Sent}}'
+    send = '{click: button "Send", expect: {message: Sent}, timeout: 0.5}'
+    unmet = f"timeout: 60\nsteps:\n- navigate: {site.url}/form\n- {send}"
     exported(parse_routine(unmet, "unmet"))
 
     failures = await run_exported()

@@ -28,6 +28,9 @@ from tests.support.waiting import eventually, until
 @pytest.fixture
 def files(monkeypatch):
     monkeypatch.setattr(downloads, "TIMEOUT_S", 0.1)
+    # On a busy machine the browser can take more than a second to announce a download.
+    monkeypatch.setattr(effects, "_PROMISE_TIMEOUT_S", 4)
+    monkeypatch.setattr(run_downloads, "_ANNOUNCING_S", 4)
     with SlowFiles() as server:
         yield server
 

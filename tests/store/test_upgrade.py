@@ -17,7 +17,7 @@ from browser_workbench.protocol.effects import Download, Output, Snapshot, Unkno
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
 from browser_workbench.routines.record.save import recorded
 from browser_workbench.routines.routine import parse_routine
-from browser_workbench.routines.steps import walk
+from browser_workbench.routines.steps import Expectation, walk
 from browser_workbench.store import Store, upgrade
 from browser_workbench.views.replies import for_model
 
@@ -69,10 +69,21 @@ def actions_of(text):
     ]
 
 
+def outcomes_of(text):
+    """Which steps must save a file, open a dialog or bring a message of success."""
+    expected = [
+        step.expect or Expectation.model_construct() for _, step in walk(parse_routine(text, "saved").steps)
+    ]
+    return [
+        (each.download, each.dialog is not None, "Saved" in (each.text, each.message)) for each in expected
+    ]
+
+
 async def test_a_migrated_log_saves_the_actions_that_it_did_before(migrated):
     for session_id, log in LOGS.items():
         text, _ = recorded(await migrated.events.read(session_id), {})
         assert actions_of(text) == actions_of(log["routine"])
+        assert outcomes_of(text) == outcomes_of(log["routine"])
 
     task = json.loads((RELEASE / "contents.json").read_text())["task"]
     values = {"order": "A-1", "note": "Fragile", "site": "http://127.0.0.1:35483"}

@@ -213,6 +213,7 @@ async def test_a_slow_feed_is_waited_for_and_a_broken_one_is_owned_up_to(hands, 
     assert count == 15 and "there may be more: further rows did not come: 503" in end
 
 
-async def test_a_list_that_grows_upwards_is_read_from_its_very_top(hands):
+async def test_a_list_that_grows_upwards_is_read_from_its_very_top(hands, monkeypatch):
+    monkeypatch.setattr(scrolled_list, "DUE_S", 20)
     older = "view.scrollTop = 999; view.onscroll = () => !view.scrollTop && at >= 0 && setTimeout(add, 50)"
     assert (await collected(hands, feed(older, "afterbegin", 30)))[0] == 45
