@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from ..protocol.base import Record
 from ..util.files import write_atomically
+from ..util.redaction import redact
 
 _COPY_MARK = re.compile(r"( \([^()]*\))+$")
 _PDF_STAMPS = re.compile(rb"/(CreationDate|ModDate)\s*\([^)]*\)|/ID\s*\[[^\]]*\]")
@@ -38,7 +39,7 @@ class Receipts:
     def copy_of(self, path: Path, row: list[str]) -> Path | None:
         """An earlier file with the same content, and the same name or row. Two documents may be equal by chance."""
         for receipt in self._all:
-            is_alike = _name(receipt.path) == _name(path) or (row and row[0] in receipt.row[:1])
+            is_alike = _name(receipt.path) == _name(path) or (row and redact(row[0]) in receipt.row[:1])
             with suppress(OSError):
                 if (
                     is_alike
@@ -49,7 +50,7 @@ class Receipts:
         return None
 
     def note(self, identity: object, path: Path, row: list[str]) -> None:
-        receipt = Receipt(path=path, routine=self._routine, row=tuple(row))
+        receipt = Receipt(path=path, routine=self._routine, row=tuple(map(redact, row)))
         self._folder.mkdir(parents=True, exist_ok=True)
         write_atomically(self._file(identity), receipt.model_dump_json())
         self._all.append(receipt)

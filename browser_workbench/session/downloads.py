@@ -169,5 +169,7 @@ def _failed(ending: Ending, lost: list[Download]) -> Ending:
     said = f"Not downloaded: {', '.join(named)}{more}. Download {'them' if lost[1:] else 'it'} again."
     if isinstance(ending, SessionDone):
         result = shortened(" ".join(filter(None, (ending.result, ending.result_file))), 4000)
+        if ending.unverified:
+            return SessionFailed(error=f"{said} {ending.unverified}", reason="outcome_unknown")
         return SessionFailed(error=f"{said} The rest was done: {result}" if result else said)
     return ending.model_copy(update={"error": f"{ending.error} {said}"})

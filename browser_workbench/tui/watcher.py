@@ -101,7 +101,7 @@ class Watch:
         for child in reversed(newest):
             if child.id not in blocks:
                 self.state.place_child(
-                    Child(child.id, child.kind, child.task, child.status, ts_ms=child.created_ms)
+                    Child(child.id, child.kind, child.task, child.shown_status, ts_ms=child.created_ms)
                 )
             if self._seen.get(child.id) != child.last_seq:
                 block, self._seen[child.id] = blocks[child.id], child.last_seq
@@ -109,5 +109,5 @@ class Watch:
                     child.id, types=(ToolFinished, SessionDone, SessionFailed), last=_CHILD_STEPS
                 )
                 block.recent = tuple(filter(None, map(plain_line, news)))
-                block.status, block.version, changed = child.status, block.version + 1, True
+                block.status, block.version, changed = child.shown_status, block.version + 1, True
         return changed

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from html.entities import codepoint2name
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 from urllib.parse import quote, quote_plus, unquote
 
 from .passwords import as_password, is_plain
@@ -222,4 +222,7 @@ def _rewritten(value: Any, edit: Callable[[str], str]) -> Any:
 
 def _is_literal(record: Any, name: str) -> bool:
     field = type(record).model_fields.get(name)
-    return field is not None and get_origin(field.annotation) is Literal
+    if field is None:
+        return False
+    kind = field.annotation
+    return get_origin(get_args(kind)[0] if get_origin(kind) is tuple else kind) is Literal

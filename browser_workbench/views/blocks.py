@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..protocol.events.fanout import BatchProgress
-from ..protocol.events.session import Status
+from ..protocol.events.session import ShownStatus
 from ..protocol.events.tool import PlanStep
 
 
@@ -79,7 +79,7 @@ class Child(Block):
     session_id: str
     kind: str
     task: str
-    status: Status
+    status: ShownStatus
     name: str = ""
     recent: tuple[str, ...] = ()
     """Its last few steps, and how it ended."""

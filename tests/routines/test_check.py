@@ -127,3 +127,22 @@ async def test_both_front_ends_give_the_report_and_run_no_command(tmp_path, chat
         await bench.enter("/routine check job")
         await bench.sees("Check of job", "Not done, since a check runs no other tool.")
     assert not (tmp_path / "ran").exists()
+
+
+async def test_an_unmarked_step_that_was_passed_over_is_not_done_to_clear_the_page(routines, site):
+    late = "<div id=late hidden style='position: fixed; inset: 0; background: #fff'><button onclick=\"tell('wiped'); late.hidden = true\">Wipe</button></div>"
+    site.page(
+        f"<button role=tab onclick='late.hidden = false'>One</button><button role=tab>Two</button>{late}"
+    )
+    routine = routines.written("""
+steps:
+  - navigate: {home}/
+  - if: button "Wipe"
+    then: [{click: button "Wipe"}]
+    timeout: 0.2
+  - click: tab "One"
+  - click: tab "Two"
+    timeout: 0.2
+""")
+    _, statuses = await checked(routines, routine)
+    assert (statuses[-2:], site.told) == ("FM", [])

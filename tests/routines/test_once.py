@@ -1,6 +1,7 @@
 """`once` never takes two documents for one, and keeps no second copy."""
 
 from browser_workbench.routines.receipts import Receipts
+from browser_workbench.util.redaction import conceal, unconceal
 from browser_workbench.views.summary import summarise
 from tests.support.flows import table
 from tests.support.site import Answer
@@ -54,3 +55,17 @@ def test_a_copy_is_known_by_its_content_also_from_a_receipt_that_is_a_bare_path(
     assert receipts.copy_of(file("bill (2).pdf", b"2021", b"May"), []) == earlier
     assert receipts.copy_of(file("bill (3).pdf", b"2020", b"Jun"), []) is None
     assert receipts.copy_of(file("other.pdf", b"2020", b"May"), []) is None
+
+
+def test_a_receipt_holds_no_secret_and_still_knows_its_row(tmp_path):
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).write_text("May")
+    conceal(number := "DE02-1203-0000", mask := "<secret>account</secret>")
+    try:
+        Receipts(tmp_path, "bills").note("may", tmp_path / "a.txt", [f"Statement of {number}"])
+        copy = Receipts(tmp_path, "bills").copy_of(tmp_path / "b.txt", [f"Statement of {number}"])
+    finally:
+        unconceal(number, mask)
+    (receipt,) = (tmp_path / "fetched").iterdir()
+    assert number not in receipt.read_text()
+    assert copy == tmp_path / "a.txt"

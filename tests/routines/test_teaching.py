@@ -193,6 +193,7 @@ async def test_frames_and_popups(teacher, replays_alike, site):
         await desk.type("Dear Bo")
         await desk.click("button", "Connect")
         await desk.look_at("/popup")
+        await desk.find_on_bar("Finish")
         await desk.click("button")
         await site.until_told(2)
         await desk.look_at("/start")

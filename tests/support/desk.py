@@ -137,7 +137,14 @@ class Desk:
         return None
 
     async def bar(self, label):
-        """Presses a button of the recording's own bar, which stands in a closed shadow root."""
+        """Presses a button of the recording's own bar."""
+        await self.move(await self.find_on_bar(label))
+        with suppress(CdpError):  # Finish closes the window
+            await self.button(down=True)
+            await self.button(down=False)
+
+    async def find_on_bar(self, label):
+        """The bar stands in a closed shadow root, and comes once the page is being recorded."""
 
         def holder(node):
             children = [*node.get("children", ()), *node.get("shadowRoots", ())]
@@ -161,10 +168,7 @@ class Desk:
                     return sum(corners[::2]) / 4, sum(corners[1::2]) / 4
             return None
 
-        await self.move(await until(point, 60))
-        with suppress(CdpError):  # Finish closes the window
-            await self.button(down=True)
-            await self.button(down=False)
+        return await until(point, 60)
 
     async def hover(self, selector, text=None, at=(0.5, 0.5)):
         await self.move(await self.find(selector, text, at))

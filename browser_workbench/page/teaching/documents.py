@@ -116,7 +116,8 @@ class Documents:
         return document.send("obey", {"mode": self.mode, "hasBar": self._has_bar, "news": news})
 
     def of_frame(self, frame_id: str) -> Document | None:
-        return next((each for each in self._known.values() if each.frame.id == frame_id), None)
+        shown = (each for each in self._known.values() if each.session is each.frame.session)
+        return next((each for each in shown if each.frame.id == frame_id), None)
 
     async def close(self) -> None:
         while self._stop_listening:
@@ -148,10 +149,11 @@ class Documents:
     def _note(self, tab: Tab, session: CdpSession, frame_id: str, context_id: int) -> Document | None:
         if (frame := tab.frames.get(frame_id)) is None:
             return None
+        # The process that a frame has left may answer later than the one that it has moved to.
         self._known = {
             key: each
             for key, each in self._known.items()
-            if each.frame is not frame
+            if not (each.frame is frame and each.session is session)
             and each.tab.frames.get(each.frame.id) is each.frame
             and not each.tab.closed
         }

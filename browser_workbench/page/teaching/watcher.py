@@ -316,6 +316,8 @@ class Watcher:
                 await gesture.until_page_stays()
                 if not gesture.changed.is_set():
                     return
+            elif gesture.action.is_open and self._is_stopping:  # no next gesture will come to end it
+                self._cut(gesture, still_of(gesture.tab), None)
             elif gesture.action.is_open:
                 await gesture.until_disturbed()
             elif gesture.reply is None:

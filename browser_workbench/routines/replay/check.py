@@ -127,7 +127,9 @@ class Check(Replay):
 
     async def _dismiss_overlay(self) -> bool:
         self._passed_over = {
-            at: each for at, each in self._passed_over.items() if not each[1].sends or _only_clears(each[1])
+            at: (sign, step)
+            for at, (sign, step) in self._passed_over.items()
+            if _only_clears(step) or (self._is_marked and not step.sends)
         }
         return await super()._dismiss_overlay()
 
