@@ -85,6 +85,9 @@ async def test_a_migrated_log_saves_the_actions_that_it_did_before(migrated):
         assert actions_of(text) == actions_of(log["routine"])
         assert outcomes_of(text) == outcomes_of(log["routine"])
 
+    saved = "".join([recorded(await migrated.events.read(session_id), {})[0] for session_id in LOGS])
+    assert "{message: Draft stored safely}" in saved and "{url: '/orders/${*}'}" in saved
+
     task = json.loads((RELEASE / "contents.json").read_text())["task"]
     values = {"order": "A-1", "note": "Fragile", "site": "http://127.0.0.1:35483"}
     text, _ = recorded(await migrated.events.read(task), values)

@@ -290,5 +290,5 @@ def each_row(rows: Locator, next_page: Locator | None = None) -> Iterator[list[s
             return
         before = drawn()
         next_page.click()
-        if not until(rows.page, lambda: drawn() not in (before, [])):  # noqa: B023
-            return
+        has_turned = until(rows.page, lambda: drawn() not in (before, []))  # noqa: B023
+        assert has_turned, "the next page brought no matching row, so the list may not have ended"

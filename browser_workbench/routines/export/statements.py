@@ -217,8 +217,10 @@ class Statements:
         ):
             if template is not None:
                 yield call("expect_text", "page", code.pattern(template, kind), shown=shown, timeout=timeout)
-        if expect.gone and (gone := step.awaited if expect.gone == "control" else self._last_in_row):
+        if gone := expect.gone and (step.awaited if expect.gone == "control" else self._last_in_row):
             yield call(f"expect({code.locator(gone)}).to_have_count", "0", timeout=timeout)
+        elif expect.gone:
+            self.warnings.append(f"`gone: {expect.gone}` is not checked, since no step before it names one.")
         if expect.no_alert:
             yield r'expect(page.get_by_role("alert").filter(has_text=re.compile(r"\S"))).to_have_count(0)'
         if expect.target:

@@ -272,20 +272,20 @@ def _plain_check(action: _Action, *, is_last: bool) -> Data:
         return dialog
     if call.downloads:
         return {"download": True}
-    if call.name not in _INPUTS or only_types(call) or not (is_last or submits(call)):
-        return {}
-    # A log of an earlier version does not say what was sent.
+    # A log of an earlier version does not say what was sent, so there any step may have.
     is_unknown = call.answer.evidence is None
+    if call.name not in _INPUTS or only_types(call) or not (is_last or is_unknown or submits(call)):
+        return {}
     has_alert = any(node.role == "alert" for node in action.nodes)
     calm = {"no_alert": True} if is_unknown and submits(call) and action.has_loaded and not has_alert else {}
-    if action.address and (action.has_loaded or (is_last and not submits(call))):
+    if action.address and (action.has_loaded or is_unknown or (is_last and not submits(call))):
         return action.address | calm
     if not only_looks(call) and (
         message := _success(action) or ((is_last or is_unknown) and _remark(action))
     ):
         return {"message": message}
     has_changed = has(call.answer.effects, fx.Changed, fx.Navigated) and not action.has_loaded
-    return {"changed": True} if is_last and call.name == "click" and has_changed else calm
+    return {"changed": True} if (is_last or is_unknown) and call.name == "click" and has_changed else calm
 
 
 def _native_dialog(action: _Action) -> Data:
@@ -349,6 +349,8 @@ def _remark(action: _Action, *, may_pass: bool = True) -> str:
         )
         if len(news) == 1 and not (has_replaced and len(news[0].split()) > _FEW_WORDS):
             texts.append((news[0], False))
+    if action.call.answer.evidence is None:
+        texts += [(text, True) for text in _flashes(action)]
     for text, is_fresh in texts:
         template = _lasting(action, text, is_fresh)
         numbers = len(re.findall(r"(?<!\S)\d[\d,.]*(?!\S)", text)) if ANY in template else 0
