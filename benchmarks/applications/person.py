@@ -29,7 +29,10 @@ _FIND = """async (wanted, places, use) => {
   const { count, listed, rowsToHover } = (await workbench.call("findTarget", [wanted, places, use], 1, false)).value;
   const ref = count === 1 ? listed[0].node.ref : rowsToHover[0];
   if (!ref) return null;
-  const element = workbench.elementOf(ref);
+  const wantedElement = workbench.elementOf(ref);
+  // A row may keep its actions off the screen until the pointer is on it.
+  let element = wantedElement;
+  while (element.getBoundingClientRect().right < 0) element = element.parentElement;
   const middle = () => {
     const { x, y, width, height } = element.getClientRects()[0];
     return [x + width / 2, y + height / 2];
@@ -46,7 +49,7 @@ _FIND = """async (wanted, places, use) => {
     const frame = view.frameElement.getBoundingClientRect();
     [x, y] = [x + frame.x, y + frame.y];
   }
-  return [[x, y], count === 1, element.localName === "select", !!element.checked];
+  return [[x, y], count === 1 && element === wantedElement, element.localName === "select", !!element.checked];
 }"""
 
 
