@@ -44,7 +44,7 @@ def report(copies: Sequence[SessionCopy]) -> str:
         _add(body, "h2", "Helpers")
     for helper in helpers:
         box = _add(body, "details", style="helper")
-        _add(box, "summary", f"{one_line(helper.session.task, 120)} ({helper.session.status})")
+        _add(box, "summary", f"{one_line(helper.session.task, 120)} ({helper.session.shown_status})")
         _session(box, helper)
     return "<!doctype html>\n" + tostring(html, encoding="unicode", method="html")
 

@@ -91,9 +91,8 @@ class Demonstration:
             await self._collect(arguments, gesture.before.main.url)
             return
         if (secret := gesture.action.secret) and arguments["text"]:
-            arguments["text"] = await self._concealed(
-                arguments["text"], secret, gesture.action.targets[0].name
-            )
+            label = next((target.name for target in gesture.action.targets), "")
+            arguments["text"] = await self._concealed(arguments["text"], secret, label)
         elif tool == "upload":
             arguments["paths"] = await self._paths(gesture)
         elif tool == "read_value":

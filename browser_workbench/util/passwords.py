@@ -120,3 +120,8 @@ def without_guesses(text: str, guesses: set[str], mask: str = "***") -> str:
             replaced(text, as_password(text, guess), mask) if is_plain(guess) else text.replace(guess, mask)
         )
     return text
+
+
+def asks_for_password(question: str) -> bool:
+    """For a page's `prompt()`, whose field has no type to go by."""
+    return bool(re.search(rf"(?<![a-z]){LABEL}(?![a-z])", question, re.IGNORECASE))

@@ -271,6 +271,18 @@ async def test_passwords_and_codes_reach_no_log(teacher):
     )
 
 
+async def test_a_password_that_a_dialog_asks_for_is_a_secret(teacher, routines, site, monkeypatch):
+    unlock = """<button onclick="tell(prompt('Your password, please').length)">Unlock</button>"""
+    async with teacher.showing(unlock) as desk:
+        await answering(desk, desk.click("button"), accept=True, promptText="tr0ub4dor-y")
+        await site.until_told()
+    assert "tr0ub" not in json.dumps(await teacher.log()) + teacher.routine.text
+    monkeypatch.setenv("BROWSER_WORKBENCH_SECRET_PASSWORD", "another-one-77")
+    monkeypatch.setenv("BROWSER_WORKBENCH_SECRET_PASSWORD_DOMAIN", "127.0.0.1")
+    ending = await routines.replay(teacher.routine)
+    assert isinstance(ending, SessionDone) and site.told == [len("another-one-77")], ending
+
+
 MARKED = """<dialog><dl><dt>Total due<dd>{total}</dl><p>Your code is <span>{code}</span> today.</p>
 <table><tr><th>Item<th>Price<tr><td>Lamp<td>39<tr><td>Desk<td>120<tr><td>Chair<td>45</table></dialog>
 <script>$("dialog").showModal();

@@ -9,11 +9,12 @@ from ...cdp import CdpError, CdpTimeout, Disconnected
 from ...protocol.actions import Dialog, Navigate, Tabs
 from ...protocol.effects import DialogAnswered, ListedTab, TabsListed
 from ...protocol.refusals import Refusal
+from ...util.passwords import asks_for_password
 from ...util.text import one_line
-from ...util.urls import HISTORY_MOVES, full_url
+from ...util.urls import HISTORY_MOVES, full_url, origin_of
 from ..driver import PageDriver
 from ..settle import NAVIGATION_S, await_navigation, navigation_fault
-from ..step import Step
+from ..step import Field, Step
 from ..tab import DocumentChanged, Tab
 from ..world import World
 from .answers import answer_prompt
@@ -148,6 +149,9 @@ async def dialog(step: Step, action: Dialog) -> None:
     tab, shown = current.blocker or current, current.open_dialog
     if shown is None:
         raise Refusal("no_dialog", "no dialog is open. One that the page draws itself has refs: use `click`.")
+    text = shown.get("defaultPrompt", "") if action.text is None else action.text
+    if shown["type"] == "prompt" and action.accept and action.text and step.reveal:
+        text = await step.reveal(text, Field(origin_of(shown["url"]), asks_for_password(shown["message"])))
     step.performed = DialogAnswered(accepted=action.accept, message=one_line(shown["message"], 60))
     step.acted = True
     tab.traffic.acted_at.append(step.started)
@@ -160,7 +164,6 @@ async def dialog(step: Step, action: Dialog) -> None:
             step.acted_in = await World.of(tab, frame)
             await step.acted_in.api.reload()
         return
-    text = shown.get("defaultPrompt", "") if action.text is None else action.text
     await tab.session.send("Page.handleJavaScriptDialog", {"accept": action.accept, "promptText": text})
     if tab.dialog is shown:
         tab.dialog = None

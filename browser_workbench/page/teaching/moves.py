@@ -8,11 +8,12 @@ from functools import partial
 
 from ...cdp import CdpError, CdpSession, Json
 from ...protocol.effects import DialogAnswered
+from ...util.passwords import asks_for_password
 from ...util.text import one_line
-from ...util.urls import is_web
+from ...util.urls import is_web, origin_of
 from ..tab import Tab
 from .gestures import Gesture
-from .notices import Action
+from .notices import Action, SecretField
 
 _OWN_MOVE_S = 1.0
 """A navigation that starts this soon after a page asked for one is the page's."""
@@ -98,6 +99,7 @@ class Moves:
         text = {"text": event["userInput"]} if shown["type"] == "prompt" and event["result"] else {}
         accepted = event["result"] or shown["type"] == "alert"
         answered = DialogAnswered(accepted=accepted, message=one_line(shown["message"], 60))
-        self._add(
-            Gesture(Action(tool="dialog", arguments={"accept": accepted, **text}), tab, answered=answered)
-        )
+        is_secret = text and asks_for_password(shown["message"])
+        secret = SecretField(kind="password", origin=origin_of(shown["url"])) if is_secret else None
+        action = Action(tool="dialog", arguments={"accept": accepted, **text}, secret=secret)
+        self._add(Gesture(action, tab, answered=answered))
