@@ -66,6 +66,16 @@ PAGERS = {
         by_address(lambda n: f"<p><a href='?s={n}'>Ukurasa ufuatao</a>" * (n < 3), "s", 0),
         "the last page offers no further one",
     ),
+    "numbers, and a version in the footer": (
+        by_address(
+            lambda n: (
+                "<nav>"
+                + " ".join(f"<a href='?page={k}'>{k}</a>" if k != n else f"<b>{k}</b>" for k in (1, 2, 3))
+                + "</nav><footer>Version <a href=/about onclick=tell(1)>1.25.5</a></footer>"
+            )
+        ),
+        'the pager is at "page 3 of 3"',
+    ),
     "submit buttons": (by_address(forms, "pos", 0, 5), "the last page offers no further one"),
     "a cursor": (
         by_address(lambda n: f"<a href='?cursor={n + 1}'>Endelea</a>" * (n < 3), "cursor"),

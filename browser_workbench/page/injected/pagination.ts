@@ -156,8 +156,11 @@ class Pager {
   /** `signature` is that of the control which the caller named or, with `isOnlyHint`, which turned the last page. */
   next(signature: string | null, isOnlyHint: boolean) {
     const numbered = this.numbers?.all.find(({ number, kind }) => kind === "control" && number === this.numbers!.current + 1);
+    // A signature keeps no figures, so a page's number has the same one as a version, a year or an amount.
+    const isFigure = ({ text }: Neighbour) => /\d/.test(text) && !/\p{L}/u.test(text);
     const isNamed = (each: Neighbour) =>
-      each.kind === "control" && signatureOf(each.element) === signature && (!/^\d+$/.test(each.text) || each.element === numbered?.element);
+      each.kind === "control" && signatureOf(each.element) === signature &&
+      (isFigure(each) ? each.element === numbered?.element : !isOnlyHint || this.isNear(each));
     const candidates: Candidate[] = this.neighbours.filter(isNamed).map((each) => ({ ...each, rank: "named", isSure: true }));
     if (!signature || isOnlyHint) {
       if (numbered) candidates.push({ ...numbered, rank: this.numbers!.isMarked ? "number" : "likely number", isSure: true });
