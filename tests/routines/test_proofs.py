@@ -107,6 +107,14 @@ CASES = {
         {"gone": "control", "request": "POST 200"},
         "Ei onnistunut",
     ),
+    "a dialog that only its style shows": (
+        scripted(
+            "panel.hidden = true",
+            "panel.hidden = true; say('<dialog style=display:block>Namnet är upptaget <button>OK</button></dialog>')",
+        ),
+        {"gone": "control", "request": "POST 200"},
+        "Namnet är upptaget",
+    ),
     "a success that counts nothing": (
         scripted("say('Saved 2 orders')", "say('Saved 0 orders')"),
         {"message": "Saved ${*} orders"},

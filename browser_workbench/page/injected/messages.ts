@@ -31,7 +31,8 @@ const MOST_OF_A_KIND = 8;
 /** Among more new texts than this, one with no marks is data. */
 const MOST_PLAIN = 3;
 const ANNOUNCERS = "[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output";
-const DIALOGS = "dialog[open], [role=dialog], [role=alertdialog]";
+/** A style sheet can show a `dialog` that was never opened. */
+const DIALOGS = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
 const FIELDS = "input:not([type=hidden], [type=checkbox], [type=radio], [type=submit], [type=button]), textarea, select";
 const FURNITURE = "nav, label, h1, h2, th, summary, [role=navigation], [role=tablist], [role=tooltip], [contenteditable=true]";
 

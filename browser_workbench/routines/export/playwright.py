@@ -7,6 +7,7 @@ from pathlib import Path
 from textwrap import indent
 
 from ...page.injected import selector_engine
+from ...protocol.browsers import BACKENDS
 from ...util.errors import UsageError
 from ...util.files import write_atomically
 from ...util.text import one_line
@@ -122,7 +123,7 @@ def export_test(routine: Routine, given: Values, path: Path, *, replace: bool) -
     if path.exists() and not replace:
         raise UsageError(f"{path} exists. Choose another place with --output, or pass --replace.")
     source, warnings = _source(routine, given)
-    if routine.profile or routine.browser == "local":
+    if routine.profile or (routine.browser and BACKENDS[routine.browser].capabilities.has_user_logins):
         warnings.append(
             "The test starts signed out. Give Playwright a storage state, or add the steps that sign in."
         )

@@ -22,6 +22,8 @@ from .finder import Finder, PageMismatch
 
 _ABOUT_THE_PAGE = ("unexpected", "not_found", "disabled")
 _MOST_QUOTED = 3
+_LONGEST_QUOTE = 500
+"""A database's own reason may come after the whole query."""
 _MOST_ALERTS = 100
 
 
@@ -110,8 +112,11 @@ async def with_page_messages(finder: Finder, step: Step, refusal: Refusal) -> Re
     wanted = filled(step.expect.text or step.expect.message or "", finder.values) if step.expect else ""
 
     async def look(tab: Tab) -> list[str]:
-        errors = [each.text for each in await standing_messages(tab) if each.kind in ("error", "dialog")]
-        said = (await error_messages(tab) or errors)[:_MOST_QUOTED]
+        standing, marked = await standing_messages(tab), await error_messages(tab)
+        errors = marked or [each.text for each in standing if each.kind == "error"]
+        # An alert may be about something else, while a dialog gives the reason.
+        dialogs = [each.text for each in standing if each.kind == "dialog"]
+        said = errors[:_MOST_QUOTED] + [text for text in dialogs if not any(e in text for e in errors)][:1]
         if isinstance(refusal, _TextMissing):
             said += difflib.get_close_matches(wanted, await shown_lines(tab), n=1)
         return [text for text in dict.fromkeys(said) if text not in refusal.message]
@@ -119,6 +124,6 @@ async def with_page_messages(finder: Finder, step: Step, refusal: Refusal) -> Re
     if refusal.code in _ABOUT_THE_PAGE and finder.context.pages.connected:
         with suppress(Refusal):
             if said := await finder.poll(look, 0):
-                told = ", ".join(quoted(redact(text), 200) for text in said)
+                told = ", ".join(quoted(redact(text), _LONGEST_QUOTE) for text in said)
                 return Refusal(refusal.code, f"{refusal.message} The page says {told}.")
     return refusal
