@@ -210,3 +210,10 @@ async def test_a_worker_that_starts_is_not_code_that_is_still_loading(hands, sit
     )
     assert "pending" not in await hands.on("Start")
     await site.until_told()
+
+
+async def test_a_page_whose_arrays_write_their_own_json(hands):
+    await hands.open("""<script>Array.prototype.toJSON = function () { return this.join() }</script>
+        <button onclick="fetch('/echo?text=Added', {method: 'POST'}).then(r => r.text()).then(t => out.append(t))">Add</button>
+        <p id=out></p>""")
+    assert ": Added" in await hands.on("Add")

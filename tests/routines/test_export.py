@@ -104,7 +104,7 @@ steps:
     else:
       - read: {text: 'Your code is ${code}.'}
         as: code
-  - type: textbox "Note"
+  - type: {role: textbox, name: Note, under: '${*} ${page}'}
     text: HOSTILE
   - type: textbox "Note"
     text: ' ${code}'
@@ -123,7 +123,7 @@ async def test_conditions_loops_values_and_any_text_are_exported(site):
     note = """<textarea aria-label=Note onkeydown="if (event.ctrlKey && event.key == 'Enter')
         tell(value), $('output').textContent = `Kept ${value.length} letters`"></textarea><output></output>"""
     first = table(["No", "State", ""], [["A-1", "Unpaid", PAY], ["A-2", "Paid", PAY], ["A-3", "Unpaid", PAY]])
-    site.page(f"<p>Your code is 7X4.</p>{note}{first}<a href=/more>Next</a>")
+    site.page(f"<h1>Notes on order 2 (draft)</h1><p>Your code is 7X4.</p>{note}{first}<a href=/more>Next</a>")
     site.page(table(["No", "State", ""], [["A-4", "Unpaid", PAY], ["A-5", "Paid", PAY]]), "/more")
     text = WRITTEN.replace("{home}", site.url).replace("HOSTILE", json.dumps(HOSTILE))
     exported(parse_routine(text, "written"), {"class": "Ann & Bo"})

@@ -6,6 +6,7 @@ import { after, wrap } from "./wrapping.ts";
 
 // The page may replace any of these later.
 const { apply, getOwnPropertyDescriptor } = Reflect;
+const { setPrototypeOf } = Object;
 const { setTimeout, queueMicrotask, performance, EventSource, MessagePort, Request, Set, URL, WebSocket, Worker } = window;
 const { addEventListener } = EventTarget.prototype;
 const { then } = Promise.prototype;
@@ -23,6 +24,9 @@ const LONGEST_DISTANT_TIMER_MS = 4500;
 const DISTANT_FOR_MS = 30000;
 const MOST_WRITES = 20;
 
+/** It goes out as JSON, and some libraries give every array a `toJSON` of their own. */
+const bareList = (): string[] => setPrototypeOf([], null);
+
 let limits = ON_LOAD;
 let first: Work = { ...NO_COST, action: 0 };
 let beganAt = 0;
@@ -31,7 +35,7 @@ let pending = new Set<Work>();
 let distant = new Set<Work>();
 let hasRequested = false;
 let hasSent = false;
-let written: string[] = [];
+let written = bareList();
 let lastTick = -Infinity;
 let watchesLayout = false;
 /** What the events of a request or a channel count as. */
@@ -43,7 +47,7 @@ export const isAwaited = (work: Work) => pending.has(work);
 
 export function beginAction() {
   first = { ...NO_COST, action: first.action + 1 };
-  [limits, beganAt, pending, distant, hasRequested, hasSent, written] = [ON_ACTION, performance.now(), new Set(), new Set(), false, false, []];
+  [limits, beganAt, pending, distant, hasRequested, hasSent, written] = [ON_ACTION, performance.now(), new Set(), new Set(), false, false, bareList()];
 }
 
 /** The page has stopped looking busy. What it is doing just now is the end of that job, so each chain starts afresh. */

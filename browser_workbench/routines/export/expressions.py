@@ -15,7 +15,8 @@ _NAMED_BY_THEIR_WORDS = ("button", "link", "tab", "menuitem", "heading")
 """The roles to which Playwright gives the names that we do."""
 _SHOWN_ON_HOVER = ("button", "link", "checkbox", "generic")
 _WILDCARDS = ("*", "#")
-_LISTS = ("row", "under", "beside")
+_CONDITIONS = ("under", "beside")
+_LISTS = ("row", *_CONDITIONS)
 
 
 def literal(value: object) -> str:
@@ -95,15 +96,17 @@ class Expressions:
 
     def _part(self, key: str, value: Any, capture: str | None) -> str:
         if key in _LISTS:
-            texts = ("*row" if each == ROW else self._part("", each, capture) for each in value)
+            texts = ("*row" if each == ROW else self._text_part(key, each, capture) for each in value)
             return "row" if value == [ROW] else f"[{', '.join(texts)}]"
         if isinstance(value, dict):
             clues = (f"{literal(name)}: {self._part(name, each, capture)}" for name, each in value.items())
             return f"{{{', '.join(clues)}}}"
-        if not isinstance(value, str):
-            return literal(value)
+        return self._text_part(key, value, capture) if isinstance(value, str) else literal(value)
+
+    def _text_part(self, key: str, value: str, capture: str | None) -> str:
         is_loose = any(is_name and part in (*_WILDCARDS, capture) for part, is_name in _parts_of(value))
-        return self.pattern(value, capture=capture) if is_loose and key != "css" else self.text(value)
+        kind = "phrase" if key in _CONDITIONS else "whole"
+        return self.pattern(value, kind, capture) if is_loose and key != "css" else self.text(value)
 
 
 def _parts_of(template: str) -> list[tuple[str, bool]]:

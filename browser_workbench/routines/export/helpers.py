@@ -30,6 +30,11 @@ def words(*parts: str | EllipsisType | re.Pattern[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9])(?:{joined(parts)})(?![a-z0-9]|[.,]\d)", re.IGNORECASE)
 
 
+def phrase(*parts: str | EllipsisType | re.Pattern[str]) -> re.Pattern[str]:
+    """For `under` and `beside`, which judge for themselves where a phrase begins and ends."""
+    return re.compile(joined(parts))
+
+
 def joined(parts: tuple[str | EllipsisType | re.Pattern[str], ...]) -> str:
     def source(part: str | EllipsisType | re.Pattern[str]) -> str:
         if isinstance(part, str):
