@@ -54,6 +54,9 @@ async def chosen_panel(tab: Tab, ref: str | None) -> AsyncIterator[Panel | None]
                 break
             world, ref = await World.of(tab, frame, deadline=FRAME_DEADLINE_S), None
         yield panel
+        if panel:  # a list that draws only the rows in view has yet to draw the first ones again
+            async with _redrawing(panel.world):
+                await panel.world.api.release_panel()
     finally:
         for each in touched:
             await each.unanswered.release_panel()
@@ -71,7 +74,8 @@ async def whole_panel(panel: Panel, view: View, style: Style, *, in_place: bool)
     x = y = right = bottom = 0
     zoom, row_end, cut = 1.0, math.inf, True
     for _ in range(_MOST_TILES):
-        await _scroll(world, x / zoom, y / zoom)
+        async with _redrawing(world):
+            await world.api.scroll_panel(x / zoom, y / zoom)
         corners = await world.api.tile(in_place)
         content = await in_tab(world, corners[2:])
         zoom = (content[2] - content[0]) / ((corners[3]["x"] - corners[2]["x"]) or 1) or 1
@@ -128,11 +132,12 @@ def with_panel(page: Picture, box: Box, panel: Picture, tallest: int) -> Picture
     return Picture(image, (0, 0, *image.size), labels, page.cut or panel.cut or height > tallest)
 
 
-async def _scroll(world: World, x: float, y: float) -> None:
-    """Waits for the rows that the scrolling makes the page fetch or draw."""
+@asynccontextmanager
+async def _redrawing(world: World) -> AsyncIterator[None]:
+    """Waits for the rows that the block's scrolling makes the page fetch or draw."""
     started = time.monotonic()
     await world.api.begin_action()
-    await world.api.scroll_panel(x, y)
+    yield
     await world.api.paint(2)
     with suppress(DocumentChanged, CdpError):
         await settle(world.tab, started, world)

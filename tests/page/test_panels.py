@@ -20,7 +20,7 @@ VIRTUAL = f"""<div id=room style="height:{COUNT * HEIGHT}px; box-sizing:border-b
 const rows = {[*map(row, range(COUNT))]}, main = $('main');
 const draw = () => {{ const first = Math.floor(main.scrollTop / {HEIGHT});
   room.style.paddingTop = first * {HEIGHT} + 'px'; room.innerHTML = rows.slice(first, first + 15).join('') }};
-main.onscroll = () => setTimeout(draw, 60); draw()</script>"""
+main.onscroll = () => setTimeout(draw, 250); draw()</script>"""
 APP = """<body style="margin:0; height:100vh; display:flex; flex-direction:column"><header style="height:60px">Orders</header>
 <div style="flex:1; display:flex; min-height:0"><nav style="width:200px; background:#00f"></nav>{}</div>
 <footer style="height:40px; background:#0f0"></footer>"""
