@@ -34,14 +34,15 @@ _LEADS = {
 class Rejected(Refusal):
     """The page objects in a way that it did not when the routine was recorded."""
 
-    def __init__(self, problems: list[Message], *, is_proved: bool = False) -> None:
+    def __init__(self, problems: list[Message], *, is_proved: bool = False, form_stays: bool = False) -> None:
         # An error's own words say more than the dialog or the field around them.
         problems = sorted(problems, key=lambda each: (_is_a_status(each), [*_LEADS].index(each.kind)))
         lead = "the site turned the request down" if _is_a_status(problems[0]) else _LEADS[problems[0].kind]
         texts = [*dict.fromkeys(quoted(redact(each.text), 300) for each in problems)][:_MOST_QUOTED]
         super().__init__("unexpected", f"{lead}: {', '.join(texts)}.")
-        self.is_final = not is_proved and problems[0].kind in ("error", "invalid")
-        """The site plainly turned the step down. A dialog may as well say that it is done."""
+        kind = problems[0].kind
+        self.is_final = not is_proved and (kind in ("error", "invalid") or (kind == "alert" and form_stays))
+        """The site plainly turned the step down. A dialog, or an alert in place of the form, may say that it is done."""
 
 
 def _is_a_status(problem: Message) -> bool:
@@ -149,7 +150,7 @@ class Verifier:
                     await self._check_is_new(tab, step, before, evidence)
             except PageMismatch:
                 if problems:
-                    raise Rejected(problems) from None
+                    raise Rejected(problems, form_stays="control" not in evidence.gone) from None
                 raise
             if problems:
                 raise Rejected(problems, is_proved=step.sends and not step.unverified)
