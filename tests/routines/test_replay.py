@@ -125,8 +125,8 @@ async def test_for_each_takes_each_row_once_however_the_next_ones_come(routines,
     assert site.told == ["B-1", "B-2", "B-3"]
 
 
-async def test_a_next_page_that_never_comes_is_the_end_unless_the_server_failed(routines, site):
-    site.page(drawn_bills("draw(); fetch('{other}/echo?delay=60000')"))
+async def test_an_empty_next_page_is_the_end_unless_the_server_failed(routines, site):
+    site.page(drawn_bills("draw(); fetch('{other}/echo?delay=60000', {mode: 'no-cors'})"))
     assert isinstance(await routines.replay(routines.written(EACH_UNPAID), timeout=0.5), SessionDone)
     site.routes["/2"] = Answer(status=503)
     site.page(drawn_bills("fetch('/2')"))

@@ -160,6 +160,12 @@ class _Action:
             (each for each in self.calls[self.index + 1 + len(self.looks) :] if each.name != "done"), None
         )
 
+    @property
+    def brings_next_target(self) -> bool:
+        name = self.following.target.name if self.following and self.following.target else ""
+        is_new = bool(name) and name not in self.shown_before
+        return is_new and any(name in _texts_of(each) for each in self.nodes)
+
     @cached_property
     def address(self) -> Data:
         after = (self.looks or [self.call])[-1].after.url if self.has_loaded else self.call.after.url
@@ -228,10 +234,11 @@ def _proof(action: _Action, writes: list[Sent]) -> Data:
     shown = {"shows": value} if (value := _value_shown(action)) else {}
     # Beside a status that says it all, an unmarked note that has gone again only adds a chance of a false stop.
     said = {"message": message} if (message := _remark(action, may_pass=not conclusive)) else {}
-    if action.has_loaded and not has_moved_on:
-        signs = said or _new_screen(action) or shown
-        return signs and signs | answer
     closed = {"gone": "control"} if "control" in gone else {}
+    if action.has_loaded and not has_moved_on:
+        # A page that turns the form down may lack it too, but would not have the next step's target.
+        signs = said or _new_screen(action) or shown or (closed if action.brings_next_target else {})
+        return signs and signs | answer
     if signs := shown or closed or said:
         return signs | answer | _same_page(action)
     return {"request": answer_of(conclusive)} if conclusive else {}
@@ -253,12 +260,7 @@ def _is_a_lookup(action: _Action, writes: list[Sent]) -> bool:
         return False
     if not action.nodes:
         return not submits(action.call) and all(each.via == "socket" for each in writes)
-    name = following.target.name if following.target else ""
-    is_brought = (
-        bool(name)
-        and name not in action.shown_before
-        and any(name in _texts_of(each) for each in action.nodes)
-    )
+    is_brought = action.brings_next_target
     is_a_choice = action.call.name != "click" or not submits(action.call)
     opens = any(said.kind == "dialog" for said in action.evidence.messages)
     is_live = is_a_choice and all(each.via == "socket" for each in writes)
@@ -450,7 +452,8 @@ def _new_texts(action: _Action) -> list[str]:
 
 def _texts_of(node: Node) -> list[str]:
     """A line of several texts is told whole when one of them changes. A picture's name is no text of the page."""
-    said = [] if node.role in (*_FIELDS, "img") else [node.name, node.text, node.value]
+    value = "" if node.states.get("type") == "file" else node.value
+    said = [] if node.role in (*_FIELDS, "img") else [node.name, node.text, value]
     return [text.replace("\\|", "|") for each in said if each for text in _unmarked(each).split(SEPARATOR)]
 
 
