@@ -43,7 +43,7 @@ async def test_a_form_is_filled_and_saved_as_ordinary_steps(sessions, shared_run
         " ".join(step.verb for step in saved.routine.steps)
         == "navigate type select check uncheck check click"
     )
-    assert saved.routine.steps[-1].expect.text == "Saved"
+    assert saved.routine.steps[-1].expect.message == "Saved"
     assert isinstance(await Routines(shared_runtime, site).replay(saved.routine, {"who": "Bo"}), SessionDone)
     assert site.told == ["Bo,L,gift,terms"]
 
