@@ -196,7 +196,8 @@ async def test_frames_and_popups(teacher, replays_alike, site):
         await desk.find_on_bar("Finish")
         await desk.click("button")
         await site.until_told(2)
-        await desk.look_at("/start")
+        await desk.see_closed()
+        await desk.look_at(f"{site.url}/start")
         await desk.click("#send")
     await replays_alike()
     assert teacher.verbs == ["type", "type", "click", "tabs", "click", "tabs", "click"]

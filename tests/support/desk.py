@@ -95,6 +95,14 @@ class Desk:
         self.session = await self.browser.attach(self.target)
         await self.browser.bring_to_front(self.target)
 
+    async def see_closed(self):
+        """A tab that closes brings another to the front, and only that one is drawn."""
+
+        async def is_gone():
+            return all(tab.id != self.target for tab in await self.browser.pages())
+
+        await until(is_gone, 60)
+
     async def run(self, expression):
         answer = await self.session.send(
             "Runtime.evaluate", {"expression": expression, "returnByValue": True}
