@@ -1,5 +1,6 @@
 // The cell that an element stands in, whether its grid is a table or plain boxes.
 
+import { isLeftOf, weightOf } from "./boxGrid.ts";
 import {
   ancestorsOf, boxOf, closest, type DomElement, drawnChildren, holds, holdsValue, isGone, lineage, measured, parentOf, type Run, runsIn,
   styleOf,
@@ -20,7 +21,6 @@ const boxesIn = measured((holder): DomElement[] => {
   return boxes.length === 1 ? boxesIn(boxes[0]) : boxes;
 });
 
-const isLeftOf = (a: Element, b: Element) => boxOf(a).right <= boxOf(b).left + 2;
 const areSideBySide = (boxes: Element[]) => boxes.length > 1 && boxes.slice(1).every((box, index) => isLeftOf(boxes[index], box) || isLeftOf(box, boxes[index]));
 
 /** In a CSS grid with no element for a row, the boxes that stand level with the element's own. */
@@ -46,7 +46,6 @@ export const cellsAround = measured((element): DomElement[] => {
 export const cellNumberOf = (element: Element) => cellsAround(element).findIndex((cell) => holds(cell, element)) + 1;
 
 const headingText = (box: Element) => tidy(runsIn(box, 3).map((run) => run.text).join(" ").replace(/[▲▼△▽↑↓↕⇅]/g, ""));
-const weightOf = (box: Element) => +styleOf(runsIn(box, 1)[0]?.holder ?? box).fontWeight;
 const standsOver = (above: Element, cell: Element) => !isLeftOf(above, cell) && !isLeftOf(cell, above) && boxOf(above).top < boxOf(cell).top;
 
 function areHeadings(above: DomElement[], cells: DomElement[]) {

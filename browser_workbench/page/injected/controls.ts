@@ -28,7 +28,7 @@ const CURRENCY = String.raw`\p{Sc}|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|RMB|KRW|
 const PRICE = new RegExp(String.raw`(?:${CURRENCY})\.? ?\d|\d(?:[.,]-)? ?(?:${CURRENCY})|\d[.,] ?\d\d ?[A-Z]{3}\b|\b[A-Z]{3} ?[\d,.]+[.,]\d\d\b`, "u");
 const FACT_LIMITS = { fields: 24, prices: 6, pageRuns: 3000, before: 240, dialog: 400, groupDepth: 7, searched: 20000 };
 
-const submitsForm = (element: DomElement) => !!element.form && /^(submit|image)$/.test(element.type ?? "");
+export const submitsForm = (element: DomElement) => !!element.form && /^(submit|image)$/.test(element.type ?? "");
 const isPressable = (element: DomElement) => isA(element, BUTTONS) || /^(link|menuitem)$/.test(roleOf(element));
 
 /** The shown elements of a kind, through shadow roots. */

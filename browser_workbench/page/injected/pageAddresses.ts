@@ -1,5 +1,6 @@
 // Where in a list a link or a form leads, by comparing its address with the page's own.
 
+import { submitsForm } from "./controls.ts";
 import { type DomElement, hasTag } from "./dom.ts";
 
 const PAGE_KEY = /^(.*[_.[-])?(p|pg|pn|paged|(cur(rent)?_?|[a-z]+)?page(_?(no|nr|num|number|index))?|page\[number|seite|pagina|strona|sida|sayfa)\]?$/i;
@@ -29,15 +30,13 @@ const numberIn = (text: string | undefined) => (/^\d{1,9}$/.test(text ?? "") ? N
 /** Null for a link that runs a script, and for a button. A form counts if it holds nothing but hidden fields. */
 export function addressOf(element: DomElement) {
   if (hasTag(element, "a")) return /^(#?$|#!?$|javascript:)/.test(element.getAttribute("href") ?? "") ? null : URL.parse(element.href);
-  if (!sendsForm(element)) return null;
+  if (!submitsForm(element)) return null;
   const url = URL.parse(element.getAttribute("formaction") ?? element.form!.getAttribute("action") ?? "", location.href);
   const fields = [...element.form!.querySelectorAll("input, select, textarea")].filter((each: DomElement) => each.type !== "submit");
   if (!url || fields.some((each: DomElement) => each.type !== "hidden")) return null;
   for (const field of [...fields, element] as HTMLInputElement[]) if (field.name) url.searchParams.set(field.name, field.value);
   return url;
 }
-
-export const sendsForm = (element: DomElement) => !!element.form && /^(submit|image)$/.test(element.type ?? "");
 
 export const isSamePath = (url: URL) => url.origin === location.origin && partsOf(url).path === partsOf(new URL(location.href)).path;
 

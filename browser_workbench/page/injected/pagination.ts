@@ -1,9 +1,10 @@
 // A list's pager, known by where it stands and where it leads.
 
+import { submitsForm } from "./controls.ts";
 import { ancestorsOf, attributeOf, closest, type DomElement, hasTag, holds, holdsValue, isA, isShown, lineage, measured, styleOf, textsOf } from "./dom.ts";
 import { isDisabled } from "./interactive.ts";
 import { hintOf, nameOf } from "./names.ts";
-import { addressOf, isCursor, isSamePath, laterPageInAddress, type Move, moveTo, sendsForm } from "./pageAddresses.ts";
+import { addressOf, isCursor, isSamePath, laterPageInAddress, type Move, moveTo } from "./pageAddresses.ts";
 import { ACTS, MORE, NEXT, NOT_ROWS, PAGE, PREVIOUS } from "./pagerWords.ts";
 import { called, refOf, resolve } from "./refs.ts";
 import { roleOf } from "./roles.ts";
@@ -147,7 +148,7 @@ class Pager {
       const isPager = isNamed || (distance <= NEAR[side] && (hasArrows || this.isMarked(element, PAGER_MARK)));
       const marked = markedAmong(all);
       const current = marked ?? oddAmong(all);
-      const isPlain = current && side === "after" && distance <= ADJACENT && !links.some((each) => sendsForm(each.element) || each.element.ariaPressed);
+      const isPlain = current && side === "after" && distance <= ADJACENT && !links.some((each) => submitsForm(each.element) || each.element.ariaPressed);
       if (isPager || isPlain) return { all, current: current ?? page, isMarked: !!marked };
     }
     return null;
@@ -215,11 +216,11 @@ class Pager {
     const saysNext = directionOf(element) === "next";
     const isPlain = new Set(words.split(" ")).size <= 5 && !ACTS.test(words);
     const isPaging = this.standsInPager(control) || (saysNext && (PAGE.test(words) || /^(older|next \d+|next results)/.test(words)));
-    if (this.countsSteps(control) || (sendsForm(element) && !isPlain)) return null;
-    if (sendsForm(element) && holdsFields(element.form!) && !isPaging) return isAdjacent && saysNext && isPageSize(this.shown) ? false : null;
+    if (this.countsSteps(control) || (submitsForm(element) && !isPlain)) return null;
+    if (submitsForm(element) && holdsFields(element.form!) && !isPaging) return isAdjacent && saysNext && isPageSize(this.shown) ? false : null;
     // The same address with the next number may be the next record's.
     const isRelated = element.relList?.contains("next") && (move ? move.from === null || /^[^/]$/.test(move.key) : new Set(words.split(" ")).size <= 2 && isAdjacent);
-    const startsPair = isAdjacent && !sendsForm(element) && this.controls.some((each) => isWayBack(each.element) && isOff(each.element) && this.isWith(control, each));
+    const startsPair = isAdjacent && !submitsForm(element) && this.controls.some((each) => isWayBack(each.element) && isOff(each.element) && this.isWith(control, each));
     if (this.leadsOn(element) || isRelated || (isPlain && (isPaging || startsPair))) return true;
     // A link with a title of its own, such as "Next: Installing", leads to another document.
     const isTitled = !!addressOf(element) && !move && / /.test(words);
@@ -236,7 +237,7 @@ class Pager {
     const isBelow = side === "after" && (saysLoad ? distance <= 2 * ADJACENT : distance <= (/ /.test(words) ? ADJACENT : 1) && isAlone);
     const isAbove = side === "before" && distance <= 1 && isAlone && (/^load |older|earlier|previous|ältere/.test(words) || /load/.test(marksOf(element)));
     if (!isBelow && !isAbove && !(this.leadsOn(element) && moveOf(element)!.isNamed)) return null;
-    return this.leadsOn(element) || (sendsForm(element) ? saysLoad || !holdsFields(element.form!) : !address || isSamePath(address));
+    return this.leadsOn(element) || (submitsForm(element) ? saysLoad || !holdsFields(element.form!) : !address || isSamePath(address));
   }
 
   /** For a control whose words tell nothing, by its address or its place alone. */
@@ -255,7 +256,7 @@ class Pager {
     // A lone button under a full page, in words that we do not know, may well load more.
     const { lang } = document.documentElement;
     const isForeign = lang ? !/^en\b/i.test(lang) : /[^ -~]/.test(words);
-    return isLone && isForeign && !addressOf(element) && !sendsForm(element) && isPageSize(this.shown) ? false : null;
+    return isLone && isForeign && !addressOf(element) && !submitsForm(element) && isPageSize(this.shown) ? false : null;
   }
 
   private countsSteps(control: Neighbour) {
