@@ -11,6 +11,7 @@ from tests.support.chat import ChatServer
 from tests.support.chromium import loopback_launcher
 from tests.support.cli import Cli
 from tests.support.hands import Hands
+from tests.support.service import stop_services
 from tests.support.site import Site
 
 
@@ -46,6 +47,8 @@ def isolated(monkeypatch, tmp_path, chromium):
     monkeypatch.setattr(redaction, "_concealed", dict(redaction._concealed))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
+    yield
+    stop_services(tmp_path)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A backend is one way to get a browser. `protocol/browsers.py` lists them, and this module opens them."""
 
 import asyncio
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, replace
@@ -60,6 +61,7 @@ class Backend(ABC):
         self.capabilities = self.options.capabilities
         self.users: set[str] = set()
         """The ids of the sessions that work in it."""
+        self.used_at = time.monotonic()
         self.waiting: BrowserNotice | None = None
         """What a slow connection is waiting for."""
         self._opening: asyncio.Task[Browser] | None = None

@@ -42,7 +42,8 @@ def workbench(
 
 
 SECTIONS = {
-    "Tasks": {"tasks": "demo run resume followup cancel"},
+    "Tasks": {"tasks": "demo run attach resume followup cancel"},
+    "In the background": {"service": "service"},
     "History": {"history": "history show events prune export import"},
     "Repeated work": {
         "routines": "routine case",

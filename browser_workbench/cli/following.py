@@ -1,6 +1,7 @@
 """Following a task from the command line until it ends, and answering what it asks."""
 
 import asyncio
+import json
 import os
 import signal
 import sys
@@ -93,9 +94,18 @@ def cancel_on_interrupt(client: Client, session_id: str) -> None:
     on_interrupt(lambda: in_background("Stopping a task", client.tasks.cancel(session_id)))
 
 
-async def follow(client: Client, session_id: str, *, as_json: bool) -> None:
-    """Progress goes to standard error and the result to standard output. Exits with the run's status."""
+async def follow(client: Client, session_id: str, *, as_json: bool, detach: bool = False) -> None:
+    """Follows a task that this command started, and that an interrupt stops. With `detach`, only says its id."""
+    if detach:
+        print(json.dumps({"session_id": session_id}) if as_json else session_id)
+        print(f"It runs in the background. `browser attach {session_id}` follows it.", file=sys.stderr)
+        raise typer.Exit
     cancel_on_interrupt(client, session_id)
+    await report(client, session_id, as_json=as_json)
+
+
+async def report(client: Client, session_id: str, *, as_json: bool) -> None:
+    """Progress goes to standard error and the result to standard output. Exits with the run's status."""
     asker = TerminalAsker()
     progress = asyncio.create_task(_print_progress(client, session_id, asker.turn))
     try:

@@ -44,6 +44,9 @@ SessionId = Annotated[
     str, typer.Argument(metavar="ID", help="A session's id, a unique prefix of it, or `last`.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Detach = Annotated[
+    bool, typer.Option("--detach", help="Hand it to the background service, print its id, and return.")
+]
 Given = dict[str, Any]
 
 
@@ -101,10 +104,11 @@ def has_terminal() -> bool:
         return False
 
 
-def caller(given: Given, *, asking: bool = True) -> "Caller":
+def caller(given: Given, *, asking: bool = True, detach: bool = False) -> "Caller":
+    """A detached task asks through the inbox."""
     from ..service.caller import current_caller
 
-    return current_caller(given, can_ask=asking and has_terminal())
+    return current_caller(given, can_ask=detach or (asking and has_terminal()))
 
 
 def state_folder() -> Path:
@@ -127,10 +131,15 @@ def browser_setup() -> "BrowserSetup":
     return BrowserSetup(current_environment())
 
 
-def open_client(*, lean: bool = False) -> AbstractAsyncContextManager["Client"]:
+def open_client(
+    *, detach: bool = False, runs_long: bool = False, lean: bool = False
+) -> AbstractAsyncContextManager["Client"]:
+    """The tasks of a command that `runs_long` stay out of the service, unless they need a browser of its."""
     from ..service import client
+    from ..service.routing import ServiceUse
 
-    return client.open_client(lean=lean)
+    use = ServiceUse.ALWAYS if detach else ServiceUse.IF_SHARED if runs_long else ServiceUse.IF_RUNNING
+    return client.open_client(service=use, lean=lean)
 
 
 @asynccontextmanager

@@ -3,12 +3,11 @@
 Paths in a spec are as the caller wrote them, and mean what they would in the caller's folder.
 """
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import ConfigDict, Field
 
 from .actions import Arguments
 from .base import Record
@@ -196,16 +195,3 @@ TaskSpec = Annotated[
     | WorkerTask,
     Field(discriminator="kind"),
 ]
-_SPECS: TypeAdapter[TaskSpec] = TypeAdapter(
-    TaskSpec, config=ConfigDict(defer_build=True, hide_input_in_errors=True)
-)
-
-
-def dump_spec(spec: TaskSpec) -> str:
-    """JSON that holds the caller's keys: for a private socket, never for a file or a log."""
-    # pydantic's own writer refuses the lone surrogates that stand for bytes in a file's name or a variable.
-    return json.dumps(spec.model_dump(mode="json"))
-
-
-def load_spec(text: str) -> TaskSpec:
-    return _SPECS.validate_python(json.loads(text))

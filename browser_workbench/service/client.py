@@ -1,7 +1,8 @@
 """The one interface between the front ends and the sessions.
 
 A front end submits a `TaskSpec`, sends commands by session id, and reads events. Arguments and results are plain
-data, and a callback only reports progress, so the same interface can be served by another process.
+data, and a callback only reports progress, so the service can serve the same interface. `routing.py` says which
+calls go there.
 A path is absolute, unless a caller comes with it.
 """
 
@@ -10,7 +11,7 @@ import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from ..protocol.environment import Environment
 from ..protocol.events import Event, Payload
@@ -45,7 +46,7 @@ from ..util.background import in_background, logged
 from ..util.errors import WorkbenchError
 from ..views.summary import Summary
 from .caller import current_caller, default_state_folder
-from .local import LocalClient
+from .routing import RoutedClient, ServiceUse
 
 if TYPE_CHECKING:
     from ..policy.secrets import Secret
@@ -92,7 +93,13 @@ class Tasks(Protocol):
         """This client's live tasks will not wait for their downloads."""
 
     async def running(self) -> list[str]:
-        """The live sessions that would end with this client."""
+        """The live sessions that this client started or attached to, with their helpers and rows."""
+
+    async def attach(self, session_id: str, caller: Caller) -> bool:
+        """Takes up a session, whose requests this client will show. False if another process has its pages."""
+
+    async def preload(self, model: str | None) -> None:
+        """Loads what a model will need, so that its first task starts at once."""
 
     def events(self, session_id: str) -> AsyncGenerator[Event]:
         """Those of the latest run, from its start to its ending."""
@@ -106,7 +113,7 @@ class Tasks(Protocol):
     async def wait(self, session_id: str) -> Ending: ...
 
     async def has_sent_input(self, session_id: str) -> bool:
-        """Whether a task that was submitted here, and has ended, may have changed a site."""
+        """Whether a task that has ended may have changed a site."""
 
     async def case_report(self, session_id: str) -> str:
         """Waits until a case's reports are written, and returns its summary as JSON."""
@@ -278,12 +285,14 @@ class Browsers(Protocol):
     async def release(self, session_id: str) -> None:
         """Closes the tabs that an ended session keeps for a follow-up."""
 
-    async def close(self) -> None:
-        """Stops this client's tasks and browsers. If a browser will not stop, this raises and can be tried again."""
-
 
 class HeldBrowsers(Protocol):
     """Sessions begun by a `HeldBrowserTask`, which the front end drives call by call."""
+
+    async def hold(
+        self, caller: Caller, close_after_s: float, folder: Path, notify: Callable[[str], None]
+    ) -> dict[str, Any]:
+        """Has the service hold one for shell commands, with its socket in `folder`, and describes it."""
 
     async def connect(self, session_id: str) -> None:
         """The first call would do it too."""
@@ -362,19 +371,32 @@ class Client(Protocol):
     def settings(self) -> Settings: ...
 
     async def close(self) -> None:
-        """Stops the tasks in `tasks.running`, and leaves them resumable."""
+        """Stops the tasks that it started, and leaves them resumable. With `ServiceUse.ALWAYS` they go on."""
 
 
 @asynccontextmanager
 async def open_client(
-    state: Path | None = None, *, lean: bool = False, preload: bool = False
+    state: Path | None = None,
+    service: ServiceUse = ServiceUse.IF_RUNNING,
+    *,
+    lean: bool = False,
+    preload: bool = False,
 ) -> AsyncIterator[Client]:
     """On the usual state folder, unless another is given.
 
-    `lean` is for many short tasks. `preload` imports the runtime off the event loop, which a screen must not block.
+    `lean` is for many short tasks. `preload` does what is slow at once and off the event loop, for a screen.
     """
-    client = await LocalClient.open(state or default_state_folder(), lean=lean, preload=preload)
+    client: Client
+    state = state or default_state_folder()
+    if service is ServiceUse.NEVER:
+        from .local import LocalClient
+
+        client = await LocalClient.open(state, lean=lean, preload=preload)
+    else:
+        client = cast(Client, RoutedClient(state, service, lean=lean))
     try:
+        if preload and isinstance(client, RoutedClient):
+            await client.prepare()
         yield client
     finally:
         await client.close()
@@ -392,7 +414,7 @@ class Asker(Protocol):
 def answering(client: Client, session_id: str | None, asker: Asker | None) -> Iterator[None]:
     """Within the block, each request of the session and of its descendants is put to the user, if there is one.
 
-    Without a session, so is each request of the tasks that this client runs.
+    Without a session, so is each request of the tasks in `tasks.running`.
     """
     task = asker and in_background("Watching for requests", _answer_requests(client, session_id, asker))
     try:

@@ -20,7 +20,7 @@ from ..protocol.base import Record
 from ..protocol.browsers import backend_names
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.refusals import Refusal
-from ..protocol.tasks import AgentTask, Caller, Given, HeldBrowserTask, load_spec
+from ..protocol.tasks import AgentTask, Caller, Given, HeldBrowserTask
 from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from ..util.text import one_line
 from ..util.version import __version__
@@ -87,11 +87,6 @@ class AgentRun(AgentId):
         return self.options | {name: value for name, value in named.items() if value is not None}
 
 
-class TaskRun(Params):
-    spec: str = Field(repr=False)
-    """As `dump_spec` writes it."""
-
-
 @dataclass
 class _Agent:
     task: str
@@ -133,7 +128,6 @@ class RpcServer:
             "agent.run": taking(AgentRun, partial(self._run_agent, peer)),
             "agent.stop": taking(AgentId, self._stop_agent),
             "agent.close": taking(AgentId, self._close_agent),
-            "task.run": taking(TaskRun, partial(self._run_task, peer)),
         }
         looks = {"runtime.ping": self._ping, "browser.get": taking(BrowserId, self.describe)}
         return looks | {name: partial(self._work, method) for name, method in work.items()}
@@ -305,21 +299,6 @@ class RpcServer:
                 await self._client.browsers.release(agent.session_id)
         self._agents.pop(params.agent_id, None)
         return {"ok": True}
-
-    async def _run_task(self, peer: Peer, params: TaskRun) -> None:
-        """For another process's client, which reads the events from the store. The task ends with the request."""
-        try:
-            spec = load_spec(params.spec)
-        except ValueError:
-            raise UsageError(
-                "That is no task of this version. Send it with `browser run --session-id`."
-            ) from None
-        session_id = await self._client.tasks.submit(spec)
-        try:
-            peer.notify("task.started", {"session_id": session_id})
-            await self._client.tasks.wait(session_id)
-        finally:
-            await stop_task(self._client, session_id)
 
     async def _stop(self, agent: _Agent) -> bool:
         agent.stopping, was_running = True, agent.working.locked()

@@ -99,6 +99,11 @@ class RpcError(WorkbenchError):
         self.exit_status = 2 if code == INVALID_PARAMS else 1
 
 
+class PeerGone(WorkbenchError):
+    def __init__(self) -> None:
+        super().__init__("The other process ended before it answered.")
+
+
 def taking(params: type[P], method: Callable[[P], Awaitable[Any]]) -> Method:
     async def checked(given: Json) -> Any:
         try:
@@ -135,7 +140,7 @@ class Peer:
             self._ended = True
             for answer in self._asked.values():
                 if not answer.done():
-                    answer.set_exception(_gone())
+                    answer.set_exception(PeerGone())
 
     async def finish(self, timeout_s: float = 0) -> None:
         """Give the running requests that long to answer, and cancel the rest."""
@@ -150,17 +155,31 @@ class Peer:
         if _is_id(request_id) and (task := self._by_id.get(request_id)):
             task.cancel()
 
+    @property
+    def cancelling(self) -> dict[str, Method]:
+        """The method that serves the other end's `request(cancels=True)`."""
+
+        async def cancel(params: Json) -> None:
+            self.cancel(params.get("id"))
+
+        return {"cancel": cancel}
+
     def notify(self, method: str, params: Json) -> None:
         self._send({"jsonrpc": "2.0", "method": method, "params": params})
 
-    async def request(self, method: str, params: Json) -> Any:
+    async def request(self, method: str, params: Json, *, cancels: bool = False) -> Any:
+        """With `cancels`, the other end is told if this is cancelled."""
         if self._ended:
-            raise _gone()
+            raise PeerGone()
         number = next(self._ids)
         answer = self._asked[number] = asyncio.get_running_loop().create_future()
         try:
             self._send({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
             return await answer
+        except asyncio.CancelledError:
+            if cancels and not self._ended:
+                self.notify("cancel", {"id": number})
+            raise
         finally:
             del self._asked[number]
 
@@ -258,7 +277,3 @@ def _is_id(value: Any) -> bool:
 def _failure(request_id: Any, error: RpcError) -> Json:
     data = {} if error.data is None else {"data": error.data}
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": error.code, "message": str(error), **data}}
-
-
-def _gone() -> WorkbenchError:
-    return WorkbenchError("The other process ended before it answered.")

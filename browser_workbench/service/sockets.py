@@ -37,7 +37,7 @@ def name_of(session_id: str) -> str:
 
 
 def held() -> list[str]:
-    """Newest first. One whose process was killed is listed until someone connects."""
+    """Newest first. One whose service was killed is listed until someone connects."""
     try:
         with os.scandir(folder()) as entries:
             found = [(each.stat().st_mtime_ns, each.name) for each in entries if each.name.endswith(_SUFFIX)]
@@ -84,12 +84,13 @@ def _of_working_folder() -> str:
     )
 
 
-def reach(name: str, use: "Callable[[str], object]") -> None:
-    """Binds or connects to a socket in the folder: through a short link, if its own path is too long for a socket."""
-    if len(os.fsencode(path := os.path.join(folder(), name))) <= _LONGEST_PATH:
+def reach(path: str, use: "Callable[[str], object]") -> None:
+    """Binds or connects to a socket: through a short link, if its own path is too long for a socket."""
+    if len(os.fsencode(path)) <= _LONGEST_PATH:
         use(path)
         return
-    os.symlink(folder(), link := f"/tmp/browser-workbench-{os.urandom(8).hex()}")
+    parent, name = os.path.split(path)
+    os.symlink(parent, link := f"/tmp/browser-workbench-{os.urandom(8).hex()}")
     try:
         use(os.path.join(link, name))
     finally:
@@ -99,7 +100,7 @@ def reach(name: str, use: "Callable[[str], object]") -> None:
 def connect(session_id: str) -> socket.socket:
     connection = socket.socket(socket.AF_UNIX)
     try:
-        reach(name_of(session_id), connection.connect)
+        reach(os.path.join(folder(), name_of(session_id)), connection.connect)
     except OSError as error:
         connection.close()
         if isinstance(error, ConnectionRefusedError):

@@ -44,6 +44,8 @@ class RunConfig:
     rules: RequestInterceptor
     is_busy: Callable[[], bool]
     """A run that is not may lose its browser to the idle timeout."""
+    root_id: str
+    """The task that the run is a helper or a row of, or else its own session."""
 
 
 class Pool(Protocol):

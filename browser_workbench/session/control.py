@@ -190,8 +190,9 @@ class Control:
                 yield driver.context.browser, driver.context.context_id
             else:
                 backend = self._pool.backend(self.options, self._environment, self._session_id)
-                browser = await self._pool.connect(backend, notify)
-                yield browser, await browser.profile_context(self.options.profile)
+                with self._pool.pinned(backend):
+                    browser = await self._pool.connect(backend, notify)
+                    yield browser, await browser.profile_context(self.options.profile)
         except CdpError as error:
             raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
 

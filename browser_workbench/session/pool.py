@@ -1,8 +1,10 @@
 """The browsers of this process, and each session's place in one."""
 
 import asyncio
-from collections.abc import Hashable
-from contextlib import suppress
+import math
+import time
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 
 from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
 from ..browsers.browser import Browser
@@ -13,7 +15,7 @@ from ..protocol.options import RunOptions
 from ..store import Store
 from ..store.leases import Leases
 from ..store.rentals import Rentals
-from ..util.background import gather_logged, in_background, logged
+from ..util.background import gather_logged, in_background, logged, uninterrupted
 from ..util.errors import UsageError, WorkbenchError
 from .browser_session import BrowserSession, RunConfig
 
@@ -30,6 +32,8 @@ class BrowserPool:
         self.sessions: dict[str, BrowserSession] = {}
         self._sweeping: asyncio.Task[list[str]] | None = None
         self._parking: set[asyncio.Task[None]] = set()
+        self._closing: dict[Backend, asyncio.Future[None]] = {}
+        self._pins: list[Backend] = []
 
     def find(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend:
         """The pool's backend, or else one that is not added to it. Refuses a choice that cannot work."""
@@ -50,23 +54,37 @@ class BrowserPool:
 
     def backend(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend:
         found = self.find(options, environment, session_id)
+        found.used_at = time.monotonic()
         return self.backends.setdefault(found.key, found)
+
+    @contextmanager
+    def pinned(self, backend: Backend) -> Iterator[None]:
+        """For work in a browser that is no session's, such as a sign-in. It counts as in use meanwhile."""
+        self._pins.append(backend)
+        try:
+            yield
+        finally:
+            self._pins.remove(backend)
 
     async def connect(self, backend: Backend, notify: Notify | None = None) -> Browser:
         await self._vacate_profile(backend)
+        if closing := [done for other, done in self._closing.items() if backend.conflicts_with(other)]:
+            await asyncio.wait(closing)
         return await backend.connect(notify)
 
     async def let_go(self, backend: Backend, session_id: str) -> bool:
         """True if that stopped a browser that costs money. One that would not stop stays, to be tried again."""
         backend.users.discard(session_id)
+        backend.used_at = time.monotonic()
         if backend.users or not backend.capabilities.billed:
             return False
         await self.close_backend(backend)
         return True
 
     def is_in_use(self, backend: Backend, *, besides: str = "") -> bool:
-        """Whether a live run is working in it."""
-        return any(pages.running for pages in self._users_of(backend) if pages.session_id != besides)
+        """Whether a live run is working in it, or it is pinned."""
+        others = (pages for pages in self._users_of(backend) if pages.session_id != besides)
+        return backend in self._pins or any(pages.running for pages in others)
 
     def begin_run(self, journal: Journal, run: RunConfig) -> BrowserSession:
         """A session keeps its tabs between runs, so that a follow-up goes on where it was."""
@@ -106,6 +124,25 @@ class BrowserPool:
             told.append(f"Removed what {count} managed browser(s) had left behind.")
         return told
 
+    async def close_unused(self, *, spare_s: float = math.inf, keep_users_browser: bool = True) -> None:
+        """Closes the browsers that hold no session's pages. A throwaway headless one is spared for a while.
+
+        The connection to the user's own browser is kept, since they would be asked about the next.
+        """
+
+        def is_wanted(backend: Backend) -> bool:
+            if backend.users or backend in self._pins:
+                return True
+            if backend.capabilities.has_user_logins:
+                is_up = backend.is_opening or bool(backend.current and backend.current.connected)
+                return keep_users_browser and is_up
+            return backend.capabilities.can_prewarm and time.monotonic() - backend.used_at < spare_s
+
+        for backend in list(self.backends.values()):
+            if backend in self.backends.values() and not is_wanted(backend):
+                with logged("Closing an unused browser", WorkbenchError):
+                    await uninterrupted(self.close_backend(backend))
+
     async def close(self) -> None:
         """Raises if a cloud browser could not be stopped, once everything else is closed."""
         if self._sweeping:
@@ -125,11 +162,15 @@ class BrowserPool:
         keys = [key for key, each in self.backends.items() if each is backend]
         for key in keys:
             del self.backends[key]
+        closed = self._closing[backend] = asyncio.get_running_loop().create_future()
         try:
             await backend.close()
         except BaseException:
             self.backends[backend] = backend
             raise
+        finally:
+            closed.set_result(None)
+            self._closing.pop(backend, None)
 
     async def _park_oldest(self) -> None:
         """Helpers go first. A batch's rows are about to be released, and push out no other task."""

@@ -30,6 +30,7 @@ from ..tools.groups import built_in_toolsets
 from ..tools.interceptor import RequestInterceptor
 from ..tools.passwords import note_logins_said
 from ..tools.tool import ToolContext, Toolset
+from ..util.background import gather_logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
@@ -67,6 +68,7 @@ class Runtime:
         self.live: dict[str, Session] = {}
         """The runs of this process, by session id."""
         self._teams: dict[str, Team] = {}
+        self._forgetting: dict[str, asyncio.Task[None]] = {}
 
     @classmethod
     @asynccontextmanager
@@ -191,6 +193,28 @@ class Runtime:
         for each in rules:
             each.rules_changed()
 
+    async def forget(self, session_ids: list[str]) -> None:
+        """Gives up what ended tasks and their helpers keep for a follow-up, as the end of the process would."""
+        ended = {each for each in session_ids if each not in self.live}
+        for session_id in ended:
+            self.approvals.grants_by_task.pop(session_id, None)
+        releasing = []
+        for each, pages in self.browsers.sessions.items():
+            if each not in self.live and not ended.isdisjoint((each, pages.run.root_id)):
+                if each not in self._forgetting:
+                    self._forgetting[each] = asyncio.create_task(self._release(each))
+                releasing.append(self._forgetting[each])
+        for error in await gather_logged("Releasing a session's pages", map(asyncio.shield, releasing)):
+            if isinstance(error, WorkbenchError):
+                raise error
+
+    async def _release(self, session_id: str) -> None:
+        try:
+            await self.browsers.release(session_id, keep_page=True)
+        finally:  # a cloud browser that would not stop stays in the pool, to be tried again
+            self.browsers.sessions.pop(session_id, None)
+            del self._forgetting[session_id]
+
     async def close(self) -> None:
         """Stops what is live, leaving it resumable."""
         sessions = list(self.live.values())
@@ -270,6 +294,9 @@ class Runtime:
             parent=parent.context.guard if parent else None,
             lender=lender.context.guard if lender else None,
         )
+        root_id = parent.root_id if parent else session_id
+        if releasing := self._forgetting.get(session_id):
+            await asyncio.wait([releasing])
         caller = caller.model_copy(update={"environment": caller.environment.inside(session_id)})
         rules = RequestInterceptor(guard)
         if lender:
@@ -277,7 +304,7 @@ class Runtime:
             pages = lender.pages
         else:
             pages = self.browsers.begin_run(
-                journal, RunConfig(options, caller.environment, output, rules, config.is_busy)
+                journal, RunConfig(options, caller.environment, output, rules, config.is_busy, root_id)
             )
             if record.kind == "recording":
                 pages.want_window()
@@ -303,6 +330,7 @@ class Runtime:
             gate=config.gate,
             budget=config.budget,
             leader=parent if record.kind == "helper" else None,
+            root_id=root_id,
         )
         self.live[session_id] = session
         session.finished.add_done_callback(lambda _: passwords.release(session_id))

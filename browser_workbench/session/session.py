@@ -91,10 +91,13 @@ class Session:
         gate: Callable[["Session", ToolCall], Awaitable[None]] | None = None,
         budget: Budget | None = None,
         leader: "Session | None" = None,
+        root_id: str | None = None,
     ) -> None:
         """It begins at once, so the store must hold it as begun. A helper waits while its `leader` is paused."""
         self.context, self.pages, self.leader = context, pages, leader
         self.session_id = context.journal.session_id
+        self.root_id = root_id or self.session_id
+        """The live task that it is a helper or a row of, or else itself."""
         self.dispatcher = Dispatcher(context, toolsets, self._before_call)
         self._gate = gate
         self._demonstration: Demonstration | None = None
@@ -108,11 +111,15 @@ class Session:
         self._working: asyncio.Future[Ending] | None = None
         self._downloads = RunDownloads(context, pages.downloads, self.limits)
         self._cancelled = self._was_paused = False
+        self._stopped_as: Ending = SessionCancelled()
         self.finished = in_background("Ending a run", self._supervise(work))
 
-    def cancel(self) -> None:
-        if not self._cancelled and self._working:
-            self._working.cancel()
+    def cancel(self, ending: Ending | None = None) -> None:
+        """With an `ending`, the log says why it was stopped, where the user did not ask for that."""
+        if not self._cancelled:
+            self._stopped_as = ending or self._stopped_as
+            if self._working:
+                self._working.cancel()
         self._cancelled = True
 
     def hurry(self) -> None:
@@ -224,18 +231,18 @@ class Session:
 
     async def _attempt(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
         if self._cancelled:
-            return SessionCancelled()
+            return self._stopped_as
         self._working = asyncio.ensure_future(work())
         try:
             return await self._working
         except asyncio.CancelledError:
-            return SessionCancelled()
+            return self._stopped_as
         except Exception as error:
             if not self._cancelled:
                 return failure(error)
             # Whatever breaks while work is being torn down, the user asked for a stop.
             log.exception("Stopping a run failed")
-            return SessionCancelled()
+            return self._stopped_as
 
     async def _watch_mailbox(self) -> None:
         while True:

@@ -83,10 +83,11 @@ async def _opened(
         options = options.model_copy(update={"browser": other})
     backend = pool.backend(options, environment)
     try:
-        browser = await pool.connect(backend)
-        yield browser, await browser.profile_context(options.profile)
+        with pool.pinned(backend):
+            browser = await pool.connect(backend)
+            yield browser, await browser.profile_context(options.profile)
     except CdpError as error:
         raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
     finally:
-        if not backend.users:
+        if not (backend.users or pool.is_in_use(backend) or backend.capabilities.has_user_logins):
             await pool.close_backend(backend)

@@ -72,7 +72,3 @@ class Accounts:
     async def try_model(self, options: RunOptions) -> None:
         """Sends it one small request."""
         await factory.try_choice(options, self._environment)
-
-    async def preload(self, choice: str | None) -> None:
-        """Imports its provider's library, so that the first task need not."""
-        await factory.preload(choice)

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from sqlalchemy import URL, Connection, StaticPool
 from sqlalchemy.exc import DBAPIError
@@ -39,7 +40,8 @@ class Database:
         self._connection: AsyncConnection | None = None
         self._driver: Any = None
         self._turn = asyncio.Lock()
-        self._changes: dict[str, asyncio.Event] = {}
+        self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._seen_version: object = None
         self._watcher: asyncio.Task[None] | None = None
 
     async def read(self, query: Callable[[Connection], T]) -> T:
@@ -81,6 +83,14 @@ class Database:
             self._watcher = in_background("Watching the database", self._watch_other_processes())
         return self._changes.setdefault(topic, asyncio.Event())
 
+    async def look_for_changes(self) -> None:
+        """Notices another process's commit now, and not at the next poll."""
+        with suppress(StoreError):
+            version = await self.rows("PRAGMA data_version", {})
+            if version != self._seen_version:
+                self._seen_version = version
+                self._announce(*self._changes)
+
     async def close(self) -> None:
         if self._watcher:
             self._watcher.cancel()
@@ -108,11 +118,8 @@ class Database:
                 change.set()
 
     async def _watch_other_processes(self) -> None:
-        seen = None
-        while True:
-            with suppress(StoreError):
-                version = await self.rows("PRAGMA data_version", {})
-                if version != seen:
-                    seen = version
-                    self._announce(*self._changes)
+        """Only while someone waits for a change, so that an idle service does no work."""
+        while self._changes:
+            await self.look_for_changes()
             await asyncio.sleep(POLL_S)
+        self._watcher = None

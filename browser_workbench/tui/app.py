@@ -6,7 +6,7 @@ import logging
 import pkgutil
 import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -86,10 +86,14 @@ class Workbench(App[WorkbenchError]):
         given: Mapping[str, Any] = {},
         opening: Opening | None = None,
         typed: str = "",
+        uses_service: bool = False,
     ) -> None:
-        """`opening` is what to do first. Without `state`, the usual state folder is used."""
+        """`opening` is what to do first. Without `state`, the usual state folder is used.
+
+        If it `uses_service`, its tasks outlive it. Otherwise they run in this process.
+        """
         super().__init__()
-        self.given = dict(given)
+        self.given, self.uses_service = dict(given), uses_service
         self.options: RunOptions | None = None
         self.needs_setup = False
         self.commands: dict[str, Command] = {}
@@ -182,11 +186,12 @@ class Workbench(App[WorkbenchError]):
     async def _load(self) -> None:
         self.commands = await asyncio.to_thread(discover_commands)
         from ..service.client import answering, open_client
-        from ..setup.models import Accounts
+        from ..service.routing import ServiceUse
 
+        use = ServiceUse.ALWAYS if self.uses_service else ServiceUse.NEVER
         try:
             self.client = await self.closers.enter_async_context(
-                open_client(self._state_folder, preload=True)
+                open_client(self._state_folder, use, preload=True)
             )
             self.closers.enter_context(answering(self.client, None, self.asker))
             settings = await self.client.settings.all()
@@ -203,7 +208,8 @@ class Workbench(App[WorkbenchError]):
         self.loaded.set()
         self.main.suggest(again=True)
         await asyncio.to_thread(importlib.import_module, ".markdown", __package__)
-        await Accounts(self.caller().environment).preload(self.options.model if self.options else None)
+        with suppress(WorkbenchError):  # the service may have been stopped meanwhile
+            await self.client.tasks.preload(self.options.model if self.options else None)
         return None
 
     def redraw(self) -> None:

@@ -24,9 +24,10 @@ from browser_workbench.protocol.events.fanout import BatchStopping
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished
 from browser_workbench.protocol.messages import Usage
-from browser_workbench.protocol.tasks import Cluster, WorkerTask, dump_spec, load_spec
+from browser_workbench.protocol.tasks import Cluster, WorkerTask
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.service.runners import TaskRunner
+from browser_workbench.service.wire import decode, encode
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
@@ -245,7 +246,7 @@ async def test_a_worker_that_is_stopping_finishes_its_row(runtime, shared_runtim
 async def test_a_worker_from_a_spec_tells_of_its_rows_and_stops_at_an_event(
     runtime, shared_runtime, cluster, forms
 ):
-    told, spec = [], load_spec(dump_spec(WorkerTask(caller=current_caller(), cluster=cluster)))
+    told, spec = [], decode(encode(WorkerTask(caller=current_caller(), cluster=cluster)))
     serving = await TaskRunner(shared_runtime).submit(spec, notify=told.append)
     await (await submit(runtime, cluster, forms, "a")).wait()
     await shared_runtime.store.events.append(serving.session_id, BatchStopping())

@@ -1,4 +1,3 @@
-import json
 import os
 from pathlib import Path
 from typing import get_args
@@ -7,8 +6,9 @@ import pytest
 from pydantic import ValidationError
 
 from browser_workbench.protocol import tasks
-from browser_workbench.protocol.tasks import TaskSpec, dump_spec, load_spec
+from browser_workbench.protocol.tasks import TaskSpec
 from browser_workbench.service.caller import current_caller, current_environment
+from browser_workbench.service.wire import decode, encode
 
 KEY = "sk-0123456789abcdefghij"
 FIELDS = {
@@ -34,19 +34,19 @@ def caller(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", get_args(get_args(TaskSpec)[0]))
-def test_a_spec_survives_json_with_its_keys_and_never_shows_them(kind, caller):
+def test_a_spec_survives_the_socket_with_its_keys_and_never_shows_them(kind, caller):
     spec = kind(caller=caller, **FIELDS[kind])
-    arrived = load_spec(dump_spec(spec))
+    arrived = decode(encode(spec))
     assert arrived == spec
     assert arrived.caller.environment.get("OPENAI_API_KEY") == KEY
     assert KEY not in f"{arrived} {arrived!r}"
 
 
 def test_the_error_for_a_broken_spec_quotes_no_key(caller):
-    sent = json.loads(dump_spec(tasks.AgentTask(caller=caller)))
+    sent = tasks.AgentTask(caller=caller).model_dump()
     sent["caller"]["environment"]["variables"] = KEY
     with pytest.raises(ValidationError, match="variables") as raised:
-        load_spec(json.dumps(sent))
+        tasks.AgentTask.model_validate(sent)
     assert KEY not in str(raised.value)
 
 

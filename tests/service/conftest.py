@@ -1,17 +1,6 @@
 import json
-from contextlib import suppress
 
 import pytest
-
-from browser_workbench.service import sockets
-
-
-@pytest.fixture(autouse=True)
-def nothing_stays_held(isolated):
-    yield
-    for session_id in sockets.held():
-        with suppress(sockets.HeldError):
-            sockets.ask(session_id, "browser.close")
 
 
 @pytest.fixture

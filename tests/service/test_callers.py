@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from browser_workbench.protocol.events.session import SessionDone
-from browser_workbench.protocol.tasks import AgentTask, dump_spec, load_spec
+from browser_workbench.protocol.tasks import AgentTask
 from browser_workbench.service.caller import current_caller
 from browser_workbench.service.runners import TaskRunner
+from browser_workbench.service.wire import decode, encode
 from browser_workbench.util.errors import UsageError
 from tests.support import outside_server
 from tests.support.chat import ChatServer, call, tool_replies
@@ -80,7 +81,7 @@ def become(monkeypatch, tmp_path, chromium):
 
 
 def sent(text, **options):
-    return dump_spec(AgentTask(caller=current_caller(options), text=text))
+    return encode(AgentTask(caller=current_caller(options), text=text))
 
 
 async def test_each_task_uses_only_what_its_own_caller_has(runtime, become, site, tmp_path):
@@ -90,7 +91,7 @@ async def test_each_task_uses_only_what_its_own_caller_has(runtime, become, site
         specs.append(sent("Read notes.txt, and sign in", allow="shell,mcp:desk"))
     host = become("host")
     runner = TaskRunner(runtime)
-    runs = await asyncio.gather(*(runner.submit(load_spec(spec)) for spec in specs))
+    runs = await asyncio.gather(*(runner.submit(decode(spec)) for spec in specs))
     for user in users:  # both are under way before either takes a step
         await asyncio.to_thread(user.model.next_request)
     for user in users:
@@ -130,22 +131,22 @@ async def test_a_caller_gets_no_key_or_secret_of_the_one_before(runtime, become,
         keyless, hosted = sent("Sign in"), sent("Sign in", model="openai:gpt-6")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-key-of-the-host-0123456789")
     ada.model.script("Done.")
-    await (await runner.submit(load_spec(adas))).wait()
+    await (await runner.submit(decode(adas))).wait()
 
     ada.model.keys.clear()
     ada.model.script(
         call("navigate", url=site.page(FORM)), call("type", ref="e1", text="<secret>pin</secret>"), "No."
     )
-    await (await runner.submit(load_spec(keyless))).wait()
+    await (await runner.submit(decode(keyless))).wait()
     assert ada.model.keys == {None}
     assert tool_replies(ada.model.requests[-1])[1].startswith("refused: unknown_secret") and not site.told
     with pytest.raises(UsageError, match="There is no key for openai"):
-        await runner.submit(load_spec(hosted))
+        await runner.submit(decode(hosted))
 
 
 async def test_a_caller_cannot_send_anothers_key_to_its_own_server(runtime, become):
     ada = become("ada")
-    run = await TaskRunner(runtime).submit(load_spec(sent("Wait")))
+    run = await TaskRunner(runtime).submit(decode(sent("Wait")))
     await asyncio.to_thread(ada.model.next_request)
     bob = become("bob")
     with pytest.raises(UsageError, match="was not given for that server"):

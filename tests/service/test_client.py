@@ -8,6 +8,7 @@ from browser_workbench.protocol.sessions import Decision
 from browser_workbench.protocol.tasks import AgentTask
 from browser_workbench.service.caller import current_caller
 from browser_workbench.service.client import answering, open_client
+from browser_workbench.service.routing import ServiceUse
 from browser_workbench.util.errors import StoreError
 from tests.support.chat import call, tool_replies
 
@@ -51,7 +52,7 @@ async def test_a_task_whose_answer_cannot_be_stored_stops_and_does_not_wait(chat
         raise StoreError("The disk is full.")
 
     chat.script(call("exec_command", cmd="ls"))
-    async with open_client() as client:
+    async with open_client(service=ServiceUse.NEVER) as client:
         monkeypatch.setattr(client.tasks, "answer", full_disk)
         session_id = await client.tasks.submit(AgentTask(caller=current_caller(can_ask=True), text="List"))
         with answering(client, session_id, Refuser()):

@@ -22,15 +22,9 @@ from tests.support.chromium import loopback_launcher
 from tests.support.cli import BROWSER
 from tests.support.examples import SHOP, examples, run_example
 from tests.support.processes import browsers_started_by
+from tests.support.service import service_pid
 from tests.support.snapshots import ref_in
 from tests.support.waiting import eventually
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_the_example(site, chat, cli):
@@ -132,8 +126,7 @@ def test_actions_and_their_envelopes(say, cli, site, tmp_path, monkeypatch):
     assert [each["url"] for each in say("session", "list")["sessions"]] == [site.url + "/"]
 
     say("session", "close", *held)
-    assert not browsers_started_by(tmp_path)
-    eventually(lambda: is_gone(session["pid"]))
+    assert session["pid"] == service_pid()
     assert say("action", "snapshot", *held, status=1)["error"] == "session_not_found"
 
 
@@ -205,11 +198,11 @@ def test_help_covers_every_action(cli):
 
 
 def test_an_idle_session_ends(say, tmp_path):
-    session = say("session", "create", "--close-after", "1", "--chromium", loopback_launcher(tmp_path))[
-        "session"
-    ]
-    eventually(lambda: is_gone(session["pid"]))
-    assert (sockets.held(), browsers_started_by(tmp_path)) == ([], [])
+    say(
+        "session", "create", "--close-after", "1", "--profile", "p", "--chromium", loopback_launcher(tmp_path)
+    )
+    eventually(lambda: not sockets.held() and not browsers_started_by(tmp_path))
+    assert service_pid()
 
 
 def test_a_session_that_cannot_start_says_why(say):
@@ -243,7 +236,7 @@ async def test_a_task_in_a_held_browser_has_the_callers_model_key_and_person(say
     monkeypatch.setenv("BROWSER_WORKBENCH_API_KEY", "the-callers-own-key")
 
     def task(text):
-        return AgentTask(caller=current_caller(can_ask=True), text=text, held_session="last")
+        return AgentTask(caller=current_caller(can_ask=True), text=text, held_session=sockets.find("last"))
 
     async with open_client() as client:
         with pytest.raises(WorkbenchError, match="The task is empty") as raised:

@@ -62,5 +62,4 @@ def test_the_sdk_server_serves_the_methods_of_the_shell(site, tmp_path):
         assert server.error("browser.command", **command())["code"] == -32602
         described = server("browser.get", **browser)
         assert (described["status"], described["title"], described["closes_in_s"]) == ("active", "Test", None)
-        assert [server.error("task.run", spec=spec)["code"] for spec in ("", "{}")] == [-32602] * 2
         assert "opens no port" in server.error("browser.direct_url", **browser)["message"]

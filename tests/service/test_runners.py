@@ -8,9 +8,9 @@ import pytest
 
 from browser_workbench.protocol import tasks
 from browser_workbench.protocol.events.session import SessionDone
-from browser_workbench.protocol.tasks import dump_spec, load_spec
 from browser_workbench.service.caller import current_caller
 from browser_workbench.service.runners import TaskRunner, preview
+from browser_workbench.service.wire import decode, encode
 from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, tool_replies
 
@@ -34,9 +34,9 @@ def work(tmp_path, site):
 def sent(monkeypatch, tmp_path):
     def spec(kind, **fields):
         monkeypatch.chdir(tmp_path / "work")
-        text = dump_spec(kind(caller=current_caller(), **fields))
+        text = encode(kind(caller=current_caller(), **fields))
         monkeypatch.chdir("/")
-        return load_spec(text)
+        return decode(text)
 
     return spec
 

@@ -113,7 +113,7 @@ async def _run_rows(spec: "BatchTask | EvaluationTask", *, dry_run: bool, as_jso
     """Nobody is asked for approvals, since one question would hold up a run that is left alone."""
     from ..batches import follow_batch, say
 
-    async with open_client(lean=True) as client:
+    async with open_client(runs_long=True, lean=True) as client:
         if dry_run:
             for line in await client.tasks.preview(spec, say):
                 print(line)
@@ -149,7 +149,7 @@ async def resume(
     from ...protocol.tasks import BatchResumeTask
     from ..batches import follow_batch
 
-    async with open_client(lean=True) as client:
+    async with open_client(runs_long=True, lean=True) as client:
         spec = BatchResumeTask(
             caller=caller(given, asking=False),
             batch_id=await client.batches.find(reference),
@@ -187,7 +187,7 @@ async def worker(
 
     cluster = temporal.cluster()
     assert cluster
-    async with open_client(lean=True) as client:
+    async with open_client(runs_long=True, lean=True) as client:
         spec = WorkerTask(caller=caller(given, asking=False), cluster=cluster, concurrency=concurrency)
         session_id = await client.tasks.submit(spec, notify=say)
         on_two_interrupts(client, session_id)

@@ -42,7 +42,7 @@ async def status(
     async with open_control(browser=browser, profile=profile, cdp=cdp) as (_, control):
         found = await control.status()
     print(json.dumps(asdict(found)) if as_json else _worded(found))
-    raise typer.Exit(0 if found.state == "not_connected" else 2)
+    raise typer.Exit(0 if found.state in ("not_connected", "connected") else 2)
 
 
 @app.command()

@@ -44,7 +44,7 @@ async def _serving() -> AsyncIterator[tuple["Client", "Peer"]]:
     wire = Stdio()
     on_interrupt(wire.hang_up)
     try:
-        async with open_client() as client:
+        async with open_client(runs_long=True) as client:
 
             def leave_now() -> None:
                 wire.hang_up()

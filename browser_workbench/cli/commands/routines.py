@@ -11,7 +11,7 @@ import typer
 
 from ...util.errors import UsageError
 from ...util.text import one_line, printable
-from ..options import AsJson, Given, SessionId, caller, command, has_terminal, open_client
+from ..options import AsJson, Detach, Given, SessionId, caller, command, has_terminal, open_client
 
 app = typer.Typer()
 
@@ -187,17 +187,20 @@ async def run(
         bool, typer.Option("--heal", help="Let the model take over from a step that fails.")
     ] = False,
     as_json: AsJson = False,
+    detach: Detach = False,
 ) -> None:
     """Replay a routine."""
     from ...protocol.events.routine import RoutineMended
     from ...protocol.tasks import RoutineTask
     from ..following import follow
 
-    async with open_client() as client:
-        spec = RoutineTask(caller=caller(given), routine=name, values=pairs(settings), heal=heal)
+    async with open_client(detach=detach) as client:
+        spec = RoutineTask(
+            caller=caller(given, detach=detach), routine=name, values=pairs(settings), heal=heal
+        )
         started = await client.tasks.submit(spec)
         try:
-            await follow(client, started, as_json=as_json)
+            await follow(client, started, as_json=as_json, detach=detach)
         finally:
             if await client.history.read(started, types=(RoutineMended,)):
                 print(f"To keep the repair: browser routine save {started} {name}", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...util.errors import WorkbenchError
-from ..options import AsJson, Given, SessionId, caller, command, open_client
+from ..options import AsJson, Detach, Given, SessionId, caller, command, open_client
 
 app = typer.Typer()
 
@@ -49,43 +49,60 @@ async def run(
     task: Annotated[str, typer.Argument(help="What to do.")],
     given: Given,
     as_json: AsJson = False,
+    detach: Detach = False,
     session_id: Annotated[
         str | None, typer.Option(metavar="ID", help="Work in the browser of this held session.")
     ] = None,
 ) -> None:
     """Run a task to its end."""
     from ...protocol.tasks import AgentTask
+    from ...service import sockets
     from ..following import follow
 
-    async with open_client() as client:
-        spec = AgentTask(caller=caller(given), text=task, held_session=session_id)
-        await follow(client, await client.tasks.submit(spec), as_json=as_json)
+    async with open_client(detach=detach) as client:
+        held = None if session_id is None else sockets.find(session_id)
+        spec = AgentTask(caller=caller(given, detach=detach), text=task, held_session=held)
+        await follow(client, await client.tasks.submit(spec), as_json=as_json, detach=detach)
 
 
 @app.command()
 @command
-async def resume(reference: SessionId, given: Given, as_json: AsJson = False) -> None:
+async def attach(reference: SessionId, as_json: AsJson = False) -> None:
+    """Follow a session to its end, and answer what it asks. Ctrl+C leaves it running."""
+    from ..attaching import attach_to
+
+    async with open_client() as client:
+        await attach_to(client, await client.history.find(reference), as_json=as_json)
+
+
+@app.command()
+@command
+async def resume(reference: SessionId, given: Given, as_json: AsJson = False, detach: Detach = False) -> None:
     """Go on with a stopped, failed or interrupted session."""
     from ...protocol.tasks import AgentTask
     from ..following import follow
 
-    async with open_client() as client:
-        spec = AgentTask(caller=caller(given), resume=(await client.history.find(reference)).id)
-        await follow(client, await client.tasks.submit(spec), as_json=as_json)
+    async with open_client(detach=detach) as client:
+        spec = AgentTask(
+            caller=caller(given, detach=detach), resume=(await client.history.find(reference)).id
+        )
+        await follow(client, await client.tasks.submit(spec), as_json=as_json, detach=detach)
 
 
 @app.command()
 @command
-async def followup(reference: SessionId, text: str, given: Given, as_json: AsJson = False) -> None:
+async def followup(
+    reference: SessionId, text: str, given: Given, as_json: AsJson = False, detach: Detach = False
+) -> None:
     """Steer a live session, or go on with an ended one."""
     from ..following import follow
 
-    async with open_client() as client:
+    async with open_client(detach=detach) as client:
         session = await client.history.find(reference)
         if session.status == "running" and "model" in given:
             await client.tasks.change_model(session.id, given["model"], given.get("base_url"), caller(given))
-        if await client.tasks.follow_up(session.id, text, caller(given)):
-            await follow(client, session.id, as_json=as_json)
+        if await client.tasks.follow_up(session.id, text, caller(given, detach=detach)):
+            await follow(client, session.id, as_json=as_json, detach=detach)
         print(f"The session {session.id} will read that before its next step.", file=sys.stderr)
         if given.keys() - {"model", "base_url"}:
             print("It is running, so it keeps all its options but the model.", file=sys.stderr)

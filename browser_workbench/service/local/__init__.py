@@ -16,14 +16,15 @@ if TYPE_CHECKING:
 
 
 class LocalClient:
-    def __init__(self, store: Store, *, lean: bool = False) -> None:
-        self.store, self.state_folder, self.runtime = store, store.folder, LazyRuntime(store, lean)
+    def __init__(self, runtime: LazyRuntime, tasks: LocalTasks) -> None:
+        store = runtime.store
+        self.store, self.state_folder, self.runtime = store, store.folder, runtime
         self.history, self.batches, self.settings = (
             LocalHistory(store),
             LocalBatches(store),
             LocalSettings(store),
         )
-        self.tasks, self.permissions = LocalTasks(self.runtime, self.history), LocalPermissions(self.runtime)
+        self.tasks, self.permissions = tasks, LocalPermissions(self.runtime)
         self.routines = LocalRoutines(store)
         self.held = LocalHeldBrowsers(self.tasks.held)
         self.browsers = LocalBrowsers(self.runtime, self.tasks.held)
@@ -33,7 +34,8 @@ class LocalClient:
         """Without a state folder, the log lives in memory."""
         if preload:
             await asyncio.to_thread(import_module, "..runners", __package__)
-        return cls(await Store.open(state), lean=lean)
+        runtime = LazyRuntime(await Store.open(state), lean)
+        return cls(runtime, LocalTasks(runtime, LocalHistory(runtime.store)))
 
     def secrets(self, environment: Environment) -> "Vault":
         from ...policy.secrets import Vault
@@ -41,7 +43,4 @@ class LocalClient:
         return Vault(self.store, environment)
 
     async def close(self) -> None:
-        try:
-            await self.tasks.close()
-        finally:
-            await (self.runtime.started or self.store).close()
+        await self.runtime.close()

@@ -15,10 +15,11 @@ from ...protocol.messages import ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, OpenPages, OwnedTab
-from ...protocol.tasks import AgentTask, BatchTask, Caller, EvaluationTask, TaskSpec
+from ...protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
 from ...store import Store
 from ...util.background import logged
-from ...util.errors import WorkbenchError
+from ...util.errors import UsageError, WorkbenchError
+from ...util.redaction import redacted
 from ...util.text import one_line
 from .stored import LocalHistory
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ...session.control import Control
     from ...session.held import HeldSession
     from ...session.runtime import Runtime
+    from ...session.screencast import PageView
     from ...session.session import Session
     from ...tools.tool import AnyTool
     from ..runners import Notify, TaskRunner
@@ -41,6 +43,7 @@ class LazyRuntime:
     def __init__(self, store: Store, lean: bool) -> None:
         self.store, self._lean = store, lean
         self.started: Runtime | None = None
+        self._runner: TaskRunner | None = None
 
     def __call__(self) -> "Runtime":
         if self.started is None:
@@ -53,6 +56,24 @@ class LazyRuntime:
     def live(self) -> dict[str, "Session"]:
         return self.started.live if self.started else {}
 
+    @property
+    def runner(self) -> "TaskRunner":
+        from ..runners import TaskRunner
+
+        self._runner = self._runner or TaskRunner(self())
+        return self._runner
+
+    def view(self, session_id: str) -> "PageView | None":
+        return self.started.view(session_id) if self.started else None
+
+    async def close(self) -> None:
+        try:
+            await self.stop_sessions()
+            if self._runner:
+                await self._runner.close()
+        finally:
+            await (self.started or self.store).close()
+
     async def stop_sessions(self) -> None:
         sessions = list(self.live.values())
         for session in sessions:
@@ -63,7 +84,6 @@ class LazyRuntime:
 class LocalTasks:
     def __init__(self, runtime: LazyRuntime, history: LocalHistory) -> None:
         self._runtime, self._store, self._history = runtime, runtime.store, history
-        self._runner: TaskRunner | None = None
         self.held: dict[str, HeldSession] = {}
         """Ended ones too, until they are released."""
         self._endings: dict[str, asyncio.Future[Ending]] = {}
@@ -73,13 +93,9 @@ class LocalTasks:
     async def submit(
         self, spec: TaskSpec, *, tools: Sequence[CallerTool] = (), notify: "Notify" = lambda _: None
     ) -> str:
-        if isinstance(spec, AgentTask) and spec.held_session and spec.held_session not in self.held:
-            return await self._send_to_holder(spec)
-        from ..runners import TaskRunner
-
-        self._runner = self._runner or TaskRunner(self._runtime())
-        session = await self._runner.submit(spec, tools=[*map(_as_tool, tools)], notify=notify)
-        if held := self._runner.held.get(session.session_id):
+        runner = self._runtime.runner
+        session = await runner.submit(spec, tools=[*map(_as_tool, tools)], notify=notify)
+        if held := runner.held.get(session.session_id):
             self.held[session.session_id] = held
         return self._track(session)
 
@@ -118,9 +134,16 @@ class LocalTasks:
             session.hurry()
 
     async def running(self) -> list[str]:
-        return [
-            *{*self._runtime.live, *(each for each, ending in self._endings.items() if not ending.done())}
-        ]
+        return [*self._runtime.live]
+
+    async def attach(self, session_id: str, caller: Caller) -> bool:
+        runtime = self._runtime.started
+        return bool(runtime and (session_id in runtime.live or session_id in runtime.browsers.sessions))
+
+    async def preload(self, model: str | None) -> None:
+        from ...models.factory import preload
+
+        await preload(model)
 
     async def events(self, session_id: str) -> AsyncGenerator[Event]:
         (start,) = await self._history.read(session_id, types=(SessionStarted,), last=1)
@@ -159,23 +182,13 @@ class LocalTasks:
     async def wait(self, session_id: str) -> Ending:
         session = self._runtime.live.get(session_id)
         ending = session.finished if session else self._endings.get(session_id)
-        return await (asyncio.shield(ending) if ending else self._stored_ending(session_id))
+        return redacted(await (asyncio.shield(ending) if ending else self._stored_ending(session_id)))
 
     async def has_sent_input(self, session_id: str) -> bool:
-        return session_id in self._with_input
+        return session_id in self._with_input or session_id not in self._endings
 
     async def case_report(self, session_id: str) -> str:
-        assert self._runner
-        return await self._runner.case_report(session_id)
-
-    async def close(self) -> None:
-        for session_id, ending in self._endings.items():
-            if session_id not in self._runtime.live:
-                ending.cancel()  # a holder stops the task of a client that has gone
-        await self._runtime.stop_sessions()
-        await asyncio.gather(*self._endings.values(), return_exceptions=True)
-        if self._runner:
-            await self._runner.close()
+        return await self._runtime.runner.case_report(session_id)
 
     def _track(self, session: "Session") -> str:
         def note_input(_: object) -> None:
@@ -194,35 +207,15 @@ class LocalTasks:
                     if isinstance(event.payload, _ENDINGS):
                         return event.payload
 
-    async def _send_to_holder(self, spec: AgentTask) -> str:
-        """The options go resolved, so that nothing in the holder's own chooses the model's server."""
-        from ...models.factory import check_saved_key
-        from ...models.keys import check_choice
-        from ...models.providers import split_choice, url_of
-        from ..held import send_task
-
-        options, environment = await self._runtime().options(spec.caller), spec.caller.environment
-        check_choice(options, environment)
-        await check_saved_key(options, environment)
-        resolved = {
-            **options.model_dump(mode="json", exclude_unset=True),
-            "base_url": url_of(split_choice(options.model)[0], options.base_url, environment),
-        }
-        session_id, running = await send_task(
-            spec.model_copy(update={"caller": spec.caller.with_options(resolved)})
-        )
-
-        async def ending() -> Ending:
-            await running
-            return await self._stored_ending(session_id)
-
-        self._endings[session_id] = asyncio.create_task(ending())
-        return session_id
-
 
 class LocalHeldBrowsers:
     def __init__(self, held: dict[str, "HeldSession"]) -> None:
         self._held = held
+
+    async def hold(
+        self, caller: Caller, close_after_s: float, folder: Path, notify: "Notify"
+    ) -> dict[str, Any]:
+        raise UsageError("Only the service holds a browser for shell commands. Use `browser session create`.")
 
     async def connect(self, session_id: str) -> None:
         await self._find(session_id).connect()
@@ -292,18 +285,18 @@ class LocalBrowsers:
         return None
 
     async def pages(self, session_id: str) -> OpenPages | None:
-        view = self._runtime().view(session_id)
+        view = self._runtime.view(session_id)
         return view.pages() if view else None
 
     async def picture(self, session_id: str) -> bytes | None:
-        view = self._runtime().view(session_id)
+        view = self._runtime.view(session_id)
         return await view.picture() if view else None
 
     async def record_pictures(self, session_id: str, on_picture: Callable[[str, bytes], None]) -> None:
         from ...session.screencast import record_screencast
 
         await record_screencast(
-            self._runtime.store, session_id, lambda: self._runtime().view(session_id), on_picture
+            self._runtime.store, session_id, lambda: self._runtime.view(session_id), on_picture
         )
 
     async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
@@ -363,6 +356,7 @@ class LocalBrowsers:
         self._held.pop(session_id, None)
 
     async def close(self) -> None:
+        """Stops every task and browser. If a browser will not stop, this raises and can be tried again."""
         await self._runtime.stop_sessions()
         await self._runtime().browsers.close()
 

@@ -1,0 +1,63 @@
+"""Where a state folder's service listens, and which build of the program this is."""
+
+import hashlib
+import os
+import socket
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from ..util.errors import UsageError
+from ..util.version import __version__
+from .sockets import reach
+
+IS_SUPPORTED = sys.platform != "win32"
+_PACKAGE = Path(__file__).parent.parent
+
+
+def folder_of(state: Path) -> Path:
+    """It holds a socket for each service process. Only its owner may enter it."""
+    return state / "service"
+
+
+def current_socket(state: Path) -> Path:
+    """A link to the socket of the process that takes new work. One that was replaced keeps its own."""
+    return folder_of(state) / "current"
+
+
+def all_sockets(state: Path) -> list[Path]:
+    return sorted(folder_of(state).glob("*.sock"))
+
+
+def dial(path: Path) -> socket.socket | None:
+    """None if no process listens there."""
+    if not IS_SUPPORTED:
+        return None
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        reach(str(path), connection.connect)
+    except OSError as error:
+        connection.close()
+        if isinstance(error, FileNotFoundError | ConnectionError | NotADirectoryError):
+            return None
+        raise UsageError(
+            f"Cannot reach the service at {path}: {error.strerror}. Check the permissions of its folder."
+        ) from error
+    return connection
+
+
+def installed_build() -> str:
+    """The version, with a mark of the files: an update from git or a checkout leaves the version as it was."""
+    digest = hashlib.sha256()
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+        for name in sorted(name for name in names if name.endswith(".py")):
+            with suppress(FileNotFoundError):  # an update is under way
+                facts = os.stat(f"{folder}/{name}")  # noqa: PTH116
+                digest.update(f"{name} {facts.st_size} {facts.st_mtime_ns}".encode())
+    return f"{__version__}+{digest.hexdigest()[:8]}"
+
+
+own_build = cache(installed_build)
+"""What this process loaded. Ask early, since the files may change under it."""

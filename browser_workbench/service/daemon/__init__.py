@@ -1,0 +1,1 @@
+"""The service's own process. docs/service.md says what it does for the user."""

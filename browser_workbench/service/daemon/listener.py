@@ -1,0 +1,127 @@
+"""Being the one service of a state folder: a lock that the system drops with the process, and a private socket."""
+
+import fcntl
+import os
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ...util.errors import UsageError, WorkbenchError
+from .. import address
+from ..sockets import reach
+
+_CLAIM_TIMEOUT_S = 100
+_LOOK_EVERY_S = 0.05
+
+
+def bind_private(path: Path) -> socket.socket:
+    """It appears under its name only once it answers, since a socket that does not is taken for a leftover."""
+    listening, draft = socket.socket(socket.AF_UNIX), path.with_suffix(".new")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.chmod(0o700)
+        draft.unlink(missing_ok=True)
+        reach(str(draft), listening.bind)
+        listening.listen(socket.SOMAXCONN)
+        draft.chmod(0o600)
+        draft.rename(path)
+    except OSError as error:
+        listening.close()
+        raise UsageError(f"Cannot make a socket in {path.parent}: {error}. Mend its permissions.") from error
+    return listening
+
+
+class Listener:
+    def __init__(self, state: Path, lock: int, listening: socket.socket, started_ms: int) -> None:
+        self.state, self.socket, self.started_ms = state, listening, started_ms
+        self._lock: int | None = lock
+
+    @classmethod
+    def claim(cls, state: Path) -> "Listener | None":
+        """None if another process answers. One that is just starting or leaving is waited for."""
+        folder = address.folder_of(state)
+        try:
+            state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot write to the state folder {state}: {error.strerror}. "
+                "Mend its permissions, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
+            ) from error
+        deadline = time.monotonic() + _CLAIM_TIMEOUT_S
+        while not _try_lock(lock):
+            if _answers(address.current_socket(state)):
+                return None
+            if time.monotonic() > deadline:
+                raise WorkbenchError("An earlier service has not finished stopping. Try again in a minute.")
+            time.sleep(_LOOK_EVERY_S)
+        address.current_socket(state).unlink(missing_ok=True)
+        for leftover in address.all_sockets(state):
+            if not _answers(leftover):
+                leftover.unlink(missing_ok=True)
+        listener = cls(state, lock, bind_private(_own_socket(state)), time.time_ns() // 1_000_000)
+        address.current_socket(state).symlink_to(_own_socket(state).name)
+        return listener
+
+    @classmethod
+    def inherited(cls, state: Path, lock: int, descriptor: int, started_ms: int) -> "Listener":
+        for each in (lock, descriptor):
+            os.set_inheritable(each, False)
+        return cls(state, lock, socket.socket(fileno=descriptor), started_ms)
+
+    def bequest(self) -> list[str]:
+        """The arguments of `inherited`, for the program that takes this process's place."""
+        assert self._lock is not None
+        for each in (self._lock, self.socket.fileno()):
+            os.set_inheritable(each, True)
+        return [str(each) for each in (self._lock, self.socket.fileno(), self.started_ms)]
+
+    @property
+    def is_retired(self) -> bool:
+        return self._lock is None
+
+    @property
+    def is_reachable(self) -> bool:
+        """False once its state folder has been deleted."""
+        return _own_socket(self.state).exists()
+
+    def retire(self) -> None:
+        """Lets another process be the service. This one can still be reached at its own socket."""
+        if self._lock is not None:
+            with suppress(OSError):
+                if (link := address.current_socket(self.state)).readlink().name == _own_socket(
+                    self.state
+                ).name:
+                    link.unlink()
+            os.close(self._lock)
+            self._lock = None
+
+    def stop_listening(self) -> None:
+        """It keeps the lock, so that the next service waits until this one has closed its browsers."""
+        with suppress(OSError):
+            _own_socket(self.state).unlink()
+        self.socket.close()
+
+    def close(self) -> None:
+        self.stop_listening()
+        self.retire()
+
+
+def _own_socket(state: Path) -> Path:
+    return address.folder_of(state) / f"{os.getpid()}.sock"
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _answers(path: Path) -> bool:
+    if connection := address.dial(path):
+        connection.close()
+    return connection is not None

@@ -1,0 +1,179 @@
+"""The service: one runtime for every front end, until it is stopped, replaced or idle."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+from ...protocol.events.session import SessionFailed
+from ...store import Store
+from ...util.background import gather_logged, in_background, logged
+from .. import address
+from ..local.live import LazyRuntime
+from ..rpc import MAX_LINE_BYTES, Json, Peer
+from .attachments import Attachments
+from .holder import Holders
+from .listener import Listener
+from .peer import FrontEnd
+from .served import ServedClient
+
+IDLE_EXIT_S = 600
+WARM_S = 120
+"""How long it keeps an unused headless Chromium, and a model's library, for the next command."""
+_LARGEST_IDLE_BYTES = 105_000_000
+_UPKEEP_EVERY_S = 5
+_LAST_ANSWERS_S = 1
+_STOPPED = SessionFailed(
+    error="The service was stopped. `browser resume` goes on with this task.", reason="interrupted"
+)
+
+
+async def serve(listener: Listener, *, stays: bool, on_ready: Callable[[], None]) -> bool:
+    """True if the program should start afresh in this process, which then keeps its lock and its socket."""
+    is_restarting = False
+    try:
+        service = Service(listener, await Store.open(listener.state), stays=stays)
+        is_restarting = await service.run(on_ready)
+        return is_restarting
+    finally:
+        if not is_restarting:
+            listener.close()
+
+
+class Service:
+    def __init__(self, listener: Listener, store: Store, *, stays: bool) -> None:
+        self._listener, self._stays = listener, stays
+        self._shared = LazyRuntime(store, lean=False)
+        self.store, self.runtime = store, self._shared()
+        self.attachments = Attachments(self.runtime)
+        self._holders = Holders(self.open_client)
+        self._connections: dict[asyncio.Task[None], tuple[FrontEnd, asyncio.StreamWriter]] = {}
+        self._used_at = time.monotonic()
+        self._is_stopping = self._is_closing = False
+        self._upkeep_due = asyncio.Event()
+
+    def open_client(self, *, detached: bool = False, has_person: bool = False) -> ServedClient:
+        return ServedClient(self._shared, self.attachments, detached=detached, has_person=has_person)
+
+    async def run(self, on_ready: Callable[[], None]) -> bool:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self.stop)
+        # A copy, so that connections wait in the socket's queue across a restart.
+        server = await asyncio.start_unix_server(
+            self._accept, sock=self._listener.socket.dup(), limit=MAX_LINE_BYTES, backlog=1024
+        )
+        on_ready()
+        is_restarting = False
+        try:
+            is_restarting = await self._keep_up()
+        finally:
+            server.close()
+            self._is_closing = True
+            if not is_restarting:
+                self._listener.stop_listening()
+            await self._close()
+        return is_restarting and not self._is_stopping
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._upkeep_due.set()
+
+    async def _keep_up(self) -> bool:
+        """Returns when it is time to go. True if only to start afresh."""
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._upkeep_due.wait(), _UPKEEP_EVERY_S)
+            self._upkeep_due.clear()
+            if self._is_stopping or not self._listener.is_reachable:
+                return False
+            with logged("Closing what is no longer used"):
+                await self.attachments.forget_old()
+                await self.runtime.browsers.close_unused(spare_s=WARM_S)
+            if self._listener.is_retired and not self.runtime.live:
+                return False
+            if self.attachments or any(front_end.client for front_end, _ in self._connections.values()):
+                self._used_at = time.monotonic()
+            idle_s = time.monotonic() - self._used_at
+            if idle_s > IDLE_EXIT_S and not self._stays:
+                return False
+            if idle_s > WARM_S and self._should_restart():
+                return True
+
+    def _should_restart(self) -> bool:
+        """Python cannot unload a library, and a model's takes more memory than all the rest."""
+        return (
+            not (self.runtime.browsers.backends or self._connections)
+            and psutil.Process().memory_info().rss > _LARGEST_IDLE_BYTES
+        )
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if self._is_closing:  # the client takes that for no service, and asks again
+            writer.close()
+            return
+        front_end = FrontEnd(
+            Peer(reader, writer.write),
+            lambda detached: self.open_client(detached=detached, has_person=True),
+            {"held.hold": self._holders.hold},
+        )
+        # Any build may send these three, so their names and keys never change.
+        methods = {
+            "service.describe": self._describe,
+            "service.retire": self._retire,
+            "service.stop": self._stop,
+        }
+
+        async def serve_one() -> None:
+            try:
+                await front_end.serve({**methods})
+            finally:
+                writer.close()
+                del self._connections[serving]
+                if front_end.client:
+                    self._used_at = time.monotonic()
+                if self._listener.is_retired:
+                    self._upkeep_due.set()
+
+        serving = in_background("Serving a client", serve_one())
+        self._connections[serving] = front_end, writer
+
+    async def _describe(self, _: Json) -> Json:
+        backends = self.runtime.browsers.backends.values()
+        return {
+            "pid": os.getpid(),
+            "build": address.own_build(),
+            "stays": self._stays,
+            "is_retired": self._listener.is_retired,
+            "started_ms": self._listener.started_ms,
+            "tasks": sum(each == run.root_id for each, run in self.runtime.live.items()),
+            "browsers": sum(bool(each.current and each.current.connected) for each in backends),
+        }
+
+    async def _retire(self, _: Json) -> None:
+        """It finishes its tasks, and exits. What they do not use is closed first, since its successor may need it."""
+        self._listener.retire()
+        with logged("Closing what is no longer used"):
+            await self.runtime.forget(list(self.runtime.browsers.sessions))
+            await self.runtime.browsers.close_unused(spare_s=0, keep_users_browser=False)
+
+    async def _stop(self, _: Json) -> None:
+        self.stop()
+
+    async def _close(self) -> None:
+        runs = [run for each, run in self.runtime.live.items() if each == run.root_id]
+        closing_held = in_background("Closing held sessions", self._holders.close())
+        for run in runs:
+            run.hurry()
+            if run.session_id not in self._holders:
+                run.cancel(_STOPPED)
+        await gather_logged("Stopping a task", [closing_held, *(run.wait() for run in runs)])
+        if self._connections:  # their commands learn how their tasks ended, and leave
+            await asyncio.wait(self._connections, timeout=_LAST_ANSWERS_S * bool(runs))
+        for _, writer in self._connections.values():
+            writer.transport.abort()
+        await gather_logged("Closing a connection", list(self._connections))
+        with logged("Closing the browsers"):
+            await self._shared.close()

@@ -1,0 +1,43 @@
+"""The background service, as the real process that commands start."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from browser_workbench.service import address
+
+from .waiting import eventually
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def service_pid(state=None):
+    """None if no service answers for the test's state folder."""
+    link = address.current_socket(Path(state or os.environ["BROWSER_WORKBENCH_STATE_DIR"]))
+    if connection := address.dial(link):
+        connection.close()
+        return int(link.readlink().stem)
+    return None
+
+
+def kill_service(state=None):
+    pid = service_pid(state)
+    psutil.Process(pid).kill()
+    eventually(lambda: is_gone(pid))
+
+
+def stop_services(folder):
+    """Those of any state folder in or just below `folder`."""
+    for path in [*folder.glob("*/service/*.sock"), *folder.glob("*/*/service/*.sock")]:
+        if connection := address.dial(path):
+            connection.close()
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(int(path.stem)).terminate()
+            eventually(lambda path=path: is_gone(int(path.stem)))
