@@ -15,6 +15,8 @@ from ..protocol.events.permission import (
     QuestionAnswered,
     QuestionAsked,
     RequestWithdrawn,
+    SignInAnswered,
+    SignInRequested,
 )
 from ..protocol.events.session import Ending, SessionFailed, SessionFollowup, SessionStarted
 from ..protocol.options import RunOptions
@@ -27,6 +29,8 @@ COUNTED: tuple[type[Payload], ...] = (
     PermissionAnswered,
     QuestionAsked,
     QuestionAnswered,
+    SignInRequested,
+    SignInAnswered,
     RequestWithdrawn,
 )
 _SHORTEST_SLEEP_S = 0.1
@@ -52,10 +56,10 @@ class Limits:
                 self._end_questions(at_s)
             case ModelMessage():
                 self._turns += 1
-            case PermissionRequested(request_id=asked) | QuestionAsked(request_id=asked):
-                self._asked.add(asked)
+            case PermissionRequested() | QuestionAsked() | SignInRequested() as request:
+                self._asked.add(request.request_id)
                 self._asked_s = self._asked_s or at_s
-            case PermissionAnswered() | QuestionAnswered() | RequestWithdrawn() as closing:
+            case PermissionAnswered() | QuestionAnswered() | SignInAnswered() | RequestWithdrawn() as closing:
                 self._asked.discard(closing.request_id)
                 if not self._asked:
                     self._end_questions(at_s)

@@ -85,6 +85,16 @@ class HeldBrowser:
 
 
 @dataclass(frozen=True, slots=True)
+class LoginOffer:
+    """A sign-in by hand that can still be kept in a profile."""
+
+    session_id: str
+    sites: tuple[str, ...]
+    expires_ms: int | None
+    """None while its task is running."""
+
+
+@dataclass(frozen=True, slots=True)
 class CallResult:
     """A tool's answer to a client."""
 

@@ -1,4 +1,4 @@
-"""Approvals and questions that wait for an answer. A request is an event, and its answer comes by the mailbox."""
+"""Approvals, questions and sign-ins that wait for an answer. Each is an event, answered by the mailbox."""
 
 import asyncio
 import json
@@ -11,10 +11,9 @@ from sqlalchemy import Connection
 from ..protocol.environment import Environment
 from ..protocol.events import Event, parse_payload
 from ..protocol.events.permission import (
+    RESPONSE_TO,
     PermissionAnswered,
     PermissionRequested,
-    QuestionAnswered,
-    QuestionAsked,
     Request,
     RequestWithdrawn,
     Response,
@@ -33,13 +32,13 @@ _PENDING = """
         UNION SELECT sessions.id FROM sessions JOIN family ON parent_id = family.id WHERE status = 'running'
     )
     SELECT session_id, seq, ts_ms, type, payload FROM family CROSS JOIN events AS asked INDEXED BY events_by_type
-    WHERE session_id = family.id AND type IN ('permission.requested', 'question.asked')
+    WHERE session_id = family.id AND type IN ('permission.requested', 'question.asked', 'sign_in.requested')
     AND family.id IN (SELECT session_id FROM runs WHERE ended_ms IS NULL)
     AND seq > (SELECT max(seq) FROM events WHERE session_id = family.id AND type = 'session.started')
     AND json_extract(payload, '$.request_id') NOT IN (
         SELECT json_extract(payload, '$.request_id') FROM events INDEXED BY events_by_type
-        WHERE session_id = family.id AND type IN ('permission.answered', 'question.answered', 'request.withdrawn')
-        AND seq > asked.seq
+        WHERE session_id = family.id AND seq > asked.seq
+        AND type IN ('permission.answered', 'question.answered', 'sign_in.answered', 'request.withdrawn')
         UNION ALL
         SELECT json_extract(text, '$.request_id') FROM mailbox WHERE session_id = family.id AND kind = 'answer'
     )
@@ -103,8 +102,7 @@ class Requests:
             with suppress(WorkbenchError):
                 await self._record(session_id, RequestWithdrawn(request_id=request.request_id))
             raise
-        kind = PermissionAnswered if isinstance(request, PermissionRequested) else QuestionAnswered
-        response = kind.model_validate_json(message.text)
+        response = RESPONSE_TO[request.type].model_validate_json(message.text)
         await self._mailbox.settle(message, response)
         return response
 
@@ -125,9 +123,8 @@ class Requests:
 
 
 def _answers(response: Response, request: object) -> bool:
-    match response, request:
-        case PermissionAnswered(request_id=answered, kind=kind), PermissionRequested() as permission:
-            return (answered, kind) == (permission.request_id, permission.kind)
-        case QuestionAnswered(request_id=answered), QuestionAsked(request_id=asked):
-            return answered == asked
-    return False
+    if not (isinstance(request, Request) and isinstance(response, RESPONSE_TO[request.type])):
+        return False
+    if isinstance(request, PermissionRequested) and isinstance(response, PermissionAnswered):
+        return (response.request_id, response.kind) == (request.request_id, request.kind)
+    return response.request_id == request.request_id

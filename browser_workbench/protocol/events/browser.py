@@ -69,3 +69,24 @@ class BrowserState(Payload):
 class BrowserTargetChanged(Payload):
     type = "browser.target_changed"
     target_id: str
+
+
+class LoginNoticed(Payload):
+    """The user has signed in by hand, in a task with no profile. The login is held in memory, for them to keep."""
+
+    type = "login.noticed"
+    sites: tuple[str, ...]
+
+
+class LoginKept(Payload):
+    type = "login.kept"
+    sites: tuple[str, ...]
+    profile: str
+
+
+class LoginDropped(Payload):
+    """A login that was noticed can no longer be kept."""
+
+    type = "login.dropped"
+    sites: tuple[str, ...]
+    reason: Literal["declined", "expired", "service_stopped"]

@@ -72,6 +72,28 @@ class QuestionAnswered(Payload):
     answer: str
 
 
+class SignInRequested(Payload):
+    """The run has met a sign-in page. `Browsers.show_sign_in` puts that before the user."""
+
+    type = "sign_in.requested"
+    request_id: str
+    site: str
+    reason: str = ""
+    """The agent's words, or the routine's step."""
+    profile: str = ""
+    """The one in which the login will last, if any."""
+
+
+class SignInAnswered(Payload):
+    """Closing the window answers too."""
+
+    type = "sign_in.answered"
+    request_id: str
+    is_done: bool = True
+    reason: str = ""
+    """Why the user would not sign in."""
+
+
 class RequestWithdrawn(Payload):
     """The call that asked was stopped before its answer came."""
 
@@ -79,5 +101,10 @@ class RequestWithdrawn(Payload):
     request_id: str
 
 
-Request = PermissionRequested | QuestionAsked
-Response = PermissionAnswered | QuestionAnswered
+Request = PermissionRequested | QuestionAsked | SignInRequested
+Response = PermissionAnswered | QuestionAnswered | SignInAnswered
+RESPONSE_TO: dict[str, type[Response]] = {
+    PermissionRequested.type: PermissionAnswered,
+    QuestionAsked.type: QuestionAnswered,
+    SignInRequested.type: SignInAnswered,
+}
