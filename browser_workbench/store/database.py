@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from sqlalchemy import URL, Connection, StaticPool
+from sqlalchemy import URL, Connection, StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy.util import greenlet_spawn
 
 from ..util.background import in_background
 from ..util.errors import StoreError
@@ -29,15 +29,16 @@ class Database:
     def __init__(self, path: Path | None) -> None:
         """Without a path, the database lives in memory."""
         self.path = path
+        # `greenlet_spawn` drives it, as in `sqlalchemy.ext.asyncio`, which would import the whole ORM.
         # Transactions are begun by hand, as IMMEDIATE: a deferred one fails instead of waiting its turn.
-        self._engine = create_async_engine(
+        self._engine = create_engine(
             URL.create("sqlite+aiosqlite", database=str(path) if path else None),
             poolclass=StaticPool,
             isolation_level="AUTOCOMMIT",
             connect_args={"timeout": 30},
             hide_parameters=True,
         )
-        self._connection: AsyncConnection | None = None
+        self._connection: Connection | None = None
         self._driver: Any = None
         self._turn = asyncio.Lock()
         self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
@@ -45,7 +46,7 @@ class Database:
         self._watcher: asyncio.Task[None] | None = None
 
     async def read(self, query: Callable[[Connection], T]) -> T:
-        return await asyncio.shield(self._run(lambda connection: connection.run_sync(query)))
+        return await asyncio.shield(self._run(lambda connection: greenlet_spawn(query, connection)))
 
     async def write(self, change: Callable[[Connection], T], *topics: str) -> T:
         def transaction(connection: Connection) -> T:
@@ -65,8 +66,8 @@ class Database:
     async def rows(self, statement: str, values: Mapping[str, Any], *, writes: bool = False) -> list[Any]:
         """For what every step runs: one statement is one trip to SQLite's thread, where `write` takes a dozen."""
 
-        async def fetch(connection: AsyncConnection) -> list[Any]:
-            self._driver = self._driver or (await connection.get_raw_connection()).driver_connection
+        async def fetch(connection: Connection) -> list[Any]:
+            self._driver = self._driver or connection.connection.driver_connection
             found = list(await self._driver.execute_fetchall(statement, values))
             if writes:
                 self._announce("")
@@ -96,14 +97,14 @@ class Database:
             self._watcher.cancel()
         async with self._turn:
             if self._connection:
-                await self._connection.close()
+                await greenlet_spawn(self._connection.close)
             self._driver = None
-            await self._engine.dispose()
+            await greenlet_spawn(self._engine.dispose)
 
-    async def _run(self, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:
+    async def _run(self, work: Callable[[Connection], Awaitable[T]]) -> T:
         async with self._turn:
             try:
-                self._connection = self._connection or await self._engine.connect()
+                self._connection = self._connection or await greenlet_spawn(self._engine.connect)
                 return await work(self._connection)
             except (DBAPIError, sqlite3.Error) as error:
                 cause = getattr(error, "orig", error)

@@ -9,6 +9,9 @@ from ..util.bundled import bundled
 from ..util.errors import UsageError
 from .database import Database
 
+STATEMENT_END = ";\n\n"
+"""In `migrations/schema.sql`, where a trigger has semicolons of its own."""
+
 
 def known_revisions() -> list[str]:
     """Read from the file names, because importing Alembic takes longer than most commands."""
@@ -47,7 +50,7 @@ async def _migrate(database: Database) -> None:
     lock = AsyncFileLock(f"{database.path}.migration") if database.path else asyncio.Lock()
     async with lock:
         await database.read(lambda sql: sql.exec_driver_sql("PRAGMA journal_mode=WAL").scalar())
-        await database.write(_upgrade)
+        await database.write(_bring_up_to_date)
 
 
 def _stored_revision(sql: Connection) -> str | None:
@@ -63,7 +66,17 @@ def _configure(sql: Connection) -> None:
     sql.exec_driver_sql("PRAGMA synchronous=NORMAL")
 
 
-def _upgrade(sql: Connection) -> None:
+def _bring_up_to_date(sql: Connection) -> None:
+    """It looks again, since another process may have done it meanwhile."""
+    if not sql.exec_driver_sql("SELECT 1 FROM sqlite_master").scalar():
+        script = (bundled("migrations") / "schema.sql").read_text(encoding="utf-8")
+        for statement in script.split(STATEMENT_END):
+            sql.exec_driver_sql(statement)
+    if _stored_revision(sql) != known_revisions()[-1]:
+        run_migrations(sql)
+
+
+def run_migrations(sql: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
