@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -30,7 +31,7 @@ def chromium(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path, chromium):
-    """No test sees the developer's state, keys, keyring or Chrome."""
+    """No test sees the developer's state, keys, keyring, desktop or Chrome."""
     for name in list(os.environ):
         if name.startswith(("BROWSER_WORKBENCH_", "BROWSER_USE_", "LEXMOUNT_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
@@ -44,6 +45,11 @@ def isolated(monkeypatch, tmp_path, chromium):
     ):  # where the developer's own Chrome would be found
         monkeypatch.setenv(name, str(tmp_path / "home" / ("" if name == "HOME" else ".config")))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+    if sys.platform == "darwin":
+        (programs := tmp_path / "programs").mkdir()
+        (programs / "osascript").symlink_to("/usr/bin/true")
+        monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
     monkeypatch.setattr(redaction, "_concealed", dict(redaction._concealed))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")

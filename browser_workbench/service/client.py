@@ -26,6 +26,7 @@ from ..protocol.events.permission import (
 from ..protocol.events.recording import RecordingSecret
 from ..protocol.events.session import Ending, Status
 from ..protocol.messages import ToolDefinition, Usage
+from ..protocol.notices import Channel, NoticeSettings, SentNotice
 from ..protocol.options import RunOptions
 from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
 from ..protocol.rows import BatchStatus
@@ -349,6 +350,24 @@ class Settings(Protocol):
     async def unset(self, key: str) -> None: ...
 
 
+class Notices(Protocol):
+    """Where notices go. A process that a task started can change none of it. None turns a channel off."""
+
+    async def settings(self) -> NoticeSettings: ...
+
+    async def set_desktop(self, is_on: bool, environment: Environment) -> None: ...
+
+    async def set_webhook(self, url: str | None, environment: Environment) -> None: ...
+
+    async def set_command(self, command: str | None, environment: Environment) -> None: ...
+
+    async def test(self, environment: Environment) -> dict[Channel, str]:
+        """Has the service send one. Returns each channel's problem, which is empty if it got there."""
+
+    async def recent(self) -> list[SentNotice]:
+        """Newest first."""
+
+
 class Client(Protocol):
     @property
     def state_folder(self) -> Path: ...
@@ -369,6 +388,8 @@ class Client(Protocol):
     def secrets(self, environment: Environment) -> Secrets: ...
     @property
     def settings(self) -> Settings: ...
+    @property
+    def notices(self) -> Notices: ...
 
     async def close(self) -> None:
         """Stops the tasks that it started, and leaves them resumable. With `ServiceUse.ALWAYS` they go on."""

@@ -83,7 +83,7 @@ def set_secret(
     from ...policy.secrets import new_secret
 
     secret = new_secret(name, domain, "totp" if totp else "any-field" if any_field else "password")
-    value = _read_value(secret.name)  # before the event loop, which would hold back Ctrl+C
+    value = read_hidden(f"Value of {secret.name}")  # before the event loop, which would hold back Ctrl+C
 
     async def store_it() -> None:
         async with open_client() as client:
@@ -118,11 +118,11 @@ async def remove_secret(name: SecretName) -> None:
         await client.secrets(current_environment()).remove(name)
 
 
-def _read_value(name: str) -> str:
+def read_hidden(label: str) -> str:
     from ...policy.secrets import LONGEST_VALUE
 
     if sys.stdin.isatty():
-        return str(typer.prompt(f"Value of {name} (hidden)", hide_input=True, err=True))
+        return str(typer.prompt(f"{label} (hidden)", hide_input=True, err=True))
     try:
         return sys.stdin.buffer.read(8 * LONGEST_VALUE).decode()
     except UnicodeError:

@@ -33,9 +33,12 @@ def main() -> int:
             if listener is None:  # another process serves this folder
                 on_ready(0)
                 return 0
+            from ..caller import current_environment
             from .server import serve
 
-            is_restarting = asyncio.run(serve(listener, stays=flags.stay, on_ready=lambda: on_ready(0)))
+            is_restarting = asyncio.run(
+                serve(listener, current_environment(), stays=flags.stay, on_ready=lambda: on_ready(0))
+            )
         except WorkbenchError as error:
             print(one_line(str(error), 2000), file=sys.stderr, flush=True)
             on_ready(error.exit_status)

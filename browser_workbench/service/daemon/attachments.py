@@ -26,6 +26,9 @@ class Attachments:
     def of(self, client: object) -> list[str]:
         return [session_id for session_id, clients in self._clients.items() if client in clients]
 
+    def following(self, session_id: str) -> list[object]:
+        return [*self._clients.get(session_id, ())]
+
     def is_attended(self, session_id: str) -> bool:
         """Whether a person would see its requests now. A helper or a row is attended with its task."""
         session = self._runtime.live.get(session_id)

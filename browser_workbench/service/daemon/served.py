@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 from ...models.factory import check_saved_key
 from ...models.keys import check_choice
@@ -13,14 +14,25 @@ from ...session.session import Session
 from ..local import LocalClient
 from ..local.live import LazyRuntime, LocalTasks
 from ..local.stored import LocalHistory
+from ..notices.endings import EndingNotices
 from ..runners import Notify
 from .attachments import Attachments
 
 
 class ServedTasks(LocalTasks):
-    def __init__(self, runtime: LazyRuntime, attachments: Attachments, *, has_person: bool) -> None:
+    def __init__(
+        self,
+        runtime: LazyRuntime,
+        attachments: Attachments,
+        endings: EndingNotices,
+        *,
+        detached: bool,
+        has_person: bool,
+    ) -> None:
         super().__init__(runtime, LocalHistory(runtime.store))
         self._attachments, self._has_person = attachments, has_person
+        self._ending_notices, self._is_detached = endings, detached
+        self.has_left = False
 
     async def submit(
         self, spec: TaskSpec, *, tools: Sequence[CallerTool] = (), notify: Notify = lambda _: None
@@ -60,7 +72,15 @@ class ServedTasks(LocalTasks):
     def _track(self, session: Session) -> str:
         can_ask = self._has_person and session.context.caller.can_ask
         self._attachments.add(session.session_id, self, can_ask=can_ask)
+        # Work that the service starts itself has its own rules for notices.
+        if self._has_person and session.root_id == session.session_id and session.session_id not in self.held:
+            followers = partial(self._followers, session.session_id)
+            self._ending_notices.follow(session, followers, self if self._is_detached else None)
         return super()._track(session)
+
+    def _followers(self, session_id: str) -> set[object]:
+        following = self._attachments.following(session_id)
+        return {each for each in following if isinstance(each, ServedTasks) and not each.has_left}
 
     async def _with_own_model(self, caller: Caller) -> Caller:
         """Its options go resolved, so that none of a held session's own chooses the server that gets its key."""
@@ -77,14 +97,23 @@ class ServedClient(LocalClient):
     tasks: ServedTasks
 
     def __init__(
-        self, runtime: LazyRuntime, attachments: Attachments, *, detached: bool, has_person: bool
+        self,
+        runtime: LazyRuntime,
+        attachments: Attachments,
+        endings: EndingNotices,
+        *,
+        detached: bool,
+        has_person: bool,
     ) -> None:
         """Unless it is `detached`, its tasks end with it. Without a person, their requests go to the inbox."""
-        super().__init__(runtime, ServedTasks(runtime, attachments, has_person=has_person))
+        super().__init__(
+            runtime, ServedTasks(runtime, attachments, endings, detached=detached, has_person=has_person)
+        )
         self._attachments, self._is_detached = attachments, detached
 
     async def close(self, ending: Ending | None = None) -> None:
         """`ending` is for the tasks that this stops."""
+        self.tasks.has_left = True
         if not self._is_detached:
             await self.tasks.stop_own(ending or SessionCancelled())
         await self._attachments.remove(self.tasks)

@@ -9,11 +9,14 @@ from contextlib import suppress
 
 import psutil
 
+from ...protocol.environment import Environment
 from ...protocol.events.session import SessionFailed
 from ...store import Store
 from ...util.background import gather_logged, in_background, logged
 from .. import address
 from ..local.live import LazyRuntime
+from ..notices.endings import EndingNotices
+from ..notices.notifier import Notifier
 from ..rpc import MAX_LINE_BYTES, Json, Peer
 from .attachments import Attachments
 from .holder import Holders
@@ -32,11 +35,13 @@ _STOPPED = SessionFailed(
 )
 
 
-async def serve(listener: Listener, *, stays: bool, on_ready: Callable[[], None]) -> bool:
+async def serve(
+    listener: Listener, environment: Environment, *, stays: bool, on_ready: Callable[[], None]
+) -> bool:
     """True if the program should start afresh in this process, which then keeps its lock and its socket."""
     is_restarting = False
     try:
-        service = Service(listener, await Store.open(listener.state), stays=stays)
+        service = Service(listener, await Store.open(listener.state), environment, stays=stays)
         is_restarting = await service.run(on_ready)
         return is_restarting
     finally:
@@ -45,11 +50,14 @@ async def serve(listener: Listener, *, stays: bool, on_ready: Callable[[], None]
 
 
 class Service:
-    def __init__(self, listener: Listener, store: Store, *, stays: bool) -> None:
+    def __init__(self, listener: Listener, store: Store, environment: Environment, *, stays: bool) -> None:
+        """Its own `environment` only says where the desktop is."""
         self._listener, self._stays = listener, stays
         self._shared = LazyRuntime(store, lean=False)
         self.store, self.runtime = store, self._shared()
         self.attachments = Attachments(self.runtime)
+        self.notifier = Notifier(store, environment)
+        self._endings = EndingNotices(store, self.notifier)
         self._holders = Holders(self.open_client)
         self._connections: dict[asyncio.Task[None], tuple[FrontEnd, asyncio.StreamWriter]] = {}
         self._used_at = time.monotonic()
@@ -57,7 +65,9 @@ class Service:
         self._upkeep_due = asyncio.Event()
 
     def open_client(self, *, detached: bool = False, has_person: bool = False) -> ServedClient:
-        return ServedClient(self._shared, self.attachments, detached=detached, has_person=has_person)
+        return ServedClient(
+            self._shared, self.attachments, self._endings, detached=detached, has_person=has_person
+        )
 
     async def run(self, on_ready: Callable[[], None]) -> bool:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -67,6 +77,7 @@ class Service:
             self._accept, sock=self._listener.socket.dup(), limit=MAX_LINE_BYTES, backlog=1024
         )
         on_ready()
+        self.notifier.start(self._endings.tell_of_interrupted())
         is_restarting = False
         try:
             is_restarting = await self._keep_up()
@@ -95,7 +106,11 @@ class Service:
                 await self.runtime.browsers.close_unused(spare_s=WARM_S)
             if self._listener.is_retired and not self.runtime.live:
                 return False
-            if self.attachments or any(front_end.client for front_end, _ in self._connections.values()):
+            if (
+                self.attachments
+                or self.notifier.is_busy
+                or any(front_end.client for front_end, _ in self._connections.values())
+            ):
                 self._used_at = time.monotonic()
             idle_s = time.monotonic() - self._used_at
             if idle_s > IDLE_EXIT_S and not self._stays:
@@ -117,7 +132,7 @@ class Service:
         front_end = FrontEnd(
             Peer(reader, writer.write),
             lambda detached: self.open_client(detached=detached, has_person=True),
-            {"held.hold": self._holders.hold},
+            {"held.hold": self._holders.hold, "notices.test": self.notifier.test},
         )
         # Any build may send these three, so their names and keys never change.
         methods = {
@@ -175,5 +190,7 @@ class Service:
         for _, writer in self._connections.values():
             writer.transport.abort()
         await gather_logged("Closing a connection", list(self._connections))
+        with logged("Sending the last notices"):
+            await self.notifier.close()
         with logged("Closing the browsers"):
             await self._shared.close()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...protocol.environment import Environment
 from ...store import Store
+from ..notices.settings import LocalNotices
 from .live import LazyRuntime, LocalBrowsers, LocalHeldBrowsers, LocalPermissions, LocalTasks
 from .routines import LocalRoutines
 from .stored import LocalBatches, LocalHistory, LocalSettings
@@ -26,6 +27,7 @@ class LocalClient:
         )
         self.tasks, self.permissions = tasks, LocalPermissions(self.runtime)
         self.routines = LocalRoutines(store)
+        self.notices = LocalNotices(store)
         self.held = LocalHeldBrowsers(self.tasks.held)
         self.browsers = LocalBrowsers(self.runtime, self.tasks.held)
 
