@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # ./install.sh [ARGS]       installs Browser Workbench for this user, then runs `browser ARGS`
-# ./install.sh --uninstall  removes the program, and keeps sessions, settings and files
+# ./install.sh --uninstall  stops the service, removes the program, and keeps sessions, settings and files
 set -euo pipefail
 
 source_folder=$(cd "$(dirname "$0")" && pwd)
@@ -15,7 +15,18 @@ command_is_ours() {
   [ "$(readlink "$bin/browser" 2>/dev/null)" = "$app/current/bin/browser" ]
 }
 
+# Whether a process runs on that environment's Python.
+in_use() {
+  processes=$(ps -A -ww -o args= 2>/dev/null || true)
+  case "$processes" in *"/$(basename "$1")/bin/"*) return 0 ;; esac
+  return 1
+}
+
 uninstall() {
+  if [ -e "$app/current" ] && ! "$app/current/bin/browser" service before-removal; then
+    echo "The service could not be removed, for the reason above. Delete any browser-workbench-* file in" \
+      "~/.config/systemd/user or ~/Library/LaunchAgents." >&2
+  fi
   if command_is_ours; then rm "$bin/browser"; fi
   rm -rf "$app"
   for file in "${start_files[@]}"; do
@@ -63,9 +74,11 @@ install() {
   echo "$source_folder" >"$environment/installed-from"
   previous=$(readlink "$app/current" 2>/dev/null || true)
   ln -sfn "$environment" "$app/current"
-  # The previous one stays, because a running workbench may still be importing from it.
+  "$environment/bin/browser" service after-update ||
+    echo "The service could not be replaced, for the reason above. \`browser service start\` tries again." >&2
+  # A workbench or a service that is still running may yet import from an earlier one.
   for old in "$app"/env.*; do
-    [ "$old" = "$environment" ] || [ "$old" = "$previous" ] || rm -rf "$old"
+    [ "$old" = "$environment" ] || [ "$old" = "$previous" ] || in_use "$old" || rm -rf "$old"
   done
 }
 

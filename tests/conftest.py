@@ -46,6 +46,7 @@ def isolated(monkeypatch, tmp_path, chromium):
         monkeypatch.setenv(name, str(tmp_path / "home" / ("" if name == "HOME" else ".config")))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+    monkeypatch.delenv("XDG_RUNTIME_DIR", raising=False)  # it leads to the developer's own systemd
     if sys.platform == "darwin":
         (programs := tmp_path / "programs").mkdir()
         (programs / "osascript").symlink_to("/usr/bin/true")

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from ..util.errors import UsageError
+from ..util.installation import lasting_python, pinned
 from ..util.version import __version__
 from .sockets import reach
 
@@ -45,6 +46,31 @@ def dial(path: Path) -> socket.socket | None:
             f"Cannot reach the service at {path}: {error.strerror}. Check the permissions of its folder."
         ) from error
     return connection
+
+
+def answers(path: Path) -> bool:
+    if connection := dial(path):
+        connection.close()
+    return connection is not None
+
+
+def open_lock(state: Path, name: str) -> int:
+    """A descriptor of that file in the service's folder, which is made if need be."""
+    try:
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder_of(state).mkdir(mode=0o700, exist_ok=True)
+        return os.open(folder_of(state) / name, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write to the state folder {state}: {error.strerror}. "
+            "Mend its permissions, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
+        ) from error
+
+
+def command_line(state: Path, *, stays: bool) -> list[str]:
+    """It runs in the foreground, on the newest version of this copy."""
+    python = str(pinned(lasting_python()))
+    return [python, "-P", "-m", f"{__package__}.daemon", str(state), *["--stay"] * stays]
 
 
 def installed_build() -> str:

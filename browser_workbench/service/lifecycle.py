@@ -1,21 +1,26 @@
 """Starting, replacing and stopping a state folder's service, from outside it."""
 
 import asyncio
+import os
+import signal
 import subprocess
-import sys
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..util.error_log import error_log_path
 from ..util.errors import UsageError, WorkbenchError
-from . import address
+from ..util.installation import is_superseded
+from . import address, autostart, supervisor
+from .address import command_line as command_line
 from .caller import current_environment
 from .connection import Connection, ServiceEnded
 
 _STARTS = 3
 """One that has just started may be replaced at once by a command of another build."""
 _STOP_TIMEOUT_S = 90
+_SUPERVISOR_TIMEOUT_S = 8
 _LOOK_EVERY_S = 0.02
 
 
@@ -28,6 +33,8 @@ class ServiceStatus:
     """It is another build than this command. The next task replaces it."""
     stays: bool = False
     """It was started at login, and does not exit when idle."""
+    installed: bool = False
+    """It starts at each login."""
     started_ms: int | None = None
     tasks: int = 0
     browsers: int = 0
@@ -37,21 +44,21 @@ class ServiceStatus:
 
 async def connect(state: Path, *, start: bool) -> Connection | None:
     """To a service of this build. One of another build is replaced, whether or not `start` is set."""
-    stays = False
+    stays = has_waited = False
     for _ in range(_STARTS + 1):
-        if connection := await Connection.open(address.current_socket(state)):
-            if connection.about["build"] == address.own_build():
-                return connection
-            start, stays = True, connection.about["stays"]
-            try:
-                _require_installed_build()
-                with suppress(ServiceEnded):
-                    await connection.request("service.retire")
-            finally:
-                await connection.close()
-        if not start:
-            return None
-        await _launch(state, stays=stays)
+        with ExitStack() as held:
+            if connection := await Connection.open(address.current_socket(state)):
+                if connection.about["build"] == address.own_build():
+                    return connection
+                start, stays = True, connection.about["stays"]
+                if has_waited:  # what starts at login is another copy of the program
+                    held.enter_context(supervisor.held_off(state))
+                await _retire(connection)
+            if not start:
+                return None
+            if not has_waited and (has_waited := await _start_supervised(state)):
+                continue
+            await _launch(state, stays=stays and not supervisor.running(state))
     raise WorkbenchError(f"The service would not stay up. See {error_log_path(state)}, and try again.")
 
 
@@ -66,9 +73,10 @@ async def status(state: Path) -> ServiceStatus:
             else:
                 current = connection.about
     if current is None:
-        return ServiceStatus(finishing=tuple(finishing))
+        return ServiceStatus(installed=autostart.is_installed(state), finishing=tuple(finishing))
     return ServiceStatus(
         running=True,
+        installed=autostart.is_installed(state),
         is_outdated=current["build"] != address.own_build(),
         finishing=tuple(finishing),
         **{name: current[name] for name in ("pid", "build", "stays", "started_ms", "tasks", "browsers")},
@@ -78,6 +86,13 @@ async def status(state: Path) -> ServiceStatus:
 async def stop(state: Path) -> list[int]:
     """Stops the replaced processes too. Returns their ids once they have gone."""
     stopped = []
+    if supervising := supervisor.running(state):  # first, or it would start another
+        stopped += [
+            supervising,
+            *(int(path.stem) for path in address.all_sockets(state) if address.answers(path)),
+        ]
+        with suppress(ProcessLookupError):
+            os.kill(supervising, signal.SIGTERM)
     for path in address.all_sockets(state):
         if connection := await Connection.open(path):
             stopped.append(connection.about["pid"])
@@ -89,14 +104,50 @@ async def stop(state: Path) -> list[int]:
     return stopped
 
 
-def command_line(state: Path, *, stays: bool) -> list[str]:
-    """It runs in the foreground."""
-    return [sys.executable, "-P", "-m", f"{__package__}.daemon", str(state), *["--stay"] * stays]
+async def supervisor_appears(state: Path) -> bool:
+    return await _comes_true(lambda: bool(supervisor.running(state)))
+
+
+async def _retire(connection: Connection) -> None:
+    from ..store.schema import known_revisions
+
+    try:
+        _require_installed_build()
+        if connection.about.get("revision", "") > known_revisions()[-1]:  # ours could not open its database
+            raise UsageError(
+                "A newer version of Browser Workbench serves this state folder. Run `browser update`."
+            )
+        with suppress(ServiceEnded):
+            await connection.request("service.retire")
+    finally:
+        await connection.close()
 
 
 def _require_installed_build() -> None:
-    if address.own_build() != address.installed_build():
+    if address.own_build() != address.installed_build() or is_superseded():
         raise UsageError("Browser Workbench was updated while this was running. Quit it, and start it again.")
+
+
+async def _start_supervised(state: Path) -> bool:
+    """False unless it is installed, and its manager is in reach."""
+    if not supervisor.running(state):
+        if not autostart.is_installed(state):
+            return False
+        try:
+            await asyncio.to_thread(autostart.entry_for(state).start)
+        except WorkbenchError:
+            return False
+    return await supervisor_appears(state) and await _comes_true(
+        lambda: address.answers(address.current_socket(state))
+    )
+
+
+async def _comes_true(condition: Callable[[], bool]) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SUPERVISOR_TIMEOUT_S):
+            while not condition():
+                await asyncio.sleep(_LOOK_EVERY_S)
+    return condition()
 
 
 async def _launch(state: Path, *, stays: bool) -> None:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -23,7 +24,7 @@ def update() -> str:
         version = _update_in_place(
             json.loads(distribution("browser-workbench").read_text("direct_url.json") or "{}")
         )
-    return f"Up to date: {version}. It takes effect at the next start."
+    return f"Up to date: {version}. New tasks run on it, and live ones finish on the old version."
 
 
 def _update_with_installer(source: Path) -> str:
@@ -55,10 +56,19 @@ def _update_in_place(origin: dict[str, dict[str, str] | str]) -> str:
         python = Path(trial, "Scripts/python.exe" if sys.platform == "win32" else "bin/python")
         _install(python, requirement)
         _version(python)
+    _tell_service("before-update")
     _install(Path(sys.executable), requirement)
     # The version number may be the same as ours while the code is not.
     _install(Path(sys.executable), "--force-reinstall", "--no-deps", requirement)
-    return _version(Path(sys.executable))
+    version = _version(Path(sys.executable))
+    _tell_service("after-update")
+    return version
+
+
+def _tell_service(step: str) -> None:
+    """If this fails, the service notices the new files by itself."""
+    with suppress(WorkbenchError):
+        _browser(Path(sys.executable), "service", step)
 
 
 def _install(python: Path, *arguments: str) -> None:
@@ -70,7 +80,11 @@ def _install(python: Path, *arguments: str) -> None:
 
 
 def _version(python: Path) -> str:
-    return _run(python, "-I", "-c", "from browser_workbench.cli.main import main; main()", "--version")
+    return _browser(python, "--version")
+
+
+def _browser(python: Path, *words: str) -> str:
+    return _run(python, "-I", "-c", "from browser_workbench.cli.main import main; main()", *words)
 
 
 def _pull(source: Path) -> None:

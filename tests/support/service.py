@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from browser_workbench.service import address
+from browser_workbench.service import address, supervisor
 
 from .waiting import eventually
 
@@ -35,6 +35,10 @@ def kill_service(state=None):
 
 def stop_services(folder):
     """Those of any state folder in or just below `folder`."""
+    for path in [*folder.glob("*/service/supervisor"), *folder.glob("*/*/service/supervisor")]:
+        if pid := supervisor.running(path.parent.parent):
+            psutil.Process(pid).terminate()
+            eventually(lambda pid=pid: is_gone(pid))
     for path in [*folder.glob("*/service/*.sock"), *folder.glob("*/*/service/*.sock")]:
         if connection := address.dial(path):
             connection.close()

@@ -53,7 +53,67 @@ async def status(as_json: AsJson = False) -> None:
         since = datetime.fromtimestamp(found.started_ms / 1000)
         print(f"The service has been running since {since:%Y-%m-%d %H:%M}, as process {found.pid}.")
         print(f"It has {counted(found.tasks, 'live task')} and {counted(found.browsers, 'browser')}.")
+    print(
+        "It is installed, and starts at login."
+        if found.installed
+        else "It does not start at login. `browser service install` makes it."
+    )
     if found.is_outdated:
         print(f"It is another build ({found.build}). The next task replaces it.")
     for pid in found.finishing:
         print(f"Process {pid} is an older service, which exits once its tasks have ended.")
+
+
+@service.command()
+@command
+async def install() -> None:
+    """Start the service now and at each login, and again after a crash. Live tasks go on."""
+    from ...service import administration, autostart
+
+    has_started, entry = await administration.install(state_folder()), autostart.entry_for(state_folder())
+    print(f"The service starts at login, by {entry.path}.")
+    print("It is running now." if has_started else "It has not started yet. `browser doctor` checks on it.")
+    print(entry.advice())
+
+
+@service.command()
+@command
+async def uninstall() -> None:
+    """Start the service at login no more. One that was started so is stopped."""
+    from ...service import administration
+
+    if await administration.uninstall(state_folder()):
+        print("The service no longer starts at login. Schedules run only while it is running.")
+        print("`browser service start` starts it, as does any command that needs it.")
+    else:
+        print("The service was not installed.")
+
+
+@service.command(hidden=True)
+@command
+async def before_update() -> None:
+    """For an update that rewrites this copy's files."""
+    from ...service import administration
+
+    await administration.prepare_for_update(state_folder())
+
+
+@service.command(hidden=True)
+@command
+async def after_update() -> None:
+    """Replace each running service of this copy. The old ones finish their tasks."""
+    from ...service import administration
+
+    for state in administration.states_served(state_folder()):
+        await administration.replace(state)
+
+
+@service.command(hidden=True)
+@command
+async def before_removal() -> None:
+    """Stop and uninstall each service of this copy."""
+    from ...service import administration, lifecycle
+
+    for state in administration.states_served(state_folder()):
+        await administration.uninstall(state)
+        await lifecycle.stop(state)

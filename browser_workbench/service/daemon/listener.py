@@ -40,26 +40,17 @@ class Listener:
     @classmethod
     def claim(cls, state: Path) -> "Listener | None":
         """None if another process answers. One that is just starting or leaving is waited for."""
-        folder = address.folder_of(state)
-        try:
-            state.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder.mkdir(mode=0o700, exist_ok=True)
-            lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-        except OSError as error:
-            raise UsageError(
-                f"Cannot write to the state folder {state}: {error.strerror}. "
-                "Mend its permissions, or set BROWSER_WORKBENCH_STATE_DIR to another folder."
-            ) from error
+        lock = address.open_lock(state, "lock")
         deadline = time.monotonic() + _CLAIM_TIMEOUT_S
         while not _try_lock(lock):
-            if _answers(address.current_socket(state)):
+            if address.answers(address.current_socket(state)):
                 return None
             if time.monotonic() > deadline:
                 raise WorkbenchError("An earlier service has not finished stopping. Try again in a minute.")
             time.sleep(_LOOK_EVERY_S)
         address.current_socket(state).unlink(missing_ok=True)
         for leftover in address.all_sockets(state):
-            if not _answers(leftover):
+            if not address.answers(leftover):
                 leftover.unlink(missing_ok=True)
         listener = cls(state, lock, bind_private(_own_socket(state)), time.time_ns() // 1_000_000)
         address.current_socket(state).symlink_to(_own_socket(state).name)
@@ -119,9 +110,3 @@ def _try_lock(descriptor: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _answers(path: Path) -> bool:
-    if connection := address.dial(path):
-        connection.close()
-    return connection is not None
