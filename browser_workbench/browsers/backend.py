@@ -4,19 +4,22 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ..protocol.browsers import BACKENDS, BackendInfo
 from ..protocol.environment import Environment
 from ..protocol.events.browser import BrowserNotice, Condition
 from ..protocol.options import RunOptions
-from ..store import Store
 from ..util.background import in_background, logged
 from ..util.errors import UsageError
 from .browser import Browser
 from .profiles import Profiles
 from .storage import StorageState
+
+if TYPE_CHECKING:
+    from ..store import Store
 
 Notify = Callable[[BrowserNotice], Awaitable[object]]
 _QUIET_S = 0.4
@@ -36,13 +39,19 @@ class BrowserError(UsageError):
 
 
 @dataclass(frozen=True, slots=True)
-class BackendConfig:
+class BrowserChoice:
+    """All that a managed browser needs, so it can start before the store is open."""
+
     options: RunOptions
     environment: Environment
-    store: Store
-    session_id: str = ""
-    lean: bool = False
+    lean: bool = field(default=False, kw_only=True)
     """It will serve many short tasks, and should spend as little as it can on each."""
+
+
+@dataclass(frozen=True, slots=True)
+class BackendConfig(BrowserChoice):
+    store: "Store"
+    session_id: str = ""
 
 
 class Backend(ABC):
@@ -54,7 +63,7 @@ class Backend(ABC):
     lost_state: Condition = "socket_dropped"
     """What it means that its browser's connection has ended."""
 
-    def __init__(self, config: BackendConfig) -> None:
+    def __init__(self, config: BrowserChoice) -> None:
         self.options = config.options
         self.environment = config.environment.without_keys()
         """That of the caller who came first. It may outlast them, so it has none of their keys."""
@@ -174,7 +183,7 @@ def create_backend(config: BackendConfig) -> Backend:
     return backend_class(options.browser)(replace(config, environment=environment))
 
 
-def beside_store(environment: Environment, store: Store) -> Environment:
+def beside_store(environment: Environment, store: "Store") -> Environment:
     """Profiles and cloud keys are kept beside the log, unless that is in memory."""
     return (
         environment.model_copy(update={"state_folder": store.folder}) if store.database.path else environment

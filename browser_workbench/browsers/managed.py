@@ -15,12 +15,12 @@ from ..cdp import CdpError, CdpSession, CdpTimeout, Connection, Json
 from ..protocol.browsers import BackendInfo
 from ..protocol.environment import Environment
 from ..protocol.refusals import Refusal
-from ..util.background import logged
+from ..util.background import in_background, logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from ..util.urls import endpoint_of, is_web, login_of, origin_of
 from . import snaps, transfer
-from .backend import Backend, BackendConfig, NoDisplay
+from .backend import Backend, BrowserChoice, NoDisplay
 from .browser import Browser, DownloadProgress, TargetInfo
 from .cdp_browser import CdpBrowser
 from .certificates import TrustedCertificate
@@ -69,6 +69,9 @@ class ManagedBrowser(CdpBrowser):
         self._launcher, self._held, self._home = launcher, held, home
         self._has_profile = False
         self._held_popups: dict[str, CdpSession] = {}
+        self._opening_ahead: asyncio.Task[str] | None = None
+        self._tabs_ahead: dict[str, str] = {}
+        """By context."""
         self.root.on("Target.attachedToTarget", self._hold_if_popup)
         if launcher.address:
             self.direct_url = launcher.address
@@ -212,6 +215,24 @@ class ManagedBrowser(CdpBrowser):
         self.tab_changed.listen(self._visited)
         self._watch_tabs()
 
+    def open_ahead(self) -> None:
+        """Makes the next context and its first tab now, since the window and its renderer are slow to start."""
+        create_context = super().create_context
+
+        async def make() -> str:
+            context_id = await create_context()
+            self._tabs_ahead[context_id] = await self.create_tab(context_id)
+            return context_id
+
+        self._opening_ahead = in_background("Opening the first tab", make())
+
+    async def create_context(self) -> str:
+        ahead, self._opening_ahead = self._opening_ahead, None
+        return await (ahead or super().create_context())
+
+    async def create_tab(self, context_id: str) -> str:
+        return self._tabs_ahead.pop(context_id, None) or await super().create_tab(context_id)
+
     async def attach(self, target_id: str) -> CdpSession:
         """A popup's session may be waiting for `Runtime.runIfWaitingForDebugger`."""
         session = await self._session_of(target_id)
@@ -283,6 +304,8 @@ class ManagedBrowser(CdpBrowser):
             ) from error
 
     async def close(self) -> None:
+        if self._opening_ahead:
+            self._opening_ahead.cancel()
         if self._has_profile:
             with logged("Noting a profile's sites", OSError):
                 (self._launcher.data_folder / _VISITED).write_text("\n".join(self.origins), encoding="utf-8")
@@ -364,10 +387,10 @@ class ManagedBackend(Backend):
     lost_state = "browser_closed"
     headless = True
 
-    def __init__(self, config: BackendConfig) -> None:
+    def __init__(self, config: BrowserChoice) -> None:
         super().__init__(config)
         self.executable = find_chromium(self.options.chromium, self.environment)
-        self._lean = config.lean
+        self._lean, self._wants_tab = config.lean, False
         named = self.options.trust_certificate
         self._trusted = TrustedCertificate.read(named) if named else None
         self._profiles = ManagedProfiles(self.environment.state_folder)
@@ -398,6 +421,11 @@ class ManagedBackend(Backend):
             with occupying(self.profile):
                 pass
 
+    def start_with_tab(self) -> None:
+        """For a task that is about to begin."""
+        self._wants_tab = True
+        self.start()
+
     async def _open(self) -> Browser:
         options, flags = self.options, []
         is_new = self.profile and not self.profile.exists()
@@ -419,6 +447,8 @@ class ManagedBackend(Backend):
         browser.proxy, browser.locale = options.proxy, options.locale
         if self._lean and self.headless:  # the page's size is emulated, whatever the window's
             browser.window = _LOW_WINDOW
+        if self._wants_tab:
+            browser.open_ahead()
         if is_new:  # its name may have been mistyped
             browser.remark = (
                 f"The profile {options.profile} is new, so it has no logins. `browser login` adds some."

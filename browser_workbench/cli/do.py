@@ -7,7 +7,6 @@ import sys
 from ..service import last_options, sockets
 from .action import own_options, printed, reported
 
-CLOSE_AFTER_S = 1800
 _OPENS = re.compile(r"\s*(open|open-url|navigate)\s")
 
 
@@ -40,10 +39,14 @@ def _session_for(steps: str) -> str:
     else:
         last_options.check_kept(folder, session_id)
         return session_id
-    import asyncio
+    from ..service import quick_hold
+    from .create import tell
 
-    from ..service.held import create
+    if (started := quick_hold.create([], tell)) is None:
+        import asyncio
 
-    started = asyncio.run(create({}, CLOSE_AFTER_S, lambda text: print(text, file=sys.stderr, flush=True)))
+        from ..service.held import create
+
+        started = asyncio.run(create({}, sockets.CLOSE_AFTER_S, tell))
     print(f"Started a session with the default options ({started['browser']}).", file=sys.stderr)
     return str(started["session_id"])

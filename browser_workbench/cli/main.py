@@ -9,19 +9,36 @@ def main() -> None:
     # Imports make many objects and next to no garbage, so collecting often is wasted time. Any more
     # seldom than this, and a long batch's garbage shows as growth.
     gc.set_threshold(10_000)
-    words = sys.argv[1:]
-    flags = words[: words.index("--")] if "--" in words else words
-    if (words[:1] == ["do"] or (words[:1] == ["action"] and words[1:])) and not {"-h", "--help"} & set(flags):
-        from .action import act
-        from .do import do
-
-        try:
-            status = (do if words[0] == "do" else act)(words[1:])
+    try:
+        if (status := _ask_the_service(sys.argv[1:])) is not None:
             sys.stdout.flush()
-        except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            status = 0
-        sys.exit(status)
-    from .app import run_command_line
+            sys.exit(status)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+    from ..util.collector import paused_collector
+
+    with paused_collector():
+        from .app import run_command_line
 
     run_command_line()
+
+
+def _ask_the_service(words: list[str]) -> int | None:
+    """The exit status of a command whose words the service reads. None for any other."""
+    if {"-h", "--help"} & set(words[: words.index("--")] if "--" in words else words):
+        return None
+    match words:
+        case ["do", *steps]:
+            from .do import do
+
+            return do(steps)
+        case ["action", *action] if action:
+            from .action import act
+
+            return act(action)
+        case ["session", "create", *flags]:
+            from .create import create
+
+            return create(flags)
+    return None

@@ -16,6 +16,7 @@ import typer
 from ..protocol.browsers import backend_names
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.options import RunOptions
+from ..service.flags import flag_of, negated_flag_of
 
 if TYPE_CHECKING:
     from ..protocol.tasks import Caller
@@ -54,8 +55,7 @@ def _flag(name: str) -> inspect.Parameter:
     field = RunOptions.model_fields[name]
     is_list = get_origin(field.annotation) is tuple
     kind: Any = bool | None if field.annotation is bool else list[str] | None if is_list else str | None
-    dashed = (field.serialization_alias or name).replace("_", "-")
-    flag = f"--{dashed}/--no-{dashed}" if field.default is True else f"--{dashed}"
+    flag = flag_of(name) + (f"/{negated_flag_of(name)}" if field.default is True else "")
     metavar = None if field.annotation is bool else (field.title or name.rpartition("_")[2]).upper()
     option = typer.Option(flag, help=field.description, metavar=metavar, show_default=False)
     return inspect.Parameter(

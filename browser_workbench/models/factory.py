@@ -1,9 +1,6 @@
 """From a choice to a model. Imports take up to seconds, so they happen off the event loop."""
 
 import asyncio
-import gc
-import importlib
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,6 +8,7 @@ from ..protocol.environment import Environment
 from ..protocol.messages import ToolDefinition, UserMessage
 from ..protocol.options import RunOptions
 from ..util.errors import UsageError
+from ..util.imports import import_in_thread
 from .catalog import traits_of_server
 from .keys import ProviderKey
 from .model import Model, Request, ignore_delta
@@ -21,7 +19,6 @@ _SDKS = {
     "gemini": ("google.genai", "pydantic_ai.models.google"),
 }
 _OPENAI_SDK = ("openai", "pydantic_ai.models.openai")
-_importing = threading.Lock()
 
 
 async def preload(choice: str | None) -> None:
@@ -74,16 +71,4 @@ async def sign_in_to_chatgpt(
 async def _import_library(provider: str) -> None:
     """In steps, since a thread cannot be cancelled and a process that is told to stop waits for its threads."""
     for module in ("genai_prices", "httpx", "pydantic_ai", *_SDKS.get(provider, _OPENAI_SDK), ".pydantic_ai"):
-        await asyncio.to_thread(_import, module)
-
-
-def _import(module: str) -> None:
-    with _importing:
-        # The collector would walk the growing heap again and again, for a third of the import's time.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            importlib.import_module(module, __package__)
-        finally:
-            if collecting:
-                gc.enable()
+        await import_in_thread(module, __package__)

@@ -8,7 +8,6 @@ from typing import Literal
 from ..policy.credentials import Credentials, OtherEndpoint
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
-from ..store.store import make_private
 from ..util.errors import UsageError
 from .providers import PROVIDERS, WITHOUT_A_KEY, Endpoint, Provider, key_hint, split_choice, url_of
 
@@ -38,6 +37,8 @@ class ProviderKey:
 
     def store(self, value: str, base_url: str | None = None, *, renewal: bool = False) -> None:
         """A key, or the tokens of a sign-in."""
+        from ..store.store import make_private  # a key is checked before the store has loaded
+
         make_private(self._environment.state_folder)
         is_bound = base_url or self._environment.get(self._provider.url_variable)
         url = url_of(self._provider, base_url, self._environment) if is_bound else None

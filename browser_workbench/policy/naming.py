@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from ..util.urls import domain_named, site_of
@@ -13,6 +14,7 @@ _AFTER = rf"[/\\]?(?!{_LETTER}|[/\\]|[.+-]{_LETTER})"
 _FOLDER_WORD = "(?:folder|directory)"
 
 
+@cache
 def _address_pattern(letter: str) -> re.Pattern[str]:
     """A mail address names a person, not a site, and a host inside another address's path names nothing."""
     label = f"(?:{letter}|-)+"
@@ -25,13 +27,12 @@ def _address_pattern(letter: str) -> re.Pattern[str]:
     )
 
 
-_ADDRESSES = (_address_pattern(_LETTER), _address_pattern(r"\w"))
-
-
 def addresses_named(words: str) -> set[tuple[str, int | None]]:
     """Hosts, each with its port unless the words leave that open."""
     named: set[tuple[str, int | None]] = set()
-    for found in (each for pattern in _ADDRESSES for each in pattern.finditer(words)):
+    # The first takes longer to compile than a page takes to open, and differs only from U+2E80 on.
+    letters = (_LETTER, r"\w") if max(words, default="") >= "\u2e80" else (r"\w",)
+    for found in (each for letter in letters for each in _address_pattern(letter).finditer(words)):
         with suppress(ValueError):
             named.add(
                 (

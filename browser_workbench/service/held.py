@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..protocol.options import RunOptions
 from ..protocol.tasks import Given
 from . import last_options, sockets
 from .caller import current_caller
 from .client import open_client
+from .flags import flag_of
 from .rpc import Json
 
 
@@ -17,7 +17,5 @@ async def create(options: Given, close_after_s: float, notify: Callable[[str], N
         described = await client.held.hold(
             current_caller(options), close_after_s, Path(sockets.folder()), notify
         )
-    names = (RunOptions.model_fields[name].serialization_alias or name for name in options)
-    flags = [f"--{name.replace('_', '-')}" for name in names]
-    last_options.remember(described["folder"], described["session_id"], flags)
+    last_options.remember(described["folder"], described["session_id"], [*map(flag_of, options)])
     return described

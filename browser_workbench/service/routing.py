@@ -107,6 +107,20 @@ class RoutedClient:
         await self._here()
 
     async def call(self, call: Call) -> Any:
+        if call.name == "tasks.submit" and await self._starts_cold():
+            from .early_browser import early_browser
+
+            async with early_browser(call.arguments[0], self.state_folder, self._here, lean=self._lean):
+                return await self._route(call)
+        return await self._route(call)
+
+    async def _starts_cold(self) -> bool:
+        """Whether a task in a throwaway browser would run here, with the store and the runtime yet to load."""
+        if self._local or self._use is ServiceUse.ALWAYS:
+            return False
+        return self._use is ServiceUse.IF_SHARED or not await self._connect(start=False)
+
+    async def _route(self, call: Call) -> Any:
         if call.name in _ABOUT_ALL_TASKS:
             return await self._call_both(call)
         if service := await self._service_for(call):

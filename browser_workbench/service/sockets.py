@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+CLOSE_AFTER_S = 1800
+"""How long a session may go unused, unless its creator says otherwise."""
 _SUFFIX = ".sock"
 _LONGEST_PATH = 100
 _INVALID_PARAMS = -32602
@@ -121,26 +123,37 @@ def remove(session_id: str) -> None:
 def ask(session_id: str, method: str, **params: "Any") -> "Any":
     """Calls one of the `browser.` methods on the session's own browser."""
     params["browser_id"] = session_id
-    connection, received = connect(session_id), bytearray()
-    try:
-        connection.sendall(
-            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
-        )
-        while not received.endswith(b"\n"):
-            if not (data := connection.recv(2**16)):
-                raise ConnectionResetError
-            received += data
-    except ConnectionError:
-        message = f"The session {session_id} ended during the call, whose effect is unknown. Create another."
-        raise HeldError("session_ended", message) from None
-    finally:
-        connection.close()
-    response = json.loads(received)
-    if error := response.get("error"):
-        raise HeldError(
-            error.get("data") or ("usage" if error["code"] == _INVALID_PARAMS else "failed"), error["message"]
-        )
-    return response["result"]
+    with connect(session_id) as connection:
+        try:
+            return exchange(connection, method, params)
+        except ConnectionError:
+            message = (
+                f"The session {session_id} ended during the call, whose effect is unknown. Create another."
+            )
+            raise HeldError("session_ended", message) from None
+
+
+def exchange(
+    connection: socket.socket,
+    method: str,
+    params: "dict[str, Any]",
+    notify: "Callable[[str], None] | None" = None,
+) -> "Any":
+    """One JSON-RPC call. `notify` gets the `text` of each notification that comes before the answer."""
+    connection.sendall(
+        json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+    )
+    with connection.makefile("rb") as lines:
+        while (line := lines.readline()).endswith(b"\n"):
+            response = json.loads(line)
+            if error := response.get("error"):
+                code = error.get("data") or ("usage" if error["code"] == _INVALID_PARAMS else "failed")
+                raise HeldError(code, error["message"])
+            if "result" in response:
+                return response["result"]
+            if notify:
+                notify(response["params"]["text"])
+    raise ConnectionResetError
 
 
 def _not_held(reference: str) -> HeldError:

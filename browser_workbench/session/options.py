@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_origin
+from typing import TYPE_CHECKING, Any, get_origin
 
 from pydantic import ValidationError
 
@@ -12,10 +12,12 @@ from ..protocol.environment import Environment
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.session import SessionImported, SessionStarted
 from ..protocol.options import DEFAULT, Kept, RunOptions, kept_address, overlaid
-from ..store import Store
 from ..tools.results import load_schema
 from ..util.errors import UsageError
 from ..util.validation import explained
+
+if TYPE_CHECKING:
+    from ..store import Store
 
 Layer = Mapping[str, Any]
 _COST_CHOSEN = "max_cost_chosen"
@@ -70,7 +72,7 @@ def _of_the_model(
     }
 
 
-async def kept_by(store: Store, session_id: str) -> dict[str, Any]:
+async def kept_by(store: "Store", session_id: str) -> dict[str, Any]:
     """The options of the session's last run, and the model chosen since."""
     kept: dict[str, Any] = {}
     for event in await store.events.read(session_id, types=(SessionStarted, SessionImported, ModelChosen)):

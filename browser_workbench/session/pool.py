@@ -37,7 +37,7 @@ class BrowserPool:
 
     def find(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend:
         """The pool's backend, or else one that is not added to it. Refuses a choice that cannot work."""
-        made = create_backend(BackendConfig(options, environment, self.store, session_id, self._lean))
+        made = create_backend(BackendConfig(options, environment, self.store, session_id, lean=self._lean))
         return self.backends.get(made.key, made)
 
     def warm(self, pages: BrowserSession) -> None:

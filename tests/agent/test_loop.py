@@ -7,7 +7,7 @@ import time
 import pytest
 
 from browser_workbench.agent import retries
-from browser_workbench.models import factory, http
+from browser_workbench.models import http
 from browser_workbench.models.model import RetryableError
 from browser_workbench.protocol.events.model import ModelDelta, ModelRetry
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
@@ -15,6 +15,7 @@ from browser_workbench.protocol.events.tool import PlanUpdated, ToolFailed, Tool
 from browser_workbench.protocol.replies import Reply
 from browser_workbench.service.caller import current_caller
 from browser_workbench.store import events as store_events
+from browser_workbench.util import imports
 from browser_workbench.util.bundled import prompt
 from tests.support.agents import echo, tool
 from tests.support.chat import call, chunk, error_answer, event_stream, tool_replies
@@ -63,7 +64,7 @@ async def test_a_task_is_cancelled_while_the_library_loads_and_the_rest_is_left_
     agents, chat, monkeypatch
 ):
     began, may_end, imported = threading.Event(), threading.Event(), []
-    monkeypatch.setattr(factory, "_import", lambda name: (imported.append(name), began.set(), may_end.wait()))
+    monkeypatch.setattr(imports, "_import", lambda name: (imported.append(name), began.set(), may_end.wait()))
     try:
         run = await agents.start()
         await asyncio.to_thread(began.wait)

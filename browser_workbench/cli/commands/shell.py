@@ -4,11 +4,9 @@ The session commands print JSON, for failures too.
 """
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +17,7 @@ from ...util.bundled import prompt
 from ...util.errors import UsageError, WorkbenchError
 from ...util.files import expanded
 from ..action import failed, succeeded
-from ..do import CLOSE_AFTER_S
+from ..create import tell
 from ..options import Given, Kind, browser_setup, chosen_browser, command
 
 app = typer.Typer()
@@ -85,13 +83,13 @@ async def create_session(
     given: Given,
     close_after: Annotated[
         int, typer.Option(min=1, metavar="SECONDS", help="Close after this long unused.")
-    ] = CLOSE_AFTER_S,
+    ] = sockets.CLOSE_AFTER_S,
 ) -> None:
     """Start a browser, and hold it in the background."""
     from ...service.held import create
 
     with envelope("session.create") as fields:
-        fields["session"] = await create(given, close_after, partial(print, file=sys.stderr, flush=True))
+        fields["session"] = await create(given, close_after, tell)
 
 
 @sessions.command("list")

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from ...util.collector import paused_collector
 from ...util.error_log import logging_errors
 from ...util.errors import WorkbenchError
 from ...util.text import one_line
@@ -33,8 +34,9 @@ def main() -> int:
             if listener is None:  # another process serves this folder
                 on_ready(0)
                 return 0
-            from ..caller import current_environment
-            from .server import serve
+            with paused_collector():
+                from ..caller import current_environment
+                from .server import serve
 
             is_restarting = asyncio.run(
                 serve(listener, current_environment(), stays=flags.stay, on_ready=lambda: on_ready(0))

@@ -1,18 +1,23 @@
 """Browsers held for shell commands. Each has a socket of its own, until it is closed or idle."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from ...protocol.refusals import Refusal
 from ...protocol.tasks import Caller, HeldBrowserTask
 from ...util.background import gather_logged, in_background, logged
 from ...util.errors import WorkbenchError
 from .. import sockets
+from ..flags import flag_of, options_in
 from ..methods import BrowserId, RpcServer
-from ..rpc import MAX_LINE_BYTES, Json, Peer
+from ..rpc import FAILED, MAX_LINE_BYTES, Json, Peer, RpcError
 from .listener import bind_private
 from .served import ServedClient
+
+_CLOSE_AFTER = "--close-after"
 
 
 class Holders:
@@ -38,6 +43,25 @@ class Holders:
         holding.add_done_callback(lambda _: self._holding.pop(holder.id))
         self._holding[holder.id] = holder, holding
         return described
+
+    async def create(self, peer: Peer, params: Json) -> Json | None:
+        """The other end of `quick_hold.py`. None if its words need an explanation, and nothing was done."""
+        if (options := options_in(params["words"], _CLOSE_AFTER)) is None:
+            return None
+        seconds = options.pop(_CLOSE_AFTER, str(sockets.CLOSE_AFTER_S))
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", seconds):
+            return None
+        caller = Caller(environment=params["environment"], options=options)
+        try:
+            described = await self.hold(
+                caller,
+                int(seconds),
+                Path(params["folder"]),
+                lambda text: peer.notify("notice", {"text": text}),
+            )
+        except Refusal as refusal:
+            raise RpcError(FAILED, str(refusal), refusal.code) from None
+        return {"session": described, "flags": [*map(flag_of, options)]}
 
     async def close(self) -> None:
         for holder, _ in self._holding.values():

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import psutil
 
@@ -130,7 +131,7 @@ class Service:
             writer.close()
             return
         front_end = FrontEnd(
-            Peer(reader, writer.write),
+            peer := Peer(reader, writer.write),
             lambda detached: self.open_client(detached=detached, has_person=True),
             {"held.hold": self._holders.hold, "notices.test": self.notifier.test},
         )
@@ -143,7 +144,7 @@ class Service:
 
         async def serve_one() -> None:
             try:
-                await front_end.serve({**methods})
+                await front_end.serve({**methods, "held.create": partial(self._holders.create, peer)})
             finally:
                 writer.close()
                 del self._connections[serving]
