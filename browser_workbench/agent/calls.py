@@ -14,12 +14,21 @@ TOLD_AT = 4
 STOPPED_AT = 8
 _REMEMBERED = 12
 _MOST_AT_ONCE = 8
+_PAUSE_MS = 200
+_PAUSE_AFTER_ACTING_MS = 15_000
+"""More than `wait` gives a text by default: pressing a button and looking for its effect in vain is a loop."""
 
 
 class Repeats:
-    """A turn repeats if its calls and their replies match a recent turn's. Anything new starts the count again."""
+    """A turn repeats if its calls and their replies match a recent turn's. Anything new starts the count again.
 
-    def __init__(self) -> None:
+    So does deliberate waiting between the two, since time may change a page that the agent cannot.
+    """
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._inputs = dispatcher, dispatcher.inputs
+        self._waited_ms: dict[int, int] = {}
+        """By turn, how long the run had waited in all when it was last seen."""
         self._recent: deque[int] = deque(maxlen=_REMEMBERED)
         self._counts: Counter[int] = Counter()
 
@@ -28,6 +37,13 @@ class Repeats:
         turn = hash(tuple((call_line(call), outcome.text, outcome.reply.images) for call, outcome in done))
         if turn not in self._recent:
             self._counts.clear()
+        waited_ms, inputs = self._dispatcher.waited_ms, self._dispatcher.inputs
+        was_refused = any(outcome.refusal and outcome.refusal.code != "timeout" for _, outcome in done)
+        pause_ms = _PAUSE_AFTER_ACTING_MS if was_refused or inputs > self._inputs else _PAUSE_MS
+        if waited_ms - self._waited_ms.get(turn, waited_ms) >= pause_ms:
+            del self._counts[turn]
+        self._waited_ms = {each: ms for each, ms in self._waited_ms.items() if each in self._recent}
+        self._waited_ms[turn], self._inputs = waited_ms, inputs
         self._recent.append(turn)
         self._counts[turn] += 1
         return self._counts[turn]

@@ -69,7 +69,7 @@ class Agent:
         self._open_model, self._dispatcher, self._steering = open_model, dispatcher, steering
         self._journal, self._options = dispatcher.context.journal, dispatcher.context.options
         self._context = Context(self._journal.artifact)
-        self._toolbox, self._repeats = Toolbox(dispatcher), Repeats()
+        self._toolbox, self._repeats = Toolbox(dispatcher), Repeats(dispatcher)
         self._system = f"{prompt('system')}\n\nToday is {date.today():%A, %Y-%m-%d}."
         self._version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
         self._seq = self._useless_answers = 0
@@ -196,7 +196,7 @@ class Agent:
                 case SessionStarted():
                     self._chosen = None
                 case SessionFollowup():
-                    self._repeats = Repeats()
+                    self._repeats = Repeats(self._dispatcher)
                     if self._meter:
                         self._meter.renew()
         if must_refold:

@@ -371,12 +371,19 @@ class Tabs(Arguments):
         return (AtAddress(self.url),) if self.action == "new" and self.url else ()
 
 
+LONGEST_WAIT_S = 86_400
+
+
 class Wait(Arguments):
     tool = "wait"
     changes_site = False
     text: str | None = Field(default=None, min_length=1)
     gone: str | None = Field(default=None, min_length=1)
-    seconds: float | None = Field(default=None, ge=0, le=600)
+    seconds: float | None = Field(default=None, ge=0, le=LONGEST_WAIT_S)
+
+    @property
+    def length_s(self) -> float:
+        return 10.0 if self.seconds is None else self.seconds
 
     @model_validator(mode="after")
     def _waits_for_something(self) -> Self:

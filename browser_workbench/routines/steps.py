@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from ..protocol import effects as fx
-from ..protocol.actions import SavedFormat
+from ..protocol.actions import LONGEST_WAIT_S, SavedFormat
 from ..protocol.base import Record
 from ..protocol.effects import Effects
 from ..util.yaml_files import did_you_mean
@@ -218,7 +218,7 @@ class Step(FileModel):
     save: Annotated[Literal["page"] | Locator | None, Field(union_mode="left_to_right")] = None
     dialog: Literal["accept", "dismiss"] | None = None
     tabs: Literal["new", "switch", "close"] | None = None
-    wait: float | None = Field(None, ge=0, le=600)
+    wait: float | None = Field(None, ge=0, le=LONGEST_WAIT_S)
     read: Locator | None = None
     call: str | None = None
     if_: Locator | None = Field(None, alias="if")

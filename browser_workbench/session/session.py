@@ -274,12 +274,15 @@ class Session:
         elif message.kind == "pause" and not is_paused:
             self._was_paused = True
             self.unpaused.clear()
+            if self._steerable:  # a routine's wait is a step, which must run its length
+                self.context.paused.set()
             if page := self.pages.connected:
                 page.leave_prompts_to_user(replay=True)
             await settle(message, SessionPaused())
         elif message.kind == "unpause" and is_paused:
             await self._take_page_back()
             await settle(message, SessionUnpaused())
+            self.context.paused.clear()
             self.unpaused.set()
         else:
             await settle(message)

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from pydantic import ValidationError
 
-from ..protocol.actions import Arguments
+from ..protocol.actions import Arguments, Wait
 from ..protocol.effects import Effect, Mismatch, Output, Performed
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
@@ -55,8 +56,10 @@ class Dispatcher:
         """
         self.context, self._gate = context, gate
         self.tools: dict[str, AnyTool] = {}
-        self.has_sent_input = False
-        """In any call so far."""
+        self.inputs = 0
+        """How many calls have sent input."""
+        self.waited_ms = 0
+        """Of the waits that ran their whole length, in other calls too."""
         self._passwords = PasswordTracker(context)
         self._untyped = UntypedText(context)
         self._site_notes = None
@@ -66,6 +69,10 @@ class Dispatcher:
             self._site_notes = SiteNotes(context.store.folder)
         self._toolsets = list(toolsets(self))
         self.add(tool for toolset in self._toolsets for tool in toolset.tools)
+
+    @property
+    def has_sent_input(self) -> bool:
+        return self.inputs > 0
 
     async def close(self) -> None:
         for close in (self._passwords.close, *(toolset.close for toolset in reversed(self._toolsets))):
@@ -117,7 +124,7 @@ class Dispatcher:
             return await self.refuse(call, _truthful(fault, attempt))
         finally:
             current_attempt.reset(running)
-            self.has_sent_input |= attempt.has_sent_input
+            self.inputs += attempt.has_sent_input
         return await self._finish(call, reply, is_nested=parent is not None)
 
     async def _finish(self, call: ToolCall, reply: Reply, *, is_nested: bool) -> Outcome:
@@ -184,18 +191,30 @@ class Dispatcher:
         arguments = await with_refs(self.context, arguments)
         if not tool.interruptible:
             return await tool.run(self.context, arguments)
-        work = asyncio.ensure_future(tool.run(self.context, arguments))
-        steer = asyncio.ensure_future(self.context.steered.wait())
+        started, work = time.monotonic(), asyncio.ensure_future(tool.run(self.context, arguments))
+        waits: list[asyncio.Future[Any]] = [work, asyncio.ensure_future(self.context.steered.wait())]
+        if (
+            attempt := current_attempt.get()
+        ) and not attempt.parent:  # a routine or a script goes on as it was
+            waits.append(asyncio.ensure_future(self.context.paused.wait()))
         try:
-            await asyncio.wait((work, steer), return_when=asyncio.FIRST_COMPLETED)
-            return (
-                work.result()
-                if work.done()
-                else Reply((Performed(verb="wait_interrupted"), Mismatch(problem="interrupted")))
-            )
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+            if not work.done():
+                return Reply((Performed(verb="wait_interrupted"), Mismatch(problem="interrupted")))
+            self.waited_ms += round(1000 * _waited_s(arguments, work.exception(), time.monotonic() - started))
+            return work.result()
         finally:
-            work.cancel()
-            steer.cancel()
+            for each in waits:
+                each.cancel()
+
+
+def _waited_s(arguments: Arguments, error: BaseException | None, elapsed_s: float) -> float:
+    """A `wait` counts as it was asked for, so that a slow machine does not make a pause of one with no length."""
+    if not isinstance(arguments, Wait):
+        return elapsed_s
+    has_timed_out = isinstance(error, Refusal) and error.code == "timeout"
+    is_whole = has_timed_out or not (error or arguments.text or arguments.gone)
+    return arguments.length_s if is_whole else 0
 
 
 def _truthful(refusal: Refusal, attempt: Attempt) -> Refusal:

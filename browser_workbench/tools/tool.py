@@ -66,6 +66,8 @@ class ToolContext:
     interceptor: RequestInterceptor
     steered: asyncio.Event = field(default_factory=asyncio.Event)
     """Set while a steer waits for the model."""
+    paused: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set while the user holds a model's run. Like a steer, it ends a wait."""
 
     @property
     def guard(self) -> Guard:

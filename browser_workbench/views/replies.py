@@ -38,7 +38,7 @@ _PROBLEMS: dict[Problem, str] = {
     "click_lost": "the {subject} went away or was disabled as the mouse went down on it, so it got no click",
     "drag_had_no_effect": "nothing came of the drag: the page is laid out as before, and sent no request",
     "selection_differs": "the selection is now {found}",
-    "interrupted": "cut short by a message from the user",
+    "interrupted": "cut short by the user",
     "site_needs_approval": "`navigate` asks for {subject}",
     "form_not_sent": "nothing was sent to {subject}, which the user has only now allowed; repeat the action",
     "rows_missing": "the page says that the list has {count:,} rows",

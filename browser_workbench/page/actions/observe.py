@@ -21,8 +21,7 @@ from ..tab import HANG_S, DocumentChanged, Tab
 from ..world import FRAME_DEADLINE_S, World
 from .registry import handles
 
-DEFAULT_WAIT_S = 10.0
-_POLL_S = 0.1
+_POLL_S, _SLOWEST_POLL_S = 0.1, 1.0
 _SHOWN_ACTIVITY = 40
 
 
@@ -107,8 +106,8 @@ async def wait(step: Step, action: Wait) -> None:
         await step.tab.until(lambda: False, action.seconds or 0)
         return None
     step.did("wait_for" if action.text else "wait_until_gone", one_line(awaited, 60))
-    seconds = DEFAULT_WAIT_S if action.seconds is None else action.seconds
-    deadline = time.monotonic() + seconds
+    seconds, started = action.length_s, time.monotonic()
+    deadline = started + seconds
     while True:
         await await_navigation(step.tab)
         hint = "`observe` shows what is there."
@@ -125,7 +124,8 @@ async def wait(step: Step, action: Wait) -> None:
             what = "did not appear" if action.text else "was still there"
             cause = f"{quoted(awaited)} {what} after {seconds:g} s."
             raise writes.doubt(step.tab, cause) or Refusal("timeout", cause, hint)
-        await asyncio.sleep(_POLL_S)
+        now = time.monotonic()  # a long wait looks less often
+        await asyncio.sleep(max(_POLL_S, min((now - started) / 100, _SLOWEST_POLL_S, deadline - now)))
 
 
 async def _note_if_loose(step: Step, action: Wait) -> None:
