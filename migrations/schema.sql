@@ -134,4 +134,14 @@ CREATE VIEW old_replies AS SELECT rowid AS id FROM events INDEXED BY events_in_o
     json_type(payload, '$.text') = 'text'
     AND json_type(payload, CASE type WHEN 'tool.finished' THEN '$.effects' ELSE '$.reason' END) IS NULL END;
 
-INSERT INTO alembic_version VALUES ('0005');
+CREATE TABLE schedules (
+	name TEXT COLLATE "NOCASE" NOT NULL, 
+	session_id TEXT NOT NULL, 
+	definition TEXT NOT NULL, 
+	progress TEXT NOT NULL, 
+	PRIMARY KEY (name), 
+	UNIQUE (session_id), 
+	FOREIGN KEY(session_id) REFERENCES sessions (id) ON DELETE CASCADE
+);
+
+INSERT INTO alembic_version VALUES ('0006');

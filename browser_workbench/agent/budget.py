@@ -25,6 +25,14 @@ class CostLimit(Record):
     """The user set it. A default limit lets a model with no price go on, since that may well be free."""
 
 
+DAILY_FLAG = "--max-daily-cost"
+
+
+def daily_limit(dollars_left: float) -> CostLimit:
+    """For a schedule's run. The schedule itself counts the tokens of a model that has no price."""
+    return CostLimit(dollars=dollars_left, flag=DAILY_FLAG, is_chosen=False)
+
+
 class Reservation(Record):
     id: str
     model: str

@@ -8,7 +8,7 @@ from ..models.model import Model, OnDelta, Request, Response
 from ..protocol.messages import Usage
 from ..protocol.options import RunOptions
 from ..util.errors import WorkbenchError
-from .budget import Budget, CostLimit, LocalBudget, Reservation, Verdict
+from .budget import DAILY_FLAG, Budget, CostLimit, LocalBudget, Reservation, Verdict
 
 Waiting = Callable[[], AbstractContextManager[None]]
 
@@ -79,7 +79,8 @@ class Meter:
                 f"Resume to go on, or raise {limit.flag}."
             )
         else:
-            message = "Stopped part way, at the batch's cost limit."
+            whose = "schedule's daily" if limit.flag == DAILY_FLAG else "batch's"
+            message = f"Stopped part way, at the {whose} cost limit."
         raise CostLimitReached(message)
 
 

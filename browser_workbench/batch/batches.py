@@ -167,7 +167,7 @@ async def _work(
         options = chosen | {"output_dir": session.context.output.path}
         try:
             async with aclosing(jobs_for(ready)) as jobs:
-                budget = BatchBudget(ready, (await ledger.tally()).cost)
+                budget = BatchBudget(ready, (await ledger.tally()).cost, caller.scheduled)
                 engine = engine_for(ledger, stopping, budget)
                 return await Runner(session, ledger, engine, jobs, results, options, stopping, budget).run()
         finally:

@@ -2,7 +2,8 @@
 
 import math
 
-from ..agent.budget import CostLimit, LocalBudget
+from ..agent.budget import CostLimit, LocalBudget, daily_limit
+from ..protocol.tasks import ScheduledRun
 from .plan import DEFAULT_TOTAL_COST, Plan
 
 _REQUESTS_IN_A_ROW = 5
@@ -10,10 +11,12 @@ _REQUESTS_IN_A_ROW = 5
 
 
 class BatchBudget(LocalBudget):
-    def __init__(self, plan: Plan, spent: float) -> None:
+    def __init__(self, plan: Plan, spent: float, scheduled: ScheduledRun | None = None) -> None:
         """A total that the user set is for the whole batch. The default is for each run of it."""
         dollars = plan.max_total_cost or spent + DEFAULT_TOTAL_COST
         limit = CostLimit(dollars=dollars, flag="--max-total-cost", is_chosen=plan.max_total_cost is not None)
+        if scheduled and scheduled.dollars_left < dollars:
+            limit = daily_limit(scheduled.dollars_left)
         super().__init__(limit, spent)
         self._asks_a_model = plan.routine is None or plan.heal
         self._billed, self._ended_rows, self._ended_cost = spent, 0, 0.0

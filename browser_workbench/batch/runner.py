@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from ..agent.budget import DAILY_FLAG
 from ..protocol.events.fanout import BatchProgress
 from ..protocol.events.model import ModelUsage, ModelWarning
 from ..protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed
@@ -218,6 +219,8 @@ class Runner:
         return SessionFailed(error=f"{tally.words}. {resume} --rerun {states}` runs those again.{caution}")
 
     def _at_cost_limit(self, tally: BatchProgress, resume: str) -> str:
+        if self._budget.limit.flag == DAILY_FLAG:
+            return f"Stopped at the schedule's daily cost limit: {tally.words}. {resume}` goes on."
         if total := self._plan.max_total_cost:
             return (
                 f"Stopped at the cost limit of ${total:g}: {tally.words}. "

@@ -43,7 +43,7 @@ def workbench(
 
 SECTIONS = {
     "Tasks": {"tasks": "demo run attach resume followup cancel"},
-    "In the background": {"notify": "notify", "service": "service"},
+    "In the background": {"schedules": "schedule", "notify": "notify", "service": "service"},
     "History": {"history": "history show events prune export import"},
     "Repeated work": {
         "routines": "routine case",

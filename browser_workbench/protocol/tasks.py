@@ -4,6 +4,7 @@ Paths in a spec are as the caller wrote them, and mean what they would in the ca
 """
 
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,6 +18,20 @@ Given = Mapping[str, Any]
 """Options that the user chose, by the names of `RunOptions`."""
 
 
+class ScheduledRun(Record):
+    """What a schedule gives one of its runs. Only the service's scheduler makes one."""
+
+    schedule_id: str
+    """Of its entry in history, which is the run's parent."""
+    session_id: str
+    """The id that the run was claimed under."""
+    grants: tuple[tuple[str, str], ...]
+    """The kinds and subjects that the user confirmed."""
+    dollars_left: float
+    today: date
+    """In the schedule's time zone."""
+
+
 class Caller(Record):
     """Whoever asks for a task. `service.caller.current_caller` makes one."""
 
@@ -27,6 +42,7 @@ class Caller(Record):
     """Those that it chose outright. An address among them may hold a token."""
     can_ask: bool = False
     """Whether someone will answer approvals and questions. If not, the task is refused them at once."""
+    scheduled: ScheduledRun | None = None
 
     def with_options(self, options: Given) -> "Caller":
         """The same caller, with these options in place of its own."""

@@ -51,6 +51,7 @@ from .routing import RoutedClient, ServiceUse
 
 if TYPE_CHECKING:
     from ..policy.secrets import Secret
+    from ..protocol.schedules import Need, Proposal, Review, Schedule
     from ..setup.settings import Setting
 
 log = logging.getLogger(__name__)
@@ -124,6 +125,9 @@ class History(Protocol):
     """The log. A `reference` is a session's id, a unique prefix of one, or `last`."""
 
     async def find(self, reference: str) -> SessionRecord: ...
+
+    async def find_run(self, reference: str) -> SessionRecord:
+        """As `find`, but a schedule's entry stands for its latest run."""
 
     async def search(
         self,
@@ -223,6 +227,37 @@ class Batches(Protocol):
     async def export(self, batch_id: str, path: Path) -> None: ...
 
     async def stop(self, batch_id: str, environment: Environment, *, now: bool) -> None: ...
+
+
+class Schedules(Protocol):
+    """The caller's options are those of every run. A process that a task started cannot add, run or resume one."""
+
+    async def check(self, proposal: "Proposal", caller: Caller, *, replace: bool = False) -> "Review":
+        """Raises at its first fault, and otherwise says what it would be granted. It stores nothing."""
+
+    async def add(
+        self, proposal: "Proposal", caller: Caller, confirmed: Sequence["Need"] = (), *, replace: bool = False
+    ) -> "Schedule":
+        """Starts the service. It is refused unless the user has `confirmed` each of its review's needs."""
+
+    async def all(self) -> list["Schedule"]: ...
+
+    async def get(self, name: str) -> "Schedule":
+        """With its due times."""
+
+    async def run(self, name: str, caller: Caller) -> str:
+        """Now, even if it is paused. Returns the run's session, which `tasks.attach` takes up."""
+
+    async def pause(self, name: str) -> "Schedule":
+        """A run that is under way goes on, here and after `remove`."""
+
+    async def check_resume(self, name: str, caller: Caller) -> "Review | None":
+        """None if it keeps its grants. They are given afresh if its routine has changed, or the caller has `allow`."""
+
+    async def resume(self, name: str, caller: Caller, confirmed: Sequence["Need"] = ()) -> "Schedule": ...
+
+    async def remove(self, name: str) -> "Schedule":
+        """Its entry stays in history."""
 
 
 class BrowserControl(Protocol):
@@ -379,6 +414,8 @@ class Client(Protocol):
     def routines(self) -> Routines: ...
     @property
     def batches(self) -> Batches: ...
+    @property
+    def schedules(self) -> Schedules: ...
     @property
     def browsers(self) -> Browsers: ...
     @property

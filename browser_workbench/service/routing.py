@@ -38,7 +38,8 @@ class ServiceUse(Enum):
 
 _LIVE_PARTS = ("tasks", "browsers", "held", "permissions", CONTROL)
 _STORED_CALLS = ("tasks.preview", "browsers.has_abandoned_rentals")
-_LIVE_CALLS = ("secrets.keep_typed", "notices.test")
+_STARTING_SCHEDULES = ("schedules.add", "schedules.resume", "schedules.run")
+_LIVE_CALLS = (*_STARTING_SCHEDULES, "secrets.keep_typed", "notices.test")
 _ABOUT_ALL_TASKS = ("tasks.running", "tasks.hurry")
 _STREAMS = ("tasks.events", "tasks.requests", "history.changes")
 _OPENING_BROWSERS = (
@@ -46,7 +47,7 @@ _OPENING_BROWSERS = (
     *("browsers.sign_in", "browsers.import_logins", "browsers.export_logins"),
     *("control.connect", "control.tabs", "control.cookies", "control.recover"),
 )
-_NEEDING_SERVICE = ("held.hold", "notices.test")
+_NEEDING_SERVICE = (*_STARTING_SCHEDULES, "held.hold", "notices.test")
 """Whatever the client's `ServiceUse`."""
 _REPEATABLE = (
     *("tasks.wait", "tasks.attach", "tasks.cancel", "tasks.has_sent_input", "browsers.problem"),

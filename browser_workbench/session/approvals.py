@@ -80,9 +80,7 @@ class Approvals:
         lender: Guard | None,
     ) -> Guard:
         """A run's rules. `parent` is that of a live session above it, and `lender` of one whose browser it uses."""
-        lineage = [session]
-        while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
-            lineage.append(await self.store.sessions.find(parent_id))
+        lineage = await self.store.sessions.lineage(session.id) if session.parent_id else [session]
         above = parent.approver if parent and isinstance(parent.approver, SessionApprover) else None
         restrictions = Restrictions()
         for each in lineage:
@@ -97,6 +95,8 @@ class Approvals:
         users_words = partial(self._users_words, task_ids)
         granting = above.granting if above else options
         grants = self.grants_by_task[lineage[-1].id]
+        if caller.scheduled and caller.scheduled.session_id == session.id:
+            grants.permissions.update(caller.scheduled.grants)
         exposure = grants.exposures.get(task_ids[0]) or await self._exposure(task_ids[0])
         network = PrivateNetwork(
             grants.exposures.setdefault(task_ids[0], exposure), users_words, grants.sites, not options.proxy

@@ -65,7 +65,7 @@ async def start_check(
         verdict = check_verdict(report)
         return SessionFailed(error=verdict) if report.missing else SessionDone(result=verdict)
 
-    caller = _with_routine_options(routine, caller)
+    caller = with_routine_options(routine, caller)
     return await runtime.start(
         f"Check {routine.name}", caller, SessionConfig(work, scripted=True), kind="check"
     )
@@ -82,9 +82,9 @@ async def start_routine(
     config: SessionConfig | None = None,
 ) -> Session:
     """`heal` may be the work that takes over, in place of the agent on the chosen model."""
-    bound = routine.bind(values)
+    bound = routine.bind(values, caller.scheduled.today if caller.scheduled else None)
     await check_ready(runtime, routine, caller, bound)
-    caller = _with_routine_options(routine, caller)
+    caller = with_routine_options(routine, caller)
     if heal is True:
         check_choice(await runtime.options(caller), caller.environment)
     work = RoutineWork(routine, bound, AgentWork() if heal is True else heal or None)
@@ -98,7 +98,7 @@ async def start_routine(
     )
 
 
-def _with_routine_options(routine: Routine, caller: Caller) -> Caller:
+def with_routine_options(routine: Routine, caller: Caller) -> Caller:
     """A profile belongs to its browser, so choosing another browser leaves both behind."""
     given = caller.options
     is_elsewhere = "cdp" in given or given.get("browser", routine.browser) != routine.browser
@@ -109,7 +109,7 @@ async def check_ready(
     runtime: Runtime, routine: Routine, caller: Caller, values: Mapping[str, str] | None = None
 ) -> None:
     """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
-    options = await runtime.options(_with_routine_options(routine, caller))
+    options = await runtime.options(with_routine_options(routine, caller))
     if routine.secrets:
         vault = runtime.approvals.vault(caller.environment)
         stored = {secret.name for secret in await vault.list()}
@@ -290,7 +290,7 @@ async def start_case(
             else SessionDone(result=text, unverified=_doubt_of(case_run.unverified))
         )
 
-    caller = _with_routine_options(case.routine, caller)
+    caller = with_routine_options(case.routine, caller)
     if case.lexmount and not caller.options.keys() & {"browser", "cdp"}:
         caller = caller.with_options(
             await _browser_named(case, beside_store(caller.environment, runtime.store)) | caller.options

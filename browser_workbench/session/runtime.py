@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from ..agent.budget import LocalBudget, daily_limit
 from ..models.factory import check_saved_key
 from ..models.keys import check_choice
 from ..policy import passwords
@@ -57,6 +59,7 @@ _AGENT = SessionConfig()
 _NOT_FOR_THE_AGENT = {
     "batch": "`browser batch resume {id}` goes on with it.",
     "worker": "`browser worker` starts another.",
+    "schedule": "Go on with one of its runs, or begin another with `browser schedule run NAME`.",
 }
 
 
@@ -98,8 +101,12 @@ class Runtime:
         task = _worded(task, "task")
         if kind != "helper":
             await _require_secrets(vault, task, is_new=True)
+        session_id = ""
+        if caller.scheduled and not parent_id:
+            session_id, parent_id = caller.scheduled.session_id, caller.scheduled.schedule_id
+            config = replace(config, budget=LocalBudget(daily_limit(caller.scheduled.dollars_left)))
         session_id = await self.store.runs.begin_new(
-            task, _started(options, caller), kind=kind, parent_id=parent_id
+            task, _started(options, caller), kind=kind, parent_id=parent_id, session_id=session_id
         )
         return await self._launch(session_id, caller, options, config)
 

@@ -1,7 +1,7 @@
 """Who is running a session. The proof is a file lock, which the system drops when its process dies."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from filelock import AsyncFileLock, BaseAsyncFileLock, Timeout
@@ -12,7 +12,7 @@ from ..util.errors import UsageError
 from .database import Database, now_ms
 from .events import append_in
 from .mailbox import deliver_in, discard_in, has_steers_in
-from .sessions import create_in, new_session_id
+from .sessions import check_no_overlap_in, create_in, new_session_id
 from .tables import runs
 
 INTERRUPTED = SessionFailed(
@@ -30,10 +30,16 @@ class Runs:
         self._held: dict[str, BaseAsyncFileLock] = {}
 
     async def begin_new(
-        self, task: str, started: SessionStarted, *, kind: str = "agent", parent_id: str | None = None
+        self,
+        task: str,
+        started: SessionStarted,
+        *,
+        kind: str = "agent",
+        parent_id: str | None = None,
+        session_id: str = "",
     ) -> str:
         """Make a session that is already running, and return its id."""
-        session_id = new_session_id()
+        session_id = session_id or new_session_id()
         await self._begin(session_id, started, lambda sql: create_in(sql, session_id, task, kind, parent_id))
         return session_id
 
@@ -65,6 +71,11 @@ class Runs:
         """Whether it runs in this process."""
         return session_id in self._held
 
+    def discard(self, session_ids: Iterable[str]) -> None:
+        """The lock files of deleted sessions."""
+        for session_id in session_ids:
+            (self._locks / f"{session_id}.lock").unlink(missing_ok=True)
+
     async def reap(self) -> None:
         """Record the failure of every run whose process has died."""
         query = select(runs.c.session_id).where(runs.c.ended_ms.is_(None))
@@ -78,6 +89,7 @@ class Runs:
     ) -> None:
         def begin_in(sql: Connection) -> None:
             prepare(sql)
+            check_no_overlap_in(sql, session_id)
             sql.execute(runs.insert(), {"session_id": session_id, "pid": os.getpid(), "started_ms": now_ms()})
             append_in(sql, session_id, [started])
 

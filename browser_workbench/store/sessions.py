@@ -5,6 +5,7 @@ import secrets
 from sqlalchemy import Connection, and_, case, column, func, literal_column, select, table
 
 from ..protocol.events.model import ModelUsage
+from ..protocol.events.schedule import SCHEDULE_KIND
 from ..protocol.events.session import SessionDone, SessionInput, Status
 from ..protocol.messages import Usage
 from ..protocol.sessions import SessionRecord
@@ -12,7 +13,7 @@ from ..util.errors import UsageError
 from ..util.text import one_line, printable, well_formed
 from .database import Database, now_ms
 from .events import append_in
-from .tables import events, sessions
+from .tables import events, schedules, sessions
 
 _NEWEST_FIRST = (sessions.c.created_ms.desc(), literal_column("sessions.rowid").desc())  # type: ignore[var-annotated]
 _TEXTS = table("search_texts", column("id"), column("session_id"), column("text"))
@@ -41,6 +42,22 @@ def create_in(sql: Connection, session_id: str, task: str, kind: str, parent_id:
     append_in(sql, session_id, [SessionInput(text=task)])
 
 
+def running_child_in(sql: Connection, parent_id: str) -> str | None:
+    running: str | None = sql.scalar(select(sessions.c.id).filter_by(parent_id=parent_id, status="running"))
+    return running
+
+
+def check_no_overlap_in(sql: Connection, session_id: str) -> None:
+    """Before a session begins to run. A schedule's runs never overlap, not even one that the user resumes."""
+    parent_id = select(sessions.c.parent_id).filter_by(id=session_id).correlate(None).scalar_subquery()
+    schedule_id = sql.scalar(select(sessions.c.id).filter_by(id=parent_id, kind=SCHEDULE_KIND))
+    if schedule_id and (other := running_child_in(sql, schedule_id)):
+        raise UsageError(
+            f"Another run of that schedule is under way, and its runs never overlap. Wait for {other}, "
+            "or pause the schedule and try again."
+        )
+
+
 class Sessions:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -60,6 +77,25 @@ class Sessions:
             ids = ", ".join(session.id for session in found)
             raise UsageError(f"{reference!r} matches several sessions ({ids}). Give more of the id.")
         return found[0]
+
+    async def find_run(self, reference: str) -> SessionRecord:
+        """As `find`, but a schedule's entry stands for its latest run."""
+        found = await self.find(reference)
+        if found.kind != SCHEDULE_KIND:
+            return found
+        query = _RECORDS.where(sessions.c.parent_id == found.id).order_by(_NEWEST_FIRST[1])
+        if row := await self._database.read(lambda sql: sql.execute(query.limit(1)).first()):
+            return SessionRecord(*row)
+        raise UsageError(
+            f"{found.id} is a schedule that has no run yet. `browser schedule run NAME` begins one."
+        )
+
+    async def lineage(self, session_id: str) -> list[SessionRecord]:
+        """The session, then those above it. A schedule's entry is left out, since its runs share nothing."""
+        lineage = [await self.find(session_id)]
+        while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
+            lineage.append(await self.find(parent_id))
+        return [lineage[0], *(each for each in lineage[1:] if each.kind != SCHEDULE_KIND)]
 
     async def usage(self, session_id: str, *, through: int) -> Usage:
         """The sum of a session's usage up to an event, without reading the events out."""
@@ -119,6 +155,10 @@ class Sessions:
             members = sql.execute(select(family)).all()
             if any(member.status == "running" for member in members):
                 raise UsageError(f"The session {session_id} is running. Stop it first.")
+            if name := sql.scalar(select(schedules.c.name).filter_by(session_id=session_id)):
+                raise UsageError(
+                    f"That is a schedule. First remove it, with `browser schedule remove {name}`."
+                )
             sql.execute(sessions.delete().where(sessions.c.id == session_id))
             return [member.id for member in members]
 

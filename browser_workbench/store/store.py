@@ -92,6 +92,13 @@ class Store:
     def journal(self, session_id: str) -> "SessionJournal":
         return SessionJournal(self, session_id)
 
+    async def delete(self, session_id: str) -> list[str]:
+        """With all but its output files. Returns its id and those of its descendants, which went with it."""
+        gone = await self.sessions.delete(session_id)
+        self.runs.discard(gone)
+        await self.artifacts.discard(gone)
+        return gone
+
     async def close(self) -> None:
         await self.rewriter.close()
         await self.database.close()

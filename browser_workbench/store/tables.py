@@ -77,6 +77,14 @@ leases = Table(
     Column("working", Boolean),
     Column("shown", Boolean),
 )
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("session_id", Text),
+    Column("definition", Text),
+    Column("progress", Text),
+)
 rentals = Table(
     "rentals",
     metadata,

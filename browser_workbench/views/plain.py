@@ -21,6 +21,7 @@ from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.messages import AssistantMessage, Message, Thinking, ToolCall, ToolDefinition, ToolResult
 from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from ..util.text import one_line, printable
+from .schedules import schedule_line
 
 
 def call_text(name: str, arguments: object) -> str:
@@ -94,7 +95,7 @@ def plain_line(event: Event) -> str | None:
             return f"Failed: {printable(error)}"
         case SessionCancelled():
             return "Stopped."
-    return None
+    return schedule_line(event.payload)
 
 
 def _download_words(download: BrowserDownload) -> str:

@@ -72,7 +72,7 @@ async def attach(reference: SessionId, as_json: AsJson = False) -> None:
     from ..attaching import attach_to
 
     async with open_client() as client:
-        await attach_to(client, await client.history.find(reference), as_json=as_json)
+        await attach_to(client, await client.history.find_run(reference), as_json=as_json)
 
 
 @app.command()
@@ -84,7 +84,7 @@ async def resume(reference: SessionId, given: Given, as_json: AsJson = False, de
 
     async with open_client(detach=detach) as client:
         spec = AgentTask(
-            caller=caller(given, detach=detach), resume=(await client.history.find(reference)).id
+            caller=caller(given, detach=detach), resume=(await client.history.find_run(reference)).id
         )
         await follow(client, await client.tasks.submit(spec), as_json=as_json, detach=detach)
 
@@ -98,7 +98,7 @@ async def followup(
     from ..following import follow
 
     async with open_client(detach=detach) as client:
-        session = await client.history.find(reference)
+        session = await client.history.find_run(reference)
         if session.status == "running" and "model" in given:
             await client.tasks.change_model(session.id, given["model"], given.get("base_url"), caller(given))
         if await client.tasks.follow_up(session.id, text, caller(given, detach=detach)):
@@ -113,6 +113,6 @@ async def followup(
 async def cancel(reference: SessionId) -> None:
     """Stop a live session, in any process."""
     async with open_client() as client:
-        session = await client.history.find(reference)
+        session = await client.history.find_run(reference)
         if not await client.tasks.cancel(session.id):
             raise WorkbenchError(f"The session {session.id} is not running, so there is nothing to stop.")

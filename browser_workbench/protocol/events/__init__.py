@@ -1,6 +1,6 @@
 """Everything that happens is one of these events. Each module holds the payloads of one area."""
 
-from . import browser, fanout, model, permission, recording, routine, session, tool
+from . import browser, fanout, model, permission, recording, routine, schedule, session, tool
 from .base import Event, Payload, UnknownPayload, parse_payload
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "permission",
     "recording",
     "routine",
+    "schedule",
     "session",
     "tool",
 ]

@@ -50,7 +50,7 @@ _NEEDS_A_MIND = {
     "send_message",
     "write_stdin",
 }
-_PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
+PERMISSIONS = {"browser_script": "script", "exec_command": "shell"}
 
 
 def _tab_number(name: str) -> int:
@@ -285,7 +285,7 @@ class Recorder:
             why = "routines have no such step" if has_no_step else "its element could not be described"
             self._warn(call, f"left out, since {why}.")
             return None
-        if kind := _PERMISSIONS.get(call.name):
+        if kind := PERMISSIONS.get(call.name):
             self.permissions.append(kind)
             self._warn(call, "it runs again as written, with no parameters, and its output is not checked.")
             # A value pasted into code would be run as code.

@@ -19,10 +19,13 @@ from ..local.live import LazyRuntime
 from ..notices.endings import EndingNotices
 from ..notices.notifier import Notifier
 from ..rpc import MAX_LINE_BYTES, Json, Peer
+from ..schedules.reports import Reports
+from ..schedules.scheduler import Scheduler
 from .attachments import Attachments
 from .holder import Holders
 from .listener import Listener
 from .peer import FrontEnd
+from .scheduled_runs import ScheduledRuns
 from .served import ServedClient
 
 IDLE_EXIT_S = 600
@@ -60,15 +63,19 @@ class Service:
         self.notifier = Notifier(store, environment)
         self._endings = EndingNotices(store, self.notifier)
         self._holders = Holders(self.open_client)
+        self._scheduled_runs = ScheduledRuns(self.open_client)
+        self.scheduler = Scheduler(store, self._scheduled_runs.perform, Reports(self.notifier.send))
         self._connections: dict[asyncio.Task[None], tuple[FrontEnd, asyncio.StreamWriter]] = {}
         self._used_at = time.monotonic()
         self._is_stopping = self._is_closing = False
         self._upkeep_due = asyncio.Event()
 
     def open_client(self, *, detached: bool = False, has_person: bool = False) -> ServedClient:
-        return ServedClient(
+        client = ServedClient(
             self._shared, self.attachments, self._endings, detached=detached, has_person=has_person
         )
+        client.schedules.on_change = self.scheduler.wake
+        return client
 
     async def run(self, on_ready: Callable[[], None]) -> bool:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -79,6 +86,7 @@ class Service:
         )
         on_ready()
         self.notifier.start(self._endings.tell_of_interrupted())
+        self.scheduler.start()
         is_restarting = False
         try:
             is_restarting = await self._keep_up()
@@ -105,7 +113,7 @@ class Service:
             with logged("Closing what is no longer used"):
                 await self.attachments.forget_old()
                 await self.runtime.browsers.close_unused(spare_s=WARM_S)
-            if self._listener.is_retired and not self.runtime.live:
+            if self._listener.is_retired and not (self.runtime.live or self.scheduler.is_busy):
                 return False
             if (
                 self.attachments
@@ -114,7 +122,7 @@ class Service:
             ):
                 self._used_at = time.monotonic()
             idle_s = time.monotonic() - self._used_at
-            if idle_s > IDLE_EXIT_S and not self._stays:
+            if idle_s > IDLE_EXIT_S and not (self._stays or self.scheduler.is_needed):
                 return False
             if idle_s > WARM_S and self._should_restart():
                 return True
@@ -122,7 +130,7 @@ class Service:
     def _should_restart(self) -> bool:
         """Python cannot unload a library, and a model's takes more memory than all the rest."""
         return (
-            not (self.runtime.browsers.backends or self._connections)
+            not (self.runtime.browsers.backends or self._connections or self.scheduler.is_busy)
             and psutil.Process().memory_info().rss > _LARGEST_IDLE_BYTES
         )
 
@@ -133,7 +141,11 @@ class Service:
         front_end = FrontEnd(
             peer := Peer(reader, writer.write),
             lambda detached: self.open_client(detached=detached, has_person=True),
-            {"held.hold": self._holders.hold, "notices.test": self.notifier.test},
+            {
+                "schedules.run": self.scheduler.run_now,
+                "held.hold": self._holders.hold,
+                "notices.test": self.notifier.test,
+            },
         )
         # Any build may send these three, so their names and keys never change.
         methods = {
@@ -170,6 +182,7 @@ class Service:
 
     async def _retire(self, _: Json) -> None:
         """It finishes its tasks, and exits. What they do not use is closed first, since its successor may need it."""
+        self.scheduler.stop()
         self._listener.retire()
         with logged("Closing what is no longer used"):
             await self.runtime.forget(list(self.runtime.browsers.sessions))
@@ -179,6 +192,8 @@ class Service:
         self.stop()
 
     async def _close(self) -> None:
+        self.scheduler.stop()
+        self._scheduled_runs.stop_with = _STOPPED
         runs = [run for each, run in self.runtime.live.items() if each == run.root_id]
         closing_held = in_background("Closing held sessions", self._holders.close())
         for run in runs:
@@ -186,6 +201,7 @@ class Service:
             if run.session_id not in self._holders:
                 run.cancel(_STOPPED)
         await gather_logged("Stopping a task", [closing_held, *(run.wait() for run in runs)])
+        await self.scheduler.close()
         if self._connections:  # their commands learn how their tasks ended, and leave
             await asyncio.wait(self._connections, timeout=_LAST_ANSWERS_S * bool(runs))
         for _, writer in self._connections.values():

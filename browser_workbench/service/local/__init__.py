@@ -10,6 +10,7 @@ from ...store import Store
 from ..notices.settings import LocalNotices
 from .live import LazyRuntime, LocalBrowsers, LocalHeldBrowsers, LocalPermissions, LocalTasks
 from .routines import LocalRoutines
+from .schedules import LocalSchedules
 from .stored import LocalBatches, LocalHistory, LocalSettings
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class LocalClient:
             LocalSettings(store),
         )
         self.tasks, self.permissions = tasks, LocalPermissions(self.runtime)
+        self.schedules = LocalSchedules(runtime)
         self.routines = LocalRoutines(store)
         self.notices = LocalNotices(store)
         self.held = LocalHeldBrowsers(self.tasks.held)

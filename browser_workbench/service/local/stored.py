@@ -30,6 +30,7 @@ class LocalHistory:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.find, self.search, self.usage = store.sessions.find, store.sessions.search, store.sessions.usage
+        self.find_run, self.delete = store.sessions.find_run, store.delete
         self.read, self.reap = store.events.read, store.runs.reap
         self.step_picture, self.prune_pictures = (
             store.artifacts.step_picture,
@@ -96,11 +97,6 @@ class LocalHistory:
         from ...exports import import_session
 
         return await import_session(self._store, path)
-
-    async def delete(self, session_id: str) -> list[str]:
-        gone = await self._store.sessions.delete(session_id)
-        await self._store.artifacts.discard(gone)
-        return gone
 
     async def copy_out(self, session_id: str) -> list["SessionCopy"]:
         """A session and its descendants, wholly in memory, to outlast a log that is in memory too."""

@@ -1,0 +1,1 @@
+"""Schedules: checking one, accounting for its due times, and running it."""
