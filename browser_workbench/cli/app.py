@@ -91,7 +91,8 @@ def build(wanted: str | None = "") -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback(invoke_without_command=True)(workbench)
+    # After a command's name the workbench's flags cannot come, and they are slow to make.
+    app.callback(invoke_without_command=True)((lambda: None) if wanted in HOME_OF else workbench)
     if wanted is None:
         return app
     for module in [HOME_OF[wanted]] if wanted in HOME_OF else dict.fromkeys(HOME_OF.values()):

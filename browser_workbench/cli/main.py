@@ -25,7 +25,7 @@ def main() -> None:
 
 
 def _ask_the_service(words: list[str]) -> int | None:
-    """The exit status of a command whose words the service reads. None for any other."""
+    """The exit status of a command whose words the service reads. None if the command has yet to be run."""
     if {"-h", "--help"} & set(words[: words.index("--")] if "--" in words else words):
         return None
     match words:
@@ -41,4 +41,8 @@ def _ask_the_service(words: list[str]) -> int | None:
             from .create import create
 
             return create(flags)
+        case ["run", *rest]:
+            from ..service.expected_model import expect_task
+
+            expect_task(rest)
     return None

@@ -18,6 +18,7 @@ _SDKS = {
     "anthropic": ("anthropic", "pydantic_ai.models.anthropic"),
     "gemini": ("google.genai", "pydantic_ai.models.google"),
 }
+_COMMON = ("genai_prices", "httpx", "pydantic_ai")
 _OPENAI_SDK = ("openai", "pydantic_ai.models.openai")
 
 
@@ -25,6 +26,12 @@ async def preload(choice: str | None) -> None:
     """Import what this model will need, so that its first task starts at once."""
     with suppress(UsageError):
         await _import_library(split_choice(choice)[0].name)
+
+
+async def preload_common() -> None:
+    """The part that every provider needs."""
+    for module in _COMMON:
+        await import_in_thread(module)
 
 
 async def check_saved_key(options: RunOptions, environment: Environment) -> None:
@@ -70,5 +77,5 @@ async def sign_in_to_chatgpt(
 
 async def _import_library(provider: str) -> None:
     """In steps, since a thread cannot be cancelled and a process that is told to stop waits for its threads."""
-    for module in ("genai_prices", "httpx", "pydantic_ai", *_SDKS.get(provider, _OPENAI_SDK), ".pydantic_ai"):
+    for module in (*_COMMON, *_SDKS.get(provider, _OPENAI_SDK), ".pydantic_ai"):
         await import_in_thread(module, __package__)

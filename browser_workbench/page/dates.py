@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from dateutil import parser
-
 from ..protocol.refusals import Refusal
 from . import keyboard
 from .injected.api import TextField
@@ -130,6 +128,8 @@ async def note_other_date(step: Step, world: World, ref: str, when: datetime) ->
 
 
 def _may_mean(text: str, when: datetime) -> bool:
+    from dateutil import parser
+
     for day_first in (False, True):
         with suppress(ValueError, OverflowError):
             if parser.parse(text, dayfirst=day_first, fuzzy=True, ignoretz=True).date() == when.date():

@@ -19,10 +19,14 @@ app.add_typer(service, name="service")
 async def start() -> None:
     """Start the service, unless it is running. Commands that need it do this themselves."""
     from ...service import lifecycle
+    from ...service.expected_model import model_named
 
     connection = await lifecycle.connect(state_folder(), start=True)
     assert connection
-    await connection.close()
+    try:
+        await connection.request("model.prepare", model=model_named([]))
+    finally:
+        await connection.close()
     print(f"The service is running, as process {connection.about['pid']}.")
 
 

@@ -18,13 +18,14 @@ from .. import address
 from ..local.live import LazyRuntime
 from ..notices.endings import EndingNotices
 from ..notices.notifier import Notifier
-from ..rpc import MAX_LINE_BYTES, Json, Peer
+from ..rpc import MAX_LINE_BYTES, Json, Method, Peer
 from ..schedules.reports import Reports
 from ..schedules.scheduler import Scheduler
 from .attachments import Attachments
 from .holder import Holders
 from .listener import Listener
 from .peer import FrontEnd
+from .preloading import Preloading
 from .scheduled_runs import ScheduledRuns
 from .served import ServedClient
 
@@ -63,6 +64,7 @@ class Service:
         self.notifier = Notifier(store, environment)
         self._endings = EndingNotices(store, self.notifier)
         self._holders = Holders(self.open_client)
+        self._preloading = Preloading(store, self._note_use)
         self._scheduled_runs = ScheduledRuns(self.open_client)
         self.scheduler = Scheduler(store, self._scheduled_runs.perform, Reports(self.notifier.send))
         self._connections: dict[asyncio.Task[None], tuple[FrontEnd, asyncio.StreamWriter]] = {}
@@ -98,6 +100,9 @@ class Service:
             await self._close()
         return is_restarting and not self._is_stopping
 
+    def _note_use(self) -> None:
+        self._used_at = time.monotonic()
+
     def stop(self) -> None:
         self._is_stopping = True
         self._upkeep_due.set()
@@ -120,7 +125,7 @@ class Service:
                 or self.notifier.is_busy
                 or any(front_end.client for front_end, _ in self._connections.values())
             ):
-                self._used_at = time.monotonic()
+                self._note_use()
             idle_s = time.monotonic() - self._used_at
             if idle_s > IDLE_EXIT_S and not (self._stays or self.scheduler.is_needed):
                 return False
@@ -153,15 +158,20 @@ class Service:
             "service.retire": self._retire,
             "service.stop": self._stop,
         }
+        # These are for commands that have loaded next to nothing.
+        plain: dict[str, Method] = {
+            "held.create": partial(self._holders.create, peer),
+            **self._preloading.methods,
+        }
 
         async def serve_one() -> None:
             try:
-                await front_end.serve({**methods, "held.create": partial(self._holders.create, peer)})
+                await front_end.serve({**methods, **plain})
             finally:
                 writer.close()
                 del self._connections[serving]
                 if front_end.client:
-                    self._used_at = time.monotonic()
+                    self._note_use()
                 if self._listener.is_retired:
                     self._upkeep_due.set()
 
