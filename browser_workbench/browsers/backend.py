@@ -104,8 +104,23 @@ class Backend(ABC):
         """Whether the two need something that only one can have at a time, such as a profile's folder."""
         return False
 
+    def can_serve(self, other: "Backend") -> bool:
+        """For two that conflict: whether this one's browser is true to all that the other's caller chose."""
+        return False
+
+    def shows_on(self, environment: Environment) -> bool:
+        """Whether its pages can be put before that caller as they are."""
+        return True
+
+    async def wait_until_wanted(self) -> None:
+        """Returns when another process is waiting for what it holds."""
+        await asyncio.Event().wait()
+
     async def probe(self) -> None:  # noqa: B027
         """Raises if connecting would fail, as far as can be told without connecting or asking any server."""
+
+    def ask_to_be_let_in(self) -> None:  # noqa: B027
+        """Tells another process, which holds what this needs, to give way if it is idle."""
 
     async def verify(self) -> None:  # noqa: B027
         """For a billed backend: raises unless its account would give a browser. It starts none."""
@@ -123,6 +138,10 @@ class Backend(ABC):
     @property
     def is_opening(self) -> bool:
         return self._opening is not None and not self._opening.done()
+
+    @property
+    def is_up(self) -> bool:
+        return self.is_opening or bool(self.current and self.current.connected)
 
     def start(self) -> "asyncio.Task[Browser]":
         earlier = self.current

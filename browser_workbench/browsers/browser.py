@@ -183,8 +183,12 @@ class Browser(ABC):
     async def create_tab(self, context_id: str) -> str:
         """A blank tab, proven to be in the context. Beside a user's tabs it opens in the background."""
 
+    async def create_unseen_tab(self, context_id: str) -> str:
+        """For a headless task that has joined a browser with a window."""
+        return await self.create_tab(context_id)
+
     @abstractmethod
-    async def open_for_user(self, url: str) -> None:
+    async def open_for_user(self, url: str) -> str:
         """A tab in front, which is no task's."""
 
     @abstractmethod
@@ -240,11 +244,14 @@ class Browser(ABC):
 
     @abstractmethod
     async def read_cookies(self, context_id: str) -> list[Json]:
-        """Those of an isolated context, as CDP's `Network.Cookie`."""
+        """Those of an isolated context, or of a profile of ours, as CDP's `Network.Cookie`."""
 
     @abstractmethod
     async def write_cookies(self, context_id: str, cookies: Iterable[Json]) -> None:
         """Takes what `read_cookies` gave. One that is refused takes no other with it."""
+
+    def note_origins(self, origins: Iterable[str]) -> None:
+        self.origins.update(origins)
 
     # Files
 

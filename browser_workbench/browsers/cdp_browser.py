@@ -111,8 +111,8 @@ class CdpBrowser(Browser):
             )
         return target_id
 
-    async def open_for_user(self, url: str) -> None:
-        await self._create_target({"url": url})
+    async def open_for_user(self, url: str) -> str:
+        return await self._create_target({"url": url})
 
     async def close_tab(self, target_id: str) -> None:
         await self.root.send("Target.closeTarget", {"targetId": target_id})
@@ -232,19 +232,25 @@ class CdpBrowser(Browser):
     # Cookies
 
     async def read_cookies(self, context_id: str) -> list[Json]:
-        return list((await self.root.send("Storage.getCookies", {"browserContextId": context_id}))["cookies"])
+        return list((await self.root.send("Storage.getCookies", await self._naming(context_id)))["cookies"])
 
     async def write_cookies(self, context_id: str, cookies: Iterable[Json]) -> None:
-        calls = []
+        calls, where = [], await self._naming(context_id)
         for cookie in map(dict, cookies):
             if cookie["session"]:
                 del cookie["expires"]
             if cookie["secure"]:  # a page on loopback may set one over HTTP, and we may not
                 cookie["sourceScheme"] = "Secure"
-            calls.append(
-                self.root.send("Storage.setCookies", {"browserContextId": context_id, "cookies": [cookie]})
-            )
+            calls.append(self.root.send("Storage.setCookies", where | {"cookies": [cookie]}))
         await gather_logged("Restoring a cookie", calls)
+
+    async def _naming(self, context_id: str) -> Json:
+        """The Storage domain refuses the id of the default context."""
+        contexts = await self.root.send("Target.getBrowserContexts")
+        is_default = context_id not in contexts[
+            "browserContextIds"
+        ] and context_id == await self.profile_context("")
+        return {} if is_default else {"browserContextId": context_id}
 
     # Files
 

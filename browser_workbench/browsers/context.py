@@ -42,6 +42,8 @@ class BrowserContext(ABC):
         self.context_id = context_id
         self.viewport: tuple[int, int] | None = VIEWPORT if browser.headless else None
         """None leaves the window's own size."""
+        self.is_hidden = False
+        """The task is headless, in a browser that has a window for another."""
         self.on_popup: Callable[[str], None] = lambda target_id: None
         """Told of each tab that one of the task's pages opens."""
         self.activity: Activity = "working"
@@ -57,6 +59,15 @@ class BrowserContext(ABC):
             browser.tab_opened.listen(self._opened),
             browser.tab_closed.listen(self._destroyed),
         ]
+
+    @property
+    def is_unseen(self) -> bool:
+        """No user is looking at its tabs."""
+        return self.browser.is_unseen or self.is_hidden
+
+    def hide(self) -> None:
+        """Before it has a tab. Its pages are then as they would be with no window."""
+        self.is_hidden, self.viewport = True, VIEWPORT
 
     def holds(self, target_id: str) -> bool:
         return target_id in self._held
@@ -132,7 +143,8 @@ class BrowserContext(ABC):
     def _is_popup(self, tab: TargetInfo) -> bool: ...
 
     async def _new_tab(self) -> str:
-        return await self.browser.create_tab(self.context_id)
+        create = self.browser.create_unseen_tab if self.is_hidden else self.browser.create_tab
+        return await create(self.context_id)
 
     def _stop(self) -> None:
         while self._stop_listening:
@@ -282,7 +294,9 @@ class LeasedContext(BrowserContext):
         await self._renew()
         # Without a connection the tabs stay as they are, for the session to retake or a sweep to close.
         with logged("Closing a task's tabs", CdpError), suppress(Disconnected):
-            await _reclaim(self.browser, self._leases, await self._own(), keep_page=keep_page)
+            await _reclaim(
+                self.browser, self._leases, await self._own(), keep_page=keep_page, is_unseen=self.is_unseen
+            )
         await self._renew(
             working=False, expires_ms=now_ms() + (0 if self.browser.connected else round(self._term_s * 1000))
         )
@@ -389,10 +403,16 @@ def _site(place: str) -> str:
 async def reclaim_expired(browser: Browser, context_id: str, leases: Leases, *, sparing: str = "") -> int:
     """Clear up after tasks whose process died. Returns how many tabs were closed."""
     expired = [each for each in await leases.all(context_id) if each.expired and each.session_id != sparing]
-    return await _reclaim(browser, leases, expired, keep_page=True) if expired else 0
+    return (
+        await _reclaim(browser, leases, expired, keep_page=True, is_unseen=browser.is_unseen)
+        if expired
+        else 0
+    )
 
 
-async def _reclaim(browser: Browser, leases: Leases, ended: Iterable[Lease], *, keep_page: bool) -> int:
+async def _reclaim(
+    browser: Browser, leases: Leases, ended: Iterable[Lease], *, keep_page: bool, is_unseen: bool
+) -> int:
     urls = {page.id: page.url for page in await browser.pages()}
     closed = 0
     for lease in ended:
@@ -401,7 +421,7 @@ async def _reclaim(browser: Browser, leases: Leases, ended: Iterable[Lease], *, 
             continue
         untouched = url is not None and _place(url) == lease.place
         # Closing the last tab would end a browser that is not ours to end.
-        may_close = browser.is_unseen or (
+        may_close = is_unseen or (
             lease.opened and untouched and (browser.capabilities.owned or len(urls) - closed > 1)
         )
         if await leases.drop(lease.epoch, [lease.target_id]) and url is not None and may_close:

@@ -6,7 +6,7 @@ import logging
 import shutil
 import sys
 import tempfile
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,15 @@ from .cdp_browser import CdpBrowser
 from .certificates import TrustedCertificate
 from .discovery import find_chromium
 from .launcher import START_TIMEOUT_S, PipeLauncher, TempFolder, command_line, new_launcher
-from .profiles import ManagedProfiles, ProfileInUse, Profiles, occupying
+from .profiles import (
+    ManagedProfiles,
+    ProfileInUse,
+    Profiles,
+    ask_for,
+    await_last_browser,
+    latest_request,
+    occupying,
+)
 
 _LOW_WINDOW = {"newWindow": True, "width": 780, "height": 100}
 _NO_DISPLAY = (
@@ -36,9 +44,9 @@ _NO_DISPLAY = (
 _EXIT_TIMEOUT_S = 5
 _POPUP_HELD_S = 1.0
 _VISITED = "visited-origins.txt"
-_PROXY_VARIABLES = tuple(
-    case(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for case in (str.lower, str.upper)
-)
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "auto_proxy", "socks_server")
+_OWN_WINDOW = {"newWindow": True, "background": True, "windowState": "minimized"}
+_LOOK_FOR_REQUESTS_S = 1
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
 _NOWHERE = "http://proxy-sign-in.invalid/"
 
@@ -165,6 +173,7 @@ class ManagedBrowser(CdpBrowser):
             try:
                 if profile:
                     held.enter_context(occupying(profile))
+                    await await_last_browser(profile)
                     # Many logins are session cookies, which Chromium keeps only for a session that it restores.
                     flags += ("--restore-last-session",)
                     shutil.rmtree(profile / "Default/Sessions", ignore_errors=True)
@@ -232,6 +241,10 @@ class ManagedBrowser(CdpBrowser):
 
     async def create_tab(self, context_id: str) -> str:
         return self._tabs_ahead.pop(context_id, None) or await super().create_tab(context_id)
+
+    async def create_unseen_tab(self, context_id: str) -> str:
+        """In a window of its own, so that it takes no focus, and outlasts the user's."""
+        return await self._create_target({"url": "about:blank", **_OWN_WINDOW})
 
     async def attach(self, target_id: str) -> CdpSession:
         """A popup's session may be waiting for `Runtime.runIfWaitingForDebugger`."""
@@ -306,9 +319,6 @@ class ManagedBrowser(CdpBrowser):
     async def close(self) -> None:
         if self._opening_ahead:
             self._opening_ahead.cancel()
-        if self._has_profile:
-            with logged("Noting a profile's sites", OSError):
-                (self._launcher.data_folder / _VISITED).write_text("\n".join(self.origins), encoding="utf-8")
         if self._launcher.address:  # a pipe's end is enough to end its browser
             with suppress(CdpError):
                 await self.root.send("Browser.close", deadline=_EXIT_TIMEOUT_S)
@@ -324,7 +334,17 @@ class ManagedBrowser(CdpBrowser):
 
     def _visited(self, tab: TargetInfo) -> None:
         if is_web(tab.url):
-            self.origins.add(origin_of(tab.url))
+            self.note_origins([origin_of(tab.url)])
+
+    def note_origins(self, origins: Iterable[str]) -> None:
+        """At once, since we may be killed."""
+        if self._has_profile and (new := set(origins) - self.origins):
+            self.origins |= new
+            with (
+                logged("Noting a profile's sites", OSError),
+                (self._launcher.data_folder / _VISITED).open("a", encoding="utf-8") as file,
+            ):
+                file.writelines(f"\n{origin}" for origin in new)
 
 
 async def _sign_in_to_proxy(browser: Browser, context_id: str, proxy: str) -> None:
@@ -383,6 +403,19 @@ async def check_chromium(executable: str, environment: Environment) -> str:
         await browser.close()
 
 
+def _screen_of(environment: Environment) -> tuple[str, ...]:
+    return tuple(map(environment.get, _SCREEN_VARIABLES))
+
+
+def _proxies_of(environment: Environment) -> tuple[str, ...]:
+    """A name in lower case wins. The exceptions matter only where there is a proxy."""
+    *proxies, exceptions = (
+        environment.get(name if name in environment.variables else name.upper())
+        for name in (*_PROXY_VARIABLES, "no_proxy")
+    )
+    return (*proxies, exceptions) if any(proxies) else ()
+
+
 class ManagedBackend(Backend):
     lost_state = "browser_closed"
     headless = True
@@ -402,12 +435,40 @@ class ManagedBackend(Backend):
 
     @property
     def key(self) -> Hashable:
-        """Chromium takes its proxy and its screen from variables too, which differ between callers."""
-        names = _PROXY_VARIABLES + (() if self.headless else _SCREEN_VARIABLES)
-        variables = tuple(map(self.environment.get, names))
+        screen = None if self.headless else _screen_of(self.environment)
+        return self.options.browser, self.executable, self.profile, self._identity, screen
+
+    @property
+    def _identity(self) -> Hashable:
+        """How sites see it. Chromium takes its proxy from variables too, which differ between callers."""
         options = self.options
-        started_with = options.proxy, options.locale, options.user_agent, self._trusted
-        return options.browser, self.executable, self.profile, started_with, variables
+        proxy = options.proxy or _proxies_of(self.environment)
+        return proxy, options.locale, options.user_agent, self._trusted
+
+    def can_serve(self, other: Backend) -> bool:
+        if not isinstance(other, ManagedBackend) or other._identity != self._identity:
+            return False
+        is_chosen = (
+            not other.options.chromium or Path(other.executable).resolve() == Path(self.executable).resolve()
+        )
+        return is_chosen and (other.headless or self.shows_on(other.environment))
+
+    def shows_on(self, environment: Environment) -> bool:
+        """A caller with no screen, such as cron, has none to ask for."""
+        screen = _screen_of(environment)
+        return not self.headless and (screen == _screen_of(self.environment) or not any(screen))
+
+    def ask_to_be_let_in(self) -> None:
+        if self.profile:
+            ask_for(self.profile)
+
+    async def wait_until_wanted(self) -> None:
+        if not self.profile:
+            return await super().wait_until_wanted()
+        seen = latest_request(self.profile)
+        while latest_request(self.profile) == seen:
+            await asyncio.sleep(_LOOK_FOR_REQUESTS_S)
+        return None
 
     def conflicts_with(self, other: Backend) -> bool:
         is_rival = other is not self and self.profile is not None

@@ -1,9 +1,12 @@
 """Named, lasting profiles: of a managed browser, of the user's Chrome, or in a cloud."""
 
+import asyncio
 import re
+import secrets
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +17,8 @@ from ..util.errors import UsageError
 from ..util.text import one_line
 
 _NAME = re.compile(r"\w([\w .@+-]{0,62}\w)?")
+_EXIT_TIMEOUT_S = 20
+_GIVING_WAY_S = 10
 
 
 class ProfileInUse(UsageError):
@@ -59,8 +64,7 @@ def occupying(folder: Path) -> Iterator[None]:
         lock.acquire(timeout=0)
     except Timeout:
         raise ProfileInUse(
-            f"The profile {folder.name} is in use by another workbench, task or `browser login` window. "
-            "Wait for that to end, or choose another --profile."
+            f"The profile {folder.name} is in use by another program, such as one that uses the SDK."
         ) from None
     try:
         if folder.is_symlink() and not folder.exists():  # the snap that held it has been removed
@@ -69,6 +73,42 @@ def occupying(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def ask_for(folder: Path) -> None:
+    """Tells whichever process has the profile open that another is waiting. An idle browser gives way."""
+    with suppress(OSError):
+        _request_file(folder).write_text(secrets.token_hex(8), encoding="utf-8")
+
+
+def latest_request(folder: Path) -> bytes:
+    """It changes at each `ask_for`."""
+    with suppress(OSError):
+        return _request_file(folder).read_bytes()
+    return b""
+
+
+def _request_file(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.wanted")
+
+
+async def await_last_browser(folder: Path) -> None:
+    """One whose process of ours was killed is still saving its logins, though our lock is free."""
+    try:
+        pid = int(str((folder / "SingletonLock").readlink()).rpartition("-")[2])
+    except (OSError, ValueError):
+        return
+    import psutil
+
+    with suppress(psutil.Error):
+        process, deadline = psutil.Process(pid), time.monotonic() + _EXIT_TIMEOUT_S
+        flags = [f"--user-data-dir={each} " for each in (folder, folder.resolve())]
+        while any(flag in " ".join([*process.cmdline(), ""]) for flag in flags):
+            if time.monotonic() > deadline:
+                raise ProfileInUse(
+                    f"The profile {folder.name} is in use by a Chromium with the process id {pid}."
+                )
+            await asyncio.sleep(0.05)
 
 
 class ManagedProfiles:
@@ -99,9 +139,19 @@ class ManagedProfiles:
             return Profile(folder.name, folder.name)
 
     async def delete(self, name: str) -> None:
-        with occupying(folder := self.existing(name)):
+        folder, deadline = self.existing(name), time.monotonic() + _GIVING_WAY_S
+        while _is_occupied(folder):
+            if time.monotonic() > deadline:
+                raise ProfileInUse(
+                    f"The profile {folder.name} is in use by a task or a window. Stop or close that, and try again."
+                )
+            ask_for(folder)
+            await asyncio.sleep(0.2)
+        with occupying(folder):
+            await await_last_browser(folder)
             shutil.rmtree(folder.resolve())  # a snap's profile is elsewhere
             folder.unlink(missing_ok=True)
+            _request_file(folder).unlink(missing_ok=True)
 
 
 def _is_occupied(folder: Path) -> bool:

@@ -92,14 +92,24 @@
 
   async function writeDatabase({ name, version, stores }) {
     const opening = indexedDB.open(name, version);
+    let isNew = false;
     opening.onupgradeneeded = () => {
+      isNew = true;
       for (const { name, keyPath, autoIncrement, indexes, records } of stores) {
         const store = opening.result.createObjectStore(name, { keyPath, autoIncrement });
         for (const index of indexes) store.createIndex(index.name, index.keyPath, index);
         for (const [key, value] of records.map(decode)) store.put(value, keyPath === null ? key : undefined);
       }
     };
-    (await answer(opening)).close();
+    const database = await answer(opening);
+    try {
+      for (const { name, keyPath, records } of isNew ? [] : stores) {
+        const store = database.transaction(name, "readwrite").objectStore(name);
+        await Promise.all([store.clear(), ...records.map(decode).map(([key, value]) => store.put(value, keyPath === null ? key : undefined))].map(answer));
+      }
+    } finally {
+      database.close();
+    }
   }
 
   return {

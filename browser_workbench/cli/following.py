@@ -5,18 +5,26 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
 import typer
 
-from ..protocol.events.permission import Answer, PermissionRequested, QuestionAsked
+from ..protocol.events.permission import (
+    Answer,
+    PermissionRequested,
+    QuestionAsked,
+    SignInAnswered,
+    SignInRequested,
+)
 from ..protocol.events.session import Ending, SessionCancelled, SessionFailed
 from ..protocol.options import KINDS, extent_of
 from ..protocol.sessions import Decision
 from ..service.client import Client, answering
 from ..util.background import in_background
-from ..util.text import printable
+from ..util.errors import WorkbenchError
+from ..util.text import one_line, printable
+from ..views.logins import offer_hint
 from ..views.plain import SAID, Progress
 from .options import has_terminal
 
@@ -49,6 +57,20 @@ class TerminalAsker:
         listed = "".join(f"  {number}. {choice}\n" for number, choice in choices.items())
         typed = await self._ask(f"\nThe agent asks: {question.question}\n{listed}> ")
         return choices.get(typed, typed) or None
+
+    async def sign_in(self, request: SignInRequested, show: Callable[[], Awaitable[str]]) -> SignInAnswered:
+        asked = f"\n{one_line(request.site)} needs a sign-in. {one_line(request.reason, 600)}\nOpen its page? [Y/n] "
+        while (typed := await self.line(asked)) is not None and typed.lower() in ("", "y", "yes"):
+            try:
+                typed = await self.line(f"{await show()} Sign in there, then close it or press Enter here. ")
+            except WorkbenchError as error:
+                asked = f"{error}\nTry again? [Y/n] "
+            else:
+                if typed is not None and typed.lower() not in ("n", "no"):
+                    return SignInAnswered(request_id=request.request_id)
+                break
+        reason = "" if typed is None or typed.lower() in ("n", "no") else typed
+        return SignInAnswered(request_id=request.request_id, is_done=False, reason=reason)
 
     async def _ask(self, text: str) -> str:
         return await self.line(text) or ""
@@ -123,6 +145,8 @@ async def report(client: Client, session_id: str, *, as_json: bool) -> None:
         print(f"browser: {printable(summary.error)}", file=sys.stderr)
     elif isinstance(ending, SessionCancelled) and (await client.history.find(session_id)).kind != "recording":
         print(f"Stopped. `browser resume {session_id}` goes on.", file=sys.stderr)
+    for offer in await client.browsers.login_offers(session_id):
+        print(offer_hint(offer), file=sys.stderr)
     sys.stdout.flush()
     raise typer.Exit(exit_status(ending))
 

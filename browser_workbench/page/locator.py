@@ -37,6 +37,11 @@ async def every_world(tab: Tab) -> list[World]:
     return [top, *([world async for world, _ in frames_within(top)] if len(tab.frames) > 1 else ())]
 
 
+async def sign_in_state(tab: Tab) -> str | None:
+    """`form` or `expired`, if any of its frames asks for a sign-in."""
+    return next(filter(None, [await world.api.sign_in_state() for world in await every_world(tab)]), None)
+
+
 async def locate(tab: Tab, query: Query, in_frame: FrameTest | None = None, limit: int = 1) -> Located:
     """Without `in_frame`, only the top document is searched."""
     top = await World.of(tab)

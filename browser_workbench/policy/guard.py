@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import urlsplit
 
+from ..protocol.events.permission import SignInAnswered
 from ..protocol.refusals import Refusal
 from ..util.text import one_line
 from ..util.urls import full_url, host_and_port, host_of, is_loopback, is_web, scheme_of, site_of
@@ -40,6 +41,8 @@ class Grants:
     """By the id of each task: a batch has one for each row."""
     opened_files: set[Path] = field(default_factory=set)
     typed_a_secret: bool = False
+    sign_ins: dict[str, SignInAnswered] = field(default_factory=dict)
+    """By site, the latest answer to a request that the user sign in."""
 
     def allow_visits(self, url: str) -> None:
         if is_web(url):

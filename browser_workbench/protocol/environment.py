@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -22,6 +23,7 @@ _SENSITIVE = re.compile(
 )
 _KEY = re.compile(r"(API_?KEY|ACCESS_KEY|_TOKEN|_SECRET)$", re.IGNORECASE)
 _SHORTEST_KEY = 16
+_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE")
 
 
 def is_sensitive(variable: str) -> bool:
@@ -63,6 +65,18 @@ class Environment(Record):
     def without_keys(self) -> "Environment":
         """For something that outlasts its caller, and serves others."""
         return self.model_copy(update={"variables": self.child_variables()})
+
+    @property
+    def screen(self) -> dict[str, str]:
+        """The variables by which a program's window opens before this caller."""
+        return {name: self.variables[name] for name in _SCREEN if name in self.variables}
+
+    def on_screen(self, screen: Mapping[str, str] | None) -> "Environment":
+        """With another caller's `screen`, if one is given."""
+        if screen is None:
+            return self
+        others = {name: value for name, value in self.variables.items() if name not in _SCREEN}
+        return self.model_copy(update={"variables": others | dict(screen)})
 
     @property
     def enclosing_sessions(self) -> list[str]:

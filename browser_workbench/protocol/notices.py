@@ -14,6 +14,7 @@ NoticeKind = Literal[
     "approval",
     "question",
     "sign_in",
+    "login",
     "paused",
     "changed",
     "condition",

@@ -10,8 +10,9 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
 from ..protocol.environment import Environment
 from ..protocol.events import Event, Payload
@@ -22,6 +23,8 @@ from ..protocol.events.permission import (
     QuestionAnswered,
     QuestionAsked,
     Response,
+    SignInAnswered,
+    SignInRequested,
 )
 from ..protocol.events.recording import RecordingSecret
 from ..protocol.events.session import Ending, Status
@@ -37,6 +40,7 @@ from ..protocol.sessions import (
     Decision,
     Grant,
     HeldBrowser,
+    LoginOffer,
     OpenPages,
     OwnedTab,
     SavedRoutine,
@@ -79,8 +83,11 @@ class Tasks(Protocol):
         self, session_id: str, model: str, base_url: str | None, caller: Caller
     ) -> None: ...
 
-    async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
-        """With `hand_over`, its page is put before the user, and this says where. If that fails, it stays paused."""
+    async def pause(self, session_id: str, *, hand_over: bool = False, caller: Caller | None = None) -> str:
+        """With `hand_over`, its page is put before the user, and this says where. If that fails, it stays paused.
+
+        A window opens on the screen of the `caller`, or else on that of the task's own.
+        """
 
     async def unpause(self, session_id: str) -> bool:
         """False if the session is not running."""
@@ -299,8 +306,19 @@ class Browsers(Protocol):
     async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
         """To a live session, whose next action takes it up."""
 
-    async def hand_over(self, session_id: str) -> str:
+    async def hand_over(self, session_id: str, caller: Caller | None = None) -> str:
         """Puts an ended session's page before the user, and says where it is."""
+
+    async def show_sign_in(self, session_id: str, caller: Caller) -> str:
+        """Puts the page that a session waits at before the caller, and says where. Closing it answers the request."""
+
+    async def login_offers(self, session_id: str | None = None) -> list[LoginOffer]:
+        """The sign-ins by hand that can still be kept: a session's, or all."""
+
+    async def keep_login(self, caller: Caller, session_id: str, profile: str) -> str:
+        """Adds one to a managed profile, new or not, and says so."""
+
+    async def drop_login(self, session_id: str) -> None: ...
 
     async def sign_in(
         self, caller: Caller, url: str | None, until: Callable[[str | None], Awaitable[object]]
@@ -468,6 +486,14 @@ class Asker(Protocol):
     async def question(self, session_id: str, question: QuestionAsked) -> str | None: ...
 
 
+@runtime_checkable
+class SignInAsker(Protocol):
+    """An `Asker` with a person who can sign in. For any other, the answer is no."""
+
+    async def sign_in(self, request: SignInRequested, show: Callable[[], Awaitable[str]]) -> SignInAnswered:
+        """`show` puts the page before them, and says where."""
+
+
 @contextmanager
 def answering(client: Client, session_id: str | None, asker: Asker | None) -> Iterator[None]:
     """Within the block, each request of the session and of its descendants is put to the user, if there is one.
@@ -500,6 +526,13 @@ async def _answer_requests(client: Client, session_id: str | None, asker: Asker)
                 with logged("Asking a question"):
                     text = await asker.question(event.session_id, question)
                 reply = QuestionAnswered(request_id=request_id, answer=text or "")
+            case SignInRequested(request_id=request_id) as sign_in:
+                reply = SignInAnswered(request_id=request_id, is_done=False)
+                if isinstance(asker, SignInAsker):
+                    with logged("Asking for a sign-in"):
+                        reply = await asker.sign_in(
+                            sign_in, partial(client.browsers.show_sign_in, event.session_id, caller)
+                        )
         try:
             await client.tasks.answer(event.session_id, reply, caller)
         except WorkbenchError:  # such as a full disk

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..protocol.tasks import AgentTask, BatchResumeTask, BatchTask, Caller, RoutineTask, Task
-from ..util.background import in_background
+from ..util.background import in_background, logged
 from ..util.errors import WorkbenchError
 from . import address, lifecycle
 from .calls import CONTROL, SECRETS, Call
@@ -47,11 +47,17 @@ _OPENING_BROWSERS = (
     *("browsers.sign_in", "browsers.import_logins", "browsers.export_logins"),
     *("control.connect", "control.tabs", "control.cookies", "control.recover"),
 )
-_NEEDING_SERVICE = (*_STARTING_SCHEDULES, "held.hold", "notices.test")
+_NEEDING_SERVICE = ("browsers.adopt_logins", *_STARTING_SCHEDULES, "held.hold", "notices.test")
 """Whatever the client's `ServiceUse`."""
 _REPEATABLE = (
     *("tasks.wait", "tasks.attach", "tasks.cancel", "tasks.has_sent_input", "browsers.problem"),
-    *("browsers.pages", "browsers.picture", "browsers.record_pictures", "browsers.release"),
+    *(
+        "browsers.pages",
+        "browsers.picture",
+        "browsers.record_pictures",
+        "browsers.release",
+        "browsers.login_offers",
+    ),
     *("held.close", "control.options", "control.status", "control.logs", "permissions.grants"),
 )
 """If the service ends during one of these, the answer that this process gives is true too."""
@@ -145,6 +151,7 @@ class RoutedClient:
         if self._watching:
             self._watching.cancel()
         try:
+            await self._leave_logins()
             if self._service:
                 with suppress(ServiceEnded):
                     await self._service.call(Call("connection", "close"))
@@ -153,6 +160,13 @@ class RoutedClient:
                 await self._service.close()
             if self._local:
                 await self._local.close()
+
+    async def _leave_logins(self) -> None:
+        """A sign-in that can still be kept would go with this process."""
+        runtime = self._local.runtime.started if self._local else None
+        if runtime and address.IS_SUPPORTED and (logins := runtime.browsers.offers.take_all()):
+            with logged("Leaving logins with the service", WorkbenchError):
+                await self.call(Call("browsers", "adopt_logins", (logins,)))
 
     async def _call_both(self, call: Call) -> list[str]:
         answers = [await call.made_on(self._local)] if self._local else []

@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
 from ..browsers.backend import Backend, BrowserError, Notify
 from ..browsers.browser import Browser
 from ..browsers.context import BrowserContext, isolated_context, open_context
+from ..browsers.logins import add_logins, read_logins
 from ..browsers.storage import StorageState
 from ..cdp import CdpError
 from ..page.downloads import DownloadList
@@ -17,6 +18,7 @@ from ..page.driver import PageDriver
 from ..page.tab import Tab
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
+from ..protocol.logins import Logins
 from ..protocol.options import RunOptions, place_named
 from ..protocol.refusals import Refusal
 from ..store import Store
@@ -26,7 +28,11 @@ from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.urls import is_web
 from .browser_states import State, Trigger, next_state
+from .login_offers import LoginOffers
+from .login_watch import LoginWatch
 from .parking import Parked, ParkedPage
+from .profile_copy import ProfileCopy
+from .profile_sharing import when_profile_is_free
 from .screencast import PageView
 from .state_recorder import StateRecorder
 from .upkeep import IdleTimer, Prewarm
@@ -51,9 +57,15 @@ class RunConfig:
 class Pool(Protocol):
     """The browsers that a process's sessions share."""
 
+    offers: LoginOffers
+
     def backend(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend: ...
 
     async def connect(self, backend: Backend, notify: Notify | None = None) -> Browser: ...
+
+    def borrow(
+        self, options: RunOptions, environment: Environment, *, offline: bool = False
+    ) -> AbstractAsyncContextManager[Browser]: ...
 
     async def let_go(self, backend: Backend, session_id: str) -> bool: ...
 
@@ -71,11 +83,17 @@ class BrowserSession:
         self.backend: Backend | None = None
         self.downloads = DownloadList()
         self.rested_at = 0.0
+        self.gives_way = False
+        """Its run is waiting for a sign-in, and lets go of its profile if another browser needs that."""
+        self.login_watch = LoginWatch(self.session_id, pool.offers, lambda: self.running)
         self._pool, self._store = pool, store
         self._requested = run.options
         """The options that chose the browser that it is in. A later run's may choose another."""
         self._browser_name = run.options.browser
         """Not the requested one, once the user has needed a window on a headless browser's page."""
+        self._screen: Mapping[str, str] | None = None
+        """That of the user who needed the window, if it is not the caller's."""
+        self._copy: ProfileCopy | None = None
         self._driver: PageDriver | None = None
         self._assigned_tab: str | None = None
         self._rested_on: dict[str, str] = {}
@@ -96,8 +114,17 @@ class BrowserSession:
     def chosen(self) -> RunOptions:
         """The options of the browser in which the next action would work."""
         options = self.run.options
-        has_moved = self._browser_name != options.browser and self.is_chosen_by(self._requested)
-        return options.model_copy(update={"browser": self._browser_name}) if has_moved else options
+        if (self._browser_name == options.browser and not self._copy) or not self.is_chosen_by(
+            self._requested
+        ):
+            return options
+        profile = "" if self._copy else options.profile
+        return options.model_copy(update={"browser": self._browser_name, "profile": profile})
+
+    @property
+    def forgets_logins(self) -> bool:
+        """What the user signs in to ends with the task, unless they keep it."""
+        return self.run.options.capabilities.owned and not self.run.options.profile
 
     def is_chosen_by(self, options: RunOptions) -> bool:
         return all(getattr(options, name) == getattr(self.run.options, name) for name in _CHOICE)
@@ -118,11 +145,14 @@ class BrowserSession:
         if not driver or self.state is not State.RESTING or self.downloads.in_flight:
             return False
         browser = driver.context.browser
-        return browser.capabilities.can_park and (browser.headless or _addresses(driver) == self._rested_on)
+        return browser.capabilities.can_park and (
+            driver.context.is_unseen or _addresses(driver) == self._rested_on
+        )
 
     def begin_run(self, run: RunConfig) -> None:
         self.run = run
         self._move(Trigger.BEGIN_RUN)
+        self._pool.offers.stop_clock(self.session_id)
 
     def prewarm(self) -> None:
         """Makes its context and first tab ahead of the first action, where that costs nothing else."""
@@ -145,6 +175,7 @@ class BrowserSession:
             if is_anothers or not self.is_chosen_by(self._requested):
                 self._requested, self._browser_name = self.run.options, self.run.options.browser
                 await self.close(keep_page=True)
+                self._screen = self._copy = None
             if self.state is State.EXPIRED:
                 self._move(Trigger.REPORT_EXPIRY)
                 raise Refusal(
@@ -184,16 +215,46 @@ class BrowserSession:
                 driver.context.note(tab.target_id, urls)
             await self._recorder.at(tab, len(driver.tabs))
 
-    async def hand_over(self) -> str:
-        """Puts the page before the user, and says where it is. The next action takes it back."""
+    def touch(self) -> None:
+        self._idle_timer.touch()
+
+    def shows_on(self, screen: Mapping[str, str] | None) -> bool:
+        """False if that user would need another browser of ours, to see its page in a window."""
+        if not self.chosen.capabilities.can_park:
+            return True
+        return self.backend is not None and self.backend.shows_on(self.run.environment.on_screen(screen))
+
+    def browser_with_window(self, screen: Mapping[str, str] | None) -> AbstractAsyncContextManager[Browser]:
+        """One like its own, with no profile."""
+        options = self.run.options
+        changed = {"browser": options.backend.with_window or options.browser, "profile": ""}
+        return self._pool.borrow(options.model_copy(update=changed), self.run.environment.on_screen(screen))
+
+    @asynccontextmanager
+    async def own_logins(self) -> AsyncIterator[tuple[Browser, str]]:
+        """The browser and the context that hold its cookies."""
+        if driver := self.connected:
+            yield driver.context.browser, driver.context.context_id
+        elif self.run.options.profile:
+            async with self._open_profile() as opened:
+                yield opened
+        else:
+            context = (await self.driver(self.run.rules)).context
+            yield context.browser, context.context_id
+
+    async def hand_over(self, screen: Mapping[str, str] | None = None) -> str:
+        """Puts the page before the user, by default on the caller's screen, and says where it is.
+
+        The next action takes it back.
+        """
         driver = self.connected
         if driver is None or driver.current is None or driver.current.closed:
             raise WorkbenchError("The task has no page open.")
         browser = driver.context.browser
         try:
-            if browser.headless and (windowed := self.chosen.backend.with_window):
+            if not self.shows_on(screen):
                 async with self._lock:
-                    driver = await self._move_to(windowed, driver.context, driver.current.main.url)
+                    driver = await self._move_to_window(screen, driver.context, driver.current.main.url)
                 await self.run.rules.prepare(driver)
                 said = "The page is open in a window, with the same cookies. What was typed into it is lost."
             elif browser.live_url:
@@ -204,6 +265,9 @@ class BrowserSession:
                 )
             else:
                 said = f"The task's tab is at the front of {browser.label}."
+            if self.forgets_logins:
+                await self.login_watch.start(driver)
+            driver.context.is_hidden = False
             if tab := driver.current:
                 await driver.context.browser.bring_to_front(tab.target_id)
         except (CdpError, Refusal) as error:
@@ -221,6 +285,8 @@ class BrowserSession:
         self._move(Trigger.END_RUN)
         self._idle_timer.touch()
         await self._drop_prewarm()
+        await self._save_logins()
+        self._pool.offers.start_clock(self.session_id)
         if driver := self._driver:
             driver.rest()
             self.rested_at, self._rested_on = time.monotonic(), _addresses(driver)
@@ -240,6 +306,8 @@ class BrowserSession:
         self._idle_timer.stop()
         async with self._parking:
             await self._drop_prewarm()
+            if self.state is State.HANDED_OVER:
+                await self._save_logins()
             await self._drop_driver(Trigger.CLOSE, keep_page=keep_page)
             self._parked = Parked(self._parked.page)
         if backend := self.backend:
@@ -298,34 +366,47 @@ class BrowserSession:
             )
         return driver
 
-    async def _browser(self) -> Browser:
-        backend = self._pool.backend(self.chosen, self.run.environment, self.session_id)
+    def _choose_backend(self) -> Backend:
+        backend = self._pool.backend(
+            self.chosen, self.run.environment.on_screen(self._screen), self.session_id
+        )
         if self.backend and self.backend is not backend:
             self.backend.users.discard(self.session_id)
         self.backend = backend
         backend.users.add(self.session_id)
         if backend.capabilities.billed:  # also if this attempt fails or is given up
             self._idle_timer.start()
-        minutes = self.run.options.max_minutes
+        return backend
+
+    async def _browser(self) -> Browser:
+        minutes, notify = self.run.options.max_minutes, self.journal.record
         try:
             async with asyncio.timeout(minutes * 60) as limit:
-                return await self._pool.connect(backend, self.journal.record)
+                return await when_profile_is_free(
+                    lambda: self._pool.connect(self._choose_backend(), notify), notify
+                )
         except TimeoutError:
             if not limit.expired():
                 raise
-            waited = backend.waiting.text if backend.waiting else "The browser did not connect."
+            waiting = self.backend.waiting if self.backend else None
+            waited = waiting.text if waiting else "The browser did not connect."
             raise WorkbenchError(
                 f"Stopped at the limit of {minutes:g} minutes (--max-minutes). {waited} Then try again."
             ) from None
 
-    async def _open_context(self, logins: StorageState | None = None) -> BrowserContext:
+    async def _open_context(self, logins: Logins | None = None) -> BrowserContext:
         browser, options = await self._browser(), self.run.options
         context = await open_context(browser, options, self._store, self.session_id)
+        if self.chosen.backend.with_window and not browser.headless:
+            context.hide()
         try:
             if self.state is State.PARKED:
                 await self._parked.restore(context, lambda: not (self._driver and self._driver.left_at))
-            elif logins:
-                await logins.load(browser, context.context_id)
+            elif self._copy:
+                await self._copy.fill(context)
+            elif logins is not None:
+                await add_logins(browser, context.context_id, logins)
+                context.origins |= dict.fromkeys(logins.storage)
             elif options.storage_state:
                 await StorageState.read(options.storage_state).load(browser, context.context_id)
         except BaseException:
@@ -353,26 +434,42 @@ class BrowserSession:
         await rules.enclose(driver)
         return driver
 
-    async def _move_to(self, browser_name: str, context: BrowserContext, url: str) -> PageDriver:
+    async def _move_to_window(
+        self, screen: Mapping[str, str] | None, context: BrowserContext, url: str
+    ) -> PageDriver:
         """Chromium cannot gain a window, so the session goes on in a browser that has one."""
         assert self.backend
-        logins = None
-        if context.isolated:
-            origins = await self._recorder.origins(url)
-            logins = await StorageState.capture(context.browser, context.context_id, origins)
-        elif self._pool.is_in_use(self.backend, besides=self.session_id):
-            raise WorkbenchError(
-                "Another task is using this profile, so it cannot reopen with a window. Stop that first."
-            )
-        # Prove that a window can open before giving up a page that works.
-        trial = self.run.options.model_copy(update={"browser": browser_name, "profile": ""})
-        await self._pool.connect(self._pool.backend(trial, self.run.environment))
-        await self.close()
-        self._requested, self._browser_name = self.run.options, browser_name
-        return await self._open_driver(await self._open_context(logins), self.run.rules, url)
+        options, origins, logins = self.run.options, await self._recorder.origins(url), None
+        async with self.browser_with_window(
+            screen
+        ):  # prove that one can open before giving up a page that works
+            await self._save_logins()
+            if self._copy or (
+                options.profile and self._pool.is_in_use(self.backend, besides=self.session_id)
+            ):
+                self._copy = ProfileCopy(self._open_profile, origins)
+            elif context.isolated:
+                logins = await read_logins(context.browser, context.context_id, origins)
+            await self.close()
+            self._requested, self._screen = options, screen
+            self._browser_name = options.backend.with_window or options.browser
+            return await self._open_driver(await self._open_context(logins), self.run.rules, url)
+
+    @asynccontextmanager
+    async def _open_profile(self) -> AsyncIterator[tuple[Browser, str]]:
+        options = self._requested
+        async with self._pool.borrow(options, self.run.environment, offline=True) as browser:
+            yield browser, await browser.profile_context(options.profile)
+
+    async def _save_logins(self) -> None:
+        await self.login_watch.stop(driver := self.connected)
+        if driver and self._copy:
+            await self._copy.save(driver.context)
 
     async def _wake(self, driver: PageDriver) -> None:
         context = driver.context
+        if self.state is State.HANDED_OVER:
+            await self._save_logins()
         await context.wake(check_taken_over=self.state is State.RESUMING)
         if not context.isolated:
             for target_id in [each for each in driver.tabs if not context.holds(each)]:

@@ -10,6 +10,7 @@ from typing import Literal
 from ..browsers.backend import Backend, BrowserError, Notify
 from ..browsers.browser import Browser
 from ..browsers.context import Owner, reclaim_expired
+from ..browsers.profiles import ProfileInUse
 from ..browsers.storage import cookie_summary
 from ..cdp import CdpError
 from ..protocol.actions import Arguments, Tabs
@@ -41,6 +42,7 @@ _PROBE_S = 5
 _MOST_LOGGED = 40
 _SAFE_ACTIONS = "With `tabs`: switch, release or close the task's; claim the user's, who is asked; leave other tasks' alone."
 _LOGGED = (BrowserConnected, BrowserReconnected, BrowserNotice, BrowserLiveUrl, BrowserTargetChanged)
+_OPEN_ELSEWHERE = "The profile is open in another browser. A task joins that, or waits until it is idle."
 _NEXT_STEPS: dict[Condition, str] = {
     "not_connected": "The first page action connects.",
     "starting": "It is starting. Wait a moment.",
@@ -78,6 +80,8 @@ class Control:
                 return BrowserStatus(kind, profile, notice.state, notice.text)
             if not (browser and browser.connected):
                 await backend.probe()
+        except ProfileInUse:
+            return BrowserStatus(kind, profile, "not_connected", _OPEN_ELSEWHERE)
         except UsageError as error:
             fault = error.state if isinstance(error, BrowserError) else "not_configured"
             return BrowserStatus(kind, profile, fault, str(error))
@@ -96,7 +100,7 @@ class Control:
         elif self.options.capabilities.billed:
             await (await asyncio.to_thread(self._backend)).verify()
         else:
-            async with self._profile(notify):
+            async with self._profile(notify, offline=False):
                 pass
 
     async def tabs(self, notify: Notify | None = None) -> list[OwnedTab]:
@@ -184,14 +188,16 @@ class Control:
         return "connected" if browser else "not_connected"
 
     @asynccontextmanager
-    async def _profile(self, notify: Notify | None) -> AsyncIterator[tuple[Browser, str]]:
+    async def _profile(
+        self, notify: Notify | None, *, offline: bool = True
+    ) -> AsyncIterator[tuple[Browser, str]]:
         try:
             if self._pages and (driver := self._pages.connected):
                 yield driver.context.browser, driver.context.context_id
             else:
-                backend = self._pool.backend(self.options, self._environment, self._session_id)
-                with self._pool.pinned(backend):
-                    browser = await self._pool.connect(backend, notify)
+                async with self._pool.borrow(
+                    self.options, self._environment, self._session_id, notify, offline=offline
+                ) as browser:
                     yield browser, await browser.profile_context(self.options.profile)
         except CdpError as error:
             raise WorkbenchError(f"The browser failed ({error}). Try again.") from error

@@ -3,12 +3,14 @@
 import asyncio
 import math
 import time
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Hashable
+from contextlib import asynccontextmanager, suppress
 
 from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
 from ..browsers.browser import Browser
 from ..browsers.launcher import remove_orphaned_temp_folders
+from ..browsers.profiles import ProfileInUse
+from ..cdp import CdpError
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
 from ..protocol.options import RunOptions
@@ -17,7 +19,11 @@ from ..store.leases import Leases
 from ..store.rentals import Rentals
 from ..util.background import gather_logged, in_background, logged, uninterrupted
 from ..util.errors import UsageError, WorkbenchError
+from ..util.urls import is_web
 from .browser_session import BrowserSession, RunConfig
+from .browser_states import State
+from .login_offers import LoginOffers
+from .profile_sharing import when_profile_is_free
 
 KEPT = 2
 """How many finished tasks keep their pages. However large those are, two take at most twice the memory of one."""
@@ -34,11 +40,14 @@ class BrowserPool:
         self._parking: set[asyncio.Task[None]] = set()
         self._closing: dict[Backend, asyncio.Future[None]] = {}
         self._pins: list[Backend] = []
+        self._giving_way: dict[Backend, asyncio.Task[None]] = {}
+        self.offers = LoginOffers(store.events)
 
     def find(self, options: RunOptions, environment: Environment, session_id: str = "") -> Backend:
         """The pool's backend, or else one that is not added to it. Refuses a choice that cannot work."""
         made = create_backend(BackendConfig(options, environment, self.store, session_id, lean=self._lean))
-        return self.backends.get(made.key, made)
+        joinable = (each for each in self._rivals_of(made) if each.can_serve(made))
+        return next(joinable, None) or self.backends.get(made.key, made)
 
     def warm(self, pages: BrowserSession) -> None:
         """Starts a throwaway headless browser while other things load. Any other would show, prompt or bill."""
@@ -57,20 +66,55 @@ class BrowserPool:
         found.used_at = time.monotonic()
         return self.backends.setdefault(found.key, found)
 
-    @contextmanager
-    def pinned(self, backend: Backend) -> Iterator[None]:
-        """For work in a browser that is no session's, such as a sign-in. It counts as in use meanwhile."""
-        self._pins.append(backend)
+    @asynccontextmanager
+    async def borrow(
+        self,
+        options: RunOptions,
+        environment: Environment,
+        session_id: str = "",
+        notify: Notify | None = None,
+        *,
+        offline: bool = False,
+        closes: bool = False,
+    ) -> AsyncIterator[Browser]:
+        """For work that is no session's, such as a sign-in. The browser counts as in use meanwhile.
+
+        For `offline` work, any that has the profile open will do. If it `closes`, one that no one else uses does so.
+        """
+        pinned: list[Backend] = []
+
+        async def attempt() -> Browser:
+            if pinned:
+                self._pins.remove(pinned.pop())
+            holders = self._rivals_of(self.find(options, environment, session_id)) if offline else []
+            pinned.append(holders[0] if holders else self.backend(options, environment, session_id))
+            self._pins += pinned
+            return await self.connect(pinned[0], notify)
+
         try:
-            yield
+            yield await when_profile_is_free(attempt, notify)
         finally:
-            self._pins.remove(backend)
+            for backend in pinned:
+                self._pins.remove(backend)
+                if closes and not (
+                    backend.users or backend in self._pins or backend.capabilities.has_user_logins
+                ):
+                    await self.close_backend(backend)
 
     async def connect(self, backend: Backend, notify: Notify | None = None) -> Browser:
-        await self._vacate_profile(backend)
-        if closing := [done for other, done in self._closing.items() if backend.conflicts_with(other)]:
-            await asyncio.wait(closing)
-        return await backend.connect(notify)
+        """Raises `ProfileInUse` if its profile is open in another browser, which cannot give way now."""
+        if backend.options.profile and not backend.is_up:
+            await self._make_way_for(backend)
+        browser = await backend.connect(notify)
+        if backend.options.profile and backend not in self._giving_way and backend in self.backends.values():
+            self._giving_way[backend] = in_background(
+                "Sharing a profile", self._give_way_when_wanted(backend)
+            )
+        return browser
+
+    def is_held_by_others(self, options: RunOptions, environment: Environment) -> bool:
+        """Whether this choice would have to wait for a browser of this process."""
+        return not all(map(self._is_idle, self._rivals_of(self.find(options, environment))))
 
     async def let_go(self, backend: Backend, session_id: str) -> bool:
         """True if that stopped a browser that costs money. One that would not stop stays, to be tried again."""
@@ -134,8 +178,7 @@ class BrowserPool:
             if backend.users or backend in self._pins:
                 return True
             if backend.capabilities.has_user_logins:
-                is_up = backend.is_opening or bool(backend.current and backend.current.connected)
-                return keep_users_browser and is_up
+                return keep_users_browser and backend.is_up
             return backend.capabilities.can_prewarm and time.monotonic() - backend.used_at < spare_s
 
         for backend in list(self.backends.values()):
@@ -162,6 +205,8 @@ class BrowserPool:
         keys = [key for key, each in self.backends.items() if each is backend]
         for key in keys:
             del self.backends[key]
+        if watching := self._giving_way.pop(backend, None):
+            watching.cancel()
         closed = self._closing[backend] = asyncio.get_running_loop().create_future()
         try:
             await backend.close()
@@ -184,13 +229,65 @@ class BrowserPool:
                     tasks.append(pages)
         await gather_logged("Parking a finished task", (pages.park() for pages in [*helpers, *tasks][:-KEPT]))
 
-    async def _vacate_profile(self, wanted: Backend) -> None:
+    def _rivals_of(self, wanted: Backend) -> list[Backend]:
+        return [each for each in self.backends.values() if wanted.conflicts_with(each) and each.is_up]
+
+    async def _make_way_for(self, wanted: Backend) -> None:
         """Our own idle browser gives way when its profile is wanted with a window, or with other settings."""
-        for backend in list(self.backends.values()):
-            if wanted.conflicts_with(backend) and not self.is_in_use(backend):
-                for pages in self._users_of(backend):
-                    await pages.close()
+        for backend in [each for each in self.backends.values() if wanted.conflicts_with(each)]:
+            if backend.is_up:
+                await self._close_if_idle(backend)
+            elif backend.current:  # it was closed by its user, or crashed, and still has the lock
                 await self.close_backend(backend)
+        if closing := [done for other, done in self._closing.items() if wanted.conflicts_with(other)]:
+            await asyncio.wait(closing)
+        if self._rivals_of(wanted):
+            raise ProfileInUse(
+                f"The profile {wanted.options.profile} is in use by a task or a window that has another screen, "
+                "proxy, language or Chromium."
+            )
+        if wanted.capabilities.can_park and not wanted.is_up:
+            try:
+                await wanted.probe()
+            except ProfileInUse:
+                wanted.ask_to_be_let_in()
+                raise
+
+    async def _give_way_when_wanted(self, backend: Backend) -> None:
+        while backend in self.backends.values():
+            await backend.wait_until_wanted()
+            await uninterrupted(self._close_if_idle(backend))
+
+    def _is_idle(self, backend: Backend) -> bool:
+        """No task is at work in it, and the user has not been handed a page or taken one elsewhere."""
+
+        def can_leave(pages: BrowserSession) -> bool:
+            if pages.running and not (pages.gives_way and pages.state is not State.HANDED_OVER):
+                return False
+            return pages.running or pages.may_park or not pages.connected
+
+        is_free = backend not in self._pins and not backend.is_opening
+        return is_free and all(map(can_leave, self._users_of(backend)))
+
+    async def _close_if_idle(self, backend: Backend) -> None:
+        """Finished tasks are parked, so that a follow-up finds its page."""
+        if not self._is_idle(backend) or await self._shows_users_tabs(backend):
+            return
+        for pages in self._users_of(backend):
+            if self._is_idle(backend):
+                await (pages.close() if pages.running else pages.park())
+        if self._is_idle(backend) and backend in self.backends.values():
+            await self.close_backend(backend)
+
+    async def _shows_users_tabs(self, backend: Backend) -> bool:
+        browser = backend.current
+        if browser is None or browser.headless:
+            return False
+        drivers = [driver for pages in self._users_of(backend) if (driver := pages.connected)]
+        with suppress(CdpError):
+            tabs = [each.id for each in await browser.pages() if is_web(each.url)]
+            return not all(any(driver.context.holds(tab) for driver in drivers) for tab in tabs)
+        return False
 
     def _users_of(self, backend: Backend) -> list[BrowserSession]:
         return [self.sessions[user] for user in backend.users if user in self.sessions]

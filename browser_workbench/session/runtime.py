@@ -1,6 +1,7 @@
 """The owner of this process's live sessions: it starts and resumes them, and steers those of any process."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -158,7 +159,7 @@ class Runtime:
         """False if the session was not running."""
         return await self.store.mailbox.post(session_id, "cancel")
 
-    async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
+    async def pause(self, session_id: str, *, hand_over: bool = False, caller: Caller | None = None) -> str:
         """Holds a session of any process before its next step.
 
         With `hand_over`, it puts its page before the user, and this says where. If that fails, it stays paused.
@@ -169,10 +170,17 @@ class Runtime:
             raise UsageError(f"A {kind} cannot be paused, since its rows would go on. Stop it instead.")
         if not await self._tell_run(session_id, "pause"):
             raise UsageError(f"The session {session_id} is not running, so there is nothing to pause.")
-        if not hand_over:
-            return ""
+        return await self._show(session_id, "hand_over", caller) if hand_over else ""
+
+    async def show_sign_in(self, session_id: str, caller: Caller) -> str:
+        """For a session of any process that waits for a sign-in: puts its page before the caller, and says where."""
+        if not await self.store.requests.may_answer(session_id, caller.environment):
+            raise UsageError("A task cannot answer its own request. Answer it from another terminal.")
+        return await self._show(session_id, "show_sign_in", caller)
+
+    async def _show(self, session_id: str, kind: Kind, caller: Caller | None) -> str:
         before = (await self.store.sessions.find(session_id)).last_seq
-        await self._tell_run(session_id, "hand_over")
+        await self._tell_run(session_id, kind, json.dumps(caller.environment.screen if caller else None))
         for event in await self.store.events.read(session_id, before, types=(SessionHandedOver,), last=1):
             assert isinstance(event.payload, SessionHandedOver)
             if event.payload.is_shown:
@@ -233,9 +241,9 @@ class Runtime:
         finally:
             await self.store.close()
 
-    async def _tell_run(self, session_id: str, kind: Kind) -> bool:
+    async def _tell_run(self, session_id: str, kind: Kind, text: str = "") -> bool:
         """Returns once the run has done it, or has ended. False if it was not running."""
-        if not await self.store.mailbox.post(session_id, kind):
+        if not await self.store.mailbox.post(session_id, kind, text):
             return False
         while True:
             change = self.store.database.next_change()

@@ -1,8 +1,9 @@
 """A live session: one run of a stored one, from its start to its single ending. `Runtime` builds it."""
 
 import asyncio
+import json
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -39,6 +40,7 @@ from ..views.workbench import SessionState
 from .browser_session import BrowserSession
 from .downloads import RunDownloads
 from .screencast import record_screencast
+from .sign_ins import SignIns
 
 if TYPE_CHECKING:
     from .teaching import Demonstration
@@ -98,6 +100,7 @@ class Session:
         self.session_id = context.journal.session_id
         self.root_id = root_id or self.session_id
         """The live task that it is a helper or a row of, or else itself."""
+        self._sign_ins = context.sign_ins = SignIns(context, pages)
         self.dispatcher = Dispatcher(context, toolsets, self._before_call)
         self._gate = gate
         self._demonstration: Demonstration | None = None
@@ -270,7 +273,9 @@ class Session:
         """Calls that were planned before a pause are never made."""
         settle, is_paused = self._store.mailbox.settle, not self.unpaused.is_set()
         if message.kind == "hand_over":
-            await settle(message, await self._handed_over())
+            await settle(message, await self._handed_over(json.loads(message.text or "null")))
+        elif message.kind == "show_sign_in":
+            await settle(message, await self._sign_in_shown(json.loads(message.text)))
         elif message.kind == "pause" and not is_paused:
             self._was_paused = True
             self.unpaused.clear()
@@ -287,7 +292,13 @@ class Session:
         else:
             await settle(message)
 
-    async def _handed_over(self) -> SessionHandedOver:
+    async def _sign_in_shown(self, screen: Mapping[str, str]) -> SessionHandedOver:
+        try:
+            return SessionHandedOver(text=await self._sign_ins.show(screen))
+        except Exception as error:
+            return SessionHandedOver(text=failure(error).error, is_shown=False)
+
+    async def _handed_over(self, screen: Mapping[str, str] | None) -> SessionHandedOver:
         """Waits until no step is at work on the page."""
         while True:
             change = self._store.database.next_change()
@@ -298,7 +309,7 @@ class Session:
         try:
             from .teaching import Demonstration  # few runs are paused, and its models take time to build
 
-            said = await self.pages.hand_over()
+            said = await self.pages.hand_over(screen)
             if (page := self.pages.connected) and not self._demonstration:
                 self._demonstration = await Demonstration.begin(
                     self.dispatcher, self.pages, page, has_bar=False

@@ -122,6 +122,7 @@ class Demonstration:
         host, stored = host_of(field.origin), await self._context.guard.vault.list()
         taken = {secret.name for secret in stored}
         if field.kind == "password":
+            self._then.pages.login_watch.password_typed(field.origin)
             mask = await note_shown(self._context, text, field.origin)
             if TYPED_NAME.fullmatch(typed := PLACEHOLDER.sub(r"\1", mask)):
                 # A second try in the same field takes the place of the first.

@@ -6,14 +6,18 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from ..browsers.browser import Browser
+from ..browsers.logins import add_logins, read_logins
+from ..browsers.sign_in_window import SignInWindow
 from ..browsers.storage import StorageState
 from ..cdp import CdpError, Disconnected
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..session.pool import BrowserPool
+from ..store.leases import Leases
+from ..util.background import gather_logged, uninterrupted
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
-from ..util.urls import full_url, is_web
+from ..util.urls import full_url, is_web, origin_of
 
 _LOOK_EVERY_S = 0.5
 
@@ -25,18 +29,74 @@ async def sign_in(
     url: str | None,
     until: Callable[[Browser], Awaitable[object]],
 ) -> None:
-    """Shows the profile until `until` returns, or its last tab is closed."""
+    """Shows the profile until `until` returns, or the user has closed their tabs. Tasks work on in it meanwhile."""
     if url and not is_web(url := full_url(url)):
         raise UsageError(f"{one_line(url)} is not a web address. Give one such as https://example.com/login.")
-    async with _opened(pool, options, environment, window=True) as (browser, _):
+    options = options.model_copy(update={"browser": options.backend.with_window or options.browser})
+    if options.profile.strip() and pool.is_held_by_others(options, environment):
+        return await _sign_in_on_a_copy(pool, options, environment, url, until)
+    async with _opened(pool, options, environment, offline=False) as (browser, context_id):
+        earlier = {each.id for each in await browser.pages()} if browser.capabilities.can_park else set()
         await browser.open_for_user(url or "about:blank")
-        waiting = asyncio.ensure_future(until(browser))
+
+        async def users_tabs() -> set[str]:
+            leased = {lease.target_id for lease in await Leases(pool.store.database).all(context_id)}
+            return {each.id for each in await browser.pages()} - earlier - leased
+
+        async def closed() -> None:
+            while await users_tabs():
+                await asyncio.sleep(_LOOK_EVERY_S)
+
+        with suppress(Disconnected):
+            await _either(until(browser), closed())
+            if browser.capabilities.can_park:  # tasks may keep the browser open
+                await gather_logged("Closing a tab", map(browser.close_tab, await users_tabs()))
+    return None
+
+
+async def _sign_in_on_a_copy(
+    pool: BrowserPool,
+    options: RunOptions,
+    environment: Environment,
+    url: str | None,
+    until: Callable[[Browser], Awaitable[object]],
+) -> None:
+    """A running task has the profile open in a browser that cannot show it here."""
+    async with _opened(pool, options, environment) as (holder, context_id):
+        logins = await read_logins(holder, context_id, [origin_of(url)] if url else [])
+    async with pool.borrow(options.model_copy(update={"profile": ""}), environment, closes=True) as browser:
+        window = await SignInWindow.open(browser, logins, url or "about:blank")
         try:
-            with suppress(Disconnected):
-                while not waiting.done() and await browser.pages():
-                    await asyncio.wait([waiting], timeout=_LOOK_EVERY_S)
+            await _either(until(browser), window.wait_closed())
         finally:
-            waiting.cancel()
+            changed = await uninterrupted(window.close())
+            async with _opened(pool, options, environment) as (holder, context_id):
+                await add_logins(holder, context_id, changed)
+
+
+async def _either(*waits: Awaitable[object]) -> None:
+    tasks = [asyncio.ensure_future(each) for each in waits]
+    try:
+        for done in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+            done.result()
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def keep_login(
+    pool: BrowserPool, options: RunOptions, environment: Environment, session_id: str
+) -> str:
+    """Adds a sign-in by hand to what the profile has, and says what it did."""
+    if (pages := pool.sessions.get(session_id)) and session_id in pool.offers:
+        await pages.login_watch.refresh(pages.connected)
+    login = await pool.offers.find(session_id)
+    async with _opened(pool, options, environment) as (browser, context_id):
+        browser.remark = ""  # that a new profile has no logins
+        await add_logins(browser, context_id, login.own)
+        await add_logins(browser, context_id, login.others, replace=False)
+    await pool.offers.note_kept(login, name := options.profile.strip())
+    return f"Kept the login to {one_line(', '.join(login.sites), 300)} in the profile {one_line(name)}."
 
 
 async def import_state(
@@ -44,9 +104,9 @@ async def import_state(
 ) -> list[str]:
     """Adds to what the profile has, and says what it took."""
     state = StorageState.read(path)
-    async with _opened(pool, options, environment, window=False) as (browser, context_id):
+    async with _opened(pool, options, environment) as (browser, context_id):
         await state.load(browser, context_id)
-        browser.origins |= {each.origin for each in state.origins}
+        browser.note_origins(each.origin for each in state.origins)
         kept = {
             (each.domain, each.name) for each in (await StorageState.capture(browser, context_id, ())).cookies
         }
@@ -67,7 +127,7 @@ async def export_state(
     pool: BrowserPool, options: RunOptions, environment: Environment, path: Path
 ) -> StorageState:
     pool.find(options, environment).require_profile()
-    async with _opened(pool, options, environment, window=False) as (browser, context_id):
+    async with _opened(pool, options, environment) as (browser, context_id):
         state = await StorageState.capture(browser, context_id, browser.origins)
     state.write(path)
     return state
@@ -75,19 +135,15 @@ async def export_state(
 
 @asynccontextmanager
 async def _opened(
-    pool: BrowserPool, options: RunOptions, environment: Environment, *, window: bool
+    pool: BrowserPool, options: RunOptions, environment: Environment, *, offline: bool = True
 ) -> AsyncIterator[tuple[Browser, str]]:
+    """`offline` work asks no site, so it needs no window, and any browser that has the profile open will do."""
     if not options.profile.strip():
         raise UsageError("Name the profile.")
-    if other := options.backend.with_window if window else options.backend.without_window:
+    if offline and (other := options.backend.without_window):
         options = options.model_copy(update={"browser": other})
-    backend = pool.backend(options, environment)
     try:
-        with pool.pinned(backend):
-            browser = await pool.connect(backend)
+        async with pool.borrow(options, environment, offline=offline, closes=True) as browser:
             yield browser, await browser.profile_context(options.profile)
     except CdpError as error:
         raise WorkbenchError(f"The browser failed ({error}). Try again.") from error
-    finally:
-        if not (backend.users or pool.is_in_use(backend) or backend.capabilities.has_user_logins):
-            await pool.close_backend(backend)

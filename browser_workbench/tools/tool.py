@@ -39,6 +39,16 @@ class Pages(Protocol):
         """Log where the current tab is, if that has changed."""
 
 
+class SignIns(Protocol):
+    """A run's way to have the user sign in on its current page."""
+
+    @property
+    def can_ask(self) -> bool: ...
+
+    async def ask(self, reason: str) -> None:
+        """Refuses if no one can be asked, or the user says no. The task's own tab may not have moved."""
+
+
 @dataclass(frozen=True, slots=True)
 class _ScratchPages:
     connected: PageDriver
@@ -66,6 +76,8 @@ class ToolContext:
     interceptor: RequestInterceptor
     steered: asyncio.Event = field(default_factory=asyncio.Event)
     """Set while a steer waits for the model."""
+    sign_ins: SignIns | None = None
+    """Set by the session."""
     paused: asyncio.Event = field(default_factory=asyncio.Event)
     """Set while the user holds a model's run. Like a steer, it ends a wait."""
 

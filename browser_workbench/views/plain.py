@@ -4,10 +4,17 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..protocol.events import Event
-from ..protocol.events.browser import BrowserDownload, BrowserLiveUrl, BrowserNotice
+from ..protocol.events.browser import (
+    BrowserDownload,
+    BrowserLiveUrl,
+    BrowserNotice,
+    LoginDropped,
+    LoginKept,
+    LoginNoticed,
+)
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
-from ..protocol.events.permission import QuestionAnswered, RequestBlocked
+from ..protocol.events.permission import QuestionAnswered, RequestBlocked, SignInAnswered, SignInRequested
 from ..protocol.events.routine import RoutineMended, RoutineStep
 from ..protocol.events.session import (
     SessionCancelled,
@@ -21,6 +28,7 @@ from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.messages import AssistantMessage, Message, Thinking, ToolCall, ToolDefinition, ToolResult
 from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from ..util.text import one_line, printable
+from .logins import login_news
 from .schedules import schedule_line
 
 
@@ -76,6 +84,12 @@ def plain_line(event: Event) -> str | None:
             return f"  Watch live: {one_line(url, 500)}"
         case ModelWarning(text=text) | BrowserNotice(text=text):
             return f"  {one_line(text, 600)}"
+        case SignInRequested(site=site):
+            return f"  Waiting for you to sign in to {one_line(site)}"
+        case SignInAnswered(is_done=is_done):
+            return "  Going on after the sign-in" if is_done else "  You did not sign in"
+        case LoginNoticed() | LoginKept() | LoginDropped() as news:
+            return f"  {login_news(news)}"
         case HelperSpawned(name=name, task=task):
             return f"  Helper {one_line(name)}: {one_line(task)}"
         case HelperEnded(name=name, status=status, result=result):

@@ -17,6 +17,7 @@ from browser_workbench.browsers.launcher import (
 from browser_workbench.browsers.profiles import ProfileInUse
 from browser_workbench.browsers.storage import StorageState
 from browser_workbench.service.caller import current_caller, current_environment
+from browser_workbench.session import profile_sharing
 from browser_workbench.session.options import resolve_options
 from browser_workbench.session.runtime import Runtime
 from browser_workbench.setup.logins import export_state, import_state, sign_in
@@ -91,7 +92,8 @@ async def test_a_resumed_page_is_reopened_only_if_it_is_wanted_and_allowed(start
     await shared_runtime.browsers.release(task.id)
 
 
-async def test_a_named_profile_lasts_is_its_own_and_opens_once(start, runtime, site, tmp_path):
+async def test_a_named_profile_lasts_is_its_own_and_opens_once(start, runtime, site, tmp_path, monkeypatch):
+    monkeypatch.setattr(profile_sharing, "PROFILE_WAIT_S", 0)
     work = await start(profile="Work")
     await work("navigate", url=f"{site.url}/in?as=ada")
     assert "is new" in (await work.logged("browser.notice"))[0].text

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shlex
 import sys
 import threading
 from contextlib import suppress
@@ -100,6 +101,33 @@ async def create(name: Name, browser: OurKind = "headless") -> None:
     """Make an empty profile."""
     made = await browser_setup().profiles(await chosen_browser(browser)).create(name)
     print(one_line(made.id))
+
+
+@profiles.command()
+@command
+async def keep(
+    reference: Annotated[
+        str | None, typer.Argument(metavar="ID", help="The session that you signed in to.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="PROFILE", help="A new one, or one to add to.")
+    ] = None,
+) -> None:
+    """Keep a sign-in that you did by hand during a task. With no arguments, list those that can be kept."""
+    from ...views.logins import offer_hint
+
+    async with open_client() as client:
+        if reference is None:
+            print(
+                "\n".join(map(offer_hint, await client.browsers.login_offers()))
+                or "There is no login to keep."
+            )
+            return
+        if name is None:
+            raise UsageError("Name the session and the profile, as in `browser profile keep last shop`.")
+        session = await client.history.find(reference)
+        print(await client.browsers.keep_login(caller({}), session.id, name))
+        print(f"Use it with --profile {shlex.quote(one_line(name))}.")
 
 
 @profiles.command()

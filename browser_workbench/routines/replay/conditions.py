@@ -13,7 +13,7 @@ GRACE_S = 2.0
 
 async def is_there_first(finder: Finder, step: Step, otherwise: tuple[Step, ...], seconds: float) -> bool:
     """Waits until the page shows either the step's target or what the steps that would come instead need."""
-    ahead = _next_in_line(otherwise)
+    ahead = next_in_line(otherwise)
     if not (ahead and ahead[-1].awaited and _is_required(ahead[-1]) and not ahead[-1].if_):
         seconds = (step.timeout or min(seconds, GRACE_S)) if step.optional else 0
 
@@ -40,6 +40,6 @@ def _is_required(step: Step) -> bool:
     return not (step.optional or (step.if_ and not step.else_))
 
 
-def _next_in_line(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+def next_in_line(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     """Those that may be the next to act: up to the first that cannot be skipped."""
     return steps[: next((at + 1 for at, step in enumerate(steps) if _is_required(step)), len(steps))]

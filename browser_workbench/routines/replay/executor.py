@@ -75,19 +75,24 @@ class Executor:
     _timed_out_at: tuple[object, ...] = ()
 
     @property
-    def _tab(self) -> Tab | None:
+    def tab(self) -> Tab | None:
         driver = self.finder.context.pages.connected
         return driver.current if driver else None
+
+    def replace_tab(self, old: str, new: str) -> None:
+        """The new one gets the old one's number."""
+        if old != new and old in self._tabs:
+            self._tabs = [new if each == old else each for each in self._tabs if each != new]
 
     def unless_write_pending(self, refusal: Refusal) -> Refusal:
         """A page that is not as expected proves nothing while an earlier step's request is unanswered."""
         is_plain = refusal.code != "outcome_unknown"
-        return (is_plain and self._tab and writes.doubt(self._tab, refusal.cause)) or refusal
+        return (is_plain and self.tab and writes.doubt(self.tab, refusal.cause)) or refusal
 
     async def may_have_committed(self, step: Step, refusal: Refusal) -> bool:
         """For a step that failed: whether a request left for it that the site did not plainly turn down."""
         is_check = self.acted or step.verb == "expect"
-        verdict = writes.last_verdict(self._tab) if is_check and self._tab else "unchanged"
+        verdict = writes.last_verdict(self.tab) if is_check and self.tab else "unchanged"
         if verdict == "answered":  # a site may turn a form down with a status of 200
             if isinstance(refusal, Rejected):
                 return not refusal.is_final
@@ -107,7 +112,7 @@ class Executor:
     async def execute(self, step: Step, seconds: float) -> None:
         """Act, and check the effect."""
         fetched, self.acted = len(self.files), False
-        if step.verb != "dialog" and (tab := self._tab) and tab.resubmission.prompt:
+        if step.verb != "dialog" and (tab := self.tab) and tab.resubmission.prompt:
             raise Refusal(
                 "dialog_open",
                 "the page was not loaded again, because that would send its form again. "
@@ -120,7 +125,7 @@ class Executor:
         if step.call and outcome:
             self.output = outcome.body.strip()
         tolerated = step.tolerate.errors if step.tolerate else ()
-        if step.exact and (fault := deviation(effects, self._tab.main.url if self._tab else "", tolerated)):
+        if step.exact and (fault := deviation(effects, self.tab.main.url if self.tab else "", tolerated)):
             raise Refusal("unexpected", f"{fault}.")
         await self.verifier.verify(step, self._before, outcome.reply if outcome else None, seconds)
         self.is_unverified = step.unverified and outcome is not None

@@ -17,7 +17,7 @@ from .expectations import with_page_messages
 from .finder import Finder
 from .loops import each_row
 from .once import Once
-from .sign_in_page import naming_sign_in
+from .sign_in_page import SignInPages, naming_sign_in
 from .verifier import Verifier
 
 _NEEDS_SETUP = ("approval_required", "unknown_secret", "secret_field", "no_such_file")
@@ -66,6 +66,7 @@ class Replay:
         self._passed_over: dict[Position, tuple[Locator, Step]] = {}
         """Skipped steps that may yet be needed to clear the page, each with what shows that it is."""
         self._once = Once(routine, self.executor)
+        self._sign_ins = SignInPages(routine, self.executor, may_ask=not as_case)
 
     async def run(self) -> str:
         """Returns the result, or raises ReplayStopped."""
@@ -112,31 +113,52 @@ class Replay:
             )
 
         try:
-            self.executor.acted, skipped = False, ""
-            if step.if_:
-                skipped = await self._choose(step, position, following, seconds)
-            elif step.optional and not await self._has_come(step, position, following, seconds):
-                skipped = "it is not there"
-            elif step.for_each:
-                skipped = await self._repeat(step, position, following, seconds)
-            else:
-                skipped = await self._act(step, seconds)
-                self.done += [] if skipped else [words]
-                if not skipped and self.executor.is_unverified:
-                    self._note_unverified(position, step)
+            while (skipped := await self._attempt(step, position, following, words)) is None:
+                await self._before_step()
             if step.expect and (step.if_ or step.for_each) and not (step.optional and skipped):
                 await self.executor.execute(Step(expect=step.expect), seconds)
         except Refusal as error:
             refusal = self.executor.unless_write_pending(await with_page_messages(self.finder, step, error))
             refusal = await naming_sign_in(self.finder, refusal)
             await note("failed", refusal.message)
-            committed = await self.executor.may_have_committed(step, error)
+            committed = self._sign_ins.may_have_committed or await self.executor.may_have_committed(
+                step, error
+            )
             raise ReplayStopped(
                 self.routine, position, words, refusal, may_have_committed=committed
             ) from None
         await note(
             "skipped" if skipped else "unverified" if len(self.unverified) > doubts else "passed", skipped
         )
+
+    async def _attempt(
+        self, step: Step, position: Position, following: tuple[Step, ...], words: str
+    ) -> str | None:
+        """Returns the reason, if the step was skipped. None if it can be tried again, after a sign-in."""
+        seconds, begun = step.timeout or self.routine.timeout, self.at
+        self.executor.acted = False
+        try:
+            await self._sign_ins.before(step, position, following)
+            if step.if_:
+                return await self._choose(step, position, following, seconds)
+            if step.optional and not await self._has_come(step, position, following, seconds):
+                await self._sign_ins.check(position, following)
+                return "it is not there"
+            if step.for_each:
+                return await self._repeat(step, position, following, seconds)
+            skipped = await self._act(step, seconds)
+        except Refusal as refusal:
+            is_untouched = self.at is begun  # a loop that has begun on its rows cannot begin again
+            refusal = self.executor.unless_write_pending(refusal)
+            if is_untouched and await self._sign_ins.get_past(step, position, refusal, words):
+                return None
+            raise
+        if not skipped:
+            self.done.append(words)
+            if self.executor.is_unverified:
+                self._note_unverified(position, step)
+            await self._sign_ins.after(step)
+        return skipped
 
     def _note_unverified(self, position: Position, step: Step) -> None:
         self.unverified.append(
@@ -159,6 +181,8 @@ class Replay:
         assert step.if_
         is_there = await is_there_first(self.finder, step, (*(step.else_ or ()), *following), seconds)
         key = "then" if is_there else "else"
+        if not is_there:
+            await self._sign_ins.check(position, (*(step.else_ or ()), *following))
         is_lone_click = [each.verb for each in step.then or ()] == ["click"] and not step.else_
         if not is_there and is_lone_click and step.then and not step.if_.row:
             self._passed_over[position] = (step.if_, step.then[0])
@@ -184,6 +208,7 @@ class Replay:
         async for row in each_row(self.executor, step, seconds, next(iter(following), None)):
             self.finder.enter_row(row)
             await self._block(step.do or (), (*position, "do"))
+            await self._sign_ins.after_row(position)
             skipped = ""
         self.finder.enter_row(outer)
         if skipped and self._as_case:

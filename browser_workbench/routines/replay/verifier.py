@@ -116,6 +116,10 @@ class Verifier:
             self._latest, moment=time.monotonic(), counts={text: n for text, n in counts.items() if n}
         )
 
+    def forget_pending(self) -> None:
+        """For a page that is about to be loaded again."""
+        self._pending = []
+
     async def stop_at_pending(self) -> None:
         """Before anything is sent, and at the end: raises if an earlier step's problem is still there."""
 

@@ -17,6 +17,7 @@ from ...util.background import gather_logged, in_background, logged
 from .. import address
 from ..local.live import LazyRuntime
 from ..notices.endings import EndingNotices
+from ..notices.logins import tell_of_login
 from ..notices.notifier import Notifier
 from ..rpc import MAX_LINE_BYTES, Json, Method, Peer
 from ..schedules.reports import Reports
@@ -63,6 +64,8 @@ class Service:
         self.attachments = Attachments(self.runtime)
         self.notifier = Notifier(store, environment)
         self._endings = EndingNotices(store, self.notifier)
+        self._login_offers = self.runtime.browsers.offers
+        self._login_offers.on_news = partial(tell_of_login, self.notifier.send, self.attachments.is_attended)
         self._holders = Holders(self.open_client)
         self._preloading = Preloading(store, self._note_use)
         self._scheduled_runs = ScheduledRuns(self.open_client)
@@ -117,11 +120,13 @@ class Service:
                 return False
             with logged("Closing what is no longer used"):
                 await self.attachments.forget_old()
+                await self._login_offers.drop_expired()
                 await self.runtime.browsers.close_unused(spare_s=WARM_S)
             if self._listener.is_retired and not (self.runtime.live or self.scheduler.is_busy):
                 return False
             if (
                 self.attachments
+                or self._login_offers
                 or self.notifier.is_busy
                 or any(front_end.client for front_end, _ in self._connections.values())
             ):
@@ -218,6 +223,7 @@ class Service:
             writer.transport.abort()
         await gather_logged("Closing a connection", list(self._connections))
         with logged("Sending the last notices"):
+            await self._login_offers.drop_all()
             await self.notifier.close()
         with logged("Closing the browsers"):
             await self._shared.close()

@@ -11,10 +11,11 @@ from ...protocol.events.fanout import BatchStopping
 from ...protocol.events.permission import Response
 from ...protocol.events.recording import RecordingStopping
 from ...protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed, SessionStarted
+from ...protocol.logins import HeldLogin
 from ...protocol.messages import ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, OpenPages, OwnedTab
+from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, LoginOffer, OpenPages, OwnedTab
 from ...protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
 from ...store import Store
 from ...util.background import logged
@@ -114,8 +115,8 @@ class LocalTasks:
     async def change_model(self, session_id: str, model: str, base_url: str | None, caller: Caller) -> None:
         await self._runtime().change_model(session_id, model, base_url, caller)
 
-    async def pause(self, session_id: str, *, hand_over: bool = False) -> str:
-        return await self._runtime().pause(session_id, hand_over=hand_over)
+    async def pause(self, session_id: str, *, hand_over: bool = False, caller: Caller | None = None) -> str:
+        return await self._runtime().pause(session_id, hand_over=hand_over, caller=caller)
 
     async def unpause(self, session_id: str) -> bool:
         return await self._runtime().unpause(session_id)
@@ -310,8 +311,35 @@ class LocalBrowsers:
                 session_id,
             ).give(tab)
 
-    async def hand_over(self, session_id: str) -> str:
-        return await self._runtime().browsers.of(session_id).hand_over()
+    async def hand_over(self, session_id: str, caller: Caller | None = None) -> str:
+        return (
+            await self._runtime()
+            .browsers.of(session_id)
+            .hand_over(caller.environment.screen if caller else None)
+        )
+
+    async def show_sign_in(self, session_id: str, caller: Caller) -> str:
+        return await self._runtime().show_sign_in(session_id, caller)
+
+    async def login_offers(self, session_id: str | None = None) -> list[LoginOffer]:
+        offers = self._runtime.started.browsers.offers.all() if self._runtime.started else []
+        return [offer for offer in offers if session_id in (None, offer.session_id)]
+
+    async def keep_login(self, caller: Caller, session_id: str, profile: str) -> str:
+        from ...setup.logins import keep_login
+
+        runtime = self._runtime()
+        if not await runtime.store.requests.may_answer(session_id, caller.environment):
+            raise UsageError("A task cannot keep its own login. Do that from another terminal.")
+        options = await runtime.options(caller.with_options({"browser": "headless", "profile": profile}))
+        return await keep_login(runtime.browsers, options, caller.environment, session_id)
+
+    async def drop_login(self, session_id: str) -> None:
+        await self._runtime().browsers.offers.drop(session_id, "declined")
+
+    async def adopt_logins(self, logins: Sequence[HeldLogin]) -> None:
+        """For the service, from a command that ran their tasks itself and is about to end."""
+        self._runtime().browsers.offers.adopt(logins)
 
     async def sign_in(
         self, caller: Caller, url: str | None, until: Callable[[str | None], Awaitable[object]]

@@ -17,6 +17,7 @@ from ...protocol.events.session import SessionDone, SessionFailed
 from ...protocol.events.tool import PlanStep, PlanUpdated
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
+from ...util.bundled import prompt
 from ...util.text import quoted
 from ..acting import check_shown
 from ..results import checked_result
@@ -27,6 +28,7 @@ class AskUser(Arguments):
     tool = "ask_user"
     question: str = Field(min_length=1, max_length=4000)
     choices: tuple[str, ...] = Field((), max_length=12)
+    sign_in: bool = False
 
 
 class Done(Arguments):
@@ -65,6 +67,9 @@ def tools(context: ToolContext) -> list[AnyTool]:
 
 
 async def _ask(context: ToolContext, ask: AskUser) -> Reply:
+    if ask.sign_in and context.sign_ins:
+        await context.sign_ins.ask(ask.question)
+        return Reply.plain(prompt("signed-in"), "Asked you to sign in")
     answer = await context.approver.ask(ask.question, ask.choices)
     if answer is None:
         raise Refusal(
