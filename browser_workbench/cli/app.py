@@ -43,7 +43,12 @@ def workbench(
 
 SECTIONS = {
     "Tasks": {"tasks": "demo run attach resume followup cancel"},
-    "In the background": {"schedules": "schedule", "notify": "notify", "service": "service"},
+    "In the background": {
+        "inbox": "inbox approve deny answer",
+        "schedules": "schedule",
+        "notify": "notify",
+        "service": "service",
+    },
     "History": {"history": "history show events prune export import"},
     "Repeated work": {
         "routines": "routine case",

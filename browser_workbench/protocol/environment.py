@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import ConfigDict, Field
 
 from ..util import files
+from ..util.errors import UsageError
 from ..util.urls import host_of, scheme_of
 from .base import Record
 
@@ -82,6 +83,18 @@ class Environment(Record):
     def enclosing_sessions(self) -> list[str]:
         """The ids of the sessions whose tools started this process, directly or not."""
         return self.get(_ENCLOSING).split()
+
+    @property
+    def is_users(self) -> bool:
+        """Otherwise a task started the process, and it answers no request: tasks could answer for each other."""
+        return not self.enclosing_sessions
+
+    def require_users(self) -> None:
+        if not self.is_users:
+            raise UsageError(
+                "A task cannot answer its own request, or another task's, and this command was started by "
+                f"the task {self.enclosing_sessions[-1]}. Answer from a terminal of your own."
+            )
 
     def inside(self, session_id: str) -> "Environment":
         """For a session's own use, so that whatever it starts can be told from its user."""

@@ -28,6 +28,7 @@ from ..protocol.events.permission import (
 )
 from ..protocol.events.recording import RecordingSecret
 from ..protocol.events.session import Ending, Status
+from ..protocol.inbox import InboxEntry
 from ..protocol.messages import ToolDefinition, Usage
 from ..protocol.notices import Channel, NoticeSettings, SentNotice
 from ..protocol.options import RunOptions
@@ -126,6 +127,31 @@ class Tasks(Protocol):
 
     async def case_report(self, session_id: str) -> str:
         """Waits until a case's reports are written, and returns its summary as JSON."""
+
+
+class Inbox(Protocol):
+    """The approvals, questions and sign-ins that wait, in any process.
+
+    A `reference` is an entry's id, or a session's as for `History`, which covers its helpers and rows.
+    """
+
+    async def entries(self, session_id: str | None = None) -> list[InboxEntry]:
+        """Oldest first."""
+
+    def changes(self) -> AsyncGenerator[list[InboxEntry]]:
+        """All the entries, at once and then whenever they change."""
+
+    async def named(self, reference: str) -> list[InboxEntry]:
+        """Raises, with the reason, if there is none."""
+
+    async def mark_shown(self, entries: Sequence[InboxEntry], caller: Caller) -> None:
+        """A listing has put these before the user, who may now answer them by their session's id."""
+
+    async def is_meant_by(self, reference: str, entry: InboxEntry) -> bool:
+        """False if the user may have had an earlier request in mind."""
+
+    async def answer(self, entry: InboxEntry, reply: Response, caller: Caller) -> bool:
+        """False if it no longer waits. Raises if a task started the caller."""
 
 
 class History(Protocol):
@@ -427,6 +453,8 @@ class Client(Protocol):
     @property
     def tasks(self) -> Tasks: ...
     @property
+    def inbox(self) -> Inbox: ...
+    @property
     def history(self) -> History: ...
     @property
     def routines(self) -> Routines: ...
@@ -509,7 +537,8 @@ def answering(client: Client, session_id: str | None, asker: Asker | None) -> It
 
 
 async def _answer_requests(client: Client, session_id: str | None, asker: Asker) -> None:
-    caller = current_caller()
+    if not (caller := current_caller()).environment.is_users:
+        return
 
     async def answer(event: Event) -> None:
         reply: Response

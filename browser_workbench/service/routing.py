@@ -41,7 +41,7 @@ _STORED_CALLS = ("tasks.preview", "browsers.has_abandoned_rentals")
 _STARTING_SCHEDULES = ("schedules.add", "schedules.resume", "schedules.run")
 _LIVE_CALLS = (*_STARTING_SCHEDULES, "secrets.keep_typed", "notices.test")
 _ABOUT_ALL_TASKS = ("tasks.running", "tasks.hurry")
-_STREAMS = ("tasks.events", "tasks.requests", "history.changes")
+_STREAMS = ("tasks.events", "tasks.requests", "history.changes", "inbox.changes")
 _OPENING_BROWSERS = (
     *("tasks.submit", "tasks.follow_up"),
     *("browsers.sign_in", "browsers.import_logins", "browsers.export_logins"),

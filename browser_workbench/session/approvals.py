@@ -110,10 +110,9 @@ class Approvals:
             artifacts=self.store.artifacts.folder / session.id,
             readable=[lender.file_access.output] if lender else [],  # where its downloads go
         )
-        # A process that the task itself started may not answer it, so asking there would wait for ever.
-        can_ask = caller.can_ask and (
-            above.can_ask if above else await self.store.requests.may_answer(session.id, caller.environment)
-        )
+        # A process that a task started may not answer, so without the inbox it would wait for ever.
+        is_heard = caller.environment.is_users or self.store.requests.supervise is not None
+        can_ask = caller.can_ask and (above.can_ask if above else is_heard)
         guard = Guard(
             restrictions,
             file_access,

@@ -174,8 +174,7 @@ class Runtime:
 
     async def show_sign_in(self, session_id: str, caller: Caller) -> str:
         """For a session of any process that waits for a sign-in: puts its page before the caller, and says where."""
-        if not await self.store.requests.may_answer(session_id, caller.environment):
-            raise UsageError("A task cannot answer its own request. Answer it from another terminal.")
+        caller.environment.require_users()
         return await self._show(session_id, "show_sign_in", caller)
 
     async def _show(self, session_id: str, kind: Kind, caller: Caller | None) -> str:

@@ -13,7 +13,7 @@ from .database import Database
 from .events import append_in
 from .tables import mailbox, sessions
 
-Kind = Literal["steer", "cancel", "answer", "pause", "hand_over", "unpause", "show_sign_in"]
+Kind = Literal["steer", "cancel", "answer", "pause", "hand_over", "unpause", "show_sign_in", "shown"]
 PAUSE_KINDS = ("pause", "hand_over", "unpause", "show_sign_in")
 
 _WAITING = "SELECT id, session_id, kind, text FROM mailbox WHERE session_id = :session ORDER BY id"

@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Connection
 
 from ..protocol.environment import Environment
-from ..protocol.events import Event, parse_payload
+from ..protocol.events import Event, Payload, parse_payload
 from ..protocol.events.permission import (
     RESPONSE_TO,
     PermissionAnswered,
@@ -18,7 +18,9 @@ from ..protocol.events.permission import (
     RequestWithdrawn,
     Response,
 )
-from ..util.errors import UsageError, WorkbenchError
+from ..util.attempts import current_attempt, waiting_for_user
+from ..util.background import in_background
+from ..util.errors import WorkbenchError
 from ..util.redaction import redacted
 from .database import Database
 from .events import append_in, as_text
@@ -43,30 +45,19 @@ _PENDING = """
         SELECT json_extract(text, '$.request_id') FROM mailbox WHERE session_id = family.id AND kind = 'answer'
     )
     ORDER BY ts_ms, seq"""
-_LINEAGE = """
-    WITH RECURSIVE lineage(id) AS (
-        SELECT value FROM json_each(:sessions)
-        UNION SELECT parent_id FROM sessions JOIN lineage USING (id) WHERE parent_id IS NOT NULL
-    )
-    SELECT id FROM lineage"""
+_DROP_ANSWER = """DELETE FROM mailbox WHERE session_id = :session
+    AND CASE kind WHEN 'answer' THEN json_extract(text, '$.request_id') = :request END"""
 
 
 def _events(rows: Iterable[Sequence[Any]]) -> list[Event]:
     return [Event(session, seq, ts, kind, parse_payload(kind, text)) for session, seq, ts, kind, text in rows]
 
 
-def _lineage(sql: Connection, *session_ids: str) -> set[str]:
-    return set(sql.exec_driver_sql(_LINEAGE, {"sessions": json.dumps(session_ids)}).scalars())
-
-
-def _is_outside(sql: Connection, session_id: str, environment: Environment) -> bool:
-    enclosing = environment.enclosing_sessions
-    return not enclosing or _lineage(sql, session_id).isdisjoint(_lineage(sql, *enclosing))
-
-
 class Requests:
     def __init__(self, database: Database, mailbox: Mailbox) -> None:
         self._database, self._mailbox = database, mailbox
+        self.supervise: Callable[[Event], Coroutine[Any, Any, None]] | None = None
+        """If set, it runs beside each request of this process's runs, and is cancelled when that closes."""
 
     async def pending(self, session_id: str | None = None) -> list[Event]:
         """Those of a session and its descendants, or of every session. Oldest first."""
@@ -76,16 +67,11 @@ class Requests:
         """Set when `pending` may have changed. Take it before looking."""
         return self._database.next_change(_TOPIC)
 
-    async def may_answer(self, session_id: str, environment: Environment) -> bool:
-        """False for a process that the session, or another of its task, started."""
-        return await self._database.read(lambda sql: _is_outside(sql, session_id, environment))
-
     async def answer(self, session_id: str, response: Response, environment: Environment) -> bool:
         """From any process, whose `environment` it is. False if the request no longer waits: the first answer wins."""
+        environment.require_users()
 
         def answer_in(sql: Connection) -> bool:
-            if not _is_outside(sql, session_id, environment):
-                raise UsageError("A task cannot answer its own request. Answer it from another terminal.")
             pending = _events(sql.exec_driver_sql(_PENDING, {"session": session_id}))
             if not any(e.session_id == session_id and _answers(response, e.payload) for e in pending):
                 return False
@@ -95,16 +81,45 @@ class Requests:
 
     async def ask(self, session_id: str, request: Request) -> Response:
         """For the session's own run: records the request, waits for its answer, and records that."""
+        attempt, supervising = current_attempt.get(), None
+        if attempt and attempt.session_id == session_id and not attempt.has_sent_input:
+            request = request.model_copy(update={"call_id": attempt.call_id})
         try:
-            await self._record(session_id, request)
-            message = await self._answer_to(session_id, request)
+            for asked in await self.record(session_id, request):
+                if self.supervise:
+                    supervising = in_background("Supervising a request", self.supervise(asked))
+            with waiting_for_user():
+                message = await self._answer_to(session_id, request)
         except asyncio.CancelledError:
             with suppress(WorkbenchError):
-                await self._record(session_id, RequestWithdrawn(request_id=request.request_id))
+                await self.withdraw(session_id, request, even_if_answered=True)
             raise
+        finally:
+            if supervising:
+                supervising.cancel()
         response = RESPONSE_TO[request.type].model_validate_json(message.text)
         await self._mailbox.settle(message, response)
         return response
+
+    async def withdraw(self, session_id: str, request: Request, *, even_if_answered: bool = False) -> bool:
+        """False if an answer came first, or it is closed already."""
+
+        def withdraw_in(sql: Connection) -> bool:
+            if even_if_answered:
+                sql.exec_driver_sql(_DROP_ANSWER, {"session": session_id, "request": request.request_id})
+            pending = _events(sql.exec_driver_sql(_PENDING, {"session": session_id}))
+            if is_open := any(cast(Request, e.payload).request_id == request.request_id for e in pending):
+                append_in(sql, session_id, [RequestWithdrawn(request_id=request.request_id)])
+            return is_open
+
+        return await self._database.write(withdraw_in, _TOPIC)
+
+    async def record(self, session_id: str, payload: Payload) -> list[Event]:
+        """A request, or news of one. Nothing is recorded after the ending, which has closed every request."""
+        return await self._database.write(
+            lambda sql: append_in(sql, session_id, [payload]) if is_running_in(sql, session_id) else [],
+            _TOPIC,
+        )
 
     async def _answer_to(self, session_id: str, request: Request) -> MailboxMessage:
         while True:
@@ -113,13 +128,6 @@ class Requests:
                 if message.kind == "answer" and json.loads(message.text)["request_id"] == request.request_id:
                     return message
             await change.wait()
-
-    async def _record(self, session_id: str, payload: Request | RequestWithdrawn) -> None:
-        def record_in(sql: Connection) -> None:
-            if is_running_in(sql, session_id):  # an ending has closed every request
-                append_in(sql, session_id, [payload])
-
-        await self._database.write(record_in, _TOPIC)
 
 
 def _answers(response: Response, request: object) -> bool:

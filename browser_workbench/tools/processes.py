@@ -15,6 +15,7 @@ from ..protocol.events.base import Journal
 from ..protocol.events.tool import ToolOutput
 from ..util.attempts import current_attempt
 from ..util.redaction import redact, redact_piece
+from ..util.task_processes import note_started
 from ..util.text import printable
 
 Process = asyncio.subprocess.Process
@@ -65,12 +66,18 @@ async def spawn(
     )
     started = asyncio.ensure_future(starting)
     try:
-        return await asyncio.shield(started)
+        process = await asyncio.shield(started)
     except asyncio.CancelledError:
         # Left to itself, asyncio would kill only the first process, and then wait for its children.
         with suppress(OSError, ValueError):
             kill_group(await started)
         raise
+    try:
+        note_started(environment.state_folder, process.pid, environment.enclosing_sessions)
+    except OSError:
+        kill_group(process)
+        raise
+    return process
 
 
 def kill_group(process: Process) -> None:
@@ -116,13 +123,15 @@ class Output:
     async def stream_until(self, end: "asyncio.Future[Any]", seconds: float) -> None:
         """Record whole lines as they come: a secret is never split between two events."""
         deadline, room = asyncio.get_running_loop().time() + seconds, _MOST_STREAMED
+        attempt = current_attempt.get()
         while not end.done() and (left := deadline - asyncio.get_running_loop().time()) > 0:
             await asyncio.wait([end], timeout=min(left, _STREAM_INTERVAL_S))
+            if attempt and attempt.open_requests:
+                deadline = asyncio.get_running_loop().time() + max(left, _STREAM_INTERVAL_S)
             lines, newline, self._unstreamed = self._unstreamed.rpartition("\n")
             if newline and room > 0 and not end.done():
                 text = redact_piece(printable(lines + newline), cut_before=self._is_mid_line)[:room]
                 room -= len(text)
-                attempt = current_attempt.get()
                 await self._journal.record(ToolOutput(call_id=attempt.call_id if attempt else "", text=text))
 
     async def finish(self) -> None:

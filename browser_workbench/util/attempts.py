@@ -1,5 +1,7 @@
 """Whether the running call has sent input. From then on, its only failure is `outcome_unknown`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -11,6 +13,8 @@ class Attempt:
     parent: "Attempt | None" = None
     """The call that made this one, as a script does."""
     has_sent_input: bool = False
+    open_requests: int = 0
+    """How many answers of the user's it waits for, itself or in a call that it made."""
 
 
 current_attempt: ContextVar[Attempt | None] = ContextVar("current_attempt", default=None)
@@ -21,3 +25,18 @@ def note_input_sent() -> None:
     attempt = current_attempt.get()
     while attempt:
         attempt.has_sent_input, attempt = True, attempt.parent
+
+
+@contextmanager
+def waiting_for_user() -> Iterator[None]:
+    """Meanwhile the running call's own time limit, and those of its callers, stand still."""
+    chain, attempt = [], current_attempt.get()
+    while attempt:
+        chain.append(attempt)
+        attempt.open_requests += 1
+        attempt = attempt.parent
+    try:
+        yield
+    finally:
+        for each in chain:
+            each.open_requests -= 1

@@ -1,6 +1,6 @@
 """Everything that happens is one of these events. Each module holds the payloads of one area."""
 
-from . import browser, fanout, model, permission, recording, routine, schedule, session, tool
+from . import browser, fanout, inbox, model, permission, recording, routine, schedule, session, tool
 from .base import Event, Payload, UnknownPayload, parse_payload
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "UnknownPayload",
     "browser",
     "fanout",
+    "inbox",
     "model",
     "parse_payload",
     "permission",

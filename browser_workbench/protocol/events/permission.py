@@ -8,9 +8,14 @@ Answer = Literal["once", "session", "always", "no"]
 GrantSource = Literal["option", "unrestricted", "always", "session"]
 
 
-class PermissionRequested(Payload):
-    type = "permission.requested"
+class _Asking(Payload):
     request_id: str
+    call_id: str | None = None
+    """The call that waits for the answer, if it has sent no input yet."""
+
+
+class PermissionRequested(_Asking):
+    type = "permission.requested"
     kind: str
     subject: str = ""
     """What a lasting grant would cover within the kind, such as one site. Empty for the whole kind."""
@@ -59,9 +64,8 @@ class PublicPageRead(Payload):
     host: str
 
 
-class QuestionAsked(Payload):
+class QuestionAsked(_Asking):
     type = "question.asked"
-    request_id: str
     question: str
     choices: tuple[str, ...] = ()
 
@@ -72,11 +76,10 @@ class QuestionAnswered(Payload):
     answer: str
 
 
-class SignInRequested(Payload):
+class SignInRequested(_Asking):
     """The run has met a sign-in page. `Browsers.show_sign_in` puts that before the user."""
 
     type = "sign_in.requested"
-    request_id: str
     site: str
     reason: str = ""
     """The agent's words, or the routine's step."""

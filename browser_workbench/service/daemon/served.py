@@ -43,9 +43,8 @@ class ServedTasks(LocalTasks):
 
     async def attach(self, session_id: str, caller: Caller) -> bool:
         if is_here := await super().attach(session_id, caller):
-            may_answer = await self._store.requests.may_answer(session_id, caller.environment)
             self._attachments.add(
-                session_id, self, can_ask=self._has_person and caller.can_ask and may_answer
+                session_id, self, can_ask=self._has_person and caller.can_ask and caller.environment.is_users
             )
         return is_here
 
@@ -70,7 +69,9 @@ class ServedTasks(LocalTasks):
         return [run for each, run in self._runtime.live.items() if run.finished is self._endings.get(each)]
 
     def _track(self, session: Session) -> str:
-        can_ask = self._has_person and session.context.caller.can_ask
+        caller = session.context.caller
+        is_users = caller.environment.enclosing_sessions == [session.session_id]
+        can_ask = self._has_person and caller.can_ask and is_users
         self._attachments.add(session.session_id, self, can_ask=can_ask)
         # Work that the service starts itself has its own rules for notices.
         if self._has_person and session.root_id == session.session_id and session.session_id not in self.held:

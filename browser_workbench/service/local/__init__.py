@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...protocol.environment import Environment
 from ...store import Store
 from ..notices.settings import LocalNotices
+from .inbox import LocalInbox
 from .live import LazyRuntime, LocalBrowsers, LocalHeldBrowsers, LocalPermissions, LocalTasks
 from .routines import LocalRoutines
 from .schedules import LocalSchedules
@@ -28,6 +29,7 @@ class LocalClient:
         )
         self.tasks, self.permissions = tasks, LocalPermissions(self.runtime)
         self.schedules = LocalSchedules(runtime)
+        self.inbox = LocalInbox(store)
         self.routines = LocalRoutines(store)
         self.notices = LocalNotices(store)
         self.held = LocalHeldBrowsers(self.tasks.held)

@@ -329,7 +329,7 @@ class LocalBrowsers:
         from ...setup.logins import keep_login
 
         runtime = self._runtime()
-        if not await runtime.store.requests.may_answer(session_id, caller.environment):
+        if not caller.environment.is_users:
             raise UsageError("A task cannot keep its own login. Do that from another terminal.")
         options = await runtime.options(caller.with_options({"browser": "headless", "profile": profile}))
         return await keep_login(runtime.browsers, options, caller.environment, session_id)
