@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
+from ..protocol.activity import Activity
 from ..protocol.environment import Environment
 from ..protocol.events import Event, Payload
 from ..protocol.events.browser import BrowserNotice
@@ -108,6 +109,9 @@ class Tasks(Protocol):
     async def attach(self, session_id: str, caller: Caller) -> bool:
         """Takes up a session, whose requests this client will show. False if another process has its pages."""
 
+    async def redact(self, texts: list[str]) -> list[str]:
+        """Without the passwords that tasks have typed, which only the process that ran them knows."""
+
     async def preload(self, model: str | None) -> None:
         """Loads what a model will need, so that its first task starts at once."""
 
@@ -184,11 +188,19 @@ class History(Protocol):
     ) -> list[Event]:
         """Events between two sequence numbers, oldest first: all, the `first` few or the `last` few."""
 
-    def changes(self, session_id: str) -> AsyncGenerator[None]:
-        """Yields at once, and then whenever the session, its steers or its children may have changed."""
+    def changes(self, session_id: str | None) -> AsyncGenerator[None]:
+        """Yields at once, and then whenever the session, its steers or its children may have changed, or any."""
 
     async def reap(self) -> object:
         """Marks as failed the sessions whose process has died."""
+
+    async def activity(self) -> list[Activity]:
+        """What is live or interrupted, and what has ended since the user last looked. What needs them is first."""
+
+    async def mark_seen(
+        self, session_ids: Sequence[str] = (), *, until_ms: int = 0, dismiss: bool = False
+    ) -> None:
+        """The user has seen these sessions' endings, and all up to a time. An interruption must be dismissed."""
 
     async def steers(self, session_id: str) -> list[str]:
         """Those that the model has yet to read."""
@@ -485,6 +497,7 @@ async def open_client(
     *,
     lean: bool = False,
     preload: bool = False,
+    on_service_end: Callable[[], None] = lambda: None,
 ) -> AsyncIterator[Client]:
     """On the usual state folder, unless another is given.
 
@@ -497,7 +510,7 @@ async def open_client(
 
         client = await LocalClient.open(state, lean=lean, preload=preload)
     else:
-        client = cast(Client, RoutedClient(state, service, lean=lean))
+        client = cast(Client, RoutedClient(state, service, lean=lean, on_service_end=on_service_end))
     try:
         if preload and isinstance(client, RoutedClient):
             await client.prepare()

@@ -50,7 +50,14 @@ _OPENING_BROWSERS = (
 _NEEDING_SERVICE = ("browsers.adopt_logins", *_STARTING_SCHEDULES, "held.hold", "notices.test")
 """Whatever the client's `ServiceUse`."""
 _REPEATABLE = (
-    *("tasks.wait", "tasks.attach", "tasks.cancel", "tasks.has_sent_input", "browsers.problem"),
+    *(
+        "tasks.wait",
+        "tasks.attach",
+        "tasks.cancel",
+        "tasks.has_sent_input",
+        "tasks.redact",
+        "browsers.problem",
+    ),
     *(
         "browsers.pages",
         "browsers.picture",
@@ -91,7 +98,10 @@ class _Browsers(_Part):
 class RoutedClient:
     """`client.py` describes its methods. Neither the store nor the service is opened until a call needs it."""
 
-    def __init__(self, state: Path, use: ServiceUse, *, lean: bool) -> None:
+    def __init__(
+        self, state: Path, use: ServiceUse, *, lean: bool, on_service_end: Callable[[], None] = lambda: None
+    ) -> None:
+        self._on_service_end = on_service_end
         self.state_folder, self._use, self._lean = state, use, lean
         self.browsers = _Browsers(self, "browsers")
         self._local: LocalClient | None = None
@@ -230,6 +240,7 @@ class RoutedClient:
         async def watch(service: Connection, local: "LocalClient") -> None:
             with suppress(ServiceEnded):
                 await service.call(Call("connection", "watch", (local.store.database.look_for_changes,)))
+            self._on_service_end()
 
         if self._service and self._local:
             self._watching = in_background("Watching the service", watch(self._service, self._local))

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import aclosing
+from functools import partial
 
 from ..cdp import CdpError
 from ..page.driver import PageDriver
@@ -14,9 +15,11 @@ from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..protocol.refusals import Refusal
 from ..protocol.sessions import OpenPages, OpenTab
 from ..store import Store
+from ..util.background import in_background
 from ..util.redaction import redact
 
 log = logging.getLogger(__name__)
+OnPicture = Callable[[str, bytes], None]
 _LONGEST_SIDE = 1280
 _TIMEOUT_S = 5
 _LULL_S = 0.06
@@ -53,11 +56,32 @@ class PageView:
         return image.data
 
 
-async def record_screencast(
-    store: Store,
-    session_id: str,
-    view: Callable[[], PageView | None],
-    taken: Callable[[str, bytes], None] = lambda *_: None,
+class Screencast:
+    """A run's pictures. Once begun they are taken until it ends, and each only once, however many watch."""
+
+    def __init__(self, store: Store, session_id: str, view: Callable[[], PageView | None]) -> None:
+        self._record = partial(_record, store, session_id, view, self._tell)
+        self._viewers: list[OnPicture] = []
+        self.recording: asyncio.Task[None] | None = None
+
+    def begin(self) -> asyncio.Task[None]:
+        self.recording = self.recording or in_background("Keeping pictures", self._record())
+        return self.recording
+
+    async def watch(self, on_picture: OnPicture) -> None:
+        self._viewers.append(on_picture)
+        try:
+            await asyncio.wait([self.begin()])
+        finally:
+            self._viewers.remove(on_picture)
+
+    def _tell(self, session_id: str, picture: bytes) -> None:
+        for viewer in self._viewers:
+            viewer(session_id, picture)
+
+
+async def _record(
+    store: Store, session_id: str, view: Callable[[], PageView | None], taken: OnPicture
 ) -> None:
     """Keeps a picture of each step for replay, until the run ends. One that a later step overtook is dropped."""
     (start,) = await store.events.read(session_id, types=(SessionStarted,), last=1)

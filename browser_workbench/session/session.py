@@ -39,7 +39,7 @@ from ..util.text import one_line
 from ..views.workbench import SessionState
 from .browser_session import BrowserSession
 from .downloads import RunDownloads
-from .screencast import record_screencast
+from .screencast import Screencast
 from .sign_ins import SignIns
 
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ class Session:
         self._has_pause_messages = asyncio.Event()
         self._working: asyncio.Future[Ending] | None = None
         self._downloads = RunDownloads(context, pages.downloads, self.limits)
+        self.screencast = Screencast(context.store, self.session_id, lambda: pages.view)
         self._cancelled = self._was_paused = False
         self._stopped_as: Ending = SessionCancelled()
         self.finished = in_background("Ending a run", self._supervise(work))
@@ -175,11 +176,8 @@ class Session:
     async def _supervise(self, work: Work) -> Ending:
         watcher = in_background("Watching the mailbox", self._watch_mailbox())
         pauser = in_background("Pausing a run", self._serve_pauses())
-        screencast = None
         if self.context.options.pictures:
-            screencast = in_background(
-                "Keeping pictures", record_screencast(self._store, self.session_id, lambda: self.pages.view)
-            )
+            self.screencast.begin()
         try:
             while True:
                 ending = await self._attempt(partial(self._with_downloads, work))
@@ -195,18 +193,18 @@ class Session:
         finally:
             watcher.cancel()
             pauser.cancel()
-            await self._close(work, screencast)
+            await self._close(work)
 
-    async def _close(self, work: Work, screencast: "asyncio.Task[None] | None") -> None:
+    async def _close(self, work: Work) -> None:
         """A step that fails keeps none of the others from running."""
         self._downloads.close()
         with logged(_CLEANING_UP):
             await self.dispatcher.close()
         with logged(_CLEANING_UP):
             await close_work(work)
-        if screencast:
+        if recording := self.screencast.recording:
             with logged(_CLEANING_UP):
-                await asyncio.wait_for(screencast, _LAST_PICTURE_S)
+                await asyncio.wait_for(recording, _LAST_PICTURE_S)
         with logged(_CLEANING_UP):
             await self.pages.end_run(self.context.interceptor)
 

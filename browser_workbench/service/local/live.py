@@ -141,6 +141,9 @@ class LocalTasks:
         runtime = self._runtime.started
         return bool(runtime and (session_id in runtime.live or session_id in runtime.browsers.sessions))
 
+    async def redact(self, texts: list[str]) -> list[str]:
+        return redacted(texts)
+
     async def preload(self, model: str | None) -> None:
         from ...models.factory import preload
 
@@ -294,11 +297,8 @@ class LocalBrowsers:
         return await view.picture() if view else None
 
     async def record_pictures(self, session_id: str, on_picture: Callable[[str, bytes], None]) -> None:
-        from ...session.screencast import record_screencast
-
-        await record_screencast(
-            self._runtime.store, session_id, lambda: self._runtime.view(session_id), on_picture
-        )
+        if session := self._runtime.live.get(session_id):
+            await session.screencast.watch(on_picture)
 
     async def give_tab(self, session_id: str, tab: OwnedTab) -> None:
         from ...session.control import Control

@@ -16,6 +16,7 @@ from ...protocol.rows import BatchStatus
 from ...protocol.sessions import SessionRecord
 from ...protocol.tasks import Caller
 from ...store import Store
+from ...store.activity import Activities
 from ...util.errors import UsageError
 from ...views.summary import SUMMARISED, Summary, summarise
 
@@ -36,8 +37,10 @@ class LocalHistory:
             store.artifacts.step_picture,
             store.artifacts.prune_step_pictures,
         )
+        activities = Activities(store.database, store.requests)
+        self.activity, self.mark_seen = activities.all, activities.mark_seen
 
-    async def changes(self, session_id: str) -> AsyncGenerator[None]:
+    async def changes(self, session_id: str | None) -> AsyncGenerator[None]:
         while True:
             change = self._store.database.next_change()
             yield
@@ -45,7 +48,7 @@ class LocalHistory:
                 try:
                     await asyncio.wait_for(change.wait(), _REAP_EVERY_S)
                 except TimeoutError:  # a process that dies writes nothing, so a silent run is checked on
-                    is_running = (await self.find(session_id)).status == "running"
+                    is_running = not session_id or (await self.find(session_id)).status == "running"
                     await (self.reap() if is_running else change.wait())
 
     async def steers(self, session_id: str) -> list[str]:
