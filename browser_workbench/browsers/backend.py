@@ -40,7 +40,7 @@ class BrowserError(UsageError):
 
 @dataclass(frozen=True, slots=True)
 class BrowserChoice:
-    """All that a managed browser needs, so it can start before the store is open."""
+    """All that a backend which `can_prewarm` may need, so that it can start before the store is open."""
 
     options: RunOptions
     environment: Environment
@@ -148,6 +148,10 @@ class Backend(ABC):
         if self._opening is None or not (self.is_opening or (earlier and earlier.connected)):
             self._opening = in_background("Connecting to a browser", self._replace(earlier))
         return self._opening
+
+    def start_with_tab(self) -> None:
+        """For a task that is about to begin, where it `can_prewarm`. It may make the task's first tab too."""
+        self.start()
 
     async def connect(self, notify: Notify | None = None) -> Browser:
         """A caller that gives up leaves the attempt pending, so that Chrome never prompts twice."""

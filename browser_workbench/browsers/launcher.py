@@ -56,7 +56,10 @@ START_TIMEOUT_S = 60
 USES_PORT = sys.platform == "win32"
 # Chromium wants the pipe on descriptors 3 and 4. The shell also removes the temporary folder when
 # Chromium exits, which it does even if we were killed.
-_SHELL = 'temp_folder=$1; shift; "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$temp_folder"'
+_SHELL = 'temp_folder=$1; shift; "$@" 3<&0 4>&1 </dev/null >/dev/null; {}rm -rf "$temp_folder"'
+# A child that is just starting would make the data folder again. Only where no child has anything to
+# save, or is a program that the user opened from a window.
+_END_CHILDREN = "trap '' TERM; kill 0; "
 _PREFIX = "browser-workbench-chromium-"
 
 log = logging.getLogger(__name__)
@@ -92,8 +95,10 @@ class PipeLauncher:
         self.temp_folder, self.data_folder = temp_folder, data_folder
 
     async def start(self, command: list[str], variables: Mapping[str, str], errors: IO[bytes]) -> None:
+        is_throwaway = self.data_folder.is_relative_to(self.temp_folder) and "--headless" in command
+        script = _SHELL.format(_END_CHILDREN if is_throwaway else "")
         self.process = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _SHELL, "sh", str(self.temp_folder), *command, "--remote-debugging-pipe"),
+            *("/bin/sh", "-c", script, "sh", str(self.temp_folder), *command, "--remote-debugging-pipe"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,

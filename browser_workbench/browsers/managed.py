@@ -15,7 +15,7 @@ from ..cdp import CdpError, CdpSession, CdpTimeout, Connection, Json
 from ..protocol.browsers import BackendInfo
 from ..protocol.environment import Environment
 from ..protocol.refusals import Refusal
-from ..util.background import in_background, logged
+from ..util.background import in_background, logged, uninterrupted
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from ..util.urls import endpoint_of, is_web, login_of, origin_of
@@ -42,6 +42,7 @@ _NO_DISPLAY = (
     "machine with `browser profile import`."
 )
 _EXIT_TIMEOUT_S = 5
+_ABANDONED_EXIT_S = 2
 _POPUP_HELD_S = 1.0
 _VISITED = "visited-origins.txt"
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "auto_proxy", "socks_server")
@@ -197,8 +198,7 @@ class ManagedBrowser(CdpBrowser):
                 if connection:
                     await connection.close()
                 if hasattr(launcher, "process"):
-                    launcher.kill()
-                    await launcher.process.wait()
+                    await uninterrupted(_abandon(launcher, is_told=bool(connection) and not launcher.address))
                 if not isinstance(error, CdpError | OSError):
                     raise
                 errors.seek(0)
@@ -347,6 +347,15 @@ class ManagedBrowser(CdpBrowser):
                 file.writelines(f"\n{origin}" for origin in new)
 
 
+async def _abandon(launcher: PipeLauncher, *, is_told: bool) -> None:
+    """One whose pipe has closed gets a moment to exit. If it is killed, it leaves its socket's folder behind."""
+    if is_told:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(launcher.process.wait(), _ABANDONED_EXIT_S)
+    launcher.kill()
+    await launcher.process.wait()
+
+
 async def _sign_in_to_proxy(browser: Browser, context_id: str, proxy: str) -> None:
     """Chromium ignores a password in the proxy's address, but a context remembers one answered challenge."""
     login = login_of(proxy)
@@ -483,7 +492,6 @@ class ManagedBackend(Backend):
                 pass
 
     def start_with_tab(self) -> None:
-        """For a task that is about to begin."""
         self._wants_tab = True
         self.start()
 

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..browsers.backend import BrowserChoice, backend_class
-from ..browsers.managed import ManagedBackend
+from ..browsers.backend import Backend, BrowserChoice, backend_class
 from ..models.keys import check_choice
 from ..protocol.tasks import AgentTask, CaseTask, HeldBrowserTask, RoutineTask, TaskSpec
 from ..session.options import resolve_options
@@ -46,7 +45,7 @@ async def early_browser(
             await uninterrupted(pool.close_backend(backend))
 
 
-def _throwaway_for(spec: TaskSpec, state: Path, *, lean: bool) -> ManagedBackend | None:
+def _throwaway_for(spec: TaskSpec, state: Path, *, lean: bool) -> Backend | None:
     """None unless the flags, variables and settings choose a browser that shows nothing and costs nothing."""
     is_new_agent = isinstance(spec, AgentTask) and not (spec.resume or spec.held_session)
     if not (is_new_agent or isinstance(spec, HeldBrowserTask | RoutineTask | CaseTask)):
@@ -59,7 +58,5 @@ def _throwaway_for(spec: TaskSpec, state: Path, *, lean: bool) -> ManagedBackend
         if is_new_agent:
             check_choice(options, environment)
         if options.capabilities.can_prewarm:
-            backend = backend_class(options.browser)
-            if issubclass(backend, ManagedBackend):
-                return backend(BrowserChoice(options, environment, lean=lean))
+            return backend_class(options.browser)(BrowserChoice(options, environment, lean=lean))
     return None

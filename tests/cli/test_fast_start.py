@@ -1,5 +1,6 @@
 """What makes a start fast: the order of its parts, and what it leaves unloaded."""
 
+import asyncio
 import json
 import os
 import signal
@@ -25,7 +26,7 @@ from tests.support.chromium import loopback_launcher
 from tests.support.cli import BROWSER
 from tests.support.processes import RpcProcess, browsers_started_by
 from tests.support.service import is_gone, service_pid
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, until
 
 HEAVY = {
     *(
@@ -252,3 +253,26 @@ def test_the_expected_model_is_the_flags_or_else_the_variables(monkeypatch):
         model_named(words) for words in (["Go", "--model", "a:b"], ["--model=a:b", "Go"], ["Go", "--model"])
     ]
     assert named == ["a:b", "a:b", "c:d"]
+
+
+async def test_a_start_that_is_given_up_lets_chromium_clear_up(tmp_path):
+    executable, mark = tmp_path / "slow-chromium", tmp_path / "mark"
+    executable.write_text(f"#!/bin/sh\ntouch {mark}\ncat <&3\nrm {mark}\n")
+    executable.chmod(0o755)
+    launch = managed.ManagedBrowser.launch(str(executable), current_caller().environment, headless=True)
+    starting = asyncio.create_task(launch)
+    await until(mark.exists)
+    starting.cancel()
+    await asyncio.wait([starting])
+    assert not mark.exists()
+
+
+def test_a_child_that_outlives_a_killed_commands_chromium_is_ended(tmp_path, monkeypatch):
+    """It would make the data folder again."""
+    executable, child = tmp_path / "slow-chromium", tmp_path / "child"
+    executable.write_text(f"#!/bin/sh\nsleep 90 &\necho $! > {child}\ncat <&3\n")
+    executable.chmod(0o755)
+    monkeypatch.setenv("BROWSER_WORKBENCH_CHROMIUM", str(executable))
+    with RpcProcess("mcp"):
+        pid = int(eventually(lambda: child.exists() and child.read_text()))
+    eventually(lambda: is_gone(pid))
