@@ -12,6 +12,7 @@ from ..protocol.events.base import payload_types
 from ..protocol.events.fanout import BatchPlanned
 from ..protocol.events.model import ModelChosen
 from ..protocol.events.routine import RoutineMended
+from ..protocol.events.schedule import SCHEDULE_KIND
 from ..protocol.events.session import (
     STATUS_AFTER,
     SessionDone,
@@ -39,6 +40,7 @@ _SESSION_ID = re.compile(r"\b[0-9a-f]{12}\b")
 _RESUMABLE_KINDS = ("agent", "helper")
 _INERT = (UnknownPayload, BatchPlanned, ModelChosen, RoutineMended)
 """Kept under another type: payloads that are not ours, and those that a later command would act on."""
+_NOT_SCHEDULED = SessionDone(result="These are the runs of a schedule. An import does not add the schedule.")
 _UNFINISHED = SessionFailed(
     error="The session had not ended when it was exported. `browser resume` goes on with it.",
     reason="interrupted",
@@ -134,8 +136,9 @@ def _copy(store: Store, found: _Found, renamed: dict[str, str], source: str) -> 
     last = next((entry.type for entry in reversed(entries) if entry.type in turns), "")
     status = STATUS_AFTER.get(last, "running")
     if status == "running":
-        entries.append(Entry(moment, _UNFINISHED.type, _UNFINISHED.model_dump_json()))
-        status = "failed"
+        ending = _NOT_SCHEDULED if found.about.kind == SCHEDULE_KIND else _UNFINISHED
+        entries.append(Entry(moment, ending.type, ending.model_dump_json()))
+        status = STATUS_AFTER[ending.type]
     marker = SessionImported(source=one_line(source), options={}, missing=missing)
     entries.append(Entry(now, marker.type, marker.model_dump_json()))
     session = SessionRecord(

@@ -24,6 +24,7 @@ _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 
 _PARTS_OF_DAY = {"morning": 9, "afternoon": 15, "evening": 18, "night": 22}
 _USUAL_HOUR = 9
 _LONGEST_TASK = 20_000
+_SEARCHED = 2000
 
 _DAY = r"(?:mon(?:day)?|tue(?:s(?:day)?)?|wed(?:nesday)?|thu(?:r(?:s(?:day)?)?)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?)"
 _KIND_OF_DAY = r"(?:week ?day|work(?:ing)? ?day|business day|weekend(?: day)?)"
@@ -57,6 +58,7 @@ _REPEATING = {
         rf"(?:twice|thrice|{_NUMBER}\s+times)\s+(?:(?:an?|per|every)\s+(?:hour|day|week|month)|daily|weekly)"
         rf"|{_EVERY}(?:few|couple\s+of|several)\s+(?:{_UNIT}|months)|bi-?(?:weekly|monthly)|yearly|annually|quarterly"
         rf"|{_EVERY}(?:{_NUMBER}\s+)?(?:years?|quarter|months)|{_EVERY}other\s+month"
+        rf"|{_EVERY}(?:second|third|2nd|3rd)\s+(?:{_DAY}|day|week|month)"
     ),
 }
 _QUALIFYING = {
@@ -72,8 +74,19 @@ _END = r"(?![\w'’]|[:.+/-]\w)"
 _GAP = re.compile(r"[\s,]*")
 _UNREAD = re.compile(
     rf"[\s,]*(?:(?:except|excluding|but\s+not|until|till|starting|beginning|during|around|about|before|after)\b"
-    rf"|(?:at|by|from|between)\s+(?:\d|half\b|(?:a\s+)?quarter\b)|for\s+(?:the\s+next\s+)?(?:{_NUMBER}|an?\b)\s*(?:{_UNIT}|months?)\b"
+    rf"|(?:at|by|from|between)\s+(?:\d+\b(?!-|\.[a-z])|half\b|(?:a\s+)?quarter\b)|for\s+(?:the\s+next\s+)?(?:{_NUMBER}|an?\b)\s*(?:{_UNIT}|months?)\b"
     rf"|(?:in|of)\s+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b(?!\.\w)|(?-i:[A-Z]{{1,3}}T)\b|(?:UTC|GMT)\s*[+-])",
+    re.IGNORECASE,
+)
+_MAY_REPEAT = re.compile(r"every|each|ly\b|days\b|weekends|once|twice|thrice|times|month", re.IGNORECASE)
+_PLEASE = r"(?:please\b[\s,]*)?"
+_PUNCTUATION = " \t\n,:;–—-"
+_CLAUSE_END = re.compile(r"[\s,]*(?:please)?[.!\s]*$|[.,;]\s|\s+(?:and|then)\s", re.IGNORECASE)
+_SUBJECT = re.compile(
+    r"(?:(?!\b(?:if|whether|that|what|wh\w+|how)\b)[^,.;:]){0,80}?\b(?:should|must|needs?)\b", re.IGNORECASE
+)
+_DESCRIBING = re.compile(
+    r"\b(?:that|which|who|recur\w*|repeat\w*)\b|\b(?:to|as|for|of|is|are|be|the|an?|from|than|or|and|open|delete|select)\s+$",
     re.IGNORECASE,
 )
 _EXAMPLES = "Write it like 'every Monday at 9', 'every weekday at 8:30am' or 'every 10 minutes'."
@@ -92,39 +105,65 @@ class TimingPhrase:
 
 @dataclass(frozen=True, slots=True)
 class _Run:
+    start: int
     end: int
     pieces: list[tuple[str, str]]
     repeats: bool
 
 
 def find_timing(text: str, timezone: str) -> TimingPhrase | None:
-    """The phrase that begins or ends a task. One in its middle, or in quotes, is part of what is to be done."""
+    """The phrase that begins a task or ends one of its clauses. None if nothing says that the task repeats."""
     text = text.strip()
-    if len(text) > _LONGEST_TASK:
+    if len(text) > _LONGEST_TASK or not _MAY_REPEAT.search(text):
         return None
-    opening = re.match(r"(?:please\b[\s,]*)?", text, re.IGNORECASE)
-    assert opening
-    first = _run_from(text, opening.end())
-    # "Daily sales report" and "Monthly invoices" name a thing, where "daily, " and "daily at 9" give a time.
-    is_adjective = len(first.pieces) == 1 and re.fullmatch(
-        r"\w+ly|everyday", text[opening.end() : first.end], re.I
-    )
-    found = first if first.repeats and not (is_adjective and re.match(r"\s+\w", text[first.end :])) else None
-    after = found.end if found else 0
-    start, last = _closing_run(text, after)
-    if not (found or (last and last.repeats)):
+    if not (run := _opening_run(text) or _closing_run(text)):
         return None
-    if last and found and not (last.repeats or all(kind in ("times", "zone") for kind, _ in last.pieces)):
-        start, last = len(text), None
-    words = " ".join(filter(None, (text[opening.end() : after] if found else "", text[start:].rstrip(".! "))))
-    rest = re.sub(r"^[\s,:;.–—-]+|[\s,;:–—-]+$", "", text[after:start])
+    words, before, after = text[run.start : run.end], text[: run.start], text[run.end :]
+    if re.fullmatch(_PLEASE, before, re.IGNORECASE):
+        rest = after.lstrip(_PUNCTUATION + ".")
+    else:
+        rest = before.rstrip(_PUNCTUATION) + (after if after.strip(".! ") else "")
     try:
-        if found and _UNREAD.match(text, after):
+        if _UNREAD.match(after):
             raise UsageError(f"What follows {words!r} is not understood. {_EXAMPLES}")
-        pieces = [*(found.pieces if found else ()), *(last.pieces if last else ())]
-        return TimingPhrase(words, rest, _timing_of(pieces, timezone))
+        timing = _timing_of(run.pieces, timezone)
+        has_time = timing.seconds or any(kind in ("times", "hours", "minute") for kind, _ in run.pieces)
+        if not has_time and (apart := re.search(rf"\bat {_TIME}(?=[.!\s]*$)", after, re.IGNORECASE)):
+            raise UsageError(
+                f"{apart[0]!r} may say when to run, or be part of the task. "
+                f"Give the time beside the day, as in '{words} at 9am'."
+            )
+        return TimingPhrase(words, rest, timing)
     except UsageError as error:
         return TimingPhrase(words, rest, problem=str(error))
+
+
+def _opening_run(text: str) -> _Run | None:
+    opening = re.match(_PLEASE, text, re.IGNORECASE)
+    assert opening
+    run = _run_from(text, opening.end())
+    words, after = text[run.start : run.end], text[run.end :]
+    # "Daily sales report" and "Every Monday entry should go" name things.
+    is_adjective = re.fullmatch(r"\w+ly|everyday|\w+ second", words, re.IGNORECASE) or _SUBJECT.match(after)
+    names_a_thing = len(run.pieces) == 1 and is_adjective and re.match(r"\s+\w", after)
+    return run if run.repeats and not names_a_thing else None
+
+
+def _closing_run(text: str) -> _Run | None:
+    end = 0
+    for word in re.compile(r"(?<=\s)\S").finditer(text, max(0, len(text) - _SEARCHED)):
+        if word.start() < end or not (run := _run_from(text, word.start())).repeats:
+            continue
+        before, after, end = text[: run.start], text[run.end :], run.end
+        is_quoted = len(re.findall('["“”]', before)) % 2
+        # "Which shops open on Sundays" and "a class that meets every Monday" say what, and not when.
+        is_bare = len(run.pieces) == 1 and not re.search(
+            "every|once|daily|hourly|nightly", text[run.start : end], re.IGNORECASE
+        )
+        is_described = _DESCRIBING.search(re.split(r"[,.;:!?]\s", before)[-1])
+        if (_CLAUSE_END.match(after) or _UNREAD.match(after)) and not (is_quoted or is_bare or is_described):
+            return run
+    return None
 
 
 def timing_in_words(written: str, timezone: str) -> Timing:
@@ -152,22 +191,7 @@ def _run_from(text: str, start: int) -> _Run:
         found, kind, is_repeating = max(matches, key=lambda each: each[0].end())
         pieces.append((kind, found.groupdict().get("it") or found[0]))
         end, repeats = found.end(), repeats or is_repeating
-    return _Run(end, pieces, repeats)
-
-
-def _closing_run(text: str, after: int) -> tuple[int, _Run | None]:
-    for word in re.compile(r"(?<=\s)\S").finditer(text, max(after, len(text) - 200)):
-        run = _run_from(text, word.start())
-        if run.pieces and re.fullmatch(r"[\s,]*(?:please)?[.!\s]*", text[run.end :], re.IGNORECASE):
-            # "Set the report to weekly" and "Which shops open on Sundays" say what, and not when.
-            is_object = re.search(
-                r"\b(?:to|as|for|of|is|are|be|the|a|from|than)\s+$", text[: word.start()], re.I
-            )
-            is_bare = len(run.pieces) == 1 and re.match(
-                r"(?:on\s+)?\w+days\b|(?:on\s+)?weekends", text[word.start() :], re.I
-            )
-            return (len(text), None) if is_object or is_bare else (word.start(), run)
-    return len(text), None
+    return _Run(start, end, pieces, repeats)
 
 
 def _timing_of(pieces: list[tuple[str, str]], timezone: str) -> Timing:
@@ -193,6 +217,8 @@ def _timing_of(pieces: list[tuple[str, str]], timezone: str) -> Timing:
     _refuse_others(said, "times", "part", "days", "month", "month_day")
     times = _times_of(said.get("times", ""), said.get("part"))
     weekdays = _weekdays(said["days"]) if "days" in said else []
+    if weekdays and said.get("part") == "night" and times[0].hour < 6:
+        raise UsageError("After midnight it is the next day. Name that day, as in 'every Saturday at 1am'.")
     if said.keys() & {"month", "month_day"}:
         if period or weekdays or "month_day" not in said:
             raise UsageError("Say which day of the month, as in 'every month on the 1st at 9'.")

@@ -90,12 +90,12 @@ class Sessions:
             f"{found.id} is a schedule that has no run yet. `browser schedule run NAME` begins one."
         )
 
-    async def lineage(self, session_id: str) -> list[SessionRecord]:
-        """The session, then those above it. A schedule's entry is left out, since its runs share nothing."""
+    async def lineage(self, session_id: str, *, with_schedule: bool = False) -> list[SessionRecord]:
+        """The session, then those above it. A schedule's runs share nothing, so its entry is usually left out."""
         lineage = [await self.find(session_id)]
         while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
             lineage.append(await self.find(parent_id))
-        return [lineage[0], *(each for each in lineage[1:] if each.kind != SCHEDULE_KIND)]
+        return [lineage[0], *(each for each in lineage[1:] if with_schedule or each.kind != SCHEDULE_KIND)]
 
     async def usage(self, session_id: str, *, through: int) -> Usage:
         """The sum of a session's usage up to an event, without reading the events out."""

@@ -45,11 +45,8 @@ def words_of(event: Event) -> str:
 
 
 async def lineage_of(store: Store, session_id: str) -> list[SessionRecord]:
-    """The session, then those above it."""
-    lineage = [await store.sessions.find(session_id)]
-    while (parent_id := lineage[-1].parent_id) and all(each.id != parent_id for each in lineage):
-        lineage.append(await store.sessions.find(parent_id))
-    return lineage
+    """A schedule's entry repeats the task of its runs, and so may hold their password."""
+    return await store.sessions.lineage(session_id, with_schedule=True)
 
 
 def principal(lineage: Sequence[SessionRecord]) -> SessionRecord:

@@ -6,7 +6,6 @@ import pickle
 import signal
 import stat
 import subprocess
-import sys
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,7 +21,7 @@ from browser_workbench.util.errors import BrowserBusy, UsageError
 from tests.support.chat import call, tool_replies
 from tests.support.chromium import loopback_launcher
 from tests.support.processes import browsers_started_by
-from tests.support.service import is_gone, kill_service, service_pid
+from tests.support.service import is_gone, kill_service, run_service, service_pid
 from tests.support.waiting import eventually
 
 PAY = """<form method=post action=/pay><button>Pay</button></form>"""
@@ -31,17 +30,6 @@ PAY = """<form method=post action=/pay><button>Pay</button></form>"""
 def ending_of(cli, session_id):
     last = cli.events(session_id)[-1]
     return last["type"], last["payload"].get("reason")
-
-
-def run_service(state, **settings):
-    """With other times than the real ones, and in the foreground."""
-    code = f"""
-import runpy
-from browser_workbench.service.daemon import server
-vars(server).update({settings | {"_UPKEEP_EVERY_S": 0.05}!r})
-runpy.run_module("browser_workbench.service.daemon", run_name="__main__")
-"""
-    return subprocess.Popen([sys.executable, "-c", code, str(state)])
 
 
 def test_many_starts_make_one_private_service_without_the_starters_keys(cli, tmp_path, monkeypatch):

@@ -1,6 +1,8 @@
 """The background service, as the real process that commands start."""
 
 import os
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,6 +27,19 @@ def service_pid(state=None):
         connection.close()
         return int(link.readlink().stem)
     return None
+
+
+def run_service(state, **settings):
+    """With other times than the real ones, and in the foreground."""
+    code = f"""
+import runpy
+from browser_workbench.service.daemon import server
+from browser_workbench.service.schedules import scheduler
+scheduler.LOOK_EVERY_S = 0.05
+vars(server).update({settings | {"_UPKEEP_EVERY_S": 0.05}!r})
+runpy.run_module("browser_workbench.service.daemon", run_name="__main__")
+"""
+    return subprocess.Popen([sys.executable, "-c", code, str(state)])
 
 
 def kill_service(state=None):

@@ -41,13 +41,22 @@ class When:
     ] = None
 
     def timing(self) -> Timing:
-        from ...protocol.timing_words import timing_in_words
+        from ...protocol.timing_words import find_timing, timing_in_words
         from ...service.local_zone import local_zone
 
         zone = local_zone() if self.timezone is None else zone_named(self.timezone)
         match self.every, self.cron, self.at:
             case str(duration), None, None:
-                return every(duration, zone)
+                try:
+                    return every(duration, zone)
+                except UsageError:
+                    if not (
+                        (phrase := find_timing(f"every {duration}", zone))
+                        and phrase.timing
+                        and not phrase.rest
+                    ):
+                        raise
+                    return phrase.timing
             case None, str(expression), None:
                 return cron(expression, zone)
             case None, None, str(words):

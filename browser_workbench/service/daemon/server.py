@@ -80,6 +80,7 @@ class Service:
             self._shared, self.attachments, self._endings, detached=detached, has_person=has_person
         )
         client.schedules.on_change = self.scheduler.wake
+        self._used_at = time.monotonic()  # a short run may fall between two rounds of upkeep
         return client
 
     async def run(self, on_ready: Callable[[], None]) -> bool:

@@ -40,7 +40,10 @@ class LocalSchedules:
         from ...store.schedules import Change
 
         definition = _confirmed(*await self._reviewed(proposal, caller, may_exist=replace), confirmed)
-        timing = definition.proposal.timing
+        timing = proposal.timing.started(self._clock())  # the checks have taken a while
+        definition = definition.model_copy(
+            update={"proposal": proposal.model_copy(update={"timing": timing})}
+        )
         first_due = timing.after(timing.start_ms)
 
         def redefine(draft: "Draft") -> "Draft":

@@ -3,17 +3,18 @@
 import math
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from ...batch.results import check_new_output
 from ...browsers.backend import BrowserError
 from ...models.factory import check_saved_key
 from ...models.keys import ProviderKey, check_choice
 from ...models.providers import key_hint, split_choice, url_of
 from ...policy.grants import lasting_grants
 from ...policy.mcp_servers import read_servers
-from ...policy.restrictions import Restrictions
+from ...policy.restrictions import Restrictions, covering
+from ...policy.secrets import Secret, Vault
 from ...protocol.environment import Environment
 from ...protocol.options import RunOptions
 from ...protocol.schedules import DAILY_COST, Definition, Need, Proposal, Review, Work
@@ -21,21 +22,19 @@ from ...protocol.tasks import Caller
 from ...protocol.timing import zone_named
 from ...routines.library import Library
 from ...routines.routine import Routine
+from ...routines.templates import secrets_in
 from ...session.options import output_root
 from ...session.runners import check_ready, with_routine_options
 from ...session.runtime import MAX_TASK_CHARACTERS, Runtime
 from ...util.errors import UsageError
-from ...util.passwords import PLACEHOLDER
 from ...util.text import one_line
-from ...util.urls import host_of
-from .needs import check_sites, needs_of
+from .needs import check_sites, hosts_in, hosts_of, needs_of
 from .specs import batch_of, digest_of
 from .storable import check_no_password, storable_environment, storable_options
 
 SHOWN_DUE_TIMES = 3
 _NAME = re.compile(r"\w[\w-]{0,63}")
 _MOST_KEPT = 10_000
-_ADDRESS = re.compile(r"https?://[^\s\"'<>{}]+(?![^\s/]*\{)", re.IGNORECASE)
 
 
 async def review(runtime: Runtime, proposal: Proposal, caller: Caller) -> tuple[Review, Definition]:
@@ -53,38 +52,24 @@ async def review(runtime: Runtime, proposal: Proposal, caller: Caller) -> tuple[
         options = await _with_model(options, caller.environment, environment)
     runner = Caller(environment=environment, options=storable_options(options), can_ask=True)
 
-    texts = " ".join([work.task or "", *values.values()])
-    secrets = [*(routine.secrets if routine else ()), *map(str.lower, PLACEHOLDER.findall(texts))]
-    vault = await runtime.approvals.prepare(environment)
-    for name in (name for name in secrets if name not in vault.secrets):
-        known = own_vault.secrets.get(name)
-        where = "only in a variable, which a schedule never stores" if known else "not stored"
-        raise UsageError(
-            f"The secret {one_line(name, 64)} is {where}. "
-            f"Save it with `browser secrets set {one_line(name, 64)} --domain {','.join(known.domains) if known else 'DOMAIN'}`."
-        )
-    await vault.require(secrets)
+    secrets = await _secrets_of(runtime, work, routine, own_vault, environment)
     if routine:
         await check_ready(runtime, routine, runner, values)
     check_places(runtime, options, environment)
-    servers, notes = read_servers(options.mcp_config, state), list[str]()
+    notes: list[str] = []
     if work.rows:
         _check_batch(proposal, runner, state, notes.append)
 
     restrictions = await _restrictions(runtime, options)
     needs = needs_of(routine, values, options, restrictions) if routine else []
-    check_sites([host_of(url) for url in _ADDRESS.findall(work.task or "")][:1], restrictions, sends=False)
-    for name in {
-        kind.removeprefix("mcp:") for kind in (*options.allow, *(n.kind for n in needs)) if ":" in kind
-    }:
-        if name not in servers:
-            raise UsageError(f"There is no MCP server {one_line(name, 60)}. Check --mcp-config.")
-        try:
-            servers[name].filled_in(environment)
-        except UsageError as error:
-            raise UsageError(
-                f"A schedule keeps no variables for the MCP server {name}, and {error}."
-            ) from None
+    hosts = hosts_of(routine, values) if routine else hosts_in(work.task or "", restrictions)
+    check_sites(hosts, restrictions)
+    _check_servers([*options.allow, *(need.kind for need in needs)], options, environment, state)
+    for secret in secrets:
+        if hosts and not any(covering({*secret.domains}, host) for host in hosts):
+            notes.append(
+                f"The secret {secret.name} is typed only on {', '.join(secret.domains)}, not on {hosts[0]}."
+            )
     if uses_model:
         notes.append("If a run needs another permission or an answer, it waits in `browser inbox`.")
 
@@ -122,6 +107,9 @@ def check_places(runtime: Runtime, options: RunOptions, environment: Environment
         raise UsageError(f"Cannot make output folders in {root}. Choose another --output-dir.")
     if options.storage_state and not options.storage_state.is_file():
         raise UsageError(f"There is no file {options.storage_state}. Check --storage-state.")
+    has_display = sys.platform != "linux" or any(map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    if (windowless := options.backend.without_window) and not has_display:
+        raise UsageError(f"There is no display to open a window on. Use --browser {windowless}.")
     try:
         backend = runtime.browsers.find(options, environment)
         if options.profile:
@@ -177,8 +165,40 @@ async def _with_model(options: RunOptions, own: Environment, stored: Environment
     return options
 
 
+async def _secrets_of(
+    runtime: Runtime, work: Work, routine: Routine | None, own: Vault, stored: Environment
+) -> list[Secret]:
+    defaults = {name: each.default or "" for name, each in routine.parameters.items()} if routine else {}
+    texts = " ".join([work.task or "", *(defaults | work.values).values()])
+    names = [*dict.fromkeys([*(routine.secrets if routine else ()), *secrets_in(texts)])]
+    vault = await runtime.approvals.prepare(stored)
+    for name in (name for name in names if name not in vault.secrets):
+        known, shown = own.secrets.get(name), one_line(name, 64)
+        where = "only in a variable, which a schedule never stores" if known else "not stored"
+        domains = ",".join(known.domains) if known else "DOMAIN"
+        raise UsageError(
+            f"The secret {shown} is {where}. Save it with `browser secrets set {shown} --domain {domains}`."
+        )
+    await vault.require(names)
+    return [vault.secrets[name] for name in names]
+
+
+def _check_servers(kinds: list[str], options: RunOptions, environment: Environment, state: Path) -> None:
+    servers = read_servers(options.mcp_config, state)
+    for name in (kind.removeprefix("mcp:") for kind in kinds if kind.startswith("mcp:")):
+        if name not in servers:
+            raise UsageError(f"There is no MCP server {one_line(name, 60)}. Check --mcp-config.")
+        try:
+            servers[name].filled_in(environment)
+        except UsageError as error:
+            raise UsageError(
+                f"A schedule keeps no variables for the MCP server {name}, and {error}."
+            ) from None
+
+
 def _check_batch(proposal: Proposal, runner: Caller, state: Path, warn: Callable[[str], None]) -> None:
     from ...batch.planning import draft_batch
+    from ...batch.results import check_new_output
 
     spec = batch_of(proposal.work, runner, proposal.timing.local(proposal.timing.start_ms))
     if spec.settings.output:

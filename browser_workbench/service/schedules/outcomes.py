@@ -6,7 +6,6 @@ from ...policy import passwords
 from ...protocol.events.schedule import RunOutcome, ScheduleRunBegan, ScheduleRunEnded
 from ...protocol.events.session import Ending, SessionFailed, SessionRedacted
 from ...protocol.schedules import Definition
-from ...session.session import failure
 from ...store import Store
 from ...util.errors import UsageError
 from ...util.passwords import as_word, placeholder, replaced
@@ -38,13 +37,6 @@ class Finished:
         if not self.summary or self.summary.result is None:
             return None
         return shortened(redact(self.summary.result), _LONGEST_RESULT)
-
-
-def not_begun(error: Exception) -> SessionFailed:
-    try:
-        raise error
-    except Exception:  # so that an unexpected one is logged with its trace
-        return failure(error)
 
 
 async def outcome_of(store: Store, run: ScheduleRunBegan, fault: SessionFailed | None = None) -> Finished:

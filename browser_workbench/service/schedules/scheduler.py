@@ -12,12 +12,13 @@ from ...protocol.environment import Environment
 from ...protocol.events import Event
 from ...protocol.events.schedule import SchedulePaused, ScheduleRunBegan
 from ...protocol.tasks import Caller
+from ...session.session import failure
 from ...store import Store
 from ...store.database import now_ms
 from ...store.schedules import Change, Schedules, StoredSchedule
 from ...util.background import gather_logged, in_background, logged, uninterrupted
 from ...util.errors import UsageError, WorkbenchError
-from .outcomes import Finished, NeedsTheUser, not_begun, outcome_of, without_typed_passwords
+from .outcomes import Finished, NeedsTheUser, outcome_of, without_typed_passwords
 from .progress import Draft, spent_today
 
 LOOK_EVERY_S = 15
@@ -156,8 +157,10 @@ class Scheduler:
                     await self._recover(stored.name)
 
                 def change(current: StoredSchedule, has_running_child: bool) -> Change | None:
-                    is_busy = has_running_child or not lock.is_locked or bool(current.progress.running)
-                    return decide(Draft(current, self._clock()), is_busy).change()
+                    is_under_way = has_running_child or bool(current.progress.running)
+                    if not (lock.is_locked or is_under_way or begun):
+                        return None  # the lock's holder may be about to claim this very time, or to let go
+                    return decide(Draft(current, self._clock()), is_under_way or not lock.is_locked).change()
 
                 stored, events = await self._schedules.change(stored.session_id, change) or (gone, [])
                 if run := next((e.payload for e in events if isinstance(e.payload, ScheduleRunBegan)), None):
@@ -188,13 +191,14 @@ class Scheduler:
                 begun.set_result(run.session_id)
 
         fault: Exception | None = None
+        ending = None
         try:
             try:
                 await self._schedules.sync()
                 await self._perform(stored, run, on_begun)
             except Exception as error:
-                fault = error
-            finished = await outcome_of(self._store, run, not_begun(fault) if fault else None)
+                fault, ending = error, failure(error)
+            finished = await outcome_of(self._store, run, ending)
             await self._settle(stored, finished, str(fault) if isinstance(fault, NeedsTheUser) else "")
         finally:
             lock.release()

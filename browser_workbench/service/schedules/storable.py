@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...protocol.environment import Environment, is_sensitive
+from ...protocol.environment import Environment
 from ...protocol.options import RunOptions, kept_address
 from ...protocol.schedules import Work
 from ...routines.routine import Routine
@@ -22,11 +22,23 @@ _HARMLESS = re.compile(
 )
 _PINNED = ("browser", "profile", "allow", "dangerously_unrestricted", "cwd")
 """Stored even at their defaults, so that no later setting moves a schedule to another browser, or grants it more."""
-_STATED = re.compile(
-    rf"(?<![a-z]){LABEL}(?P<link>\s*[:=：]\s*|\s+(?:is|ist|est|es)\s+|\s+)(?P<quote>[\"'`“‘])?(?P<word>[^\s\"'`”’]+)",
+_LABELLED = re.compile(
+    rf"(?<![a-z])(?P<label>{LABEL})(?P<link>\s*[:=：]\s*|\s+(?:is|ist|est|es)\s+|\s+)(?P<quote>[\"'`“‘])?(?P<word>[^\s\"'`”’]+)",
     re.IGNORECASE,
 )
-_SIGNING_IN = re.compile(r"\b(?:log|sign)[ -]?(?:in|on)|credentials", re.IGNORECASE)
+_SIGNING_IN = re.compile(
+    r"(?:\b(?:log|sign)[ -]?(?:in|on)\w*(?:\s+(?:to|at|on)\s+\S+|\s+\S+\.\S+)?|credentials):?"
+    r"(?:\s+(?:as|with|using|user\w*))*\s+\S+"
+    r"(?:\s*(?:[/,]|\bwith\b|\busing\b)\s*\S+)?",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(r"\b(?:whether|if|that|when|what|unless)\b", re.IGNORECASE)
+_GIVING = re.compile(r"(?:\b(?:with|using|use|and|enter|type)|,)\s+(?:(?:the|my)\s+)?$", re.IGNORECASE)
+_NO_VALUE = re.compile(
+    r"(?:field|box|manager|page|form|link|reset|prompt)s?|from|for|that|which|and|then|into|the|you|are|not|\w{3,}ed",
+    re.IGNORECASE,
+)
+_KEY_NAME = re.compile(r"(?<![a-z])(?:secret|token|api_?key|credentials?)(?![a-z])", re.IGNORECASE)
 
 
 def storable_environment(environment: Environment) -> Environment:
@@ -67,7 +79,7 @@ def check_no_password(work: Work, routine: Routine | None) -> None:
         raise _not_stored("The task")
     typed_as_passwords = {*_password_parameters(routine)} if routine else set()
     for name, value in work.values.items():
-        is_named_so = name in typed_as_passwords or is_sensitive(name) or asks_for_password(name)
+        is_named_so = name in typed_as_passwords or _KEY_NAME.search(name) or asks_for_password(name)
         if (is_named_so and PLACEHOLDER.sub("", value).strip()) or _holds_password(value):
             raise _not_stored(f"The value of {name}")
 
@@ -76,13 +88,25 @@ def _holds_password(text: str) -> bool:
     if redact(text) != text or any("<secret>" not in login.password for login in logins_in(text)):
         return True
     text = PLACEHOLDER.sub("{}", text)
-    for found in _STATED.finditer(text):
-        word = found["word"].rstrip(".,;!?)")
-        is_stated = found["quote"] or found["link"].strip() in (":", "=", "：")
-        is_wordlike = is_plain(word.replace("-", "")) and not word.isdigit()
-        if len(word) >= 3 and "{" not in word and "://" not in word and (is_stated or not is_wordlike):
-            return True
-    return bool(_SIGNING_IN.search(text)) and any(not is_plain(guess) for guess in likely_passwords(text))
+    logins = (found[0] for found in _SIGNING_IN.finditer(text))
+    return any(map(_states_password, _LABELLED.finditer(text))) or any(
+        not is_plain(guess) for login in logins for guess in likely_passwords(login)
+    )
+
+
+def _states_password(found: re.Match[str]) -> bool:
+    """As "with the password swordfish" does, and "whether the password is expired" does not."""
+    word, link = found["word"].rstrip(".,;!?)"), found["link"].strip()
+    clause = re.split(r"[.;!?]\s", found.string[max(0, found.start() - 80) : found.start()])[-1]
+    if len(word) < 3 or "{" in word or "://" in word:
+        return False
+    if found["quote"] or link in (":", "=", "："):
+        return True
+    if word.isdigit() or not is_plain(word.replace("-", "")):
+        return bool(link) or found["label"].lower() != "pass"
+    if found["label"].lower() in ("pass", "pin") or _NO_VALUE.fullmatch(word):
+        return False
+    return not _ASKING.search(clause) if link else bool(_GIVING.search(clause))
 
 
 def _password_parameters(routine: Routine) -> Iterator[str]:
@@ -94,5 +118,6 @@ def _password_parameters(routine: Routine) -> Iterator[str]:
 def _not_stored(what: str) -> UsageError:
     return UsageError(
         f"{what} seems to hold a password or a key, which a schedule never stores. Save it with "
-        "`browser secrets set NAME --domain DOMAIN`, and write <secret>NAME</secret> in its place."
+        "`browser secrets set NAME --domain DOMAIN`, and write <secret>NAME</secret> in its place. "
+        "If it holds none, put it in other words."
     )
