@@ -39,7 +39,7 @@ _SHORTEST_SLEEP_S = 0.1
 class Limits:
     def __init__(self, journal: Journal, options: RunOptions) -> None:
         self._journal, self._options = journal, options
-        self._seq = self._turns = 0
+        self._seq = self._turns = self._holds = 0
         self._since_s = time.time()
         self._asked: set[str] = set()
         self._asked_s: float | None = None
@@ -66,13 +66,15 @@ class Limits:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """For time that is not the agent's: a pause, or a wait for the budget."""
-        self._held_s = time.time()
+        """For time that is not the agent's: a pause, or a wait for the budget or for another's request."""
+        self._holds, self._held_s = self._holds + 1, self._held_s or time.time()
         try:
             yield
         finally:
-            self._excuse(self._held_s, time.time())
-            self._held_s = None
+            self._holds -= 1
+            if not self._holds:
+                self._excuse(self._held_s, time.time())
+                self._held_s = None
 
     def reached(self) -> SessionFailed | None:
         """Asked between turns, so a question that is still open was given up."""

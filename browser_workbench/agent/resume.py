@@ -4,11 +4,18 @@ import time
 
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserState
+from ..protocol.events.fanout import HelperSpawned
+from ..protocol.events.inbox import RoutineWaiting
 from ..protocol.events.model import ContextNote, ModelMessage
+from ..protocol.events.permission import Request
 from ..protocol.events.session import SessionFollowup
-from ..protocol.events.tool import ToolFinished
+from ..protocol.events.tool import ToolFinished, ToolStarted
+from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
+from ..protocol.sequences import SEQUENCES, part_id
 from ..tools.dispatcher import Dispatcher
+from ..views.giving_up import REQUEST_EVENTS, unanswered
+from ..views.inbox import awaited
 from .context import Context
 
 _WORTH_TELLING_S = 300
@@ -25,11 +32,23 @@ _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
     """Does nothing for a new session."""
     journal, events = dispatcher.context.journal, dispatcher.context.store.events
-    last = await events.read(journal.session_id, types=(ModelMessage, ToolFinished), last=1)
+    last = await events.read(journal.session_id, types=(ModelMessage, ToolFinished, RoutineWaiting), last=1)
     if not last:
         return
+    requests = unanswered(await journal.read(types=REQUEST_EVENTS))
+    replay = last[0].payload
+    if isinstance(replay, RoutineWaiting) and any(each.request_id == replay.request_id for each in requests):
+        await journal.record(ContextNote(text=replay.note, topic="routine"))
+    helpers_news = await _helpers_requests(dispatcher) if context.unanswered else ""
     for call in context.unanswered.values():
-        await dispatcher.refuse(call, _UNKNOWN if call.id in context.started else _UNSTARTED)
+        if call.id not in context.started:
+            await dispatcher.refuse(call, _UNSTARTED)
+        elif helpers_news and call.name == "wait_agent":
+            await dispatcher.refuse(
+                call, Refusal("skipped", f"the run stopped during the wait. {helpers_news}")
+            )
+        else:
+            await dispatcher.refuse(call, await _cut_off(dispatcher, call, requests))
     news = [_time_since(last[0])]
     if not dispatcher.context.pages.connected and await events.read(
         journal.session_id, types=(BrowserState,), last=1
@@ -40,6 +59,43 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
         news.append("The run had stopped, and the user has resumed it. Go on with the task.")
     if text := " ".join(filter(None, news)):
         await journal.record(ContextNote(text=text))
+
+
+async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Request]) -> Refusal:
+    """A call that still waited for the user has not run, and one that had made it has run only so far."""
+    waiting = {each.call_id: each for each in requests if each.call_id}
+    if (
+        request := waiting.get(call.id)
+        or (call.name in SEQUENCES and waiting.get(part_id(call.id, 0)))
+        or None
+    ):
+        return Refusal(
+            "skipped",
+            f"the run stopped while this call waited for {awaited(request)}, so it did not run.",
+            "Make it again if it is still needed, and the user is asked again.",
+        )
+    for event in await dispatcher.context.journal.read(types=(ToolStarted,)) if waiting else ():
+        part = event.payload
+        if isinstance(part, ToolStarted) and part.parent_call_id == call.id and part.call_id in waiting:
+            return Refusal(
+                "outcome_unknown",
+                f"the run stopped while its step `{part.name}` waited for {awaited(waiting[part.call_id])}. "
+                "That step and those after it did not run, but those before it did. Go on from that step.",
+            )
+    return _UNKNOWN
+
+
+async def _helpers_requests(dispatcher: Dispatcher) -> str:
+    """Those of the helpers that were at work when the run stopped."""
+    journal, events, told = dispatcher.context.journal, dispatcher.context.store.events, []
+    spawned = [event.payload for event in await journal.read(types=(HelperSpawned,))]
+    for name, helper_id in {p.name: p.helper_id for p in spawned if isinstance(p, HelperSpawned)}.items():
+        turn = await events.read(helper_id, types=(ModelMessage,), last=1)
+        for request in unanswered(
+            await events.read(helper_id, turn[0].seq, types=REQUEST_EVENTS) if turn else []
+        ):
+            told.append(f"{name} was waiting for {awaited(request)}, and has not done that.")
+    return " ".join([*told, "`followup_task` has it go on, and ask again."]) if told else ""
 
 
 def _time_since(event: Event) -> str:

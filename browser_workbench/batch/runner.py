@@ -130,6 +130,8 @@ class Runner:
         if outcome.needs_setup:
             self._halt = SessionFailed(error=outcome.error, reason="setup")
             self._halt_failed_rows |= outcome.state == "failed"
+        elif outcome.is_unanswered:
+            self._halt = self._halt or SessionFailed(error=outcome.error, reason="unanswered")
         elif outcome.cost_stop == "no_price":
             self._halt = SessionFailed(error=outcome.error, reason="limit")
         elif self._keeps_failing_to_start(row, outcome):
@@ -191,6 +193,9 @@ class Runner:
         resume = f"`browser batch resume {self._session.session_id}"
         if self._halt and self._halt.reason == "limit":
             return SessionFailed(error=f"{self._halt.error} {resume}` takes either.", reason="limit")
+        if self._halt and self._halt.reason == "unanswered":
+            error = f"{self._halt.error} {resume} --detach` goes on with the pending rows, which ask again."
+            return SessionFailed(error=error, reason="unanswered")
         if self._halt:
             rerun = " --rerun failed" if self._halt_failed_rows else ""
             error = f"{self._halt.error} Once that is mended, {resume}{rerun}` goes on."

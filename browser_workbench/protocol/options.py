@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticKnownError
 
+from ..util.errors import UsageError
 from ..util.urls import domain_named, full_url, is_web
 from .base import Record
 from .browsers import BACKENDS, BackendInfo, Capabilities, backend_names
@@ -346,11 +347,30 @@ class RuleOptions(Options):
         return mode
 
 
+def _in_minutes(written: object) -> object:
+    if not (isinstance(written, str) and any(map(str.isalpha, written))):
+        return written
+    from .timing import DAY_S, every
+
+    try:
+        timing = every(written, "UTC")
+    except UsageError:
+        raise ValueError("write a duration such as 30m, 12h or 2d, or a number of minutes") from None
+    return ((timing.seconds or 0) + (timing.days or 0) * DAY_S) / 60
+
+
 class RunOptions(RuleOptions, BrowserOptions, AgentOptions):
     output_dir: Annotated[Path | None, Kept.FALLBACK] = Field(
         None, description="Where each session's output folder is made."
     )
     pictures: Annotated[bool, Kept.FALLBACK] = Field(
         False, description="Keep pictures of the steps for replay and reports, as the workbench does."
+    )
+    max_wait: Annotated[float, BeforeValidator(_in_minutes), Kept.RESTORED] = Field(
+        720,
+        gt=0,
+        le=525_600,
+        title="duration",
+        description="Give up a request that no one attends after this long: 2h, or minutes. Default: 12h.",
     )
     cwd: Annotated[Path, Kept.RESTORED] = Field(Path(), description="The working folder.")

@@ -30,3 +30,14 @@ class OutcomeUnknown(Refusal):
         return " ".join(
             filter(None, ["it was sent, and may have taken effect.", advice, f"Cause: {self._cause}"])
         )
+
+
+class ChangedMeanwhile(Refusal):
+    """The user approved what they were shown, and the page no longer offers just that."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "stale_ref",
+            "the page changed while this waited for approval, so nothing was done.",
+            "Call `observe`, and ask again if it is still right.",
+        )

@@ -16,7 +16,8 @@ class RowOutcome(Record):
     state: RowState
     """`pending` if the row was stopped before it acted, and `unknown` if after.
 
-    A row that a cost limit stopped between two calls is `pending` too, and goes on in its session.
+    A row that a cost limit stopped between two calls, or that was waiting for the user, is `pending` too.
+    If it has `steps`, it goes on in its session.
     """
     session_id: str | None = None
     result: str = ""
@@ -27,6 +28,8 @@ class RowOutcome(Record):
     usage: Usage = Usage()
     needs_setup: bool = False
     """Every other row would fail in the same way."""
+    is_unanswered: bool = False
+    """It gave up waiting for the user, as every other row that asks would."""
     cost_stop: Literal["spent", "no_price"] | None = None
     """A cost limit stopped it that would stop every other row too."""
 

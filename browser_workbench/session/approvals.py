@@ -4,8 +4,11 @@ import asyncio
 import re
 import secrets
 from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Protocol
 
 from ..policy.file_access import FileAccess
 from ..policy.grants import grant_always, lasting_grants, revoke_always
@@ -34,9 +37,13 @@ from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
+from ..tools.passwords import note_logins
+from ..util.attempts import waiting_for_user
 from ..util.passwords import without_logins
 from ..util.redaction import conceal, conceal_url, redact, redacted
 from ..util.text import one_line
+from .browser_session import BrowserSession
+from .staying_put import staying_put
 
 _INVISIBLE = re.compile(r"[^\n\t -~]")
 _ROW_KINDS = ("row", "routine")
@@ -49,9 +56,19 @@ def _spelled_out(text: str) -> str:
     return _INVISIBLE.sub(lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], redact(text))
 
 
+class LiveRun(Protocol):
+    """What asking the user needs of a `Session`."""
+
+    @property
+    def pages(self) -> BrowserSession: ...
+    @property
+    def before_request(self) -> Callable[[Request], Awaitable[None]] | None: ...
+    def standing_by(self) -> AbstractContextManager[None]: ...
+
+
 class Approvals:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, live: Mapping[str, LiveRun]) -> None:
+        self.store, self.live = store, live
         self._stored_secrets: StoredValues = {}
         self.always: set[tuple[str, str]] = set()
         self.grants_by_task: defaultdict[str, Grants] = defaultdict(Grants)
@@ -200,9 +217,10 @@ class SessionApprover:
         if (kind, subject) in self.approvals.always:  # another process may have revoked it
             self.approvals.always = await lasting_grants(self.approvals.store)
         if not self.holds(kind, subject):
-            async with self.asking:
-                if not self.holds(kind, subject):
-                    return await self._ask_for(kind, detail, subject)
+            with staying_put(self._run.pages, kind) if self._run else nullcontext():
+                async with self.turn():
+                    if not self.holds(kind, subject):
+                        return await self._ask_for(kind, detail, subject)
         granted = PermissionGranted(
             kind=kind, subject=subject, source=self._source(kind, subject) or "session"
         )
@@ -215,13 +233,32 @@ class SessionApprover:
         if not self.can_ask:
             return None
         asked = QuestionAsked(request_id=secrets.token_hex(6), question=redact(question), choices=choices)
-        response = await self._response_to(asked)
+        response = await self.response_to(asked)
         assert isinstance(response, QuestionAnswered)
         return response.answer or None
 
-    async def _response_to(self, request: Request) -> Response:
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """To ask. Behind another's request, it waits for the user as much as that one does."""
+        run = self._run if self.asking.locked() else None
+        with run.standing_by() if run else nullcontext(), waiting_for_user():
+            await self.asking.acquire()
+        try:
+            yield
+        finally:
+            self.asking.release()
+
+    @property
+    def _run(self) -> LiveRun | None:
+        return self.approvals.live.get(self.journal.session_id)
+
+    async def response_to(self, request: Request) -> Response:
         store = self.approvals.store
+        if self._run and self._run.before_request:
+            await self._run.before_request(request)
         response = await store.requests.ask(self.journal.session_id, request)
+        if not isinstance(response, QuestionAnswered):  # whose tool sees to this
+            await note_logins(store, self.journal.session_id, response.reason, from_user=True)
         if redacted(response) != response:  # whoever answered did not know that for a secret
             await store.rewriter.purge()
         return response
@@ -255,7 +292,7 @@ class SessionApprover:
             subject=_spelled_out(subject),
             detail=_spelled_out(detail),
         )
-        decision = await self._response_to(request)
+        decision = await self.response_to(request)
         assert isinstance(decision, PermissionAnswered)
         if decision.answer == "session":
             self.grants.permissions.add((kind, subject))

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -83,6 +83,7 @@ class BrowserSession:
         self.backend: Backend | None = None
         self.downloads = DownloadList()
         self.rested_at = 0.0
+        self._standbys = 0
         self.gives_way = False
         """Its run is waiting for a sign-in, and lets go of its profile if another browser needs that."""
         self.login_watch = LoginWatch(self.session_id, pool.offers, lambda: self.running)
@@ -162,6 +163,17 @@ class BrowserSession:
     def want_window(self) -> None:
         """Before the first action. The options go on naming the browser that was chosen, so a routine keeps that."""
         self._browser_name = self.chosen.backend.with_window or self._browser_name
+
+    @contextmanager
+    def standing_by(self) -> Iterator[None]:
+        """Meanwhile a billed browser counts as idle. Any other keeps its page, for the answer."""
+        self._idle_timer.touch()
+        self._standbys += 1
+        try:
+            yield
+        finally:
+            self._standbys -= 1
+            self._idle_timer.touch()
 
     def assign_tab(self, target_id: str) -> None:
         """The next action takes up this tab, which the user has picked for the task."""
@@ -326,7 +338,8 @@ class BrowserSession:
         return None if driver and self.state is State.RESUMING and not driver.context.isolated else driver
 
     def _is_busy(self) -> bool:
-        return (self.running and self.run.is_busy()) or self.downloads.in_flight
+        is_wasted = self._standbys > 0 and self.chosen.capabilities.billed
+        return (self.running and self.run.is_busy() and not is_wasted) or self.downloads.in_flight
 
     async def _connect(self, rules: RequestInterceptor) -> PageDriver:
         """Goes back to the same tab. Within a run it never passes another off as that one."""

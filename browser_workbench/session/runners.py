@@ -10,9 +10,11 @@ from ..browsers.backend import beside_store
 from ..models.keys import check_choice
 from ..policy.grants import lasting_grants
 from ..protocol.environment import Environment
+from ..protocol.events.inbox import RoutineWaiting
 from ..protocol.events.model import ContextNote
+from ..protocol.events.permission import Request
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
-from ..protocol.refusals import OutcomeUnknown
+from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.tasks import Caller, CaseTask, ResearchTask, RoutineTask
 from ..research.routing import route
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
@@ -23,10 +25,12 @@ from ..routines.replay.runner import Replay, ReplayStopped
 from ..routines.routine import Routine, parse_routine
 from ..routines.steps import walk
 from ..routines.templates import filled, names_in
+from ..util.attempts import has_sent_input
 from ..util.errors import UsageError
 from ..util.redaction import redact
 from ..util.text import one_line
 from ..util.urls import host_of
+from ..views.inbox import awaited
 from ..views.routines import check_verdict
 from .runtime import Runtime
 from .session import AgentWork, Session, SessionConfig, Work, close_work
@@ -169,8 +173,22 @@ class RoutineWork:
         limit = ReplayLimit(session)
         replay = Replay(self._routine, self._bound, session.dispatcher, limit.before_step)
 
+        async def note_place(request: Request) -> None:
+            if replay.at:
+                why = Refusal("skipped", f"the run stopped while it waited for {awaited(request)}.")
+                waiting = RoutineWaiting(
+                    request_id=request.request_id,
+                    note=healing_prompt(replay, ReplayStopped(self._routine, *replay.at, why)),
+                    has_sent_input=session.dispatcher.has_sent_input or has_sent_input(),
+                )
+                await session.context.journal.record(waiting)
+
         async def replayed() -> Ending:
-            return SessionDone(result=await replay.run(), unverified=_doubt_of(replay.unverified))
+            session.before_request = note_place
+            try:
+                return SessionDone(result=await replay.run(), unverified=_doubt_of(replay.unverified))
+            finally:
+                session.before_request = None
 
         try:
             outcome = await limit.enforce(replayed())

@@ -68,9 +68,9 @@ class Runtime:
     def __init__(self, store: Store, *, lean: bool = False) -> None:
         self.store = store
         self.browsers = BrowserPool(store, lean=lean)
-        self.approvals = Approvals(store)
         self.live: dict[str, Session] = {}
         """The runs of this process, by session id."""
+        self.approvals = Approvals(store, self.live)
         self._teams: dict[str, Team] = {}
         self._forgetting: dict[str, asyncio.Task[None]] = {}
 

@@ -3,8 +3,8 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
@@ -16,6 +16,7 @@ from ..agent.metering import Meter
 from ..models.factory import open_model
 from ..models.model import Model
 from ..protocol.events.model import ContextNote
+from ..protocol.events.permission import Request
 from ..protocol.events.session import (
     Ending,
     SessionCancelled,
@@ -106,6 +107,10 @@ class Session:
         self._demonstration: Demonstration | None = None
         self.unpaused = asyncio.Event()
         self.unpaused.set()
+        self._standbys, self.goes_on = 0, asyncio.Event()
+        self.goes_on.set()
+        self.before_request: Callable[[Request], Awaitable[None]] | None = None
+        """Lets its work record where it stands, as the user is asked."""
         self.limits = Limits(self.context.journal, self.context.options)
         self.meter: Meter = Meter(self.context.options, leader.meter if leader else None, budget)
         """A run with no agent of its own has one too, for its helpers."""
@@ -137,12 +142,38 @@ class Session:
             return self
         return self.leader.held_by if self.leader else None
 
+    @property
+    def top_leader(self) -> "Session":
+        """The task or the row that it helps, or else itself."""
+        return self.leader.top_leader if self.leader else self
+
+    @contextmanager
+    def standing_by(self, *, has_asked: bool = False) -> Iterator[None]:
+        """While the user is awaited, it spends no turn, no minutes and no billed browser.
+
+        A request of its own stops its clock already.
+        """
+        self._standbys += 1
+        self.goes_on.clear()
+        try:
+            with self.pages.standing_by(), nullcontext() if has_asked else self.limits.waiting():
+                yield
+        finally:
+            self._standbys -= 1
+            if not self._standbys:
+                self.goes_on.set()
+
     async def wait(self) -> Ending:
         return await asyncio.shield(self.finished)
 
     async def before_turn(self) -> None:
-        while paused := self.held_by:
-            await paused.unpaused.wait()
+        goes_on = self.top_leader.goes_on
+        while self.held_by or not goes_on.is_set():
+            if paused := self.held_by:
+                await paused.unpaused.wait()
+            else:
+                with self.pages.standing_by():
+                    await goes_on.wait()
         if self._was_paused:
             self._was_paused = False
             await self.context.journal.record(ContextNote(text=prompt("handed-back")))

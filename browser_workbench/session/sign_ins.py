@@ -63,12 +63,12 @@ class SignIns:
             raise Refusal("invalid_arguments", "no site is open. `navigate` to the sign-in page first.")
         site, answers = host_of(url), approver.grants.sign_ins
         earlier = answers.get(site)
-        async with approver.asking:
+        async with approver.turn():
             answer = answers.get(site)
             # One answer does for the rows and helpers that were waiting for the same, and a no for all later ones.
             is_declined = answer and not answer.is_done and self._pages.run.root_id != self._pages.session_id
             if answer is None or (answer is earlier and not is_declined):
-                answer = answers[site] = await self._wait_for_user(url, reason)
+                answer = answers[site] = await self._wait_for_user(approver, url, reason)
         if not answer.is_done:
             said = f" They said: {one_line(answer.reason, 2000)}" if answer.reason else ""
             raise Refusal("approval_denied", f"the user did not sign in to {site}.{said}")
@@ -101,7 +101,7 @@ class SignIns:
             self._watching = in_background("Watching a sign-in", answer_when_closed())
             return self._said
 
-    async def _wait_for_user(self, url: str, reason: str) -> SignInAnswered:
+    async def _wait_for_user(self, approver: SessionApprover, url: str, reason: str) -> SignInAnswered:
         context = self._context
         request = SignInRequested(
             request_id=secrets.token_hex(6),
@@ -112,7 +112,7 @@ class SignIns:
         self._request, self._url, is_declined = request, url, False
         self._pages.gives_way = True
         try:
-            answer = await context.store.requests.ask(context.journal.session_id, request)
+            answer = await approver.response_to(request)
             assert isinstance(answer, SignInAnswered)
             is_declined = not answer.is_done
             return answer

@@ -91,6 +91,8 @@ class Requests:
             with waiting_for_user():
                 message = await self._answer_to(session_id, request)
         except asyncio.CancelledError:
+            if attempt and request.call_id:
+                attempt.was_left_unanswered = True
             with suppress(WorkbenchError):
                 await self.withdraw(session_id, request, even_if_answered=True)
             raise

@@ -1,5 +1,6 @@
 """A page action under the rules: what is checked before it, and what is looked at after."""
 
+import re
 import time
 from dataclasses import replace
 from functools import partial
@@ -27,7 +28,7 @@ from ..protocol.actions import (
 )
 from ..protocol.effects import Blocked, Effect, Mismatch
 from ..protocol.events.permission import RequestBlocked
-from ..protocol.refusals import OutcomeUnknown, Refusal
+from ..protocol.refusals import ChangedMeanwhile, OutcomeUnknown, Refusal
 from ..protocol.replies import Reply
 from ..util.attempts import note_input_sent
 from ..util.text import one_line
@@ -39,6 +40,8 @@ from .tool import ToolContext
 
 _MOST_NEW_SITES = 5
 """In one chain of redirects."""
+_PASSING_TIME = re.compile(r"\b(?:\d+|an?|a few) ?[a-z]+ ago\b|\bjust now\b|\b\d+:\d\d:\d\d\b", re.IGNORECASE)
+"""Text that changes by itself, while the thing that it stands beside does not."""
 
 
 class Consent:
@@ -70,23 +73,49 @@ class Consent:
         is_careful = guard.in_users_browser and not approver.holds("irreversible")
         if not (unchecked and (is_watched or is_careful)):
             return
+        impacts, urls = await self._look(unchecked)
+        if self._was_asked:
+            return
+        detail = _described(self._action, impacts[0], urls[0])
+        consequence = next(filter(None, map(_consequence, impacts)), None) if is_careful else None
+        detail += f"\nThis {consequence}" if consequence else ""
+        has_waited = self._was_asked = await check_watched(self._context, urls, detail)
+        if consequence and not self._was_asked:
+            has_waited = not approver.holds("irreversible", site := site_of(host_of(urls[0])))
+            await approver.approve("irreversible", detail, site)
+            self._was_asked = True
+        if has_waited and self._gist(*await self._look(unchecked)) != self._gist(impacts, urls):
+            raise ChangedMeanwhile
+
+    async def _look(self, aims: list[PageAim]) -> tuple[list[Impact], list[str]]:
+        """What the action would work now, and at which addresses. The tab's own comes first."""
         try:
             tab = await self._page.tab()
             async with refusing(tab):
-                impacts = [await impact_of(self._page, tab, aim) for aim in unchecked]
+                impacts = [await impact_of(self._page, tab, aim) for aim in aims]
         except CdpError as error:
             raise browser_fault(error) from error
         urls = [tab.main.url, *(url for impact in impacts for url in impact.urls)]
         _check_writable(self._context, urls)
-        if self._was_asked:
-            return
-        detail = _described(self._action, impacts[0], tab.main.url)
-        consequence = next(filter(None, map(_consequence, impacts)), None) if is_careful else None
-        detail += f"\nThis {consequence}" if consequence else ""
-        self._was_asked = await check_watched(self._context, urls, detail)
-        if consequence and not self._was_asked:
-            await approver.approve("irreversible", detail, site_of(host_of(tab.main.url)))
-            self._was_asked = True
+        return impacts, urls
+
+    def _gist(self, impacts: list[Impact], urls: list[str]) -> object:
+        """What the user approves: the words that they are shown, where it is sent, and for how much."""
+        return (
+            [_PASSING_TIME.sub("", _described(self._action, impact, urls[0])) for impact in impacts],
+            _covering(self._context.guard.restrictions.asking, urls),
+            [
+                (each.address.partition("?")[0], each.method, each.chosen, each.ticked)
+                for impact in impacts
+                for each in impact.controls
+            ],
+            [
+                _PASSING_TIME.sub("", price)
+                for impact in filter(_consequence, impacts)
+                for each in impact.controls
+                for price in each.prices
+            ],
+        )
 
 
 async def act(context: ToolContext, action: Arguments) -> Reply:
@@ -200,7 +229,12 @@ async def approve_claim(context: ToolContext, page: PageDriver, name: str) -> No
         if tab.target_id == target_id and tab.owner != "task":
             if guard.objection(tab.url):
                 raise blocked("that tab shows an address that the rules forbid")
+            is_asked = not context.approver.holds("claim")
             await context.approver.approve("claim", f"Take over the tab “{one_line(tab.title)}”\n{tab.url}")
+            if is_asked and not any(
+                (each.target_id, each.url) == (target_id, tab.url) for each in await page.context.survey()
+            ):
+                raise ChangedMeanwhile
             guard.grants.allow_visits(tab.url)
 
 

@@ -30,6 +30,8 @@ from .untyped import UntypedText
 
 log = logging.getLogger(__name__)
 _BOUNDED_GROUPS = ("page", "core")
+_CUT_OFF = Refusal("outcome_unknown", "its caller was stopped meanwhile.")
+_UNANSWERED = Refusal("skipped", "its caller was stopped while it waited for the user, so it did not run.")
 _BODY_LIMIT = REPLY_LIMIT - len("ok\n")
 
 
@@ -112,7 +114,7 @@ class Dispatcher:
             return await self.refuse(call, _truthful(refusal, attempt))
         except asyncio.CancelledError:
             if parent:  # only the model's own calls are answered on resume
-                await self.refuse(call, Refusal("outcome_unknown", "its caller was stopped meanwhile."))
+                await self.refuse(call, _UNANSWERED if attempt.was_left_unanswered else _CUT_OFF)
             raise
         except WorkbenchError as error:
             await self.refuse(call, _truthful(Refusal("unavailable", str(error)), attempt))

@@ -13,6 +13,8 @@ class Attempt:
     parent: "Attempt | None" = None
     """The call that made this one, as a script does."""
     has_sent_input: bool = False
+    was_left_unanswered: bool = False
+    """It was stopped while it waited for the user, and had sent no input."""
     open_requests: int = 0
     """How many answers of the user's it waits for, itself or in a call that it made."""
 
@@ -25,6 +27,14 @@ def note_input_sent() -> None:
     attempt = current_attempt.get()
     while attempt:
         attempt.has_sent_input, attempt = True, attempt.parent
+
+
+def has_sent_input() -> bool:
+    """In the running call, or in one that made it."""
+    attempt = current_attempt.get()
+    while attempt and attempt.parent:
+        attempt = attempt.parent
+    return bool(attempt and attempt.has_sent_input)
 
 
 @contextmanager

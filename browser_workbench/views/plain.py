@@ -13,6 +13,7 @@ from ..protocol.events.browser import (
     LoginNoticed,
 )
 from ..protocol.events.fanout import HelperEnded, HelperSpawned
+from ..protocol.events.inbox import RequestUnattended
 from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, ModelWarning
 from ..protocol.events.permission import QuestionAnswered, RequestBlocked, SignInAnswered, SignInRequested
 from ..protocol.events.routine import RoutineMended, RoutineStep
@@ -28,6 +29,7 @@ from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.messages import AssistantMessage, Message, Thinking, ToolCall, ToolDefinition, ToolResult
 from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from ..util.text import one_line, printable
+from .inbox import clock_time
 from .logins import login_news
 from .schedules import schedule_line
 
@@ -84,6 +86,8 @@ def plain_line(event: Event) -> str | None:
             return f"  Watch live: {one_line(url, 500)}"
         case ModelWarning(text=text) | BrowserNotice(text=text):
             return f"  {one_line(text, 600)}"
+        case RequestUnattended(gives_up_ms=ms):
+            return f"  Waiting for your answer until {clock_time(ms)}. `browser inbox` shows the request."
         case SignInRequested(site=site):
             return f"  Waiting for you to sign in to {one_line(site)}"
         case SignInAnswered(is_done=is_done):

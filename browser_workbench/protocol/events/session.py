@@ -61,7 +61,9 @@ class SessionDone(Payload):
 class SessionFailed(Payload):
     type = "session.failed"
     error: str
-    reason: Literal["error", "setup", "limit", "gave_up", "interrupted", "outcome_unknown"] = "error"
+    reason: Literal["error", "setup", "limit", "gave_up", "interrupted", "outcome_unknown", "unanswered"] = (
+        "error"
+    )
 
 
 class SessionCancelled(Payload):

@@ -32,7 +32,10 @@ class Attachments:
     def is_attended(self, session_id: str) -> bool:
         """Whether a person would see its requests now. A helper or a row is attended with its task."""
         session = self._runtime.live.get(session_id)
-        return any(self._clients.get(session.root_id if session else session_id, {}).values())
+        above = (session.top_leader.session_id, session.root_id) if session else ()
+        return any(
+            can_ask for each in (session_id, *above) for can_ask in self._clients.get(each, {}).values()
+        )
 
     def next_change(self) -> asyncio.Event:
         """Set when a client attaches or leaves, as at each task's start. Take it before looking."""

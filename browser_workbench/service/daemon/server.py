@@ -29,6 +29,7 @@ from .peer import FrontEnd
 from .preloading import Preloading
 from .scheduled_runs import ScheduledRuns
 from .served import ServedClient
+from .unattended import UnattendedRequests
 
 IDLE_EXIT_S = 600
 WARM_S = 120
@@ -63,6 +64,8 @@ class Service:
         self.store, self.runtime = store, self._shared()
         self.attachments = Attachments(self.runtime)
         self.notifier = Notifier(store, environment)
+        unattended = UnattendedRequests(self.runtime, self.attachments, self.notifier.send)
+        store.requests.supervise = unattended.supervise
         self._endings = EndingNotices(store, self.notifier)
         self._login_offers = self.runtime.browsers.offers
         self._login_offers.on_news = partial(tell_of_login, self.notifier.send, self.attachments.is_attended)
