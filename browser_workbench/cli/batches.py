@@ -3,8 +3,10 @@
 import asyncio
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from typing import cast
 
 import typer
@@ -17,12 +19,13 @@ from ..protocol.events.fanout import BatchPlanned, BatchProgress
 from ..protocol.events.model import ModelWarning
 from ..protocol.events.session import SessionCancelled, SessionFailed, SessionStarted
 from ..protocol.rows import BatchStatus, Score
-from ..service.client import Client
+from ..service.client import Client, answering
 from ..util.background import in_background
 from ..util.errors import StoreError, WorkbenchError
 from ..util.text import one_line, printable
 from ..views.plain import plain_line
-from .following import cancel_on_interrupt, exit_status, on_interrupt
+from .following import TerminalAsker, cancel_on_interrupt, exit_status, follow, on_interrupt
+from .options import has_terminal
 
 _LOOK_EVERY_S = 0.5
 _LINE_EVERY_S = 10
@@ -43,16 +46,29 @@ def on_two_interrupts(client: Client, session_id: str) -> None:
     on_interrupt(first)
 
 
-async def follow_batch(client: Client, batch_id: str, *, as_json: bool) -> None:
-    """Exits with the batch's status."""
+async def follow_batch(client: Client, batch_id: str, *, as_json: bool, detach: bool = False) -> None:
+    """Follows a batch that this command started, and that interrupts stop. With `detach`, only says its id."""
+    if detach:
+        await follow(client, batch_id, as_json=as_json, detach=True)
     on_two_interrupts(client, batch_id)
+    await report_batch(client, batch_id, as_json=as_json)
+
+
+async def report_batch(
+    client: Client, batch_id: str, *, as_json: bool, asker: TerminalAsker | None = None
+) -> None:
+    """Exits with the batch's status."""
     say(f"Batch {batch_id}")
     console = Console(stderr=True)
     columns = (BarColumn(), TextColumn("{task.description}", markup=False))
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        showing = in_background("Showing progress", _show_progress(client, batch_id, bar))
+        screen = asker.turn if asker else asyncio.Lock()
+        showing = in_background("Showing progress", _show_progress(client, batch_id, bar, screen))
+        if asker:
+            asker.make_room = partial(_put_away, bar)
         try:
-            ending = await client.tasks.wait(batch_id)
+            with answering(client, batch_id, asker if has_terminal() else None):
+                ending = await client.tasks.wait(batch_id)
         except StoreError as error:  # so not even the ending was recorded
             again = f"Once that folder has room, `browser batch resume {batch_id}` goes on."
             raise StoreError(f"{error} {again}") from None
@@ -66,20 +82,31 @@ async def follow_batch(client: Client, batch_id: str, *, as_json: bool) -> None:
     raise typer.Exit(exit_status(ending))
 
 
+@contextmanager
+def _put_away(bar: Progress) -> Iterator[None]:
+    bar.stop()
+    try:
+        yield
+    finally:
+        if not bar.finished:
+            bar.start()
+
+
 def time_left(first: BatchProgress, now: BatchProgress, seconds: float) -> str:
     if (finished := now.finished - first.finished) <= 0:
         return ""
     return f", {timedelta(seconds=round(seconds / finished * (now.total - now.finished)))} left"
 
 
-async def _show_progress(client: Client, batch_id: str, bar: Progress) -> None:
+async def _show_progress(client: Client, batch_id: str, bar: Progress, screen: asyncio.Lock) -> None:
     (start,) = await client.history.read(batch_id, types=(SessionStarted,), last=1)
     task, began, first = bar.add_task("", total=None), time.monotonic(), None
     said_at, warned = began, start.seq
     while True:
         for event in await client.history.read(batch_id, warned, types=(ModelWarning,)):
             warned = event.seq
-            say(plain_line(event) or "")
+            async with screen:
+                say(plain_line(event) or "")
         for event in await client.history.read(batch_id, start.seq, types=(BatchProgress,), last=1):
             now = cast(BatchProgress, event.payload)
             first = first or now

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, aclosing, nullcontext, suppress
 
 import typer
 
@@ -18,12 +18,13 @@ from ..protocol.events.permission import (
     SignInRequested,
 )
 from ..protocol.events.session import Ending, SessionCancelled, SessionFailed
-from ..protocol.options import KINDS, extent_of
+from ..protocol.options import extent_of
 from ..protocol.sessions import Decision
 from ..service.client import Client, answering
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.text import one_line, printable
+from ..views.inbox import set_off, wish_of
 from ..views.logins import offer_hint
 from ..views.plain import SAID, Progress
 from .options import has_terminal
@@ -40,13 +41,13 @@ class TerminalAsker:
     def __init__(self) -> None:
         self.turn = asyncio.Lock()
         """Held while a question is on the screen, so that progress does not write over it."""
+        self.make_room: Callable[[], AbstractContextManager[None]] = nullcontext
+        """Takes whatever moves off the screen, for as long as a question is on it."""
 
     async def permission(self, session_id: str, request: PermissionRequested) -> Decision:
-        wish = KINDS.get(request.kind, f"use the server {request.kind.removeprefix('mcp:')}")
         covered = extent_of(request.kind, request.subject)
-        detail = "\n".join(f"  │ {line}" for line in request.detail.split("\n"))
         typed = await self._ask(
-            f"\nThe agent asks to {wish}:\n{detail}\n"
+            f"\nThe agent asks to {wish_of(request.kind)}:\n{set_off(request.detail)}\n"
             f"y: once   s: {covered} in this session   a: always   n, or a reason: no\nAllow? [y/s/a/N] "
         )
         answer = _ANSWERS.get(typed.lower())
@@ -80,7 +81,8 @@ class TerminalAsker:
         import termios
 
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
-        async with self.turn:
+        async with self.turn, AsyncExitStack() as stack:
+            stack.enter_context(self.make_room())
             termios.tcflush(0, termios.TCIFLUSH)  # keys typed ahead must not answer what was not yet seen
             print(printable(text), end="", file=sys.stderr, flush=True)
             loop.add_reader(0, ready.set)
@@ -126,9 +128,11 @@ async def follow(client: Client, session_id: str, *, as_json: bool, detach: bool
     await report(client, session_id, as_json=as_json)
 
 
-async def report(client: Client, session_id: str, *, as_json: bool) -> None:
+async def report(
+    client: Client, session_id: str, *, as_json: bool, asker: TerminalAsker | None = None
+) -> None:
     """Progress goes to standard error and the result to standard output. Exits with the run's status."""
-    asker = TerminalAsker()
+    asker = asker or TerminalAsker()
     progress = asyncio.create_task(_print_progress(client, session_id, asker.turn))
     try:
         with answering(client, session_id, asker if has_terminal() else None):

@@ -8,7 +8,7 @@ import typer
 
 from ...service.caller import current_environment
 from ...util.errors import UsageError
-from ..options import AsJson, Given, caller, command, open_client
+from ..options import AsJson, Detach, Given, caller, command, open_client
 
 if TYPE_CHECKING:
     from ...protocol.tasks import BatchSettings, BatchTask, Cluster, EvaluationTask
@@ -91,12 +91,13 @@ async def run(
     engine: Engine = "local",
     temporal: Temporal,
     as_json: AsJson = False,
+    detach: Detach = False,
 ) -> None:
     """Run a task or a routine once for each row."""
     from ...protocol.tasks import BatchTask
 
     spec = BatchTask(
-        caller=caller(given, asking=False),
+        caller=caller(given, asking=False, detach=detach),
         file=file,
         template=task,
         routine=routine,
@@ -106,19 +107,23 @@ async def run(
         settings=pace.settings(),
         cluster=temporal.cluster(engine),
     )
-    await _run_rows(spec, dry_run=dry_run, as_json=as_json)
+    await _run_rows(spec, dry_run=dry_run, as_json=as_json, detach=detach)
 
 
-async def _run_rows(spec: "BatchTask | EvaluationTask", *, dry_run: bool, as_json: bool) -> None:
-    """Nobody is asked for approvals, since one question would hold up a run that is left alone."""
+async def _run_rows(
+    spec: "BatchTask | EvaluationTask", *, dry_run: bool, as_json: bool, detach: bool = False
+) -> None:
+    """Only a detached batch asks, through the inbox: a question on a terminal that is left alone would hold it up."""
     from ..batches import follow_batch, say
 
-    async with open_client(runs_long=True, lean=True) as client:
+    async with open_client(detach=detach, runs_long=True, lean=True) as client:
         if dry_run:
             for line in await client.tasks.preview(spec, say):
                 print(line)
         else:
-            await follow_batch(client, await client.tasks.submit(spec, notify=say), as_json=as_json)
+            await follow_batch(
+                client, await client.tasks.submit(spec, notify=say), as_json=as_json, detach=detach
+            )
 
 
 @batch.command()
@@ -144,19 +149,20 @@ async def resume(
     *,
     pace: Pace,
     as_json: AsJson = False,
+    detach: Detach = False,
 ) -> None:
     """Go on with the rows that are pending."""
     from ...protocol.tasks import BatchResumeTask
     from ..batches import follow_batch
 
-    async with open_client(runs_long=True, lean=True) as client:
+    async with open_client(detach=detach, runs_long=True, lean=True) as client:
         spec = BatchResumeTask(
-            caller=caller(given, asking=False),
+            caller=caller(given, asking=False, detach=detach),
             batch_id=await client.batches.find(reference),
             rerun=tuple(rerun.replace(",", " ").lower().split()),
             settings=pace.settings(),
         )
-        await follow_batch(client, await client.tasks.submit(spec), as_json=as_json)
+        await follow_batch(client, await client.tasks.submit(spec), as_json=as_json, detach=detach)
 
 
 @batch.command()
