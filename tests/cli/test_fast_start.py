@@ -174,10 +174,12 @@ async def test_one_that_the_task_does_not_take_is_closed_at_once(launchers):
         eventually(lambda: is_gone(launcher.process.pid))
 
 
-def test_mcp_loads_no_heavy_library_to_start():
-    done, loaded = profiled("mcp")
-    assert done.returncode == 0 and "sqlalchemy" in loaded
+@pytest.mark.parametrize("line", ["--help", "service status", "history", "inbox", "schedule list", "mcp"])
+def test_a_light_command_loads_no_heavy_library(line):
+    done, loaded = profiled(*line.split())
+    assert done.returncode == 0 and "typer" in loaded
     assert not loaded & HEAVY
+    assert ("sqlalchemy" in loaded) is (line not in ("--help", "service status"))
 
 
 def test_a_service_loads_ahead_only_what_is_about_to_be_used_and_answers_thin_commands(

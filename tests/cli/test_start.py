@@ -1,4 +1,4 @@
-"""What a command loads, and how the shell completes it."""
+"""How commands are found, and how the shell completes them."""
 
 import importlib
 import os
@@ -15,14 +15,6 @@ from tests.support.cli import BROWSER
 
 def run(*words, **variables):
     return subprocess.run([BROWSER, *words], env=os.environ | variables, text=True, capture_output=True)
-
-
-@pytest.mark.parametrize("words", [["--help"], ["history"]])
-def test_a_light_command_loads_neither_the_screen_nor_a_model(words):
-    done = run(*words, PYTHONPROFILEIMPORTTIME="1")
-    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "typer" in loaded
-    assert not loaded & {"textual", "pydantic_ai", "openai", "anthropic", "temporalio", "mcp"}
 
 
 @pytest.mark.parametrize(("typed", "offered"), [("hist", "history"), ("run --max-c", "--max-cost")])
