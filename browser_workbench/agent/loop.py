@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from datetime import date
 from typing import Protocol
 
 from ..models.model import ImagesRejected, Model, ModelError, Overflow, Response, RetryableError, Traits
@@ -32,6 +31,7 @@ from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..tools.results import checked_result
 from ..util.bundled import prompt
+from ..util.scopes import local_time
 from .calls import STOPPED_AT, TOLD_AT, Repeats, run_calls
 from .compaction import Compactor
 from .context import FOLDED, Context
@@ -70,7 +70,7 @@ class Agent:
         self._journal, self._options = dispatcher.context.journal, dispatcher.context.options
         self._context = Context(self._journal.artifact)
         self._toolbox, self._repeats = Toolbox(dispatcher), Repeats(dispatcher)
-        self._system = f"{prompt('system')}\n\nToday is {date.today():%A, %Y-%m-%d}."
+        self._system = f"{prompt('system')}\n\nToday is {local_time():%A, %Y-%m-%d}."
         self._version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
         self._seq = self._useless_answers = 0
         self._chosen: ModelChosen | None = None

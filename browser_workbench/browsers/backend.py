@@ -12,6 +12,7 @@ from ..protocol.browsers import BACKENDS, BackendInfo
 from ..protocol.environment import Environment
 from ..protocol.events.browser import BrowserNotice, Condition
 from ..protocol.options import RunOptions
+from ..util import scopes
 from ..util.background import in_background, logged
 from ..util.errors import UsageError
 from .browser import Browser
@@ -74,6 +75,8 @@ class Backend(ABC):
         self.waiting: BrowserNotice | None = None
         """What a slow connection is waiting for."""
         self._opening: asyncio.Task[Browser] | None = None
+        self._scoping = scopes.Scoping(scopes.Scope(is_shared=True))
+        """Its connection serves every caller, and not only the first."""
 
     @classmethod
     def label_here(cls, info: BackendInfo, environment: Environment) -> str | None:
@@ -146,7 +149,8 @@ class Backend(ABC):
     def start(self) -> "asyncio.Task[Browser]":
         earlier = self.current
         if self._opening is None or not (self.is_opening or (earlier and earlier.connected)):
-            self._opening = in_background("Connecting to a browser", self._replace(earlier))
+            with scopes.within(self._scoping):
+                self._opening = in_background("Connecting to a browser", self._replace(earlier))
         return self._opening
 
     def start_with_tab(self) -> None:

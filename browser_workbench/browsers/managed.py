@@ -49,6 +49,7 @@ _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "auto_proxy", "soc
 _OWN_WINDOW = {"newWindow": True, "background": True, "windowState": "minimized"}
 _LOOK_FOR_REQUESTS_S = 1
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
+_PLACE_VARIABLES = ("TZ", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG", "HOME", "TMPDIR")
 _NOWHERE = "http://proxy-sign-in.invalid/"
 
 log = logging.getLogger(__name__)
@@ -445,7 +446,9 @@ class ManagedBackend(Backend):
     @property
     def key(self) -> Hashable:
         screen = None if self.headless else _screen_of(self.environment)
-        return self.options.browser, self.executable, self.profile, self._identity, screen
+        # Chromium takes its zone and language from these. A profile opens only once, so its callers share the first's.
+        place = None if self.profile else tuple(map(self.environment.get, _PLACE_VARIABLES))
+        return self.options.browser, self.executable, self.profile, self._identity, screen, place
 
     @property
     def _identity(self) -> Hashable:

@@ -13,6 +13,7 @@ from ..protocol.events.session import SessionFailed
 from ..protocol.events.tool import ToolStarted
 from ..protocol.tasks import Caller, HeldBrowserTask
 from ..service.client import Client
+from ..service.renewal import RenewedSession
 from ..service.rpc import Json, Method, Peer, RpcError, taking
 from ..util.bundled import prompt
 from ..util.text import printable
@@ -37,8 +38,8 @@ class Call(Record):
 
 async def serve(client: Client, caller: Caller, peer: Peer) -> None:
     spec = HeldBrowserTask(caller=caller, title="Browser tools for an MCP client", session_kind="mcp")
-    session_id = await client.tasks.submit(spec)
-    tools = McpTools(client, caller, session_id)
+    session = RenewedSession(client, spec, await client.tasks.submit(spec))
+    tools = McpTools(client, caller, session)
     about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": prompt("pages")}
 
     async def initialize(params: Json) -> Json:
@@ -88,7 +89,7 @@ async def serve(client: Client, caller: Caller, peer: Peer) -> None:
         }
     )
     await peer.finish(_LAST_ANSWERS_S)
-    await client.held.close(session_id)
+    await client.held.close(session_id := session.id)
     if isinstance(ending := await client.tasks.wait(session_id), SessionFailed):
         print(f"browser: {printable(ending.error)}", file=sys.stderr)  # the client has gone, but keeps this
     # An editor starts its servers whether or not it will use them.

@@ -11,6 +11,8 @@ from ..protocol.messages import Image, ToolDefinition
 from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.tasks import AgentTask, Caller, RoutineTask
 from ..service.client import Client, stop_task
+from ..service.connection import ServiceEnded
+from ..service.renewal import RenewedSession
 from ..service.rpc import Json
 from ..setup import library
 from ..util.bundled import prompt
@@ -27,11 +29,11 @@ _TASK = {"type": "object", "properties": {"task": {"type": "string"}}, "required
 
 
 class McpTools:
-    def __init__(self, client: Client, caller: Caller, session_id: str) -> None:
-        self._client, self._caller, self._session_id = client, caller, session_id
+    def __init__(self, client: Client, caller: Caller, session: RenewedSession) -> None:
+        self._client, self._caller, self._session = client, caller, session
 
     async def definitions(self) -> list[ToolDefinition]:
-        definitions = await self._client.held.tools(self._session_id)
+        definitions = await self._client.held.tools(await self._session.current())
         definitions += [_described(name, routine) for name, routine in self._routines().items()]
         if await self._client.settings.has_model(self._caller):
             definitions.append(
@@ -45,12 +47,14 @@ class McpTools:
                 return await self._run_task(arguments, progress)
             if name.startswith(_ROUTINE) and (routine := self._routines().get(name)):
                 return await self._run_routine(routine, arguments, progress)
-            result = await self._client.held.call(self._session_id, name, arguments)
+            result = await self._client.held.call(await self._session.current(), name, arguments)
+        except ServiceEnded as error:
+            return _result(str(error.refusal), failed=True)
         except WorkbenchError as error:
             return _result(
                 str(error if isinstance(error, Refusal) else Refusal("unavailable", str(error))), failed=True
             )
-        return _result(result.text, result.reply.images, failed=bool(result.refusal))
+        return _result(self._session.noted(result.text), result.reply.images, failed=bool(result.refusal))
 
     def _routines(self) -> dict[str, "Routine"]:
         """By tool name, which providers allow to be 64 ASCII characters."""
@@ -79,7 +83,9 @@ class McpTools:
     async def _run_task(self, arguments: Json, progress: Progress) -> Json:
         if not isinstance(task := arguments.get("task"), str) or not task.strip():
             raise Refusal("invalid_arguments", "`run_task` takes: task, the text of what to do.")
-        spec = AgentTask(caller=self._caller.with_options({}), text=task, held_session=self._session_id)
+        spec = AgentTask(
+            caller=self._caller.with_options({}), text=task, held_session=await self._session.current()
+        )
         return await _outcome(self._client, await self._client.tasks.submit(spec), progress)
 
 

@@ -17,7 +17,10 @@ class ProviderKey:
 
     def __init__(self, provider: Provider, environment: Environment) -> None:
         self._provider, self._environment = provider, environment
-        self._credentials, self._name = Credentials(environment.state_folder), f"model:{provider.name}"
+        self._credentials, self._name = (
+            Credentials(environment.state_folder, environment.variables),
+            f"model:{provider.name}",
+        )
         self._given = environment.get(provider.key_variable)
 
     @property

@@ -31,7 +31,8 @@ class FileAccess:
         in_snaps = environment.home.glob(
             "snap/*/common/browser-workbench"
         )  # where a snap's profiles are kept
-        self.state_folders = {each.resolve() for each in (state, environment.state_folder, *in_snaps)}
+        held = environment.home / ".cache/browser-workbench"  # held sessions' sockets
+        self.state_folders = {each.resolve() for each in (state, environment.state_folder, held, *in_snaps)}
 
     @property
     def output(self) -> Path:

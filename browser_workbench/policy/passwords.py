@@ -1,8 +1,9 @@
-"""Passwords that were typed, and never stored. As with concealment, this process alone knows them."""
+"""Passwords that were typed, and never stored. As with concealment, only the scope of the caller who gave one knows it."""
 
 import secrets
 from dataclasses import dataclass, field
 
+from ..util import scopes
 from ..util.passwords import placeholder
 from ..util.redaction import conceal_password, unconceal
 from ..util.urls import host_of, scheme_of, site_of
@@ -38,39 +39,66 @@ class Password:
     def use(self, session_id: str, origin: str) -> None:
         self.sites.add(_site(origin))
         self.users.add(session_id)
-        _recent.pop(self, None)
-        _recent[self] = None
+        _known().recent.pop(self, None)
+        _known().recent[self] = None
         conceal_password(self.value, self.placeholder, is_common=self.is_common)
 
 
-_by_value: dict[str, Password] = {}
-_by_name: dict[str, Password] = {}
-_recent: dict[Password, None] = {}
-"""Those that are concealed, the last used last."""
+@dataclass
+class _Known:
+    by_value: dict[str, Password] = field(default_factory=dict)
+    by_name: dict[str, Password] = field(default_factory=dict)
+    recent: dict[Password, None] = field(default_factory=dict)
+    """Those that are concealed, the last used last."""
+    running: set[str] = field(default_factory=set)
+    """The live sessions that can fill them in."""
+
+    def keep(self, password: Password) -> None:
+        self.by_value[password.value] = self.by_name[password.name] = password
+
+
+def _known() -> _Known:
+    return scopes.current().own.part(_Known)
 
 
 def add(value: str, *, is_common: bool) -> Password:
     password = Password(value, is_common)
-    while password.name in _by_name:
+    while named(password.name):
         password = Password(value, is_common)
-    _by_value[value] = _by_name[password.name] = password
+    _known().keep(password)
     return password
 
 
 def with_value(value: str) -> Password | None:
-    return _by_value.get(value)
+    return _known().by_value.get(value)
 
 
 def named(name: str) -> Password | None:
-    return _by_name.get(name.lower())
+    return _known().by_name.get(name.lower())
+
+
+def begin(session_id: str) -> None:
+    """A run begins. One that goes on in another caller's pages gets the passwords of that session, and no other."""
+    _known().running.add(session_id)
+    for scope in scopes.current().others or ():
+        for password in tuple(scope.part(_Known).by_name.values()):
+            if session_id in password.used_at:
+                _known().keep(password)
+
+
+def can_be_filled_by(session_id: str) -> bool:
+    """Whether a live session of this process would know a name that is given here."""
+    return scopes.current().own is scopes.PROCESS or session_id in _known().running
 
 
 def release(session_id: str) -> None:
     """The session's run has ended."""
-    for password in _recent:
+    known = _known()
+    known.running.discard(session_id)
+    for password in known.recent:
         password.users.discard(session_id)
-    for password in [each for each in _recent if not each.users][:-_MOST_IDLE]:
-        del _recent[password]
+    for password in [each for each in known.recent if not each.users][:-_MOST_IDLE]:
+        del known.recent[password]
         unconceal(password.value, password.placeholder)
 
 

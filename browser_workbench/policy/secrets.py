@@ -70,21 +70,17 @@ def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
     return Secret(name, bound, kind)
 
 
-StoredValues = dict[str, tuple[int, str]]
-"""By name, when a stored secret was set and its value, so that the keyring is asked only once."""
-
-
 class Vault:
     """One caller's secrets: those that are stored, and those in its variables.
 
     Names and domains are settings. Values are credentials, and never touch the database.
     """
 
-    def __init__(self, store: Store, environment: Environment, cache: StoredValues | None = None) -> None:
+    def __init__(self, store: Store, environment: Environment) -> None:
         self.secrets: dict[str, Secret] = {}
         """As of the last `load`."""
-        self._settings, self._credentials = store.settings, Credentials(store.folder)
-        self._variables, self._cache = environment.variables, {} if cache is None else cache
+        self._settings, self._credentials = store.settings, Credentials(store.folder, environment.variables)
+        self._variables = environment.variables
         self._values: dict[str, str] = {}
         self._withheld: dict[str, KeyringUnavailable] = {}
 
@@ -100,7 +96,7 @@ class Vault:
         await self.load()
 
     async def keep_typed(self, typed: RecordingSecret) -> None:
-        """Stores a password that the user typed during a recording in this process."""
+        """Stores a password that the user typed during a recording of this caller's."""
         if (password := passwords.named(typed.typed)) is None:
             raise UsageError("That password was typed in another process, which did not keep it.")
         if typed.name in (await self._survey())[0]:
@@ -119,14 +115,14 @@ class Vault:
 
     async def load(self) -> None:
         """Conceals every value, since a page may show one that this session never typed."""
-        secrets, stamps, values = await self._survey()
+        secrets, values = await self._survey()
         withheld: dict[str, KeyringUnavailable] = {}
         for name, secret in secrets.items():
             if name in values:
                 self._values[name] = _checked(secret, values[name])
             else:
                 try:
-                    self._values[name] = await self._stored_value(name, stamps[name])
+                    self._values[name] = await self._stored_value(name)
                 except KeyringUnavailable as error:
                     self._values[name], withheld[name] = "", error
             conceal(self._values[name], secret.placeholder)
@@ -146,14 +142,9 @@ class Vault:
         values = {name: await self._value(name, origin, password) for name in names}
         return PLACEHOLDER.sub(lambda found: values[found[1].lower()], text)
 
-    async def _stored_value(self, name: str, stamp: int) -> str:
-        cached_stamp, value = self._cache.get(name, (0, ""))
-        if cached_stamp != stamp or not value:
-            ask = partial(self._credentials.get, _KEY + name, saved=True, variable=_VARIABLE + name.upper())
-            stored = await asyncio.to_thread(ask)
-            value = stored or ""
-            self._cache[name] = (stamp, value)
-        return value
+    async def _stored_value(self, name: str) -> str:
+        ask = partial(self._credentials.get, _KEY + name, saved=True, variable=_VARIABLE + name.upper())
+        return await asyncio.to_thread(ask) or ""
 
     async def _value(self, name: str, origin: str, password: bool) -> str:
         secret, host = self.secrets.get(name), host_of(origin)
@@ -184,8 +175,8 @@ class Vault:
         conceal(code, secret.placeholder)
         return code
 
-    async def _survey(self) -> tuple[dict[str, Secret], dict[str, int], dict[str, str]]:
-        """The secrets, when each stored one was set, and the values that the environment gives."""
+    async def _survey(self) -> tuple[dict[str, Secret], dict[str, str]]:
+        """The secrets, and the values that the environment gives."""
         stored = {
             k.removeprefix(_KEY): v for k, v in (await self._settings.all()).items() if k.startswith(_KEY)
         }
@@ -195,7 +186,7 @@ class Vault:
             if variable.startswith(_VARIABLE) and value and not variable.endswith(("_DOMAIN", "_KIND")):
                 secret = _from_variable(variable, self._variables, secrets)
                 secrets[secret.name], values[secret.name] = secret, value
-        return secrets, {name: each["set_ns"] for name, each in stored.items()}, values
+        return secrets, values
 
 
 def _from_variable(variable: str, variables: Mapping[str, str], stored: dict[str, Secret]) -> Secret:

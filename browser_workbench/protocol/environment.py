@@ -46,6 +46,7 @@ class Environment(Record):
     """Where the caller's saved keys and profiles are, even if its task keeps its log elsewhere."""
     downloads_folder: Path
     variables: dict[str, str] = Field(repr=False)
+    umask: int = 0o022
 
     def get(self, name: str | None) -> str:
         """A variable's value without the space around it, or nothing."""

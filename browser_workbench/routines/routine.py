@@ -15,6 +15,7 @@ from ..protocol.refusals import Refusal
 from ..util.bundled import bundled
 from ..util.errors import UsageError
 from ..util.passwords import logins_in
+from ..util.scopes import local_time
 from ..util.text import one_line
 from ..util.yaml_files import YamlFile, did_you_mean, parse_yaml, read_yaml
 from .dates import EXAMPLES, format_date
@@ -129,7 +130,9 @@ class Routine(FileModel):
         values = {}
         for name, parameter in self.parameters.items():
             value = given.get(name, parameter.default or "")
-            written = format_date(value, parameter.date, today or date.today()) if parameter.date else value
+            written = (
+                format_date(value, parameter.date, today or local_time().date()) if parameter.date else value
+            )
             if written is None:
                 raise UsageError(
                     f"`{name}` is a date, and {one_line(value)!r} is none. Try one of: {EXAMPLES}."

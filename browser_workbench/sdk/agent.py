@@ -14,6 +14,7 @@ from ..protocol.events.session import SessionFailed
 from ..protocol.tasks import AgentTask
 from ..service.caller import current_caller
 from ..service.client import Client, answering, stop_task
+from ..service.local import LocalClient
 from ..util.background import in_background, uninterrupted
 from ..util.errors import UsageError
 from ..util.validation import explained
@@ -38,6 +39,7 @@ class Agent(Generic[Output]):
         tools: Iterable[Callable[..., Any]] = (),
         approve: Approve | None = None,
         state_dir: Folder | None = None,
+        service: bool = False,
         **options: Any,
     ) -> None:
         self.task = task
@@ -48,6 +50,8 @@ class Agent(Generic[Output]):
             raise UsageError(
                 "An agent keeps its state where its Browser does. Give state_dir to the Browser."
             )
+        if self._browser and service and not self._browser._host.uses_service:
+            raise UsageError("An agent runs where its Browser does. Give service=True to the Browser.")
         self._given = checked_options(
             {"model": model, "browser": None if self._browser else browser, **options}
         )
@@ -58,7 +62,17 @@ class Agent(Generic[Output]):
         self._output = TypeAdapter(output_model) if output_model else None
         if self._output:
             self._given["output_schema"] = self._output.json_schema()
-        self._tools, self._approve, self._host = function_tools(tools), approve, Host(state_dir)
+        service = self._browser._host.uses_service if self._browser else service
+        self._tools, self._approve, self._host = (
+            function_tools(tools),
+            approve,
+            Host(state_dir, service=service),
+        )
+        if self._tools and service:
+            raise UsageError(
+                "The service cannot run this program's functions as tools. Drop service=True, "
+                "or offer them through an MCP server with mcp_config."
+            )
         self._session_id: str | None = None
         self._memory: list[Any] = []
         """The session, while no store in memory holds it."""
@@ -153,9 +167,10 @@ class Agent(Generic[Output]):
         else:
             if (local := self._host.client) is None:
                 local = await self._host.open()
-                await local.history.copy_in(self._memory)
+                if isinstance(local, LocalClient):
+                    await local.history.copy_in(self._memory)
             client, held = local, None
-        caller = current_caller(self._given, can_ask=can_ask)
+        caller = current_caller(self._host.portable(self._given), can_ask=can_ask)
         spec = AgentTask(caller=caller, text=text, resume=self._session_id, held_session=held)
         self._session_id = await client.tasks.submit(spec, tools=self._tools)
         self._run = Started(client, self._session_id)
@@ -192,7 +207,11 @@ class Agent(Generic[Output]):
 
     async def _shut(self) -> None:
         try:
-            if (client := self._host.client) and self._host.state is None and self._session_id:
+            if (
+                isinstance(client := self._host.client, LocalClient)
+                and self._host.state is None
+                and self._session_id
+            ):
                 self._memory = await client.history.copy_out(self._session_id)
         finally:
             await self._host.close()

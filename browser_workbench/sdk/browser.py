@@ -8,6 +8,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
+from pydantic_core import to_jsonable_python
+
 from ..protocol.actions import Modifier, SavedFormat
 from ..protocol.effects import Stopped, find
 from ..protocol.options import RunOptions
@@ -15,8 +17,10 @@ from ..protocol.refusals import Refusal
 from ..protocol.tasks import HeldBrowserTask
 from ..service.action_words import page_tools
 from ..service.caller import current_caller, default_state_folder
-from ..service.client import Client, answering
+from ..service.client import Client, answering, open_client
+from ..service.connection import ServiceEnded
 from ..service.local import LocalClient
+from ..service.routing import ServiceUse
 from ..util.background import uninterrupted
 from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
@@ -44,32 +48,60 @@ class Started(NamedTuple):
 
 
 class Host:
-    """The client behind a `Browser`, or behind an `Agent` that has none. It runs in the program's own process."""
+    """The client behind a `Browser`, or behind an `Agent` that has none."""
 
-    def __init__(self, state_dir: Folder | None) -> None:
+    def __init__(self, state_dir: Folder | None, *, service: bool) -> None:
+        """Without the `service`, it runs in the program's own process."""
         self.state = None if state_dir is None else expanded(state_dir).absolute()
-        self.client: LocalClient | None = None
+        if service:
+            self.state = self.state or default_state_folder()
+        self.uses_service = service
+        self.client: Client | None = None
         self._exits = AsyncExitStack()
 
-    async def open(self) -> LocalClient:
+    async def open(self) -> Client:
         if self.client is None:
             async with AsyncExitStack() as exits:
                 exits.enter_context(logging_errors(lambda: self.state or default_state_folder()))
-                self.client = await LocalClient.open(self.state)
-                exits.push_async_callback(self.client.close)
+                if self.uses_service:
+                    self.client = await exits.enter_async_context(
+                        open_client(self.state, ServiceUse.IF_RUNNING)
+                    )
+                else:
+                    self.client = await LocalClient.open(self.state)
+                    exits.push_async_callback(self.client.close)
                 self._exits = exits.pop_all()
         return self.client
 
+    def portable(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Only data reaches the service. A path goes as its text."""
+        if not self.uses_service:
+            return values
+        plain = {}
+        for name, value in values.items():
+            try:
+                plain[name] = to_jsonable_python(value)
+            except ValueError:
+                raise UsageError(
+                    f"{name} is a {type(value).__name__}, which cannot be sent to the service. "
+                    "Give plain data, or drop service=True."
+                ) from None
+        return plain
+
     async def close(self) -> None:
-        """If a browser will not stop, the client stays open, so that closing can be tried again."""
+        """If a browser of its own will not stop, the client stays open, so that closing can be tried again."""
         if self.client:
-            await self.client.browsers.close()
+            if isinstance(self.client, LocalClient):
+                await self.client.browsers.close()
             self.client = None
             await self._exits.aclose()
 
 
 class Browser:
-    """Starts with `async with`, or on first use. `options` are those of `browser run`."""
+    """Starts with `async with`, or on first use. `options` are those of `browser run`.
+
+    With `service`, it works in the background service, and shares its profiles and its link to the user's Chrome.
+    """
 
     def __init__(
         self,
@@ -77,10 +109,11 @@ class Browser:
         *,
         approve: Approve | None = None,
         state_dir: Folder | None = None,
+        service: bool = False,
         **options: Any,
     ) -> None:
         self._given = checked_options({"browser": browser, **options})
-        self._approve, self._host = approve, Host(state_dir)
+        self._approve, self._host = approve, Host(state_dir, service=service)
         self._session: Started | None = None
         self._answering = ExitStack()
         self._changing = asyncio.Lock()
@@ -121,9 +154,11 @@ class Browser:
     async def act(self, tool: str, /, **arguments: Any) -> PageReply:
         """Any page tool, by its name and with its arguments. One that is None is left out."""
         client, session_id = await self._opened()
-        result = await client.held.call(
-            session_id, tool, {k: v for k, v in arguments.items() if v is not None}
-        )
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            result = await client.held.call(session_id, tool, self._host.portable(given))
+        except ServiceEnded as error:
+            raise error.refusal from None
         if result.refusal:
             raise Refusal(*result.refusal)
         reply = result.reply
@@ -288,7 +323,7 @@ class Browser:
 
     async def _begin(self) -> Started:
         client, asker = await self._host.open(), self._approve and CallbackAsker(self._approve)
-        caller = current_caller(self._given, can_ask=bool(asker))
+        caller = current_caller(self._host.portable(self._given), can_ask=bool(asker))
         spec = HeldBrowserTask(caller=caller, title="A browser driven from Python", session_kind="sdk")
         self._session = Started(client, await client.tasks.submit(spec))
         self._answering.enter_context(answering(*self._session, asker))

@@ -56,6 +56,13 @@ class Autostart(ABC):
     def is_installed(self) -> bool:
         return self.path.exists()
 
+    @property
+    def is_current(self) -> bool:
+        """False for one that runs another copy of the program, or that was edited."""
+        with suppress(OSError):
+            return self.path.read_bytes() == self.definition().encode()
+        return False
+
     def install(self) -> None:
         """And starts it. If that fails, no new file is left."""
         self._require_manager()

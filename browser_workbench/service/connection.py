@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..protocol.refusals import OutcomeUnknown
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from . import address, wire
@@ -22,6 +23,11 @@ class ServiceEnded(WorkbenchError):
             "The service ended before it answered, so what was asked may have taken effect. "
             "Look before repeating it. `browser history` lists the tasks that can be resumed."
         )
+
+    @property
+    def refusal(self) -> OutcomeUnknown:
+        """For a call that may have worked a page."""
+        return OutcomeUnknown("the service ended during the call")
 
 
 class Connection:

@@ -12,8 +12,8 @@ from pathlib import Path
 from ..util.error_log import error_log_path
 from ..util.errors import UsageError, WorkbenchError
 from ..util.installation import is_superseded
+from ..util.session_bus import remember_bus
 from . import address, autostart, supervisor
-from .address import command_line as command_line
 from .caller import current_environment
 from .connection import Connection, ServiceEnded
 
@@ -44,6 +44,7 @@ class ServiceStatus:
 
 async def connect(state: Path, *, start: bool) -> Connection | None:
     """To a service of this build. One of another build is replaced, whether or not `start` is set."""
+    remember_bus(state, os.environ)
     stays = has_waited = False
     for _ in range(_STARTS + 1):
         with ExitStack() as held:
@@ -158,7 +159,7 @@ async def _launch(state: Path, *, stays: bool) -> None:
     # It outlasts its starter and serves others, so it gets none of the starter's keys or choices.
     variables = current_environment().child_variables()
     process = await asyncio.create_subprocess_exec(
-        *command_line(state, stays=stays),
+        *address.command_line(state, stays=stays),
         "--background",
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -25,6 +25,8 @@ from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from ..util.text import one_line
 from ..util.version import __version__
 from .client import Client, stop_task
+from .connection import ServiceEnded
+from .renewal import RenewedSession
 from .rpc import FAILED, INVALID_PARAMS, Json, Method, Peer, RpcError, taking
 from .shell_calls import run_words
 
@@ -110,7 +112,8 @@ class RpcServer:
         """`release` gives back what a closed browser had, in place of the client's own."""
         self._client, self._caller, self._close_after_s = client, caller, close_after_s
         self._release = release or client.browsers.release
-        self._browsers: set[str] = set()
+        self._browsers: dict[str, RenewedSession] = {}
+        """By the id of the first session, which stays the browser's."""
         self.closing: set[str] = set()
         """The browsers whose `browser.close` has begun, and not succeeded."""
         self._agents: dict[str, _Agent] = {}
@@ -141,7 +144,7 @@ class RpcServer:
 
     async def stop(self) -> None:
         await asyncio.gather(*map(self._stop, self._agents.values()))
-        await asyncio.gather(*map(self._client.held.close, self._browsers))
+        await asyncio.gather(*(self._client.held.close(each.id) for each in self._browsers.values()))
 
     @property
     def closes_in_s(self) -> float | None:
@@ -168,12 +171,12 @@ class RpcServer:
         finally:
             if notices:
                 notices.cancel()
-        self._browsers.add(browser_id)
+        self._browsers[browser_id] = RenewedSession(client, spec, browser_id)
         self._used_at = time.monotonic()
         return browser_id
 
     async def describe(self, params: BrowserId) -> Json:
-        browser_id = self._browser(params.browser_id)
+        browser_id = await self._browser(params.browser_id).current()
         held, left_s = await self._client.held.describe(browser_id), self.closes_in_s
         pages = await self._client.browsers.pages(browser_id)
         return {
@@ -194,6 +197,8 @@ class RpcServer:
         self._requests += 1
         try:
             return await method(params)
+        except ServiceEnded as error:
+            raise RpcError(FAILED, error.refusal.message, error.refusal.code) from None
         except Refusal as refusal:
             raise RpcError(FAILED, refusal.message, refusal.code) from None
         except BrowserBusy as error:
@@ -211,16 +216,17 @@ class RpcServer:
         return {"browser_id": await self.hold(spec)}
 
     async def _act(self, action: BrowserAction) -> Json:
-        result = await self._client.held.call(self._browser(action.browser_id), action.name, action.arguments)
+        session = self._browser(action.browser_id)
+        result = await self._client.held.call(await session.current(), action.name, action.arguments)
         return {
-            "text": result.text,
+            "text": session.noted(result.text),
             "refusal": result.refusal and result.refusal[0],
             "images": [base64.b64encode(image.data).decode() for image in result.reply.images],
             "files": [*map(str, result.reply.files)],
         }
 
     async def _command(self, command: BrowserCommand, *, is_script: bool = False) -> Json:
-        browser_id = self._browser(command.browser_id)
+        browser_id = await (session := self._browser(command.browser_id)).current()
         reply = await run_words(
             self._client,
             browser_id,
@@ -229,12 +235,13 @@ class RpcServer:
             is_script=is_script,
             quiet=command.quiet,
         )
-        return {"text": reply.pop("text"), **await self._place(browser_id), **reply}
+        return {"text": session.noted(reply.pop("text")), **await self._place(browser_id), **reply}
 
     async def _direct_url(self, params: BrowserId) -> str:
-        if not await self._client.browsers.pages(self._browser(params.browser_id)):
+        browser_id = await self._browser(params.browser_id).current()
+        if not await self._client.browsers.pages(browser_id):
             raise UsageError("The session has let go of its browser. Any action connects it again.")
-        if not (url := (await self._client.held.describe(params.browser_id)).direct_url):
+        if not (url := (await self._client.held.describe(browser_id)).direct_url):
             reachable = backend_names(
                 lambda info: info.capabilities.shares_profile and "cdp" not in info.options
             )
@@ -245,10 +252,10 @@ class RpcServer:
 
     async def _close_browser(self, params: BrowserId) -> Json:
         """If the browser will not stop, its id stays valid, so that this can be asked again."""
-        self.closing.add(browser_id := self._browser(params.browser_id))
+        self.closing.add(browser_id := self._browser(params.browser_id).id)
         await self._client.held.close(browser_id)
         await self._release(browser_id)
-        self._browsers.discard(browser_id)
+        self._browsers.pop(params.browser_id, None)
         self.closing.discard(browser_id)
         summary = await self._client.history.summary(browser_id)
         return {"ok": summary.error is None, "error": summary.error, "files": summary.files}
@@ -267,7 +274,7 @@ class RpcServer:
         async with agent.working:
             agent.stopping = False
             given = with_choice(agent.given, params.given)
-            held = None if params.browser_id is None else self._browser(params.browser_id)
+            held = None if params.browser_id is None else await self._browser(params.browser_id).current()
             spec = AgentTask(
                 caller=self._caller.with_options(given) if held else self._caller_with(given),
                 text=params.follow_up if agent.session_id else agent.task,
@@ -314,10 +321,10 @@ class RpcServer:
     def _caller_with(self, options: Given) -> Caller:
         return self._caller.with_options(with_choice(self._caller.options, options))
 
-    def _browser(self, browser_id: str) -> str:
+    def _browser(self, browser_id: str) -> RenewedSession:
         if browser_id not in self._browsers:
             raise UsageError(f"There is no browser {one_line(browser_id)!r}. `browser.create` makes one.")
-        return browser_id
+        return self._browsers[browser_id]
 
     def _agent(self, params: AgentId) -> _Agent:
         if params.agent_id not in self._agents:

@@ -21,10 +21,12 @@ def environment_fields() -> dict[str, Any]:
         folder = Path.cwd()
     except OSError as error:
         raise UsageError(f"Cannot use the working folder: {error.strerror}. Change to another.") from None
+    os.umask(umask := os.umask(0o077))
     return {
         "folder": str(folder),
         "home": str(Path.home()),
         "state_folder": str(default_state_folder()),
         "downloads_folder": str(user_downloads_path()),
         "variables": dict(os.environ),
+        "umask": umask,
     }

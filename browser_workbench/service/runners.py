@@ -45,6 +45,7 @@ class TaskRunner:
         """The held browsers that are open, by session id."""
         self._case_reports: dict[str, asyncio.Task[str]] = {}
         self._servers = ExitStack()
+        self._demos, self._demos_starting = set[str](), 0
 
     async def submit(
         self, spec: TaskSpec, *, tools: Sequence[AnyTool] = (), notify: Notify = _ignore
@@ -81,8 +82,15 @@ class TaskRunner:
                 from ..demo.start import repeat_as_routine, start_demo
 
                 if spec.replay:
-                    return await repeat_as_routine(runtime, spec.replay, spec.caller)
-                return await start_demo(runtime, self._shop_url, spec.caller, pace_s=spec.pace_s)
+                    starting = repeat_as_routine(runtime, spec.replay, spec.caller)
+                else:
+                    starting = start_demo(runtime, self._shop_url, spec.caller, pace_s=spec.pace_s)
+                self._demos_starting += 1
+                try:
+                    self._demos.add((demo := await starting).session_id)
+                finally:
+                    self._demos_starting -= 1
+                return demo
             case BatchTask():
                 from ..batch.batches import start_batch
                 from ..batch.planning import draft_batch
@@ -110,6 +118,12 @@ class TaskRunner:
     async def case_report(self, session_id: str) -> str:
         """Waits until a case has ended and its reports are written, and gives the summary's JSON."""
         return await self._case_reports.pop(session_id)
+
+    def close_unused(self) -> None:
+        """The demo's shop, once no demo has pages in it."""
+        self._demos &= self._runtime.browsers.sessions.keys()
+        if not (self._demos or self._demos_starting) and vars(self).pop("_shop_url", None):
+            self._servers.close()
 
     async def close(self) -> None:
         await asyncio.gather(*self._case_reports.values(), return_exceptions=True)

@@ -15,7 +15,7 @@ from ..policy.grants import grant_always, lasting_grants, revoke_always
 from ..policy.guard import Grants, Guard
 from ..policy.private_network import Exposure, PrivateNetwork
 from ..policy.restrictions import Restrictions, domains_in
-from ..policy.secrets import StoredValues, Vault
+from ..policy.secrets import Vault
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
 from ..protocol.events.permission import (
@@ -69,7 +69,6 @@ class LiveRun(Protocol):
 class Approvals:
     def __init__(self, store: Store, live: Mapping[str, LiveRun]) -> None:
         self.store, self.live = store, live
-        self._stored_secrets: StoredValues = {}
         self.always: set[tuple[str, str]] = set()
         self.grants_by_task: defaultdict[str, Grants] = defaultdict(Grants)
         """By the id of the session that the user started. A grant is never restored from a log."""
@@ -83,7 +82,7 @@ class Approvals:
         return vault
 
     def vault(self, environment: Environment) -> Vault:
-        return Vault(self.store, environment, self._stored_secrets)
+        return Vault(self.store, environment)
 
     async def guard(
         self,

@@ -7,9 +7,11 @@ from typing import Any
 
 from ..models.providers import with_choice
 from ..protocol.events.session import Ending, SessionDone
+from ..protocol.refusals import OutcomeUnknown
 from ..protocol.tasks import Caller
 from ..tools.dispatcher import Outcome
 from ..tools.tool import AnyTool
+from ..util import scopes
 from ..util.errors import BrowserBusy, WorkbenchError
 from .options import from_environment
 from .runtime import Runtime
@@ -46,12 +48,14 @@ class HeldSession:
 
     async def connect(self) -> None:
         """The first call would do it too."""
-        await self.session.context.driver(leaving=True)
+        with scopes.within(self.session.scoping):
+            await self.session.context.driver(leaving=True)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         async with self._turn:
             self._check_free()
-            call = asyncio.create_task(self.session.dispatcher.call(name, arguments))
+            with scopes.within(self.session.scoping):  # whichever connection the call came by
+                call = asyncio.create_task(self.session.dispatcher.call(name, arguments))
             self._calls.add(call)
             try:
                 await asyncio.wait([call])
@@ -59,10 +63,7 @@ class HeldSession:
                 call.cancel()
                 self._calls.discard(call)
             if call.cancelled():
-                raise WorkbenchError(
-                    "This browser session was stopped during the call, which may have taken effect. "
-                    "Look at the site before repeating it."
-                )
+                raise OutcomeUnknown("this browser session was stopped during the call")
             return call.result()
 
     async def lend(

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager, suppress
 
-from ..browsers.backend import Backend, BackendConfig, Notify, create_backend
+from ..browsers.backend import Backend, BackendConfig, Notify, beside_store, create_backend
 from ..browsers.browser import Browser
 from ..browsers.launcher import remove_orphaned_temp_folders
 from ..browsers.profiles import ProfileInUse
@@ -28,6 +28,7 @@ from .profile_sharing import when_profile_is_free
 KEPT = 2
 """How many finished tasks keep their pages. However large those are, two take at most twice the memory of one."""
 _SWEEP_TIMEOUT_S = 20
+_RETRY_STOP_AFTER_S = 60
 
 
 class BrowserPool:
@@ -49,13 +50,20 @@ class BrowserPool:
         joinable = (each for each in self._rivals_of(made) if each.can_serve(made))
         return next(joinable, None) or self.backends.get(made.key, made)
 
+    async def read_keys(self, options: RunOptions, environment: Environment) -> None:
+        """So that `find` has a cloud's saved keys at hand, and never holds up other tasks while a keyring prompts."""
+        if options.backend.keys:
+            from ..browsers.cloud import missing_keys
+
+            with suppress(UsageError):  # `find` says so
+                await asyncio.to_thread(missing_keys, options.browser, beside_store(environment, self.store))
+
     def warm(self, pages: BrowserSession) -> None:
         """Starts a throwaway headless browser while other things load. Any other would show, prompt or bill."""
         options, environment = pages.run.options, pages.run.environment
         has_failed_stop = any(key is backend for key, backend in self.backends.items())
-        if self._sweeping is None or (
-            self._sweeping.done() and (has_failed_stop or options.capabilities.billed)
-        ):
+        is_due = has_failed_stop or options.capabilities.billed or pages.run.root_id == pages.session_id
+        if self._sweeping is None or (self._sweeping.done() and is_due):
             self._sweeping = in_background("Clearing up after dead processes", self.sweep(environment))
         if options.capabilities.can_prewarm:
             self.backend(options, environment).start()
@@ -177,6 +185,8 @@ class BrowserPool:
         def is_wanted(backend: Backend) -> bool:
             if backend.users or backend in self._pins:
                 return True
+            if self.backends.get(backend) is backend:  # it would not stop, and its cloud is given time
+                return time.monotonic() - backend.used_at < _RETRY_STOP_AFTER_S
             if backend.capabilities.has_user_logins:
                 return keep_users_browser and backend.is_up
             return backend.capabilities.can_prewarm and time.monotonic() - backend.used_at < spare_s
@@ -211,7 +221,7 @@ class BrowserPool:
         try:
             await backend.close()
         except BaseException:
-            self.backends[backend] = backend
+            self.backends[backend], backend.used_at = backend, time.monotonic()
             raise
         finally:
             closed.set_result(None)

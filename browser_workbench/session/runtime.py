@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from ..agent.budget import LocalBudget, daily_limit
 from ..models.factory import check_saved_key
@@ -33,12 +34,13 @@ from ..tools.groups import built_in_toolsets
 from ..tools.interceptor import RequestInterceptor
 from ..tools.passwords import note_logins_said
 from ..tools.tool import ToolContext, Toolset
+from ..util import scopes
 from ..util.background import gather_logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
 from .approvals import Approvals
-from .browser_session import RunConfig
+from .browser_session import BrowserSession, RunConfig
 from .control import browser_tool
 from .helpers import HelperTools, Team
 from .options import (
@@ -73,6 +75,7 @@ class Runtime:
         self.approvals = Approvals(store, self.live)
         self._teams: dict[str, Team] = {}
         self._forgetting: dict[str, asyncio.Task[None]] = {}
+        self._scopes_in: WeakKeyDictionary[BrowserSession, set[scopes.Scope]] = WeakKeyDictionary()
 
     @classmethod
     @asynccontextmanager
@@ -85,7 +88,9 @@ class Runtime:
 
     async def options(self, caller: Caller, session_id: str | None = None) -> RunOptions:
         kept = await kept_by(self.store, session_id) if session_id else {}
-        return resolve_options(caller.options, await self.store.settings.all(), kept, caller.environment)
+        options = resolve_options(caller.options, await self.store.settings.all(), kept, caller.environment)
+        await self.browsers.read_keys(options, caller.environment)
+        return options
 
     async def start(
         self,
@@ -130,7 +135,8 @@ class Runtime:
             ).base_url
             check_resumed(options, await kept_by(self.store, session_id), own_url, caller.environment)
         await _require_secrets(vault, followup or record.task)
-        await self.store.runs.begin(session_id, _started(options, caller), followup)
+        with scopes.within(self._scoping_for(self.browsers.sessions.get(session_id))):
+            await self.store.runs.begin(session_id, _started(options, caller), followup)
         return await self._launch(session_id, caller, options, config)
 
     async def followup(self, session_id: str, text: str, caller: Caller) -> Session | None:
@@ -276,6 +282,14 @@ class Runtime:
             self.browsers.find(options, caller.environment)
         return options.model_copy(update={"output_dir": output_root(options, caller.environment)})
 
+    def _scoping_for(self, pages: BrowserSession | None) -> scopes.Scoping:
+        """Pages may show what any caller has typed into them, so whoever works there masks it all."""
+        ours = scopes.current()
+        if pages is None or ours.others is None:
+            return ours
+        (callers := self._scopes_in.setdefault(pages, set())).update([ours.own, *ours.others])
+        return replace(ours, others=callers)
+
     async def _launch(
         self, session_id: str, caller: Caller, options: RunOptions, config: SessionConfig
     ) -> Session:
@@ -335,19 +349,21 @@ class Runtime:
             ]
 
         work = config.work or AgentWork()
-        session = Session(
-            context,
-            pages,
-            toolsets,
-            work,
-            steerable=isinstance(work, AgentWork),
-            gate=config.gate,
-            budget=config.budget,
-            leader=parent if record.kind == "helper" else None,
-            root_id=root_id,
-        )
-        self.live[session_id] = session
-        session.finished.add_done_callback(lambda _: passwords.release(session_id))
+        with scopes.within(self._scoping_for(pages)):
+            passwords.begin(session_id)
+            session = Session(
+                context,
+                pages,
+                toolsets,
+                work,
+                steerable=isinstance(work, AgentWork),
+                gate=config.gate,
+                budget=config.budget,
+                leader=parent if record.kind == "helper" else None,
+                root_id=root_id,
+            )
+            self.live[session_id] = session
+            session.finished.add_done_callback(lambda _: passwords.release(session_id))
         session.finished.add_done_callback(
             lambda _: self.live.get(session_id) is session and self.live.pop(session_id)
         )

@@ -33,9 +33,11 @@ from ..store.mailbox import PAUSE_KINDS, MailboxMessage
 from ..tools.dispatcher import Dispatcher
 from ..tools.passwords import note_steer
 from ..tools.tool import AnyTool, ToolContext, Toolset
+from ..util import scopes
 from ..util.background import in_background, logged
 from ..util.bundled import prompt
 from ..util.errors import UsageError, WorkbenchError
+from ..util.redaction import redacted
 from ..util.text import one_line
 from ..views.workbench import SessionState
 from .browser_session import BrowserSession
@@ -103,6 +105,7 @@ class Session:
         """The live task that it is a helper or a row of, or else itself."""
         self._sign_ins = context.sign_ins = SignIns(context, pages)
         self.dispatcher = Dispatcher(context, toolsets, self._before_call)
+        self.scoping = scopes.current()
         self._gate = gate
         self._demonstration: Demonstration | None = None
         self.unpaused = asyncio.Event()
@@ -220,7 +223,7 @@ class Session:
                 if await self._store.runs.end(
                     self.session_id, ending, unless_steered=self._may_go_on(ending)
                 ):
-                    return ending
+                    return redacted(ending)
         finally:
             watcher.cancel()
             pauser.cancel()

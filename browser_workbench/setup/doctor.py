@@ -1,7 +1,7 @@
 """What `browser doctor` checks. Each finding that is not `ok` ends with the next step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -15,9 +15,10 @@ from ..browsers.local import listening_address
 from ..browsers.managed import check_chromium
 from ..models.factory import try_choice
 from ..models.keys import check_choice
-from ..policy.credentials import Credentials
+from ..policy.credentials import Credentials, withheld
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
+from ..protocol.sessions import BrowserStatus
 from ..protocol.tasks import Caller
 from ..session.control import Control
 from ..session.runtime import Runtime
@@ -28,6 +29,7 @@ from ..util.errors import WorkbenchError
 
 Level = Literal["ok", "note", "problem"]
 Verdict = tuple[Level, str]
+AskService = Callable[[], Awaitable[BrowserStatus]]
 _MODEL_TIMEOUT_S = 60
 
 
@@ -39,46 +41,55 @@ class Finding:
     text: str
 
 
-async def examine(caller: Caller) -> AsyncIterator[Finding]:
-    """A broken store or setting does not keep the other checks from running."""
+async def examine(caller: Caller, ask_service: AskService | None = None) -> AsyncIterator[Finding]:
+    """A broken store or setting does not keep the other checks from running.
+
+    Only a running service can say how the chosen browser is, since it may have that one's profile open.
+    """
     state, opened = caller.environment.state_folder, False
     try:
         async with Runtime.open(state) as runtime:
             await check_integrity(runtime.store.database)
             opened = True
             yield Finding("store", "ok", str(state / "state.db"))
-            async for finding in _examine_with(runtime, caller):
+            async for finding in _examine_with(runtime, caller, ask_service):
                 yield finding
     except WorkbenchError as error:
         if opened:
             raise
         yield Finding("store", "problem", str(error))
         async with Runtime.open(None) as runtime:
-            async for finding in _examine_with(runtime, caller):
+            async for finding in _examine_with(runtime, caller, ask_service):
                 yield finding
 
 
-async def _examine_with(runtime: Runtime, caller: Caller) -> AsyncIterator[Finding]:
+async def _examine_with(
+    runtime: Runtime, caller: Caller, ask_service: AskService | None
+) -> AsyncIterator[Finding]:
     environment, state = caller.environment, caller.environment.state_folder
     try:
         options = await runtime.options(caller)
     except WorkbenchError as error:
         yield Finding("settings", "problem", str(error))
         options = RunOptions()
-    yield await _finding(
+    yield await finding_of(
         "chromium",
         _chromium(options, environment),
         "problem" if "chromium" in options.backend.options else "note",
     )
-    yield await _finding("local chrome", _local_chrome(environment))
-    yield await _finding("chosen browser", _chosen(runtime, options, environment))
-    yield await _finding("model", _model(options, environment))
-    yield await _finding("keyring", asyncio.to_thread(_keyring, state))
-    yield await _finding("leftovers", _leftovers(runtime, environment))
+    yield await finding_of("local chrome", _local_chrome(environment))
+    yield await finding_of(
+        "chosen browser", _chosen(ask_service or Control(runtime.browsers, options, environment).status)
+    )
+    yield await finding_of("model", _model(options, environment))
+    yield await finding_of(
+        "keyring", asyncio.to_thread(examine_keyring, Credentials(state, environment.variables))
+    )
+    yield await finding_of("leftovers", _leftovers(runtime, environment))
     yield Finding("error log", "ok", _error_log(state))
 
 
-async def _finding(check: str, verdict: Awaitable[Verdict], failing: Level = "problem") -> Finding:
+async def finding_of(check: str, verdict: Awaitable[Verdict], failing: Level = "problem") -> Finding:
     try:
         return Finding(check, *await verdict)
     except WorkbenchError as error:
@@ -104,10 +115,14 @@ async def _local_chrome(environment: Environment) -> Verdict:
     return "note", " ".join(hints) or "None was found. Install Chrome to work with your own logins."
 
 
-async def _chosen(runtime: Runtime, options: RunOptions, environment: Environment) -> Verdict:
-    status = await Control(runtime.browsers, options, environment).status()
+async def _chosen(ask: AskService) -> Verdict:
+    status = await ask()
     named = ", profile ".join(filter(None, (status.browser, status.profile)))
-    return ("ok", named) if status.state == "not_connected" else ("problem", f"{named}: {status.next_step}")
+    return (
+        ("ok", named)
+        if status.state in ("not_connected", "connected")
+        else ("problem", f"{named}: {status.next_step}")
+    )
 
 
 async def _model(options: RunOptions, environment: Environment) -> Verdict:
@@ -122,20 +137,18 @@ async def _model(options: RunOptions, environment: Environment) -> Verdict:
     return "ok", f"{options.model} answers"
 
 
-def _keyring(state: Path) -> Verdict:
-    import keyring
-    from keyring.errors import KeyringError
-
-    credentials = Credentials(state)
-    credentials.get("doctor")
-    try:
-        keyring.get_password("browser-workbench", "doctor")
-    except KeyringError:
+def examine_keyring(credentials: Credentials) -> Verdict:
+    """It may wait for a prompt to be answered."""
+    credentials.get("doctor")  # it refuses a damaged file
+    answer, saved = credentials.try_keyring(), credentials.in_keyring()
+    if lost := [name for name in saved if answer.values.get(name) is None]:
+        return "problem", str(withheld(lost[0], answer))
+    if answer.state != "open":
         return "note", (
             f"None is usable, so keys go in {credentials.path}, which only you can read. "
             "Install or unlock the system's keyring to keep them there."
         )
-    return "ok", keyring.get_keyring().name
+    return "ok", answer.detail
 
 
 def _error_log(state: Path) -> str:

@@ -8,7 +8,6 @@ import secrets
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -16,6 +15,7 @@ from ..protocol.sessions import SessionRecord
 from ..util.background import logged
 from ..util.files import link, publish, sync
 from ..util.passwords import PLACEHOLDER, likely_passwords, without_guesses, without_logins
+from ..util.scopes import local_time
 from ..util.text import printable
 
 _CHUNK = 8 * 1024 * 1024
@@ -41,7 +41,7 @@ class OutputFolder:
 
     @classmethod
     def of(cls, session: SessionRecord, root: Path) -> "OutputFolder":
-        day = datetime.fromtimestamp(session.created_ms / 1000).date()
+        day = local_time(session.created_ms).date()
         # A batch's folder is in use from its first moment to its last, so it is named by its file alone.
         task = without_logins(
             session.task.partition(": ")[0] if session.kind == "batch" else session.task[:1000]

@@ -55,6 +55,7 @@ async def spawn(
     starting = asyncio.create_subprocess_exec(
         *command,
         cwd=cwd,
+        umask=-1 if sys.platform == "win32" else environment.umask,
         env=environment.child_variables()
         | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "PYTHONUNBUFFERED": "1"},
         stdin=asyncio.subprocess.PIPE,

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..policy.passwords import Password
+from ..policy.passwords import Password, can_be_filled_by
 from ..policy.secrets import LONGEST_VALUE
 from ..protocol.events import Event, Payload
 from ..protocol.events.fanout import BatchPlanned
@@ -93,8 +93,9 @@ async def scrub(
             if not _may_mean(password, text):
                 continue
             above = await lineage_of(store, found)
-            # One that runs elsewhere would be left with a name that its process cannot fill in.
-            if all(each.status != "running" or store.runs.holds(each.id) for each in above):
+            # Another caller's live task would be left with a name that it cannot fill in.
+            running = [each.id for each in above if each.status == "running"]
+            if all(store.runs.holds(each) and can_be_filled_by(each) for each in running):
                 sessions = await _family(store, above) | sessions
     editor = _Editor(password.value, password.placeholder, lineage[0].id, keys or {})
     if password.is_common:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from . import scopes
 from .redaction import redact
 from .text import printable, well_formed
 
@@ -30,7 +31,8 @@ class _ErrorLog(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            _redact_in_place(record)
+            with scopes.within():  # an error may quote any caller's task
+                _redact_in_place(record)
             entry = _entry(_FORMAT.format(record))
             for folder in {find() for find in tuple(self.folders)}:
                 with suppress(OSError):  # a full disk, which is often the very error

@@ -1,15 +1,16 @@
-"""Values that must never be shown or stored. A concealed value is masked throughout the process."""
+"""Values that must never be shown or stored. A concealed value is masked throughout its caller's scope."""
 
 import base64
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, partial
 from html.entities import codepoint2name
 from typing import Any, Literal, TypeVar, get_args, get_origin
 from urllib.parse import quote, quote_plus, unquote
 
+from . import scopes
 from .passwords import as_password, is_plain
 
 T = TypeVar("T")
@@ -118,32 +119,50 @@ def _clipped(text: str, form: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
+class _Table(dict[str, _Concealed]):
+    """One scope's, by value."""
+
+
 _concealed: dict[str, _Concealed] = {}
+"""The process's own."""
+
+
+def _table_of(scope: scopes.Scope) -> dict[str, _Concealed]:
+    return _concealed if scope is scopes.PROCESS else scope.part(_Table)
+
+
+def _own() -> dict[str, _Concealed]:
+    return _table_of(scopes.current().own)
+
+
+def _in_force() -> dict[str, _Concealed]:
+    merged: dict[str, _Concealed] = {}
+    for scope in scopes.current().visible():
+        merged |= _table_of(scope)
+    return merged
 
 
 def conceal(value: str, mask: str = MASK) -> None:
     """Without a mask of its own, a short value is taken for a stand-in, such as the key `ollama`."""
     value = value.strip()
-    if value and (mask != MASK or (len(value) >= _SHORT and value not in _concealed)):
-        _concealed[value] = _Concealed(value, mask)
+    if value and (mask != MASK or (len(value) >= _SHORT and value not in _own())):
+        _own()[value] = _Concealed(value, mask)
 
 
 def conceal_password(value: str, mask: str, *, is_common: bool) -> None:
     """For one that was typed. It may be an ordinary word, which the rest of the log must keep."""
     value = value.strip()
-    if mask_of(value) != mask:
-        _concealed[value] = (_CommonPassword if is_common else _Concealed)(
-            value, mask, is_word=is_plain(value)
-        )
+    if not (known := _own().get(value)) or known.mask != mask:
+        _own()[value] = (_CommonPassword if is_common else _Concealed)(value, mask, is_word=is_plain(value))
 
 
 def unconceal(value: str, mask: str) -> None:
-    if mask_of(value) == mask:
-        del _concealed[value.strip()]
+    if (known := _own().get(value.strip())) and known.mask == mask:
+        del _own()[value.strip()]
 
 
 def mask_of(value: str) -> str | None:
-    found = _concealed.get(value.strip())
+    found = _in_force().get(value.strip())
     return found.mask if found else None
 
 
@@ -159,13 +178,17 @@ def conceal_url(url: str) -> str:
 
 
 def redact(text: str) -> str:
-    if not _concealed:
+    return _redact(_in_force().values(), text)
+
+
+def _redact(concealed: Collection[_Concealed], text: str) -> str:
+    if not concealed:
         return text
     lowered, unwrapped = text.lower(), text.replace("\r", "").replace("\n", "")
-    spans = [span for each in tuple(_concealed.values()) for span in each.spans(text, lowered, unwrapped)]
+    spans = [span for each in concealed for span in each.spans(text, lowered, unwrapped)]
     if not spans:
         return text
-    masks = {each.mask for each in tuple(_concealed.values())}
+    masks = {each.mask for each in concealed}
     masked = [found.span() for found in re.finditer("|".join(map(re.escape, masks)), text)]
     parts, done = [], 0
     for start, end, mask in sorted(spans, key=lambda span: (span[0], -span[1])):
@@ -190,7 +213,8 @@ def redact_piece(text: str, *, cut_before: bool = False, cut_after: bool = False
 
 def redacted(value: T) -> T:
     """A record or plain data, with every text in it redacted."""
-    return rewritten(value, redact) if _concealed else value
+    concealed = _in_force().values()
+    return rewritten(value, partial(_redact, concealed)) if concealed else value
 
 
 def rewritten(value: T, edit: Callable[[str], str]) -> T:

@@ -17,6 +17,7 @@ from ...protocol.environment import Environment
 from ...protocol.events.browser import BrowserNotice
 from ...store import Store
 from ...store.rentals import Rental, Rentals
+from ...util import scopes
 from ...util.background import in_background, logged
 from ...util.errors import UsageError, WorkbenchError
 from ...util.redaction import conceal_url
@@ -44,7 +45,7 @@ class MissingKey(BrowserError):
 
 def cloud_keys(kind: str, environment: Environment) -> dict[str, str]:
     """By the name of its variable, which also names it in the keyring."""
-    credentials = Credentials(environment.state_folder)
+    credentials = Credentials(environment.state_folder, environment.variables)
 
     def saved(name: str) -> str:
         try:
@@ -73,7 +74,9 @@ def save_keys(kind: str, environment: Environment, typed: Mapping[str, str]) -> 
             f"{missing.variables[0]} is empty, or holds characters that no key has. Enter it again."
         ) from None
     for name, key in keys.items():
-        Credentials(environment.state_folder).set(name, key, endpoint=_api_of(kind).base_url(environment))
+        Credentials(environment.state_folder, environment.variables).set(
+            name, key, endpoint=_api_of(kind).base_url(environment)
+        )
 
 
 def _whole(kind: str, written: Mapping[str, str]) -> dict[str, str]:
@@ -189,7 +192,8 @@ class CloudBackend(Backend):
     async def close(self) -> None:
         """If the stop fails, this may be called again. So may the next process's sweep."""
         await super().close()
-        await self._stop()
+        with scopes.within(self._scoping):  # it has the saved key, though the keyring may be locked by now
+            await self._stop()
 
     async def _open(self) -> Browser:
         try:

@@ -152,8 +152,8 @@ async def recover(
 @app.command()
 @command
 async def doctor(as_json: AsJson = False) -> None:
-    """Check Chromium, your Chrome, the model, the keyring, the store and leftovers."""
-    from ...setup.doctor import examine
+    """Check Chromium, your Chrome, the model, the keyring, the store, leftovers and the service."""
+    from ...service.examination import examine
 
     findings = []
     async for finding in examine(caller({})):

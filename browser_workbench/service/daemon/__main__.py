@@ -12,7 +12,7 @@ from ...util.collector import paused_collector
 from ...util.error_log import logging_errors
 from ...util.errors import WorkbenchError
 from ...util.text import one_line
-from .. import address
+from .. import address, autostart
 from .listener import Listener
 
 
@@ -34,6 +34,8 @@ def main() -> int:
             if listener is None:  # another process serves this folder
                 on_ready(0)
                 return 0
+            if flags.background:
+                autostart.leave_starters_unit()
             with paused_collector():
                 from ..caller import current_environment
                 from .server import serve
@@ -46,9 +48,8 @@ def main() -> int:
             on_ready(error.exit_status)
             return error.exit_status
     if is_restarting:
-        from ..lifecycle import command_line
-
-        os.execv(sys.executable, [*command_line(state, stays=flags.stay), "--inherit", *listener.bequest()])
+        command = address.command_line(state, stays=flags.stay)
+        os.execv(command[0], [*command, "--inherit", *listener.bequest()])
     return 0
 
 

@@ -7,14 +7,17 @@ from functools import partial
 from typing import Any
 
 from ...protocol.events.session import SessionFailed
+from ...util import scopes
 from ...util.background import logged, uninterrupted
 from ...util.errors import WorkbenchError
 from .. import wire
-from ..calls import Call
+from ..calls import CONTROL, Call
 from ..rpc import Json, Method, Peer, PeerGone
 from .served import ServedClient
 
 _CHANGES_APART_S = 0.02
+_SHOWING_PAGES = ("browsers", "held", CONTROL)
+"""These may tell of any caller's pages, so they mask what any caller has concealed."""
 _COMMAND_DIED = SessionFailed(
     error="The command that ran this task died. `browser resume` goes on with it.", reason="interrupted"
 )
@@ -55,12 +58,16 @@ class FrontEnd:
         call = Call(*wire.decode(params["call"])).with_each(
             lambda value: partial(self._call_back, value) if isinstance(value, wire.Callback) else value
         )
-        try:
-            if own := self._own_calls.get(call.name):
-                return wire.encode(await own(*call.arguments, **call.keywords))
-            return wire.encode(await call.made_on(self.client))
-        except WorkbenchError as error:
-            return wire.encode(wire.Failure.of(error))
+        assert self.client
+        with scopes.within(
+            scopes.Scoping(self.client.tasks.scope, None if call.part in _SHOWING_PAGES else ())
+        ):
+            try:
+                if own := self._own_calls.get(call.name):
+                    return wire.encode(await own(*call.arguments, **call.keywords))
+                return wire.encode(await call.made_on(self.client))
+            except WorkbenchError as error:
+                return wire.encode(wire.Failure.of(error))
 
     def _call_back(self, callback: wire.Callback, *arguments: Any) -> asyncio.Task[None]:
         """It begins at once, so it stands in for a plain function as well as for one that is awaited."""

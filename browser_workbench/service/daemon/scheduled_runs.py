@@ -7,6 +7,7 @@ from ...protocol.events.session import Ending
 from ...protocol.tasks import Caller, ScheduledRun
 from ...store.database import now_ms
 from ...store.schedules import StoredSchedule
+from ...util import scopes
 from ..schedules.outcomes import NeedsTheUser
 from ..schedules.progress import spent_today
 from .served import ServedClient
@@ -47,7 +48,8 @@ class ScheduledRuns:
                     today=now.date(),
                 ),
             )
-            check_places(client.runtime(), await client.settings.options(caller), caller.environment)
+            with scopes.within(scopes.Scoping(client.tasks.scope, ())):
+                check_places(client.runtime(), await client.runtime().options(caller), caller.environment)
             session_id = await client.tasks.submit(task_of(work, routine, caller, now))
             on_begun()
             if not self.stop_with:

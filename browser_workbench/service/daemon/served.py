@@ -1,7 +1,8 @@
 """One client's share of the service: the runtime is everyone's, and the tasks are its own."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from ...models.factory import check_saved_key
@@ -11,11 +12,13 @@ from ...protocol.events.session import Ending, SessionCancelled
 from ...protocol.sessions import CallerTool
 from ...protocol.tasks import AgentTask, Caller, TaskSpec
 from ...session.session import Session
+from ...util import scopes
 from ..local import LocalClient
 from ..local.live import LazyRuntime, LocalTasks
 from ..local.stored import LocalHistory
 from ..notices.endings import EndingNotices
 from ..runners import Notify
+from . import callers
 from .attachments import Attachments
 
 
@@ -33,13 +36,19 @@ class ServedTasks(LocalTasks):
         self._attachments, self._has_person = attachments, has_person
         self._ending_notices, self._is_detached = endings, detached
         self.has_left = False
+        self.scope = scopes.Scope()
 
     async def submit(
         self, spec: TaskSpec, *, tools: Sequence[CallerTool] = (), notify: Notify = lambda _: None
     ) -> str:
-        if isinstance(spec, AgentTask) and spec.held_session and spec.held_session not in self.held:
-            spec = spec.model_copy(update={"caller": await self._with_own_model(spec.caller)})
-        return await super().submit(spec, tools=tools, notify=notify)
+        with self._acting_for(spec.caller):
+            if isinstance(spec, AgentTask) and spec.held_session and spec.held_session not in self.held:
+                spec = spec.model_copy(update={"caller": await self._with_own_model(spec.caller)})
+            return await super().submit(spec, tools=tools, notify=notify)
+
+    async def follow_up(self, session_id: str, text: str, caller: Caller) -> bool:
+        with self._acting_for(caller):
+            return await super().follow_up(session_id, text, caller)
 
     async def attach(self, session_id: str, caller: Caller) -> bool:
         if is_here := await super().attach(session_id, caller):
@@ -63,6 +72,18 @@ class ServedTasks(LocalTasks):
         for session in runs:
             session.cancel(ending)
         await asyncio.gather(*(session.wait() for session in runs), return_exceptions=True)
+
+    @contextmanager
+    def _acting_for(self, caller: Caller) -> Iterator[None]:
+        def use_umask() -> None:
+            live = (run.context.caller.environment for run in self._runtime.live.values())
+            callers.use_strictest_umask([caller.environment, *live])
+
+        callers.forget_lost_temp_folder()
+        use_umask()
+        with scopes.within(scopes.Scoping(self.scope, (), callers.zone_of(caller.environment))):
+            yield
+        use_umask()  # another caller may have come meanwhile
 
     def _own_runs(self) -> list[Session]:
         """A session that it started may since have been resumed by another client."""

@@ -5,14 +5,18 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
 import psutil
 
+from ...policy import keyrings
+from ...policy.credentials import Credentials
 from ...protocol.environment import Environment
 from ...protocol.events.session import SessionFailed
 from ...store import Store
+from ...store.schema import known_revisions
 from ...util.background import gather_logged, in_background, logged
 from .. import address
 from ..local.live import LazyRuntime
@@ -30,6 +34,7 @@ from .preloading import Preloading
 from .scheduled_runs import ScheduledRuns
 from .served import ServedClient
 from .unattended import UnattendedRequests
+from .updates import UpdateWatch, load_everything
 
 IDLE_EXIT_S = 600
 WARM_S = 120
@@ -37,6 +42,8 @@ WARM_S = 120
 _LARGEST_IDLE_BYTES = 105_000_000
 _UPKEEP_EVERY_S = 5
 _LAST_ANSWERS_S = 1
+_MOST_THREADS = 128
+"""Each task may have one waiting at the keyring's prompt, and the others must go on."""
 _STOPPED = SessionFailed(
     error="The service was stopped. `browser resume` goes on with this task.", reason="interrupted"
 )
@@ -47,11 +54,13 @@ async def serve(
 ) -> bool:
     """True if the program should start afresh in this process, which then keeps its lock and its socket."""
     is_restarting = False
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
     try:
         service = Service(listener, await Store.open(listener.state), environment, stays=stays)
         is_restarting = await service.run(on_ready)
         return is_restarting
     finally:
+        keyrings.give_up_waiting()
         if not is_restarting:
             listener.close()
 
@@ -77,6 +86,7 @@ class Service:
         self._used_at = time.monotonic()
         self._is_stopping = self._is_closing = False
         self._upkeep_due = asyncio.Event()
+        self._updates, self._revision = UpdateWatch(), known_revisions()[-1]
 
     def open_client(self, *, detached: bool = False, has_person: bool = False) -> ServedClient:
         client = ServedClient(
@@ -126,6 +136,7 @@ class Service:
                 await self.attachments.forget_old()
                 await self._login_offers.drop_expired()
                 await self.runtime.browsers.close_unused(spare_s=WARM_S)
+                self._shared.runner.close_unused()
             if self._listener.is_retired and not (self.runtime.live or self.scheduler.is_busy):
                 return False
             if (
@@ -140,6 +151,12 @@ class Service:
                 return False
             if idle_s > WARM_S and self._should_restart():
                 return True
+            if self._updates.has_found_one() and not self._has_work():
+                return True
+
+    def _has_work(self) -> bool:
+        busy = self.scheduler.is_busy or self.notifier.is_busy
+        return bool(busy or self._connections or self.runtime.live or self.attachments or self._login_offers)
 
     def _should_restart(self) -> bool:
         """Python cannot unload a library, and a model's takes more memory than all the rest."""
@@ -170,6 +187,8 @@ class Service:
         # These are for commands that have loaded next to nothing.
         plain: dict[str, Method] = {
             "held.create": partial(self._holders.create, peer),
+            "service.load_everything": lambda _: asyncio.to_thread(load_everything),
+            "service.examine_keyring": self._examine_keyring,
             **self._preloading.methods,
         }
 
@@ -192,12 +211,19 @@ class Service:
         return {
             "pid": os.getpid(),
             "build": address.own_build(),
+            "revision": self._revision,
             "stays": self._stays,
             "is_retired": self._listener.is_retired,
             "started_ms": self._listener.started_ms,
             "tasks": sum(each == run.root_id for each, run in self.runtime.live.items()),
             "browsers": sum(bool(each.current and each.current.connected) for each in backends),
         }
+
+    async def _examine_keyring(self, _: Json) -> tuple[str, str]:
+        """As a schedule or a command of cron's would find it."""
+        from ...setup.doctor import examine_keyring
+
+        return await asyncio.to_thread(examine_keyring, Credentials(self.store.folder))
 
     async def _retire(self, _: Json) -> None:
         """It finishes its tasks, and exits. What they do not use is closed first, since its successor may need it."""
@@ -213,6 +239,7 @@ class Service:
     async def _close(self) -> None:
         self.scheduler.stop()
         self._scheduled_runs.stop_with = _STOPPED
+        keyrings.give_up_waiting()
         runs = [run for each, run in self.runtime.live.items() if each == run.root_id]
         closing_held = in_background("Closing held sessions", self._holders.close())
         for run in runs:

@@ -19,13 +19,14 @@ class UpdateWatch:
 
     def __init__(self) -> None:
         self._looked_at, self._seen = time.monotonic(), address.own_build()
+        self._has_found_one = False
 
     def has_found_one(self) -> bool:
         """Only once the files have stopped changing."""
-        if time.monotonic() - self._looked_at < _LOOK_EVERY_S:
-            return False
-        earlier, self._seen, self._looked_at = self._seen, address.installed_build(), time.monotonic()
-        return is_superseded() or earlier == self._seen != address.own_build()
+        if time.monotonic() - self._looked_at >= _LOOK_EVERY_S:
+            earlier, self._seen, self._looked_at = self._seen, address.installed_build(), time.monotonic()
+            self._has_found_one = is_superseded() or earlier == self._seen != address.own_build()
+        return self._has_found_one
 
 
 def load_everything() -> None:

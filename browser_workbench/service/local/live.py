@@ -186,7 +186,7 @@ class LocalTasks:
     async def wait(self, session_id: str) -> Ending:
         session = self._runtime.live.get(session_id)
         ending = session.finished if session else self._endings.get(session_id)
-        return redacted(await (asyncio.shield(ending) if ending else self._stored_ending(session_id)))
+        return await (asyncio.shield(ending) if ending else self._stored_ending(session_id))
 
     async def has_sent_input(self, session_id: str) -> bool:
         return session_id in self._with_input or session_id not in self._endings
