@@ -115,7 +115,7 @@ async def stop_batch(store: Store, batch: SessionRecord, environment: Environmen
 async def find_batch(store: Store, reference: str) -> SessionRecord:
     """Here `last` is the newest batch, whatever has run since."""
     if reference != "last":
-        return await store.sessions.find(reference)
+        return await store.sessions.find_run(reference)
     for record in await store.sessions.newest():
         if record.kind == KIND:
             return record

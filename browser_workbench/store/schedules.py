@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import Connection, literal_column, select
 
 from ..protocol.events import Event, Payload
@@ -76,6 +76,14 @@ class Schedules:
             f"There is no schedule {one_line(name, 80)!r}.{hint or ' `browser schedule list` shows them.'}"
         )
 
+    async def with_log(self, name: str) -> tuple[StoredSchedule, list[Event]]:
+        """Both as they were at one moment."""
+        query = select(schedules, sessions.c.last_seq).join(sessions, sessions.c.id == schedules.c.session_id)
+        query = query.where(schedules.c.session_id == (await self.find(name)).session_id)
+        if not (row := await self._database.read(lambda sql: sql.execute(query).first())):
+            return await self.with_log(name)  # it has just been removed
+        return _stored(row), await self._store.events.read(row.session_id, before=row.last_seq + 1)
+
     async def add(self, change: Change) -> None:
         assert change.definition and change.title
         name, title, session_id = change.definition.proposal.name, change.title, new_session_id()
@@ -128,6 +136,13 @@ class Schedules:
         await self._database.write(
             lambda sql: sql.execute(events.delete().filter_by(session_id=session_id).where(old))
         )
+
+    def is_locked(self, name: str) -> bool:
+        try:
+            with self.lock(name):
+                return False
+        except Timeout:
+            return True
 
     def lock(self, name: str) -> FileLock:
         """Held by the process that has a run under way. It goes by the name, which outlasts a removal."""

@@ -75,7 +75,8 @@ def schedule_facts(schedule: Schedule) -> list[tuple[str, str]]:
         "Paused": schedule.paused_because,
         "Does": work_words(work),
         "When": timing_words(timing),
-        "Next": ", ".join(time_words(timing, each) for each in schedule.next_due_ms),
+        "Next": ", ".join(time_words(timing, each) for each in schedule.next_due_ms)
+        + (f" ({timing.timezone})" if timing.seconds and schedule.next_due_ms else ""),
         "Browser": f"{options['browser']}{profile}",
         "Model": options.get("model") if uses_model else "",
         "Cost": cost if uses_model else "",

@@ -13,6 +13,7 @@ from browser_workbench.protocol.timing import cron, every
 from browser_workbench.service.caller import current_caller
 from browser_workbench.service.local.live import LazyRuntime
 from browser_workbench.service.local.schedules import LocalSchedules
+from browser_workbench.service.schedules import scheduler
 from browser_workbench.service.schedules.progress import Draft
 from browser_workbench.service.schedules.scheduler import Scheduler
 from browser_workbench.store import schedules as stored_schedules
@@ -104,6 +105,17 @@ async def test_it_never_waits_long_without_reading_the_clock(rig):
     assert await rig.scheduler.look() == 15
     rig.set_clock("2027-01-01 00:59:58")
     assert await rig.scheduler.look() == 2
+
+
+async def test_its_timer_notices_sleep_by_itself(rig, monkeypatch):
+    monkeypatch.setattr(scheduler, "LOOK_EVERY_S", 0.01)
+    monkeypatch.setattr(scheduler, "_WAKING_S", 0.01)
+    await rig.add(cron("0 9 * * MON", "UTC"))
+    rig.scheduler.start()
+    for count, day in enumerate(("2027-01-19", "2027-02-02"), 1):
+        rig.set_clock(f"{day} 07:00")
+        await until(lambda count=count: len(rig.ran) == count)
+    assert rig.ran == ["2027-01-18 09:00", "2027-02-01 09:00"]
 
 
 async def test_a_clock_that_goes_back_repeats_no_due_time(rig):
@@ -213,6 +225,7 @@ async def test_a_claim_whose_service_died_is_settled_and_not_run(rig, had_ended,
         run_id = stored.progress.running.session_id
         await rig.store.runs.begin_new("Look", STARTED, parent_id=entry, session_id=run_id)
         await rig.store.runs.end(run_id, SessionDone())
+    assert await rig.account() == [(outcome, "2027-01-01 01:00", 1)]
     await rig.at("2027-01-01 01:00:05", "2027-01-01 02:00")
     assert await rig.account() == [(outcome, "2027-01-01 01:00", 1), ("done", "2027-01-01 02:00", 1)]
     assert rig.ran == ["2027-01-01 02:00"]

@@ -6,11 +6,17 @@ import re
 import threading
 from pathlib import Path
 
+from browser_workbench.protocol.schedules import Proposal, Work
+from browser_workbench.protocol.timing import every
+from browser_workbench.service.caller import current_caller
+from browser_workbench.service.client import open_client
 from tests.support.chat import call, costing, tool_replies
 from tests.support.cli import BROWSER
 from tests.support.pseudo_terminal import pseudo_terminal
+from tests.support.running import RunningChromium, install
 from tests.support.service import kill_service, run_service, service_pid
-from tests.support.waiting import eventually
+from tests.support.site import Answer
+from tests.support.waiting import eventually, until
 
 FORM = "<form method=post action=/sent><label>Name <input name=name></label><button>Send</button></form>"
 SEND = """parameters: {{name: }}
@@ -48,7 +54,8 @@ def test_a_routine_runs_by_itself_and_a_killed_run_is_not_repeated(cli, site, tm
     eventually(lambda: len(posts(site)) == 2)
     kill_service()
     release.set()
-    assert "The service is not running" in cli("schedule", "list").stderr
+    listed = cli("schedule", "list")
+    assert "last run interrupted" in listed.stdout and "The service is not running" in listed.stderr
     cli("service", "start")
     eventually(lambda: len(posts(site)) > 2)
     cli("schedule", "pause", "job")
@@ -87,6 +94,32 @@ async def test_grants_are_confirmed_on_a_terminal_and_end_when_the_routine_chang
     assert cli("schedule", "resume", "job", "--allow", "shell").returncode == 0
     cli("schedule", "run", "job")
     assert Path("notes").read_text() == "once\nother\n"
+
+
+async def test_a_run_in_the_users_browser_has_what_was_confirmed_and_asks_for_more(site, chromium, tmp_path):
+    with_routine(site)
+    routine = Path("send.yaml")
+    text = routine.read_text().replace('"Send"', '"Pay now"')
+    site.page(FORM.replace("Send", "Pay now"))
+    routine.write_text(text.replace("result:", f"- navigate: {site.url}/away\nresult:"))
+    site.routes["/away"] = Answer(status=302, headers={"Location": site.other})
+    install(folder := tmp_path / "home/.config/chromium")
+    work, caller = Work(routine="send.yaml", values={"name": "Bo"}), current_caller({"browser": "local"})
+    proposal = Proposal(name="job", timing=every("1w", "UTC"), work=work)
+    with RunningChromium(chromium, folder) as running:
+        assert running.address
+        async with open_client() as client:
+            await client.schedules.add(
+                proposal, caller, (await client.schedules.check(proposal, caller)).needs
+            )
+            run = await client.schedules.run("job", caller)
+            (asked,) = await until(lambda: client.inbox.entries(run))
+            assert (posts(site), asked.request.kind, asked.request.subject) == (
+                ["name=Bo"],
+                "site",
+                "localhost",
+            )
+            await client.tasks.cancel(run)
 
 
 def test_each_run_of_a_batch_reads_its_file_and_writes_new_results(cli, site):

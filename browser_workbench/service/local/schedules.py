@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ...protocol.events import Payload
 from ...protocol.events.schedule import ScheduleAdded
 from ...protocol.tasks import Caller
 from ...store.database import now_ms
@@ -13,6 +14,7 @@ from .live import LazyRuntime
 if TYPE_CHECKING:
     from ...protocol.schedules import Definition, Need, Proposal, Review, Schedule
     from ...store.schedules import Change, Schedules, StoredSchedule
+    from ..schedules.outcomes import Finished
     from ..schedules.progress import Draft
 
 _NEXT_SHOWN = 3
@@ -59,22 +61,15 @@ class LocalSchedules:
         return await self.get(proposal.name)
 
     async def all(self) -> list["Schedule"]:
-        return [self._view(each) for each in await self._stored.all()]
+        return [self._view((await self._up_to_date(each))[0]) for each in await self._stored.all()]
 
     async def get(self, name: str) -> "Schedule":
-        from ...protocol.events import Event, Payload
+        from ...protocol.events import Event
         from ...views.schedules import due_times
-        from ..schedules.progress import Draft
 
-        while True:  # until the progress and the log are of one moment
-            stored = await self._stored.find(name)
-            events = await self._store.events.read(stored.session_id)
-            if stored == await self._stored.named(name):
-                break
-        unlogged: list[Payload | None] = [stored.progress.overlap]
-        if stored.progress.paused and (change := Draft(stored, self._clock()).catch_up().change()):
-            stored, unlogged = replace(stored, progress=change.progress), [*change.events]
-        events += [Event(stored.session_id, 0, 0, each.type, each) for each in unlogged if each]
+        stored, events = await self._stored.with_log(name)
+        stored, unlogged = await self._up_to_date(stored)
+        events += [Event(stored.session_id, 0, 0, each.type, each) for each in unlogged]
         return self._view(stored).model_copy(update={"due_times": tuple(due_times(events))})
 
     async def run(self, name: str, caller: Caller) -> str:
@@ -95,7 +90,33 @@ class LocalSchedules:
         return resumed
 
     async def remove(self, name: str) -> "Schedule":
-        return await self._change(name, lambda draft: draft.remove())
+        dead = await self._dead_run(await self._stored.find(name))  # no service would settle it afterwards
+        return await self._change(
+            name, lambda draft: (draft.end(dead.ended, dead.result) if dead else draft).remove()
+        )
+
+    async def _dead_run(self, stored: "StoredSchedule") -> "Finished | None":
+        """One that reads as under way, although its service has gone."""
+        if not stored.progress.running or self._stored.is_locked(stored.name):
+            return None
+        from ..schedules.outcomes import outcome_of
+
+        await self._store.runs.reap()
+        return await outcome_of(self._store, stored.progress.running)
+
+    async def _up_to_date(self, stored: "StoredSchedule") -> tuple["StoredSchedule", list["Payload"]]:
+        """With what has happened and is not yet in its log. This changes nothing that is stored."""
+        from ..schedules.progress import Draft
+
+        draft = Draft(stored, self._clock())
+        if dead := await self._dead_run(stored):
+            draft.end(dead.ended, dead.result)
+        if draft.progress.paused:
+            draft.catch_up()
+        return replace(stored, progress=draft.progress), [
+            *draft.events,
+            *filter(None, [draft.progress.overlap]),
+        ]
 
     async def _reviewed(
         self, proposal: "Proposal", caller: Caller, *, may_exist: bool
@@ -120,7 +141,7 @@ class LocalSchedules:
         old = (await self._stored.find(name)).definition
         routine = routine_of(old.proposal.work, self._store.folder, old.environment)
         is_afresh = "allow" in caller.options or (routine and digest_of(routine) != old.routine_digest)
-        granted = {"allow": caller.options.get("allow", []), "dangerously_unrestricted": False}
+        granted = {"allow": caller.options.get("allow"), "dangerously_unrestricted": False}
         options = old.options | granted if is_afresh else old.options
         found, definition = await review(
             self._runtime(), old.proposal, Caller(environment=old.environment, options=options)
@@ -138,7 +159,8 @@ class LocalSchedules:
             return _defining(change or Change(stored.progress), definition) if definition else change
 
         changed = await self._stored.change((await self._stored.find(name)).session_id, decide)
-        return self._view(changed[0] if changed else await self._stored.find(name))
+        stored = changed[0] if changed else await self._stored.find(name)
+        return self._view((await self._up_to_date(stored))[0])
 
     def _view(self, stored: "StoredSchedule") -> "Schedule":
         from ...protocol.schedules import Schedule
@@ -173,7 +195,7 @@ class LocalSchedules:
 
 def _confirmed(review: "Review", definition: "Definition", confirmed: Sequence["Need"]) -> "Definition":
     if missing := [need for need in review.needs if need not in confirmed]:
-        kinds = ",".join(dict.fromkeys(need.kind for need in (*review.granted, *missing)))
+        kinds = ",".join(dict.fromkeys([*definition.options["allow"], *(need.kind for need in missing)]))
         raise UsageError(
             f"The routine {definition.proposal.work.routine} needs {', '.join(need.words for need in missing)}, "
             f"which no one has confirmed. Read it, then pass --allow {kinds}."

@@ -24,6 +24,7 @@ from .progress import Draft, spent_today
 LOOK_EVERY_S = 15
 """A timer stops while the machine sleeps, and knows nothing of a clock that is set."""
 _BUSY_LOOK_S = 2
+_TIDYING_S = 10
 _SLEPT_S = 60
 _WAKING_S = 10
 """After sleep, the network needs a moment, and so does the clock."""
@@ -48,7 +49,8 @@ class Scheduler:
     ) -> None:
         self._store, self._schedules = store, Schedules(store)
         self._perform, self._report, self._clock = perform, report, clock
-        self._runs: set[asyncio.Task[None]] = set()
+        self._runs: dict[asyncio.Task[None], str] = {}
+        """Each with its schedule's entry."""
         self._ticking: asyncio.Task[None] | None = None
         self._wake, self._claiming = asyncio.Event(), asyncio.Lock()
         self._is_stopped = False
@@ -117,7 +119,11 @@ class Scheduler:
             return draft.begin(None)
 
         begun: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        stored = await uninterrupted(self._attend(await self._schedules.find(name), begin, begun))
+        stored = await self._schedules.find(name)
+        tidying_up = [task for task, entry in self._runs.items() if entry == stored.session_id]
+        if tidying_up and not stored.progress.running:
+            await asyncio.wait(tidying_up, timeout=_TIDYING_S)
+        stored = await uninterrupted(self._attend(stored, begin, begun))
         if not stored.progress.running:
             raise WorkbenchError("The service is stopping, or the schedule has been removed. Try again.")
         return await begun
@@ -164,10 +170,9 @@ class Scheduler:
 
                 stored, events = await self._schedules.change(stored.session_id, change) or (gone, [])
                 if run := next((e.payload for e in events if isinstance(e.payload, ScheduleRunBegan)), None):
-                    self._runs.add(
-                        task := in_background("Running a schedule", self._run(stored, run, lock, begun))
-                    )
-                    task.add_done_callback(self._runs.discard)
+                    task = in_background("Running a schedule", self._run(stored, run, lock, begun))
+                    self._runs[task] = stored.session_id
+                    task.add_done_callback(self._runs.pop)
                 return stored
             finally:
                 if not run:
