@@ -42,6 +42,7 @@ from .retries import retry_after
 from .skills import skills_for
 from .streaming import stream, with_usable_calls
 from .toolbox import Toolbox
+from .watching import tell_of_watch
 
 _WATCHED: tuple[type[Payload], ...] = (*FOLDED, *COUNTED, ModelChosen, SessionRedacted)
 _MOST_USELESS_ANSWERS = 4
@@ -88,6 +89,7 @@ class Agent:
 
     async def _take_turns(self) -> Ending:
         if self._model is None:
+            await tell_of_watch(self._dispatcher.context)
             await self._catch_up()
             self._toolbox.load_groups_of(tool.name for tool in self._context.config.tools)
             await self._take_model()

@@ -11,7 +11,7 @@ from .events.schedule import RunOutcome, SchedulePaused, ScheduleRunBegan, Sched
 from .options import extent_of
 from .tasks import BatchSettings
 from .timing import Timing
-from .watches import Watch
+from .watches import Watch, WatchStatus
 
 DAILY_COST = 10
 PAUSE_AFTER = 3
@@ -146,6 +146,7 @@ class Schedule(Record):
     """The next few. The first is past if it has yet to be made up. None while it is paused."""
     work: Work
     watch: Watch
+    watch_status: WatchStatus = Field(default_factory=WatchStatus)
     folder: Path
     options: dict[str, Any]
     grants: tuple[Need, ...]

@@ -13,6 +13,7 @@ from pydantic import ConfigDict, Field
 from .actions import Arguments
 from .base import Record
 from .environment import Environment
+from .watches import Watch
 
 Given = Mapping[str, Any]
 """Options that the user chose, by the names of `RunOptions`."""
@@ -30,6 +31,9 @@ class ScheduledRun(Record):
     dollars_left: float
     today: date
     """In the schedule's time zone."""
+    watch: Watch = Field(default_factory=Watch)
+    last_results: dict[str, str] = Field(default_factory=dict, repr=False)
+    """By task, since a batch has many. They hold a page's words, and so are never part of a task."""
 
 
 class Caller(Record):

@@ -44,20 +44,15 @@ class Watch(Record):
         return " ".join(filter(None, (self.name, self.rule, operand, mark)))
 
 
-class WatchState(Record):
-    watch: Watch
-    """A state that another rule left means nothing."""
-    result: str = ""
-    """The latest, cut short. An agent is shown it."""
-    items: tuple[str, ...] = ()
-    """The lines and rows that were last seen. In a long list, each is only a digest."""
-    has_baseline: bool = False
-    matches: tuple[str, ...] = ()
-    """What met the condition."""
+class WatchStatus(Record):
+    """As of the latest run that had a result."""
+
+    holds: bool = False
+    """Its condition."""
     problem: str = ""
-    """Why the latest run could not be judged."""
+    """Why that run could not be judged."""
     difference: str = ""
-    """The latest that there was."""
+    """Between the last two results that differed."""
     difference_ms: int | None = None
 
 

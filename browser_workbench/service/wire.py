@@ -20,6 +20,7 @@ _OTHER_TYPES = {
     ("datetime", "datetime"),
     ("datetime", "timedelta"),
     ("datetime", "timezone"),
+    ("decimal", "Decimal"),
     (__name__, "Callback"),
     (__name__, "Failure"),
 }

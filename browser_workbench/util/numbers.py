@@ -17,7 +17,7 @@ _CURRENCY = (
 )
 _NUMBER = re.compile(
     rf"""(?P<minus>(?<![\w.,%)])[-−])?
-    (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>[-−])?|(?<![A-Za-z\d.,:/])(?<![A-Za-z]-))
+    (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>[-−])?|(?<![A-Za-z\d.,/])(?<!\d:)(?<![A-Za-z]-))
     (?P<digits>(?>\d{{1,3}}(?:[\ '’]\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+))
     (?P<clock>(?::\d\d)+|(?:[-/]\d{{1,4}}){{2}})?
     (?:[.,][-–—]{{1,2}})?

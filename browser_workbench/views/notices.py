@@ -45,7 +45,10 @@ def without_secrets(text: str) -> str:
     # Twice, since a control character may be part of a secret, or may stand inside one to hide it.
     text = redact(printable(redact_piece(text[:_EXAMINED], cut_after=len(text) > _EXAMINED)))
     labelled = {each for each in likely_passwords(text) if not each.isalpha() and as_password(text, each)}
-    text = without_guesses(text, labelled)
+    return without_url_tokens(without_guesses(text, labelled))
+
+
+def without_url_tokens(text: str) -> str:
     return _PARAMETER.sub(rf"\1{MASK}", _ADDRESS.sub(_without_tokens, without_logins(text)))
 
 

@@ -81,12 +81,22 @@ def schedule_facts(schedule: Schedule) -> list[tuple[str, str]]:
         "Model": options.get("model") if uses_model else "",
         "Cost": cost if uses_model else "",
         "Granted": ", ".join(each.words for each in schedule.grants) or "nothing",
-        "Notify": str(schedule.watch),
+        "Notify": str(schedule.watch) + ", which holds now" * schedule.watch_status.holds,
+        "Problem": schedule.watch_status.problem,
         "Pauses": f"after {counted(schedule.pause_after, 'failure')} in a row",
         "History": f"{schedule.session_id}, with the last {counted(schedule.keep, 'run')}",
         "So far": ", ".join(f"{count:,} {outcome}" for outcome, count in schedule.totals.items()),
     }
     return [(label, text) for label, text in facts.items() if text]
+
+
+def difference_lines(schedule: Schedule) -> list[str]:
+    """The latest change that its watch saw, under a heading."""
+    status = schedule.watch_status
+    if status.difference_ms is None:
+        return []
+    lines = (f"  {one_line(line, 400)}" for line in status.difference.splitlines())
+    return [f"Last change, {time_words(schedule.timing, status.difference_ms)}:", *lines]
 
 
 def due_times(events: Iterable[Event]) -> list[DueTime]:

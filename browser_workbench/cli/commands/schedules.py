@@ -15,7 +15,14 @@ from ...protocol.timing import Timing, cron, every, zone_named
 from ...protocol.watches import WATCH_HELP, parse_watch
 from ...util.errors import UsageError, WorkbenchError
 from ...util.text import one_line, printable
-from ...views.schedules import due_time_lines, schedule_facts, time_words, timing_words, work_words
+from ...views.schedules import (
+    difference_lines,
+    due_time_lines,
+    schedule_facts,
+    time_words,
+    timing_words,
+    work_words,
+)
 from ..options import AsJson, Detach, Given, caller, command, has_terminal, open_client, state_folder
 from .batch import Encoding, Pace, Sheet
 from .routines import Settings, pairs
@@ -177,6 +184,8 @@ async def show(name: Name, as_json: AsJson = False) -> None:
     async with open_client() as client:
         found = await client.schedules.get(name)
     _print(found, as_json=as_json)
+    if (changes := difference_lines(found)) and not as_json:
+        print("", *changes, sep="\n")
     if found.due_times and not as_json:
         print("", *due_time_lines(found.timing, found.due_times[-_SHOWN_DUE_TIMES:]), sep="\n")
     await _warn_if_stopped([found])

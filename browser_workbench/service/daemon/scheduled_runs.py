@@ -10,6 +10,7 @@ from ...store.schedules import StoredSchedule
 from ...util import scopes
 from ..schedules.outcomes import NeedsTheUser
 from ..schedules.progress import spent_today
+from ..watching.files import LastResults, WatchFiles
 from .served import ServedClient
 
 
@@ -46,6 +47,8 @@ class ScheduledRuns:
                     grants=tuple((each.kind, each.subject) for each in definition.confirmed if each.subject),
                     dollars_left=definition.max_daily_cost - spent_today(stored.progress, now_ms()),
                     today=now.date(),
+                    watch=definition.proposal.watch,
+                    last_results=WatchFiles(client.store, stored).read(LastResults).by_task,
                 ),
             )
             with scopes.within(scopes.Scoping(client.tasks.scope, ())):

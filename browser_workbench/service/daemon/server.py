@@ -81,7 +81,7 @@ class Service:
         self._holders = Holders(self.open_client)
         self._preloading = Preloading(store, self._note_use)
         self._scheduled_runs = ScheduledRuns(self.open_client)
-        self.scheduler = Scheduler(store, self._scheduled_runs.perform, Reports(self.notifier.send))
+        self.scheduler = Scheduler(store, self._scheduled_runs.perform, Reports(store, self.notifier.send))
         self._connections: dict[asyncio.Task[None], tuple[FrontEnd, asyncio.StreamWriter]] = {}
         self._used_at = time.monotonic()
         self._is_stopping = self._is_closing = False

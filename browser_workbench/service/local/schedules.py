@@ -164,7 +164,9 @@ class LocalSchedules:
 
     def _view(self, stored: "StoredSchedule") -> "Schedule":
         from ...protocol.schedules import Schedule
+        from ...protocol.watches import WatchStatus
         from ..schedules.progress import spent_today
+        from ..watching.files import WatchFiles
 
         definition, proposal, progress = stored.definition, stored.definition.proposal, stored.progress
         return Schedule(
@@ -178,6 +180,7 @@ class LocalSchedules:
             else proposal.timing.upcoming(progress.next_due_ms, _NEXT_SHOWN),
             work=proposal.work,
             watch=proposal.watch,
+            watch_status=WatchFiles(self._store, stored).read(WatchStatus),
             folder=definition.environment.folder,
             options=definition.options,
             grants=definition.grants,

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...protocol.environment import Environment
 from ...protocol.notices import Notice
-from ...util.session_bus import session_buses
+from ...util.session_bus import known_buses, session_buses
 from ...util.text import one_line
 from ...views.notices import body_of
 from .command import run_program
@@ -30,12 +30,6 @@ _APPLESCRIPT = (
 class Desktop:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        self._callers_buses: list[str] = []
-
-    def note_caller(self, environment: Environment) -> None:
-        """The service may have begun under cron, or at an earlier login. A command from the desktop knows the way."""
-        if environment.get("DBUS_SESSION_BUS_ADDRESS") and not environment.enclosing_sessions:
-            self._callers_buses = session_buses(environment.variables)
 
     async def show(self, notice: Notice) -> None:
         if sys.platform == "darwin":
@@ -52,7 +46,9 @@ class Desktop:
         from jeepney.io.common import RouterClosed
 
         problem = "No desktop session was found."
-        for bus in dict.fromkeys([*self._callers_buses, *session_buses(self._environment.variables)]):
+        # The service may have begun under cron, or at an earlier login.
+        known = await asyncio.to_thread(known_buses, self._environment.state_folder)
+        for bus in dict.fromkeys([*known, *session_buses(self._environment.variables)]):
             try:
                 async with asyncio.timeout(_TIMEOUT_S):
                     return await _notify(bus, notice)

@@ -60,7 +60,6 @@ class EndingNotices:
     def follow(self, session: Session, followers: Callable[[], set[object]], leaver: object | None) -> None:
         """`followers` gives the clients that would see it end. `leaver` started it, and may leave it running."""
         started_at, marker = time.monotonic(), self._owed / session.session_id
-        self._notifier.desktop.note_caller(session.context.caller.environment)
         if leaver:
             with logged("Noting a task", OSError):
                 self._owed.mkdir(mode=0o700, exist_ok=True)

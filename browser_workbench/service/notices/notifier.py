@@ -13,6 +13,7 @@ from ...store import Store
 from ...store.database import now_ms
 from ...util.background import in_background, logged
 from ...util.errors import WorkbenchError
+from ...util.session_bus import remember_bus
 from ...views.notices import fit_to_send
 from .command import run_command
 from .desktop import Desktop
@@ -36,7 +37,7 @@ class Notifier:
         """The service's own `environment` only says where the desktop is."""
         self._environment = environment.model_copy(update={"state_folder": store.folder})
         self._stored, self._history = LocalNotices(store), NoticeHistory(store.folder)
-        self.desktop = Desktop(environment)
+        self._desktop = Desktop(self._environment)
         self._throttle = Throttle(lambda notice: self.start(self._deliver(notice)))
         self._work: set[asyncio.Task[Any]] = set()
         self._turns: dict[Channel, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -51,7 +52,8 @@ class Notifier:
             self._throttle.offer(fit_to_send(notice))
 
     async def test(self, environment: Environment) -> dict[Channel, str]:
-        self.desktop.note_caller(environment)
+        if environment.is_users:
+            await asyncio.to_thread(remember_bus, self._environment.state_folder, environment.variables)
         return (await self._deliver(_TEST)).problems
 
     def start(self, work: Coroutine[Any, Any, object]) -> None:
@@ -119,7 +121,7 @@ class Notifier:
             raise NotDelivered("It was turned off first.")
         match channel:
             case "desktop":
-                await self.desktop.show(sent.notice)
+                await self._desktop.show(sent.notice)
             case "webhook":
                 await post(sent, self._environment)
             case "command":

@@ -64,7 +64,7 @@ class LocalNotices:
 
 
 def _require_user(environment: Environment) -> None:
-    if environment.enclosing_sessions:
+    if not environment.is_users:
         raise UsageError("A task cannot choose where notices go. Run this in a terminal of your own.")
 
 

@@ -28,6 +28,7 @@ from ...session.runners import check_ready, with_routine_options
 from ...session.runtime import MAX_TASK_CHARACTERS, Runtime
 from ...util.errors import UsageError
 from ...util.text import one_line
+from ..watching.checks import check_watch
 from .needs import check_sites, hosts_in, hosts_of, needs_of
 from .specs import batch_of, digest_of
 from .storable import check_no_password, storable_environment, storable_options
@@ -44,6 +45,7 @@ async def review(runtime: Runtime, proposal: Proposal, caller: Caller) -> tuple[
     own_vault = await runtime.approvals.prepare(caller.environment)
     routine = routine_of(work, state, caller.environment)
     check_no_password(work, routine)
+    check_watch(proposal.watch, routine)
     values = routine.bind(work.values) if routine and not work.rows else {}
     options = await runtime.options(with_routine_options(routine, caller) if routine else caller)
     environment = storable_environment(caller.environment)
