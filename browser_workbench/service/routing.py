@@ -39,7 +39,13 @@ class ServiceUse(Enum):
 _LIVE_PARTS = ("tasks", "browsers", "held", "permissions", CONTROL)
 _STORED_CALLS = ("tasks.preview", "browsers.has_abandoned_rentals")
 _STARTING_SCHEDULES = ("schedules.add", "schedules.resume", "schedules.run")
-_LIVE_CALLS = (*_STARTING_SCHEDULES, "secrets.keep_typed", "notices.test")
+_LIVE_CALLS = (
+    *_STARTING_SCHEDULES,
+    "schedules.check",
+    "schedules.check_resume",
+    "secrets.keep_typed",
+    "notices.test",
+)
 _ABOUT_ALL_TASKS = ("tasks.running", "tasks.hurry")
 _STREAMS = ("tasks.events", "tasks.requests", "history.changes", "inbox.changes")
 _OPENING_BROWSERS = (

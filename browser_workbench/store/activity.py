@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from sqlalchemy.dialects.sqlite import insert
 
 from ..protocol.activity import HELD_KINDS, Activity, ActivityState
-from ..protocol.events.permission import PermissionRequested
+from ..protocol.events.permission import PermissionRequested, QuestionAsked, SignInRequested
 from ..protocol.sessions import SessionRecord
 from .database import Database, now_ms
 from .requests import Requests
@@ -63,6 +63,16 @@ def _outcome(ending: dict[str, Any]) -> str:
     return str(ending.get("error") or ending.get("result") or "")[:_LONGEST_DETAIL]
 
 
+def _asked(request: object) -> str:
+    match request:
+        case PermissionRequested(kind=kind, detail=detail):
+            return f"Allow {kind}? {detail}"
+        case SignInRequested(site=site):
+            return f"Sign in to {site}"
+    assert isinstance(request, QuestionAsked)
+    return request.question
+
+
 class Activities:
     def __init__(self, database: Database, requests: Requests) -> None:
         self._database, self._requests = database, requests
@@ -101,12 +111,7 @@ class Activities:
             asker: str | None = event.session_id
             while asker not in tasks and asker in records:
                 asker = records[asker].parent_id
-            request = event.payload
-            words = (
-                f"Allow {request.kind}? {request.detail}"
-                if isinstance(request, PermissionRequested)
-                else getattr(request, "question", "")
-            )
+            words = _asked(event.payload)
             asking.setdefault(asker, (event.ts_ms, words[:_LONGEST_DETAIL]))
         return [
             Activity(records[each], "waiting", *asking[each])
@@ -125,7 +130,9 @@ class Activities:
         for *columns, at_ms, payload in sql.exec_driver_sql(_ENDED, values):
             ending = json.loads(payload or "{}")
             session = SessionRecord(*columns, bool(ending.get("unverified")))  # type: ignore[call-arg]
-            state: ActivityState = "interrupted" if ending.get("reason") == "interrupted" else "finished"
+            state: ActivityState = (
+                "interrupted" if ending.get("reason") in ("interrupted", "unanswered") else "finished"
+            )
             looked_ms = (
                 seen["dismissed"].get(session.id, 0)
                 if state == "interrupted"

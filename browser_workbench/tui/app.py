@@ -8,6 +8,7 @@ import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -18,21 +19,26 @@ from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 from textual.timer import Timer
 
-from ..protocol.events.session import AGENT_KINDS, SessionCancelled, SessionDone
+from ..protocol.events.session import AGENT_KINDS
 from ..protocol.options import RunOptions
 from ..protocol.sessions import OwnedTab, SessionRecord
-from ..protocol.tasks import AgentTask, Caller, TaskSpec
+from ..protocol.tasks import Caller, TaskSpec
 from ..service.caller import current_caller
+from ..util.background import logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line, printable
-from ..views.wording import counted
 from ..views.workbench import Phase, SessionState
+from .activity import ActivityFeed
 from .asking import WorkbenchAsker
 from .desktop import copy_outside
-from .interface import Ask, CommandLabel
+from .followed import FollowedTasks
+from .interface import Ask, CommandLabel, LogChanged
+from .leaving import settle_live_tasks
 from .main import MainScreen
 from .menu import Row
 from .page import LivePage
+from .restart import Outdated, Restart, is_outdated
+from .sending import Sender
 from .theme import DARK, LIGHT
 from .watcher import Watch
 
@@ -44,7 +50,7 @@ T = TypeVar("T")
 Opening = Callable[["Workbench"], Awaitable[object]]
 _NO_SESSION = SessionState()
 _TWICE_S = 3.0
-_SEVERITIES = {"Done": "information", "Needs you": "warning", "Failed": "error"}
+_SEVERITIES = {"Done": "information", "Failed": "error"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +66,18 @@ class Command:
     """The palette lists only what applies."""
     rank: int = 50
     """Lower comes first."""
+    prompt: "Prompt | None" = None
+    intercept: Callable[["Workbench", str], Awaitable[bool]] | None = None
+    """Sees a task or a follow-up before it is sent. True if it has dealt with it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """What a command offers unasked. It is cancelled when another session is put on show."""
+
+    when: Callable[["Workbench"], object]
+    """It runs each time that this comes to hold."""
+    run: Callable[["Workbench", SessionRecord], Awaitable[object]]
 
 
 def discover_commands() -> dict[str, Command]:
@@ -99,12 +117,17 @@ class Workbench(App[WorkbenchError]):
         self.commands: dict[str, Command] = {}
         self.watching: Watch | None = None
         self.asker: WorkbenchAsker = WorkbenchAsker(self)
-        self.live: set[str] = set()
+        self.followed, self.activity = FollowedTasks(self, self._show_picture), ActivityFeed()
+        self.live = self.followed.live
+        self.left_running: list[SessionRecord] = []
+        """The tasks that were live when it closed."""
+        self.restart: Restart | None = None
+        """Set if it has exited only to start afresh."""
         self.paused: set[str] = set()
         self.warning = ""
         self.next_tab: OwnedTab | None = None
         """Where the next task is to start."""
-        self._sending = asyncio.Lock()
+        self.sender = Sender(self)
         self._warning_timer: Timer | None = None
         self._is_asking_to_quit = False
         self.loaded = asyncio.Event()
@@ -123,6 +146,10 @@ class Workbench(App[WorkbenchError]):
         return self.watching.session if self.watching else None
 
     @property
+    def session_id(self) -> str | None:
+        return self.session.id if self.session else None
+
+    @property
     def state(self) -> SessionState:
         return self.watching.state if self.watching else _NO_SESSION
 
@@ -137,7 +164,8 @@ class Workbench(App[WorkbenchError]):
     def starts_afresh(self) -> bool:
         """Whether what is typed becomes a new task. No agent can follow up a demo, a recording or a batch."""
         return self.session is None or (
-            self.session.kind in ("demo", "recording", "batch", "worker") and self.state.status != "running"
+            self.session.kind in ("demo", "recording", "batch", "worker", "schedule")
+            and self.state.status != "running"
         )
 
     @property
@@ -153,8 +181,10 @@ class Workbench(App[WorkbenchError]):
         return current_caller(self.given | options, can_ask=True)
 
     def ask_of(self, session_id: str) -> Ask | None:
-        waiting = (ask for ask in reversed(self.asker.open) if not ask.reply.done())
-        return next((ask for ask in waiting if session_id in ask.lineage), None)
+        waiting = [
+            ask for ask in reversed(self.asker.open) if not ask.reply.done() and session_id in ask.lineage
+        ]
+        return min(waiting, key=lambda ask: ask.offer, default=None)
 
     def withdraw_offers(self) -> None:
         for ask in self.asker.open:
@@ -181,36 +211,59 @@ class Workbench(App[WorkbenchError]):
         super().panic(*renderables)
 
     async def on_unmount(self) -> None:
+        if self.loaded.is_set():
+            with logged("Noting what was seen", WorkbenchError):
+                ended = self.session.id if self.session and self.state.ending else None
+                await self.activity.forget_shown(self.client.history, ended)
+                self.left_running = await self.followed.running() if self.uses_service else []
         await self.closers.aclose()
 
     async def _load(self) -> None:
         self.commands = await asyncio.to_thread(discover_commands)
-        from ..service.client import answering, open_client
+        from ..service.client import open_client
         from ..service.routing import ServiceUse
 
         use = ServiceUse.ALWAYS if self.uses_service else ServiceUse.NEVER
         try:
             self.client = await self.closers.enter_async_context(
-                open_client(self._state_folder, use, preload=True)
+                open_client(
+                    self._state_folder, use, preload=True, on_service_end=self.followed.note_service_end
+                )
             )
-            self.closers.enter_context(answering(self.client, None, self.asker))
             settings = await self.client.settings.all()
             if settings.get("theme") in self.available_themes:
                 self.theme = settings["theme"]
             self.main.pane_wanted = settings.get("pane", True)
             recent = await self.client.history.search(limit=100)
-            self.main.composer.past[:0] = [each.task for each in reversed(recent) if each.kind == "agent"]
+            self.main.composer.stored = [each.task for each in reversed(recent) if each.kind == "agent"]
+            await self.activity.read(self.client.history)
             await self.choose()
             if self._opening:
                 await self._opening(self)
         except WorkbenchError as error:
             return self.exit(error)
         self.loaded.set()
+        self.attempt(self.asker.follow_requests())
+        self.attempt(self._follow_activity())
         self.main.suggest(again=True)
         await asyncio.to_thread(importlib.import_module, ".markdown", __package__)
         with suppress(WorkbenchError):  # the service may have been stopped meanwhile
             await self.client.tasks.preload(self.options.model if self.options else None)
         return None
+
+    async def _follow_activity(self) -> None:
+        drawn = self.activity.entries
+
+        async def changed() -> None:
+            nonlocal drawn
+            await self.sender.forget_passwords()
+            if drawn != (drawn := self.activity.entries):
+                await self.main.composer.keys.gap()
+                self.redraw()
+            if self.screen is not self.main:
+                self.screen.post_message(LogChanged())
+
+        await self.activity.follow(self.client.history, lambda: self.session_id, changed)
 
     def redraw(self) -> None:
         if self.is_running and self.main.is_attached:
@@ -219,26 +272,36 @@ class Workbench(App[WorkbenchError]):
                 for page in self.screen.query(LivePage):
                     page.update()
 
-    def attempt(self, work: Awaitable[object]) -> None:
+    def attempt(self, work: Awaitable[object], group: str = "default") -> None:
         """Does something in the background. Whatever goes wrong is told, and the workbench stays up."""
 
         async def guarded() -> None:
             await self.loaded.wait()
             try:
                 await work
+            except Outdated:
+                self.restart_for("")
             except WorkbenchError as error:
                 self.notify(str(error), severity="error", timeout=10)
             except Exception as error:
                 log.exception("A command failed")
                 self.notify(one_line(f"Unexpected {type(error).__name__}: {error}", 400), severity="error")
 
-        self.run_worker(guarded())
+        self.run_worker(guarded(), group=group)
 
-    def announce(self, session: SessionRecord, what: str) -> None:
+    def announce(self, session: SessionRecord, what: str, *, is_on_show: bool = False) -> None:
         """A notice if the task is out of sight, and the bell if the terminal is."""
-        if not self.session or self.session.id != session.id:
-            text = f"{one_line(session.task, 80)}\nTab opens history."
-            self.notify(text, title=what, severity=_SEVERITIES[what], timeout=10)
+        is_on_show = is_on_show or bool(self.session and self.session.id == session.id)
+        if not is_on_show or (what == "Needs you" and self.screen is not self.main):
+            way = (
+                "Esc goes back to it."
+                if is_on_show
+                else "F8 opens the inbox."
+                if what == "Needs you"
+                else "F7 lists your tasks."
+            )
+            severity = _SEVERITIES.get(what, "warning")
+            self.notify(f"{one_line(session.task, 80)}\n{way}", title=what, severity=severity, timeout=10)
         if not self.app_focus:
             self.bell()
         self.redraw()
@@ -281,74 +344,53 @@ class Workbench(App[WorkbenchError]):
             raise UsageError(f"There is no command /{name}. Type / to list them.")
         if not command.applies(self):
             raise UsageError(f"/{command.name} does not apply just now.")
-        await command.run(self, argument)
+        try:
+            await command.run(self, argument)
+        except Outdated:
+            self.restart_for(f"/{name} {argument}".strip())
 
     def press_command_key(self, key: str) -> bool:
         async def run() -> None:
             if command := next((c for c in self.commands.values() if c.key == key and c.applies(self)), None):
-                await command.run(self, "")
+                await self.run_command(command.name)
 
         if not self.loaded.is_set() or any(command.key == key for command in self.commands.values()):
             self.attempt(run())
         return key == "tab" or any(command.key == key for command in self.commands.values())
 
     async def send(self, text: str) -> None:
-        """Starts, steers or follows up. Text that could not be sent goes back to the composer."""
-        sent, tasks = False, self.client.tasks
-        try:
-            async with self._sending:
-                session, is_live = (
-                    None if self.starts_afresh else self.session,
-                    self.state.status == "running",
-                )
-                if not is_live and not (
-                    await self.ensure_model(session) and await self._ensure_browser(session)
-                ):
-                    return
-                if session is None:
-                    started: str | None = await tasks.submit(AgentTask(caller=self.caller(), text=text))
-                else:
-                    started = session.id if await tasks.follow_up(session.id, text, self.caller()) else None
-                sent = True
-                if started:
-                    tab, self.next_tab = self.next_tab, None
-                    if tab:
-                        await self.client.browsers.give_tab(started, tab)
-                    await self.open_session(started)
-        finally:
-            if not sent and self.is_running:
-                self.main.composer.restore(text)
+        """What was entered in the composer."""
+        intercepts = [partial(each.intercept, self) for each in self.commands.values() if each.intercept]
+        await self.sender.send(text, intercepts)
 
     async def submit(self, spec: TaskSpec) -> str:
         """Starts a task and shows it. Returns its session's id."""
+        self.require_current_build()
         await self.open_session(session_id := await self.client.tasks.submit(spec))
         return session_id
 
-    async def ensure_model(self, session: SessionRecord | None = None) -> bool:
-        """Whether the agent can take up this session, or a new one. Opens set-up if that is what is missing."""
-        if session and session.kind in ("batch", "worker"):
-            raise UsageError(f"This is a {session.kind}. `browser batch resume ID` goes on with a batch.")
-        if await self.client.settings.has_model(self.caller(), session.id if session else None):
-            return True
-        before = self.given.get("model")
-        await self.run_command("setup")
-        return not self.needs_setup and (session is None or self.given.get("model") != before)
+    def require_current_build(self) -> None:
+        if self.uses_service and is_outdated():
+            raise Outdated
 
-    async def _ensure_browser(self, session: SessionRecord | None) -> bool:
-        """Opens set-up if the chosen browser lacks its key, address or profile. No other stands in for it."""
-        options = await self.client.settings.options(self.caller(), session.id if session else None)
-        if not await self.client.browsers.problem(self.caller(), session.id if session else None):
-            return True
-        before = self.given
-        await self.run_command("browser", options.browser)
-        return self.given is not before
+    def restart_for(self, line: str) -> None:
+        """The new workbench acts on the `line`, as if it had been entered there."""
+        self.restart = Restart(self.given, self.session_id, line, self.main.composer.take())
+        self.exit()
+
+    async def open_entry(self, session: SessionRecord) -> None:
+        """One that was chosen from a list. A schedule has runs, and no transcript of its own."""
+        if session.kind == "schedule":
+            await self.client.history.mark_seen([session.id])
+            await self.run_command("schedule", f"runs {session.id}")
+        else:
+            await self.open_session(session.id)
+            if session.kind == "recording" and session.status == "done":
+                await self.run_command("routine", "save")
 
     async def open_session(self, reference: str) -> None:
         session = await self.client.history.find(reference)
-        if not session.parent_id and session.id in {*await self.client.tasks.running()} - self.live:
-            self.live.add(session.id)
-            self.attempt(self.client.browsers.record_pictures(session.id, self._show_picture))
-            self.attempt(self._announce_end(session))
+        await self.followed.pick_up(session.id)
         if not self.session or self.session.id != session.id:
             watch = Watch(self.client, session)
             await watch.load()
@@ -356,6 +398,7 @@ class Workbench(App[WorkbenchError]):
             self.withdraw_offers()
             self.main.transcript.reset()
             self.run_worker(self._follow(watch), group="watch", exclusive=True)
+            await self.activity.read(self.client.history, session.id)
         self.redraw()
 
     def close_session(self) -> None:
@@ -365,7 +408,16 @@ class Workbench(App[WorkbenchError]):
         self.redraw()
 
     async def _follow(self, watch: Watch) -> None:
+        started_ms, prompted = watch.state.started_ms, set[str]()
+
         async def changed() -> None:
+            nonlocal started_ms, prompted
+            if started_ms != (started_ms := watch.state.started_ms):  # perhaps from another terminal
+                self.attempt(self.followed.pick_up(watch.session.id))
+            due = {c.name: c.prompt for c in self.commands.values() if c.prompt and c.prompt.when(self)}
+            for name in due.keys() - prompted:
+                self.attempt(due[name].run(self, watch.session), group="watch")
+            prompted = set(due)
             await self.main.composer.keys.gap()
             self.redraw()
 
@@ -375,17 +427,6 @@ class Workbench(App[WorkbenchError]):
             log.exception("Following a session failed")
             self.notify(f"Cannot follow this session. {one_line(str(error), 400)}", severity="error")
             self.close_session()
-
-    async def _announce_end(self, session: SessionRecord) -> None:
-        try:
-            ending = await self.client.tasks.wait(session.id)
-        finally:
-            self.live.discard(session.id)
-        if isinstance(ending, SessionDone):
-            self.announce(session, "Unverified" if ending.unverified else "Done")
-        elif not isinstance(ending, SessionCancelled):
-            self.announce(session, "Failed")
-        self.redraw()
 
     def _show_picture(self, session_id: str, data: bytes) -> None:
         for page in self.screen.query(LivePage):
@@ -424,13 +465,12 @@ class Workbench(App[WorkbenchError]):
 
     async def leave(self) -> None:
         """Asks first if tasks are live. Told to leave again meanwhile, it does."""
-        # A task that has ended may still be putting its browser away.
-        sessions = [await self.client.history.find(each) for each in list(self.live)]
-        if (live := sum(each.status == "running" for each in sessions)) and not self._is_asking_to_quit:
+        live = await self.followed.running() if self.live else []
+        if live and not self._is_asking_to_quit:
             self._is_asking_to_quit = True
-            text = f"Quitting stops {counted(live, 'live task')}. You can resume from history."
-            leaving = await self.confirm("Quit?", text, yes="Stop and quit", no="Keep working")
-            self._is_asking_to_quit = False
-            if not leaving:
-                return
+            try:
+                if not await settle_live_tasks(self, live, can_leave=self.uses_service):
+                    return
+            finally:
+                self._is_asking_to_quit = False
         self.exit()

@@ -74,7 +74,9 @@ class Composer(TextArea):
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False
         self.past: list[str] = []
-        """What was sent before, oldest first."""
+        """What was entered here, oldest first."""
+        self.stored: list[str] = []
+        """The tasks of earlier sittings, which come before it."""
         self.keys = KeysFirst()
         self._intercept = intercept
         self._pastes: dict[str, str] = {}
@@ -88,7 +90,7 @@ class Composer(TextArea):
     def take(self) -> str:
         """Empties the composer, and gives its text with the pastes unfolded."""
         typed, self._recalled = self.text.strip(), 0
-        if typed and typed not in self.past[-1:]:
+        if typed and typed not in (self.past or self.stored)[-1:]:
             self.past.append(typed)
         self.put("")
         return _TOKEN.sub(lambda token: self._pastes.get(token[0], token[0]), typed)
@@ -97,9 +99,13 @@ class Composer(TextArea):
         """Gives back what could not be sent, ahead of anything typed since."""
         self.put("\n".join(filter(None, (self._folded(text), self.text))))
 
+    def rewrite_past(self, changes: dict[str, str]) -> None:
+        self.past[:] = (changes.get(each, each) for each in self.past)
+
     @property
     def recalling(self) -> bool:
-        return 0 < self._recalled <= len(self.past) and self.text == self.past[-self._recalled]
+        earlier = self.stored + self.past
+        return 0 < self._recalled <= len(earlier) and self.text == earlier[-self._recalled]
 
     async def on_key(self, event: events.Key) -> None:
         self.keys.note_key(self)
@@ -141,13 +147,13 @@ class Composer(TextArea):
             self._recalled = 0
             if key == "up":  # a password may have been typed since
                 self.past[:] = map(redact, self.past)
-        at_top = self.navigator.is_first_wrapped_line(self.cursor_location)
-        if key == "up" and (at_top or self._recalled) and self._recalled < len(self.past):
+        at_top, earlier = self.navigator.is_first_wrapped_line(self.cursor_location), self.stored + self.past
+        if key == "up" and (at_top or self._recalled) and self._recalled < len(earlier):
             self._draft = self._draft if self._recalled else self.text
             self._recalled += 1
         elif key == "down" and self._recalled:
             self._recalled -= 1
         else:
             return False
-        self.put(self.past[-self._recalled] if self._recalled else self._draft)
+        self.put(earlier[-self._recalled] if self._recalled else self._draft)
         return True

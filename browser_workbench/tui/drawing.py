@@ -30,6 +30,7 @@ _FAILURES = {
     "limit": ("Limit reached", "warning", "continue"),
     "setup": ("Set-up needed", "warning", "retry"),
     "gave_up": ("Could not finish", "error", "try again"),
+    "unanswered": ("No one answered in time", "warning", "resume"),
     "interrupted": ("Interrupted", "warning", "resume"),
 }
 

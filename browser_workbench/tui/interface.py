@@ -3,16 +3,27 @@
 import asyncio
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+from textual.message import Message
+from textual.screen import Screen
 
 from ..protocol.options import RunOptions
 from ..protocol.sessions import SessionRecord
+from ..protocol.tasks import Caller
 from ..views.workbench import Phase, SessionState
+from .activity import ActivityFeed
 from .menu import Row
 
 if TYPE_CHECKING:
     from ..service.client import Client
     from .watcher import Watch
+
+T = TypeVar("T")
+
+
+class LogChanged(Message, bubble=False):
+    """Tells the surface on top that what it lists may be out of date."""
 
 
 @dataclass
@@ -24,6 +35,8 @@ class Ask:
     choices: list[Row]
     placeholder: str
     offer: bool
+    takes_text: bool = True
+    """If not, what is typed may be a password, and is neither used nor remembered."""
     reply: "asyncio.Future[Row | str | None]" = field(default_factory=asyncio.Future)
     """A choice, or what was typed."""
 
@@ -39,7 +52,8 @@ class View(Protocol):
     """Those that a new task would get."""
     watching: "Watch | None"
     live: set[str]
-    """The ids of the running tasks that were started here."""
+    """The ids of the running tasks that were started or picked up here."""
+    activity: ActivityFeed
     paused: set[str]
     warning: str
     """What a second press would do. It stands in the status row for a moment."""
@@ -69,11 +83,14 @@ class Controller(View, Protocol):
 
     def redraw(self) -> None: ...
     def attempt(self, work: Awaitable[object]) -> None: ...
-    def announce(self, session: SessionRecord, what: str) -> None: ...
+    def announce(self, session: SessionRecord, what: str, *, is_on_show: bool = False) -> None: ...
+    def notify(self, message: str, **keywords: Any) -> None: ...
+    def caller(self, **options: Any) -> Caller: ...
     def withdraw_offers(self) -> None: ...
     def pressed_twice(self, warning: str) -> bool: ...
     def press_command_key(self, key: str) -> bool: ...
     async def run_command(self, name: str, argument: str = "") -> None: ...
     async def send(self, text: str) -> None: ...
-    async def ensure_model(self) -> bool: ...
+    async def show(self, surface: Screen[T]) -> T: ...
+    async def open_entry(self, session: SessionRecord) -> None: ...
     async def open_session(self, reference: str) -> None: ...

@@ -7,11 +7,16 @@ import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from ..service import address
 from ..util.errors import UsageError, WorkbenchError
+from ..util.version import __version__
 from .app import Opening, Workbench
+from .leaving import parting_lines
 from .picture import probe_terminal
+from .restart import Restart, carried_over, restart
 
 
 def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
@@ -24,14 +29,28 @@ def launch(given: Mapping[str, Any], opening: Opening | None = None) -> None:
     if sys.platform != "win32":  # Textual draws on this file
         terminal = io.BufferedWriter(_Terminal(2, "w", closefd=False))
         sys.__stderr__ = io.TextIOWrapper(terminal, "utf-8", "backslashreplace")  # type: ignore[misc]
-    app = Workbench(given=given, opening=opening, typed=probe_terminal())
+    address.own_build()  # before an update can change the files
+    typed = probe_terminal()
+    if carried := carried_over():
+        given, opening, typed = carried.given, partial(_go_on, carried), carried.draft + typed
+    app = Workbench(given=given, opening=opening, typed=typed, uses_service=address.IS_SUPPORTED)
     if error := asyncio.run(_run(app)):
         raise error
     if app.return_code:
         sys.exit(app.return_code)
-    if app.session and app.session.kind != "demo":
-        with suppress(OSError):  # the terminal may be gone
-            print(f"Come back with: browser --resume {app.session.id}", flush=True)
+    if app.restart:
+        restart(app.restart)
+    with suppress(OSError):  # the terminal may be gone
+        for line in parting_lines(app.left_running, app.session):
+            print(line, flush=True)
+
+
+async def _go_on(carried: Restart, app: Workbench) -> None:
+    if carried.session_id:
+        await app.open_session(carried.session_id)
+    app.notify(f"Restarted as version {__version__}, after an update.")
+    if carried.line:
+        app.main.enter(carried.line)
 
 
 class _Terminal(io.FileIO):

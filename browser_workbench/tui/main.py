@@ -9,11 +9,12 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from ..views.workbench import Phase
-from .asking import AskCard
+from .ask_card import AskCard
 from .composer import MENTION, Composer, files_for
 from .desktop import open_outside
 from .interface import Controller
 from .menu import Menu, Row, matching
+from .overview import Overview
 from .page import LivePage
 from .rows import ActivityRow, StatusRow, TitleRow, Welcome
 from .theme import key_name, literal
@@ -31,7 +32,8 @@ class MainScreen(Screen[None]):
         self.suggestions, self.entry = Menu(id="suggestions"), Horizontal(id="entry")
         self.composer = Composer(self._use_key)
         self.pane, self.pane_wanted = LivePage(bench), True
-        self.stage = Horizontal(self.welcome, self.transcript, self.pane, id="stage")
+        self.overview = Overview()
+        self.stage = Horizontal(self.welcome, self.overview, self.transcript, self.pane, id="stage")
         self.suggestions.display = False
         self._suggested_for = ""
 
@@ -57,7 +59,10 @@ class MainScreen(Screen[None]):
     def redraw(self) -> None:
         bench, session = self.bench, self.bench.session
         ask = bench.ask_of(session.id) if session else None
-        self.welcome.display, self.transcript.display = not session, bool(session)
+        self.overview.show([] if session else bench.activity.entries, needs_setup=bench.phase is Phase.SETUP)
+        if self.overview.display and self.is_active:
+            bench.activity.note_shown()
+        self.welcome.display, self.transcript.display = not (session or self.overview.display), bool(session)
         self.transcript.show(bench.state.blocks)
         self.pane.display = bool(
             self.pane_wanted and bench.state.page and self.app.size.width >= _PANE_FROM_COLUMNS
@@ -67,7 +72,7 @@ class MainScreen(Screen[None]):
         self.pane.update()
         self.card.show(ask)
         self.activity.update()
-        if ask:
+        if ask and ask.placeholder:
             self.composer.placeholder = ask.placeholder
         elif bench.starts_afresh:
             self.composer.placeholder = "Tell the browser what to do..."
@@ -107,15 +112,9 @@ class MainScreen(Screen[None]):
     def _use_key(self, key: str) -> bool:
         self.suggest()
         typed, bench = self.composer.text, self.bench
-        menu = (
-            self.suggestions
-            if self.suggestions.display
-            else self.card.menu
-            if self.card.ask and not typed
-            else None
-        )
+        menu = self._menu_for(key)
         if key in ("up", "down") and menu:
-            menu.move(1 if key == "down" else -1)
+            (self.overview if menu is self.overview.menu else menu).move(1 if key == "down" else -1)
         elif key in ("enter", "tab") and self.suggestions.display:
             self._take_suggestion(run=key == "enter")
         elif key == "enter":
@@ -136,8 +135,31 @@ class MainScreen(Screen[None]):
             return False
         return True
 
-    def on_menu_clicked(self) -> None:
-        self._take_suggestion(run=True)
+    def _menu_for(self, key: str) -> Menu | None:
+        """The one that the arrows move in. From the overview's first row, ↑ still recalls what was typed before."""
+        if self.suggestions.display:
+            return self.suggestions
+        if self.composer.text:
+            return None
+        if self.card.ask:
+            return self.card.menu
+        return (
+            self.overview.menu
+            if self.overview.display and (key == "down" or self.overview.menu.index)
+            else None
+        )
+
+    def on_menu_clicked(self, event: Menu.Clicked) -> None:
+        if event.menu is self.suggestions:
+            self._take_suggestion(run=True)
+        else:
+            self._open_chosen()
+
+    def _open_chosen(self) -> None:
+        if self.overview.display and (row := self.overview.menu.chosen) and row.value:
+            self.bench.attempt(self.bench.open_entry(row.value.session))
+        elif self.bench.phase is Phase.SETUP:
+            self.bench.attempt(self.bench.run_command("setup"))
 
     def _take_suggestion(self, *, run: bool) -> None:
         if not (row := self.suggestions.chosen):
@@ -150,17 +172,21 @@ class MainScreen(Screen[None]):
             self.composer.put(MENTION.sub(lambda _: row.value, self.composer.text))
 
     def _submit(self) -> None:
-        text = self.composer.take()
+        self.enter(self.composer.take())
+
+    def enter(self, text: str) -> None:
         word = text.split(maxsplit=1)[0] if text else ""
         if word.startswith("/") and "/" not in word[1:]:
             self.bench.attempt(self.bench.run_command(word[1:], text[len(word) :].strip()))
         elif self.card.ask:
+            if text and not self.card.ask.takes_text:
+                del self.composer.past[-1:]
             self.card.answer(text)
         elif text:
             self.transcript.follow()
             self.bench.attempt(self.bench.send(text))
-        elif self.bench.phase is Phase.SETUP:
-            self.bench.attempt(self.bench.ensure_model())
+        else:
+            self._open_chosen()
 
     def _escape(self) -> None:
         if self.suggestions.display:
@@ -171,6 +197,8 @@ class MainScreen(Screen[None]):
             "Press Esc again to stop the task"
         ):
             self.bench.attempt(self.bench.run_command("stop"))
+        elif self.overview.display:
+            self.bench.attempt(self.bench.activity.forget_shown(self.bench.client.history))
         else:
             self.bench.withdraw_offers()
             self.clear_selection()

@@ -44,8 +44,9 @@ def matching(rows: Sequence[Row], query: str) -> list[Row]:
 class Menu(Widget):
     ALLOW_SELECT = False
 
+    @dataclass
     class Clicked(Message):
-        pass
+        menu: "Menu"
 
     def __init__(self, *, tallest: int = 8, empty: str = "", margin: int = 0, id: str | None = None) -> None:
         """`margin` rows stay in view on either side of the cursor."""
@@ -66,10 +67,10 @@ class Menu(Widget):
         self.styles.height = min(self.tallest, max(least, len(rows)))
         self.refresh()
 
-    def replace(self, rows: Sequence[Row], index: int) -> None:
+    def replace(self, rows: Sequence[Row], index: int, *, shrink: bool = False) -> None:
         """As `fill`, but the view stays where it is."""
         top = self._top
-        self.fill(rows, index, shrink=False)
+        self.fill(rows, index, shrink=shrink)
         self._top = top
 
     def move(self, by: int) -> None:
@@ -114,7 +115,7 @@ class Menu(Widget):
     def on_click(self, event: events.Click) -> None:
         if self._top + event.y < len(self.rows):
             self.index = self._top + event.y
-            self.post_message(self.Clicked())
+            self.post_message(self.Clicked(self))
 
     def on_mouse_scroll_down(self) -> None:
         self.move(2)

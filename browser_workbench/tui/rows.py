@@ -1,6 +1,7 @@
 """The rows around the transcript, and what stands in its place before there is a task."""
 
 import time
+from collections import Counter
 
 from textual.content import Content
 from textual.timer import Timer
@@ -15,7 +16,7 @@ from .theme import MUTED, hints, key_name, spread
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _ROOMY = 100
-_HINTS = {"task": "new task", "parent": "back"}
+_HINTS = {"task": "new task", "parent": "back", "overview": "tasks"}
 _DOT = Content.styled("  ·  ", "$foreground 30%")
 
 
@@ -37,13 +38,17 @@ class TitleRow(_Part):
         parts = [Content.assemble(("◉ ", "$primary"), ("Browser Workbench", "bold"))]
         if bench.session:
             parts.append(Content.styled(headline(bench.session.task), MUTED))
-        elsewhere = [each for each in bench.live if not bench.session or each != bench.session.id]
-        waiting = sum(bench.ask_of(each) is not None for each in elsewhere)
+        shown = bench.session and bench.session.id
+        states = Counter(each.state for each in bench.activity.entries if each.session.id != shown)
         counts = (
-            (f"◆ {waiting} waiting for you", "$warning", waiting),
-            (f"● {len(elsewhere) - waiting} running", "$primary", len(elsewhere) - waiting),
+            ("◆ {} waiting for you", "$warning", states["waiting"]),
+            ("‖ {} paused", "$warning", states["paused"]),
+            ("● {} running", "$primary", states["running"]),
+            ("! {} interrupted", "$warning", states["interrupted"]),
+            ("✓ {} new", MUTED, states["finished"]),
         )
-        others = Content("  ").join(Content.styled(words, style) for words, style, count in counts if count)
+        told = [Content.styled(words.format(count), style) for words, style, count in counts if count]
+        others = Content("  ").join(told[: 3 if self.size.width >= _ROOMY else 2] if shown else ())
         return spread(_DOT.join(parts), others, self.size.width)
 
 
@@ -130,6 +135,11 @@ class StatusRow(_Part):
             return [(key_name(key), _HINTS.get(name, name)) for name, key in keys if key]
 
         family, always = applying("parent", "rows", "helpers"), [("/", "commands"), ("Tab", "history")]
+        shown = self.bench.session and self.bench.session.id
+        others = {each.state for each in self.bench.activity.entries if each.session.id != shown}
+        family += (
+            applying("inbox") if "waiting" in others else applying("overview") if others and shown else []
+        )
         match self.bench.phase:
             case Phase.RUNNING:
                 return [("Esc Esc", "stop"), *family, *applying("page"), *always]
@@ -137,7 +147,7 @@ class StatusRow(_Part):
                 return [("Enter", "answer"), ("Esc Esc", "stop"), *applying("page")]
             case Phase.RESULT | Phase.FAILED | Phase.CANCELLED:
                 return [*family, *applying("copy", "task", "replay"), *always]
-        return [*always, ("F1", "help")]
+        return [*family, *always, ("F1", "help")]
 
 
 class Welcome(_Part):

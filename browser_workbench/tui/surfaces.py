@@ -1,6 +1,7 @@
 """Temporary surfaces over the main screen. `await app.show(surface)` gives the answer, or None after Esc."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeVar, get_args
 
@@ -8,7 +9,7 @@ from textual import events
 from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.geometry import Size
 from textual.screen import ModalScreen
@@ -94,10 +95,14 @@ class Form(Surface[dict[str, str]]):
         *,
         intro: str = "",
         check: Callable[[dict[str, str]], Awaitable[object]] | None = None,
+        compact: bool = False,
     ) -> None:
-        """A WorkbenchError from `check` is shown in the form, which keeps what was typed."""
+        """A WorkbenchError from `check` is shown in the form, which keeps what was typed.
+
+        If it is `compact`, each label stands beside its field.
+        """
         super().__init__(title, intro)
-        self._check = check
+        self._check, self._is_compact = check, compact
         self._inputs = {
             field: Input(field.value, field.placeholder, password=field.masked) for field in fields
         }
@@ -107,8 +112,13 @@ class Form(Surface[dict[str, str]]):
     def body(self) -> ComposeResult:
         for at, (field, entry) in enumerate(self._inputs.items()):
             entry.cursor_blink = False
-            yield Static(literal(field.label), classes="label later" if at else "label")
-            yield entry
+            if self._is_compact:
+                yield Horizontal(
+                    Static(literal(field.label), classes="label"), entry, classes="later" if at else ""
+                )
+            else:
+                yield Static(literal(field.label), classes="label later" if at else "label")
+                yield entry
         yield self._problem
 
     def keys(self) -> Iterable[tuple[str, str]]:
@@ -272,6 +282,24 @@ class Picker(Surface[Picked]):
         await self.on_input_changed()
         if (row := self.menu.chosen) or action:
             self.answer(Picked(row.value if row else None, action))
+
+
+class LivePicker(Picker):
+    """Its rows follow the log. The cursor stays on the row of the same `identity`, so Enter takes what was meant."""
+
+    def __init__(self, title: str, rows: Search, *, identity: Callable[[Any], object], **more: Any) -> None:
+        super().__init__(title, rows, **more)
+        self._search, self._identity = rows, identity
+
+    async def on_log_changed(self) -> None:
+        query = self.filter.value
+        with suppress(WorkbenchError):  # the rows stay as they were
+            rows = await self._search(query)
+            if query == self.filter.value and rows != self.menu.rows:
+                was = self.menu.chosen and self._identity(self.menu.chosen.value)
+                at = next((at for at, row in enumerate(rows) if self._identity(row.value) == was), 0)
+                self.menu.replace(rows, at)
+                await self.highlighted(self.menu.chosen)
 
 
 class Waiting(Surface[bool | WorkbenchError]):

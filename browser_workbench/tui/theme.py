@@ -39,6 +39,8 @@ STATUS_MARKS = {
     "created": ("○", "muted"),
     "running": ("●", "primary"),
     "waiting": ("◆", "warning"),
+    "paused": ("‖", "warning"),
+    "interrupted": ("!", "warning"),
     "done": ("✓", "success"),
     "unverified": ("?", "warning"),
     "failed": ("✗", "error"),

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from ..protocol.events import Event
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionRedacted
 from ..protocol.events.tool import ToolFinished
 from ..protocol.sessions import OpenPages, SessionRecord
+from ..util.errors import WorkbenchError
 from ..views.blocks import Child
 from ..views.plain import plain_line
 from ..views.workbench import STANDING, SessionState
@@ -87,10 +88,11 @@ class Watch:
 
     async def _look_around(self) -> bool:
         """The steers, the tabs and the children are not in the session's own log. True if any changed."""
-        steers, pages = (
-            await self._history.steers(self.session.id),
-            await self._browsers.pages(self.session.id),
-        )
+        steers, pages = await self._history.steers(self.session.id), None
+        with suppress(
+            WorkbenchError
+        ):  # the log can be followed with no service, or with one of a newer build
+            pages = await self._browsers.pages(self.session.id)
         changed, self.steers, self.pages = (steers, pages) != (self.steers, self.pages), steers, pages
         newest = await self._history.search(parent_id=self.session.id, limit=_CHILDREN)
         blocks = self.state.children

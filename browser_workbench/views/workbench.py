@@ -14,8 +14,12 @@ from ..protocol.events.browser import (
     BrowserNotice,
     BrowserReconnected,
     BrowserState,
+    LoginDropped,
+    LoginKept,
+    LoginNoticed,
 )
 from ..protocol.events.fanout import BatchProgress, HelperEnded, HelperSpawned
+from ..protocol.events.inbox import RequestUnattended
 from ..protocol.events.model import (
     ModelChosen,
     ModelConfig,
@@ -67,7 +71,10 @@ from .plain import plain_line
 from .wording import failure_words, step_words, why_refused
 
 B = TypeVar("B", bound=Block)
-STANDING = (SessionStarted, ModelConfig, BrowserConnected, BrowserState, BrowserLiveUrl, PlanUpdated)
+STANDING = (
+    *(SessionStarted, SessionPaused, SessionUnpaused, ModelConfig, PlanUpdated),
+    *(BrowserConnected, BrowserState, BrowserLiveUrl),
+)
 """The latest of each still holds, however old. A fold that starts mid-session needs them."""
 
 _SHOWN_OTHERWISE = ("done", "ask_user", "update_plan", "spawn_agent")
@@ -104,6 +111,8 @@ class SessionState:
         self.files: list[str] = []
         self.started_ms = self.ended_ms = 0
         self.is_paused = False
+        self.has_login = False
+        """The user has signed in by hand, and has neither kept nor dropped the login."""
         self.asking: dict[str, str] = {}
         """What the user has yet to answer, by request id."""
         self.children: dict[str, Child] = {}
@@ -156,6 +165,7 @@ class SessionState:
                 self._add(Said(text))
             case SessionStarted():
                 self.ending, self.started_ms, self._files_before = None, event.ts_ms, len(self.files)
+                self.is_paused = False
             case SessionDone() | SessionFailed() | SessionCancelled():
                 self._end(payload, event.ts_ms)
             case ModelConfig():
@@ -207,11 +217,15 @@ class SessionState:
                 self._add(Exchange(self.asking.pop(payload.request_id, ""), payload.answer or "No answer"))
             case RequestWithdrawn():
                 self.asking.pop(payload.request_id, None)
+            case RequestUnattended():
+                pass  # whoever reads this attends the task
             case SessionPaused() | SessionUnpaused():
                 self.is_paused = isinstance(payload, SessionPaused)
             case _:
                 if isinstance(payload, BrowserLiveUrl):
                     self.live_url = payload.live_url
+                if isinstance(payload, LoginNoticed | LoginKept | LoginDropped):
+                    self.has_login = isinstance(payload, LoginNoticed)
                 if isinstance(payload, ModelRetry):
                     self._drop_streamed()
                 if line := plain_line(event):

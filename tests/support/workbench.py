@@ -37,15 +37,21 @@ class Bench:
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.text for text in texts))
 
+    async def confirm(self, *keys):
+        """An Enter does nothing to a card or a proposal that has only just appeared."""
+        screen = self.app.screen
+        await self.until(lambda: screen.card.armed if screen is self.app.main else screen.is_armed)
+        await self.press(*keys, "enter")
+
     async def told(self, words):
         """Waits for a toast."""
         await self.until(lambda: any(words in f"{n.title} {n.message}" for n in self.app._notifications))
 
 
 @asynccontextmanager
-async def workbench(folder, size=(80, 24), **given):
+async def workbench(folder, size=(80, 24), uses_service=False, **given):
     """On the state folder `folder/state`, which the `store`, `runtime` and `cli` fixtures share."""
-    app = Workbench(folder / "state", given)
+    app = Workbench(folder / "state", given, uses_service=uses_service)
     async with app.run_test(size=size, notifications=True) as pilot:
         bench = Bench(app, pilot)
         await bench.until(app.loaded.is_set)

@@ -45,7 +45,7 @@ async def test_a_task_in_the_background_calls_for_the_user_and_quitting_asks(tmp
         await bench.until(lambda: len(chat.requests) == 2)
         assert tool_replies(chat.requests[1]) == ["ok\nThe user answered: Brass"]
         await bench.press("ctrl+q")
-        await bench.sees("Quitting stops 1 live task")
+        await bench.sees("1 task is live", "❯ Stop it")
         await bench.press("enter")
         await bench.until(lambda: bench.app._exit)
     assert (await store.sessions.find("last")).status == "cancelled"

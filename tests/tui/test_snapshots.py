@@ -14,13 +14,15 @@ from browser_workbench.policy.grants import grant_always
 from browser_workbench.policy.secrets import new_secret
 from browser_workbench.protocol.events.browser import BrowserLiveUrl
 from browser_workbench.protocol.events.fanout import BatchProgress
-from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked
+from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked, SignInRequested
+from browser_workbench.protocol.events.schedule import ScheduleRunBegan, ScheduleRunEnded
 from browser_workbench.protocol.events.session import SessionCancelled
 from browser_workbench.routines.library import Library
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session.held import HeldSession
 from browser_workbench.session.session import SessionConfig
 from browser_workbench.setup import updates
+from browser_workbench.store.runs import INTERRUPTED
 from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
 from tests.support.recordings import stored_recording
@@ -64,7 +66,7 @@ def matches(request):
     async def compare(bench, name):
         path = SNAPSHOTS / f"{name}.svg"
         if request.config.getoption("--snapshot-update"):
-            await bench.pilot.pause(0.5)
+            await bench.pilot.pause(1)
             path.write_text(picture(bench.app), encoding="utf-8")
         expected = path.read_text(encoding="utf-8")
         await bench.until(lambda: picture(bench.app) == expected, seconds=20)
@@ -177,10 +179,79 @@ async def test_work_in_other_sessions(tmp_path, store, matches, later):
         await bench.press("ctrl+n")
         await bench.until(lambda: not bench.app.session)
         bench.app.announce(await store.sessions.find(run.session_id), "Needs you")
+        await bench.sees("1 paused")
         await matches(bench, "notice")
         bench.app.clear_notifications()
+        bench.app.uses_service = True  # only for what it offers
         await bench.press("ctrl+q")
         await matches(bench, "quit")
+
+
+async def test_what_waits_and_what_has_happened(tmp_path, store, matches, later, monkeypatch):
+    monkeypatch.setattr("browser_workbench.store.schedules.new_session_id", lambda: "b00000000001")
+    monkeypatch.setattr("browser_workbench.tui.proposing.local_zone", lambda: "Europe/Berlin")
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.enter("Every Monday at 9, check the price of the Heron lamp on lantern.example")
+        await bench.sees("Schedule it")
+        await matches(bench, "schedule-proposal")
+        await bench.confirm("down")
+        await bench.sees("Schedule a task")
+        await matches(bench, "schedule-form")
+        await bench.press("escape")
+        await bench.sees("Schedule it")
+        await bench.confirm()
+        await bench.told("Scheduled")
+        bench.app.clear_notifications()
+        await bench.enter("Every day at 5, see whether a slot is free")
+        await bench.sees("cannot be scheduled")
+        await matches(bench, "schedule-refused")
+        await bench.press("escape")
+        await bench.until(lambda: bench.app.main.composer.text)
+        await bench.press("ctrl+c")
+
+        (schedule,) = await bench.app.client.schedules.all()
+        for number, (log, outcome, text) in enumerate(
+            (("failed", "failed", "The page did not answer."), ("result", "done", "The Heron is $42.")), 1
+        ):
+            run = await stored(store, log, parent_id=schedule.session_id)
+            began = ScheduleRunBegan(number=number, session_id=run, due_ms=None)
+            ended = ScheduleRunEnded(number=number, session_id=run, outcome=outcome, text=text)
+            await store.events.append(schedule.session_id, began, ended)
+            later(3600)
+        await stored(store, "result", task="Compare desk lamps")
+        await store.runs.end(await stored(store, "running", task="Download March's invoices"), INTERRUPTED)
+        later(600)
+        await stored(store, "running", task="Find a flat near the river")
+        requests = {
+            "Sort the lamps by price": PermissionRequested(
+                request_id="1", kind="shell", detail="csvsort lamps.csv"
+            ),
+            "Pay the water bill": SignInRequested(
+                request_id="2", site="water.example", reason="The session has expired.", profile="home"
+            ),
+        }
+        for task, request in requests.items():
+            later(60)
+            waiting = await stored(store, "running", task=task)
+            bench.app.run_worker(store.requests.ask(waiting, request))
+            await bench.sees(task)
+        await bench.sees("2 waiting for you")
+        await bench.until(lambda: len(bench.app.asker.open) == 2)
+        bench.app.clear_notifications()
+        await matches(bench, "overview")
+        for name, shown in (("overview", "dismiss"), ("inbox", "csvsort"), ("schedule", "Add a schedule")):
+            await bench.enter(f"/{name}")
+            await bench.sees(shown, "Esc close")
+            await matches(bench, f"{name}-list")
+            await bench.press("escape")
+            await bench.until(lambda: bench.app.screen is bench.app.main)
+        await bench.enter(f"/schedule {schedule.name}")
+        await bench.sees("by hand")
+        await matches(bench, "schedule")
+        await bench.press("escape")
+        await bench.app.open_session(waiting)
+        await bench.sees("Sign in to water.example")
+        await matches(bench, "sign-in")
 
 
 async def test_settings(tmp_path, store, matches, monkeypatch):

@@ -43,6 +43,7 @@ async def test_a_task_is_started_steered_and_followed_up(tmp_path, chat):
 
 def test_the_manual_lists_every_command_with_its_key():
     manual = (Path(__file__).parents[2] / "docs" / "workbench.md").read_text(encoding="utf-8")
+    manual = manual.partition("## Commands")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| (`/\w.*?) \|(.*?)\|", manual, re.MULTILINE)
     listed = {name: key.strip() for names, key in rows for name in re.findall(r"`/(\w+)", names)}
     assert listed == {name: key_name(command.key or "") for name, command in discover_commands().items()}

@@ -13,8 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.chat import call, tool_replies
 from tests.support.cli import BROWSER
 from tests.support.pseudo_terminal import pseudo_terminal
+from tests.support.service import is_gone, service_pid
 from tests.support.waiting import eventually, until
 
 
@@ -30,6 +32,16 @@ class Terminal:
         check = 'status=$?; [ "$before" = "$(stty -g)" ] && echo "restored $status"'
         script = f"before=$(stty -g); COLUMNS=80 LINES=24 {shlex.join([BROWSER, *words])}; {check}; cat"
         self("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
+
+    @property
+    def workbench(self):
+        (process,) = psutil.Process(int(self("display", "-p", "#{pane_pid}"))).children()
+        return process
+
+    def close(self):
+        pids = self.workbench.pid, int(self("display", "-p", "#{pid}"))
+        self("kill-server")
+        eventually(lambda: all(map(is_gone, pids)))
 
     @property
     def screen(self):
@@ -94,24 +106,74 @@ def test_keys_paste_resize_and_exit(terminal, chat, tmp_path):
     assert terminal.is_restored(0)
 
 
-def test_a_signal_restores_the_terminal_and_leaves_the_task_resumable(terminal, chat, cli):
+def test_a_signal_restores_the_terminal_and_says_how_to_come_back_to_the_task(terminal, chat, cli):
     terminal.open()
     terminal.sees("Tell the browser what to do...")
     terminal("send-keys", "Wait for me", "Enter")
-    chat.next_request()
-    (workbench,) = psutil.Process(int(terminal("display", "-p", "#{pane_pid}"))).children()
-    workbench.send_signal(signal.SIGTERM)
+    terminal.sees("Type to steer the agent...")
+    terminal.workbench.send_signal(signal.SIGTERM)
     assert terminal.is_restored(0)
-    terminal.sees("browser --resume " + cli.json("history")[0]["id"])
-    assert cli.json("history")[0]["status"] == "cancelled"
+    (session,) = cli.json("history")
+    terminal.sees("1 task still running", f"browser attach {session['id']}")
+    assert session["status"] == "running"
 
 
-def test_closing_the_terminal_ends_the_process(terminal, chat):
-    terminal("new-session", "-d", BROWSER)
+def test_a_task_survives_its_terminal_and_another_workbench_picks_it_up(
+    terminal, chat, site, cli, chromium, monkeypatch
+):
+    monkeypatch.setenv("BROWSER_WORKBENCH_CHROMIUM", chromium)
+    page = site.page("<button onclick='tell(1)'>Pay</button>")
+    terminal.open()
+    terminal.sees("Tell the browser what to do...")
+    terminal("send-keys", "Settle the bill", "Enter")
+    chat.script(call("navigate", url=page))
+    eventually(lambda: len(chat.requests) == 2)
+    terminal.close()
+
+    chat.script(call("click", ref='button "Pay"'), call("exec_command", cmd="echo paid"))
+    assert "echo paid" in str(eventually(lambda: cli.json("inbox"))) and site.told == [1]
+
+    terminal.open()
+    terminal.sees("1 waiting for you", "Settle the bill", "Tell the browser what to do...")
+    terminal("send-keys", "Enter")
+    terminal.sees("Clicked Pay", "Allow shell?")
+    terminal.close()  # with the request before it, which must stay open
+
+    terminal.open()
+    terminal.sees("1 waiting for you")
+    terminal("resize-window", "-x", "130", "-y", "30")
+    terminal("send-keys", "Enter")
+    terminal.sees("Allow shell?", "╭─ Test", "▀")
+    terminal("send-keys", "y", "Enter")
+    eventually(lambda: len(chat.requests) == 4)
+    terminal.sees("Type to steer the agent...")
+    terminal("send-keys", "Keep the receipt", "Enter")
+    terminal.sees("pending")
+    chat.script(call("observe"), "Settled.")
+    terminal.sees("Settled.", "Ask a follow-up...")
+    assert "paid" in tool_replies(chat.requests[3])[-1] and "Keep the receipt" in str(chat.requests[4])
+    assert site.told == [1]
+    terminal("send-keys", "C-q")
+    assert terminal.is_restored(0)
+
+
+def test_after_an_update_the_next_task_restarts_the_workbench_and_is_sent_once(
+    terminal, chat, tmp_path, monkeypatch
+):
+    root, copy = Path(__file__).parents[2], tmp_path / "copy"
+    for folder in ("browser_workbench", "prompts", "migrations"):
+        shutil.copytree(root / folder, copy / folder)
+    monkeypatch.setenv("PYTHONPATH", str(copy))
+    terminal.open()
     terminal.sees("scripted")
-    workbench = psutil.Process(int(terminal("display", "-p", "#{pane_pid}")))
-    terminal("kill-server")
-    eventually(lambda: not workbench.is_running() or workbench.status() == psutil.STATUS_ZOMBIE)
+    before = eventually(service_pid)
+    (copy / "browser_workbench" / "tui" / "theme.py").touch()
+    terminal("send-keys", "Say hello", "Enter")
+    chat.script("Hello there.")
+    terminal.sees("❯ Say hello", "Hello there.")
+    assert len(chat.requests) == 1 and service_pid() != before
+    terminal("send-keys", "C-q")
+    assert terminal.is_restored(0)
 
 
 async def test_it_can_still_exit_after_painting_on_a_terminal_that_has_gone(tmp_path):

@@ -84,7 +84,7 @@ async def pane(app: Workbench, argument: str) -> None:
 async def update(app: Workbench, argument: str) -> None:
     from ...setup import updates
 
-    if app.live:
+    if app.live and not app.uses_service:
         raise UsageError("An update replaces the code that live tasks run on. Let them end, or stop them.")
     # An installer that is cut short leaves a broken copy, so Esc only puts it out of sight.
     working = asyncio.ensure_future(asyncio.to_thread(updates.update))

@@ -1,5 +1,7 @@
 """`/history`, and the same list for a session's children: `/rows` and `/helpers`."""
 
+from datetime import datetime
+
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
@@ -26,6 +28,7 @@ _ACTIONS = (
     Action("ctrl+d", "delete"),
 )
 _PAGE = 100
+_CHILDREN = {"batch": "Rows", "worker": "Rows", "schedule": "Runs"}
 
 
 class History(Picker):
@@ -35,7 +38,7 @@ class History(Picker):
 
     def __init__(self, bench: Workbench, parent: SessionRecord | None, words: str) -> None:
         super().__init__(
-            f"{'Rows' if _has_rows(parent) else 'Helpers'} · {parent.task}" if parent else "History",
+            f"{_CHILDREN.get(parent.kind, 'Helpers')} · {parent.task}" if parent else "History",
             self._search,
             empty="No sessions here yet.",
             actions=[each for each in _ACTIONS if not parent or each.name in ("status", "replay")],
@@ -58,11 +61,18 @@ class History(Picker):
         found = await self._bench.client.history.search(
             words, status=self._status, parent_id=self._owner.id if self._owner else None, limit=self._limit
         )
+        rows = [self._row(session, self._label(session)) for session in found]
         is_apart = self._owner and not (self._bench.session and self._bench.session.id == self._owner.id)
-        whole = (
-            [self._row(self._owner, "The batch as a whole")] if self._owner and is_apart and not words else []
-        )
-        return [*whole, *(self._row(session, headline(session.task)) for session in found)]
+        if self._owner and is_apart and not words:
+            whole = "The schedule itself" if self._owner.kind == "schedule" else "The batch as a whole"
+            rows.insert(0, self._row(self._owner, whole))
+        return rows
+
+    def _label(self, session: SessionRecord) -> str:
+        """A schedule's runs all have the same task."""
+        if self._owner and self._owner.kind == "schedule":
+            return f"{datetime.fromtimestamp(session.created_ms / 1000):%a %Y-%m-%d %H:%M:%S}"
+        return headline(session.task)
 
     def _row(self, session: SessionRecord, label: str) -> Row:
         waiting = session.status == "running" and self._bench.ask_of(session.id)
@@ -114,6 +124,10 @@ async def history(app: Workbench, argument: str) -> None:
     await _browse(app, None, argument)
 
 
+async def browse_children(app: Workbench, parent: SessionRecord) -> None:
+    await _browse(app, parent)
+
+
 async def children(app: Workbench, argument: str) -> None:
     await _browse(app, app.session, argument)
 
@@ -144,6 +158,12 @@ async def _act(app: Workbench, picked: Picked, parent: SessionRecord | None) -> 
         case "delete":
             await _delete(app, session)
             return False
+        case _ if session.kind == "schedule" and session != parent:
+            return await _browse(app, session)
+        case _ if session.kind == "schedule" and any(
+            each.session_id == session.id for each in await app.client.schedules.all()
+        ):
+            await app.open_entry(session)
         case "run again":
             if session.kind == "demo":
                 await app.run_command("demo")

@@ -4,22 +4,24 @@ import asyncio
 
 from ...protocol.events.recording import RecordingSecret
 from ...protocol.events.session import SessionDone
-from ...protocol.sessions import OwnedTab
+from ...protocol.sessions import OwnedTab, SessionRecord
 from ...protocol.tasks import RecordTask
 from ...util.errors import UsageError
 from ...util.text import one_line
 from ...views.recordings import how_to_store, unstored_secrets
-from ..app import Command, Workbench
+from ..app import Command, Prompt, Workbench
 from ..menu import Row
 from ..review import review_and_save
 from ..surfaces import Field, Form
 
 _INTRO = "Do a task once in the browser, and replay it whenever you like. It needs no model and no key."
 _SHOWING = "Do the task in the browser. Its bar has Read a value, Collect a list and Finish."
+_names: dict[str, str] = {}
+"""By session, the names that were given to the recordings begun here."""
 
 
 async def record(app: Workbench, argument: str) -> None:
-    if app.session and app.session.kind == "recording" and app.state.status == "running":
+    if app.session and _is_recording(app):
         return await app.client.tasks.wind_down(app.session.id)
     name, _, url = argument.strip().partition(" ")
     tab, about = app.next_tab, ""
@@ -39,9 +41,8 @@ async def record(app: Workbench, argument: str) -> None:
         tab=tab and tab.id,
         is_picked=True,
     )
-    session_id = await app.submit(spec)
+    _names[await app.submit(spec)] = name
     app.next_tab = None
-    app.attempt(_follow(app, session_id, name))
     return None
 
 
@@ -58,7 +59,14 @@ def _form(app: Workbench, tab: OwnedTab | None) -> Form:
     return Form("Record a routine", fields, intro=_INTRO, check=check)
 
 
-async def _follow(app: Workbench, session_id: str, name: str) -> None:
+def _is_recording(app: Workbench) -> object:
+    return app.session and app.session.kind == "recording" and app.state.status == "running"
+
+
+async def _follow(app: Workbench, session: SessionRecord) -> None:
+    """Whichever workbench began it."""
+    session_id = session.id
+
     async def finish_when_told() -> None:
         choices = [Row(True, "Finish", "review the steps, and save them")]
         while isinstance(
@@ -73,14 +81,12 @@ async def _follow(app: Workbench, session_id: str, name: str) -> None:
         ending = await app.client.tasks.wait(session_id)
     finally:
         asking.cancel()
-    if isinstance(ending, SessionDone) and app.session and app.session.id == session_id:
-        await save_recording(app, session_id, name)
-    elif isinstance(ending, SessionDone):
-        app.notify(f"The recording of {name} has ended. Open it from history, and type /routine save.")
+    if isinstance(ending, SessionDone):
+        app.attempt(save_recording(app, session_id))
 
 
 async def save_recording(app: Workbench, session_id: str, name: str = "") -> None:
-    if not (saved := await review_and_save(app, session_id, name)):
+    if not (saved := await review_and_save(app, session_id, name or _names.get(session_id, ""))):
         app.notify("Nothing was saved. /routine save opens the review again.")
         return
     events = await app.client.history.read(session_id, types=(RecordingSecret,))
@@ -94,4 +100,12 @@ async def save_recording(app: Workbench, session_id: str, name: str = "") -> Non
             app.notify(f"Stored as the secret {secret.name}.")
 
 
-COMMANDS = [Command("record", "Do a task yourself once, to replay it with no model", record, rank=45)]
+COMMANDS = [
+    Command(
+        "record",
+        "Do a task yourself once, to replay it with no model",
+        record,
+        rank=45,
+        prompt=Prompt(_is_recording, _follow),
+    )
+]

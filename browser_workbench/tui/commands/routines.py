@@ -9,6 +9,7 @@ from ..app import Command, Workbench
 from ..menu import Row
 from ..review import review_and_save
 from ..surfaces import Action, Field, Form, Panel, Picker
+from .recording import save_recording
 
 _ACTIONS = [
     Action("ctrl+k", "check"),
@@ -64,7 +65,7 @@ def _row(saved: RoutineInfo) -> Row:
 async def _save(app: Workbench, name: str) -> None:
     if app.session is None:
         raise UsageError("There is no session to save. Finish a task first, or open one from history.")
-    await review_and_save(app, app.session.id, name)
+    await (save_recording if app.session.kind == "recording" else review_and_save)(app, app.session.id, name)
 
 
 async def _run(app: Workbench, name: str, *, heal: bool = False, check: bool = False) -> None:

@@ -3,13 +3,14 @@
 import asyncio
 from pathlib import Path
 
+from ...protocol.sessions import SessionRecord
 from ...protocol.tasks import AgentTask, BatchResumeTask
 from ...util.errors import UsageError
 from ...util.files import expanded
 from ...views.blocks import Progress
 from ...views.wording import counted
 from ...views.workbench import Phase
-from ..app import Command, Workbench
+from ..app import Command, Prompt, Workbench
 from ..asking import TAKE_OVER
 from ..desktop import open_outside
 from ..menu import Row
@@ -45,15 +46,23 @@ async def pause(app: Workbench, argument: str) -> None:
     ask, client = app.ask_of(session.id), app.client
     if ask and TAKE_OVER in ask.choices:
         ask.reply.set_result(TAKE_OVER)
-    elif session.id not in await client.tasks.running():
-        if app.state.status == "running":
-            raise UsageError("Another process runs this task, so its browser cannot be handed over here.")
-        await client.browsers.hand_over(session.id)
+    elif app.state.status != "running":
+        await client.browsers.hand_over(session.id, caller=app.caller())
         await app.asker.open_live_link(session.id)
-    elif session.id not in app.paused:
-        async with app.asker.taken_over(session.id) as typed:
+    else:
+        await _attend_pause(app, session, anew=True)
+
+
+async def _attend_pause(app: Workbench, session: SessionRecord, *, anew: bool = False) -> None:
+    if session.id not in app.paused:
+        async with app.asker.taken_over(session.id, anew=anew) as typed:
             if typed:
-                await client.tasks.follow_up(session.id, typed, app.caller())
+                await app.client.tasks.follow_up(session.id, typed, app.caller())
+
+
+def _is_left_paused(app: Workbench) -> object:
+    """By an earlier workbench, or by another terminal."""
+    return app.session and app.state.is_paused and app.session.id not in app.paused
 
 
 def _has_a_browser(app: Workbench) -> object:
@@ -65,7 +74,7 @@ def _has_a_browser(app: Workbench) -> object:
 async def task(app: Workbench, argument: str) -> None:
     app.close_session()
     if argument:
-        await app.send(argument)
+        await app.sender.send(argument)
 
 
 async def stop(app: Workbench, argument: str) -> None:
@@ -80,7 +89,7 @@ async def go_on(app: Workbench, argument: str) -> None:
         await save_recording(app, app.session.id)
     elif app.session and app.session.kind == "batch":
         await _resume_batch(app, app.session.id)
-    elif app.session and await app.ensure_model(app.session):
+    elif app.session and await app.sender.ensure_model(app.session):
         await app.submit(AgentTask(caller=app.caller(), resume=app.session.id))
 
 
@@ -120,7 +129,7 @@ async def fold(app: Workbench, argument: str) -> None:
 async def parent(app: Workbench, argument: str) -> None:
     if not app.session or not app.session.parent_id:
         raise UsageError("This session has no parent.")
-    await app.open_session(app.session.parent_id)
+    await app.open_entry(await app.client.history.find(app.session.parent_id))
 
 
 async def leave(app: Workbench, argument: str) -> None:
@@ -147,7 +156,15 @@ COMMANDS = [
         5,
     ),
     Command("quit", "Leave the workbench", leave, "ctrl+q", rank=99),
-    Command("pause", "Use the browser yourself, for a login or a CAPTCHA", pause, None, _has_a_browser, 14),
+    Command(
+        "pause",
+        "Use the browser yourself, for a login or a CAPTCHA",
+        pause,
+        None,
+        _has_a_browser,
+        14,
+        Prompt(_is_left_paused, _attend_pause),
+    ),
     Command(
         "export",
         "Write this session to a report, zip or folder",
