@@ -225,7 +225,7 @@ class Browser(ABC):
     @asynccontextmanager
     async def helper_tab(self, context_id: str) -> AsyncIterator[CdpSession]:
         """A blank tab for our own scripts."""
-        target_id = await self.create_tab(context_id)
+        target_id = await self._create_helper_tab(context_id)
         self.own_tabs.add(target_id)
         try:
             yield await self.attach(target_id)
@@ -233,6 +233,9 @@ class Browser(ABC):
             with logged("Closing a tab", CdpError), suppress(Disconnected):
                 await self.close_tab(target_id)
             self.own_tabs.discard(target_id)
+
+    async def _create_helper_tab(self, context_id: str) -> str:
+        return await self.create_tab(context_id)
 
     # Request interception
 

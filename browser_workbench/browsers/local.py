@@ -1,10 +1,9 @@
 """The user's own Chrome: one connection, and so one prompt, for all its profiles."""
 
 import asyncio
-import json
 import secrets
 import subprocess
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Hashable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,21 +13,20 @@ from ..protocol.environment import Environment
 from ..protocol.events.browser import BrowserNotice
 from ..util.background import logged
 from ..util.errors import UsageError
+from .anchors import anchor_page, make_anchor, open_beside, tab_opened_by
 from .backend import Backend, BackendConfig, BrowserError
-from .browser import Browser, TargetInfo, evaluate
+from .browser import Browser, evaluate
 from .discovery import Installation, chosen_profile, installations
 from .launcher import active_address
 from .profiles import Profile, Profiles
 from .remote import RemoteBrowser, Socket, is_listening, open_socket
 
-_MARKER_TIMEOUT_S = 30
 _PROFILE_PATH = """new Promise(function look(found) {
   const path = document.getElementById("profile_path")?.textContent;
   path ? found(path) : setTimeout(look, 10, found);
 })"""
-_ANCHOR_PAGE = (
-    "<title>Browser Workbench</title><a style='position:fixed;inset:0;padding:3em;font:16px sans-serif'>"
-    "Browser Workbench opens its background tabs in this profile from here. This tab closes when it quits.</a>"
+_ANCHOR_WORDS = (
+    "Browser Workbench opens its background tabs in this profile from here. This tab closes when it quits."
 )
 
 
@@ -53,24 +51,11 @@ class LocalBrowser(RemoteBrowser):
             return (await self._describe(await self._anchor(chosen.id.partition("/")[2]))).context_id
 
     async def _create_tab_indirectly(self, context_id: str, params: Json) -> str:
-        """A middle click opens a tab in the clicked page's profile and, unlike `window.open`, takes no focus."""
         if context_id not in self._contexts:
             return await super()._create_tab_indirectly(context_id, params)
         async with self._turn:
-            anchor = await self.attach(await self._anchor(self._contexts[context_id]))
-            url = f"about:blank#{secrets.token_hex(8)}"
-
-            async def click() -> None:
-                anchor.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
-                await evaluate(anchor, f"document.querySelector('a').href = {json.dumps(url)}")
-                press = {"x": 5, "y": 5, "button": "middle", "clickCount": 1}
-                for kind in ("mousePressed", "mouseReleased"):
-                    anchor.send("Input.dispatchMouseEvent", press | {"type": kind})
-
-            try:
-                return await self._tab_opened_by(click, url)
-            finally:
-                self.detach(anchor)
+            anchor = await self._anchor(self._contexts[context_id])
+            return await self._opened(open_beside(self, anchor))
 
     async def _anchor(self, directory: str) -> str:
         """A tab of ours in the profile. CDP does not say which context is which profile."""
@@ -88,11 +73,7 @@ class LocalBrowser(RemoteBrowser):
         self._anchors[directory] = target_id
         self.own_tabs.add(target_id)
         self._contexts[(await self._describe(target_id)).context_id] = directory
-        # A sandboxed Chrome cannot read the marker, so the page is written into the tab.
-        session = await self.attach(target_id)
-        await session.send("Page.navigate", {"url": "about:blank"})
-        await session.send("Page.setDocumentContent", {"frameId": target_id, "html": _ANCHOR_PAGE})
-        await self.detach(session)
+        await make_anchor(self, target_id, _ANCHOR_WORDS)
         return target_id
 
     async def _context_if_foremost(self, directory: str) -> str | None:
@@ -118,7 +99,7 @@ class LocalBrowser(RemoteBrowser):
                 "not_configured", f"Cannot find {self.installation.name}'s program. Put it on the PATH."
             )
         marker = self.temp_folder.path / f"{secrets.token_hex(8)}.html"
-        marker.write_text(_ANCHOR_PAGE, encoding="utf-8")
+        marker.write_text(anchor_page(_ANCHOR_WORDS), encoding="utf-8")
 
         async def ask_chrome() -> None:
             await asyncio.create_subprocess_exec(
@@ -129,28 +110,17 @@ class LocalBrowser(RemoteBrowser):
                 env=self._environment.child_variables(),
             )
 
-        return await self._tab_opened_by(ask_chrome, marker.name)
+        return await self._opened(tab_opened_by(self, ask_chrome, marker.name))
 
-    async def _tab_opened_by(self, cause: Callable[[], Awaitable[None]], url_end: str) -> str:
-        opened: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-
-        def seen(tab: TargetInfo) -> None:
-            if tab.url.endswith(url_end) and not opened.done():
-                opened.set_result(tab.id)
-
-        stops = [self.tab_opened.listen(seen), self.tab_changed.listen(seen)]
+    async def _opened(self, opening: Awaitable[str]) -> str:
+        self._watch_tabs()
         try:
-            self._watch_tabs()
-            await cause()
-            return await asyncio.wait_for(opened, _MARKER_TIMEOUT_S)
+            return await opening
         except TimeoutError:
             raise BrowserError(
                 "not_connected",
                 f"{self.installation.name} opened no tab in the chosen profile. Open a window of it, and try again.",
             ) from None
-        finally:
-            for stop in stops:
-                stop()
 
     async def close(self) -> None:
         with logged("Closing our own tabs", CdpError), suppress(Disconnected):

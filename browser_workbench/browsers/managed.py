@@ -35,6 +35,7 @@ from .profiles import (
     latest_request,
     occupying,
 )
+from .unseen_window import UnseenWindow
 
 _LOW_WINDOW = {"newWindow": True, "width": 780, "height": 100}
 _NO_DISPLAY = (
@@ -46,7 +47,6 @@ _ABANDONED_EXIT_S = 2
 _POPUP_HELD_S = 1.0
 _VISITED = "visited-origins.txt"
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "auto_proxy", "socks_server")
-_OWN_WINDOW = {"newWindow": True, "background": True, "windowState": "minimized"}
 _LOOK_FOR_REQUESTS_S = 1
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
 _PLACE_VARIABLES = ("TZ", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG", "HOME", "TMPDIR")
@@ -78,6 +78,8 @@ class ManagedBrowser(CdpBrowser):
         self.locale: str | None = None
         self._launcher, self._held, self._home = launcher, held, home
         self._has_profile = False
+        self._unseen_window = UnseenWindow(self)
+        self._opened_for_user: set[str] = set()
         self._held_popups: dict[str, CdpSession] = {}
         self._opening_ahead: asyncio.Task[str] | None = None
         self._tabs_ahead: dict[str, str] = {}
@@ -244,8 +246,24 @@ class ManagedBrowser(CdpBrowser):
         return self._tabs_ahead.pop(context_id, None) or await super().create_tab(context_id)
 
     async def create_unseen_tab(self, context_id: str) -> str:
-        """In a window of its own, so that it takes no focus, and outlasts the user's."""
-        return await self._create_target({"url": "about:blank", **_OWN_WINDOW})
+        """Behind the user's own, where it takes no focus. But closing a sign-in's window must not end the task."""
+        pages = {page.id for page in await self.pages()}
+        if pages and pages.isdisjoint(self._opened_for_user):
+            return await self._create_target({"url": "about:blank", "background": True})
+        return await self._unseen_window.new_tab()
+
+    async def open_for_user(self, url: str) -> str:
+        """Apart from tasks' tabs, since they will close its window."""
+        apart = {"newWindow": True} if await self.pages() else {}
+        self._opened_for_user.add(target_id := await self._create_target({"url": url} | apart))
+        return target_id
+
+    async def _create_helper_tab(self, context_id: str) -> str:
+        """Beside a window it is hidden, or it would take the keys of a user who is typing."""
+        if self.headless:
+            return await super()._create_helper_tab(context_id)
+        hidden = {"url": "about:blank", "background": True, "hidden": True}
+        return await self._create_target(hidden | await self._naming(context_id))
 
     async def attach(self, target_id: str) -> CdpSession:
         """A popup's session may be waiting for `Runtime.runIfWaitingForDebugger`."""

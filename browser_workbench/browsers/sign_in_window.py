@@ -31,8 +31,8 @@ class SignInWindow:
             await add_logins(browser, context.context_id, logins)
             copied = await read_logins(browser, context.context_id, logins.storage)
             tab = await browser.attach(target_id)
+            await tab.send("Page.bringToFront")  # or what they type would go into the address bar
             tab.send("Page.navigate", {"url": url})
-            await browser.bring_to_front(target_id)
         except BaseException:
             await context.end()
             raise

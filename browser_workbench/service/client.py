@@ -353,23 +353,31 @@ class Browsers(Protocol):
     async def login_offers(self, session_id: str | None = None) -> list[LoginOffer]:
         """The sign-ins by hand that can still be kept: a session's, or all."""
 
-    async def keep_login(self, caller: Caller, session_id: str, profile: str) -> str:
+    async def keep_login(
+        self, caller: Caller, session_id: str, profile: str, on_notice: OnNotice | None = None
+    ) -> str:
         """Adds one to a managed profile, new or not, and says so."""
 
     async def drop_login(self, session_id: str) -> None: ...
 
     async def sign_in(
-        self, caller: Caller, url: str | None, until: Callable[[str | None], Awaitable[object]]
+        self,
+        caller: Caller,
+        url: str | None,
+        until: Callable[[str | None], Awaitable[object]],
+        on_notice: OnNotice | None = None,
     ) -> None:
         """Shows the caller's profile until it is closed, or `until` returns. That is given a cloud's live link."""
 
     async def require_profile(self, caller: Caller) -> None:
         """Raises if using the caller's profile would make a new one."""
 
-    async def import_logins(self, caller: Caller, path: Path) -> list[str]:
+    async def import_logins(self, caller: Caller, path: Path, on_notice: OnNotice | None = None) -> list[str]:
         """Says what it took."""
 
-    async def export_logins(self, caller: Caller, path: Path) -> tuple[int, int]:
+    async def export_logins(
+        self, caller: Caller, path: Path, on_notice: OnNotice | None = None
+    ) -> tuple[int, int]:
         """Returns the numbers of cookies and of origins."""
 
     async def has_abandoned_rentals(self) -> bool: ...

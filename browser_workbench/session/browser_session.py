@@ -52,6 +52,8 @@ class RunConfig:
     """A run that is not may lose its browser to the idle timeout."""
     root_id: str
     """The task that the run is a helper or a row of, or else its own session."""
+    leaves_page: bool = True
+    """In a browser that outlives it. A schedule's runs would leave a tab each."""
 
 
 class Pool(Protocol):
@@ -147,7 +149,7 @@ class BrowserSession:
             return False
         browser = driver.context.browser
         return browser.capabilities.can_park and (
-            driver.context.is_unseen or _addresses(driver) == self._rested_on
+            driver.context.is_unseen or _addresses(driver).items() <= self._rested_on.items()
         )
 
     def begin_run(self, run: RunConfig) -> None:
@@ -523,7 +525,9 @@ class BrowserSession:
             self._listening.cancel()
         if driver:
             # In a browser that we started, a page that is left open would run on with no one to see it.
-            is_wanted = is_with_user or not driver.context.browser.capabilities.can_park
+            is_wanted = is_with_user or (
+                self.run.leaves_page and not driver.context.browser.capabilities.can_park
+            )
             await driver.close(keep_page=keep_page and is_wanted)
 
 

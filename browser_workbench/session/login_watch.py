@@ -37,7 +37,7 @@ class LoginWatch:
 
     async def start(self, driver: PageDriver) -> None:
         """The user is about to have the page."""
-        if self._looking:
+        if self._looking and not self._looking.done():
             return
         with logged("Reading a task's logins", CdpError):
             await self._shown_sign_ins(driver)

@@ -48,6 +48,7 @@ class BrowserPool:
         """The pool's backend, or else one that is not added to it. Refuses a choice that cannot work."""
         made = create_backend(BackendConfig(options, environment, self.store, session_id, lean=self._lean))
         joinable = (each for each in self._rivals_of(made) if each.can_serve(made))
+        joinable = (each for each in joinable if each.key == made.key or self._shows_or_works(each))
         return next(joinable, None) or self.backends.get(made.key, made)
 
     async def read_keys(self, options: RunOptions, environment: Environment) -> None:
@@ -267,6 +268,15 @@ class BrowserPool:
         while backend in self.backends.values():
             await backend.wait_until_wanted()
             await uninterrupted(self._close_if_idle(backend))
+
+    def _shows_or_works(self, backend: Backend) -> bool:
+        """If not, as after the user has closed its window, a task is better off in the browser that it chose."""
+        has_tabs = any(pages.connected and pages.connected.tabs for pages in self._users_of(backend))
+        return (
+            has_tabs
+            or not self._is_idle(backend)
+            or (backend.current is not None and backend.current.headless)
+        )
 
     def _is_idle(self, backend: Backend) -> bool:
         """No task is at work in it, and the user has not been handed a page or taken one elsewhere."""

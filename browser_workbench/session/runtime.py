@@ -332,7 +332,16 @@ class Runtime:
             pages = lender.pages
         else:
             pages = self.browsers.begin_run(
-                journal, RunConfig(options, caller.environment, output, rules, config.is_busy, root_id)
+                journal,
+                RunConfig(
+                    options,
+                    caller.environment,
+                    output,
+                    rules,
+                    config.is_busy,
+                    root_id,
+                    leaves_page=not caller.scheduled,
+                ),
             )
             if record.kind == "recording":
                 pages.want_window()

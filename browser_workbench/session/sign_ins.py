@@ -129,7 +129,10 @@ class SignIns:
 
     async def _open_window(self, screen: Mapping[str, str]) -> SignInWindow:
         driver = self._pages.connected
-        origins = [*(driver.context.origins if driver else ()), origin_of(self._url)]
+        # The site that sent the tab to another's sign-in page expects it back.
+        loads = driver.current.traffic.since(0, "Document") if driver and driver.current else []
+        urls = [*(url for each in loads for url in (each.first_hop.url, each.url)), self._url]
+        origins = map(origin_of, filter(is_web, urls))
         async with AsyncExitStack() as held:
             browser = await held.enter_async_context(self._pages.browser_with_window(screen))
             async with self._pages.own_logins() as (source, context_id):

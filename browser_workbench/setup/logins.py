@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from ..browsers.backend import Notify
 from ..browsers.browser import Browser
 from ..browsers.logins import add_logins, read_logins
 from ..browsers.sign_in_window import SignInWindow
@@ -28,6 +29,7 @@ async def sign_in(
     environment: Environment,
     url: str | None,
     until: Callable[[Browser], Awaitable[object]],
+    notify: Notify | None = None,
 ) -> None:
     """Shows the profile until `until` returns, or the user has closed their tabs. Tasks work on in it meanwhile."""
     if url and not is_web(url := full_url(url)):
@@ -35,7 +37,7 @@ async def sign_in(
     options = options.model_copy(update={"browser": options.backend.with_window or options.browser})
     if options.profile.strip() and pool.is_held_by_others(options, environment):
         return await _sign_in_on_a_copy(pool, options, environment, url, until)
-    async with _opened(pool, options, environment, offline=False) as (browser, context_id):
+    async with _opened(pool, options, environment, notify, offline=False) as (browser, context_id):
         earlier = {each.id for each in await browser.pages()} if browser.capabilities.can_park else set()
         await browser.open_for_user(url or "about:blank")
 
@@ -85,13 +87,17 @@ async def _either(*waits: Awaitable[object]) -> None:
 
 
 async def keep_login(
-    pool: BrowserPool, options: RunOptions, environment: Environment, session_id: str
+    pool: BrowserPool,
+    options: RunOptions,
+    environment: Environment,
+    session_id: str,
+    notify: Notify | None = None,
 ) -> str:
     """Adds a sign-in by hand to what the profile has, and says what it did."""
     if (pages := pool.sessions.get(session_id)) and session_id in pool.offers:
         await pages.login_watch.refresh(pages.connected)
     login = await pool.offers.find(session_id)
-    async with _opened(pool, options, environment) as (browser, context_id):
+    async with _opened(pool, options, environment, notify) as (browser, context_id):
         browser.remark = ""  # that a new profile has no logins
         await add_logins(browser, context_id, login.own)
         await add_logins(browser, context_id, login.others, replace=False)
@@ -100,11 +106,11 @@ async def keep_login(
 
 
 async def import_state(
-    pool: BrowserPool, options: RunOptions, environment: Environment, path: Path
+    pool: BrowserPool, options: RunOptions, environment: Environment, path: Path, notify: Notify | None = None
 ) -> list[str]:
     """Adds to what the profile has, and says what it took."""
     state = StorageState.read(path)
-    async with _opened(pool, options, environment) as (browser, context_id):
+    async with _opened(pool, options, environment, notify) as (browser, context_id):
         await state.load(browser, context_id)
         browser.note_origins(each.origin for each in state.origins)
         kept = {
@@ -124,10 +130,10 @@ async def import_state(
 
 
 async def export_state(
-    pool: BrowserPool, options: RunOptions, environment: Environment, path: Path
+    pool: BrowserPool, options: RunOptions, environment: Environment, path: Path, notify: Notify | None = None
 ) -> StorageState:
     pool.find(options, environment).require_profile()
-    async with _opened(pool, options, environment) as (browser, context_id):
+    async with _opened(pool, options, environment, notify) as (browser, context_id):
         state = await StorageState.capture(browser, context_id, browser.origins)
     state.write(path)
     return state
@@ -135,7 +141,12 @@ async def export_state(
 
 @asynccontextmanager
 async def _opened(
-    pool: BrowserPool, options: RunOptions, environment: Environment, *, offline: bool = True
+    pool: BrowserPool,
+    options: RunOptions,
+    environment: Environment,
+    notify: Notify | None = None,
+    *,
+    offline: bool = True,
 ) -> AsyncIterator[tuple[Browser, str]]:
     """`offline` work asks no site, so it needs no window, and any browser that has the profile open will do."""
     if not options.profile.strip():
@@ -143,7 +154,7 @@ async def _opened(
     if offline and (other := options.backend.without_window):
         options = options.model_copy(update={"browser": other})
     try:
-        async with pool.borrow(options, environment, offline=offline, closes=True) as browser:
+        async with pool.borrow(options, environment, notify=notify, offline=offline, closes=True) as browser:
             yield browser, await browser.profile_context(options.profile)
     except CdpError as error:
         raise WorkbenchError(f"The browser failed ({error}). Try again.") from error

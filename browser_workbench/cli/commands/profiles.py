@@ -76,7 +76,7 @@ async def login(
         await finished.wait()
 
     async with open_client() as client:
-        await client.browsers.sign_in(_choosing(browser, name), url, until_done)
+        await client.browsers.sign_in(_choosing(browser, name), url, until_done, tell)
     print(f"Saved. Use it with --browser {browser} --profile {one_line(name)}.")
 
 
@@ -126,8 +126,14 @@ async def keep(
         if name is None:
             raise UsageError("Name the session and the profile, as in `browser profile keep last shop`.")
         session = await client.history.find(reference)
-        print(await client.browsers.keep_login(caller({}), session.id, name))
-        print(f"Use it with --profile {shlex.quote(one_line(name))}.")
+        print(await client.browsers.keep_login(caller({}), session.id, name, tell))
+        option = f"--profile {shlex.quote(one_line(name))}"
+        print(f"Use it with {option}.")
+        for schedule in await client.schedules.all():
+            if schedule.session_id == session.parent_id:
+                print(
+                    f"For the schedule {schedule.name} to use it, repeat its `browser schedule add` with {option} --replace."
+                )
 
 
 @profiles.command()
@@ -168,7 +174,7 @@ async def import_file(name: Name, path: StateFile, browser: OurKind = "headless"
     """Add a file's cookies and local storage to a profile."""
     async with open_client() as client:
         print(
-            *await client.browsers.import_logins(_choosing(browser, name), expanded(path).absolute()),
+            *await client.browsers.import_logins(_choosing(browser, name), expanded(path).absolute(), tell),
             sep="\n",
         )
 
@@ -180,7 +186,9 @@ async def export_file(name: Name, path: StateFile, browser: OurKind = "headless"
     if (path := expanded(path)).exists():
         raise UsageError(f"{path} exists already. Remove it, or choose another path.")
     async with open_client() as client:
-        cookies, origins = await client.browsers.export_logins(_choosing(browser, name), path.absolute())
+        cookies, origins = await client.browsers.export_logins(
+            _choosing(browser, name), path.absolute(), tell
+        )
     print(f"Wrote {cookies} cookie(s) and the storage of {origins} origin(s) to {path}.")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...protocol.events import Event
+from ...protocol.events.browser import BrowserNotice
 from ...protocol.events.fanout import BatchStopping
 from ...protocol.events.permission import Response
 from ...protocol.events.recording import RecordingStopping
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from ...tools.tool import AnyTool
     from ..runners import Notify, TaskRunner
 
+OnNotice = Callable[[BrowserNotice], Awaitable[None]]
 _ENDINGS = (SessionDone, SessionFailed, SessionCancelled)
 _OFFERED_GROUPS = ("page", "collect")
 """An outside client has its own files, shell and way to finish."""
@@ -325,14 +327,16 @@ class LocalBrowsers:
         offers = self._runtime.started.browsers.offers.all() if self._runtime.started else []
         return [offer for offer in offers if session_id in (None, offer.session_id)]
 
-    async def keep_login(self, caller: Caller, session_id: str, profile: str) -> str:
+    async def keep_login(
+        self, caller: Caller, session_id: str, profile: str, on_notice: OnNotice | None = None
+    ) -> str:
         from ...setup.logins import keep_login
 
         runtime = self._runtime()
         if not caller.environment.is_users:
             raise UsageError("A task cannot keep its own login. Do that from another terminal.")
         options = await runtime.options(caller.with_options({"browser": "headless", "profile": profile}))
-        return await keep_login(runtime.browsers, options, caller.environment, session_id)
+        return await keep_login(runtime.browsers, options, caller.environment, session_id, on_notice)
 
     async def drop_login(self, session_id: str) -> None:
         await self._runtime().browsers.offers.drop(session_id, "declined")
@@ -342,7 +346,11 @@ class LocalBrowsers:
         self._runtime().browsers.offers.adopt(logins)
 
     async def sign_in(
-        self, caller: Caller, url: str | None, until: Callable[[str | None], Awaitable[object]]
+        self,
+        caller: Caller,
+        url: str | None,
+        until: Callable[[str | None], Awaitable[object]],
+        on_notice: OnNotice | None = None,
     ) -> None:
         from ...setup.logins import sign_in
 
@@ -352,6 +360,7 @@ class LocalBrowsers:
             caller.environment,
             url,
             lambda shown: until(shown.live_url),
+            on_notice,
         )
 
     async def require_profile(self, caller: Caller) -> None:
@@ -359,18 +368,28 @@ class LocalBrowsers:
             await self._runtime().options(caller), caller.environment
         ).require_profile()
 
-    async def import_logins(self, caller: Caller, path: Path) -> list[str]:
+    async def import_logins(self, caller: Caller, path: Path, on_notice: OnNotice | None = None) -> list[str]:
         from ...setup.logins import import_state
 
         return await import_state(
-            self._runtime().browsers, (await self.control(caller)).options, caller.environment, path
+            self._runtime().browsers,
+            (await self.control(caller)).options,
+            caller.environment,
+            path,
+            on_notice,
         )
 
-    async def export_logins(self, caller: Caller, path: Path) -> tuple[int, int]:
+    async def export_logins(
+        self, caller: Caller, path: Path, on_notice: OnNotice | None = None
+    ) -> tuple[int, int]:
         from ...setup.logins import export_state
 
         state = await export_state(
-            self._runtime().browsers, (await self.control(caller)).options, caller.environment, path
+            self._runtime().browsers,
+            (await self.control(caller)).options,
+            caller.environment,
+            path,
+            on_notice,
         )
         return len(state.cookies), len(state.origins)
 
