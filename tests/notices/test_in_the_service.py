@@ -136,7 +136,9 @@ async def test_routines_watch_a_shop(cli, site, run):
     assert await run("offers") == [("changed", difference)]
     assert indent(difference, "  ") in cli("schedule", "show", "offers").stdout
     stock("Call us")
-    assert await run("lamp") == [("watch_broken", "There is no number in price.\nprice: Call us")]
+    assert await run("lamp") == [
+        ("watch_broken", "There is no number in price.\nprice: Call us\nslot: No slots")
+    ]
     assert cli.json("schedule", "show", "lamp")["watch_status"]["problem"] == "There is no number in price."
 
 

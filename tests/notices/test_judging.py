@@ -168,6 +168,7 @@ def test_rows_are_told_as_added_changed_and_removed():
         kinds("new", table("Lamp|$8", "Rug|$5"), table("Lamp|$9"), twins, table(), twins)
         == "- - changed - changed"
     )
+    assert verdicts("change", twins, table("Lamp|$9"))[1].text == "Gone: Lamp | $9"
     assert kinds("new", "First headline", "Second headline") == "- changed"
     assert kinds("new", table("Lamp|$9"), table("Desk|$9")) == "- changed"
 

@@ -11,6 +11,8 @@ from .items import Item
 MOST_SHOWN = 20
 _LONGEST_LINE = 400
 _SAMPLED_ROWS = 20
+_ALONE = {"+": "New: ", "~": "", "-": "Gone: "}
+"""With no heading above it, a sign would read as a list's mark."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,7 @@ class Difference:
         ]
         counts = {kind: len(each) for kind, each in kinds.items() if each}
         if sum(counts.values()) == 1:
-            return listed([lines[0].removeprefix("~ ")], 1)
+            return listed([_ALONE[lines[0][0]] + lines[0][2:]], 1)
         heading = ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
         return f"{heading}\n{listed(lines, sum(counts.values()))}"
 
