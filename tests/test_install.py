@@ -10,12 +10,16 @@ import zipfile
 from importlib.metadata import distributions
 from pathlib import Path
 
+import psutil
 import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from browser_workbench import __version__
+from browser_workbench.service import supervisor
+from tests.support.managers import Managers
+from tests.support.service import is_gone, service_pid, stop_services
 
 PROJECT = Path(__file__).parent.parent
 PACKAGED = ("browser_workbench", "migrations", "prompts")
@@ -52,10 +56,12 @@ def home(tmp_path, monkeypatch):
     places = {"HOME": home, "PYTHONPATH": libraries, "PATH": f"{programs}:{os.defpath}", "SHELL": "/bin/bash"}
     for name, value in (offline | places).items():
         monkeypatch.setenv(name, str(value))
-    return home
+    yield home
+    stop_services(home / ".local")
 
 
-def test_install_update_and_uninstall(source, home):
+def test_install_update_and_uninstall(source, home, chat, tmp_path, monkeypatch):
+    Managers(tmp_path / "managers", monkeypatch)
     demo = run(source / "install.sh", "demo", "--json")
     assert json.loads(demo.stdout)["status"] == "done", demo.stderr
     again = run(source / "install.sh", "--version")
@@ -64,8 +70,20 @@ def test_install_update_and_uninstall(source, home):
     assert run("sh", "-c", ". ~/.profile; browser --version").stdout == again.stdout
 
     browser, root = home / ".local/bin/browser", source / "browser_workbench/util/version.py"
+    state = home / ".local/share/browser-workbench"
+    run(browser, "service", "install")
+    (entry,) = [*home.glob(".config/systemd/user/*"), *home.glob("Library/LaunchAgents/*")]
+    assert "/current/bin/python" in entry.read_text()
+    task = run(browser, "run", "Slow", "--detach", "--json").stdout
+    chat.next_request()
+    old = service_pid(state)
     root.write_text(root.read_text().replace(__version__, "99.0"))
     assert "browser 99.0" in run(browser, "update").stdout
+    status = json.loads(run(browser, "service", "status", "--json").stdout)
+    assert status["build"].startswith("99.0+") and status["finishing"] == [old]
+    assert psutil.Process(status["pid"]).ppid() == psutil.Process(old).ppid() == supervisor.running(state)
+    chat.script("Finished")
+    assert run(browser, "attach", json.loads(task)["session_id"]).stdout == "Finished\n"
 
     root.write_text(root.read_text().replace("99.0", "99.1") + "raise SystemExit('broken')\n")
     failed = run(browser, "update")
@@ -74,6 +92,7 @@ def test_install_update_and_uninstall(source, home):
     assert json.loads(run(browser, "history", "--json").stdout)
 
     assert run(source / "install.sh", "--uninstall").returncode == 0
+    assert is_gone(status["pid"]) and not supervisor.running(state) and not entry.exists()
     assert not browser.is_symlink() and ".local/bin" not in (home / ".profile").read_text()
     assert [path.name for path in (home / ".local/share").iterdir()] == ["browser-workbench"]
     assert (home / ".local/share/browser-workbench/state.db").exists()

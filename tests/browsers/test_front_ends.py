@@ -44,6 +44,8 @@ def test_doctor_checks_everything_though_the_store_is_damaged(cli, chat, tmp_pat
         "model": "ok",
         "keyring": "note",
         "error log": "ok",
+        "service": "ok",
+        "start at login": "ok",
     }
     assert found["error log"]["text"].startswith(str(tmp_path / "state/errors.log"))
     assert "chrome://inspect" in found["local chrome"]["text"]
