@@ -1,6 +1,7 @@
 """A backend is one way to get a browser. `protocol/browsers.py` lists them, and this module opens them."""
 
 import asyncio
+import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
@@ -102,6 +103,15 @@ class Backend(ABC):
     def serves(self, environment: Environment) -> bool:
         """Whether this caller may go on in a browser that it opened for an earlier one. It is asked at each step."""
         return True
+
+    def time_zone_for(self, environment: Environment) -> str | None:
+        """That caller's, if this is a Chromium of ours that began in another zone."""
+        if "chromium" not in self.options.backend.options or environment.get("TZ") == self.environment.get(
+            "TZ"
+        ):
+            return None
+        zone = environment.get("TZ").removeprefix(":") or "/etc/localtime"
+        return os.path.realpath(zone).rpartition("zoneinfo/")[2] if zone.startswith("/") else zone
 
     def conflicts_with(self, other: "Backend") -> bool:
         """Whether the two need something that only one can have at a time, such as a profile's folder."""

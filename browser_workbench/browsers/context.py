@@ -41,6 +41,8 @@ class BrowserContext(ABC):
         self.browser = browser
         self.context_id = context_id
         self.viewport: tuple[int, int] | None = VIEWPORT if browser.headless else None
+        self.time_zone: str | None = None
+        """Its caller's, in a browser that a caller in another zone started."""
         """None leaves the window's own size."""
         self.is_hidden = False
         """The task is headless, in a browser that has a window for another."""

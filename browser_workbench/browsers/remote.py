@@ -11,10 +11,11 @@ from urllib.parse import urlsplit
 
 from ..cdp import CdpError, Connection, Json
 from ..cdp.transports import WebSocketTransport
+from ..protocol.environment import Environment
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.text import one_line
-from ..util.urls import endpoint_of, origin_of
+from ..util.urls import endpoint_of, origin_of, scheme_of
 from . import snaps, transfer
 from .backend import Backend, BackendConfig, BrowserError
 from .browser import Browser, DownloadProgress
@@ -37,10 +38,18 @@ class Socket:
 
 
 async def open_socket(
-    url: str, *, headers: Mapping[str, str] | None = None, timeout: float | None = 30
+    url: str,
+    environment: Environment | None = None,
+    *,
+    headers: Mapping[str, str] | None = None,
+    timeout: float | None = 30,
 ) -> Socket:
-    """Raises OSError if the browser cannot be reached."""
-    connection = Connection(await WebSocketTransport.connect(url, headers=headers, timeout=timeout))
+    """Raises OSError if the browser cannot be reached. The caller's `environment` may name authorities to trust."""
+    named = environment.certificates() if environment and scheme_of(url) == "wss" else True
+    transport = await WebSocketTransport.connect(
+        url, headers=headers, timeout=timeout, authorities=None if named is True else named
+    )
+    connection = Connection(transport)
     try:
         return Socket(
             url, connection, await connection.browser.send("Browser.getVersion", deadline=SILENCE_S)
@@ -132,7 +141,7 @@ async def is_listening(address: str) -> bool:
     return True
 
 
-async def socket_address(address: str, headers: Mapping[str, str]) -> str:
+async def socket_address(address: str, headers: Mapping[str, str], environment: Environment) -> str:
     """An HTTP endpoint names its WebSocket, often by a host that only it knows itself by."""
     parts = urlsplit(address)
     if parts.scheme in ("ws", "wss"):
@@ -141,7 +150,8 @@ async def socket_address(address: str, headers: Mapping[str, str]) -> str:
 
     path = parts.path.rstrip("/").removesuffix("/json/version") + "/json/version"
     try:
-        async with httpx.AsyncClient(trust_env=False, timeout=30, verify=parts.scheme == "https") as client:
+        verify = parts.scheme == "https" and environment.certificates()
+        async with httpx.AsyncClient(trust_env=False, timeout=30, verify=verify) as client:
             response = await client.get(parts._replace(path=path).geturl(), headers=headers)
         if response.status_code != 200:
             raise ConnectionError(f"it answered HTTP {response.status_code}")
@@ -182,8 +192,8 @@ class RemoteBackend(Backend):
     async def _open(self) -> Browser:
         where = origin_of(self._address)
         try:
-            url = await socket_address(self._address, self._headers)
-            socket = await open_socket(url, headers=self._headers)
+            url = await socket_address(self._address, self._headers, self.environment)
+            socket = await open_socket(url, self.environment, headers=self._headers)
             return RemoteBrowser(socket, f"the browser at {where}", self.environment.home)
         except OSError as error:
             why = one_line(str(error).replace(self._address, where)) or "it did not answer"

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     from websockets.asyncio.client import ClientConnection
 
 MAX_MESSAGE_BYTES = 256 * 1024 * 1024
@@ -47,7 +49,12 @@ class WebSocketTransport:
 
     @classmethod
     async def connect(
-        cls, url: str, *, headers: Mapping[str, str] | None = None, timeout: float | None = 15
+        cls,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        timeout: float | None = 15,
+        authorities: "SSLContext | None" = None,
     ) -> "WebSocketTransport":
         from websockets.asyncio.client import connect
         from websockets.exceptions import WebSocketException
@@ -61,6 +68,7 @@ class WebSocketTransport:
                 close_timeout=1,
                 ping_interval=None,
                 proxy=None,
+                ssl=(authorities or True) if url.lower().startswith("wss:") else None,
                 compression=None,
                 max_size=MAX_MESSAGE_BYTES,
             )

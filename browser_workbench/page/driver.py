@@ -167,6 +167,8 @@ class PageDriver:
             tab.prompts.give_to_person()
         self.tabs[target_id] = tab
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
+        if self.context.time_zone:
+            tab.session.send("Emulation.setTimezoneOverride", {"timezoneId": self.context.time_zone})
         await tab.prepare(self.context.viewport)
         self.on_attach(tab)
         return tab

@@ -165,11 +165,10 @@ class Agent(Generic[Output]):
         if self._browser:
             client, held = await self._browser._opened()
         else:
-            if (local := self._host.client) is None:
-                local = await self._host.open()
-                if isinstance(local, LocalClient):
-                    await local.history.copy_in(self._memory)
-            client, held = local, None
+            is_new = self._host.client is None
+            client, held = await self._host.open(), None
+            if is_new and isinstance(client, LocalClient):
+                await client.history.copy_in(self._memory)
         caller = current_caller(self._host.portable(self._given), can_ask=can_ask)
         spec = AgentTask(caller=caller, text=text, resume=self._session_id, held_session=held)
         self._session_id = await client.tasks.submit(spec, tools=self._tools)

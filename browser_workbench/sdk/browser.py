@@ -15,12 +15,12 @@ from ..protocol.effects import Stopped, find
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.tasks import HeldBrowserTask
+from ..service import lifecycle
 from ..service.action_words import page_tools
 from ..service.caller import current_caller, default_state_folder
 from ..service.client import Client, answering, open_client
 from ..service.connection import ServiceEnded
 from ..service.local import LocalClient
-from ..service.routing import ServiceUse
 from ..util.background import uninterrupted
 from ..util.error_log import logging_errors
 from ..util.errors import UsageError, WorkbenchError
@@ -60,13 +60,14 @@ class Host:
         self._exits = AsyncExitStack()
 
     async def open(self) -> Client:
+        """Call it before each task, since the service may have been stopped."""
+        if self.uses_service and self.state:
+            await lifecycle.ensure_running(self.state)
         if self.client is None:
             async with AsyncExitStack() as exits:
                 exits.enter_context(logging_errors(lambda: self.state or default_state_folder()))
                 if self.uses_service:
-                    self.client = await exits.enter_async_context(
-                        open_client(self.state, ServiceUse.IF_RUNNING)
-                    )
+                    self.client = await exits.enter_async_context(open_client(self.state))
                 else:
                     self.client = await LocalClient.open(self.state)
                     exits.push_async_callback(self.client.close)

@@ -18,7 +18,7 @@ async def install(state: Path) -> bool:
         return False
     if (await lifecycle.status(state)).stays is False:
         await _ask(state, "service.retire")
-    await _start(state)
+    await lifecycle.ensure_running(state)
     return True
 
 
@@ -54,12 +54,6 @@ def states_served(usual: Path) -> list[Path]:
             if given[: len(arguments)] == arguments and Path(python).is_relative_to(folder.resolve()):
                 states += map(Path, given[len(arguments) :][:1])
     return [*{state.resolve(): state for state in states}.values()]
-
-
-async def _start(state: Path) -> None:
-    connection = await lifecycle.connect(state, start=True)
-    assert connection
-    await connection.close()
 
 
 async def _ask(state: Path, method: str) -> None:

@@ -20,6 +20,19 @@ from .connection import Connection
 from .lifecycle import ServiceStatus
 
 
+class _Service:
+    def __init__(self, caller: Caller) -> None:
+        self._caller, self._state = caller, caller.environment.state_folder
+
+    async def browser_status(self) -> BrowserStatus:
+        async with open_client(self._state) as client:
+            return await (await client.browsers.control(self._caller)).status()
+
+    async def has_pages(self, session_id: str) -> bool:
+        async with open_client(self._state) as client:
+            return await client.browsers.pages(session_id) is not None
+
+
 async def examine(caller: Caller) -> AsyncIterator[Finding]:
     """All of doctor's checks."""
     state, status = caller.environment.state_folder, None
@@ -29,12 +42,7 @@ async def examine(caller: Caller) -> AsyncIterator[Finding]:
     except WorkbenchError as error:
         found = Finding("service", "problem", str(error))
     is_serving = bool(status and status.running and not status.is_outdated)
-
-    async def ask_service() -> BrowserStatus:
-        async with open_client(state) as client:
-            return await (await client.browsers.control(caller)).status()
-
-    async for finding in doctor.examine(caller, ask_service if is_serving else None):
+    async for finding in doctor.examine(caller, _Service(caller) if is_serving else None):
         yield finding
     if not address.IS_SUPPORTED:
         return

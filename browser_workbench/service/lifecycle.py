@@ -19,6 +19,8 @@ from .connection import Connection, ServiceEnded
 
 _STARTS = 3
 """One that has just started may be replaced at once by a command of another build."""
+_CALLERS_OWN = ("BROWSER_WORKBENCH_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OPENROUTER_")
+"""The providers' libraries would read theirs from the service's process, for every caller."""
 _STOP_TIMEOUT_S = 90
 _SUPERVISOR_TIMEOUT_S = 8
 _LOOK_EVERY_S = 0.02
@@ -61,6 +63,12 @@ async def connect(state: Path, *, start: bool) -> Connection | None:
                 continue
             await _launch(state, stays=stays and not supervisor.running(state))
     raise WorkbenchError(f"The service would not stay up. See {error_log_path(state)}, and try again.")
+
+
+async def ensure_running(state: Path) -> None:
+    connection = await connect(state, start=True)
+    assert connection
+    await connection.close()
 
 
 async def status(state: Path) -> ServiceStatus:
@@ -164,7 +172,7 @@ async def _launch(state: Path, *, stays: bool) -> None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        env={name: value for name, value in variables.items() if not name.startswith("BROWSER_WORKBENCH_")},
+        env={name: value for name, value in variables.items() if not name.startswith(_CALLERS_OWN)},
         start_new_session=True,
     )
     _, complaint = await process.communicate()

@@ -437,6 +437,7 @@ class BrowserSession:
         if viewport := self.run.options.viewport:
             width, height = map(int, viewport.split("x"))
             context.viewport = (width, height)
+        context.time_zone = self.backend.time_zone_for(self.run.environment) if self.backend else None
         driver = self._driver = PageDriver(context, self.run.output, self.downloads, epoch=epoch)
         driver.left_at = url if is_web(url) else None
         self._move(Trigger.OPEN)

@@ -1,11 +1,11 @@
 """What `browser doctor` checks. Each finding that is not `ok` ends with the next step."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from ..browsers.backend import BrowserError
 from ..browsers.cloud import orphaned_browsers
@@ -29,7 +29,6 @@ from ..util.errors import WorkbenchError
 
 Level = Literal["ok", "note", "problem"]
 Verdict = tuple[Level, str]
-AskService = Callable[[], Awaitable[BrowserStatus]]
 _MODEL_TIMEOUT_S = 60
 
 
@@ -41,30 +40,35 @@ class Finding:
     text: str
 
 
-async def examine(caller: Caller, ask_service: AskService | None = None) -> AsyncIterator[Finding]:
-    """A broken store or setting does not keep the other checks from running.
+class ServiceView(Protocol):
+    """What only a running service knows of its browsers."""
 
-    Only a running service can say how the chosen browser is, since it may have that one's profile open.
-    """
+    async def browser_status(self) -> BrowserStatus: ...
+
+    async def has_pages(self, session_id: str) -> bool: ...
+
+
+async def examine(caller: Caller, service: ServiceView | None = None) -> AsyncIterator[Finding]:
+    """A broken store or setting does not keep the other checks from running."""
     state, opened = caller.environment.state_folder, False
     try:
         async with Runtime.open(state) as runtime:
             await check_integrity(runtime.store.database)
             opened = True
             yield Finding("store", "ok", str(state / "state.db"))
-            async for finding in _examine_with(runtime, caller, ask_service):
+            async for finding in _examine_with(runtime, caller, service):
                 yield finding
     except WorkbenchError as error:
         if opened:
             raise
         yield Finding("store", "problem", str(error))
         async with Runtime.open(None) as runtime:
-            async for finding in _examine_with(runtime, caller, ask_service):
+            async for finding in _examine_with(runtime, caller, service):
                 yield finding
 
 
 async def _examine_with(
-    runtime: Runtime, caller: Caller, ask_service: AskService | None
+    runtime: Runtime, caller: Caller, service: ServiceView | None
 ) -> AsyncIterator[Finding]:
     environment, state = caller.environment, caller.environment.state_folder
     try:
@@ -79,13 +83,16 @@ async def _examine_with(
     )
     yield await finding_of("local chrome", _local_chrome(environment))
     yield await finding_of(
-        "chosen browser", _chosen(ask_service or Control(runtime.browsers, options, environment).status)
+        "chosen browser",
+        _chosen(
+            service.browser_status() if service else Control(runtime.browsers, options, environment).status()
+        ),
     )
     yield await finding_of("model", _model(options, environment))
     yield await finding_of(
         "keyring", asyncio.to_thread(examine_keyring, Credentials(state, environment.variables))
     )
-    yield await finding_of("leftovers", _leftovers(runtime, environment))
+    yield await finding_of("leftovers", _leftovers(runtime, environment, service))
     yield Finding("error log", "ok", _error_log(state))
 
 
@@ -115,8 +122,8 @@ async def _local_chrome(environment: Environment) -> Verdict:
     return "note", " ".join(hints) or "None was found. Install Chrome to work with your own logins."
 
 
-async def _chosen(ask: AskService) -> Verdict:
-    status = await ask()
+async def _chosen(asking: Awaitable[BrowserStatus]) -> Verdict:
+    status = await asking
     named = ", profile ".join(filter(None, (status.browser, status.profile)))
     return (
         ("ok", named)
@@ -159,12 +166,14 @@ def _error_log(state: Path) -> str:
         return f"{path}, which is made at the first error"
 
 
-async def _leftovers(runtime: Runtime, environment: Environment) -> Verdict:
+async def _leftovers(runtime: Runtime, environment: Environment, service: ServiceView | None) -> Verdict:
     rentals, leases = await orphaned_browsers(runtime.store), await Leases(runtime.store.database).all()
+    lapsed = [lease.session_id for lease in leases if lease.expired and not lease.shown]
+    kept = {each for each in set(lapsed) if service and await service.has_pages(each)}
     counts = {
         "cloud browser(s) that may still be billed": len(rentals),
         "folder(s) of managed browsers": len(orphaned_temp_folders(environment.home)),
-        "tab(s) of dead tasks": sum(lease.expired and not lease.shown for lease in leases),
+        "tab(s) of dead tasks": sum(each not in kept for each in lapsed),
     }
     if found := ", ".join(f"{count} {what}" for what, count in counts.items() if count):
         return "problem" if rentals else "note", f"{found}. `browser recover` clears them."

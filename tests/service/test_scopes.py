@@ -99,7 +99,7 @@ async def test_callers_share_no_password_mask_zone_or_umask(chat, site, monkeypa
         assert name in page and "Order <secret>pin</secret>" in page and typing.startswith("ok")
         assert TYPED not in str(await bobs.history.read(signed_in))
 
-        # The second caller works in the browser that the first one started, and its own masks hold there.
+        # This works in the browser that the other caller started, and its own masks hold there.
         monkeypatch.setenv("BROWSER_WORKBENCH_SECRET_CODE", "Zx9-lantern-77")
         monkeypatch.setenv("BROWSER_WORKBENCH_SECRET_CODE_DOMAIN", "127.0.0.1")
         held = await adas.tasks.submit(
@@ -107,6 +107,13 @@ async def test_callers_share_no_password_mask_zone_or_umask(chat, site, monkeypa
         )
         page = (await adas.held.call(held, "navigate", {"url": url})).text
         assert "of <secret>code</secret>" in page
+
+        for client, caller in ((adas, ada), (bobs, bob)):  # a profile has one browser for both
+            spec = HeldBrowserTask(
+                caller=caller.with_options({"profile": "work"}), title="Look", session_kind="test"
+            )
+            page = (await client.held.call(await client.tasks.submit(spec), "navigate", {"url": url})).text
+            assert caller.environment.get("TZ") in page
 
 
 def test_a_scope_goes_with_its_caller_and_work_outside_any_masks_for_all():

@@ -32,7 +32,9 @@ async def test_the_old_build_finishes_on_its_own_files_through_a_migration(cli, 
 
     def from_copy(*words):
         command = [sys.executable, "-c", "from browser_workbench.cli.main import main; main()", *words]
-        done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(copy)}, text=True, capture_output=True)
+        done = subprocess.run(
+            command, env=os.environ | {"PYTHONPATH": str(copy)}, text=True, capture_output=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

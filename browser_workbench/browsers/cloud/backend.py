@@ -258,10 +258,10 @@ class CloudBackend(Backend):
         )
 
     async def _connect(self, session: CloudSession) -> Browser:
-        url = await socket_address(session.cdp_url or "", {})
+        url = await socket_address(session.cdp_url or "", {}, self.environment)
         conceal_url(url)
         browser = CloudBrowser(
-            await open_socket(url),
+            await open_socket(url, self.environment),
             f"{self._name} browser {session.id}",
             self.environment.home,
             self._fetch_download,
