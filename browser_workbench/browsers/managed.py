@@ -260,10 +260,11 @@ class ManagedBrowser(CdpBrowser):
 
     async def _create_helper_tab(self, context_id: str) -> str:
         """Beside a window it is hidden, or it would take the keys of a user who is typing."""
-        if self.headless:
-            return await super()._create_helper_tab(context_id)
-        hidden = {"url": "about:blank", "background": True, "hidden": True}
-        return await self._create_target(hidden | await self._naming(context_id))
+        if not self.headless:
+            with suppress(CdpError):  # Chromium refuses while it has no other tab
+                hidden = {"url": "about:blank", "background": True, "hidden": True}
+                return await self._create_target(hidden | await self._naming(context_id))
+        return await super()._create_helper_tab(context_id)
 
     async def attach(self, target_id: str) -> CdpSession:
         """A popup's session may be waiting for `Runtime.runIfWaitingForDebugger`."""

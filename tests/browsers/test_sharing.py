@@ -60,7 +60,7 @@ async def test_a_headless_task_joins_a_login_window_and_neither_closes_the_other
     await until(lambda: is_empty(window))
     again = await start(profile="shop")
     await again("observe")
-    assert [page.url for page in await window.pages()] == ["about:blank"] and members.sign_ins == 1
+    assert browser_of(again).headless and members.sign_ins == 1
 
 
 async def is_empty(browser):
