@@ -19,6 +19,9 @@ from .sessions import create_in, new_session_id, running_child_in
 from .store import Store
 from .tables import events, schedules, sessions
 
+_ROWS = select(schedules, sessions.c.task, sessions.c.last_seq).join(
+    sessions, sessions.c.id == schedules.c.session_id
+)
 _STATUS_AFTER = {"unverified": "done", "interrupted": "failed"}
 
 
@@ -28,6 +31,8 @@ class StoredSchedule:
     session_id: str
     definition: Definition
     progress: Progress
+    title: str
+    """Its entry's, from which a password is taken out as from any session's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,7 @@ def _stored(row: Any) -> StoredSchedule:
         Definition.model_validate_json(row.definition),
         Progress.model_validate_json(row.progress),
     )
-    return StoredSchedule(row.name, row.session_id, definition, progress)
+    return StoredSchedule(row.name, row.session_id, definition, progress, row.task)
 
 
 def name_taken(name: str) -> UsageError:
@@ -60,11 +65,11 @@ class Schedules:
         self._store, self._database = store, store.database
 
     async def all(self) -> list[StoredSchedule]:
-        query = select(schedules).order_by(schedules.c.name)
+        query = _ROWS.order_by(schedules.c.name)
         return [*map(_stored, await self._database.read(lambda sql: sql.execute(query).all()))]
 
     async def named(self, name: str) -> StoredSchedule | None:
-        query = select(schedules).where(schedules.c.name == well_formed(name.strip()))
+        query = _ROWS.where(schedules.c.name == well_formed(name.strip()))
         row = await self._database.read(lambda sql: sql.execute(query).first())
         return _stored(row) if row else None
 
@@ -78,8 +83,7 @@ class Schedules:
 
     async def with_log(self, name: str) -> tuple[StoredSchedule, list[Event]]:
         """Both as they were at one moment."""
-        query = select(schedules, sessions.c.last_seq).join(sessions, sessions.c.id == schedules.c.session_id)
-        query = query.where(schedules.c.session_id == (await self.find(name)).session_id)
+        query = _ROWS.where(schedules.c.session_id == (await self.find(name)).session_id)
         if not (row := await self._database.read(lambda sql: sql.execute(query).first())):
             return await self.with_log(name)  # it has just been removed
         return _stored(row), await self._store.events.read(row.session_id, before=row.last_seq + 1)
@@ -103,7 +107,7 @@ class Schedules:
         """The schedule afterwards, with its new events. None if it has been removed."""
 
         def change_in(sql: Connection) -> tuple[StoredSchedule, list[Event]] | None:
-            if not (row := sql.execute(select(schedules).filter_by(session_id=session_id)).first()):
+            if not (row := sql.execute(_ROWS.where(schedules.c.session_id == session_id)).first()):
                 return None
             stored = _stored(row)
             if not (change := decide(stored, bool(running_child_in(sql, session_id)))):

@@ -56,9 +56,13 @@ def time_words(timing: Timing, ms: int) -> str:
 
 
 def work_words(work: Work) -> str:
-    values = [f"{name}={one_line(value, 60)}" for name, value in work.values.items()]
+    values = [f"{name}={one_line(value)}" for name, value in work.values.items()]
     what = ", ".join([f"Routine {work.routine}", *values]) if work.routine else work.task or ""
     return f"{work.rows.name}: {what}" if work.rows else what
+
+
+def entry_title(name: str, work: Work) -> str:
+    return f"Schedule {name}: {work_words(work)}"
 
 
 def schedule_facts(schedule: Schedule) -> list[tuple[str, str]]:

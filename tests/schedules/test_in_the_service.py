@@ -163,6 +163,17 @@ def test_the_runs_of_a_task_share_no_grant_and_keep_no_password(cli, site, chat,
     assert not [each for each in (tmp_path / "state").glob("state.db*") if b"marmalade" in each.read_bytes()]
 
 
+def test_a_value_that_turns_out_to_be_a_password_is_not_kept(cli, site):
+    url = site.page("<input type=password id=a>")
+    Path("enter.yaml").write_text(
+        f"parameters: {{word: }}\nsteps:\n- navigate: {url}\n- type: {{id: a}}\n  text: ${{word}}\n"
+    )
+    add(cli, "--every", "1w", "--routine", "enter.yaml", "--set", "word=marmalade")
+    assert cli("schedule", "run", "job").returncode == 0
+    shown = cli.json("schedule", "show", "job")
+    assert shown["status"] == "paused" and shown["work"]["values"]["word"].startswith("<secret>password-")
+
+
 def test_the_service_stays_for_an_active_schedule_only(cli, site, tmp_path):
     with_routine(site)
     add(cli, "--every", "1w", "--routine", "send.yaml", "--set", "name=Bo")

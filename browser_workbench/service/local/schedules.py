@@ -207,7 +207,7 @@ def _confirmed(review: "Review", definition: "Definition", confirmed: Sequence["
 
 
 def _defining(change: "Change", definition: "Definition") -> "Change":
-    from ...views.schedules import timing_words, work_words
+    from ...views.schedules import entry_title, timing_words
 
     proposal = definition.proposal
     added = ScheduleAdded(
@@ -215,5 +215,5 @@ def _defining(change: "Change", definition: "Definition") -> "Change":
         timing=timing_words(proposal.timing),
         grants=tuple(each.words for each in definition.grants),
     )
-    title = f"Schedule {proposal.name}: {work_words(proposal.work)}"
+    title = entry_title(proposal.name, proposal.work)
     return replace(change, events=[*change.events, added], definition=definition, title=title)

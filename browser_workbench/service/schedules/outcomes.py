@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from ...policy import passwords
 from ...protocol.events.schedule import RunOutcome, ScheduleRunBegan, ScheduleRunEnded
-from ...protocol.events.session import Ending, SessionFailed, SessionRedacted
+from ...protocol.events.session import Ending, SessionFailed
 from ...protocol.schedules import Definition
 from ...store import Store
+from ...store.schedules import StoredSchedule
 from ...util.errors import UsageError
-from ...util.passwords import as_word, placeholder, replaced
+from ...util.passwords import PLACEHOLDER, placeholder
 from ...util.redaction import redact
 from ...util.text import shortened
+from ...views.schedules import entry_title
 from ...views.summary import SUMMARISED, Summary, summarise
 
 UNPRICED_DOLLARS_A_TOKEN = 1 / 1_000_000
@@ -29,8 +30,6 @@ class Finished:
     ended: ScheduleRunEnded
     summary: Summary | None = None
     """None if no session began."""
-    typed_passwords: tuple[str, ...] = ()
-    """The names of those that were taken out of its log."""
 
     @property
     def result(self) -> str | None:
@@ -41,7 +40,7 @@ class Finished:
 
 async def outcome_of(store: Store, run: ScheduleRunBegan, fault: SessionFailed | None = None) -> Finished:
     """By its first ending, since the user may have resumed it. `fault` is what kept it from having one."""
-    events = await store.events.read(run.session_id, types=(*SUMMARISED, SessionRedacted))
+    events = await store.events.read(run.session_id, types=SUMMARISED)
     end = next((n for n, event in enumerate(events) if isinstance(event.payload, Ending)), None)
     summary = summarise(run.session_id, events if end is None else events[: end + 1]) if events else None
     ending = fault or _NEVER_BEGAN if end is None else events[end].payload
@@ -58,8 +57,7 @@ async def outcome_of(store: Store, run: ScheduleRunBegan, fault: SessionFailed |
         text=shortened(redact(text), _LONGEST_TEXT),
         cost=_cost_of(summary) if summary else 0,
     )
-    typed = (event.payload.secret for event in events if isinstance(event.payload, SessionRedacted))
-    return Finished(ended, summary, tuple(typed))
+    return Finished(ended, summary)
 
 
 def _cost_of(summary: Summary) -> float:
@@ -69,19 +67,30 @@ def _cost_of(summary: Summary) -> float:
     return (usage.input_tokens + usage.output_tokens) * UNPRICED_DOLLARS_A_TOKEN
 
 
-def without_typed_passwords(definition: Definition, finished: Finished) -> tuple[Definition | None, str]:
-    """A word of the task may show itself to be a password only when it is typed. Also says why to pause."""
-    work, found = definition.proposal.work, ""
-    for password in filter(None, map(passwords.named, finished.typed_passwords)):
-        mask = password.placeholder
-        task = work.task and replaced(work.task, as_word(work.task, password.value), mask)
-        values = {name: mask if each == password.value else each for name, each in work.values.items()}
-        if (task, values) != (work.task, work.values):
-            work, found = work.model_copy(update={"task": task, "values": values}), password.name
-    if not found:
+def without_typed_passwords(stored: StoredSchedule) -> tuple[Definition | None, str]:
+    """A word may show itself to be a password only when a run types it. Also says why to pause.
+
+    The log has been rewritten by then, so the entry's title says what the work should now be, in any process.
+    """
+    proposal = stored.definition.proposal
+    work, title = proposal.work, entry_title(proposal.name, proposal.work)
+    names = [name for name in PLACEHOLDER.findall(stored.title) if placeholder(name) not in title]
+    if not names:
         return None, ""
-    proposal = definition.proposal.model_copy(update={"work": work})
-    return definition.model_copy(update={"proposal": proposal}), (
-        f"It held a password, which has been replaced by {placeholder(found)}. "
-        f"Store that with `browser secrets set {found} --domain DOMAIN`."
+    if work.task:
+        before_task = entry_title(proposal.name, work.model_copy(update={"task": ""}))
+        work = work.model_copy(update={"task": stored.title.split(": ", before_task.count(": "))[-1]})
+    masked = {
+        key: mask
+        for key in work.values
+        for mask in map(placeholder, names)
+        if f", {key}={mask}" in stored.title
+    }
+    work = work.model_copy(update={"values": work.values | masked})
+    if work == proposal.work:
+        return None, ""
+    cleaned = stored.definition.model_copy(update={"proposal": proposal.model_copy(update={"work": work})})
+    return cleaned, (
+        f"It held a password, which has been replaced by {placeholder(names[0])}. "
+        f"Store that with `browser secrets set {names[0]} --domain DOMAIN`."
     )

@@ -213,18 +213,19 @@ class Scheduler:
 
     async def _settle(self, stored: StoredSchedule, finished: Finished, pause_because: str = "") -> None:
         def end(current: StoredSchedule, _: bool) -> Change | None:
-            cleaned, why = without_typed_passwords(current.definition, finished)
+            cleaned, why = without_typed_passwords(current)
             draft = Draft(current, self._clock())
             change = draft.end(finished.ended, finished.result, pause_because=why or pause_because).change()
             return change and replace(change, definition=cleaned)
 
         events: list[Event] = []
+        work = stored.definition.proposal.work
         if changed := await self._schedules.change(stored.session_id, end):
             stored, events = changed
         else:
             with suppress(UsageError):  # its entry has been deleted too
                 await self._schedules.end_after_removal(stored.session_id, finished.ended)
-        if finished.typed_passwords:
+        if stored.definition.proposal.work != work:  # it may have lost a password
             await self._store.rewriter.purge()
         if events:
             paused = next((e.payload for e in events if isinstance(e.payload, SchedulePaused)), None)
