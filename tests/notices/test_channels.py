@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from browser_workbench.protocol.events.session import SessionDone, SessionFailed
 from browser_workbench.protocol.notices import Notice
+from browser_workbench.protocol.sessions import SessionRecord
 from browser_workbench.service.caller import current_environment
 from browser_workbench.service.notices import command, throttle, webhook
 from browser_workbench.service.notices import desktop as desktop_channel
+from browser_workbench.service.notices.endings import ending_notice
 from browser_workbench.service.notices.history import KEPT
 from browser_workbench.service.notices.notifier import Notifier
 from browser_workbench.service.notices.settings import LocalNotices
@@ -104,6 +107,20 @@ def test_a_notice_holds_no_secret(text, sent):
     conceal("opensesame-1234")
     fit = fit_to_send(notice(text, title=text))
     assert fit.title == fit.text == (sent or text)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ending", "told"),
+    [
+        ("agent", SessionFailed(error="", reason="unanswered"), ("interrupted", "browser resume 1")),
+        ("batch", SessionFailed(error="", reason="limit"), ("failed", "browser batch resume 1")),
+        ("routine", SessionFailed(error="", reason="interrupted"), ("interrupted", "browser show 1")),
+        ("routine", SessionDone(unverified="No proof."), ("unverified", "browser show 1")),
+    ],
+)
+def test_an_ending_names_the_command_that_fits(kind, ending, told):
+    sent = ending_notice(SessionRecord("1", None, kind, "A task", "failed", 0, 0, 0), ending)
+    assert (sent.kind, sent.command) == told
 
 
 def test_a_notice_is_bounded_and_never_cut_inside_a_secret():

@@ -25,6 +25,7 @@ from .notifier import Notifier
 
 LEAVING_S = 2
 """`run --detach` leaves within this time, and may do so only after its task has failed."""
+_CUT_SHORT = ("interrupted", "unanswered")
 _HEADINGS: dict[NoticeKind, str] = {
     "done": "Done",
     "unverified": "Done, but not verified",
@@ -39,8 +40,8 @@ def ending_notice(record: SessionRecord, ending: SessionDone | SessionFailed) ->
     if isinstance(ending, SessionDone):
         kind, text = "unverified" if ending.unverified else "done", f"{ending.unverified}\n{ending.result}"
     else:
-        kind, text = "interrupted" if ending.reason == "interrupted" else "failed", ending.error
-        if ending.reason in ("interrupted", "limit") and record.kind in (*AGENT_KINDS, "batch"):
+        kind, text = "interrupted" if ending.reason in _CUT_SHORT else "failed", ending.error
+        if ending.reason in (*_CUT_SHORT, "limit") and record.kind in (*AGENT_KINDS, "batch"):
             command = f"browser {'batch ' * (record.kind == 'batch')}resume {record.id}"
     return Notice(
         kind=kind,
