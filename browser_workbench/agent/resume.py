@@ -8,7 +8,7 @@ from ..protocol.events.fanout import HelperSpawned
 from ..protocol.events.inbox import RoutineWaiting
 from ..protocol.events.model import ContextNote, ModelMessage
 from ..protocol.events.permission import Request
-from ..protocol.events.session import SessionFollowup
+from ..protocol.events.session import SessionFollowup, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
@@ -39,17 +39,15 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
     replay = last[0].payload
     if isinstance(replay, RoutineWaiting) and any(each.request_id == replay.request_id for each in requests):
         await journal.record(ContextNote(text=replay.note, topic="routine"))
-    helpers_news = await _helpers_requests(dispatcher) if context.unanswered else ""
+    helpers_news = await _helpers_requests(dispatcher)
     for call in context.unanswered.values():
         if call.id not in context.started:
             await dispatcher.refuse(call, _UNSTARTED)
         elif helpers_news and call.name == "wait_agent":
-            await dispatcher.refuse(
-                call, Refusal("skipped", f"the run stopped during the wait. {helpers_news}")
-            )
+            await dispatcher.refuse(call, Refusal("skipped", "the run stopped during the wait."))
         else:
             await dispatcher.refuse(call, await _cut_off(dispatcher, call, requests))
-    news = [_time_since(last[0])]
+    news = [_time_since(last[0]), helpers_news]
     if not dispatcher.context.pages.connected and await events.read(
         journal.session_id, types=(BrowserState,), last=1
     ):
@@ -86,9 +84,10 @@ async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Reques
 
 
 async def _helpers_requests(dispatcher: Dispatcher) -> str:
-    """Those of the helpers that were at work when the run stopped."""
+    """Those of the helpers that were at work in the run before this one."""
     journal, events, told = dispatcher.context.journal, dispatcher.context.store.events, []
-    spawned = [event.payload for event in await journal.read(types=(HelperSpawned,))]
+    starts = await events.read(journal.session_id, types=(SessionStarted,), last=2)
+    spawned = [event.payload for event in await journal.read(starts[0].seq, types=(HelperSpawned,))]
     for name, helper_id in {p.name: p.helper_id for p in spawned if isinstance(p, HelperSpawned)}.items():
         turn = await events.read(helper_id, types=(ModelMessage,), last=1)
         for request in unanswered(
