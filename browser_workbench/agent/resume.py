@@ -7,15 +7,13 @@ from ..protocol.events.browser import BrowserState
 from ..protocol.events.fanout import HelperSpawned
 from ..protocol.events.inbox import RoutineWaiting
 from ..protocol.events.model import ContextNote, ModelMessage
-from ..protocol.events.permission import Request
 from ..protocol.events.session import SessionFollowup, SessionStarted
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.sequences import SEQUENCES, part_id
 from ..tools.dispatcher import Dispatcher
-from ..views.giving_up import REQUEST_EVENTS, unanswered
-from ..views.inbox import awaited
+from ..views.giving_up import REQUEST_EVENTS, Wait, unanswered
 from .context import Context
 
 _WORTH_TELLING_S = 300
@@ -59,7 +57,7 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
         await journal.record(ContextNote(text=text))
 
 
-async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Request]) -> Refusal:
+async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Wait]) -> Refusal:
     """A call that still waited for the user has not run, and one that had made it has run only so far."""
     waiting = {each.call_id: each for each in requests if each.call_id}
     if (
@@ -69,7 +67,7 @@ async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Reques
     ):
         return Refusal(
             "skipped",
-            f"the run stopped while this call waited for {awaited(request)}, so it did not run.",
+            f"the run stopped while this call waited for {request.awaited}, so it did not run.",
             "Make it again if it is still needed, and the user is asked again.",
         )
     for event in await dispatcher.context.journal.read(types=(ToolStarted,)) if waiting else ():
@@ -77,7 +75,7 @@ async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Reques
         if isinstance(part, ToolStarted) and part.parent_call_id == call.id and part.call_id in waiting:
             return Refusal(
                 "outcome_unknown",
-                f"the run stopped while its step `{part.name}` waited for {awaited(waiting[part.call_id])}. "
+                f"the run stopped while its step `{part.name}` waited for {waiting[part.call_id].awaited}. "
                 "That step and those after it did not run, but those before it did. Go on from that step.",
             )
     return _UNKNOWN
@@ -93,7 +91,7 @@ async def _helpers_requests(dispatcher: Dispatcher) -> str:
         for request in unanswered(
             await events.read(helper_id, turn[0].seq, types=REQUEST_EVENTS) if turn else []
         ):
-            told.append(f"{name} was waiting for {awaited(request)}, and has not done that.")
+            told.append(f"{name} was waiting for {request.awaited}, and has not done that.")
     return " ".join([*told, "`followup_task` has it go on, and ask again."]) if told else ""
 
 

@@ -65,7 +65,7 @@ async def report_batch(
         screen = asker.turn if asker else asyncio.Lock()
         showing = in_background("Showing progress", _show_progress(client, batch_id, bar, screen))
         if asker:
-            asker.make_room = partial(_put_away, bar)
+            asker.make_room = partial(_put_away, bar, showing)
         try:
             with answering(client, batch_id, asker if has_terminal() else None):
                 ending = await client.tasks.wait(batch_id)
@@ -83,12 +83,12 @@ async def report_batch(
 
 
 @contextmanager
-def _put_away(bar: Progress) -> Iterator[None]:
+def _put_away(bar: Progress, showing: "asyncio.Task[None]") -> Iterator[None]:
     bar.stop()
     try:
         yield
     finally:
-        if not bar.finished:
+        if not showing.cancelling():
             bar.start()
 
 

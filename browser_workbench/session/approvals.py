@@ -5,7 +5,7 @@ import re
 import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
@@ -18,6 +18,7 @@ from ..policy.restrictions import Restrictions, domains_in
 from ..policy.secrets import Vault
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
+from ..protocol.events.inbox import RequestDequeued, RequestQueued
 from ..protocol.events.permission import (
     GrantSource,
     PermissionAnswered,
@@ -38,10 +39,11 @@ from ..protocol.tasks import Caller
 from ..store import Store
 from ..store.output import OutputFolder
 from ..tools.passwords import note_logins
-from ..util.attempts import waiting_for_user
+from ..util.attempts import unsent_call, waiting_for_user
 from ..util.passwords import without_logins
 from ..util.redaction import conceal, conceal_url, redact, redacted
 from ..util.text import one_line
+from ..views.giving_up import Wait
 from .browser_session import BrowserSession
 from .staying_put import staying_put
 
@@ -56,13 +58,20 @@ def _spelled_out(text: str) -> str:
     return _INVISIBLE.sub(lambda c: c[0] if c[0].isprintable() else ascii(c[0])[1:-1], redact(text))
 
 
+@dataclass
+class Turns:
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    askers: list[str] = field(default_factory=list)
+    """The sessions that hold the lock or wait for it."""
+
+
 class LiveRun(Protocol):
     """What asking the user needs of a `Session`."""
 
     @property
     def pages(self) -> BrowserSession: ...
     @property
-    def before_request(self) -> Callable[[Request], Awaitable[None]] | None: ...
+    def before_request(self) -> Callable[[Wait], Awaitable[None]] | None: ...
     def standing_by(self) -> AbstractContextManager[None]: ...
 
 
@@ -117,7 +126,7 @@ class Approvals:
         network = PrivateNetwork(
             grants.exposures.setdefault(task_ids[0], exposure), users_words, grants.sites, not options.proxy
         )
-        journal, asking = self.store.journal(session.id), above.asking if above else asyncio.Lock()
+        journal, asking = self.store.journal(session.id), above.asking if above else Turns()
         file_access = FileAccess(
             caller.environment,
             working=parent.file_access.working if parent else options.cwd,
@@ -205,7 +214,7 @@ class SessionApprover:
     """A helper has its parent's, whatever it was given."""
     grants: Grants
     restrictions: Restrictions
-    asking: asyncio.Lock
+    asking: Turns
     """Shared with its helpers, so that the user is asked one thing at a time."""
     _recorded: set[PermissionGranted] = field(default_factory=set)
 
@@ -239,13 +248,25 @@ class SessionApprover:
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         """To ask. Behind another's request, it waits for the user as much as that one does."""
-        run = self._run if self.asking.locked() else None
-        with run.standing_by() if run else nullcontext(), waiting_for_user():
-            await self.asking.acquire()
-        try:
+        async with AsyncExitStack() as stack:
+            stack.callback(self.asking.askers.remove, self.journal.session_id)
+            self.asking.askers.append(self.journal.session_id)
+            async with self._queued() if len(self.asking.askers) > 1 else nullcontext():
+                await stack.enter_async_context(self.asking.lock)
             yield
-        finally:
-            self.asking.release()
+
+    @asynccontextmanager
+    async def _queued(self) -> AsyncIterator[None]:
+        queued = RequestQueued(request_id=secrets.token_hex(6), call_id=unsent_call(self.journal.session_id))
+        await self._before(queued)
+        await self.journal.record(queued)
+        with self._run.standing_by() if self._run else nullcontext(), waiting_for_user():
+            yield
+        await self.journal.record(RequestDequeued(request_id=queued.request_id))
+
+    async def _before(self, asking: Request | RequestQueued) -> None:
+        if self._run and self._run.before_request:
+            await self._run.before_request(Wait.of(asking))
 
     @property
     def _run(self) -> LiveRun | None:
@@ -253,8 +274,7 @@ class SessionApprover:
 
     async def response_to(self, request: Request) -> Response:
         store = self.approvals.store
-        if self._run and self._run.before_request:
-            await self._run.before_request(request)
+        await self._before(request)
         response = await store.requests.ask(self.journal.session_id, request)
         if not isinstance(response, QuestionAnswered):  # whose tool sees to this
             await note_logins(store, self.journal.session_id, response.reason, from_user=True)

@@ -12,7 +12,6 @@ from ..policy.grants import lasting_grants
 from ..protocol.environment import Environment
 from ..protocol.events.inbox import RoutineWaiting
 from ..protocol.events.model import ContextNote
-from ..protocol.events.permission import Request
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.tasks import Caller, CaseTask, ResearchTask, RoutineTask
@@ -30,7 +29,7 @@ from ..util.errors import UsageError
 from ..util.redaction import redact
 from ..util.text import one_line
 from ..util.urls import host_of
-from ..views.inbox import awaited
+from ..views.giving_up import Wait
 from ..views.routines import check_verdict
 from .runtime import Runtime
 from .session import AgentWork, Session, SessionConfig, Work, close_work
@@ -173,11 +172,11 @@ class RoutineWork:
         limit = ReplayLimit(session)
         replay = Replay(self._routine, self._bound, session.dispatcher, limit.before_step)
 
-        async def note_place(request: Request) -> None:
+        async def note_place(wait: Wait) -> None:
             if replay.at:
-                why = Refusal("skipped", f"the run stopped while it waited for {awaited(request)}.")
+                why = Refusal("skipped", f"the run stopped while it waited for {wait.awaited}.")
                 waiting = RoutineWaiting(
-                    request_id=request.request_id,
+                    request_id=wait.request_id,
                     note=healing_prompt(replay, ReplayStopped(self._routine, *replay.at, why)),
                     has_sent_input=session.dispatcher.has_sent_input or has_sent_input(),
                 )

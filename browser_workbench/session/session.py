@@ -16,7 +16,6 @@ from ..agent.metering import Meter
 from ..models.factory import open_model
 from ..models.model import Model
 from ..protocol.events.model import ContextNote
-from ..protocol.events.permission import Request
 from ..protocol.events.session import (
     Ending,
     SessionCancelled,
@@ -39,6 +38,7 @@ from ..util.bundled import prompt
 from ..util.errors import UsageError, WorkbenchError
 from ..util.redaction import redacted
 from ..util.text import one_line
+from ..views.giving_up import Wait
 from ..views.workbench import SessionState
 from .browser_session import BrowserSession
 from .downloads import RunDownloads
@@ -112,7 +112,7 @@ class Session:
         self.unpaused.set()
         self._standbys, self.goes_on = 0, asyncio.Event()
         self.goes_on.set()
-        self.before_request: Callable[[Request], Awaitable[None]] | None = None
+        self.before_request: Callable[[Wait], Awaitable[None]] | None = None
         """Lets its work record where it stands, as the user is asked."""
         self.limits = Limits(self.context.journal, self.context.options)
         self.meter: Meter = Meter(self.context.options, leader.meter if leader else None, budget)

@@ -18,7 +18,7 @@ from ..protocol.events.permission import (
     RequestWithdrawn,
     Response,
 )
-from ..util.attempts import current_attempt, waiting_for_user
+from ..util.attempts import unsent_call, waiting_for_user
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.redaction import redacted
@@ -81,9 +81,7 @@ class Requests:
 
     async def ask(self, session_id: str, request: Request) -> Response:
         """For the session's own run: records the request, waits for its answer, and records that."""
-        attempt, supervising = current_attempt.get(), None
-        if attempt and attempt.session_id == session_id and not attempt.has_sent_input:
-            request = request.model_copy(update={"call_id": attempt.call_id})
+        request, supervising = request.model_copy(update={"call_id": unsent_call(session_id)}), None
         try:
             for asked in await self.record(session_id, request):
                 if self.supervise:
@@ -91,8 +89,6 @@ class Requests:
             with waiting_for_user():
                 message = await self._answer_to(session_id, request)
         except asyncio.CancelledError:
-            if attempt and request.call_id:
-                attempt.was_left_unanswered = True
             with suppress(WorkbenchError):
                 await self.withdraw(session_id, request, even_if_answered=True)
             raise

@@ -1,5 +1,6 @@
 """Whether the running call has sent input. From then on, its only failure is `outcome_unknown`."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -37,6 +38,16 @@ def has_sent_input() -> bool:
     return bool(attempt and attempt.has_sent_input)
 
 
+def unsent_call(session_id: str) -> str | None:
+    """The id of that session's running call, if it has sent no input yet."""
+    attempt = current_attempt.get()
+    return (
+        attempt.call_id
+        if attempt and attempt.session_id == session_id and not attempt.has_sent_input
+        else None
+    )
+
+
 @contextmanager
 def waiting_for_user() -> Iterator[None]:
     """Meanwhile the running call's own time limit, and those of its callers, stand still."""
@@ -47,6 +58,10 @@ def waiting_for_user() -> Iterator[None]:
         attempt = attempt.parent
     try:
         yield
+    except asyncio.CancelledError:
+        for each in chain[:1]:
+            each.was_left_unanswered = not each.has_sent_input
+        raise
     finally:
         for each in chain:
             each.open_requests -= 1

@@ -1,10 +1,10 @@
 """What is said of a request that no one answers: in its notice, in its task's ending, and on resume."""
 
 from collections.abc import Iterable
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from ..protocol.events import Event, Payload
-from ..protocol.events.inbox import RoutineWaiting
+from ..protocol.events.inbox import RequestDequeued, RequestQueued, RoutineWaiting
 from ..protocol.events.permission import Request, Response
 from ..protocol.events.session import AGENT_KINDS
 from ..protocol.inbox import InboxEntry
@@ -14,19 +14,38 @@ from .inbox import awaited, body, clock_time, headline, type_of
 from .notices import task_title
 from .wording import counted
 
-REQUEST_EVENTS: tuple[type[Payload], ...] = (*get_args(Request), *get_args(Response))
+REQUEST_EVENTS: tuple[type[Payload], ...] = (
+    *get_args(Request),
+    *get_args(Response),
+    RequestQueued,
+    RequestDequeued,
+)
 _RESUMED_KINDS = (*AGENT_KINDS, "row", "routine")
 
 
-def unanswered(events: Iterable[Event]) -> list[Request]:
-    """The requests that never got an answer, whether they were withdrawn or their process died."""
-    requests: dict[str, Request] = {}
+class Wait(NamedTuple):
+    """For the user's answer, or for the turn to ask."""
+
+    request_id: str
+    call_id: str | None
+    awaited: str
+    """It follows "waited for"."""
+
+    @classmethod
+    def of(cls, asking: Request | RequestQueued) -> "Wait":
+        words = "the user to answer another request" if isinstance(asking, RequestQueued) else awaited(asking)
+        return cls(asking.request_id, asking.call_id, words)
+
+
+def unanswered(events: Iterable[Event]) -> list[Wait]:
+    """The waits that never came to their end, whether the call was stopped or its process died."""
+    waits: dict[str, Wait] = {}
     for event in events:
-        if isinstance(event.payload, Request):
-            requests[event.payload.request_id] = event.payload
-        elif isinstance(event.payload, Response):
-            requests.pop(event.payload.request_id, None)
-    return [*requests.values()]
+        if isinstance(event.payload, Request | RequestQueued):
+            waits[event.payload.request_id] = Wait.of(event.payload)
+        elif isinstance(event.payload, Response | RequestDequeued):
+            waits.pop(event.payload.request_id, None)
+    return [*waits.values()]
 
 
 def span(minutes: float) -> str:

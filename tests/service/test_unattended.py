@@ -138,7 +138,9 @@ async def test_an_approval_is_for_the_page_as_shown(desk, chat, site):
     await meanwhile("age.innerText = '9 hours ago'")
     assert await run.wait() == SessionDone(result="Bought.")
     _, other_item, other_address, bought = replies(chat)
-    assert "the page changed while this waited" in other_address and other_item.startswith("refused: stale_ref")
+    assert "the page changed while this waited" in other_address and other_item.startswith(
+        "refused: stale_ref"
+    )
     assert bought.startswith("ok") and site.told == ["Piano"]
 
 
@@ -204,13 +206,22 @@ async def test_a_batch_gives_up_once_for_all_its_rows_and_they_go_on(desk, chat,
             else call("exec_command", cmd=f"echo >> {name}")
         )
 
+    def all_wait():
+        return sum(not each.goes_on.is_set() for each in desk.runtime.live.values()) == 4
+
     chat.next_turn = turn
     (tmp_path / "work" / "rows.csv").write_text("name\n" + "\n".join("abcdef"))
     run = await desk.submit(BatchTask, {}, file="rows.csv", template="Make {name} now")
-    await until(lambda: sum(not each.goes_on.is_set() for each in desk.runtime.live.values()) == 4)
+    await until(all_wait)
     assert f"browser batch resume {run.session_id} --detach" in await desk.sleep_through(run)
     status = await batch_status(desk.runtime.store, run.session_id)
     assert (status.rows.pending, len(desk.notices), len(chat.requests)) == (6, 1, 4)
+
+    run = await desk.submit(BatchResumeTask, {}, batch_id=run.session_id)
+    await until(all_wait)
+    run.cancel()  # as stopping the service does, with three rows in line behind the one that asks
+    await run.wait()
+    assert (await batch_status(desk.runtime.store, run.session_id)).rows.pending == 6
 
     run = await desk.submit(BatchResumeTask, {}, batch_id=run.session_id)
     request = (entry := await desk.waiting()).request

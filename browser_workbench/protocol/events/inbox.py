@@ -16,6 +16,22 @@ class RequestAttended(Payload):
     request_id: str
 
 
+class RequestQueued(Payload):
+    """A call must ask the user, but another of its task is asking."""
+
+    type = "request.queued"
+    request_id: str
+    call_id: str | None = None
+    """The call that waits, if it has sent no input yet."""
+
+
+class RequestDequeued(Payload):
+    """Its turn has come. It now asks, unless the other's answer covers it."""
+
+    type = "request.dequeued"
+    request_id: str
+
+
 class RoutineWaiting(Payload):
     """Where a replay stands as it asks, in case the run stops before the answer comes."""
 
