@@ -15,6 +15,7 @@ from browser_workbench.session.runners import start_routine
 from browser_workbench.setup.logins import keep_login
 from browser_workbench.util.errors import UsageError, WorkbenchError
 from tests.support.chat import call, tool_replies
+from tests.support.clouds import BrowserUse
 from tests.support.members import Members
 from tests.support.site import Answer
 from tests.support.waiting import until
@@ -160,7 +161,7 @@ async def test_a_step_is_made_again_only_if_the_site_plainly_turned_it_away(runt
     assert ending.reason == "outcome_unknown" and "This is a sign-in page" in ending.error
 
     members.page("/form", ORDER)
-    run = await replay(runtime, site, steps)
+    run = await replay(runtime, site, '  - navigate: "{home}/form"\n  - {read: {css: h1}, as: heading}')
     refusal = SignInAnswered(request_id=(await request_of(runtime, run)).request_id, is_done=False)
     assert await runtime.store.requests.answer(run.session_id, refusal, current_environment())
     assert "This is a sign-in page" in (await run.wait()).error and len(members.posted) == 1
@@ -174,12 +175,32 @@ async def test_the_agent_asks_for_a_sign_in_where_someone_can_be_asked(runtime, 
     chat.script(look, ask, call("done", result="No"), look, ask, look, call("done", result="Yes"))
     await (await runtime.start("Look", current_caller())).wait()
     assert tool_replies(chat.requests[-1])[-1].startswith("refused: no_one_to_ask")
+    assert len(json.dumps(chat.requests[0])) < 20_000
     run = await runtime.start("Look", asking())
     assert (await sign_in(runtime, run, members, screen)).reason == "For the orders"
     await run.wait()
     assert 'heading "Member"' in tool_replies(chat.requests[-1])[-1]
     with pytest.raises(WorkbenchError, match="ended"):
         await runtime.show_sign_in(run.session_id, at(screen))
+
+
+async def test_in_a_cloud_the_user_gets_the_live_link(
+    runtime, site, members, chromium, tmp_path, monkeypatch
+):
+    with BrowserUse(chromium, tmp_path / "cloud") as cloud:
+        for name, value in cloud.environment.items():
+            monkeypatch.setenv(name, value)
+        steps = '  - navigate: "{home}/who"\n  - {read: {css: h1}, as: heading}'
+        run = await replay(runtime, site, steps, browser="cloud")
+        await request_of(runtime, run)
+        browser = run.pages.connected.context.browser
+        assert browser.live_url in await runtime.show_sign_in(run.session_id, current_caller())
+        tab = run.pages.connected.current
+        await tab.session.send("Runtime.evaluate", {"expression": "document.forms[0].submit()"})
+        await until(lambda: members.sign_ins and runtime.browsers.offers)
+        await browser.close_tab(tab.target_id)
+        assert (await run.wait()).result == "Member"
+        await runtime.browsers.close()
 
 
 async def test_a_sign_in_during_a_pause_is_kept_beside_a_profiles_other_logins(

@@ -46,13 +46,15 @@ async def test_a_schedule_and_a_workbench_share_one_profile(cli, site, chat, scr
     variables = (f"DISPLAY={screen}", "BROWSER_WORKBENCH_BROWSER=headed", "BROWSER_WORKBENCH_PROFILE=shop")
     command = ("env", *variables, f"BROWSER_WORKBENCH_BASE_URL={chat.url}", BROWSER)
     async with pseudo_terminal(tmp_path / "state", *command) as workbench:
-        await workbench.shows("Tell the browser")
-        await workbench.shows("Signed-in", "Sign in\r")
+        await workbench.shows("compatible:none")
+        await workbench.shows("Members", "Members")
+        await workbench.shows("Signed-in", "\r")
         ran = await asyncio.to_thread(cli.json, "schedule", "run", "visit")
         assert ran["result"] == "kept", "the idle workbench's login serves the schedule"
 
         chat.script(call("observe"))
-        await workbench.shows("Again", "Again\r")
+        await workbench.shows("Again", "Again")
+        os.write(workbench.fd, b"\r")
         await until(lambda: len(chat.requests) == 5)
         assert 'heading "Welcome"' in tool_replies(chat.requests[-1])[-1], "its page is as it was"
         assert (await asyncio.to_thread(cli.json, "schedule", "run", "visit"))["result"] == "kept"

@@ -58,7 +58,9 @@ class SignInPages:
         if self._is_on:
             await self._back.before(step)
             if self._back.is_at_sign_in and (step.awaited or step.verb in ("save", "call")):
-                await self.check(position, (step, *(step.else_ or ()), *following))
+                # A sign-in page has a heading too, which is not the one that was to be read.
+                is_misled = step.read and self._back.was_redirected
+                await self.check(position, () if is_misled else (step, *(step.else_ or ()), *following))
 
     async def after(self, step: Step) -> None:
         self._asks = 0

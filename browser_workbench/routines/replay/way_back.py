@@ -40,6 +40,8 @@ class WayBack:
         """As the page was when it loaded, or at the last `look`."""
         self.is_in_doubt = False
         """A step that sent something led to a sign-in page. The site may or may not have taken it."""
+        self.was_redirected = False
+        """The latest step asked for an address, and was sent to another."""
         self._document: object = None
         self._began = 0.0
         self._files = 0
@@ -61,6 +63,7 @@ class WayBack:
         if not (tab := self._executor.tab):
             return
         request = tab.traffic.document(tab.main.id)
+        self.was_redirected = bool(step.navigate and request and request.redirected_from)
         if self.has_sent(step) or step.call:
             await self._start_afresh(step, tab, request)
         elif step.navigate:
@@ -100,6 +103,7 @@ class WayBack:
         assert executor.tab
         executor.replace_tab(way.target_id, executor.tab.target_id)
         way.target_id, self._document = executor.tab.target_id, _document_of(executor.tab)
+        await self.look()
         try:
             for step, its_row in way.steps:
                 self._finder.enter_row(its_row)
