@@ -73,6 +73,12 @@ def test_a_service_that_cron_started_opens_the_keyring_for_all(cron, cli, site, 
         server.script(call("navigate", url=form), call("type", ref="e1", text="<secret>pin</secret>"), "Done")
         done = cron("run", "Sign in with <secret>pin</secret>", *model)
         assert (done.returncode, server.key) == (0, f"Bearer {KEY}") and SECRET in site.told, done.stderr
+        server.key = None
+        server.script("Done")
+        for words in (["add", "daily", "--every", "1d", "--task", "Go", *model], ["run", "daily"]):
+            done = cron("schedule", *words)
+            assert done.returncode == 0, done.stderr
+        assert server.key == f"Bearer {KEY}"
         found = {each["check"]: each["level"] for each in json.loads(cron("doctor", "--json").stdout)}
         assert (found["service"], found["service socket"], found["service keyring"]) == ("ok", "ok", "ok")
 
@@ -80,6 +86,11 @@ def test_a_service_that_cron_started_opens_the_keyring_for_all(cron, cli, site, 
         refused = cron("run", "Go", *model)
         assert refused.returncode == 2 and "which is locked. Unlock it" in refused.stderr
         assert service_pid() == pid
+
+    cron("service", "stop")
+    found = {each["check"]: each for each in json.loads(cron("doctor", "--json").stdout)}
+    assert found["schedules"]["level"] == found["keyring"]["level"] == "problem"
+    assert "1 active schedule, and no service" in found["schedules"]["text"]
 
 
 async def test_a_prompt_that_no_one_answers_is_given_up_and_the_next_caller_asks_afresh(
