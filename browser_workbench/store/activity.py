@@ -17,6 +17,8 @@ from .tables import settings
 _SEEN = "seen"
 """A setting: `until` a time, and by session the time of the ending that was `opened` or `dismissed`."""
 _NEWS_FOR_MS = 30 * 86_400_000
+_FIRST_NEWS_MS = 7 * 86_400_000
+"""For a user who has never looked."""
 _MOST_ENDED = 100
 _LONGEST_DETAIL = 1000
 _COLUMNS = (
@@ -55,7 +57,9 @@ _SCHEDULES = f"""
 
 def _seen_in(sql: Connection) -> dict[str, Any]:
     seen = sql.scalar(select(settings.c.value).where(settings.c.key == _SEEN)) or {}
-    until = min(max(seen.get("until", 0), now_ms() - _NEWS_FOR_MS), now_ms())  # the clock may have gone back
+    until = min(
+        max(seen.get("until", now_ms() - _FIRST_NEWS_MS), now_ms() - _NEWS_FOR_MS), now_ms()
+    )  # the clock may have gone back
     return {"opened": {}, "dismissed": {}} | seen | {"until": until}
 
 

@@ -4,19 +4,14 @@ import asyncio
 import importlib
 import logging
 import pkgutil
-import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from rich.console import RenderableType
-from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.filter import LineFilter, NoColor
-from textual.screen import Screen
 from textual.timer import Timer
 
 from ..protocol.events.session import AGENT_KINDS
@@ -26,27 +21,24 @@ from ..protocol.tasks import Caller, TaskSpec
 from ..service.caller import current_caller
 from ..util.background import logged
 from ..util.errors import UsageError, WorkbenchError
-from ..util.text import one_line, printable
+from ..util.text import one_line
 from ..views.workbench import Phase, SessionState
 from .activity import ActivityFeed
 from .asking import WorkbenchAsker
-from .desktop import copy_outside
+from .base_app import BaseApp
 from .followed import FollowedTasks
 from .interface import Ask, CommandLabel, LogChanged
 from .leaving import settle_live_tasks
 from .main import MainScreen
-from .menu import Row
 from .page import LivePage
 from .restart import Outdated, Restart, is_outdated
 from .sending import Sender
-from .theme import DARK, LIGHT
 from .watcher import Watch
 
 if TYPE_CHECKING:
     from ..service.client import Client
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 Opening = Callable[["Workbench"], Awaitable[object]]
 _NO_SESSION = SessionState()
 _TWICE_S = 3.0
@@ -87,7 +79,7 @@ def discover_commands() -> dict[str, Command]:
     return {command.name: command for command in sorted(found, key=lambda each: (each.rank, each.name))}
 
 
-class Workbench(App[WorkbenchError]):
+class Workbench(BaseApp):
     """Exits with the error that kept it from starting, if one did."""
 
     TITLE = "Browser Workbench"
@@ -130,12 +122,8 @@ class Workbench(App[WorkbenchError]):
         self.sender = Sender(self)
         self._warning_timer: Timer | None = None
         self._is_asking_to_quit = False
-        self.loaded = asyncio.Event()
         self.closers = AsyncExitStack()
         self._state_folder, self._opening, self._typed = state, opening, typed
-        for theme in (DARK, LIGHT):
-            self.register_theme(theme)
-        self.theme = DARK.name
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(self)
@@ -199,17 +187,6 @@ class Workbench(App[WorkbenchError]):
             self.main.composer.put(self._typed + self.main.composer.text)
         self.run_worker(self._load())
 
-    def bell(self) -> None:
-        """Textual has no public hook for a crash, but rings the bell while it handles the exception."""
-        if self.return_code and sys.exception():
-            log.exception("The workbench crashed")
-        super().bell()
-
-    def panic(self, *renderables: RenderableType) -> None:
-        """Textual calls this instead for an exception that can draw itself."""
-        log.error("The workbench crashed", exc_info=sys.exception())
-        super().panic(*renderables)
-
     async def on_unmount(self) -> None:
         if self.loaded.is_set():
             with logged("Noting what was seen", WorkbenchError):
@@ -272,23 +249,6 @@ class Workbench(App[WorkbenchError]):
                 for page in self.screen.query(LivePage):
                     page.update()
 
-    def attempt(self, work: Awaitable[object], group: str = "default") -> None:
-        """Does something in the background. Whatever goes wrong is told, and the workbench stays up."""
-
-        async def guarded() -> None:
-            await self.loaded.wait()
-            try:
-                await work
-            except Outdated:
-                self.restart_for("")
-            except WorkbenchError as error:
-                self.notify(str(error), severity="error", timeout=10)
-            except Exception as error:
-                log.exception("A command failed")
-                self.notify(one_line(f"Unexpected {type(error).__name__}: {error}", 400), severity="error")
-
-        self.run_worker(guarded(), group=group)
-
     def announce(self, session: SessionRecord, what: str, *, is_on_show: bool = False) -> None:
         """A notice if the task is out of sight, and the bell if the terminal is."""
         is_on_show = is_on_show or bool(self.session and self.session.id == session.id)
@@ -305,27 +265,6 @@ class Workbench(App[WorkbenchError]):
         if not self.app_focus:
             self.bell()
         self.redraw()
-
-    def notify(self, message: str, *, markup: bool = False, **keywords: Any) -> None:
-        super().notify(printable(message), markup=False, **keywords)
-
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        """Textual takes NO_COLOR to mean greys, which would still paint over the terminal's own colours."""
-        return [NoColor()] if self.no_color else super().get_line_filters()
-
-    def copy_to_clipboard(self, text: str) -> None:
-        super().copy_to_clipboard(text := printable(text))
-        if not self.is_headless:
-            self.attempt(asyncio.to_thread(copy_outside, text))
-
-    async def show(self, surface: Screen[T]) -> T:
-        return await self.push_screen_wait(surface)
-
-    async def confirm(self, title: str, text: str, *, yes: str = "Yes", no: str = "Cancel") -> bool:
-        from .surfaces import Picker
-
-        picked = await self.show(Picker(title, [Row(True, yes), Row(False, no)], intro=text))
-        return bool(picked and picked.value)
 
     async def choose(self, **options: Any) -> None:
         """Stores the options, and uses them from now on even if the environment says otherwise."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from ..protocol.activity import HELD_KINDS
 from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.sessions import SessionRecord
+from ..util.errors import UsageError
 from ..views.wording import counted
 from .interface import Controller
 from .restart import is_outdated
@@ -26,8 +27,13 @@ class FollowedTasks:
     async def pick_up(self, session_id: str) -> None:
         """From now on its requests are this workbench's to show, and its end is announced here."""
         client = self._bench.client
-        if not await client.tasks.attach(session_id, self._bench.caller()):
-            return
+        try:
+            if not await client.tasks.attach(session_id, self._bench.caller()):
+                return
+        except UsageError:
+            if is_outdated():  # its log can still be read
+                return
+            raise
         session = await client.history.find(session_id)
         if session.status != "running" or session.kind in HELD_KINDS or await self._is_a_part(session):
             return

@@ -8,12 +8,16 @@ from dataclasses import asdict, dataclass
 from typing import Any, NoReturn
 
 from ..service import address
+from ..util.errors import UsageError
 
 _VARIABLE = "BROWSER_WORKBENCH_RESTART_FD"
 
 
-class Outdated(Exception):
+class Outdated(UsageError):
     """New work needs a service of the installed build, which only a workbench of that build can talk to."""
+
+    def __init__(self) -> None:
+        super().__init__("Browser Workbench was updated. It restarts with your next task.")
 
 
 @dataclass(frozen=True, slots=True)

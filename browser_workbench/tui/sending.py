@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..protocol.sessions import OwnedTab, SessionRecord
 from ..protocol.tasks import AgentTask
-from ..util.errors import UsageError
+from ..util.errors import UsageError, WorkbenchError
 from .interface import Controller
 from .restart import Outdated
 
@@ -66,7 +67,10 @@ class Sender:
         """Takes out of the composer's memory those that a task has typed since."""
         composer = self._bench.main.composer
         if typed := list(composer.past):
-            composer.rewrite_past(dict(zip(typed, await self._bench.client.tasks.redact(typed), strict=True)))
+            with suppress(WorkbenchError):  # a service of a newer build has typed none of them
+                composer.rewrite_past(
+                    dict(zip(typed, await self._bench.client.tasks.redact(typed), strict=True))
+                )
 
     async def ensure_model(self, session: SessionRecord | None = None) -> bool:
         """Whether the agent can take up this session, or a new one. Opens set-up if that is what is missing."""

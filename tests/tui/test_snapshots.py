@@ -12,11 +12,12 @@ from pytest_textual_snapshot import normalize_svg
 from browser_workbench.browsers.profiles import ManagedProfiles
 from browser_workbench.policy.grants import grant_always
 from browser_workbench.policy.secrets import new_secret
-from browser_workbench.protocol.events.browser import BrowserLiveUrl
+from browser_workbench.protocol.events.browser import BrowserLiveUrl, LoginNoticed
 from browser_workbench.protocol.events.fanout import BatchProgress
 from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked, SignInRequested
 from browser_workbench.protocol.events.schedule import ScheduleRunBegan, ScheduleRunEnded
 from browser_workbench.protocol.events.session import SessionCancelled
+from browser_workbench.protocol.sessions import LoginOffer
 from browser_workbench.routines.library import Library
 from browser_workbench.service.caller import current_caller
 from browser_workbench.session.held import HeldSession
@@ -221,7 +222,7 @@ async def test_what_waits_and_what_has_happened(tmp_path, store, matches, later,
         await stored(store, "result", task="Compare desk lamps")
         await store.runs.end(await stored(store, "running", task="Download March's invoices"), INTERRUPTED)
         later(600)
-        await stored(store, "running", task="Find a flat near the river")
+        working = await stored(store, "running", task="Find a flat near the river")
         requests = {
             "Sort the lamps by price": PermissionRequested(
                 request_id="1", kind="shell", detail="csvsort lamps.csv"
@@ -252,6 +253,18 @@ async def test_what_waits_and_what_has_happened(tmp_path, store, matches, later,
         await bench.app.open_session(waiting)
         await bench.sees("Sign in to water.example")
         await matches(bench, "sign-in")
+
+        async def held(session_id):
+            return [LoginOffer(session_id, ("water.example",), None)]
+
+        monkeypatch.setattr(bench.app.client.browsers, "login_offers", held)
+        await bench.app.open_session(working)
+        await store.events.append(working, LoginNoticed(sites=("water.example",)))
+        await bench.sees("Keep it in a profile")
+        await matches(bench, "login-offer")
+        await bench.confirm()
+        await bench.sees("a new profile")
+        await matches(bench, "login-profile")
 
 
 async def test_settings(tmp_path, store, matches, monkeypatch):

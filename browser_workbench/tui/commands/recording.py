@@ -2,6 +2,7 @@
 
 import asyncio
 
+from ...policy.secrets import new_secret
 from ...protocol.events.recording import RecordingSecret
 from ...protocol.events.session import SessionDone
 from ...protocol.sessions import OwnedTab, SessionRecord
@@ -93,11 +94,25 @@ async def save_recording(app: Workbench, session_id: str, name: str = "") -> Non
     for secret in (each for each in unstored_secrets(events, saved.text) if each.kind == "password"):
         about = f"A replay needs it. It would be typed only into a password field of {secret.domain}."
         if await app.confirm("Store the password that you typed?", about, yes="Store it", no="Not now"):
-            try:
-                await app.client.secrets(app.caller().environment).keep_typed(secret)
-            except UsageError as error:
-                raise UsageError(f"{error} {how_to_store(secret)}") from error
-            app.notify(f"Stored as the secret {secret.name}.")
+            await _store_password(app, secret)
+
+
+async def _store_password(app: Workbench, typed: RecordingSecret) -> None:
+    """Only the workbench that began a recording has what was typed in it. Any other asks for that again."""
+    vault = app.client.secrets(app.caller().environment)
+
+    async def store(values: dict[str, str]) -> None:
+        await vault.set(new_secret(typed.name, [typed.domain], "password"), values["value"])
+
+    try:
+        await vault.keep_typed(typed)
+    except UsageError as error:
+        if any(each.name == typed.name for each in await vault.list()):
+            raise UsageError(f"{error} {how_to_store(typed)}") from error
+        field = Field("value", f"The password for {typed.domain}", masked=True)
+        if not await app.show(Form("Type it once more", [field], intro=str(error), check=store)):
+            return app.notify(how_to_store(typed), timeout=15)
+    return app.notify(f"Stored as the secret {typed.name}.")
 
 
 COMMANDS = [

@@ -168,10 +168,11 @@ class _Details(FactsPicker):
 
 
 def _facts(shown: Schedule) -> list[tuple[str, str]]:
-    return [
-        *([("Paused", "until you resume it")] * (shown.status == "paused" and not shown.paused_because)),
-        *schedule_facts(shown),
-    ]
+    """What is new comes before what was set."""
+    news = [("Paused", "until you resume it")] * (shown.status == "paused" and not shown.paused_because)
+    if (status := shown.watch_status).difference_ms is not None:
+        news.append(("Changed", f"{time_words(shown.timing, status.difference_ms)}\n{status.difference}"))
+    return [*news, *schedule_facts(shown)]
 
 
 def _runs(shown: Schedule) -> list[Row]:
