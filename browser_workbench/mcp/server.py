@@ -18,7 +18,6 @@ from ..service.rpc import Json, Method, Peer, RpcError, taking
 from ..util.bundled import prompt
 from ..util.text import printable
 from ..util.version import __version__
-from .tools import McpTools
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSIONS = ("2026-07-28",)
@@ -39,6 +38,8 @@ class Call(Record):
 async def serve(client: Client, caller: Caller, peer: Peer) -> None:
     spec = HeldBrowserTask(caller=caller, title="Browser tools for an MCP client", session_kind="mcp")
     session = RenewedSession(client, spec, await client.tasks.submit(spec))
+    from .tools import McpTools  # only now, since the submission has started the browser
+
     tools = McpTools(client, caller, session)
     about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": prompt("pages")}
 

@@ -6,6 +6,8 @@ calls go there.
 A path is absolute, unless a caller comes with it.
 """
 
+from __future__ import annotations
+
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
@@ -14,9 +16,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast, runtime_checkable
 
-from ..protocol.activity import Activity
-from ..protocol.environment import Environment
-from ..protocol.events import Event, Payload
 from ..protocol.events.browser import BrowserNotice
 from ..protocol.events.permission import (
     PermissionAnswered,
@@ -27,38 +26,41 @@ from ..protocol.events.permission import (
     SignInAnswered,
     SignInRequested,
 )
-from ..protocol.events.recording import RecordingSecret
-from ..protocol.events.session import Ending, Status
-from ..protocol.inbox import InboxEntry
-from ..protocol.messages import ToolDefinition, Usage
-from ..protocol.notices import Channel, NoticeSettings, SentNotice
-from ..protocol.options import RunOptions
-from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
-from ..protocol.rows import BatchStatus
-from ..protocol.sessions import (
-    BrowserStatus,
-    CallerTool,
-    CallResult,
-    Decision,
-    Grant,
-    HeldBrowser,
-    LoginOffer,
-    OpenPages,
-    OwnedTab,
-    SavedRoutine,
-    SessionRecord,
-)
-from ..protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
 from ..util.background import in_background, logged
 from ..util.errors import WorkbenchError
-from ..views.summary import Summary
 from .caller import current_caller, default_state_folder
 from .routing import RoutedClient, ServiceUse
 
 if TYPE_CHECKING:
     from ..policy.secrets import Secret
+    from ..protocol.activity import Activity
+    from ..protocol.environment import Environment
+    from ..protocol.events import Event, Payload
+    from ..protocol.events.recording import RecordingSecret
+    from ..protocol.events.session import Ending, Status
+    from ..protocol.inbox import InboxEntry
+    from ..protocol.messages import ToolDefinition, Usage
+    from ..protocol.notices import Channel, NoticeSettings, SentNotice
+    from ..protocol.options import RunOptions
+    from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
+    from ..protocol.rows import BatchStatus
     from ..protocol.schedules import Need, Proposal, Review, Schedule
+    from ..protocol.sessions import (
+        BrowserStatus,
+        CallerTool,
+        CallResult,
+        Decision,
+        Grant,
+        HeldBrowser,
+        LoginOffer,
+        OpenPages,
+        OwnedTab,
+        SavedRoutine,
+        SessionRecord,
+    )
+    from ..protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
     from ..setup.settings import Setting
+    from ..views.summary import Summary
 
 log = logging.getLogger(__name__)
 OnNotice = Callable[[BrowserNotice], Awaitable[None]]
@@ -277,31 +279,31 @@ class Batches(Protocol):
 class Schedules(Protocol):
     """The caller's options are those of every run. A process that a task started cannot add, run or resume one."""
 
-    async def check(self, proposal: "Proposal", caller: Caller, *, replace: bool = False) -> "Review":
+    async def check(self, proposal: Proposal, caller: Caller, *, replace: bool = False) -> Review:
         """Raises at its first fault, and otherwise says what it would be granted. It stores nothing."""
 
     async def add(
-        self, proposal: "Proposal", caller: Caller, confirmed: Sequence["Need"] = (), *, replace: bool = False
-    ) -> "Schedule":
+        self, proposal: Proposal, caller: Caller, confirmed: Sequence[Need] = (), *, replace: bool = False
+    ) -> Schedule:
         """Starts the service. It is refused unless the user has `confirmed` each of its review's needs."""
 
-    async def all(self) -> list["Schedule"]: ...
+    async def all(self) -> list[Schedule]: ...
 
-    async def get(self, name: str) -> "Schedule":
+    async def get(self, name: str) -> Schedule:
         """With its due times."""
 
     async def run(self, name: str, caller: Caller) -> str:
         """Now, even if it is paused. Returns the run's session, which `tasks.attach` takes up."""
 
-    async def pause(self, name: str) -> "Schedule":
+    async def pause(self, name: str) -> Schedule:
         """A run that is under way goes on, here and after `remove`."""
 
-    async def check_resume(self, name: str, caller: Caller) -> "Review | None":
+    async def check_resume(self, name: str, caller: Caller) -> Review | None:
         """None if it keeps its grants. They are given afresh if its routine has changed, or the caller has `allow`."""
 
-    async def resume(self, name: str, caller: Caller, confirmed: Sequence["Need"] = ()) -> "Schedule": ...
+    async def resume(self, name: str, caller: Caller, confirmed: Sequence[Need] = ()) -> Schedule: ...
 
-    async def remove(self, name: str) -> "Schedule":
+    async def remove(self, name: str) -> Schedule:
         """Its entry stays in history."""
 
 
@@ -420,9 +422,9 @@ class Permissions(Protocol):
 
 
 class Secrets(Protocol):
-    async def list(self) -> list["Secret"]: ...
+    async def list(self) -> list[Secret]: ...
 
-    async def set(self, secret: "Secret", value: str) -> None: ...
+    async def set(self, secret: Secret, value: str) -> None: ...
 
     async def keep_typed(self, typed: RecordingSecret) -> None:
         """Stores a password that the user typed during a recording that was submitted here."""
@@ -437,7 +439,7 @@ class Settings(Protocol):
     async def has_model(self, caller: Caller, session_id: str | None = None) -> bool:
         """Whether those options name a model that has its key and its address."""
 
-    async def in_force(self, environment: Environment) -> list["Setting"]: ...
+    async def in_force(self, environment: Environment) -> list[Setting]: ...
 
     async def set_option(self, name: str, text: str, environment: Environment) -> list[str]:
         """Checks and stores an option as the user wrote it. Returns what they should know of the effect."""

@@ -11,7 +11,6 @@ from ..page.driver import PageDriver
 from ..page.impact import Impact, impact_of
 from ..page.step import browser_fault, refusing
 from ..page.writes import may_have_changed_site
-from ..policy.consequences import consequence_of
 from ..policy.guard import blocked
 from ..policy.restrictions import covering
 from ..policy.uploads import check_uploads
@@ -250,6 +249,8 @@ def _covering(domains: set[str], urls: list[str]) -> list[str]:
 
 
 def _consequence(impact: Impact) -> str | None:
+    from ..policy.consequences import consequence_of  # its patterns are slow to compile
+
     return next(filter(None, map(consequence_of, impact.controls)), impact.doubt)
 
 
