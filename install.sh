@@ -39,7 +39,7 @@ uninstall() {
 }
 
 fingerprint() {
-  (cd "$source_folder" && find pyproject.toml constraints.txt browser_workbench migrations prompts \
+  (cd "$source_folder" && find pyproject.toml constraints.txt browser_workbench extension migrations prompts \
     -type f ! -name '*.pyc' -print0 | sort -z | xargs -0 cksum | cksum)
 }
 

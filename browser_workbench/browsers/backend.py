@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..protocol.browsers import BACKENDS, BackendInfo
+from ..protocol.browsers import BACKENDS, OLDEST_CHROME, BackendInfo
 from ..protocol.environment import Environment
 from ..protocol.events.browser import BrowserNotice, Condition
 from ..protocol.options import RunOptions
@@ -78,6 +79,11 @@ class Backend(ABC):
         self._opening: asyncio.Task[Browser] | None = None
         self._scoping = scopes.Scoping(scopes.Scope(is_shared=True))
         """Its connection serves every caller, and not only the first."""
+
+    @classmethod
+    def for_choice(cls, config: BackendConfig) -> "Backend":
+        """One name may stand for several ways to the same browser."""
+        return cls(config)
 
     @classmethod
     def label_here(cls, info: BackendInfo, environment: Environment) -> str | None:
@@ -192,7 +198,21 @@ class Backend(ABC):
         finally:
             self.waiting = None
         browser.capabilities = self.capabilities
+        await _check_version(browser)
         return browser
+
+
+async def _check_version(browser: Browser) -> None:
+    """An older one would ignore some of the rules. A cloud's is not the user's to update, so they are only told."""
+    found = re.search(r"(?:Chrome|Edg)/(\d+)", browser.product)
+    if not found or int(found[1]) >= OLDEST_CHROME:
+        return
+    fault = f"The browser ({browser.label}) is Chrome {found[1]}, and the oldest that is supported is {OLDEST_CHROME}."
+    if browser.capabilities.billed:
+        browser.remark = f"{fault} It may not keep a page's WebSockets from a blocked domain."
+        return
+    await browser.close()
+    raise BrowserError("not_configured", f"{fault} Update it, and try again.")
 
 
 def backend_class(name: str) -> type[Backend]:
@@ -217,7 +237,7 @@ def create_backend(config: BackendConfig) -> Backend:
             )
         StorageState.read(options.storage_state)
     environment = beside_store(config.environment, config.store)
-    return backend_class(options.browser)(replace(config, environment=environment))
+    return backend_class(options.browser).for_choice(replace(config, environment=environment))
 
 
 def beside_store(environment: Environment, store: "Store") -> Environment:

@@ -18,6 +18,7 @@ from ..protocol.browsers import Capabilities
 from ..util.background import logged
 
 T = TypeVar("T")
+Activity = Literal["working", "resting", "handed_over"]
 
 log = logging.getLogger(__name__)
 
@@ -74,17 +75,56 @@ class RequestPattern:
     resource_type: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Forbidden:
+    """The part of a task's rules that a browser can apply by itself, where it cannot pause a request."""
+
+    domains: frozenset[str]
+    allow_lists: frozenset[frozenset[str]]
+    """A document's host must be on every one of these."""
+    ports: frozenset[int]
+    """Of this machine."""
+    writes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawal:
+    """The user has taken a tab back, in the browser itself."""
+
+    target_id: str
+    how: Literal["dragged_out", "cancelled", "toolbar"]
+
+
+@dataclass(frozen=True, slots=True)
+class GivenTab:
+    session_id: str
+    tab: TargetInfo
+
+
 class RequestFilter(Protocol):
     """Decides which requests of one task's pages may leave the browser."""
 
     def patterns(self) -> set[RequestPattern]:
         """The requests that it may want to stop. No other needs to be paused."""
 
+    def forbidden(self) -> Forbidden: ...
+
     def covers(self, frame_id: str, target: TargetInfo | None) -> bool:
         """Whether the frame is the task's. `target` is given for a frame that no filter knew by its id."""
 
     async def judge(self, request: PausedRequest) -> str | None:
         """The CDP error reason with which to fail the request, or None to let it go."""
+
+
+class TabHolder(Protocol):
+    """A task that has tabs in a profile which it shares."""
+
+    session_id: str
+    title: str
+    activity: Activity
+    filters: set[RequestFilter]
+
+    def holds(self, target_id: str) -> bool: ...
 
 
 class Signal(Generic[T]):
@@ -127,6 +167,11 @@ class Browser(ABC):
         """Tabs that serve the connection, and belong to no task or user."""
         self.filters: set[RequestFilter] = set()
         """Those of all its tasks. A change counts from the next `apply_filters`."""
+        self.holders: set[TabHolder] = set()
+        """The same goes for these, and for their activity."""
+        self.tab_withdrawn, self.tab_given = Signal[Withdrawal](), Signal[GivenTab]()
+        self.stop_asked = Signal[str]()
+        """The user has asked, in the browser, that the session of that id be stopped."""
         self.tab_opened, self.tab_changed = Signal[TargetInfo](), Signal[TargetInfo]()
         self.tab_closed = Signal[str]()
         self.download_began, self.download_progressed = Signal[DownloadStart](), Signal[DownloadProgress]()
@@ -178,6 +223,17 @@ class Browser(ABC):
     @abstractmethod
     async def pages(self, context_id: str | None = None) -> list[TargetInfo]:
         """Asks the browser alone, so a discarded or hung tab costs nothing. `own_tabs` are left out."""
+
+    async def front_tabs(self, context_id: str) -> set[str]:
+        """Those that the user may be looking at. Where there are several, the browser cannot tell which."""
+        return set()
+
+    async def assign_tab(self, target_id: str, holder: TabHolder, *, is_given: bool) -> bool:
+        """For a browser that keeps its own account of whose each tab is. False if it holds this one to be the user's."""
+        return True
+
+    def release_tab(self, target_id: str) -> None:  # noqa: B027
+        """It stays open, and is the user's again."""
 
     @abstractmethod
     async def create_tab(self, context_id: str) -> str:

@@ -11,15 +11,8 @@ from ..cdp import CdpError, CdpSession, CdpTimeout, Connection, Disconnected, Js
 from ..protocol.refusals import Refusal
 from ..util.background import gather_logged, in_background
 from ..util.urls import is_web, origin_of
-from .browser import (
-    Browser,
-    DownloadProgress,
-    DownloadStart,
-    PausedRequest,
-    RequestFilter,
-    RequestPattern,
-    TargetInfo,
-)
+from .browser import Browser, RequestFilter, RequestPattern, TargetInfo
+from .cdp_events import download_progress, download_start, fetch_patterns, paused_request
 
 _FOCUS_FRESH_S = 5
 """After this long, the user may have changed tabs themselves."""
@@ -41,8 +34,8 @@ class CdpBrowser(Browser):
         on("Target.targetCreated", lambda event: self.tab_opened.emit(_target(event["targetInfo"])))
         on("Target.targetInfoChanged", lambda event: self.tab_changed.emit(_target(event["targetInfo"])))
         on("Target.targetDestroyed", lambda event: self.tab_closed.emit(event["targetId"]))
-        on("Browser.downloadWillBegin", lambda event: self.download_began.emit(_download_start(event)))
-        on("Browser.downloadProgress", lambda event: self.download_progressed.emit(_download_progress(event)))
+        on("Browser.downloadWillBegin", lambda event: self.download_began.emit(download_start(event)))
+        on("Browser.downloadProgress", lambda event: self.download_progressed.emit(download_progress(event)))
         on("Fetch.requestPaused", self._request_paused)
 
     # Liveness
@@ -95,6 +88,12 @@ class CdpBrowser(Browser):
     async def pages(self, context_id: str | None = None) -> list[TargetInfo]:
         tabs = (_target(each) for each in await self._targets("page") if not each.get("subtype"))
         return [tab for tab in tabs if context_id in (None, tab.context_id) and tab.id not in self.own_tabs]
+
+    async def front_tabs(self, context_id: str) -> set[str]:
+        """CDP knows a tab and its page by different ids, so they are matched by what they show."""
+        tabs = await self._targets("tab")
+        shown = {(tab["url"], tab["title"]) for tab in tabs if tab["targetId"] in _in_front(tabs)}
+        return {page.id for page in await self.pages(context_id) if (page.url, page.title) in shown}
 
     async def create_tab(self, context_id: str) -> str:
         params = {"url": "about:blank", "background": not self.capabilities.owned, **self.window}
@@ -184,12 +183,7 @@ class CdpBrowser(Browser):
         has_failed = self._intercepting and self._intercepting.done() and self._intercepting.exception()
         if patterns != self._patterns or has_failed:
             self._patterns = patterns
-            wanted = [
-                {"urlPattern": each.url}
-                | ({"resourceType": each.resource_type} if each.resource_type else {})
-                for each in patterns
-            ]
-            send = self.root.send
+            wanted, send = fetch_patterns(patterns), self.root.send
             self._intercepting = (
                 send("Fetch.enable", {"patterns": wanted}) if wanted else send("Fetch.disable")
             )
@@ -202,14 +196,7 @@ class CdpBrowser(Browser):
     async def _judge(self, event: Json) -> None:
         paused, error = {"requestId": event["requestId"]}, None
         try:
-            sent = event["request"]
-            request = PausedRequest(
-                sent["url"],
-                sent["method"],
-                event["resourceType"],
-                event.get("frameId", ""),
-                sent.get("postData", ""),
-            )
+            request = paused_request(event)
             for each in await self._filters_over(request.frame_id):
                 error = error or await each.judge(request)
         except Exception:
@@ -270,12 +257,3 @@ def _target(info: Json) -> TargetInfo:
 
 def _in_front(tabs: list[Json]) -> set[str]:
     return {tab["targetId"] for tab in tabs if tab.get("embedderData", {}).get("tabActive")}
-
-
-def _download_start(event: Json) -> DownloadStart:
-    return DownloadStart(event["guid"], event["frameId"], event["suggestedFilename"], event["url"])
-
-
-def _download_progress(event: Json) -> DownloadProgress:
-    sizes = int(event["receivedBytes"]), int(event["totalBytes"])
-    return DownloadProgress(event["guid"], event["state"], *sizes, event.get("filePath", ""))

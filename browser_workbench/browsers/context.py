@@ -18,11 +18,10 @@ from ..store.leases import Lease, Leases
 from ..util.background import in_background, logged
 from ..util.errors import UsageError, WorkbenchError
 from ..util.urls import is_web, origin_of
-from .browser import Browser, RequestFilter, TargetInfo
+from .browser import Activity, Browser, GivenTab, RequestFilter, TargetInfo, Withdrawal
 
 VIEWPORT = (1280, 720)
 Owner = Literal["task", "user", "other"]
-Activity = Literal["working", "resting", "handed_over"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +40,17 @@ class BrowserContext(ABC):
         self.browser = browser
         self.context_id = context_id
         self.viewport: tuple[int, int] | None = VIEWPORT if browser.headless else None
+        """None leaves the window's own size."""
         self.time_zone: str | None = None
         """Its caller's, in a browser that a caller in another zone started."""
-        """None leaves the window's own size."""
         self.is_hidden = False
         """The task is headless, in a browser that has a window for another."""
         self.on_popup: Callable[[str], None] = lambda target_id: None
         """Told of each tab that one of the task's pages opens."""
+        self.on_withdrawn: Callable[[Withdrawal], None] = lambda withdrawal: None
+        self.on_given: Callable[[TargetInfo], None] = lambda tab: None
+        self.on_stop_asked: Callable[[], None] = lambda: None
+        """These three are told of what the user does in the browser itself."""
         self.activity: Activity = "working"
         """Unless the task is working, what happens in its tabs is the user's doing."""
         self.origins: dict[str, None] = {}
@@ -70,6 +73,10 @@ class BrowserContext(ABC):
     def hide(self) -> None:
         """Before it has a tab. Its pages are then as they would be with no window."""
         self.is_hidden, self.viewport = True, VIEWPORT
+
+    def set_activity(self, activity: Activity) -> None:
+        self.activity = activity
+        self.browser.apply_filters()
 
     def holds(self, target_id: str) -> bool:
         return target_id in self._held
@@ -101,11 +108,15 @@ class BrowserContext(ABC):
         self._held.add(target_id)
 
     async def release(self, target_id: str) -> None:
+        await self._let_go(target_id)
+        self.browser.release_tab(target_id)
+
+    async def _let_go(self, target_id: str) -> None:
         await self.use(target_id)
         self._held.discard(target_id)
 
     async def close_tab(self, target_id: str) -> None:
-        await self.release(target_id)
+        await self._let_go(target_id)
         if not self.browser.capabilities.owned and len(await self.browser.pages()) == 1:
             await self.browser.create_tab(self.context_id)  # or the browser would exit with its last tab
         await self.browser.close_tab(target_id)
@@ -135,7 +146,7 @@ class BrowserContext(ABC):
 
     async def wake(self, *, check_taken_over: bool) -> None:
         """The task goes on. With `check_taken_over`, it lets go of tabs that the user took to another site."""
-        self.activity = "working"
+        self.set_activity("working")
 
     @abstractmethod
     async def end(self, *, keep_page: bool = False) -> None:
@@ -202,10 +213,23 @@ class LeasedContext(BrowserContext):
     isolated = False
 
     def __init__(
-        self, browser: Browser, context_id: str, leases: Leases, session_id: str, term_s: float
+        self,
+        browser: Browser,
+        context_id: str,
+        leases: Leases,
+        session_id: str,
+        term_s: float,
+        title: str = "",
     ) -> None:
+        """The browser may show the `title` beside the task's tabs."""
         super().__init__(browser, context_id)
-        self.session_id = session_id
+        self.session_id, self.title = session_id, title
+        browser.holders.add(self)
+        self._stop_listening += [
+            browser.tab_withdrawn.listen(self._withdrawn),
+            browser.tab_given.listen(self._given),
+            browser.stop_asked.listen(lambda asked: asked == session_id and self.on_stop_asked()),
+        ]
         self._leases, self._term_s, self._epoch = leases, term_s, secrets.token_hex(8)
         self._expires_ms = 0
         self._shown = ""
@@ -224,6 +248,7 @@ class LeasedContext(BrowserContext):
             url = urls.get(lease.target_id)
             if url is None or not (interrupted or origin_of(url) == _site(lease.place)):
                 await self._leases.drop(lease.epoch, [lease.target_id])
+                self.browser.release_tab(lease.target_id)
             elif (
                 await self._take(lease.target_id, url, opened=lease.opened, shown=lease.shown) and lease.shown
             ):
@@ -248,11 +273,11 @@ class LeasedContext(BrowserContext):
 
     async def claim(self, target_id: str) -> None:
         tab = await self._find(target_id)
-        if tab.owner != "task" and not await self._take(target_id, tab.url, opened=False):
+        if tab.owner != "task" and not await self._take(target_id, tab.url, opened=False, is_given=True):
             raise Refusal("not_owned", "another task is working in that tab. Open one with `tabs new`.")
 
-    async def release(self, target_id: str) -> None:
-        await super().release(target_id)
+    async def _let_go(self, target_id: str) -> None:
+        await super()._let_go(target_id)
         await asyncio.gather(*self._adopting)
         await self._leases.drop(self._epoch, [target_id])
 
@@ -285,7 +310,9 @@ class LeasedContext(BrowserContext):
                 for lease in await self._own()
                 if origin_of(urls.get(lease.target_id, "")) != _site(lease.place)
             ]
-            self._held -= await self._leases.drop(self._epoch, moved)
+            for target_id in await self._leases.drop(self._epoch, moved):
+                self._held.discard(target_id)
+                self.browser.release_tab(target_id)
         await self._renew(working=True)
         self._renewing = self._renewing or in_background("Renewing leases", self._keep_renewing())
         await super().wake(check_taken_over=check_taken_over)
@@ -303,6 +330,7 @@ class LeasedContext(BrowserContext):
             working=False, expires_ms=now_ms() + (0 if self.browser.connected else round(self._term_s * 1000))
         )
         self._held.clear()
+        self.browser.holders.discard(self)
 
     def _is_popup(self, tab: TargetInfo) -> bool:
         return self._renewing is not None and tab.opener_id in self._held
@@ -310,11 +338,29 @@ class LeasedContext(BrowserContext):
     def _adopt(self, tab: TargetInfo) -> None:
         taking = self._take(tab.id, tab.url, opened=self.activity == "working")
         for work in (taking, *([self._restore_focus()] if self._restore_focus else [])):
-            self._adopting.add(task := in_background("Adopting a popup", work))
-            task.add_done_callback(self._adopting.discard)
+            self._see_to(work)
         super()._adopt(tab)
 
-    async def _take(self, target_id: str, url: str, *, opened: bool, shown: bool = False) -> bool:
+    def _withdrawn(self, withdrawal: Withdrawal) -> None:
+        if withdrawal.target_id in self._held:
+            self._held.remove(withdrawal.target_id)
+            self._see_to(self._leases.drop(self._epoch, [withdrawal.target_id]))
+            self.on_withdrawn(withdrawal)
+
+    def _given(self, given: GivenTab) -> None:
+        if given.session_id == self.session_id:
+            self._held.add(given.tab.id)
+            self._see_to(self._take(given.tab.id, given.tab.url, opened=False, is_given=True))
+            self.on_given(given.tab)
+
+    def _see_to(self, work: Coroutine[Any, Any, object]) -> None:
+        """In the background, but before the leases are next changed."""
+        self._adopting.add(task := in_background("Changing a lease", work))
+        task.add_done_callback(self._adopting.discard)
+
+    async def _take(
+        self, target_id: str, url: str, *, opened: bool, shown: bool = False, is_given: bool = False
+    ) -> bool:
         lease = Lease(
             target_id,
             self.context_id,
@@ -325,9 +371,14 @@ class LeasedContext(BrowserContext):
             self._term_end(),
             shown=shown,
         )
-        if taken := await self._leases.take(lease):
-            self._held.add(target_id)
-        return taken
+        if not await self._leases.take(lease):
+            return False
+        with suppress(CdpError):  # a popup may have closed already
+            if await self.browser.assign_tab(target_id, self, is_given=is_given):
+                self._held.add(target_id)
+                return True
+        await self._leases.drop(self._epoch, [target_id])
+        return False
 
     async def _renew(self, **values: object) -> None:
         await asyncio.gather(*self._adopting)
@@ -363,7 +414,7 @@ class LeasedContext(BrowserContext):
 
 
 async def open_context(
-    browser: Browser, options: BrowserOptions, store: Store, session_id: str
+    browser: Browser, options: BrowserOptions, store: Store, session_id: str, title: str = ""
 ) -> BrowserContext:
     """A session's place in the browser."""
     if not browser.capabilities.shares_profile:
@@ -371,7 +422,7 @@ async def open_context(
     leases, context_id = Leases(store.database), await browser.profile_context(options.profile)
     await browser.prepare_context(context_id, isolated=False)
     await reclaim_expired(browser, context_id, leases, sparing=session_id)
-    context = LeasedContext(browser, context_id, leases, session_id, options.idle_timeout)
+    context = LeasedContext(browser, context_id, leases, session_id, options.idle_timeout, title)
     await context.wake(check_taken_over=False)
     return context
 
@@ -426,8 +477,12 @@ async def _reclaim(
         may_close = is_unseen or (
             lease.opened and untouched and (browser.capabilities.owned or len(urls) - closed > 1)
         )
-        if await leases.drop(lease.epoch, [lease.target_id]) and url is not None and may_close:
-            with logged("Closing a tab", CdpError), suppress(Disconnected):
-                await browser.close_tab(lease.target_id)
-                closed += 1
+        if not await leases.drop(lease.epoch, [lease.target_id]) or url is None:
+            continue
+        if not may_close:
+            browser.release_tab(lease.target_id)
+            continue
+        with logged("Closing a tab", CdpError), suppress(Disconnected):
+            await browser.close_tab(lease.target_id)
+            closed += 1
     return closed

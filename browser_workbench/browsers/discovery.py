@@ -1,9 +1,8 @@
 """Finding browsers on this machine: a Chromium to manage, and the user's own Chrome, Edge or Brave."""
 
 import json
-import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,6 +67,8 @@ class Installation:
     profiles: tuple[Profile, ...]
     debugging_enabled: bool
     """The user has ticked the box."""
+    is_denied: bool = False
+    """The system keeps us out of its folder."""
 
     @property
     def name(self) -> str:
@@ -75,13 +76,24 @@ class Installation:
 
     @property
     def is_running(self) -> bool:
-        return any(os.path.lexists(self.folder / lock) for lock in ("SingletonLock", "lockfile"))
+        return is_running(self.folder)
 
     @property
     def guide(self) -> str:
         return (
-            f"In {self.name} (144 or later), open {self.product.scheme}://inspect/#remote-debugging, "
+            f"Run `browser extension install`. Or in {self.name}, open {self.product.scheme}://inspect/#remote-debugging, "
             "tick the box that allows remote debugging, and try again."
+        )
+
+    @property
+    def denial(self) -> BrowserError:
+        step = (
+            "In System Settings, open Privacy & Security, and give your terminal Full Disk Access"
+            if sys.platform == "darwin"
+            else "Mend its permissions"
+        )
+        return BrowserError(
+            "not_configured", f"{self.name}'s folder, {self.folder}, cannot be read. {step}, and try again."
         )
 
     def command(self, environment: Environment) -> list[str] | None:
@@ -93,6 +105,14 @@ class Installation:
         places = (*product.commands, *_installed_places([product.mac_app], [program], environment))
         found = next(filter(None, map(environment.which, places)), None)
         return [found, f"--user-data-dir={self.folder}"] if found else None
+
+
+def is_running(data_folder: Path) -> bool:
+    """A browser that crashed may have left its lock. One whose folder is closed to us may well be running."""
+    try:
+        return not {"SingletonLock", "lockfile"}.isdisjoint(each.name for each in data_folder.iterdir())
+    except OSError as error:
+        return isinstance(error, PermissionError)
 
 
 def find_chromium(chosen: str | None, environment: Environment) -> str:
@@ -124,6 +144,11 @@ def installations(environment: Environment, platform: str = sys.platform) -> lis
     return [installation for installation in found if installation]
 
 
+def data_folders(environment: Environment) -> dict[str, Path]:
+    """Where each browser that is not sandboxed keeps its data or would, by the first part of its profiles' ids."""
+    return {each.name.lower(): _data_folders(each, sys.platform, environment)[""] for each in _PRODUCTS}
+
+
 def chosen_profile(name: str, environment: Environment) -> tuple[Installation, Profile]:
     """With no name there must be no doubt, for a profile is a set of logins."""
     found = installations(environment)
@@ -131,17 +156,27 @@ def chosen_profile(name: str, environment: Environment) -> tuple[Installation, P
         raise BrowserError(
             "not_configured", "No Chrome, Chromium, Edge or Brave of yours was found. Use --browser headless."
         )
+    denied = [each for each in found if each.is_denied]
+    if denied and (
+        len(denied) == len(found) or name.lower().startswith(f"{denied[0].product.name.lower()}/")
+    ):
+        raise denied[0].denial
+    found = [each for each in found if not each.is_denied]
     if not name:
         found = [each for each in found if each.debugging_enabled or active_address(each.folder)] or found
     owners = {profile: each for each in found for profile in each.profiles}
     if not name and len(owners) > 1:
-        listed = ", ".join(f"{profile.id} ({profile.name})" for profile in owners)
-        raise BrowserError(
-            "not_configured",
-            f"Choose a profile with --profile, or for good with `browser connect`: {one_line(listed, 600)}.",
-        )
+        raise choose_a_profile(owners)
     profile = profile_named(name, list(owners), "local") if name else next(iter(owners))
     return owners[profile], profile
+
+
+def choose_a_profile(profiles: Iterable[Profile]) -> BrowserError:
+    listed = ", ".join(f"{profile.id} ({profile.name})" for profile in profiles)
+    return BrowserError(
+        "not_configured",
+        f"Choose a profile with --profile, or for good with `browser connect`: {one_line(listed, 600)}.",
+    )
 
 
 def _installed_places(
@@ -175,6 +210,8 @@ def _read(product: Product, packaging: str, folder: Path) -> Installation | None
         known = state.get("profile", {}).get("info_cache", {})
         names = {directory: str(about.get("name") or directory) for directory, about in known.items()}
         enabled = state.get("devtools", {}).get("remote_debugging", {}).get("user-enabled") is True
+    except PermissionError:
+        return Installation(product, packaging, folder, (), False, is_denied=True)
     except (OSError, ValueError, AttributeError):
         if not active_address(folder):  # a browser on its first run has yet to write its state
             return None

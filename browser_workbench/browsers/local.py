@@ -1,4 +1,4 @@
-"""The user's own Chrome: one connection, and so one prompt, for all its profiles."""
+"""The user's own Chrome: through the extension, or else over one connection, and so one prompt, for all its profiles."""
 
 import asyncio
 import secrets
@@ -10,16 +10,18 @@ from pathlib import Path
 from ..cdp import CdpError, Disconnected, Json
 from ..protocol.browsers import BackendInfo
 from ..protocol.environment import Environment
-from ..protocol.events.browser import BrowserNotice
 from ..util.background import logged
 from ..util.errors import UsageError
+from ..util.text import one_line
 from .anchors import anchor_page, make_anchor, open_beside, tab_opened_by
 from .backend import Backend, BackendConfig, BrowserError
 from .browser import Browser, evaluate
-from .discovery import Installation, chosen_profile, installations
+from .discovery import Installation, choose_a_profile, chosen_profile, installations
+from .extension.backend import RETURN_S, ExtensionBackend
+from .extension.links import Link, known_links
 from .launcher import active_address
-from .profiles import Profile, Profiles
-from .remote import RemoteBrowser, Socket, is_listening, open_socket
+from .profiles import Profile, Profiles, profile_named
+from .remote import RemoteBrowser, Socket, awaiting_approval, declined, is_listening, open_socket
 
 _PROFILE_PATH = """new Promise(function look(found) {
   const path = document.getElementById("profile_path")?.textContent;
@@ -134,6 +136,8 @@ class LocalBrowser(RemoteBrowser):
 
 async def listening_address(installation: Installation) -> str:
     """Where it can be debugged right now."""
+    if installation.is_denied:
+        raise installation.denial
     name, address = installation.name, active_address(installation.folder)
     if address:
         if await is_listening(address):
@@ -147,6 +151,45 @@ async def listening_address(installation: Installation) -> str:
     raise BrowserError("browser_closed", f"{name} is not running. Open it, and try again.")
 
 
+def _profiles(environment: Environment) -> list[Profile]:
+    """The extension's host can read a folder that is closed to us, since Chrome starts it."""
+    linked = [Profile(link.profile, one_line(link.name)) for link in known_links(environment.state_folder)]
+    found = installations(environment)
+    readable = {each.id.partition("/")[0] for browser in found for each in browser.profiles}
+    return [
+        *(profile for installation in found for profile in installation.profiles),
+        *(profile for profile in linked if profile.id.partition("/")[0] not in readable),
+    ]
+
+
+def _chosen_link(name: str, environment: Environment) -> Link | None:
+    """With no name, the one profile that has the extension. One that is away is waited for, unless the port is on."""
+    links = known_links(environment.state_folder)
+    if not links:
+        return None
+    profiles = _profiles(environment)
+    links = [each for each in links if each.is_connected or any(each.profile == one.id for one in profiles)]
+    if name:
+        chosen = next((each for each in links if each.profile == name), None)
+        wanted = chosen.profile if chosen else profile_named(name, profiles, "local").id
+        links = [each for each in links if each.profile == wanted]
+    if len(links) > 1:
+        raise choose_a_profile(Profile(link.profile, one_line(link.name)) for link in links)
+    for link in links:
+        if (
+            link.is_connected
+            or link.lost_for_s < RETURN_S
+            or not _has_port(Path(link.data_folder), environment)
+        ):
+            return link
+    return None
+
+
+def _has_port(data_folder: Path, environment: Environment) -> bool:
+    found = (each for each in installations(environment) if each.folder == data_folder)
+    return bool(active_address(data_folder)) and any(each.debugging_enabled for each in found)
+
+
 class LocalProfiles:
     _THEIRS = "The profiles of your own Chrome are made and deleted in Chrome."
 
@@ -154,9 +197,11 @@ class LocalProfiles:
         self._environment = environment
 
     async def list(self) -> list[Profile]:
-        return [
-            profile for installation in installations(self._environment) for profile in installation.profiles
-        ]
+        profiles = _profiles(self._environment)
+        denied = [each for each in installations(self._environment) if each.is_denied]
+        if denied and not profiles:
+            raise denied[0].denial
+        return profiles
 
     async def create(self, name: str) -> Profile:
         raise UsageError(self._THEIRS)
@@ -169,6 +214,11 @@ class LocalBackend(Backend):
     def __init__(self, config: BackendConfig) -> None:
         super().__init__(config)
         self._installation, _ = chosen_profile(self.options.profile, self.environment)
+
+    @classmethod
+    def for_choice(cls, config: BackendConfig) -> Backend:
+        link = _chosen_link(config.options.profile, config.environment)
+        return ExtensionBackend(config, link) if link else cls(config)
 
     @classmethod
     def label_here(cls, info: BackendInfo, environment: Environment) -> str | None:
@@ -189,17 +239,12 @@ class LocalBackend(Backend):
     async def _open(self) -> Browser:
         installation, name = self._installation, self._installation.name
         address = await listening_address(installation)
-        self.waiting = BrowserNotice(
-            state="awaiting_approval",
-            text=f"{name} is asking whether to allow remote debugging. Click Allow.",
-        )
+        self.waiting = awaiting_approval(name)
         try:
             return LocalBrowser(await open_socket(address, timeout=None), installation, self.environment)
         except OSError as error:
             if "403" in str(error):
-                raise BrowserError(
-                    "not_connected", f"Remote debugging was declined in {name}. Try again, and click Allow."
-                ) from None
+                raise declined(name) from None
             raise BrowserError(
                 "stale_port", f"{name}'s debugging port did not accept the connection. {installation.guide}"
             ) from None

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from ..cdp import CdpError, Connection, Json
 from ..cdp.transports import WebSocketTransport
 from ..protocol.environment import Environment
+from ..protocol.events.browser import BrowserNotice
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..util.text import one_line
@@ -25,6 +26,7 @@ from .launcher import TempFolder
 PULSE_S = 2.0
 SILENCE_S = 20.0
 """A socket on which the browser itself says nothing for this long is taken to be dead."""
+_APPROVAL_PATH = "/devtools/browser"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -148,11 +150,15 @@ async def socket_address(address: str, headers: Mapping[str, str], environment: 
         return address
     import httpx
 
+    scheme = "wss" if parts.scheme == "https" else "ws"
     path = parts.path.rstrip("/").removesuffix("/json/version") + "/json/version"
     try:
         verify = parts.scheme == "https" and environment.certificates()
         async with httpx.AsyncClient(trust_env=False, timeout=30, verify=verify) as client:
             response = await client.get(parts._replace(path=path).geturl(), headers=headers)
+        if response.status_code == 404 and parts.path.strip("/") in ("", "json/version"):
+            # In approval mode Chrome has no such list, and takes any path that begins so.
+            return parts._replace(scheme=scheme, path=_APPROVAL_PATH).geturl()
         if response.status_code != 200:
             raise ConnectionError(f"it answered HTTP {response.status_code}")
         named = urlsplit(str(response.json()["webSocketDebuggerUrl"]))
@@ -161,8 +167,19 @@ async def socket_address(address: str, headers: Mapping[str, str], environment: 
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ConnectionError("what answers there is not a browser's debugging server") from None
     # Headers and tokens go to the host that the user named, and to no other.
-    scheme = "wss" if parts.scheme == "https" else "ws"
     return named._replace(scheme=scheme, netloc=parts.netloc, query=named.query or parts.query).geturl()
+
+
+def awaiting_approval(name: str) -> BrowserNotice:
+    return BrowserNotice(
+        state="awaiting_approval", text=f"{name} is asking whether to allow remote debugging. Click Allow."
+    )
+
+
+def declined(name: str) -> BrowserError:
+    return BrowserError(
+        "not_connected", f"Remote debugging was declined in {name}. Try again, and click Allow."
+    )
 
 
 class RemoteBackend(Backend):
@@ -193,10 +210,16 @@ class RemoteBackend(Backend):
         where = origin_of(self._address)
         try:
             url = await socket_address(self._address, self._headers, self.environment)
-            socket = await open_socket(url, self.environment, headers=self._headers)
+            if may_ask := urlsplit(url).path == _APPROVAL_PATH and url != self._address:
+                self.waiting = awaiting_approval("The browser")
+            socket = await open_socket(
+                url, self.environment, headers=self._headers, timeout=None if may_ask else 30
+            )
             return RemoteBrowser(socket, f"the browser at {where}", self.environment.home)
         except OSError as error:
             why = one_line(str(error).replace(self._address, where)) or "it did not answer"
+            if self.waiting and "403" in why:
+                raise declined("the browser") from None
             is_denied = "401" in why or "403" in why
             hint = "Check its token or --cdp-header" if is_denied else "Start it, or correct --cdp"
             raise BrowserError(

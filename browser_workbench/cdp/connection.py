@@ -75,7 +75,10 @@ class CdpSession:
 
 
 class Connection:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(
+        self, transport: Transport, new_session: Callable[["Connection", str], CdpSession] = CdpSession
+    ) -> None:
+        self._new_session = new_session
         self.browser = CdpSession(self, None)
         self.closed = asyncio.Event()
         self._transport = transport
@@ -85,7 +88,9 @@ class Connection:
         self._reader = in_background("Reading from the browser", self._read())
 
     def session(self, session_id: str) -> CdpSession:
-        return self._sessions.setdefault(session_id, CdpSession(self, session_id))
+        if session_id not in self._sessions:
+            self._sessions[session_id] = self._new_session(self, session_id)
+        return self._sessions[session_id]
 
     def call(
         self, session_id: str | None, method: str, params: Json, deadline: float

@@ -58,6 +58,7 @@ SECTIONS = {
     "Set-up": {"models": "auth models", "settings": "config secrets update"},
     "Browsers": {
         "browsers": "doctor status connect tabs logs recover",
+        "extension": "extension",
         "profiles": "login profile cloud",
     },
     "For other programs": {

@@ -120,6 +120,7 @@ class BrowserPrompts:
         """Then nothing is held, and the browser shows its own prompts."""
         self.shows_passkey = False
         """The browser's own prompt has been put to the user."""
+        self.on_popup: Callable[[], None] = lambda: None
         self._announce = announce
         self._waiting: list[Prompt] = []
         self._sources: dict[tuple[CdpSession, int], Source] = {}
@@ -250,6 +251,8 @@ class BrowserPrompts:
         kind, call = notice["kind"], notice["id"]
         if kind == "copied":
             self.answers.clipboard, self.answers.has_untold_copy = notice["clip"], True
+        elif kind == "popup":
+            self.on_popup()
         elif kind in ("withdrawn", "outdated"):
             for prompt in _holding(self._waiting, source, call):
                 self._update(prompt, kind, call)

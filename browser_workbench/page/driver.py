@@ -1,7 +1,7 @@
 """A task's tabs, and what it has yet to be told about them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from ..browsers.context import BrowserContext
@@ -11,6 +11,8 @@ from ..store.output import OutputFolder
 from ..util.background import logged
 from .browser_prompts import TaskAnswers
 from .downloads import DownloadList, Downloads
+from .pdf_viewer import PdfAnswers
+from .popups import HeldPopups
 from .screenshots import Framing
 from .snapshot import Reader
 from .tab import DialogOpened, RefSeries, Tab
@@ -43,6 +45,9 @@ class PageDriver:
         """When the rules last stopped a document or a download."""
         self.on_attach: Callable[[Tab], None] = lambda tab: None
         self._names: dict[str, str] = {}
+        self._awaiting_popup: list[asyncio.Future[Awaitable[object]]] = []
+        self._suspended: list[str] = []
+        """The tabs that `suspend` detached from, the current one last."""
         context.on_popup = self._adopt
 
     def owns_frame(self, frame_id: str) -> bool:
@@ -58,6 +63,18 @@ class PageDriver:
             if known == name:
                 return target_id
         raise Refusal("tab_closed", f"there is no tab {name!r}. `tabs list` shows the open ones.")
+
+    async def front_tab(self) -> str:
+        """The name of the one that the user is looking at."""
+        context = self.context
+        in_front = await context.browser.front_tabs(context.context_id)
+        if not (in_front and context.browser.capabilities.has_user_logins):
+            raise Refusal("not_found", "the user has no tab in this browser.", "Ask for the page's address.")
+        if len(in_front) > 1:
+            names = ", ".join(sorted(map(self.name_of, in_front)))
+            cause = f"the user may be looking at any of {names}."
+            raise Refusal("ambiguous", cause, "`tabs list` shows their sites. Ask which is meant.")
+        return self.name_of(in_front.pop())
 
     async def tab(self) -> Tab:
         """The current tab, once it is proven to be the task's. The first use opens one."""
@@ -99,7 +116,7 @@ class PageDriver:
         """Give the tabs back their file choosers and reloads while the user may be using them."""
         context = self.context
         if context.activity != "handed_over":
-            context.activity = "handed_over" if handed_over else "resting"
+            context.set_activity("handed_over" if handed_over else "resting")
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
             tab.resubmission.is_guarding = context.browser.capabilities.owned and context.browser.headless
@@ -115,6 +132,24 @@ class PageDriver:
                 is_page = asked.get("resourceType") == "Document" and asked["frameId"] == tab.main.id
                 if is_page and asked["request"]["method"] == "GET":
                     tab.session.send("Page.reload")
+
+    async def suspend(self) -> None:
+        """Detaches from all its tabs, which stay the task's."""
+        self._suspended = sorted(self.tabs, key=lambda each: self.tabs[each] is self.current)
+        if self.current and self.current.target_id in self.tabs:
+            self.current = None
+        await asyncio.gather(*map(self.detach, self._suspended))
+
+    async def resume(self) -> None:
+        suspended, self._suspended = self._suspended, []
+        is_on_last = bool(suspended) and self.current is None
+        for target_id in filter(self.context.holds, suspended):
+            with suppress(CdpError, Refusal):
+                await self._attach(target_id, late=True)
+        if is_on_last:
+            self.current = self.tabs.get(suspended[-1])
+            if self.current is None:
+                self.lose_tab("")
 
     async def detach(self, target_id: str) -> None:
         """Detaching undoes all that we set in a tab."""
@@ -163,6 +198,10 @@ class PageDriver:
         tab = Tab(target_id, await browser.attach(target_id), self.refs, is_mac=browser.is_mac)
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
         tab.prompts.answers = self.answers
+        if browser.capabilities.is_tab_level or not browser.headless:
+            tab.held_popups = HeldPopups(tab.session, self._next_popup, is_mac=browser.is_mac)
+        if browser.capabilities.is_tab_level:
+            tab.pdf_answers = PdfAnswers()
         if any(each.prompts.is_with_person for each in self.tabs.values()):  # they opened it
             tab.prompts.give_to_person()
         self.tabs[target_id] = tab
@@ -173,10 +212,17 @@ class PageDriver:
         self.on_attach(tab)
         return tab
 
+    def _next_popup(self) -> "asyncio.Future[Awaitable[object]]":
+        self._awaiting_popup.append(appearing := asyncio.get_running_loop().create_future())
+        return appearing
+
     def _adopt(self, target_id: str) -> None:
         self.name_of(target_id)
         attaching = self.popups[target_id] = asyncio.create_task(self._attach(target_id, late=True))
         attaching.add_done_callback(_log_failure)
+        while self._awaiting_popup:
+            if not (appearing := self._awaiting_popup.pop()).done():
+                appearing.set_result(attaching)
         if self.current:
             self.current.announce()
 

@@ -102,6 +102,9 @@ def closed_tab(page: PageDriver) -> fx.TabClosed:
 
 
 async def _popups(page: PageDriver, tab: Tab) -> list[fx.Popup]:
+    if tab.held_popups and tab.held_popups.opening:
+        await asyncio.wait(tab.held_popups.opening, timeout=_POPUP_TIMEOUT_S)
+        tab.popups_promised = 0
     if tab.popups_promised:
         with suppress(Refusal, DialogOpened):
             await tab.until(lambda: page.popups, _PROMISE_TIMEOUT_S)

@@ -24,7 +24,7 @@ def read_notice(payload: str) -> Json | None:
     match notice:
         case {"kind": "location"}:
             fields = ["isGranted"]
-        case {"kind": "notifications" | "clipboard" | "folder_picker" | "withdrawn" | "outdated"}:
+        case {"kind": "notifications" | "clipboard" | "folder_picker" | "withdrawn" | "outdated" | "popup"}:
             fields = []
         case {"kind": "save_picker", "title": str()}:
             fields = ["title"]

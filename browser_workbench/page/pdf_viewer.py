@@ -4,10 +4,11 @@ A PDF may answer a form, or come from a blob or a link that works once, so the s
 reads it in a frame of its own, two below the PDF's. Only there are answers kept, which costs other pages nothing.
 """
 
+import asyncio
 import base64
 import json
 
-from ..cdp import CdpSession, CdpTimeout, Disconnected, Json
+from ..cdp import CdpError, CdpSession, CdpTimeout, Disconnected, Json
 from ..protocol.refusals import Refusal
 from .streams import MAX_FILE_BYTES, too_large
 
@@ -28,6 +29,8 @@ _ASK_VIEWER = """(async (limit) => {
   }
   return new Uint8Array(await new Blob(parts).arrayBuffer()).toBase64();
 })"""
+
+_READ_BLOB = "(async (url) => (await (await fetch(url)).bytes()).toBase64())"
 
 
 class KeptPdf:
@@ -72,6 +75,56 @@ class KeptPdf:
             self.has_ended, self._error = True, event.get("errorText", "")
 
 
+class PdfAnswers:
+    """A tab's PDFs as they came from their sites, for a browser that keeps us out of its viewer."""
+
+    def __init__(self) -> None:
+        self.by_frame: dict[str, asyncio.Future[Json] | None] = {}
+        """The body of each frame's latest document, if that is a PDF. None for one that is too large."""
+
+    def check(self, session: CdpSession, event: Json) -> bool:
+        headers = {each["name"].lower(): each["value"].lower() for each in event.get("responseHeaders", ())}
+        is_download = headers.get("content-disposition", "").startswith("attachment")
+        if is_download or event.get("responseStatusCode") in (None, 204, 205):
+            return False  # the frame keeps its document
+        self.by_frame.pop(event["frameId"], None)
+        if not headers.get("content-type", "").startswith(PDF_TYPES) or "location" in headers:
+            return False
+        if (length := headers.get("content-length", "")).isdecimal() and int(length) > MAX_FILE_BYTES:
+            self.by_frame[event["frameId"]] = None
+            return False
+        paused = {"requestId": event["requestId"]}
+        body = self.by_frame[event["frameId"]] = session.send(
+            "Fetch.getResponseBody", paused, deadline=_READING_S
+        )
+        body.add_done_callback(lambda _: session.send("Fetch.continueRequest", paused))
+        return True
+
+    async def read(self, session: CdpSession, frame_id: str, url: str) -> bytes:
+        if url.startswith(("blob:", "data:")):
+            call = {"expression": f"{_READ_BLOB}({json.dumps(url)})", "awaitPromise": True}
+            if text := (await session.send("Runtime.evaluate", call, deadline=_READING_S))["result"].get(
+                "value"
+            ):
+                return base64.b64decode(text)
+        if frame_id not in self.by_frame:
+            raise _withheld()
+        if (body := self.by_frame[frame_id]) is None:
+            raise too_large()
+        try:
+            return base64.b64decode((await body)["body"])
+        except CdpError:
+            raise _cut_off() from None
+
+
+def _withheld() -> Refusal:
+    return Refusal(
+        "unreadable",
+        "this PDF was opened before the task had the tab, and the browser will not hand it over.",
+        "`navigate reload` asks the site for it again.",
+    )
+
+
 def _cut_off() -> Refusal:
     return Refusal("unreadable", "this PDF was cut off on its way.", "Open it again.")
 
@@ -86,11 +139,7 @@ async def ask_viewer(viewer: CdpSession) -> bytes:
     except CdpTimeout:
         answer = {"exceptionDetails": {}}
     if "exceptionDetails" in answer:
-        raise Refusal(
-            "unreadable",
-            "this PDF was opened before the task had the tab, and the browser will not hand it over.",
-            "`navigate reload` asks the site for it again.",
-        )
+        raise _withheld()
     if answer["result"].get("value") is None:
         raise too_large()
     return base64.b64decode(answer["result"]["value"])

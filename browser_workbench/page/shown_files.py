@@ -54,6 +54,8 @@ def file_name(url: str, media_type: str, given: str = "") -> str:
 
 async def pdf_of(tab: Tab, frame: Frame, seconds: float = VIEWER_TIMEOUT_S) -> bytes | None:
     """None if the viewer has not had all of it within that time."""
+    if tab.pdf_answers:
+        return await tab.pdf_answers.read(frame.session, frame.id, frame.url)
     documents = frame.documents
 
     def reader() -> tuple[Frame, Frame] | None:

@@ -21,7 +21,8 @@ from .browser_prompts import BrowserPrompts, Prompt, Source
 from .injected import WORLD_NAME, early_script, world_script
 from .injected.api import Reaction, Settled
 from .interception import Interception
-from .pdf_viewer import PDF_TYPES, VIEWER, KeptPdf
+from .pdf_viewer import PDF_TYPES, VIEWER, KeptPdf, PdfAnswers
+from .popups import HeldPopups
 from .resubmission import Resubmission
 from .sign_in import SignIn
 from .traffic import Request, Traffic
@@ -100,6 +101,8 @@ class Frame:
     """Known once a snapshot has met it."""
     loader: str | None = None
     """The navigation in flight."""
+    loaded_by: str = ""
+    """The navigation that brought its document."""
     requested_at: float = 0
     unreachable: str | None = None
     """The address that its error page stands for."""
@@ -165,9 +168,15 @@ class Tab:
         """The latest controls to have had input. A question may stand between a row's button and its effect."""
         self.chooser: tuple[CdpSession, Json] | None = None
         self.popups_promised = 0
+        self.held_popups: HeldPopups | None = None
+        """None where a popup can disturb no one, and the browser holds it for us."""
+        self.pdf_answers: PdfAnswers | None = None
+        """Where the viewer is out of reach."""
         self.download_promised = False
         self.crashed = False
         self.closed = False
+        self.withdrawal: Refusal | None = None
+        """Says how the user took it back."""
         self.shown_documents = 0
         """`main.documents` when the model last got a snapshot."""
         self.attached_late = False
@@ -183,6 +192,12 @@ class Tab:
         self.session.on("detached", lambda _: self._note(closed=True))
         self.session.on("Page.javascriptDialogOpening", lambda event: self._note(dialog=event))
         self.session.on("Page.javascriptDialogClosed", lambda _: self._note(dialog=None))
+        self.session.on("reattached", lambda _: self._catch_up())
+        if self.held_popups:
+            self.prompts.on_popup = self.held_popups.open_next
+            self.interception.document_responses.append(self.held_popups.keep_opener)
+        if self.pdf_answers:
+            self.interception.document_responses.append(self.pdf_answers.check)
         if viewport:
             metrics = {"width": viewport[0], "height": viewport[1], "deviceScaleFactor": 0, "mobile": False}
             self.session.send("Emulation.setDeviceMetricsOverride", metrics)
@@ -244,6 +259,8 @@ class Tab:
         """Raises if the page cannot be worked at all."""
         if not self.session.connected:
             raise Disconnected("the browser is gone")
+        if self.withdrawal:
+            raise self.withdrawal
         if self.closed:
             raise Refusal(
                 "tab_closed", "the tab has been closed.", "Use `tabs list`, or `navigate` for a new one."
@@ -345,6 +362,8 @@ class Tab:
             "Page.addScriptToEvaluateOnNewDocument", {"source": early_script(), "runImmediately": True}
         )
         self.prompts.watch(session)
+        if self.held_popups:
+            self.held_popups.watch(session)
         session.send("Page.setInterceptFileChooserDialog", {"enabled": self.intercepts_choosers})
         self._watch_network_and_children(session)
         return self._learn_frames(session)
@@ -364,12 +383,19 @@ class Tab:
         tree.add_done_callback(learn)
         return tree
 
+    def _catch_up(self) -> None:
+        """After a moment in which the browser told us nothing."""
+        self.traffic.end_with_document()
+        self.frames = {name: each for name, each in self.frames.items() if each.session is self.session}
+        self._learn_frames(self.session)
+
     def _learn(self, session: CdpSession, answer: Json) -> None:
         tree = answer.get("frameTree", answer)
         frame = self._frame(session, tree["frame"]["id"])
         told = tree["frame"]
         frame.parent_id, frame.media_type = told.get("parentId", frame.parent_id), told["mimeType"]
-        if frame.loader == told["loaderId"]:  # its document came before we listened to its new process
+        # Its document may have come before we listened to its new process.
+        if frame.loader == told["loaderId"] or frame.loaded_by not in ("", told["loaderId"]):
             self._committed(session, tree)
             self.announce()
         elif not frame.documents:
@@ -428,7 +454,7 @@ class Tab:
         told = event["frame"]
         frame = self._frame(session, told["id"])
         frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
-        frame.media_type = told["mimeType"]
+        frame.media_type, frame.loaded_by = told["mimeType"], told["loaderId"]
         if frame is self.main:
             self.request = self.traffic.requests.get(told["loaderId"])
             self.traffic.end_with_document()

@@ -353,6 +353,10 @@ class Dialog(Arguments):
         return (AtDialog(),) if self.accept else ()
 
 
+FRONT_TAB = "front"
+"""Stands for the tab that the user is looking at."""
+
+
 class Tabs(Arguments):
     tool = "tabs"
     changes_site = False

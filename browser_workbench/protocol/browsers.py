@@ -27,6 +27,11 @@ class Capabilities:
     """Its pages run on this machine for us alone, so those of a finished task may be closed and restored."""
     can_prewarm: bool = False
     """Starting it shows nothing, asks nothing and costs nothing."""
+    is_tab_level: bool = False
+    """We debug single tabs, as an extension does, and the user is shown that for as long as we do.
+
+    Such a session reaches no local file, no PDF viewer, no service worker, and no popup before it loads.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +66,8 @@ _MANAGED_OPTIONS = (
     "storage_state",
 )
 _CLOUD = replace(_CDP, shares_profile=True, owned=True, billed=True)
+
+OLDEST_CHROME = 144
 
 BACKENDS = {
     info.name: info

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ..util.errors import UsageError
 from ..util.installation import lasting_python, pinned
+from ..util.unix_sockets import reach
 from ..util.version import __version__
-from .sockets import reach
 
 IS_SUPPORTED = sys.platform != "win32"
 _PACKAGE = Path(__file__).parent.parent

@@ -9,7 +9,8 @@ from pathlib import Path
 from ..protocol.sessions import BrowserStatus
 from ..protocol.tasks import Caller
 from ..setup import doctor
-from ..setup.doctor import Finding, Verdict, finding_of
+from ..setup.doctor import Verdict, finding_of
+from ..setup.findings import Finding
 from ..util.error_log import error_log_path
 from ..util.errors import WorkbenchError
 from ..util.session_bus import remember_bus

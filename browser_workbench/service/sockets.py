@@ -1,11 +1,12 @@
 """Finding and asking a held session. Each `browser action` loads this, so even `pathlib` is too slow."""
-# ruff: noqa: PTH100, PTH108, PTH111, PTH112, PTH118, PTH211
+# ruff: noqa: PTH100, PTH108, PTH111, PTH112, PTH118
 
 import json
 import os
 import socket
 
 from ..util.errors import WorkbenchError
+from ..util.unix_sockets import reach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 CLOSE_AFTER_S = 1800
 """How long a session may go unused, unless its creator says otherwise."""
 _SUFFIX = ".sock"
-_LONGEST_PATH = 100
 _INVALID_PARAMS = -32602
 
 
@@ -84,19 +84,6 @@ def _of_working_folder() -> str:
         "session_not_found",
         f"No browser is held for this folder. `browser do 'open URL'` starts one.{''.join(others[:3])}",
     )
-
-
-def reach(path: str, use: "Callable[[str], object]") -> None:
-    """Binds or connects to a socket: through a short link, if its own path is too long for a socket."""
-    if len(os.fsencode(path)) <= _LONGEST_PATH:
-        use(path)
-        return
-    parent, name = os.path.split(path)
-    os.symlink(parent, link := f"/tmp/browser-workbench-{os.urandom(8).hex()}")
-    try:
-        use(os.path.join(link, name))
-    finally:
-        os.unlink(link)
 
 
 def connect(session_id: str) -> socket.socket:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -18,6 +18,7 @@ from ..page.driver import PageDriver
 from ..page.tab import Tab
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
+from ..protocol.events.model import ContextNote
 from ..protocol.logins import Logins
 from ..protocol.options import RunOptions, place_named
 from ..protocol.refusals import Refusal
@@ -26,7 +27,9 @@ from ..store.output import OutputFolder
 from ..tools.interceptor import RequestInterceptor
 from ..util.background import in_background
 from ..util.errors import WorkbenchError
-from ..util.urls import is_web
+from ..util.text import one_line
+from ..util.urls import is_web, origin_of
+from ..views.notices import task_title, without_secrets
 from .browser_states import State, Trigger, next_state
 from .login_offers import LoginOffers
 from .login_watch import LoginWatch
@@ -35,6 +38,7 @@ from .profile_copy import ProfileCopy
 from .profile_sharing import when_profile_is_free
 from .screencast import PageView
 from .state_recorder import StateRecorder
+from .toolbar import Toolbar
 from .upkeep import IdleTimer, Prewarm
 
 _CHOICE = ("browser", "profile", "cdp", "cdp_header", "proxy", "locale", "user_agent", "trust_certificate")
@@ -104,6 +108,7 @@ class BrowserSession:
         self._lock, self._parking = asyncio.Lock(), asyncio.Lock()
         self._listening: asyncio.Task[None] | None = None
         self._recorder = StateRecorder(journal, store.events)
+        self._toolbar = Toolbar(journal, store.mailbox)
         self._prewarm = Prewarm(self._open_context)
         self._idle_timer = IdleTimer(
             lambda: self.run.options.idle_timeout, self._is_busy, self._lock, self._time_out
@@ -181,6 +186,15 @@ class BrowserSession:
         """The next action takes up this tab, which the user has picked for the task."""
         self._assigned_tab = target_id
 
+    async def give_tab(self, target_id: str, url: str) -> None:
+        """The user's own choice of a tab, which needs no further approval. The next action takes it up."""
+        self.assign_tab(target_id)
+        self.run.rules.guard.grants.allow_visits(url)
+        note = (
+            f"The user has given you their tab at {origin_of(url)}, which is now current. `observe` it first."
+        )
+        await self.journal.record(ContextNote(text=note))
+
     async def driver(self, rules: RequestInterceptor, *, leaving: bool = False) -> PageDriver:
         """Connects on first use, and again after a loss."""
         self._idle_timer.touch()
@@ -197,6 +211,7 @@ class BrowserSession:
                     "the task was idle for so long that it let go of its browser, and nothing was done. "
                     "Call `observe` to go back to the page; earlier refs are stale.",
                 )
+            self._toolbar.refuse_if_withdrawn()
             try:
                 was_active = self.state is State.ACTIVE
                 driver = self.connected or await self._connect(rules)
@@ -213,12 +228,15 @@ class BrowserSession:
     @asynccontextmanager
     async def scratch(self, rules: RequestInterceptor) -> AsyncIterator[PageDriver]:
         self._idle_timer.touch()
-        driver = PageDriver(await isolated_context(await self._browser()), self.run.output, DownloadList())
-        try:
+        async with AsyncExitStack() as held:
+            browser = await self._browser()
+            if browser.capabilities.is_tab_level:  # its pages are to be signed out, so any browser will do
+                unseen = self.run.options.model_copy(update={"browser": "headless", "profile": ""})
+                browser = await held.enter_async_context(self._pool.borrow(unseen, self.run.environment))
+            driver = PageDriver(await isolated_context(browser), self.run.output, DownloadList())
+            held.push_async_callback(driver.close)
             await rules.enclose(driver)
             yield driver
-        finally:
-            await driver.close()
 
     async def record_state(self, tab: Tab | None = None) -> None:
         """Of the current tab, unless given another."""
@@ -306,6 +324,10 @@ class BrowserSession:
             self.rested_at, self._rested_on = time.monotonic(), _addresses(driver)
             self._pool.park_oldest()
             await driver.context.rest()
+            if driver.context.browser.capabilities.is_tab_level:  # which takes Chrome's bar away
+                async with self._lock:
+                    if self.state is State.RESTING:
+                        await driver.suspend()
 
     async def park(self) -> None:
         """Closes its pages, and keeps what a follow-up needs."""
@@ -411,7 +433,12 @@ class BrowserSession:
 
     async def _open_context(self, logins: Logins | None = None) -> BrowserContext:
         browser, options = await self._browser(), self.run.options
-        context = await open_context(browser, options, self._store, self.session_id)
+        title = ""
+        if browser.capabilities.is_tab_level:
+            title = one_line(
+                without_secrets(task_title(await self._store.sessions.find(self.session_id))), 200
+            )
+        context = await open_context(browser, options, self._store, self.session_id, title)
         if self.chosen.backend.with_window and not browser.headless:
             context.hide()
         try:
@@ -440,6 +467,7 @@ class BrowserSession:
         context.time_zone = self.backend.time_zone_for(self.run.environment) if self.backend else None
         driver = self._driver = PageDriver(context, self.run.output, self.downloads, epoch=epoch)
         driver.left_at = url if is_web(url) else None
+        self._toolbar.serve(driver, self.give_tab, lambda: self.run.root_id)
         self._move(Trigger.OPEN)
         await self._recorder.connected(browser, again=epoch > 0)
         if not context.isolated:
@@ -487,6 +515,7 @@ class BrowserSession:
         if self.state is State.HANDED_OVER:
             await self._save_logins()
         await context.wake(check_taken_over=self.state is State.RESUMING)
+        await driver.resume()
         if not context.isolated:
             for target_id in [each for each in driver.tabs if not context.holds(each)]:
                 await driver.detach(target_id)

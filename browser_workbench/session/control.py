@@ -25,7 +25,6 @@ from ..protocol.events.browser import (
     BrowserTargetChanged,
     Condition,
 )
-from ..protocol.events.model import ContextNote
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
@@ -34,7 +33,6 @@ from ..store.leases import Leases
 from ..tools.acting import act
 from ..tools.tool import AnyTool, Tool, ToolContext
 from ..util.errors import UsageError, WorkbenchError
-from ..util.urls import origin_of
 from .browser_states import State
 from .pool import BrowserPool
 
@@ -124,11 +122,7 @@ class Control:
 
     async def give(self, tab: OwnedTab) -> None:
         """The user's own choice of a tab, which needs no further approval. The next action takes it up."""
-        pages = self._pool.of(self._session_id)
-        pages.assign_tab(tab.id)
-        pages.run.rules.guard.grants.allow_visits(tab.url)
-        note = f"The user has given you their tab at {origin_of(tab.url)}, which is now current. `observe` it first."
-        await pages.journal.record(ContextNote(text=note))
+        await self._pool.of(self._session_id).give_tab(tab.id, tab.url)
 
     async def release(self, tab: OwnedTab) -> None:
         """Take a tab away from the task, and leave it open."""

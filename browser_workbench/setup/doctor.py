@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ..browsers.backend import BrowserError
 from ..browsers.cloud import orphaned_browsers
@@ -26,18 +25,11 @@ from ..store.leases import Leases
 from ..store.schema import check_integrity
 from ..util.error_log import error_log_path
 from ..util.errors import WorkbenchError
+from .extension import ExtensionSetup
+from .findings import Finding, Level
 
-Level = Literal["ok", "note", "problem"]
 Verdict = tuple[Level, str]
 _MODEL_TIMEOUT_S = 60
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    check: str
-    level: Level
-    """A `problem` keeps tasks from running, or costs money."""
-    text: str
 
 
 class ServiceView(Protocol):
@@ -81,7 +73,10 @@ async def _examine_with(
         _chromium(options, environment),
         "problem" if "chromium" in options.backend.options else "note",
     )
-    yield await finding_of("local chrome", _local_chrome(environment))
+    if (extension := ExtensionSetup(environment)).is_installed:
+        yield await finding_of("extension", _extension(extension))
+    if not extension.connected():
+        yield await finding_of("local chrome", _local_chrome(environment))
     yield await finding_of(
         "chosen browser",
         _chosen(
@@ -106,6 +101,14 @@ async def finding_of(check: str, verdict: Awaitable[Verdict], failing: Level = "
 async def _chromium(options: RunOptions, environment: Environment) -> Verdict:
     executable = find_chromium(options.chromium, environment)
     return "ok", f"{await check_chromium(executable, environment)}, {executable}"
+
+
+async def _extension(setup: ExtensionSetup) -> Verdict:
+    """A fault is only noted, since the chosen browser has a check of its own."""
+    findings = await setup.examine()
+    if faults := [f"{each.check.capitalize()}: {each.text}" for each in findings if each.level != "ok"]:
+        return "note", " ".join(faults)
+    return "ok", " ".join(each.text for each in findings if each.check == "link")
 
 
 async def _local_chrome(environment: Environment) -> Verdict:

@@ -15,6 +15,7 @@ from ..policy.guard import blocked
 from ..policy.restrictions import covering
 from ..policy.uploads import check_uploads
 from ..protocol.actions import (
+    FRONT_TAB,
     Aim,
     Arguments,
     AtAddress,
@@ -166,7 +167,9 @@ async def _act_once(context: ToolContext, action: Arguments) -> Reply | Navigate
         action = action.model_copy(update={"paths": tuple(map(str, real))})
     page = await context.driver(leaving=isinstance(action, Navigate) and bool(addresses))
     if isinstance(action, Tabs) and action.action == "claim" and action.tab:
-        await approve_claim(context, page, action.tab)
+        name = await page.front_tab() if action.tab == FRONT_TAB else action.tab
+        await approve_claim(context, page, name)
+        action = action.model_copy(update={"tab": name})
     # These two are the way out of a page that the rules forbid.
     leaves = isinstance(action, Navigate | Tabs)
     consent = Consent(context, page, action) if leaves else await admit(context, page, action)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from weakref import WeakSet
 
 from ..browsers.backend import BrowserError
-from ..browsers.browser import PausedRequest, RequestPattern, TargetInfo
+from ..browsers.browser import Forbidden, PausedRequest, RequestPattern, TargetInfo
 from ..cdp import CdpError
 from ..page.driver import PageDriver
 from ..page.purposes import judge
@@ -17,7 +17,7 @@ from ..policy.guard import Guard
 from ..policy.private_network import is_public
 from ..policy.restrictions import covering
 from ..util.text import one_line
-from ..util.urls import host_and_port, is_web
+from ..util.urls import host_and_port, is_loopback, is_web
 
 _MOST_REMEMBERED = 50
 _SITE_PERMISSION = "asking before a new site or a private address (--allow site waives that)"
@@ -130,6 +130,15 @@ class _PageFilter:
 
     def patterns(self) -> set[RequestPattern]:
         return {pattern for patterns in self.interceptor.patterns_by_rule().values() for pattern in patterns}
+
+    def forbidden(self) -> Forbidden:
+        guard = self.interceptor.guard
+        return Forbidden(
+            frozenset(guard.restrictions.blocked),
+            frozenset(guard.restrictions.allow_lists),
+            frozenset(port for host, port in guard.endpoints if is_loopback(host)),
+            self.interceptor.watches_writes,
+        )
 
     def covers(self, frame_id: str, target: TargetInfo | None) -> bool:
         page = self._page

@@ -3,11 +3,16 @@
 import json
 from dataclasses import asdict
 from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from ...views.wording import counted
-from ..options import AsJson, command, state_folder
+from ..options import AsJson, caller, command, state_folder
+
+if TYPE_CHECKING:
+    from ...setup.extension import ExtensionSetup
 
 app = typer.Typer()
 service = typer.Typer(help="The background process that runs tasks and schedules.", no_args_is_help=True)
@@ -110,14 +115,22 @@ async def after_update() -> None:
 
     for state in administration.states_served(state_folder()):
         await administration.replace(state)
+        _extension_of(state).refresh()
 
 
 @service.command(hidden=True)
 @command
 async def before_removal() -> None:
-    """Stop and uninstall each service of this copy."""
+    """Stop and uninstall each service of this copy, and its extension."""
     from ...service import administration, lifecycle
 
     for state in administration.states_served(state_folder()):
         await administration.uninstall(state)
         await lifecycle.stop(state)
+        _extension_of(state).uninstall()
+
+
+def _extension_of(state: Path) -> "ExtensionSetup":
+    from ...setup.extension import ExtensionSetup
+
+    return ExtensionSetup(caller({}).environment.model_copy(update={"state_folder": state}))

@@ -14,6 +14,7 @@ from ...protocol.refusals import Refusal
 from ...util.text import one_line
 from ...util.urls import origin_of
 from ..browser_prompts import Kind, Prompt
+from ..file_contents import CarriedFiles
 from ..injected import files_script
 from ..print_copies import save_printed_copy
 from ..printing import save_printed
@@ -153,7 +154,7 @@ async def _give_folder(step: Step, prompt: Prompt, text: str) -> None:
     folder, source = Path(text), prompt.source
     paths = await asyncio.to_thread(_files_in, folder) if text else []
     if paths:
-        files = await step.page.context.browser.reachable(list(map(str, paths)))
+        browser = step.page.context.browser
         made = {
             "expression": "Object.assign(document.createElement('input'), {type: 'file', multiple: true})"
         }
@@ -161,7 +162,13 @@ async def _give_folder(step: Step, prompt: Prompt, text: str) -> None:
             source.session.send("Runtime.evaluate", made | {"contextId": source.context_id})
         )
         handle = {"objectId": field["result"]["objectId"]}
-        await step.tab.race(source.session.send("DOM.setFileInputFiles", handle | {"files": files}))
+        if browser.capabilities.is_tab_level:
+            await (await CarriedFiles.bring(step.tab, source.session, handle["objectId"], paths)).deliver(
+                "set"
+            )
+        else:
+            files = await browser.reachable(list(map(str, paths)))
+            await step.tab.race(source.session.send("DOM.setFileInputFiles", handle | {"files": files}))
         source.session.send("Runtime.callFunctionOn", handle | {"functionDeclaration": files_script()})
     await step.begin()
     listing = {"name": folder.name or "folder", "paths": [path.relative_to(folder).parts for path in paths]}

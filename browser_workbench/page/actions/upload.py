@@ -13,6 +13,7 @@ from ...util.text import one_line
 from .. import mouse
 from ..actionability import describe
 from ..driver import PageDriver
+from ..file_contents import CarriedFiles, are_few_enough, named_files
 from ..step import Step
 from ..world import World
 from .registry import handles
@@ -35,7 +36,7 @@ async def upload(step: Step, action: Upload) -> None:
             raise Refusal("no_such_file", f"{one_line(str(path))} is not a file or a folder. Check the path.")
     step.did("upload", one_line(", ".join(path.name for path in paths), 60))
     paths = [await asyncio.to_thread(_without_links, path, step.page) for path in paths]
-    tab, files = step.tab, await step.page.context.browser.reachable([*map(str, paths)])
+    tab, browser = step.tab, step.page.context.browser
     world = await World.holding(tab, action.ref)
     if await world.api.file_input_kind(action.ref):
         step.targets.append(await describe(tab, action.ref))
@@ -54,16 +55,36 @@ async def upload(step: Step, action: Upload) -> None:
         opened = await _Field.of(step, chooser[0], {"backendNodeId": node}) if chooser and node else None
         # A zone's own chooser takes either files or a folder, and the zone takes both.
         if (opened is None or not opened.suits(paths)) and await world.api.takes_drops(action.ref):
+            if browser.capabilities.is_tab_level:
+                await _drop_contents(step, world, action.ref, paths)
+                return
+            data = {
+                "items": [],
+                "files": await browser.reachable([*map(str, paths)]),
+                "dragOperationsMask": 1,
+            }
             await step.begin()
-            await mouse.drop(tab, aimed.x, aimed.y, {"items": [], "files": files, "dragOperationsMask": 1})
+            await mouse.drop(tab, aimed.x, aimed.y, data)
             return
         if opened is None:
             raise Refusal("no_chooser", f"clicking {action.ref} opened no file chooser.", "Call `observe`.")
         field = opened
     field.check(paths)
-    await step.begin()
-    await field.fill(files)
+    await field.fill(paths)
     await world.api.paint(1)
+
+
+async def _drop_contents(step: Step, world: World, ref: str, paths: list[Path]) -> None:
+    if any(path.is_dir() for path in paths):
+        cause = "Chrome lets no extension drop a folder."
+        raise Refusal(
+            "invalid_arguments", cause, "Give the path of each file, or use a field that takes a folder."
+        )
+    carried = await CarriedFiles.bring(
+        step.tab, world.context.session, (await world.handle(ref))["objectId"], paths
+    )
+    await step.begin()
+    await carried.deliver("drop")
 
 
 def _without_links(path: Path, page: PageDriver) -> Path:
@@ -111,7 +132,17 @@ class _Field:
             return
         raise Refusal("invalid_arguments", f"this field {fault}")
 
-    async def fill(self, files: list[str]) -> None:
+    async def fill(self, paths: list[Path]) -> None:
+        step, browser = self._step, self._step.page.context.browser
+        would_disturb = self._takes_folder and not browser.headless
+        if browser.capabilities.is_tab_level or (would_disturb and are_few_enough(named_files(paths))):
+            element = (await step.tab.race(self._session.send("DOM.resolveNode", self._node)))["object"]
+            carried = await CarriedFiles.bring(step.tab, self._session, element["objectId"], paths)
+            await step.begin()
+            await carried.deliver("choose")
+            return
+        files = await browser.reachable([*map(str, paths)])
+        await step.begin()
         if self._takes_folder:
             await self._fill_with_folder(files)
         else:

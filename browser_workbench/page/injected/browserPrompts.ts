@@ -6,6 +6,7 @@ import { watchClipboard } from "./clipboard.ts";
 import { openNotices } from "./notices.ts";
 import { holdPermissions } from "./permissions.ts";
 import { holdPickers } from "./pickers.ts";
+import { holdPopups } from "./popups.ts";
 import { holdPrinting } from "./printRequests.ts";
 
 export function holdBrowserPrompts() {
@@ -14,5 +15,6 @@ export function holdBrowserPrompts() {
   holdPrinting();
   holdPickers();
   holdAppLinks();
+  holdPopups();
   watchClipboard();
 }

@@ -18,7 +18,7 @@ export type Answer = { verdict: "accept" | "dismiss" | "real"; value?: unknown }
 /** The text of each type. A picture is a `data:` address. */
 export type Clip = Record<string, string>;
 export type Command =
-  | { name: "relay" | "heard" | "agent" }
+  | { name: "relay" | "heard" | "agent" | "hold_popups" }
   | { name: "person"; replay: boolean }
   | { name: "paste"; clip: Clip | null }
   | ({ name: "answer"; id: number } & Answer);
@@ -139,7 +139,7 @@ function obey(command: Command) {
     isWithPerson = true;
     unsent &&= [];
     waiting.forEach(({ notice }, id) => answer(id, { verdict: command.replay && !NOT_REPLAYED.includes(notice.kind) ? "real" : "dismiss" }));
-  } else if (command.name !== "paste") {
+  } else if (command.name !== "paste" && command.name !== "hold_popups") {
     isWithPerson = false;
   }
   for (let i = 0; i < commandListeners.length; i++) commandListeners[i](command);

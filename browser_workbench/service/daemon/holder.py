@@ -10,11 +10,11 @@ from ...protocol.refusals import Refusal
 from ...protocol.tasks import Caller, HeldBrowserTask
 from ...util.background import gather_logged, in_background, logged
 from ...util.errors import WorkbenchError
+from ...util.unix_sockets import bind_private
 from .. import sockets
 from ..flags import flag_of, options_in
 from ..methods import BrowserId, RpcServer
 from ..rpc import FAILED, MAX_LINE_BYTES, Json, Peer, RpcError
-from .listener import bind_private
 from .served import ServedClient
 
 _CLOSE_AFTER = "--close-after"

@@ -7,29 +7,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ...util.errors import UsageError, WorkbenchError
+from ...util.errors import WorkbenchError
+from ...util.unix_sockets import bind_private
 from .. import address
-from ..sockets import reach
 
 _CLAIM_TIMEOUT_S = 100
 _LOOK_EVERY_S = 0.05
-
-
-def bind_private(path: Path) -> socket.socket:
-    """It appears under its name only once it answers, since a socket that does not is taken for a leftover."""
-    listening, draft = socket.socket(socket.AF_UNIX), path.with_suffix(".new")
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.chmod(0o700)
-        draft.unlink(missing_ok=True)
-        reach(str(draft), listening.bind)
-        listening.listen(socket.SOMAXCONN)
-        draft.chmod(0o600)
-        draft.rename(path)
-    except OSError as error:
-        listening.close()
-        raise UsageError(f"Cannot make a socket in {path.parent}: {error}. Mend its permissions.") from error
-    return listening
 
 
 class Listener:

@@ -18,6 +18,7 @@ from ..app import Command, Workbench
 from ..desktop import open_outside
 from ..menu import Row, matching
 from ..surfaces import Action, Field, Form, Panel, Picker, Waiting
+from .extension import choose_way_in
 
 T = TypeVar("T")
 
@@ -180,6 +181,8 @@ async def _details(app: Workbench, kind: str) -> dict[str, Any] | None:
         return values and choice | {name: value or None for name, value in values.items()}
     if info.keys and not await _has_keys(app, kind):
         return None
+    if info.capabilities.has_user_logins and (connected := await choose_way_in(app)) != "":
+        return None if connected is None else choice | {"profile": connected}
     if "profile" not in info.options:
         return choice
     profiles = _setup(app).profiles(kind)

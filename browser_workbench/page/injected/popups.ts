@@ -1,0 +1,216 @@
+// Chrome puts a page's popup in front, with the keyboard, unless it opens during a key or a click with Ctrl held.
+// So a popup waits here for two such keys from `page/popups.py`. The first opens it blank, behind the user's tab.
+// The second, which comes once it is attached, sends it to its page.
+
+import { afterListeners, listen, onCommand, personHasPage, send } from "./notices.ts";
+import { Popup } from "./popupWindow.ts";
+import { wrap } from "./wrapping.ts";
+
+// The page may replace any of these later.
+const { apply } = Reflect;
+const { open, setTimeout, clearTimeout, URL, FormData, DataTransfer } = window;
+const { click } = HTMLElement.prototype;
+const { submit } = HTMLFormElement.prototype;
+const { getAttribute } = Element.prototype;
+
+const OPEN_KEY = "F23";
+const LOAD_KEY = "F24";
+/** With no key by then, no workbench is listening. A click lets a page open a popup for five seconds. */
+const SILENCE_MS = 4000;
+const PAGES = /^(https?|about|blob|file):$/;
+
+interface Wish {
+  name: string;
+  features?: string;
+  keepsOpener: boolean;
+  url?: string;
+  referrerPolicy?: string;
+  /** In place of `url`. Takes the name of the window. */
+  sendForm?: (target: string) => void;
+}
+interface Waiting {
+  popup: Popup;
+  wish: Wish;
+  target: string;
+  silence: number;
+}
+
+let isOn = false;
+const waiting: Waiting[] = [];
+const named = new Map<string, Popup>();
+
+const isHolding = () => isOn && !personHasPage();
+
+function hasFrameNamed(root: Window, name: string): boolean {
+  try {
+    if (root.name === name) return true;
+  } catch {
+    // It is another site's, and its parent has been asked.
+  }
+  for (let i = 0; i < root.length; i++) {
+    try {
+      if ((root as unknown as Record<string, unknown>)[name] === root[i]) return true;
+    } catch {
+      // Another site's window has no frame of that name.
+    }
+    if (hasFrameNamed(root[i], name)) return true;
+  }
+  return false;
+}
+
+function opensWindow(target: string) {
+  if (/^_blank$/i.test(target)) return true;
+  if (/^(_self|_top|_parent|)$/i.test(target)) return false;
+  return ![top, top?.opener].some((root) => root && hasFrameNamed(root.top ?? root, target));
+}
+
+function hold(wish: Wish) {
+  if (/^_blank$/i.test(wish.name)) wish.name = "";
+  const known = named.get(wish.name);
+  const queued = waiting.find((each) => each.popup === known);
+  if (queued) {
+    if (wish.url || wish.sendForm) queued.wish = { ...wish, features: queued.wish.features };
+    return queued.popup;
+  }
+  if (known?.real && !known.real.closed) {
+    if (wish.url) known.real.location.href = wish.url; // by its name, Chrome would put it in front
+    wish.sendForm?.(wish.name);
+    return known;
+  }
+  const popup = new Popup(wish.name);
+  if (wish.name && wish.keepsOpener) named.set(wish.name, popup);
+  const target = (wish.keepsOpener && wish.name) || `popup${Math.random()}`;
+  const entry: Waiting = { popup, wish, target, silence: setTimeout(() => load(entry), SILENCE_MS) };
+  waiting.push(entry);
+  listen(window, "keyup", onKey, true); // `document.open` removes listeners
+  if (!document.hasFocus() || /^i?frame$/.test(document.activeElement?.localName ?? "")) focus(); // keys go to one frame
+  send({ notice: { kind: "popup" } });
+  return popup;
+}
+
+function openBlank({ popup, target, wish }: Waiting) {
+  // These two would cost us the window, so `load` sees to them.
+  const features = wish.features?.replace(/\bno(opener|referrer)\b(\s*=\s*\w*)?/gi, "") ?? "";
+  if (popup.real === undefined) popup.real = apply(open, window, ["", target, features]) as Window | null;
+}
+
+function load(entry: Waiting) {
+  const { popup, wish, target } = entry;
+  clearTimeout(entry.silence);
+  waiting.splice(waiting.indexOf(entry), 1);
+  openBlank(entry);
+  const url = popup.wantedUrl ?? wish.url;
+  const real = popup.real;
+  if (!real) return popup.catchUp();
+  if (url) {
+    const referrerPolicy = wish.referrerPolicy ?? "";
+    apply(click, Object.assign(document.createElement("a"), { href: url, target, referrerPolicy }), []);
+  } else {
+    wish.sendForm?.(target);
+  }
+  try {
+    real.name = wish.name;
+    if (!wish.keepsOpener) {
+      real.opener = null;
+      real.sessionStorage.clear();
+    }
+  } catch {
+    // It is a window of another site that had that name already, or a sandbox has no storage.
+  }
+  popup.catchUp();
+}
+
+function onKey(event: Event) {
+  const { key, isTrusted } = event as KeyboardEvent;
+  if (!isTrusted || (key !== OPEN_KEY && key !== LOAD_KEY)) return;
+  event.stopImmediatePropagation();
+  if (waiting.length) (key === OPEN_KEY ? openBlank : load)(waiting[0]);
+}
+
+const baseTarget = () => document.querySelector("base[target]")?.getAttribute("target") ?? "";
+
+function relation(element: Element, name: string) {
+  const words = (apply(getAttribute, element, ["rel"]) ?? "").toLowerCase().split(/\s+/);
+  const isSevered = words.includes("noopener") || words.includes("noreferrer");
+  return { keepsOpener: !isSevered && (words.includes("opener") || !/^_blank$/i.test(name)), hidesReferrer: words.includes("noreferrer") };
+}
+
+function holdLink(event: MouseEvent, link: HTMLAnchorElement | HTMLAreaElement) {
+  const isElsewhere = event.button === 1 || event.ctrlKey || event.metaKey || event.shiftKey;
+  const name = isElsewhere ? "_blank" : link.target || baseTarget();
+  const isDownload = event.altKey || (link.hasAttribute("download") && link.origin === location.origin);
+  if (event.defaultPrevented || !event.cancelable || event.button > 1 || isDownload || !PAGES.test(link.protocol) || !opensWindow(name)) return;
+  event.preventDefault();
+  const { keepsOpener, hidesReferrer } = relation(link, name);
+  hold({ name, url: link.href, keepsOpener, referrerPolicy: hidesReferrer ? "no-referrer" : link.referrerPolicy });
+}
+
+const isLink = (node: unknown): node is HTMLAnchorElement | HTMLAreaElement =>
+  (node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement) && !!node.href && !node.isContentEditable;
+
+function onClick(event: Event) {
+  const link = isHolding() && event.composedPath().find(isLink);
+  if (link) afterListeners(event, () => holdLink(event as MouseEvent, link));
+}
+
+function onLooseClick(event: Event) {
+  const link = event.currentTarget;
+  if (isHolding() && isLink(link) && !link.isConnected) holdLink(event as MouseEvent, link);
+}
+
+function fieldFor(name: string, value: FormDataEntryValue) {
+  if (typeof value === "string") return Object.assign(document.createElement("input"), { type: "hidden", name, value });
+  const chosen = new DataTransfer();
+  if (value.name) chosen.items.add(value);
+  return Object.assign(document.createElement("input"), { type: "file", name, files: chosen.files });
+}
+
+/** A copy is sent, since the page may change or remove its form at once. False if it opens no window. */
+function holdForm(form: HTMLFormElement, submitter: HTMLElement | null) {
+  const setting = (name: string): string | null => submitter?.getAttribute(`form${name}`) ?? apply(getAttribute, form, [name]);
+  const name = setting("target") || baseTarget();
+  const action = URL.parse(setting("action") || document.URL, document.baseURI);
+  if (!isHolding() || !form.isConnected || setting("method")?.toLowerCase() === "dialog" || !action || !PAGES.test(action.protocol) || !opensWindow(name)) return false;
+  const copy = Object.assign(document.createElement("form"), { action: action.href });
+  for (const each of ["method", "enctype", "accept-charset"]) copy.setAttribute(each, setting(each) ?? "");
+  const fields = [...new FormData(form, submitter)].map(([key, value]) => fieldFor(key, value));
+  function sendForm(target: string) {
+    const holder = Object.assign(document.createElement("div"), { hidden: true });
+    copy.target = target;
+    holder.attachShadow({ mode: "open" }).append(copy);
+    apply(Element.prototype.append, copy, fields); // last, since a field's name hides the form's property of that name
+    document.documentElement.append(holder);
+    apply(submit, copy, []);
+    holder.remove();
+  }
+  hold({ name, sendForm, keepsOpener: relation(form, name).keepsOpener });
+  return true;
+}
+
+function onSubmit(event: Event) {
+  const form = event.target;
+  if (!isHolding() || !event.isTrusted || !(form instanceof HTMLFormElement)) return;
+  afterListeners(event, () => !event.defaultPrevented && holdForm(form, (event as SubmitEvent).submitter) && event.preventDefault());
+}
+
+export function holdPopups() {
+  onCommand((command) => (isOn ||= command.name === "hold_popups"));
+  listen(window, "keyup", onKey, true);
+  listen(window, "submit", onSubmit, true);
+  for (const type of ["click", "auxclick"]) listen(window, type, onClick, true);
+  wrap(HTMLFormElement.prototype, "submit", (original, self, args) => (holdForm(self, null) ? undefined : apply(original, self, args)));
+  wrap(HTMLElement.prototype, "click", (original, self, args) => {
+    if (isHolding() && isLink(self) && !self.isConnected) listen(self, "click", onLooseClick);
+    return apply(original, self, args);
+  });
+  wrap(window, "open", (original, self, args) => {
+    const [address, name, features] = [0, 1, 2].map((index) => String(args[index] ?? ""));
+    const url = address ? URL.parse(address, document.baseURI) : undefined;
+    if (!isHolding() || url === null || (url && !PAGES.test(url.protocol)) || !opensWindow(name || "_blank")) return apply(original, self, args);
+    const asks = (word: string) => new RegExp(`\\b${word}\\b(?!\\s*=\\s*(0|no|false)\\b)`, "i").test(features);
+    const keepsOpener = !asks("noopener") && !asks("noreferrer");
+    const isBlank = !url || url.href === "about:blank";
+    const popup = hold({ name, features, keepsOpener, url: isBlank ? undefined : url.href, referrerPolicy: asks("noreferrer") ? "no-referrer" : "" });
+    return keepsOpener ? popup.standIn : null;
+  });
+}
