@@ -28,6 +28,8 @@ export const save = () => chrome.storage.session.set({ leases: [...leases.values
 /** @param {Lease | undefined} lease */
 export const taskOf = (lease) => tasks.get(lease?.taskId ?? "");
 
+export const clients = () => new Set([...tasks.values()].map((task) => task.client));
+
 /** @param {string} taskId */
 export const leasesOf = (taskId) => [...leases.values()].filter((lease) => lease.taskId === taskId);
 

@@ -3,19 +3,20 @@
 
 import { leases, leasesOf, taskOf, tasks } from "./leases.js";
 import { attachments } from "./sessions.js";
-import { ignore, queue } from "./util.js";
+import { ignore, pause, queue } from "./util.js";
 
 /** @typedef {chrome.declarativeNetRequest.RuleCondition} Condition */
 /** @typedef {Omit<chrome.declarativeNetRequest.Rule, "id">} Rule */
 
 const NO_TAB = -1;
+const LOOKING_MS = 500;
 /** @type {Condition["resourceTypes"]} */
 const DOCUMENTS = ["main_frame", "sub_frame"];
 const ALL_TYPES = Object.values(chrome.declarativeNetRequest.ResourceType);
 
 /** @type {Set<number>} The tabs that are known not to be a task's popup. */
 const usersTabs = new Set();
-/** @type {Map<number, {top: string, hosts: Set<string>}>} For each leased tab: its origin, and its frames' hosts. */
+/** @type {Map<number, {top: string, hosts: Set<string>, hasSandbox?: boolean}>} For each leased tab: its origin, and its frames' hosts. */
 const shown = new Map();
 /** @type {Map<number, boolean>} Tabs that began to load while they were held, and whether that has been stopped. */
 const held = new Map();
@@ -38,16 +39,23 @@ const hostsOf = (some) => [...new Set(some.flatMap((lease) => [...(shown.get(lea
 /**
  * Chrome cannot tell a new tab's opener when its first request leaves. So it stops each page that a task's site asks for in
  * a tab that is not cleared, and `retry` loads it once the tab is attached, or turns out to be the user's.
- * @returns {Rule[]}
+ * @returns {Promise<Rule[]>}
  */
-function holdNewTabs() {
+async function holdNewTabs() {
   const working = [...leases.values()].filter((lease) => taskOf(lease)?.activity === "working");
   const initiatorDomains = hostsOf(working);
   if (!initiatorDomains.length) return [];
   const excludedTabIds = [NO_TAB, ...new Set([...usersTabs, ...leases.keys()].filter(mayLoad))];
   const origins = new Set(working.map((lease) => shown.get(lease.tabId)?.top).filter(Boolean));
+  /** @type {Condition[]} */
+  const initiators = [{ initiatorDomains }];
+  // A sandboxed frame's request names no site. Nor does a bookmark's, which is then stopped and retried too.
+  if (working.some((lease) => shown.get(lease.tabId)?.hasSandbox)) {
+    const hosts = (await chrome.tabs.query({ url: "*://*/*" })).map((tab) => new URL(tab.url ?? "").hostname);
+    initiators.push({ excludedInitiatorDomains: [...new Set([...hosts, ...initiatorDomains])] });
+  }
   return [
-    block({ initiatorDomains, excludedTabIds, resourceTypes: ["main_frame"] }, 1),
+    ...initiators.map((initiator) => block({ ...initiator, excludedTabIds, resourceTypes: ["main_frame"] }, 1)),
     // The site itself has been judged already. This spares the user's own links to it.
     ...[...origins].map((origin) => {
       /** @type {Condition} */
@@ -86,7 +94,7 @@ function* enforce(task, { domains, allowLists, ports, writes }) {
 export function updateRules() {
   return inTurn(async () => {
     const enforced = [...tasks.values()].flatMap((task) => task.forbidden.flatMap((each) => [...enforce(task, each)]));
-    const addRules = [...holdNewTabs(), ...enforced].map((rule, index) => ({ ...rule, id: index + 1 }));
+    const addRules = [...(await holdNewTabs()), ...enforced].map((rule, index) => ({ ...rule, id: index + 1 }));
     const wanted = JSON.stringify(addRules);
     if (wanted !== inForce) {
       const removeRuleIds = (await chrome.declarativeNetRequest.getSessionRules()).map((rule) => rule.id);
@@ -111,6 +119,18 @@ export async function learnTabs() {
 export async function learnFrames(tabId) {
   const frames = (await chrome.webNavigation.getAllFrames({ tabId })) ?? [];
   for (const frame of frames.sort((a, b) => a.frameId - b.frameId)) if (!frame.errorOccurred) noteFrame(tabId, frame);
+  await lookForSandbox({ tabId, allFrames: true });
+}
+
+/** A page that is stuck is not waited for. @param {chrome.scripting.InjectionTarget} target */
+function lookForSandbox(target) {
+  const known = shown.get(target.tabId);
+  if (!known || known.hasSandbox) return;
+  const looking = chrome.scripting.executeScript({ target, func: () => origin === "null", injectImmediately: true }).then((frames) => {
+    known.hasSandbox ||= frames.some((each) => each.result);
+    return updateRules();
+  });
+  return Promise.race([looking.catch(ignore), pause(LOOKING_MS)]);
 }
 
 /** @param {number} tabId @param {{frameId: number, url: string}} frame */
@@ -143,6 +163,7 @@ export function onCommitted(event) {
   if (event.frameId === 0) held.delete(event.tabId);
   if (!leases.has(event.tabId)) return;
   noteFrame(event.tabId, event);
+  lookForSandbox({ tabId: event.tabId, frameIds: [event.frameId] });
   updateRules().catch(ignore);
 }
 

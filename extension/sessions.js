@@ -5,9 +5,11 @@ import { clearForeignFrames } from "./foreignFrames.js";
 import { isConnected, send, tell } from "./link.js";
 import { ignore, pause } from "./util.js";
 
-const ATTACH_ATTEMPTS = 5;
+const ATTEMPTS = 7;
+const HAS_FOREIGN_FRAME = /chrome-extension:/;
+const AT_WARNING = /Cannot attach to this target/;
 /** Chrome turned the call down before it reached the tab. */
-const NOT_SENT = /not attached|Cannot access a chrome-extension/;
+const NOT_SENT = /not attached|Cannot access a|Cannot attach to/;
 const CUT_OFF = /Detached while handling/;
 
 /**
@@ -16,7 +18,7 @@ const CUT_OFF = /Detached while handling/;
  * @property {number} tabId
  * @property {string} sessionId
  * @property {Set<string>} children
- * @property {boolean} isAttached False from when Chrome has detached, until the client attaches again.
+ * @property {boolean} isUsable False from an interruption until the client attaches again.
  * @property {boolean} isIntercepting The client judges its requests.
  */
 
@@ -31,36 +33,58 @@ export const detachLeftovers = (tabIds) => Promise.all([...tabIds].map(stopAndDe
 /** Detaching lets a paused request go, so what is loading is stopped first. @param {number} tabId */
 async function stopAndDetach(tabId) {
   await Promise.race([chrome.debugger.sendCommand({ tabId }, "Page.stopLoading").catch(ignore), pause(1000)]);
-  await chrome.debugger.detach({ tabId }).catch(ignore);
-}
-
-/** One that Chrome has detached keeps its session's id. @param {ClientId} client @param {number} tabId */
-export async function attach(client, tabId) {
-  const earlier = attachments.get(tabId);
-  if (earlier && (earlier.isAttached || earlier.client !== client)) throw new Error("another task is working in that tab");
-  await attachPastForeignFrames(tabId);
-  const attachment = earlier ?? { client, tabId, sessionId: crypto.randomUUID(), children: new Set(), isAttached: true, isIntercepting: false };
-  if (!isConnected(client) || attachments.get(tabId) !== earlier) {
-    await chrome.debugger.detach({ tabId }).catch(ignore);
-    throw new Error("the tab was given up meanwhile");
-  }
-  attachment.isAttached = true;
-  attachments.set(tabId, attachment);
-  bySession.set(attachment.sessionId, attachment);
-  return attachment.sessionId;
+  await detachFrom(tabId);
 }
 
 /** @param {number} tabId */
-async function attachPastForeignFrames(tabId) {
-  for (let attempt = 1; ; attempt++) {
+const detachFrom = (tabId) => pastObstacles(tabId, true, () => chrome.debugger.detach({ tabId })).catch(ignore);
+
+/**
+ * Chrome refuses all of `chrome.debugger` for a tab that holds another extension's frame, or shows a warning of its
+ * own, as of a bad certificate. With `mayLeave`, such a warning is left for a blank page.
+ * @template T @param {number} tabId @param {boolean} mayLeave @param {() => Promise<T>} attempt
+ */
+async function pastObstacles(tabId, mayLeave, attempt) {
+  for (let count = 1; ; count++) {
     try {
-      return await chrome.debugger.attach({ tabId }, "1.3");
+      return await attempt();
     } catch (error) {
-      if (attempt === ATTACH_ATTEMPTS || !String(error).includes("chrome-extension://")) throw error;
-      await clearForeignFrames(tabId);
-      await pause(25 * attempt ** 2);
+      const isAtWarning = mayLeave && AT_WARNING.test(String(error));
+      if (count === ATTEMPTS || !(isAtWarning || HAS_FOREIGN_FRAME.test(String(error)))) throw error;
+      if (!isAtWarning) await clearForeignFrames(tabId);
+      else if (count === 1) await chrome.tabs.update(tabId, { url: "about:blank" });
+      await pause(10 * count ** 2);
     }
   }
+}
+
+/** False if it still was attached. @param {number} tabId @param {boolean} mayBeAttached */
+async function attachTo(tabId, mayBeAttached) {
+  try {
+    await chrome.debugger.attach({ tabId }, "1.3");
+    return true;
+  } catch (error) {
+    if (mayBeAttached && String(error).includes("already attached")) return false;
+    throw error;
+  }
+}
+
+/** One that was interrupted keeps its session's id. @param {ClientId} client @param {number} tabId */
+export async function attach(client, tabId) {
+  const earlier = attachments.get(tabId);
+  if (earlier && (earlier.isUsable || earlier.client !== client)) throw new Error("another task is working in that tab");
+  if (earlier) await clearForeignFrames(tabId); // one that is still loading would interrupt it again
+  const isNew = await pastObstacles(tabId, !!earlier, () => attachTo(tabId, !!earlier));
+  const attachment = earlier ?? { client, tabId, sessionId: crypto.randomUUID(), children: new Set(), isUsable: true, isIntercepting: false };
+  if (!isConnected(client) || attachments.get(tabId) !== earlier) {
+    await detachFrom(tabId);
+    throw new Error("the tab was given up meanwhile");
+  }
+  if (isNew) dropChildren(attachment);
+  attachment.isUsable = true;
+  attachments.set(tabId, attachment);
+  bySession.set(attachment.sessionId, attachment);
+  return { sessionId: attachment.sessionId, isNew };
 }
 
 /** @param {number} tabId @param {{isAbandoned?: boolean}} [how] */
@@ -71,15 +95,13 @@ export async function detach(tabId, { isAbandoned = false } = {}) {
   dropChildren(attachment);
   bySession.delete(attachment.sessionId);
   tell(attachment.client, "Target.detachedFromTarget", { sessionId: attachment.sessionId });
-  await (isAbandoned ? stopAndDetach(tabId) : chrome.debugger.detach({ tabId }).catch(ignore));
+  await (isAbandoned ? stopAndDetach(tabId) : detachFrom(tabId));
 }
 
-/** Chrome has detached from a tab that is still there, as it does when another extension adds a frame. @param {Attachment} attachment */
+/** The client holds its calls back, and attaches again. @param {Attachment} attachment */
 export function interrupt(attachment) {
-  if (!attachment.isAttached) return;
-  attachment.isAttached = attachment.isIntercepting = false;
-  dropChildren(attachment);
-  send(attachment.client, { sessionId: attachment.sessionId, method: "Tabs.interrupted", params: {} });
+  if (attachment.isUsable) send(attachment.client, { sessionId: attachment.sessionId, method: "Tabs.interrupted", params: {} });
+  attachment.isUsable = false;
 }
 
 /** @param {Attachment} attachment */
@@ -100,8 +122,7 @@ export async function forward(client, { sessionId, method, params }) {
     return await chrome.debugger.sendCommand({ tabId: attachment.tabId, ...(isChild && { sessionId }) }, method, params);
   } catch (error) {
     const said = /** @type {Error} */ (error).message;
-    if (!isChild && NOT_SENT.test(said)) {
-      if (attachment.isAttached) chrome.debugger.detach({ tabId: attachment.tabId }).catch(ignore);
+    if (NOT_SENT.test(said)) {
       interrupt(attachment);
       return { interrupted: "not_sent" };
     }

@@ -1,6 +1,7 @@
 // Opening, giving and taking back tabs, none of which may move the user's focus.
 
-import { addLease, endLease, findLease, group, leases, NO_GROUP, taskOf, tasks } from "./leases.js";
+import { putBehind, tellSelected, uncover } from "./focus.js";
+import { addLease, clients, endLease, findLease, group, leases, NO_GROUP, taskOf } from "./leases.js";
 import { tell } from "./link.js";
 import { forgetTab, learnFrames, updateRules } from "./rules.js";
 import { attachments, detach, interrupt } from "./sessions.js";
@@ -8,22 +9,7 @@ import { ignore, pause, targetIds, whenEditable } from "./util.js";
 
 /** A tab also leaves its group for a moment as it closes, or as the whole group moves to another window. */
 const SETTLING_MS = 150;
-const FRESH_MS = 1000;
-const MOST_VISITS = 8;
-
-/** @type {{tabId?: number, windowId: number, at: number}[]} The latest tabs and windows to come to the front. */
-const visits = [];
-
-/** @param {{tabId?: number, windowId: number}} visit */
-export function onFocus(visit) {
-  if (visits.push({ ...visit, at: Date.now() }) > MOST_VISITS) visits.shift();
-}
-
-export async function learnFocus() {
-  for (const tab of await chrome.tabs.query({ active: true })) onFocus({ tabId: tab.id, windowId: tab.windowId });
-  const last = await chrome.windows.getLastFocused().catch(ignore);
-  onFocus({ windowId: last?.focused ? /** @type {number} */ (last.id) : chrome.windows.WINDOW_ID_NONE });
-}
+const SILENCING_MS = 1000;
 
 export async function list() {
   const [ids, tabs, [front]] = await Promise.all([targetIds(), chrome.tabs.query({}), chrome.tabs.query({ active: true, lastFocusedWindow: true })]);
@@ -65,7 +51,7 @@ export async function assign(targetId, taskId, isGiven) {
   if (tabId === undefined) return false;
   const lease = addLease(tabId, targetId, taskId);
   await Promise.all([group(lease, isGiven).catch(ignore), learnFrames(tabId), chrome.tabs.update(tabId, { autoDiscardable: false })]);
-  await updateRules();
+  await Promise.all([updateRules(), tellSelected()]);
   return true;
 }
 
@@ -78,7 +64,7 @@ export async function give(tabId, task) {
 
 /** @param {Lease} lease */
 export async function release(lease) {
-  await Promise.all([endLease(lease), detach(lease.tabId), forgetTab(lease.tabId, { isClosed: false })]);
+  await Promise.all([endLease(lease), detach(lease.tabId), uncover(lease.tabId), forgetTab(lease.tabId, { isClosed: false })]);
   chrome.tabs.update(lease.tabId, { autoDiscardable: true }).catch(ignore);
 }
 
@@ -93,7 +79,16 @@ export function withdraw(lease, how) {
 export async function close(lease) {
   lease.groupId = null;
   await whenEditable(() => chrome.tabs.ungroup(lease.tabId));
-  await whenEditable(() => chrome.tabs.remove(lease.tabId));
+  // Chrome would bring it to the front to ask "Leave this page?". A page that runs no script has no objection.
+  let tabId = lease.tabId;
+  if (attachments.get(tabId)?.isUsable) {
+    const silencing = chrome.debugger.sendCommand({ tabId }, "Emulation.setScriptExecutionDisabled", { value: true });
+    await Promise.race([silencing.catch(ignore), pause(SILENCING_MS)]);
+  } else {
+    tabId = (await chrome.tabs.discard(tabId).catch(ignore))?.id ?? tabId;
+  }
+  await whenEditable(() => chrome.tabs.remove(tabId));
+  onRemoved(lease.tabId); // discarding may have changed its id
 }
 
 /** Only when the user has asked to see it. @param {number} tabId */
@@ -113,18 +108,6 @@ export async function onPopup({ sourceTabId, tabId, url }) {
   tell(task.client, "Tabs.opened", { targetId: lease.targetId, openerId: opener.targetId, url });
 }
 
-/** For a popup that the page opened past our script, which Chrome has put in front. @param {number} tabId @param {number} openerId */
-async function putBehind(tabId, openerId) {
-  const [popup, opener] = await Promise.all([chrome.tabs.get(tabId), chrome.tabs.get(openerId)]);
-  const earlier = visits.findLast((each) => each.windowId === popup.windowId && each.tabId && each.tabId !== tabId);
-  const windows = visits.filter((each) => !each.tabId);
-  const raised = windows.findLastIndex((each) => each.windowId === popup.windowId && Date.now() - each.at < FRESH_MS);
-  if (popup.windowId !== opener.windowId) await chrome.tabs.move(tabId, { windowId: opener.windowId, index: -1 }).catch(ignore);
-  else if (popup.active && earlier?.tabId) await chrome.tabs.update(earlier.tabId, { active: true });
-  const before = windows.slice(0, Math.max(0, raised)).findLast((each) => Date.now() - each.at >= FRESH_MS);
-  if (before && before.windowId !== chrome.windows.WINDOW_ID_NONE) await chrome.windows.update(before.windowId, { focused: true });
-}
-
 /** @param {number} tabId @param {{groupId?: number}} change */
 export async function onUpdated(tabId, { groupId }) {
   const lease = leases.get(tabId);
@@ -138,10 +121,11 @@ export async function onUpdated(tabId, { groupId }) {
 export function onRemoved(tabId) {
   const lease = leases.get(tabId);
   if (lease) {
-    for (const client of new Set([...tasks.values()].map((task) => task.client))) tell(client, "Tabs.closed", { targetId: lease.targetId });
+    for (const client of clients()) tell(client, "Tabs.closed", { targetId: lease.targetId });
     endLease(lease);
   }
   detach(tabId);
+  uncover(tabId).catch(ignore);
   forgetTab(tabId, { isClosed: true });
 }
 
@@ -153,6 +137,7 @@ export async function onDetach({ tabId = -1 }, reason) {
     const taskId = leases.get(tabId)?.taskId;
     for (const lease of [...leases.values()]) if (lease.tabId === tabId || (taskId && lease.taskId === taskId)) withdraw(lease, "cancelled");
   } else {
+    attachment.isIntercepting = false;
     interrupt(attachment);
     await updateRules();
   }

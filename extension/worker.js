@@ -1,6 +1,7 @@
 // The service worker: what a client may ask, and which of Chrome's events go where.
 
 import { onDownloadCreated } from "./downloads.js";
+import * as focus from "./focus.js";
 import { findLease, leases, leasesOf, requireLease, restore, runId, showTasks, tasks } from "./leases.js";
 import { connect, fault, PROTOCOL, send, tell } from "./link.js";
 import * as rules from "./rules.js";
@@ -34,11 +35,15 @@ const METHODS = {
   "Tabs.openForUser": async ({ url }) => ({ targetId: await tabs.openForUser(url) }),
   "Tabs.close": ({ targetId }) => tabs.close(requireLease(targetId)),
   "Tabs.bringToFront": ({ targetId }) => tabs.bringToFront(requireLease(targetId).tabId),
-  "Tabs.attach": async ({ targetId }, client) => ({ sessionId: await attach(client, requireLease(targetId).tabId) }),
+  "Tabs.cover": ({ targetId }) => focus.cover(requireLease(targetId)),
+  "Tabs.uncover": ({ targetId }) => focus.uncover(findLease(targetId)?.tabId ?? -1),
+  "Tabs.setAside": ({ targetId }) => focus.setAside(requireLease(targetId)),
+  "Tabs.bringBack": async ({ targetId }) => void (await focus.bringBack(requireLease(targetId).tabId)),
+  "Tabs.attach": ({ targetId }, client) => attach(client, requireLease(targetId).tabId),
   /** From now on the client judges the tab's requests. */
   async "Tabs.letLoad"({ targetId }, client) {
     const attachment = attachments.get(requireLease(targetId).tabId);
-    if (attachment?.client === client) attachment.isIntercepting = attachment.isAttached;
+    if (attachment?.client === client) attachment.isIntercepting = attachment.isUsable;
     await rules.updateRules();
   },
   async "Tabs.detach"({ sessionId }, client) {
@@ -59,6 +64,7 @@ function dropTasksOf(client) {
 async function answer(client, call) {
   try {
     if (!call.sessionId && !Object.hasOwn(METHODS, call.method)) throw new Error("the extension has no such method");
+    if (call.method.startsWith("Input.dispatch")) focus.noteFocus(call.params);
     const result = await (call.sessionId ? forward(client, call) : METHODS[call.method](call.params, client));
     send(client, { id: call.id, result: result ?? {} });
   } catch (error) {
@@ -69,7 +75,7 @@ async function answer(client, call) {
 /** Its tabs stay in their groups, for the task to take up again. @param {ClientId} client */
 async function onGone(client) {
   const abandoned = [...attachments.values()].filter((each) => each.client === client);
-  await Promise.all(abandoned.map((each) => detach(each.tabId, { isAbandoned: true })));
+  await Promise.all(abandoned.flatMap((each) => [detach(each.tabId, { isAbandoned: true }), focus.uncover(each.tabId).catch(ignore)]));
   dropTasksOf(client);
   showTasks();
   await rules.updateRules();
@@ -100,7 +106,7 @@ async function serveToolbar({ name, tabId, taskId = "" }) {
 
 const ready = (async () => {
   await restore();
-  await Promise.all([detachLeftovers(leases.keys()), rules.learnTabs(), tabs.learnFocus()]);
+  await Promise.all([detachLeftovers(leases.keys()), rules.learnTabs()]);
   await Promise.all([rules.updateRules(), showTasks()]);
 })();
 
@@ -115,8 +121,8 @@ chrome.debugger.onDetach.addListener(whenReady(tabs.onDetach));
 chrome.downloads.onCreated.addListener(onDownloadCreated);
 chrome.tabs.onUpdated.addListener(whenReady(tabs.onUpdated));
 chrome.tabs.onRemoved.addListener(whenReady(tabs.onRemoved));
-chrome.tabs.onActivated.addListener(tabs.onFocus);
-chrome.windows.onFocusChanged.addListener((windowId) => tabs.onFocus({ windowId }));
+chrome.tabs.onAttached.addListener(whenReady(focus.onMoved));
+chrome.tabs.onActivated.addListener(whenReady(focus.tellSelected));
 chrome.webNavigation.onCreatedNavigationTarget.addListener(whenReady(tabs.onPopup));
 chrome.webNavigation.onBeforeNavigate.addListener(whenReady(rules.onBeforeNavigate));
 chrome.webNavigation.onErrorOccurred.addListener(whenReady(rules.onNavigationFailed));

@@ -13,6 +13,7 @@ _TIMEOUT_S = 30
 async def make_anchor(browser: Browser, target_id: str, words: str) -> None:
     """A sandboxed Chrome can read no file of ours, so the page is written into the tab."""
     session = await browser.attach(target_id)
+    session.send("Runtime.runIfWaitingForDebugger")
     await session.send("Page.navigate", {"url": "about:blank"})
     await session.send("Page.setDocumentContent", {"frameId": target_id, "html": anchor_page(words)})
     await browser.detach(session)

@@ -18,6 +18,7 @@ from ..protocol.browsers import Capabilities
 from ..util.background import logged
 
 T = TypeVar("T")
+Uncover = Callable[[], Awaitable[object]]
 Activity = Literal["working", "resting", "handed_over"]
 
 log = logging.getLogger(__name__)
@@ -266,6 +267,21 @@ class Browser(ABC):
 
     async def resize_window(self, target_id: str, size: tuple[int, int]) -> None:  # noqa: B027
         """Gives the tab's page that size, where the browser can."""
+
+    async def cover(self, target_id: str) -> Uncover | None:
+        """Input to a window's selected tab would raise that window, so another tab is selected for a while.
+
+        None if there is no need, or no way: each of CDP's ways to select a tab raises the window too.
+        """
+        return None
+
+    @asynccontextmanager
+    async def opening_popup(self, target_id: str) -> AsyncIterator[None]:
+        """For while the tab opens a popup, for which Chrome raises its window. It undoes what it can of that."""
+        yield
+
+    async def put_away(self, target_id: str) -> None:  # noqa: B027
+        """For a window of ours that the user is through with. It is minimised, and no input to that tab restores it."""
 
     def save_focus(self, *, expires: bool = True) -> Callable[[], Coroutine[Any, Any, None]] | None:
         """For a browser whose popups take the front: the function that puts the user's tab back.

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from ..cdp import CdpError, CdpSession, CdpTimeout, Connection, Disconnected, Json
@@ -134,6 +134,21 @@ class CdpBrowser(Browser):
             window = await self.root.send("Browser.getWindowForTarget", {"targetId": target_id})
             wanted = {"windowId": window["windowId"], "width": size[0], "height": size[1]}
             await self.root.send("Browser.setContentsSize", wanted)
+
+    @asynccontextmanager
+    async def opening_popup(self, target_id: str) -> AsyncIterator[None]:
+        before = self.root.send("Browser.getWindowForTarget", {"targetId": target_id})
+        yield
+        with suppress(CdpError):
+            if (await before)["bounds"].get("windowState") == "minimized":
+                await self.minimise(target_id)
+
+    async def minimise(self, target_id: str) -> None:
+        with suppress(CdpError):  # not every desktop can
+            window = (await self.root.send("Browser.getWindowForTarget", {"targetId": target_id}))["windowId"]
+            await self.root.send(
+                "Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "minimized"}}
+            )
 
     def save_focus(self, *, expires: bool = True) -> Callable[[], Coroutine[Any, Any, None]]:
         """Chrome brings a popup to the front, even from a background tab."""

@@ -20,6 +20,7 @@ from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
 from ..util.urls import endpoint_of, is_web, login_of, origin_of
 from . import snaps, transfer
+from .anchors import make_anchor
 from .backend import Backend, BrowserChoice, NoDisplay
 from .browser import Browser, DownloadProgress, TargetInfo
 from .cdp_browser import CdpBrowser
@@ -35,7 +36,7 @@ from .profiles import (
     latest_request,
     occupying,
 )
-from .unseen_window import UnseenWindow
+from .unseen_window import COVER_WORDS, UnseenWindow
 
 _LOW_WINDOW = {"newWindow": True, "width": 780, "height": 100}
 _NO_DISPLAY = (
@@ -80,6 +81,8 @@ class ManagedBrowser(CdpBrowser):
         self._has_profile = False
         self._unseen_window = UnseenWindow(self)
         self._opened_for_user: set[str] = set()
+        self._covers: dict[str, str] = {}
+        """By context, the tab that stands in front of a task's."""
         self._held_popups: dict[str, CdpSession] = {}
         self._opening_ahead: asyncio.Task[str] | None = None
         self._tabs_ahead: dict[str, str] = {}
@@ -243,7 +246,13 @@ class ManagedBrowser(CdpBrowser):
         return await (ahead or super().create_context())
 
     async def create_tab(self, context_id: str) -> str:
-        return self._tabs_ahead.pop(context_id, None) or await super().create_tab(context_id)
+        if ahead := self._tabs_ahead.pop(context_id, None):
+            return ahead
+        if not self.headless and await self.pages(context_id):  # in front, it would raise the window
+            with suppress(CdpError):
+                behind = {"url": "about:blank", "background": True}
+                return await self._create_target(behind | await self._naming(context_id))
+        return await super().create_tab(context_id)
 
     async def create_unseen_tab(self, context_id: str) -> str:
         """Behind the user's own, where it takes no focus. But closing a sign-in's window must not end the task."""
@@ -257,6 +266,19 @@ class ManagedBrowser(CdpBrowser):
         apart = {"newWindow": True} if await self.pages() else {}
         self._opened_for_user.add(target_id := await self._create_target({"url": url} | apart))
         return target_id
+
+    async def put_away(self, target_id: str) -> None:
+        """Selecting a tab raises the window, so that comes first. Minimising gives the keyboard back."""
+        context_id = (await self._describe(target_id)).context_id
+        try:
+            await self.bring_to_front(self._covers.get(context_id, ""))
+        except CdpError:  # there is none yet, or the user has closed it
+            cover = await self._create_target({"url": "about:blank"} | await self._naming(context_id))
+            self.own_tabs.add(cover)
+            self._covers[context_id] = cover
+            await self.minimise(target_id)
+            await make_anchor(self, cover, COVER_WORDS)
+        await self.minimise(target_id)
 
     async def _create_helper_tab(self, context_id: str) -> str:
         """Beside a window it is hidden, or it would take the keys of a user who is typing."""

@@ -11,7 +11,9 @@ from ..protocol.refusals import Refusal
 from .anchors import make_anchor, open_beside
 from .cdp_browser import CdpBrowser
 
-_WORDS = "Browser Workbench runs background tasks in this window's other tabs. Closing it interrupts them."
+COVER_WORDS = (
+    "Browser Workbench runs background tasks in this window's other tabs. Closing it interrupts them."
+)
 _MINIMISED = {"windowState": "minimized"}
 
 
@@ -27,14 +29,12 @@ class UnseenWindow:
                 wanted = {"url": "about:blank", "newWindow": True, "background": True, **_MINIMISED}
                 self._anchor = (await send("Target.createTarget", wanted))["targetId"]
                 browser.own_tabs.add(self._anchor)
-                await make_anchor(browser, self._anchor, _WORDS)
+                await make_anchor(browser, self._anchor, COVER_WORDS)
             try:
                 target_id = await open_beside(browser, self._anchor)
             except TimeoutError:
                 raise Refusal("browser_disconnected", "the browser opened no tab. Try again.") from None
-            with suppress(CdpError):  # not every desktop can
-                window = await send("Browser.getWindowForTarget", {"targetId": target_id})
-                await send("Browser.setWindowBounds", {"windowId": window["windowId"], "bounds": _MINIMISED})
+            await browser.minimise(target_id)
             return target_id
 
     async def _is_open(self) -> bool:

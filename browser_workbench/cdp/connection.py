@@ -26,6 +26,10 @@ class CdpTimeout(CdpError):
     """A call passed its deadline."""
 
 
+class Interrupted(CdpError):
+    """The browser detached from the target during the call, which may have run. The session goes on."""
+
+
 class Disconnected(CdpError):
     """The connection to the browser is gone."""
 

@@ -15,7 +15,7 @@ from .notices import read_notice
 
 Kind = Literal[
     "sign_in", "passkey", "location", "notifications", "clipboard", "permission", "chooser",
-    "print", "app_link", "save_picker", "folder_picker",
+    "print", "app_link", "save_picker", "folder_picker", "beforeunload",
 ]  # fmt: skip
 Verdict = Literal["accept", "dismiss", "real"]
 """`real` leaves the call to the browser."""
@@ -48,6 +48,7 @@ _WISHES: dict[str, str] = {
     "device": "wants to connect to a device",
     "share": "wants to share something with another program",
     "payment": "wants to open the browser's payment sheet",
+    "floating": "wants to open a floating window",
     "colour": "wants to pick a colour from your screen",
 }
 
@@ -104,6 +105,8 @@ class Prompt:
 
     @property
     def message(self) -> str:
+        if self.kind == "beforeunload":
+            return ""  # as Chrome's own
         wishes = " and ".join(_WISHES[name] for name in self.details.get("names") or [self.kind])
         return f"{self.origin} {wishes} {one_line(self.subject, 400)}".strip()
 
@@ -121,6 +124,7 @@ class BrowserPrompts:
         self.shows_passkey = False
         """The browser's own prompt has been put to the user."""
         self.on_popup: Callable[[], None] = lambda: None
+        self.on_new_tab: Callable[[Json], None] = lambda notice: None
         self._announce = announce
         self._waiting: list[Prompt] = []
         self._sources: dict[tuple[CdpSession, int], Source] = {}
@@ -253,6 +257,9 @@ class BrowserPrompts:
             self.answers.clipboard, self.answers.has_untold_copy = notice["clip"], True
         elif kind == "popup":
             self.on_popup()
+        elif kind == "new_tab":
+            if source.is_top:
+                self.on_new_tab(notice)
         elif kind in ("withdrawn", "outdated"):
             for prompt in _holding(self._waiting, source, call):
                 self._update(prompt, kind, call)

@@ -1,16 +1,20 @@
 """A task's tabs, and what it has yet to be told about them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any
 
+from ..browsers.browser import Uncover
 from ..browsers.context import BrowserContext
-from ..cdp import CdpError
+from ..cdp import CdpError, Json
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
 from ..util.background import logged
 from .browser_prompts import TaskAnswers
 from .downloads import DownloadList, Downloads
+from .new_tabs import load_from
 from .pdf_viewer import PdfAnswers
 from .popups import HeldPopups
 from .screenshots import Framing
@@ -46,6 +50,8 @@ class PageDriver:
         self.on_attach: Callable[[Tab], None] = lambda tab: None
         self._names: dict[str, str] = {}
         self._awaiting_popup: list[asyncio.Future[Awaitable[object]]] = []
+        self._restore_front: Callable[[], Awaitable[None]] | None = None
+        self._covered: dict[Tab, Uncover] = {}
         self._suspended: list[str] = []
         """The tabs that `suspend` detached from, the current one last."""
         context.on_popup = self._adopt
@@ -85,8 +91,27 @@ class PageDriver:
         self.current.intercept_choosers(True)
         self.current.resubmission.is_guarding = True
         for tab in list(self.tabs.values()):
+            tab.keep_painting(bool(tab.held_popups))
             await tab.prompts.take_back()
         return self.current
+
+    @asynccontextmanager
+    async def without_raising(self, tab: Tab) -> AsyncIterator[None]:
+        """For a step in a tab that the user may be watching from another program. A dialog, too, would raise its window."""
+        if tab.held_popups and not (tab.closed or tab in self._covered):
+            with suppress(CdpError):
+                if uncover := await self.context.browser.cover(tab.target_id):
+                    self._covered[tab] = uncover
+        try:
+            yield
+        finally:
+            await self._uncover([each for each in self._covered if not each.dialog])
+
+    async def _uncover(self, tabs: list[Tab]) -> None:
+        for tab in tabs:
+            if uncover := self._covered.pop(tab, None):
+                with suppress(CdpError):
+                    await uncover()
 
     async def open_tab(self) -> Tab:
         self.current = await self._attach(await self.context.open_tab(), late=False)
@@ -112,6 +137,26 @@ class PageDriver:
         self.current = Tab("", browser.detached_session(), self.refs, is_mac=browser.is_mac)
         self.current.closed, self.current.main.url = True, url
 
+    async def show_to_user(self) -> None:
+        if tab := self.current:
+            browser = self.context.browser
+            self._restore_front = self._restore_front or browser.save_focus(expires=False)
+            await browser.bring_to_front(tab.target_id)
+
+    async def leave_the_front(self, *, is_headless_task: bool) -> None:
+        """After `show_to_user`. Each click would otherwise raise the window, and take the keyboard from the terminal."""
+        context, browser, tab = self.context, self.context.browser, self.current
+        restore, self._restore_front = self._restore_front, None
+        if tab is None or browser.headless:
+            return
+        with suppress(CdpError):
+            if is_headless_task and all(
+                map(context.holds, (each.id for each in await browser.pages(context.context_id)))
+            ):
+                await browser.put_away(tab.target_id)
+            elif restore and tab.target_id in await browser.front_tabs(context.context_id):
+                await restore()
+
     def rest(self, *, handed_over: bool = False) -> None:
         """Give the tabs back their file choosers and reloads while the user may be using them."""
         context = self.context
@@ -119,6 +164,7 @@ class PageDriver:
             context.set_activity("handed_over" if handed_over else "resting")
         for tab in self.tabs.values():
             tab.intercept_choosers(False)
+            tab.keep_painting(False)
             tab.resubmission.is_guarding = context.browser.capabilities.owned and context.browser.headless
         self.leave_prompts_to_user(replay=handed_over)
 
@@ -154,6 +200,7 @@ class PageDriver:
     async def detach(self, target_id: str) -> None:
         """Detaching undoes all that we set in a tab."""
         if tab := self.tabs.pop(target_id, None):
+            await self._uncover([tab])
             if not (tab.closed or self.context.browser.is_unseen):
                 await tab.prompts.give_up()
             with suppress(CdpError):
@@ -199,7 +246,8 @@ class PageDriver:
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
         tab.prompts.answers = self.answers
         if browser.capabilities.is_tab_level or not browser.headless:
-            tab.held_popups = HeldPopups(tab.session, self._next_popup, is_mac=browser.is_mac)
+            held = tab.held_popups = HeldPopups(browser, target_id, tab.session, self._next_popup)
+            tab.prompts.on_new_tab = lambda wanted: held.start(partial(self._open_for, tab, wanted))
         if browser.capabilities.is_tab_level:
             tab.pdf_answers = PdfAnswers()
         if any(each.prompts.is_with_person for each in self.tabs.values()):  # they opened it
@@ -208,21 +256,42 @@ class PageDriver:
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
         if self.context.time_zone:
             tab.session.send("Emulation.setTimezoneOverride", {"timezoneId": self.context.time_zone})
+        tab.keep_painting(bool(tab.held_popups) and self.context.activity == "working")
         await tab.prepare(self.context.viewport)
         self.on_attach(tab)
         return tab
+
+    async def _open_for(self, opener: Tab, wanted: Json) -> None:
+        """A tab that a page has asked for, and that is told as its popup."""
+        url, policy = (
+            opener.main.url,
+            wanted["policy"] or (opener.request.referrer_policy if opener.request else ""),
+        )
+
+        async def load() -> Tab:
+            tab = await self._attach(target_id, late=False)
+            await load_from(tab, url, policy, wanted)
+            return tab
+
+        with suppress(CdpError, Refusal):
+            target_id = await self.context.open_tab()
+            self._announce_popup(target_id, load())
+            await asyncio.wait([self.popups[target_id]])
 
     def _next_popup(self) -> "asyncio.Future[Awaitable[object]]":
         self._awaiting_popup.append(appearing := asyncio.get_running_loop().create_future())
         return appearing
 
     def _adopt(self, target_id: str) -> None:
-        self.name_of(target_id)
-        attaching = self.popups[target_id] = asyncio.create_task(self._attach(target_id, late=True))
-        attaching.add_done_callback(_log_failure)
+        self._announce_popup(target_id, self._attach(target_id, late=True))
         while self._awaiting_popup:
             if not (appearing := self._awaiting_popup.pop()).done():
-                appearing.set_result(attaching)
+                appearing.set_result(self.popups[target_id])
+
+    def _announce_popup(self, target_id: str, attaching: Coroutine[Any, Any, Tab]) -> None:
+        self.name_of(target_id)
+        self.popups[target_id] = asyncio.create_task(attaching)
+        self.popups[target_id].add_done_callback(_log_failure)
         if self.current:
             self.current.announce()
 

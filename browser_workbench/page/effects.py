@@ -133,7 +133,7 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup |
                     or page.downloads.has_new
                     or _app_link(popup)
                 ),
-                _POPUP_TIMEOUT_S if popup.main.navigating else _PROMISE_TIMEOUT_S / 2,
+                _POPUP_TIMEOUT_S if popup.main.navigating or popup.is_stand_in else _PROMISE_TIMEOUT_S / 2,
             )
         if (link := _app_link(popup)) and page.current:
             page.current.prompts.add(link)
@@ -144,4 +144,6 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup |
             return fx.Popup(state="failed", url=url, tab=name)
         if not page.downloads.has_new:
             return fx.Popup(state="loaded" if popup.main.has_loaded else "loading", url=url, tab=name)
+        if popup.is_stand_in:
+            await page.context.close_tab(popup.target_id)
     return None  # it closed again, as one that only starts a download does

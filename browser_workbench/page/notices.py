@@ -4,6 +4,7 @@ import json
 import re
 
 from ..cdp import Json
+from ..util.urls import is_web
 
 OTHER_SCHEME = re.compile(
     r"\s*(?!(?:https?|wss?|about|blob|data|file|filesystem|javascript|view-source|devtools|chrome(?:-[a-z]+)?):)"
@@ -11,11 +12,19 @@ OTHER_SCHEME = re.compile(
     re.IGNORECASE,
 )
 """Of a link to another program, as in `injected/appLinks.ts`."""
+_POLICY = re.compile(r"[\w ,-]*", re.ASCII)
 _NAMES = {
     "passkey": ("get", "create", "account"),
     "permission": ("camera", "microphone", "midi", "local-fonts", "window-management", "idle-detection"),
-    "chooser": ("push", "screen", "device", "share", "payment", "colour"),
+    "chooser": ("push", "screen", "device", "share", "payment", "colour", "floating"),
 }
+
+
+def _is_form(form: object) -> bool:
+    match form:
+        case {"settings": dict(settings), "fields": list()}:
+            return settings.keys() == {"method", "enctype", "acceptCharset"}
+    return form is None
 
 
 def read_notice(payload: str) -> Json | None:
@@ -24,8 +33,14 @@ def read_notice(payload: str) -> Json | None:
     match notice:
         case {"kind": "location"}:
             fields = ["isGranted"]
-        case {"kind": "notifications" | "clipboard" | "folder_picker" | "withdrawn" | "outdated" | "popup"}:
+        case {"kind": "notifications" | "clipboard" | "folder_picker" | "withdrawn" | "outdated"}:
             fields = []
+        case {"kind": "popup" | "beforeunload"}:
+            fields = []
+        case {"kind": "new_tab", "url": str(url), "policy": str(policy), "form": form} if (
+            is_web(url) and _POLICY.fullmatch(policy) and _is_form(form)
+        ):
+            fields = ["url", "policy", "form"]
         case {"kind": "save_picker", "title": str()}:
             fields = ["title"]
         case {"kind": "print", "title": str(), "html": str()}:

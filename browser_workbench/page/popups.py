@@ -4,9 +4,11 @@
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from typing import Any
 
+from ..browsers.browser import Browser
 from ..cdp import CdpError, CdpSession, Json
 from ..protocol.refusals import Refusal
 from ..util.background import in_background
@@ -28,36 +30,37 @@ NextPopup = Callable[[], "asyncio.Future[Awaitable[object]]"]
 class HeldPopups:
     """Those of one tab."""
 
-    def __init__(self, session: CdpSession, next_popup: NextPopup, *, is_mac: bool) -> None:
-        self._session, self._next_popup = session, next_popup
-        self._modifier = _META if is_mac else _CONTROL
+    def __init__(self, browser: Browser, target_id: str, session: CdpSession, next_popup: NextPopup) -> None:
+        self._browser, self._target_id, self._session, self._next_popup = (
+            browser,
+            target_id,
+            session,
+            next_popup,
+        )
+        self._modifier = _META if browser.is_mac else _CONTROL
         self._turn = asyncio.Lock()
         self.opening: set[asyncio.Task[None]] = set()
 
     def watch(self, session: CdpSession) -> None:
         """The tab's, or a cross-site frame's, once it has the early script."""
-        script = {"source": command_script({"name": "hold_popups"}), "worldName": WORLD_NAME}
+        script = {"source": command_script({"name": "stay_behind"}), "worldName": WORLD_NAME}
         session.send("Page.addScriptToEvaluateOnNewDocument", script | {"runImmediately": True})
 
     def open_next(self) -> None:
-        if len(self.opening) < _MOST_WAITING:
-            self.opening.add(opening := in_background("Opening a popup", self._open()))
-            opening.add_done_callback(self.opening.discard)
+        self.start(self._open)
 
-    def keep_opener(self, session: CdpSession, event: Json) -> bool:
-        """A page may leave as soon as it has asked for a popup, so its successor waits for that."""
-        if waiting := list(self.opening):
-            going_on = {"requestId": event["requestId"]}
-            done = asyncio.gather(*waiting, return_exceptions=True)
-            done.add_done_callback(lambda _: session.send("Fetch.continueRequest", going_on))
-        return bool(waiting)
+    def start(self, open_one: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        if len(self.opening) < _MOST_WAITING:
+            self.opening.add(opening := in_background("Opening a popup", open_one()))
+            opening.add_done_callback(self.opening.discard)
 
     async def _open(self) -> None:
         async with self._turn:
             appearing = self._next_popup()
-            self._press(_OPEN)
             with suppress(TimeoutError, CdpError, Refusal):
-                attaching = await asyncio.wait_for(appearing, _APPEARING_S)
+                async with self._browser.opening_popup(self._target_id):
+                    self._press(_OPEN)
+                    attaching = await asyncio.wait_for(appearing, _APPEARING_S)
                 await asyncio.wait_for(asyncio.shield(attaching), _ATTACHING_S)
             await asyncio.wait([self._press(_LOAD)], timeout=_ATTACHING_S)
 

@@ -3,10 +3,11 @@
 import base64
 from contextlib import suppress
 
-from ..cdp import CdpError, CdpSession, Json
+from ..cdp import CdpError
 from ..protocol.refusals import Refusal
 from ..util.redaction import redact
 from .driver import PageDriver
+from .new_tabs import answering_with
 from .printing import save_printed
 from .settle import settle
 from .tab import HANG_S
@@ -25,21 +26,14 @@ async def save_printed_copy(page: PageDriver, url: str, html: str) -> None:
     if not html or not url.startswith(("http", "file:")):
         raise Refusal("not_saved", "the page has changed since it asked to print, and no copy could be kept.")
 
-    def answer(session: CdpSession, event: Json) -> bool:
-        headers = [{"name": name, "value": value} for name, value in _HEADERS.items()]
-        body = base64.b64encode(redact(html).encode(errors="replace")).decode()
-        response = {"responseCode": 200, "responseHeaders": headers, "body": body}
-        session.send("Fetch.fulfillRequest", {"requestId": event["requestId"]} | response)
-        return True
-
+    body = base64.b64encode(redact(html).encode(errors="replace")).decode()
     current = page.current
     tab, page.current = await page.open_tab(), current
     try:
-        tab.interception.document_requests.append(answer)
-        tab.session.send("Network.setBypassServiceWorker", {"bypass": True})
-        await tab.race(tab.session.send("Page.navigate", {"url": url}))
-        await tab.until(lambda: tab.main.documents, HANG_S)
-        await settle(tab, 0)
+        with answering_with(tab, _HEADERS, body):
+            await tab.race(tab.session.send("Page.navigate", {"url": url}))
+            await tab.until(lambda: tab.main.documents, HANG_S)
+            await settle(tab, 0)
         tab.title = await (await World.of(tab)).api.page_title()
         await save_printed(page.downloads, tab)
     finally:

@@ -21,6 +21,7 @@ from . import effects, mouse, writes
 from .actionability import Aim, aim, guard_frames_around, press_verdict
 from .driver import PageDriver
 from .evidence import evidence_of
+from .first_input import until_input_arrives
 from .injected.api import Purpose
 from .settle import await_navigation, navigation_fault, settle
 from .snapshot import BUDGET
@@ -214,6 +215,8 @@ class Step:
             if needs_page:
                 self.tab.check()
                 await await_navigation(self.tab)
+                if self.changes_site and self.tab.held_popups:
+                    await until_input_arrives(self.tab)
             try:
                 await self._act_and_tell(act, url)
             except DialogOpened:
@@ -230,11 +233,19 @@ class Step:
         return await self._reply(self.tab is not first_tab or self.tab.shown_documents != documents)
 
     async def _act_and_tell(self, act: Callable[["Step"], Awaitable[None]], url: str) -> None:
+        tab, interruptions, documents = self.tab, self.tab.interruptions, self.tab.main.documents
         try:
             await act(self)
         except DocumentChanged:
             if not self.acted:
                 raise
+            if self.page.context.browser.capabilities.is_tab_level:
+                await asyncio.wait(
+                    [tab.session.send("Page.getNavigationHistory")]
+                )  # it waits out an interruption
+            if tab.interruptions > interruptions and tab.main.documents == documents:
+                cause = "a frame of another extension, such as a password manager's, cut the step short."
+                raise Refusal("browser_error", cause, "Call `observe`.") from None
             self.is_settled = False
         for _ in range(_TELLING_ATTEMPTS):
             if self.shown is not None:

@@ -36,6 +36,7 @@ _REQUEST_GRACE_S = 0.25
 """A page can ask for a navigation that never starts, such as a `mailto:` link."""
 _FRAME_PREFIX = re.compile(r"f\d+e[a-z]*")
 _NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0}
+_TINY_FILM = {"maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1000}
 _ATTACH_PAUSED = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 
 
@@ -75,6 +76,7 @@ class ExecutionContext:
     session: CdpSession
     ref_prefix: str
     has_been_read: bool = False
+    gets_input: bool = False
     settled: Settled | None = None
     """What its last wait ended with, until the next call. It spares asking again."""
     reaction: Reaction | None = None
@@ -170,6 +172,10 @@ class Tab:
         self.popups_promised = 0
         self.held_popups: HeldPopups | None = None
         """None where a popup can disturb no one, and the browser holds it for us."""
+        self.interruptions = 0
+        """How often the browser has detached from it, and it has been attached again."""
+        self.is_stand_in = False
+        """It shows only the empty page from which `new_tabs.py` makes a request."""
         self.pdf_answers: PdfAnswers | None = None
         """Where the viewer is out of reach."""
         self.download_promised = False
@@ -184,7 +190,7 @@ class Tab:
         self.late_sessions: set[CdpSession] = set()
         """The same, of frames that the browser does not hold back for us, such as sandboxed inline ones."""
         self.intercepts_choosers = True
-        self._painters = 0
+        self._painters, self._keeps_painting = 0, False
         self._news: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def prepare(self, viewport: tuple[int, int] | None) -> None:
@@ -195,7 +201,6 @@ class Tab:
         self.session.on("reattached", lambda _: self._catch_up())
         if self.held_popups:
             self.prompts.on_popup = self.held_popups.open_next
-            self.interception.document_responses.append(self.held_popups.keep_opener)
         if self.pdf_answers:
             self.interception.document_responses.append(self.pdf_answers.check)
         if viewport:
@@ -240,20 +245,27 @@ class Tab:
             for session in self.sessions:
                 session.send("Page.setInterceptFileChooserDialog", {"enabled": enabled})
 
+    def keep_painting(self, enabled: bool) -> None:
+        """Chrome slows a tab that no one sees to one frame a second, and each click and animation would wait for those."""
+        if enabled != self._keeps_painting:
+            self._keeps_painting = enabled
+            self._count_painter(1 if enabled else -1)
+
     @contextmanager
     def painting(self) -> Iterator[None]:
         """A tab behind another draws no frames, and so gives no picture, unless it is being filmed."""
-        if not self._painters:
-            self.session.send(
-                "Page.startScreencast", {"maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1000}
-            )
-        self._painters += 1
+        self._count_painter(1)
         try:
             yield
         finally:
-            self._painters -= 1
-            if not self._painters:
-                self.session.send("Page.stopScreencast")
+            self._count_painter(-1)
+
+    def _count_painter(self, change: int) -> None:
+        if not self._painters:
+            self.session.send("Page.startScreencast", _TINY_FILM)
+        self._painters += change
+        if not self._painters:
+            self.session.send("Page.stopScreencast")
 
     def check(self) -> None:
         """Raises if the page cannot be worked at all."""
@@ -385,6 +397,9 @@ class Tab:
 
     def _catch_up(self) -> None:
         """After a moment in which the browser told us nothing."""
+        self.interruptions += 1
+        if self._painters:
+            self.session.send("Page.startScreencast", _TINY_FILM)
         self.traffic.end_with_document()
         self.frames = {name: each for name, each in self.frames.items() if each.session is self.session}
         self._learn_frames(self.session)
@@ -453,13 +468,19 @@ class Tab:
     def _committed(self, session: CdpSession, event: Json) -> None:
         told = event["frame"]
         frame = self._frame(session, told["id"])
-        frame.commit(session, told["url"] + told.get("urlFragment", ""), told.get("unreachableUrl"))
+        # The extension leaves a warning of Chrome's for a blank page, perhaps before a reply has told of it.
+        is_untold = (
+            frame is self.main and told["url"] == "about:blank" and self.shown_documents != frame.documents
+        )
+        unreachable = told.get("unreachableUrl") or (frame.unreachable if is_untold else None)
+        frame.commit(session, told["url"] + told.get("urlFragment", ""), unreachable)
         frame.media_type, frame.loaded_by = told["mimeType"], told["loaderId"]
         if frame is self.main:
             self.request = self.traffic.requests.get(told["loaderId"])
             self.traffic.end_with_document()
             self.resubmission.answer(accept=False)
             self.frames, self.chooser, self.title = {frame.id: frame}, None, ""
+            self.is_stand_in = False
             if event.get("type") == "BackForwardCacheRestore":
                 self._learn_frames(session)
 

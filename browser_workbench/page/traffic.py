@@ -30,6 +30,7 @@ class Request:
     media_type: str = ""
     disposition: str = ""
     """A document's `Content-Disposition`, which may name it."""
+    referrer_policy: str = ""
     error: str = ""
     ended: float | None = None
     redirected_from: "Request | None" = None
@@ -153,6 +154,7 @@ class Traffic:
             if request.kind == "Document":
                 headers = {name.lower(): value for name, value in answer["headers"].items()}
                 request.disposition = one_line(headers.get("content-disposition", ""), 2000)
+                request.referrer_policy = one_line(headers.get("referrer-policy", "").replace("\n", ","))
             request.through_worker = answer.get("fromServiceWorker", False)
 
     def _ended(self, event: Json) -> None:

@@ -1,12 +1,14 @@
 """Our isolated world in one document, where the modules of `injected/` run."""
 
 import asyncio
+import itertools
+import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from ..cdp import CdpError, CdpTimeout, Disconnected, Json
+from ..cdp import CdpError, CdpTimeout, Disconnected, Interrupted, Json
 from ..protocol.refusals import Refusal
 from .injected import WORLD_NAME, world_script
 from .injected.api import Api, Changes
@@ -15,7 +17,13 @@ from .terminal import connect_terminal, is_terminal
 
 FRAME_DEADLINE_S = 2.0
 """A frame that is slower than this is passed over, so that it cannot hold up its page."""
-_CALL = "function (...given) { return workbench.call(...given); }"
+# A call that is made again after an interruption gets its first answer, and so runs once.
+_CALL = """function (serial, ...given) {
+  const answers = (workbench.answers ??= new Map());
+  if (!answers.has(serial)) answers.set(serial, workbench.call(...given));
+  if (answers.size > 8) answers.delete(answers.keys().next().value);
+  return answers.get(serial);
+}"""
 _START = """function (prefix) {
   if (typeof loadWorkbench !== "function") return false;
   // An element with the id `workbench` is a property of the window too, but not its own.
@@ -24,6 +32,9 @@ _START = """function (prefix) {
 }"""
 _MOST_LATE_LISTENERS = 2000
 _PROBE_S = 600
+_MOST_INTERRUPTIONS = 5
+_serials = itertools.count(secrets.randbits(48))
+"""A document outlasts the process that worked in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,10 +156,10 @@ class World:
         self.context.session.send("Runtime.callFunctionOn", self._params(_CALL, self._begin_call(name, args)))
 
     def _begin_call(self, name: str, args: list[object]) -> list[object]:
-        """The arguments of `call` in `world.ts`. Any call outdates what the last wait brought."""
+        """A serial number, and the arguments of `call` in `world.ts`. Any call outdates what the last wait brought."""
         context = self.context
         used, context.used_changes, context.settled = context.used_changes, False, None
-        return [name, args, self.tab.refs.next_number if self.is_top else 1, used]
+        return [next(_serials), name, args, self.tab.refs.next_number if self.is_top else 1, used]
 
     async def _start(self, deadline: float) -> bool:
         started = await self._run(_START, [self.context.ref_prefix], by_value=True, deadline=deadline)
@@ -202,6 +213,9 @@ async def _send(tab: Tab, frame: Frame, method: str, params: Json, deadline: flo
     if frame.probe and not frame.probe.done():
         raise CdpTimeout(f"{method}: the frame is still stuck")
     try:
+        for _ in range(_MOST_INTERRUPTIONS):
+            with suppress(Interrupted):
+                return await tab.race(frame.session.send(method, params, deadline=deadline), frame)
         return await tab.race(frame.session.send(method, params, deadline=deadline), frame)
     except CdpTimeout:
         if frame is not tab.main:

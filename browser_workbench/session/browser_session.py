@@ -300,8 +300,7 @@ class BrowserSession:
             if self.forgets_logins:
                 await self.login_watch.start(driver)
             driver.context.is_hidden = False
-            if tab := driver.current:
-                await driver.context.browser.bring_to_front(tab.target_id)
+            await driver.show_to_user()
         except (CdpError, Refusal) as error:
             raise WorkbenchError(f"The browser could not show the page ({error}). See /browser.") from error
         driver.rest(handed_over=True)
@@ -514,6 +513,7 @@ class BrowserSession:
         context = driver.context
         if self.state is State.HANDED_OVER:
             await self._save_logins()
+            await driver.leave_the_front(is_headless_task=bool(self.run.options.backend.with_window))
         await context.wake(check_taken_over=self.state is State.RESUMING)
         await driver.resume()
         if not context.isolated:

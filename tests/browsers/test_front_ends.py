@@ -62,6 +62,8 @@ async def test_set_up_preselects_the_users_chrome_and_a_picked_tab_starts_the_ta
         await bench.enter("/browser choose")
         await bench.sees("Your Chromium")
         await bench.press("enter")
+        await bench.sees("The debugging port")
+        await bench.press("down", "enter")
         await bench.sees("chromium/Default")
         await bench.press("enter")
         await bench.sees("Click Allow")

@@ -1,8 +1,10 @@
 """A browser at a CDP address, over a wire that fails."""
 
+import asyncio
+
 import pytest
 
-from browser_workbench.browsers import remote
+from browser_workbench.browsers import backend, remote
 from browser_workbench.util.errors import UsageError
 from tests.support.running import RunningChromium, Wire
 from tests.support.site import Answer
@@ -127,3 +129,32 @@ async def test_what_is_not_a_browser_is_named(start, site, running):
         guarded.declines = True
         with pytest.raises(UsageError, match="Check its token"):
             await (await start(cdp=guarded.http))("observe")
+
+
+async def test_a_port_in_approval_mode_waits_for_the_users_answer(start, wire):
+    wire.in_approval_mode = True
+    wire.allowed.clear()
+    task = await start(cdp=str(wire.port))
+    opening = asyncio.create_task(task.open("<h1>Let in</h1>"))
+
+    async def is_told():
+        return "awaiting_approval" in await task.notices()
+
+    await until(is_told)
+    wire.allowed.set()
+    assert "Let in" in await opening and len(wire.handshakes) == 1
+
+
+async def test_a_declined_prompt_is_named(start, wire):
+    wire.in_approval_mode = wire.declines = True
+    with pytest.raises(UsageError, match="was declined"):
+        await (await start(cdp=str(wire.port)))("observe")
+
+
+@pytest.mark.parametrize("kind", ["remote", "headless"])
+async def test_a_browser_that_is_too_old_is_refused(start, wire, monkeypatch, kind):
+    monkeypatch.setattr(backend, "OLDEST_CHROME", 9999)
+    with pytest.raises(
+        UsageError, match=r"is Chrome \d+, and the oldest that is supported is 9999. Update it"
+    ):
+        await (await start(**({"cdp": wire.http} if kind == "remote" else {})))("observe")

@@ -161,6 +161,8 @@ class Wire:
         self.allowed = asyncio.Event()
         self.allowed.set()
         self.declines = False
+        self.in_approval_mode = False
+        """As Chrome with the box ticked: it has no `/json`, and takes the socket's path without its id."""
         self._writers, self._muted = set(), set()
 
     async def __aenter__(self):
@@ -194,6 +196,11 @@ class Wire:
         with suppress(OSError, asyncio.IncompleteReadError):
             head = await reader.readuntil(b"\r\n\r\n")
             self.requests.append(head.decode())
+            if self.in_approval_mode and head.startswith(b"GET /json"):
+                writer.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
+                return writer.close()
+            if self.in_approval_mode:
+                head = head.replace(b"GET /devtools/browser ", f"GET {self.path} ".encode())
             await self.allowed.wait()
             if self.declines:
                 writer.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
@@ -202,7 +209,7 @@ class Wire:
                 self._writers.add(far_writer)
                 far_writer.write(head)
                 await asyncio.gather(self._pour(reader, far_writer), self._pour(far_reader, writer))
-        writer.close()
+        return writer.close()
 
     async def _pour(self, reader, writer):
         with suppress(OSError):

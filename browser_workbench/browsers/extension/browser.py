@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ...cdp import CdpError, CdpSession, CdpTimeout, Connection, Disconnected, J
 from ...protocol.refusals import Refusal
 from ...util.background import in_background
 from ...util.text import one_line
-from ..browser import Browser, DownloadProgress, GivenTab, TabHolder, TargetInfo, Withdrawal
+from ..browser import Browser, DownloadProgress, GivenTab, TabHolder, TargetInfo, Uncover, Withdrawal
 from ..cdp_events import download_progress, download_start, fetch_patterns, paused_request
 from .sessions import ExtensionSession
 
@@ -29,11 +29,13 @@ class ExtensionBrowser(Browser):
         super().__init__(label, product=version[0] if version else "", user_agent=about["userAgent"])
         self._connection, self._root, self._context_id = connection, connection.browser, about["runId"]
         self._sessions: set[ExtensionSession] = set()
-        self._interrupted: dict[ExtensionSession, asyncio.Task[None] | None] = {}
+        self._attaching: set[asyncio.Task[None]] = set()
         self._told: tuple[list[Json], list[Json]] = [], []
         """The tasks and the request patterns, as last sent."""
         self._telling: asyncio.Future[Json] | None = None
+        self._selected: list[str] = []
         on = self._root.on
+        on("Tabs.selected", lambda event: setattr(self, "_selected", event["targetIds"]))
         on("Tabs.opened", lambda event: self.tab_opened.emit(self._tab(event)))
         on("Tabs.closed", lambda event: self.tab_closed.emit(event["targetId"]))
         on("Tabs.withdrawn", lambda e: self.tab_withdrawn.emit(Withdrawal(e["targetId"], e["how"])))
@@ -114,18 +116,18 @@ class ExtensionBrowser(Browser):
         await self._root.send("Tabs.close", {"targetId": target_id})
 
     async def attach(self, target_id: str) -> CdpSession:
-        session = self._root.child(await self._attach(target_id))
+        session = self._root.child((await self._attach(target_id))["sessionId"])
         assert isinstance(session, ExtensionSession)
         session.target_id, session.judge = target_id, partial(self._judge, target_id)
         session.rule_patterns = lambda: self._told[1]
         self._track(session)
         session.on("Tabs.interrupted", lambda _: self._note_interrupted(session))
-        await self._let_load(session, session.intercept())
+        await self._let_load(session)
         return session
 
-    async def _attach(self, target_id: str) -> str:
+    async def _attach(self, target_id: str) -> Json:
         try:
-            return str((await self._root.send("Tabs.attach", {"targetId": target_id}))["sessionId"])
+            return await self._root.send("Tabs.attach", {"targetId": target_id})
         except (CdpTimeout, Disconnected):
             raise
         except CdpError as error:
@@ -135,20 +137,16 @@ class ExtensionBrowser(Browser):
                 "Its own pages, its store and sites that a company policy names are closed to it. Tell the user.",
             ) from None
 
-    async def _let_load(self, session: ExtensionSession, intercepting: Awaitable[object]) -> None:
-        await intercepting
+    async def _let_load(self, session: ExtensionSession) -> None:
+        await session.intercept()
         await self._root.send("Tabs.letLoad", {"targetId": session.target_id})
 
     def _track(self, session: ExtensionSession) -> None:
-        def forget(_: Json) -> None:
-            self._sessions.discard(session)
-            self._interrupted.pop(session, None)
-
         def track_child(event: Json) -> None:
             self._track(session.child(event["sessionId"]))
 
         self._sessions.add(session)
-        session.on("detached", forget)
+        session.on("detached", lambda _: self._sessions.discard(session))
         session.on("Target.attachedToTarget", track_child)
 
     def detach(self, session: CdpSession) -> Awaitable[object]:
@@ -160,41 +158,50 @@ class ExtensionBrowser(Browser):
     async def bring_to_front(self, target_id: str) -> None:
         await self._root.send("Tabs.bringToFront", {"targetId": target_id})
 
+    async def cover(self, target_id: str) -> Uncover | None:
+        if target_id not in self._selected:
+            return None
+        await self._root.send("Tabs.cover", {"targetId": target_id})
+        return partial(self._root.send, "Tabs.uncover", {"targetId": target_id})
+
+    @asynccontextmanager
+    async def opening_popup(self, target_id: str) -> AsyncIterator[None]:
+        try:
+            with suppress(CdpError):
+                await self._root.send("Tabs.setAside", {"targetId": target_id})
+            yield
+        finally:
+            self._root.send("Tabs.bringBack", {"targetId": target_id})
+
     async def stop_orphaned_workers(self, context_id: str) -> None:
         """They are the user's as well."""
 
     def _holder_of(self, target_id: str) -> TabHolder | None:
         return next((each for each in self.holders if each.holds(target_id)), None)
 
-    # Chrome detaches when another extension adds a frame
-
     def _note_interrupted(self, session: ExtensionSession) -> None:
+        """Chrome turns down every call to a tab that shows another extension's frame, or a warning of its own."""
         session.suspend()
-        self._interrupted[session] = None
-        self._attach_interrupted()
-
-    def _attach_interrupted(self) -> None:
-        """That empties the frame, so it waits while the user has the page: they may want their password manager."""
-        for session, attaching in self._interrupted.items():
-            holder = self._holder_of(session.target_id)
-            if attaching is None and (holder is None or holder.activity == "working"):
-                self._interrupted[session] = in_background("Attaching again", self._attach_again(session))
+        self._attaching.add(attaching := in_background("Attaching again", self._attach_again(session)))
+        attaching.add_done_callback(self._attaching.discard)
 
     async def _attach_again(self, session: ExtensionSession) -> None:
         try:
-            await self._attach(session.target_id)
+            attached = await self._attach(session.target_id)
         except (CdpError, Refusal):  # it has closed, or gone to one of Chrome's own pages
             self.detach(session)
             return
-        self._interrupted.pop(session, None)
         with suppress(CdpError):
-            await self._let_load(session, session.set_up_again())
+            session.go_on(is_new=attached["isNew"])
+            for child in self._sessions:
+                if child.target_id == session.target_id and child is not session:
+                    child.go_on(is_new=False)
+            await self._let_load(session)
 
     # Request interception
 
     def apply_filters(self) -> asyncio.Future[Json] | None:
         """It also tells the extension of the tasks, for their tab groups and the toolbar."""
-        self._attach_interrupted()
         tasks = [_task(holder) for holder in sorted(self.holders, key=lambda each: each.session_id)]
         patterns = fetch_patterns({pattern for each in self.filters for pattern in each.patterns()})
         has_failed = self._telling and self._telling.done() and self._telling.exception()

@@ -1,6 +1,6 @@
 """A tab's CDP session through the extension, which gets one session for each tab and none for the browser.
 
-So this one session also serves the task's rules, and is set up again when Chrome detaches it.
+So this one session also serves the task's rules, and goes on after Chrome has turned its calls down or detached it.
 """
 
 import asyncio
@@ -9,13 +9,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ...cdp import CdpError, CdpSession, CdpTimeout, Connection, Json
+from ...cdp import CdpError, CdpSession, CdpTimeout, Connection, Interrupted, Json
 from ...cdp.connection import DEFAULT_DEADLINE_S
 from ...util.background import in_background
 
 Judge = Callable[[Json], Awaitable[str | None]]
 """Takes a `Fetch.requestPaused` event, and gives the reason with which to fail it, if any."""
 
+_INTERCEPT = "Fetch.update"
+"""Ours, and never sent as it is."""
 _ADD_SCRIPT = "Page.addScriptToEvaluateOnNewDocument"
 _REMOVE_SCRIPT = "Page.removeScriptToEvaluateOnNewDocument"
 _SETTINGS = (
@@ -32,6 +34,8 @@ class _Call:
     params: Json
     deadline: float
     answer: asyncio.Future[Json]
+    repeats: str = ""
+    """The key of the setting that it makes again, in a new attachment."""
 
 
 class ExtensionSession(CdpSession):
@@ -50,7 +54,7 @@ class ExtensionSession(CdpSession):
         self._set_up: dict[str, tuple[str, Json]] = {}
         self._script_ids: dict[str, asyncio.Future[Json]] = {}
         self._held_back: list[_Call] | None = None
-        """The calls that wait while it is detached."""
+        """The calls that wait during an interruption."""
         self._judging: set[asyncio.Task[None]] = set()
 
     def child(self, session_id: str) -> "ExtensionSession":
@@ -62,10 +66,8 @@ class ExtensionSession(CdpSession):
     def send(
         self, method: str, params: Json | None = None, *, deadline: float = DEFAULT_DEADLINE_S
     ) -> asyncio.Future[Json]:
-        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        answer.add_done_callback(lambda _: answer.cancelled() or answer.exception())  # it may fail quietly
-        self._dispatch(_Call(next(self._numbers), method, params or {}, deadline, answer))
-        return answer
+        self._dispatch(call := _Call(next(self._numbers), method, params or {}, deadline, _new_answer()))
+        return call.answer
 
     def deliver(self, event: str, params: Json) -> None:
         if event == "Fetch.requestPaused":
@@ -80,14 +82,14 @@ class ExtensionSession(CdpSession):
 
     def intercept(self) -> asyncio.Future[Json]:
         """With the rules' patterns as they are now."""
-        self._is_intercepting = True
-        return self._send_patterns()
+        return self.send(_INTERCEPT)
 
-    def update_patterns(self) -> asyncio.Future[Json] | None:
-        return self._send_patterns() if self._is_intercepting and self._held_back is None else None
+    def update_patterns(self) -> None:
+        if self._is_intercepting:
+            self.intercept()
 
     def _send_patterns(self) -> asyncio.Future[Json]:
-        own = self._own_interception
+        self._is_intercepting, own = True, self._own_interception
         patterns = [*(own.get("patterns", [{}]) if own is not None else ()), *self.rule_patterns()]
         if not patterns:
             return super().send("Fetch.disable")
@@ -97,9 +99,9 @@ class ExtensionSession(CdpSession):
         is_answered = "responseStatusCode" in event or "responseErrorReason" in event
         paused = {"requestId": event["requestId"]}
         if self.judge and not is_answered and (error := await self.judge(event)):
-            super().send("Fetch.failRequest", paused | {"errorReason": error})
+            self.send("Fetch.failRequest", paused | {"errorReason": error})
         elif self._own_interception is None:
-            super().send("Fetch.continueRequest", paused)
+            self.send("Fetch.continueRequest", paused)
         else:
             super().deliver("Fetch.requestPaused", event)
 
@@ -112,11 +114,12 @@ class ExtensionSession(CdpSession):
         if self._held_back is not None:
             self._hold_back(call)
             return
-        if method in ("Fetch.enable", "Fetch.disable"):
-            self._own_interception = params if method == "Fetch.enable" else None
-            sent = self.intercept()
+        if method in ("Fetch.enable", "Fetch.disable", _INTERCEPT):
+            if method != _INTERCEPT:
+                self._own_interception = params if method == "Fetch.enable" else None
+            sent = self._send_patterns()
         elif method == _REMOVE_SCRIPT:
-            sent = super().send(method, self._forget_script(params["identifier"]))
+            sent = super().send(method, self._script_named(params["identifier"]))
         else:
             sent = super().send(method, params, deadline=call.deadline)
         sent.add_done_callback(partial(self._answered, call))
@@ -132,24 +135,31 @@ class ExtensionSession(CdpSession):
         if interrupted == "not_sent" or (interrupted and is_setting):
             self._hold_back(call)
         elif interrupted and not call.method.startswith("Input."):
-            call.answer.set_exception(CdpError(f"{call.method}: the browser detached from the tab"))
+            call.answer.set_exception(Interrupted(f"{call.method}: the browser detached from the tab"))
+        elif call.repeats:
+            if call.repeats in self._script_ids:
+                self._script_ids[call.repeats] = sent
+            call.answer.set_result(result)
         elif call.method == _ADD_SCRIPT:
             key = f"script {call.number}"  # the browser's own id would not outlast a detachment
             self._set_up[key], self._script_ids[key] = (call.method, call.params), sent
             call.answer.set_result({"identifier": key})
+        elif call.method == _REMOVE_SCRIPT:
+            for kept in (self._set_up, self._script_ids):
+                kept.pop(call.params["identifier"], None)
+            call.answer.set_result(result)
         else:
-            if is_setting:
+            if is_setting and not call.method.startswith("Fetch."):
                 key = call.method.replace(".disable", ".enable") + call.params.get("name", "")
                 self._set_up[key] = call.method, call.params
             # Input that was cut off has most likely arrived. It is never sent again, and its step checks the effect.
             call.answer.set_result({} if interrupted else result)
 
-    def _forget_script(self, key: str) -> Json:
-        self._set_up.pop(key, None)
-        added = self._script_ids.pop(key, None)
+    def _script_named(self, key: str) -> Json:
+        added = self._script_ids.get(key)
         return added.result() if added and added.done() and not added.exception() else {"identifier": key}
 
-    # Chrome's detaching
+    # Interruptions
 
     def suspend(self) -> None:
         self._held_back = self._held_back or []
@@ -160,18 +170,17 @@ class ExtensionSession(CdpSession):
         timer = asyncio.get_running_loop().call_later(call.deadline, _fail, call, late)
         call.answer.add_done_callback(lambda _: timer.cancel())
 
-    def set_up_again(self) -> asyncio.Future[Json]:
-        """Once it is attached again. Its requests are being judged when the result is done."""
-        intercepting = self._send_patterns()
-        for key, (method, params) in self._set_up.items():
-            sent = super().send(method, params | ({"runImmediately": False} if method == _ADD_SCRIPT else {}))
-            if key in self._script_ids:
-                self._script_ids[key] = sent
-        waiting, self._held_back = self._held_back or [], None
-        super().deliver("reattached", {})
-        for call in sorted(waiting, key=lambda each: each.number):
-            self._dispatch(call)
-        return intercepting
+    def go_on(self, *, is_new: bool) -> None:
+        """Once Chrome takes its calls again, perhaps in a new attachment."""
+        waiting, self._held_back = sorted(self._held_back or (), key=lambda each: each.number), None
+        if is_new:
+            settings: dict[str, tuple[str, Json]] = {_INTERCEPT: (_INTERCEPT, {})} | self._set_up
+            for number, (key, (method, params)) in enumerate(settings.items(), -len(settings)):
+                self._dispatch(_Call(number, method, params, DEFAULT_DEADLINE_S, _new_answer(), key))
+            super().deliver("reattached", {})
+        for call in waiting:
+            if not (is_new and call.repeats):
+                self._dispatch(call)
 
     def _fail_held_back(self, error: CdpError) -> None:
         waiting, self._held_back = self._held_back or [], None
@@ -179,8 +188,14 @@ class ExtensionSession(CdpSession):
             _fail(call, error)
 
 
+def _new_answer() -> asyncio.Future[Json]:
+    answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+    answer.add_done_callback(lambda _: answer.cancelled() or answer.exception())  # it may fail quietly
+    return answer
+
+
 def _is_setting(method: str) -> bool:
-    is_switch = method.endswith((".enable", ".disable")) and not method.startswith("Fetch.")
+    is_switch = method.endswith((".enable", ".disable")) or method == _INTERCEPT
     return is_switch or method == _ADD_SCRIPT or method.startswith(_SETTINGS)
 
 

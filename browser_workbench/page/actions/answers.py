@@ -143,6 +143,13 @@ async def _print(step: Step, prompt: Prompt, _: str) -> None:
     step.tab.prompts.answer(prompt, "accept")
 
 
+async def _leave(step: Step, prompt: Prompt, _: str) -> None:
+    tab, documents = step.tab, step.tab.main.documents
+    await step.begin()
+    tab.prompts.answer(prompt, "accept")
+    await tab.until(lambda: tab.main.navigating or tab.main.documents != documents, 1)
+
+
 async def _save(step: Step, prompt: Prompt, text: str) -> None:
     await step.begin()
     step.tab.prompts.answer(prompt, "accept", Path(text).name)
@@ -201,4 +208,5 @@ _ACCEPTS: dict[Kind, Accept] = {
     "app_link": _open_link,
     "save_picker": _save,
     "folder_picker": _give_folder,
+    "beforeunload": _leave,
 }

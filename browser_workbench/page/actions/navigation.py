@@ -12,6 +12,7 @@ from ...protocol.refusals import Refusal
 from ...util.passwords import asks_for_password
 from ...util.text import one_line
 from ...util.urls import HISTORY_MOVES, full_url, origin_of
+from ..browser_prompts import Prompt
 from ..driver import PageDriver
 from ..settle import NAVIGATION_S, await_navigation, navigation_fault
 from ..step import Field, Step
@@ -31,6 +32,23 @@ _IS_AT_PROMPT = (
 async def navigate(step: Step, action: Navigate) -> None:
     url = full_url(action.url)
     lost_url = await _get_a_working_tab(step)
+    if await _objects_to_leaving(step.tab, url):
+        step.tab.prompts.add(Prompt("beforeunload", step.tab.main.url, details={"to": url}))
+        step.shown = []
+    else:
+        await _leave_for(step, url, lost_url)
+
+
+async def _objects_to_leaving(tab: Tab, url: str) -> bool:
+    """Where Chrome's own question would bring the tab to the front."""
+    stays = "#" in url and url.partition("#")[0] == tab.main.url.partition("#")[0]
+    if tab.held_popups and tab.main.context and not stays:
+        with suppress(DocumentChanged):
+            return await (await World.of(tab)).api.objects_to_leaving()
+    return False
+
+
+async def _leave_for(step: Step, url: str, lost_url: str | None = None) -> None:
     step.wants_snapshot = True
     await step.begin()
     if url == "reload" and lost_url:
@@ -144,7 +162,13 @@ async def _move_in_history(tab: Tab, move: str) -> None:
 async def dialog(step: Step, action: Dialog) -> None:
     current = await step.page.tab()
     if prompt := current.open_prompt:
-        await answer_prompt(step, prompt, action)
+        if prompt.kind == "beforeunload" and action.accept and "to" in prompt.details:
+            current.prompts.answer(prompt, "accept")
+            await (await World.of(current)).api.allow_leaving()
+            await _leave_for(step, prompt.details["to"])
+            step.performed = DialogAnswered(accepted=True, message="")
+        else:
+            await answer_prompt(step, prompt, action)
         return
     tab, shown = current.blocker or current, current.open_dialog
     if shown is None:
@@ -220,8 +244,11 @@ async def _listing(page: PageDriver, without: str | None) -> TabsListed:
         (tab for tab in await page.context.survey() if tab.target_id != without),
         key=lambda t: (t.owner != "task", int(page.name_of(t.target_id)[1:])),  # the browser's order varies
     )
+    shown = sorted(
+        found[:_MOST_LISTED], key=lambda tab: tab.owner == "task"
+    )  # as in the browser, the newest last
     return TabsListed(
-        tabs=tuple(_listed(page, tab) for tab in found[:_MOST_LISTED]),
+        tabs=tuple(_listed(page, tab) for tab in shown),
         more=max(0, len(found) - _MOST_LISTED),
         none_current=bool(page.current and page.current.target_id not in page.tabs),
     )

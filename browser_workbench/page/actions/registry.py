@@ -1,6 +1,7 @@
 """Which handler does which action."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -59,7 +60,8 @@ async def perform(page: PageDriver, action: Arguments, reveal: Reveal, check_pre
         step = Step(page, tab, reveal, check_press, action.changes_site)
         step.did(action.tool)
         try:
-            return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)
+            async with page.without_raising(tab) if action.changes_site else nullcontext():
+                return await step.run(lambda step: handler.act(step, action), needs_page=handler.needs_page)
         finally:
             tab.prompts.dismiss(deferred)
     except CdpError as error:

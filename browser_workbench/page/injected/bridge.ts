@@ -43,6 +43,14 @@ let status: WorkStatus = {
   watchesLayout: false, ticking: false, hearsKeys: true,
 };
 
+let hasHeardProbe = false;
+
+/** Also true where the probe cannot tell: it goes to the frame that has the focus, and only the early script hears it. */
+export function getsInput() {
+  const lacksEarlyScript = () => performance.dispatchEvent(new CustomEvent<Question>(CHANNEL, { detail: "ping", cancelable: true }));
+  return hasHeardProbe || /^(i?frame|embed|object)$/.test(document.activeElement?.localName ?? "") || lacksEarlyScript();
+}
+
 export function tellEarlyScript(detail: Question) {
   performance.dispatchEvent(new CustomEvent(CHANNEL, { detail }));
 }
@@ -94,4 +102,5 @@ function onNote<T extends EventTarget>(kind: string, note: (node: T) => void) {
 
 for (const type of NOTED_EVENTS) onNote(type, (element: Element) => noteListener(element, type));
 onNote("root", noteRoot);
+onNote("probe", () => (hasHeardProbe = true));
 performance.addEventListener(`${CHANNEL}:status`, (event) => (status = JSON.parse((event as CustomEvent<string>).detail)));

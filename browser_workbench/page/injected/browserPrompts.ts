@@ -3,6 +3,7 @@
 
 import { holdAppLinks } from "./appLinks.ts";
 import { watchClipboard } from "./clipboard.ts";
+import { holdLeaving } from "./leaving.ts";
 import { openNotices } from "./notices.ts";
 import { holdPermissions } from "./permissions.ts";
 import { holdPickers } from "./pickers.ts";
@@ -16,5 +17,6 @@ export function holdBrowserPrompts() {
   holdPickers();
   holdAppLinks();
   holdPopups();
+  holdLeaving();
   watchClipboard();
 }

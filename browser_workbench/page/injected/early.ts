@@ -91,6 +91,13 @@ function noteTraversals() {
   for (const name of ["back", "forward", "go"]) after(History.prototype, name, () => send(new CustomEvent(`${CHANNEL}:traversal`)));
 }
 
+/** `page/first_input.py` sends this key, to learn whether the page gets input yet. */
+function noteProbe(event: Event) {
+  if (!event.isTrusted || (event as KeyboardEvent).key !== "F22") return;
+  event.stopImmediatePropagation();
+  send(new CustomEvent(`${CHANNEL}:probe`));
+}
+
 // --- The isolated world's questions
 
 function answer(event: Event) {
@@ -124,5 +131,6 @@ if (send(new CustomEvent<Question>(CHANNEL, { detail: "ping", cancelable: true }
   redirectFilePicker();
   noteTraversals();
   listen(performance, CHANNEL, answer);
+  apply(addEventListener, window, ["keyup", noteProbe, true]);
   holdBrowserPrompts();
 }

@@ -18,7 +18,7 @@ export type Answer = { verdict: "accept" | "dismiss" | "real"; value?: unknown }
 /** The text of each type. A picture is a `data:` address. */
 export type Clip = Record<string, string>;
 export type Command =
-  | { name: "relay" | "heard" | "agent" | "hold_popups" }
+  | { name: "relay" | "heard" | "agent" | "stay_behind" | "leave" }
   | { name: "person"; replay: boolean }
   | { name: "paste"; clip: Clip | null }
   | ({ name: "answer"; id: number } & Answer);
@@ -36,8 +36,11 @@ let unsent: string[] | null = [];
 let lastId = 0;
 let silence: number | undefined;
 let isWithPerson = false;
+let staysBehind = false;
 
 export const personHasPage = () => isWithPerson;
+/** The user may be working beside this tab, so it must not come to the front. */
+export const isInBackground = () => staysBehind && !isWithPerson;
 export const onCommand = (listener: (command: Command) => void) => void (commandListeners[commandListeners.length] = listener);
 export const listen = (target: EventTarget, type: string, listener: EventListener, capture = false) =>
   apply(addEventListener, target, [type, listener, capture]);
@@ -139,7 +142,9 @@ function obey(command: Command) {
     isWithPerson = true;
     unsent &&= [];
     waiting.forEach(({ notice }, id) => answer(id, { verdict: command.replay && !NOT_REPLAYED.includes(notice.kind) ? "real" : "dismiss" }));
-  } else if (command.name !== "paste" && command.name !== "hold_popups") {
+  } else if (command.name === "stay_behind") {
+    staysBehind = true;
+  } else if (command.name !== "paste" && command.name !== "leave") {
     isWithPerson = false;
   }
   for (let i = 0; i < commandListeners.length; i++) commandListeners[i](command);

@@ -140,6 +140,8 @@ function holdChoosers() {
   hold(Navigator.prototype, "share", { notice: choosing("share"), dismissed: "AbortError" });
   hold(interfaces.PaymentRequest?.prototype, "show", { notice: () => ({ kind: "chooser", names: ["payment"] }), dismissed: "AbortError" });
   hold(interfaces.EyeDropper?.prototype, "open", { notice: choosing("colour"), dismissed: "AbortError" });
+  hold(interfaces.DocumentPictureInPicture?.prototype, "requestWindow", { notice: choosing("floating"), dismissed: "NotAllowedError" });
+  hold(HTMLVideoElement.prototype, "requestPictureInPicture", { notice: choosing("floating"), dismissed: "NotAllowedError" });
 }
 
 // --- Passkeys

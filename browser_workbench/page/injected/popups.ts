@@ -1,16 +1,16 @@
-// Chrome puts a page's popup in front, with the keyboard, unless it opens during a key or a click with Ctrl held.
-// So a popup waits here for two such keys from `page/popups.py`. The first opens it blank, behind the user's tab.
-// The second, which comes once it is attached, sends it to its page.
+// Chrome puts a page's popup in front, with the keyboard. One that needs no opener is left to `page/new_tabs.py`.
+// Any other stays behind only if it opens during a key with Ctrl held, so it waits here for two from `page/popups.py`.
+// The first opens it blank. The second, which comes once it is attached, sends it to its page.
 
-import { afterListeners, listen, onCommand, personHasPage, send } from "./notices.ts";
+import { actionOf, copyForm, settingOf } from "./formCopies.ts";
+import { afterListeners, isInBackground, listen, send } from "./notices.ts";
 import { Popup } from "./popupWindow.ts";
-import { wrap } from "./wrapping.ts";
+import { type Method, wrap } from "./wrapping.ts";
 
 // The page may replace any of these later.
 const { apply } = Reflect;
-const { open, setTimeout, clearTimeout, URL, FormData, DataTransfer } = window;
+const { open, setTimeout, clearTimeout, URL, FormData } = window;
 const { click } = HTMLElement.prototype;
-const { submit } = HTMLFormElement.prototype;
 const { getAttribute } = Element.prototype;
 
 const OPEN_KEY = "F23";
@@ -27,19 +27,20 @@ interface Wish {
   referrerPolicy?: string;
   /** In place of `url`. Takes the name of the window. */
   sendForm?: (target: string) => void;
+  /** The same form as data, if it has no files. */
+  form?: { url: string; settings: Record<string, string>; fields: [string, string][] };
 }
 interface Waiting {
   popup: Popup;
   wish: Wish;
   target: string;
   silence: number;
+  then?: () => void;
 }
 
-let isOn = false;
 const waiting: Waiting[] = [];
+let hasUsedGesture = false;
 const named = new Map<string, Popup>();
-
-const isHolding = () => isOn && !personHasPage();
 
 function hasFrameNamed(root: Window, name: string): boolean {
   try {
@@ -64,8 +65,20 @@ function opensWindow(target: string) {
   return ![top, top?.opener].some((root) => root && hasFrameNamed(root.top ?? root, target));
 }
 
+/** False if only the page itself can open it. Chrome's popup blocker then has the last word too. */
+function leaveToWorkbench({ keepsOpener, url, form, referrerPolicy }: Wish) {
+  const address = url ?? form?.url ?? "";
+  const isPlain = window === top && origin !== "null" && /^https?:$/.test(location.protocol);
+  if (keepsOpener || !/^https?:/.test(address) || !isPlain || hasUsedGesture || !navigator.userActivation.isActive) return false;
+  hasUsedGesture = true;
+  const policy = referrerPolicy || [...document.querySelectorAll<HTMLMetaElement>("meta[name=referrer i]")].at(-1)?.content;
+  send({ notice: { kind: "new_tab", url: address, form: form ?? null, policy: policy ?? "" } });
+  return true;
+}
+
 function hold(wish: Wish) {
   if (/^_blank$/i.test(wish.name)) wish.name = "";
+  if (leaveToWorkbench(wish)) return null;
   const known = named.get(wish.name);
   const queued = waiting.find((each) => each.popup === known);
   if (queued) {
@@ -98,6 +111,7 @@ function load(entry: Waiting) {
   const { popup, wish, target } = entry;
   clearTimeout(entry.silence);
   waiting.splice(waiting.indexOf(entry), 1);
+  if (entry.then) setTimeout(entry.then);
   openBlank(entry);
   const url = popup.wantedUrl ?? wish.url;
   const real = popup.real;
@@ -118,6 +132,13 @@ function load(entry: Waiting) {
     // It is a window of another site that had that name already, or a sandbox has no storage.
   }
   popup.catchUp();
+}
+
+/** False if none is waiting. Otherwise `then` runs once they have opened. */
+export function afterPopups(then: () => void) {
+  const last = waiting.at(-1);
+  if (last) last.then = then;
+  return !!last;
 }
 
 function onKey(event: Event) {
@@ -149,68 +170,57 @@ const isLink = (node: unknown): node is HTMLAnchorElement | HTMLAreaElement =>
   (node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement) && !!node.href && !node.isContentEditable;
 
 function onClick(event: Event) {
-  const link = isHolding() && event.composedPath().find(isLink);
+  const link = isInBackground() && event.composedPath().find(isLink);
   if (link) afterListeners(event, () => holdLink(event as MouseEvent, link));
 }
 
 function onLooseClick(event: Event) {
   const link = event.currentTarget;
-  if (isHolding() && isLink(link) && !link.isConnected) holdLink(event as MouseEvent, link);
+  if (isInBackground() && isLink(link) && !link.isConnected) holdLink(event as MouseEvent, link);
 }
 
-function fieldFor(name: string, value: FormDataEntryValue) {
-  if (typeof value === "string") return Object.assign(document.createElement("input"), { type: "hidden", name, value });
-  const chosen = new DataTransfer();
-  if (value.name) chosen.items.add(value);
-  return Object.assign(document.createElement("input"), { type: "file", name, files: chosen.files });
-}
-
-/** A copy is sent, since the page may change or remove its form at once. False if it opens no window. */
+/** False if it opens no window. */
 function holdForm(form: HTMLFormElement, submitter: HTMLElement | null) {
-  const setting = (name: string): string | null => submitter?.getAttribute(`form${name}`) ?? apply(getAttribute, form, [name]);
-  const name = setting("target") || baseTarget();
-  const action = URL.parse(setting("action") || document.URL, document.baseURI);
-  if (!isHolding() || !form.isConnected || setting("method")?.toLowerCase() === "dialog" || !action || !PAGES.test(action.protocol) || !opensWindow(name)) return false;
-  const copy = Object.assign(document.createElement("form"), { action: action.href });
-  for (const each of ["method", "enctype", "accept-charset"]) copy.setAttribute(each, setting(each) ?? "");
-  const fields = [...new FormData(form, submitter)].map(([key, value]) => fieldFor(key, value));
-  function sendForm(target: string) {
-    const holder = Object.assign(document.createElement("div"), { hidden: true });
-    copy.target = target;
-    holder.attachShadow({ mode: "open" }).append(copy);
-    apply(Element.prototype.append, copy, fields); // last, since a field's name hides the form's property of that name
-    document.documentElement.append(holder);
-    apply(submit, copy, []);
-    holder.remove();
-  }
-  hold({ name, sendForm, keepsOpener: relation(form, name).keepsOpener });
+  if (!isInBackground() || !form.isConnected || settingOf(form, submitter, "method")?.toLowerCase() === "dialog") return false;
+  const [name, action] = [settingOf(form, submitter, "target") || baseTarget(), actionOf(form, submitter)];
+  if (!action || !PAGES.test(action.protocol) || !opensWindow(name)) return false;
+  const [data, { keepsOpener, hidesReferrer }] = [new FormData(form, submitter), relation(form, name)];
+  const setting = (key: string) => settingOf(form, submitter, key) ?? "";
+  const settings = { method: setting("method"), enctype: setting("enctype"), acceptCharset: setting("accept-charset") || document.characterSet };
+  const fields = [...data];
+  const plain = fields.every(([, value]) => typeof value === "string") ? { url: action.href, settings, fields: fields as [string, string][] } : undefined;
+  hold({ name, keepsOpener, form: plain, sendForm: copyForm(form, submitter, data, action.href), referrerPolicy: hidesReferrer ? "no-referrer" : "" });
   return true;
 }
 
 function onSubmit(event: Event) {
   const form = event.target;
-  if (!isHolding() || !event.isTrusted || !(form instanceof HTMLFormElement)) return;
+  if (!isInBackground() || !event.isTrusted || !(form instanceof HTMLFormElement)) return;
   afterListeners(event, () => !event.defaultPrevented && holdForm(form, (event as SubmitEvent).submitter) && event.preventDefault());
 }
 
+function onOpen(original: Method, self: unknown, args: unknown[]) {
+  if (!isInBackground()) return apply(original, self, args);
+  const [address, name, features] = [0, 1, 2].map((index) => String(args[index] ?? ""));
+  const url = address ? URL.parse(address, document.baseURI) : undefined;
+  if (url === null || (url && !PAGES.test(url.protocol)) || !opensWindow(name || "_blank")) return apply(original, self, args);
+  const asks = (word: string) => new RegExp(`\\b${word}\\b(?!\\s*=\\s*(0|no|false)\\b)`, "i").test(features);
+  const keepsOpener = !asks("noopener") && !asks("noreferrer");
+  const isBlank = !url || url.href === "about:blank";
+  const popup = hold({ name, features, keepsOpener, url: isBlank ? undefined : url.href, referrerPolicy: asks("noreferrer") ? "no-referrer" : "" });
+  return keepsOpener ? popup!.standIn : null;
+}
+
 export function holdPopups() {
-  onCommand((command) => (isOn ||= command.name === "hold_popups"));
   listen(window, "keyup", onKey, true);
+  for (const type of ["pointerdown", "keydown"]) listen(window, type, (event) => (hasUsedGesture &&= !event.isTrusted), true);
   listen(window, "submit", onSubmit, true);
   for (const type of ["click", "auxclick"]) listen(window, type, onClick, true);
   wrap(HTMLFormElement.prototype, "submit", (original, self, args) => (holdForm(self, null) ? undefined : apply(original, self, args)));
   wrap(HTMLElement.prototype, "click", (original, self, args) => {
-    if (isHolding() && isLink(self) && !self.isConnected) listen(self, "click", onLooseClick);
+    if (isInBackground() && isLink(self) && !self.isConnected) listen(self, "click", onLooseClick);
     return apply(original, self, args);
   });
-  wrap(window, "open", (original, self, args) => {
-    const [address, name, features] = [0, 1, 2].map((index) => String(args[index] ?? ""));
-    const url = address ? URL.parse(address, document.baseURI) : undefined;
-    if (!isHolding() || url === null || (url && !PAGES.test(url.protocol)) || !opensWindow(name || "_blank")) return apply(original, self, args);
-    const asks = (word: string) => new RegExp(`\\b${word}\\b(?!\\s*=\\s*(0|no|false)\\b)`, "i").test(features);
-    const keepsOpener = !asks("noopener") && !asks("noreferrer");
-    const isBlank = !url || url.href === "about:blank";
-    const popup = hold({ name, features, keepsOpener, url: isBlank ? undefined : url.href, referrerPolicy: asks("noreferrer") ? "no-referrer" : "" });
-    return keepsOpener ? popup.standIn : null;
-  });
+  wrap(window, "open", onOpen);
+  wrap(Document.prototype, "open", (original, self, args) => (args.length > 2 ? onOpen(original, self, args) : apply(original, self, args)));
 }

@@ -5,7 +5,11 @@ import type { Command } from "./notices.ts";
 declare const CHANNEL: string;
 declare function tellWorkbench(notice: string): void;
 
-const relay = (event: Event) => tellWorkbench((event as CustomEvent<string>).detail);
+function relay(event: Event) {
+  const notice = (event as CustomEvent<string>).detail;
+  // That tab would make its request as the page's address, which a sandbox denies the page itself.
+  if (origin !== "null" || JSON.parse(notice).kind !== "new_tab") tellWorkbench(notice);
+}
 
 export function relayNotices() {
   const command: Command = { name: "relay" };
