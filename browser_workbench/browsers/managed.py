@@ -50,7 +50,7 @@ _VISITED = "visited-origins.txt"
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "auto_proxy", "socks_server")
 _LOOK_FOR_REQUESTS_S = 1
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
-_PLACE_VARIABLES = ("TZ", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG", "HOME", "TMPDIR")
+_PLACE_VARIABLES = ("TZ", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG", "TMPDIR")
 _NOWHERE = "http://proxy-sign-in.invalid/"
 
 log = logging.getLogger(__name__)

@@ -56,6 +56,12 @@ class PageDriver:
         """The tabs that `suspend` detached from, the current one last."""
         context.on_popup = self._adopt
 
+    @property
+    def _may_be_behind(self) -> bool:
+        """Its tabs share a window, so that one stands in front of the others."""
+        browser = self.context.browser
+        return not (browser.capabilities.owned and (browser.headless or browser.capabilities.billed))
+
     def owns_frame(self, frame_id: str) -> bool:
         """A popup counts before it is attached, and after a download has closed it."""
         return frame_id in self.popups or any(frame_id in tab.frames for tab in self.tabs.values())
@@ -91,7 +97,7 @@ class PageDriver:
         self.current.intercept_choosers(True)
         self.current.resubmission.is_guarding = True
         for tab in list(self.tabs.values()):
-            tab.keep_painting(bool(tab.held_popups))
+            tab.keep_painting(self._may_be_behind)
             await tab.prompts.take_back()
         return self.current
 
@@ -245,7 +251,7 @@ class PageDriver:
         tab = Tab(target_id, await browser.attach(target_id), self.refs, is_mac=browser.is_mac)
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
         tab.prompts.answers = self.answers
-        if browser.capabilities.is_tab_level or not browser.headless:
+        if browser.capabilities.is_tab_level or not (browser.headless or browser.capabilities.billed):
             held = tab.held_popups = HeldPopups(browser, target_id, tab.session, self._next_popup)
             tab.prompts.on_new_tab = lambda wanted: held.start(partial(self._open_for, tab, wanted))
         if browser.capabilities.is_tab_level:
@@ -256,7 +262,7 @@ class PageDriver:
         tab.session.on("detached", lambda _: self.tabs.pop(target_id, None))
         if self.context.time_zone:
             tab.session.send("Emulation.setTimezoneOverride", {"timezoneId": self.context.time_zone})
-        tab.keep_painting(bool(tab.held_popups) and self.context.activity == "working")
+        tab.keep_painting(self._may_be_behind and self.context.activity == "working")
         await tab.prepare(self.context.viewport)
         self.on_attach(tab)
         return tab

@@ -215,7 +215,7 @@ class Step:
             if needs_page:
                 self.tab.check()
                 await await_navigation(self.tab)
-                if self.changes_site and self.tab.held_popups:
+                if self.changes_site and self.tab.keeps_painting:
                     await until_input_arrives(self.tab)
             try:
                 await self._act_and_tell(act, url)

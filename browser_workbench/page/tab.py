@@ -190,7 +190,7 @@ class Tab:
         self.late_sessions: set[CdpSession] = set()
         """The same, of frames that the browser does not hold back for us, such as sandboxed inline ones."""
         self.intercepts_choosers = True
-        self._painters, self._keeps_painting = 0, False
+        self._painters, self.keeps_painting = 0, False
         self._news: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def prepare(self, viewport: tuple[int, int] | None) -> None:
@@ -247,8 +247,8 @@ class Tab:
 
     def keep_painting(self, enabled: bool) -> None:
         """Chrome slows a tab that no one sees to one frame a second, and each click and animation would wait for those."""
-        if enabled != self._keeps_painting:
-            self._keeps_painting = enabled
+        if enabled != self.keeps_painting:
+            self.keeps_painting = enabled
             self._count_painter(1 if enabled else -1)
 
     @contextmanager

@@ -9,7 +9,7 @@ from websockets.asyncio.server import serve
 from browser_workbench.browsers.cloud import orphaned_browsers
 from browser_workbench.browsers.cloud.api import CloudError
 from browser_workbench.browsers.remote import open_socket
-from browser_workbench.service.caller import current_environment
+from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.session import pool
 from tests.support.clouds import Lexmount
 
@@ -51,3 +51,12 @@ async def test_a_remote_browser_is_trusted_as_its_own_caller_says(tmp_path, monk
         await (await open_socket(url, trusting)).connection.close()
         with pytest.raises(ssl.SSLCertVerificationError):
             await open_socket(url, current_environment())
+
+
+async def test_callers_with_other_home_folders_share_one_chromium(runtime, tmp_path, monkeypatch):
+    options = await runtime.options(current_caller())
+    first = runtime.browsers.backend(options, current_environment())
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert runtime.browsers.backend(options, current_environment()) is first
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    assert runtime.browsers.backend(options, current_environment()) is not first
