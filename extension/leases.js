@@ -51,6 +51,14 @@ export function addLease(tabId, targetId, taskId) {
   return lease;
 }
 
+/** @param {number} tabId @param {boolean} isAttached */
+export function noteAttached(tabId, isAttached) {
+  const lease = leases.get(tabId);
+  if (!lease) return;
+  lease.isAttached = isAttached;
+  save();
+}
+
 /** The tab is the user's again. @param {Lease} lease */
 export function endLease(lease) {
   leases.delete(lease.tabId);

@@ -47,12 +47,22 @@ async function holdNewTabs() {
   if (!initiatorDomains.length) return [];
   const excludedTabIds = [NO_TAB, ...new Set([...usersTabs, ...leases.keys()].filter(mayLoad))];
   const origins = new Set(working.map((lease) => shown.get(lease.tabId)?.top).filter(Boolean));
+  const all = await chrome.tabs.query({ url: "*://*/*" });
+  /** @param {chrome.tabs.Tab[]} tabs */
+  const hostsIn = (tabs) => [...new Set(tabs.flatMap((tab) => URL.parse(tab.url ?? "")?.hostname || []))];
+  // Chrome does not send a stopped form again. So of the user's forms, only one to a forbidden site is ever stopped.
+  const inUse = hostsIn(all.filter((tab) => tab.active && !leases.has(tab.id ?? NO_TAB)));
+  const forbidden = [...new Set(working.map(taskOf))].flatMap((task) => task?.forbidden ?? []);
   /** @type {Condition[]} */
-  const initiators = [{ initiatorDomains }];
+  const initiators = [
+    { initiatorDomains, requestMethods: ["get"] },
+    { initiatorDomains, ...(inUse.length && { excludedInitiatorDomains: inUse }) },
+    ...forbidden.filter((each) => each.domains.length).map((each) => ({ initiatorDomains, requestDomains: each.domains })),
+    ...forbidden.flatMap((each) => each.allowLists).map((allowed) => ({ initiatorDomains, excludedRequestDomains: allowed })),
+  ];
   // A sandboxed frame's request names no site. Nor does a bookmark's, which is then stopped and retried too.
   if (working.some((lease) => shown.get(lease.tabId)?.hasSandbox)) {
-    const hosts = (await chrome.tabs.query({ url: "*://*/*" })).map((tab) => new URL(tab.url ?? "").hostname);
-    initiators.push({ excludedInitiatorDomains: [...new Set([...hosts, ...initiatorDomains])] });
+    initiators.push({ excludedInitiatorDomains: [...new Set([...hostsIn(all), ...initiatorDomains])] });
   }
   return [
     ...initiators.map((initiator) => block({ ...initiator, excludedTabIds, resourceTypes: ["main_frame"] }, 1)),
@@ -161,10 +171,11 @@ export function onNavigationFailed({ tabId, frameId, error }) {
 /** @param {{tabId: number, frameId: number, url: string}} event */
 export function onCommitted(event) {
   if (event.frameId === 0) held.delete(event.tabId);
-  if (!leases.has(event.tabId)) return;
-  noteFrame(event.tabId, event);
-  lookForSandbox({ tabId: event.tabId, frameIds: [event.frameId] });
-  updateRules().catch(ignore);
+  if (leases.has(event.tabId)) {
+    noteFrame(event.tabId, event);
+    lookForSandbox({ tabId: event.tabId, frameIds: [event.frameId] });
+  }
+  if (leases.has(event.tabId) || event.frameId === 0) updateRules().catch(ignore);
 }
 
 /** @param {number} tabId @param {{isClosed: boolean}} how */

@@ -2,6 +2,7 @@
 
 import { noteDownload } from "./downloads.js";
 import { clearForeignFrames } from "./foreignFrames.js";
+import { noteAttached } from "./leases.js";
 import { isConnected, send, tell } from "./link.js";
 import { ignore, pause } from "./util.js";
 
@@ -26,9 +27,6 @@ const CUT_OFF = /Detached while handling/;
 export const attachments = new Map();
 /** @type {Map<string, Attachment>} */
 const bySession = new Map();
-
-/** An earlier worker's attachments have no client any more. @param {Iterable<number>} tabIds */
-export const detachLeftovers = (tabIds) => Promise.all([...tabIds].map(stopAndDetach));
 
 /** Detaching lets a paused request go, so what is loading is stopped first. @param {number} tabId */
 async function stopAndDetach(tabId) {
@@ -74,6 +72,7 @@ export async function attach(client, tabId) {
   const earlier = attachments.get(tabId);
   if (earlier && (earlier.isUsable || earlier.client !== client)) throw new Error("another task is working in that tab");
   if (earlier) await clearForeignFrames(tabId); // one that is still loading would interrupt it again
+  noteAttached(tabId, true);
   const isNew = await pastObstacles(tabId, !!earlier, () => attachTo(tabId, !!earlier));
   const attachment = earlier ?? { client, tabId, sessionId: crypto.randomUUID(), children: new Set(), isUsable: true, isIntercepting: false };
   if (!isConnected(client) || attachments.get(tabId) !== earlier) {
@@ -87,10 +86,11 @@ export async function attach(client, tabId) {
   return { sessionId: attachment.sessionId, isNew };
 }
 
-/** @param {number} tabId @param {{isAbandoned?: boolean}} [how] */
+/** An earlier worker may have left one `isAbandoned`. @param {number} tabId @param {{isAbandoned?: boolean}} [how] */
 export async function detach(tabId, { isAbandoned = false } = {}) {
   const attachment = attachments.get(tabId);
-  if (!attachment) return;
+  noteAttached(tabId, false);
+  if (!attachment) return isAbandoned ? stopAndDetach(tabId) : undefined;
   attachments.delete(tabId);
   dropChildren(attachment);
   bySession.delete(attachment.sessionId);

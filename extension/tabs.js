@@ -1,6 +1,6 @@
 // Opening, giving and taking back tabs, none of which may move the user's focus.
 
-import { putBehind, tellSelected, uncover } from "./focus.js";
+import { bringBack, putBehind, tellSelected, uncover } from "./focus.js";
 import { addLease, clients, endLease, findLease, group, leases, NO_GROUP, taskOf } from "./leases.js";
 import { tell } from "./link.js";
 import { forgetTab, learnFrames, updateRules } from "./rules.js";
@@ -64,14 +64,29 @@ export async function give(tabId, task) {
 
 /** @param {Lease} lease */
 export async function release(lease) {
-  await Promise.all([endLease(lease), detach(lease.tabId), uncover(lease.tabId), forgetTab(lease.tabId, { isClosed: false })]);
+  await Promise.all([endLease(lease), detach(lease.tabId), uncover(lease.tabId), bringBack(lease.tabId), forgetTab(lease.tabId, { isClosed: false })]);
   chrome.tabs.update(lease.tabId, { autoDiscardable: true }).catch(ignore);
+}
+
+/** The client's script in the page would go on holding its popups and prompts. @param {Lease | undefined} lease */
+function sayFarewell(lease) {
+  if (!lease?.farewell) return;
+  /** @param {string} type @param {string} detail */
+  const func = (type, detail) => void performance.dispatchEvent(new CustomEvent(type, { detail }));
+  chrome.scripting.executeScript({ target: { tabId: lease.tabId, allFrames: true }, func, args: lease.farewell, injectImmediately: true }).catch(ignore);
+}
+
+/** Its client has gone. It stays leased, for its task to take up again. @param {number} tabId */
+export async function abandon(tabId) {
+  sayFarewell(leases.get(tabId));
+  await Promise.all([detach(tabId, { isAbandoned: true }), uncover(tabId).catch(ignore), bringBack(tabId).catch(ignore)]);
 }
 
 /** The user has taken it back. @param {Lease} lease @param {"dragged_out" | "cancelled" | "toolbar"} how */
 export function withdraw(lease, how) {
   const client = taskOf(lease)?.client ?? attachments.get(lease.tabId)?.client;
   if (client) tell(client, "Tabs.withdrawn", { targetId: lease.targetId, how });
+  sayFarewell(lease);
   return release(lease);
 }
 

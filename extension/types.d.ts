@@ -27,6 +27,10 @@ interface Lease {
   taskId: string | null;
   /** Null until it is grouped, and for a tab that the user has pinned or grouped themselves. */
   groupId: number | null;
+  /** Kept here too, for the worker that starts after this one was stopped. */
+  isAttached?: boolean;
+  /** The type and detail of the event that tells the client's script in the page that the user has the tab. */
+  farewell?: [string, string];
 }
 
 /** What the toolbar's popup shows. */

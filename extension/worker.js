@@ -2,10 +2,10 @@
 
 import { onDownloadCreated } from "./downloads.js";
 import * as focus from "./focus.js";
-import { findLease, leases, leasesOf, requireLease, restore, runId, showTasks, tasks } from "./leases.js";
+import { findLease, leases, leasesOf, requireLease, restore, runId, save, showTasks, tasks } from "./leases.js";
 import { connect, fault, PROTOCOL, send, tell } from "./link.js";
 import * as rules from "./rules.js";
-import { attach, attachments, detach, detachLeftovers, forward, onEvent } from "./sessions.js";
+import { attach, attachments, detach, forward, onEvent } from "./sessions.js";
 import * as tabs from "./tabs.js";
 import { ignore } from "./util.js";
 
@@ -35,6 +35,10 @@ const METHODS = {
   "Tabs.openForUser": async ({ url }) => ({ targetId: await tabs.openForUser(url) }),
   "Tabs.close": ({ targetId }) => tabs.close(requireLease(targetId)),
   "Tabs.bringToFront": ({ targetId }) => tabs.bringToFront(requireLease(targetId).tabId),
+  async "Tabs.setFarewell"({ targetId, farewell }) {
+    requireLease(targetId).farewell = farewell;
+    await save();
+  },
   "Tabs.cover": ({ targetId }) => focus.cover(requireLease(targetId)),
   "Tabs.uncover": ({ targetId }) => focus.uncover(findLease(targetId)?.tabId ?? -1),
   "Tabs.setAside": ({ targetId }) => focus.setAside(requireLease(targetId)),
@@ -75,7 +79,7 @@ async function answer(client, call) {
 /** Its tabs stay in their groups, for the task to take up again. @param {ClientId} client */
 async function onGone(client) {
   const abandoned = [...attachments.values()].filter((each) => each.client === client);
-  await Promise.all(abandoned.flatMap((each) => [detach(each.tabId, { isAbandoned: true }), focus.uncover(each.tabId).catch(ignore)]));
+  await Promise.all(abandoned.map((each) => tabs.abandon(each.tabId)));
   dropTasksOf(client);
   showTasks();
   await rules.updateRules();
@@ -106,7 +110,8 @@ async function serveToolbar({ name, tabId, taskId = "" }) {
 
 const ready = (async () => {
   await restore();
-  await Promise.all([detachLeftovers(leases.keys()), rules.learnTabs()]);
+  const leftovers = [...leases.values()].filter((lease) => lease.isAttached);
+  await Promise.all([...leftovers.map((lease) => tabs.abandon(lease.tabId)), rules.learnTabs()]);
   await Promise.all([rules.updateRules(), showTasks()]);
 })();
 
@@ -122,6 +127,7 @@ chrome.downloads.onCreated.addListener(onDownloadCreated);
 chrome.tabs.onUpdated.addListener(whenReady(tabs.onUpdated));
 chrome.tabs.onRemoved.addListener(whenReady(tabs.onRemoved));
 chrome.tabs.onAttached.addListener(whenReady(focus.onMoved));
+chrome.tabs.onActivated.addListener(whenReady(rules.updateRules));
 chrome.tabs.onActivated.addListener(whenReady(focus.tellSelected));
 chrome.webNavigation.onCreatedNavigationTarget.addListener(whenReady(tabs.onPopup));
 chrome.webNavigation.onBeforeNavigate.addListener(whenReady(rules.onBeforeNavigate));
@@ -131,6 +137,7 @@ chrome.runtime.onStartup.addListener(stayConnected);
 chrome.alarms.onAlarm.addListener(stayConnected);
 chrome.alarms.create("connect", { periodInMinutes: 0.5 });
 
+// Pages and other extensions could reach only `onMessageExternal`, which has no listener.
 chrome.runtime.onMessage.addListener((request, sender, respond) => {
   if (sender.id !== chrome.runtime.id || !sender.url?.startsWith(chrome.runtime.getURL("popup.html"))) return false;
   serveToolbar(request).then(respond, (error) => respond({ fault: error.message, tasks: [], mayGive: false }));

@@ -233,6 +233,9 @@ class Browser(ABC):
         """For a browser that keeps its own account of whose each tab is. False if it holds this one to be the user's."""
         return True
 
+    def set_farewell(self, target_id: str, event: tuple[str, str]) -> None:  # noqa: B027
+        """For a browser that may detach us by itself. It then dispatches an event of that type and detail in each frame."""
+
     def release_tab(self, target_id: str) -> None:  # noqa: B027
         """It stays open, and is the user's again."""
 

@@ -14,6 +14,7 @@ from ..store.output import OutputFolder
 from ..util.background import logged
 from .browser_prompts import TaskAnswers
 from .downloads import DownloadList, Downloads
+from .injected import command_event
 from .new_tabs import load_from
 from .pdf_viewer import PdfAnswers
 from .popups import HeldPopups
@@ -51,6 +52,7 @@ class PageDriver:
         self._names: dict[str, str] = {}
         self._awaiting_popup: list[asyncio.Future[Awaitable[object]]] = []
         self._restore_front: Callable[[], Awaitable[None]] | None = None
+        self._bypasses_workers = False
         self._covered: dict[Tab, Uncover] = {}
         self._suspended: list[str] = []
         """The tabs that `suspend` detached from, the current one last."""
@@ -65,6 +67,12 @@ class PageDriver:
     def owns_frame(self, frame_id: str) -> bool:
         """A popup counts before it is attached, and after a download has closed it."""
         return frame_id in self.popups or any(frame_id in tab.frames for tab in self.tabs.values())
+
+    def bypass_workers(self) -> None:
+        """From now on, no service worker answers for its tabs."""
+        self._bypasses_workers = True
+        for tab in self.tabs.values():
+            tab.bypass_workers(True)
 
     def name_of(self, target_id: str) -> str:
         """The short name by which the model knows a tab."""
@@ -250,12 +258,13 @@ class PageDriver:
         self.name_of(target_id)
         tab = Tab(target_id, await browser.attach(target_id), self.refs, is_mac=browser.is_mac)
         tab.attached_late, tab.neighbours, tab.websockets = late, self.tabs, self.websockets
-        tab.prompts.answers = self.answers
+        tab.prompts.answers, tab.bypasses_workers = self.answers, self._bypasses_workers
         if browser.capabilities.is_tab_level or not (browser.headless or browser.capabilities.billed):
             held = tab.held_popups = HeldPopups(browser, target_id, tab.session, self._next_popup)
             tab.prompts.on_new_tab = lambda wanted: held.start(partial(self._open_for, tab, wanted))
         if browser.capabilities.is_tab_level:
             tab.pdf_answers = PdfAnswers()
+            browser.set_farewell(target_id, command_event({"name": "person", "replay": False}))
         if any(each.prompts.is_with_person for each in self.tabs.values()):  # they opened it
             tab.prompts.give_to_person()
         self.tabs[target_id] = tab

@@ -110,7 +110,11 @@ async def _popups(page: PageDriver, tab: Tab) -> list[fx.Popup]:
             await tab.until(lambda: page.popups, _PROMISE_TIMEOUT_S)
         tab.popups_promised = 0
     opened, page.popups = page.popups, {}
-    return [*filter(None, await asyncio.gather(*(_popup(page, each) for each in opened.values())))]
+    told = [*filter(None, await asyncio.gather(*(_popup(page, each) for each in opened.values())))]
+    if tab.held_popups and tab.held_popups.has_lost_one:
+        tab.held_popups.has_lost_one = False
+        return told or [fx.Popup(state="unopened")]
+    return told
 
 
 def _app_link(popup: Tab) -> Prompt | None:

@@ -33,12 +33,13 @@ def answering_with(tab: Tab, headers: dict[str, str], body: str) -> Iterator[Non
         return True
 
     tab.interception.document_requests.append(answer)
-    tab.session.send("Network.setBypassServiceWorker", {"bypass": True})
+    bypassed = tab.bypasses_workers
+    tab.bypass_workers(True)
     try:
         yield
     finally:
         tab.interception.document_requests.remove(answer)
-        tab.session.send("Network.setBypassServiceWorker", {"bypass": False})
+        tab.bypass_workers(bypassed)
 
 
 async def load_from(tab: Tab, opener_url: str, referrer_policy: str, wanted: Json) -> None:

@@ -39,6 +39,8 @@ class HeldPopups:
         )
         self._modifier = _META if browser.is_mac else _CONTROL
         self._turn = asyncio.Lock()
+        self.has_lost_one = False
+        """Its opener went away first, or Chrome's popup blocker stopped it."""
         self.opening: set[asyncio.Task[None]] = set()
 
     def watch(self, session: CdpSession) -> None:
@@ -62,6 +64,7 @@ class HeldPopups:
                     self._press(_OPEN)
                     attaching = await asyncio.wait_for(appearing, _APPEARING_S)
                 await asyncio.wait_for(asyncio.shield(attaching), _ATTACHING_S)
+            self.has_lost_one |= appearing.cancelled()
             await asyncio.wait([self._press(_LOAD)], timeout=_ATTACHING_S)
 
     def _press(self, key: str) -> asyncio.Future[Json]:

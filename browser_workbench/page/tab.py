@@ -190,6 +190,7 @@ class Tab:
         self.late_sessions: set[CdpSession] = set()
         """The same, of frames that the browser does not hold back for us, such as sandboxed inline ones."""
         self.intercepts_choosers = True
+        self.bypasses_workers = False
         self._painters, self.keeps_painting = 0, False
         self._news: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -244,6 +245,12 @@ class Tab:
             self.intercepts_choosers = enabled
             for session in self.sessions:
                 session.send("Page.setInterceptFileChooserDialog", {"enabled": enabled})
+
+    def bypass_workers(self, enabled: bool) -> None:
+        if enabled != self.bypasses_workers:
+            self.bypasses_workers = enabled
+            for session in self.sessions:
+                session.send("Network.setBypassServiceWorker", {"bypass": enabled})
 
     def keep_painting(self, enabled: bool) -> None:
         """Chrome slows a tab that no one sees to one frame a second, and each click and animation would wait for those."""
@@ -382,6 +389,8 @@ class Tab:
 
     def _watch_network_and_children(self, session: CdpSession) -> None:
         session.send("Network.enable", _NO_BODIES)
+        if self.bypasses_workers:
+            session.send("Network.setBypassServiceWorker", {"bypass": True})
         self.websockets.watch(session)
         session.on("Target.attachedToTarget", partial(self._child_attached, session))
         session.send("Target.setAutoAttach", _ATTACH_PAUSED)

@@ -294,8 +294,8 @@ class Download(_Sparse):
 
 class Popup(_Sparse):
     kind: Literal["popup"] = "popup"
-    state: Literal["opening", "loading", "loaded", "failed"]
-    """One that is `opening` has no address or name yet."""
+    state: Literal["opening", "loading", "loaded", "failed", "unopened"]
+    """One that is `opening` or `unopened` has no address or name yet."""
     url: str = ""
     tab: str = ""
 

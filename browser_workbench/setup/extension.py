@@ -35,11 +35,11 @@ class Installed:
 
     @property
     def steps(self) -> list[str]:
-        chord = "Cmd+Shift+G" if sys.platform == "darwin" else "Ctrl+L"
+        chord, button = ("Cmd+Shift+G", "Select") if sys.platform == "darwin" else ("Ctrl+L", "Open")
         return [
             "In the profile that tasks should use, open chrome://extensions.",
             "Turn on Developer mode, and leave it on.",
-            f"Click Load unpacked, press {chord}, and choose this folder: {self.folder}",
+            f"Click Load unpacked, press {chord}, paste this path, and click {button}:\n     {self.folder}",
         ]
 
 

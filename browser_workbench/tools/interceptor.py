@@ -58,7 +58,7 @@ class RequestInterceptor:
         if not browser.capabilities.intercepts_requests:
             self._refuse_unenforceable(browser.label)
         self._pages.add(page)
-        page.websockets.block(self.guard.restrictions.blocked)
+        self._apply_in_tabs(page)
         own = self._filter_of(page) or _PageFilter(self, page)
         live = [each for each in _filters_of(page) if not each.interceptor.has_ended]
         if applying := page.context.set_filters({own, *live}):
@@ -80,7 +80,14 @@ class RequestInterceptor:
     def rules_changed(self) -> None:
         for page in filter(self._filter_of, self._pages):
             page.context.browser.apply_filters()
-            page.websockets.block(self.guard.restrictions.blocked)
+            self._apply_in_tabs(page)
+
+    def _apply_in_tabs(self, page: PageDriver) -> None:
+        restrictions = self.guard.restrictions
+        page.websockets.block(restrictions.blocked)
+        # In a profile a forbidden site may have a service worker already, whose pages no interception sees.
+        if (restrictions.blocked or restrictions.allow_lists) and not page.context.isolated:
+            page.bypass_workers()
 
     def take_stopped(self, page: PageDriver) -> list[Stopped]:
         if not (own := self._filter_of(page)):
@@ -137,7 +144,7 @@ class _PageFilter:
             frozenset(guard.restrictions.blocked),
             frozenset(guard.restrictions.allow_lists),
             frozenset(port for host, port in guard.endpoints if is_loopback(host)),
-            self.interceptor.watches_writes,
+            self.interceptor.holds_writes and not self._is_with_user,
         )
 
     def covers(self, frame_id: str, target: TargetInfo | None) -> bool:

@@ -78,6 +78,7 @@ _IF_A_FORM = ". If a form opened it, that may have taken effect: look before rep
 _POPUPS = {
     "opening": "a new tab is loading; `tabs list` shows it" + _IF_A_FORM,
     "loading": "{url} [tab={tab}] opened; `tabs switch` goes there" + _IF_A_FORM,
+    "unopened": "the page asked for one, which did not open",
     "loaded": "{url} [tab={tab}] opened; `tabs switch` goes there",
     "failed": "{url} [tab={tab}] could not be loaded" + _IF_A_FORM,
 }

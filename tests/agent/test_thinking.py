@@ -138,9 +138,7 @@ async def test_a_new_process_sends_what_the_last_one_would_have(cli, claude):
 async def test_another_day_or_another_model(agents, claude, monkeypatch):
     think(claude, "One.", "Two.", "Three.", "Four.")
     await agents.finish(**claude.given)
-    monkeypatch.setattr(
-        "browser_workbench.agent.loop.date", type("Date", (), {"today": lambda: date(2001, 2, 3)})
-    )
+    monkeypatch.setattr("browser_workbench.agent.loop.local_time", lambda: date(2001, 2, 3))
     await agents.go_on("Again")
     await agents.go_on("Again")
     await agents.go_on("Again", model="anthropic:claude-opus-5-6", base_url=claude.url)

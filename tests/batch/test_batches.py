@@ -20,6 +20,7 @@ from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.protocol.rows import Row, RowOutcome
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.service.client import open_client
+from browser_workbench.service.routing import ServiceUse
 from browser_workbench.session.held import HeldSession
 from browser_workbench.session.session import Session
 from browser_workbench.util.errors import UsageError
@@ -173,7 +174,7 @@ async def test_a_crashed_browser_costs_only_the_row_in_it(runtime, forms):
 
 
 async def test_a_rows_page_is_full_size_in_its_low_window(site):
-    async with open_client(lean=True) as client:
+    async with open_client(service=ServiceUse.NEVER, lean=True) as client:
         runtime = client.runtime()
         hands = Hands(await HeldSession.start(runtime, "A row", current_caller(), kind="test"), site)
         corner = "position: fixed; right: 0; bottom: 0"

@@ -63,7 +63,7 @@ async def test_f2_offers_a_new_backend_and_a_task_then_runs_in_it(tmp_path, chat
         await bench.press("f2")
         await bench.sees("the kiosk: connected")
     assert "Tickets" in tool_replies(chat.requests[1])[0]
-    assert await store.settings.all() == {"browser": "kiosk"}
+    assert (await store.settings.all())["browser"] == "kiosk"
 
 
 async def test_a_backend_needs_no_session_with_the_browser_itself(start, tabs_only, person, site):

@@ -121,6 +121,7 @@ async def test_a_hand_over_that_fails_leaves_the_page_with_the_task(start, monke
     await task.open("<h1>Here</h1>")
     context = task.pages.connected.context
     monkeypatch.setattr(context.browser, "headless", False)
+    monkeypatch.setattr(task.pages.backend, "headless", False)
     monkeypatch.setattr(context.browser, "bring_to_front", fails)
     with pytest.raises(WorkbenchError, match="could not show the page"):
         await task.pages.hand_over()

@@ -49,6 +49,7 @@ async def test_it_takes_no_message_from_another_extension(chromium, tmp_path):
 async def test_taking_a_tab_back_ends_its_lease_and_tells_the_agent(chrome, start, site, taking, told):
     task = await start()
     await task.open(BUTTON)
+    tab = task.tab
     await chrome.in_extension(taking.replace("TAB", str((await chrome.tab_at(f"{site.url}/"))["id"])))
     await until(lambda: task.pages.connected.current.closed)
     for tool, arguments in (("navigate", {"url": f"{site.url}/echo"}), ("click", {"ref": '"Go"'})):
@@ -57,6 +58,8 @@ async def test_taking_a_tab_back_ends_its_lease_and_tells_the_agent(chrome, star
     assert "[owner=task]" not in await task("tabs", action="list") and not site.told
     assert await chrome.groups() == {} and not await chrome.is_debugging(f"{site.url}/")
     assert told in (await task.logged("browser.notice"))[-1].text
+    await chrome.person.run(tab, "void window.open('/echo?theirs', '', 'noopener')")
+    await chrome.tab_at(f"{site.url}/echo?theirs")
     await task.held.close()
     await task.runtime.browsers.release(task.id)
     assert f"{site.url}/" in await chrome.person.urls()

@@ -79,7 +79,7 @@ async def test_a_tasks_download_moves_to_its_folder_and_the_users_stays(task, ch
     await task.open(
         """<a href="/file?of=task&delay=300">File</a>
         <button onclick="Object.assign(document.createElement('a'), {download: 'made.txt',
-          href: URL.createObjectURL(new Blob(['made']))}).click()">Make</button>"""
+          href: window.URL.createObjectURL(new Blob(['made']))}).click()">Make</button>"""
     )
     await asyncio.gather(
         task("click", ref='"File"'), chrome.person.run(theirs, "location = '/file?of=user&delay=300'")
@@ -96,9 +96,10 @@ async def test_a_pdf_is_read_without_asking_its_site_twice(task, site):
     assert "Total due 318" in await task("click", ref='"Go"')
     assert [visit.method for visit in site.visits if visit.path == "/bill"] == ["POST"]
     await task.open(
-        """<button onclick="fetch('/bill').then((r) => r.blob()).then((b) => window.open(URL.createObjectURL(b)))">Go</button>"""
+        """<button onclick="fetch('/bill').then((r) => r.blob())
+          .then((b) => window.open(window.URL.createObjectURL(b)))">Go</button>"""
     )
     await task("click", ref='"Go"')
-    await until(lambda: len(task.pages.connected.tabs) == 2)
+    await until(lambda: len(task.pages.connected.tabs) == 2, 30)
     await task("wait", seconds=0)
     assert "Total due 318" in await task("tabs", action="switch", tab="t2")

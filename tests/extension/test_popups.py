@@ -81,6 +81,12 @@ async def test_a_link_or_a_form_sends_what_it_would_have(chrome, start, site):
             document.body.append(f); f.submit(); f.remove();""",
             "posted",
         ),
+        ("window.open('').sessionStorage.setItem('a', 'kept'); tell('no error');", "no error"),
+        (
+            """const url = URL.createObjectURL(new Blob(['<script>opener.eval(`tell(2)`)<\\/script>'], {type: 'text/html'}));
+            window.open(url); URL.revokeObjectURL(url);""",
+            2,
+        ),
         ("window.open('/says?text=left'); location = '/echo';", "left"),
         (
             "Object.assign(document.createElement('a'), {href: '/says?text=loose', target: '_blank'}).click();",
@@ -116,11 +122,24 @@ async def test_a_cross_site_frames_popup_opens_and_one_with_no_click_is_blocked(
     site.page("<h1>Next</h1>", "/next")
     site.page("<button onclick=\"window.open('/next')\">Go</button>", "/inner")
     task = await start()
-    await task.open(
-        "<iframe src='{other}/inner'></iframe><script>window.open('/unasked', '', 'noopener')</script>"
-    )
+    await task.open("<iframe src='{other}/inner'></iframe><script>tell(window.open('/unasked'))</script>")
     assert f"popup: {site.other}/next" in await task("click", ref='"Go"')
-    assert not sent(site, "/unasked")
+    assert not sent(site, "/unasked") and site.told == [None]
+
+
+async def test_a_popup_opens_before_its_opener_closes_or_is_told_as_lost(chrome, start, site):
+    site.page("<h1>Next</h1>", "/next")
+    site.page("<button onclick=\"window.open('/next'); window.close()\">Go</button>", "/launcher")
+    site.page("<button onclick=\"window.open('/next'); frameElement.remove()\">Go</button>", "/inner")
+    task = await start()
+    await click_in(task, "<button onclick=\"window.open('/launcher')\">Go</button>")
+    await task("tabs", action="switch", tab="t2")
+    await task("click", ref='"Go"')
+    await until(lambda: sent(site), 30)
+    await task("tabs", action="switch", tab="t1")
+    assert "popup: the page asked for one, which did not open" in await click_in(
+        task, "<iframe src='/inner'></iframe>"
+    )
 
 
 async def test_a_page_that_objects_to_leaving_is_asked_once_and_keeps_its_draft(chrome, start, site):

@@ -70,6 +70,51 @@ async def test_the_users_own_tabs_reach_a_blocked_site_even_from_the_tasks_site(
     assert await chrome.groups() == {"A test": [f"{site.url}/"]}
 
 
+async def test_the_users_own_form_in_a_new_tab_is_sent(chrome, start, site, far):
+    await (await start(block_domain="other.test")).open("<h1>Ours</h1>")
+    theirs = await chrome.person.open(
+        site.page(f'<form method="post" action="{far}" target="_blank"></form>', "/theirs")
+    )
+
+    async def spares_it():
+        rules = await chrome.in_extension("chrome.declarativeNetRequest.getSessionRules()")
+        return any("excludedInitiatorDomains" in rule["condition"] for rule in rules)
+
+    await until(spares_it, 30)
+    await chrome.person.run(theirs, "document.forms[0].submit()")
+    assert [visit.method for visit in await until(lambda: asked(site), 30)] == ["POST"]
+
+
+async def test_a_tab_that_a_finished_task_left_is_under_the_rules_of_the_next(chrome, start, site, far):
+    earlier = await start()
+    await earlier.open(f'<a href="{far}">Go</a>')
+    for number in range(4):
+        tab = earlier.tab
+        await earlier.held.close()
+        task = await start(block_domain="far.test" if number == 3 else "other.test")
+        task.pages.assign_tab(tab)
+        await task("observe")
+        earlier = task
+    assert "blocked far.test" in await task("click", ref='"Go"') and not asked(site)
+
+
+@pytest.mark.parametrize("rule", [{"block_domain": "localhost"}, {"allow_domain": "127.0.0.1"}])
+@pytest.mark.parametrize("way", ["extension", "port"])
+async def test_a_forbidden_sites_own_service_worker_is_no_way_round(chrome, start, site, far, rule, way):
+    passing_on = "onfetch = (event) => event.respondWith(fetch(event.request))"
+    site.page(Answer(passing_on, headers={"Content-Type": "text/javascript"}), "/sw")
+    site.page(
+        "<script>navigator.serviceWorker.register('/sw'); navigator.serviceWorker.ready.then(tell)</script>",
+        "/first",
+    )
+    await chrome.person.open(f"{site.other}/first")
+    await site.until_told()
+    task = await start(**rule, **({"browser": "remote", "cdp": chrome.address} if way == "port" else {}))
+    await task.open('<a href="{other}/far">Go</a>')
+    assert (await task("click", ref='"Go"')).startswith("refused: domain_blocked")
+    assert not any(visit.path == "/far" for visit in site.visits)
+
+
 async def test_workers_and_sockets_of_a_tasks_page_are_stopped_too(chrome, start, site, far):
     script = {"Content-Type": "text/javascript"}
     asking = f"fetch('{far}', {{mode: 'no-cors'}}).then(() => 'sent', () => 'stopped')"

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from ...cdp import CdpError, CdpSession, CdpTimeout, Connection, Disconnected, Json
 from ...protocol.refusals import Refusal
@@ -33,6 +34,7 @@ class ExtensionBrowser(Browser):
         self._told: tuple[list[Json], list[Json]] = [], []
         """The tasks and the request patterns, as last sent."""
         self._telling: asyncio.Future[Json] | None = None
+        self._assigned: WeakValueDictionary[str, TabHolder] = WeakValueDictionary()
         self._selected: list[str] = []
         on = self._root.on
         on("Tabs.selected", lambda event: setattr(self, "_selected", event["targetIds"]))
@@ -102,9 +104,13 @@ class ExtensionBrowser(Browser):
         return str((await self._root.send("Tabs.create"))["targetId"])
 
     async def assign_tab(self, target_id: str, holder: TabHolder, *, is_given: bool) -> bool:
+        self._assigned[target_id] = holder
         self.apply_filters()
         wanted = {"targetId": target_id, "taskId": holder.session_id, "isGiven": is_given}
         return bool((await self._root.send("Tabs.assign", wanted))["isAssigned"])
+
+    def set_farewell(self, target_id: str, event: tuple[str, str]) -> None:
+        self._root.send("Tabs.setFarewell", {"targetId": target_id, "farewell": event})
 
     def release_tab(self, target_id: str) -> None:
         self._root.send("Tabs.release", {"targetId": target_id})
@@ -177,7 +183,9 @@ class ExtensionBrowser(Browser):
         """They are the user's as well."""
 
     def _holder_of(self, target_id: str) -> TabHolder | None:
-        return next((each for each in self.holders if each.holds(target_id)), None)
+        """A finished task may still count among its own a tab that another has since been given."""
+        holding = (each for each in self.holders if each.holds(target_id))
+        return self._assigned.get(target_id) or next(holding, None)
 
     def _note_interrupted(self, session: ExtensionSession) -> None:
         """Chrome turns down every call to a tab that shows another extension's frame, or a warning of its own."""

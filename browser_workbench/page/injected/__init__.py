@@ -8,7 +8,8 @@ from pathlib import Path
 WORLD_NAME = "workbench"
 _BUNDLES = Path(__file__).parent / "bundles"
 # The two worlds talk through events of this name, which a page cannot guess.
-_CHANNEL = f'const CHANNEL = "{secrets.token_hex(12)}";'
+_CHANNEL_NAME = secrets.token_hex(12)
+_CHANNEL = f'const CHANNEL = "{_CHANNEL_NAME}";'
 
 
 @cache
@@ -23,10 +24,15 @@ def world_script() -> str:
     return f"globalThis.loadWorkbench = function () {{ {body} }}; 0"
 
 
+def command_event(command: object) -> tuple[str, str]:
+    """The type and the detail of the event that gives the early script a `Command` of `notices.ts`."""
+    return f"{_CHANNEL_NAME}:command", json.dumps(command)
+
+
 def command_script(command: object) -> str:
-    """For our isolated world: gives the early script a `Command` of `notices.ts`."""
-    event = f"new CustomEvent(`${{CHANNEL}}:command`, {{detail: {json.dumps(json.dumps(command))}}})"
-    return f"{{ {_CHANNEL} performance.dispatchEvent({event}); }}"
+    """For our isolated world."""
+    kind, detail = map(json.dumps, command_event(command))
+    return f"performance.dispatchEvent(new CustomEvent({kind}, {{detail: {detail}}}))"
 
 
 def files_script() -> str:

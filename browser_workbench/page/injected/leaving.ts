@@ -13,6 +13,10 @@ let isLeaving = false;
 /** Gives what makes the same navigation again, if that can be done. */
 function repeatOf({ navigationType, destination: { url }, formData, sourceElement }: NavigateEvent) {
   if (navigationType === "reload") return () => location.reload();
+  if (sourceElement instanceof HTMLAnchorElement) {
+    const { rel, referrerPolicy } = sourceElement;
+    return () => Object.assign(document.createElement("a"), { href: url, target: "_self", rel, referrerPolicy }).click();
+  }
   if (!formData) return () => (navigationType === "replace" ? location.replace(url) : location.assign(url));
   const form = sourceElement instanceof HTMLFormElement ? sourceElement : (sourceElement as HTMLButtonElement | null)?.form;
   const sendCopy = form && copyForm(form, form === sourceElement ? null : sourceElement, formData, url);

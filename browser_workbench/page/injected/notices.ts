@@ -1,6 +1,7 @@
 // The early script's line to `page/browser_prompts.py`, for the browser's own prompts and the clipboard.
 // A notice goes out through the isolated world, once that has started. Commands come back as events.
 
+import { msSinceAction } from "./work.ts";
 import { wrap } from "./wrapping.ts";
 
 declare const CHANNEL: string;
@@ -27,6 +28,7 @@ type Letter = { notice: Notice; answered?: (answer: Answer) => void; update?: (k
 
 /** A workbench that is silent for this long has gone, and left the page to its user. */
 const SILENCE_MS = 10000;
+const ACTION_MS = 30000;
 /** These would start by themselves, so they are not put to a person who did not ask. */
 const NOT_REPLAYED = ["print", "app_link", "save_picker", "folder_picker"];
 
@@ -39,8 +41,8 @@ let isWithPerson = false;
 let staysBehind = false;
 
 export const personHasPage = () => isWithPerson;
-/** The user may be working beside this tab, so it must not come to the front. */
-export const isInBackground = () => staysBehind && !isWithPerson;
+/** The user may be working beside this tab, so it must not come to the front. A click long after any action is their own. */
+export const isInBackground = () => staysBehind && !isWithPerson && msSinceAction() < ACTION_MS;
 export const onCommand = (listener: (command: Command) => void) => void (commandListeners[commandListeners.length] = listener);
 export const listen = (target: EventTarget, type: string, listener: EventListener, capture = false) =>
   apply(addEventListener, target, [type, listener, capture]);

@@ -10,6 +10,8 @@ type Anything = Record<PropertyKey, unknown>;
 
 const ITSELF = ["window", "self", "top", "parent", "frames"];
 const WRITING = ["open", "write", "writeln", "close"];
+/** A blank popup has the same as its opener, or as good as. */
+const SHARED = ["localStorage", "navigator", "screen", "console", "origin", "crypto"];
 const standIns = new WeakMap<object, Window>();
 let knowsSources = false;
 
@@ -92,6 +94,8 @@ export class Popup {
     if (ITSELF.includes(key as string)) return this.standIn;
     if (this.live) return member(this.live, key);
     if (Object.hasOwn(this.values, key)) return this.values[key];
+    if (key === "sessionStorage") return this.storageStandIn();
+    if (SHARED.includes(key as string)) return (window as unknown as Anything)[key];
     const own = key in EventTarget.prototype || key in window ? (window as unknown as Anything)[key] : undefined;
     if (typeof own !== "function" || own.prototype) return typeof own === "number" ? own : undefined;
     return (...args: unknown[]) => {
@@ -113,6 +117,15 @@ export class Popup {
   private goTo(address: unknown) {
     if (this.live) this.live.location.href = String(address);
     else this.wantedUrl = new URL(String(address), document.baseURI).href;
+  }
+
+  /** A popup begins with a copy of its opener's. */
+  private storageStandIn() {
+    const later = (call: (storage: Storage) => unknown) => (this.live ? call(this.live.sessionStorage) : this.calls.push((real) => call(real.sessionStorage)));
+    return new Proxy({}, {
+      get: (_, key) => (/^(setItem|removeItem|clear)$/.test(String(key)) ? (...args: unknown[]) => void later((storage) => (member(storage, key) as Method)(...args)) : member(sessionStorage, key)),
+      set: (_, key, value) => (later((storage) => Reflect.set(storage, key, value)), true),
+    });
   }
 
   private locationStandIn() {

@@ -35,7 +35,7 @@ interface Waiting {
   wish: Wish;
   target: string;
   silence: number;
-  then?: () => void;
+  afterwards: (() => void)[];
 }
 
 const waiting: Waiting[] = [];
@@ -93,7 +93,7 @@ function hold(wish: Wish) {
   const popup = new Popup(wish.name);
   if (wish.name && wish.keepsOpener) named.set(wish.name, popup);
   const target = (wish.keepsOpener && wish.name) || `popup${Math.random()}`;
-  const entry: Waiting = { popup, wish, target, silence: setTimeout(() => load(entry), SILENCE_MS) };
+  const entry: Waiting = { popup, wish, target, afterwards: [], silence: setTimeout(() => load(entry), SILENCE_MS) };
   waiting.push(entry);
   listen(window, "keyup", onKey, true); // `document.open` removes listeners
   if (!document.hasFocus() || /^i?frame$/.test(document.activeElement?.localName ?? "")) focus(); // keys go to one frame
@@ -111,7 +111,7 @@ function load(entry: Waiting) {
   const { popup, wish, target } = entry;
   clearTimeout(entry.silence);
   waiting.splice(waiting.indexOf(entry), 1);
-  if (entry.then) setTimeout(entry.then);
+  for (const then of entry.afterwards) setTimeout(then);
   openBlank(entry);
   const url = popup.wantedUrl ?? wish.url;
   const real = popup.real;
@@ -137,7 +137,7 @@ function load(entry: Waiting) {
 /** False if none is waiting. Otherwise `then` runs once they have opened. */
 export function afterPopups(then: () => void) {
   const last = waiting.at(-1);
-  if (last) last.then = then;
+  last?.afterwards.push(then);
   return !!last;
 }
 
@@ -204,6 +204,8 @@ function onOpen(original: Method, self: unknown, args: unknown[]) {
   const [address, name, features] = [0, 1, 2].map((index) => String(args[index] ?? ""));
   const url = address ? URL.parse(address, document.baseURI) : undefined;
   if (url === null || (url && !PAGES.test(url.protocol)) || !opensWindow(name || "_blank")) return apply(original, self, args);
+  // With no click just before, Chrome's popup blocker decides, and the page must hear of that at once.
+  if (!navigator.userActivation.isActive && !named.has(name)) return apply(original, self, args);
   const asks = (word: string) => new RegExp(`\\b${word}\\b(?!\\s*=\\s*(0|no|false)\\b)`, "i").test(features);
   const keepsOpener = !asks("noopener") && !asks("noreferrer");
   const isBlank = !url || url.href === "about:blank";
@@ -221,6 +223,10 @@ export function holdPopups() {
     if (isInBackground() && isLink(self) && !self.isConnected) listen(self, "click", onLooseClick);
     return apply(original, self, args);
   });
+  // A popup that is waiting needs its opener, and perhaps its blob.
+  for (const [owner, name] of [[window, "close"], [URL, "revokeObjectURL"]] as const) {
+    wrap(owner, name, (original, self, args) => (afterPopups(() => apply(original, self, args)) ? undefined : apply(original, self, args)));
+  }
   wrap(window, "open", onOpen);
   wrap(Document.prototype, "open", (original, self, args) => (args.length > 2 ? onOpen(original, self, args) : apply(original, self, args)));
 }

@@ -42,6 +42,7 @@ let watchesLayout = false;
 export const causes = new WeakMap<EventTarget, Work>();
 
 export const isLoading = () => limits === ON_LOAD;
+export const msSinceAction = () => performance.now() - beganAt;
 export const isCurrent = (work: Work) => work.action === first.action;
 export const isAwaited = (work: Work) => pending.has(work);
 

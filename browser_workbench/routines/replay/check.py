@@ -156,6 +156,7 @@ class Check(Replay):
         # A page may store what is entered by itself, at once or later.
         self._has_entered |= step.verb in (*_ENTRIES, "press", "drag") and not is_signing_in
         self._interceptor.holds_writes = self._has_entered and not is_signing_in
+        self._interceptor.rules_changed()
         try:
             await self.executor.execute(step, seconds)
         except Refusal:
