@@ -39,13 +39,13 @@ const hostsOf = (some) => [...new Set(some.flatMap((lease) => [...(shown.get(lea
 /**
  * Chrome cannot tell a new tab's opener when its first request leaves. So it stops each page that a task's site asks for in
  * a tab that is not cleared, and `retry` loads it once the tab is attached, or turns out to be the user's.
- * @returns {Promise<Rule[]>}
+ * @param {Set<number>} cleared @returns {Promise<Rule[]>}
  */
-async function holdNewTabs() {
+async function holdNewTabs(cleared) {
   const working = [...leases.values()].filter((lease) => taskOf(lease)?.activity === "working");
   const initiatorDomains = hostsOf(working);
   if (!initiatorDomains.length) return [];
-  const excludedTabIds = [NO_TAB, ...new Set([...usersTabs, ...leases.keys()].filter(mayLoad))];
+  const excludedTabIds = [NO_TAB, ...cleared];
   const origins = new Set(working.map((lease) => shown.get(lease.tabId)?.top).filter(Boolean));
   const all = await chrome.tabs.query({ url: "*://*/*" });
   /** @param {chrome.tabs.Tab[]} tabs */
@@ -103,15 +103,17 @@ function* enforce(task, { domains, allowLists, ports, writes }) {
 /** Call it after any change that they go by. Fails if Chrome will not take them. */
 export function updateRules() {
   return inTurn(async () => {
+    // What clears a tab while this is under way counts from the next turn.
+    const cleared = new Set([...usersTabs, ...leases.keys()].filter(mayLoad));
     const enforced = [...tasks.values()].flatMap((task) => task.forbidden.flatMap((each) => [...enforce(task, each)]));
-    const addRules = [...(await holdNewTabs()), ...enforced].map((rule, index) => ({ ...rule, id: index + 1 }));
+    const addRules = [...(await holdNewTabs(cleared)), ...enforced].map((rule, index) => ({ ...rule, id: index + 1 }));
     const wanted = JSON.stringify(addRules);
     if (wanted !== inForce) {
       const removeRuleIds = (await chrome.declarativeNetRequest.getSessionRules()).map((rule) => rule.id);
       await chrome.declarativeNetRequest.updateSessionRules({ addRules, removeRuleIds });
       inForce = wanted;
     }
-    await Promise.all([...held].filter(([tabId, isStopped]) => isStopped && mayLoad(tabId)).map(([tabId]) => retry(tabId)));
+    await Promise.all([...held].filter(([tabId, isStopped]) => isStopped && cleared.has(tabId)).map(([tabId]) => retry(tabId)));
   });
 }
 

@@ -418,8 +418,10 @@ class Tab:
         frame = self._frame(session, tree["frame"]["id"])
         told = tree["frame"]
         frame.parent_id, frame.media_type = told.get("parentId", frame.parent_id), told["mimeType"]
-        # Its document may have come before we listened to its new process.
-        if frame.loader == told["loaderId"] or frame.loaded_by not in ("", told["loaderId"]):
+        was_missed = (
+            self.interruptions and frame is self.main and frame.loaded_by not in ("", told["loaderId"])
+        )
+        if frame.loader == told["loaderId"] or was_missed:  # its document came while we were not listening
             self._committed(session, tree)
             self.announce()
         elif not frame.documents:
