@@ -19,10 +19,11 @@ from packaging.utils import canonicalize_name
 from browser_workbench import __version__
 from browser_workbench.service import supervisor
 from tests.support.managers import Managers
+from tests.support.running import install
 from tests.support.service import is_gone, service_pid, stop_services
 
 PROJECT = Path(__file__).parent.parent
-PACKAGED = ("browser_workbench", "migrations", "prompts")
+PACKAGED = ("browser_workbench", "extension", "migrations", "prompts")
 
 
 def run(*command, **keywords):
@@ -74,6 +75,9 @@ def test_install_update_and_uninstall(source, home, chat, tmp_path, monkeypatch)
     run(browser, "service", "install")
     (entry,) = [*home.glob(".config/systemd/user/*"), *home.glob("Library/LaunchAgents/*")]
     assert "/current/bin/python" in entry.read_text()
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    install(home / ".config/chromium")
+    assert run(browser, "extension", "install").returncode == 0
     task = run(browser, "run", "Slow", "--detach", "--json").stdout
     chat.next_request()
     old = service_pid(state)
@@ -82,6 +86,8 @@ def test_install_update_and_uninstall(source, home, chat, tmp_path, monkeypatch)
     status = json.loads(run(browser, "service", "status", "--json").stdout)
     assert status["build"].startswith("99.0+") and status["finishing"] == [old]
     assert psutil.Process(status["pid"]).ppid() == psutil.Process(old).ppid() == supervisor.running(state)
+    assert json.loads((state / "extension/manifest.json").read_text())["version"] == "99.0"
+    assert "ok       native host" in run(browser, "extension", "status").stdout
     chat.script("Finished")
     assert run(browser, "attach", json.loads(task)["session_id"]).stdout == "Finished\n"
 
@@ -93,6 +99,9 @@ def test_install_update_and_uninstall(source, home, chat, tmp_path, monkeypatch)
 
     assert run(source / "install.sh", "--uninstall").returncode == 0
     assert is_gone(status["pid"]) and not supervisor.running(state) and not entry.exists()
+    assert (
+        not list(home.glob(".config/chromium/NativeMessagingHosts/*")) and not (state / "extension").exists()
+    )
     assert not browser.is_symlink() and ".local/bin" not in (home / ".profile").read_text()
     assert [path.name for path in (home / ".local/share").iterdir()] == ["browser-workbench"]
     assert (home / ".local/share/browser-workbench/state.db").exists()

@@ -46,7 +46,9 @@ async def test_a_killed_host_is_started_again(chrome, start):
     task = await start()
     await task.open("<h1>Still here</h1>")
     (host,) = (
-        each for each in psutil.Process(chrome.process.pid).children(recursive=True) if "-I" in each.cmdline()
+        each
+        for each in psutil.Process(chrome.process.pid).children(recursive=True)
+        if "-EP" in each.cmdline()
     )
     host.kill()
     await until(lambda: not task.pages.connected)

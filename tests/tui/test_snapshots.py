@@ -23,6 +23,7 @@ from browser_workbench.service.caller import current_caller
 from browser_workbench.session.held import HeldSession
 from browser_workbench.session.session import SessionConfig
 from browser_workbench.setup import updates
+from browser_workbench.setup.extension import ExtensionSetup, Installed
 from browser_workbench.store.runs import INTERRUPTED
 from browser_workbench.tui.commands import demo
 from tests.support.logs import stored
@@ -373,6 +374,18 @@ async def test_sizes_and_colours(tmp_path, store, matches, later, monkeypatch):
     async with workbench(tmp_path, size=(120, 24), **MODEL) as bench:
         await opened(bench, store, "failed", later)
         await matches(bench, "no-color")
+
+
+async def test_setting_up_the_extension(tmp_path, matches, monkeypatch):
+    installed = Installed(Path("/home/ann/.local/share/browser-workbench/extension"), ("Chrome",), ())
+    monkeypatch.setattr(ExtensionSetup, "install", lambda _: installed)
+    async with workbench(tmp_path, **MODEL) as bench:
+        await bench.enter("/browser local")
+        await bench.sees("The debugging port")
+        await matches(bench, "setup-way-in")
+        await bench.press("enter")
+        await bench.sees("Load unpacked")
+        await matches(bench, "setup-extension")
 
 
 async def test_set_up(tmp_path, matches, ollama, monkeypatch):

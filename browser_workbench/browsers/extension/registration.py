@@ -28,7 +28,7 @@ def write_host_script(environment: Environment) -> None:
     """Chrome starts it with its own variables, so all that it needs is in the file. It stays right after an update."""
     script = host_script(environment.state_folder)
     script.parent.mkdir(mode=0o700, exist_ok=True)
-    start = shlex.join([str(lasting_python()), "-I", "-m", f"{__package__}.host", str(script.parent)])
+    start = shlex.join([str(lasting_python()), "-EP", "-m", f"{__package__}.host", str(script.parent)])
     folders = shlex.join(f"{prefix}={folder}" for prefix, folder in data_folders(environment).items())
     with replacing(script) as draft:
         draft.write_text(f'#!/bin/sh\nexec {start} "$1" {folders}\n', encoding="utf-8")
