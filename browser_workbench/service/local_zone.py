@@ -6,9 +6,10 @@ from ..util.errors import UsageError
 
 def local_zone() -> str:
     """By name, so that a schedule follows its rules for daylight saving."""
-    from tzlocal import get_localzone_name
+    from tzlocal import get_localzone_name, reload_localzone
 
     try:
+        reload_localzone()  # a workbench can stay open through a journey
         return zone_named(get_localzone_name() or "")
     except (LookupError, ValueError, OSError, UsageError):
         raise UsageError(

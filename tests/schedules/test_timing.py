@@ -129,8 +129,9 @@ def test_a_zone_is_kept_by_its_name(monkeypatch):
     for written in ("Mars/Olympus", "+02:00", "../../etc/passwd", "", "EST"):
         with pytest.raises(UsageError, match="Name a place"):
             zone_named(written)
-    monkeypatch.setenv("TZ", "Asia/Tokyo")
-    assert local_zone() == "Asia/Tokyo"
+    for zone in ("Asia/Tokyo", BERLIN):
+        monkeypatch.setenv("TZ", zone)
+        assert local_zone() == zone
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from ..menu import Row
 from ..surfaces import Picker, Waiting
 
 _WAYS = [
-    Row(True, "The extension", "no prompts, and a minute to set up", "recommended"),
+    Row(True, "The extension", "no prompts once set up", "recommended"),
     Row(False, "The debugging port", "Chrome asks at each connection"),
 ]
 

@@ -7,7 +7,7 @@ from ..app import Command, Prompt, Workbench
 from ..menu import Row
 from ..surfaces import Picker
 
-_KEEP = Row("keep", "Keep it in a profile", "tasks and schedules in that profile start signed in")
+_KEEP = Row("keep", "Keep it in a profile", "tasks in that profile start signed in")
 _FORGET = Row("forget", "Forget it", "this task stays signed in")
 
 
