@@ -90,16 +90,34 @@ export function withdraw(lease, how) {
   return release(lease);
 }
 
+/**
+ * Chrome would bring a closing tab to the front to ask "Leave this page?". A page that runs no script has no objection.
+ * False if it is not attached, or if any frame of it is stuck in a script. @param {number} tabId
+ */
+async function silence(tabId) {
+  if (!attachments.get(tabId)?.isUsable) return false;
+  const answers = Promise.all([
+    chrome.debugger.sendCommand({ tabId }, "Emulation.setScriptExecutionDisabled", { value: true }),
+    ...[undefined, ...(attachments.get(tabId)?.children ?? [])].map((sessionId) =>
+      chrome.debugger.sendCommand({ tabId, sessionId }, "Runtime.evaluate", { expression: "0" }).catch(ignore),
+    ),
+  ]);
+  return !!(await Promise.race([answers.catch(ignore), pause(SILENCING_MS)]));
+}
+
 /** It leaves its group first, or Chrome would keep the group among the user's saved ones. @param {Lease} lease */
 export async function close(lease) {
   lease.groupId = null;
   await whenEditable(() => chrome.tabs.ungroup(lease.tabId));
-  // Chrome would bring it to the front to ask "Leave this page?". A page that runs no script has no objection.
   let tabId = lease.tabId;
-  if (attachments.get(tabId)?.isUsable) {
-    const silencing = chrome.debugger.sendCommand({ tabId }, "Emulation.setScriptExecutionDisabled", { value: true });
-    await Promise.race([silencing.catch(ignore), pause(SILENCING_MS)]);
-  } else {
+  if (!(await silence(tabId))) {
+    const attachment = attachments.get(tabId);
+    if (attachment) {
+      // Chrome waits for a stuck page for as long as it is being debugged.
+      attachment.isIntercepting = false;
+      await updateRules();
+      await detach(tabId, { isAbandoned: true });
+    }
     tabId = (await chrome.tabs.discard(tabId).catch(ignore))?.id ?? tabId;
   }
   await whenEditable(() => chrome.tabs.remove(tabId));

@@ -68,12 +68,10 @@ async def refusing(tab: Tab) -> AsyncIterator[None]:
             "stale_ref", "the page changed just then.", "Call `observe` and choose again."
         ) from None
     except CdpTimeout:
-        await tab.unstick()
-        raise Refusal(
-            "page_unresponsive",
-            f"the page did not answer for {HANG_S:g} s, so its script was stopped.",
-            "Call `observe`, or `navigate` to reload or leave.",
-        ) from None
+        cause, advice = f"the page did not answer for {HANG_S:g} s", "`navigate` to reload or leave."
+        if await tab.unstick():
+            cause, advice = f"{cause}, so its script was stopped", f"Call `observe`, or {advice}"
+        raise Refusal("page_unresponsive", f"{cause}.", advice) from None
 
 
 @dataclass

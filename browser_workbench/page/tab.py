@@ -341,16 +341,19 @@ class Tab:
         self._news.set_result(None)
         self._news = asyncio.get_running_loop().create_future()
 
-    async def unstick(self) -> None:
-        """End the script that keeps the page from answering."""
-        sessions = list(self.sessions)
+    async def unstick(self) -> bool:
+        """End the script that keeps the page from answering. False if Chrome refuses, as it does an extension."""
+        sessions, has_ended = list(self.sessions), True
         probes = [session.send("Runtime.evaluate", {"expression": "0"}, deadline=0.5) for session in sessions]
         for session, probe in zip(
             sessions, await asyncio.gather(*probes, return_exceptions=True), strict=True
         ):
             if isinstance(probe, CdpError):
-                with suppress(CdpError):
+                try:
                     await session.send("Runtime.terminateExecution", deadline=2)
+                except CdpError:
+                    has_ended = False
+        return has_ended
 
     def _note(self, **state: object) -> None:
         vars(self).update(state)

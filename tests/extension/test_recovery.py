@@ -1,4 +1,4 @@
-"""What a task comes through: a stopped worker, a killed service, a new browser, and a password manager."""
+"""What a task comes through: a stopped worker, a killed service, a new browser, a stuck page, and a password manager."""
 
 import asyncio
 import json
@@ -199,3 +199,15 @@ async def test_an_outdated_extension_is_updated_before_a_task_and_a_newer_one_is
     assert "newer than this workbench" in (await chrome.setup.examine())[-1].text
     with pytest.raises(UsageError, match="browser update"):
         await (await start())("observe")
+
+
+async def test_a_stuck_page_is_left_and_its_tab_closed(chrome, start, site):
+    task = await start()
+    await task.open('<button onclick="for (;;);">Hang</button>', next="<h1>Alive</h1>")
+    reply = await task.on("Hang")
+    assert "page_unresponsive" in reply and "was stopped" not in reply
+    assert 'heading "Alive"' in await task("navigate", url=f"{site.url}/next")
+    urls = await chrome.person.run(
+        await chrome.worker(), "chrome.tabs.query({}).then((all) => all.map((tab) => tab.url))"
+    )
+    assert [url for url in urls if url.startswith(site.url)] == [f"{site.url}/next"]
