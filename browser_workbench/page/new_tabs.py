@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from ..cdp import CdpSession, Json
 from .tab import HANG_S, Tab
 
-_SEND = """({ url, form }) => {
+SEND = """async ({ url, form }) => {
   if (!form) return location.replace(url);
+  if (!document.body) await new Promise((parsed) => addEventListener("DOMContentLoaded", parsed));
   const copy = Object.assign(document.createElement("form"), { action: url }, form.settings);
   const { submit } = copy;
   document.body.append(copy);
@@ -47,8 +48,8 @@ async def load_from(tab: Tab, opener_url: str, referrer_policy: str, wanted: Jso
     headers = {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store"}
     with answering_with(tab, headers | {"Referrer-Policy": referrer_policy}, ""):
         await tab.race(tab.session.send("Page.navigate", {"url": opener_url.partition("#")[0]}))
-        await tab.until(lambda: tab.main.documents, HANG_S)
+        await tab.until(lambda: tab.main.has_loaded, HANG_S)  # its first, blank page may come late
     tab.main.url, tab.is_stand_in = "about:blank", True
     documents, sent = tab.main.documents, {"url": wanted["url"], "form": wanted["form"]}
-    tab.session.send("Runtime.evaluate", {"expression": f"({_SEND})({json.dumps(sent)})"})
+    tab.session.send("Runtime.evaluate", {"expression": f"({SEND})({json.dumps(sent)})"})
     await tab.until(lambda: tab.main.navigating or tab.main.documents != documents, 1)

@@ -74,8 +74,7 @@ def navigation_fault(url: str, error: str, request: Request | None = None) -> Re
 async def await_navigation(tab: Tab) -> None:
     if not await tab.until(lambda: not tab.main.navigating, NAVIGATION_S):
         request = tab.traffic.document(tab.main.id)
-        await tab.session.send("Page.stopLoading")
-        tab.main.stop_navigating()
+        await tab.stop_loading()
         url = request.url if request else "the page"
         raise navigation_fault(url, f"TIMED_OUT after {NAVIGATION_S:g} s", request)
 

@@ -341,6 +341,11 @@ class Tab:
         self._news.set_result(None)
         self._news = asyncio.get_running_loop().create_future()
 
+    async def stop_loading(self) -> None:
+        with suppress(CdpError):  # Chrome refuses between two pages, as when one hangs while it is being left
+            await self.session.send("Page.stopLoading")
+        self.main.stop_navigating()
+
     async def unstick(self) -> bool:
         """End the script that keeps the page from answering. False if Chrome refuses, as it does an extension."""
         sessions, has_ended = list(self.sessions), True

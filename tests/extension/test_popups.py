@@ -1,7 +1,11 @@
 """A popup that we open for a page is, to the page and to its site, the one that it asked for."""
 
+import json
+
 import pytest
 
+from browser_workbench.page.new_tabs import SEND
+from tests.support.site import Answer
 from tests.support.waiting import until
 
 
@@ -157,3 +161,19 @@ async def test_a_page_that_objects_to_leaving_is_asked_once_and_keeps_its_draft(
     assert 'heading "Next"' in await task("dialog", accept=True)
     assert [each.body for each in sent(site)] == [b"draft=half"]
     assert await chrome.person.run(task.tab, "localStorage.asked") == "2"
+
+
+async def test_a_form_is_sent_from_a_stand_in_that_has_no_body_yet(hands, site):
+    form = {"settings": {"method": "post"}, "fields": [["word", "early"]]}
+    sending = f"({SEND})({json.dumps({'url': site.page('Got', '/got'), 'form': form})})"
+    await hands(
+        "navigate",
+        url=site.page(Answer(f"<script>{sending}</script>", headers={"Content-Type": "text/html"})),
+    )
+    await until(lambda: [visit.body for visit in site.visits if visit.path == "/got"] == [b"word=early"])
+
+
+async def test_a_popup_that_redirects_to_another_program_is_held(chrome, start):
+    task = await start()
+    await task.open("<a href=/go target=_blank>Join</a>", go=Answer("", 302, {"Location": "meet-app://join"}))
+    assert "meet-app://join" in await task("click", ref='link "Join"')

@@ -89,8 +89,7 @@ async def go_to(step: Step, url: str) -> None:
     try:
         answer = await tab.race(tab.session.send("Page.navigate", {"url": url}, deadline=NAVIGATION_S))
     except CdpTimeout:
-        await tab.session.send("Page.stopLoading")
-        tab.main.stop_navigating()
+        await tab.stop_loading()
         raise navigation_fault(url, f"TIMED_OUT after {NAVIGATION_S:g} s") from None
     except Disconnected:
         raise
@@ -114,8 +113,7 @@ async def _get_a_working_tab(step: Step) -> str | None:
     if not (tab.closed or tab.crashed):
         tab.check()
         if tab.main.loader:
-            await tab.session.send("Page.stopLoading")
-            tab.main.stop_navigating()
+            await tab.stop_loading()
         for _ in range(2):
             if await _answers(tab, _PROBE_S):
                 return None
