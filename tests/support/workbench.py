@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual._context import visible_screen_stack
+
 from browser_workbench.tui.app import Workbench
 
 
@@ -13,6 +15,8 @@ class Bench:
 
     @property
     def text(self):
+        # Drawn without this before its first paint, a surface would keep a blank background.
+        visible_screen_stack.set(self.app._background_screens)
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, *keys):
