@@ -6,6 +6,7 @@ from functools import partial
 
 from ..cdp import CdpSession, Json
 from .browser_prompts import BrowserPrompts, Prompt
+from .interception import response_headers
 from .notices import OTHER_SCHEME
 
 
@@ -20,8 +21,7 @@ class AppLinks:
         """An empty answer takes the redirect's place, so the tab stays where it is."""
         if self._prompts.is_with_person or not 300 <= event.get("responseStatusCode", 0) < 400:
             return False
-        headers = {each["name"].lower(): each["value"] for each in event.get("responseHeaders", ())}
-        if not OTHER_SCHEME.match(link := headers.get("location", "")):
+        if not OTHER_SCHEME.match(link := response_headers(event).get("location", "")):
             return False
         self._prompts.add(Prompt("app_link", event["request"]["url"], link.strip()))
         session.send(

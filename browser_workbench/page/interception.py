@@ -17,6 +17,11 @@ _PATTERNS = [
 ]
 
 
+def response_headers(event: Json) -> dict[str, str]:
+    """Of a paused response, by their names in lower case."""
+    return {each["name"].lower(): each["value"] for each in event.get("responseHeaders", ())}
+
+
 class Interception:
     def __init__(self) -> None:
         self.document_requests: list[Check] = []

@@ -10,6 +10,7 @@ import json
 
 from ..cdp import CdpError, CdpSession, CdpTimeout, Disconnected, Json
 from ..protocol.refusals import Refusal
+from .interception import response_headers
 from .streams import MAX_FILE_BYTES, too_large
 
 VIEWER = "chrome-extension://mhjfbmdgcfjbbpaeojofohoefgiehjai/"
@@ -83,7 +84,7 @@ class PdfAnswers:
         """The body of each frame's latest document, if that is a PDF. None for one that is too large."""
 
     def check(self, session: CdpSession, event: Json) -> bool:
-        headers = {each["name"].lower(): each["value"].lower() for each in event.get("responseHeaders", ())}
+        headers = {name: value.lower() for name, value in response_headers(event).items()}
         is_download = headers.get("content-disposition", "").startswith("attachment")
         if is_download or event.get("responseStatusCode") in (None, 204, 205):
             return False  # the frame keeps its document
