@@ -258,6 +258,16 @@ async def test_the_save_picker_gives_a_download(hands):
     assert (file.name, file.read_text()) == ("plan.txt", "ONE tw")
 
 
+async def test_an_answer_waits_for_a_file_that_the_page_is_still_writing(hands):
+    """The chunks come from a clock that ran before the action, so only the open file shows the work."""
+    script = """const file = await (await showSaveFilePicker()).createWritable(), chunks = [..."slowly"];
+      const start = (out) => (window.feed = () => (chunks.length ? out.enqueue(chunks.shift()) : ((feed = null), out.close())));
+      await new ReadableStream({start}).pipeTo(file)"""
+    await hands.open(asking(script) + "<script>setInterval(() => window.feed?.(), 100)</script>")
+    await hands("click", ref='button "Ask"')
+    assert saved(await hands("dialog", accept=True)).read_text() == "slowly"
+
+
 async def test_the_folder_picker_reads_an_allowed_folder_and_never_writes_to_it(hands, site, tmp_path):
     folder = Path("photos")
     (folder / "2020").mkdir(parents=True)

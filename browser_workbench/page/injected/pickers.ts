@@ -2,6 +2,7 @@
 // What it writes through one becomes a download, so no file of the user's is changed.
 
 import { afterGesture, hold, listen } from "./notices.ts";
+import { begin, finish } from "./work.ts";
 
 declare const CHANNEL: string;
 
@@ -33,7 +34,9 @@ function writable(initial: Blob, closed: (content: Blob) => void) {
     content = new Blob([resized(position), piece, content.slice(position + piece.size)]);
     position += piece.size;
   }
-  const stream = new WritableStream({ write, close: () => closed(content) });
+  // Nothing else tells that more is coming: a pipe moves its chunks without the page's code.
+  const work = begin("requests", 0);
+  const stream = new WritableStream({ write, close: () => (closed(content), void finish(work)), abort: () => void finish(work) });
   function put(chunk: FileSystemWriteChunkType) {
     const writer = stream.getWriter();
     const written = writer.write(chunk);
