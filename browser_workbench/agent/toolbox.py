@@ -33,7 +33,7 @@ class Toolbox:
                 self._loaded.append(tool.group)
 
     def offered(self) -> tuple[ToolDefinition, ...]:
-        tools = [tool for tool in self._dispatcher.tools.values() if tool.name != LoadTools.tool]
+        tools = [t for t in self._dispatcher.tools.values() if t.is_offered and t.name != LoadTools.tool]
         offered = [tool.definition for group in self._loaded for tool in tools if tool.group == group]
         groups = self._groups()
         if groups and (self._loader is None or self._loader[0] != groups):
@@ -43,7 +43,7 @@ class Toolbox:
     def _groups(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for tool in self._dispatcher.tools.values():
-            if tool.group not in _ALWAYS:
+            if tool.is_offered and tool.group not in _ALWAYS:
                 groups.setdefault(tool.group, []).append(tool.name)
         return groups
 

@@ -115,6 +115,8 @@ class Tool(Generic[A]):
     """A steer ends it early."""
     described: ToolDefinition | None = None
     """For a tool from outside, which has no file in `prompts/tools/`."""
+    is_offered: bool = True
+    """False if this run could only refuse it. It still answers when it is called by name."""
 
     @property
     def name(self) -> str:
