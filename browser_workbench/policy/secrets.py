@@ -5,7 +5,7 @@ import re
 import time
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, get_args
 
@@ -25,6 +25,7 @@ from .restrictions import parse_domains
 Kind = Literal["password", "any-field", "totp"]
 LONGEST_VALUE = 4096
 _SHORTEST_VALUE = 3
+_LONGEST_USERNAME = 254
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 _KEY = "secret:"
 _VARIABLE = "BROWSER_WORKBENCH_SECRET_"
@@ -38,6 +39,8 @@ class Secret:
     domains: tuple[str, ...]
     kind: Kind = "password"
     from_environment: bool = False
+    username: str | None = None
+    """The account that it belongs to. It is no secret: the model is told of it."""
 
     @property
     def placeholder(self) -> str:
@@ -56,7 +59,7 @@ def kind_named(written: str) -> Kind:
     raise UsageError(f"{one_line(written)!r} is not a kind of secret. Use one of: {', '.join(kinds)}.")
 
 
-def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
+def new_secret(name: str, domains: list[str], kind: Kind, username: str | None = None) -> Secret:
     if not _NAME.fullmatch(name := name.strip().lower()):
         raise UsageError(
             f"{one_line(name)!r} cannot name a secret. Use up to 64 letters, digits, `_`, `-` and `.`."
@@ -67,7 +70,16 @@ def new_secret(name: str, domains: list[str], kind: Kind) -> Secret:
         raise UsageError(
             f"Anyone can have a site under {wide}. Give the secret's own, such as example.{wide}."
         )
-    return Secret(name, bound, kind)
+    return Secret(name, bound, kind, username=_checked_username(name, username))
+
+
+def _checked_username(name: str, written: str | None) -> str | None:
+    username = (written or "").strip()
+    if len(username) > _LONGEST_USERNAME or not username.isprintable():
+        raise UsageError(
+            f"The user name of {name} must be one line of at most {_LONGEST_USERNAME} visible characters."
+        )
+    return username or None
 
 
 class Vault:
@@ -91,7 +103,12 @@ class Vault:
     async def set(self, secret: Secret, value: str) -> None:
         value = _checked(secret, value)
         await asyncio.to_thread(self._credentials.set, _KEY + secret.name, value)
-        stored = {"domains": secret.domains, "kind": secret.kind, "set_ns": time.time_ns()}
+        stored = {
+            "domains": secret.domains,
+            "kind": secret.kind,
+            "username": secret.username,
+            "set_ns": time.time_ns(),
+        }
         await self._settings.set(_KEY + secret.name, stored)
         await self.load()
 
@@ -180,7 +197,10 @@ class Vault:
         stored = {
             k.removeprefix(_KEY): v for k, v in (await self._settings.all()).items() if k.startswith(_KEY)
         }
-        secrets = {name: Secret(name, tuple(each["domains"]), each["kind"]) for name, each in stored.items()}
+        secrets = {
+            name: Secret(name, tuple(each["domains"]), each["kind"], username=each.get("username"))
+            for name, each in stored.items()
+        }
         values = {}
         for variable, value in self._variables.items():
             if variable.startswith(_VARIABLE) and value and not variable.endswith(("_DOMAIN", "_KIND")):
@@ -196,7 +216,7 @@ def _from_variable(variable: str, variables: Mapping[str, str], stored: dict[str
     kind = kind_named(variables.get(f"{variable}_KIND") or known.kind)
     if not domains:
         raise UsageError(f"{variable} needs its domain. Set {variable}_DOMAIN too.")
-    return Secret(name, new_secret(name, [domains], kind).domains, kind, from_environment=True)
+    return replace(new_secret(name, [domains], kind, known.username), from_environment=True)
 
 
 def _checked(secret: Secret, value: str) -> str:

@@ -147,11 +147,26 @@ async def test_a_secret_can_come_from_the_environment_and_stays_out_of_commands(
 
 def test_the_command_line_sets_lists_and_removes(cli, tmp_path):
     assert (
-        cli("secrets", "set", "Bank", "--domain", "https://Bank.test/login", stdin=f"{VALUE}\r\n").returncode
+        cli(
+            "secrets",
+            "set",
+            "Bank",
+            "--domain",
+            "https://Bank.test/login",
+            "--username",
+            " ann ",
+            stdin=f"{VALUE}\r\n",
+        ).returncode
         == 0
     )
     assert cli.json("secrets", "list") == [
-        {"name": "bank", "domains": ["bank.test"], "kind": "password", "from_environment": False}
+        {
+            "name": "bank",
+            "domains": ["bank.test"],
+            "kind": "password",
+            "from_environment": False,
+            "username": "ann",
+        }
     ]
     holders = [
         path for path in (tmp_path / "state").rglob("*") if path.is_file() and b"horse" in path.read_bytes()

@@ -31,11 +31,12 @@ async def test_a_secret_is_added_unseen_and_removed(tmp_path, chat):
         await bench.sees("Add a secret")
         await bench.press("enter")
         await bench.sees("Set a secret")
-        for text in ("Bank", "https://bank.test/login", "correct horse "):
+        for text in ("Bank", "https://bank.test/login", "ann", "correct horse "):
             await bench.enter(text)
         assert "horse" not in bench.text
         await bench.press("enter")
         await bench.sees("password fields")
+        assert [each.username for each in await vault.list()] == ["ann"]
         assert (
             await vault.fill("<secret>bank</secret>", "https://bank.test", password=True) == "correct horse "
         )

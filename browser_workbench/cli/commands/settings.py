@@ -78,11 +78,14 @@ def set_secret(
     totp: Annotated[
         bool, typer.Option("--totp", help="The value is a set-up key; the current code is typed.")
     ] = False,
+    username: Annotated[
+        str | None, typer.Option(help="The account's name, which the agent is told.", show_default=False)
+    ] = None,
 ) -> Coroutine[Any, Any, None]:
     """Store a secret. Its value is read from a hidden prompt, or from standard input."""
     from ...policy.secrets import new_secret
 
-    secret = new_secret(name, domain, "totp" if totp else "any-field" if any_field else "password")
+    secret = new_secret(name, domain, "totp" if totp else "any-field" if any_field else "password", username)
     value = read_hidden(f"Value of {secret.name}")  # before the event loop, which would hold back Ctrl+C
 
     async def store_it() -> None:
@@ -107,7 +110,8 @@ async def list_secrets(as_json: AsJson = False) -> None:
         width = max(len(each.name) for each in found)
         for each in found:
             source = ", from the environment" * each.from_environment
-            print(f"{each.name:{width}}  {', '.join(each.domains)}  ({each.use}{source})")
+            account = f"  as {each.username}" if each.username else ""
+            print(f"{each.name:{width}}  {', '.join(each.domains)}{account}  ({each.use}{source})")
 
 
 @secrets.command("remove")

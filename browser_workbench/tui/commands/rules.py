@@ -45,7 +45,8 @@ async def secrets(app: Workbench, argument: str) -> None:
 
     async def store(values: dict[str, str]) -> None:
         await vault.set(
-            new_secret(values["name"], [values["domain"]], kind_named(values["kind"])), values["value"]
+            new_secret(values["name"], [values["domain"]], kind_named(values["kind"]), values["username"]),
+            values["value"],
         )
 
     while True:
@@ -64,6 +65,7 @@ async def secrets(app: Workbench, argument: str) -> None:
             fields = [
                 Field("name", "Name", secret.name if secret else "", "github"),
                 Field("domain", "Domain", ", ".join(secret.domains) if secret else "", "github.com"),
+                Field("username", "User name, if any", secret and secret.username or "", required=False),
                 Field("value", "Value", masked=True),
                 Field("kind", "Kind: password, any-field or totp", secret.kind if secret else "password"),
             ]
