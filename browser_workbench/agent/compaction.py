@@ -3,11 +3,11 @@
 from ..models.model import Model, Overflow, Request, RetryableError, ignore_delta
 from ..protocol.events import Payload
 from ..protocol.events.model import ContextCompacted, ModelConfig, ModelUsage, ModelWarning
-from ..protocol.messages import AssistantMessage, Message, ToolResult, UserMessage
+from ..protocol.messages import AssistantMessage, FileMessage, Message, ToolResult, UserMessage
 from ..util.bundled import prompt
 from ..util.errors import UsageError
 from ..util.text import shortened
-from .blocks import BYTES_PER_TOKEN, Block, call_line, message_tokens
+from .blocks import BYTES_PER_TOKEN, Block, Data, call_line, message_tokens
 from .context import Context, fixed_tokens
 
 UNKNOWN_WINDOW = 128_000
@@ -17,6 +17,7 @@ _MOST_TOKENS = 100_000
 """A fuller context costs more on every turn and is read less well, however large the window."""
 _MOST_BLOCKS = 300
 _MOST_PICTURES = 8
+_MOST_WITH_ATTACHED = 20
 _LEAST_ROOM = 1000
 _LEAST_CLIP = 400
 
@@ -63,9 +64,8 @@ class Compactor:
         if room < _LEAST_ROOM:
             raise self._too_small(_LEAST_ROOM)
         crowded = len(blocks) > _MOST_BLOCKS and sum(block.kind == "turn" for block in blocks) > _MOST_BLOCKS
-        pictured = [block for block in blocks if block.pictures]
-        if len(pictured) > 2 and sum(block.picture_count for block in pictured) > _MOST_PICTURES:
-            return [ContextCompacted(through_seq=pictured[-3].seq)]
+        if last := self._last_surplus_picture():
+            return [ContextCompacted(through_seq=last.seq)]
         if used <= room and not crowded:
             return []
         old = self._older_blocks(room // 4)
@@ -81,6 +81,18 @@ class Compactor:
         if saved > 0:
             return [ContextCompacted(through_seq=through)]
         return [self._clip(used - room, through)]
+
+    def _last_surplus_picture(self) -> Block | None:
+        """The user's own pictures last longer than the agent's, and never go before the model has seen them."""
+        blocks = self._context.blocks
+        pictured = [block for block in blocks if block.pictures]
+        taken = [block for block in pictured if block.kind == "turn"]
+        if len(taken) > 2 and sum(block.picture_count for block in taken) > _MOST_PICTURES:
+            return taken[-3]
+        if sum(block.picture_count for block in pictured) > _MOST_WITH_ATTACHED:
+            last_turn = max((block.seq for block in blocks if block.kind == "turn"), default=0)
+            return next((block for block in reversed(pictured) if block.seq < last_turn), None)
+        return None
 
     def _older_blocks(self, recent_tokens: int) -> list[Block]:
         """All but the last turn, and as many before it as fit in `recent_tokens`."""
@@ -108,7 +120,7 @@ class Compactor:
     def _clip(self, excess: int, through: int) -> ContextCompacted:
         """The last resort, when the newest replies alone overfill the window."""
         blocks = self._context.blocks
-        sizes = [len(m.text) for block in blocks for m in block.messages if isinstance(m, ToolResult)]
+        sizes = [len(m.text) for block in blocks for m in block.messages if isinstance(m, Data)]
         clip = max(sizes, default=0)
         while clip > _LEAST_CLIP:
             clip = int(clip * 0.9)
@@ -158,7 +170,8 @@ def _transcript(messages: list[Message], tokens: int) -> str:
         if isinstance(message, AssistantMessage):
             entries.append("\n".join(filter(None, ["AGENT:", message.text, *map(call_line, message.calls)])))
         else:
-            entries.append(f"{'REPLY' if isinstance(message, ToolResult) else 'USER'}:\n{message.text}")
+            source = {ToolResult: "REPLY", FileMessage: "FILE"}.get(type(message), "USER")
+            entries.append(f"{source}:\n{message.text}")
     limit = max(map(len, entries))
     while limit > 20 and sum(len(entry[:limit].encode()) for entry in entries) > tokens * BYTES_PER_TOKEN:
         limit = int(limit * 0.8)

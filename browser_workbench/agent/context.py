@@ -12,14 +12,15 @@ from ..protocol.effects import Snapshot, has
 from ..protocol.events import Event, Payload
 from ..protocol.events.base import Journal
 from ..protocol.events.model import ContextCompacted, ContextNote, ModelConfig, ModelMessage
-from ..protocol.events.session import SessionFollowup, SessionInput
+from ..protocol.events.session import FileAttached, SessionFollowup, SessionInput
 from ..protocol.events.tool import PlanStep, PlanUpdated, ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import AssistantMessage, Text, ToolCall, ToolDefinition, ToolResult, UserMessage
-from .blocks import Artifacts, Block, message_tokens, text_tokens
+from .blocks import Artifacts, Block, dropped, message_tokens, text_tokens, unseen
 
 FOLDED: tuple[type[Payload], ...] = (
     SessionInput,
     SessionFollowup,
+    FileAttached,
     ModelConfig,
     ModelMessage,
     ToolStarted,
@@ -29,7 +30,6 @@ FOLDED: tuple[type[Payload], ...] = (
     ContextNote,
     ContextCompacted,
 )
-_UNSEEN = "(you cannot see pictures: use `observe`)"
 
 
 class Context:
@@ -50,6 +50,8 @@ class Context:
         """The turn and the call that last showed the whole page."""
         self._plan: tuple[PlanStep, ...] = ()
         self._turn: Block | None = None
+        self._unsent: dict[int, FileAttached] = {}
+        """By their events, the files attached since the last turn."""
 
     def request(self) -> Request:
         messages = [message for block in self.blocks for message in block.shown(self._artifacts)]
@@ -67,6 +69,11 @@ class Context:
         match event.payload:
             case SessionInput(text=text) | SessionFollowup(text=text):
                 self.blocks.append(Block("user", event.seq, [UserMessage(text=text)]))
+            case FileAttached() as file:
+                self._unsent[event.seq] = file
+                self.blocks.append(Block.of_file(event.seq, file))
+                if not self.config.vision:
+                    self.blocks[-1].drop_pictures(unseen)
             case ContextNote(text=text, topic=topic) if self.notes.get(topic) != text:
                 self.notes |= {topic: text} if topic else {}
                 self.blocks.append(Block("note", event.seq, [_note(text)], topic))
@@ -84,16 +91,25 @@ class Context:
                 self._compact(compaction)
 
     def _configure(self, config: ModelConfig) -> None:
+        if (
+            config.vision and not self.config.vision
+        ):  # the user may have changed model for these very pictures
+            files = self._unsent
+            self.blocks = [
+                Block.of_file(b.seq, files[b.seq]) if b.kind == "file" and b.seq in files else b
+                for b in self.blocks
+            ]
         for block in self.blocks:
             if config.model != self.config.model:
                 block.forget_provider()
             if not config.vision:
-                block.drop_pictures(_UNSEEN)
+                block.drop_pictures(unseen)
         self.config = config
 
     def _begin_turn(self, seq: int, message: AssistantMessage) -> None:
         self.unanswered, self.started = {call.id: call for call in message.calls}, set()
         self.call_ids.update(self.unanswered)
+        self._unsent.clear()
         if message.calls or message.text.strip():  # providers reject an empty message, and blank text
             parts = tuple(p for p in message.parts if not isinstance(p, Text) or p.text.strip() or p.details)
             self._turn = Block("turn", seq, [AssistantMessage(parts=parts)])
@@ -111,7 +127,7 @@ class Context:
         if isinstance(answer, ToolFinished):
             turn.pictures |= {call.id: answer.images} if answer.images else {}
             if not self.config.vision:
-                turn.drop_pictures(_UNSEEN)
+                turn.drop_pictures(unseen)
             if answer.new_document or has(answer.effects, Snapshot):
                 self.page = (turn, call.id)
 
@@ -119,7 +135,7 @@ class Context:
         old = [block for block in self.blocks if block.seq <= compaction.through_seq]
         recent = self.blocks[len(old) :]
         for block in old:
-            block.drop_pictures("(the picture was dropped to make room)")
+            block.drop_pictures(dropped)
             block.rewrite(block.trimmed(sparing=self.page_call_in(block)))
         if compaction.summary is not None:
             kept = [block for block in old if self.outlives_summary(block)]

@@ -48,7 +48,7 @@ class History:
         self, given: list[ours.UserMessage | ours.ToolResult]
     ) -> list[theirs.ModelRequestPart]:
         return [
-            theirs.UserPromptPart(each.text)
+            theirs.UserPromptPart([each.text, *images] if (images := _images(each)) else each.text)
             if isinstance(each, ours.UserMessage)
             else theirs.ToolReturnPart(
                 each.name, [each.text, *_images(each)] if each.images else each.text, each.call_id
@@ -77,16 +77,21 @@ class ChatHistory(History):
         parts: list[theirs.ModelRequestPart] = [
             theirs.ToolReturnPart(each.name, each.text, each.call_id) for each in results
         ]
-        pictures: list[theirs.UserContent] = []
+        content: list[theirs.UserContent] = []
         for result in results:
             if result.images:
-                pictures += [f"From `{result.name}`, not from the user:", *_images(result)]
-        texts = [each.text for each in given if isinstance(each, ours.UserMessage)]
-        text = "\n\n".join(texts)
-        if pictures:
-            parts.append(theirs.UserPromptPart([*pictures, text] if text else pictures))
-        elif texts:
-            parts.append(theirs.UserPromptPart(text))
+                content += [f"From `{result.name}`, not from the user:", *_images(result)]
+        for said in (each for each in given if isinstance(each, ours.UserMessage)):
+            if content and isinstance(content[-1], str):
+                content[-1] += f"\n\n{said.text}"
+            else:
+                content.append(said.text)
+            content += _images(said)
+        match content:
+            case [str(text)]:
+                parts.append(theirs.UserPromptPart(text))
+            case [_, *_]:
+                parts.append(theirs.UserPromptPart(content))
         return parts
 
     def _response(self, message: ours.AssistantMessage) -> theirs.ModelResponse:
@@ -116,8 +121,9 @@ def delta_in(event: object) -> ModelDelta | None:
     return None
 
 
-def _images(result: ours.ToolResult) -> list[theirs.BinaryContent]:
-    return [theirs.BinaryContent(image.data, media_type=image.media_type) for image in result.images]
+def _images(message: ours.UserMessage | ours.ToolResult) -> list[theirs.BinaryContent]:
+    images = message.images if isinstance(message, ours.ToolResult | ours.FileMessage) else ()
+    return [theirs.BinaryContent(image.data, media_type=image.media_type) for image in images]
 
 
 def _their_part(part: ours.Part, provider: str | None) -> theirs.ModelResponsePart:

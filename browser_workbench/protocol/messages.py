@@ -49,6 +49,12 @@ class UserMessage(Record):
     text: str
 
 
+class FileMessage(UserMessage):
+    """A file that the user attached. It goes with their words, but is not their words."""
+
+    images: tuple[Image, ...] = ()
+
+
 class AssistantMessage(Record):
     parts: tuple[Part, ...]
 

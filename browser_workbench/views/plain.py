@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
 
 from ..protocol.events import Event
 from ..protocol.events.browser import (
@@ -18,6 +19,7 @@ from ..protocol.events.model import ContextCompacted, ModelMessage, ModelRetry, 
 from ..protocol.events.permission import QuestionAnswered, RequestBlocked, SignInAnswered, SignInRequested
 from ..protocol.events.routine import RoutineMended, RoutineStep
 from ..protocol.events.session import (
+    FileAttached,
     SessionCancelled,
     SessionDone,
     SessionFailed,
@@ -26,7 +28,15 @@ from ..protocol.events.session import (
     SessionInput,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished
-from ..protocol.messages import AssistantMessage, Message, Thinking, ToolCall, ToolDefinition, ToolResult
+from ..protocol.messages import (
+    AssistantMessage,
+    FileMessage,
+    Message,
+    Thinking,
+    ToolCall,
+    ToolDefinition,
+    ToolResult,
+)
 from ..util.passwords import likely_passwords, logins_in, replaced, without_guesses
 from ..util.text import one_line, printable
 from .inbox import clock_time
@@ -57,6 +67,8 @@ def sections(
             yield "Model", "\n".join(parts)
         elif isinstance(message, ToolResult):
             yield f"Reply to {message.name}", message.text + "\n[picture]" * len(message.images)
+        elif isinstance(message, FileMessage):
+            yield "Attached file", message.text + "\n[picture]" * len(message.images)
         else:
             yield "User", message.text
 
@@ -68,6 +80,10 @@ def plain_line(event: Event) -> str | None:
     match event.payload:
         case SessionInput(text=text) | SessionFollowup(text=text):
             return f"> {printable(text)}"
+        case FileAttached(path=path, error=error) if error:
+            return f"  Could not attach {one_line(path, 400)}: {one_line(error, 400)}"
+        case FileAttached(path=path, summary=summary):
+            return f"  Attached {one_line(PurePath(path).name)} ({one_line(summary)})"
         case ModelMessage(parts=parts) if (
             message := AssistantMessage(parts=parts)
         ).calls and message.text.strip():

@@ -39,6 +39,7 @@ from ..protocol.events.permission import (
 from ..protocol.events.session import (
     STATUS_AFTER,
     Ending,
+    FileAttached,
     SessionCancelled,
     SessionDone,
     SessionFailed,
@@ -163,6 +164,8 @@ class SessionState:
         match payload := event.payload:
             case SessionInput(text=text) | SessionFollowup(text=text):
                 self._add(Said(text))
+            case FileAttached(error=error):
+                self._add(Note((plain_line(event) or "").strip(), warning=bool(error)))
             case SessionStarted():
                 self.ending, self.started_ms, self._files_before = None, event.ts_ms, len(self.files)
                 self.is_paused = False

@@ -23,6 +23,23 @@ class SessionFollowup(Payload):
     text: str
 
 
+class FileAttached(Payload):
+    """A file that the user named with `@`, as the model was given it."""
+
+    type = "file.attached"
+    said_seq: int
+    """The event that holds the user's words."""
+    path: str
+    summary: str = ""
+    """What it is, in people's words, such as `PDF, 3 pages`."""
+    text: str = ""
+    """Its start, as `read_file` shows it."""
+    images: tuple[str, ...] = ()
+    """Names of artifacts."""
+    error: str = ""
+    """Why it could not be attached."""
+
+
 class SessionStarted(Payload):
     """A run begins: the first, a resume or a follow-up."""
 
