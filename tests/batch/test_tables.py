@@ -11,7 +11,7 @@ from openpyxl import Workbook
 
 from browser_workbench.batch.jobs import fill, placeholders
 from browser_workbench.batch.tables import read_table
-from browser_workbench.batch.tables.table import MAX_LINE_CHARACTERS
+from browser_workbench.formats.lines import MAX_LINE_CHARACTERS
 from browser_workbench.util.errors import UsageError
 
 CLEAN = "name,zip\nZoë Müller,00501\n€ Ltd,10115\n"

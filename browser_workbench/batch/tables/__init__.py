@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ...formats.lines import TableError, column_key
 from ...util.errors import UsageError
-from .table import Columns, Numbers, Table, TableError, column_key
+from .table import Columns, Numbers, Table
 
 __all__ = ["Numbers", "Table", "column_key", "read_table"]
 

@@ -1,72 +1,27 @@
 """From lines of cells to named rows: finding the header, and refusing what could be misread."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
+from ...formats.lines import MAX_COLUMNS, NO_DATE, UNCALCULATED, Line, TableError, column_key, text_key
+from ...formats.spool import Spool
 from ...protocol.rows import Row, RowOutcome
 from ...util.text import one_line, quoted
-from .spool import Spool
 
 MAX_ROWS = 1_000_000
-MAX_COLUMNS = 1000
 MAX_ROW_CHARACTERS = 100_000
 """In the cells that are used, so that any row fits in a task and in a Temporal payload."""
-MAX_LINE_CHARACTERS = 2_000_000
-"""In all of a row's cells, since a row is in memory whole."""
 MAX_CHARACTERS = 500_000_000
 """In all cells. A small workbook can repeat one long text without end."""
 HEADER_WITHIN = 50
 """How many lines that are not empty may stand above the header."""
-UNCALCULATED = "#UNCALCULATED"
-NO_DATE = "#NO-DATE"
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _ROUNDED_AWAY = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 _NUMBER = re.compile(r"[-+(]?[$€£¥]? ?\d[\d., ]*[%$€£¥]?\)?")
-_AS_SEEN = str.maketrans("\xa0\u202f", "  ", "\0\u200b\ufeff")
-"""Pasted or exported along with a value, these make a site's search miss it."""
-_UNSEEN = re.compile(f"[{''.join(map(chr, _AS_SEEN))}]")
 _TOTALS = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
-
-
-class TableError(Exception):
-    """Its message follows the file's name."""
-
-
-def too_long(number: int) -> TableError:
-    return TableError(
-        f"line {number} has over {MAX_LINE_CHARACTERS:,} characters, or a quote that is not closed. "
-        "Remove the columns that the task does not use, or mend the line."
-    )
-
-
-class Line(NamedTuple):
-    number: int
-    cells: list[str]
-    left_out: str = ""
-    """What it is, if it is no task: such as `totals`."""
-
-    @classmethod
-    def of_places(cls, number: int, placed: dict[int, str], left_out: str = "") -> "Line":
-        cells = [""] * (max(placed, default=-1) + 1)
-        for place, cell in placed.items():
-            cells[place] = cell
-        return cls(number, cells, left_out)
-
-
-def _key(text: str) -> str:
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-@lru_cache(maxsize=4 * MAX_COLUMNS)
-def column_key(name: str) -> str:
-    """`First  Name `, `first_name` and `FIRST-NAME` are one column."""
-    return _key(name)
 
 
 @dataclass(slots=True)
@@ -131,7 +86,7 @@ class Columns:
 
     def likeness(self, cells: Sequence[str]) -> tuple[int, int]:
         """How much a line looks like the header. Width tells a header from a title that repeats a name."""
-        return len(self.keys & set(map(_key, cells))), sum(map(bool, cells))
+        return len(self.keys & set(map(text_key, cells))), sum(map(bool, cells))
 
     def check(self, header: Sequence[str]) -> None:
         if missing := self.missing_from(header):
@@ -140,16 +95,6 @@ class Columns:
                 f"there is no column {' or '.join(map(quoted, missing))}. "
                 f"The columns seem to be {found}. Rename one, or add it."
             )
-
-
-def filled(lines: Iterable[Line]) -> Iterator[Line]:
-    """The lines that hold anything, without the spaces around their cells."""
-    for line in lines:
-        cells = line.cells
-        if _UNSEEN.search("".join(cells)):
-            cells = [cell.translate(_AS_SEEN) for cell in cells]
-        if any(stripped := list(map(str.strip, cells))):
-            yield line._replace(cells=stripped)
 
 
 def find_header(lines: Iterable[Line], columns: Columns) -> Line | None:

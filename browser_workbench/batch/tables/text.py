@@ -1,6 +1,5 @@
 """Tables in text files: delimited, or JSON Lines."""
 
-import csv
 import io
 import json
 import re
@@ -10,29 +9,12 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, TextIO
 
-from ...store.rows import unguarded
+from ...formats.delimited import DELIMITERS, delimited_lines
+from ...formats.lines import MAX_COLUMNS, MAX_LINE_CHARACTERS, Line, TableError, column_key, filled, too_long
 from ...util.files import encoding_of
 from ...util.text import quoted, well_formed
-from .table import (
-    HEADER_WITHIN,
-    MAX_COLUMNS,
-    MAX_LINE_CHARACTERS,
-    Columns,
-    Line,
-    Table,
-    TableError,
-    build_table,
-    column_key,
-    filled,
-    find_header,
-    too_long,
-)
+from .table import HEADER_WITHIN, Columns, Table, build_table, find_header
 
-_DELIMITERS = ",;\t|"
-_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
-"""How exports keep a spreadsheet from dropping leading zeros."""
-_FENCE = re.compile(r"\s*```\w*\s*")
-"""A table copied from a chat comes in a Markdown code block."""
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]+|```\w*)*+")
 _NOT_TEXT = (
     "it is not text, or its encoding cannot be told. Save it as CSV UTF-8 or .xlsx, or name its --encoding."
@@ -61,49 +43,19 @@ def read_text(data: bytes, columns: Columns, encoding: str | None, *, is_json: b
 
 
 def _read_delimited(opened: Opener, columns: Columns) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_CHARACTERS))
-
     def fit(delimiter: str) -> tuple[tuple[int, int], bool]:
         likeness, header_width, width = (0, 0), 0, 0
         with suppress(TableError):
-            for line in islice(filled(_lines(opened(), delimiter)), HEADER_WITHIN):
+            for line in islice(filled(delimited_lines(opened(), delimiter)), HEADER_WITHIN):
                 width = max(width, len(line.cells))
                 if (own := columns.likeness(line.cells)) > likeness:
                     likeness, header_width = own, len(line.cells)
         # A file of one column shows no separator in its header, and its values may hold commas.
         return likeness, width <= header_width
 
-    delimiter = max(_DELIMITERS, key=fit)
-    header = find_header(filled(_lines(opened(), delimiter)), columns)
-    return build_table(header, filled(_lines(opened(), delimiter)), columns)
-
-
-def _lines(file: TextIO, delimiter: str) -> Iterator[Line]:
-    number, length = 1, 0
-
-    def source() -> Iterator[str]:
-        nonlocal length
-        while text := file.readline(MAX_LINE_CHARACTERS + 1):
-            is_fence = not length and _FENCE.fullmatch(text)
-            if (length := length + len(text)) > MAX_LINE_CHARACTERS:
-                raise too_long(number)
-            yield "" if is_fence else text.removeprefix("\ufeff")
-
-    # Strict, because a quote left open would otherwise swallow the rows after it.
-    reader = csv.reader(source(), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            yield Line(number, [_unwrapped(cell) if cell.startswith(("=", "'")) else cell for cell in cells])
-            number, length = reader.line_num + 1, 0
-    except csv.Error:
-        raise TableError(
-            f"line {number} has a quote that is not closed, or text after its closing quote. "
-            'Put quotes around the whole value, and write a quote inside it as "".'
-        ) from None
-
-
-def _unwrapped(cell: str) -> str:
-    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unguarded(cell)
+    delimiter = max(DELIMITERS, key=fit)
+    header = find_header(filled(delimited_lines(opened(), delimiter)), columns)
+    return build_table(header, filled(delimited_lines(opened(), delimiter)), columns)
 
 
 def _read_json_lines(opened: Opener, columns: Columns) -> Table:

@@ -14,6 +14,7 @@ from ...util.text import one_line, well_formed
 from ..processes import bounded
 from ..tool import AnyTool, Tool, ToolContext
 from ..workspace import editing, reading, search
+from ..workspace.excerpts import Extent
 
 T = TypeVar("T")
 _LONGEST_TEXT = 5_000_000
@@ -25,6 +26,8 @@ class ReadFile(Arguments):
     offset: int = Field(default=1, ge=0)
     limit: int = Field(default=2000, ge=1)
     column: int = Field(default=0, ge=0)
+    page: int | None = Field(default=None, ge=1)
+    sheet: str | None = None
 
 
 class ListFiles(Arguments):
@@ -43,6 +46,7 @@ class SearchFiles(Arguments):
 class ViewImage(Arguments):
     tool = "view_image"
     path: str
+    page: int = Field(default=1, ge=1)
 
 
 class WriteFile(Arguments):
@@ -71,11 +75,9 @@ def tools() -> list[AnyTool]:
 
 async def _read(context: ToolContext, wanted: ReadFile) -> Reply:
     path = await context.guard.check_path(wanted.path)
-    text = await _on_disk(reading.text_of, path)
-    lines = await asyncio.to_thread(
-        reading.numbered, text, max(1, wanted.offset), wanted.limit, wanted.column
-    )
-    return Reply.plain(lines, f"Read {one_line(path.name, 60)}")
+    extent = Extent(max(1, wanted.offset), wanted.column, wanted.page, wanted.sheet or None, wanted.limit)
+    excerpt = await reading.excerpt_of(path, extent, context.caller.environment)
+    return Reply.plain(excerpt.text, f"Read {one_line(path.name, 60)}", excerpt.images)
 
 
 async def _list(context: ToolContext, wanted: ListFiles) -> Reply:
@@ -99,10 +101,8 @@ async def _found(context: ToolContext, root: Path, lines: list[str], summary: st
 
 async def _view(context: ToolContext, wanted: ViewImage) -> Reply:
     path = await context.guard.check_path(wanted.path)
-    image, (width, height) = await _on_disk(lambda: reading.picture_in(reading.bytes_of(path)))
-    return Reply.plain(
-        f"picture of {width} by {height} pixels", f"Looked at {one_line(path.name, 60)}", (image,)
-    )
+    picture = await reading.picture_of(path, wanted.page, context.caller.environment)
+    return Reply.plain(picture.text, f"Looked at {one_line(path.name, 60)}", picture.images)
 
 
 async def _write(context: ToolContext, wanted: WriteFile) -> Reply:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from openpyxl.utils.datetime import from_excel
 from xlfmt import format_value
 
-from .table import NO_DATE
+from .lines import NO_DATE
 
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|.', re.IGNORECASE | re.DOTALL)
 _CURRENCY = re.compile(r"\[\$([^-\]]*)[^\]]*\]")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Generic, NoReturn, TypeVar
 
-from ...util.errors import UsageError
+from ..util.errors import UsageError
 
 T = TypeVar("T")
 

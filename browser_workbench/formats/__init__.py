@@ -1,0 +1,1 @@
+"""The formats of users' files: delimited text, xlsx, PDF and pictures."""
