@@ -13,7 +13,7 @@ from ..protocol.refusals import Refusal
 from ..protocol.replies import REPLY_LIMIT
 from ..views.snapshot import render_line
 from .documents import embedded_pdf, markdown_passages, pdf_items
-from .injected.api import Api, Changes, Chunk, Html
+from .injected.api import Api, Changes, Chunk, Html, ReadingForm
 from .shown_files import whole_pdf
 from .tab import HANG_S, DocumentChanged, Tab
 from .world import FRAME_DEADLINE_S, World
@@ -58,7 +58,7 @@ class Reader:
         return Changed(nodes=nodes, cursor=cursor)
 
     async def excerpt(self, tab: Tab, scope: str | None, query: str | None, *, as_article: bool) -> Excerpt:
-        items = await _Traversal(query, as_article and not query).of(tab, scope)
+        items = await _Traversal(query, "article" if as_article and not query else "tree").of(tab, scope)
         nodes, cursor = await self._part(tab, items, BUDGET)
         return Excerpt(nodes=nodes or (Remark(remark="no_match"),), cursor=cursor)
 
@@ -104,7 +104,7 @@ class _Traversal:
     """Takes one request through every frame. A large frame's remainder waits until its parent is done."""
 
     query: str | None = None
-    as_article: bool = False
+    form: ReadingForm = "tree"
     _scope: str | None = None
     _postponed: deque[tuple[Remark, Items]] = field(default_factory=deque)
 
@@ -115,7 +115,7 @@ class _Traversal:
         return self.starting_with(world, await self.first_chunk(world, scope))
 
     async def first_chunk(self, world: World, scope: str | None = None) -> Chunk:
-        return (await _with_closed_roots(world, lambda api: api.read(scope, self.query, self.as_article)))[-1]
+        return (await _with_closed_roots(world, lambda api: api.read(scope, self.query, self.form)))[-1]
 
     async def starting_with(self, world: World, chunk: Chunk) -> Items:
         async for item in self._document(world, chunk, 0):
@@ -150,7 +150,7 @@ class _Traversal:
         content = self._frame_content(outer, node.ref, depth + node.depth + 1)
         if self.query:
             content = _headed(_deeper(node, depth), content)
-        elif not self.as_article:
+        elif self.form != "article":
             yield _deeper(node, depth)
         async for item in content:
             yield item
@@ -164,7 +164,7 @@ class _Traversal:
                 elif ref == self._scope:
                     items = pdf_items(await whole_pdf(outer.tab, frame), self.query)
                 else:
-                    items = embedded_pdf(world, depth, self.query, is_whole=self.as_article)
+                    items = embedded_pdf(world, depth, self.query, is_whole=self.form == "article")
                 async for item in items:
                     yield item
         except Disconnected:
@@ -207,7 +207,12 @@ async def _all_of(world: World) -> Items:
 
 async def article(tab: Tab, scope: str | None) -> Items:
     """All of it, across frames."""
-    return await _Traversal(as_article=True).of(tab, scope)
+    return await _Traversal(form="article").of(tab, scope)
+
+
+async def as_data(tab: Tab, scope: str | None) -> Items:
+    """Every node in the document's own order, across frames, with nothing folded or shortened for a reader."""
+    return await _Traversal(form="data").of(tab, scope)
 
 
 async def _compare(world: World) -> Changes:

@@ -72,10 +72,13 @@ class Stopped(_Sparse):
     kind: Literal["stopped"] = "stopped"
     done: int
     steps: int
+    """0 for code and for a routine, which have no count beforehand. Their `reason` says whether `step` acted."""
     step: str
     code: str = ""
     """That of its refusal, if it was tried."""
     reason: str
+    actions: tuple[str, ...] = ()
+    """Those that were done, in people's words. `…` stands for the middle of a long list."""
 
 
 # What the page shows.
@@ -352,6 +355,8 @@ class Output(_Sparse):
     text: str = ""
     summary: str = ""
     """What its tool calls the step."""
+    is_printed: bool = False
+    """By `run_code`. It may be a page's words, so each line is shown as a quotation."""
 
 
 class UnknownEffect(Record):

@@ -71,6 +71,8 @@ class Node(Record):
     """What a field holds. A password is masked."""
     text: Annotated[str, _SPARSE] = ""
     """Its words, unless they are its name, its value or its children's."""
+    row: Annotated[str, _SPARSE] = ""
+    """The words of the row or card that a control stands in. Only code is given them."""
     depth: Annotated[int, _SPARSE] = 0
     """Its depth in the page's tree. A reply that continues another may begin below the top."""
     children: Annotated[tuple["Item", ...], _SPARSE] = ()

@@ -23,6 +23,8 @@ class Reply:
     ending: SessionDone | SessionFailed | None = None
     """The tool ends the task."""
     evidence: Evidence | None = None
+    value: object = None
+    """For `run_code`: what the effects tell, whole and as plain data. It is neither stored nor redacted."""
 
     @classmethod
     def plain(

@@ -42,6 +42,12 @@ class Steps(Arguments):
     outline: bool = False
 
 
+class RunCode(Arguments):
+    tool = "run_code"
+    code: str = Field(min_length=1, max_length=200_000)
+    timeout: float = Field(default=600, gt=0, le=3600)
+
+
 SEQUENCES = (Fill.tool, Steps.tool)
 PARTS = {Fill.tool: "fields", Steps.tool: "steps"}
 """The argument that lists each one's parts."""

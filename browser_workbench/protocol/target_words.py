@@ -48,6 +48,21 @@ def unquoted(text: str) -> str:
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[0]), text[1:-1])
 
 
+def written_within(target: str, words: str) -> str:
+    """The same target, in the row or section that has these words, whatever characters they hold."""
+    written, _, last = target.strip().rpartition(" ")
+    parsed = parse_target(target)
+    if parsed == TargetWords({"name": target.strip()}):
+        return f"{_in_quotes(target.strip())} in {_in_quotes(words)}"
+    if "nth" in parsed.element:
+        return f"{written} in {_in_quotes(words)} {last}"
+    return f"{target} in {_in_quotes(words)}"
+
+
+def _in_quotes(text: str) -> str:
+    return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text))
+
+
 def parse_target(written: str) -> TargetWords:
     """Whatever is not in that form is a name as it stands."""
     parts: list[Description] = []

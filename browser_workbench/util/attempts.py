@@ -1,6 +1,7 @@
 """Whether the running call has sent input. From then on, its only failure is `outcome_unknown`."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -18,6 +19,8 @@ class Attempt:
     """It was stopped while it waited for the user, and had sent no input."""
     open_requests: int = 0
     """How many answers of the user's it waits for, itself or in a call that it made."""
+    waited_s: float = 0
+    """How long it has waited for the answers that have come."""
 
 
 current_attempt: ContextVar[Attempt | None] = ContextVar("current_attempt", default=None)
@@ -51,7 +54,7 @@ def unsent_call(session_id: str) -> str | None:
 @contextmanager
 def waiting_for_user() -> Iterator[None]:
     """Meanwhile the running call's own time limit, and those of its callers, stand still."""
-    chain, attempt = [], current_attempt.get()
+    chain, attempt, began = [], current_attempt.get(), time.monotonic()
     while attempt:
         chain.append(attempt)
         attempt.open_requests += 1
@@ -65,3 +68,4 @@ def waiting_for_user() -> Iterator[None]:
     finally:
         for each in chain:
             each.open_requests -= 1
+            each.waited_s += time.monotonic() - began

@@ -10,6 +10,7 @@ from ..protocol.elements import Target
 from ..util.text import defused, one_line
 from .outline import outline
 from .snapshot import render
+from .wording import counted
 
 _PROBLEMS: dict[Problem, str] = {
     "text_cut": "the field cut the text after {count} characters{it_reads}",
@@ -241,6 +242,8 @@ def _line(effect: Effect) -> str:
             return f"the tab closed itself; {onward}"
         case fx.Fetched(status=status, media_type=media_type, url=url):
             return f"{'http error' if status >= 400 else 'http'}: {status} {media_type} {url}"
+        case fx.Output(text=text, is_printed=True):
+            return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
         case fx.Output(text=text):
             return text
     return ""
@@ -253,6 +256,8 @@ def describe_mismatch(mismatch: fx.Mismatch) -> str:
 
 
 def describe_stop(stop: fx.Stopped) -> str:
+    if not stop.steps:
+        return _describe_open_ended_stop(stop)
     done = "step 1 was done" if stop.done == 1 else f"steps 1 to {stop.done} were done"
     at = f"step {stop.done + 1}, {defused(stop.step)}"
     if stop.code == "outcome_unknown":
@@ -261,6 +266,16 @@ def describe_stop(stop: fx.Stopped) -> str:
     if not stop.done:
         return f"no step was done: {cause}"
     return f"stopped partway. Of {stop.steps}, only {done}; do not repeat that. Not done from {at}: {cause}"
+
+
+def _describe_open_ended_stop(stop: fx.Stopped) -> str:
+    cause = ": ".join(filter(None, (defused(stop.step), stop.code, stop.reason)))
+    if not stop.done:
+        return f"stopped at {cause}" if stop.step else cause
+    done = f"{counted(stop.done, 'action')}: {defused('; '.join(stop.actions))}"
+    return (
+        f"stopped partway{' at' if stop.step else ':'} {cause}\ndone so far, and not to be repeated: {done}"
+    )
 
 
 def describe_end(collected: fx.Collected) -> str:

@@ -24,6 +24,7 @@ from ..pagination import Survey
 Purpose = Literal["click", "type", "append", "choose", "hover", "drag", "drop"]
 Verdict = Literal["hit", "missed", "slipped", "lost"]
 Direction = Literal["up", "down", "left", "right"]
+ReadingForm = Literal["tree", "article", "data"]
 KeyGesture = Literal["press", "enter", "control_enter", "delete_key"]
 ListKind = Literal["native", "suggested", "searchable", "scripted"]
 Transport = Callable[[str, list[object]], Awaitable[object]]
@@ -477,7 +478,7 @@ class Api:
         self._transport = transport
 
     # Snapshots
-    async def read(self, scope: str | None, query: str | None, as_article: bool) -> Chunk: ...
+    async def read(self, scope: str | None, query: str | None, form: ReadingForm) -> Chunk: ...
     async def read_more(self, rest: int) -> Chunk: ...
     async def changes(self) -> Changes: ...
     async def pin_baseline(self) -> None: ...

@@ -278,7 +278,10 @@ class Walk {
   }
 }
 
-export const walk = (root: Element | null, options: WalkOptions = {}) => condense(new Walk(options).entries(root));
+/** With a node for every cell and option. */
+export const walkUncondensed = (root: Element | null, options: WalkOptions = {}) => new Walk(options).entries(root);
+
+export const walk = (root: Element | null, options: WalkOptions = {}) => condense(walkUncondensed(root, options));
 
 export function isOutside(element: Element, area: Box) {
   const box = boxOf(element);

@@ -38,6 +38,7 @@ export interface AriaNode {
   url?: string;
   value?: string;
   text?: string;
+  row?: string;
 }
 
 export interface Remark {

@@ -1,6 +1,6 @@
-// Reading a document a chunk at a time: as a tree, as the matches of a query, or as an article.
+// Reading a document a chunk at a time: as a tree, as the matches of a query, as an article, or as data for code.
 
-import { CHUNK_CHARS, type Entry, remark, sizeOfEntry, snapshotPage, take, TEXT_LIMIT, walk } from "./ariaSnapshot.ts";
+import { CHUNK_CHARS, type Entry, remark, sizeOfEntry, snapshotPage, take, TEXT_LIMIT, walk, walkUncondensed } from "./ariaSnapshot.ts";
 import { article, type Html } from "./article.ts";
 import { hasSuspectedHosts } from "./bridge.ts";
 import { documentFacts, portable, setBaseline } from "./diff.ts";
@@ -12,11 +12,11 @@ import { shownValue } from "./fields.ts";
 import { isActionable, takesRef } from "./interactive.ts";
 import { shownNameOf } from "./labels.ts";
 import { isRecord } from "./lines.ts";
-import { destination, nodeOf, textNode, wordsOfNode } from "./nodes.ts";
+import { destination, linkedAddress, nodeOf, textNode, wordsOfNode } from "./nodes.ts";
 import { allPaintedLines, paintedLines, PAINTERS } from "./painted.ts";
 import { resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
-import { cellsOf, isHeadingRow, isMarkedRow, isTableRow, rowOf } from "./rows.ts";
+import { cellsOf, isHeadingRow, isMarkedRow, isTableRow, rowOf, rowTexts } from "./rows.ts";
 import { chain, patternOf, Refusal } from "./util.ts";
 import { mainScroller, positionOf } from "./viewport.ts";
 import { seenText, type Sight, sightOf } from "./visibility.ts";
@@ -155,6 +155,20 @@ function* wholePage() {
 
 const partOfPage = (root: Element) => withAddresses(walk(root, { inFull: root }), (link) => link === root);
 
+const wordsAround = (control: Element) => {
+  const row = rowOf(control);
+  return row ? rowTexts(row).join(" | ").toWellFormed() : undefined;
+};
+
+/** Code pays nothing for length, so each link has its whole address, and each control the words of its row. */
+function* asData(root: Element): Generator<Entry> {
+  for (const entry of walkUncondensed(root, { inFull: root })) {
+    const { item, source } = entry;
+    if (!("ref" in item && item.ref && source && isElement(source))) yield entry;
+    else yield { ...entry, item: { ...item, url: item.url && linkedAddress(source).toWellFormed(), row: wordsAround(source) } };
+  }
+}
+
 /** Little of what is out of view goes into a first reply, so a chunk ends soon after the view. */
 function weightOf(each: Entry | Html) {
   if ("html" in each) return each.html.length;
@@ -162,10 +176,11 @@ function weightOf(each: Entry | Html) {
 }
 
 /** The first chunk. Its `rest` is for `readMore`, and null if there is no more. */
-export function read(scope: string | null, query: string | null, asArticle: boolean) {
+export function read(scope: string | null, query: string | null, form: "tree" | "article" | "data") {
   const root = scope ? resolve(scope) : document.documentElement;
   readings.delete(nextReading - KEPT_READINGS);
-  readings.set(nextReading, query ? search(root, query) : asArticle ? article(root) : scope ? partOfPage(root) : wholePage());
+  const read = { tree: scope ? partOfPage : wholePage, article, data: asData }[form];
+  readings.set(nextReading, query ? search(root, query) : read(root));
   return readMore(nextReading++);
 }
 

@@ -72,7 +72,7 @@ export function cut() {
   current = null;
   abandonWaits();
   rewind();
-  const seen = isFirst ? { read: read(null, null, false), messages: messages(true) } : { changes: changes(), reaction: reaction() };
+  const seen = isFirst ? { read: read(null, null, "tree"), messages: messages(true) } : { changes: changes(), reaction: reaction() };
   isFirst = false;
   pinBaseline();
   return seen;
