@@ -5,8 +5,8 @@ import { article, type Html } from "./article.ts";
 import { hasSuspectedHosts } from "./bridge.ts";
 import { documentFacts, portable, setBaseline } from "./diff.ts";
 import {
-  allRoots, closest, type DomElement, holdsValue, isBlock, isElement, isFrame, isGone, isShown, isText, nearest, parentOf, rootOf,
-  shownFrames, UNDRAWN,
+  allRoots, closest, type DomElement, holdsValue, isBlock, isElement, isFrame, isGone, isShown, isText, measured, nearest, parentOf,
+  rootOf, runsIn, shownFrames, UNDRAWN,
 } from "./dom.ts";
 import { shownValue } from "./fields.ts";
 import { isActionable, takesRef } from "./interactive.ts";
@@ -16,7 +16,7 @@ import { destination, linkedAddress, nodeOf, textNode, wordsOfNode } from "./nod
 import { allPaintedLines, paintedLines, PAINTERS } from "./painted.ts";
 import { resolve } from "./refs.ts";
 import { isControl, roleOf } from "./roles.ts";
-import { cellsOf, isHeadingRow, isMarkedRow, isTableRow, rowOf, rowTexts } from "./rows.ts";
+import { cellsOf, isHeadingRow, isMarkedRow, isTableRow, rowOf } from "./rows.ts";
 import { chain, patternOf, Refusal } from "./util.ts";
 import { mainScroller, positionOf } from "./viewport.ts";
 import { seenText, type Sight, sightOf } from "./visibility.ts";
@@ -155,17 +155,18 @@ function* wholePage() {
 
 const partOfPage = (root: Element) => withAddresses(walk(root, { inFull: root }), (link) => link === root);
 
-const wordsAround = (control: Element) => {
-  const row = rowOf(control);
-  return row ? rowTexts(row).join(" | ").toWellFormed() : undefined;
-};
+const MOST_RUNS = 200;
+const wordsOfRow = measured((row) => runsIn(row, MOST_RUNS).map(({ text }) => text).join(" | ").toWellFormed());
 
 /** Code pays nothing for length, so each link has its whole address, and each control the words of its row. */
 function* asData(root: Element): Generator<Entry> {
   for (const entry of walkUncondensed(root, { inFull: root })) {
     const { item, source } = entry;
-    if (!("ref" in item && item.ref && source && isElement(source))) yield entry;
-    else yield { ...entry, item: { ...item, url: item.url && linkedAddress(source).toWellFormed(), row: wordsAround(source) } };
+    if ("ref" in item && item.ref && source && isElement(source)) {
+      const row = rowOf(source);
+      Object.assign(item, { url: item.url && linkedAddress(source).toWellFormed(), row: row ? wordsOfRow(row) : undefined });
+    }
+    yield entry;
   }
 }
 
