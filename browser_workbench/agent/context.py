@@ -11,11 +11,20 @@ from ..models.model import Request
 from ..protocol.effects import Snapshot, has
 from ..protocol.events import Event, Payload
 from ..protocol.events.base import Journal
-from ..protocol.events.model import ContextCompacted, ContextNote, ModelConfig, ModelMessage
+from ..protocol.events.model import ContextCompacted, ContextNote, ContextPage, ModelConfig, ModelMessage
 from ..protocol.events.session import FileAttached, SessionFollowup, SessionInput
 from ..protocol.events.tool import PlanStep, PlanUpdated, ToolFailed, ToolFinished, ToolStarted
 from ..protocol.messages import AssistantMessage, Text, ToolCall, ToolDefinition, ToolResult, UserMessage
-from .blocks import Artifacts, Block, dropped, message_tokens, text_tokens, unseen
+from .blocks import (
+    PAGE_CALL,
+    Artifacts,
+    Block,
+    dropped,
+    message_tokens,
+    text_tokens,
+    unseen,
+    without_our_tags,
+)
 
 FOLDED: tuple[type[Payload], ...] = (
     SessionInput,
@@ -28,6 +37,7 @@ FOLDED: tuple[type[Payload], ...] = (
     ToolFailed,
     PlanUpdated,
     ContextNote,
+    ContextPage,
     ContextCompacted,
 )
 
@@ -77,6 +87,9 @@ class Context:
             case ContextNote(text=text, topic=topic) if self.notes.get(topic) != text:
                 self.notes |= {topic: text} if topic else {}
                 self.blocks.append(Block("note", event.seq, [_note(text)], topic))
+            case ContextPage(text=text):
+                self.blocks.append(Block.of_page(event.seq, text))
+                self.page = (self.blocks[-1], PAGE_CALL)
             case ModelConfig() as config:
                 self._configure(config)
             case ModelMessage(parts=parts):
@@ -140,8 +153,8 @@ class Context:
         if compaction.summary is not None:
             kept = [block for block in old if self.outlives_summary(block)]
             summary = Block("summary", compaction.through_seq, [self._summary(compaction.summary)])
-            page = [block for block in kept if block.kind == "turn"]
-            self.blocks = [*(block for block in kept if block.kind != "turn"), summary, *page, *recent]
+            page = [block for block in kept if self.page_call_in(block)]
+            self.blocks = [*(block for block in kept if block not in page), summary, *page, *recent]
             self.call_ids = {m.call_id for b in self.blocks for m in b.messages if isinstance(m, ToolResult)}
         if compaction.clip is not None:
             for block in self.blocks:
@@ -157,7 +170,7 @@ class Context:
 
 
 def _note(text: str) -> UserMessage:
-    return UserMessage(text=f"<note>\n{text.replace('</note>', '')}\n</note>")
+    return UserMessage(text=f"<note>\n{without_our_tags(text)}\n</note>")
 
 
 def fixed_tokens(system: str, tools: Sequence[ToolDefinition]) -> int:

@@ -31,7 +31,6 @@ from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..tools.results import checked_result
 from ..util.bundled import prompt
-from ..util.scopes import local_time
 from .calls import STOPPED_AT, TOLD_AT, Repeats, run_calls
 from .compaction import Compactor
 from .context import FOLDED, Context
@@ -39,6 +38,7 @@ from .limits import COUNTED, Limits
 from .metering import CostLimitReached, Meter, MeteredModel
 from .resume import prepare_resume
 from .retries import retry_after
+from .situation import Situation
 from .skills import skills_for
 from .streaming import stream, with_usable_calls
 from .toolbox import Toolbox
@@ -71,8 +71,9 @@ class Agent:
         self._journal, self._options = dispatcher.context.journal, dispatcher.context.options
         self._context = Context(self._journal.artifact)
         self._toolbox, self._repeats = Toolbox(dispatcher), Repeats(dispatcher)
-        self._system = f"{prompt('system')}\n\nToday is {local_time():%A, %Y-%m-%d}."
-        self._version = hashlib.sha256(prompt("system").encode()).hexdigest()[:12]
+        self._system = prompt("system")
+        self._version = hashlib.sha256(self._system.encode()).hexdigest()[:12]
+        self._situation = Situation(dispatcher.context)
         self._seq = self._useless_answers = 0
         self._chosen: ModelChosen | None = None
         self._model: Model | None = None
@@ -110,6 +111,7 @@ class Agent:
         while True:
             with self._limits.waiting():
                 await self._steering.before_turn()
+            await self._situation.tell(self._context.notes)
             await self._catch_up()
             if stop := self._limits.reached():
                 return stop
@@ -226,13 +228,14 @@ class Agent:
         if self._chosen:
             await self._take_model()
         assert self._model
+        vision = self._options.vision and self._traits.vision
         config = ModelConfig(
             model=self._model.name,
             prompt_version=self._version,
             context_window=self._compactor.window,
-            vision=self._options.vision and self._traits.vision,
+            vision=vision,
             system=self._system,
-            tools=self._toolbox.offered(),
+            tools=self._toolbox.offered(vision=vision),
         )
         if config != self._announced:
             await self._journal.record(config)

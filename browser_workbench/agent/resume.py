@@ -2,17 +2,26 @@
 
 import time
 
+from ..protocol.actions import Observe
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserState
 from ..protocol.events.fanout import HelperSpawned
 from ..protocol.events.inbox import RoutineWaiting
-from ..protocol.events.model import ContextNote, ModelMessage
-from ..protocol.events.session import SessionFollowup, SessionStarted
+from ..protocol.events.model import ContextNote, ContextPage, ModelMessage
+from ..protocol.events.session import (
+    SessionCancelled,
+    SessionDone,
+    SessionFailed,
+    SessionFollowup,
+    SessionImported,
+    SessionStarted,
+)
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
 from ..protocol.sequences import SEQUENCES, part_id
 from ..tools.dispatcher import Dispatcher
+from ..tools.tool import ToolContext
 from ..views.giving_up import REQUEST_EVENTS, Wait, unanswered
 from .context import Context
 
@@ -21,8 +30,8 @@ _UNKNOWN = Refusal(
     "outcome_unknown", "the run stopped during this call. Check its effect before repeating it."
 )
 _RECONNECTING = (
-    "The browser will connect again, at the last page. Earlier refs are stale, and anything typed "
-    "but not sent may be gone: `observe` before acting."
+    "The browser has to connect again, at the last page. Earlier refs are stale, and anything typed "
+    "but not sent may be gone."
 )
 _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 
@@ -45,16 +54,39 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
             await dispatcher.refuse(call, Refusal("skipped", "the run stopped during the wait."))
         else:
             await dispatcher.refuse(call, await _cut_off(dispatcher, call, requests))
-    news = [_time_since(last[0]), helpers_news]
-    if not dispatcher.context.pages.connected and await events.read(
-        journal.session_id, types=(BrowserState,), last=1
-    ):
-        news.append(_RECONNECTING)
     has_spoken = any(block.kind == "turn" for block in context.blocks)
-    if has_spoken and not await journal.read(last[0].seq, types=(SessionFollowup,)):
+    is_bare = not await journal.read(last[0].seq, types=(SessionFollowup,))
+    endings = await events.read(
+        journal.session_id, types=(SessionDone, SessionFailed, SessionCancelled), last=1
+    )
+    # A follow-up to a finished task may need no page, and connecting may cost money or raise a prompt.
+    shows_page = bool(endings) and (is_bare or not isinstance(endings[0].payload, SessionDone))
+    news = [_time_since(last[0]), helpers_news]
+    if not dispatcher.context.pages.connected and await has_had_page(dispatcher.context):
+        news += [_RECONNECTING, "" if shows_page else "`observe` before acting on it."]
+    if has_spoken and is_bare:
         news.append("The run had stopped, and the user has resumed it. Go on with the task.")
     if text := " ".join(filter(None, news)):
         await journal.record(ContextNote(text=text))
+    if shows_page:
+        await show_page(dispatcher)
+
+
+async def has_had_page(context: ToolContext) -> bool:
+    """An imported log's last page is not ours to open."""
+    types = (BrowserState, SessionImported)
+    last = await context.store.events.read(context.journal.session_id, types=types, last=1)
+    return any(isinstance(event.payload, BrowserState) for event in last)
+
+
+async def show_page(dispatcher: Dispatcher) -> None:
+    """Gives the model the page as it is now, which saves it a turn. The look passes every guard, as its own would."""
+    if not await has_had_page(dispatcher.context):
+        return
+    seen = await dispatcher.call(Observe.tool, {})
+    if seen.refusal and seen.refusal.code in ("lease_expired", "skipped"):  # each says to look again
+        seen = await dispatcher.call(Observe.tool, {})
+    await dispatcher.context.journal.record(ContextPage(text=seen.text))
 
 
 async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Wait]) -> Refusal:

@@ -7,7 +7,7 @@ from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..tools.dispatcher import Dispatcher
-from ..tools.tool import Tool, ToolContext
+from ..tools.tool import AnyTool, Tool, ToolContext
 from ..util.bundled import bundled, prompt
 from ..util.text import one_line
 
@@ -23,6 +23,7 @@ class Toolbox:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self._loaded = list(_ALWAYS)
+        self._vision = True
         self._loader: tuple[dict[str, list[str]], ToolDefinition] | None = None
         dispatcher.add([Tool(LoadTools, self._load)])
 
@@ -32,18 +33,29 @@ class Toolbox:
             if (tool := self._dispatcher.tools.get(name)) and tool.group not in self._loaded:
                 self._loaded.append(tool.group)
 
-    def offered(self) -> tuple[ToolDefinition, ...]:
-        tools = [t for t in self._dispatcher.tools.values() if t.is_offered and t.name != LoadTools.tool]
+    def offered(self, *, vision: bool) -> tuple[ToolDefinition, ...]:
+        self._vision = vision
+        tools = [tool for tool in self._usable() if tool.name != LoadTools.tool]
         offered = [tool.definition for group in self._loaded for tool in tools if tool.group == group]
         groups = self._groups()
         if groups and (self._loader is None or self._loader[0] != groups):
             self._loader = (groups, _describe_loader(groups))
         return (*offered, self._loader[1]) if groups and self._loader else tuple(offered)
 
+    def _usable(self) -> list[AnyTool]:
+        approver = self._dispatcher.context.approver
+        return [
+            tool
+            for tool in self._dispatcher.tools.values()
+            if tool.is_offered
+            and (self._vision or not tool.needs_vision)
+            and (tool.permission is None or approver.may_get(tool.permission))
+        ]
+
     def _groups(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
-        for tool in self._dispatcher.tools.values():
-            if tool.is_offered and tool.group not in _ALWAYS:
+        for tool in self._usable():
+            if tool.group not in _ALWAYS:
                 groups.setdefault(tool.group, []).append(tool.name)
         return groups
 

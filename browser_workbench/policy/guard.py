@@ -19,6 +19,13 @@ from .secrets import Vault
 
 
 class Approver(Protocol):
+    @property
+    def can_ask(self) -> bool:
+        """Someone will answer, if only later through the inbox."""
+
+    def may_get(self, kind: str) -> bool:
+        """Whether the permission is held, or could be asked for."""
+
     def holds(self, kind: str, subject: str = "") -> bool:
         """Whether `approve` would return without asking."""
 

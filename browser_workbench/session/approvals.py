@@ -221,6 +221,9 @@ class SessionApprover:
     def holds(self, kind: str, subject: str = "") -> bool:
         return self._source(kind, subject) is not None
 
+    def may_get(self, kind: str) -> bool:
+        return self.holds(kind) or (self.can_ask and not self._is_out_of_bounds(kind))
+
     async def approve(self, kind: str, detail: str, subject: str = "") -> None:
         if (kind, subject) in self.approvals.always:  # another process may have revoked it
             self.approvals.always = await lasting_grants(self.approvals.store)

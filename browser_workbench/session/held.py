@@ -10,6 +10,7 @@ from ..protocol.events.session import Ending, SessionDone
 from ..protocol.refusals import OutcomeUnknown
 from ..protocol.tasks import Caller
 from ..tools.dispatcher import Outcome
+from ..tools.groups.page import name_secrets_in_type
 from ..tools.tool import AnyTool
 from ..util import scopes
 from ..util.errors import BrowserBusy, WorkbenchError
@@ -36,6 +37,7 @@ class HeldSession:
     async def start(cls, runtime: Runtime, title: str, caller: Caller, *, kind: str) -> "HeldSession":
         held = cls(runtime, caller)
         held.session = await runtime.start(title, caller, held.config, kind=kind)
+        name_secrets_in_type(held.session.dispatcher)
         return held
 
     @property

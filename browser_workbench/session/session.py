@@ -13,6 +13,7 @@ from ..agent.budget import Budget
 from ..agent.limits import Limits
 from ..agent.loop import Agent
 from ..agent.metering import Meter
+from ..agent.resume import show_page
 from ..models.factory import open_model
 from ..models.model import Model
 from ..protocol.events.model import ContextNote
@@ -170,6 +171,17 @@ class Session:
         return await asyncio.shield(self.finished)
 
     async def before_turn(self) -> None:
+        await self._until_let_go()
+        while self._was_paused:  # the user may pause again while the page is read
+            self._was_paused = False
+            await self.context.journal.record(ContextNote(text=prompt("handed-back")))
+            await show_page(self.dispatcher)
+            await self._until_let_go()
+        for steer in await self._store.mailbox.deliver(self.session_id):
+            await note_steer(self._store, steer)
+        self.context.steered.clear()
+
+    async def _until_let_go(self) -> None:
         goes_on = self.top_leader.goes_on
         while self.held_by or not goes_on.is_set():
             if paused := self.held_by:
@@ -177,12 +189,6 @@ class Session:
             else:
                 with self.pages.standing_by():
                     await goes_on.wait()
-        if self._was_paused:
-            self._was_paused = False
-            await self.context.journal.record(ContextNote(text=prompt("handed-back")))
-        for steer in await self._store.mailbox.deliver(self.session_id):
-            await note_steer(self._store, steer)
-        self.context.steered.clear()
 
     def interruption(self) -> str | None:
         if self.context.steered.is_set():

@@ -217,7 +217,11 @@ async def _filled(context: ToolContext, text: str, field: Field) -> str:
             continue
         await context.guard.vault.require([name])
         if TYPED_NAME.fullmatch(name) and name not in context.guard.vault.secrets:
-            raise Refusal("unknown_secret", f"nothing was typed. Tell the user: {passwords.forgotten(name)}")
+            raise Refusal(
+                "unknown_secret",
+                f"nothing was typed, since {name} stands for a password that an earlier process did not keep. "
+                f"The user can sign in, or store it with `browser secrets set {name} --domain DOMAIN`.",
+            )
         values[name] = await context.guard.vault.fill(
             placeholder(name), field.origin, password=field.password
         )

@@ -117,6 +117,10 @@ class Tool(Generic[A]):
     """For a tool from outside, which has no file in `prompts/tools/`."""
     is_offered: bool = True
     """False if this run could only refuse it. It still answers when it is called by name."""
+    permission: str | None = None
+    """One that every call needs. It is not offered where that can be neither held nor asked for."""
+    needs_vision: bool = False
+    """It gives only a picture, so a model that sees none is not offered it."""
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ import pytest
 from browser_workbench.agent import retries
 from browser_workbench.models import http
 from browser_workbench.models.model import RetryableError
-from browser_workbench.protocol.events.model import ModelDelta, ModelRetry
+from browser_workbench.protocol.events.model import ContextNote, ContextPage, ModelDelta, ModelRetry
 from browser_workbench.protocol.events.session import SessionCancelled, SessionDone
 from browser_workbench.protocol.events.tool import PlanUpdated, ToolFailed, ToolFinished, ToolStarted
 from browser_workbench.protocol.replies import Reply
@@ -146,7 +146,8 @@ async def test_a_followup_goes_on_in_the_same_tab(agents, chat, site):
     await agents.finish()
     chat.script(call("click", ref=ref_in(tool_replies(chat.requests[-1])[0], "Ring")), "Rang.")
     await agents.go_on("Ring it")
-    assert site.told == [1] and "<note>" not in str(chat.requests[-1]["messages"][1:])
+    assert site.told == [1] and not await agents.logged(ContextPage)
+    assert {note.topic for note in await agents.logged(ContextNote)} == {"situation", "time"}
 
 
 async def test_a_followup_days_later_restores_the_session_and_posts_nothing(
@@ -240,6 +241,6 @@ async def test_a_note_on_a_tricky_interaction_comes_once_and_only_when_it_applie
     said = "".join(
         message["content"] for message in chat.requests[-1]["messages"] if message["role"] == "user"
     )
-    assert said.count("<note>") == 1 and prompt(f"interaction-skills/{skill}") in said, tool_replies(
-        chat.requests[-1]
-    )
+    topics = [note.topic for note in await agents.logged(ContextNote)]
+    assert topics == ["situation", "time", f"skill:{skill}"], tool_replies(chat.requests[-1])
+    assert said.count(prompt(f"interaction-skills/{skill}")) == 1

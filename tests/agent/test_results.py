@@ -46,7 +46,7 @@ async def test_giving_up_fails_with_the_explanation_whatever_the_schema(agents, 
 async def test_schema_errors_go_back_for_mending(agents, chat):
     chat.script("It costs four.", call("done", result='{"prix": "4"}'), call("done", result={"prix": 4}))
     assert await agents.finish(output_schema=SCHEMA) == SessionDone(result='{"prix": 4}')
-    assert "En €" in str(chat.requests[0]["tools"]) and "it is not JSON" in str(chat.requests[1])
+    assert "En €" in str(chat.requests[0]["messages"][1]) and "it is not JSON" in str(chat.requests[1])
     assert "$.prix: '4' is not of type 'number'" in tool_replies(chat.requests[2])[0]
     chat.script("{}", '```json\n{"prix": 5}\n```')
     assert await agents.go_on("And now?") == SessionDone(result='{"prix": 5}')

@@ -4,7 +4,7 @@ import asyncio
 import json
 import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import datetime
 from itertools import pairwise
 
 import pytest
@@ -135,14 +135,14 @@ async def test_a_new_process_sends_what_the_last_one_would_have(cli, claude):
     assert (claude.rejected, cache_breaks(claude)) == ([], 1)
 
 
-async def test_another_day_or_another_model(agents, claude, monkeypatch):
+async def test_another_day_keeps_the_thoughts_and_another_model_does_not(agents, claude, monkeypatch):
     think(claude, "One.", "Two.", "Three.", "Four.")
     await agents.finish(**claude.given)
-    monkeypatch.setattr("browser_workbench.agent.loop.local_time", lambda: date(2001, 2, 3))
+    monkeypatch.setattr("browser_workbench.agent.situation.local_time", lambda: datetime(2001, 2, 3))
     await agents.go_on("Again")
     await agents.go_on("Again")
     await agents.go_on("Again", model="anthropic:claude-opus-5-6", base_url=claude.url)
-    assert (thoughts(claude), claude.rejected) == ([[], [], ["1"], []], [])
+    assert (thoughts(claude), claude.rejected) == ([[], ["0"], ["0", "1"], []], [])
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_a_task_goes_on_without_its_password_and_its_routine_asks_for_a_secret(c
 
     chat.script(call("navigate", url=url), typing("Password"), lambda request: tool_replies(request)[-1])
     assert re.search(
-        "unknown_secret.*Give the password again, in a follow-up", cli("followup", "last", "Again").stdout
+        "unknown_secret.*The user can sign in, or store it", cli("followup", "last", "Again").stdout
     )
     chat.script(call("navigate", url=url), typing("Password", PASSWORD), "In.")
     assert cli("followup", "last", PASSWORD).returncode == 0
@@ -142,7 +142,7 @@ async def test_a_common_password_that_was_an_answer(runtime, chat, site):
     holding = [
         e.type
         for e in await run.context.journal.read()
-        if re.search(r"\b4821\b", e.payload.model_dump_json())
+        if re.search(r"\b4821\b", e.payload.model_dump_json().replace("-open-order-4821-", ""))
     ]
     assert (site.told, holding) == (["4821"], ["session.input"])
 

@@ -47,7 +47,8 @@ class Forms:
 
 
 def task_of(request):
-    return next(message["content"] for message in request["messages"] if message["role"] == "user")
+    said = next(message["content"] for message in request["messages"] if message["role"] == "user")
+    return said.partition("\n\n<note>")[0]
 
 
 def fill_in_the_form(request):

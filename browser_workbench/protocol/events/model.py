@@ -88,3 +88,10 @@ class ContextNote(Payload):
     text: str
     topic: str = ""
     """The newest note on a topic outlives compaction, and saying it again changes nothing."""
+
+
+class ContextPage(Payload):
+    """The reply of an `observe` that was made for the model, after a pause or a resume."""
+
+    type = "context.page"
+    text: str

@@ -1,8 +1,6 @@
 """The tools that are always offered beside the page actions: ending, planning, asking and reading a value."""
 
-import json
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -56,14 +54,12 @@ class ReadValue(Arguments):
 
 
 def tools(context: ToolContext) -> list[AnyTool]:
-    done = Tool(Done, _done)
-    if (schema := context.options.output_schema) is not None:
-        wanted = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
-        description = (
-            f"{done.definition.description} On success, `result` must be JSON that matches: {wanted}"
-        )
-        done = replace(done, described=done.definition.model_copy(update={"description": description}))
-    return [Tool(AskUser, _ask), done, Tool(UpdatePlan, _update_plan), Tool(ReadValue, _read_value)]
+    return [
+        Tool(AskUser, _ask, is_offered=context.approver.can_ask),
+        Tool(Done, _done),
+        Tool(UpdatePlan, _update_plan),
+        Tool(ReadValue, _read_value),
+    ]
 
 
 async def _ask(context: ToolContext, ask: AskUser) -> Reply:

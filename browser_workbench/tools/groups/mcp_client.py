@@ -187,7 +187,9 @@ class McpServers(Toolset):
         self._servers = {
             name: McpConnection(name, server, context.caller.environment) for name, server in named.items()
         }
-        super().__init__([Tool(ConnectServer, self._connect, described=_described(named))] if named else [])
+        usable = {name: server for name, server in named.items() if context.approver.may_get(f"mcp:{name}")}
+        connect = Tool(ConnectServer, self._connect, described=_described(usable), is_offered=bool(usable))
+        super().__init__([connect] if named else [])
 
     async def before_call(self, call: ToolCall) -> None:
         """A resumed session calls what an earlier run had loaded."""

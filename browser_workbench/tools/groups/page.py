@@ -4,25 +4,30 @@ import asyncio
 from dataclasses import replace
 
 from ...page.actions import HANDLERS
-from ...protocol.actions import Arguments, Type, Wait
+from ...protocol.actions import Arguments, Screenshot, Type, Wait
 from ...protocol.effects import Performed
 from ...protocol.replies import Reply
 from ..acting import act
+from ..dispatcher import Dispatcher
+from ..secret_names import all_secrets
 from ..tool import AnyTool, Tool, ToolContext
 
 
 def tools(context: ToolContext) -> list[AnyTool]:
-    plain = [Tool(action, _perform, group="page", interruptible=action is Wait) for action in HANDLERS]
-    return [_naming_secrets(tool, context) if tool.arguments is Type else tool for tool in plain]
+    return [
+        Tool(action, _perform, group="page", interruptible=action is Wait, needs_vision=action is Screenshot)
+        for action in HANDLERS
+    ]
 
 
-def _naming_secrets(tool: AnyTool, context: ToolContext) -> AnyTool:
-    secrets = context.guard.vault.secrets.values()
-    if not secrets:
-        return tool
-    listed = "; ".join(f"{each.placeholder} ({', '.join(each.domains)}, {each.use})" for each in secrets)
-    description = f"{tool.definition.description} Type these as written, and their value goes in: {listed}."
-    return replace(tool, described=tool.definition.model_copy(update={"description": description}))
+def name_secrets_in_type(dispatcher: Dispatcher) -> None:
+    """For an outside client, which is given none of our agent's notes."""
+    if secrets := dispatcher.context.guard.vault.secrets.values():
+        tool = dispatcher.tools[Type.tool]
+        description = f"{tool.definition.description} {all_secrets(secrets)}"
+        dispatcher.add(
+            [replace(tool, described=tool.definition.model_copy(update={"description": description}))]
+        )
 
 
 async def _perform(context: ToolContext, action: Arguments) -> Reply:

@@ -22,7 +22,7 @@ class BrowserScript(Arguments):
 
 class Scripts(Toolset):
     def __init__(self, dispatcher: Dispatcher) -> None:
-        super().__init__([Tool(BrowserScript, self._run, group="script")])
+        super().__init__([Tool(BrowserScript, self._run, group="script", permission="script")])
         self._dispatcher = dispatcher
         self._host: ScriptHost | None = None
 

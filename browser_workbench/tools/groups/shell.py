@@ -45,8 +45,8 @@ class Shell(Toolset):
     def __init__(self) -> None:
         super().__init__(
             [
-                Tool(ExecCommand, self.start, group="workspace"),
-                Tool(WriteStdin, self.write, group="workspace"),
+                Tool(ExecCommand, self.start, group="shell", permission="shell"),
+                Tool(WriteStdin, self.write, group="shell", permission="shell"),
             ]
         )
         self._commands: dict[str, _Command] = {}
