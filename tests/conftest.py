@@ -33,7 +33,9 @@ def chromium(tmp_path_factory):
 def isolated(monkeypatch, tmp_path, chromium):
     """No test sees the developer's state, keys, keyring, desktop or Chrome."""
     for name in list(os.environ):
-        if name.startswith(("BROWSER_WORKBENCH_", "BROWSER_USE_", "LEXMOUNT_")) or name.endswith("_API_KEY"):
+        if name.startswith(
+            ("BROWSER_WORKBENCH_", "BROWSER_USE_", "LEXMOUNT_", "OP_", "BW_", "BRAVE_", "TAVILY_", "SEARXNG_")
+        ) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BROWSER_WORKBENCH_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("BROWSER_WORKBENCH_OUTPUT_DIR", str(tmp_path / "output"))

@@ -93,6 +93,10 @@ class Credentials:
                 entries.pop(name, None)
         scopes.current().own.part(_Answers).pop((self._index, name), None)
 
+    def has(self, name: str) -> bool:
+        """Whether it was saved. This opens no keyring."""
+        return name in _read(self._index) or name in _read(self.path)
+
     def in_keyring(self) -> list[str]:
         """The names that were saved there. This does not open it."""
         return [name for name, entry in _read(self._index).items() if entry.get("keyring")]
@@ -139,7 +143,8 @@ def _trouble_with(answer: Answer) -> str:
 
 def _called(name: str) -> str:
     kind, _, rest = name.partition(":")
-    return {"model": f"The key for {rest}", "secret": f"The secret {rest}"}.get(kind, name)
+    things = {"model": "key for", "search": "key for", "secret": "secret", "session": "session of"}
+    return f"The {things[kind]} {rest}" if kind in things else name
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -5,9 +5,10 @@ import re
 import time
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from ..protocol.environment import Environment
 from ..protocol.events.recording import RecordingSecret
@@ -17,10 +18,13 @@ from ..util.errors import UsageError
 from ..util.passwords import PLACEHOLDER, placeholder
 from ..util.redaction import conceal
 from ..util.text import one_line
-from ..util.urls import host_of, is_loopback, is_public_suffix, scheme_of, within
+from ..util.urls import host_and_port, host_of, is_loopback, is_public_suffix, scheme_of, within
 from . import passwords
 from .credentials import Credentials, KeyringUnavailable
-from .restrictions import parse_domains
+from .password_managers.items import Item, Reference
+from .password_managers.reader import ItemReader
+from .private_network import address_of
+from .restrictions import covering, parse_domains
 
 Kind = Literal["password", "any-field", "totp"]
 LONGEST_VALUE = 4096
@@ -29,6 +33,8 @@ _LONGEST_USERNAME = 254
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 _KEY = "secret:"
 _VARIABLE = "BROWSER_WORKBENCH_SECRET_"
+_SUFFIXES = ("_DOMAIN", "_KIND", "_HTTP_HOST")
+_STORED = ("domains", "kind", "username", "item", "http_host")
 _LAST_SECONDS = 3
 """A one-time code this close to its end would expire on the way."""
 
@@ -41,6 +47,10 @@ class Secret:
     from_environment: bool = False
     username: str | None = None
     """The account that it belongs to. It is no secret: the model is told of it."""
+    item: Reference | None = None
+    """Where a password manager keeps its value."""
+    http_host: str | None = None
+    """The one `host:port` at which it may also be typed over plain HTTP."""
 
     @property
     def placeholder(self) -> str:
@@ -49,6 +59,17 @@ class Secret:
     @property
     def use(self) -> str:
         return {"password": "password fields", "any-field": "any field", "totp": "one-time code"}[self.kind]
+
+    @property
+    def details(self) -> str:
+        """For the user's lists."""
+        source = "the environment" if self.from_environment else self.item.described if self.item else ""
+        parts = (
+            self.use,
+            source and f"from {source}",
+            self.http_host and f"also over HTTP at {self.http_host}",
+        )
+        return ", ".join(filter(None, parts))
 
 
 def kind_named(written: str) -> Kind:
@@ -59,7 +80,9 @@ def kind_named(written: str) -> Kind:
     raise UsageError(f"{one_line(written)!r} is not a kind of secret. Use one of: {', '.join(kinds)}.")
 
 
-def new_secret(name: str, domains: list[str], kind: Kind, username: str | None = None) -> Secret:
+def new_secret(
+    name: str, domains: list[str], kind: Kind, username: str | None = None, http_host: str | None = None
+) -> Secret:
     if not _NAME.fullmatch(name := name.strip().lower()):
         raise UsageError(
             f"{one_line(name)!r} cannot name a secret. Use up to 64 letters, digits, `_`, `-` and `.`."
@@ -70,7 +93,24 @@ def new_secret(name: str, domains: list[str], kind: Kind, username: str | None =
         raise UsageError(
             f"Anyone can have a site under {wide}. Give the secret's own, such as example.{wide}."
         )
-    return Secret(name, bound, kind, username=_checked_username(name, username))
+    return _allowing_http(Secret(name, bound, kind, username=_checked_username(name, username)), http_host)
+
+
+def _allowing_http(secret: Secret, written: str | None) -> Secret:
+    if not (text := (written or "").strip().strip("\"'<>")):
+        return replace(secret, http_host=None)
+    url = text if "://" in text else f"http://{text}"
+    host, port = host_and_port(url)
+    if scheme_of(url) != "http" or not (host and port) or "@" in url:
+        raise UsageError(
+            "Name one host for plain HTTP, with its port unless that is 80, such as wiki.corp.example:8080."
+        )
+    if not covering({*secret.domains}, host):
+        raise UsageError(
+            f"{secret.name} belongs to {', '.join(secret.domains)}, and {host} does not. "
+            "Name a host there, or add it to the secret's domains."
+        )
+    return replace(secret, http_host=address_of(url))
 
 
 def _checked_username(name: str, written: str | None) -> str | None:
@@ -85,14 +125,15 @@ def _checked_username(name: str, written: str | None) -> str | None:
 class Vault:
     """One caller's secrets: those that are stored, and those in its variables.
 
-    Names and domains are settings. Values are credentials, and never touch the database.
+    Names, domains and references to items are settings. Values are credentials or stay in a password manager,
+    and never touch the database.
     """
 
     def __init__(self, store: Store, environment: Environment) -> None:
         self.secrets: dict[str, Secret] = {}
         """As of the last `load`."""
         self._settings, self._credentials = store.settings, Credentials(store.folder, environment.variables)
-        self._variables = environment.variables
+        self._environment, self._items = environment, ItemReader(self._credentials, environment)
         self._values: dict[str, str] = {}
         self._withheld: dict[str, KeyringUnavailable] = {}
 
@@ -101,16 +142,37 @@ class Vault:
         return sorted((await self._survey())[0].values(), key=lambda secret: secret.name)
 
     async def set(self, secret: Secret, value: str) -> None:
+        if secret.http_host:
+            self._require_user("allow a secret over HTTP")
         value = _checked(secret, value)
         await asyncio.to_thread(self._credentials.set, _KEY + secret.name, value)
-        stored = {
-            "domains": secret.domains,
-            "kind": secret.kind,
-            "username": secret.username,
-            "set_ns": time.time_ns(),
-        }
-        await self._settings.set(_KEY + secret.name, stored)
+        await self._store(secret)
         await self.load()
+
+    async def link(self, secret: Secret, reference: Reference) -> Secret:
+        """Points it to an item, once that has given a usable value. Returns it as it was stored."""
+        self._require_user("point a secret to a password manager")
+        item = await self._items.read_afresh(reference)
+        pinned = replace(reference, item=item.id, vault=item.vault, title=one_line(item.title))
+        _value_in(item, pinned, secret)
+        secret = replace(secret, item=pinned, username=_username_in(item) or secret.username)
+        if self._credentials.has(_KEY + secret.name):
+            await asyncio.to_thread(self._credentials.delete, _KEY + secret.name)
+        await self._store(secret)
+        return secret
+
+    async def allow_http(self, name: str, host: str | None) -> Secret:
+        """In place of any earlier host. None takes it back."""
+        self._require_user("allow a secret over HTTP")
+        await self._store(secret := _allowing_http(await self._stored(name), host))
+        return secret
+
+    async def save_session(self, manager: str, token: str) -> None:
+        self._require_user("save a password manager's session")
+        await self._items.save_session(manager, token)
+
+    async def forget_session(self, manager: str) -> None:
+        await self._items.forget_session(manager)
 
     async def keep_typed(self, typed: RecordingSecret) -> None:
         """Stores a password that the user typed during a recording of this caller's."""
@@ -121,20 +183,22 @@ class Vault:
         await self.set(new_secret(typed.name, [typed.domain], "password"), password.value)
 
     async def remove(self, name: str) -> None:
-        key = _KEY + name.strip().lower()
-        if key not in await self._settings.all():
-            raise UsageError(
-                f"No stored secret is named {one_line(name)!r}. `browser secrets list` shows them."
-            )
-        await asyncio.to_thread(self._credentials.delete, key)
-        await self._settings.unset(key)
-        self.secrets.pop(key.removeprefix(_KEY), None)
+        secret = await self._stored(name)
+        if not secret.item:
+            await asyncio.to_thread(self._credentials.delete, _KEY + secret.name)
+        await self._settings.unset(_KEY + secret.name)
+        self.secrets.pop(secret.name, None)
 
     async def load(self) -> None:
-        """Conceals every value, since a page may show one that this session never typed."""
+        """Conceals every value, since a page may show one that this session never typed.
+
+        A password manager may prompt, so it is asked only for a value that is needed.
+        """
         secrets, values = await self._survey()
         withheld: dict[str, KeyringUnavailable] = {}
         for name, secret in secrets.items():
+            if secret.item:
+                continue
             if name in values:
                 self._values[name] = _checked(secret, values[name])
             else:
@@ -146,18 +210,56 @@ class Vault:
         self.secrets, self._withheld = secrets, withheld
 
     async def require(self, names: Iterable[str]) -> None:
-        """Raises if the keyring withholds one of these. Any other secret may be out of reach."""
+        """Raises if the keyring or a password manager withholds one of these. Any other may be out of reach."""
         if wanted := [name.lower() for name in names]:
             await self.load()
-            if error := next(filter(None, map(self._withheld.get, wanted)), None):
-                raise error
+            for name in filter(self.secrets.__contains__, wanted):
+                await self._kept_value(self.secrets[name])
+
+    async def conceal_items(self, names: Iterable[str]) -> None:
+        """For values that a page may show, though none is to be typed now. One that is out of reach is passed over."""
+        for name in names:
+            if (secret := self.secrets.get(name.lower())) and secret.item:
+                with suppress(UsageError):
+                    await self._kept_value(secret)
 
     async def fill(self, text: str, origin: str, *, password: bool) -> str:
         """`text` with its placeholders filled in for a field at `origin`."""
-        names = {name.lower() for name in PLACEHOLDER.findall(text)}
-        await self.require(names)
+        if names := {name.lower() for name in PLACEHOLDER.findall(text)}:
+            await self.load()
         values = {name: await self._value(name, origin, password) for name in names}
         return PLACEHOLDER.sub(lambda found: values[found[1].lower()], text)
+
+    def _require_user(self, to: str) -> None:
+        if not self._environment.is_users:
+            raise UsageError(f"A task cannot {to}. Run this in a terminal of your own.")
+
+    async def _store(self, secret: Secret) -> None:
+        fields = {name: value for name, value in asdict(secret).items() if name in _STORED}
+        await self._settings.set(_KEY + secret.name, fields | {"set_ns": time.time_ns()})
+
+    async def _stored(self, name: str) -> Secret:
+        if stored := (await self._settings.all()).get(_KEY + (key := name.strip().lower())):
+            return _from_setting(key, stored)
+        raise UsageError(f"No stored secret is named {one_line(name)!r}. `browser secrets list` shows them.")
+
+    async def _kept_value(self, secret: Secret) -> str:
+        """Concealed by the time that it is returned."""
+        if error := self._withheld.get(secret.name):
+            raise error
+        if not secret.item:
+            return self._values[secret.name]
+        try:
+            item = await self._items.read(secret.item)
+            value = _value_in(item, secret.item, secret)
+        except UsageError as error:
+            raise type(error)(f"The secret {secret.name} cannot be read. {error}") from None
+        if (username := _username_in(item)) not in (None, secret.username):
+            self.secrets[secret.name] = replace(secret, username=username)
+            with suppress(UsageError):
+                if await self._stored(secret.name) == secret:  # it may have been changed during a prompt
+                    await self._store(self.secrets[secret.name])
+        return value
 
     async def _stored_value(self, name: str) -> str:
         ask = partial(self._credentials.get, _KEY + name, saved=True, variable=_VARIABLE + name.upper())
@@ -165,8 +267,11 @@ class Vault:
 
     async def _value(self, name: str, origin: str, password: bool) -> str:
         secret, host = self.secrets.get(name), host_of(origin)
-        if secret is None or not self._values[name]:
-            known = ", ".join(each for each in self.secrets if self._values[each]) or "none"
+        if error := self._withheld.get(name):
+            raise error
+        with_values = [each.name for each in self.secrets.values() if each.item or self._values[each.name]]
+        if secret is None or name not in with_values:
+            known = ", ".join(with_values) or "none"
             raise Refusal(
                 "unknown_secret",
                 f"no value is set for {one_line(name, 64)!r} (set: {known}). The user can run `browser secrets set`.",
@@ -176,47 +281,83 @@ class Vault:
             raise Refusal(
                 "secret_domain", f"{where}. Nothing was typed. Tell the user if a page asked for it."
             )
-        if scheme_of(origin) != "https" and not is_loopback(host):
-            raise Refusal("secret_domain", f"{name} is typed only over HTTPS. Open the page with https://.")
+        is_allowed = scheme_of(origin) == "http" and address_of(origin) == secret.http_host
+        if not (scheme_of(origin) == "https" or is_loopback(host) or is_allowed):
+            raise _plain_http(secret, address_of(origin))
         if secret.kind == "password" and not password:
             raise Refusal(
                 "secret_field",
                 f"{name} goes only into a password field, unless the user sets it with --any-field.",
             )
+        value = await self._kept_value(secret)  # only now, so that no other site can raise a manager's prompt
         if secret.kind != "totp":
-            return self._values[name]
-        code, seconds_left = _one_time_code(self._values[name])
+            return value
+        code, seconds_left = _one_time_code(value)
         if seconds_left < _LAST_SECONDS:
             await asyncio.sleep(seconds_left + 0.05)
-            code, _ = _one_time_code(self._values[name])
+            code, _ = _one_time_code(value)
         conceal(code, secret.placeholder)
         return code
 
     async def _survey(self) -> tuple[dict[str, Secret], dict[str, str]]:
         """The secrets, and the values that the environment gives."""
-        stored = {
-            k.removeprefix(_KEY): v for k, v in (await self._settings.all()).items() if k.startswith(_KEY)
-        }
-        secrets = {
-            name: Secret(name, tuple(each["domains"]), each["kind"], username=each.get("username"))
-            for name, each in stored.items()
-        }
+        variables, settings = self._environment.variables, await self._settings.all()
+        stored = {key.removeprefix(_KEY): each for key, each in settings.items() if key.startswith(_KEY)}
+        secrets = {name: _from_setting(name, each) for name, each in stored.items()}
         values = {}
-        for variable, value in self._variables.items():
-            if variable.startswith(_VARIABLE) and value and not variable.endswith(("_DOMAIN", "_KIND")):
-                secret = _from_variable(variable, self._variables, secrets)
+        for variable, value in variables.items():
+            if variable.startswith(_VARIABLE) and value and not variable.endswith(_SUFFIXES):
+                secret = _from_variable(variable, variables, secrets)
                 secrets[secret.name], values[secret.name] = secret, value
         return secrets, values
+
+
+def _from_setting(name: str, stored: dict[str, Any]) -> Secret:
+    return Secret(
+        name,
+        tuple(stored["domains"]),
+        stored["kind"],
+        username=stored.get("username"),
+        item=Reference(**stored["item"]) if stored.get("item") else None,
+        http_host=stored.get("http_host"),
+    )
 
 
 def _from_variable(variable: str, variables: Mapping[str, str], stored: dict[str, Secret]) -> Secret:
     name = variable.removeprefix(_VARIABLE).lower()
     known = stored.get(name, Secret(name, ()))
-    domains = variables.get(f"{variable}_DOMAIN") or ",".join(known.domains)
+    own_domains = variables.get(f"{variable}_DOMAIN")
     kind = kind_named(variables.get(f"{variable}_KIND") or known.kind)
-    if not domains:
+    if not (domains := own_domains or ",".join(known.domains)):
         raise UsageError(f"{variable} needs its domain. Set {variable}_DOMAIN too.")
-    return replace(new_secret(name, [domains], kind, known.username), from_environment=True)
+    http_host = variables.get(f"{variable}_HTTP_HOST") or (None if own_domains else known.http_host)
+    return replace(new_secret(name, [domains], kind, known.username, http_host), from_environment=True)
+
+
+def _plain_http(secret: Secret, address: str) -> Refusal:
+    also = f", and over HTTP at {secret.http_host}" if secret.http_host else ""
+    how = (
+        f"set {_VARIABLE}{secret.name.upper()}_HTTP_HOST={address}"
+        if secret.from_environment
+        else f"run `browser secrets allow-http {secret.name} {address}`"
+    )
+    return Refusal(
+        "secret_domain",
+        f"{secret.name} is typed only over HTTPS{also}. Open the page with https://. "
+        f"If this is an intranet host that has none, the user can {how}.",
+    )
+
+
+def _value_in(item: Item, reference: Reference, secret: Secret) -> str:
+    value = item.value(reference, is_code=secret.kind == "totp")
+    if value.startswith("otpauth:") and secret.kind != "totp":
+        raise UsageError("That field holds the key to one-time codes. Set the secret with --totp.")
+    conceal(value := _checked(secret, value), secret.placeholder)
+    return value
+
+
+def _username_in(item: Item) -> str | None:
+    return one_line(item.username, _LONGEST_USERNAME) or None
 
 
 def _checked(secret: Secret, value: str) -> str:

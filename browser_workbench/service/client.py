@@ -32,6 +32,7 @@ from .caller import current_caller, default_state_folder
 from .routing import RoutedClient, ServiceUse
 
 if TYPE_CHECKING:
+    from ..policy.password_managers.items import Reference
     from ..policy.secrets import Secret
     from ..protocol.activity import Activity
     from ..protocol.environment import Environment
@@ -425,6 +426,16 @@ class Secrets(Protocol):
     async def list(self) -> list[Secret]: ...
 
     async def set(self, secret: Secret, value: str) -> None: ...
+
+    async def link(self, secret: Secret, reference: Reference) -> Secret:
+        """Points it to a password manager's item, which is read now. Returns it as it was stored."""
+
+    async def allow_http(self, name: str, host: str | None) -> Secret: ...
+
+    async def save_session(self, manager: str, token: str) -> None:
+        """For the runs whose variables hold no session of that password manager's."""
+
+    async def forget_session(self, manager: str) -> None: ...
 
     async def keep_typed(self, typed: RecordingSecret) -> None:
         """Stores a password that the user typed during a recording that was submitted here."""

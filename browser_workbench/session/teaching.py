@@ -119,10 +119,12 @@ class Demonstration:
 
     async def _concealed(self, text: str, field: SecretField, label: str) -> str:
         """What stands for it in the log."""
-        host, stored = host_of(field.origin), await self._context.guard.vault.list()
+        vault = self._context.guard.vault
+        host, stored = host_of(field.origin), await vault.list()
         taken = {secret.name for secret in stored}
         if field.kind == "password":
             self._then.pages.login_watch.password_typed(field.origin)
+            await vault.conceal_items(each.name for each in stored if covering({*each.domains}, host))
             mask = await note_shown(self._context, text, field.origin)
             if TYPED_NAME.fullmatch(typed := PLACEHOLDER.sub(r"\1", mask)):
                 # A second try in the same field takes the place of the first.

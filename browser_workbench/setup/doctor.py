@@ -15,6 +15,7 @@ from ..browsers.managed import check_chromium
 from ..models.factory import try_choice
 from ..models.keys import check_choice
 from ..policy.credentials import Credentials, withheld
+from ..policy.password_managers.items import LABELS
 from ..protocol.environment import Environment
 from ..protocol.options import RunOptions
 from ..protocol.sessions import BrowserStatus
@@ -87,6 +88,8 @@ async def _examine_with(
     yield await finding_of(
         "keyring", asyncio.to_thread(examine_keyring, Credentials(state, environment.variables))
     )
+    async for finding in _password_managers(runtime, environment):
+        yield finding
     yield await finding_of("leftovers", _leftovers(runtime, environment, service))
     yield Finding("error log", "ok", _error_log(state))
 
@@ -145,6 +148,24 @@ async def _model(options: RunOptions, environment: Environment) -> Verdict:
             f"{options.model} did not answer in {_MODEL_TIMEOUT_S} s. Check the network and --base-url.",
         )
     return "ok", f"{options.model} answers"
+
+
+async def _password_managers(runtime: Runtime, environment: Environment) -> AsyncIterator[Finding]:
+    """One finding for each that a secret points to."""
+    vault = runtime.approvals.vault(environment)
+
+    async def read(names: list[str]) -> Verdict:
+        await vault.require(names)
+        return "ok", f"gives {', '.join(names)}"
+
+    try:
+        secrets = await vault.list()
+    except WorkbenchError as error:
+        yield Finding("secrets", "problem", str(error))
+        return
+    for manager in LABELS:
+        if names := [each.name for each in secrets if each.item and each.item.manager == manager]:
+            yield await finding_of(manager, read(names))
 
 
 def examine_keyring(credentials: Credentials) -> Verdict:

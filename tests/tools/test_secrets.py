@@ -166,6 +166,8 @@ def test_the_command_line_sets_lists_and_removes(cli, tmp_path):
             "kind": "password",
             "from_environment": False,
             "username": "ann",
+            "item": None,
+            "http_host": None,
         }
     ]
     holders = [

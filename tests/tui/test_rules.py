@@ -40,7 +40,7 @@ async def test_a_secret_is_added_unseen_and_removed(tmp_path, chat):
         assert (
             await vault.fill("<secret>bank</secret>", "https://bank.test", password=True) == "correct horse "
         )
-        await bench.press("up", "ctrl+d")
+        await bench.press("ctrl+d")
         await bench.sees("Remove this secret?")
         await bench.press("enter")
         await bench.sees("❯ Add a secret")

@@ -79,21 +79,100 @@ def set_secret(
         bool, typer.Option("--totp", help="The value is a set-up key; the current code is typed.")
     ] = False,
     username: Annotated[
-        str | None, typer.Option(help="The account's name, which the agent is told.", show_default=False)
+        str | None,
+        typer.Option(
+            help="The account's name, which the agent is told. An item's own wins.", show_default=False
+        ),
+    ] = None,
+    item: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="ITEM",
+            help="Leave the value in a password manager: 1password:ITEM, op://VAULT/ITEM or bitwarden:ITEM.",
+        ),
+    ] = None,
+    allow_http: Annotated[
+        str | None,
+        typer.Option(metavar="HOST[:PORT]", help="Also type it over plain HTTP, at this one host."),
     ] = None,
 ) -> Coroutine[Any, Any, None]:
-    """Store a secret. Its value is read from a hidden prompt, or from standard input."""
+    """Store a secret. Its value is read from a hidden prompt or standard input, unless --from names an item."""
+    from ...policy.password_managers.items import reference_in
     from ...policy.secrets import new_secret
 
-    secret = new_secret(name, domain, "totp" if totp else "any-field" if any_field else "password", username)
-    value = read_hidden(f"Value of {secret.name}")  # before the event loop, which would hold back Ctrl+C
+    secret = new_secret(
+        name, domain, "totp" if totp else "any-field" if any_field else "password", username, allow_http
+    )
+    reference = None if item is None else reference_in(item)
+    # Before the event loop, which would hold back Ctrl+C.
+    value = "" if reference else read_hidden(f"Value of {secret.name}")
 
     async def store_it() -> None:
         async with open_client() as client:
-            await client.secrets(current_environment()).set(secret, value)
-        print(f"Stored {secret.placeholder} for {', '.join(secret.domains)} ({secret.use}).", file=sys.stderr)
+            vault, stored = client.secrets(current_environment()), secret
+            if reference:
+                stored = await vault.link(secret, reference)
+            else:
+                await vault.set(secret, value)
+        account = f" as {stored.username}" if stored.username else ""
+        where = f"{', '.join(stored.domains)}{account}"
+        print(f"Stored {stored.placeholder} for {where} ({stored.details}).", file=sys.stderr)
 
     return store_it()
+
+
+@secrets.command("allow-http")
+@command
+async def allow_plain_http(
+    name: SecretName, host: Annotated[str, typer.Argument(metavar="HOST[:PORT]|off")]
+) -> None:
+    """Let a secret be typed over plain HTTP at one intranet host, and none of its subdomains."""
+    async with open_client() as client:
+        secret = await client.secrets(current_environment()).allow_http(name, None if host == "off" else host)
+    if secret.http_host:
+        said = f"may be typed at http://{secret.http_host}, where anyone on that network can read it."
+    else:
+        said = "is typed only over HTTPS."
+    print(f"{secret.placeholder} {said}", file=sys.stderr)
+
+
+session = typer.Typer(help="A password manager's session, for schedules and cron.", no_args_is_help=True)
+secrets.add_typer(session, name="session")
+
+Manager = Annotated[str, typer.Argument(metavar="1password|bitwarden")]
+
+
+@session.command("save")
+@command
+def save_session(manager: Manager) -> Coroutine[Any, Any, None]:
+    """Keep BW_SESSION or OP_SERVICE_ACCOUNT_TOKEN as a key is kept. If it is not set, it is asked for."""
+    from ...policy.password_managers.items import LABELS, manager_named
+    from ...policy.password_managers.reader import session_variable
+
+    variable = session_variable(manager := manager_named(manager))
+    token = current_environment().get(variable) or read_hidden(variable)
+
+    async def store_it() -> None:
+        async with open_client() as client:
+            await client.secrets(current_environment()).save_session(manager, token)
+        print(
+            f"Runs with no {variable} now use this one. It opens all that it can read in {LABELS[manager]}, "
+            f"until `browser secrets session forget {manager}`.",
+            file=sys.stderr,
+        )
+
+    return store_it()
+
+
+@session.command("forget")
+@command
+async def forget_session(manager: Manager) -> None:
+    """Delete the saved one."""
+    from ...policy.password_managers.items import manager_named
+
+    async with open_client() as client:
+        await client.secrets(current_environment()).forget_session(manager_named(manager))
 
 
 @secrets.command("list")
@@ -109,9 +188,8 @@ async def list_secrets(as_json: AsJson = False) -> None:
     else:
         width = max(len(each.name) for each in found)
         for each in found:
-            source = ", from the environment" * each.from_environment
             account = f"  as {each.username}" if each.username else ""
-            print(f"{each.name:{width}}  {', '.join(each.domains)}{account}  ({each.use}{source})")
+            print(f"{each.name:{width}}  {', '.join(each.domains)}{account}  ({each.details})")
 
 
 @secrets.command("remove")

@@ -13,6 +13,7 @@ from ...models.keys import ProviderKey, check_choice
 from ...models.providers import key_hint, split_choice, url_of
 from ...policy.grants import lasting_grants
 from ...policy.mcp_servers import read_servers
+from ...policy.password_managers.items import ManagerError
 from ...policy.restrictions import Restrictions, covering
 from ...policy.secrets import Secret, Vault
 from ...protocol.environment import Environment
@@ -181,7 +182,10 @@ async def _secrets_of(
         raise UsageError(
             f"The secret {shown} is {where}. Save it with `browser secrets set {shown} --domain {domains}`."
         )
-    await vault.require(names)
+    try:
+        await vault.require(names)
+    except ManagerError as error:
+        raise UsageError(f"A schedule's runs do not have this shell's sessions. {error}") from None
     return [vault.secrets[name] for name in names]
 
 

@@ -18,7 +18,7 @@ from ...util.redaction import redact
 _HARMLESS = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY"
     r"|XDG_[A-Z_]+|DBUS_SESSION_BUS_ADDRESS|SSL_CERT_(FILE|DIR)|(?i:(https?|all|no)_proxy)"
-    r"|(LEXMOUNT|BROWSER_USE)_BASE_URL"
+    r"|(LEXMOUNT|BROWSER_USE)_BASE_URL|OP_(ACCOUNT|CONFIG_DIR)|BITWARDENCLI_APPDATA_DIR"
 )
 _PINNED = ("browser", "profile", "allow", "dangerously_unrestricted", "cwd")
 """Stored even at their defaults, so that no later setting moves a schedule to another browser, or grants it more."""

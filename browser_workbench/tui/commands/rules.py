@@ -1,8 +1,12 @@
 """/permissions, /secrets and /domains."""
 
+from dataclasses import replace
+
+from ...policy.password_managers.items import LABELS, reference_in
 from ...policy.restrictions import DOMAIN_OPTIONS, domains_in, parse_domains
-from ...policy.secrets import kind_named, new_secret
+from ...policy.secrets import Secret, kind_named, new_secret
 from ...protocol.options import KINDS
+from ...service.client import Secrets
 from ...util.errors import UsageError
 from ..app import Command, Workbench
 from ..menu import Row
@@ -42,36 +46,66 @@ async def permissions(app: Workbench, argument: str) -> None:
 
 async def secrets(app: Workbench, argument: str) -> None:
     vault = app.client.secrets(app.caller().environment)
-
-    async def store(values: dict[str, str]) -> None:
-        await vault.set(
-            new_secret(values["name"], [values["domain"]], kind_named(values["kind"]), values["username"]),
-            values["value"],
-        )
-
     while True:
-        rows = [Row(each, each.name, ", ".join(each.domains), each.use) for each in await vault.list()]
+        rows = [Row(each, each.name, _where(each), each.use) for each in await vault.list()]
+        adding = [Row("value", "Add a secret..."), Row("item", "Add from a password manager...")]
         intro = "The agent types these by name, on their own domain only, and never sees them."
-        picker = Picker(
-            "Secrets",
-            [*rows, Row(None, "Add a secret...")],
-            intro=intro,
-            actions=[Action("ctrl+d", "remove")],
-        )
-        if not (picked := await app.show(picker)):
+        actions = [Action("ctrl+d", "remove"), Action("ctrl+o", "allow HTTP")]
+        if not (picked := await app.show(Picker("Secrets", [*rows, *adding], intro=intro, actions=actions))):
             return
-        secret = picked.value
+        secret = picked.value if isinstance(picked.value, Secret) else None
         if not picked.action:
-            fields = [
-                Field("name", "Name", secret.name if secret else "", "github"),
-                Field("domain", "Domain", ", ".join(secret.domains) if secret else "", "github.com"),
-                Field("username", "User name, if any", secret and secret.username or "", required=False),
-                Field("value", "Value", masked=True),
-                Field("kind", "Kind: password, any-field or totp", secret.kind if secret else "password"),
-            ]
-            await app.show(Form("Set a secret", fields, check=store))
+            await app.show(
+                _secret_form(vault, secret, bool(secret.item) if secret else picked.value == "item")
+            )
+        elif secret and picked.action == "allow HTTP":
+            await app.show(_http_form(vault, secret))
         elif secret and await app.confirm("Remove this secret?", secret.name, yes="Remove"):
             await vault.remove(secret.name)
+
+
+def _where(secret: Secret) -> str:
+    manager = f"in {LABELS[secret.item.manager]}" if secret.item else ""
+    parts = (", ".join(secret.domains), secret.username, manager, secret.http_host and "HTTP too")
+    return " · ".join(filter(None, parts))
+
+
+def _secret_form(vault: Secrets, old: Secret | None, is_item: bool) -> Form:
+    async def store(values: dict[str, str]) -> None:
+        kind = kind_named(values["kind"])
+        secret = new_secret(values["name"], [values["domain"]], kind, values.get("username"))
+        if old and (old.name, old.domains) == (secret.name, secret.domains):
+            secret = replace(secret, http_host=old.http_host)
+        if old and old.item and old.item.written == values["item"]:
+            secret = replace(secret, username=old.username)
+        if is_item:
+            await vault.link(secret, reference_in(values["item"]))
+        else:
+            await vault.set(secret, values["value"])
+
+    item = Field("item", "Item", old.item.written if old and old.item else "", "bitwarden:GitHub")
+    account = Field("username", "User name", (old and old.username) or "", "if any", required=False)
+    fields = [
+        Field("name", "Name", old.name if old else "", "github"),
+        Field("domain", "Domain", ", ".join(old.domains) if old else "", "github.com"),
+        *([item] if is_item else [account, Field("value", "Value", masked=True)]),
+        Field("kind", "Kind", old.kind if old else "password"),
+    ]
+    about_item = "The value stays in its item: 1password:NAME, op://VAULT/NAME or bitwarden:NAME. " * is_item
+    intro = f"{about_item}The kind is password, any-field or totp."
+    return Form("Set a secret", fields, intro=intro, check=store, compact=True)
+
+
+def _http_form(vault: Secrets, secret: Secret) -> Form:
+    async def store(values: dict[str, str]) -> None:
+        await vault.allow_http(secret.name, values["host"])
+
+    intro = "For an intranet host with no HTTPS. Anyone on that network can read what is typed there."
+    example = f"{secret.domains[0]}:8080"
+    field = Field(
+        "host", "One host and its port, or nothing", secret.http_host or "", example, required=False
+    )
+    return Form(f"Allow {secret.name} over plain HTTP", [field], intro=intro, check=store)
 
 
 async def domains(app: Workbench, argument: str) -> None:
