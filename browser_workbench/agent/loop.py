@@ -31,6 +31,7 @@ from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..tools.results import checked_result
 from ..util.bundled import prompt
+from .attachments import Attachments
 from .calls import STOPPED_AT, TOLD_AT, Repeats, run_calls
 from .compaction import Compactor
 from .context import FOLDED, Context
@@ -74,6 +75,7 @@ class Agent:
         self._system = prompt("system")
         self._version = hashlib.sha256(self._system.encode()).hexdigest()[:12]
         self._situation = Situation(dispatcher.context)
+        self._attachments = Attachments(dispatcher)
         self._seq = self._useless_answers = 0
         self._chosen: ModelChosen | None = None
         self._model: Model | None = None
@@ -90,6 +92,7 @@ class Agent:
 
     async def _take_turns(self) -> Ending:
         if self._model is None:
+            await self._attachments.take()  # first, so that a resume offers the same tools as before
             await tell_of_watch(self._dispatcher.context)
             await self._catch_up()
             self._toolbox.load_groups_of(tool.name for tool in self._context.config.tools)
@@ -111,6 +114,7 @@ class Agent:
         while True:
             with self._limits.waiting():
                 await self._steering.before_turn()
+            await self._attachments.take()
             await self._situation.tell(self._context.notes)
             await self._catch_up()
             if stop := self._limits.reached():

@@ -76,7 +76,7 @@ def _additions(document: Any, page: Any) -> Iterator[str]:
         raw.FPDFPage_CloseAnnot(annotation)
 
 
-def _needs_picture(page: Any, text: str) -> bool:
+def _needs_picture(page: Any, text: str, has_figure: bool) -> bool:
     """Whether its text is not what a person would read on it."""
     letters = "".join(text.split())
     if not letters:
@@ -86,8 +86,10 @@ def _needs_picture(page: Any, text: str) -> bool:
         > len(letters) / 4
     ):
         return True  # its fonts do not say which letters they draw
-    if len(letters) > _CAPTION:
-        return False
+    return len(letters) <= _CAPTION and has_figure
+
+
+def _has_figure(page: Any) -> bool:
     covered = shapes = 0
     for each in page.get_objects():
         shapes += each.type == raw.FPDF_PAGEOBJ_PATH
@@ -106,7 +108,8 @@ def _read(document: Any) -> Iterator[dict[str, Any]]:
             page = document[index]
             # PDFium joins a word that a line's end has split, and marks the hyphen so.
             text = page.get_textpage().get_text_range(errors="replace").replace("\ufffe", "-")
-            needs_picture = _needs_picture(page, text)
+            has_figure = _has_figure(page)
+            needs_picture = _needs_picture(page, text, has_figure)
             text = "\n".join(filter(None, [text.strip(), *_additions(document, page)]))
             page.close()
         except pdfium.PdfiumError:
@@ -115,7 +118,7 @@ def _read(document: Any) -> Iterator[dict[str, Any]]:
         if (room := room - len(text)) < 0:
             yield {"error": "too_large"}
             return
-        yield {"text": text, "needs_picture": needs_picture}
+        yield {"text": text, "needs_picture": needs_picture, "has_figure": has_figure}
 
 
 def _draw(document: Any, number: int) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 
 from ..util.files import expanded
+from ..util.mentions import dropped_files, mention_of
 from ..util.redaction import redact
 from ..util.text import printable
 from ..views.wording import counted
@@ -58,13 +59,14 @@ def files_for(typed: str) -> list[Row]:
         for entry in itertools.islice(entries, _MOST):
             if start.startswith(".") or not entry.name.startswith("."):
                 path, is_folder = folder + slash + entry.name, entry.is_dir()
-                quote = '"' if " " in path else ""
-                value = f"@{quote}{path}/" if is_folder else f"@{quote}{path}{quote} "
+                # A folder's quote stays open for the name that follows.
+                value = mention_of(f"{path}/").removesuffix('"') if is_folder else f"{mention_of(path)} "
                 rows.append(Row(value, entry.name + "/" * is_folder))
     return matching(sorted(rows, key=lambda row: row.label.casefold()), start)
 
 
 _FOLDED_FROM_LINES, _FOLDED_FROM_CHARACTERS = 8, 1000
+_COMMAND = re.compile(r"/[\w-]+\s")
 _TOKEN = re.compile(r"\[Paste \d+: [\d,]+ \w+\]")
 
 
@@ -122,7 +124,17 @@ class Composer(TextArea):
         event.stop()
         event.prevent_default()
         text = printable(re.sub(r"\r\n?", "\n", event.text))
-        self.replace(self._folded(text), *self.selection, maintain_selection_offset=False)
+        self.replace(
+            self._as_mentions(text) or self._folded(text), *self.selection, maintain_selection_offset=False
+        )
+
+    def _as_mentions(self, pasted: str) -> str:
+        """For files that were dropped on the terminal. A command takes their paths as they are."""
+        before = self.get_text_range((0, 0), min(self.selection))
+        if _COMMAND.match(before) or not (files := dropped_files(pasted)):
+            return ""
+        mentions = " ".join(map(mention_of, files)) + " "
+        return mentions[1:] if before.endswith("@") else " " * bool(before[-1:].strip()) + mentions
 
     def _folded(self, text: str) -> str:
         lines = len(text.splitlines())

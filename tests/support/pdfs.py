@@ -2,6 +2,7 @@
 
 import io
 
+from PIL import Image
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
@@ -33,3 +34,20 @@ def once(body, media_type="application/pdf", **headers):
 
 def words_in(path):
     return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+
+
+def scan_of(*colours):
+    """A page for each, which is one picture of that colour."""
+    first, *others = (Image.new("RGB", (200, 280), colour) for colour in colours)
+    first.save(file := io.BytesIO(), "PDF", save_all=True, append_images=others)
+    return file.getvalue()
+
+
+def joined(*pdfs, **encryption):
+    writer = PdfWriter()
+    for each in pdfs:
+        writer.append(io.BytesIO(each))
+    if encryption:
+        writer.encrypt(**encryption)
+    writer.write(file := io.BytesIO())
+    return file.getvalue()

@@ -71,6 +71,20 @@ def terminal(monkeypatch):
         opened("kill-server")
 
 
+def test_a_dropped_file_is_attached(terminal, chat, tmp_path):
+    (dropped := tmp_path / "work" / "my list.txt").write_text("Two lamps")
+    terminal.open()
+    terminal.sees("Tell the browser what to do...")
+    terminal("send-keys", "Order")
+    terminal.sees("❯ Order")
+    terminal.paste(f"'{dropped}' ")
+    terminal.sees('@"')
+    chat.script("Ordered.")
+    terminal("send-keys", "Enter")
+    terminal.sees("Attached my list.txt (1 line)", "Ordered.")
+    assert "Two lamps" in str(chat.requests[0])
+
+
 def test_keys_paste_resize_and_exit(terminal, chat, tmp_path):
     (tmp_path / "work" / "my people.csv").touch()
     terminal.open()

@@ -64,7 +64,7 @@ class ApplyPatch(Arguments):
 
 def tools() -> list[AnyTool]:
     return [
-        Tool(ReadFile, _read, group="workspace", read_only=True),
+        Tool(ReadFile, read_file, group="workspace", read_only=True),
         Tool(ListFiles, _list, group="workspace", read_only=True),
         Tool(SearchFiles, _search, group="workspace", read_only=True),
         Tool(ViewImage, _view, group="workspace", read_only=True),
@@ -73,7 +73,7 @@ def tools() -> list[AnyTool]:
     ]
 
 
-async def _read(context: ToolContext, wanted: ReadFile) -> Reply:
+async def read_file(context: ToolContext, wanted: ReadFile) -> Reply:
     path = await context.guard.check_path(wanted.path)
     extent = Extent(max(1, wanted.offset), wanted.column, wanted.page, wanted.sheet or None, wanted.limit)
     excerpt = await reading.excerpt_of(path, extent, context.caller.environment)

@@ -31,6 +31,7 @@ class Page:
     text: str
     needs_picture: bool = False
     """Its text is not what a person would read on it, as with a scan."""
+    has_figure: bool = False
     is_damaged: bool = False
 
 

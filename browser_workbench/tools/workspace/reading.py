@@ -114,11 +114,12 @@ async def rows_of(path: Path, sheet: str | None = None) -> list[list[str]]:
     """The rows of a CSV file or of a sheet that hold anything, the header included. Redacted, and of one width."""
     data, kind = await asyncio.to_thread(_opened, path)
     if kind == "xlsx":
-        from .sheets import shown_lines, title_of
+        from .sheets import only_title, shown_lines, title_of
 
-        return await asyncio.to_thread(
-            _in_workbook, data, lambda book: _rows(shown_lines(book, title_of(book, sheet)))
-        )
+        def rows_in(book: "Sheets") -> list[list[str]]:
+            return _rows(shown_lines(book, only_title(book) if sheet is None else title_of(book, sheet)))
+
+        return await asyncio.to_thread(_in_workbook, data, rows_in)
     if kind == "pdf" or sheet is not None:
         raise Refusal("invalid_arguments", "only CSV and xlsx files have rows, and only xlsx has sheets.")
     try:
@@ -186,7 +187,9 @@ def _rows(lines: Iterable[Line], room: int = _MOST_CHARACTERS) -> list[list[str]
         width, room = max(width, len(line.cells)), room - sum(map(len, line.cells))
         if width * len(rows) > room:
             raise Refusal("too_large", f"its cells have over {_MOST_CHARACTERS:,} characters. Split it.")
-    return redacted([row + [""] * (width - len(row)) for row in rows])
+    used = {place for row in rows for place, cell in enumerate(row) if cell}
+    columns = slice(min(used, default=0), max(used, default=0) + 1)  # without the empty ones at either side
+    return redacted([(row + [""] * (width - len(row)))[columns] for row in rows])
 
 
 def _text_excerpt(data: bytes, extent: Extent) -> Excerpt:
@@ -219,12 +222,16 @@ def _pdf_lines(pages: list[pdfs.Page], pictured: str) -> list[tuple[int, str]]:
     """Each with its page's number. A page's first line is its heading."""
     lines = []
     for number, page in enumerate(pages, 1):
-        state = (
-            pictured if page.needs_picture else "damaged" if page.is_damaged else "" if page.text else "blank"
-        )
+        state = pictured if page.needs_picture else _state_of(page)
         heading = f"(page {number}: {state})" if state else f"(page {number})"
         lines += [(number, line) for line in (heading, *safe_lines(page.text))]
     return lines
+
+
+def _state_of(page: pdfs.Page) -> str:
+    if not page.text:
+        return "damaged" if page.is_damaged else "blank"
+    return "it also has a figure, which `view_image` shows" * page.has_figure
 
 
 async def _pdf_excerpt(data: bytes, extent: Extent, environment: Environment) -> Excerpt:

@@ -38,6 +38,14 @@ def title_of(sheets: Sheets, wanted: str | None) -> str:
     return alike[0]
 
 
+def only_title(sheets: Sheets) -> str:
+    """For code, which would not notice that it got the cover sheet."""
+    filled_in = [title for title in sheets.visible if next(shown_lines(sheets, title), None)]
+    if len(filled_in) > 1:
+        raise Refusal("ambiguous", f"it has several sheets. Choose one as `sheet`: {_listed(sheets)}.")
+    return filled_in[0] if filled_in else title_of(sheets, None)
+
+
 def shown_lines(sheets: Sheets, title: str) -> Iterator[Line]:
     """Hidden rows are among them, and say so."""
     hidden = sheets.hidden_columns(title)

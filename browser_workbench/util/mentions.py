@@ -1,0 +1,110 @@
+"""`@file` in the user's words."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+# Chinese, Japanese and Korean set no space around a name, so their characters end one.
+_LETTER = r"[^\W\u2e80-\ud7ff\uf900-\uffff]"
+_SIGN = rf"(?<!{_LETTER})(?<![@/\\.=+~%-])@(?=[^\s@])"
+_END = rf"(?<=\S)(?!{_LETTER}|[/\\@{{]|[.+-]{_LETTER})"
+_QUOTED = re.compile(r'"([^"\n]+)"|"([^"\n]+?/)(?!\S)|“([^”\n]+)”|\'([^\'\n]+)\'|`([^`\n]+)`')
+_WORDS = re.compile(r"(?:\\ |\S)+(?: +[^\s@]\S*){0,8}")
+_FIRST_WORD = re.compile(r"(?:\\ |\S)+")
+_SUFFIX = re.compile(r"\.\w+$")
+_PLAINLY_A_FILE = re.compile(
+    r"^(?:~|\.\.?)?/\S|^[^@]+\.(?:txt|md|csv|tsv|jsonl?|xml|html|ya?ml|log|pdf|xls[xm]?|docx?|png|jpe?g|gif|webp|heic|tiff?)$",
+    re.IGNORECASE,
+)
+"""Only for telling of a file that is not there. One that is there may have any name."""
+_LONGEST_PATH = 1024
+_MOST_SIGNS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    start: int
+    end: int
+    written: str
+    """The path, without its quotes and escapes."""
+    exists: bool
+
+
+def mention_of(path: str) -> str:
+    """How to write it so that it is read back whole."""
+    if re.fullmatch(r"[\w./~+-]*[\w/]", path):
+        return f"@{path}"
+    return f"@“{path}”" if '"' in path else f'@"{path}"'
+
+
+def mentions_in(words: str, locate: Callable[[str], Path]) -> list[Mention]:
+    """An address, or a handle such as `@ada`, is none. `locate` says where a written path leads."""
+    found: list[Mention] = []
+    for sign in islice(re.finditer(_SIGN, words), _MOST_SIGNS) if "@" in words else ():
+        if found and sign.start() < found[-1].end:
+            continue
+        rest = words[sign.end() : sign.end() + _LONGEST_PATH]
+        there = next((each for each in _readings(rest) if _is_there(each[1], locate)), None)
+        if reading := there or _missing(rest):
+            found.append(Mention(sign.start(), sign.end() + reading[0], reading[1], exists=bool(there)))
+    return found
+
+
+def with_full_paths(words: str, locate: Callable[[str], Path]) -> str:
+    """For words that will be read in another folder."""
+    for each in reversed(mentions_in(words, locate)):
+        if each.exists and not each.written.startswith(("/", "~/")):
+            words = words[: each.start] + mention_of(str(locate(each.written))) + words[each.end :]
+    return words
+
+
+def dropped_files(pasted: str) -> list[str]:
+    """A terminal pastes the full paths of files that are dropped on it: bare, quoted for a shell, or as URLs."""
+    if len(pasted) > 20 * _LONGEST_PATH:
+        return []
+    readings = [pasted.strip().splitlines()]
+    with suppress(ValueError):
+        readings.append(shlex.split(pasted))
+    for words in readings:
+        paths = [unquote(each[7:]) if each.startswith("file:///") else each for each in words]
+        with suppress(OSError):
+            if all(Path(each).is_absolute() and Path(each).is_file() for each in paths):
+                return paths
+    return []
+
+
+def _readings(rest: str) -> Iterator[tuple[int, str]]:
+    """What may be the path, longest first, each with its length as written."""
+    if quoted := _QUOTED.match(rest):
+        yield quoted.end(), quoted[quoted.lastindex or 0]
+    elif words := _WORDS.match(rest):
+        for end in reversed([each.end() for each in re.finditer(_END, words[0])]):
+            # Without quotes, only a suffix shows that a name goes on past a space.
+            if _FIRST_WORD.fullmatch(written := rest[:end]) or _SUFFIX.search(written):
+                yield from ((end, each) for each in dict.fromkeys((written, _unescaped(written))))
+
+
+def _unescaped(written: str) -> str:
+    return re.sub(r"\\(\W)", r"\1", written)
+
+
+def _is_there(written: str, locate: Callable[[str], Path]) -> bool:
+    """A folder needs a slash, since many a handle is also a folder's name."""
+    with suppress(OSError, ValueError, RuntimeError):
+        path = locate(written)
+        return path.is_file() or ("/" in written and written.strip("/") != "" and path.is_dir())
+    return False
+
+
+def _missing(rest: str) -> tuple[int, str] | None:
+    if quoted := _QUOTED.match(rest):
+        length, written = quoted.end(), quoted[quoted.lastindex or 0]
+    else:
+        word = _FIRST_WORD.findall(rest)[0].rstrip(".,;:!?)]}\"'”’`")
+        length, written = len(word), _unescaped(word)
+    return (length, written) if _PLAINLY_A_FILE.search(written) else None
