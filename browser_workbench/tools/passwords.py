@@ -215,7 +215,7 @@ async def _filled(context: ToolContext, text: str, field: Field) -> str:
             await _check_use(context, password, field)
             values[name] = password.value
             continue
-        await context.guard.vault.require([name])
+        await context.guard.vault.load()
         if TYPED_NAME.fullmatch(name) and name not in context.guard.vault.secrets:
             raise Refusal(
                 "unknown_secret",

@@ -68,6 +68,7 @@ async def test_an_item_is_read_for_its_own_site_alone_and_never_comes_back(
     assert code_of(await hands.on("Password", "type", text=WIKI)) == "secret_domain"
     await hands("navigate", url=site.url)
     assert code_of(await hands.on("User", "type", text=WIKI)) == "secret_field"
+    assert len(managers.calls) == set_up
     for _ in range(2):
         await hands.on("Password", "type", text=WIKI)
     await hands.on('"Go"')
