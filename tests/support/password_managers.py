@@ -42,6 +42,9 @@ class Managers:
     def hold(self, *items, fault=None):
         (self.folder / "items").write_text(json.dumps({"items": items, "fault": fault}))
 
+    def approve(self):
+        (self.folder / "approved").touch()
+
     def unlock(self):
         for name in ("BW_SESSION", "OP_SESSION_corp"):
             self._monkeypatch.setenv(name, SESSION)
@@ -126,9 +129,9 @@ if __name__ == "__main__":
     with open(f"{home}/calls", "a") as calls, open(f"{home}/items") as held:  # noqa: PTH123
         print(json.dumps({"words": sys.argv[2:], "variables": [*os.environ], "pid": os.getpid()}), file=calls)
         state = json.load(held)
+    while state["fault"] == "prompt" and not os.access(f"{home}/approved", os.F_OK):
+        time.sleep(0.02)
     match state["fault"]:
-        case "prompt":
-            time.sleep(600)
         case "crash":
             print(PASSWORD)
             sys.exit(f"panic: {PASSWORD}")

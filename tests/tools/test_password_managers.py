@@ -22,7 +22,8 @@ from browser_workbench.util.redaction import redact
 from tests.support.chat import call
 from tests.support.password_managers import KEY, PASSWORD, SESSION, VAULT_ID, Managers, bw_id, login, op_id
 from tests.support.passwords import holders_of
-from tests.support.rules import code_of, is_gone
+from tests.support.rules import code_of, context_of, is_gone
+from tests.support.waiting import until
 
 WIKI = "<secret>wiki</secret>"
 BOTH = pytest.mark.parametrize("manager", ["1password", "bitwarden"])
@@ -81,6 +82,30 @@ async def test_an_item_is_read_for_its_own_site_alone_and_never_comes_back(
     assert redact(SESSION) == "***"
     for value in ("tr0ub4dor", SESSION):
         assert holders_of(value, shared_runtime.store.folder) == []
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "typed"),
+    [("chat.focus()", [PASSWORD, ""]), ("pass.disabled = true; chat.focus()", ["", ""])],
+)
+async def test_a_value_that_waited_for_a_prompt_goes_into_no_other_field(
+    sessions, shared_runtime, managers, site, meanwhile, typed
+):
+    await link(shared_runtime.store, "1password:Wiki")
+    managers.hold(login("Wiki"), fault="prompt")
+    hands = await sessions()
+    await hands.open("<input id=pass type=password aria-label=Password><input id=chat>")
+    page = context_of(hands).pages.connected.current.session
+
+    async def evaluate(code):
+        return (await page.send("Runtime.evaluate", {"expression": code, "returnByValue": True}))["result"]
+
+    typing = asyncio.create_task(hands.on("Password", "type", text=WIKI))
+    await until(lambda: len(managers.calls) == 2, 30)
+    await evaluate(meanwhile)
+    managers.approve()
+    await typing
+    assert (await evaluate("[pass.value, chat.value]"))["value"] == typed
 
 
 @BOTH

@@ -173,6 +173,7 @@ async def _text_for(
             text, Appended(*about, field.value) if append and field.value else Field(*about)
         )
         if is_secret := revealed != text:
+            await world.api.regain_focus()
             await world.api.conceal_field()
         text = revealed
     if not field.multiline and "\n" in text:

@@ -10,7 +10,7 @@ export { evidence, frameElements, hasLoaded, pageInfo, pageTitle, refsMatching, 
 export { dropPoint, isLayoutUnchanged, noteLayout } from "./drag.ts";
 export { filledPasswords } from "./fields.ts";
 export { concealField, expectChooser, fileInputKind, focusBox, focusField, focusedField, insertSecret, pick, takesDrops } from "./input.ts";
-export { copiedText, isTypedFieldConcealed, leaveField, paste } from "./input.ts";
+export { copiedText, isTypedFieldConcealed, leaveField, paste, regainFocus } from "./input.ts";
 export { showsList } from "./listMembers.ts";
 export { learnList } from "./listSearch.ts";
 export { listLoading, listTop, rewindList, scrollList, surveyList } from "./listScrolling.ts";

@@ -120,6 +120,15 @@ export const isTypedFieldConcealed = () => isConcealed(typedField());
 export const leaveField = () => (focusedElement() as HTMLElement | null)?.blur();
 export const concealField = () => typedBoxes().forEach(conceal);
 
+/** A secret may have waited for a prompt, while the page or the user moved the focus. */
+export function regainFocus() {
+  const field = typedField();
+  if (focusedElement() !== field) focusOn(field);
+  if (focusedElement() !== field) {
+    throw new Refusal("not_editable", "the field lost the focus, so the secret was not typed. Call `observe`.");
+  }
+}
+
 /** For a row of boxes that does not move the focus by itself. Answers with the box's room, or null past the last. */
 export function focusBox(index: number) {
   const box = typedBoxes().at(index);
