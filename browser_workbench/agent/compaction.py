@@ -1,6 +1,7 @@
 """Keeping the context inside the window: rarely and in large steps, since each step costs the provider's cache."""
 
 from ..models.model import Model, Overflow, Request, RetryableError, ignore_delta
+from ..models.providers import window_hint
 from ..protocol.events import Payload
 from ..protocol.events.model import ContextCompacted, ModelConfig, ModelUsage, ModelWarning
 from ..protocol.messages import AssistantMessage, FileMessage, Message, ToolResult, UserMessage
@@ -47,7 +48,7 @@ class Compactor:
         self._warned = True
         text = (
             f"The server read only {counted:,} tokens of a request of about {counted / ratio:,.0f}, so it may be "
-            f"cutting it. {self._how_to_widen()}"
+            f"cutting it. {window_hint(self._context.config.model)}"
         )
         return [ModelWarning(text=text)]
 
@@ -154,13 +155,8 @@ class Compactor:
         needed = (self._fixed_tokens() + conversation) * self._scale / _FILL
         return UsageError(
             f"The context window of {self._context.config.model} is {self.window:,} tokens, and this task needs "
-            f"at least {needed:,.0f}. {self._how_to_widen()}"
+            f"at least {needed:,.0f}. {window_hint(self._context.config.model)}"
         )
-
-    def _how_to_widen(self) -> str:
-        if self._context.config.model.startswith("ollama:"):
-            return "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more."
-        return "Give the server a larger window, correct --context-window, or choose another --model."
 
 
 def _transcript(messages: list[Message], tokens: int) -> str:

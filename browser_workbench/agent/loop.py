@@ -6,10 +6,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Protocol
 
-from ..models.model import ImagesRejected, Model, ModelError, Overflow, Response, RetryableError, Traits
+from ..models.factory import window_of
+from ..models.model import (
+    ImagesRejected,
+    MalformedCall,
+    Model,
+    ModelError,
+    Overflow,
+    Response,
+    RetryableError,
+    Traits,
+)
 from ..protocol.events import Payload
 from ..protocol.events.model import (
     ContextNote,
+    EffortChosen,
     ModelChosen,
     ModelConfig,
     ModelMessage,
@@ -31,6 +42,7 @@ from ..protocol.refusals import Refusal
 from ..tools.dispatcher import Dispatcher
 from ..tools.results import checked_result
 from ..util.bundled import prompt
+from ..util.text import one_line
 from .attachments import Attachments
 from .calls import STOPPED_AT, TOLD_AT, Repeats, run_calls
 from .compaction import Compactor
@@ -45,7 +57,7 @@ from .streaming import stream, with_usable_calls
 from .toolbox import Toolbox
 from .watching import tell_of_watch
 
-_WATCHED: tuple[type[Payload], ...] = (*FOLDED, *COUNTED, ModelChosen, SessionRedacted)
+_WATCHED: tuple[type[Payload], ...] = (*FOLDED, *COUNTED, ModelChosen, EffortChosen, SessionRedacted)
 _MOST_USELESS_ANSWERS = 4
 
 
@@ -77,7 +89,8 @@ class Agent:
         self._situation = Situation(dispatcher.context)
         self._attachments = Attachments(dispatcher)
         self._seq = self._useless_answers = 0
-        self._chosen: ModelChosen | None = None
+        self._chosen: dict[str, object] = {}
+        """The options that the user has changed since the model was opened."""
         self._model: Model | None = None
         self._traits, self._compactor = Traits(), Compactor(self._context, None)
         self._announced: ModelConfig | None = None
@@ -130,6 +143,14 @@ class Agent:
             except Overflow as error:
                 self._compactor.overflowed(error)
                 retry = retry_after(error, failures := failures + 1)
+            except MalformedCall as error:
+                if error.usage:
+                    await self._journal.record(ModelUsage(usage=error.usage))
+                why = one_line(error.reason, 300)
+                await self._complain(
+                    f"its call could not be read ({why}). Check the tool's name and arguments."
+                )
+                retry = retry_after(error, failures := failures + 1)
             except ImagesRejected as error:
                 if not any(block.pictures for block in self._context.blocks):
                     raise
@@ -151,6 +172,7 @@ class Agent:
             ModelUsage(usage=response.usage),
             *self._compactor.learn(response.usage.input_tokens),
             *self._price_warning(response),
+            *([ModelWarning(text=response.warning)] if response.warning else []),
         )
         return replace(response, message=message)
 
@@ -183,13 +205,16 @@ class Agent:
                 return SessionDone(result=checked_result(text, self._options.output_schema))
             except Refusal as refusal:
                 complaint = refusal.message
+        await self._complain(complaint)
+        return None
+
+    async def _complain(self, complaint: str) -> None:
         self._useless_answers += 1
         if self._useless_answers >= _MOST_USELESS_ANSWERS:
             raise ModelError(
                 f"The model gave no usable answer in {self._useless_answers} tries. The last: {complaint}"
             )
         await self._journal.record(ContextNote(text=f"Your answer could not be used: {complaint}"))
-        return None
 
     async def _catch_up(self) -> None:
         events = await self._journal.read(self._seq, types=_WATCHED)
@@ -199,10 +224,12 @@ class Agent:
             self._context.apply(event)
             self._limits.apply(event)
             match event.payload:
-                case ModelChosen() as chosen:
-                    self._chosen = chosen
+                case ModelChosen(model=model, base_url=base_url):
+                    self._chosen |= {"model": model, "base_url": base_url, "context_window": None}
+                case EffortChosen(effort=effort):
+                    self._chosen["reasoning_effort"] = effort
                 case SessionStarted():
-                    self._chosen = None
+                    self._chosen = {}
                 case SessionFollowup():
                     self._repeats = Repeats(self._dispatcher)
                     if self._meter:
@@ -214,14 +241,11 @@ class Agent:
                     self._context.apply(event)
 
     async def _take_model(self) -> None:
-        if chosen := self._chosen:
-            changed = {"model": chosen.model, "base_url": chosen.base_url, "context_window": None}
+        if changed := self._chosen:
             self._options = self._dispatcher.context.options = self._options.model_copy(update=changed)
-        self._model, self._chosen = await self._open_model(self._options), None
+        self._model, self._chosen = await self._open_model(self._options), {}
         self._traits = getattr(self._model, "traits", Traits())
-        self._compactor = Compactor(
-            self._context, self._options.context_window or self._traits.context_window
-        )
+        self._compactor = Compactor(self._context, window_of(self._model, self._options))
         if self._meter:
             self._model = MeteredModel(
                 self._model, self._meter, lambda: self._compactor.tokens, self._limits.waiting
@@ -238,6 +262,7 @@ class Agent:
             prompt_version=self._version,
             context_window=self._compactor.window,
             vision=vision,
+            reasoning_effort=self._options.reasoning_effort,
             system=self._system,
             tools=self._toolbox.offered(vision=vision),
         )

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager, AsyncExitStack
 
-from ..models.model import Model, OnDelta, Request, Response
+from ..models.model import MalformedCall, Model, OnDelta, Request, Response
 from ..protocol.messages import Usage
 from ..protocol.options import RunOptions
 from ..util.errors import WorkbenchError
@@ -51,7 +51,11 @@ class Meter:
                     settling.push_async_callback(settle, budget)
                     self._verdicts[budget] = await budget.reserve(reservation)
                     self.check(budget)
-            response = await model.respond(request, on_delta)
+            try:
+                response = await model.respond(request, on_delta)
+            except MalformedCall as error:
+                usage = error.usage
+                raise
             usage = response.usage
             return response
 

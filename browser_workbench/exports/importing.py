@@ -10,7 +10,7 @@ from unicodedata import normalize
 from ..protocol.events import UnknownPayload, parse_payload
 from ..protocol.events.base import payload_types
 from ..protocol.events.fanout import BatchPlanned
-from ..protocol.events.model import ModelChosen
+from ..protocol.events.model import EffortChosen, ModelChosen
 from ..protocol.events.routine import RoutineMended
 from ..protocol.events.schedule import SCHEDULE_KIND
 from ..protocol.events.session import (
@@ -38,7 +38,7 @@ from .terminal import translated
 
 _SESSION_ID = re.compile(r"\b[0-9a-f]{12}\b")
 _RESUMABLE_KINDS = ("agent", "helper")
-_INERT = (UnknownPayload, BatchPlanned, ModelChosen, RoutineMended)
+_INERT = (UnknownPayload, BatchPlanned, ModelChosen, EffortChosen, RoutineMended)
 """Kept under another type: payloads that are not ours, and those that a later command would act on."""
 _NOT_SCHEDULED = SessionDone(result="These are the runs of a schedule. An import does not add the schedule.")
 _UNFINISHED = SessionFailed(

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..protocol.environment import Environment
+from ..util.imports import import_in_thread
+from .errors import MISSHAPEN
 from .keys import ProviderKey
 from .model import ModelError, Traits
 from .providers import Endpoint, provider_named
@@ -14,13 +16,10 @@ from .providers import Endpoint, provider_named
 if TYPE_CHECKING:
     from .http import ProviderClient
 
-# A plan serves no list of its models.
-_CHATGPT_MODELS = ("gpt-6.2-sol", "gpt-6.1-sol", "gpt-6.1-terra", "gpt-6-luna")
 _NOT_FOR_CHAT = re.compile(
     r"embed|tts|whisper|dall-e|image|audio|realtime|moderation|transcribe|search|sora|davinci|babbage|-instruct$"
 )
 _WORKHORSE = re.compile(r"(^|anthropic/)claude-sonnet[\d.-]*$|^gpt-[\d.]+(-sol)?$|^gemini-[\d.]+-flash$")
-_MISSHAPEN = (KeyError, TypeError, AttributeError, ValueError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +30,27 @@ class Listed:
     context_window: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Server:
+    traits: Traits
+    is_llama_cpp: bool = False
+
+
 async def list_models(provider: str, base_url: str | None, environment: Environment) -> list[Listed]:
     """The likeliest choice comes first."""
-    if provider == "chatgpt":
-        return [Listed(name, True) for name in _CHATGPT_MODELS]
     from .http import ProviderClient
 
     endpoint = await asyncio.to_thread(ProviderKey(provider_named(provider), environment).endpoint, base_url)
-    async with ProviderClient(endpoint) as client:
-        try:
+    try:
+        if provider == "chatgpt":
+            await import_in_thread(".chatgpt", __package__)
+            from .chatgpt import plan_models
+
+            return [Listed(each["slug"], True, _window(each)) for each in await plan_models(endpoint)]
+        async with ProviderClient(endpoint) as client:
             return sorted(await _listing(client, endpoint), key=_promise, reverse=True)
-        except _MISSHAPEN:
-            raise ModelError(f"{endpoint.url} gave no list of models. Check the base URL.") from None
+    except MISSHAPEN:
+        raise ModelError(f"{endpoint.url} gave no list of models. Check the base URL.") from None
 
 
 def preselect(listed: list[Listed]) -> str | None:
@@ -56,36 +64,21 @@ async def running_ollama(environment: Environment) -> list[Listed] | None:
     return None
 
 
-async def traits_of_server(endpoint: Endpoint) -> Traits:
-    """What Ollama or a compatible server says of its model. Many say nothing, which is no fault."""
+async def describe_server(endpoint: Endpoint) -> Server:
+    """What a compatible server says of itself and its model. Many say nothing, which is no fault."""
     from .http import ProviderClient
 
-    with suppress(ModelError, *_MISSHAPEN):
+    with suppress(ModelError, *MISSHAPEN):
         async with ProviderClient(endpoint) as client:
-            ask = _ollama_traits if endpoint.provider.name == "ollama" else _compatible_traits
-            return await ask(client, endpoint)
-    return Traits()
-
-
-async def _compatible_traits(client: "ProviderClient", endpoint: Endpoint) -> Traits:
-    entries = (await client.fetch(f"{endpoint.url}/models", seconds=3))["data"]
-    if entries and entries[0].get("owned_by") == "llamacpp":
-        served = await client.fetch(f"{endpoint.url.removesuffix('/v1')}/props", seconds=3)
-        vision = served.get("modalities", {}).get("vision", True)
-        return Traits(int(served["default_generation_settings"]["n_ctx"]) or None, vision)
-    return Traits(next((_window(entry) for entry in entries if entry["id"] == endpoint.model), None))
-
-
-async def _ollama_traits(client: "ProviderClient", endpoint: Endpoint) -> Traits:
-    named = {"model": endpoint.model}
-    shown = await client.fetch(f"{endpoint.url}/api/show", named)
-    # The window in force is known only once the model is loaded, which a request without a prompt does.
-    await client.fetch(f"{endpoint.url}/api/generate", named | {"stream": False}, seconds=None)
-    loaded = (await client.fetch(f"{endpoint.url}/api/ps"))["models"]
-    windows = (
-        _window(each) for each in loaded if each["name"] in (endpoint.model, f"{endpoint.model}:latest")
-    )
-    return Traits(next(windows, None), "vision" in shown.get("capabilities", ["vision"]))
+            entries = (await client.fetch(f"{endpoint.url}/models", seconds=3))["data"]
+            if not entries or entries[0].get("owned_by") != "llamacpp":
+                windows = (_window(entry) for entry in entries if entry["id"] == endpoint.model)
+                return Server(Traits(next(windows, None)))
+            served = await client.fetch(f"{endpoint.url.removesuffix('/v1')}/props", seconds=3)
+            vision = served.get("modalities", {}).get("vision", True)
+            window = int(served["default_generation_settings"]["n_ctx"]) or None
+            return Server(Traits(window, vision), is_llama_cpp=True)
+    return Server(Traits())
 
 
 async def _listing(client: "ProviderClient", endpoint: Endpoint) -> list[Listed]:

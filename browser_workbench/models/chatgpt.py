@@ -13,6 +13,7 @@ from typing import Any
 import httpx2
 from filelock import AsyncFileLock
 from pydantic_ai.providers.openai_chatgpt import (
+    CredentialsRefreshError,
     OpenAIChatGPTCredentials,
     OpenAIChatGPTOAuthFlow,
     OpenAIChatGPTProvider,
@@ -22,11 +23,14 @@ from ..protocol.environment import Environment
 from ..store.store import make_private
 from ..util.errors import UsageError, WorkbenchError
 from ..util.text import one_line
-from .http import ProviderClient
+from .dialect import Body
+from .http import ProviderClient, rewritten
 from .keys import ProviderKey
+from .model import ModelError
 from .providers import PROVIDERS, Endpoint
 
 _AGAIN = "Run `browser auth login chatgpt`."
+_NAMESPACE = "workbench"
 
 
 class SignedInClient(ProviderClient):
@@ -56,6 +60,8 @@ class SignedInClient(ProviderClient):
         await asyncio.to_thread(self._key.store, json.dumps(asdict(credentials)), renewal=True)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if request.url.path.endswith("/responses"):
+            request = rewritten(request, _group_tools)
         sending = asyncio.ensure_future(super().send(request, **options))
         try:
             return await asyncio.shield(sending)
@@ -71,6 +77,27 @@ class SignedInClient(ProviderClient):
         if request.url.netloc == httpx2.URL(self.endpoint.url).netloc:  # not for the refresh itself
             await self._lock.release(force=True)
             self._unlocked.set()
+
+
+def _group_tools(body: Body) -> None:
+    """A plan takes functions only inside a namespace, which each earlier call must then name."""
+    if tools := body.get("tools"):
+        about = "The tools of Browser Workbench."
+        body["tools"] = [{"type": "namespace", "name": _NAMESPACE, "description": about, "tools": tools}]
+    for item in body["input"]:
+        if item.get("type") == "function_call":
+            item["namespace"] = _NAMESPACE
+
+
+async def plan_models(endpoint: Endpoint) -> list[dict[str, Any]]:
+    """Those that the account is meant to choose from, in OpenAI's order."""
+    async with SignedInClient(endpoint) as client:
+        client.provider()  # it gives the client its tokens
+        try:
+            listing = await client.fetch(f"{endpoint.url}/models")
+        except CredentialsRefreshError as error:
+            raise ModelError(f"The sign-in to ChatGPT could not be renewed. {_AGAIN}") from error
+    return [each for each in listing["models"] if each.get("visibility") == "list"]
 
 
 async def sign_in(show_url: Callable[[str], object], base_url: str | None, environment: Environment) -> None:

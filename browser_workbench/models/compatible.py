@@ -1,7 +1,7 @@
-"""Ollama and compatible servers: the library's Chat Completions model, with repairs for how they really answer."""
+"""Compatible servers: the library's Chat Completions model, with repairs for how they really answer."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from pydantic_ai.models.openai import OpenAIChatModel, OpenAIStreamedResponse
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
+from .dialect import Dialect, reasoning_in_content, reasoning_in_every_turn
 from .http import ProviderClient
 from .model import ModelError
 
@@ -29,8 +30,7 @@ _FINISH_REASONS = (None, "", "stop", "length", "tool_calls", "content_filter", "
 class CompatibleModel(OpenAIChatModel):
     def __init__(self, client: "CompatibleClient") -> None:
         endpoint = client.endpoint
-        url = endpoint.url + ("/v1" if endpoint.provider.name == "ollama" else "")
-        sdk = _Sdk(base_url=url, api_key="set by the HTTP client", http_client=client, max_retries=0)
+        sdk = _Sdk(base_url=endpoint.url, api_key="set by the HTTP client", http_client=client, max_retries=0)
         provider = OpenAICompatibleProvider(
             endpoint.provider.name, openai_client=sdk, profile=lambda _: _PROFILE
         )
@@ -52,37 +52,47 @@ class CompatibleClient(ProviderClient):
             raise ModelError(
                 f"{request.url} is a web page, not a model server. The base URL often ends in /v1."
             )
-        return httpx2.Response(200, stream=_Events(response), request=request)
+        return httpx2.Response(200, stream=_Events(response, self.dialect), request=request)
 
 
 class _Events(httpx2.AsyncByteStream):
     """Some servers do not stream, some leave out the blank lines, and llama.cpp has an `error:` field."""
 
-    def __init__(self, response: httpx2.Response) -> None:
-        self._response = response
+    def __init__(self, response: httpx2.Response, dialect: Dialect) -> None:
+        self._response, self._dialect = response, dialect
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         if "application/json" in self._response.headers.get("content-type", ""):
-            yield _event(json.loads(await self._response.aread()))
+            yield self._event(json.loads(await self._response.aread()))
             return
         rest = b""
         async for data in self._response.aiter_bytes():
             *lines, rest = (rest + data).split(b"\n")
             for field, _, value in (line.strip().partition(b":") for line in lines):
                 if field in (b"data", b"error") and value.strip() not in (b"", b"[DONE]"):
-                    yield _event(json.loads(value) if field == b"data" else {"error": json.loads(value)})
+                    yield self._event(json.loads(value) if field == b"data" else {"error": json.loads(value)})
 
     async def aclose(self) -> None:
         await self._response.aclose()
 
+    def _event(self, chunk: dict[str, Any]) -> bytes:
+        """Only the fields that we use: the library would fail at an odd value in another, such as `created`."""
+        for choice in (chunk.get("choices") or [])[:1]:
+            # A server that does not stream sends a `message`.
+            delta = choice["delta"] = choice.get("delta") or choice.pop("message", None) or {}
+            if isinstance(delta.get("reasoning_content"), str):
+                self._dialect.rules.add(reasoning_in_every_turn)
+            if isinstance(parts := delta.get("content"), list):
+                delta["content"] = _text_of(parts)
+                if thought := "".join(_text_of(part.get("thinking") or ()) for part in parts):
+                    delta["reasoning"] = thought
+                    self._dialect.rules.add(reasoning_in_content)
+        kept = {name: chunk[name] for name in ("choices", "usage", "error") if chunk.get(name)}
+        return b"data: %b\n\n" % json.dumps(kept).encode()
 
-def _event(chunk: dict[str, Any]) -> bytes:
-    """Only the fields that we use: the library would fail at an odd value in another, such as `created`."""
-    for choice in (chunk.get("choices") or [])[:1]:
-        # A server that does not stream sends a `message`.
-        choice["delta"] = choice.get("delta") or choice.pop("message", None) or {}
-    kept = {name: chunk[name] for name in ("choices", "usage", "error") if chunk.get(name)}
-    return b"data: %b\n\n" % json.dumps(kept).encode()
+
+def _text_of(parts: Iterable[dict[str, Any]]) -> str:
+    return "".join(part.get("text") or "" for part in parts)
 
 
 class _RepairedStream(OpenAIStreamedResponse):
@@ -160,6 +170,7 @@ class _Sdk(AsyncOpenAI):
 class _Completions(AsyncCompletions):
     async def create(self, **request: Any) -> Any:
         body = {name: value for name in ("messages", "tools") if (value := request[name])}
+        body |= request["extra_body"] or {}
         return await super().create(
             model=request["model"],
             messages=(),

@@ -1,11 +1,13 @@
 """HTTP to a provider, for our own look-ups and for the providers' SDKs."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import httpx2
 
 from ..util.urls import scheme_of
+from .dialect import Body, Dialect
 from .errors import fault, retry_after, unreachable
 from .model import ModelError
 from .providers import Endpoint
@@ -24,7 +26,7 @@ class ProviderClient(httpx2.AsyncClient):
     """Sends the endpoint's key and no other. The SDKs would add keys and headers from this process's environment."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint = endpoint
+        self.endpoint, self.dialect = endpoint, Dialect()
         # No proxy stands before this machine, and loading certificates that are never used takes 40 ms.
         plain_and_local = endpoint.is_local and scheme_of(endpoint.url) == "http"
         super().__init__(
@@ -39,6 +41,8 @@ class ProviderClient(httpx2.AsyncClient):
         for name in [name for name in request.headers if not name.startswith(_PROTOCOL_HEADERS)]:
             del request.headers[name]
         request.headers.update(_key_headers(self.endpoint))
+        if self.dialect.rules:
+            request = rewritten(request, self.dialect.apply)
         return await super().send(request, **options)
 
     async def fetch(self, url: str, posted: object = None, *, seconds: float | None = 15) -> dict[str, Any]:
@@ -64,6 +68,15 @@ class ProviderClient(httpx2.AsyncClient):
                 body = text
             wait_s = retry_after(response.headers.get("retry-after"))
             raise fault(self.endpoint, response.status_code, body, wait_s)
+
+
+def rewritten(request: httpx2.Request, change: Callable[[Body], None]) -> httpx2.Request:
+    """The same request, with a change to its JSON that the SDK has no way to make."""
+    change(body := json.loads(request.content))
+    headers = {name: value for name, value in request.headers.items() if name != "content-length"}
+    return httpx2.Request(
+        request.method, request.url, headers=headers, json=body, extensions=request.extensions
+    )
 
 
 def _key_headers(endpoint: Endpoint) -> dict[str, str]:

@@ -1,21 +1,15 @@
 """Our messages to and from pydantic-ai's."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
 from pydantic_ai import messages as theirs
-from pydantic_core import from_json
 
 from ..protocol import messages as ours
 from ..protocol.events.model import ModelDelta
-from ..util.text import well_formed
-from ..util.validation import is_storable
+from .calls import call_arguments, call_name
 from .model import Request
-
-_REASONING_FIELDS = ("reasoning_content", "reasoning")
 
 
 class History:
@@ -95,11 +89,12 @@ class ChatHistory(History):
         return parts
 
     def _response(self, message: ours.AssistantMessage) -> theirs.ModelResponse:
-        """Reasoning models want their thoughts back while they work through tools, and only then."""
+        """Reasoning models want their thoughts back while they work through tools. DeepSeek's always do."""
+        fields = ("reasoning_content", "reasoning") if message.calls else ("reasoning_content",)
         parts = [
             _their_part(part, self._provider)
             for part in message.parts
-            if not isinstance(part, ours.Thinking) or (message.calls and part.id in _REASONING_FIELDS)
+            if not isinstance(part, ours.Thinking) or part.id in fields
         ]
         return theirs.ModelResponse(parts, provider_name=self._provider)
 
@@ -122,8 +117,9 @@ def delta_in(event: object) -> ModelDelta | None:
 
 
 def _images(message: ours.UserMessage | ours.ToolResult) -> list[theirs.BinaryContent]:
-    images = message.images if isinstance(message, ours.ToolResult | ours.FileMessage) else ()
-    return [theirs.BinaryContent(image.data, media_type=image.media_type) for image in images]
+    return [
+        theirs.BinaryContent(image.data, media_type=image.media_type) for image in ours.images_in(message)
+    ]
 
 
 def _their_part(part: ours.Part, provider: str | None) -> theirs.ModelResponsePart:
@@ -152,25 +148,11 @@ def _our_parts(response: theirs.ModelResponse) -> Iterator[ours.Part]:
         elif isinstance(part, theirs.ToolCallPart):
             yield ours.ToolCall(
                 id=part.tool_call_id,
-                name=_tool_name(part.tool_name),
-                arguments=_arguments(
+                name=call_name(part.tool_name),
+                arguments=call_arguments(
                     part.args if isinstance(part.args, str) else json.dumps(part.args or {})
                 ),
                 item_id=part.id,
                 provider=provider,
                 details=details,
             )
-
-
-def _arguments(text: str) -> dict[str, Any] | str:
-    """The JSON object, or else the text as it came."""
-    try:
-        arguments = from_json(well_formed(text).strip() or "{}", allow_inf_nan=False)
-    except ValueError:
-        return text
-    return arguments if isinstance(arguments, dict) and is_storable(arguments) else text
-
-
-def _tool_name(written: str) -> str:
-    """Providers reject a history that holds any other kind of name."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", written.strip())[:64] or "unnamed"

@@ -12,6 +12,19 @@ from ..util.errors import WorkbenchError
 class ModelError(WorkbenchError):
     """The provider gave no complete answer. Unless a subclass says otherwise, asking again is no use."""
 
+    reason = ""
+    """The provider's own words, if it gave any."""
+
+
+class Rejected(ModelError):
+    """The provider found something wrong with the request."""
+
+
+class MalformedCall(ModelError):
+    """The provider could not read the model's call, and kept it back. Told so, the model may do better."""
+
+    usage: Usage | None = None
+
 
 class RetryableError(ModelError):
     def __init__(self, message: str, retry_after_s: float | None = None) -> None:
@@ -48,6 +61,8 @@ class Response:
     usage: Usage
     truncated: bool = False
     """The model ran into its output limit."""
+    warning: str | None = None
+    """For the user: the request could not be sent as they had chosen."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +82,7 @@ class Model(Protocol):
     name: str
 
     async def respond(self, request: Request, on_delta: OnDelta) -> Response:
-        """A whole answer, or ModelError. It never retries: the loop does."""
+        """A whole answer, or ModelError. It rewords a refused request, but only the loop repeats one."""
 
     async def close(self) -> None: ...
 

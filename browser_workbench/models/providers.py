@@ -22,11 +22,6 @@ class Provider:
     url_variable: str | None = None
     """The provider's own variable for its base URL."""
 
-    @property
-    def is_compatible(self) -> bool:
-        """Its server speaks Chat Completions, and may run any model."""
-        return self.name in ("ollama", "compatible")
-
 
 PROVIDERS = {
     provider.name: provider
@@ -141,3 +136,10 @@ def key_hint(provider: Provider, url: str | None = None) -> str:
     flag = f" --base-url {url}" if url and url != provider.base_url else ""
     instead = f", or set {provider.key_variable}" if provider.key_variable else ""
     return f"Run `browser auth login {provider.name}{flag}`{instead}."
+
+
+def window_hint(choice: str) -> str:
+    """How to get a larger context window. Only Ollama's is ours to set."""
+    if choice.startswith("ollama:"):
+        return "Raise --context-window or, if this is all that the model has, choose another --model."
+    return "Give the server a larger window, correct --context-window, or choose another --model."

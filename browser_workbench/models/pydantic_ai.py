@@ -1,6 +1,7 @@
 """Every provider, through pydantic-ai's direct API."""
 
 import math
+import re
 import warnings
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
@@ -21,18 +22,25 @@ from pydantic_ai.usage import RequestUsage
 
 from ..protocol.events.model import ModelDelta
 from ..protocol.messages import AssistantMessage, Thinking, Usage
+from ..protocol.options import Effort
 from ..util.errors import WorkbenchError
-from .errors import cut_short, fault, filtered, retry_after, unreachable, without_key
+from .catalog import Server
+from .dialect import no_bounds_in_schemas
+from .errors import cut_short, fault, filtered, malformed, retry_after, unreachable, without_key
 from .http import SILENCE_S, ProviderClient
 from .messages import ChatHistory, History, delta_in, our_message
-from .model import ModelError, OnDelta, Overflow, Request, Response, ThinkingRejected, Traits
+from .model import MalformedCall, ModelError, OnDelta, Overflow, Request, Response, ThinkingRejected, Traits
 from .providers import Endpoint, key_hint
+from .reasoning import COMMON_LEVEL, Reasoning
+from .schemas import portable
 from .thinking import Prefix, binds_thinking
 
 # The library's advice is for programmers, and would be printed over the screen.
 warnings.filterwarnings("ignore", module="pydantic_ai|genai_prices|google|browser_workbench.models")
 
 _PRICE_LISTS = {"openai": "openai", "anthropic": "anthropic", "openrouter": "openrouter", "gemini": "google"}
+_LATER_GPT = re.compile(r"gpt-([6-9]|[12]\d)\b")
+"""These reason, though the library may not have heard of them."""
 _MISSHAPEN = (
     exceptions.ModelEmptyResponseError,
     exceptions.ModelInvalidResponseError,
@@ -41,6 +49,8 @@ _MISSHAPEN = (
     AttributeError,
 )
 """What half a chunk raises, or one of another shape."""
+_UNREAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS")
+"""Gemini's reasons for an answer that it ends without its calls."""
 _STATUS_OF = (
     (exceptions.ModelQuotaExceededError, 402),
     (exceptions.ModelNotFoundError, 404),
@@ -49,25 +59,42 @@ _STATUS_OF = (
 
 
 class PydanticAIModel:
-    def __init__(self, endpoint: Endpoint, traits: Traits | None = None) -> None:
-        """Without `traits` from the server, they are what the library knows of the model."""
-        self.name, self._endpoint = endpoint.choice, endpoint
+    def __init__(self, endpoint: Endpoint, effort: Effort, server: Server | None = None) -> None:
+        """Without a compatible `server` to say them, its traits are what the library knows of the model."""
+        self.name, self._endpoint, self._server = endpoint.choice, endpoint, server
         try:
             self._model, self._client = _their_model(endpoint)
         except exceptions.UserError as error:
             raise ModelError(f"{self.name} cannot be used: {without_key(endpoint, str(error))}") from error
-        self.traits = traits or Traits(
+        known = Traits(
             self._model.context_window,
             self._model.profile.get("supports_image_input", True),
             billed=endpoint.provider.name != "chatgpt",
         )
-        is_chat = endpoint.provider.is_compatible
-        self._history = ChatHistory(endpoint.provider.name) if is_chat else History()
-        self._settings = None if is_chat else ModelSettings(max_retries=0, cache=True)
-        self._binds_thinking = not is_chat and binds_thinking(endpoint.model)
+        self.traits = server.traits if server else known
+        if server and server.is_llama_cpp:  # some versions would not refuse, but go on without a grammar
+            self._client.dialect.rules.add(no_bounds_in_schemas)
+        self._history = ChatHistory(endpoint.provider.name) if server else History()
+        self._reasoning = Reasoning(endpoint.model, effort)
+        self._binds_thinking = not server and binds_thinking(endpoint.model)
         self._rejected_signatures: set[str | None] = set()
 
     async def respond(self, request: Request, on_delta: OnDelta) -> Response:
+        speaks_chat = self._endpoint.provider.name in ("compatible", "openrouter")
+        while True:
+            try:
+                return await self._with_valid_thinking(request, on_delta)
+            except MalformedCall:
+                raise
+            except ModelError as error:
+                has_learnt = speaks_chat and self._client.dialect.learn(error.reason)
+                if not (has_learnt or self._reasoning.give_way(error)):
+                    raise
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _with_valid_thinking(self, request: Request, on_delta: OnDelta) -> Response:
         try:
             if not self._binds_thinking:
                 return await self._answer(request, on_delta)
@@ -81,9 +108,6 @@ class PydanticAIModel:
                 p.signature for m in said for p in m.parts if isinstance(p, Thinking)
             }
             raise
-
-    async def close(self) -> None:
-        await self._client.aclose()
 
     async def _answer(self, request: Request, on_delta: OnDelta) -> Response:
         async with aclosing(self._stream(request)) as pieces:
@@ -99,13 +123,13 @@ class PydanticAIModel:
             ToolDefinition(
                 name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False
             )
-            for t in request.tools
+            for t in map(portable, request.tools)
         ]
         try:
             async with model_request_stream(
                 self._model,
                 self._history.of(request),
-                model_settings=self._settings,
+                model_settings=self._settings(),
                 model_request_parameters=ModelRequestParameters(function_tools=tools),
             ) as stream:
                 async for event in stream:
@@ -116,8 +140,29 @@ class PydanticAIModel:
             raise self._fault(error) from None
         if response.finish_reason == "content_filter":
             raise filtered(self._endpoint)
+        details = response.provider_details or {}
+        if (why := details.get("finish_reason")) in _UNREAD_CALLS:
+            unread = malformed(self._endpoint, why)
+            unread.usage, unread.reason = self._usage(response), why
+            raise unread
         if response.state == "complete" and response.finish_reason not in (None, "error"):
-            yield Response(our_message(response), self._usage(response), response.finish_reason == "length")
+            is_cut, warning = response.finish_reason == "length", self._reasoning.take_warning()
+            yield Response(our_message(response), self._usage(response), is_cut, warning)
+
+    def _settings(self) -> ModelSettings | None:
+        effort = self._reasoning.effort
+        if self._server:
+            return (
+                None
+                if effort == "default"
+                else ModelSettings(extra_body=_effort_fields(effort, self._server))
+            )
+        settings = ModelSettings(max_retries=0, cache=True)
+        if self._reasoning.summaries:
+            settings["thinking_summary"] = True
+        if effort != "default":
+            settings["thinking"] = False if effort == "off" else effort
+        return settings
 
     def _usage(self, response: theirs.ModelResponse) -> Usage:
         used = response.usage
@@ -161,12 +206,26 @@ class PydanticAIModel:
         found = fault(
             endpoint,
             status if status and status >= 400 else rejected,
-            error.body or error.message,
+            _fullest_body(error),
             wait_s,
         )
         if isinstance(error, exceptions.ModelContextWindowExceededError) and not isinstance(found, Overflow):
             return Overflow(f"The request was too long for {self.name} ({said}).")
         return found
+
+
+def _effort_fields(effort: Effort, server: Server) -> dict[str, Any]:
+    if not server.is_llama_cpp:
+        return {"reasoning_effort": "none" if effort == "off" else effort}
+    # It leaves the matter to the model's template, which reads one of these or neither.
+    level = COMMON_LEVEL.get(effort, effort)
+    return {"chat_template_kwargs": {"enable_thinking": effort != "off", "reasoning_effort": level}}
+
+
+def _fullest_body(error: exceptions.ModelAPIError) -> object:
+    """Of an error inside a stream, the library may keep only the message."""
+    bodies = (getattr(cause, "body", None) for cause in _causes(error))
+    return next((body for body in bodies if isinstance(body, dict)), error.body or error.message)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -200,7 +259,7 @@ def _price(endpoint: Endpoint, used: RequestUsage) -> float | None:
 
 def _their_model(endpoint: Endpoint) -> tuple[TheirModel[Any], ProviderClient]:
     """With the client that it sends through. Only this provider's SDK is imported."""
-    if endpoint.provider.is_compatible:
+    if endpoint.provider.name == "compatible":
         from .compatible import CompatibleClient, CompatibleModel
 
         return CompatibleModel(compatible := CompatibleClient(endpoint)), compatible
@@ -221,12 +280,17 @@ def _keyed_model(endpoint: Endpoint, client: ProviderClient) -> TheirModel[Any]:
             from pydantic_ai.profiles.anthropic import AnthropicModelProfile
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
-            return AnthropicModel(
-                name,
-                provider=AnthropicProvider(api_key=key, base_url=url, http_client=client),
-                # Or else the library would hide a rejected thinking block by sending every later turn twice.
-                profile=AnthropicModelProfile(anthropic_binds_thinking_blocks=False),
-            )
+            # Or else the library would hide a rejected thinking block by sending every later turn twice.
+            profile = AnthropicModelProfile(anthropic_binds_thinking_blocks=False)
+            known = AnthropicProvider.model_profile(name) or {}
+            if binds_thinking(name) and not known.get("anthropic_supports_adaptive_thinking"):
+                profile |= AnthropicModelProfile(  # it is newer than the library
+                    thinking_enabled_by_default=True,
+                    anthropic_supports_adaptive_thinking=True,
+                    anthropic_supports_effort=True,
+                )
+            anthropic = AnthropicProvider(api_key=key, base_url=url, http_client=client)
+            return AnthropicModel(name, provider=anthropic, profile=profile)
         case "gemini":
             from pydantic_ai.models.google import GoogleModel
             from pydantic_ai.providers.google import GoogleProvider
@@ -255,7 +319,18 @@ def _keyed_model(endpoint: Endpoint, client: ProviderClient) -> TheirModel[Any]:
 
 def _responses_model(endpoint: Endpoint, provider: TheirProvider[Any]) -> TheirModel[Any]:
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
 
+    reasons = OpenAIModelProfile(
+        supports_thinking=True,
+        thinking_enabled_by_default=True,
+        openai_supports_reasoning=True,
+        openai_supports_encrypted_reasoning_content=True,
+    )
+    known = provider.model_profile(endpoint.model) or {}
+    is_newer = _LATER_GPT.match(endpoint.model) and not known.get("supports_thinking")
     # The log is the only history: nothing that the user browses is left with the provider to keep.
     unstored = OpenAIResponsesModelSettings(openai_store=False)
-    return OpenAIResponsesModel(endpoint.model, provider=provider, settings=unstored)
+    return OpenAIResponsesModel(
+        endpoint.model, provider=provider, settings=unstored, profile=reasons if is_newer else None
+    )

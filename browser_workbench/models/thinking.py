@@ -10,7 +10,16 @@ import re
 from collections.abc import Container
 from dataclasses import replace
 
-from ..protocol.messages import AssistantMessage, Message, Part, Text, Thinking, ToolResult, UserMessage
+from ..protocol.messages import (
+    AssistantMessage,
+    Message,
+    Part,
+    Text,
+    Thinking,
+    ToolResult,
+    UserMessage,
+    images_in,
+)
 from ..util.redaction import MASK
 from .model import Request
 
@@ -69,6 +78,6 @@ def _outline(piece: Part | UserMessage | ToolResult) -> bytes:
         text = piece.text
     else:
         text = json.dumps([piece.name, piece.arguments])
-    pictures = [len(image.data) for image in piece.images] if isinstance(piece, ToolResult) else []
+    pictures = [len(image.data) for image in images_in(piece)]
     sizes = (len(text), text.count(MASK), text.count("<secret>"), *pictures)
     return f"{type(piece).__name__}{sizes}".encode()

@@ -77,6 +77,10 @@ class ToolResult(Record):
 Message = UserMessage | AssistantMessage | ToolResult
 
 
+def images_in(message: object) -> tuple[Image, ...]:
+    return message.images if isinstance(message, ToolResult | FileMessage) else ()
+
+
 class ToolDefinition(Record):
     name: str
     description: str

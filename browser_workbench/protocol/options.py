@@ -33,7 +33,15 @@ class Options(Record):
 
 
 DEFAULT = "default"
-"""In place of a cost limit, it takes back one that was set before."""
+"""In place of a cost limit or a reasoning effort, it takes back one that was set before."""
+
+Effort = Literal["default", "off", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+
+def _effort_named(written: object) -> object:
+    """Some providers call `off` `none`."""
+    name = written.strip().lower() if isinstance(written, str) else written
+    return "off" if name == "none" or name is False else name  # YAML reads `off` as false
 
 
 class AgentOptions(Options):
@@ -53,6 +61,11 @@ class AgentOptions(Options):
     )
     context_window: Annotated[int | None, Kept.RESTORED] = Field(
         None, ge=1, title="TOKENS", description="The model's context window, if not the one it reports."
+    )
+    reasoning_effort: Annotated[Effort, BeforeValidator(_effort_named), Kept.RESTORED] = Field(
+        "default",
+        title="level",
+        description="How hard the model thinks: off, minimal, low, medium, high, xhigh, max, or its default.",
     )
     vision: Annotated[bool, Kept.RESTORED] = Field(True, description="Show screenshots to the model.")
     output_schema: Annotated[dict[str, Any] | None, Kept.RESTORED] = Field(

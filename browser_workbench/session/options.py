@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ..models.keys import key_checks
 from ..models.providers import PROVIDERS, split_choice
 from ..protocol.environment import Environment
-from ..protocol.events.model import ModelChosen
+from ..protocol.events.model import EffortChosen, ModelChosen
 from ..protocol.events.session import SessionImported, SessionStarted
 from ..protocol.options import DEFAULT, Kept, RunOptions, kept_address, overlaid
 from ..tools.results import load_schema
@@ -75,7 +75,8 @@ def _of_the_model(
 async def kept_by(store: "Store", session_id: str) -> dict[str, Any]:
     """The options of the session's last run, and the model chosen since."""
     kept: dict[str, Any] = {}
-    for event in await store.events.read(session_id, types=(SessionStarted, SessionImported, ModelChosen)):
+    types = (SessionStarted, SessionImported, ModelChosen, EffortChosen)
+    for event in await store.events.read(session_id, types=types):
         match event.payload:
             case SessionStarted(options=options):
                 kept = options
@@ -83,6 +84,8 @@ async def kept_by(store: "Store", session_id: str) -> dict[str, Any]:
                 kept = {}
             case ModelChosen(model=model, base_url=base_url):
                 kept = kept | {"model": model, "base_url": base_url, "context_window": None}
+            case EffortChosen(effort=effort):
+                kept = kept | {"reasoning_effort": effort}
     return kept
 
 

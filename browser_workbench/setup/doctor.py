@@ -14,6 +14,7 @@ from ..browsers.local import listening_address
 from ..browsers.managed import check_chromium
 from ..models.factory import try_choice
 from ..models.keys import check_choice
+from ..models.providers import window_hint
 from ..policy.credentials import Credentials, withheld
 from ..policy.password_managers.items import LABELS
 from ..protocol.environment import Environment
@@ -31,6 +32,7 @@ from .findings import Finding, Level
 
 Verdict = tuple[Level, str]
 _MODEL_TIMEOUT_S = 60
+_ROOMY_WINDOW = 16_000
 
 
 class ServiceView(Protocol):
@@ -84,7 +86,7 @@ async def _examine_with(
             service.browser_status() if service else Control(runtime.browsers, options, environment).status()
         ),
     )
-    yield await finding_of("model", _model(options, environment))
+    yield await finding_of("model", examine_model(options, environment))
     yield await finding_of(
         "keyring", asyncio.to_thread(examine_keyring, Credentials(state, environment.variables))
     )
@@ -138,16 +140,24 @@ async def _chosen(asking: Awaitable[BrowserStatus]) -> Verdict:
     )
 
 
-async def _model(options: RunOptions, environment: Environment) -> Verdict:
+async def examine_model(options: RunOptions, environment: Environment) -> Verdict:
     check_choice(options, environment)
     try:
-        await asyncio.wait_for(try_choice(options, environment), _MODEL_TIMEOUT_S)
+        trial = await asyncio.wait_for(try_choice(options, environment), _MODEL_TIMEOUT_S)
     except TimeoutError:
         return (
             "problem",
-            f"{options.model} did not answer in {_MODEL_TIMEOUT_S} s. Check the network and --base-url.",
+            f"{options.model} did not answer in {_MODEL_TIMEOUT_S} s. Check the network and --base-url. "
+            "A local model may still be loading: try again.",
         )
-    return "ok", f"{options.model} answers"
+    answers = f"{options.model} answers"
+    if trial.window:
+        answers += f", with a context window of {trial.window:,} tokens"
+    if trial.window and trial.window < _ROOMY_WINDOW:
+        return "note", f"{answers}. Long pages will be cut to fit. {window_hint(str(options.model))}"
+    if trial.warning:
+        return "note", f"{answers}. {trial.warning} Choose another --reasoning-effort."
+    return "ok", answers
 
 
 async def _password_managers(runtime: Runtime, environment: Environment) -> AsyncIterator[Finding]:

@@ -5,7 +5,7 @@ import pytest
 from browser_workbench.agent import retries
 from browser_workbench.models.providers import PROVIDERS
 from tests.support.agents import Agents, without_proxies
-from tests.support.providers import KEY, ProviderServer
+from tests.support.providers import KEY, server_of
 
 
 @pytest.fixture
@@ -22,7 +22,8 @@ def serve(monkeypatch):
     with ExitStack() as servers:
 
         def served(provider):
-            monkeypatch.setenv(PROVIDERS[provider].key_variable, KEY)
-            return servers.enter_context(ProviderServer(provider))
+            server = servers.enter_context(server_of(provider))
+            monkeypatch.setenv(PROVIDERS[server.provider].key_variable, KEY)
+            return server
 
         yield served

@@ -28,8 +28,8 @@ async def test_a_task_and_its_followup(agents, serve, provider):
 
     # The follow-up's request was rebuilt from the log alone.
     last = json.dumps(server.requests[-1], ensure_ascii=False)
-    assert last.count(SIGNATURE if provider in HOSTED else THOUGHT) == 2
-    assert "Grüße" in last and "image/png" in last and "How often?" in last
+    assert last.count(SIGNATURE if provider in HOSTED else THOUGHT) == 2 and not server.rejected
+    assert "Grüße" in last and "iVBORw0KGg" in last and "How often?" in last
     usages = [each.usage for each in await agents.logged(ModelUsage)]
     assert len(usages) == 3 and all(
         usage.input_tokens > 1000 and usage.output_tokens == 10 for usage in usages
@@ -68,7 +68,7 @@ async def test_a_response_that_fails_inside_its_stream_is_told_apart(agents, ser
 async def test_cached_tokens_cost_less(agents, serve):
     server = serve("anthropic")
     server.script("Hello.")
-    await agents.finish(**server.given)
+    await agents.finish(model="anthropic:claude-sonnet-4-6", base_url=server.url)
     (used,) = await agents.logged(ModelUsage)
     assert (used.usage.input_tokens, used.usage.cached_tokens) == (3000, 2000)
     assert 1000 * 3e-6 < used.usage.cost < 2000 * 3e-6
@@ -151,18 +151,27 @@ async def test_broken_calls_are_answered_and_poison_nothing(agents, serve, provi
 
 
 @pytest.mark.parametrize(
-    ("provider", "message"),
+    ("provider", "status", "message"),
     [
-        ("openai", "This model's maximum context length is 12000 tokens."),
-        ("anthropic", "prompt is too long: 21000 tokens > 12000 maximum"),
-        ("gemini", "The input token count (21000) exceeds the maximum number of tokens allowed (12000)."),
-        ("compatible", "request (21000 tokens) exceeds the available context size (12000 tokens)"),
+        ("openai", 400, "This model's maximum context length is 12000 tokens."),
+        ("openai", 429, "Request too large for gpt on tokens per min (TPM): Limit 12000, Requested 21000."),
+        ("anthropic", 400, "prompt is too long: 21000 tokens > 12000 maximum"),
+        (
+            "gemini",
+            400,
+            "The input token count (21000) exceeds the maximum number of tokens allowed (12000).",
+        ),
+        ("compatible", 400, "request (21000 tokens) exceeds the available context size (12000 tokens)"),
+        ("compatible", 400, "Cannot truncate prompt with n_keep (21000) >= n_ctx (12000)"),
+        ("compatible", 400, "However, the model is loaded with context length of only 12000 tokens"),
     ],
 )
-async def test_an_overflow_compacts_and_retries(agents, serve, provider, message):
+async def test_an_overflow_compacts_and_retries(agents, serve, provider, status, message):
     server = serve(provider)
     server.script(
-        *(call("echo", text=f"line {n}\n", times=1500) for n in range(6)), error_answer(400, message), "Fits."
+        *(call("echo", text=f"line {n}\n", times=1500) for n in range(6)),
+        error_answer(status, message),
+        "Fits.",
     )
     assert await agents.finish(**server.given) == SessionDone(result="Fits.")
     assert len(json.dumps(server.requests[-1])) < 12_000 * 4 < len(json.dumps(server.requests[-2]))
@@ -202,30 +211,6 @@ async def test_the_model_changes_in_the_middle_of_a_run_and_stays_changed(agents
         second.model,
         second.model,
     ]
-
-
-def ollama(serve, window, abilities):
-    server = serve("ollama")
-    server.routes |= {
-        "/api/show": {"capabilities": abilities},
-        "/api/generate": {"done": True},
-        "/api/ps": {"models": [{"name": "qwen3:latest", "context_length": window}]},
-    }
-    return server
-
-
-async def test_ollamas_small_window_is_told_before_it_cuts(agents, serve):
-    server = ollama(serve, 2048, ["tools"])
-    ending = await agents.finish(**server.given)
-    assert (ending.reason, server.requests) == ("setup", [])
-    assert "2,048 tokens" in ending.error and "OLLAMA_CONTEXT_LENGTH" in ending.error
-
-
-async def test_a_model_without_vision_gets_no_images(agents, serve):
-    server = ollama(serve, 32_768, ["tools"])
-    server.script(call("picture"), "Blind.")
-    await agents.finish(**server.given)
-    assert "image_url" not in str(server.requests[-1]) and "cannot see pictures" in str(server.requests[-1])
 
 
 async def test_a_server_that_rejects_images_is_asked_again_without(agents, chat):

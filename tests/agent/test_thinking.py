@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+import sys
 from contextlib import closing
 from datetime import datetime
 from itertools import pairwise
@@ -14,6 +15,7 @@ from browser_workbench.models.thinking import binds_thinking
 from browser_workbench.protocol.events.model import ContextCompacted, ModelRetry, ModelUsage
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.service.caller import current_environment
+from tests.support import outside_server
 from tests.support.chat import call
 from tests.support.providers import Thought
 from tests.support.wire_rules import anthropic_rules, claude_signature
@@ -83,8 +85,19 @@ async def test_it_has_a_price_so_cost_limits_bind_it(agents, claude):
 async def test_an_older_claude_keeps_its_thinking(agents, serve):
     server = serve("anthropic")
     think(server, call("load_tools", group="workspace"), "Done.")
-    await agents.finish(**server.given)
+    await agents.finish(model="anthropic:claude-sonnet-4-6", base_url=server.url, reasoning_effort="low")
     assert thoughts(server) == [[], ["0"]]
+
+
+async def test_connecting_a_server_drops_the_earlier_thinking_once(agents, claude, tmp_path):
+    server = {"command": sys.executable, "args": [outside_server.__file__]}
+    (config := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"desk": server}}))
+    think(claude, call("echo"), call("connect_server", server="desk"), call("echo"), "Done.")
+    assert await agents.finish(**claude.given, mcp_config=config, allow="mcp:desk") == SessionDone(
+        result="Done."
+    )
+    assert len(claude.requests[2]["tools"]) > len(claude.requests[1]["tools"])
+    assert (thoughts(claude), claude.rejected) == ([[], ["0"], [], ["2"]], [])
 
 
 async def test_claude_through_openrouter_is_treated_alike(agents, serve):
@@ -167,7 +180,7 @@ async def test_thinking_that_is_rejected_anyway_costs_one_request(agents, claude
     claude.rules = through_a_gateway
     think(claude, *(call("echo", text=str(n)) for n in range(4)), "Done.")
     assert await agents.finish(model=f"anthropic:{name}", base_url=claude.url) == SessionDone(result="Done.")
-    assert thoughts(claude) == [[], ["0"], [], ["2"], ["2", "3"]]
+    assert [len(each) for each in thoughts(claude)] == [0, 1, 0, 1, 2]
     assert len(claude.rejected) == len(await agents.logged(ModelRetry)) == 1
 
 

@@ -14,7 +14,7 @@ from browser_workbench.models.providers import PROVIDERS
 from browser_workbench.protocol.options import RunOptions
 from browser_workbench.service.caller import current_environment
 from tests.support.agents import without_proxies
-from tests.support.providers import KEY, ProviderServer
+from tests.support.providers import KEY, ProviderServer, server_of
 
 GENERATES = {"supportedGenerationMethods": ["generateContent"]}
 
@@ -148,7 +148,7 @@ async def test_the_sdks_send_nothing_from_the_environment(provider, monkeypatch)
     needs_key, sent = PROVIDERS[provider].needs_key, []
     if needs_key:
         monkeypatch.setenv(PROVIDERS[provider].key_variable, KEY)
-    with ProviderServer(provider) as server:
+    with server_of(provider) as server:
         server.key = KEY if needs_key else ""
         admit = server.turned_away
         server.turned_away = lambda path, headers: sent.append(headers) or admit(path, headers)

@@ -13,15 +13,23 @@ import pytest
 import trustme
 from pydantic_ai.providers import openai_chatgpt
 
-from browser_workbench.models.factory import sign_in_to_chatgpt, try_choice
+from browser_workbench.models.catalog import Listed, list_models
+from browser_workbench.models.factory import open_model, sign_in_to_chatgpt, try_choice
 from browser_workbench.models.keys import ProviderKey
-from browser_workbench.models.model import ModelError, RetryableError
+from browser_workbench.models.model import ModelError, Request, RetryableError, ignore_delta
 from browser_workbench.models.providers import PROVIDERS
+from browser_workbench.protocol.messages import (
+    AssistantMessage,
+    ToolCall,
+    ToolDefinition,
+    ToolResult,
+    UserMessage,
+)
 from browser_workbench.protocol.options import RunOptions
 from browser_workbench.service.caller import current_environment
 from browser_workbench.util.errors import UsageError, WorkbenchError
 from tests.support.agents import without_proxies
-from tests.support.chat import json_answer
+from tests.support.chat import call, json_answer
 from tests.support.providers import ProviderServer
 from tests.support.waiting import until
 
@@ -116,6 +124,34 @@ async def test_a_revoked_sign_in_fails_at_once(issuer):
     with pytest.raises(ModelError, match="browser auth login chatgpt") as raised:
         await try_choice(RunOptions(**issuer.server.given), current_environment())
     assert not isinstance(raised.value, RetryableError)
+    with pytest.raises(ModelError, match="browser auth login chatgpt"):
+        await list_models("chatgpt", issuer.server.url, current_environment())
+
+
+async def test_the_accounts_own_models_are_listed(issuer):
+    await issuer.sign_in(code="granted", client_id="issued")
+    issuer.server.routes["/v1/models"] = {
+        "models": [
+            {"slug": "gpt-6-luna", "visibility": "list", "context_window": 272_000},
+            {"slug": "reviewer", "visibility": "hide"},
+            {"slug": "gpt-6.2-sol", "visibility": "list"},
+        ]
+    }
+    listed = await list_models("chatgpt", issuer.server.url, current_environment())
+    assert listed == [Listed("gpt-6-luna", True, 272_000), Listed("gpt-6.2-sol", True)]
+
+
+async def test_tools_go_in_a_namespace_and_so_do_another_models_calls(issuer):
+    await issuer.sign_in(code="granted", client_id="issued")
+    tools = [ToolDefinition(name="look", description="Looks.", parameters={"type": "object"})]
+    history = [UserMessage(text="Go"), AssistantMessage(parts=(ToolCall(id="a", name="look", arguments={}),))]
+    issuer.server.script(call("look"), call("look"))
+    model = await open_model(RunOptions(**issuer.server.given), current_environment())
+    for _ in range(2):
+        history.append(ToolResult(call_id=history[-1].calls[0].id, name="look", text="ok"))
+        history.append((await model.respond(Request("Rules", history, tools), ignore_delta)).message)
+    await model.close()
+    assert [each.name for each in history[-1].calls] == ["look"] and not issuer.server.rejected
 
 
 async def test_a_declined_sign_in_saves_nothing(issuer):

@@ -60,12 +60,15 @@ class ChatServer(QuietServer):
     def stream(self, turn, request):
         return streamed(turn, request)
 
+    def refusal(self, reason):
+        return error_answer(400, reason)
+
     def reply_to(self, request):
         try:
             self.rules(request)
         except (AssertionError, KeyError, ValueError) as broken:
             self.rejected.append(request)
-            return error_answer(400, f"Invalid request: {broken!r}")
+            return self.refusal(str(broken) if isinstance(broken, AssertionError) else repr(broken))
         if "tools" not in request and json.dumps(prompt("summary")) in json.dumps(request):
             self.summarised.append(request)
             return self.stream(f"Summary number {len(self.summarised)}.", request)
@@ -100,7 +103,8 @@ def chat_events(turn, request):
         reason = "tool_calls"
     tokens = len(json.dumps(request)) // 4
     usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
-    return [*map(chunk, deltas), chunk({}, reason, usage=usage)]
+    is_asked = request.get("stream_options", {}).get("include_usage")
+    return [*map(chunk, deltas), chunk({}, reason, usage=usage if is_asked else None)]
 
 
 def costing(dollars, turn):

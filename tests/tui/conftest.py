@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from tests.support.chat import streamed
+from tests.support.providers import json_lines
 from tests.support.site import Answer, QuietHandler, QuietServer
 
 
@@ -13,13 +13,13 @@ class _Ollama(QuietHandler):
 
     def do_POST(self):
         request = json.loads(self.body())
-        if not self.path.endswith("/chat/completions"):
+        if self.path != "/api/chat":
             return self._json({"capabilities": [] if request["model"] == "gemma" else ["tools"]})
         self.server.requests.append(request)
         self.server.open.wait(60)
         if request["model"] == "broken":
-            return self.answer(Answer('{"error": {"message": "no such model"}}', status=404))
-        return self.answer(streamed("Hello from qwen", request))
+            return self.answer(Answer('{"error": "no such model"}', status=404))
+        return self.answer(json_lines([{"message": {"content": "Hello from qwen"}, "done": True}]))
 
     def _json(self, value):
         self.answer(Answer(json.dumps(value), headers={"Content-Type": "application/json"}))

@@ -14,6 +14,7 @@ class ModelConfig(Payload):
     prompt_version: str
     context_window: int | None = None
     vision: bool = True
+    reasoning_effort: str = "default"
     system: str = ""
     tools: tuple[ToolDefinition, ...] = ()
 
@@ -24,6 +25,13 @@ class ModelChosen(Payload):
     type = "model.chosen"
     model: str
     base_url: str | None = None
+
+
+class EffortChosen(Payload):
+    """The user changed the session's reasoning effort. It holds from the next request on."""
+
+    type = "model.effort_chosen"
+    effort: str
 
 
 class ModelWarning(Payload):
