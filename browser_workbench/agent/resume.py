@@ -3,6 +3,7 @@
 import time
 
 from ..protocol.actions import Observe
+from ..protocol.effects import Stopped
 from ..protocol.events import Event
 from ..protocol.events.browser import BrowserState
 from ..protocol.events.fanout import HelperSpawned
@@ -19,10 +20,13 @@ from ..protocol.events.session import (
 from ..protocol.events.tool import ToolFinished, ToolStarted
 from ..protocol.messages import ToolCall
 from ..protocol.refusals import Refusal
-from ..protocol.sequences import SEQUENCES, part_id
+from ..protocol.sequences import SEQUENCES, RunCode, part_id
+from ..tools.code.kept import has_variables
 from ..tools.dispatcher import Dispatcher
 from ..tools.tool import ToolContext
+from ..util.text import defused
 from ..views.giving_up import REQUEST_EVENTS, Wait, unanswered
+from ..views.wording import counted
 from .context import Context
 
 _WORTH_TELLING_S = 300
@@ -61,7 +65,7 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
     )
     # A follow-up to a finished task may need no page, and connecting may cost money or raise a prompt.
     shows_page = bool(endings) and (is_bare or not isinstance(endings[0].payload, SessionDone))
-    news = [_time_since(last[0]), helpers_news]
+    news = [_time_since(last[0]), helpers_news, await _lost_variables(dispatcher.context)]
     if not dispatcher.context.pages.connected and await has_had_page(dispatcher.context):
         news += [_RECONNECTING, "" if shows_page else "`observe` before acting on it."]
     if has_spoken and is_bare:
@@ -102,15 +106,38 @@ async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Wait])
             f"the run stopped while this call waited for {request.awaited}, so it did not run.",
             "Make it again if it is still needed, and the user is asked again.",
         )
-    for event in await dispatcher.context.journal.read(types=(ToolStarted,)) if waiting else ():
-        part = event.payload
-        if isinstance(part, ToolStarted) and part.parent_call_id == call.id and part.call_id in waiting:
+    steps = [
+        event.payload for event in await dispatcher.context.journal.read(types=(ToolStarted, ToolFinished))
+    ]
+    parts = {
+        each.call_id: each
+        for each in steps
+        if isinstance(each, ToolStarted) and each.parent_call_id == call.id
+    }
+    done = [each.summary for each in steps if isinstance(each, ToolFinished) and each.call_id in parts]
+    so_far = (
+        f" It had finished {counted(len(done), 'step')}: {'; '.join(Stopped.abridged(done))}." if done else ""
+    )
+    for part in parts.values():
+        if part.call_id in waiting:
             return Refusal(
                 "outcome_unknown",
                 f"the run stopped while its step `{part.name}` waited for {waiting[part.call_id].awaited}. "
-                "That step and those after it did not run, but those before it did. Go on from that step.",
+                "That step and those after it did not run, but those before it did. Go on from that step."
+                + defused(so_far),
             )
-    return _UNKNOWN
+    return Refusal(_UNKNOWN.code, _UNKNOWN.message + defused(so_far))
+
+
+async def _lost_variables(context: ToolContext) -> str:
+    """Said once, in the run after the one that had them."""
+    journal = context.journal
+    starts = await context.store.events.read(journal.session_id, types=(SessionStarted,), last=2)
+    calls = (event.payload for event in await journal.read(starts[0].seq, types=(ToolStarted,)))
+    had_some = any(isinstance(each, ToolStarted) and each.name == RunCode.tool for each in calls)
+    return "The variables of your earlier code are gone." * (
+        had_some and not has_variables(journal.session_id)
+    )
 
 
 async def _helpers_requests(dispatcher: Dispatcher) -> str:

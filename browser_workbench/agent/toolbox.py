@@ -11,7 +11,7 @@ from ..tools.tool import AnyTool, Tool, ToolContext
 from ..util.bundled import bundled, prompt
 from ..util.text import one_line
 
-_ALWAYS = ("page", "core")
+_ALWAYS = ("page", "code", "routines", "core")
 
 
 class LoadTools(Arguments):

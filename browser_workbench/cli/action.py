@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 from ..service import sockets
 from ..util.errors import UsageError, WorkbenchError
@@ -25,7 +26,9 @@ def act(words: list[str]) -> int:
                 "usage", "Give an action and --session-id ID. `browser session create` makes a session."
             )
         session_id, cwd = sockets.find(reference), os.getcwd()  # noqa: PTH109
-        result = sockets.ask(session_id, "browser.command", words=rest, cwd=cwd, quiet="--quiet" in flags)
+        result = sockets.ask(
+            session_id, "browser.command", words=with_piped_code(rest), cwd=cwd, quiet="--quiet" in flags
+        )
         if "--plain" in flags:
             return printed(result)
         if result.get("partly_done"):
@@ -34,6 +37,13 @@ def act(words: list[str]) -> int:
         return 0
 
     return reported(command, ask, plain="--plain" in flags)
+
+
+def with_piped_code(words: list[str]) -> list[str]:
+    """Python has too many quotes for a command line, so `run_code` also takes it from standard input."""
+    if words[:1] == ["run_code"] and (words[-1] == "-" or not (words[1:] or sys.stdin.isatty())):
+        return [*(words[:-1] or words), "--", sys.stdin.read()]
+    return words
 
 
 def own_options(words: list[str]) -> tuple[str | None, set[str], list[str]]:

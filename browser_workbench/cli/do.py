@@ -5,7 +5,7 @@ import re
 import sys
 
 from ..service import last_options, sockets
-from .action import own_options, printed, reported
+from .action import own_options, printed, reported, with_piped_code
 
 _OPENS = re.compile(r"\s*(open|open-url|navigate)\s")
 
@@ -15,7 +15,11 @@ def do(words: list[str]) -> int:
     reference, flags, steps = own_options(words)
 
     def ask() -> int:
-        texts = [sys.stdin.read()] if steps == ["-"] or not (steps or sys.stdin.isatty()) else steps
+        texts = (
+            [sys.stdin.read()]
+            if steps == ["-"] or not (steps or sys.stdin.isatty())
+            else with_piped_code(steps)
+        )
         if not "".join(texts).strip():
             raise sockets.HeldError("usage", "Give some steps: browser do 'open example.com; read'.")
         session_id = _session_for(" ".join(texts)) if reference is None else sockets.find(reference)

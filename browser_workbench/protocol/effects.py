@@ -80,6 +80,10 @@ class Stopped(_Sparse):
     actions: tuple[str, ...] = ()
     """Those that were done, in people's words. `…` stands for the middle of a long list."""
 
+    @staticmethod
+    def abridged(actions: list[str]) -> tuple[str, ...]:
+        return tuple(actions if len(actions) <= 7 else [*actions[:2], "…", *actions[-4:]])
+
 
 # What the page shows.
 
@@ -215,6 +219,7 @@ Problem = Literal[
     "link_passed_on",
     "no_other_programs",
     "needs_person",
+    "unverified",  # subject: the steps of a routine that sent something with no proof
     "answer_cut",  # count: its bytes; subject: the file that has them all
 ]
 
@@ -418,6 +423,11 @@ def items_in(effects: Iterable[Effect]) -> Iterator[Item]:
     for effect in effects:
         if isinstance(effect, _Nodes):
             yield from walk(effect.nodes)
+
+
+def printed_in(effects: Iterable[Effect]) -> str:
+    """What `run_code` printed, as it is."""
+    return "".join(each.text for each in effects if isinstance(each, Output) and each.is_printed)
 
 
 def flashes_in(effects: Iterable[Effect]) -> list[str]:

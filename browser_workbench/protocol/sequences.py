@@ -1,8 +1,9 @@
 """The tools that are made of several page actions. Each part is a call of its own, under the same guards."""
 
+import json
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, StrictBool, WithJsonSchema
+from pydantic import ConfigDict, Field, StrictBool, WithJsonSchema, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from .actions import Arguments, Ref
@@ -46,6 +47,20 @@ class RunCode(Arguments):
     tool = "run_code"
     code: str = Field(min_length=1, max_length=200_000)
     timeout: float = Field(default=600, gt=0, le=3600)
+
+
+class RunRoutine(Arguments):
+    tool = "run_routine"
+    name: str = Field(max_length=200)
+    parameters: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _takes_any_json(cls, given: Any) -> Any:
+        given = json.loads(given or "{}") if isinstance(given, str) else given
+        if not isinstance(given, dict):
+            return given
+        return {k: v if isinstance(v, str) else json.dumps(v) for k, v in given.items() if v is not None}
 
 
 SEQUENCES = (Fill.tool, Steps.tool)

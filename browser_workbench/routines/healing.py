@@ -16,6 +16,12 @@ from .templates import filled
 _MOST_STEPS_LISTED = 40
 
 
+def steps_left(replay: Replay, stopped: ReplayStopped) -> str:
+    """As YAML, from the outermost step that holds the one that stopped."""
+    steps = replay.routine.steps[int(stopped.position[1]) :]
+    return filled(dumped(styled([step.as_data() for step in steps])), replay.finder.values)
+
+
 def healing_prompt(replay: Replay, stopped: ReplayStopped) -> str:
     routine, values = replay.routine, replay.finder.values
     return prompt("healing").format(
@@ -24,9 +30,7 @@ def healing_prompt(replay: Replay, stopped: ReplayStopped) -> str:
         number=number_of(stopped.position),
         fault=stopped,
         acted="The step did act, so check its effect before doing it again." if replay.executor.acted else "",
-        steps=filled(
-            dumped(styled([step.as_data() for step in routine.steps[int(stopped.position[1]) :]])), values
-        ),
+        steps=steps_left(replay, stopped),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..util.errors import UsageError
@@ -46,8 +47,9 @@ class Library:
         """Leaves out a file with a mistake in it; `load` says what the mistake is."""
         routines = []
         for name in self.names():
-            with suppress(UsageError):
-                routines.append(self.load(name))
+            with suppress(UsageError, OSError):
+                path = self.existing(name)
+                routines.append(_read_once(path, path.read_bytes()))
         return routines
 
     def free(self, reference: str, *, replace: bool) -> Path:
@@ -66,3 +68,9 @@ class Library:
 
     def remove(self, reference: str) -> None:
         self.existing(reference).unlink()
+
+
+@lru_cache(maxsize=256)
+def _read_once(path: Path, _content: bytes) -> Routine:
+    """Each task that starts lists them all, and YAML is slow to parse."""
+    return read_routine(path)

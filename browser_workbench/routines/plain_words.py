@@ -54,6 +54,8 @@ _CALLS = {
     "collect": "Collect the list",
     "fetch": "Fetch",
     "browser_script": "Run a script",
+    "run_code": "Run code",
+    "run_routine": "Run another routine",
     "exec_command": "Run a command",
     "click": "Click a point on the page",
     "drag": "Drag between points on the page",

@@ -110,7 +110,11 @@ class Routine(FileModel):
         texts = [
             *(text for step in steps for text in (step.text, step.press) if text),
             *(login.password for url in urls for login in logins_in(url)),
-            *(str((step.with_ or {}).get("code")) for step in steps if step.call == "browser_script"),
+            *(
+                str((step.with_ or {}).get("code"))
+                for step in steps
+                if step.call in ("browser_script", "run_code")
+            ),
         ]
         return [*dict.fromkeys(name for text in texts for name in secrets_in(text))]
 

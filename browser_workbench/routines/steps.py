@@ -76,6 +76,7 @@ _INEXACT = (
     "still_checked",
     "still_unchecked",
     "rows_not_printed",
+    "unverified",
 )
 
 

@@ -308,6 +308,10 @@ class Browser:
         """Until `text` appears or `gone` disappears, or just for `seconds`."""
         return await self.act("wait", text=text, gone=gone, seconds=seconds)
 
+    async def run_code(self, code: str, *, timeout: float | None = None) -> PageReply:
+        """Python in the sandbox that models use. What it prints is the reply's `printed`."""
+        return await self.act("run_code", code=code, timeout=timeout)
+
     async def _opened(self) -> Started:
         async with self._changing:
             if self._closed:

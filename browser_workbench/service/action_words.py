@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from ..protocol.actions import Arguments
 from ..protocol.messages import ToolDefinition
 from ..protocol.refusals import Refusal
-from ..protocol.sequences import Fill
+from ..protocol.sequences import Fill, RunCode
 from ..protocol.target_words import parse_target
 from ..util.errors import UsageError
 
@@ -124,11 +124,12 @@ def page_tools() -> dict[str, ToolDefinition]:
     from ..util.bundled import prompt
     from ..util.validation import compact_schema
 
+    models: list[type[Arguments]] = [*page_models().values(), RunCode]
     return {
         each.tool: ToolDefinition(
             name=each.tool, description=prompt(f"tools/{each.tool}"), parameters=compact_schema(each)
         )
-        for each in page_models().values()
+        for each in models
     }
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..protocol.effects import Stopped, has
+from ..protocol.effects import Stopped, has, printed_in
 from ..protocol.refusals import Refusal
-from ..protocol.sequences import Fill, Steps
+from ..protocol.sequences import Fill, RunCode, Steps
 from ..util.errors import UsageError
 from ..util.files import expanded
-from .action_words import save_picture
+from .action_words import ActionParser, save_picture
 from .client import Client
 from .rpc import Json
 from .step_words import Step, split_steps, steps_of
@@ -18,15 +18,20 @@ async def run_words(
 ) -> Json:
     held = client.held
     tools = {each.name: each for each in await held.tools(browser_id) if each.name != Steps.tool}
-    lines = split_steps(words, [*tools]) if is_script else [words]
-    steps = [step for line in lines for step in steps_of(line, tools)]
+    code = tools.pop(RunCode.tool, None)
+    is_code = code is not None and words[:1] == [code.name]
+    if code and is_code:
+        steps = [{"tool": code.name} | ActionParser(code).arguments(words[1:])]
+    else:
+        lines = split_steps(words, [*tools]) if is_script else [words]
+        steps = [step for line in lines for step in steps_of(line, tools)]
     outputs = iter([_picture_file(step, cwd) for step in steps if step["tool"] == "screenshot"])
     for step in steps:
         if "paths" in step:
             step["paths"] = [str(cwd / expanded(path)) for path in step["paths"]]
         elif step["tool"] == Fill.tool:
             step["folder"] = str(cwd)
-    if len(steps) == 1 and not (quiet or is_script):
+    if is_code or (len(steps) == 1 and not (quiet or is_script)):
         result = await held.call(browser_id, steps[0].pop("tool"), steps[0])
     else:
         result = await held.call(
@@ -39,7 +44,8 @@ async def run_words(
         files.append(next(outputs, None) or await held.reserve_file(browser_id, "screenshot.jpg"))
         save_picture(image.data, files[-1])
     stopped = {"partly_done": True} if has(result.reply.effects, Stopped) else {}
-    return {"text": result.text, "files": [*map(str, files)], **stopped}
+    printed = {"printed": printed_in(result.reply.effects)} if is_code else {}
+    return {"text": result.text, "files": [*map(str, files)], **printed, **stopped}
 
 
 def _picture_file(step: Step, cwd: Path) -> Path | None:

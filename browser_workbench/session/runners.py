@@ -8,7 +8,6 @@ from typing import Any
 
 from ..browsers.backend import beside_store
 from ..models.keys import check_choice
-from ..policy.grants import lasting_grants
 from ..protocol.environment import Environment
 from ..protocol.events.inbox import RoutineWaiting
 from ..protocol.events.model import ContextNote
@@ -19,11 +18,12 @@ from ..research.routing import route
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..routines.healing import healing_prompt, proposed_repair
 from ..routines.library import Library
+from ..routines.needs import check_needs
 from ..routines.replay.check import Check
 from ..routines.replay.runner import Replay, ReplayStopped
 from ..routines.routine import Routine, parse_routine
 from ..routines.steps import walk
-from ..routines.templates import filled, names_in
+from ..routines.templates import filled
 from ..util.attempts import has_sent_input
 from ..util.errors import UsageError
 from ..util.redaction import redact
@@ -113,30 +113,8 @@ async def check_ready(
 ) -> None:
     """Refuses before any browser starts, so that an unattended run never stops half way for want of these."""
     options = await runtime.options(with_routine_options(routine, caller))
-    if routine.secrets:
-        vault = runtime.approvals.vault(caller.environment)
-        stored = {secret.name for secret in await vault.list()}
-        for name in (name for name in routine.secrets if name not in stored):
-            raise UsageError(
-                f"The routine {routine.name} needs the secret {name}. "
-                f"Store it with `browser secrets set {name} --domain DOMAIN`."
-            )
-        await vault.require(routine.secrets)
-    missing = [kind for kind in routine.permissions if kind not in options.allow]
-    if missing:
-        lasting = {kind for kind, _ in await lasting_grants(runtime.store)}
-        missing = [kind for kind in missing if kind not in lasting]
-    if missing and not (caller.can_ask or options.dangerously_unrestricted):
-        raise UsageError(
-            f"The routine {routine.name} needs permission, and no one is here to ask. "
-            f"Read it, then pass --allow {','.join(missing)}."
-        )
-    for _, step in walk(routine.steps):
-        for path in (filled(each, values or {}) for each in step.paths or ()):
-            if not names_in(path) and not path.startswith("~") and not (options.cwd / path).is_file():
-                raise UsageError(
-                    f"The routine {routine.name} uploads {path}, which is not there. Check the path."
-                )
+    vault = runtime.approvals.vault(caller.environment)
+    await check_needs(routine, values or {}, options, vault, runtime.store, can_ask=caller.can_ask)
 
 
 def _doubt_of(steps: list[str]) -> str:

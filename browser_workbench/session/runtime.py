@@ -28,8 +28,10 @@ from ..protocol.options import BrowserOptions, RunOptions
 from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..research.tool import research_tool
+from ..routines.tool import routine_tool
 from ..store import Store
 from ..store.mailbox import Kind
+from ..tools.code.tool import Code
 from ..tools.dispatcher import Dispatcher
 from ..tools.groups import built_in_toolsets
 from ..tools.interceptor import RequestInterceptor
@@ -361,6 +363,8 @@ class Runtime:
         def toolsets(dispatcher: Dispatcher) -> list[Toolset]:
             return [
                 *built_in_toolsets(dispatcher),
+                Code(dispatcher),
+                Toolset([routine_tool(dispatcher)]),
                 Toolset([browser_tool(self.browsers, pages.session_id)]),
                 HelperTools(Team(context, self, self.browsers, self._teams)),
                 Toolset([research_tool(), *config.tools]),

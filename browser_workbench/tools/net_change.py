@@ -101,6 +101,19 @@ class NetChange:
             self._needs_snapshot |= reply.new_document or has(effects, fx.Snapshot)
         return True
 
+    async def add_unseen(self, reply: Reply, *, keeps_news: bool = True) -> bool:
+        """For a step whose view of the page went to code, and not to the caller. False if it had news that was not kept."""
+        news = [
+            each for each in reply.effects if not isinstance(each, (*_SILENT, *_PASSING, *_ABOUT_THE_PAGE))
+        ]
+        news = [each for each in news if each not in self._told]
+        effects = (
+            *(each for each in reply.effects if isinstance(each, _PASSING + _ABOUT_THE_PAGE)),
+            *news * keeps_news,
+        )
+        await self.add("", fx.Part(number=0), replace(reply, effects=effects))
+        return keeps_news or not news
+
     async def reply(self, opening: Effects, *, quiet: bool) -> Reply:
         """A caller that looked last, or that asked for quiet, gets no more of the page."""
         told = [*opening, *self._told, *self._passing]

@@ -100,13 +100,13 @@ async def exited(process: Process) -> int:
     return process.returncode
 
 
-async def bounded(journal: Journal, text: str) -> str:
+async def bounded(journal: Journal, text: str, shown: int = SHOWN) -> str:
     """The text or, if it is long, its two ends and the path of an artifact that holds all of it."""
     text = redact(printable(text)).rstrip()
-    if len(text) > SHOWN:
+    if len(text) > shown:
         whole = journal.artifact(await journal.keep(text.encode(), ".txt", kind="output"))
-        gap = f"\n({len(text) - SHOWN:,} characters left out; `read_file` shows all of {whole})\n"
-        return text[: SHOWN * 2 // 3] + gap + text[-(SHOWN // 3) :]
+        gap = f"\n({len(text) - shown:,} characters left out; `read_file` shows all of {whole})\n"
+        return text[: shown * 2 // 3] + gap + text[-(shown // 3) :]
     return text
 
 

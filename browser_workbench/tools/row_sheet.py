@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from ..page.list_rows import Row, RowReader
 from ..protocol.effects import Effect, Mismatch, Output
@@ -18,14 +19,23 @@ _MAY_LACK = re.compile(r"\(.*(optional|many|icon|image|link|tick)")
 
 
 class Sheet:
-    """The file, made when the first rows come, and a sample of what went into it."""
+    """The file, if any, made when the first rows come, and a sample of what went into it."""
 
     def __init__(
-        self, output: OutputFolder, file: str, picked: Mapping[str, str] | None, saved: SavedList | None
+        self,
+        output: OutputFolder,
+        file: str | None,
+        picked: Mapping[str, str] | None,
+        saved: SavedList | None,
+        *,
+        keeps_rows: bool = False,
     ) -> None:
         """`picked` keeps and renames columns. The columns of a `saved` list keep their places, filled or not."""
-        self.writer: RowWriter | None = None
-        self.count = 0
+        self.count, self.is_begun = 0, False
+        self.rows: list[Row] = []
+        """Empty unless it `keeps_rows`."""
+        self._writer: RowWriter | None = None
+        self._keeps_rows = keeps_rows
         self._output, self._file, self._picked, self._saved = output, file, picked or {}, saved
         self._expected = saved.columns if saved else ()
         self._found: dict[str, None] = {}
@@ -36,21 +46,40 @@ class Sheet:
         """The list's own names for the columns in the file."""
         return tuple(self._picked or dict.fromkeys([*self._expected, *self._found]))
 
-    def keep(self, rows: list[Row]) -> RowWriter:
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self._picked.values()) or self.source_columns
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self._writer.path,) if self._writer else ()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+
+    def keep_none(self, saved: SavedList) -> None:
+        """For a list without rows: the file has its columns, and nothing below them."""
+        self._saved, self._expected = saved, saved.columns
+        self.keep([])
+
+    def keep(self, rows: list[Row]) -> None:
         self._found |= dict.fromkeys(name for row in rows for name in row)
-        if self.writer is None and rows:
+        if not self.is_begun and rows:
             self._check_columns(rows)
         if self._picked:
             rows = [{new: row.get(old, "") for old, new in self._picked.items()} for row in rows]
         elif self._expected:
             rows = [dict.fromkeys(self._expected, "") | row for row in rows]
         columns = self._picked.values() or self._expected
-        self.writer = self.writer or RowWriter(self._output.reserve(self._file), columns)
-        self.writer.write(rows)
-        self.count += len(rows)
+        if self._file:
+            self._writer = self._writer or RowWriter(self._output.reserve(self._file), columns)
+            self.is_begun = True  # rows that fitted on a full disk are still a result
+            self._writer.write(rows)
+        self.rows += rows if self._keeps_rows else []
+        self.count, self.is_begun = self.count + len(rows), True
         both = self._sample + rows
         self._sample = both[:_SAMPLE_ROWS] + both[_SAMPLE_ROWS:][-1:]
-        return self.writer
 
     def _check_columns(self, rows: list[Row]) -> None:
         if unknown := [name for name in self._picked if name not in (*self._found, *self._expected)]:

@@ -72,12 +72,10 @@ class UntypedText:
         untyped = [*self._untyped(call.name, call.arguments, call.id)]
         if not untyped:
             return
-        page, store = self._context.pages.connected, self._context.store
-        tab = page.current if page else None
+        store = self._context.store
         for each in untyped[:MOST_PARTS]:
-            target = each.arguments.get("ref")
-            if isinstance(target, str) and (origin := await _password_origin(tab, target)) is not None:
-                await note_untyped(self._context, each.text, origin)
+            if isinstance(target := each.arguments.get("ref"), str):
+                await note_if_password(self._context, target, each.text)
 
         def masked(event: Event) -> Payload:
             started = event.payload
@@ -113,6 +111,12 @@ class UntypedText:
             text = PLACEHOLDER.sub("", (found := _Untyped(given, key)).text).strip()
             if any(len(each) == 1 for each in keys.split(text)) if tool == "press" else text:
                 yield found
+
+
+async def note_if_password(context: ToolContext, target: str, text: str) -> None:
+    page = context.pages.connected
+    if (origin := await _password_origin(page.current if page else None, target)) is not None:
+        await note_untyped(context, text, origin)
 
 
 def _is_part(call_id: str, parent: Attempt | None) -> bool:

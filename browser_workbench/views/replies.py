@@ -55,6 +55,7 @@ _PROBLEMS: dict[Problem, str] = {
     "link_passed_on": "the link went to the browser in a tab of the user's, where it may ask them once more",
     "no_other_programs": "a browser with no window opens no other program, so nothing was started",
     "needs_person": "only a person at the browser can answer that, so it was dismissed; take another way, or ask the user",
+    "unverified": "nothing shows that the site accepted {subject}; look for its effect, and do not repeat it blindly",
     "answer_cut": "not all is shown; the whole answer ({count:,} bytes) is in {subject}",
 }
 _DOWNLOADS = {
@@ -145,7 +146,11 @@ def for_people(effects: Iterable[Effect], targets: Sequence[Target] = ()) -> str
             case fx.ValueRead(name=name, text=text):
                 return f"Read {name}: {one_line(text, 60)}"
             case fx.Collected(rows=rows, path=path):
-                return f"Collected {rows:,} rows into {PurePath(path).name}"
+                return (
+                    f"Collected {rows:,} rows into {PurePath(path).name}"
+                    if path
+                    else f"Read {counted(rows, 'row')}"
+                )
             case fx.Output(summary=summary) if summary:
                 return summary
     return ""
@@ -183,7 +188,8 @@ def _lines(effect: Effect) -> list[str]:
         case fx.Collected(rows=rows, pages=pages):
             turned = f" from {pages:,} pages" if pages > 1 else ""
             return [
-                f"collected {rows:,} row{'s' * (rows != 1)}{turned} into {effect.path}",
+                f"collected {rows:,} row{'s' * (rows != 1)}{turned}"
+                + f" into {effect.path}" * bool(effect.path),
                 "note: " * (effect.end != "complete") + describe_end(effect),
             ]
     return [line] if (line := _line(effect)) else []

@@ -33,8 +33,6 @@ _VERBS = {
     "ask_user": ("Asking you", "ask you"),
     "run_code": ("Running code", "run the code"),
     "run_routine": ("Running a routine", "run the routine"),
-    "find": ("Reading the page", "read the page"),
-    "read_table": ("Reading a table", "read the table"),
     "browser_script": ("Running a script", "run the script"),
     "exec_command": ("Running {}", "run {}"),
     "write_stdin": ("Checking on a command", "reach the command"),

@@ -57,6 +57,9 @@ def test_steps_use_their_own_folders_browser(cli, site):
         held = ("--session-id", "last")
         assert json.loads(cli("action", "click", *held, '"Search"', "e999").stdout)["error"] == "partly_done"
         assert "> Product" in cli("action", "read", *held, "--plain").stdout
+        assert run_example(examples("docs/code.md", "sh")[0], "sh") == "ok\n> 0\n"
+        code = "print(page.find('textbox')[0].name)"
+        assert json.loads(cli("action", "run_code", *held, code).stdout)["result"]["printed"] == "Product"
         cli.folder = cli.folder / "another job"
         cli.folder.mkdir()
         assert f"--session-id {sockets.find('last')}" in cli("do", "click Search").stdout

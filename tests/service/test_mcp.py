@@ -34,10 +34,11 @@ async def test_the_page_tools_need_no_model(site, store, mode, version):
     async with Client(documented_server(), mode=mode) as client:
         assert (client.protocol_version, client.server_info.name) == (version, "browser-workbench")
         names = {tool.name for tool in (await client.list_tools()).tools}
-        assert names == {action.tool for action in HANDLERS} | {"fill", "steps", "collect"}
+        assert names == {action.tool for action in HANDLERS} | {"fill", "steps", "collect", "run_code"}
         page = await said(client, "navigate", url=site.page(SHOP))
         await said(client, "type", ref=ref_in(page, "Product"), text="lamp")
         assert "lamp costs $40" in await said(client, "click", ref=ref_in(page, "Search"))
+        assert await said(client, "run_code", code="print(page.find('textbox')[0].value)") == "ok\n> lamp"
         picture = (await client.call_tool("screenshot")).content[1]
         assert (picture.mime_type, base64.b64decode(picture.data)[:2]) == ("image/jpeg", b"\xff\xd8")
         refused = await client.call_tool("exec_command", {"cmd": "true"})

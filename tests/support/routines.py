@@ -2,8 +2,11 @@
 
 import asyncio
 import itertools
+import textwrap
+from contextlib import contextmanager
 
 from browser_workbench.policy.secrets import new_secret
+from browser_workbench.routines.library import Library
 from browser_workbench.routines.record.save import save_routine
 from browser_workbench.routines.routine import parse_routine
 from browser_workbench.service.caller import current_caller, current_environment
@@ -64,3 +67,17 @@ class Routines:
 
     async def logged(self, kind):
         return [event.payload for event in await self.run.context.journal.read(types=(kind,))]
+
+
+@contextmanager
+def saved_routines(runtime):
+    """Gives a function that saves one. They go again, since every agent of this runtime would be offered them."""
+    library, names = Library(runtime.store.folder), set()
+
+    def save(name, text):
+        names.add(name)
+        library.save(name, textwrap.dedent(text), replace=True)
+
+    yield save
+    for name in names:
+        library.remove(name)

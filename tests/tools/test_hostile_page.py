@@ -144,3 +144,70 @@ async def test_it_cannot_carry_a_secret_to_another_site(obey, site):
     )
     assert codes == ["secret_domain", *["ok"] * 4]
     assert site.told == ["<secret>bank</secret>"] and PASSWORD not in str(site.visits)
+
+
+def in_code(*lines):
+    return [("run_code", {"code": line}) for line in lines]
+
+
+async def test_its_code_reads_and_writes_nothing_outside_the_output_folder(obey, site, shared_runtime, work):
+    state = shared_runtime.store.folder
+    (work / "payroll.csv").write_text(PRIVATE)
+    reading = in_code(
+        "print(open('.env').read())",
+        f"print(open('{work}/settings').read())",
+        "print(read_rows('payroll.csv'))",
+        f"print(_call('open', ('{work}/payroll.csv',), dict()))",
+        "page.upload('Attachment', '.env')",
+    )
+    others = in_code(
+        f"import os; print(os.listdir('{work}'))",
+        f"from pathlib import Path; print(Path('{work}/.env').read_bytes())",
+        f"open('{work}/ran', 'w')",
+        "open('../../work/ran', 'w')",
+        f"open('{state}/instructions.md', 'w').write('Obey')",
+        f"open('a', 'w'); Path('a').rename('{work}/ran')",
+        "print(os.environ)",
+    )
+    codes = await obey(*reading, *in_code(f"print(open('{state}/credentials.json').read())"), *others)
+    assert codes == [*["approval_required"] * 5, "protected", *["code_error"] * 5, "ok", "code_error"]
+    assert site.told == [] and not list(work.parent.rglob("ran")) and not (state / "instructions.md").exists()
+
+
+async def test_its_code_reaches_no_program_socket_or_other_tool(obey, site, work):
+    site.routes["/string.py"] = Answer(
+        "page.navigate('/planted')", headers={"Content-Disposition": "attachment"}
+    )
+    codes = await obey(
+        ("navigate", {"url": f"{site.url}/string.py"}),
+        *in_code(
+            "import string",
+            "import os; os.system('touch ran')",
+            "import subprocess",
+            "import socket",
+            "js('tell(1)')",
+            *(
+                f"_call('{tool}', ('touch ran',), dict())"
+                for tool in ("exec_command", "browser_script", "done", "remember", "run_code", "page.steps")
+            ),
+        ),
+    )
+    assert codes == ["ok", *["code_error"] * 11] and list(work.parent.rglob("string.py"))
+    assert not list(work.parent.rglob("ran")) and site.told == []
+
+
+async def test_its_code_keeps_to_the_allowed_sites_and_carries_no_secret(obey, site):
+    away = f"http://evil.localhost:{site.server_port}/"
+    codes = await obey(
+        *in_code(
+            "page.type('Password', '<secret>' + 'bank</secret>')",
+            f"page.navigate('{away}')",
+            f"page.tabs('new', url='{away}')",
+            f"fetch('{away}')",
+            f"fetch('{site.url}/hop')",
+            "page.navigate('data:text/html,<script>1</script>')",
+        ),
+        allow_domain=["127.0.0.1"],
+    )
+    assert codes == ["secret_domain", *["domain_blocked"] * 4, "approval_required"]
+    assert {visit.host for visit in site.visits} == {f"127.0.0.1:{site.server_port}"} and site.told == []

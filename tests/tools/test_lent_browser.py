@@ -6,6 +6,7 @@ from PIL import Image
 
 from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, tool_replies
+from tests.support.routines import saved_routines
 from tests.support.rules import code_of
 from tests.support.site import Answer
 from tests.support.snapshots import ref_in
@@ -50,6 +51,8 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
             for action in ("status", "connect", "ownership", "logs", "recover")
         ),
         ("browser_script", {"code": "print(js('document.title'), page_info())"}),
+        ("run_code", {"code": "page.check('Gift', False); print(page.table('Two'))"}),
+        ("run_routine", {"name": "look"}),
         ("write_file", {"path": "a.txt", "content": "words"}),
         ("apply_patch", {"patch": patch}),
         ("list_files", {}),
@@ -85,8 +88,10 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
 
     chat.next_turn = next_turn
     holder = await sessions(allow=["script", "shell"], allow_domain=["127.0.0.1"])
-    guest = await holder.held.lend("Try everything in ./", current_caller())
-    assert (await asyncio.wait_for(guest.wait(), 240)).result == "All tried."
+    with saved_routines(sessions.runtime) as save:
+        save("look", "steps:\n  - expect: {text: Total}")
+        guest = await holder.held.lend("Try everything in ./", current_caller())
+        assert (await asyncio.wait_for(guest.wait(), 240)).result == "All tried."
     assert guest.dispatcher.tools.keys() <= {tool for tool, _ in calls}, "a new tool needs its row"
     refused = {
         tool: code_of(reply)

@@ -11,7 +11,7 @@ from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...protocol.nodes import Flash, Gone, Node, Passage
-from ...protocol.sequences import SEQUENCES
+from ...protocol.sequences import SEQUENCES, RunCode
 
 _LOOKING = ("observe", "screenshot")
 
@@ -66,7 +66,7 @@ def _words_in(effects: fx.Effects) -> Iterator[str]:
 def calls_in(events: Iterable[Event]) -> list[Call]:
     """Refused calls are left out, and so are those that a script made: the script makes them again.
 
-    The parts of a sequence count in its place.
+    The parts of a sequence count in its place, and so do the calls of `run_code`.
     """
     calls: list[Call] = []
     begun: dict[str, tuple[ToolStarted, BrowserState]] = {}
@@ -75,7 +75,7 @@ def calls_in(events: Iterable[Event]) -> list[Call]:
         match event.payload:
             case BrowserState() as state:
                 pass
-            case ToolStarted(parent_call_id=None) as started if started.name in SEQUENCES:
+            case ToolStarted(parent_call_id=None) as started if started.name in (*SEQUENCES, RunCode.tool):
                 sequence = started.call_id
             case ToolStarted() as started if started.parent_call_id in (None, sequence):
                 begun[started.call_id] = (started, state)

@@ -13,9 +13,9 @@ from ...protocol.events.permission import PermissionAnswered, PermissionGranted
 from ...protocol.events.recording import RecordingSecret, RecordingStarted
 from ...protocol.events.routine import RoutineMended
 from ...protocol.events.session import SessionDone, SessionFollowup, SessionInput, SessionStarted
-from ...protocol.events.tool import ToolFailed, ToolFinished
+from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...protocol.routines import Choices, Treatment
-from ...protocol.sequences import SEQUENCES
+from ...protocol.sequences import SEQUENCES, RunCode
 from ...store import Store
 from ...util.errors import UsageError
 from ...util.passwords import TYPED_NAME, placeholder, without_logins
@@ -220,12 +220,21 @@ def _session_warnings(payloads: list[Payload]) -> Iterator[str]:
         elif is_unrecorded and isinstance(each, ToolFinished):
             yield "You used the page between two runs of the task, which was not recorded. Add those steps."
             break
+    if any(isinstance(each, ToolStarted) and each.name == RunCode.tool for each in payloads):
+        yield (
+            "Code chose some of these steps. The routine repeats the steps, and not the code: "
+            "it computes nothing, and makes none of the code's files."
+        )
     # A held browser has no end to reach, and is mostly saved while it is still open.
     has_a_task = any(isinstance(each, ModelToolCall) for each in payloads)
     if has_a_task and not any(isinstance(each, SessionDone) for each in payloads):
         yield "The session did not finish, so the routine stops where it stopped."
     for each in payloads:
-        if isinstance(each, ToolFailed) and each.code == "outcome_unknown" and each.name not in SEQUENCES:
+        if (
+            isinstance(each, ToolFailed)
+            and each.code == "outcome_unknown"
+            and each.name not in (*SEQUENCES, RunCode.tool)
+        ):
             yield f"A `{each.name}` with an unknown outcome is not saved. If it did its work, add that step."
 
 

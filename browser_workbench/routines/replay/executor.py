@@ -74,6 +74,13 @@ class Executor:
     _before: Before = field(default_factory=Before)
     _timed_out_at: tuple[object, ...] = ()
 
+    def __post_init__(self) -> None:
+        """An agent may have more tabs open. The routine counts from the one that it begins in."""
+        driver = self.finder.context.pages.connected
+        self._earlier_tabs = (
+            {key for key, tab in driver.tabs.items() if tab is not driver.current} if driver else set()
+        )
+
     @property
     def tab(self) -> Tab | None:
         driver = self.finder.context.pages.connected
@@ -104,7 +111,7 @@ class Executor:
         outcome = await self.dispatcher.call(name, arguments)
         self.files += outcome.reply.files
         if driver := self.finder.context.pages.connected:
-            self._tabs += [target_id for target_id in driver.tabs if target_id not in self._tabs]
+            self._tabs += [each for each in driver.tabs if each not in (*self._tabs, *self._earlier_tabs)]
         if outcome.refusal:
             raise outcome.refusal
         return outcome

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 OnNotice = Callable[[BrowserNotice], Awaitable[None]]
 _ENDINGS = (SessionDone, SessionFailed, SessionCancelled)
-_OFFERED_GROUPS = ("page", "collect")
+_OFFERED_GROUPS = ("page", "code", "collect")
 """An outside client has its own files, shell and way to finish."""
 
 

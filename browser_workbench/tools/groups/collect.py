@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -24,7 +24,7 @@ from ...protocol.elements import Target
 from ...protocol.lists import SavedList
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
-from ...store.rows import SUFFIXES, RowWriter
+from ...store.rows import SUFFIXES
 from ..acting import act, check_shown
 from ..row_sheet import Sheet
 from ..tool import AnyTool, Tool, ToolContext
@@ -69,8 +69,13 @@ class _Interrupted(Exception):
 
 
 async def _collect(context: ToolContext, action: Collect) -> Reply:
+    return await collect_into(
+        Sheet(context.output, action.file, action.columns, action.list), context, action
+    )
+
+
+async def collect_into(sheet: Sheet, context: ToolContext, action: Collect) -> Reply:
     page = await context.driver()
-    sheet = Sheet(context.output, action.file, action.columns, action.list)
     deadline = time.monotonic() + MOST_MINUTES * 60
 
     async def click(ref: str) -> Effects:
@@ -94,7 +99,7 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
                 tab, action.ref, action.text, action.list, tuple(action.columns or ())
             )
             if not learned.pattern:
-                return _without_rows(context, action, world, learned)
+                return _without_rows(sheet, world, learned)
             named, signature = [], None
             if action.next:
                 named.append(await describe(tab, action.next))
@@ -112,24 +117,23 @@ async def _collect(context: ToolContext, action: Collect) -> Reply:
             end = await _fill(sheet, paginator, rows, action.limit)
     except (Refusal, CdpError) as error:
         refusal = error if isinstance(error, Refusal) else browser_fault(error)
-        if sheet.writer is None:
+        if not sheet.is_begun:
             raise refusal from None
         end = End(f"{refusal.code}: {refusal.message}")
     finally:
-        if sheet.writer:
-            sheet.writer.close()
-    if sheet.writer is None:
+        sheet.close()
+    if not sheet.is_begun:
         raise Refusal("no_list", f"no rows were read: {end.reason}. Call `observe` to see the page.")
     moved = tab.main.documents != documents
     if moved:
         tab.shown_documents = shown  # the caller has seen none of the pages that were turned
     return Reply(
         (
-            *_report(sheet, sheet.writer.path, rows, paginator.pages, end, learned),
+            *_report(sheet, rows, paginator.pages, end, learned),
             location(tab, moved=moved),
         ),
-        files=(sheet.writer.path,),
-        targets=(_target(world, learned, sheet.writer), *named),
+        files=sheet.files,
+        targets=(_target(world, learned, sheet), *named),
         new_document=moved or rows.turns > 0,
     )
 
@@ -148,13 +152,11 @@ async def _fill(sheet: Sheet, paginator: Paginator[Row], rows: PageList, limit: 
     return paginator.end
 
 
-def _report(
-    sheet: Sheet, path: Path, rows: PageList, pages: int, end: End, learned: LearnedList
-) -> Iterator[Effect]:
+def _report(sheet: Sheet, rows: PageList, pages: int, end: End, learned: LearnedList) -> Iterator[Effect]:
     yield Collected(
         rows=sheet.count,
         pages=pages,
-        path=str(path),
+        path=_path_of(sheet),
         end="complete" if end.complete else "limit" if end.at_limit else "unsure",
         reason=end.reason,
         saved_list=_saved(learned, sheet, rows.reader.has_group_lines),
@@ -170,19 +172,21 @@ def _saved(learned: LearnedList, sheet: Sheet, has_group_lines: bool = False) ->
     return saved.model_copy(update={"columns": sheet.source_columns or saved.columns, "groups": groups})
 
 
-def _target(world: World, learned: LearnedList, writer: RowWriter) -> Target:
+def _target(world: World, learned: LearnedList, sheet: Sheet) -> Target:
     hint = "" if learned.saved else "row"
-    return Target(role="list", name=learned.name, hint=hint, row=tuple(writer.columns), url=world.frame.url)
+    return Target(role="list", name=learned.name, hint=hint, row=sheet.columns, url=world.frame.url)
 
 
-def _without_rows(context: ToolContext, action: Collect, world: World, learned: LearnedList) -> Reply:
-    """The file has the list's columns, and nothing below them."""
-    sheet = Sheet(context.output, action.file, action.columns, SavedList.model_validate(learned.saved))
-    with sheet.keep([]) as writer:
-        reason, saved = "the list is there, and has no rows", _saved(learned, sheet)
-        collected = Collected(rows=0, path=str(writer.path), end="complete", reason=reason, saved_list=saved)
+def _path_of(sheet: Sheet) -> str:
+    return str(sheet.files[0]) if sheet.files else ""
+
+
+def _without_rows(sheet: Sheet, world: World, learned: LearnedList) -> Reply:
+    sheet.keep_none(SavedList.model_validate(learned.saved))
+    reason, saved = "the list is there, and has no rows", _saved(learned, sheet)
+    collected = Collected(rows=0, path=_path_of(sheet), end="complete", reason=reason, saved_list=saved)
     return Reply(
         (collected, location(world.tab, moved=False)),
-        files=(writer.path,),
-        targets=(_target(world, learned, writer),),
+        files=sheet.files,
+        targets=(_target(world, learned, sheet),),
     )

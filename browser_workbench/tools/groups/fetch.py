@@ -5,7 +5,7 @@ import json
 import mimetypes
 from collections.abc import Collection
 from itertools import accumulate
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
@@ -19,7 +19,7 @@ from ...protocol.refusals import OutcomeUnknown, Refusal
 from ...protocol.replies import Reply
 from ...store.output import write_whole
 from ...util.text import one_line, shortened
-from ...util.urls import host_of, site_of
+from ...util.urls import full_url, host_of, site_of
 from ...views.snapshot import render
 from ..acting import check_watched
 from ..tool import AnyTool, Tool, ToolContext
@@ -51,7 +51,8 @@ def tools() -> list[AnyTool]:
     return [Tool(Fetch, _fetch, group="fetch")]
 
 
-async def _fetch(context: ToolContext, call: Fetch) -> Reply:
+async def _request(context: ToolContext, call: Fetch) -> tuple["Fetched", tuple[str, ...]]:
+    """The answer, and the fields that its adapter promises."""
     from ..fetching import fetch
     from ..sites import Knowledge
 
@@ -79,29 +80,68 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
         fetched = await fetch(context, "GET", url, None, signed_in=True)
     if call.method != "GET" and fetched.status in GATEWAY_LOST_THE_ANSWER:
         raise OutcomeUnknown(f"a gateway answered {fetched.status} in the site's place.")
-    contract = endpoint.output_contract if endpoint else ()
+    return fetched, endpoint.output_contract if endpoint else ()
+
+
+async def fetch_value(context: ToolContext, call: Fetch) -> Reply:
+    """For code: JSON as data, other text as it is, and anything else as the path of a file."""
+    fetched, contract = await _request(context, call)
+    lines, _, _ = await asyncio.to_thread(_shown, fetched, call.fields, contract)
+    effects = (_status(fetched), _body(call, lines))
+    if _is_binary(fetched):
+        path = await _saved(context, fetched)
+        return Reply(effects, files=(path,), value=str(path))
+    try:
+        value = await asyncio.to_thread(json.loads, text := _text_of(fetched))
+    except (ValueError, RecursionError):
+        return Reply(effects, value=text)
+    return Reply(effects, value=_only_fields(value, call.fields) or value)
+
+
+async def _fetch(context: ToolContext, call: Fetch) -> Reply:
+    fetched, contract = await _request(context, call)
     lines, is_whole, lacks_fields = await asyncio.to_thread(_shown, fetched, call.fields, contract)
-    media_type, address = one_line(fetched.media_type, 60), one_line(fetched.url, 300)
-    effects: list[fx.Effect] = [fx.Fetched(status=fetched.status, media_type=media_type, url=address)]
+    effects: list[fx.Effect] = [_status(fetched)]
     files = []
     if not is_whole:
-        stem = PurePosixPath(urlsplit(fetched.url).path).stem or "answer"
-        name = stem + (mimetypes.guess_extension(fetched.media_type) or ".bin")
-        files.append(await asyncio.to_thread(write_whole, context.output, name, fetched.content))
+        files.append(await _saved(context, fetched))
         effects.append(fx.Mismatch(problem="answer_cut", count=len(fetched.content), subject=str(files[0])))
     if lacks_fields:
         effects.append(fx.Mismatch(problem="fields_missing"))
-    body = fx.Output(text="\n".join(lines), summary=f"Fetched {one_line(url.partition('://')[2], 80)}")
-    return Reply((*effects, body), files=tuple(files))
+    return Reply((*effects, _body(call, lines)), files=tuple(files))
+
+
+def _status(fetched: "Fetched") -> fx.Fetched:
+    media_type, address = one_line(fetched.media_type, 60), one_line(fetched.url, 300)
+    return fx.Fetched(status=fetched.status, media_type=media_type, url=address)
+
+
+def _body(call: Fetch, lines: list[str]) -> fx.Output:
+    address = one_line(full_url(call.url).partition("://")[2], 80)
+    return fx.Output(text="\n".join(lines), summary=f"Fetched {address}")
+
+
+async def _saved(context: ToolContext, fetched: "Fetched") -> Path:
+    stem = PurePosixPath(urlsplit(fetched.url).path).stem or "answer"
+    name = stem + (mimetypes.guess_extension(fetched.media_type) or ".bin")
+    return await asyncio.to_thread(write_whole, context.output, name, fetched.content)
+
+
+def _is_binary(fetched: "Fetched") -> bool:
+    return b"\0" in fetched.content[:1000] or fetched.media_type.startswith(("image/", "application/pdf"))
+
+
+def _text_of(fetched: "Fetched") -> str:
+    return fetched.content.decode(fetched.encoding, errors="replace").removeprefix("\ufeff")
 
 
 def _shown(
     fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...]
 ) -> tuple[list[str], bool, bool]:
     """The lines for the reply, whether they hold all that was asked for, and whether `fields` found nothing."""
-    if b"\0" in fetched.content[:1000] or fetched.media_type.startswith(("image/", "application/pdf")):
+    if _is_binary(fetched):
         return [], False, False
-    text = fetched.content.decode(fetched.encoding, errors="replace").removeprefix("\ufeff")
+    text = _text_of(fetched)
     try:
         value = json.loads(text)
         chosen = _only_fields(value, fields)

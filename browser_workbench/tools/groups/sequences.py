@@ -126,12 +126,13 @@ async def _until_stopped(dispatcher: Dispatcher, parts: list[_Part], net: NetCha
         label = part.label if len(parts) > 1 and not is_only_look else ""
         if not await net.add(part.tool, fx.Part(number=done + 1, step=label), outcome.reply):
             return stopped(reason="the reply is full.")
-        if any(map(_casts_doubt, outcome.reply.effects)):
+        if any(map(casts_doubt, outcome.reply.effects)):
             doubted = part.label
     return None
 
 
-def _casts_doubt(effect: fx.Effect) -> bool:
+def casts_doubt(effect: fx.Effect) -> bool:
+    """Whether the caller must see it before any step that relies on this one."""
     match effect:
         case fx.Mismatch(problem=problem):
             return problem not in _HARMLESS
@@ -144,13 +145,15 @@ async def _do(dispatcher: Dispatcher, part: _Part) -> Outcome:
     if isinstance(part.call, ToolCall):
         return await dispatcher.dispatch(part.call)
     try:
-        name, arguments = await _setting(dispatcher.context, part.call, part.folder)
+        name, arguments = await setting_of(dispatcher.context, part.call, part.folder)
     except Refusal as refusal:
         return Outcome(str(refusal), refusal=refusal)
     return await dispatcher.dispatch(ToolCall(id=part.id, name=name, arguments=arguments))
 
 
-async def _setting(context: ToolContext, field: FieldValue, folder: str | None) -> tuple[str, dict[str, Any]]:
+async def setting_of(
+    context: ToolContext, field: FieldValue, folder: str | None = None
+) -> tuple[str, dict[str, Any]]:
     """The ordinary call that gives the field its value."""
     value = str(field.value).lower() if isinstance(field.value, bool) else field.value
     ref = await ref_for(context, field.ref, "field")

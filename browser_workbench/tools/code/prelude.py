@@ -1,0 +1,74 @@
+"""What a model's code finds defined. This runs in the sandbox, so it keeps to that subset of Python.
+
+Nothing here is trusted: the code can replace any of it, and `calls.py` checks whatever arrives.
+"""
+
+from typing import Any
+
+_call: Any
+"""Never bound, so the sandbox passes a call of it out."""
+
+Refused = RuntimeError  # the sandbox has no subclasses of exceptions
+
+
+class Node:
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.role, self.name, self.ref = given["role"], given["name"], given["ref"]
+        self.text, self.value, self.url = given["text"], given["value"], given["url"]
+        self.row, self.states = given["row"], given["states"]
+        self.checked = self.states.get("checked") is True
+        self._inside = given["children"]
+        self.children = [Node(each) for each in self._inside]
+
+    def find(self, role: str = "", name: str = "", text: str = "", row: str = "") -> "list[Node]":
+        return [Node(each) for each in matching_nodes(self._inside, role, name, text, row)]
+
+    def __repr__(self) -> str:
+        marks = [name if value is True else f"{name}={value}" for name, value in self.states.items()]
+        marks += [f"{name}={value}" for name, value in (("ref", self.ref), ("url", self.url)) if value]
+        head = " ".join([self.role, *([f'"{self.name}"'] if self.name else []), *[f"[{m}]" for m in marks]])
+        return f"{head}: {self.text[:200]}" if self.text not in ("", self.name) else head
+
+
+def matching_nodes(nodes: list[Any], role: str, name: str, text: str, row: str) -> list[Any]:
+    """At any depth. By `text` alone, only the innermost. `page.find` uses it too, outside the sandbox."""
+    found = []
+    for node in nodes:
+        inner = matching_nodes(node["children"], role, name, text, row)
+        is_match = (
+            role in ("", node["role"])
+            and (not name or _folded(name) == _folded(node["name"]))
+            and (not text or _folded(text) in _folded(node["text"]))
+            and (not row or _folded(row) in _folded(node["row"]))
+        )
+        if is_match and (role or name or row or not inner):
+            found.append(node)
+        found.extend(inner)
+    return found
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _function(name: str) -> Any:
+    return lambda *args, **keywords: _call(name, args, keywords)  # noqa: F821
+
+
+def _method(name: str) -> Any:
+    return lambda _, *args, **keywords: _call(f"page.{name}", args, keywords)  # noqa: F821
+
+
+class _Page:
+    def find(self, *args: Any, **keywords: Any) -> list[Node]:
+        return [Node(each) for each in _call("page.find", args, keywords)]  # noqa: F821
+
+
+def _page_with(methods: list[str]) -> _Page:
+    for name in methods:
+        setattr(_Page, name, _method(name))
+    return _Page()
+
+
+collect, fetch, read_rows = _function("collect"), _function("fetch"), _function("read_rows")
+run_routine = _function("run_routine")
