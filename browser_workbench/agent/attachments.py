@@ -154,10 +154,8 @@ class Attachments:
         environment = self._context.caller.environment
         if not path.is_dir():
             return await reading.excerpt_of(path, extent, environment)
-        names, listing = (
-            await search.find(environment, self._context.guard.file_access, path, None),
-            Listing(extent),
-        )
+        names = await search.find(environment, self._context.guard.file_access, path, None)
+        listing = Listing(extent)
         listing.remark(
             "a folder; `read_file` reads each of its files" if names else "a folder with no visible file"
         )

@@ -16,14 +16,15 @@ _END = rf"(?<=\S)(?!{_LETTER}|[/\\@{{]|[.+-]{_LETTER})"
 _QUOTED = re.compile(r'"([^"\n]+)"|"([^"\n]+?/)(?!\S)|“([^”\n]+)”|\'([^\'\n]+)\'|`([^`\n]+)`')
 _WORDS = re.compile(r"(?:\\ |\S)+(?: +[^\s@]\S*){0,8}")
 _FIRST_WORD = re.compile(r"(?:\\ |\S)+")
-_SUFFIX = re.compile(r"\.\w+$")
+_SUFFIX = re.compile(r"(?:\.[a-zA-Z\d]+|/)$")
 _PLAINLY_A_FILE = re.compile(
     r"^(?:~|\.\.?)?/\S|^[^@]+\.(?:txt|md|csv|tsv|jsonl?|xml|html|ya?ml|log|pdf|xls[xm]?|docx?|png|jpe?g|gif|webp|heic|tiff?)$",
     re.IGNORECASE,
 )
 """Only for telling of a file that is not there. One that is there may have any name."""
 _LONGEST_PATH = 1024
-_MOST_SIGNS = 1000
+_MOST_SIGNS, _MOST_READINGS = 5000, 8
+_PUNCTUATION = ".,;:!?)]}\"'”’`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +84,14 @@ def _readings(rest: str) -> Iterator[tuple[int, str]]:
     if quoted := _QUOTED.match(rest):
         yield quoted.end(), quoted[quoted.lastindex or 0]
     elif words := _WORDS.match(rest):
-        for end in reversed([each.end() for each in re.finditer(_END, words[0])]):
-            # Without quotes, only a suffix shows that a name goes on past a space.
-            if _FIRST_WORD.fullmatch(written := rest[:end]) or _SUFFIX.search(written):
-                yield from ((end, each) for each in dict.fromkeys((written, _unescaped(written))))
+        first = len(_FIRST_WORD.findall(words[0])[0].rstrip(_PUNCTUATION))
+        ends = (each.end() for each in re.finditer(_END, words[0]))
+        # Without quotes, only a suffix shows that a name goes on past a space or a comma.
+        likely = (
+            end for n, end in enumerate(ends) if not n or end == first or _SUFFIX.search(rest, end - 12, end)
+        )
+        for end in reversed([*islice(likely, _MOST_READINGS)]):
+            yield from ((end, each) for each in dict.fromkeys((rest[:end], _unescaped(rest[:end]))))
 
 
 def _unescaped(written: str) -> str:
@@ -105,6 +110,6 @@ def _missing(rest: str) -> tuple[int, str] | None:
     if quoted := _QUOTED.match(rest):
         length, written = quoted.end(), quoted[quoted.lastindex or 0]
     else:
-        word = _FIRST_WORD.findall(rest)[0].rstrip(".,;:!?)]}\"'”’`")
+        word = _FIRST_WORD.findall(rest)[0].rstrip(_PUNCTUATION)
         length, written = len(word), _unescaped(word)
     return (length, written) if _PLAINLY_A_FILE.search(written) else None

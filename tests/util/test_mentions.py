@@ -34,6 +34,7 @@ def files():
         ('@"my cv.pdf" @my\\ cv.pdf @my cv.pdf and @“my cv.pdf”', ["my cv.pdf"] * 4),
         ("See @tax/2026\\ \\(1\\).csv or @tax/2026 (1).csv.", ["tax/2026 (1).csv"] * 2),
         ("请看@简历.pdf并填写", ["简历.pdf"]),
+        ("@tax/2026 (1).csv,and a.b c.d @" + "字" * 2000, ["tax/2026 (1).csv"]),
         ("All of @tax/ please", ["tax/"]),
         ("Mail ada@example.com or first.last+x@cv.pdf", []),
         ("Follow @ada, @tax, @ada.bsky.social and @my@mastodon.social", []),
