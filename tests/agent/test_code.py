@@ -64,7 +64,7 @@ async def test_the_user_stops_it_between_two_steps(agents, chat, site, how):
     await agents.ending()
     clicks = [each.name for each in await agents.logged(ToolFinished)].count("click")
     *_, stopped, count = tool_replies(chat.requests[-1])
-    assert "stopped partway at line 4" in stopped and f"{clicks} actions" in stopped
+    assert "stopped partway" in stopped and "the user" in stopped and f"{clicks} actions" in stopped
     assert count == f"ok\n> {clicks}"
 
 
