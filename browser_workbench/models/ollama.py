@@ -42,7 +42,7 @@ class OllamaModel:
     def __init__(self, endpoint: Endpoint, options: RunOptions) -> None:
         self.name, self._endpoint = endpoint.choice, endpoint
         self._client, self._chosen_window = ProviderClient(endpoint), options.context_window
-        self._reasoning = Reasoning(endpoint.model, options.reasoning_effort)
+        self._reasoning = Reasoning(endpoint.model, options.reasoning_effort, summaries=False)
         self.traits = Traits(options.context_window or WINDOW)
         self._thinks, self._always_thinks = True, False
 
@@ -64,7 +64,7 @@ class OllamaModel:
             except Overflow as error:
                 raise Overflow(str(error), self.traits.context_window) from None
             except ModelError as error:
-                if self._reasoning.effort == DEFAULT or not self._reasoning.give_way(error):
+                if not self._reasoning.give_way(error):
                     raise
 
     async def close(self) -> None:

@@ -75,19 +75,19 @@ class PydanticAIModel:
         if server and server.is_llama_cpp:  # some versions would not refuse, but go on without a grammar
             self._client.dialect.rules.add(no_bounds_in_schemas)
         self._history = ChatHistory(endpoint.provider.name) if server else History()
-        self._reasoning = Reasoning(endpoint.model, effort)
+        self._speaks_chat = endpoint.provider.name in ("compatible", "openrouter")
+        self._reasoning = Reasoning(endpoint.model, effort, summaries=not self._speaks_chat)
         self._binds_thinking = not server and binds_thinking(endpoint.model)
         self._rejected_signatures: set[str | None] = set()
 
     async def respond(self, request: Request, on_delta: OnDelta) -> Response:
-        speaks_chat = self._endpoint.provider.name in ("compatible", "openrouter")
         while True:
             try:
                 return await self._with_valid_thinking(request, on_delta)
             except MalformedCall:
                 raise
             except ModelError as error:
-                has_learnt = speaks_chat and self._client.dialect.learn(error.reason)
+                has_learnt = self._speaks_chat and self._client.dialect.learn(error.reason)
                 if not (has_learnt or self._reasoning.give_way(error)):
                     raise
 

@@ -13,8 +13,9 @@ _ABOUT_EFFORT = re.compile(r"reasoning|think|effort", re.IGNORECASE)
 
 
 class Reasoning:
-    def __init__(self, model: str, effort: Effort) -> None:
-        self.effort, self.summaries = effort, True
+    def __init__(self, model: str, effort: Effort, *, summaries: bool) -> None:
+        """`summaries` is for a provider that tells the model's thoughts only when asked."""
+        self.effort, self.summaries = effort, summaries
         self._model, self._chosen = model, effort
         self._refusal: str | None = None
 

@@ -30,7 +30,16 @@ from .codec import unpack
 from .workflows import Delivery, Order, RowWorkflow
 
 LIMITS = ("max_turns", "max_cost", "max_minutes")
-TRAVELLING = (*LIMITS, *DOMAIN_OPTIONS, "mode", "model", "context_window", "vision", "output_schema")
+TRAVELLING = (
+    *LIMITS,
+    *DOMAIN_OPTIONS,
+    "mode",
+    "model",
+    "context_window",
+    "reasoning_effort",
+    "vision",
+    "output_schema",
+)
 """The options that a submitter may set. The browser, endpoints, keys and grants are the worker's."""
 HEARTBEAT_S = 30.0
 SHORTEST_RETENTION_MS = 3_600_000
