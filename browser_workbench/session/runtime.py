@@ -40,6 +40,7 @@ from ..tools.tool import ToolContext, Toolset
 from ..util import scopes
 from ..util.background import gather_logged
 from ..util.errors import UsageError, WorkbenchError
+from ..util.mentions import with_full_paths
 from ..util.passwords import PLACEHOLDER, TYPED_NAME
 from ..util.redaction import redact
 from .approvals import Approvals
@@ -138,6 +139,7 @@ class Runtime:
             ).base_url
             check_resumed(options, await kept_by(self.store, session_id), own_url, caller.environment)
         await _require_secrets(vault, followup or record.task)
+        followup = followup and await _as_meant(followup, caller, options)
         await self._conceal_typed_items(vault, session_id)
         with scopes.within(self._scoping_for(self.browsers.sessions.get(session_id))):
             await self.store.runs.begin(session_id, _started(options, caller), followup)
@@ -160,6 +162,8 @@ class Runtime:
             raise UsageError(
                 f"No model reads the messages of a {record.kind} session. Start a task beside it, or stop it first."
             )
+        if "@" in text:
+            text = await _as_meant(text, caller, await self.options(caller, session_id))
         if await self.store.mailbox.post(session_id, "steer", text):
             return None
         return await self.resume(session_id, caller, text)
@@ -399,6 +403,13 @@ async def _require_secrets(vault: Vault, text: str, *, is_new: bool = False) -> 
     for name in filter(TYPED_NAME.fullmatch, names if is_new else ()):
         if not passwords.named(name) and name not in vault.secrets:
             raise UsageError(passwords.forgotten(name))
+
+
+async def _as_meant(words: str, caller: Caller, options: RunOptions) -> str:
+    """A session keeps its working folder, but `@file` means the file where the user now is."""
+    if options.cwd == caller.environment.folder or "cwd" in caller.options:
+        return words
+    return await asyncio.to_thread(with_full_paths, words, caller.environment.path)
 
 
 def _started(options: RunOptions, caller: Caller) -> SessionStarted:

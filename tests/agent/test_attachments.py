@@ -121,6 +121,21 @@ async def test_a_steer_and_a_typed_answer_attach_but_not_a_choice_that_the_model
     assert re.findall(r"Text of the (\w+)", said(chat.requests[-1])) == ["steer", "answer"] and not answers
 
 
+async def test_words_from_another_folder_mean_the_files_there(agents, chat, monkeypatch):
+    Path("elsewhere").mkdir()
+    for name in ("steer.txt", "followup.txt"):
+        Path(name).write_text("Wrong one")
+        Path("elsewhere", name).write_text("Right one")
+    await agents.start()
+    await asyncio.to_thread(chat.next_request)
+    monkeypatch.chdir("elsewhere")
+    await agents.steer("Use @steer.txt")
+    chat.script("Done.", "Done.", "Done.")
+    await agents.ending()
+    await agents.go_on("Use @followup.txt")
+    assert [each.text for each in await agents.logged(FileAttached)] == ["1\tRight one"] * 2
+
+
 async def test_neither_a_helpers_task_nor_a_rows_cell_attaches(agents, chat):
     Path("terms.txt").write_text("Thirty days")
     Path("payroll.txt").write_text("Ada earns")
