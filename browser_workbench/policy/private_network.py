@@ -86,8 +86,13 @@ class PrivateNetwork:
         public = None if self.exposure.is_exposed else next(filter(is_public, (page, *frames)), None)
         if public:
             self.allowed.add(address_of(page))  # a page is not shut out by what it embeds
+            await self.note_read(host_of(public))
+
+    async def note_read(self, host: str) -> None:
+        """The task has read text of the public web's, which came through this host."""
+        if not self.exposure.is_exposed:
             self.exposure.is_exposed = True
-            await self.exposure.record(host_of(public))
+            await self.exposure.record(host)
 
     async def needs_approval(self, url: str) -> bool:
         if not self.exposure.is_exposed or address_of(url) in self.allowed:

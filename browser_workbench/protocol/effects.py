@@ -353,6 +353,22 @@ class Fetched(_Sparse):
     url: str
 
 
+class SearchResult(Record):
+    title: str
+    url: str
+    snippet: str
+
+
+class Searched(_Sparse):
+    """What a search API found. The texts are the sites' own."""
+
+    kind: Literal["searched"] = "searched"
+    query: str
+    results: tuple[SearchResult, ...] = ()
+    left_out: int = 0
+    """How many more the domain rules forbid."""
+
+
 class Output(_Sparse):
     """What is text by nature, such as a file's lines or what a command printed. No program reads it."""
 
@@ -401,6 +417,7 @@ _Known = Annotated[
     | TabClosed
     | Collected
     | Fetched
+    | Searched
     | Output,
     Field(discriminator="kind"),
 ]

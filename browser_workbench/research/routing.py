@@ -12,8 +12,11 @@ from ..util.errors import UsageError
 from ..util.text import one_line, well_formed
 from ..util.urls import full_url, host_of, is_web
 from ..util.yaml_files import did_you_mean, read_yaml
+from .search.choice import Choice
 
 OWN_PRESETS = "research.yaml"
+_SHIPPED = Path(__file__).with_name("presets.yaml")
+_ENGINES = ("duckduckgo", "bing", "brave")
 
 
 def _template(written: str) -> str:
@@ -41,6 +44,8 @@ class Job(Record):
     source_id: str
     source_name: str
     url: str
+    via_api: bool = False
+    """The query goes to the search API at `url`, and no page is opened."""
 
 
 class Route(Record):
@@ -49,16 +54,28 @@ class Route(Record):
     jobs: tuple[Job, ...]
 
 
-def presets(state: Path) -> dict[str, list[Source]]:
-    found: dict[str, list[Source]] = {}
-    for path in (Path(__file__).with_name("presets.yaml"), state / OWN_PRESETS):
-        if path.exists():
-            found |= read_yaml(path).checked(dict[str, list[Source]])
-    return found
+class _ApiSource(Source):
+    """Its `url_template` is the API's endpoint."""
 
 
-def route(state: Path, request: Research) -> Route:
-    query, known = well_formed(request.query).strip(), presets(state)
+def presets(state: Path, api: Choice | None = None) -> dict[str, list[Source]]:
+    """A search API takes the place of the engines' pages in the `web` that ships."""
+    found = _read(_SHIPPED)
+    if api:
+        found["web"] = [_source_of(api), *(each for each in found["web"] if each.source_id not in _ENGINES)]
+    return found | _read(state / OWN_PRESETS)
+
+
+def _read(path: Path) -> dict[str, list[Source]]:
+    return read_yaml(path).checked(dict[str, list[Source]]) if path.exists() else {}
+
+
+def _source_of(api: Choice) -> Source:
+    return _ApiSource.model_construct(source_id="search", url_template=api.endpoint, name=api.provider.label)
+
+
+def route(state: Path, request: Research, api: Choice | None = None) -> Route:
+    query, known = well_formed(request.query).strip(), presets(state, api)
     if not query:
         raise UsageError("The query is empty. Say what to look for.")
     if not known.get(request.preset):
@@ -66,7 +83,9 @@ def route(state: Path, request: Research) -> Route:
             f"There is no preset {one_line(request.preset)!r}.{did_you_mean(request.preset, [*known])} "
             f"Choose from {', '.join(known)}, or add it to {state / OWN_PRESETS}."
         )
-    listed = {source.source_id: source for name in (*known, request.preset) for source in known[name]}
+    groups = [_read(_SHIPPED)["web"], [_source_of(api)]] if api else []
+    groups += [known[name] for name in (*known, request.preset)]
+    listed = {source.source_id: source for group in groups for source in group}
     words = [word.strip() for site in request.sites for word in ([site] if "/" in site else site.split(","))]
     sources = [_named(word, listed) for word in dict.fromkeys(words) if word] or known[request.preset]
     ids = [source.source_id for source in sources]
@@ -76,6 +95,7 @@ def route(state: Path, request: Research) -> Route:
             source_id=f"{source.source_id}-{rank}" if ids.count(source.source_id) > 1 else source.source_id,
             source_name=source.name or source.source_id,
             url=source.url_template.replace("{query}", quote(query, safe="")),
+            via_api=isinstance(source, _ApiSource),
         )
         for rank, source in enumerate(sources[: request.max_sites], 1)
     ]

@@ -42,7 +42,7 @@ async def run_route(context: ToolContext, route: Route, request: Research) -> tu
         async def one(job: Job) -> None:
             async with turns:
                 tell("job_started", source_id=job.source_id, url=job.url)
-                evidence = found[job.rank] = await visit(context, job, request.timeout)
+                evidence = found[job.rank] = await visit(context, job, route.query, request.timeout)
                 sources.write([evidence.model_dump(mode="json")])
                 tell(
                     "job_finished", **evidence.model_dump(include={"source_id", "ok", "duration_ms", "error"})

@@ -1,5 +1,6 @@
 """The `research` tool."""
 
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ..protocol.refusals import Refusal
@@ -9,6 +10,8 @@ from ..tools.tool import AnyTool, Tool, ToolContext
 from ..util.errors import UsageError
 from ..util.text import defused, one_line, quoted
 from .routing import route
+from .search.choice import chosen
+from .search.tool import check_query
 
 if TYPE_CHECKING:
     from .visiting import Evidence
@@ -23,8 +26,9 @@ def research_tool() -> AnyTool:
 async def _research(context: ToolContext, request: Research) -> Reply:
     from .running import run_route
 
+    check_query(request.query)
     try:
-        planned = route(context.store.folder, request)
+        planned = route(context.store.folder, request, chosen(context.caller.environment))
     except UsageError as error:
         raise Refusal("invalid_arguments", str(error)) from None
     summary, found = await run_route(context, planned, request)
@@ -41,6 +45,12 @@ def _told(evidence: "Evidence", room: int) -> list[str]:
     source = f"source {one_line(evidence.source_id, 40)}"
     if evidence.error:
         return [f"{source} failed: {one_line(evidence.error, 300)}"]
+    if results := [link for link in evidence.links if link.snippet is not None]:
+        listed = [
+            f"  link {quoted(each.text)} {each.href} {quoted(each.snippet or '', 300)}" for each in results
+        ]
+        sizes = accumulate(map(len, listed))
+        return [f"{source}:", *(line for line, size in zip(listed, sizes, strict=True) if size <= room)]
     lines = [
         f"{source}: {quoted(evidence.title or '', 100)} {one_line(evidence.final_url or '', 150)}",
         f"  text: {quoted(evidence.text or '', room // 2)}",

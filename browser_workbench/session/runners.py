@@ -15,6 +15,7 @@ from ..protocol.events.session import Ending, SessionDone, SessionFailed
 from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..protocol.tasks import Caller, CaseTask, ResearchTask, RoutineTask
 from ..research.routing import route
+from ..research.search.choice import chosen
 from ..routines.cases import Case, CaseRun, read_case, tally, write_reports
 from ..routines.healing import healing_prompt, proposed_repair
 from ..routines.library import Library
@@ -330,7 +331,8 @@ async def _browser_named(case: Case, environment: Environment) -> dict[str, str 
 async def run_research(runtime: Runtime, spec: ResearchTask) -> Session:
     """Needs no model. A mistake in the request is raised before any browser starts."""
     request = spec.request
-    hosts = dict.fromkeys(host_of(job.url) for job in route(runtime.store.folder, request).jobs)
+    planned = route(runtime.store.folder, request, chosen(spec.caller.environment))
+    hosts = dict.fromkeys(host_of(job.url) for job in planned.jobs)
 
     async def work(session: Session) -> Ending:
         outcome = await session.dispatcher.call(

@@ -29,6 +29,7 @@ from ..util.error_log import error_log_path
 from ..util.errors import WorkbenchError
 from .extension import ExtensionSetup
 from .findings import Finding, Level
+from .search import HOW_TO_SET_UP, SearchSetup
 
 Verdict = tuple[Level, str]
 _MODEL_TIMEOUT_S = 60
@@ -90,6 +91,7 @@ async def _examine_with(
     yield await finding_of(
         "keyring", asyncio.to_thread(examine_keyring, Credentials(state, environment.variables))
     )
+    yield await finding_of("search", _search(SearchSetup(environment, options.proxy)))
     async for finding in _password_managers(runtime, environment):
         yield finding
     yield await finding_of("leftovers", _leftovers(runtime, environment, service))
@@ -158,6 +160,13 @@ async def examine_model(options: RunOptions, environment: Environment) -> Verdic
     if trial.warning:
         return "note", f"{answers}. {trial.warning} Choose another --reasoning-effort."
     return "ok", answers
+
+
+async def _search(setup: SearchSetup) -> Verdict:
+    if not (choice := setup.chosen()):
+        return "note", f"No API is in use, and search engines' pages may turn the agent away. {HOW_TO_SET_UP}"
+    await setup.test()
+    return "ok", f"{choice.provider.label} answers at {choice.url}"
 
 
 async def _password_managers(runtime: Runtime, environment: Environment) -> AsyncIterator[Finding]:

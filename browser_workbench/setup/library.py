@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..protocol.environment import Environment
 from ..protocol.tasks import Research
 
 if TYPE_CHECKING:
@@ -30,20 +31,24 @@ def count_case_steps(file: Path) -> int:
     return len(read_case(file).routine.steps)
 
 
-def research_presets(state: Path) -> tuple[dict[str, list[tuple[str, str]]], Path]:
+def research_presets(environment: Environment) -> tuple[dict[str, list[tuple[str, str]]], Path]:
     """Each preset's sources, as ids and addresses, and the file in which the user can add others."""
     from ..research.routing import OWN_PRESETS, presets
+    from ..research.search.choice import chosen
 
+    state = environment.state_folder
     listed = {
-        name: [(s.source_id, s.url_template) for s in sources] for name, sources in presets(state).items()
+        name: [(s.source_id, s.url_template) for s in sources]
+        for name, sources in presets(state, chosen(environment)).items()
     }
     return listed, state / OWN_PRESETS
 
 
-def research_route(state: Path, request: Research) -> "Route":
+def research_route(environment: Environment, request: Research) -> "Route":
     from ..research.routing import route
+    from ..research.search.choice import chosen
 
-    return route(state, request)
+    return route(environment.state_folder, request, chosen(environment))
 
 
 def site_knowledge(state: Path) -> tuple["Knowledge", Path]:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from ..protocol import effects as fx
 from ..protocol.effects import Effect, Problem
 from ..protocol.elements import Target
-from ..util.text import defused, one_line
+from ..util.text import defused, one_line, quoted
 from .outline import outline
 from .snapshot import render
 from .wording import counted
@@ -151,6 +151,8 @@ def for_people(effects: Iterable[Effect], targets: Sequence[Target] = ()) -> str
                     if path
                     else f"Read {counted(rows, 'row')}"
                 )
+            case fx.Searched(query=query):
+                return f"Searched the web for “{one_line(query, 60)}”"
             case fx.Output(summary=summary) if summary:
                 return summary
     return ""
@@ -179,6 +181,8 @@ def _lines(effect: Effect) -> list[str]:
         case fx.Outline(nodes=nodes, whole=whole, cursor=cursor):
             more = [f"[more cursor={cursor}]"] * bool(cursor and whole)
             return outline(nodes, whole=whole, goes_on=bool(cursor)) + more
+        case fx.Searched():
+            return _search_lines(effect)
         case fx.TabsListed():
             return [
                 *map(_tab_line, effect.tabs),
@@ -293,6 +297,21 @@ def describe_end(collected: fx.Collected) -> str:
 def describe_loss(loss: fx.AnswerLost) -> str:
     fate = f"lost its answer ({loss.reason})" if loss.reason else "has no answer yet"
     return f"{loss.method} {loss.url} {fate}"
+
+
+def _search_lines(found: fx.Searched) -> list[str]:
+    query = quoted(found.query)
+    lines = [
+        f"results for {query}, in the words of their sites:" if found.results else f"no results for {query}"
+    ]
+    for each in found.results:
+        lines += [
+            f"- {quoted(each.title)} {defused(each.url)}",
+            *[f"  {quoted(each.snippet, 400)}"] * bool(each.snippet),
+        ]
+    return lines + [f"note: results on domains that this task may not open: {found.left_out}"] * bool(
+        found.left_out
+    )
 
 
 def _tab_line(tab: fx.ListedTab) -> str:

@@ -30,6 +30,7 @@ _VERBS = {
     "tabs": ("Arranging tabs", "arrange the tabs"),
     "wait": ("Waiting", "wait any longer"),
     "done": ("Finishing", "finish"),
+    "search": ("Searching the web", "search the web"),
     "ask_user": ("Asking you", "ask you"),
     "run_code": ("Running code", "run the code"),
     "run_routine": ("Running a routine", "run the routine"),

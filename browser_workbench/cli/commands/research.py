@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ...service.caller import current_environment
 from ...util.errors import UsageError
 from ...util.text import printable
 from ..options import AsJson, Given, caller, command, open_client, state_folder
@@ -58,7 +59,7 @@ def presets() -> None:
     """List the presets and their sources."""
     from ...setup.library import research_presets
 
-    listed, own_file = research_presets(state_folder())
+    listed, own_file = research_presets(current_environment())
     for name, sources in listed.items():
         print(printable("\n".join([name, *(f"  {source_id}  {address}" for source_id, address in sources)])))
     typer.echo(f"Add or replace presets in {own_file}.", err=True)
@@ -76,7 +77,7 @@ def route(
     from ...setup.library import research_route
 
     request = _request(query=query, preset=preset, sites=sites or (), max_sites=max_sites)
-    planned = research_route(state_folder(), request)
+    planned = research_route(current_environment(), request)
     lines = (f"{job.source_id}  {job.url}" for job in planned.jobs)
     print(planned.model_dump_json() if as_json else printable("\n".join(lines)))
 

@@ -34,6 +34,7 @@ _NO_EFFECT = {
     "read_file",
     "list_files",
     "search_files",
+    "search",
     "view_image",
     "browser",
     "list_agents",

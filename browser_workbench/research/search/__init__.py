@@ -1,0 +1,1 @@
+"""Searching the web through the API that the user has set up."""
