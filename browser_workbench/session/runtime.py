@@ -27,6 +27,7 @@ from ..protocol.events.tool import ToolStarted
 from ..protocol.options import BrowserOptions, RunOptions
 from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
+from ..research.search.tool import search_tools
 from ..research.tool import research_tool
 from ..routines.tool import routine_tool
 from ..store import Store
@@ -371,7 +372,7 @@ class Runtime:
                 Toolset([routine_tool(dispatcher)]),
                 Toolset([browser_tool(self.browsers, pages.session_id)]),
                 HelperTools(Team(context, self, self.browsers, self._teams)),
-                Toolset([research_tool(), *config.tools]),
+                Toolset([*search_tools(context), research_tool(), *config.tools]),
             ]
 
         work = config.work or AgentWork()

@@ -62,7 +62,7 @@ class SearchSetup:
             return await ask(choice, key, query, self._environment, self._proxy)
         except Refusal as refusal:
             said = refusal.message
-            raise WorkbenchError(said if said.startswith("http") else said[0].upper() + said[1:]) from None
+            raise WorkbenchError(said[0].upper() + said[1:]) from None
 
     def _require_user(self) -> None:
         if not self._environment.is_users:

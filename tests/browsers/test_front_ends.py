@@ -43,6 +43,7 @@ def test_doctor_checks_everything_though_the_store_is_damaged(cli, chat, tmp_pat
         "chosen browser": "ok",
         "model": "ok",
         "keyring": "note",
+        "search": "note",
         "error log": "ok",
         "service": "ok",
         "start at login": "ok",

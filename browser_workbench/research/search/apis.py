@@ -171,7 +171,8 @@ def _results(choice: Choice, answer: _Answer) -> list[SearchResult]:
         rows = []  # it leaves out a section that would be empty
     if not isinstance(rows, list):
         raise Refusal(
-            "search_failed", f"{origin_of(choice.url)} does not answer as {label} does. Check the address."
+            "search_failed",
+            f"the server at {origin_of(choice.url)} does not answer as {label} does. Check the address.",
         )
     if not rows and (silent := answer.at("unresponsive_engines")):
         engines = one_line(redact(json.dumps(silent, ensure_ascii=False)))
