@@ -1,15 +1,17 @@
-"""What the agent is told of where it is.
+"""What the agent is told of where it is, and of its user.
 
 It goes in notes after the task, so that the system prompt and the tools stay the same for providers' caches.
 """
 
+import asyncio
 import json
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
+from ..policy.memory.files import MemoryFiles
 from ..protocol.environment import Environment
-from ..protocol.events.model import ContextNote
+from ..protocol.events.model import ContextNote, ModelWarning
 from ..protocol.options import RunOptions
 from ..tools.secret_names import first_secrets
 from ..tools.tool import ToolContext
@@ -17,6 +19,8 @@ from ..util.scopes import local_time
 from ..util.text import one_line
 
 _STALE_TIME_S = 600
+_MOST_WARNINGS = 3
+_FORGOTTEN = "The user has deleted their standing instructions and facts."
 
 
 class Situation:
@@ -31,7 +35,12 @@ class Situation:
         context, now = self._context, _now()
         notes = {"time": _time(now, context.caller.environment)}
         if self._told_at is None:
-            notes = {"situation": await self._surroundings(), "schema": _schema(context.options)} | notes
+            standing = {
+                "situation": await self._surroundings(),
+                "memory": await self._memory() or (_FORGOTTEN if "memory" in told else ""),
+                "schema": _schema(context.options),
+            }
+            notes = standing | notes
         elif abs((now - self._told_at).total_seconds()) < _STALE_TIME_S and now.day == self._told_at.day:
             return
         self._told_at = now
@@ -41,6 +50,22 @@ class Situation:
             if text != told.get(key, "") and text
         ]:
             await context.journal.record(*news)
+
+    async def _memory(self) -> str:
+        """The user is warned of whatever is left out."""
+        files = MemoryFiles(self._context.store.folder)
+        instructions, facts = await asyncio.to_thread(lambda: (files.instructions(), files.facts()))
+        if problems := [*instructions.problems, *facts.problems]:
+            await self._context.journal.record(
+                *(ModelWarning(text=each) for each in problems[:_MOST_WARNINGS])
+            )
+        parts = [
+            instructions.text
+            and f"The user's standing instructions. The task wins where they differ.\n{instructions.text}",
+            "(Some of the user's instructions could not be given to you.)" * bool(instructions.problems),
+            facts.text and f"Facts that the user has kept, one a line:\n{facts.text}",
+        ]
+        return "\n\n".join(filter(None, parts))
 
     async def _surroundings(self) -> str:
         context = self._context

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..protocol.environment import Environment
 from ..store.output import OutputFolder
+from .memory.files import MemoryFiles
 
 _STATE_FILES = ("state.db", "state.db-wal", "credentials.json")
 
@@ -58,6 +59,8 @@ class FileAccess:
             return False
         lineage = [_identity(each) for each in (path, *path.parents)]
         for state in self.state_folders:
+            if write and any(_identity(each) in lineage for each in MemoryFiles(state).paths()):
+                return True
             if _identity(state) in lineage:
                 if not (state in self.output.parents and path.is_relative_to(self.output)):
                     return True

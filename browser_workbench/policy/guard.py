@@ -74,6 +74,8 @@ class Guard:
     """The calls come from a routine or the user's own program, and not from our agent."""
     named_files: set[Path] = field(default_factory=set)
     """Named by the user otherwise than in words."""
+    standing_sites: Callable[[], Awaitable[set[str]]] | None = None
+    """Those that the user's instructions name, for as long as nothing from outside can have steered the task."""
 
     def hand_to_agent(self, files: Iterable[Path] = (), urls: Iterable[str] = ()) -> None:
         """Our agent takes over from a script, and keeps the files and addresses that the script named."""
@@ -159,6 +161,8 @@ class Guard:
         site = site_of(host_of(url))
         if site not in self.grants.sites:
             self.grants.sites |= sites_named(await self.users_words())
+        if site not in self.grants.sites and self.standing_sites:
+            self.grants.sites |= {site} & await self.standing_sites()
         return None if site in self.grants.sites else site
 
     async def check_path(self, written: str | Path, *, write: bool = False, detail: str = "") -> Path:

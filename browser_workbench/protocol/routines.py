@@ -78,6 +78,14 @@ class Draft(Record):
         return self.choices.model_copy(update={"parameters": self.choices.parameters or proposed})
 
 
+class Suggestion(Record):
+    """A finished task repeats an earlier one, and no routine does it yet."""
+
+    earlier_task: str
+    choices: Choices
+    """Its parameters are the values in which the two differ."""
+
+
 class RoutineInfo(Record):
     """A saved routine."""
 

@@ -40,10 +40,11 @@ if TYPE_CHECKING:
     from ..protocol.events.recording import RecordingSecret
     from ..protocol.events.session import Ending, Status
     from ..protocol.inbox import InboxEntry
+    from ..protocol.memory import Contents, MemoryEntry, ProposedMemory
     from ..protocol.messages import ToolDefinition, Usage
     from ..protocol.notices import Channel, NoticeSettings, SentNotice
     from ..protocol.options import RunOptions
-    from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
+    from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo, Suggestion
     from ..protocol.rows import BatchStatus
     from ..protocol.schedules import Need, Proposal, Review, Schedule
     from ..protocol.sessions import (
@@ -260,6 +261,12 @@ class Routines(Protocol):
     async def draft(self, session_id: str, choices: Choices) -> Draft:
         """What saving would make of a session, for the user to review. It writes nothing."""
 
+    async def suggestion(self, session_id: str) -> Suggestion | None:
+        """Set if the session succeeded, repeats an earlier one, and is worth saving as a routine."""
+
+    async def decline(self, session_id: str) -> None:
+        """No session with the same steps is suggested again."""
+
     async def save(
         self, session_id: str, name: str, choices: Choices, caller: Caller, *, replace: bool = False
     ) -> SavedRoutine:
@@ -443,6 +450,31 @@ class Secrets(Protocol):
     async def remove(self, name: str) -> None: ...
 
 
+class Memory(Protocol):
+    """A process that a task started can read it, and change nothing."""
+
+    async def contents(self, environment: Environment) -> Contents: ...
+
+    async def proposals(self) -> list[ProposedMemory]:
+        """Those that wait, oldest first."""
+
+    async def written_instructions(self) -> str:
+        """The whole file, also what the agent is not given of it."""
+
+    async def set_instructions(self, text: str, environment: Environment) -> None:
+        """No text deletes them."""
+
+    async def add(self, text: str, site: str, environment: Environment) -> MemoryEntry:
+        """With no site, it is a fact about the user."""
+
+    async def remove(self, entry_id: str, environment: Environment) -> MemoryEntry: ...
+
+    async def accept(self, shown: ProposedMemory, environment: Environment) -> MemoryEntry:
+        """Refuses if the proposal is no longer as it was shown."""
+
+    async def reject(self, shown: ProposedMemory, environment: Environment) -> None: ...
+
+
 class Settings(Protocol):
     async def options(self, caller: Caller, session_id: str | None = None) -> RunOptions:
         """Those that a new task would get, or the session's next run."""
@@ -502,6 +534,8 @@ class Client(Protocol):
     @property
     def permissions(self) -> Permissions: ...
     def secrets(self, environment: Environment) -> Secrets: ...
+    @property
+    def memory(self) -> Memory: ...
     @property
     def settings(self) -> Settings: ...
     @property

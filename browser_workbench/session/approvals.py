@@ -13,11 +13,14 @@ from typing import Protocol
 from ..policy.file_access import FileAccess
 from ..policy.grants import grant_always, lasting_grants, revoke_always
 from ..policy.guard import Grants, Guard
+from ..policy.memory.files import MemoryFiles
+from ..policy.naming import sites_named
 from ..policy.private_network import Exposure, PrivateNetwork
 from ..policy.restrictions import Restrictions, domains_in
 from ..policy.secrets import Vault
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
+from ..protocol.events.browser import BrowserState
 from ..protocol.events.inbox import RequestDequeued, RequestQueued
 from ..protocol.events.permission import (
     GrantSource,
@@ -31,7 +34,14 @@ from ..protocol.events.permission import (
     Request,
     Response,
 )
-from ..protocol.events.session import SessionFollowup, SessionImported, SessionInput, SessionStarted
+from ..protocol.events.session import (
+    FileAttached,
+    SessionFollowup,
+    SessionImported,
+    SessionInput,
+    SessionStarted,
+)
+from ..protocol.events.tool import ToolFinished
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.sessions import SessionRecord
@@ -50,6 +60,7 @@ from .staying_put import staying_put
 _INVISIBLE = re.compile(r"[^\n\t -~]")
 _ROW_KINDS = ("row", "routine")
 """A batch's sessions, whose words come from the user's table."""
+_READING_NOTHING = ("update_plan", "load_tools", "ask_user", "remember")
 _SAID = (SessionInput, SessionFollowup, QuestionAsked, QuestionAnswered)
 
 
@@ -138,6 +149,8 @@ class Approvals:
         # A process that a task started may not answer, so without the inbox it would wait for ever.
         is_heard = caller.environment.is_users or self.store.requests.supervise is not None
         can_ask = caller.can_ask and (above.can_ask if above else is_heard)
+        # A helper's task and a watch's last result may hold a page's words.
+        is_users_own = session.kind != "helper" and not (caller.scheduled and caller.scheduled.last_results)
         guard = Guard(
             restrictions,
             file_access,
@@ -149,6 +162,7 @@ class Approvals:
             in_users_browser=options.capabilities.has_user_logins,
             named_domains=set(granting.allow_domain),
             scripted=scripted,
+            standing_sites=partial(self._standing_sites, session.id) if is_users_own else None,
         )
         conceal_url(options.proxy or "")
         for header in options.cdp_header:
@@ -184,6 +198,15 @@ class Approvals:
                     case QuestionAnswered(answer=answer) if answer not in offered:
                         said.append(answer)
         return without_logins("\n".join(said))
+
+    async def _standing_sites(self, session_id: str) -> set[str]:
+        """Instructions serve every task, and may name a site only to forbid it. So no page may lead there unasked."""
+        types = (ToolFinished, BrowserState, FileAttached, SessionImported)
+        for event in await self.store.events.read(session_id, types=types):
+            if not (isinstance(event.payload, ToolFinished) and event.payload.name in _READING_NOTHING):
+                return set()
+        instructions = await asyncio.to_thread(MemoryFiles(self.store.folder).instructions)
+        return sites_named(without_logins(instructions.text))
 
     async def _exposure(self, session_id: str) -> Exposure:
         events = self.store.events

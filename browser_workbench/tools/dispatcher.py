@@ -65,10 +65,11 @@ class Dispatcher:
         self._passwords = PasswordTracker(context)
         self._untyped = UntypedText(context)
         self._site_notes = None
-        if (context.store.folder / "sites").is_dir():
+        state = context.store.folder
+        if (state / "sites").is_dir() or (state / "memory/sites").is_dir() or context.guard.vault.secrets:
             from .sites import SiteNotes  # few users have any, and its models take time to build
 
-            self._site_notes = SiteNotes(context.store.folder)
+            self._site_notes = SiteNotes(context)
         self._toolsets = list(toolsets(self))
         self.add(tool for toolset in self._toolsets for tool in toolset.tools)
 

@@ -1,4 +1,4 @@
-"""What the user knows about sites: hint files and API adapters in the state folder's `sites/`."""
+"""What the user knows about sites: hint files and API adapters in the state folder's `sites/`, and remembered notes."""
 
 import asyncio
 import re
@@ -11,18 +11,22 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from ..policy.memory.files import MemoryFiles
 from ..protocol.base import Record
+from ..protocol.events.model import ContextCompacted, ModelWarning
 from ..util.errors import UsageError
 from ..util.redaction import redact
 from ..util.text import one_line
 from ..util.urls import domain_named, host_of, is_web, site_of, within
 from ..util.yaml_files import read_yaml
+from .secret_names import secrets_for
+from .tool import ToolContext
 
 FOLDER = "sites"
 _LONGEST_NOTE = 600
 _FIRST_NOTES = 650
 """What fits beside the largest snapshot. The rest follows with the first reply that has room."""
-_ALL_NOTES = 4000
+_ALL_NOTES = 6000
 
 Domain = Annotated[str, AfterValidator(domain_named)]
 Texts = Annotated[
@@ -138,26 +142,47 @@ class Knowledge:
 
 
 class SiteNotes:
-    """What one session is told of each site, on first reaching it."""
+    """What one session is told of each site: on first reaching it, and again once a compaction has dropped that."""
 
-    def __init__(self, state: Path) -> None:
-        self._state = state
-        self._reached: set[str] = set()
-        self._waiting: list[str] = []
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._waiting: dict[str, list[str]] = {}
+        """By each host that was reached."""
+        self._told_under: dict[str, int] = {}
+        """By host, the last compaction before its notes."""
 
     async def take(self, url: str, room: int) -> list[str]:
-        """A note that does not fit in `room` characters waits for a shorter reply."""
-        if is_web(url) and (host := host_of(url)) not in self._reached:
-            self._reached.add(host)
-            self._waiting = await self._notes_on(url)
-        said = []
-        while self._waiting and (room := room - len(self._waiting[0]) - 1) >= 0:
-            said.append(self._waiting.pop(0))
+        """A note that does not fit in `room` characters waits for a shorter reply on the same site."""
+        if not is_web(url):
+            return []
+        host = host_of(url)
+        if host not in self._waiting or (host in self._told_under and await self._was_dropped(host)):
+            self._waiting[host] = await self._notes_on(url)
+        said, waiting = [], self._waiting[host]
+        while waiting and (room := room - len(waiting[0]) - 1) >= 0:
+            said.append(waiting.pop(0))
+        if said:
+            self._told_under[host] = await self._last_compaction()
         return said
 
+    async def _was_dropped(self, host: str) -> bool:
+        return await self._last_compaction() != self._told_under[host]
+
+    async def _last_compaction(self) -> int:
+        context = self._context
+        last = await context.store.events.read(context.journal.session_id, types=(ContextCompacted,), last=1)
+        return last[0].seq if last else 0
+
     async def _notes_on(self, url: str) -> list[str]:
-        known = await asyncio.to_thread(Knowledge.read, self._state)
+        context, host = self._context, host_of(url)
+        known = await asyncio.to_thread(Knowledge.read, context.store.folder)
+        kept, problems = await asyncio.to_thread(_remembered, context.store.folder, host)
+        if problems:
+            await context.journal.record(ModelWarning(text=problems[0]))
+        secrets = [] if context.guard.scripted else secrets_for(host, context.guard.vault.secrets.values())
         lines = [
+            *(f"site secret: {each}" for each in secrets),
+            *(f"site note, kept by the user: {each}" for each in kept),
             *known.notes(url),
             *(f"site file skipped: {one_line(each, 300)}" for each in known.faults[:1]),
         ]
@@ -167,6 +192,19 @@ class SiteNotes:
             for start, end in ((0, _FIRST_NOTES), (_FIRST_NOTES, _ALL_NOTES))
         )
         return [redact(note) for note in notes if note]
+
+
+def _remembered(state: Path, host: str) -> tuple[list[str], list[str]]:
+    """The notes, the most exact site's first, and the problems of their files. None reaches past its own site."""
+    files, own = MemoryFiles(state), site_of(host)
+    readings = [
+        files.read_notes(path)
+        for path, site in sorted(files.notes().items(), key=lambda each: -len(each[1]))
+        if site and _covers(site, host) and within(site, own)
+    ]
+    return [line for each in readings for line in each.lines], [
+        why for each in readings for why in each.problems
+    ]
 
 
 def _covers(domain: str, host: str) -> bool:

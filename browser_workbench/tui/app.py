@@ -61,6 +61,8 @@ class Command:
     prompt: "Prompt | None" = None
     intercept: Callable[["Workbench", str], Awaitable[bool]] | None = None
     """Sees a task or a follow-up before it is sent. True if it has dealt with it."""
+    on_start: Callable[["Workbench"], Awaitable[object]] | None = None
+    """Runs once the workbench has loaded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,6 +224,9 @@ class Workbench(BaseApp):
         self.loaded.set()
         self.attempt(self.asker.follow_requests())
         self.attempt(self._follow_activity())
+        for command in self.commands.values():
+            if command.on_start:
+                self.attempt(command.on_start(self))
         self.main.suggest(again=True)
         await asyncio.to_thread(importlib.import_module, ".markdown", __package__)
         with suppress(WorkbenchError):  # the service may have been stopped meanwhile
@@ -391,7 +396,7 @@ class Workbench(BaseApp):
             composer.move_cursor(composer.cursor_location)
             self.notify("Copied.", timeout=2)
         elif self.screen is not self.main:
-            self.screen.dismiss(None)
+            self.call_next(self.screen.run_action, "close")  # an editor first warns of what is not saved
         elif composer.text:
             composer.take()
         elif self.state.status == "running":

@@ -25,7 +25,9 @@ _OTHER_LINES = 11
 """What the screen needs besides the rows."""
 
 
-async def review_and_save(app: Workbench, session_id: str, name: str = "") -> SavedRoutine | None:
+async def review_and_save(
+    app: Workbench, session_id: str, name: str = "", choices: Choices | None = None
+) -> SavedRoutine | None:
     """None if the user cancels, which writes nothing. A healed replay is shown as a change to its routine."""
     routines = app.client.routines
     if events := await app.client.history.read(session_id, types=(RoutineMended,), last=1):
@@ -40,7 +42,9 @@ async def review_and_save(app: Workbench, session_id: str, name: str = "") -> Sa
     async def check_name(answers: dict[str, str]) -> None:
         await routines.exists(answers["name"], app.caller())
 
-    draft = await routines.draft(session_id, (await routines.draft(session_id, Choices())).recommended)
+    draft = await routines.draft(
+        session_id, (await routines.draft(session_id, choices or Choices())).recommended
+    )
     while chosen := await app.show(Review(routines, session_id, draft)):
         draft = chosen
         form = Form("Save as a routine", [Field("name", "Name", name)], check=check_name)

@@ -32,6 +32,7 @@ _VERBS = {
     "done": ("Finishing", "finish"),
     "search": ("Searching the web", "search the web"),
     "ask_user": ("Asking you", "ask you"),
+    "remember": ("Proposing something to remember", "propose that"),
     "run_code": ("Running code", "run the code"),
     "run_routine": ("Running a routine", "run the routine"),
     "browser_script": ("Running a script", "run the script"),

@@ -9,10 +9,12 @@ import pytest
 
 from browser_workbench.agent import situation
 from browser_workbench.agent.context import Context
+from browser_workbench.policy.memory.files import MemoryFiles
 from browser_workbench.policy.secrets import Secret, new_secret
 from browser_workbench.protocol.events import Event
 from browser_workbench.protocol.events.model import ContextCompacted, ContextNote, ContextPage
 from browser_workbench.protocol.options import RunOptions
+from browser_workbench.routines.library import Library
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.tools.secret_names import first_secrets, secrets_for
 from tests.support.chat import call, tool_replies
@@ -147,3 +149,22 @@ def test_secrets_past_the_first_requests_room_are_told_at_their_sites():
         "<secret>key-38</secret> (site38.example, password fields)"
     ]
     assert secrets_for("site1.example", secrets[:2]) == []
+
+
+async def test_the_first_request_has_room_for_all_that_a_user_keeps(runtime, chat, monkeypatch):
+    files, library = MemoryFiles(runtime.store.folder), Library(runtime.store.folder)
+    files.set_instructions("Give every price in euros, and keep it brief, ok.\n" * 40)
+    for number in range(4):
+        files.add(f"{number}" + "a" * 198)
+    for number in range(40):
+        routine = "description: Order a lamp for a customer, by express\nparameters: {who: {example: Ada}}\n"
+        library.save(
+            f"order-{number}", routine + "steps:\n- navigate: https://shop.example/${who}", replace=False
+        )
+        monkeypatch.setenv(f"BROWSER_WORKBENCH_SECRET_KEY{number}", f"zq-{number}-value")
+        monkeypatch.setenv(f"BROWSER_WORKBENCH_SECRET_KEY{number}_DOMAIN", f"site{number}.example")
+    chat.script("Done.")
+    await (await runtime.start("Order a lamp", current_caller(can_ask=True))).wait()
+    request = json.dumps(chat.requests[0])
+    assert request.count("keep it brief") == 40 and "3" + "a" * 198 in request and "order-0" in request
+    assert len(request) <= 20_000

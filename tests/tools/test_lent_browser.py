@@ -61,6 +61,7 @@ async def test_every_tool_works_in_a_lent_browser(sessions, chat, site, work):
         ("exec_command", {"cmd": "cat", "wait": 0}),
         ("write_stdin", {"id": "p1", "close": True}),
         ("update_plan", {"steps": [{"step": "Look"}]}),
+        ("remember", {"text": "Totals come last."}),
         ("load_tools", {"group": "helpers"}),
         ("spawn_agent", {"task": "Help out", "name": "aide"}),
         ("wait_agent", {}),

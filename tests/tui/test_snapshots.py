@@ -11,15 +11,19 @@ from pytest_textual_snapshot import normalize_svg
 
 from browser_workbench.browsers.profiles import ManagedProfiles
 from browser_workbench.policy.grants import grant_always
+from browser_workbench.policy.memory.files import MemoryFiles
+from browser_workbench.policy.memory.proposals import Proposals
 from browser_workbench.policy.secrets import new_secret
 from browser_workbench.protocol.events.browser import BrowserLiveUrl, LoginNoticed
 from browser_workbench.protocol.events.fanout import BatchProgress
 from browser_workbench.protocol.events.permission import PermissionRequested, QuestionAsked, SignInRequested
 from browser_workbench.protocol.events.schedule import ScheduleRunBegan, ScheduleRunEnded
 from browser_workbench.protocol.events.session import SessionCancelled
+from browser_workbench.protocol.routines import Choices, Suggestion
 from browser_workbench.protocol.sessions import LoginOffer
 from browser_workbench.routines.library import Library
 from browser_workbench.service.caller import current_caller
+from browser_workbench.service.local.routines import LocalRoutines
 from browser_workbench.session.held import HeldSession
 from browser_workbench.session.session import SessionConfig
 from browser_workbench.setup import updates
@@ -409,3 +413,36 @@ async def test_set_up(tmp_path, matches, ollama, monkeypatch):
         await bench.press("enter")
         await matches(bench, "setup-check")
         ollama.open.set()
+
+
+async def test_memory(tmp_path, store, matches, later):
+    files, session_id = MemoryFiles(store.folder), await stored(store, "result", meanwhile=later)
+    files.set_instructions("Give prices in euros.\nThe shop's admin pages are at admin.example.")
+    files.add("I prefer aisle seats.")
+    files.add("The search needs a product code.", "lantern.example")
+    async with workbench(tmp_path, **MODEL) as bench:
+        note = (
+            "Invoices are under Account, then Billing. The list shows only this year unless you pick another."
+        )
+        await Proposals(store).add(session_id, note, "lantern.example", "https://lantern.example/account")
+        await bench.app.open_session(session_id)
+        await bench.sees("Decide later")
+        bench.app.clear_notifications()
+        await matches(bench, "memory-proposal")
+        await bench.press("escape")
+        await bench.enter("/memory")
+        await matches(bench, "memory")
+        await bench.press("enter")
+        await matches(bench, "memory-instructions")
+
+
+async def test_the_offer_of_a_routine(tmp_path, store, matches, later, monkeypatch):
+    async def suggestion(*_):
+        return Suggestion(
+            earlier_task="Find the cheapest floor lamp", choices=Choices(parameters={"search": "desk"})
+        )
+
+    monkeypatch.setattr(LocalRoutines, "suggestion", suggestion)
+    async with workbench(tmp_path, **MODEL) as bench:
+        await opened(bench, store, "result", later)
+        await matches(bench, "routine-offer")

@@ -1,6 +1,6 @@
 """Everything that happens is one of these events. Each module holds the payloads of one area."""
 
-from . import browser, fanout, inbox, model, permission, recording, routine, schedule, session, tool
+from . import browser, fanout, inbox, memory, model, permission, recording, routine, schedule, session, tool
 from .base import Event, Payload, UnknownPayload, parse_payload
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "browser",
     "fanout",
     "inbox",
+    "memory",
     "model",
     "parse_payload",
     "permission",

@@ -30,6 +30,7 @@ _NO_EFFECT = {
     "screenshot",
     "done",
     "update_plan",
+    "remember",
     "load_tools",
     "read_file",
     "list_files",

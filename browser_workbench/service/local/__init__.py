@@ -16,6 +16,7 @@ from .stored import LocalBatches, LocalHistory, LocalSettings
 
 if TYPE_CHECKING:
     from ...policy.secrets import Vault
+    from .memory import LocalMemory
 
 
 class LocalClient:
@@ -42,6 +43,12 @@ class LocalClient:
             await asyncio.to_thread(import_module, "..runners", __package__)
         runtime = LazyRuntime(await Store.open(state), lean)
         return cls(runtime, LocalTasks(runtime, LocalHistory(runtime.store)))
+
+    @property
+    def memory(self) -> "LocalMemory":
+        from .memory import LocalMemory
+
+        return LocalMemory(self.store)
 
     def secrets(self, environment: Environment) -> "Vault":
         from ...policy.secrets import Vault

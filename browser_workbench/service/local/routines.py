@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo
+from ...protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo, Suggestion
 from ...protocol.sessions import SavedRoutine
 from ...protocol.tasks import Caller
 from ...store import Store
@@ -56,6 +56,16 @@ class LocalRoutines:
         from ...routines.record.review import draft_of
 
         return draft_of(await self._store.events.read(session_id), choices)
+
+    async def suggestion(self, session_id: str) -> Suggestion | None:
+        from ...routines.record.resemblance import suggestion_for
+
+        return await suggestion_for(self._store, session_id)
+
+    async def decline(self, session_id: str) -> None:
+        from ...routines.record.resemblance import decline
+
+        await decline(self._store, session_id)
 
     async def save(
         self, session_id: str, name: str, choices: Choices, caller: Caller, *, replace: bool = False

@@ -20,6 +20,7 @@ from ...util.text import quoted
 from ..acting import check_shown
 from ..results import checked_result
 from ..tool import AnyTool, Tool, ToolContext
+from . import memory
 
 
 class AskUser(Arguments):
@@ -59,6 +60,7 @@ def tools(context: ToolContext) -> list[AnyTool]:
         Tool(Done, _done),
         Tool(UpdatePlan, _update_plan),
         Tool(ReadValue, _read_value),
+        *memory.tools(),
     ]
 
 

@@ -67,7 +67,7 @@ def tools() -> list[AnyTool]:
         Tool(ReadFile, read_file, group="workspace", read_only=True),
         Tool(ListFiles, _list, group="workspace", read_only=True),
         Tool(SearchFiles, _search, group="workspace", read_only=True),
-        Tool(ViewImage, _view, group="workspace", read_only=True),
+        Tool(ViewImage, _view, group="workspace", read_only=True, needs_vision=True),
         Tool(WriteFile, _write, group="workspace"),
         Tool(ApplyPatch, _patch, group="workspace"),
     ]

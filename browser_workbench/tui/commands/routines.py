@@ -1,11 +1,16 @@
 """`/routine`: save this session, and run, read or delete saved ones."""
 
+import time
+
 from ...protocol.events.routine import RoutineChecked, RoutineMended
 from ...protocol.routines import RoutineInfo
+from ...protocol.sessions import SessionRecord
 from ...protocol.tasks import RoutineTask
 from ...util.errors import UsageError
+from ...util.text import one_line
+from ...views.notices import without_secrets
 from ...views.routines import check_text, check_verdict, routine_text
-from ..app import Command, Workbench
+from ..app import Command, Prompt, Workbench
 from ..menu import Row
 from ..review import review_and_save
 from ..surfaces import Action, Field, Form, Panel, Picker
@@ -17,6 +22,10 @@ _ACTIONS = [
     Action("ctrl+o", "show"),
     Action("ctrl+d", "delete"),
 ]
+_OFFER = "Save this task as a routine?"
+_SAVE = Row("save", "Review and save it", "then it runs with no model")
+_NEVER = Row("never", "No", "and do not ask again for this task")
+_RECENT_MS = 3_600_000
 
 
 async def routine(app: Workbench, argument: str) -> None:
@@ -100,4 +109,37 @@ async def _run(app: Workbench, name: str, *, heal: bool = False, check: bool = F
             )
 
 
-COMMANDS = [Command("routine", "Save this session, or replay one with no model", routine)]
+def _has_just_succeeded(app: Workbench) -> bool:
+    """An old task that is opened from history is left in peace."""
+    state = app.state
+    is_recent = time.time_ns() // 10**6 - state.ended_ms < _RECENT_MS
+    return bool(app.session and app.session.kind == "agent" and state.status == "done" and is_recent)
+
+
+async def _offer_to_save(app: Workbench, session: SessionRecord) -> None:
+    """It holds nothing up, and what is typed goes to the task as ever."""
+    routines = app.client.routines
+    suggestion = await routines.suggestion(session.id)
+    if not suggestion or not _has_just_succeeded(app) or any(ask.title == _OFFER for ask in app.asker.open):
+        return
+    lines = [f"It is much like “{one_line(without_secrets(suggestion.earlier_task), 120)}”."]
+    if names := ", ".join(suggestion.choices.parameters):
+        lines.append(f"What differs becomes a parameter: {names}.")
+    match await app.asker.ask(session.id, _OFFER, "\n".join(lines), [_SAVE, _NEVER], "", offer=True):
+        case str(typed):
+            app.withdraw_offers()
+            await app.send(typed)
+        case Row(value="save"):
+            await review_and_save(app, session.id, choices=suggestion.choices)
+        case Row():
+            await routines.decline(session.id)
+
+
+COMMANDS = [
+    Command(
+        "routine",
+        "Save this session, or replay one with no model",
+        routine,
+        prompt=Prompt(_has_just_succeeded, _offer_to_save),
+    )
+]

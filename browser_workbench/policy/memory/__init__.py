@@ -1,0 +1,1 @@
+"""What the agent remembers between tasks. Only the user adds to it."""
