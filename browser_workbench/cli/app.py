@@ -55,7 +55,12 @@ SECTIONS = {
         "batch": "batch worker eval",
         "research": "research sites",
     },
-    "Set-up": {"models": "auth models", "memory": "memory", "settings": "config secrets update"},
+    "Set-up": {
+        "models": "auth models",
+        "search": "search",
+        "memory": "memory",
+        "settings": "config secrets update",
+    },
     "Browsers": {
         "browsers": "doctor status connect tabs logs recover",
         "extension": "extension",

@@ -1,5 +1,7 @@
 """Searching through an API."""
 
+import json
+
 import pytest
 
 from browser_workbench.policy.secrets import Vault, new_secret
@@ -184,3 +186,15 @@ def test_the_api_takes_the_place_of_the_engines_pages(apis, tmp_path):
     assert sources() == ["search", "wikipedia"] and sources(sites=["bing"]) == ["bing"]
     (tmp_path / "research.yaml").write_text("web:\n- {source_id: own, url_template: 'a.test/{query}'}")
     assert sources() == ["own"] and sources(sites=["search"]) == ["search"]
+
+
+def test_the_command_line_sets_it_up_for_research(apis, cli, tmp_path):
+    assert (
+        "Brave answers" in cli("search", "set", "brave", "--url", apis.url("brave"), stdin=f"{KEY}\n").stderr
+    )
+    assert cli.json("search", "test", "lamps") == [LAMPS.model_dump()]
+    done = cli.json("research", "run", "lamps", "--sites", "search")
+    assert f'link "{LAMPS.title}" {LAMPS.url} "{LAMPS.snippet}"' in done["result"]
+    evidence = json.loads(next((tmp_path / "output").rglob("sources.jsonl")).read_text())
+    assert evidence["links"] == [{"text": LAMPS.title, "href": LAMPS.url, "snippet": LAMPS.snippet}]
+    assert holders_of(KEY, tmp_path / "state", tmp_path / "output") == ["credentials.json"]
