@@ -9,6 +9,8 @@ from typing import NamedTuple
 MAX_COLUMNS = 1000
 MAX_LINE_CHARACTERS = 2_000_000
 """In all of a row's cells, since a row is in memory whole."""
+HEADER_WITHIN = 50
+"""How many lines that are not empty may stand above the header."""
 UNCALCULATED = "#UNCALCULATED"
 NO_DATE = "#NO-DATE"
 HIDDEN = "filtered out or hidden"
@@ -16,6 +18,7 @@ HIDDEN = "filtered out or hidden"
 _AS_SEEN = str.maketrans("\xa0\u202f", "  ", "\0\u200b\ufeff")
 """Pasted or exported along with a value, these make a site's search miss it."""
 _UNSEEN = re.compile(f"[{''.join(map(chr, _AS_SEEN))}]")
+_TOTALS = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 
 
 class TableError(Exception):
@@ -51,6 +54,13 @@ def text_key(text: str) -> str:
 def column_key(name: str) -> str:
     """`First  Name `, `first_name` and `FIRST-NAME` are one column."""
     return text_key(name)
+
+
+def says_total(cells: Iterable[str]) -> bool:
+    first, *others = filter(None, cells)
+    return bool(_TOTALS.fullmatch(first)) and (
+        not others or any(re.search(r"^[#=]|\d", cell) for cell in others)
+    )
 
 
 def filled(lines: Iterable[Line]) -> Iterator[Line]:

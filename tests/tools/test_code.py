@@ -8,6 +8,9 @@ import textwrap
 import psutil
 import pytest
 
+from browser_workbench.formats.delimited import lines_in
+from browser_workbench.formats.lines import filled
+from browser_workbench.formats.records import records_in
 from browser_workbench.tools.code import calls, sandbox
 from browser_workbench.util.errors import WorkbenchError
 from tests.support.rules import code_of, context_of, is_gone, logged
@@ -304,7 +307,29 @@ async def test_it_reads_a_file_as_people_save_it(hands, work):
     assert await value_of(hands, "read_rows('prices.csv')") == [
         {"Name": "Café crème brûlée à la française", "column 2": "1", "Name 3": "2"}
     ]
+    (work / "sums.csv").write_text("Item,Sum\nLamp,5\nDesk,7\nTotal,12")
+    assert await run(hands, "print(sum(int(row['Sum']) for row in read_rows('sums.csv')))") == (
+        "ok\n> 12\nnote: lines of the file that are not among the rows: 1 (totals)"
+    )
     assert (await value_of(hands, "open('prices.csv').read()")).startswith("Name;;Name")
+
+
+@pytest.mark.parametrize(
+    ("text", "left_out"),
+    [
+        ("Orders for March\n\nItem,Sum,Day\nLamp,5,Mon\nDesk,7,Tue", "1 (above the headings)"),
+        ("Orders,,\nExported:,2026-03-01,\nItem,Sum,Day\nLamp,5,Mon\nDesk,7,Tue", "2 (above the headings)"),
+        (
+            "Item,Sum,Day\nLamp,5,Mon\nItem,Sum,Day\nDesk,7,Tue\nTotal,12,",
+            "1 (the headings again), 1 (totals)",
+        ),
+        ("Item,Sum,\nLamp,5,\nDesk,7,late", ""),
+    ],
+)
+def test_only_a_files_records_become_rows(text, left_out):
+    lines = [line._replace(cells=[*line.cells, "", ""][:3]) for line in filled(lines_in(text))]
+    rows, told = records_in(lines)
+    assert ([(row["Item"], row["Sum"]) for row in rows], told) == ([("Lamp", "5"), ("Desk", "7")], left_out)
 
 
 async def test_code_never_holds_a_secret(sessions, keep_secret, site, work):

@@ -74,6 +74,10 @@ def orders():
     return Path("orders.xlsx")
 
 
+async def cells_of(path, sheet=None):
+    return [line.cells for line in await reading.rows_of(path, sheet) if any(line.cells)]
+
+
 async def test_a_workbook_reads_as_its_sheets_show(orders):
     assert (await read(orders)).text.splitlines() == [
         '(sheets: "Q1 orders", "Rates" hidden, "Notes")',
@@ -93,12 +97,12 @@ async def test_a_workbook_reads_as_its_sheets_show(orders):
 
 
 async def test_code_gets_a_sheets_rows_and_text(orders):
-    assert await reading.rows_of(orders) == [
+    assert await cells_of(orders) == [
         ["Zip", "Item", "Price", "Due"],
         ["02134", 'Lamp, "tall"\nblue', "$1,234.50", "2026-03-01"],
         ["Total", "", "#UNCALCULATED", ""],
     ]
-    assert await reading.rows_of(orders, "Rates") == [["VAT", "0.2"]]
+    assert await cells_of(orders, "Rates") == [["VAT", "0.2"]]
     text = await reading.text_of(orders, current_environment())
     assert text.startswith("(sheet Q1 orders)\nZip,Item,Price,Due\n02134,") and "VAT" not in text
 
@@ -117,7 +121,7 @@ async def test_code_gets_a_sheets_rows_and_text(orders):
     ],
 )
 async def test_code_gets_the_rows_of_delimited_text(text, rows):
-    assert await reading.rows_of(saved(text.encode())) == rows
+    assert await cells_of(saved(text.encode())) == rows
 
 
 async def test_a_long_workbook_is_read_whole_in_parts():
@@ -128,7 +132,7 @@ async def test_a_long_workbook_is_read_whole_in_parts():
             sheet.append(written[-1:])
     book.save("long.xlsx")
     with pytest.raises(Refusal, match="several sheets"):
-        await reading.rows_of(Path("long.xlsx"))
+        await cells_of(Path("long.xlsx"))
     parts = await parts_of(Path("long.xlsx"), characters=700)
     assert "".join(cell for part in parts for cell in re.findall(r"(?m)^\d+\t(.*)", part.text)) == "".join(
         written
@@ -145,7 +149,7 @@ async def test_a_secret_is_masked_however_its_cell_is_quoted_or_cut():
         texts = [part.text for part in await parts_of(path, characters=56)]
         texts += [await reading.text_of(path, current_environment())]
         assert "tr0" not in "".join(texts) and "4dor" not in "".join(texts) and "***" in texts[-1]
-    assert await reading.rows_of(Path("keys.xlsx")) == [["x" * 50 + " ***"]]
+    assert await cells_of(Path("keys.xlsx")) == [["x" * 50 + " ***"]]
 
 
 async def test_a_pdfs_scanned_pages_come_as_pictures_among_its_text():

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ...formats.lines import MAX_COLUMNS, NO_DATE, UNCALCULATED, Line, TableError, column_key, text_key
+from ...formats.lines import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    NO_DATE,
+    UNCALCULATED,
+    Line,
+    TableError,
+    column_key,
+    says_total,
+    text_key,
+)
 from ...formats.spool import Spool
 from ...protocol.rows import Row, RowOutcome
 from ...util.text import one_line, quoted
@@ -15,13 +25,10 @@ MAX_ROW_CHARACTERS = 100_000
 """In the cells that are used, so that any row fits in a task and in a Temporal payload."""
 MAX_CHARACTERS = 500_000_000
 """In all cells. A small workbook can repeat one long text without end."""
-HEADER_WITHIN = 50
-"""How many lines that are not empty may stand above the header."""
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
 _ROUNDED_AWAY = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 _NUMBER = re.compile(r"[-+(]?[$€£¥]? ?\d[\d., ]*[%$€£¥]?\)?")
-_TOTALS = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -180,8 +187,7 @@ def _line_fault(cells: Sequence[str], names: Sequence[str], used: Sequence[int])
             f"has more cells than the header's {len(names)}. "
             "Put quotes around a value that holds the separator, or name the extra column."
         )
-    first, *others = filter(None, cells)
-    if _TOTALS.fullmatch(first) and (not others or any(re.search(r"^[#=]|\d", cell) for cell in others)):
+    if says_total(cells):
         return "looks like a line of totals. Delete it."
     if used and not any(cells[place] for place in used if place < len(cells)):
         wanted = " or ".join(quoted(names[place]) for place in used)

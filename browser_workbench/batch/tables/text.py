@@ -10,10 +10,19 @@ from itertools import islice
 from typing import Any, TextIO
 
 from ...formats.delimited import DELIMITERS, delimited_lines
-from ...formats.lines import MAX_COLUMNS, MAX_LINE_CHARACTERS, Line, TableError, column_key, filled, too_long
+from ...formats.lines import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    MAX_LINE_CHARACTERS,
+    Line,
+    TableError,
+    column_key,
+    filled,
+    too_long,
+)
 from ...util.files import encoding_of
 from ...util.text import quoted, well_formed
-from .table import HEADER_WITHIN, Columns, Table, build_table, find_header
+from .table import Columns, Table, build_table, find_header
 
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]+|```\w*)*+")
 _NOT_TEXT = (

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from ...formats.records import records_in
 from ...page import snapshot
 from ...page.effects import location
 from ...protocol import effects as fx
@@ -76,17 +77,19 @@ async def _find(context: ToolContext, wanted: Find) -> Reply:
     nodes = [_as_data(each) for each in tree if isinstance(each, Node)]
     found = matching_nodes(nodes, wanted.role, wanted.name, wanted.text, wanted.row)
     shown = _logged(map(_as_node, found))
-    summary = fx.Output(summary=f"Found {len(found):,} on the page", text=_gaps_in(items))
-    return Reply((summary, place, fx.Excerpt(nodes=shown)), value=found)
+    summary = fx.Output(summary=f"Found {len(found):,} on the page")
+    return Reply((summary, *_note(_gaps_in(items)), place, fx.Excerpt(nodes=shown)), value=found)
 
 
 async def _text(context: ToolContext, wanted: ReadText) -> Reply:
     async with readable_tab(context) as tab:
         items = await _all_of(await snapshot.article(tab, wanted.scope))
         place = location(tab)
-    summary = fx.Output(summary="Read the page", text=_gaps_in(items))
+    summary = fx.Output(summary="Read the page")
     text = "\n".join(each.passage for each in items if isinstance(each, Passage))
-    return Reply((summary, place, fx.Excerpt(nodes=_logged(redacted(items)))), value=text)
+    return Reply(
+        (summary, *_note(_gaps_in(items)), place, fx.Excerpt(nodes=_logged(redacted(items)))), value=text
+    )
 
 
 async def _address(context: ToolContext, _: _Look) -> Reply:
@@ -108,24 +111,28 @@ async def _collect(context: ToolContext, wanted: Collect) -> Reply:
 
 async def _file(context: ToolContext, wanted: ReadFile) -> Reply:
     path = await context.guard.check_path(wanted.path)
+    value: object
+    left_out = ""
     try:
         if isinstance(wanted, ReadRows):
-            value: Any = _keyed(await reading.rows_of(path, wanted.sheet))
+            lines = await reading.rows_of(path, wanted.sheet)
+            value, left_out = records_in(
+                [line._replace(cells=[*map(unguarded, line.cells)]) for line in lines]
+            )
             start = "\n".join(json.dumps(row, ensure_ascii=False) for row in value[:100])
         else:
             value = start = await reading.text_of(path, context.caller.environment)
     except OSError as error:
         raise Refusal("file_error", f"{one_line(str(error), 400)}.") from None
-    return replace(Reply.plain(start[:_LOGGED], f"Read {one_line(path.name, 60)}"), value=value)
+    read = fx.Output(text=start[:_LOGGED], summary=f"Read {one_line(path.name, 60)}")
+    return Reply(
+        (read, *_note(left_out and f"lines of the file that are not among the rows: {left_out}")), value=value
+    )
 
 
-def _keyed(rows: list[list[str]]) -> list[dict[str, str]]:
-    """A column whose heading is blank or repeated is told apart by its number, so that no cell is lost."""
-    names: list[str] = []
-    for number, heading in enumerate(rows[0] if rows else (), 1):
-        name = unguarded(heading).strip()
-        names.append(name if name and name not in names else f"{name or 'column'} {number}")
-    return [dict(zip(names, map(unguarded, row), strict=True)) for row in rows[1:]]
+def _note(text: str) -> tuple[fx.Output, ...]:
+    """An output with no summary goes on to the model, whatever the code prints."""
+    return (fx.Output(text=f"note: {text}"),) if text else ()
 
 
 async def _all_of(items: snapshot.Items) -> list[Item]:
@@ -142,9 +149,7 @@ async def _all_of(items: snapshot.Items) -> list[Item]:
 def _gaps_in(items: list[Item]) -> str:
     """An empty list would otherwise say that the page has no such thing."""
     remarks = (each for each in items if isinstance(each, Remark) and each.remark in _GAPS)
-    return next(
-        (f"note: not all was read {REMARKS[each.remark].format(each.detail)}" for each in remarks), ""
-    )
+    return next((f"not all was read {REMARKS[each.remark].format(each.detail)}" for each in remarks), "")
 
 
 def _logged(items: Iterable[Item]) -> tuple[Item, ...]:

@@ -55,7 +55,7 @@ class Report:
         told = []
         for effect in reply.effects:
             match effect:
-                case fx.Output(text=text) if text and name in ("page.find", "page.text"):
+                case fx.Output(text=text, summary="") if name in ("page.find", "page.text", "read_rows"):
                     self._notes[text] = None
                 case fx.Collected(end=end, rows=rows) if name == "page.table":
                     if end != "complete":

@@ -110,13 +110,13 @@ async def text_of(path: Path, environment: Environment) -> str:
     return "\n".join(line for _, line in lines)
 
 
-async def rows_of(path: Path, sheet: str | None = None) -> list[list[str]]:
+async def rows_of(path: Path, sheet: str | None = None) -> list[Line]:
     """The rows of a CSV file or of a sheet that hold anything, the header included. Redacted, and of one width."""
     data, kind = await asyncio.to_thread(_opened, path)
     if kind == "xlsx":
         from .sheets import only_title, shown_lines, title_of
 
-        def rows_in(book: "Sheets") -> list[list[str]]:
+        def rows_in(book: "Sheets") -> list[Line]:
             return _rows(shown_lines(book, only_title(book) if sheet is None else title_of(book, sheet)))
 
         return await asyncio.to_thread(_in_workbook, data, rows_in)
@@ -174,22 +174,24 @@ def _workbook_text(book: "Sheets") -> str:
 
     lines, room = [], _MOST_CHARACTERS
     for title in book.visible:
-        rows = _rows(shown_lines(book, title), room)
+        rows = [line.cells for line in _rows(shown_lines(book, title), room) if line.left_out != HIDDEN]
         lines += [f"(sheet {redact(title)})", *map(as_csv, rows)]
         room -= sum(len(cell) + 1 for row in rows for cell in row)
     return "\n".join(lines)
 
 
-def _rows(lines: Iterable[Line], room: int = _MOST_CHARACTERS) -> list[list[str]]:
+def _rows(lines: Iterable[Line], room: int = _MOST_CHARACTERS) -> list[Line]:
+    """A hidden one comes without its cells."""
     rows, width = [], 0
-    for line in (each for each in lines if each.left_out != HIDDEN):
-        rows.append(line.cells)
+    for line in lines:
+        rows.append(line := line._replace(cells=[]) if line.left_out == HIDDEN else line)
         width, room = max(width, len(line.cells)), room - sum(map(len, line.cells))
         if width * len(rows) > room:
             raise Refusal("too_large", f"its cells have over {_MOST_CHARACTERS:,} characters. Split it.")
-    used = {place for row in rows for place, cell in enumerate(row) if cell}
+    used = {place for row in rows for place, cell in enumerate(row.cells) if cell}
     columns = slice(min(used, default=0), max(used, default=0) + 1)  # without the empty ones at either side
-    return redacted([(row + [""] * (width - len(row)))[columns] for row in rows])
+    cells = redacted([(row.cells + [""] * (width - len(row.cells)))[columns] for row in rows])
+    return [row._replace(cells=each) for row, each in zip(rows, cells, strict=True)]
 
 
 def _text_excerpt(data: bytes, extent: Extent) -> Excerpt:
