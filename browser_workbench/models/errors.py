@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from ..protocol.messages import Usage
 from ..util.text import one_line
 from .model import (
     ImagesRejected,
@@ -117,8 +118,10 @@ def cut_short(endpoint: Endpoint) -> RetryableError:
     return RetryableError(f"The answer of {endpoint.choice} was cut short.")
 
 
-def malformed(endpoint: Endpoint, said: str) -> MalformedCall:
-    return MalformedCall(f"The server could not read a call of {endpoint.choice} ({said}).")
+def malformed(endpoint: Endpoint, said: str, usage: Usage | None = None) -> MalformedCall:
+    error = MalformedCall(f"The server could not read a call of {endpoint.choice} ({said}).")
+    error.reason, error.usage = said, usage
+    return error
 
 
 def filtered(endpoint: Endpoint) -> ModelError:

@@ -26,7 +26,7 @@ from ..protocol.messages import (
 from ..protocol.options import DEFAULT, RunOptions
 from ..util.urls import host_of
 from .calls import call_arguments, call_name
-from .errors import MISSHAPEN, cut_short, fault, unreachable
+from .errors import MISSHAPEN, cut_short, fault, malformed, unreachable
 from .http import ProviderClient
 from .model import ModelError, OnDelta, Overflow, Request, Response, Traits
 from .providers import Endpoint
@@ -35,6 +35,8 @@ from .schemas import portable
 
 WINDOW = 32_768
 """Room for the prompt and a few pages, in a few gigabytes. Ollama's own 4,096 cannot hold the prompt."""
+_BLANK_TOKENS = 10
+"""An empty answer that took more was a call that Ollama dropped, which it does without a word."""
 _LEVELS = {"minimal": "low", "xhigh": "high"}
 
 
@@ -111,7 +113,10 @@ class OllamaModel:
                 else:
                     said = (part for part in (Thinking(text=thought), Text(text=text)) if part.text)
                     message = AssistantMessage(parts=(*said, *calls))
-                    return Response(message, *piece, self._reasoning.take_warning())
+                    used, is_cut = piece
+                    if not (message.parts or is_cut) and used.output_tokens > _BLANK_TOKENS:
+                        raise malformed(self._endpoint, "it may have named no known tool", used)
+                    return Response(message, used, is_cut, self._reasoning.take_warning())
         raise cut_short(self._endpoint)
 
     def _body(self, request: Request) -> dict[str, Any]:

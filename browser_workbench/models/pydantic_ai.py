@@ -142,9 +142,7 @@ class PydanticAIModel:
             raise filtered(self._endpoint)
         details = response.provider_details or {}
         if (why := details.get("finish_reason")) in _UNREAD_CALLS:
-            unread = malformed(self._endpoint, why)
-            unread.usage, unread.reason = self._usage(response), why
-            raise unread
+            raise malformed(self._endpoint, why, self._usage(response))
         if response.state == "complete" and response.finish_reason not in (None, "error"):
             is_cut, warning = response.finish_reason == "length", self._reasoning.take_warning()
             yield Response(our_message(response), self._usage(response), is_cut, warning)

@@ -10,6 +10,7 @@ from browser_workbench.protocol.options import RunOptions
 from browser_workbench.service.caller import current_environment
 from browser_workbench.setup.doctor import examine_model, finding_of
 from tests.support.chat import call, json_answer
+from tests.support.providers import json_lines
 
 
 @pytest.fixture
@@ -80,6 +81,12 @@ async def test_doctor_tells_the_window(ollama, most, level, said):
     ollama.script("ok")
     found = await finding_of("model", examine_model(RunOptions(**ollama.given), current_environment()))
     assert found.level == level and said in found.text
+
+
+async def test_a_call_that_ollama_drops_in_silence_is_not_taken_for_an_empty_answer(agents, ollama):
+    ollama.script(json_lines([{"done": True, "done_reason": "stop", "eval_count": 45}]), "Done.")
+    assert await agents.finish(**ollama.given) == SessionDone(result="Done.")
+    assert "Check the tool's name" in ollama.requests[1]["messages"][-1]["content"]
 
 
 async def test_a_lack_of_memory_names_the_option(agents, ollama):
