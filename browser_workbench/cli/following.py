@@ -27,6 +27,7 @@ from ..util.text import one_line, printable
 from ..views.inbox import set_off, wish_of
 from ..views.logins import offer_hint
 from ..views.plain import SAID, Progress
+from ..views.sources.wording import warning
 from .options import has_terminal
 
 _ANSWERS: dict[str, Answer] = {
@@ -145,6 +146,9 @@ async def report(
         print(summary.model_dump_json())
     elif summary.result:
         print(printable(summary.result))
+    if lacking := warning(summary.sources):
+        sys.stdout.flush()
+        print(lacking, file=sys.stderr)
     if summary.error:
         print(f"browser: {printable(summary.error)}", file=sys.stderr)
     elif isinstance(ending, SessionCancelled) and (await client.history.find(session_id)).kind != "recording":

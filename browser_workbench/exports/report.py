@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,13 +18,15 @@ from ..protocol.events.session import (
     SessionRedacted,
 )
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ..store.artifacts import by_step
 from ..store.copies import SessionCopy
 from ..util.text import one_line, printable
 from ..views.plain import plain_line
+from ..views.sources.lookup import Log, sources_of
 from ..views.summary import summarise
+from .report_sources import add_result, drop_dead_links, picture_anchor, step_anchor
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_STEP_PICTURE = re.compile(r"step-(\d+)\.jpg")
 _PICTURES = {".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png", ".webp": "image/webp"}
 
 
@@ -39,22 +40,38 @@ def report(copies: Sequence[SessionCopy]) -> str:
     _add(head, "title", one_line(main.session.task, 80))
     _add(head, "style", Path(__file__).with_suffix(".css").read_text(encoding="utf-8"))
     _add(body, "h1", one_line(main.session.task, 160))
-    _session(body, main)
+    logs = {copy.session.id: _log_of(copy) for copy in copies}
+    _session(body, main, _family(main, copies, logs))
     if helpers:
         _add(body, "h2", "Helpers")
     for helper in helpers:
         box = _add(body, "details", style="helper")
         _add(box, "summary", f"{one_line(helper.session.task, 120)} ({helper.session.shown_status})")
-        _session(box, helper)
+        _session(box, helper, _family(helper, copies, logs))
+    drop_dead_links(body)
     return "<!doctype html>\n" + tostring(html, encoding="unicode", method="html")
 
 
-def _session(parent: Element, copy: SessionCopy) -> None:
+def _log_of(copy: SessionCopy) -> Log:
     session = copy.session
     events = [
         Event(session.id, seq, entry.ts_ms, entry.type, parse_payload(entry.type, entry.payload))
         for seq, entry in enumerate(copy.entries, 1)
     ]
+    return Log(session.id, session.kind, events, by_step(each.name for each in copy.artifacts))
+
+
+def _family(head: SessionCopy, copies: Sequence[SessionCopy], logs: dict[str, Log]) -> list[Log]:
+    """A session's log, and those of the helpers below it. Parents come first among the copies."""
+    family = {head.session.id: logs[head.session.id]}
+    for copy in copies:
+        if copy.session.parent_id in family and copy.session.kind == "helper":
+            family[copy.session.id] = logs[copy.session.id]
+    return [*family.values()]
+
+
+def _session(parent: Element, copy: SessionCopy, family: list[Log]) -> None:
+    session, events = copy.session, family[0].events
     summary = summarise(session.id, events)
     tokens = summary.usage.input_tokens + summary.usage.output_tokens
     facts = [
@@ -68,7 +85,9 @@ def _session(parent: Element, copy: SessionCopy) -> None:
     _add(parent, "p", " · ".join(filter(None, facts)), "facts")
     if outcome := summary.result or summary.error:
         _add(parent, "h2", "Result")
-        _add(parent, "p", outcome, f"ending {session.status}")
+        ends = [event.seq for event in events if isinstance(event.payload, SessionDone)]
+        sources = sources_of(ends[-1], family) if summary.result else []
+        add_result(parent, outcome, sources, f"ending {session.status}")
     if summary.status == "unverified":
         _add(parent, "p", summary.error or "", "ending failed")
     if summary.files:
@@ -77,30 +96,29 @@ def _session(parent: Element, copy: SessionCopy) -> None:
         for path in summary.files:
             _add(files, "li", Path(path).name)
     _add(parent, "h2", "Steps")
-    _steps(parent, copy, events)
+    _steps(parent, copy, family)
 
 
-def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
+def _steps(parent: Element, copy: SessionCopy, family: list[Log]) -> None:
     calls: dict[str, ToolStarted] = {}
     pictures = {each.name: each for each in copy.artifacts if Path(each.name).suffix in _PICTURES}
-
-    after_event = {int(found[1]): name for name in pictures if (found := _STEP_PICTURE.fullmatch(name))}
-
-    last = ""
+    last, frame = "", parent
 
     def show(name: str, box: Element) -> None:
-        nonlocal last
+        nonlocal last, frame
         if picture := pictures.pop(name, None):
             with picture.open() as file:
                 data = base64.b64encode(file.read()).decode()
-            if data == last and box is parent:
-                return  # the step changed nothing that can be seen
-            last = data
-            SubElement(box, "img", src=f"data:{_PICTURES[Path(name).suffix]};base64,{data}", alt="The page")
+            if data != last or box is not parent:  # otherwise the step changed nothing that can be seen
+                last, frame = data, SubElement(box, "figure")
+                SubElement(
+                    frame, "img", src=f"data:{_PICTURES[Path(name).suffix]};base64,{data}", alt="The page"
+                )
+            frame.insert(0, Element("span", id=picture_anchor(copy.session.id, name)))
 
-    events = [event for event in events if not isinstance(event.payload, SessionRedacted)]
+    events = [event for event in family[0].events if not isinstance(event.payload, SessionRedacted)]
     for event in events:
-        line = (plain_line(event) or "").strip()
+        line, count = (plain_line(event) or "").strip(), len(parent)
         match event.payload:
             case SessionInput(text=text) | SessionFollowup(text=text):
                 _add(parent, "p", text, "user")
@@ -120,6 +138,8 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
                     show(name, box)
             case SessionDone() | SessionFailed() if event is events[-1]:
                 pass  # it stands at the top
+            case SessionDone(result=result, unverified="") if result:
+                add_result(parent, result, sources_of(event.seq, family), "ending done")
             case SessionDone() | SessionFailed() | SessionCancelled():
                 _add(
                     parent,
@@ -129,8 +149,10 @@ def _steps(parent: Element, copy: SessionCopy, events: list[Event]) -> None:
                 )
             case payload if line:
                 _add(parent, "p", line, "" if isinstance(payload, ModelMessage) else "note")
+        if len(parent) > count:
+            parent[count].set("id", step_anchor(event.session_id, event.seq))
         if not (isinstance(event.payload, ToolFinished) and event.payload.images):
-            show(after_event.get(event.seq, ""), parent)
+            show(family[0].pictures.get(event.seq, ""), parent)
 
 
 def _add(parent: Element, tag: str, text: str = "", style: str = "") -> Element:

@@ -370,7 +370,7 @@ class Searched(_Sparse):
 
 
 class Output(_Sparse):
-    """What is text by nature, such as a file's lines or what a command printed. No program reads it."""
+    """What is text by nature, such as a file's lines or what a command printed. Programs only search it."""
 
     kind: Literal["output"] = "output"
     text: str = ""

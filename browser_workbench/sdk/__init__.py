@@ -1,6 +1,7 @@
 """The Python SDK. Its public names are imported from `browser_workbench`."""
 
 from ..protocol.refusals import Refusal
+from ..protocol.sources import Source
 from ..util.errors import BrowserBusy, UsageError, WorkbenchError
 from . import events
 from .agent import Agent
@@ -15,6 +16,7 @@ __all__ = [
     "PartlyDone",
     "Refusal",
     "Result",
+    "Source",
     "TaskFailed",
     "UsageError",
     "WorkbenchError",

@@ -181,7 +181,13 @@ class Agent(Generic[Output]):
         ending, summary = await client.tasks.wait(session_id), await client.history.summary(session_id)
         files = tuple(map(Path, summary.files))
         result: Result[Output] = Result(
-            session_id, summary.status, summary.result or "", None, files, summary.usage
+            session_id,
+            summary.status,
+            summary.result or "",
+            None,
+            files,
+            summary.usage,
+            summary.sources,
         )
         self.result = result
         if isinstance(ending, SessionFailed):

@@ -8,6 +8,7 @@ from ..protocol.effects import Effects, items_in
 from ..protocol.events.session import ShownStatus
 from ..protocol.messages import Usage
 from ..protocol.nodes import Node
+from ..protocol.sources import Source
 from ..util.errors import WorkbenchError
 
 Output = TypeVar("Output")
@@ -23,6 +24,8 @@ class Result(Generic[Output]):
     files: tuple[Path, ...]
     usage: Usage
     """Of the whole session, follow-ups included."""
+    sources: tuple[Source, ...] = field(default=(), repr=False)
+    """Where each number, date, name and address in `text` was seen."""
 
 
 class TaskFailed(WorkbenchError):

@@ -60,6 +60,7 @@ if TYPE_CHECKING:
         SavedRoutine,
         SessionRecord,
     )
+    from ..protocol.sources import Source
     from ..protocol.tasks import BatchTask, Caller, EvaluationTask, TaskSpec
     from ..setup.settings import Setting
     from ..views.summary import Summary
@@ -210,6 +211,9 @@ class History(Protocol):
         """Those that the model has yet to read."""
 
     async def summary(self, session_id: str) -> Summary: ...
+
+    async def sources(self, session_id: str, seq: int) -> list[Source]:
+        """Where each value in the result of that event was seen, by the session or by its helpers."""
 
     async def usage(self, session_id: str, *, through: int) -> Usage: ...
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,6 +23,11 @@ _REPLAY = "replay"
 
 def _step_name(seq: int) -> str:
     return f"step-{seq:09}.jpg"
+
+
+def by_step(names: Iterable[str]) -> dict[int, str]:
+    """The step pictures among these artifacts."""
+    return {int(found[1]): name for name in names if (found := re.fullmatch(r"step-(\d+)\.jpg", name))}
 
 
 class Artifacts:
@@ -50,6 +56,13 @@ class Artifacts:
         if name is None or not (path := self.path(session_id, name)).exists():
             return None
         return int(path.stem.removeprefix("step-")), path.read_bytes()
+
+    async def step_pictures(self, session_id: str) -> dict[int, str]:
+        """Their names, by the event that each was taken after."""
+        query = select(artifacts.c.name).where(
+            artifacts.c.session_id == session_id, artifacts.c.kind == _REPLAY
+        )
+        return by_step(await self._database.read(lambda sql: sql.scalars(query).all()))
 
     async def prune_step_pictures(self, keep_bytes: int = REPLAY_BUDGET) -> tuple[int, int]:
         """Removes the oldest until the rest fit. Gives how many went, and their bytes."""

@@ -1,14 +1,17 @@
 """How each block of the transcript looks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.text import Text
 from textual.strip import Strip
 
+from ..protocol.sources import Source
 from ..util.text import one_line, shortened
 from ..views import blocks
+from ..views.sources.wording import tally
 from ..views.wording import counted, duration, headline
+from .marks import VALUE
 from .renderer import Renderer, plain
 from .theme import STATUS_MARKS
 
@@ -94,9 +97,12 @@ def _lines(block: blocks.Block, renderer: Renderer, unfolded: bool, last: bool) 
             yield from _about(
                 renderer.line(mark, tone, Text.assemble((unverified or "Done", tone), (took, "muted")))
             )
-            yield from _about(renderer.markdown(shortened(text, _LONGEST)))
+            shown, sources = shortened(text, _LONGEST), block.sources or ()
+            yield from _about(renderer.markdown(shown, values=sources), block)
             if len(text) > _LONGEST:
                 yield from _offer(renderer, ("Ctrl+Y", "copies the whole of it"))
+            if sources:
+                yield from _tally(block, sources, renderer, last)
             yield from _files(files, renderer)
         case blocks.Failure(error, reason, files):
             title, tone, verb = _FAILURES.get(reason, ("Failed", "error", "retry"))
@@ -110,6 +116,15 @@ def _lines(block: blocks.Block, renderer: Renderer, unfolded: bool, last: bool) 
             yield from _files(files, renderer)
             if last:
                 yield from _offer(renderer, ("Ctrl+R", "go on"), ("", "or type what to do instead"))
+
+
+def _tally(result: blocks.Result, sources: Sequence[Source], renderer: Renderer, last: bool) -> list[Line]:
+    lacking = next((at for at, source in enumerate(sources) if not source.origin), None)
+    words = Text.assemble((tally(sources), "muted" if lacking is None else "warning"))
+    if last:
+        words.append_text(Text.assemble(("  F9", "key"), (" sources", "muted")))
+    words.apply_meta({VALUE: lacking or 0})
+    return [BLANK, *_about(renderer.hang("", "", words), result)]
 
 
 def _way_out(failure: blocks.Failure) -> tuple[str, str]:

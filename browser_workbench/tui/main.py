@@ -210,7 +210,12 @@ class MainScreen(Screen[None]):
         else:
             self.bench.attempt(self.bench.open_session(event.target.session_id))
 
+    def on_transcript_value_chosen(self, event: Transcript.ValueChosen) -> None:
+        self.bench.attempt(self.bench.run_command("sources", f"{event.number + 1} {event.result.seq}"))
+
     async def on_transcript_reached_top(self) -> None:
         if (watch := self.bench.watching) and watch.has_earlier:
             await watch.load_earlier()
             self.transcript.show(self.bench.state.blocks, above=True)
+            if await watch.look_up_sources():
+                self.redraw()

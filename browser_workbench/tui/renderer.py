@@ -1,7 +1,7 @@
 """Turning text and Markdown into lines of a given width, in the theme's colours."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from io import StringIO
 
@@ -12,7 +12,9 @@ from rich.theme import Theme
 from textual.color import Color
 from textual.strip import Strip
 
+from ..protocol.sources import Source
 from ..util.text import printable
+from .marks import marked
 
 _GAP = Strip([Segment("   ")])
 _FENCE = re.compile(r"\s*(```|~~~)")
@@ -35,6 +37,8 @@ class Renderer:
             "thought": f"italic {muted}",
             "key": f"bold {tones['primary']}",
             "file": f"underline {tones['primary']}",
+            "sourced": "underline",
+            "unsourced": f"bold {tones['warning']}",
             "band": f"on {paper.blend(ink, 0.07).hex6}",
             "helper": Color.parse(colours["secondary"]).hex6,
             "markdown.code": Color.parse(colours["secondary"]).hex6,
@@ -67,9 +71,12 @@ class Renderer:
         text.truncate(max(1, self.width - indent - 4), overflow="ellipsis")
         return self.hang(mark, tone, text, indent=indent)[:1]
 
-    def markdown(self, source: str, mark: str = "", tone: str = "muted") -> list[Strip]:
+    def markdown(
+        self, source: str, mark: str = "", tone: str = "muted", values: Sequence[Source] = ()
+    ) -> list[Strip]:
+        """The `values` of a result are marked in it."""
         strips: list[Strip] = []
-        for paragraph in _paragraphs(printable(source)):
+        for paragraph in _paragraphs(printable(marked(source, values))):
             strips += (
                 [_GAP, *self._paragraph(paragraph, "", tone)]
                 if strips

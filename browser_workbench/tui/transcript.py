@@ -13,8 +13,9 @@ from textual.scroll_view import ScrollView
 from textual.selection import Selection
 from textual.strip import Strip
 
-from ..views.blocks import Block, Child, Prose, Steps
+from ..views.blocks import Block, Child, Prose, Result, Steps
 from .drawing import BLANK, Line, draw
+from .marks import VALUE
 from .renderer import Renderer
 
 _AHEAD = 60
@@ -27,6 +28,12 @@ class Transcript(ScrollView, can_focus=False):
     @dataclass
     class Opened(Message):
         target: Child | Path
+
+    @dataclass
+    class ValueChosen(Message):
+        result: Result
+        number: int
+        """Its place among the result's sources."""
 
     class ReachedTop(Message):
         pass
@@ -161,6 +168,9 @@ class Transcript(ScrollView, can_focus=False):
         target = self._lines[y][1] if y < len(self._lines) and not self.text_selection else None
         if isinstance(target, Child | Path):
             self.post_message(self.Opened(target))
+        elif isinstance(target, Result):
+            if (number := event.style.meta.get(VALUE)) is not None:
+                self.post_message(self.ValueChosen(target, number))
         elif target:
             self._toggled ^= {target.seq}
             self._lay_out()

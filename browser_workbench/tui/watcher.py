@@ -10,7 +10,7 @@ from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, 
 from ..protocol.events.tool import ToolFinished
 from ..protocol.sessions import OpenPages, SessionRecord
 from ..util.errors import WorkbenchError
-from ..views.blocks import Child
+from ..views.blocks import Child, Result
 from ..views.plain import plain_line
 from ..views.workbench import STANDING, SessionState
 
@@ -63,7 +63,19 @@ class Watch:
             async for _ in changes:
                 if await self._catch_up():
                     await changed()
+                if await self.look_up_sources():
+                    await changed()
                 await asyncio.sleep(_FRAME_S)
+
+    async def look_up_sources(self) -> bool:
+        """After a result is on show, since a long log takes a moment. True if there is news."""
+        is_news = False
+        for block in self.state.blocks[::-1]:
+            if isinstance(block, Result) and block.sources is None:
+                block.sources = tuple(await self._history.sources(self.session.id, block.seq))
+                block.version += 1
+                is_news |= bool(block.sources)
+        return is_news
 
     async def _catch_up(self) -> bool:
         """True if there is news."""

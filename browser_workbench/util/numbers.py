@@ -12,16 +12,16 @@ _CODES = (
     "USD EUR GBP CHF JPY CNY RMB CAD AUD NZD SEK NOK DKK ISK PLN CZK HUF RON BGN TRY INR BRL MXN ZAR KRW RUB UAH "
     r"SGD HKD TWD THB IDR ILS AED SAR [Kk]r\.? zł Kč Ft lei TL Rs\.? Rp Fr\.? руб\.? грн [Ee]uros? [Dd]ollars?"
 )
-_CURRENCY = (
+CURRENCY = (
     rf"(?:(?:[A-Z]{{1,2}})?\$|[£¥฿\u20a0-\u20bf円元원]|(?<![^\W\d])(?:{_CODES.replace(' ', '|')})(?![^\W\d]))"
 )
 _NUMBER = re.compile(
     rf"""(?P<minus>(?<![\w.,%)])[-−])?
-    (?:(?P<before>{_CURRENCY})\ ?(?P<inner_minus>[-−])?|(?<![A-Za-z\d.,/])(?<!\d:)(?<![A-Za-z]-))
+    (?:(?P<before>{CURRENCY})\ ?(?P<inner_minus>[-−])?|(?<![A-Za-z\d.,/])(?<!\d:)(?<![A-Za-z]-))
     (?P<digits>(?>\d{{1,3}}(?:[\ '’]\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+))
     (?P<clock>(?::\d\d)+|(?:[-/]\d{{1,4}}){{2}})?
     (?:[.,][-–—]{{1,2}})?
-    (?(before)|(?:\ ?(?P<after>{_CURRENCY})(?!\d))?)
+    (?(before)|(?:\ ?(?P<after>{CURRENCY})(?!\d))?)
     (?P<scale>(?:[kKMB]|bn|\ (?:million|billion|Mio|Mrd))\b)?""",
     re.VERBOSE,
 )

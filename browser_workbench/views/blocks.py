@@ -6,6 +6,7 @@ from typing import Literal
 from ..protocol.events.fanout import BatchProgress
 from ..protocol.events.session import ShownStatus
 from ..protocol.events.tool import PlanStep
+from ..protocol.sources import Source
 
 
 @dataclass(kw_only=True)
@@ -98,6 +99,8 @@ class Result(Block):
     files: tuple[str, ...] = ()
     took_ms: int = field(default=0, compare=False)
     unverified: str = ""
+    sources: tuple[Source, ...] | None = field(default=None, compare=False, repr=False)
+    """None until they have been looked up."""
 
 
 @dataclass

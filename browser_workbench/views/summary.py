@@ -17,6 +17,7 @@ from ..protocol.events.session import (
 )
 from ..protocol.events.tool import ToolFinished
 from ..protocol.messages import Usage
+from ..protocol.sources import Source
 
 SUMMARISED: tuple[type[Payload], ...] = (
     SessionStarted,
@@ -37,6 +38,8 @@ class Summary(Record):
     error: str | None
     files: list[str]
     usage: Usage
+    sources: tuple[Source, ...] = ()
+    """Of the result's values. They take the helpers' logs too, so the client adds them."""
 
 
 def summarise(session_id: str, events: Iterable[Event]) -> Summary:

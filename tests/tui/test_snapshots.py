@@ -125,6 +125,16 @@ async def test_states(tmp_path, store, matches, later):
         await matches(bench, "question")
 
 
+async def test_sources(tmp_path, store, matches, later):
+    async with workbench(tmp_path, **MODEL) as bench:
+        await opened(bench, store, "sources", later)
+        await matches(bench, "result-sources")
+        await bench.press("f9")
+        await bench.sees("Excerpt")
+        await bench.press("down", "down", "down")
+        await matches(bench, "sources")
+
+
 async def test_surfaces(tmp_path, store, matches, later):
     for log, task in (
         ("failed", "Book a table for two on Friday"),

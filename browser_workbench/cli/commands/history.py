@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ...protocol.events.session import SessionImported, Status
+from ...protocol.events.session import SessionDone, SessionImported, Status
 from ...util.files import expanded
 from ...util.text import one_line
 from ..options import AsJson, SessionId, command, open_client
@@ -76,12 +76,18 @@ async def history(
 async def show(reference: SessionId) -> None:
     """Print a session for reading."""
     from ...views.plain import plain_line
+    from ...views.sources.wording import warning
 
     async with open_client() as client:
         session = await client.history.find(reference)
         print(f"Session {session.id}, {session.shown_status}\n")
-        for line in filter(None, map(plain_line, await client.history.read(session.id))):
-            print(line)
+        for event in await client.history.read(session.id):
+            if line := plain_line(event):
+                print(line)
+            if isinstance(event.payload, SessionDone) and (
+                lacking := warning(await client.history.sources(session.id, event.seq))
+            ):
+                print(f"  {lacking}")
 
 
 @app.command()

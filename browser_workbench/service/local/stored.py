@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...protocol.environment import Environment
+from ...protocol.events.fanout import HelperSpawned
+from ...protocol.events.session import SessionDone
 from ...protocol.messages import ToolResult
 from ...protocol.options import RunOptions
 from ...protocol.rows import BatchStatus
 from ...protocol.sessions import SessionRecord
+from ...protocol.sources import Source
 from ...protocol.tasks import Caller
 from ...store import Store
 from ...store.activity import Activities
@@ -59,7 +62,24 @@ class LocalHistory:
         ]
 
     async def summary(self, session_id: str) -> Summary:
-        return summarise(session_id, await self.read(session_id, types=SUMMARISED))
+        events = await self.read(session_id, types=SUMMARISED)
+        summary = summarise(session_id, events)
+        if not summary.result:
+            return summary
+        done = next(event for event in reversed(events) if isinstance(event.payload, SessionDone))
+        return summary.model_copy(update={"sources": tuple(await self.sources(session_id, done.seq))})
+
+    async def sources(self, session_id: str, seq: int) -> list[Source]:
+        from ...views.sources.lookup import FOLDED, Log, sources_of
+
+        family, logs, artifacts = [await self.find(session_id)], [], self._store.artifacts
+        for each in family:
+            events = await self.read(each.id, before=seq + 1 if each is family[0] else None, types=FOLDED)
+            pictures = await artifacts.step_pictures(each.id)
+            logs.append(Log(each.id, each.kind, events, pictures, str(artifacts.folder / each.id)))
+            if any(isinstance(event.payload, HelperSpawned) for event in events):
+                family += await self._store.sessions.newest(parent_id=each.id)
+        return await asyncio.to_thread(sources_of, seq, logs)
 
     async def model_request(self, session_id: str, seq: int) -> list[tuple[str, str]]:
         from ...agent.context import request_at

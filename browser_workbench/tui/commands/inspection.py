@@ -13,6 +13,7 @@ from textual.widgets import Static
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserState
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
+from ...protocol.sessions import SessionRecord
 from ...util.background import in_background
 from ...util.errors import UsageError
 from ...util.text import one_line
@@ -37,10 +38,12 @@ class Replay(Surface[None]):
         Binding("tab", "switch", priority=True),
     ]
 
-    def __init__(self, bench: Workbench, title: str, calls: list[tuple[Event, ToolStarted]]) -> None:
+    def __init__(
+        self, bench: Workbench, title: str, calls: list[tuple[Event, ToolStarted]], at: int = 0
+    ) -> None:
         super().__init__(f"Replay · {title}", whole=True)
         self._history, self._calls = bench.client.history, calls
-        self._at, self._whole_request = 0, False
+        self._at, self._whole_request = at, False
         self._headline, self._page, self._text = Static(classes="headline"), PageView(), Static()
         self._scroller = VerticalScroll(self._text)
 
@@ -113,13 +116,17 @@ class Replay(Surface[None]):
 
 
 async def replay(app: Workbench, argument: str) -> None:
-    if session := app.session:
-        events = await app.client.history.read(session.id, types=(ToolStarted,))
-        if not (
-            calls := [(event, event.payload) for event in events if isinstance(event.payload, ToolStarted)]
-        ):
-            raise UsageError("This session has no steps to replay.")
-        await app.show(Replay(app, session.task[:200], calls))
+    if app.session:
+        await show_replay(app, app.session)
+
+
+async def show_replay(app: Workbench, session: SessionRecord, call_id: str = "", before: int = 0) -> None:
+    """From the first step, or from the last call with that id `before` an event. Models use an id more than once."""
+    events = await app.client.history.read(session.id, types=(ToolStarted,))
+    if not (calls := [(event, event.payload) for event in events if isinstance(event.payload, ToolStarted)]):
+        raise UsageError("This session has no steps to replay.")
+    meant = [at for at, (event, call) in enumerate(calls) if call.call_id == call_id and event.seq < before]
+    await app.show(Replay(app, session.task[:200], calls, max(meant, default=0)))
 
 
 def _has_steps(app: Workbench) -> object:
