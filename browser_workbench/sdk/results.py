@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ..protocol.effects import Effects, items_in
+from ..protocol.effects import Effects, items_in, printed_in
 from ..protocol.events.session import ShownStatus
 from ..protocol.messages import Usage
 from ..protocol.nodes import Node
@@ -56,6 +56,11 @@ class PageReply:
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def printed(self) -> str:
+        """What `run_code` printed."""
+        return printed_in(self.effects)
 
     def ref(self, name: str, *, role: str | None = None) -> str:
         """The ref of the one element in this reply with that name or, lacking a name, that text."""

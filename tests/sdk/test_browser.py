@@ -30,6 +30,7 @@ async def test_two_first_uses_start_one_runtime_and_one_browser(site, store, tmp
     with pytest.raises(Refusal) as raised:
         await browser.click("e999")
     assert raised.value.code == "stale_ref"
+    assert (await browser.run_code("print(page.find('button')[0].name)")).printed == "Search"
     await asyncio.gather(browser.close(), browser.close())
     assert not browsers_started_by(tmp_path)
     with pytest.raises(UsageError, match="is closed"):
