@@ -5,6 +5,7 @@ import time
 from ..protocol.actions import Observe
 from ..protocol.effects import Stopped
 from ..protocol.events import Event
+from ..protocol.events.base import Journal
 from ..protocol.events.browser import BrowserState
 from ..protocol.events.fanout import HelperSpawned
 from ..protocol.events.inbox import RoutineWaiting
@@ -25,6 +26,7 @@ from ..tools.code.kept import has_variables
 from ..tools.dispatcher import Dispatcher
 from ..tools.tool import ToolContext
 from ..util.text import defused
+from ..util.urls import HISTORY_MOVES
 from ..views.giving_up import REQUEST_EVENTS, Wait, unanswered
 from ..views.wording import counted
 from .context import Context
@@ -67,6 +69,7 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
     shows_page = bool(endings) and (is_bare or not isinstance(endings[0].payload, SessionDone))
     news = [_time_since(last[0]), helpers_news, await _lost_variables(dispatcher.context)]
     if not dispatcher.context.pages.connected and await has_had_page(dispatcher.context):
+        shows_page = shows_page and await _is_safe_to_reopen(journal)
         news += [_RECONNECTING, "" if shows_page else "`observe` before acting on it."]
     if has_spoken and is_bare:
         news.append("The run had stopped, and the user has resumed it. Go on with the task.")
@@ -81,6 +84,22 @@ async def has_had_page(context: ToolContext) -> bool:
     types = (BrowserState, SessionImported)
     last = await context.store.events.read(context.journal.session_id, types=types, last=1)
     return any(isinstance(event.payload, BrowserState) for event in last)
+
+
+async def _is_safe_to_reopen(journal: Journal) -> bool:
+    """Only an address that a link or `navigate` led to. Asking again for a form's answer could send it twice."""
+    url, visited, moves = "", set(), set()
+    for event in await journal.read(types=(BrowserState, ToolFinished, ToolStarted)):
+        match event.payload:
+            case BrowserState(url=url):
+                pass
+            case ToolStarted(arguments={"url": str(wanted)}) if wanted.strip().lower() in HISTORY_MOVES:
+                moves.add(event.payload.call_id)
+            case ToolFinished(name="navigate", call_id=call_id) if call_id not in moves:
+                visited.add(url)
+            case ToolFinished(name="click", targets=(target, *_)) if target.role == "link":
+                visited.add(url)
+    return url in visited
 
 
 async def show_page(dispatcher: Dispatcher) -> None:

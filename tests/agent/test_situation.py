@@ -126,6 +126,17 @@ async def test_a_resumed_run_is_given_the_page_without_a_turn(agents, chat, site
     assert len(tool_replies(chat.requests[-1])) == 2
 
 
+async def test_a_resume_does_not_ask_again_for_a_forms_answer(agents, chat, site):
+    site.page("<h1>Paid</h1>", "/pay")
+    form = site.page("<form action=/pay><button>Pay</button></form>")
+    chat.script(call("navigate", url=form), call("click", ref='button "Pay"'), "Paid.")
+    await agents.finish(max_turns=2)
+    await agents.runtime.browsers.release(agents.run.session_id)
+    assert (await agents.go_on()).result == "Paid."
+    assert sum(visit.path.startswith("/pay") for visit in site.visits) == 1
+    assert "`observe` before acting" in chat.requests[-1]["messages"][-1]["content"]
+
+
 def test_standing_notes_and_the_given_page_outlive_a_summary():
     context = Context(lambda name: name)
     payloads = [
