@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from ..protocol.memory import Contents, MemoryEntry, ProposedMemory
     from ..protocol.messages import ToolDefinition, Usage
     from ..protocol.notices import Channel, NoticeSettings, SentNotice
-    from ..protocol.options import RunOptions
+    from ..protocol.options import Effort, RunOptions
     from ..protocol.routines import Choices, Draft, ExportedRoutine, RoutineInfo, Suggestion
     from ..protocol.rows import BatchStatus
     from ..protocol.schedules import Need, Proposal, Review, Schedule
@@ -89,6 +89,8 @@ class Tasks(Protocol):
     async def change_model(
         self, session_id: str, model: str, base_url: str | None, caller: Caller
     ) -> None: ...
+
+    async def change_effort(self, session_id: str, effort: Effort) -> None: ...
 
     async def pause(self, session_id: str, *, hand_over: bool = False, caller: Caller | None = None) -> str:
         """With `hand_over`, its page is put before the user, and this says where. If that fails, it stays paused.

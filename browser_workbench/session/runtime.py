@@ -14,7 +14,7 @@ from ..models.keys import check_choice
 from ..policy import passwords
 from ..policy.mcp_servers import read_servers
 from ..policy.secrets import Vault
-from ..protocol.events.model import ModelChosen, ModelConfig
+from ..protocol.events.model import EffortChosen, ModelChosen, ModelConfig
 from ..protocol.events.session import (
     AGENT_KINDS,
     SessionCancelled,
@@ -24,7 +24,7 @@ from ..protocol.events.session import (
     SessionStarted,
 )
 from ..protocol.events.tool import ToolStarted
-from ..protocol.options import BrowserOptions, RunOptions
+from ..protocol.options import BrowserOptions, Effort, RunOptions
 from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
 from ..research.search.tool import search_tools
@@ -176,6 +176,10 @@ class Runtime:
         if (await self.store.sessions.find(session_id)).status == "running":
             check_redirected(options, await kept_by(self.store, session_id), caller.environment)
         await self.store.events.append(session_id, ModelChosen(model=model, base_url=options.base_url))
+
+    async def change_effort(self, session_id: str, effort: Effort) -> None:
+        """Holds as a change of model does."""
+        await self.store.events.append(session_id, EffortChosen(effort=effort))
 
     async def cancel(self, session_id: str) -> bool:
         """False if the session was not running."""

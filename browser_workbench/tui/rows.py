@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widget import Widget
 
+from ..protocol.options import DEFAULT
 from ..util.text import one_line
 from ..views.blocks import Thought
 from ..views.wording import dollars, duration, headline, tokens
@@ -119,6 +120,9 @@ class StatusRow(_Part):
         if self.size.width < _ROOMY:
             model = model.partition(":")[2] or model
         model = one_line(model, max(16, self.size.width // 3))
+        effort = state.effort or (bench.options.reasoning_effort if bench.options else DEFAULT)
+        if model and effort != DEFAULT:
+            facts.insert(0, f"effort {one_line(effort, 10)}")
         left = Content.styled(" · ".join(filter(None, (model, *facts))), MUTED)
         keys: list[tuple[str, str]] = []
         for key in self._keys():

@@ -21,6 +21,7 @@ from ..protocol.events.browser import (
 from ..protocol.events.fanout import BatchProgress, HelperEnded, HelperSpawned
 from ..protocol.events.inbox import RequestUnattended
 from ..protocol.events.model import (
+    EffortChosen,
     ModelChosen,
     ModelConfig,
     ModelDelta,
@@ -104,7 +105,7 @@ class SessionState:
         self.blocks: list[Block] = []
         self.status: Status = "created"
         self.ending: Ending | None = None
-        self.model = self.browser = self.live_url = ""
+        self.model = self.effort = self.browser = self.live_url = ""
         self.page: BrowserState | None = None
         self.context_window: int | None = None
         self.context_used = 0
@@ -173,6 +174,10 @@ class SessionState:
                 self._end(payload, event.ts_ms)
             case ModelConfig():
                 self.model, self.context_window = payload.model, payload.context_window
+                self.effort = payload.reasoning_effort
+            case EffortChosen(effort=effort):
+                self.effort = effort
+                self._add(Note(f"Reasoning effort: {effort}"))
             case ModelChosen(model=model):
                 self.model = model
                 self._add(Note(f"Switched to {model}"))

@@ -6,7 +6,6 @@ import pytest
 
 from browser_workbench.models.factory import try_choice
 from browser_workbench.protocol.events.model import (
-    EffortChosen,
     ModelConfig,
     ModelDelta,
     ModelRetry,
@@ -111,7 +110,7 @@ async def test_an_account_that_may_have_no_summaries_keeps_its_effort(agents, se
 async def test_the_effort_changes_in_the_middle_of_a_run_and_stays_changed(agents, chat):
     run = await agents.start(reasoning_effort="low", context_window=50_000)
     await asyncio.to_thread(chat.next_request)
-    await agents.runtime.store.events.append(run.session_id, EffortChosen(effort="high"))
+    await agents.runtime.change_effort(run.session_id, "high")
     chat.script(call("echo"), "Done.", "Again.", "Once more.")
     await agents.ending()
     await agents.go_on("Again")

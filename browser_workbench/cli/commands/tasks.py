@@ -101,11 +101,14 @@ async def followup(
         session = await client.history.find_run(reference)
         if session.status == "running" and "model" in given:
             await client.tasks.change_model(session.id, given["model"], given.get("base_url"), caller(given))
+        if session.status == "running" and "reasoning_effort" in given:
+            options = await client.settings.options(caller(given))
+            await client.tasks.change_effort(session.id, options.reasoning_effort)
         if await client.tasks.follow_up(session.id, text, caller(given, detach=detach)):
             await follow(client, session.id, as_json=as_json, detach=detach)
         print(f"The session {session.id} will read that before its next step.", file=sys.stderr)
-        if given.keys() - {"model", "base_url"}:
-            print("It is running, so it keeps all its options but the model.", file=sys.stderr)
+        if given.keys() - {"model", "base_url", "reasoning_effort"}:
+            print("It is running, so it keeps all its options but the model and its effort.", file=sys.stderr)
 
 
 @app.command()

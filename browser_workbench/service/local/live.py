@@ -14,6 +14,7 @@ from ...protocol.events.recording import RecordingStopping
 from ...protocol.events.session import Ending, SessionCancelled, SessionDone, SessionFailed, SessionStarted
 from ...protocol.logins import HeldLogin
 from ...protocol.messages import ToolDefinition
+from ...protocol.options import Effort
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...protocol.sessions import CallerTool, CallResult, Grant, HeldBrowser, LoginOffer, OpenPages, OwnedTab
@@ -116,6 +117,9 @@ class LocalTasks:
 
     async def change_model(self, session_id: str, model: str, base_url: str | None, caller: Caller) -> None:
         await self._runtime().change_model(session_id, model, base_url, caller)
+
+    async def change_effort(self, session_id: str, effort: Effort) -> None:
+        await self._runtime().change_effort(session_id, effort)
 
     async def pause(self, session_id: str, *, hand_over: bool = False, caller: Caller | None = None) -> str:
         return await self._runtime().pause(session_id, hand_over=hand_over, caller=caller)

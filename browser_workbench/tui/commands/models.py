@@ -1,9 +1,10 @@
-"""Set-up: `/setup`, and its parts `/auth` and `/model`. Esc goes back a step."""
+"""Set-up: `/setup`, and its parts `/auth`, `/model` and `/effort`. Esc goes back a step."""
 
 import asyncio
 from contextlib import suppress
 from typing import Any
 
+from ...protocol.options import Effort
 from ...service.caller import current_caller
 from ...setup.models import Account, Accounts
 from ...setup.settings import variable_options
@@ -19,6 +20,17 @@ _ABOUT = {
     "ollama": "models on this computer",
     "compatible": "any Chat Completions server",
 }
+_EFFORTS: dict[Effort, str] = {
+    "default": "what the provider chose for the model",
+    "off": "no thinking, or the least that the model allows",
+    "minimal": "",
+    "low": "quick and cheap, for routine steps",
+    "medium": "",
+    "high": "for long or tricky tasks",
+    "xhigh": "",
+    "max": "the slowest and dearest",
+}
+_CHOOSE_EFFORT = Action("ctrl+r", "reasoning effort")
 
 
 async def setup(app: Workbench, argument: str = "") -> None:
@@ -42,6 +54,23 @@ async def model(app: Workbench, argument: str) -> None:
         account, _ = _accounts(app).of_model(app.options.model)
         if not await _choose_model(app, account, _server_of(app, account)):
             await _choose_provider_and_model(app)
+
+
+async def effort(app: Workbench, argument: str = "") -> None:
+    in_use = app.state.effort or (app.options and app.options.reasoning_effort)
+    if not argument:
+        rows = [
+            Row(level, level, about, mark="✓" * (level == in_use), tone="success")
+            for level, about in _EFFORTS.items()
+        ]
+        intro = "How hard the model thinks before each step. One that lacks a level uses its nearest."
+        if not (picked := await app.show(Picker("Reasoning effort", rows, intro=intro, current=in_use))):
+            return
+        argument = picked.value
+    level = (await app.client.settings.options(app.caller(reasoning_effort=argument))).reasoning_effort
+    await app.choose(reasoning_effort=level)
+    if app.session and app.session.kind == "agent":
+        await app.client.tasks.change_effort(app.session.id, level)
 
 
 async def auth(app: Workbench, argument: str) -> None:
@@ -173,7 +202,7 @@ async def _choose_model(app: Workbench, account: Account, server: str | None) ->
         [Action("ctrl+k", "change the key")]
         if account.provider.needs_key or account.provider.name == "compatible"
         else []
-    )
+    ) + [_CHOOSE_EFFORT]
     while True:
         if (
             not listed
@@ -210,6 +239,10 @@ async def _choose_model(app: Workbench, account: Account, server: str | None) ->
             picker.set_class(isinstance(problem, WorkbenchError), "troubled")
             if not (picked := await app.show(picker)):
                 return False
+            if picked.action == _CHOOSE_EFFORT.name:
+                await effort(app)
+                current = picked.value
+                continue
             if picked.action:
                 break
             current = picked.value
@@ -242,6 +275,7 @@ async def _adopt(app: Workbench, account: Account, name: str, server: str | None
 
 COMMANDS = [
     Command("model", "Choose the model", model, rank=30),
+    Command("effort", "Choose how hard the model thinks", effort, rank=37),
     Command("auth", "Enter or forget a provider's key", auth, rank=35),
     Command("setup", "Choose an account, a model and a browser", setup, rank=36),
 ]
