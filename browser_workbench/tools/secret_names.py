@@ -8,7 +8,7 @@ from ..policy.secrets import Secret
 from ..util.text import quoted
 from ..util.urls import site_of, within
 
-_FIRST_ROOM = 400
+_FIRST_ROOM = 300
 
 
 def all_secrets(secrets: Iterable[Secret]) -> str:

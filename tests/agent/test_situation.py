@@ -155,7 +155,7 @@ def test_standing_notes_and_the_given_page_outlive_a_summary():
 def test_secrets_past_the_first_requests_room_are_told_at_their_sites():
     secrets = [Secret(f"key-{number:02}", (f"site{number}.example",)) for number in range(40)]
     told = first_secrets(secrets, "Pay at https://www.site39.example/bill")
-    assert len(told) < 550 and "key-39" in told and "key-38" not in told and "34 more" in told
+    assert len(told) < 550 and "key-39" in told and "key-38" not in told and "35 more" in told
     assert secrets_for("www.site38.example", secrets) == [
         "<secret>key-38</secret> (site38.example, password fields)"
     ]
