@@ -11,7 +11,9 @@ from urllib.parse import unquote
 
 # Chinese, Japanese and Korean set no space around a name, so their characters end one.
 _LETTER = r"[^\W\u2e80-\ud7ff\uf900-\uffff]"
-_SIGN = rf"(?<!{_LETTER})(?<![@/\\.=+~%-])@(?=[^\s@])"
+_WORD_START = rf"(?<!{_LETTER})(?<![!-')*+\-./=>?@\\\]^`|}}~”’])[\"'`*]{{0,3}}"
+"""After a space, a bracket or quote that opens, or one of `,;:`. Any other `@` is inside an address or a password."""
+_SIGN_OR_URL = rf"://[!-+\--~]*|{_WORD_START}(?P<sign>@)(?=[^\s@])"
 _END = rf"(?<=\S)(?!{_LETTER}|[/\\@{{]|[.+-]{_LETTER})"
 _QUOTED = re.compile(r'"([^"\n]+)"|"([^"\n]+?/)(?!\S)|“([^”\n]+)”|\'([^\'\n]+)\'|`([^`\n]+)`')
 _WORDS = re.compile(r"(?:\\ |\S)+(?: +[^\s@]\S*){0,8}")
@@ -46,13 +48,14 @@ def mention_of(path: str) -> str:
 def mentions_in(words: str, locate: Callable[[str], Path]) -> list[Mention]:
     """An address, or a handle such as `@ada`, is none. `locate` says where a written path leads."""
     found: list[Mention] = []
-    for sign in islice(re.finditer(_SIGN, words), _MOST_SIGNS) if "@" in words else ():
-        if found and sign.start() < found[-1].end:
+    matches = re.finditer(_SIGN_OR_URL, words) if "@" in words else ()
+    for start, end in islice((each.span("sign") for each in matches if each["sign"]), _MOST_SIGNS):
+        if found and start < found[-1].end:
             continue
-        rest = words[sign.end() : sign.end() + _LONGEST_PATH]
+        rest = words[end : end + _LONGEST_PATH]
         there = next((each for each in _readings(rest) if _is_there(each[1], locate)), None)
         if reading := there or _missing(rest):
-            found.append(Mention(sign.start(), sign.end() + reading[0], reading[1], exists=bool(there)))
+            found.append(Mention(start, end + reading[0], reading[1], exists=bool(there)))
     return found
 
 

@@ -40,6 +40,13 @@ def files():
         ("Follow @ada, @tax, @ada.bsky.social and @my@mastodon.social", []),
         ("https://medium.com/@cv.pdf npm i @types/node, 3 @ $5 @/ @", []),
         ("@cv.pdf.bak @tax/{year}", []),
+        ('Mail {user}@example.com, "ada l"@example.com or o\'@example.com', []),
+        ("https://ann:<secret>wiki</secret>@wiki.test/a.pdf https://key:@tax/ https://a.test/?q=by:@my", []),
+        ("The password is Tr0ub!@/x9, or else Qu1nce#@my", []),
+        (
+            """See:@cv.pdf '@cv.pdf' **@cv.pdf** https://a.test,@cv.pdf https://a.test上传@cv.pdf""",
+            ["cv.pdf"] * 5,
+        ),
     ],
 )
 def test_only_files_are_mentions(words, paths):
