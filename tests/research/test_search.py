@@ -157,9 +157,10 @@ async def test_only_what_answers_is_saved_and_a_key_stays_with_its_server(apis, 
     with pytest.raises(UsageError, match="A task cannot"):
         await SearchSetup(current_environment().inside("abc")).turn_off()
     site.visits.clear()
-    monkeypatch.setenv("BRAVE_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("BRAVE_BASE_URL", site.url.replace("http:", "https:"))
     with pytest.raises(UsageError, match="saved key is for"):
         await setup().test()
+    assert site.visits == []
     for url, words in [("http://brave.test", "only over HTTPS"), ("https://a:b@brave.test", "no password")]:
         with pytest.raises(UsageError, match=words):
             setup().choice_of("brave", url)
@@ -171,7 +172,7 @@ async def test_only_what_answers_is_saved_and_a_key_stays_with_its_server(apis, 
 async def test_it_goes_through_the_callers_proxy(apis, site, open_hands, monkeypatch, by_option):
     apis.use("searxng")
     monkeypatch.setenv("SEARXNG_URL", "http://search.test/searxng")
-    monkeypatch.setenv("http_proxy", "http://127.0.0.1:9" if by_option else site.url)
+    monkeypatch.setenv("http_proxy", "unusable://" if by_option else site.url)
     hands = await open_hands(**{"proxy": site.url} if by_option else {})
     assert LAMPS.url in await hands("search", query="x")
     assert [visit.headers["Host"] for visit in apis.asked] == ["search.test"]

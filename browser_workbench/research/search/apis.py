@@ -59,7 +59,9 @@ async def ask(
     where = f"{choice.provider.label} at {origin_of(choice.url)}"
     try:
         client = await asyncio.to_thread(  # it reads the certificates
-            httpx.AsyncClient, proxy=proxy, verify=environment.certificates(), trust_env=False, timeout=None
+            lambda: httpx.AsyncClient(
+                proxy=proxy, verify=environment.certificates(), trust_env=False, timeout=None
+            )
         )
         async with asyncio.timeout(TIMEOUT_S), client:
             answer = await _patiently(client, _request(client, choice, key, query))
