@@ -15,6 +15,7 @@ from ..protocol.messages import Image
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..util.attempts import note_input_sent
+from ..util.errors import UsageError
 from ..util.text import one_line
 from ..views.replies import for_model, row_label
 from . import effects, mouse, writes
@@ -200,9 +201,9 @@ class Step:
         if not (self.changes_site and self.acted):
             return "nothing"
         inputs = self.tab.inputs - self._inputs_before
-        if inputs > self._preparatory_inputs or not (
-            isinstance(error, Refusal) and error.code in _UNFIT_TARGET
-        ):
+        is_unfit = isinstance(error, Refusal) and error.code in _UNFIT_TARGET
+        is_withheld = isinstance(error, UsageError)  # by a locked keyring or password manager
+        if inputs > self._preparatory_inputs or not (is_unfit or is_withheld):
             return "input"
         return "preparation" if inputs > 0 else "nothing"
 

@@ -23,7 +23,6 @@ from ..protocol.events.session import (
     SessionInput,
     SessionStarted,
 )
-from ..protocol.events.tool import ToolStarted
 from ..protocol.options import BrowserOptions, Effort, RunOptions
 from ..protocol.sessions import SessionRecord
 from ..protocol.tasks import Caller
@@ -60,6 +59,7 @@ from .options import (
 from .pool import BrowserPool
 from .screencast import PageView
 from .session import AgentWork, Session, SessionConfig, failure
+from .typed_items import conceal_typed_items
 
 MAX_TASK_CHARACTERS = 500_000
 _REAP_EVERY_S = 1
@@ -141,17 +141,10 @@ class Runtime:
             check_resumed(options, await kept_by(self.store, session_id), own_url, caller.environment)
         await _require_secrets(vault, followup or record.task)
         followup = followup and await _as_meant(followup, caller, options)
-        await self._conceal_typed_items(vault, session_id)
         with scopes.within(self._scoping_for(self.browsers.sessions.get(session_id))):
+            await conceal_typed_items(self.store, vault, session_id)
             await self.store.runs.begin(session_id, _started(options, caller), followup)
         return await self._launch(session_id, caller, options, config)
-
-    async def _conceal_typed_items(self, vault: Vault, session_id: str) -> None:
-        """The session's pages may still show what an earlier process read from a password manager."""
-        if any(secret.item for secret in vault.secrets.values()):
-            calls = await self.store.events.read(session_id, types=(ToolStarted,))
-            written = "".join(event.payload.model_dump_json() for event in calls)
-            await vault.conceal_items({*PLACEHOLDER.findall(written)})
 
     async def followup(self, session_id: str, text: str, caller: Caller) -> Session | None:
         """Steers a live session, in any process, and returns None. Goes on with an ended one."""

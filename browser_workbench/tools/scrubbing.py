@@ -87,7 +87,7 @@ async def scrub(
 
     `code` is the scripts that typed it. `keys` is what the calls that pressed it should say instead, by id.
     """
-    sessions = await _family(store, lineage)
+    sessions = await family_of(store, lineage)
     if everywhere and len(password.value) >= _SHORTEST_SOUGHT:
         for found, text in (await store.rewriter.mentioning(password.value)).items():
             if not _may_mean(password, text):
@@ -96,7 +96,7 @@ async def scrub(
             # Another caller's live task would be left with a name that it cannot fill in.
             running = [each.id for each in above if each.status == "running"]
             if all(store.runs.holds(each) and can_be_filled_by(each) for each in running):
-                sessions = await _family(store, above) | sessions
+                sessions = await family_of(store, above) | sessions
     editor = _Editor(password.value, password.placeholder, lineage[0].id, keys or {})
     if password.is_common:
         await editor.locate(store, lineage, code)
@@ -121,7 +121,7 @@ def _may_mean(password: Password, text: str) -> bool:
     )
 
 
-async def _family(store: Store, lineage: Sequence[SessionRecord]) -> dict[str, SessionRecord]:
+async def family_of(store: Store, lineage: Sequence[SessionRecord]) -> dict[str, SessionRecord]:
     """With every helper of the same task, but not a batch's other rows."""
     team = [principal(lineage)]
     for member in team:

@@ -166,6 +166,10 @@ def mask_of(value: str) -> str | None:
     return found.mask if found else None
 
 
+def masks_in_force() -> set[str]:
+    return {each.mask for each in _in_force().values()}
+
+
 def conceal_url(url: str) -> str:
     """Conceals the login and the tokens of a debugging or cloud address, and returns it fit to show."""
 

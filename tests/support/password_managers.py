@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 import time
 import unicodedata
@@ -39,8 +40,9 @@ class Managers:
         self.hold(login("Wiki", totp=KEY))
         self.unlock()
 
-    def hold(self, *items, fault=None):
-        (self.folder / "items").write_text(json.dumps({"items": items, "fault": fault}))
+    def hold(self, *items, fault=None, daemon=False):
+        """A `daemon` outlives the command, and keeps its output open until `approve`."""
+        (self.folder / "items").write_text(json.dumps({"items": items, "fault": fault, "daemon": daemon}))
 
     def approve(self):
         (self.folder / "approved").touch()
@@ -55,7 +57,7 @@ class Managers:
 
     @property
     def calls(self):
-        return [json.loads(line) for line in (self.folder / "calls").read_text().splitlines()]
+        return [json.loads(line) for line in (self.folder / "calls").read_text().split("\n")[:-1]]
 
 
 def _op(words, items):
@@ -127,14 +129,19 @@ def _bw(words, items):
 if __name__ == "__main__":
     home, program = os.path.split(sys.argv[1])
     with open(f"{home}/calls", "a") as calls, open(f"{home}/items") as held:  # noqa: PTH123
+        if (state := json.load(held))["daemon"]:
+            waiting = 'while [ -d "$0" ] && [ ! -e "$0/approved" ]; do sleep 0.05; done'
+            subprocess.Popen(["/bin/sh", "-c", waiting, home], start_new_session=True)
         print(json.dumps({"words": sys.argv[2:], "variables": [*os.environ], "pid": os.getpid()}), file=calls)
-        state = json.load(held)
     while state["fault"] == "prompt" and not os.access(f"{home}/approved", os.F_OK):
         time.sleep(0.02)
     match state["fault"]:
         case "crash":
             print(PASSWORD)
             sys.exit(f"panic: {PASSWORD}")
+        case "flood":
+            while True:
+                print("[" * 100_000)
         case "garbage":
             print(json.dumps({"password": PASSWORD}))
         case _:

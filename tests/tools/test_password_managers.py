@@ -9,6 +9,7 @@ import pytest
 from browser_workbench.policy import keyrings
 from browser_workbench.policy.password_managers.items import Reference, reference_in
 from browser_workbench.policy.secrets import Vault, new_secret
+from browser_workbench.protocol.events.tool import ToolFailed
 from browser_workbench.protocol.refusals import Refusal
 from browser_workbench.protocol.schedules import Proposal, Work
 from browser_workbench.protocol.timing import every
@@ -108,6 +109,27 @@ async def test_a_value_that_waited_for_a_prompt_goes_into_no_other_field(
     assert (await evaluate("[pass.value, chat.value]"))["value"] == typed
 
 
+async def test_a_value_that_waited_for_a_prompt_goes_into_no_other_sites_dialog(
+    sessions, shared_runtime, managers, site
+):
+    await link(shared_runtime.store, "1password:Wiki")
+    managers.hold(login("Wiki"), fault="prompt")
+    hands = await sessions()
+    site.page("<script>tell(String(prompt('Password')))</script>", "/next")
+    await hands.open(f"""<button onclick="prompt('Password'); location = '{site.other}/next'">Go</button>""")
+    await hands.on('"Go"')
+    tab = context_of(hands).pages.connected.current
+    answering = asyncio.create_task(hands("dialog", accept=True, text=WIKI))
+    await until(lambda: len(managers.calls) == 2, 30)
+    await tab.session.send("Page.handleJavaScriptDialog", {"accept": False})  # as the user would
+    await until(lambda: tab.dialog and tab.dialog["url"].startswith(site.other), 30)
+    managers.approve()
+    assert code_of(await answering) == "no_dialog"
+    await hands("dialog", accept=False)
+    await until(lambda: site.told, 30)
+    assert site.told == ["null"]
+
+
 @BOTH
 async def test_it_follows_its_item_through_a_new_name_password_and_user(store, managers, manager):
     await Vault(store, current_environment()).set(new_secret("wiki", ["127.0.0.1"], "password"), "older-one")
@@ -178,15 +200,29 @@ async def test_a_program_that_fails_names_the_next_step_and_is_not_quoted(
     assert "To see why, run" in await failure()
     managers.hold(fault="garbage")
     assert "no item. Update it" in await failure()
+    managers.hold(fault="flood")
+    assert "over 20 MB" in await failure()
     managers.hold(login("Wiki"))
     managers.lock()
     assert {"1password": "op signin", "bitwarden": "bw unlock"}[manager] in await failure()
     managers.hold(fault="prompt")
     monkeypatch.setattr(keyrings, "PROMPT_TIMEOUT_S", 0.3)
     assert "did not answer" in await failure()
-    assert is_gone(managers.calls[-1]["pid"])
     monkeypatch.setenv("PATH", "/nowhere")
     assert "not on the PATH. Install it: https://" in await failure()
+
+
+async def test_a_daemon_that_the_program_leaves_holds_up_neither_an_answer_nor_a_stop(store, managers):
+    try:
+        managers.hold(login("Wiki"), fault="prompt", daemon=True)
+        asking = asyncio.create_task(link(store, "1password:Wiki"))
+        await until(lambda: managers.calls, 30)
+        asking.cancel()
+        await until(lambda: asking.done() and is_gone(managers.calls[0]["pid"]), 10)
+        managers.hold(login("Wiki"), daemon=True)
+        assert (await link(store, "1password:Wiki")).item.title == "Wiki"
+    finally:
+        managers.approve()
 
 
 async def test_runs_that_begin_together_share_one_reading(store, managers):
@@ -220,19 +256,58 @@ async def test_tasks_routines_and_schedules_check_ahead(runtime, managers, chat,
         await value_of(runtime.store)
 
 
-async def test_a_resumed_session_masks_what_an_earlier_process_typed(runtime, managers, chat, site):
-    managers.hold(login("Wiki", "kept-by-the-s1te"))
+@pytest.mark.parametrize("by_helper", [False, True])
+async def test_a_session_goes_on_only_once_it_can_mask_what_was_typed(
+    runtime, managers, chat, site, by_helper
+):
+    async def go_on():
+        await (await runtime.resume(session.session_id, current_caller({}), "Are you in?")).finished
+
+    password = f"kept-by-the-s1te-{by_helper}"
+    managers.hold(login("Wiki", password))
     await link(runtime.store, "bitwarden:Wiki")
     url = site.page("<input type=password aria-label=Password>")
-    chat.script(call("navigate", url=url), call("type", ref='"Password"', text=WIKI), "In.", "Yes.")
+    chat.script("Later.", call("navigate", url=url), call("type", ref='"Password"', text=WIKI), "In.")
     with another_process():
         session = await runtime.start("Sign in", current_caller({}))
         await session.finished
+        if by_helper:
+            helper = await runtime.start(
+                "Do it", current_caller({}), kind="helper", parent_id=session.session_id
+            )
+            await helper.finished
+            await runtime.browsers.release(helper.session_id)
+        else:
+            await go_on()
     await runtime.browsers.release(session.session_id)
+    chat.script("Yes.", "Still.")
     with another_process():
-        assert "kept" in redact("kept-by-the-s1te")
-        await (await runtime.resume(session.session_id, current_caller({}), "Are you in?")).finished
-        assert redact("kept-by-the-s1te") == WIKI
+        managers.lock()
+        with pytest.raises(UsageError, match=r"may still show.*wiki.*locked"):
+            await go_on()
+        managers.unlock()
+        assert redact(password) == password
+        await go_on()
+        assert redact(password) == WIKI
+        managers.lock()
+        await go_on()
+
+
+async def test_a_secret_that_was_never_typed_does_not_hold_up_a_follow_up(runtime, managers, chat, site):
+    await link(runtime.store, "bitwarden:Wiki")
+    url = site.page("<input type=password aria-label=Password>")
+    managers.lock()
+    filling = call("fill", fields=[{"ref": '"Password"', "value": WIKI}])
+    chat.script(call("navigate", url=url), filling, "Skipped.")
+    with another_process():
+        session = await runtime.start("Sign in", current_caller({}))
+        assert "Bitwarden is locked" in (await session.wait()).error
+    failed = await runtime.store.events.read(session.session_id, types=(ToolFailed,))
+    assert [each.payload.code for each in failed] == ["unavailable"] * 2
+    asked = len(managers.calls)
+    with another_process():
+        await (await runtime.resume(session.session_id, current_caller({}), "Skip it")).finished
+    assert len(managers.calls) == asked
 
 
 async def test_a_task_can_widen_nothing(store, managers):

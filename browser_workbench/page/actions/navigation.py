@@ -174,6 +174,8 @@ async def dialog(step: Step, action: Dialog) -> None:
     text = shown.get("defaultPrompt", "") if action.text is None else action.text
     if shown["type"] == "prompt" and action.accept and action.text and step.reveal:
         text = await step.reveal(text, Field(origin_of(shown["url"]), asks_for_password(shown["message"])))
+        if tab.dialog is not shown:  # a password manager took its time, and another site's may be open by now
+            raise Refusal("no_dialog", "that dialog has closed, so nothing was typed. Call `observe`.")
     step.performed = DialogAnswered(accepted=action.accept, message=one_line(shown["message"], 60))
     step.acted = True
     tab.traffic.acted_at.append(step.started)

@@ -16,6 +16,7 @@ from .. import keyrings
 from .items import ManagerError
 
 _MOST_BYTES = 20_000_000
+_DRAIN_S = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,30 +72,42 @@ class Program:
         return ManagerError(f"`{self.name}` gave an answer that is no item. Update it: {self.install}")
 
 
-async def _run(command: list[str], variables: dict[str, str]) -> tuple[int, bytes, bytes]:
+class _Output(asyncio.SubprocessProtocol):
+    """`asyncio`'s `Process` waits for the pipes, which a daemon that the command starts can hold open for ever."""
+
+    def __init__(self) -> None:
+        self.printed = {1: bytearray(), 2: bytearray()}
+        self.is_too_long = False
+        self.ended, self.drained = asyncio.Event(), asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.printed[fd] += data
+        if len(self.printed[fd]) > _MOST_BYTES:
+            self.is_too_long = True
+            self.ended.set()
+
+    def process_exited(self) -> None:
+        self.ended.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+
+async def _run(command: list[str], variables: dict[str, str]) -> tuple[int | None, bytearray, bytearray]:
     """With no input and no terminal, so that a question of its own fails at once."""
-    process = await asyncio.create_subprocess_exec(
-        *command,
-        env=variables,
-        stdin=asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-        start_new_session=True,
+    process, output = await asyncio.get_running_loop().subprocess_exec(
+        _Output, *command, env=variables, stdin=asyncio.subprocess.DEVNULL, start_new_session=True
     )
     try:
-        answer, complaint = await asyncio.gather(_read(process.stdout), _read(process.stderr))
-        return await process.wait(), answer, complaint
+        await output.ended.wait()
+        if output.is_too_long:
+            raise ManagerError("The password manager's answer is over 20 MB. Name the item by its ID.")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(output.drained.wait(), _DRAIN_S)
+        return process.get_returncode(), output.printed[1], output.printed[2]
     finally:
-        if process.returncode is None:
+        if process.get_returncode() is None and sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
-                process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
-
-
-async def _read(stream: asyncio.StreamReader | None) -> bytes:
-    assert stream
-    try:
-        await stream.readexactly(_MOST_BYTES)
-    except asyncio.IncompleteReadError as ended:
-        return ended.partial
-    raise ManagerError("The password manager's answer is over 20 MB. Name the item by its ID.")
+                os.killpg(process.get_pid(), signal.SIGKILL)
+        process.close()
+        await output.drained.wait()
