@@ -22,7 +22,6 @@ from ..tools.workspace.excerpts import MOST_PICTURES, Excerpt, Extent, Listing
 from ..util.errors import WorkbenchError
 from ..util.mentions import Mention, mentions_in
 from ..util.text import one_line
-from ..views.wording import counted
 
 log = logging.getLogger(__name__)
 MOST_FILES = 20
@@ -161,7 +160,7 @@ class Attachments:
         )
         if not all(listing.add(number, name) for number, name in enumerate(names, 1)):
             listing.remark("`list_files` shows the rest")
-        return Excerpt(listing.text, f"the names of {counted(len(names), 'file')}")
+        return Excerpt(listing.text, "the names of its files")
 
     def _offer_reading(self) -> None:
         """Without the rest of its group. A bounded run has no file tools, so there it reads only these files."""

@@ -18,6 +18,8 @@ _END = rf"(?<=\S)(?!{_LETTER}|[/\\@{{]|[.+-]{_LETTER})"
 _QUOTED = re.compile(r'"([^"\n]+)"|"([^"\n]+?/)(?!\S)|“([^”\n]+)”|\'([^\'\n]+)\'|`([^`\n]+)`')
 _WORDS = re.compile(r"(?:\\ |\S)+(?: +[^\s@]\S*){0,8}")
 _FIRST_WORD = re.compile(r"(?:\\ |\S)+")
+_HANDLE = re.compile(r"[\w-]+")
+"""Even where a file has that name. Quotes or `./` say that the file is meant."""
 _SUFFIX = re.compile(r"(?:\.[a-zA-Z\d]+|/)$")
 _PLAINLY_A_FILE = re.compile(
     r"^(?:~|\.\.?)?/\S|^[^@]+\.(?:txt|md|csv|tsv|jsonl?|xml|html|ya?ml|log|pdf|xls[xm]?|docx?|png|jpe?g|gif|webp|heic|tiff?)$",
@@ -40,7 +42,7 @@ class Mention:
 
 def mention_of(path: str) -> str:
     """How to write it so that it is read back whole."""
-    if re.fullmatch(r"[\w./~+-]*[\w/]", path):
+    if re.fullmatch(r"[\w./~+-]*[\w/]", path) and not _HANDLE.fullmatch(path):
         return f"@{path}"
     return f"@“{path}”" if '"' in path else f'@"{path}"'
 
@@ -94,7 +96,8 @@ def _readings(rest: str) -> Iterator[tuple[int, str]]:
             end for n, end in enumerate(ends) if not n or end == first or _SUFFIX.search(rest, end - 12, end)
         )
         for end in reversed([*islice(likely, _MOST_READINGS)]):
-            yield from ((end, each) for each in dict.fromkeys((rest[:end], _unescaped(rest[:end]))))
+            if not _HANDLE.fullmatch(written := rest[:end]):
+                yield from ((end, each) for each in dict.fromkeys((written, _unescaped(written))))
 
 
 def _unescaped(written: str) -> str:

@@ -29,7 +29,8 @@ def files():
 @pytest.mark.parametrize(
     ("words", "paths"),
     [
-        ("Use @cv.pdf, then (@Makefile).", ["cv.pdf", "Makefile"]),
+        ('Use @cv.pdf, then (@"Makefile") or @./my.', ["cv.pdf", "Makefile", "./my"]),
+        ("Follow @my, and thank @Makefile", []),
         ("@cv.pdf's dates,@./cv.pdf?", ["cv.pdf", "./cv.pdf"]),
         ('@"my cv.pdf" @my\\ cv.pdf @my cv.pdf and @“my cv.pdf”', ["my cv.pdf"] * 4),
         ("See @tax/2026\\ \\(1\\).csv or @tax/2026 (1).csv.", ["tax/2026 (1).csv"] * 2),
@@ -41,8 +42,11 @@ def files():
         ("https://medium.com/@cv.pdf npm i @types/node, 3 @ $5 @/ @", []),
         ("@cv.pdf.bak @tax/{year}", []),
         ('Mail {user}@example.com, "ada l"@example.com or o\'@example.com', []),
-        ("https://ann:<secret>wiki</secret>@wiki.test/a.pdf https://key:@tax/ https://a.test/?q=by:@my", []),
-        ("The password is Tr0ub!@/x9, or else Qu1nce#@my", []),
+        (
+            "https://ann:<secret>wiki</secret>@wiki.test/a.pdf https://key:@tax/ https://a.test/?q=by:@cv.pdf",
+            [],
+        ),
+        ("The password is Tr0ub!@/x9, or else Qu1nce#@cv.pdf", []),
         (
             """See:@cv.pdf '@cv.pdf' **@cv.pdf** https://a.test,@cv.pdf https://a.test上传@cv.pdf""",
             ["cv.pdf"] * 5,
