@@ -111,7 +111,7 @@ async def test_a_schedule_is_proposed_confirmed_run_answered_and_removed(tmp_pat
         )
         chat.script("It is $42.")
         await bench.confirm("down", "down")
-        await bench.sees("❯ check the lamp", "It is $42.")
+        await bench.sees("❯ check the lamp", "It is $42[?].")
         assert await schedules.all() == []
 
         await bench.enter("Do this every Monday at 9")
@@ -133,7 +133,7 @@ async def test_a_schedule_is_proposed_confirmed_run_answered_and_removed(tmp_pat
         await bench.press("enter")
         await bench.sees("Allow shell?", "echo two")
         await bench.confirm()
-        await bench.sees("It is $39.")
+        await bench.sees("It is $39[?].")
         refused, allowed = tool_replies(chat.requests[-1])
         assert refused.startswith("refused") and "two" in allowed and allowed.startswith("ok")
 
