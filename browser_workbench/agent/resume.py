@@ -39,6 +39,7 @@ _RECONNECTING = (
     "The browser has to connect again, at the last page. Earlier refs are stale, and anything typed "
     "but not sent may be gone."
 )
+_NO_VARIABLES = "The variables of your earlier code are gone."
 _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 
 
@@ -149,14 +150,15 @@ async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Wait])
 
 
 async def _lost_variables(context: ToolContext) -> str:
-    """Said once, in the run after the one that had them."""
-    journal = context.journal
-    starts = await context.store.events.read(journal.session_id, types=(SessionStarted,), last=2)
-    calls = (event.payload for event in await journal.read(starts[0].seq, types=(ToolStarted,)))
-    had_some = any(isinstance(each, ToolStarted) and each.name == RunCode.tool for each in calls)
-    return "The variables of your earlier code are gone." * (
-        had_some and not has_variables(journal.session_id)
-    )
+    """Said once, however many runs have passed them on since the code ran."""
+    had_some = False
+    for event in await context.journal.read(types=(ToolStarted, ContextNote)):
+        match event.payload:
+            case ToolStarted(name=RunCode.tool):
+                had_some = True
+            case ContextNote(text=text) if _NO_VARIABLES in text:
+                had_some = False
+    return _NO_VARIABLES * (had_some and not has_variables(context.journal.session_id))
 
 
 async def _helpers_requests(dispatcher: Dispatcher) -> str:

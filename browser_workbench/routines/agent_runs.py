@@ -11,10 +11,10 @@ from ..protocol.sequences import RunRoutine
 from ..tools.dispatcher import Dispatcher
 from ..tools.net_change import NetChange
 from ..tools.tool import ToolContext
-from ..util.attempts import has_sent_input
+from ..util.attempts import current_attempt
 from ..util.errors import UsageError
 from ..util.text import one_line, shortened
-from ..views.replies import describe_stop
+from ..views.replies import describe_stop, for_model
 from .healing import steps_left
 from .library import Library
 from .needs import check_needs
@@ -25,6 +25,7 @@ _LISTED = 900
 """Characters of every request."""
 _LONGEST_RESULT = 6000
 _LONGEST_STEPS = 2500
+_LONGEST_FILES = 1000
 _running: ContextVar[tuple[str, ...]] = ContextVar("running_routines", default=())
 
 
@@ -117,6 +118,9 @@ async def run(dispatcher: Dispatcher, context: ToolContext, wanted: RunRoutine) 
                 problem="unverified", subject=one_line("; ".join(dict.fromkeys(replay.unverified)), 500)
             )
         )
+    shown = for_model(told)
+    if unnamed := [f"saved: {path}" for path in replay.executor.files if str(path) not in shown]:
+        told.append(fx.Output(text=shortened("\n".join(unnamed), _LONGEST_FILES)))
     await net.add_unseen(Reply(files=tuple(replay.executor.files), new_document=bool(replay.done)))
     return await net.reply(tuple(told), quiet=not fx.has(told, fx.Stopped))
 
@@ -138,7 +142,8 @@ def _stopped(replay: Replay, cause: Refusal, stopped: ReplayStopped | None = Non
         if stopped
         else ""
     )
-    if is_unknown or not has_sent_input():
+    attempt = current_attempt.get()  # its own, whatever the code that called it has sent before
+    if is_unknown or not (attempt and attempt.has_sent_input):
         refusal = Refusal(
             stop.code, "\n".join(filter(None, [describe_stop(stop.model_copy(update={"code": ""})), left]))
         )

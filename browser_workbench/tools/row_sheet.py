@@ -120,11 +120,15 @@ class Sheet:
         }
         lines += [f"{what}: {_listed(texts)}" for what, texts in named.items() if texts]
         last = len(self._sample) - 1 if len(self._sample) > _SAMPLE_ROWS else None
-        lines += [
+        sample = [
             f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}"
             for n, row in enumerate(self._sample)
         ]
-        yield Output(text="\n".join(lines))
+        if self._keeps_rows:  # an output with a summary is for the log, since code has the rows themselves
+            yield Output(text="\n".join(f"note: {line}" for line in lines))
+            yield Output(text="\n".join(sample), summary="Read rows")
+        else:
+            yield Output(text="\n".join([*lines, *sample]))
 
 
 def _listed(texts: list[str]) -> str:

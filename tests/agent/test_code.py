@@ -35,14 +35,16 @@ async def test_a_follow_up_has_the_variables_or_is_told_that_they_are_gone(agent
         "Kept.",
         call("run_code", code="print(total + 1)"),
         "Added.",
-        "Well.",
+        *["Well."] * 3,
     )
     await agents.finish()
     await agents.go_on("Add one")
     assert tool_replies(chat.requests[-1])[-1] == "ok\n> 42" and GONE not in json.dumps(chat.requests)
+    await agents.go_on("Thanks")
     assert take_variables(agents.run.session_id), "as when another process resumes it"
-    await agents.go_on("And again")
-    assert GONE in json.dumps(chat.requests[-1])
+    for _ in range(2):
+        await agents.go_on("And again")
+        assert json.dumps(chat.requests[-1]).count(GONE) == 1
 
 
 @pytest.mark.parametrize("how", ["steer", "pause"])

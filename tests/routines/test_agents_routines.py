@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from browser_workbench.protocol.events.tool import ToolStarted
 from browser_workbench.routines.record.save import recorded
 from browser_workbench.routines.routine import parse_routine
 from tests.support.agents import Agents
@@ -132,6 +133,47 @@ async def test_a_doubtful_sending_is_never_told_as_done(replies, site, save):
     )
     sent, paid = await replies(routine("send"), routine("pay"))
     assert "note: nothing shows that the site accepted step 2" in sent and code_of(paid) == "outcome_unknown"
+
+
+async def test_code_does_not_run_again_one_that_stopped_partway(replies, site, save):
+    save("greet", GREET.format(site.page(FORM)) + '      - click: button "Archive"\n        timeout: 0.1')
+    code = (
+        "for name in ('Cy', 'Di', 'Cy'):\n  try: run_routine('greet', {'name': name})\n  except Refused: pass"
+    )
+    (reply,) = await replies(call("run_code", code=code))
+    await site.until_told(2)
+    assert site.told == ["Cy", "Di"] and "this step failed before" in reply
+
+
+async def test_code_runs_one_that_holds_code(replies, save):
+    save("sum", "steps: [{call: run_code, with: {code: 'n = 40 + 2; print(n)'}}]")
+    (reply,) = await replies(call("run_code", code="n = 1\nprint('42' in run_routine('sum'), n)"))
+    assert reply.startswith("ok\n> True 1\n")
+
+
+async def test_its_downloads_are_named_whatever_its_result(replies, site, save):
+    page = site.page("<a download=a.txt href='data:,x'>Get</a>")
+    save(
+        "get",
+        f"{{result: Got it, steps: [{{navigate: '{page}'}}, {{click: 'link \"Get\"', expect: {{download: true}}}}]}}",
+    )
+    (reply,) = await replies(routine("get"))
+    assert reply.startswith("ok\n> Got it\nsaved: ") and "a.txt" in reply
+
+
+async def test_a_message_ends_the_wait_of_one_of_its_steps(agents, chat, site, save):
+    page = site.page("<button>Get</button>")
+    save(
+        "get",
+        f"steps: [{{navigate: '{page}'}}, {{click: 'button \"Get\"', timeout: 20, expect: {{download: true}}}}]",
+    )
+    chat.script(routine("get"), "Stopped.")
+    await agents.start()
+    await agents.until_logged(ToolStarted, 4)
+    await agents.steer("Enough")
+    await agents.ending()
+    (reply,) = tool_replies(chat.requests[-1])
+    assert "the user sent a message" in reply and "That step did act" in reply
 
 
 async def test_its_tabs_are_counted_from_its_own_first(replies, site, save):

@@ -122,6 +122,10 @@ async def test_fetch_gives_the_whole_answer_as_a_value(sessions, site):
     site.routes["/gone"] = Answer("{}", 404, json_type)
     assert await value_of(hands, f"sum(each['n'] for each in fetch('{site.url}/api'))") == 12_497_500
     assert code_of(await run(hands, f"fetch('{site.url}/gone')")) == "http_error"
+    site.routes["/cut"] = Answer(r'["half \ud83d"]', 200, json_type)
+    site.routes["/deep"] = Answer("[" * 600 + "]" * 600, 200, json_type)
+    assert "nested over 200 deep" in await run(hands, f"fetch('{site.url}/deep')")
+    assert await value_of(hands, f"fetch('{site.url}/cut')") == ["half \ufffd"]
 
 
 async def test_a_form_is_filled_by_one_dict(hands, site):
@@ -196,6 +200,67 @@ async def test_no_loop_repeats_a_step_whose_outcome_is_unknown(hands, site):
     assert [visit.path for visit in site.visits].count("/pay") == 2
 
 
+@pytest.mark.parametrize(("status", "sent"), [(500, 1), (422, 3)])
+async def test_no_loop_repeats_a_sending_that_broke_the_site(hands, site, status, sent):
+    await hands.open("<form method=post action=/pay><button>Pay</button></form>", pay=Answer("Sorry", status))
+    code = f"""
+        for attempt in range(3):
+            try:
+                page.navigate("{site.url}")
+                page.click("Pay")
+            except Refused:
+                pass"""
+    assert ("may have taken effect" in await run(hands, code)) == (sent == 1)
+    assert [visit.path for visit in site.visits].count("/pay") == sent
+
+
+async def test_a_mistake_is_named_and_costs_no_variable(hands):
+    await hands.open(invoices([1, 2], "<input aria-label=Name>"))
+    await run(hands, "link = page.find('link')[0]")
+    for code, said in {
+        "page.find('button \"Delete\"')": "is no role",
+        "page.find('row')[1].find('td')": "is no role",
+        "page.find('button', within='Invoice 2')": "`page.find` takes `row`",
+        "page.type('Name', link)": "takes no node",
+        "page.fill({'Name': link})": "takes no node",
+        "page.click('Delete', within=link)": "takes no node",
+        "page.navigate(link)": "takes no node",
+        "page.goto('x')": "navigate",
+        "link.click()": "page.click(node)",
+        "page.table('Paid', link)": "not both",
+        "page.click([['x' * 1000] * 300] * 300)": "too large",
+        "open('x' * 300, 'w')": "too long",
+        "open('x' * 300).read()": "xxx",
+        "raise TimeoutError('gave up')": "gave up",
+    }.items():
+        reply = await run(hands, code)
+        assert code_of(reply) in ("code_error", "invalid_arguments"), reply
+        assert said in reply.partition("`: ")[2], reply
+    assert await value_of(hands, "link.name") == "Invoice 1"
+
+
+async def test_what_a_model_would_plainly_write_works(hands, recwarn):
+    await hands.open(invoices([1, 2], "<input aria-label=Name>"))
+    code = r"""
+        page.fill({page.find("Textbox")[0]: "Ann"})
+        page.wait("Invoice 2", 5)
+        try:
+            open("missing.txt").read()
+        except FileNotFoundError:
+            print(page.find("textbox")[0].value, len(page.find("row")[1].find(None, text="1.50")), len("\d"))"""
+    assert (await run(hands, code)).startswith("ok\n> Ann 1 2\n")
+    assert not [each for each in recwarn if "escape" in str(each.message)]
+
+
+async def test_the_reply_counts_the_rows_and_pictures_that_it_left_out(hands):
+    rows = "".join(f"<tr><td>Lamp {n}<td>Blue<td>{n}" for n in range(4))
+    await hands.open(f"<table><tr><th>Item<th>Colour<th>Sum{rows}<tr><td>Total<td><td>6</table>")
+    reply = await run(hands, "print(len(page.table()))")
+    assert reply.startswith("ok\n> 4\nnote: totals and messages left out") and "Lamp" not in reply
+    assert "only the last 4 pictures" in await run(hands, "for _ in range(5): page.screenshot()")
+    assert len((await logged(hands, "tool.finished"))[-1].images) == 4
+
+
 async def test_each_step_asks_for_itself_and_a_no_ends_the_code(sessions, person, site):
     hands = await sessions(ask_domain=["127.0.0.1"])
     await hands.open(invoices([1, 2, 3]))
@@ -212,7 +277,7 @@ async def test_the_reply_tells_what_the_code_cannot_have_meant_to_miss(hands):
         "<a download=a.txt href='data:,x'>Get</a><button onclick='confirm(`Sure?`)'>Drop</button>"
         "<button onclick='$(`dialog`).showModal()'>More</button><dialog><button>Yes, all</button></dialog>"
     )
-    reply = await run(hands, "page.click('Get')\npage.click('Drop')")
+    reply = await run(hands, "page.click('Get')\npage.click('Drop')\nopen('a.txt').read()")
     assert 'download: "a.txt" saved as' in reply and 'dialog: confirm "Sure?" is open' in reply
     assert 'button "Yes, all" [ref=' in await run(hands, "page.dialog(False)\npage.click('More')")
 
@@ -242,6 +307,7 @@ async def test_code_past_a_limit_costs_the_variables_and_not_the_tool(hands, mon
 
 async def test_its_time_and_its_steps_end_between_two_steps(hands, monkeypatch):
     assert code_of(await run(hands, "import time\nwhile True: time.sleep(0.01)", timeout=0.05)) == "timeout"
+    assert code_of(await run(hands, "page.wait(5000)", timeout=0.5)) == "timeout"
     monkeypatch.setattr(calls, "MOST_STEPS", 3)
     assert code_of(await run(hands, "n = 0\nwhile True:\n  page.wait(0)\n  n += 1")) == "limit"
     assert await value_of(hands, "n") == 3
@@ -285,6 +351,13 @@ async def test_it_makes_files_and_changes_only_its_own(hands):
     ]
 
 
+async def test_a_name_that_it_gave_up_is_no_longer_its_own(hands):
+    await hands.open("<a download=a.txt href='data:,x'>Get</a>")
+    await run(hands, "import os\nopen('a.txt', 'w')\nos.remove('a.txt')")
+    assert "a.txt" in await hands("click", ref="Get")
+    assert "FileExistsError" in await run(hands, "open('a.txt', 'w')")
+
+
 async def test_a_csv_file_that_it_writes_holds_no_formula(hands):
     rows = [["name", "sum"], ['=HYPERLINK("a","b")', "-1,200.50"], ["@cmd", "-3"], ["a;b", "two\n=lines"]]
     await run(hands, f"import csv\nwith open('out.csv', 'w') as file: csv.writer(file).writerows({rows!r})")
@@ -324,12 +397,27 @@ async def test_it_reads_a_file_as_people_save_it(hands, work):
             "1 (the headings again), 1 (totals)",
         ),
         ("Item,Sum,\nLamp,5,\nDesk,7,late", ""),
+        ("Item,Sum,Day\nLamp,5,Mon\nSubtotal,5,\nDesk,7,Tue\nSubtotal,7,\nTotal,12,", "3 (totals)"),
+        ("Customer,Ann\n\nItem,Sum,Day\nLamp,5,Mon\nDesk,7,Tue", "1 (above the headings)"),
     ],
 )
 def test_only_a_files_records_become_rows(text, left_out):
     lines = [line._replace(cells=[*line.cells, "", ""][:3]) for line in filled(lines_in(text))]
     rows, told = records_in(lines)
     assert ([(row["Item"], row["Sum"]) for row in rows], told) == ([("Lamp", "5"), ("Desk", "7")], left_out)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Name,City,\nAnn,Paris,\nBo,Rome,late", ["Ann", "Bo"]),
+        ("Name,Sum,Day\nTotal,5,Mon\nShell,7,Tue", ["Total", "Shell"]),
+        ("Name,Sum,Day\nAnn,5,Mon\nTotal,5,\nPrinted today", ["Ann", "Printed today"]),
+    ],
+)
+def test_a_record_is_not_taken_for_headings_or_totals(text, names):
+    lines = [line._replace(cells=[*line.cells, "", ""][:3]) for line in filled(lines_in(text))]
+    assert [row["Name"] for row in records_in(lines)[0]] == names
 
 
 async def test_code_never_holds_a_secret(sessions, keep_secret, site, work):
@@ -348,6 +436,12 @@ async def test_code_never_holds_a_secret(sessions, keep_secret, site, work):
         print(str(given)[::-1])"""
     reply = await run(hands, code)
     assert reply.startswith("ok\n> 0 [True, True, True, True, True, True]") and "esroh" not in reply
+    await keep_secret("pin", "48291037")
+    hands = await sessions(allow_domain=["127.0.0.1"])
+    site.routes["/api"] = Answer("[48291037, 5]")
+    await hands.open("<input type=password aria-label=PIN>")
+    await hands("type", ref="PIN", text="<secret>pin</secret>")
+    assert "73019284" not in await run(hands, f"print(str(fetch('{site.url}/api'))[::-1])")
     assert "only as text" in await run(hands, "open('notes.txt', 'rb').read()")
 
 

@@ -12,9 +12,10 @@ from ...page import writes
 from ...page.injected.api import Found
 from ...page.locator import error_messages
 from ...page.tab import Tab
-from ...protocol.effects import Download, Effects, Unchanged, has
+from ...protocol.effects import Download, Effects, Mismatch, Unchanged, has
 from ...protocol.refusals import Refusal
 from ...tools.dispatcher import Dispatcher, Outcome
+from ...util.attempts import current_attempt
 from ...util.text import quoted
 from ..steps import Locator, Step, deviation
 from ..templates import filled, filled_data, filled_url, pattern, secrets_in
@@ -114,6 +115,9 @@ class Executor:
             self._tabs += [each for each in driver.tabs if each not in (*self._tabs, *self._earlier_tabs)]
         if outcome.refusal:
             raise outcome.refusal
+        # Within an agent's call no one takes the message, so each further wait would end at once too.
+        if current_attempt.get() and Mismatch(problem="interrupted") in outcome.reply.effects:
+            raise Refusal("skipped", "the user sent a message.")
         return outcome
 
     async def execute(self, step: Step, seconds: float) -> None:

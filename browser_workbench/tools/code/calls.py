@@ -1,10 +1,8 @@
 """One piece of code's calls. Each is a call of its own through the dispatcher, under the same guards as the model's."""
 
-import json
+import asyncio
 import time
 from collections.abc import Awaitable, Sequence
-from datetime import date
-from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, NoReturn
 
@@ -14,8 +12,7 @@ from ...page.actions import HANDLERS
 from ...protocol import effects as fx
 from ...protocol.actions import Wait
 from ...protocol.refusals import Refusal
-from ...protocol.sequences import FieldValue
-from ...protocol.target_words import written_within
+from ...protocol.sequences import FieldValue, RunRoutine
 from ...util.attempts import current_attempt
 from ...util.redaction import redact, redacted
 from ...util.text import one_line
@@ -27,6 +24,7 @@ from .output_files import CHANGING, LOOKING, OutputFiles
 from .readers import READERS
 from .report import Report
 from .sandbox import Paused, Raised
+from .values import arguments_of, check_no_node, for_code, from_code, target_within
 
 MOST_STEPS = 5000
 _MOST_CALLS_ONCE_HALTED = 1000
@@ -39,8 +37,6 @@ PAGE_METHODS = [
 _HALTING = ("outcome_unknown", "approval_denied", "lease_expired", "unavailable")
 """Code that caught one of these could send a thing twice, or ask the user again and again."""
 _LOOKING = ("observe", "screenshot", "wait")
-_LISTS = ("values", "paths", "modifiers", "fields")
-_POSITIONS = {"collect": ("text", "file"), "page.wait": ("text", "gone", "seconds")}
 
 
 class Unstoppable(Exception):
@@ -52,6 +48,8 @@ class Calls:
         self._dispatcher, self._context = dispatcher, dispatcher.context
         self._files, self._report, self._seconds = files, report, seconds
         self._began, self._steps, self._calls_once_halted = time.monotonic(), 0, 0
+        self._in_doubt: list[tuple[str, dict[str, Any]]] = []
+        """The calls that failed after they had sent something. Code that catches that may not try them again."""
         self.knows_a_secret = False
         """Some variable may hold a password that has been taken out of the log since."""
 
@@ -59,27 +57,27 @@ class Calls:
         self._report.print(text)
 
     async def call(self, name: str, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
-        try:
-            args, keywords = json.loads(json.dumps([args, keywords], default=_plain))
-        except (TypeError, ValueError, RecursionError) as error:
-            raise Raised(TypeError(f"{name} takes texts, numbers, lists and nodes: {error}")) from None
+        args, keywords = from_code(name, args, keywords)
+        is_exact = bool(keywords.pop("exact", True))
         if name == "page.fill":
-            return await self._fill(*args, **keywords)
-        is_exact, within = keywords.pop("exact", True), keywords.pop("within", None)
+            return await self._fill(args, keywords, is_exact=is_exact)
         tool = READERS.get(name) or self._dispatcher.tools.get(_ACTIONS.get(name, name))
-        if tool is None or name not in (*READERS, *_ACTIONS, "run_routine"):
+        if tool is None or name not in (*READERS, *_ACTIONS, RunRoutine.tool):
             raise Raised(NameError(f"there is no {one_line(name)} here"))
-        arguments = _named(name, tool, args, keywords)
-        if within is not None:
-            arguments["ref"] = written_within(str(arguments.get("ref")), str(within))
-        outcome = await self._step(name, tool, arguments, is_exact=bool(is_exact))
-        return _without_secrets(outcome.reply.value) if name in READERS else outcome.body
+        arguments = arguments_of(name, tool, args, keywords)
+        seconds = arguments.get("seconds")
+        if is_cut := isinstance(seconds, int | float) and seconds > self._seconds_left:
+            arguments["seconds"] = max(0, self._seconds_left)
+        outcome = await self._step(name, tool, arguments, is_exact=is_exact)
+        if is_cut and not (arguments.get("text") or arguments.get("gone")):
+            self._time_out()
+        return await asyncio.to_thread(for_code, outcome.reply.value) if name in READERS else outcome.body
 
     async def system_call(self, paused: Paused) -> Awaitable[monty.AsyncSnapshot]:
         value: Any = None
         match paused.function_name, paused.args:
             case "time.sleep", (float(seconds),):
-                await self.call(f"page.{Wait.tool}", (), {"seconds": min(seconds, self._seconds)})
+                await self.call(f"page.{Wait.tool}", (), {"seconds": seconds})
             case "Path.read_text", (PurePath() as path,):
                 value = await self.call("open", (self._files.named(path),), {})
             case "open", (PurePath() as path, "r"):
@@ -97,26 +95,29 @@ class Calls:
                 return paused.resume_not_handled()
         return paused.resume({"return_value": value})
 
-    async def _fill(self, fields: object = None, /, *more: object, **keywords: object) -> str:
-        is_exact, within = keywords.pop("exact", True), keywords.pop("within", None)
-        if not isinstance(fields, dict) or more or keywords:
+    async def _fill(self, args: Sequence[Any], keywords: dict[str, Any], *, is_exact: bool) -> str:
+        within = keywords.pop("within", None)
+        if len(args) != 1 or not isinstance(args[0], dict) or keywords:
             raise Raised(TypeError('page.fill takes one dict, such as {"Name": "Ann", "Agree": True}'))
         replies = []
-        for target, value in fields.items():
+        for target, value in args[0].items():
             self._check_go_on()
+            check_no_node(target, value)
             try:
-                ref = target if within is None else written_within(target, str(within))
+                ref = target_within(str(target), within)
                 name, arguments = await setting_of(self._context, FieldValue(ref=ref, value=value))
             except ValueError:
                 raise Raised(TypeError(f"{target!r} takes a text, a list of texts, True or False")) from None
             except Refusal as refusal:
                 self._refused(Refusal(refusal.code, redact(refusal.message)))
             tool = self._dispatcher.tools[name]
-            replies.append((await self._step("page.fill", tool, arguments, is_exact=bool(is_exact))).body)
+            replies.append((await self._step("page.fill", tool, arguments, is_exact=is_exact)).body)
         return "\n".join(replies)
 
     async def _step(self, name: str, tool: AnyTool, arguments: dict[str, Any], *, is_exact: bool) -> Outcome:
         self._check_go_on()
+        if (tool.name, arguments) in self._in_doubt:
+            self._halt("skipped", "this step failed before, and may have taken effect. Check that first.")
         self._steps += 1
         self._files.forget_absent()
         inputs = self._dispatcher.inputs
@@ -124,9 +125,11 @@ class Calls:
         has_pressed_one = fx.Performed(verb="press_password") in outcome.reply.effects
         self.knows_a_secret |= has_pressed_one or redacted(arguments) != arguments
         if outcome.refusal:
-            self._refused(outcome.refusal)
+            self._refused(outcome.refusal, name)
         has_acted = self._dispatcher.inputs > inputs or not (name in READERS or tool.name in _LOOKING)
         await self._report.add(name, outcome.reply, has_acted=has_acted)
+        if any(_leaves_doubt(each, is_exact=is_exact) for each in outcome.reply.effects):
+            self._in_doubt.append((tool.name, arguments))
         for effect in outcome.reply.effects:
             match effect:
                 case fx.AnswerLost():
@@ -142,10 +145,11 @@ class Calls:
                     self._refused(Refusal("differs", f"{_said(effect)}. {advice}"))
         return outcome
 
-    def _refused(self, refusal: Refusal) -> NoReturn:
+    def _refused(self, refusal: Refusal, name: str = "") -> NoReturn:
         if refusal.code in _HALTING:
             self._halt(refusal.code, refusal.message)
-        raise Raised(RuntimeError(self._report.note_refusal(refusal)))
+        kind = FileNotFoundError if refusal.code == "no_such_file" and name == "open" else RuntimeError
+        raise Raised(kind(self._report.note_refusal(refusal)))
 
     def _check_go_on(self) -> None:
         """Only between steps, so that no action is cut off."""
@@ -161,13 +165,20 @@ class Calls:
 
     def _check_time(self) -> None:
         """Halted code may still write down what it has."""
-        attempt = current_attempt.get()
         if self._report.halt:
             self._calls_once_halted += 1
             if self._calls_once_halted > _MOST_CALLS_ONCE_HALTED:
                 raise Unstoppable
-        elif time.monotonic() - self._began - (attempt.waited_s if attempt else 0) > self._seconds:
-            self._halt("timeout", f"its {self._seconds:g} s had passed. Go on in another call.")
+        elif self._seconds_left < 0:
+            self._time_out()
+
+    @property
+    def _seconds_left(self) -> float:
+        attempt = current_attempt.get()
+        return self._seconds - (time.monotonic() - self._began) + (attempt.waited_s if attempt else 0)
+
+    def _time_out(self) -> NoReturn:
+        self._halt("timeout", f"its {self._seconds:g} s had passed. Go on in another call.")
 
     def _halt(self, code: str, reason: str) -> NoReturn:
         """No later step is taken, even if the code catches this."""
@@ -175,37 +186,13 @@ class Calls:
         raise Raised(SystemExit(f"{code}: {reason}"))
 
 
-def _named(name: str, tool: AnyTool, args: list[Any], keywords: dict[str, Any]) -> dict[str, Any]:
-    names = _POSITIONS.get(name, tuple(tool.arguments.model_fields))
-    if len(args) > len(names) or keywords.keys() & names[: len(args)]:
-        raise Raised(TypeError(f"{name} takes, each once: {', '.join(names)}"))
-    if name == "page.wait" and len(args) == 1 and isinstance(args[0], int | float):
-        names = ("seconds",)
-    given = dict(zip(names, args, strict=False)) | keywords
-    return {
-        key: [each] if key in _LISTS and isinstance(each, str | int) else each for key, each in given.items()
-    }
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, monty.MontyClassProxy) and value.name == "Node":
-        if ref := value.attributes.get("ref"):
-            return ref
-        raise TypeError(f"this {value.attributes.get('role')} has no ref; find a control in it")
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Decimal | PurePath):
-        return str(value)
-    if isinstance(value, set):
-        return [*value]
-    raise TypeError(f"a {getattr(value, 'name', type(value).__name__)} is none of those")
-
-
-def _without_secrets(value: Any) -> Any:
-    """Before code has it, since code could print a secret in a form that redaction does not know."""
-    if isinstance(value, dict):
-        return {redact(key): _without_secrets(each) for key, each in value.items()}
-    return [*map(_without_secrets, value)] if isinstance(value, list) else redacted(value)
+def _leaves_doubt(effect: fx.Effect, *, is_exact: bool) -> bool:
+    match effect:
+        case fx.HttpError(method=method, status=status):
+            return is_exact and method != "GET" and status >= 500
+        case fx.Mismatch(problem="unverified"):
+            return is_exact
+    return isinstance(effect, fx.Stopped)
 
 
 def _differs(effect: fx.Effect) -> bool:

@@ -1,5 +1,7 @@
 """A session's sandbox: it runs each piece of code, and keeps the variables between them."""
 
+from dataclasses import replace
+
 from ...protocol.replies import Reply
 from ...protocol.sequences import RunCode
 from ...util.redaction import redact
@@ -9,13 +11,14 @@ from .kept import keep_variables, take_variables
 from .literals import note_passwords_in
 from .output_files import OutputFiles
 from .report import Report
-from .sandbox import MOST_COMPUTING_S, MOST_MEMORY, Failure, Sandbox
+from .sandbox import Failure, Sandbox
 
 _GONE = "the variables of earlier code are gone"
-_LIMITS = {
-    "TimeoutError: feed": f"the code computed for over {MOST_COMPUTING_S} s. Look for an endless loop.",
-    "MemoryError": f"the code needed over {MOST_MEMORY >> 20} MB. Work on less at a time.",
+_ADVICE = {
+    "'_Page' object": f"`page` has: {', '.join(sorted([*PAGE_METHODS, 'find']))}.",
+    "'Node' object": "A node has .role .name .text .value .url .checked .row .find(). Act on it as in page.click(node).",
 }
+"""By what an error names."""
 
 
 class Interpreter:
@@ -35,26 +38,25 @@ class Interpreter:
         try:
             failure = await self._attempt(wanted.code, calls, report)
         except BaseException:
-            await self._discard()
+            await self.discard()
             raise
         finally:
             await note_passwords_in(self._context, wanted.code)
         self._must_tell = False
         if failure and failure.is_fatal:
-            reason = next(
-                (why for start, why in _LIMITS.items() if failure.error.startswith(start)), failure.error
-            )
-            failure = Failure(reason, failure.place)
-            await self._discard()
+            await self.discard()
             report.note("all variables are gone")
         elif calls.knows_a_secret or redact(wanted.code) != wanted.code:
-            await self._discard()
+            await self.discard()
             report.note("all variables were dropped, since the code held a password")
+        for named, advice in _ADVICE.items():
+            if failure and named in failure.error:
+                failure = replace(failure, error=f"{failure.error}. {advice}")
         return await report.reply(failure, self._files.changed)
 
     async def close(self) -> None:
         saved = await self._sandbox.dump() if self._sandbox else None
-        await self._discard()
+        await self.discard()
         if saved:
             keep_variables(self._context.journal.session_id, saved)
 
@@ -64,14 +66,14 @@ class Interpreter:
             await self._sandbox.start(PAGE_METHODS, take_variables(self._context.journal.session_id))
         await report.net.begin()
         try:
-            with self._files.mounted() as mount:
+            async with self._files.mounted() as mount:
                 return await self._sandbox.run(code, calls, self._context.output.path, mount)
         except Unstoppable:
             return Failure("the code would not stop", is_fatal=True)
         finally:
             await report.net.end()
 
-    async def _discard(self) -> None:
+    async def discard(self) -> None:
         sandbox, self._sandbox = self._sandbox, None
         if sandbox:
             await sandbox.close()

@@ -1,6 +1,7 @@
 """The texts that code spells out for a field. One that it never got to type may be a password that no one has noticed."""
 
 import ast
+import warnings
 from collections.abc import Iterator
 
 from ...protocol.sequences import MOST_PARTS
@@ -11,7 +12,8 @@ from ..untyped import note_if_password
 
 async def note_passwords_in(context: ToolContext, code: str) -> None:
     try:
-        fields = [*dict.fromkeys(_fields_in(ast.parse(code)))]
+        with warnings.catch_warnings(action="ignore"):  # one about `"\d"` would land on the user's terminal
+            fields = [*dict.fromkeys(_fields_in(ast.parse(code)))]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
     for target, text in fields[:MOST_PARTS]:

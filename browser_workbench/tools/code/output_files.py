@@ -1,8 +1,13 @@
 """The output folder as code may change it: new files, and those that code has made before."""
 
+# ruff: noqa: PTH112, PTH113
+# Before Python 3.14, `Path`'s own tests raise for a name that is too long.
+
+import asyncio
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from os.path import isdir, isfile, lexists
 from pathlib import Path, PurePath
 
 import pydantic_monty as monty
@@ -46,10 +51,11 @@ class OutputFiles:
         """Relative, since the folder is renamed when a password turns out to be in its name."""
         self._changed: dict[PurePath, None] = {}
 
-    @contextmanager
-    def mounted(self) -> Iterator[monty.MountDir | None]:
+    @asynccontextmanager
+    async def mounted(self) -> AsyncIterator[monty.MountDir | None]:
         """None if the folder cannot be made, which only code that writes need notice."""
         self._mounted, self._changed = self._output.path, {}
+        self.forget_absent()
         was_there, mount = self._mounted.exists(), None
         with suppress(OSError):
             self._mounted.mkdir(parents=True, exist_ok=True)
@@ -64,9 +70,10 @@ class OutputFiles:
         finally:
             if mount:
                 mount.close()
+            self.forget_absent()
             for path in self.changed:
                 if path.suffix.lower() in _SPREADSHEETS:
-                    _guard_formulas(path)
+                    await asyncio.to_thread(_guard_formulas, path)
             if not was_there:
                 with suppress(OSError):
                     self._output.path.rmdir()  # only if it is still empty
@@ -74,14 +81,14 @@ class OutputFiles:
     @property
     def changed(self) -> list[Path]:
         """By the last piece of code."""
-        return [path for each in self._changed if (path := self._output.path / each).is_file()]
+        return [path for each in self._changed if isfile(path := self._output.path / each)]
 
     def named(self, path: PurePath) -> str:
         """The name for `read_file`, which looks for one that is not here in the working folder."""
         if not path.is_relative_to(self._mounted):
             return str(path)
         here = self._output.path / (name := path.relative_to(self._mounted))
-        return str(here if here.exists() else name)
+        return str(here if lexists(here) else name)
 
     def admit(self, paused: Paused) -> None:
         """Raises unless the call leaves all that was there before as it is."""
@@ -93,13 +100,13 @@ class OutputFiles:
                 )
             name = path.relative_to(self._mounted)
             there = self._output.path / name
-            if name not in self._own and (there.exists() or there.is_symlink()):
+            if name not in self._own and lexists(there):
                 if paused.function_name == "Path.mkdir":
                     continue
                 raise Raised(
                     FileExistsError(f"{name} exists, and this code did not make it. Choose another name")
                 )
-            if there.is_dir() and paused.function_name == "Path.rename":
+            if isdir(there) and paused.function_name == "Path.rename":
                 raise Raised(PermissionError("code renames only files"))
             names.append(name)
         if len(self._changed) >= MOST_FILES and not self._changed.keys() >= {*names}:
@@ -109,7 +116,7 @@ class OutputFiles:
 
     def forget_absent(self) -> None:
         """A name that code tried or gave up may be taken by a download next."""
-        self._own = {name for name in self._own if (self._output.path / name).exists()}
+        self._own = {name for name in self._own if lexists(self._output.path / name)}
 
 
 def _guard_formulas(path: Path) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 _call: Any
 """Never bound, so the sandbox passes a call of it out."""
 
+_roles: list[str] = []
+
 Refused = RuntimeError  # the sandbox has no subclasses of exceptions
 
 
@@ -21,7 +23,7 @@ class Node:
         self.children = [Node(each) for each in self._inside]
 
     def find(self, role: str = "", name: str = "", text: str = "", row: str = "") -> "list[Node]":
-        return [Node(each) for each in matching_nodes(self._inside, role, name, text, row)]
+        return [Node(each) for each in matching_nodes(self._inside, _roles, role, name, text, row)]
 
     def __repr__(self) -> str:
         marks = [name if value is True else f"{name}={value}" for name, value in self.states.items()]
@@ -30,16 +32,29 @@ class Node:
         return f"{head}: {self.text[:200]}" if self.text not in ("", self.name) else head
 
 
-def matching_nodes(nodes: list[Any], role: str, name: str, text: str, row: str) -> list[Any]:
-    """At any depth. By `text` alone, only the innermost. `page.find` uses it too, outside the sandbox."""
+def matching_nodes(
+    nodes: list[Any], roles: list[str], role: str, name: str, text: str, row: str
+) -> list[Any]:
+    """`page.find` uses it too, outside the sandbox. Raises where an empty list would only hide a mistake."""
+    wanted = [_folded("" if each is None else str(each)) for each in (role, name, text, row)]
+    if wanted[0] and wanted[0] not in roles and not _matching(nodes, wanted[0], "", "", ""):
+        raise ValueError(
+            f"{role!r} is no role. Give one such as row, cell, button, link, textbox or checkbox, "
+            "and give words as name=, text= or row=."
+        )
+    return _matching(nodes, *wanted)
+
+
+def _matching(nodes: list[Any], role: str, name: str, text: str, row: str) -> list[Any]:
+    """At any depth. By `text` alone, only the innermost."""
     found = []
     for node in nodes:
-        inner = matching_nodes(node["children"], role, name, text, row)
+        inner = _matching(node["children"], role, name, text, row)
         is_match = (
             role in ("", node["role"])
-            and (not name or _folded(name) == _folded(node["name"]))
-            and (not text or _folded(text) in _folded(node["text"]))
-            and (not row or _folded(row) in _folded(node["row"]))
+            and (not name or name == _folded(node["name"]))
+            and (not text or text in _folded(node["text"]))
+            and (not row or row in _folded(node["row"]))
         )
         if is_match and (role or name or row or not inner):
             found.append(node)

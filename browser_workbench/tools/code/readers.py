@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from ...formats.records import records_in
 from ...page import snapshot
@@ -16,9 +16,11 @@ from ...protocol.messages import ToolDefinition
 from ...protocol.nodes import Item, Node, Passage, Remark, nest
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
+from ...protocol.target_words import ROLES
 from ...store.rows import unguarded
 from ...util.redaction import redacted
 from ...util.text import one_line
+from ...util.validation import explained
 from ...views.snapshot import REMARKS, render_line
 from ..groups.collect import Collect, collect_into
 from ..groups.fetch import Fetch, fetch_value
@@ -75,7 +77,10 @@ async def _find(context: ToolContext, wanted: Find) -> Reply:
     # Matching follows redaction, or code could guess a secret letter by letter.
     tree = nest(redacted(items))
     nodes = [_as_data(each) for each in tree if isinstance(each, Node)]
-    found = matching_nodes(nodes, wanted.role, wanted.name, wanted.text, wanted.row)
+    try:
+        found = matching_nodes(nodes, [*ROLES], wanted.role, wanted.name, wanted.text, wanted.row)
+    except ValueError as error:
+        raise Refusal("invalid_arguments", str(error)) from None
     shown = _logged(map(_as_node, found))
     summary = fx.Output(summary=f"Found {len(found):,} on the page")
     return Reply((summary, *_note(_gaps_in(items)), place, fx.Excerpt(nodes=shown)), value=found)
@@ -98,7 +103,11 @@ async def _address(context: ToolContext, _: _Look) -> Reply:
 
 
 async def _table(context: ToolContext, wanted: ReadTable) -> Reply:
-    return await _collect(context, Collect(**dict(wanted), pages=1))
+    try:
+        whole = Collect(**dict(wanted), pages=1)
+    except ValidationError as error:
+        raise Refusal("invalid_arguments", f"{explained(error)}.") from None
+    return await _collect(context, whole)
 
 
 async def _collect(context: ToolContext, wanted: Collect) -> Reply:
@@ -110,10 +119,10 @@ async def _collect(context: ToolContext, wanted: Collect) -> Reply:
 
 
 async def _file(context: ToolContext, wanted: ReadFile) -> Reply:
-    path = await context.guard.check_path(wanted.path)
     value: object
     left_out = ""
     try:
+        path = await context.guard.check_path(wanted.path)
         if isinstance(wanted, ReadRows):
             lines = await reading.rows_of(path, wanted.sheet)
             value, left_out = records_in(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...protocol import effects as fx
+from ...protocol.messages import Image
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...util.attempts import has_sent_input
@@ -13,6 +14,7 @@ from ...views.wording import counted
 from ..net_change import NetChange
 from ..processes import bounded
 from ..tool import ToolContext
+from .readers import READERS
 from .sandbox import Failure
 
 MOST_PRINTED = 1_000_000
@@ -20,6 +22,9 @@ _SHOWN = 7000
 _NEWS = 1500
 _MOST_IMAGES = 4
 _MOST_FILES_NAMED = 5
+_MOST_OF_READERS = 1000
+"""Characters of the notes on what was left out of the values that code got."""
+_AWAY_FROM_THE_PAGE = ("fetch", "read_rows", "open")
 _OWN_TO_CODE = (fx.Output, fx.Excerpt, fx.TabsListed, fx.Fetched, fx.Picture, fx.Copied, fx.Stopped)
 """The code was given these, and prints what it wants of them."""
 
@@ -32,6 +37,8 @@ class Report:
         self._actions: list[str] = []
         self._refusals: list[Refusal] = []
         self._notes: dict[str, None] = {}
+        self._images: list[Image] = []
+        self._files: list[Path] = []
         self.halt: Refusal | None = None
         """Why no further step may be taken."""
 
@@ -55,8 +62,8 @@ class Report:
         told = []
         for effect in reply.effects:
             match effect:
-                case fx.Output(text=text, summary="") if name in ("page.find", "page.text", "read_rows"):
-                    self._notes[text] = None
+                case fx.Output(text=text, summary="") if name in READERS:
+                    self._pass_on(text)
                 case fx.Collected(end=end, rows=rows) if name == "page.table":
                     if end != "complete":
                         self.note(
@@ -66,10 +73,23 @@ class Report:
                     pass
                 case _ if not isinstance(effect, _OWN_TO_CODE):
                     told.append(effect)
-        has_room = len(for_model(self.net.news)) < _NEWS
-        self._untold += not await self.net.add_unseen(
-            replace(reply, effects=tuple(told)), keeps_news=has_room
-        )
+        self._files += reply.files
+        self._images += reply.images
+        if len(self._images) > _MOST_IMAGES:
+            del self._images[:-_MOST_IMAGES]
+            self.note(f"only the last {_MOST_IMAGES} pictures are shown")
+        if name not in _AWAY_FROM_THE_PAGE:  # after those, a dialog that was open still is
+            unseen = Reply(tuple(told), new_document=reply.new_document)
+            self._untold += not await self.net.add_unseen(
+                unseen, keeps_news=len(for_model(self.net.news)) < _NEWS
+            )
+
+    def _pass_on(self, note: str) -> None:
+        if note and note not in self._notes:
+            if sum(map(len, self._notes)) < _MOST_OF_READERS:
+                self._notes[note] = None
+            else:
+                self._untold += 1
 
     async def reply(self, failure: Failure | None, written: list[Path]) -> Reply:
         """Code that failed is refused only if it is safe to run again, or if a step's outcome is unknown."""
@@ -97,14 +117,14 @@ class Report:
             lines.append(f"did {counted(len(self._actions), 'action')}")
         opening: fx.Effects = (printed, *([stop] if stop else []), fx.Output(text="\n".join(lines)))
         reply = await self.net.reply(opening, quiet=True)
-        return replace(reply, images=reply.images[-_MOST_IMAGES:], files=(*written, *reply.files))
+        return replace(reply, images=tuple(self._images), files=(*written, *self._files))
 
     def _stop(self, failure: Failure | None) -> fx.Stopped | None:
         if self.halt:
             cause = self.halt
         elif not failure:
             return None
-        elif self._refusals and failure.error == f"RuntimeError: {_message(self._refusals[-1])}":
+        elif self._refusals and failure.error.partition(": ")[2] == _message(self._refusals[-1]):
             cause = self._refusals.pop()
         else:
             cause = Refusal("code_error", one_line(failure.error, 600))

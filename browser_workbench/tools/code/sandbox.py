@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import psutil
 import pydantic_monty as monty
 
+from ...protocol.target_words import ROLES
 from ...util.scopes import local_time
 
 MOST_MEMORY = 256 * 1024 * 1024
@@ -17,6 +18,7 @@ MOST_COMPUTING_S = 30
 """In one call, apart from the time that its steps take."""
 _PRELUDE = Path(__file__).with_name("prelude.py")
 _OUR_SOURCE = "<python-input-0>"
+_TOO_LONG = "TimeoutError: feed"
 
 Paused = monty.AsyncFunctionSnapshot
 
@@ -79,7 +81,9 @@ class Sandbox:
         if saved:
             await self._session.load_session(saved)
         else:
-            await self._session.feed_run(f"{_PRELUDE.read_text()}\n_page = _page_with({[*methods]!r})")
+            await self._session.feed_run(
+                f"{_PRELUDE.read_text()}\n_page = _page_with({[*methods]!r})\n_roles += {sorted(ROLES)!r}"
+            )
         self._process = psutil.Process(self._session.worker_pid or 0)
 
     async def run(self, code: str, host: Host, folder: Path, mount: monty.MountDir | None) -> Failure | None:
@@ -94,8 +98,11 @@ class Sandbox:
                 )
         except (monty.MontySyntaxError, monty.MontyRuntimeError) as error:
             # The limits strike in the middle of an operation, after which the heap cannot be trusted.
-            is_fatal = isinstance(error.exception(), MemoryError | TimeoutError)
-            return Failure(error.display("type-msg"), _place_of(error.traceback()), is_fatal)
+            text = error.display("type-msg")
+            limit = next((why for start, why in _limits().items() if text.startswith(start)), None)
+            return Failure(limit or text, _place_of(error.traceback()), is_fatal=limit is not None)
+        except monty.MontyCrashedError as error:
+            return Failure(_limits()[_TOO_LONG] if error.timed_out else str(error), is_fatal=True)
         except monty.MontyError as error:
             return Failure(str(error), is_fatal=True)
         return None
@@ -112,6 +119,14 @@ class Sandbox:
             with suppress(psutil.Error):
                 self._process.kill()
         await self._opened.aclose()
+
+
+def _limits() -> dict[str, str]:
+    """By how the interpreter's own error begins."""
+    return {
+        _TOO_LONG: f"the code computed for over {MOST_COMPUTING_S} s. Look for an endless loop.",
+        "MemoryError": f"the code needed over {MOST_MEMORY >> 20} MB. Work on less at a time.",
+    }
 
 
 async def _answer(paused: Paused, host: Host) -> Awaitable[monty.AsyncSnapshot]:

@@ -16,6 +16,7 @@ class Code(Toolset):
         super().__init__([Tool(RunCode, self._run, group="code")])
         self._dispatcher = dispatcher
         self._interpreter: Interpreter | None = None
+        self._is_running = False
 
     async def close(self) -> None:
         if self._interpreter:
@@ -24,5 +25,15 @@ class Code(Toolset):
     async def _run(self, _: ToolContext, wanted: RunCode) -> Reply:
         from .interpreter import Interpreter
 
+        if self._is_running:  # code has called a routine that holds code, and waits in its own sandbox
+            inner = Interpreter(self._dispatcher)
+            try:
+                return await inner.run(wanted)
+            finally:
+                await inner.discard()
         self._interpreter = self._interpreter or Interpreter(self._dispatcher)
-        return await self._interpreter.run(wanted)
+        self._is_running = True
+        try:
+            return await self._interpreter.run(wanted)
+        finally:
+            self._is_running = False

@@ -93,9 +93,9 @@ async def fetch_value(context: ToolContext, call: Fetch) -> Reply:
         return Reply(effects, files=(path,), value=str(path))
     try:
         value = await asyncio.to_thread(json.loads, text := _text_of(fetched))
+        return Reply(effects, value=(call.fields and _only_fields(value, call.fields)) or value)
     except (ValueError, RecursionError):
         return Reply(effects, value=text)
-    return Reply(effects, value=_only_fields(value, call.fields) or value)
 
 
 async def _fetch(context: ToolContext, call: Fetch) -> Reply:
