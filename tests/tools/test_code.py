@@ -37,7 +37,7 @@ async def run(hands, code, **more):
 
 
 async def value_of(hands, expression):
-    reply = await run(hands, f"import json\nprint(json.dumps({expression}))")
+    reply = await run(hands, f"print(json.dumps({expression}))")
     assert reply.startswith("ok\n> "), reply
     return json.loads(reply.splitlines()[1][2:])
 

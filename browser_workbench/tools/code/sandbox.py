@@ -17,6 +17,7 @@ MOST_MEMORY = 256 * 1024 * 1024
 MOST_COMPUTING_S = 30
 """In one call, apart from the time that its steps take."""
 _PRELUDE = Path(__file__).with_name("prelude.py")
+_IMPORTS = "import collections, csv, datetime, decimal, json, math, re, statistics"
 _OUR_SOURCE = "<python-input-0>"
 _TOO_LONG = "TimeoutError: feed"
 
@@ -82,7 +83,7 @@ class Sandbox:
             await self._session.load_session(saved)
         else:
             await self._session.feed_run(
-                f"{_PRELUDE.read_text()}\n_page = _page_with({[*methods]!r})\n_roles += {sorted(ROLES)!r}"
+                f"{_PRELUDE.read_text()}\n{_IMPORTS}\n_page = _page_with({[*methods]!r})\n_roles += {sorted(ROLES)!r}"
             )
         self._process = psutil.Process(self._session.worker_pid or 0)
 
