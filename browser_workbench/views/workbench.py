@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import TypeVar
 
+from ..protocol import effects as fx
 from ..protocol.effects import Effects
 from ..protocol.events import Event
 from ..protocol.events.browser import (
@@ -296,6 +297,11 @@ class SessionState:
             step.detail = (step.detail + news.text)[-_OUTPUT_KEPT:]
         elif isinstance(news, ToolFinished):
             step.status, step.words = "done", news.summary or f"Used {news.name.replace('_', ' ')}"
+            if stop := fx.find(news.effects, fx.Stopped):
+                step.status = "failed"
+                step.detail = stop.reason * (
+                    stop.code == "code_error"
+                )  # a step that was refused says why itself
         else:
             step.status, step.words = "failed", failure_words(step.goal, news.code)
             step.detail = why_refused(news.code, news.reason)

@@ -322,7 +322,7 @@ async def test_a_cancel_ends_code_that_is_computing(hands):
     with pytest.raises(WorkbenchError):
         await running
     await hands.held.session.wait()
-    await until(lambda: is_gone(worker))
+    await until(lambda: not psutil.pid_exists(worker), 30)
 
 
 async def test_it_makes_files_and_changes_only_its_own(hands):

@@ -1,6 +1,8 @@
 import pytest
 
+from browser_workbench.protocol.effects import Stopped
 from browser_workbench.protocol.events import Event
+from browser_workbench.protocol.events.tool import ToolFinished, ToolStarted
 from browser_workbench.views.blocks import Note, Prose, Result, Step, Steps, Thought
 from browser_workbench.views.wording import why_refused
 from browser_workbench.views.workbench import Phase, SessionState
@@ -62,6 +64,17 @@ def test_helpers_stand_where_they_began_and_follow_their_endings():
 )
 def test_a_refusal_is_shown_without_refs(code, reply, shown):
     assert why_refused(code, reply) == shown
+
+
+def test_a_call_that_stopped_partway_is_not_ticked():
+    stop = Stopped(done=1, steps=0, step="line 2", code="code_error", reason="KeyError: Total")
+    call = {"call_id": "c", "name": "run_code"}
+    log = [
+        ToolStarted(**call, arguments={}),
+        ToolFinished(**call, text="", summary="Ran code", effects=(stop,)),
+    ]
+    state = SessionState(Event("s", seq, seq, each.type, each) for seq, each in enumerate(log))
+    assert state.blocks == [Steps([Step("c", "Ran code", "failed", "KeyError: Total")])]
 
 
 def test_a_retry_voids_what_was_streamed():

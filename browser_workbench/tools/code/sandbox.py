@@ -1,5 +1,6 @@
 """A Monty interpreter in a process of its own. It has no files, sockets or variables but those that we answer for."""
 
+import asyncio
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -120,6 +121,9 @@ class Sandbox:
             with suppress(psutil.Error):
                 self._process.kill()
         await self._opened.aclose()
+        if self._process:
+            with suppress(psutil.Error):  # the library leaves a worker that was killed as a zombie
+                await asyncio.to_thread(self._process.wait, 1)
 
 
 def _limits() -> dict[str, str]:
