@@ -1,5 +1,7 @@
 """The memory's files: what may go in, and what is read back from files as people save them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from browser_workbench.policy.memory.checks import checked_entry, checked_site, holds_password
@@ -71,6 +73,18 @@ def test_nothing_is_added_past_a_bound(files):
     with pytest.raises(UsageError, match="2,001 characters"):
         files.set_instructions("x" * 2001)
     assert (len(files.facts().lines), files.facts().problems, files.instructions().text) == (4, (), "Short.")
+
+
+def test_edits_at_the_same_time_are_all_kept(files, tmp_path):
+    old = [files.add(f"Old {number}.") for number in range(8)]
+
+    def replace(entry):
+        MemoryFiles(tmp_path).add(entry.text.replace("Old", "New"))
+        MemoryFiles(tmp_path).remove(entry)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(replace, old))
+    assert sorted(files.facts().lines) == [f"New {number}." for number in range(8)]
 
 
 def test_instructions_that_are_a_link_stay_one(files, tmp_path):

@@ -29,7 +29,11 @@ async def test_editing_the_instructions_loses_nothing(tmp_path, chat):
         await bench.sees("Line 2 seems to hold a password")
         await bench.press("ctrl+c")
         await bench.sees("Not saved", "Use [b]euros.")
+        files.set_instructions("Written elsewhere.")
         await bench.press("ctrl+u", "ctrl+s")
+        await bench.sees("changed elsewhere")
+        assert files.instructions().text == "Written elsewhere."
+        await bench.press("ctrl+s")
         await bench.sees("Add a fact")
         assert files.instructions_file.read_text() == "Use [b]euros.\n"
         await bench.press("ctrl+d")

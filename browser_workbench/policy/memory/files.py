@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from .checks import USE_A_SECRET, checked_entry, checked_site, holds_password
 
 FACTS_ROOM, SITE_ROOM = 800, 1500
 _MOST_BYTES = 100_000
+_LOCK_TIMEOUT_S = 30
 _BULLET = r"^(?:[-*+•]|\d+[.)])(?:\s+|$)"
 
 
@@ -88,20 +91,33 @@ class MemoryFiles:
     def add(self, written: str, site: str = "") -> MemoryEntry:
         text, site = checked_entry(written), site and checked_site(site)
         path, room = self._file_of(site), SITE_ROOM if site else FACTS_ROOM
-        before, kept = _text_of(path), _reading(path, _MOST_BYTES, is_list=True).lines
-        if text not in kept:
-            if len("\n".join([*kept, text])) > room:
-                what = f"The notes on {site}" if site else "The facts"
-                raise UsageError(f"{what} would pass their {room:,} characters. Delete one first.")
-            _write(path, f"{before}\n- {text}".strip())
+        with self._editing():
+            before, kept = _text_of(path), _reading(path, _MOST_BYTES, is_list=True).lines
+            if text not in kept:
+                if len("\n".join([*kept, text])) > room:
+                    what = f"The notes on {site}" if site else "The facts"
+                    raise UsageError(f"{what} would pass their {room:,} characters. Delete one first.")
+                _write(path, f"{before}\n- {text}".strip())
         return MemoryEntry(entry_id(text, site), text, site)
 
     def remove(self, entry: MemoryEntry) -> None:
         """The rest of the file stays as the user wrote it."""
         paths = [path for path, site in self.notes().items() if site == entry.site]
-        for path in paths if entry.site else [self._file_of("")]:
-            lines = _text_of(path).split("\n")
-            _write(path, "\n".join(line for line in lines if _item(line) != entry.text).strip())
+        with self._editing():
+            for path in paths if entry.site else [self._file_of("")]:
+                lines = _text_of(path).split("\n")
+                _write(path, "\n".join(line for line in lines if _item(line) != entry.text).strip())
+
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        """Or else, of two processes that change one file, the later would undo the other's change."""
+        from filelock import FileLock
+
+        try:
+            with FileLock(self.folder.parent / "locks" / "memory.lock", timeout=_LOCK_TIMEOUT_S):
+                yield
+        except OSError as error:  # the lock's Timeout is one
+            raise UsageError(f"Cannot change {self.folder} now ({error}). Try again.") from None
 
     def _file_of(self, site: str) -> Path:
         """Windows allows no colon in a name, which an IPv6 address has."""

@@ -2,7 +2,7 @@
 
 from ...protocol.memory import LONGEST_INSTRUCTIONS, Contents, MemoryEntry, ProposedMemory
 from ...protocol.sessions import SessionRecord
-from ...util.errors import WorkbenchError
+from ...util.errors import UsageError, WorkbenchError
 from ...views.memory import kind_of, proposal_card, proposal_facts
 from ...views.wording import counted
 from ..app import Command, Prompt, Workbench
@@ -77,14 +77,22 @@ async def _open(app: Workbench, chosen: object, contents: Contents) -> None:
             )
         )
     elif chosen == _INSTRUCTIONS:
-        editor = Editor(
-            "Your instructions",
-            await memory.written_instructions(),
-            intro="Every task begins with these. Keep passwords in /secrets.",
-            limit=LONGEST_INSTRUCTIONS,
-            save=lambda text: memory.set_instructions(text, environment),
-        )
-        await app.show(editor)
+        await _edit_instructions(app)
+
+
+async def _edit_instructions(app: Workbench) -> None:
+    memory = app.client.memory
+    known = await memory.written_instructions()
+
+    async def save(text: str) -> None:
+        nonlocal known
+        before, known = known, await memory.written_instructions()
+        if known != before:
+            raise UsageError("The file was changed elsewhere meanwhile. Ctrl+S again replaces that change.")
+        await memory.set_instructions(text, app.caller().environment)
+
+    intro = "Every task begins with these. Keep passwords in /secrets."
+    await app.show(Editor("Your instructions", known, intro=intro, limit=LONGEST_INSTRUCTIONS, save=save))
 
 
 async def _delete(app: Workbench, chosen: object) -> None:
