@@ -78,12 +78,12 @@ def _short_call_ids(body: Body) -> None:
 
 
 _RULES: dict[Rule, tuple[str, ...] | None] = {
+    _no_user_after_tool: ("role .?user.? after role .?tool|roles must alternate",),
     reasoning_in_every_turn: ("reasoning_content", "passed back|missing"),
     reasoning_in_content: None,
     _no_reasoning: (r"\breasoning(_content)?\b", _REFUSED),
     no_bounds_in_schemas: ("schema conversion failed|failed to parse grammar",),
     _no_stream_options: ("stream_options",),
-    _no_user_after_tool: ("role .?user.? after role .?tool|roles must alternate",),
     _short_call_ids: ("tool call id", "length (of )?9"),
 }
 """In the order in which they are applied, each with the patterns that a refusal for its lack holds."""

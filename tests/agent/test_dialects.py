@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from browser_workbench.models.dialect import Dialect
 from browser_workbench.protocol.events.model import ModelDelta, ModelRetry, ModelUsage
 from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.events.tool import ToolFinished
@@ -136,3 +137,10 @@ async def test_a_tool_with_alternatives_at_the_top_of_its_schema_can_be_called(a
     server.script(call("either", text="Heard"), "Done.")
     assert await agents.finish(**server.given) == DONE
     assert "Heard" in (await agents.logged(ToolFinished))[0].text and not server.rejected
+
+
+def test_a_turn_that_one_rule_adds_meets_the_other_rules():
+    dialect = Dialect()
+    assert dialect.learn("reasoning_content must be passed back") and dialect.learn("roles must alternate")
+    dialect.apply(body := {"messages": [{"role": "tool"}, {"role": "user"}]})
+    assert answers(body, "reasoning_content") == [""]
