@@ -22,6 +22,8 @@ _STALE_TIME_S = 600
 _MOST_WARNINGS = 3
 _FORGOTTEN = "The user has deleted their standing instructions and facts."
 
+_REPLACING = "This replaces all of the user's earlier standing instructions and facts.\n"
+
 
 class Situation:
     """One run's standing notes. A note is said again only if it has changed."""
@@ -37,7 +39,7 @@ class Situation:
         if self._told_at is None:
             standing = {
                 "situation": await self._surroundings(),
-                "memory": await self._memory() or (_FORGOTTEN if "memory" in told else ""),
+                "memory": _in_place_of(told.get("memory", ""), await self._memory()),
                 "schema": _schema(context.options),
             }
             notes = standing | notes
@@ -73,11 +75,20 @@ class Situation:
         lines = [
             f"Browser: {_browser(context.options)}.",
             f"Results and downloads go to {_shown(context.output.path)}",
-            f"The user's working folder is {_shown(guard.file_access.working)}",
+            f"The working folder is {_shown(guard.file_access.working)}",
             _audience(context),
             first_secrets(guard.vault.secrets.values(), await guard.users_words()),
         ]
         return "\n".join(filter(None, lines))
+
+
+def _in_place_of(told: str, memory: str) -> str:
+    """The earlier note stays in the conversation, with whatever the user has deleted since."""
+    if not told:
+        return memory
+    if memory == told.removeprefix(_REPLACING):
+        return told
+    return _REPLACING + memory if memory else _FORGOTTEN
 
 
 def _now() -> datetime:

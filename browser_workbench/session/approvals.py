@@ -41,7 +41,7 @@ from ..protocol.events.session import (
     SessionInput,
     SessionStarted,
 )
-from ..protocol.events.tool import ToolFinished
+from ..protocol.events.tool import ToolFailed, ToolFinished
 from ..protocol.options import RunOptions
 from ..protocol.refusals import Refusal
 from ..protocol.sessions import SessionRecord
@@ -149,8 +149,10 @@ class Approvals:
         # A process that a task started may not answer, so without the inbox it would wait for ever.
         is_heard = caller.environment.is_users or self.store.requests.supervise is not None
         can_ask = caller.can_ask and (above.can_ask if above else is_heard)
-        # A helper's task and a watch's last result may hold a page's words.
-        is_users_own = session.kind != "helper" and not (caller.scheduled and caller.scheduled.last_results)
+        # An outside client's calls, a helper's task and a watch's last result may come of a page's words.
+        is_users_own = not (
+            scripted or session.kind == "helper" or (caller.scheduled and caller.scheduled.last_results)
+        )
         guard = Guard(
             restrictions,
             file_access,
@@ -201,9 +203,11 @@ class Approvals:
 
     async def _standing_sites(self, session_id: str) -> set[str]:
         """Instructions serve every task, and may name a site only to forbid it. So no page may lead there unasked."""
-        types = (ToolFinished, BrowserState, FileAttached, SessionImported)
+        types = (ToolFinished, ToolFailed, BrowserState, FileAttached, SessionImported)
         for event in await self.store.events.read(session_id, types=types):
-            if not (isinstance(event.payload, ToolFinished) and event.payload.name in _READING_NOTHING):
+            if not (
+                isinstance(step := event.payload, ToolFinished | ToolFailed) and step.name in _READING_NOTHING
+            ):
                 return set()
         instructions = await asyncio.to_thread(MemoryFiles(self.store.folder).instructions)
         return sites_named(without_logins(instructions.text))
