@@ -39,6 +39,10 @@ _RECONNECTING = (
     "The browser has to connect again, at the last page. Earlier refs are stale, and anything typed "
     "but not sent may be gone."
 )
+_NOT_REOPENED = (
+    "The last page is not open. If it was the answer to something that you sent, loading it again could send "
+    "that twice, so `navigate` elsewhere. Otherwise `observe` before acting on it."
+)
 _NO_VARIABLES = "The variables of your earlier code are gone."
 _UNSTARTED = Refusal("skipped", "the run stopped before this call began.")
 
@@ -70,7 +74,6 @@ async def prepare_resume(dispatcher: Dispatcher, context: Context) -> None:
     shows_page = bool(endings) and (is_bare or not isinstance(endings[0].payload, SessionDone))
     news = [_time_since(last[0]), helpers_news, await _lost_variables(dispatcher.context)]
     if not dispatcher.context.pages.connected and await has_had_page(dispatcher.context):
-        shows_page = shows_page and await _is_safe_to_reopen(journal)
         news += [_RECONNECTING, "" if shows_page else "`observe` before acting on it."]
     if has_spoken and is_bare:
         news.append("The run had stopped, and the user has resumed it. Go on with the task.")
@@ -87,30 +90,42 @@ async def has_had_page(context: ToolContext) -> bool:
     return any(isinstance(event.payload, BrowserState) for event in last)
 
 
-async def _is_safe_to_reopen(journal: Journal) -> bool:
-    """Only an address that a link or `navigate` led to. Asking again for a form's answer could send it twice."""
-    url, visited, moves = "", set(), set()
-    for event in await journal.read(types=(BrowserState, ToolFinished, ToolStarted)):
-        match event.payload:
-            case BrowserState(url=url):
-                pass
-            case ToolStarted(arguments={"url": str(wanted)}) if wanted.strip().lower() in HISTORY_MOVES:
-                moves.add(event.payload.call_id)
-            case ToolFinished(name="navigate", call_id=call_id) if call_id not in moves:
-                visited.add(url)
-            case ToolFinished(name="click", targets=(target, *_)) if target.role == "link":
-                visited.add(url)
-    return url in visited
-
-
 async def show_page(dispatcher: Dispatcher) -> None:
     """Gives the model the page as it is now, which saves it a turn. The look passes every guard, as its own would."""
-    if not await has_had_page(dispatcher.context):
+    context = dispatcher.context
+    if not await has_had_page(context):
+        return
+    if not context.pages.connected and not await _is_safe_to_reopen(context.journal):
+        await context.journal.record(ContextNote(text=_NOT_REOPENED))
         return
     seen = await dispatcher.call(Observe.tool, {})
     if seen.refusal and seen.refusal.code in ("lease_expired", "skipped"):  # each says to look again
         seen = await dispatcher.call(Observe.tool, {})
-    await dispatcher.context.journal.record(ContextPage(text=seen.text))
+    await context.journal.record(ContextPage(text=seen.text))
+
+
+async def _is_safe_to_reopen(journal: Journal) -> bool:
+    """Only an address that a plain link or `navigate` led to. Asking again for a form's answer could send it twice."""
+    url, visited = "", set()
+    began_at: dict[str, str] = {}
+    for event in await journal.read(types=(BrowserState, ToolFinished, ToolStarted)):
+        match event.payload:
+            case BrowserState() as state:
+                url = state.url.partition("#")[0]
+            case ToolStarted(arguments={"url": str(wanted)}) if wanted.strip().lower() in HISTORY_MOVES:
+                pass
+            case ToolStarted(call_id=call_id):
+                began_at[call_id] = url
+            case ToolFinished() as step if began_at.get(step.call_id, url) != url and _only_went(step, url):
+                visited.add(url)
+    return url in visited
+
+
+def _only_went(step: ToolFinished, url: str) -> bool:
+    """A link may send a form, or act by itself. It then posts, or has a query."""
+    is_link = step.name == "click" and any(target.role == "link" for target in step.targets)
+    has_posted = step.evidence and any(s.via == "page" and s.method != "GET" for s in step.evidence.sent)
+    return step.name == "navigate" or (is_link and not has_posted and "?" not in url)
 
 
 async def _cut_off(dispatcher: Dispatcher, call: ToolCall, requests: list[Wait]) -> Refusal:

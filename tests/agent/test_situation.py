@@ -9,6 +9,7 @@ import pytest
 
 from browser_workbench.agent import situation
 from browser_workbench.agent.context import Context
+from browser_workbench.agent.resume import show_page
 from browser_workbench.policy.memory.files import MemoryFiles
 from browser_workbench.policy.secrets import Secret, new_secret
 from browser_workbench.protocol.events import Event
@@ -17,6 +18,7 @@ from browser_workbench.protocol.options import RunOptions
 from browser_workbench.routines.library import Library
 from browser_workbench.service.caller import current_caller, current_environment
 from browser_workbench.tools.secret_names import first_secrets, secrets_for
+from tests.support.agents import echo, tool
 from tests.support.chat import call, tool_replies
 
 
@@ -126,15 +128,45 @@ async def test_a_resumed_run_is_given_the_page_without_a_turn(agents, chat, site
     assert len(tool_replies(chat.requests[-1])) == 2
 
 
-async def test_a_resume_does_not_ask_again_for_a_forms_answer(agents, chat, site):
-    site.page("<h1>Paid</h1>", "/pay")
-    form = site.page("<form action=/pay><button>Pay</button></form>")
-    chat.script(call("navigate", url=form), call("click", ref='button "Pay"'), "Paid.")
-    await agents.finish(max_turns=2)
+PAYING = """<form action=/pay><button>Pay</button></form> <a href=/pay>Bill</a>
+<form action=/pay method=post><a href=# onclick="this.parentNode.submit(); return false">Send</a></form>
+<a href=# onclick="document.forms[0].submit(); return false">Settle</a>"""
+
+
+@pytest.mark.parametrize(
+    ("clicked", "is_reopened"),
+    [
+        (["Pay"], False),
+        (["Pay", "Details"], False),
+        (["Send"], False),
+        (["Settle"], False),
+        (["Bill", "Details"], True),
+    ],
+)
+async def test_a_resume_does_not_ask_again_for_a_forms_answer(agents, chat, site, clicked, is_reopened):
+    site.page("<h1>Paid</h1><a href=#more>Details</a>", "/pay")
+    chat.script(
+        call("navigate", url=site.page(PAYING)), *(call("click", ref=f'"{n}"') for n in clicked), "Paid."
+    )
+    await agents.finish(max_turns=1 + len(clicked))
     await agents.runtime.browsers.release(agents.run.session_id)
     assert (await agents.go_on()).result == "Paid."
-    assert sum(visit.path.startswith("/pay") for visit in site.visits) == 1
-    assert "`observe` before acting" in chat.requests[-1]["messages"][-1]["content"]
+    assert sum(visit.path == "/pay" for visit in site.visits) == 1 + is_reopened
+    assert ("could send that twice" in chat.requests[-1]["messages"][-1]["content"]) != is_reopened
+
+
+async def test_nor_does_the_end_of_a_pause_in_which_the_browser_was_given_up(agents, chat, site):
+    async def rest(context, words):
+        await agents.run.pages.close(keep_page=True)  # as its idle time does
+        await show_page(agents.run.dispatcher)
+        return await echo(context, words)
+
+    site.page("<h1>Paid</h1>", "/pay")
+    agents.tools.append(tool("rest", rest))
+    chat.script(call("navigate", url=site.page(PAYING)), call("click", ref='"Pay"'), call("rest"), "Paid.")
+    await agents.finish()
+    assert sum(visit.path == "/pay" for visit in site.visits) == 1
+    assert "could send that twice" in chat.requests[-1]["messages"][-1]["content"]
 
 
 def test_standing_notes_and_the_given_page_outlive_a_summary():
@@ -162,7 +194,11 @@ def test_secrets_past_the_first_requests_room_are_told_at_their_sites():
     assert secrets_for("site1.example", secrets[:2]) == []
 
 
-async def test_the_first_request_has_room_for_all_that_a_user_keeps(runtime, chat, monkeypatch):
+async def test_the_first_request_has_room_for_all_that_a_user_keeps(runtime, chat, monkeypatch, tmp_path):
+    monkeypatch.setenv("BROWSER_WORKBENCH_SEARCH", "searxng")
+    monkeypatch.setenv("SEARXNG_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("TZ", zone := "America/Argentina/Buenos_Aires")
+    monkeypatch.setattr(situation, "local_time", lambda: datetime(2031, 2, 5, tzinfo=ZoneInfo(zone)))
     files, library = MemoryFiles(runtime.store.folder), Library(runtime.store.folder)
     files.set_instructions("Give every price in euros, and keep it brief, ok.\n" * 40)
     for number in range(4):
@@ -176,6 +212,10 @@ async def test_the_first_request_has_room_for_all_that_a_user_keeps(runtime, cha
         monkeypatch.setenv(f"BROWSER_WORKBENCH_SECRET_KEY{number}_DOMAIN", f"site{number}.example")
     chat.script("Done.")
     await (await runtime.start("Order a lamp", current_caller(can_ask=True))).wait()
-    request = json.dumps(chat.requests[0])
+    # The length of a test's folder differs between machines and runs.
+    request = json.dumps(chat.requests[0]).replace(
+        str(tmp_path), "/Users/ada.lovelace/Documents/Customers/Orders"
+    )
+    assert "search" in offered(chat.requests[0])
     assert request.count("keep it brief") == 40 and "3" + "a" * 198 in request and "order-0" in request
     assert len(request) <= 20_000
