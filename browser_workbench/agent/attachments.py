@@ -24,6 +24,7 @@ from ..util.mentions import Mention, mentions_in
 from ..util.text import one_line
 
 log = logging.getLogger(__name__)
+_ONLY_ITS_START = "\n(this is only its start: call `read_file` with its path to go on)"
 MOST_FILES = 20
 _MESSAGE_CHARACTERS = 4 * SHOWN
 _MESSAGE_PICTURES = 8
@@ -144,8 +145,9 @@ class Attachments:
             said_seq=said_seq,
             path=str(path),
             summary=excerpt.summary + "; the agent can read the rest" * excerpt.is_cut,
-            text=excerpt.text
-            + "\n(this is only its start: call `read_file` with its path to go on)" * excerpt.is_cut,
+            text=excerpt.text + _ONLY_ITS_START * excerpt.is_cut,
+            wording=excerpt.wording + (_ONLY_ITS_START,) * excerpt.is_cut,
+            is_table=excerpt.is_table,
             images=tuple([await journal.keep(each.data, ".jpg", kind="image") for each in excerpt.images]),
         )
 
@@ -153,14 +155,14 @@ class Attachments:
         environment = self._context.caller.environment
         if not path.is_dir():
             return await reading.excerpt_of(path, extent, environment)
-        names = await search.find(environment, self._context.guard.file_access, path, None)
+        names, _ = await search.find(environment, self._context.guard.file_access, path, None)
         listing = Listing(extent)
         listing.remark(
             "a folder; `read_file` reads each of its files" if names else "a folder with no visible file"
         )
         if not all(listing.add(number, name) for number, name in enumerate(names, 1)):
             listing.remark("`list_files` shows the rest")
-        return Excerpt(listing.text, "the names of its files")
+        return replace(listing.excerpt("the names of its files"), is_cut=False)
 
     def _offer_reading(self) -> None:
         """Without the rest of its group. A bounded run has no file tools, so there it reads only these files."""

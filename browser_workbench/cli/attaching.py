@@ -54,7 +54,11 @@ async def attach_to(client: Client, session: SessionRecord, *, as_json: bool) ->
     if following.cancelled():
         with suppress(OSError):  # the terminal may have closed
             if as_json:
-                now = client.batches.status(session.id) if is_batch else client.history.summary(session.id)
+                now = (
+                    client.batches.status(session.id)
+                    if is_batch
+                    else client.history.summary(session.id, with_sources=True)
+                )
                 print((await now).model_dump_json(), flush=True)
             stop = f"browser {'batch cancel' if is_batch else 'cancel'} {session.id}"
             print(f"It goes on. `{stop}` stops it.", file=sys.stderr)

@@ -141,7 +141,7 @@ async def report(
         await progress
     finally:
         progress.cancel()
-    summary = await client.history.summary(session_id)
+    summary = await client.history.summary(session_id, with_sources=True)
     if as_json:
         print(summary.model_dump_json())
     elif summary.result:

@@ -20,6 +20,7 @@ from ..protocol.events.session import (
 from ..protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ..store.artifacts import by_step
 from ..store.copies import SessionCopy
+from ..store.upgrade_outputs import with_origin
 from ..util.text import one_line, printable
 from ..views.plain import plain_line
 from ..views.sources.lookup import Log, sources_of
@@ -58,7 +59,9 @@ def _log_of(copy: SessionCopy) -> Log:
         Event(session.id, seq, entry.ts_ms, entry.type, parse_payload(entry.type, entry.payload))
         for seq, entry in enumerate(copy.entries, 1)
     ]
-    return Log(session.id, session.kind, events, by_step(each.name for each in copy.artifacts))
+    return Log(
+        session.id, session.kind, [*map(with_origin, events)], by_step(each.name for each in copy.artifacts)
+    )
 
 
 def _family(head: SessionCopy, copies: Sequence[SessionCopy], logs: dict[str, Log]) -> list[Log]:

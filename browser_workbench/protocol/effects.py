@@ -369,6 +369,15 @@ class Searched(_Sparse):
     """How many more the domain rules forbid."""
 
 
+Origin = Literal["page", "web", "file", "computation", "tool"]
+"""`page` is the tab's, or the one that was fetched. `web` is any others."""
+
+
+class Cell(Record):
+    name: str
+    text: str
+
+
 class Output(_Sparse):
     """What is text by nature, such as a file's lines or what a command printed. Programs only search it."""
 
@@ -378,6 +387,37 @@ class Output(_Sparse):
     """What its tool calls the step."""
     is_printed: bool = False
     """By `run_code`. It may be a page's words, so each line is shown as a quotation."""
+    origin: Origin | None = None
+    """What the tool passes the text on from. With none, all of it is the tool's own wording."""
+    wording: tuple[str, ...] = ()
+    """What the tool put into that text, such as line numbers. A line break at either end holds it to a line's edge.
+
+    They are words and not places, since masking a secret moves every place after it.
+    """
+    is_table: bool = False
+    """Its commas stand between fields."""
+    rows: tuple[tuple[Cell, ...], ...] = ()
+    """If there are any, they are all that the text passes on."""
+
+    @property
+    def passed_on(self) -> str:
+        """The text, with a space in place of each piece of the tool's own wording."""
+        if not self.origin or self.rows:
+            return ""
+        text = f"\n{self.text}\n"
+        for each in self.wording:
+            text = text.replace(each, "\n" * each.startswith("\n") + " " + "\n" * each.endswith("\n"))
+        return text
+
+    def reworded(self, text: str, *wording: str, summary: str = "") -> "Output":
+        """With the text that the tool made of it by adding that wording."""
+        added = {"text": text, "wording": (*self.wording, *wording), "summary": summary}
+        return self.model_copy(update=added)
+
+
+def whole_lines(*lines: str) -> tuple[str, ...]:
+    """As `Output.wording` holds them."""
+    return tuple(f"\n{line}\n" for line in lines)
 
 
 class UnknownEffect(Record):

@@ -1,10 +1,18 @@
 """What a tool says when it will not, or cannot, do exactly what was asked."""
 
+from typing import TYPE_CHECKING
+
 from ..util.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from .effects import Output
 
 
 class Refusal(WorkbenchError):
     """`message` says what happened and what to do next."""
+
+    printed: "Output | None" = None
+    """By code or a command that then failed. The message quotes it."""
 
     def __init__(self, code: str, message: str, advice: str = "") -> None:
         """`advice` is kept apart where it is right only as long as nothing has been sent."""

@@ -30,5 +30,5 @@ class Reply:
     def plain(
         cls, text: str = "", summary: str = "", images: tuple[Image, ...] = (), files: tuple[Path, ...] = ()
     ) -> "Reply":
-        """For a tool whose result is text by nature. `summary` is the step in people's words."""
+        """For a tool that answers in its own words. `summary` is the step in people's words."""
         return cls((Output(text=text, summary=summary),), images, files)

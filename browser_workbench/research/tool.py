@@ -3,6 +3,7 @@
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from ..protocol.effects import Output
 from ..protocol.refusals import Refusal
 from ..protocol.replies import Reply
 from ..protocol.tasks import Research
@@ -34,25 +35,38 @@ async def _research(context: ToolContext, request: Research) -> Reply:
     summary, found = await run_route(context, planned, request)
     lines = [line for evidence in found for line in _told(evidence, _BUDGET // len(found))]
     counted = f"{summary.success_count} of {len(found)} sources answered"
-    text = defused("\n".join([f"{counted}; the evidence is in {summary.sources_path}", *lines]))
+    opening = f"{counted}; the evidence is in {summary.sources_path}"
+    text = defused("\n".join([opening, *lines]))
     if not summary.ok:
         raise Refusal("no_sources", text)
     files = (summary.routes_path, summary.events_path, summary.sources_path, summary.summary_path)
-    return Reply.plain(text, f"Researched “{one_line(request.query, 60)}”: {counted}", files=files)
+    wording = (opening, *(f"\n{_heading(evidence)}" for evidence in found), "\n  text:", "\n  link ")
+    told = Output(
+        text=text,
+        summary=f"Researched “{one_line(request.query, 60)}”: {counted}",
+        origin="web",
+        wording=tuple(map(defused, wording)),
+    )
+    return Reply((told,), files=files)
+
+
+def _heading(evidence: "Evidence") -> str:
+    source = f"source {one_line(evidence.source_id, 40)}"
+    return f"{source} failed: {one_line(evidence.error, 300)}" if evidence.error else f"{source}:"
 
 
 def _told(evidence: "Evidence", room: int) -> list[str]:
-    source = f"source {one_line(evidence.source_id, 40)}"
+    heading = _heading(evidence)
     if evidence.error:
-        return [f"{source} failed: {one_line(evidence.error, 300)}"]
+        return [heading]
     if results := [link for link in evidence.links if link.snippet is not None]:
         listed = [
             f"  link {quoted(each.text)} {each.href} {quoted(each.snippet or '', 300)}" for each in results
         ]
         sizes = accumulate(map(len, listed))
-        return [f"{source}:", *(line for line, size in zip(listed, sizes, strict=True) if size <= room)]
+        return [heading, *(line for line, size in zip(listed, sizes, strict=True) if size <= room)]
     lines = [
-        f"{source}: {quoted(evidence.title or '', 100)} {one_line(evidence.final_url or '', 150)}",
+        f"{heading} {quoted(evidence.title or '', 100)} {one_line(evidence.final_url or '', 150)}",
         f"  text: {quoted(evidence.text or '', room // 2)}",
     ]
     # Results have longer words than the controls around them.

@@ -104,7 +104,7 @@ async def run(dispatcher: Dispatcher, context: ToolContext, wanted: RunRoutine) 
     try:
         result = shortened(await replay.run(), _LONGEST_RESULT)
         told: list[fx.Effect] = [
-            fx.Output(text=result, summary=f"Ran the routine {routine.name}", is_printed=True)
+            fx.Output(text=result, summary=f"Ran the routine {routine.name}", is_printed=True, origin="tool")
         ]
     except _Interrupted as interrupted:
         told = _stopped(replay, Refusal("skipped", str(interrupted)))

@@ -178,7 +178,8 @@ class Agent(Generic[Output]):
         return self._run
 
     async def _conclude(self, client: Client, session_id: str) -> Result[Output]:
-        ending, summary = await client.tasks.wait(session_id), await client.history.summary(session_id)
+        ending = await client.tasks.wait(session_id)
+        summary = await client.history.summary(session_id, with_sources=True)
         files = tuple(map(Path, summary.files))
         result: Result[Output] = Result(
             session_id,

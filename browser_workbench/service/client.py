@@ -212,7 +212,8 @@ class History(Protocol):
     async def steers(self, session_id: str) -> list[str]:
         """Those that the model has yet to read."""
 
-    async def summary(self, session_id: str) -> Summary: ...
+    async def summary(self, session_id: str, *, with_sources: bool = False) -> Summary:
+        """Sources take the whole log to find, so they are for those who show them."""
 
     async def sources(self, session_id: str, seq: int) -> list[Source]:
         """Where each value in the result of that event was seen, by the session or by its helpers."""

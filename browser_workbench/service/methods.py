@@ -292,7 +292,7 @@ class RpcServer:
                 await tasks.wait(session_id)
             finally:
                 await stop_task(self._client, session_id)
-            summary = await self._client.history.summary(session_id)
+            summary = await self._client.history.summary(session_id, with_sources=True)
         output = json.loads(summary.result) if "output_schema" in given and summary.result else None
         return summary.model_dump(mode="json") | {"output": output}
 

@@ -160,7 +160,12 @@ class Dispatcher:
         text = _bounded(redact(str(refusal)))
         await self.context.journal.record(
             ToolFailed(
-                call_id=call.id, name=call.name, code=refusal.code, text=text, reason=_bounded(refusal.reason)
+                call_id=call.id,
+                name=call.name,
+                code=refusal.code,
+                text=text,
+                reason=_bounded(refusal.reason),
+                printed=refusal.printed,
             )
         )
         return Outcome(text, refusal=refusal)
@@ -222,8 +227,11 @@ def _waited_s(arguments: Arguments, error: BaseException | None, elapsed_s: floa
 
 def _truthful(refusal: Refusal, attempt: Attempt) -> Refusal:
     """Any code but `outcome_unknown` promises that the call is safe to make again."""
-    is_untrue = attempt.has_sent_input and refusal.code != "outcome_unknown"
-    return OutcomeUnknown(f"{refusal.code}: {refusal.cause}") if is_untrue else refusal
+    if not attempt.has_sent_input or refusal.code == "outcome_unknown":
+        return refusal
+    unknown = OutcomeUnknown(f"{refusal.code}: {refusal.cause}")
+    unknown.printed = refusal.printed
+    return unknown
 
 
 def _bounded(text: str, limit: int = REPLY_LIMIT) -> str:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..protocol import effects as fx
 from ..protocol.environment import Environment
 from ..protocol.events.base import Journal
 from ..protocol.events.tool import ToolOutput
@@ -100,14 +101,15 @@ async def exited(process: Process) -> int:
     return process.returncode
 
 
-async def bounded(journal: Journal, text: str, shown: int = SHOWN) -> str:
+async def bounded(journal: Journal, text: str, origin: fx.Origin, shown: int = SHOWN) -> fx.Output:
     """The text or, if it is long, its two ends and the path of an artifact that holds all of it."""
     text = redact(printable(text)).rstrip()
     if len(text) > shown:
         whole = journal.artifact(await journal.keep(text.encode(), ".txt", kind="output"))
         gap = f"\n({len(text) - shown:,} characters left out; `read_file` shows all of {whole})\n"
-        return text[: shown * 2 // 3] + gap + text[-(shown // 3) :]
-    return text
+        ends = text[: shown * 2 // 3] + gap + text[-(shown // 3) :]
+        return fx.Output(text=ends, origin=origin, wording=(gap,))
+    return fx.Output(text=text, origin=origin)
 
 
 class Output:
@@ -140,16 +142,20 @@ class Output:
         await asyncio.wait([self.reading], timeout=2)
         self.reading.cancel()
 
-    async def take(self) -> str:
+    async def take(self) -> fx.Output:
         """What has come since the last time."""
         text = "".join(self._chunks)
-        if self._tail:
-            text += f"…\n(output past {MOST_KEPT:,} characters was dropped, except its end)\n…{self._tail}"
+        dropped = [f"\n(output past {MOST_KEPT:,} characters was dropped, except its end)\n"] * bool(
+            self._tail
+        )
+        if dropped:
+            text += f"…{dropped[0]}…{self._tail}"
         self._chunks, self._size, self._tail, self._unstreamed = [], 0, "", ""
         if text:
             was_mid_line, self._is_mid_line = self._is_mid_line, not text.endswith("\n")
             text = redact_piece(printable(text), cut_before=was_mid_line, cut_after=not self.reading.done())
-        return await bounded(self._journal, text)
+        output = await bounded(self._journal, text, "computation")
+        return output.reworded(output.text, *dropped)
 
     async def _read(self, stream: asyncio.StreamReader) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from pathlib import Path
 
 from ..page.list_rows import Row, RowReader
-from ..protocol.effects import Effect, Mismatch, Output
+from ..protocol.effects import Cell, Effect, Mismatch, Origin, Output
 from ..protocol.lists import SavedList
 from ..protocol.refusals import Refusal
 from ..store.output import OutputFolder
@@ -14,6 +15,7 @@ from ..store.rows import RowWriter
 from ..util.text import defused, one_line, quoted
 
 _SAMPLE_ROWS = 3
+_LONGEST_ROW = 2000
 _NAMED = 5
 _MAY_LACK = re.compile(r"\(.*(optional|many|icon|image|link|tick)")
 
@@ -124,11 +126,14 @@ class Sheet:
             f"{'last row' if n == last else f'row {n + 1}'}: {_shown(row)}"
             for n, row in enumerate(self._sample)
         ]
+        strays = named["totals and messages left out"][:_NAMED]
+        rows = (*map(_cells, self._sample), *((Cell(name="", text=one_line(text, 60)),) for text in strays))
+        origin: Origin | None = "page" if rows else None
         if self._keeps_rows:  # an output with a summary is for the log, since code has the rows themselves
             yield Output(text="\n".join(f"note: {line}" for line in lines))
-            yield Output(text="\n".join(sample), summary="Read rows")
+            yield Output(text="\n".join(sample), summary="Read rows", origin=origin, rows=rows)
         else:
-            yield Output(text="\n".join([*lines, *sample]))
+            yield Output(text="\n".join([*lines, *sample]), origin=origin, rows=rows)
 
 
 def _listed(texts: list[str]) -> str:
@@ -136,6 +141,16 @@ def _listed(texts: list[str]) -> str:
     return ", ".join(quoted(text, 60) for text in texts[:_NAMED]) + more
 
 
+def _cells(row: Row) -> tuple[Cell, ...]:
+    """Those that begin within what `_shown` has room for."""
+    cells = [Cell(name=name, text=text) for name, text in _shortened(row).items()]
+    starts = accumulate((len(each.name) + len(each.text) + len('"": "", ') for each in cells), initial=0)
+    return tuple(each for each, start in zip(cells, starts, strict=False) if start < _LONGEST_ROW)
+
+
+def _shortened(row: Row) -> dict[str, str]:
+    return {one_line(name, 60): one_line(value, 100) for name, value in row.items()}
+
+
 def _shown(row: Row) -> str:
-    cells = {one_line(name, 60): one_line(value, 100) for name, value in row.items()}
-    return defused(one_line(json.dumps(cells, ensure_ascii=False), 2000))
+    return defused(one_line(json.dumps(_shortened(row), ensure_ascii=False), _LONGEST_ROW))

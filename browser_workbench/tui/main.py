@@ -217,5 +217,3 @@ class MainScreen(Screen[None]):
         if (watch := self.bench.watching) and watch.has_earlier:
             await watch.load_earlier()
             self.transcript.show(self.bench.state.blocks, above=True)
-            if await watch.look_up_sources():
-                self.redraw()

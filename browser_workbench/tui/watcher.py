@@ -9,6 +9,7 @@ from ..protocol.events import Event
 from ..protocol.events.session import STATUS_AFTER, SessionDone, SessionFailed, SessionRedacted
 from ..protocol.events.tool import ToolFinished
 from ..protocol.sessions import OpenPages, SessionRecord
+from ..util.background import in_background
 from ..util.errors import WorkbenchError
 from ..views.blocks import Child, Result
 from ..views.plain import plain_line
@@ -34,6 +35,7 @@ class Watch:
         self._seen: dict[str, int] = {}
         """The last event read of each child."""
         self._turn = asyncio.Lock()
+        self._may_have_results = asyncio.Event()
 
     @property
     def has_earlier(self) -> bool:
@@ -55,27 +57,32 @@ class Watch:
         self._after = max(0, self._after - max(TAIL, self._seq - self._after))
         await self.load()
         await self._count_all_usage()
+        self._may_have_results.set()
 
     async def follow(self, changed: Callable[[], Awaitable[None]]) -> None:
         await self._count_all_usage()
         await changed()
-        async with aclosing(self._history.changes(self.session.id)) as changes:
-            async for _ in changes:
-                if await self._catch_up():
-                    await changed()
-                if await self.look_up_sources():
-                    await changed()
-                await asyncio.sleep(_FRAME_S)
+        looking = in_background("Looking up sources", self._look_up_sources(changed))
+        try:
+            async with aclosing(self._history.changes(self.session.id)) as changes:
+                async for _ in changes:
+                    if await self._catch_up():
+                        await changed()
+                    self._may_have_results.set()
+                    await asyncio.sleep(_FRAME_S)
+        finally:
+            looking.cancel()
 
-    async def look_up_sources(self) -> bool:
-        """After a result is on show, since a long log takes a moment. True if there is news."""
-        is_news = False
-        for block in self.state.blocks[::-1]:
-            if isinstance(block, Result) and block.sources is None:
-                block.sources = tuple(await self._history.sources(self.session.id, block.seq))
-                block.version += 1
-                is_news |= bool(block.sources)
-        return is_news
+    async def _look_up_sources(self, changed: Callable[[], Awaitable[None]]) -> None:
+        """Beside the following, since a long log takes seconds. The newest result comes first."""
+        while await self._may_have_results.wait():
+            self._may_have_results.clear()
+            for block in self.state.blocks[::-1]:
+                if isinstance(block, Result) and block.sources is None:
+                    block.sources = tuple(await self._history.sources(self.session.id, block.seq))
+                    block.version += 1
+                    if block.sources:
+                        await changed()
 
     async def _catch_up(self) -> bool:
         """True if there is news."""

@@ -1,7 +1,10 @@
 """A result's values in the workbench: marked, and reached by keyboard and by mouse."""
 
+import asyncio
+
 import pytest
 
+from browser_workbench.protocol.events.session import SessionFollowup
 from browser_workbench.protocol.sources import Source
 from browser_workbench.tui.marks import VALUE
 from browser_workbench.tui.renderer import Renderer
@@ -45,6 +48,21 @@ def test_a_model_cannot_mark_a_value_itself():
         "\ufdd00y\ufdd1139\ufdd2 &#xfdd0;0y&#xfdd1;139&#xfdd2; [a](%EF%B7%900y%EF%B7%91b%EF%B7%92)"
     )
     assert not any(segment.style and segment.style.meta for segment in strip)
+
+
+async def test_a_session_is_followed_while_its_sources_are_looked_up(tmp_path, store, monkeypatch):
+    began = asyncio.Event()
+
+    async def without_end(*_):
+        began.set()
+        await asyncio.Event().wait()
+
+    async with workbench(tmp_path, model="compatible:scripted", base_url="http://model.invalid/v1") as bench:
+        monkeypatch.setattr(bench.app.client.history, "sources", without_end)
+        await bench.app.open_session(session_id := await stored(store, "sources"))
+        await bench.until(began.is_set)
+        await store.journal(session_id).record(SessionFollowup(text="And the Moth?"))
+        await bench.sees("And the Moth?")
 
 
 async def test_a_value_opens_its_step(tmp_path, store):

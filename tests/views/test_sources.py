@@ -15,11 +15,19 @@ from browser_workbench.protocol.events.permission import QuestionAnswered
 from browser_workbench.protocol.events.session import FileAttached, SessionDone, SessionFollowup, SessionInput
 from browser_workbench.protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from browser_workbench.protocol.nodes import Gone, Node, Passage, Remark
+from browser_workbench.store.upgrade_outputs import with_origin
 from browser_workbench.views.sources.claims import claims_in
 from browser_workbench.views.sources.lookup import Log, sources_of
 from browser_workbench.views.sources.wording import warning
 
 SHOP = "https://shop.example/lamps"
+
+
+@pytest.fixture(autouse=True)
+def nothing_failed(caplog):
+    """A lookup logs what goes wrong in it, and goes on."""
+    yield
+    assert not caplog.get_records("call")
 
 
 class Story:
@@ -51,8 +59,8 @@ class Story:
             tool, fx.Navigated(url=at, title="Shop"), fx.Snapshot(nodes=nodes), *also, **arguments
         )
 
-    def prints(self, tool, text, summary="Ran", **arguments):
-        return self.step(tool, fx.Output(text=text, summary=summary), **arguments)
+    def prints(self, tool, text, origin="computation", summary="Ran", **arguments):
+        return self.step(tool, fx.Output(text=text, summary=summary, origin=origin), **arguments)
 
     @property
     def log(self):
@@ -87,6 +95,10 @@ def link(url, name="More"):
         ("1,23,456", "123456"),
         ("USD 39.00", "$39"),
         ("$39", "39 dollars"),
+        ("RMB 139", "139 CNY"),
+        ("₹139", "INR 139"),
+        ("3 APRİL 2026", "2026-04-03"),
+        ("2026-04-03", "3 APRİL 2026"),
         ("−12.5 %", "-12.5%"),
         ("12,5 %", "12.5 percent"),
         ("-$120.00", "$-120"),
@@ -146,6 +158,10 @@ def test_a_value_is_found_however_it_was_rewritten(page, result):
         ("$129.99", "$130"),
         ("€139", "$139"),
         ("139%", "$139"),
+        ("139 CHF", "$139"),
+        ("₹139", "€139"),
+        ("CAD 139", "USD 139"),
+        ("139 SEK", "139 NOK"),
         ("A-1042", "1042"),
         ("A-1042", "B-1042"),
         ("3.11.2", "3.11"),
@@ -297,8 +313,8 @@ ECHOES = {
         "4711", at="data:text/html,4711", tool="navigate", url="data:text/html,4711"
     ),
     "written and read": lambda s: (
-        s.prints("write_file", "saved: /a (4,711 bytes)", path="a.csv", content="total,4711"),
-        s.prints("read_file", "1\ttotal,4711", path="a.csv"),
+        s.prints("write_file", "saved: /a (4,711 bytes)", None, path="a.csv", content="total,4711"),
+        s.prints("read_file", "total,4711", "file", path="a.csv"),
     ),
     "printed": lambda s: s.prints("run_code", "4711", code="print(4_711)"),
     "printed later": lambda s: (
@@ -307,14 +323,15 @@ ECHOES = {
     ),
     "rounded by code": lambda s: s.prints("run_code", "4711.2", code="print(4711.2)"),
     "echoed by a command": lambda s: s.prints("exec_command", "exit status 0\n4711", cmd="echo 4711"),
-    "evaluated": lambda s: s.prints("js", "4711", expression="4711"),
-    "sent to a server": lambda s: s.prints("notes_add", "Noted 4711", note={"text": 4711}),
+    "evaluated": lambda s: s.prints("js", "4711", "page", expression="4711"),
+    "sent to a server": lambda s: s.prints("notes_add", "Noted 4711", "tool", note={"text": 4711}),
     "quoted by an error": lambda s: s.add(
         ToolFailed(
             call_id=s.start("browser_script", code="assert n == 4711"),
             name="browser_script",
             code="script_error",
             text="refused: script_error\nassert n == 4711",
+            printed=fx.Output(text="assert n == 4711", origin="computation"),
         )
     ),
 }
@@ -329,8 +346,8 @@ def test_an_echo_is_no_source(echo):
 def test_what_only_repeats_a_call_shows_nothing():
     story = Story()
     story.step("observe", fx.Performed(verb="search", value="4711"), fx.Excerpt(cursor="4711"), query="4711")
-    story.prints("update_plan", "4711", steps=[{"step": "Pay 4711"}])
-    story.prints("ask_user", "Is it 4711?", question="Is it 4711?")
+    story.prints("update_plan", "4711", None, steps=[{"step": "Pay 4711"}])
+    story.prints("ask_user", "Is it 4711?", None, question="Is it 4711?")
     story.step("click", fx.Output(text="A note on this site: 4711"), fx.Unchanged())
     story.add(
         ToolFailed(call_id=story.start("wait", text="4711"), name="wait", code="timeout", text="no\n4711")
@@ -375,14 +392,24 @@ def test_code_is_the_source_of_what_it_worked_out_and_a_page_of_what_it_read():
     )
     page = story.page("Heron costs 139.50", parent=code, tool="observe")
     story.page("Sum 1830.25", parent=code, tool="type", text="1830.25")
-    story.finish(code, "run_code", fx.Output(text="2 1830.25 0.4567 139.5", summary="Ran code"))
+    story.finish(
+        code, "run_code", fx.Output(text="2 1830.25 0.4567 139.5", summary="Ran code", origin="computation")
+    )
     found = story.sources("2 rows make 1,830.25, or 45.7%. The Heron costs 139.50.")
     assert [each.origin for each in found] == ["computation"] * 3 + ["page"] and found[-1].seq == page
 
 
 def test_files_are_read_field_by_field_without_our_line_numbers():
     story = Story()
-    story.add(FileAttached(said_seq=1, path="/a/stock.csv", text='1\tid,count\n417\t120,345\n418\t7,"1,500"'))
+    story.add(
+        FileAttached(
+            said_seq=1,
+            path="/a/stock.csv",
+            text='1\tid,count\n417\t120,345\n418\t7,"1,500"',
+            wording=("\n1\t", "\n417\t", "\n418\t"),
+            is_table=True,
+        )
+    )
     assert story.told("Counts: 345 and 1,500, not 120,345 or 417.") == {
         "345": "file",
         "1,500": "file",
@@ -424,7 +451,7 @@ def test_a_helpers_finding_leads_to_its_own_step():
     helper = Story("Check that it costs 555", "helper", "scout", parent.clock)
     parent.step("type", text="777")
     seen = helper.page("Heron 139", "Saved draft 777")
-    parent.prints("wait_agent", '- scout [done]: "139, 555, 666, 777"')
+    parent.prints("wait_agent", '- scout [done]: "139, 555, 666, 777"', None)
     found = parent.sources("139, 555, 666, 777", helper)
     assert (found[0].session_id, found[0].seq) == ("scout", seen)
     assert [each.doubt for each in found] == [None, "not_shown", "not_shown", "own_words"]
@@ -464,6 +491,50 @@ def test_thousands_of_values_among_thousands_of_steps():
     found = story.sources("\n".join(f"- {name}: ${1000 + n}.50, 3 in stock" for n, name in enumerate(names)))
     assert [each.seq for each in found] == [seq for seq in steps for _ in range(2)]
     assert time.process_time() - began < 10  # comparing each with each takes minutes
+
+
+def test_the_largest_and_the_smallest_number_can_be_compared():
+    assert shown("9" * 24 + "e+99").told("0.123456e-99") == {"0.123456e-99": "not_shown"}
+
+
+def test_a_long_gap_under_a_table_row_takes_no_time():
+    began = time.process_time()
+    assert len(claims_in("a | b\n" + " " * 100_000 + "139")) == 1
+    assert time.process_time() - began < 10  # backtracking takes minutes
+
+
+def test_a_fault_in_the_lookup_spoils_no_result(monkeypatch, caplog):
+    monkeypatch.setattr("browser_workbench.views.sources.sightings.shown_by", None)
+    assert shown("139").told("139") == {"139": "not_shown"}
+    monkeypatch.setattr("browser_workbench.views.sources.lookup.claims_in", None)
+    assert shown("139").told("139") == {}
+    assert len(caplog.records) == 2
+    caplog.clear()
+
+
+def test_a_lookup_ends_once_nobody_waits_for_it():
+    story = shown("139")
+    assert sources_of(story.add(SessionDone(result="139")), [story.log], lambda: True) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "summary", "text", "origin"),
+    [
+        ("read_file", "Read a.csv", "417\t12,139\n(417 lines in all; go on with offset=417)", "file"),
+        ("search_files", "Searched", "in /417:\na.txt:417: 139", "file"),
+        ("exec_command", "Ran wc", "exit status 417\n139\n(417 characters left out; see)", "computation"),
+        ("fetch", "Fetched", '> [139,"(417 more)"]', "page"),
+        ("collect", "", 'repeats left out: 417\nrow 417: {"Price": "139"}', "page"),
+        ("research", "Researched", "1 of 417 sources answered\nsource a: 139", "page"),
+        ("shop__price", "Used price of shop", "139", "tool"),
+    ],
+)
+def test_an_earlier_versions_output_is_told_from_its_wording(tool, summary, text, origin):
+    story = Story()
+    story.step(tool, fx.Output(text="A note on this site: 417"), fx.Output(text=text, summary=summary))
+    story.prints("wait_agent", "417", None, "Waited")
+    story.events = [*map(with_origin, story.events)]
+    assert story.told("139 and 417") == {"139": origin, "417": "not_shown"}
 
 
 PIECES = [

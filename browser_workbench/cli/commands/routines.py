@@ -224,7 +224,7 @@ async def check(name: Reference, given: Given, settings: Settings = None, as_jso
         finally:
             events = await client.history.read(started, types=(RoutineChecked,))
             report = next((each.payload for each in events if isinstance(each.payload, RoutineChecked)), None)
-            summary = await client.history.summary(started)
+            summary = await client.history.summary(started, with_sources=as_json)
             if as_json:
                 found = (
                     report.model_dump(include={"steps", "stopped_at"})

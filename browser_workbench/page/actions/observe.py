@@ -35,7 +35,12 @@ async def observe(step: Step, action: Observe) -> None:
     elif action.format in ("network", "console"):
         found = await _console(tab) if action.format == "console" else _requests(tab)
         found = [line for line in found if (action.query or "").casefold() in line.casefold()]
-        step.shown = [location(tab), Output(text="\n".join(found[-_SHOWN_ACTIVITY:]) or "(none)")]
+        shown = (
+            Output(text="\n".join(found[-_SHOWN_ACTIVITY:]), origin="page")
+            if found
+            else Output(text="(none)")
+        )
+        step.shown = [location(tab), shown]
     elif action.query or action.scope or action.format == "text":
         excerpt = await page.reader.excerpt(
             tab, action.scope, action.query, as_article=action.format == "text"

@@ -38,6 +38,9 @@ class FileAttached(Payload):
     """Names of artifacts."""
     error: str = ""
     """Why it could not be attached."""
+    wording: tuple[str, ...] = ()
+    is_table: bool = False
+    """These two say of `text` what they say of an `Output`'s."""
 
 
 class SessionStarted(Payload):

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from ..base import Record
-from ..effects import Effects
+from ..effects import Effects, Output
 from ..elements import Target
 from ..evidence import Evidence
 from .base import Payload
@@ -57,6 +57,8 @@ class ToolFailed(Payload):
     text: str
     reason: str = ""
     """What happened, without the code and the advice that only a model can follow."""
+    printed: Output | None = None
+    """By code or a command that then failed."""
 
 
 class PlanStep(Record):

@@ -6,6 +6,7 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...protocol.effects import Output
 from ...protocol.events import Event
 from ...protocol.events.browser import BrowserNotice
 from ...protocol.events.fanout import BatchStopping
@@ -434,6 +435,7 @@ def _as_tool(tool: CallerTool) -> "AnyTool":
     from ...tools.tool import Tool
 
     async def call(context: object, arguments: Any) -> Reply:
-        return Reply.plain(await tool.call(arguments), summary=f"Called {tool.definition.name}")
+        text = await tool.call(arguments)
+        return Reply((Output(text=text, summary=f"Called {tool.definition.name}", origin="tool"),))
 
     return Tool(tool.arguments, call, described=tool.definition)

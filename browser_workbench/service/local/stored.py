@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import threading
 from collections import Counter
 from collections.abc import AsyncGenerator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...protocol.environment import Environment
+from ...protocol.events import Event
 from ...protocol.events.fanout import HelperSpawned
 from ...protocol.events.session import SessionDone
 from ...protocol.messages import ToolResult
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from ...setup.settings import Setting
     from ...store.copies import SessionCopy
 
+_EVENTS_AT_ONCE = 50
+"""Parsing them holds up the event loop."""
 _REAP_EVERY_S = 2
 
 
@@ -61,25 +65,35 @@ class LocalHistory:
             if message.kind == "steer"
         ]
 
-    async def summary(self, session_id: str) -> Summary:
+    async def summary(self, session_id: str, *, with_sources: bool = False) -> Summary:
         events = await self.read(session_id, types=SUMMARISED)
         summary = summarise(session_id, events)
-        if not summary.result:
+        if not (with_sources and summary.result):
             return summary
         done = next(event for event in reversed(events) if isinstance(event.payload, SessionDone))
         return summary.model_copy(update={"sources": tuple(await self.sources(session_id, done.seq))})
 
     async def sources(self, session_id: str, seq: int) -> list[Source]:
+        from ...store.upgrade_outputs import with_origin
         from ...views.sources.lookup import FOLDED, Log, sources_of
 
         family, logs, artifacts = [await self.find(session_id)], [], self._store.artifacts
         for each in family:
-            events = await self.read(each.id, before=seq + 1 if each is family[0] else None, types=FOLDED)
+            events: list[Event] = []
+            before = seq + 1 if each is family[0] else None
+            while some := await self.read(
+                each.id, events[-1].seq if events else 0, before=before, types=FOLDED, first=_EVENTS_AT_ONCE
+            ):
+                events += map(with_origin, some)
             pictures = await artifacts.step_pictures(each.id)
             logs.append(Log(each.id, each.kind, events, pictures, str(artifacts.folder / each.id)))
             if any(isinstance(event.payload, HelperSpawned) for event in events):
                 family += await self._store.sessions.newest(parent_id=each.id)
-        return await asyncio.to_thread(sources_of, seq, logs)
+        unwanted = threading.Event()
+        try:
+            return await asyncio.to_thread(sources_of, seq, logs, unwanted.is_set)
+        finally:
+            unwanted.set()  # a thread cannot be cancelled, and the program's exit waits for it
 
     async def model_request(self, session_id: str, seq: int) -> list[tuple[str, str]]:
         from ...agent.context import request_at

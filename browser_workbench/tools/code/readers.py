@@ -133,7 +133,12 @@ async def _file(context: ToolContext, wanted: ReadFile) -> Reply:
             value = start = await reading.text_of(path, context.caller.environment)
     except OSError as error:
         raise Refusal("file_error", f"{one_line(str(error), 400)}.") from None
-    read = fx.Output(text=start[:_LOGGED], summary=f"Read {one_line(path.name, 60)}")
+    read = fx.Output(
+        text=start[:_LOGGED],
+        summary=f"Read {one_line(path.name, 60)}",
+        origin="file",
+        is_table=reading.is_table(path),
+    )
     return Reply(
         (read, *_note(left_out and f"lines of the file that are not among the rows: {left_out}")), value=value
     )

@@ -104,12 +104,12 @@ class Report:
         lines = [f"saved: {path}" for path in written[:_MOST_FILES_NAMED]]
         lines += [f"({len(written) - _MOST_FILES_NAMED} more files)"] * (len(written) > _MOST_FILES_NAMED)
         lines += self._notes
-        printed = fx.Output(text=await self._text(), summary=self._summary(stop), is_printed=True)
+        printed = await self._output(self._summary(stop))
         if stop and (stop.code == "outcome_unknown" or not (self._actions or has_sent_input() or written)):
             rest = for_model([printed, *self.net.news, fx.Output(text="\n".join(lines))])
             cause = describe_stop(stop.model_copy(update={"code": ""}))
             refusal = Refusal(stop.code, "\n".join(filter(None, [cause, rest])))
-            refusal.reason = stop.reason
+            refusal.reason, refusal.printed = stop.reason, printed
             raise refusal
         if not (stop or printed.text):
             lines.append("(the code printed nothing)")
@@ -143,14 +143,15 @@ class Report:
             f" and stopped{' at ' * bool(stop.step)}{stop.step.partition(',')[0]}" if stop else ""
         )
 
-    async def _text(self) -> str:
-        text = "".join(self._printed)
+    async def _output(self, summary: str) -> fx.Output:
+        text, dropped = "".join(self._printed), []
         if self._size > MOST_PRINTED:
-            text = f"{text[:MOST_PRINTED]}…\n(the rest, past {MOST_PRINTED:,} characters, was dropped)"
+            dropped = [f"\n(the rest, past {MOST_PRINTED:,} characters, was dropped)"]
+            text = f"{text[:MOST_PRINTED]}…{dropped[0]}"
         # Each line gains two characters as it is quoted.
-        return await bounded(
-            self._context.journal, text, _SHOWN * len(text) // (len(text) + 2 * text.count("\n") or 1)
-        )
+        room = _SHOWN * len(text) // (len(text) + 2 * text.count("\n") or 1)
+        output = await bounded(self._context.journal, text, "computation", room)
+        return output.reworded(output.text, *dropped, summary=summary).model_copy(update={"is_printed": True})
 
 
 def _message(refusal: Refusal) -> str:

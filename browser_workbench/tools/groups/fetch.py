@@ -86,8 +86,8 @@ async def _request(context: ToolContext, call: Fetch) -> tuple["Fetched", tuple[
 async def fetch_value(context: ToolContext, call: Fetch) -> Reply:
     """For code: JSON as data, other text as it is, and anything else as the path of a file."""
     fetched, contract = await _request(context, call)
-    lines, _, _ = await asyncio.to_thread(_shown, fetched, call.fields, contract)
-    effects = (_status(fetched), _body(call, lines))
+    lines, cuts, _, _ = await asyncio.to_thread(_shown, fetched, call.fields, contract)
+    effects = (_status(fetched), _body(call, lines, cuts))
     if _is_binary(fetched):
         path = await _saved(context, fetched)
         return Reply(effects, files=(path,), value=str(path))
@@ -100,7 +100,7 @@ async def fetch_value(context: ToolContext, call: Fetch) -> Reply:
 
 async def _fetch(context: ToolContext, call: Fetch) -> Reply:
     fetched, contract = await _request(context, call)
-    lines, is_whole, lacks_fields = await asyncio.to_thread(_shown, fetched, call.fields, contract)
+    lines, cuts, is_whole, lacks_fields = await asyncio.to_thread(_shown, fetched, call.fields, contract)
     effects: list[fx.Effect] = [_status(fetched)]
     files = []
     if not is_whole:
@@ -108,7 +108,7 @@ async def _fetch(context: ToolContext, call: Fetch) -> Reply:
         effects.append(fx.Mismatch(problem="answer_cut", count=len(fetched.content), subject=str(files[0])))
     if lacks_fields:
         effects.append(fx.Mismatch(problem="fields_missing"))
-    return Reply((*effects, _body(call, lines)), files=tuple(files))
+    return Reply((*effects, _body(call, lines, cuts)), files=tuple(files))
 
 
 def _status(fetched: "Fetched") -> fx.Fetched:
@@ -116,9 +116,11 @@ def _status(fetched: "Fetched") -> fx.Fetched:
     return fx.Fetched(status=fetched.status, media_type=media_type, url=address)
 
 
-def _body(call: Fetch, lines: list[str]) -> fx.Output:
+def _body(call: Fetch, lines: list[str], cuts: list[str]) -> fx.Output:
     address = one_line(full_url(call.url).partition("://")[2], 80)
-    return fx.Output(text="\n".join(lines), summary=f"Fetched {address}")
+    text = "\n".join(lines)
+    wording = ("\n>", *(each for each in cuts if each in text))
+    return fx.Output(text=text, summary=f"Fetched {address}", origin="page", wording=wording)
 
 
 async def _saved(context: ToolContext, fetched: "Fetched") -> Path:
@@ -137,18 +139,18 @@ def _text_of(fetched: "Fetched") -> str:
 
 def _shown(
     fetched: "Fetched", fields: tuple[str, ...], contract: tuple[str, ...]
-) -> tuple[list[str], bool, bool]:
-    """The lines for the reply, whether they hold all that was asked for, and whether `fields` found nothing."""
+) -> tuple[list[str], list[str], bool, bool]:
+    """The reply's lines, the marks of cuts in them, whether they are whole, and whether `fields` found nothing."""
     if _is_binary(fetched):
-        return [], False, False
+        return [], [], False, False
     text = _text_of(fetched)
     try:
         value = json.loads(text)
         chosen = _only_fields(value, fields)
-        shown, is_whole = _compact(chosen or value, _BUDGET)
+        shown, cuts, is_whole = _compact(chosen or value, _BUDGET)
         if not (is_whole or chosen) and (promised := _only_fields(value, contract)):
-            shown, _ = _compact(promised, _BUDGET)
-        return render(passages(shown)), is_whole, bool(fields and not chosen)
+            shown, cuts, _ = _compact(promised, _BUDGET)
+        return render(passages(shown)), cuts, is_whole, bool(fields and not chosen)
     except (ValueError, RecursionError):
         lines = render(
             markdown_passages(text[:_MOST_HTML])
@@ -160,17 +162,18 @@ def _shown(
         for line, at in zip(lines, accumulate(len(each) + 1 for each in lines), strict=True)
         if at <= _BUDGET
     ]
-    return kept, len(kept) == len(lines) and len(text) <= _MOST_HTML, False
+    return kept, [], len(kept) == len(lines) and len(text) <= _MOST_HTML, False
 
 
-def _compact(value: Any, budget: int) -> tuple[str, bool]:
-    """The text, and whether it holds everything but the empty values."""
-    whole = _dumped(_cut(value, 10**9, 10**9, 100))
+def _compact(value: Any, budget: int) -> tuple[str, list[str], bool]:
+    """The text, the marks of its cuts, and whether it holds everything but the empty values."""
+    marks: set[str] = set()
+    whole = _dumped(_cut(value, 10**9, 10**9, 100, marks))
     text = whole
     for cut in _CUTS:
         if len(text) > budget:
-            text = _dumped(_cut(value, *cut))
-    return shortened(text, budget), len(whole) <= budget
+            text = _dumped(_cut(value, *cut, marks))
+    return shortened(text, budget), sorted(marks), len(whole) <= budget
 
 
 def _only_fields(value: Any, fields: Collection[str]) -> Any:
@@ -183,20 +186,24 @@ def _only_fields(value: Any, fields: Collection[str]) -> Any:
     return None
 
 
-def _cut(value: Any, items: int, characters: int, depth: int) -> Any:
+def _cut(value: Any, items: int, characters: int, depth: int, marks: set[str]) -> Any:
+    def mark(count: int, what: str) -> str:
+        marks.add(words := f"({count} {what})")
+        return words
+
     if isinstance(value, str):
         return shortened(value, characters)
     if not isinstance(value, dict | list):
         return value
     if depth == 0:
-        return f"({len(value)} {'keys' if isinstance(value, dict) else 'items'})"
+        return mark(len(value), "keys" if isinstance(value, dict) else "items")
     if isinstance(value, list):
-        rest = [f"({len(value) - items} more)"] if len(value) > items else []
-        return [_cut(each, items, characters, depth - 1) for each in value[:items]] + rest
+        rest = [mark(len(value) - items, "more")] if len(value) > items else []
+        return [_cut(each, items, characters, depth - 1, marks) for each in value[:items]] + rest
     filled = [(key, each) for key, each in value.items() if each not in _EMPTY]
     most = max(items, 30)
-    kept = {key: _cut(each, items, characters, depth - 1) for key, each in filled[:most]}
-    return kept | ({"…": f"({len(filled) - most} more)"} if len(filled) > most else {})
+    kept = {key: _cut(each, items, characters, depth - 1, marks) for key, each in filled[:most]}
+    return kept | ({"…": mark(len(filled) - most, "more")} if len(filled) > most else {})
 
 
 def _dumped(value: Any) -> str:

@@ -16,6 +16,7 @@ from pydantic import ConfigDict
 
 from ...policy.mcp_servers import Server, read_servers
 from ...protocol.actions import Arguments
+from ...protocol.effects import whole_lines
 from ...protocol.environment import Environment
 from ...protocol.messages import ToolCall, ToolDefinition
 from ...protocol.refusals import Refusal
@@ -255,16 +256,17 @@ async def _call(server: McpConnection, tool: str, context: ToolContext, given: _
     said = "\n".join(_text_of(part) for part in result.content if part.type != "image")
     if not said and result.structured_content is not None:
         said = json.dumps(result.structured_content, ensure_ascii=False)
-    text = await bounded(context.journal, said)
+    output = await bounded(context.journal, said, "tool")
     if result.is_error:
-        raise Refusal("server_error", f"{server.name} said: {text}")
-    images = []
+        raise Refusal("server_error", f"{server.name} said: {output.text}")
+    images, sizes = [], []
     for part in result.content:
         if part.type == "image":
             image, (width, height) = await asyncio.to_thread(picture_in, base64.b64decode(part.data))
             images.append(image)
-            text += f"\npicture of {width} by {height} pixels"
-    return Reply.plain(text.strip(), f"Used {one_line(tool, 60)} of {server.name}", tuple(images))
+            sizes.append(f"picture of {width} by {height} pixels")
+    text, summary = "\n".join([output.text, *sizes]).strip(), f"Used {one_line(tool, 60)} of {server.name}"
+    return Reply((output.reworded(text, *whole_lines(*sizes), summary=summary),), tuple(images))
 
 
 def _text_of(part: "types.ContentBlock") -> str:

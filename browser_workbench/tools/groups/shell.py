@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from ...protocol.actions import Arguments
+from ...protocol.effects import Output as Printed
+from ...protocol.effects import whole_lines
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...util.text import one_line
@@ -115,16 +117,22 @@ class Shell(Toolset):
             either.cancel()
         if not command.ended.done():
             state = f"still running [id={name}]; `write_stdin` waits for more, sends input or stops it"
-            return Reply.plain(f"{state}\n{await command.output.take()}", summary)
+            return _reply(state, await command.output.take(), summary)
         del self._commands[name]
         await command.output.finish()
         output = await command.output.take()
         if isinstance(command.ended.exception(), TimeoutError):
-            raise Refusal(
+            refusal = Refusal(
                 "outcome_unknown",
-                f"it was stopped at its timeout of {command.timeout:g} s. Check what it did before repeating it.\n{output}",
+                f"it was stopped at its timeout of {command.timeout:g} s. Check what it did before repeating it.\n{output.text}",
             )
-        return Reply.plain(f"exit status {command.ended.result()}\n{output}", summary)
+            refusal.printed = output
+            raise refusal
+        return _reply(f"exit status {command.ended.result()}", output, summary)
+
+
+def _reply(state: str, output: Printed, summary: str) -> Reply:
+    return Reply((output.reworded(f"{state}\n{output.text}", *whole_lines(state), summary=summary),))
 
 
 async def _supervise(process: Process, seconds: float) -> int:

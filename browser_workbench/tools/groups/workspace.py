@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import Field
 
 from ...protocol.actions import Arguments
+from ...protocol.effects import Output
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...util.text import one_line, well_formed
@@ -77,13 +78,20 @@ async def read_file(context: ToolContext, wanted: ReadFile) -> Reply:
     path = await context.guard.check_path(wanted.path)
     extent = Extent(max(1, wanted.offset), wanted.column, wanted.page, wanted.sheet or None, wanted.limit)
     excerpt = await reading.excerpt_of(path, extent, context.caller.environment)
-    return Reply.plain(excerpt.text, f"Read {one_line(path.name, 60)}", excerpt.images)
+    read = Output(
+        text=excerpt.text,
+        summary=f"Read {one_line(path.name, 60)}",
+        origin="file",
+        wording=excerpt.wording,
+        is_table=excerpt.is_table,
+    )
+    return Reply((read,), excerpt.images)
 
 
 async def _list(context: ToolContext, wanted: ListFiles) -> Reply:
     root = await context.guard.check_path(wanted.path)
     found = await search.find(context.caller.environment, context.guard.file_access, root, wanted.glob)
-    return await _found(context, root, found, f"Listed the files in {one_line(root.name, 60)}")
+    return await _found(context, root, *found, f"Listed the files in {one_line(root.name, 60)}")
 
 
 async def _search(context: ToolContext, wanted: SearchFiles) -> Reply:
@@ -91,12 +99,16 @@ async def _search(context: ToolContext, wanted: SearchFiles) -> Reply:
     found = await search.find(
         context.caller.environment, context.guard.file_access, root, wanted.glob, wanted.pattern
     )
-    return await _found(context, root, found, f"Searched the files for “{one_line(wanted.pattern, 60)}”")
+    return await _found(context, root, *found, f"Searched the files for “{one_line(wanted.pattern, 60)}”")
 
 
-async def _found(context: ToolContext, root: Path, lines: list[str], summary: str) -> Reply:
-    listing = await bounded(context.journal, "\n".join(lines))
-    return Reply.plain(f"in {one_line(str(root), 400)}:\n{listing or '(nothing)'}", summary)
+async def _found(
+    context: ToolContext, root: Path, lines: list[str], wording: list[str], summary: str
+) -> Reply:
+    listing = await bounded(context.journal, "\n".join(lines), "file")
+    opening = f"in {one_line(str(root), 400)}:\n{'' if listing.text else '(nothing)'}"
+    shown = (each for each in wording if each in listing.text)
+    return Reply((listing.reworded(opening + listing.text, opening, *shown, summary=summary),))
 
 
 async def _view(context: ToolContext, wanted: ViewImage) -> Reply:

@@ -19,6 +19,7 @@ from ...page.step import browser_fault, refusing
 from ...page.tab import DocumentChanged
 from ...page.world import World
 from ...protocol.actions import Arguments
+from ...protocol.effects import Output
 from ...protocol.messages import Image, ToolDefinition
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
@@ -225,7 +226,8 @@ class Helpers:
         async def run(_context: ToolContext, _arguments: _Raw) -> Reply:
             values.append(redacted(await work()))
             what = one_line(arguments.get("expression") or arguments.get("method") or name, 60)
-            return Reply.plain(shortened(json.dumps(values[0], ensure_ascii=False), 500), f"Evaluated {what}")
+            text = shortened(json.dumps(values[0], ensure_ascii=False), 500)
+            return Reply((Output(text=text, summary=f"Evaluated {what}", origin="page"),))
 
         unlisted = Tool(_Raw, run, described=ToolDefinition(name=name, description="", parameters={}))
         if refusal := (await self._dispatcher.call(name, arguments, unlisted)).refusal:

@@ -5,9 +5,9 @@ import json
 import os
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
+from ...protocol.effects import whole_lines
 from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...util.attempts import note_input_sent
@@ -68,21 +68,21 @@ class ScriptHost:
         if not serving.cancelled():
             serving.result()
         made = [path for path, stamp in _files_in(folder).items() if before.get(path) != stamp]
-        text = "\n".join([*await self._keep(made), await output.take()]).strip()
-        if timed_out:
-            note_input_sent()  # it was cut off at an unknown point
-            raise Refusal(
-                "timeout", f"the script was stopped after {seconds:g} s. What it did stays done.\n{text}"
-            )
-        if ended.result():
-            raise Refusal(
-                "script_error", f"it ended with status {ended.result()}. What it did stays done.\n{text}"
-            )
+        saved, printed = await self._keep(made), await output.take()
+        text = "\n".join([*saved, printed.text]).strip()
+        if timed_out or ended.result():
+            if timed_out:
+                note_input_sent()  # it was cut off at an unknown point
+                code, cause = "timeout", f"the script was stopped after {seconds:g} s"
+            else:
+                code, cause = "script_error", f"it ended with status {ended.result()}"
+            refusal = Refusal(code, f"{cause}. What it did stays done.\n{text}")
+            refusal.printed = printed
+            raise refusal
+        own = saved if text else ["(it printed nothing)"]
+        told = printed.reworded(text or own[0], *whole_lines(*own), summary="Ran a script")
         files = tuple(path for path in made if path not in helpers.reported)
-        return replace(
-            Reply.plain(text or "(it printed nothing)", "Ran a script", tuple(helpers.images), files),
-            new_document=helpers.moved,
-        )
+        return Reply((told,), tuple(helpers.images), files, new_document=helpers.moved)
 
     async def close(self) -> None:
         if self._spare:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...protocol.effects import whole_lines
 from ...protocol.messages import Image
 from ...util.redaction import redact
 from ...util.text import printable
@@ -31,6 +32,9 @@ class Excerpt:
     images: tuple[Image, ...] = ()
     is_cut: bool = False
     """The file goes on after it."""
+    wording: tuple[str, ...] = ()
+    is_table: bool = False
+    """These two say of `text` what they say of an `Output`'s."""
 
 
 def safe_lines(text: str) -> list[str]:
@@ -47,6 +51,7 @@ class Listing:
     way_on: str = ""
     """Once it is full, the arguments that show the rest."""
     _shown: list[str] = field(default_factory=list)
+    _wording: list[str] = field(default_factory=list)
     _lines: int = 0
     _used: int = 0
 
@@ -54,8 +59,13 @@ class Listing:
     def text(self) -> str:
         return "\n".join(self._shown)
 
+    def excerpt(self, summary: str, images: tuple[Image, ...] = (), *, is_table: bool = False) -> Excerpt:
+        wording = tuple(dict.fromkeys(self._wording))
+        return Excerpt(self.text, summary, images, bool(self.way_on), wording, is_table)
+
     def remark(self, words: str) -> None:
         self._shown.append(f"({words})")
+        self._wording += whole_lines(self._shown[-1])
         self._used += len(words) + 3
 
     def add(self, number: int, line: str) -> bool:
@@ -66,6 +76,7 @@ class Listing:
             self.way_on = f"offset={number}"
             return False
         self._shown.append(f"{number}\t{line[:room]}")
+        self._wording.append(f"\n{number}\t")
         self._lines += 1
         self._used += len(self._shown[-1]) + 1
         if len(line) > room:

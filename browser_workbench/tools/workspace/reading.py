@@ -60,6 +60,10 @@ def bytes_of(path: Path) -> bytes:
         ) from error
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".xlsx")
+
+
 async def excerpt_of(path: Path, extent: Extent, environment: Environment) -> Excerpt:
     data, kind = await asyncio.to_thread(_opened, path)
     if extent.sheet is not None and kind != "xlsx":
@@ -74,7 +78,7 @@ async def excerpt_of(path: Path, extent: Extent, environment: Environment) -> Ex
         from . import sheets
 
         return await asyncio.to_thread(_in_workbook, data, lambda book: sheets.excerpt_of(book, extent))
-    return await asyncio.to_thread(_text_excerpt, data, extent)
+    return await asyncio.to_thread(_text_excerpt, data, extent, is_table(path))
 
 
 async def picture_of(path: Path, page: int, environment: Environment) -> Excerpt:
@@ -194,13 +198,13 @@ def _rows(lines: Iterable[Line], room: int = _MOST_CHARACTERS) -> list[Line]:
     return [row._replace(cells=each) for row, each in zip(rows, cells, strict=True)]
 
 
-def _text_excerpt(data: bytes, extent: Extent) -> Excerpt:
+def _text_excerpt(data: bytes, extent: Extent, is_csv: bool) -> Excerpt:
     lines, listing = safe_lines(_decoded(data)), Listing(extent)
     if extent.offset > len(lines):
         listing.remark(f"the file has {counted(len(lines), 'line')}")
     elif not all(listing.add(number, lines[number - 1]) for number in range(extent.offset, len(lines) + 1)):
         listing.remark(f"{counted(len(lines), 'line')} in all; go on with {listing.way_on}")
-    return Excerpt(listing.text, counted(len(lines), "line"), is_cut=bool(listing.way_on))
+    return listing.excerpt(counted(len(lines), "line"), is_table=is_csv)
 
 
 def _picture_excerpt(data: bytes, extent: Extent) -> Excerpt | None:
@@ -211,13 +215,12 @@ def _picture_excerpt(data: bytes, extent: Extent) -> Excerpt | None:
         return None
     summary = "picture of {} by {} pixels".format(*picture.size)
     if not extent.pictures:
-        return Excerpt(
-            f"{summary}\n(there is no room to show it here; read it by itself)", summary, is_cut=True
-        )
+        text = f"{summary}\n(there is no room to show it here; read it by itself)"
+        return Excerpt(text, summary, is_cut=True, wording=(text,))
     text, is_cut = summary + ", the first frame of an animation" * picture.is_animated, page < picture.pages
     if picture.pages > 1:
         text += f"\n(page {page} of {picture.pages}{f'; go on with page={page + 1}' * is_cut})"
-    return Excerpt(text, summary, (Image(data=picture.jpeg),), is_cut)
+    return Excerpt(text, summary, (Image(data=picture.jpeg),), is_cut, (text,))
 
 
 def _pdf_lines(pages: list[pdfs.Page], pictured: str) -> list[tuple[int, str]]:
@@ -259,6 +262,4 @@ async def _pdf_excerpt(data: bytes, extent: Extent, environment: Environment) ->
     summary = f"PDF, {counted(len(pages), 'page')}"
     if scanned := sum(page.needs_picture for page in pages):
         summary += f", {scanned:,} read as {'a picture' if scanned == 1 else 'pictures'}"
-    return Excerpt(
-        listing.text, summary, await pdfs.pictures_of(data, drawn, environment), bool(listing.way_on)
-    )
+    return listing.excerpt(summary, await pdfs.pictures_of(data, drawn, environment))

@@ -21,8 +21,8 @@ async def find(
     root: Path,
     glob: str | None,
     pattern: str | None = None,
-) -> list[str]:
-    """Paths, or `path:line: text` for each match of `pattern`, in order."""
+) -> tuple[list[str], list[str]]:
+    """Paths, or `path:line: text` for each match of `pattern`, in order. Also what is our wording in them."""
     from . import walker
 
     if not (root.is_dir() or root.is_file()):
@@ -58,10 +58,9 @@ async def find(
     finally:
         kill_group(process)
         await process.communicate()
-    return [
-        *(f"{name}:{number}: {text}" if pattern else name for name, number, text in sorted(found)),
-        *notes,
-    ]
+    lines = [f"{name}:{number}: {text}" if pattern else name for name, number, text in sorted(found)]
+    numbers = sorted({f":{number}: " for _, number, _ in found if pattern})
+    return [*lines, *notes], [*numbers, *notes]
 
 
 def _bad_pattern(problem: str) -> Refusal:

@@ -78,7 +78,7 @@ def excerpt_of(sheets: Sheets, extent: Extent) -> Excerpt:
         if listing.way_on:
             break
     summary = f"spreadsheet, {counted(len(sheets.visible), 'sheet')}"
-    return Excerpt(listing.text, summary, is_cut=bool(listing.way_on))
+    return listing.excerpt(summary, is_table=True)
 
 
 def _list_sheet(listing: Listing, sheets: Sheets, title: str, offset: int) -> None:

@@ -47,7 +47,7 @@ _DATA_LANGUAGES = (
 """A block in any other language is a program, whose literals state nothing."""
 _JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"(\s*:)?|-?\d[\d.eE+-]*|[{}\[\]]')
 _JSON_CHARACTER = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.|.", re.DOTALL)
-_RULE = re.compile(r"\s*\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)+\|?\s*")
+_RULE = re.compile(r"\s*+\|?\s*+:?-+:?\s*+(\|\s*+:?-+:?\s*+)+\|?\s*+")
 _NUMBERING = re.compile(r"\W*(no|nr|rank|row|index)?\W*", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{3}[.!?]) |(?<=\d[.!?]) (?=[A-Z])|[。;]")
 

@@ -48,10 +48,13 @@ def days_meant(written: str) -> list[Day]:
     """For what `DATE` found. `03/04/2026` has two readings, and `31/02/2026` has none."""
     digits = re.findall(r"\d+", written)
     numbers = [*map(int, digits)]
-    names = [word for word in re.findall(r"[^\W\d]+", written) if word.lower() in _MONTHS]
+    names = [word for word in re.findall(r"[^\W\d]+", written) if re.fullmatch(_MONTH, word)]
     readings: list[Day]
     if names:
-        month = _MONTHS[names[0].lower()]
+        # As `DATE` compares them, for which the Turkish `İ` is an `i` too.
+        month = next(
+            number for name, number in _MONTHS.items() if re.fullmatch(name, names[0], re.IGNORECASE)
+        )
         if len(numbers) == 2:
             readings = [(_in_full(numbers[1]), month, numbers[0])]
         elif len(digits[0]) == 4:

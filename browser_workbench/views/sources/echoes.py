@@ -12,8 +12,7 @@ from ...util.urls import full_url, is_web, scheme_of
 from .links import Link, link_of
 from .matcher import Matcher
 from .places import Place, Sighting
-from .shown import COMPUTATIONS
-from .supplied import address_in, keys_in, supplied_in, texts_in
+from .supplied import COMPUTATIONS, address_in, keys_in, supplied_in, texts_in
 from .values import Value
 from .words import stems
 

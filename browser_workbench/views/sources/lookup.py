@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -18,6 +18,7 @@ from ...protocol.events.session import AGENT_KINDS, FileAttached, SessionDone, S
 from ...protocol.events.tool import ToolFailed, ToolFinished, ToolStarted
 from ...protocol.nodes import SEPARATOR
 from ...protocol.sources import Source
+from ...util.background import logged
 from ...util.passwords import without_logins
 from ...util.text import one_line
 from .claims import Claim, claims_in
@@ -61,8 +62,17 @@ class Log:
     """Where its artifacts are."""
 
 
-def sources_of(seq: int, logs: Sequence[Log]) -> list[Source]:
-    """For the result in the event `seq`, in its order. `logs` are its session's, and then those of its helpers."""
+def sources_of(seq: int, logs: Sequence[Log], is_unwanted: Callable[[], bool] = bool) -> list[Source]:
+    """For the result in the event `seq`, in its order. `logs` are its session's, and then those of its helpers.
+
+    It gives up, with none, once `is_unwanted`.
+    """
+    with logged("Looking up a result's values"):  # the task's result is worth more than its sources
+        return _sources_of(seq, logs, is_unwanted)
+    return []
+
+
+def _sources_of(seq: int, logs: Sequence[Log], is_unwanted: Callable[[], bool]) -> list[Source]:
     own, *helpers = logs
     done = next((event for event in own.events if event.seq == seq), None)
     types = {type(event.payload) for event in own.events}
@@ -81,9 +91,12 @@ def sources_of(seq: int, logs: Sequence[Log]) -> list[Source]:
         *([event for event in log.events if event.ts_ms <= done.ts_ms] for log in helpers),
     ]
     for event in heapq.merge(*earlier, key=lambda event: event.ts_ms):
-        sightings.apply(event)
+        if is_unwanted():
+            return []
+        with logged("Searching an event for a result's values"):  # what only it showed is then marked
+            sightings.apply(event)
     lookup = _Lookup(done.payload.result, sightings, logs)
-    return [source for claim in claims for source in lookup.sources(claim)]
+    return [source for claim in claims if not is_unwanted() for source in lookup.sources(claim)]
 
 
 class _Candidates:

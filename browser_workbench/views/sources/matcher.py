@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 from itertools import accumulate
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -18,7 +18,7 @@ from .words import WORD, folded, telling_word, unaccented
 Fit = Match | Literal["sign"]
 _LEAST_ROUNDED_DIGITS = 3
 _FEW = 200
-_ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
+_ROUNDING = Context(prec=MAX_PREC, rounding=ROUND_HALF_UP)
 _IS_DELIMITED = re.compile(r"[^\d\s],\S|\d,[^\d\s]|\[-?\d+,\d")
 _FIELD_COMMA = re.compile(r'("[^"]*")|,')
 _BRACKETED = re.compile(r"\(([^()\s]{0,4}\d[\d.,]*)\)")

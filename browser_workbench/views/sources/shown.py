@@ -1,57 +1,18 @@
 """What a step showed, as lines of text without our own wording, refs and cursors."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import dropwhile
 from urllib.parse import urljoin
 
 from ...protocol import effects as fx
-from ...protocol.events.tool import ToolFailed, ToolFinished
+from ...protocol.events.tool import ToolFinished
 from ...protocol.nodes import SEPARATOR, Flash, Node, Passage
 from ...protocol.sources import Origin
 
-COMPUTATIONS = ("run_code", "browser_script", "exec_command", "write_stdin", "python")
-_ORIGINS: dict[str, Origin] = {
-    **dict.fromkeys(COMPUTATIONS, "computation"),
-    **dict.fromkeys(("read_file", "search_files", "list_files"), "file"),
-    **dict.fromkeys(("observe", "collect", "fetch", "research", "js", "cdp", "page_info"), "page"),
-}
-"""Of a tool's `Output`. Any other tool's is the tool's own word, as an MCP server's is."""
-SILENT = (
-    *("done", "update_plan", "ask_user", "load_tools", "connect_server", "browser", "remember", "view_image"),
-    *(
-        "spawn_agent",
-        "wait_agent",
-        "list_agents",
-        "close_agent",
-        "followup_task",
-        "send_input",
-        "send_message",
-    ),
-)
-"""Their arguments reach no page or file, and their replies hold only our words and a model's."""
-_WRITERS = ("write_file", "apply_patch")
-_CUT = r"^\([\d,]+ characters left out; .*"
-_FILE_WORDING = r"^\d+\t|^\(.*\)$"
-_OWN_WORDING = {
-    tool: re.compile(pattern, re.MULTILINE)
-    for tools, pattern in {
-        COMPUTATIONS: rf"\A(?:exit status -?\d+|still running .*)$|^saved: .*|^\(\d+ more files\)$|{_CUT}",
-        ("read_file",): _FILE_WORDING,
-        ("search_files", "list_files"): rf"\Ain .*:$|(?<=\S):\d+:|^\(.*\)$|{_CUT}",
-        (
-            "collect",
-        ): r"^(?:row \d+|last row): |^(?:repeats left out|columns that|new columns).*| and [\d,]+ more$",
-        ("fetch",): r'^> ?|"\(\d+ (?:more|keys|items)\)"',
-        ("research",): r"\A.*|^source \S+ failed: .*|^source \S+:|^  (?:text:|link) ",
-    }.items()
-    for tool in tools
-}
-"""What the tools put around the text that they pass on."""
-_TRACEBACK = re.compile(r'^\s*File ".*", line \d+.*', re.MULTILINE)
+_TRACEBACK = re.compile(r'^ *File ".*", line \d+.*', re.MULTILINE)
+"""Python's own line numbers."""
 _ESCAPE = re.compile(r"\\[nrt]|\\(?=[\"/])")
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[/#.][^\s)]*")
 
@@ -79,14 +40,11 @@ class Shown:
 
 def shown_by(step: ToolFinished, url: str) -> Iterator[Shown]:
     """`url` is that of the page that it ended on."""
-    if step.name in SILENT or step.name in _WRITERS:
-        return
     yield _page(step.effects, url)
-    if output := _output_in(step):
-        tool = "collect" if fx.has(step.effects, fx.Collected) else step.name  # code's `page.table` too
-        yield output_of(tool, output.text, output.summary, url)
     for effect in step.effects:
         match effect:
+            case fx.Output(origin=str()):
+                yield passed_on_by(effect, url)
             case fx.ValueRead(name=name, text=text):
                 yield _answer("page", text, name)
             case fx.Collected(rows=rows, pages=pages):
@@ -101,27 +59,13 @@ def shown_by(step: ToolFinished, url: str) -> Iterator[Shown]:
                 yield _answer("file", f"{name}, {size:,} bytes", is_pointed=False)
 
 
-def printed_before(failure: ToolFailed) -> Shown:
-    """By code that then failed. The first line is the refusal's own, and `run_code` quotes what was printed."""
-    lines = failure.text.split("\n")[1:]
-    if failure.name == "run_code":
-        lines = [line[2:] for line in lines if line.startswith("> ")]
-    return output_of(failure.name, _TRACEBACK.sub("", "\n".join(lines)))
-
-
-def output_of(tool: str, text: str, about: str = "", url: str = "") -> Shown:
-    """`about` names the file, if the text is one's."""
-    shown = Shown(
-        _ORIGINS.get(tool, "tool"), is_table=tool == "read_file" and about.lower().endswith((".csv", ".xlsx"))
-    )
-    if wording := _OWN_WORDING.get(tool):
-        text = wording.sub(" ", text)
-    for line in text.split("\n"):
-        if row := tool == "collect" and _row_in(line):
-            shown.columns[len(shown.lines)] = SEPARATOR.join(row)
-            shown.add(" ".join(SEPARATOR.join(map(str, row.values())).split()) or SEPARATOR)
-        else:
-            shown.add(_with_whole_links(_ESCAPE.sub(" ", line), url))
+def passed_on_by(output: fx.Output, url: str = "") -> Shown:
+    shown = Shown("page" if output.origin == "web" else output.origin or "tool", is_table=output.is_table)
+    for row in output.rows:
+        shown.columns[len(shown.lines)] = SEPARATOR.join(cell.name for cell in row)
+        shown.add(" ".join(SEPARATOR.join(cell.text for cell in row).split()) or SEPARATOR)
+    text = _TRACEBACK.sub("", output.passed_on) if shown.origin == "computation" else output.passed_on
+    shown.add(_with_whole_links(_ESCAPE.sub(" ", text), url))
     if shown.origin == "file":
         shown.headings = shown.lines[:1] * len(shown.lines)
     shown.is_pointed = shown.origin != "page" and sum(map(len, shown.lines)) <= 80
@@ -132,22 +76,6 @@ def resolved(link: str, url: str) -> str:
     with suppress(ValueError):
         return urljoin(url, link)
     return ""
-
-
-def _output_in(step: ToolFinished) -> fx.Output | None:
-    """The tool's own text, which names the step if it can. Notes of ours, or on a site, stand around it."""
-    outputs = [each for each in step.effects if isinstance(each, fx.Output)]
-    if step.name != "observe" and (named := [each for each in outputs if each.summary]):
-        return named[0]
-    later = dropwhile(lambda each: isinstance(each, fx.Output), step.effects[:-1])
-    return fx.find([*later, *step.effects[-1:]], fx.Output)
-
-
-def _row_in(line: str) -> dict[str, object]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(row := json.loads(line), dict):
-            return row
-    return {}
 
 
 def _answer(origin: Origin, text: str, heading: str = "", *, is_pointed: bool = True) -> Shown:

@@ -19,7 +19,7 @@ from .echoes import OFF_THE_PAGE, Supplies
 from .links import Link, link_of
 from .matcher import Matcher
 from .places import Place, Sighting, Visit
-from .shown import COMPUTATIONS, Shown, output_of, printed_before, resolved, shown_by
+from .shown import Shown, passed_on_by, resolved, shown_by
 from .supplied import address_in
 from .values import Value
 
@@ -62,10 +62,11 @@ class Sightings:
                 self.task = text
             case QuestionAnswered(answer=text) | PermissionAnswered(reason=text):
                 self._hear(event, text, "An answer")
-            case FileAttached(path=path, text=text, images=images):
+            case FileAttached(path=path, text=text, images=images, wording=wording, is_table=is_table):
                 name = one_line(re.split(r"[/\\]", path)[-1], 60)
                 place = Place(event, f"Attached {name}", images=images)
-                self._see(output_of("read_file", text, name), place)
+                file = fx.Output(text=text, origin="file", wording=wording, is_table=is_table)
+                self._see(passed_on_by(file), place)
                 self._note_pictures(thread, place)
             case ContextNote(topic="memory", text=text):
                 self._hear(event, text, "Standing instructions and accepted facts")
@@ -114,7 +115,7 @@ class Sightings:
                 case fx.Fetched(url=url):
                     visit = Visit(url)
                     opened.append(url)
-                case fx.Searched():  # the tab's page has no part in it
+                case fx.Searched() | fx.Output(origin="web"):  # the tab's page has no part in it
                     visit = Visit()
                 case fx.Popup(url=url, state="loaded" | "loading"):
                     opened.append(url)
@@ -145,10 +146,10 @@ class Sightings:
         thread.visit.steps.append(event.seq)
         if call and (url := address_in(call)) and (link := link_of(full_url(url))):
             self._failed.add(link._replace(fragment=""))
-        if call and call.name in COMPUTATIONS:
-            if thread.has_model and call.name != "run_code":  # whose printed lines are told apart
+        if call and failure.printed:
+            if thread.has_model and not failure.printed.is_printed:  # its error is mixed in
                 self.supplies.note_quoted(call, self.picture)
-            self._see(printed_before(failure), Place(event, "Ran code that then failed", call.call_id))
+            self._see(passed_on_by(failure.printed), Place(event, "Ran code that then failed", call.call_id))
 
     def _note_pictures(self, thread: _Thread, place: Place) -> None:
         if place.images and thread.has_model and thread.sees_pictures:

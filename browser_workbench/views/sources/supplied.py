@@ -7,8 +7,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...protocol.events.tool import ToolStarted
-from .shown import SILENT
 
+COMPUTATIONS = ("run_code", "browser_script", "exec_command", "write_stdin", "python")
+_STAY_WITH_US = (
+    *("done", "update_plan", "ask_user", "load_tools", "connect_server", "browser", "remember", "view_image"),
+    *(
+        "spawn_agent",
+        "wait_agent",
+        "list_agents",
+        "close_agent",
+        "followup_task",
+        "send_input",
+        "send_message",
+    ),
+)
+"""Their arguments reach no page or file."""
 _ONLY_CHOOSE = (
     *("observe", "screenshot", "wait", "click", "hover", "scroll", "drag", "check", "select", "select_text"),
     *("read_value", "collect", "read_file", "list_files", "search_files", "search", "fill", "steps"),
@@ -22,7 +35,7 @@ _NEVER_PRINTED = ("round", "sleep", "split", "rsplit", "startswith", "endswith",
 
 
 def supplied_in(call: ToolStarted) -> list[str]:
-    if call.name in SILENT or call.name in _ONLY_CHOOSE:
+    if call.name in _STAY_WITH_US or call.name in _ONLY_CHOOSE:
         return []
     if isinstance(call.arguments, str):
         return [call.arguments]

@@ -81,6 +81,8 @@ _NUMERAL = re.compile(
     rf"(?<![\w-])(?a:{'|'.join(_NUMERALS)})(?!\w| (?:hundred|thousand|[mb]illion))", re.IGNORECASE
 )
 _MONEY = "money"
+"""Of any other currency."""
+_CURRENCY_CODE = re.compile(r"(?<![A-Z])(?!MIO|MRD|PER)[A-Z]{3}(?![A-Z])")
 _LONGEST_NUMBER = 25
 _NATIONAL_DIGITS = 9
 
@@ -102,8 +104,10 @@ class Value:
 
     def fits_unit(self, other: "Value") -> bool:
         """A bare number fits any, since a column's heading may hold the unit."""
-        units = {self.unit, other.unit} - {""}
-        return len(units) < 2 or (_MONEY in units and "%" not in units)
+        if not (self.unit and other.unit):
+            return True
+        codes = {*_CURRENCY_CODE.findall(f"{self.written} {other.written}".replace("RMB", "CNY"))}
+        return self.unit == other.unit and len(codes) < 2
 
 
 Found = tuple[int, int, Value]
