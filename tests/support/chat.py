@@ -104,6 +104,7 @@ def chat_events(turn, request):
     tokens = len(json.dumps(request)) // 4
     usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
     is_asked = request.get("stream_options", {}).get("include_usage")
+    is_asked = is_asked or request.get("usage", {}).get("include")  # OpenRouter's way
     return [*map(chunk, deltas), chunk({}, reason, usage=usage if is_asked else None)]
 
 
