@@ -30,6 +30,7 @@ from tests.support.forms import fill_in_the_form, names_file, read_results, stat
 from tests.support.hands import Hands, hold
 from tests.support.site import Answer
 from tests.support.waiting import eventually, until
+from tests.support.wire_rules import openrouter_rules
 
 
 async def start(runtime, forms, *names, given=None, **plan):
@@ -187,7 +188,8 @@ async def test_a_rows_page_is_full_size_in_its_low_window(site):
     assert (width, height) == (1280, 720) and window < 300
 
 
-async def test_the_cost_limit_stops_new_rows_until_it_is_raised(shared_runtime, forms, monkeypatch):
+async def test_the_cost_limit_stops_new_rows_until_it_is_raised(shared_runtime, forms, monkeypatch, chat):
+    chat.rules = openrouter_rules
     monkeypatch.setenv("OPENROUTER_API_KEY", "test-key")
     given = {"model": "openrouter:openai/gpt-4o", "base_url": forms.chat_url}
     run = await start(shared_runtime, forms, "a", "b", given=given, concurrency=1, max_total_cost=1e-6)
@@ -203,6 +205,7 @@ async def test_the_cost_limit_stops_new_rows_until_it_is_raised(shared_runtime, 
 
 
 async def test_rows_that_are_running_share_the_cost_limit(shared_runtime, forms, chat, monkeypatch):
+    chat.rules = openrouter_rules
     monkeypatch.setenv("OPENROUTER_API_KEY", "test-key")
     given = {"model": "openrouter:openai/gpt-4o", "base_url": forms.chat_url}
     chat.next_turn = lambda request: "Nothing to do"

@@ -32,6 +32,7 @@ from browser_workbench.util.errors import UsageError
 from tests.support.chat import call, costing, tool_replies
 from tests.support.forms import fill_in_the_form, names_file, read_results, statuses, task_of
 from tests.support.waiting import eventually, until
+from tests.support.wire_rules import openrouter_rules
 
 pytestmark = pytest.mark.cluster
 
@@ -116,7 +117,8 @@ async def test_killing_one_of_two_workers_submits_no_form_twice_and_loses_no_row
     assert await asyncio.to_thread(survivor.wait, 100) == 0
 
 
-async def test_events_come_back_and_no_key_goes_out(runtime, cluster, forms, serve, monkeypatch):
+async def test_events_come_back_and_no_key_goes_out(runtime, cluster, forms, serve, monkeypatch, chat):
+    chat.rules = openrouter_rules
     monkeypatch.setenv("OPENROUTER_API_KEY", key := "sk-or-never-in-a-payload")
     await serve(base_url=forms.chat_url)
     run = await submit(runtime, cluster, forms, "a", "b", given={"model": "openrouter:openai/gpt-4o"})

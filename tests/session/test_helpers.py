@@ -14,6 +14,7 @@ from browser_workbench.session.held import HeldSession
 from tests.support.chat import call, tool_replies
 from tests.support.forms import task_of
 from tests.support.waiting import until
+from tests.support.wire_rules import openrouter_rules
 
 
 @pytest.fixture
@@ -160,6 +161,7 @@ async def test_number_and_depth_are_bounded(parent, chat, monkeypatch):
 
 
 async def test_helpers_spend_the_parents_money(parent, chat, monkeypatch, shared_runtime):
+    chat.rules = openrouter_rules
     monkeypatch.setenv("OPENROUTER_API_KEY", "test-key")
     chat.next_turn = lambda request: call("wait", seconds=len(tool_replies(request)) / 1000)
     use = await parent(model="openrouter:openai/gpt-4o", base_url=chat.url, max_cost=0.03)

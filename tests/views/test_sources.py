@@ -559,3 +559,10 @@ def test_any_text_gives_values_that_do_not_overlap(text, as_json):
     story.prints("run_code", text, code=text)
     found = story.sources(json.dumps({"a": text}) if as_json else text)
     assert all(one.start < one.end <= other.start for one, other in pairwise(found))
+
+
+def test_a_count_that_code_printed_is_not_taken_for_a_number_on_the_page():
+    story = shown("Invoice 5 | Paid | 35.50", "Invoice 6 | Overdue | 42.50")
+    story.prints("run_code", "5 317.5", code="print(len(late), total)")
+    assert story.told("I reminded 5 overdue invoices.") == {"5": "computation"}
+    assert story.told("The paid one is invoice 5.") == {"5": "page"}

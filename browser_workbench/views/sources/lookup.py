@@ -48,6 +48,7 @@ _LINE_WEIGHTS = ((-1, 0.6), (1, 0.45), (-2, 0.4), (2, 0.3), (-3, 0.25), (-4, 0.2
 _PREFERRED = {"page": 0.5, "file": 0.4, "tool": 0.3, "computation": 0.1, "user": 0.0, "clock": 0.0}
 _FITS = {"whole": 2, "rounded": 1, "partial": 1, "sign": 0}
 _MOST_COMPARED = 48
+_COUNTED = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +134,9 @@ class _Candidates:
             is_related = not claim.value.is_short or likeness > 0 or has_unit or shown.is_pointed or not words
             score = likeness + _PREFERRED[shown.origin] + 0.3 * has_unit + 0.5 * shown.is_pointed
             score += 0.2 * (hit.shown.written == claim.value.written)
+            # A small number is on most pages by chance, beside the very things that were counted.
+            is_count = claim.value.is_short and claim.counts and shown.is_pointed
+            score += _COUNTED if is_count and shown.origin == "computation" else 0
             ranked.append((is_related and hit.fit != "sign", _FITS[hit.fit], round(score, 6), -at))
         if not ranked:
             return None
