@@ -12,6 +12,7 @@ from browser_workbench.protocol.events.session import SessionDone
 from browser_workbench.protocol.events.tool import ToolFinished
 from browser_workbench.service.caller import current_caller
 from tests.support.chat import call, error_answer, event_stream, json_answer
+from tests.support.passwords import holders_of
 from tests.support.providers import KEY, THOUGHT, Unfinished
 from tests.support.wire_rules import SIGNATURE
 
@@ -98,9 +99,7 @@ async def test_a_rejected_key_fails_at_once_and_is_not_quoted(agents, serve, pro
     error = (await agents.finish(**server.given)).error
     assert "rejected the key" in error and PROVIDERS[provider].key_variable in error
     assert not await agents.logged(ModelRetry)
-    assert not any(
-        KEY.encode() in file.read_bytes() for file in agents.runtime.store.folder.glob("state.db*")
-    )
+    assert not holders_of(KEY, agents.runtime.store.folder)
 
 
 @pytest.mark.parametrize(
