@@ -22,7 +22,7 @@ def portable(tool: ToolDefinition) -> ToolDefinition:
         and not any(isinstance(each, bool) for each in _of(schema, "properties", dict).values())
     ):
         return tool
-    merger = _Merger(schema)
+    merger = _Merger(schema := _with_lasting_references(schema))
     required = merger.take(schema)
     properties = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in merger.found.items()}
     rest = {key: value for key, value in schema.items() if key not in _NOT_AT_THE_TOP}
@@ -31,6 +31,25 @@ def portable(tool: ToolDefinition) -> ToolDefinition:
         description="\n".join([tool.description, *merger.choices]),
         parameters=rest | {"type": "object", "properties": properties, "required": required},
     )
+
+
+def _with_lasting_references(schema: Schema) -> Schema:
+    """A reference into one of the top's alternatives would dangle once those are merged, so its target is copied."""
+    names: dict[str, str] = {}
+
+    def moved(node: Any) -> Any:
+        if isinstance(node, list):
+            return [*map(moved, node)]
+        if not isinstance(node, dict):
+            return node
+        copy = {key: moved(each) for key, each in node.items()}
+        if str(path := node.get("$ref")).startswith(("#/allOf/", "#/anyOf/", "#/oneOf/")):
+            copy["$ref"] = "#/$defs/" + names.setdefault(str(path), f"shared_{len(names) + 1}")
+        return copy
+
+    result: Schema = moved(schema)
+    copies = {name: _target(result, path) or {} for path, name in names.items()}
+    return result | {"$defs": _of(result, "$defs", dict) | copies} if copies else schema
 
 
 class _Merger:
@@ -88,7 +107,8 @@ def _target(root: Schema, reference: object) -> object:
         return None
     node: object = root
     for name in reference.split("/")[1:]:
-        node = node.get(name) if isinstance(node, dict) else None
+        members = {str(at): each for at, each in enumerate(node)} if isinstance(node, list) else node
+        node = members.get(name) if isinstance(members, dict) else None
     return node
 
 

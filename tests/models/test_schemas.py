@@ -1,6 +1,7 @@
 """Outside tools' schemas, as providers get them."""
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from browser_workbench.models.schemas import portable, unbounded
 from browser_workbench.protocol.messages import ToolDefinition
@@ -56,3 +57,11 @@ def test_bounds_go_at_any_depth_but_an_argument_of_the_same_name_stays():
 
     bounded = schema(TEXT | {"pattern": "a", "maxLength": 9000}, lost={"$ref": "#/lost"}, any=True)
     assert unbounded(bounded) == schema(TEXT, lost={}, any={})
+
+
+def test_a_reference_into_an_alternative_still_leads_somewhere():
+    first = {"properties": {"from": {"type": "integer"}}, "required": ["from"]}
+    second = {"properties": {"to": {"$ref": "#/anyOf/0/properties/from"}}, "required": ["to"]}
+    tool = ToolDefinition(name="find", description="Finds.", parameters={"anyOf": [first, second]})
+    check = Draft202012Validator(portable(tool).parameters)
+    assert check.is_valid({"to": 3}) and not check.is_valid({"to": "three"})

@@ -58,7 +58,7 @@ async def test_a_proposal_is_accepted_only_on_purpose(tmp_path, chat):
         assert files.facts().lines == ("I live in Graz.",)
     async with workbench(tmp_path) as bench:
         await bench.told("1 proposal to remember")
-        await bench.enter("/memory")
+        await bench.enter("/memory accept 1a2b3c")  # as in a shell, and no fact
         await bench.sees("proposed")
         await bench.press("down", "enter")
         await bench.sees("Decide later")

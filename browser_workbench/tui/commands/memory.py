@@ -1,5 +1,7 @@
 """`/memory`: the standing instructions, the facts and notes, and what agents propose."""
 
+import re
+
 from ...protocol.memory import LONGEST_INSTRUCTIONS, Contents, MemoryEntry, ProposedMemory
 from ...protocol.sessions import SessionRecord
 from ...util.errors import UsageError, WorkbenchError
@@ -21,8 +23,8 @@ _ANSWERS = [
 
 
 async def memory(app: Workbench, argument: str) -> None:
-    """`/memory TEXT` adds a fact at once. One word, such as `list` or `edit`, is no fact."""
-    if " " in argument or not argument.isascii():
+    """`/memory TEXT` adds a fact at once. What reads as a command, such as `list` or `accept ID`, opens the list."""
+    if not re.fullmatch(r"\S*|(accept|reject|remove) \w+", argument) or not argument.isascii():
         try:
             await app.client.memory.add(argument.removeprefix("add "), "", app.caller().environment)
         except WorkbenchError:
