@@ -103,7 +103,7 @@ def closed_tab(page: PageDriver) -> fx.TabClosed:
 
 async def _popups(page: PageDriver, tab: Tab) -> list[fx.Popup]:
     if tab.held_popups and tab.held_popups.opening:
-        await asyncio.wait(tab.held_popups.opening, timeout=_POPUP_TIMEOUT_S)
+        await asyncio.wait(tab.held_popups.opening, timeout=2 * _POPUP_TIMEOUT_S)  # it takes two keys
         tab.popups_promised = 0
     if tab.popups_promised:
         with suppress(Refusal, DialogOpened):
@@ -129,6 +129,8 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup |
         if not attaching.done():
             return fx.Popup(state="opening")
         popup = attaching.result()
+        # One that was held opens blank, and is sent to its page afterwards.
+        is_on_its_way = popup.main.navigating or popup.is_stand_in or popup.held_popups
         with suppress(DialogOpened):
             await popup.until(
                 lambda: (
@@ -137,7 +139,7 @@ async def _popup(page: PageDriver, attaching: "asyncio.Task[Tab]") -> fx.Popup |
                     or page.downloads.has_new
                     or _app_link(popup)
                 ),
-                _POPUP_TIMEOUT_S if popup.main.navigating or popup.is_stand_in else _PROMISE_TIMEOUT_S / 2,
+                _POPUP_TIMEOUT_S if is_on_its_way else _PROMISE_TIMEOUT_S / 2,
             )
         if (link := _app_link(popup)) and page.current:
             page.current.prompts.add(link)

@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
-from ..cdp import CdpTimeout
+from ..cdp import CdpError, Disconnected
 from ..protocol.refusals import OutcomeUnknown, Refusal
 from ..util.text import one_line
 from ..util.urls import host_of
@@ -124,7 +124,9 @@ async def _settle_child(tab: Tab, frame: Frame, cap: float) -> str:
             unfinished = await _settle_frame(tab, frame, max(0, deadline - time.monotonic()))
             if not frame.navigating:
                 return unfinished
-        except CdpTimeout:
+        except Disconnected:
+            raise
+        except CdpError:  # as a snapshot does, the step goes on without this frame
             return "a frame does not answer"
         except DocumentChanged:
             if tab.main.navigating or frame.id not in tab.frames or time.monotonic() > deadline:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from ..cdp import CdpError
+from ..cdp import CdpError, CdpSession
 from ..protocol.refusals import Refusal
 from ..util.urls import is_web, scheme_of
-from .pdf_viewer import VIEWER, ask_viewer
+from .pdf_viewer import ask_viewer
 from .streams import read_stream
 from .tab import DocumentChanged, Frame, Tab
 from .world import World
@@ -58,15 +58,17 @@ async def pdf_of(tab: Tab, frame: Frame, seconds: float = VIEWER_TIMEOUT_S) -> b
         return await tab.pdf_answers.read(frame.session, frame.id, frame.url)
     documents = frame.documents
 
-    def reader() -> tuple[Frame, Frame] | None:
-        """The viewer's frame and the one in it that has the PDF."""
+    def reader() -> tuple[CdpSession, Frame] | None:
+        """The viewer's session, and the frame in it that has the PDF.
+
+        They are known by their places. Late news of the viewer's first, blank page may have replaced its address.
+        """
         if frame.documents != documents or frame.id not in tab.frames:
             raise DocumentChanged
         for inner in tab.frames.values():
             viewer = tab.frames.get(inner.parent_id or "")
-            if viewer and viewer.parent_id == frame.id and viewer.url.startswith(VIEWER):
-                is_ready = inner.pdf.has_ended if inner.pdf else inner.session is not viewer.session
-                return (viewer, inner) if is_ready else None
+            if viewer and viewer.parent_id == frame.id and inner.attached_by:
+                return None if inner.pdf and not inner.pdf.has_ended else (inner.attached_by, inner)
         return None
 
     if not reader():
@@ -75,7 +77,7 @@ async def pdf_of(tab: Tab, frame: Frame, seconds: float = VIEWER_TIMEOUT_S) -> b
     if not (found := reader()):
         return None
     viewer, inner = found
-    return await (inner.pdf.read() if inner.pdf else ask_viewer(viewer.session))
+    return await (inner.pdf.read() if inner.pdf else ask_viewer(viewer))
 
 
 async def whole_pdf(tab: Tab, frame: Frame) -> bytes:

@@ -109,6 +109,8 @@ class Frame:
     unreachable: str | None = None
     """The address that its error page stands for."""
     media_type: str = ""
+    attached_by: CdpSession | None = None
+    """The session of the frame around it, if it runs in another process than that one."""
     pdf: KeptPdf | None = None
     """In the frame of the browser's viewer that reads one."""
 
@@ -447,7 +449,7 @@ class Tab:
         is_held_to_rules = kind == "worker" and self.websockets.blocked
         if kind == "iframe":
             frame = self._frame(child, event["targetInfo"]["targetId"])
-            frame.session, frame.context = child, None
+            frame.session, frame.context, frame.attached_by = child, None, parent
             if not event["waitingForDebugger"]:
                 self.late_sessions.add(child)
                 child.on("detached", lambda _: self.late_sessions.discard(child))

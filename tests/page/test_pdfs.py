@@ -131,3 +131,13 @@ async def test_a_large_one_comes_whole_and_one_that_breaks_off_is_not_saved(hand
     short = once(BILL, **{"Content-Length": len(BILL) + 500, "Connection": "close"})
     await hands("navigate", url=site.page(short, "/short"))
     assert (await hands("save")).startswith("refused: unreadable: this PDF was cut off")
+
+
+async def test_a_pdf_is_read_though_news_of_its_viewers_blank_page_came_late(hands, site):
+    """The browser tells of the viewer's process, and the page's own process of the frame that it began as."""
+    site.routes["/bill"] = once(pdf_saying("Total due 318"))
+    await hands("navigate", url=f"{site.url}/bill")
+    tab = hands.held.session.context.pages.connected.current
+    (viewer,) = [frame for frame in tab.frames.values() if frame.parent_id == tab.main.id]
+    viewer.commit(tab.session, "about:blank", None)
+    assert "> Total due 318" in await hands("observe")
