@@ -14,7 +14,7 @@ from ..tools.tool import ToolContext
 from ..util.attempts import current_attempt
 from ..util.errors import UsageError
 from ..util.text import one_line, shortened
-from ..views.replies import describe_stop, for_model
+from ..views.replies import for_model, refusal_for
 from .healing import steps_left
 from .library import Library
 from .needs import check_needs
@@ -144,9 +144,5 @@ def _stopped(replay: Replay, cause: Refusal, stopped: ReplayStopped | None = Non
     )
     attempt = current_attempt.get()  # its own, whatever the code that called it has sent before
     if is_unknown or not (attempt and attempt.has_sent_input):
-        refusal = Refusal(
-            stop.code, "\n".join(filter(None, [describe_stop(stop.model_copy(update={"code": ""})), left]))
-        )
-        refusal.reason = stop.reason
-        raise refusal
+        raise refusal_for(stop, left)
     return [stop, fx.Output(text=left, summary=f"Ran part of the routine {replay.routine.name}")]

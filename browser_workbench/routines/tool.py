@@ -16,8 +16,7 @@ def routine_tool(dispatcher: Dispatcher) -> AnyTool:
         from .agent_runs import listing
 
         if listed := listing(context):
-            description = f"{tool.definition.description}\n{listed}"
-            return replace(tool, described=tool.definition.model_copy(update={"description": description}))
+            return tool.described_further(f"\n{listed}")
     return replace(tool, is_offered=False)
 
 

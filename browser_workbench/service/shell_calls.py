@@ -18,10 +18,10 @@ async def run_words(
 ) -> Json:
     held = client.held
     tools = {each.name: each for each in await held.tools(browser_id) if each.name != Steps.tool}
-    code = tools.pop(RunCode.tool, None)
-    is_code = code is not None and words[:1] == [code.name]
-    if code and is_code:
-        steps = [{"tool": code.name} | ActionParser(code).arguments(words[1:])]
+    run_code = tools.pop(RunCode.tool, None)  # it is never one step of several
+    code_tool = run_code if words[:1] == [RunCode.tool] else None
+    if code_tool:
+        steps = [{"tool": code_tool.name} | ActionParser(code_tool).arguments(words[1:])]
     else:
         lines = split_steps(words, [*tools]) if is_script else [words]
         steps = [step for line in lines for step in steps_of(line, tools)]
@@ -31,7 +31,7 @@ async def run_words(
             step["paths"] = [str(cwd / expanded(path)) for path in step["paths"]]
         elif step["tool"] == Fill.tool:
             step["folder"] = str(cwd)
-    if is_code or (len(steps) == 1 and not (quiet or is_script)):
+    if code_tool or (len(steps) == 1 and not (quiet or is_script)):
         result = await held.call(browser_id, steps[0].pop("tool"), steps[0])
     else:
         result = await held.call(
@@ -44,7 +44,7 @@ async def run_words(
         files.append(next(outputs, None) or await held.reserve_file(browser_id, "screenshot.jpg"))
         save_picture(image.data, files[-1])
     stopped = {"partly_done": True} if has(result.reply.effects, Stopped) else {}
-    printed = {"printed": printed_in(result.reply.effects)} if is_code else {}
+    printed = {"printed": printed_in(result.reply.effects)} if code_tool else {}
     return {"text": result.text, "files": [*map(str, files)], **printed, **stopped}
 
 

@@ -134,6 +134,10 @@ class Tool(Generic[A]):
             parameters=compact_schema(self.arguments),
         )
 
+    def described_further(self, addition: str) -> "Tool[A]":
+        description = self.definition.description + addition
+        return replace(self, described=self.definition.model_copy(update={"description": description}))
+
 
 AnyTool = Tool[Any]
 

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from ..protocol import effects as fx
 from ..protocol.effects import Effect, Problem
 from ..protocol.elements import Target
+from ..protocol.refusals import Refusal
 from ..util.text import defused, one_line, quoted
 from .outline import outline
 from .snapshot import render
@@ -276,6 +277,14 @@ def describe_stop(stop: fx.Stopped) -> str:
     if not stop.done:
         return f"no step was done: {cause}"
     return f"stopped partway. Of {stop.steps}, only {done}; do not repeat that. Not done from {at}: {cause}"
+
+
+def refusal_for(stop: fx.Stopped, rest: str) -> Refusal:
+    """For code or a routine that stopped with nothing sent, or with a step's outcome unknown."""
+    cause = describe_stop(stop.model_copy(update={"code": ""}))  # the refusal begins with it
+    refusal = Refusal(stop.code, "\n".join(filter(None, [cause, rest])))
+    refusal.reason = stop.reason
+    return refusal
 
 
 def _describe_open_ended_stop(stop: fx.Stopped) -> str:

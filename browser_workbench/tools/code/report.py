@@ -9,7 +9,7 @@ from ...protocol.refusals import Refusal
 from ...protocol.replies import Reply
 from ...util.attempts import has_sent_input
 from ...util.text import one_line
-from ...views.replies import describe_stop, for_model, for_people
+from ...views.replies import for_model, for_people, refusal_for
 from ...views.wording import counted
 from ..net_change import NetChange
 from ..processes import bounded
@@ -107,9 +107,8 @@ class Report:
         printed = await self._output(self._summary(stop))
         if stop and (stop.code == "outcome_unknown" or not (self._actions or has_sent_input() or written)):
             rest = for_model([printed, *self.net.news, fx.Output(text="\n".join(lines))])
-            cause = describe_stop(stop.model_copy(update={"code": ""}))
-            refusal = Refusal(stop.code, "\n".join(filter(None, [cause, rest])))
-            refusal.reason, refusal.printed = stop.reason, printed
+            refusal = refusal_for(stop, rest)
+            refusal.printed = printed
             raise refusal
         if not (stop or printed.text):
             lines.append("(the code printed nothing)")

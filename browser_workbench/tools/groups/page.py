@@ -1,7 +1,6 @@
 """The page actions as tools."""
 
 import asyncio
-from dataclasses import replace
 
 from ...page.actions import HANDLERS
 from ...protocol.actions import Arguments, Screenshot, Type, Wait
@@ -23,11 +22,7 @@ def tools(context: ToolContext) -> list[AnyTool]:
 def name_secrets_in_type(dispatcher: Dispatcher) -> None:
     """For an outside client, which is given none of our agent's notes."""
     if secrets := dispatcher.context.guard.vault.secrets.values():
-        tool = dispatcher.tools[Type.tool]
-        description = f"{tool.definition.description} {all_secrets(secrets)}"
-        dispatcher.add(
-            [replace(tool, described=tool.definition.model_copy(update={"description": description}))]
-        )
+        dispatcher.add([dispatcher.tools[Type.tool].described_further(f" {all_secrets(secrets)}")])
 
 
 async def _perform(context: ToolContext, action: Arguments) -> Reply:
